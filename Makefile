@@ -1,0 +1,64 @@
+# make            builds build/fastreport; installs nothing
+# make demo       shows a call graph of a small example
+# make test       runs the tests (SANITIZE=address or thread: under that sanitizer)
+# make bench      times fastreport beside perf
+# make install    honours PREFIX and DESTDIR
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
+
+PROGRAM := $(BUILD)/fastreport
+LIBRARY := $(BUILD)/libfastreport.a
+SOURCES := $(sort $(shell find src -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+MAIN := $(BUILD)/src/cli/main.o
+
+LIBRARIES := glib-2.0 libdw libelf liburcu-bp liburcu-cds popt libzstd liblzma zlib
+
+SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_thread := -fsanitize=thread
+# A sanitizer brings its own malloc.
+ALLOCATOR := $(if $(SANITIZE),,-Wl,--push-state,--no-as-needed -ljemalloc -Wl,--pop-state)
+
+# pkg-config is asked at first use, as `make demo` and `make test` may have to install it.
+once = $(eval $1 := $$(shell $2))$($1)
+LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,pkg-config --cflags $(LIBRARIES) | sed 's/-I/-isystem /g')
+LIBRARY_LIBS = $(call once,LIBRARY_LIBS,pkg-config --libs $(LIBRARIES))
+
+ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -DFASTREPORT_VERSION='"$(VERSION)"' \
+	-Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(SANITIZE_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_$(SANITIZE)) $(CFLAGS) $(LDFLAGS)
+ALL_LDLIBS = $(ALLOCATOR) $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)
+
+.PHONY: all install uninstall clean
+.DELETE_ON_ERROR:
+
+all: $(PROGRAM)
+
+# These may add to LIBRARIES and OBJECTS.
+include $(wildcard make/*.mk)
+
+$(PROGRAM): $(MAIN) $(LIBRARY)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(LIBRARY): $(filter-out $(MAIN),$(OBJECTS))
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+install: $(PROGRAM)
+	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/fastreport"
+
+uninstall:
+	$(RM) "$(DESTDIR)$(PREFIX)/bin/fastreport"
+
+clean:
+	$(RM) -r $(BUILD)
+
+include $(wildcard tests/tests.mk bench/bench.mk)
+-include $(OBJECTS:.o=.d)

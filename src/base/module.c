@@ -1,0 +1,104 @@
+#include "base/module.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/hash_index.h"
+
+struct module_table {
+	GHashTable *modules;
+	struct arena arena;
+};
+
+struct build_id build_id_from(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = (uint8_t)MIN(size, BUILD_ID_MOST_BYTES) };
+	if (id.size)
+		memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+bool build_id_matches(const struct build_id *a, const struct build_id *b)
+{
+	return a->size && b->size && memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
+}
+
+char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
+{
+	text[0] = '\0';
+	for (size_t i = 0; i < id->size; i++)
+		g_snprintf(&text[2 * i], 3, "%02x", id->bytes[i]);
+	return text;
+}
+
+int module_compare(const struct module *a, const struct module *b)
+{
+	return g_strcmp0(a->path, b->path) ?: g_strcmp0(a->short_name, b->short_name) ?:
+		COMPARE(a->kind, b->kind) ?: COMPARE(a->in_kernel, b->in_kernel) ?:
+		COMPARE(a->in_guest, b->in_guest) ?:
+		memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) ?:
+		COMPARE(a->inode, b->inode) ?: COMPARE(a->pid, b->pid) ?:
+		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
+		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:
+		g_strcmp0(a->kernel_release, b->kernel_release) ?:
+		memcmp(&a->kernel_build_id, &b->kernel_build_id, sizeof(a->kernel_build_id));
+}
+
+static guint hash_module(const void *key)
+{
+	const struct module *module = key;
+	uint64_t hash = hash_bytes(module->path, strlen(module->path)) ^
+			hash_bytes(&module->build_id, sizeof(module->build_id));
+	if (module->symbol)
+		hash += hash_bytes(module->symbol, strlen(module->symbol));
+	return hash_u64(hash + module->inode + module->address + (uint32_t)module->pid);
+}
+
+static gboolean modules_are_equal(const void *a, const void *b)
+{
+	return module_compare(a, b) == 0;
+}
+
+struct module_table *module_table_create(void)
+{
+	struct module_table *table = g_new0(struct module_table, 1);
+	table->modules = g_hash_table_new(hash_module, modules_are_equal);
+	return table;
+}
+
+void module_table_destroy(struct module_table *table)
+{
+	g_hash_table_unref(table->modules);
+	arena_deinit(&table->arena);
+	g_free(table);
+}
+
+const struct module *module_table_intern(struct module_table *table, const struct module *module)
+{
+	struct module *copy = g_hash_table_lookup(table->modules, module);
+	if (copy)
+		return copy;
+	copy = arena_copy(&table->arena, module, sizeof(*module));
+	const char **strings[] = { &copy->path, &copy->short_name, &copy->symbol,
+				   &copy->kernel_release };
+	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+		if (*strings[i])
+			*strings[i] = arena_strdup(&table->arena, *strings[i]);
+	g_hash_table_add(table->modules, copy);
+	return copy;
+}
+
+#define UNKNOWN(kernel, guest)                                                                     \
+	{                                                                                          \
+		.kind = MODULE_UNKNOWN, .in_kernel = (kernel), .in_guest = (guest),                \
+		.path = "[unknown]", .short_name = "[unknown]"                                     \
+	}
+
+const struct module *module_unknown(bool in_kernel, bool in_guest)
+{
+	static const struct module unknown[2][2] = {
+		{ UNKNOWN(false, false), UNKNOWN(false, true) },
+		{ UNKNOWN(true, false), UNKNOWN(true, true) },
+	};
+	return &unknown[in_kernel][in_guest];
+}

@@ -1,0 +1,10 @@
+// Large allocations. In huge pages they cost one fault and one TLB entry instead of 512.
+#pragma once
+
+#include <stddef.h>
+
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
+
+// Uninitialised memory that starts a cache line. Freed with g_free().
+void *pages_alloc(size_t size);
+void *pages_alloc_zeroed(size_t size);

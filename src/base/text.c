@@ -1,0 +1,35 @@
+#include "base/text.h"
+
+// The length of the printable text at the start.
+static size_t printable_span(const char *text)
+{
+	const char *at = text;
+	for (;;) {
+		while (*at >= ' ' && *at <= '~')
+			at++;
+		gunichar character = *at ? g_utf8_get_char_validated(at, -1) : 0;
+		if (!g_unichar_validate(character) || g_unichar_iscntrl(character))
+			return (size_t)(at - text);
+		at = g_utf8_next_char(at);
+	}
+}
+
+void text_append_printable(struct buffer *out, const char *text)
+{
+	for (;;) {
+		size_t length = printable_span(text);
+		buffer_append(out, text, length);
+		if (!text[length])
+			return;
+		buffer_printf(out, "\\x%02x", (unsigned char)text[length]);
+		text += length + 1;
+	}
+}
+
+char *text_printable(const char *text)
+{
+	struct buffer out = { 0 };
+	text_append_printable(&out, text);
+	buffer_append(&out, "", 1);
+	return (char *)out.data;
+}

@@ -1,0 +1,9 @@
+// Users' text (symbols, paths, thread names) on its way to a terminal.
+#pragma once
+
+#include "base/buffer.h"
+
+// Appends `text` with each byte of a control character or of invalid UTF-8 as \xNN.
+void text_append_printable(struct buffer *out, const char *text);
+// The same, as a string for g_free().
+char *text_printable(const char *text);

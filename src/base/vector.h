@@ -1,0 +1,27 @@
+// A growing array for the hot paths, where GArray's call per item shows. A zeroed one is empty;
+// g_free(vector.items) frees it.
+#pragma once
+
+#include <glib.h>
+
+#define VECTOR(type)                                                                               \
+	struct {                                                                                   \
+		__typeof__(type) *items;                                                           \
+		size_t count, capacity;                                                            \
+	}
+
+#define VECTOR_RESERVE(vector, wanted)                                                             \
+	do {                                                                                       \
+		if (G_UNLIKELY((wanted) > (vector)->capacity)) {                                   \
+			(vector)->capacity = MAX((wanted), (vector)->capacity * 2 + 4);            \
+			(vector)->items = g_realloc_n((vector)->items, (vector)->capacity,         \
+						      sizeof(__typeof__(*(vector)->items)));       \
+		}                                                                                  \
+	} while (0)
+
+// Yields the address of a new, uninitialised last item.
+#define VECTOR_PUSH(vector)                                                                        \
+	({                                                                                         \
+		VECTOR_RESERVE(vector, (vector)->count + 1);                                       \
+		&(vector)->items[(vector)->count++];                                               \
+	})

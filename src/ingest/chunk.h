@@ -1,0 +1,42 @@
+// A chunk: the records that a worker handles in one go, with an immutable snapshot of the threads
+// and mappings that they need. Chunks are cut by content alone, never by the number of workers.
+// Threads: one worker owns a chunk; the segments and snapshots that it shares are immutable.
+#pragma once
+
+#include "ingest/sample.h"
+#include "ingest/task_view.h"
+
+enum chunk_order {
+	CHUNKS_IN_FILE_ORDER, // Successive stretches of the recording.
+	CHUNKS_BY_CPU,	      // Each holds one CPU's records.
+	CHUNKS_IN_TIME_ORDER, // Sorted by time, within and between chunks.
+};
+
+struct chunk;
+
+// One record of a chunk. A sample that reads several counters comes once for each.
+struct chunk_item {
+	const struct record *record; // Whole: record_extent() bytes can be read.
+	uint64_t position;	     // Its offset in the recording, once that is unpacked.
+	// These two are NULL for perf's own record types, and for samples of an unknown event.
+	const struct event *event;
+	const struct task_view *task;
+	bool is_repeat; // The same record has come, or will, for another counter.
+
+	const struct event *layout;
+	const struct settled *settled;
+};
+
+struct chunk_reader {
+	const struct chunk *chunk;
+	size_t span, next;
+};
+
+static inline struct chunk_reader chunk_read(const struct chunk *chunk)
+{
+	return (struct chunk_reader){ .chunk = chunk };
+}
+
+bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret);
+// False unless the item is a sound sample that counts.
+bool chunk_item_sample(const struct chunk_item *item, struct sample *ret);

@@ -1,0 +1,65 @@
+// The events of a recording, and which of them a record belongs to.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/vector.h"
+#include "ingest/record.h"
+
+#define MOST_EVENTS 65535
+
+struct event {
+	uint32_t index;
+	char *name;
+	struct perf_event_attr attr; // The part that we know, with zeros for what is missing.
+	struct bytes raw_attr;	     // As recorded, at its own size.
+	VECTOR(uint64_t) ids;
+	uint32_t leader;  // The first event of its group, or itself.
+	char *group_name; // On the leader of a group, else NULL.
+
+	// Worked out from the attr, for the decoder.
+	uint32_t user_register_count, interrupt_register_count;
+	uint32_t trailer_size; // Of the sample_id fields that end its other records.
+};
+
+struct event_list {
+	VECTOR(struct event) all;
+	GHashTable *index_by_id;
+	// Where a record's id is, in words from the start of a sample and from the end of any other
+	// record; -1 if there is none.
+	int sample_id_word, trailer_id_word;
+	bool have_times; // Every kernel record has a timestamp.
+};
+
+// `attr` must outlive the list.
+struct error *event_list_add(struct event_list *events, struct bytes attr, struct bytes ids);
+// Call once all events are added. Makes up the names that are still missing.
+struct error *event_list_finish(struct event_list *events);
+void event_list_deinit(struct event_list *events);
+
+// NULL if the id is unknown.
+struct event *event_with_id(const struct event_list *events, uint64_t id);
+// The event whose layout a kernel record has; NULL if its id is unknown.
+const struct event *event_of_record(const struct event_list *events, const struct record *record);
+
+static inline bool event_has(const struct event *event, uint64_t sample_fields)
+{
+	return (event->attr.sample_type & sample_fields) == sample_fields;
+}
+
+static inline bool event_has_stack_copies(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+}
+
+static inline bool event_has_stacks(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event_has_stack_copies(event);
+}
+
+static inline bool event_is_dummy(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}

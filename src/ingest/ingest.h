@@ -1,0 +1,29 @@
+// ingest: turns the segments of a recording, taken in order, into chunks.
+// This is the serial step between the parallel scan and the workers: it sees side-band records and
+// a summary of each segment, never single samples.
+// Threads: one at a time.
+#pragma once
+
+#include "ingest/chunk.h"
+#include "ingest/record_counts.h"
+#include "ingest/recording.h"
+
+struct ingest;
+struct segment;
+
+struct ingest *ingest_create(const struct recording *recording, enum chunk_order order);
+void ingest_destroy(struct ingest *ingest);
+DEFINE_SCOPED(struct ingest, ingest_destroy)
+
+typedef VECTOR(struct chunk *) chunk_list;
+
+// Takes the next scanned segment, and appends the chunks that are now complete to `ready`.
+void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *ready);
+// There are no more segments: appends the remaining chunks, and adds the warnings.
+void ingest_finish(struct ingest *ingest, chunk_list *ready);
+
+const struct record_counts *ingest_counts(const struct ingest *ingest);
+uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event);
+uint32_t ingest_thread_name_count(const struct ingest *ingest);
+// The name's text; for a ":TID", the first name that the thread was given later, if any.
+const char *ingest_thread_name(const struct ingest *ingest, uint32_t index);

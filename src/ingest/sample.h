@@ -1,0 +1,56 @@
+// Decodes samples, and the sample_id fields that end other kernel records.
+#pragma once
+
+#include "ingest/event.h"
+
+#define NO_CPU UINT32_MAX
+
+// Who, where and when. Missing fields are -1 (pid, tid), NO_CPU, or 0.
+struct origin {
+	int32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu;
+};
+
+struct branch {
+	uint64_t from, to, flags;
+} __attribute__((packed, may_alias));
+
+// Points into its record. Fields that the event lacks are 0.
+struct sample {
+	struct origin origin;
+	unsigned cpumode;
+	uint64_t ip, addr, period;
+	uint64_t cgroup;
+	struct bytes counters; // PERF_SAMPLE_READ, undecoded.
+	struct bytes raw;
+
+	const unaligned_u64 *chain; // With its context markers.
+	uint64_t chain_length;
+	const struct branch *branches;
+	uint64_t branch_count;
+
+	uint64_t register_abi;		// PERF_SAMPLE_REGS_ABI_NONE if there are no `registers`.
+	const unaligned_u64 *registers; // One per bit of attr.sample_regs_user.
+	struct bytes stack; // The valid part of the copy; it starts at the stack pointer.
+	bool stack_is_full; // The copy is as large as it could be.
+
+	// Where the fields lie in the record, for rewriting it. An absent field is empty, but in
+	// place.
+	struct bytes chain_field; // The count and the addresses.
+	struct bytes user_fields; // REGS_USER and STACK_USER.
+	size_t spare_bytes;	  // After the last field.
+};
+
+// False if the record is too short for the event's layout.
+bool sample_decode(const struct event *event, const struct record *record, struct sample *ret);
+// For a kernel record of any type; reads no more than it must. False if the record is too short.
+bool origin_decode(const struct event *event, const struct record *record, struct origin *ret);
+
+struct counter_value {
+	uint64_t value, id;
+};
+
+// Reads the value at `index` of a decoded sample's `counters`. False past the last.
+bool sample_counter(const struct event *event, const struct sample *sample, uint64_t index,
+		    struct counter_value *ret);

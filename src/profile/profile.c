@@ -1,0 +1,7 @@
+#include "profile/profile.h"
+
+void profile_destroy(struct profile *profile)
+{
+	arena_deinit(&profile->arena);
+	g_free(profile);
+}

@@ -1,0 +1,116 @@
+// The profile: the model that every view reads. Samples that a view cannot tell apart are one
+// entry. Indexes and the order of entries depend on the workers' timing: views must order by
+// content. Threads: immutable once built. Ownership: it owns its arrays, and borrows modules and
+// names from the run and the symcache that
+//   built it. Names are users' text, unescaped.
+#pragma once
+
+#include "base/arena.h"
+#include "base/module.h"
+#include "base/stack_end.h"
+
+// What a view needs kept. The less it asks for, the less is done per sample.
+enum profile_needs {
+	NEEDS_SYMBOLS = 1 << 0, // Without it no function has a name.
+	NEEDS_STACKS = 1 << 1,
+	NEEDS_THREADS = 1 << 2, // pid and tid.
+	NEEDS_CPUS = 1 << 3,
+	NEEDS_MOMENTS = 1 << 4, // The time of every sample.
+};
+
+struct profile_event {
+	const char *name;
+	uint64_t samples, period;
+	uint64_t lost_samples;
+	bool has_stacks; // As recorded, whether or not they were kept.
+	bool is_tracepoint;
+	bool is_dummy;		// It only carries side-band records; views leave it out.
+	bool counts_time;	// Its periods are nanoseconds.
+	uint32_t leader;	// The first event of its group, or itself.
+	const char *group_name; // On the leader of a group, else NULL.
+};
+
+// A real function, an inlined function within one real function, or an address without a name.
+struct profile_function {
+	const struct module *module;
+	const char *name; // NULL for an address without a name.
+	uint64_t offset; // Of the real function, or the address. `module->kind` says what it means.
+	uint64_t size;	 // Of the real function.
+	bool is_inlined;
+};
+
+struct profile_frame {
+	uint32_t function;
+	uint32_t line;
+	const char *file; // NULL if unknown or not asked for.
+};
+
+// One address in code.
+struct profile_location {
+	const struct module *module; // NULL for an index that no entry uses.
+	uint64_t offset;
+	// The inlined functions, innermost first, and last the real one that holds them.
+	const struct profile_frame *frames;
+	uint32_t frame_count; // At least 1.
+};
+
+// All that tells entries apart besides their stack. What was not asked for is 0.
+// Hashed and compared as bytes, so it has no padding.
+struct profile_labels {
+	uint32_t event;
+	uint32_t comm; // An index into `texts`. Two indexes may have the same text.
+	int32_t pid, tid;
+	uint32_t cpu;	 // UINT32_MAX if it was not recorded.
+	uint32_t leaf;	 // The location of the sampled instruction.
+	uint16_t depth;	 // Of the stack.
+	uint8_t cpumode; // PERF_RECORD_MISC_KERNEL, _USER and so on.
+	uint8_t end;	 // An enum stack_end.
+	uint32_t reserved;
+};
+
+struct profile_entry {
+	uint64_t samples, period;
+	struct profile_labels labels;
+	// Locations, innermost first. Empty if none was recorded or asked for; otherwise the first
+	// is nearly always the leaf, but precise events can differ.
+	uint32_t stack[];
+};
+
+// One sample, for views with a time axis.
+struct profile_moment {
+	uint64_t time, period;
+	const struct profile_entry *entry;
+};
+
+struct profile {
+	unsigned needs; // The enum profile_needs that it was built with.
+
+	struct profile_event *events;
+	uint32_t event_count;
+	uint64_t lost_samples;
+	uint64_t first_time, last_time; // Of the samples, in nanoseconds.
+
+	struct profile_entry **entries;
+	size_t entry_count;
+	struct profile_moment *moments; // In no order.
+	size_t moment_count;
+
+	struct profile_location *locations;
+	uint32_t location_count;
+	struct profile_function *functions; // No two are equal.
+	uint32_t function_count;
+	const char **texts;
+	uint32_t text_count;
+
+	struct arena arena; // Holds all of the above.
+};
+
+void profile_destroy(struct profile *profile);
+DEFINE_SCOPED(struct profile, profile_destroy)
+
+// The real function at a location.
+static inline uint32_t profile_real_function(const struct profile *profile, uint32_t location)
+{
+	const struct profile_location *at = &profile->locations[location];
+	return at->frames[at->frame_count - 1].function;
+}

@@ -1,0 +1,77 @@
+// symcache: all that is known of the code at an address: its unwind rule, function, inlined
+// functions and source lines.
+// Threads: any thread may call any function but create, destroy and those that say otherwise.
+//   A hit reads an RCU table or one published pointer and takes no lock. A miss may wait for the
+//   file or the compilation unit that it needs; of two racing results, the first wins.
+// Ownership: results are borrowed, immutable and valid until symcache_destroy().
+// Nothing here fails: what cannot be found is absent from the result, and `run` gets a warning.
+#pragma once
+
+#include "base/run.h"
+#include "symcache/unwind_rule.h"
+
+enum demangling {
+	DEMANGLE_NAMES, // No parameters.
+	DEMANGLE_FULL,
+	DEMANGLE_SHORT, // No parameters, and no template arguments.
+	DEMANGLE_NONE,
+};
+
+// Zero is the default of each. The strings must outlive the cache.
+struct symcache_options {
+	bool inlines; // Find the inlined functions at an address.
+	bool lines;   // Find source files and lines.
+	enum demangling demangling;
+	const char *symfs;
+	const char *buildid_dir;       // NULL: ~/.debug.
+	const char *const *debug_dirs; // NULL-ended; searched before /usr/lib/debug.
+	const char *kallsyms, *vmlinux;
+	const char *guest_kallsyms;
+};
+
+// A distinct place in code. `module->kind` says what `offset` means.
+struct site {
+	const struct module *module;
+	uint64_t offset;
+	bool is_return_address; // Then all that is asked of the site is looked up one byte back.
+	uint32_t id;		// Small, and depends on the threads' timing: never output it.
+};
+
+struct source_frame {
+	const char *name; // Demangled as the options say. NULL if no symbol holds the site.
+	const char *file; // NULL without `lines`, or if unknown.
+	uint32_t line;
+};
+
+struct site_names {
+	// The inlined functions, innermost first, and last the real one that holds them.
+	const struct source_frame *frames;
+	uint32_t frame_count; // At least 1.
+	uint64_t symbol_offset,
+		symbol_size; // Of the real function, counted as the site's offset is.
+};
+
+struct symcache;
+
+struct symcache *symcache_create(const struct run *run, const struct symcache_options *options);
+void symcache_destroy(struct symcache *cache); // Only once the workers are idle.
+DEFINE_SCOPED(struct symcache, symcache_destroy)
+
+// Opens no file. Equal sites have the same address.
+const struct site *symcache_site(struct symcache *cache, const struct module *module,
+				 uint64_t offset, bool is_return_address);
+
+struct unwind_rule symcache_rule(struct symcache *cache, const struct site *site);
+// The whole row of the unwind table that the rule was compiled from; NULL if there is none.
+const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site *site);
+// Copies code or constants from the module's file. False if it does not have them.
+bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
+		   size_t size);
+
+const struct site_names *symcache_names(struct symcache *cache, const struct site *site);
+
+// These two are for the pool's creator, while the workers are idle.
+// Every site so far at the index of its id, or NULL for an unused id. The array is for g_free().
+const struct site **symcache_sites(struct symcache *cache, uint32_t *count);
+// Works out the names of many sites on the pool, so that symcache_names() then hits. Skips NULLs.
+void symcache_prepare_names(struct symcache *cache, const struct site *const *sites, size_t count);

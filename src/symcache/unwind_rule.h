@@ -1,0 +1,63 @@
+// How to find a function's caller at one address: the call frame information (CFI) of a binary,
+// both in full and compiled to the few bytes that nearly every address needs.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum rule_kind {
+	RULE_FROM_SP = 1, // CFA = stack pointer + cfa_offset.
+	RULE_FROM_FP,	  // CFA = frame pointer + cfa_offset.
+	RULE_OUTERMOST,	  // The return address is undefined: a thread starts here.
+	RULE_GENERAL,	  // Anything else, and every signal frame: see the cfi_row.
+	RULE_NO_CFI,	  // The code is there, or has no file by nature, but no table covers it.
+	RULE_FILE_MISSING,
+	RULE_BUILD_ID_DIFFERS,
+};
+
+// The caller's stack pointer is the canonical frame address (CFA).
+struct unwind_rule {
+	int32_t cfa_offset;
+	int16_t fp_offset; // The caller's frame pointer is at CFA + this; 0 if it is unchanged.
+	int16_t ra_offset; // The return address is at CFA + this; 0 if it is in the link register.
+	uint8_t kind;	   // An enum rule_kind.
+};
+_Static_assert(sizeof(struct unwind_rule) == 12, "rules are copied into per-worker caches");
+
+// DWARF numbers. Enough for the integer registers of x86-64, i386 and AArch64.
+#define CFI_REGISTER_COUNT 32
+
+// One DWARF operation, as libdw's Dwarf_Op has it.
+struct cfi_op {
+	uint8_t atom;
+	uint64_t number, number2;
+	uint64_t offset; // In the encoded expression; branches count in these bytes.
+};
+
+struct cfi_expression {
+	const struct cfi_op *ops;
+	uint32_t count;
+};
+
+enum cfi_location {
+	CFI_UNDEFINED,
+	CFI_UNCHANGED,	   // Also a callee-saved register that the row does not mention.
+	CFI_AT_OFFSET,	   // Saved at CFA + offset.
+	CFI_IN_REGISTER,   // The register numbered `offset` holds it.
+	CFI_AT_EXPRESSION, // Saved at the expression's result.
+	CFI_IS_EXPRESSION, // The expression's result.
+};
+
+// Expressions start with an empty stack, and fetch the CFA by DW_OP_call_frame_cfa.
+struct cfi_register {
+	enum cfi_location location;
+	int64_t offset;
+	struct cfi_expression expression;
+};
+
+struct cfi_row {
+	struct cfi_expression cfa; // A plain one is a single DW_OP_bregx.
+	struct cfi_register registers[CFI_REGISTER_COUNT];
+	uint8_t return_register; // Below CFI_REGISTER_COUNT.
+	bool is_signal_frame;
+};

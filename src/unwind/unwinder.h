@@ -1,0 +1,54 @@
+// The unwinder turns one sample into its stack of sites, without a lock or an allocation once its
+// caches are warm.
+// Threads: each worker has its own.
+#pragma once
+
+#include "base/stack_end.h"
+#include "ingest/chunk.h"
+#include "ingest/recording.h"
+#include "symcache/symcache.h"
+
+#define DEFAULT_MAX_STACK 127
+#define LARGEST_MAX_STACK 16384
+
+// Innermost frame first. The arrays are the unwinder's, and hold until it is used again.
+struct stack {
+	uint32_t depth;
+	uint32_t recorded_depth; // This many frames are from the recorded chain; the rest are
+				 // unwound.
+	// As perf shows them: an unwound caller is its return address minus 1, a recorded one is
+	// not.
+	const uint64_t *addresses;
+	const struct site *const *sites;
+	const uint32_t *site_ids;
+	// Set on an unwound frame that is no call: the first, a signal frame and the one it
+	// interrupted.
+	const bool *is_interrupted;
+	enum stack_end end;
+};
+
+struct unwinder;
+
+// `max_stack` limits the recorded and the unwound frames separately, as perf's does.
+struct unwinder *unwinder_create(const struct recording *recording, struct symcache *cache,
+				 uint32_t max_stack);
+void unwinder_destroy(struct unwinder *unwinder);
+DEFINE_SCOPED(struct unwinder, unwinder_destroy)
+
+// The site of an instruction, such as the sampled one.
+const struct site *unwinder_site(struct unwinder *unwinder, const struct task_view *task,
+				 unsigned cpumode, uint64_t address);
+struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
+			    const struct sample *sample);
+
+struct unwind_counts {
+	uint64_t ends[STACK_END_COUNT];
+	uint64_t general_stacks; // Those that needed the general path.
+	uint64_t site_lookups, site_misses;
+	uint64_t mapping_misses;
+};
+
+// Adds what the unwinder has counted to `sum`.
+void unwinder_add_counts(const struct unwinder *unwinder, struct unwind_counts *sum);
+// Warns if over 1% of the stacks are incomplete, and adds the cache hit rates to the timings.
+void unwind_counts_report(const struct unwind_counts *counts, const struct run *run);

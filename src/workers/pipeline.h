@@ -1,0 +1,27 @@
+// The pipeline feeds a recording's chunks to the pool. It knows no output: a sink does.
+#pragma once
+
+#include "base/buffer.h"
+#include "ingest/ingest.h"
+
+struct sink {
+	enum chunk_order order;
+	// Runs on many workers at once, each with a chunk of its own. `worker` is below
+	// pool_size(). `out` is empty, and is NULL if the sink has no `write`.
+	void (*consume)(struct sink *sink, unsigned worker, const struct chunk *chunk,
+			struct buffer *out);
+	// Optional. Gets what `consume` put out, one call at a time, in the order of the chunks.
+	// An error ends the run.
+	struct error *(*write)(struct sink *sink, const struct buffer *out);
+	// Optional. Runs last, if all went well, while the ingest and its thread names still exist.
+	void (*finish)(struct sink *sink, const struct ingest *ingest);
+};
+
+// Called often, by one worker at a time. `total` is 0 if unknown.
+struct progress {
+	void (*report)(struct progress *progress, uint64_t done, uint64_t total);
+};
+
+// Uses up the recording's records. `progress` may be NULL.
+struct error *pipeline_run(struct recording *recording, struct sink *sink,
+			   struct progress *progress);
