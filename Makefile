@@ -13,7 +13,8 @@ PROGRAM := $(BUILD)/fastreport
 LIBRARY := $(BUILD)/libfastreport.a
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-MAIN := $(BUILD)/src/cli/main.o
+# Linked whole, as subcommands register themselves.
+CLI := $(filter $(BUILD)/src/cli/%,$(OBJECTS))
 
 LIBRARIES := glib-2.0 libdw libelf liburcu-bp liburcu-cds popt libzstd liblzma zlib
 
@@ -40,10 +41,10 @@ all: $(PROGRAM)
 # These may add to LIBRARIES and OBJECTS.
 include $(wildcard make/*.mk)
 
-$(PROGRAM): $(MAIN) $(LIBRARY)
+$(PROGRAM): $(CLI) $(LIBRARY)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
-$(LIBRARY): $(filter-out $(MAIN),$(OBJECTS))
+$(LIBRARY): $(filter-out $(CLI),$(OBJECTS))
 	$(RM) $@
 	$(AR) rcs $@ $^
 
