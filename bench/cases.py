@@ -1,0 +1,34 @@
+"""What is timed on real recordings."""
+
+from dataclasses import dataclass
+
+REPORT = "report --stdio --no-children"
+
+
+@dataclass(frozen=True)
+class Case:
+    workload: str
+    arguments: str  # The same for fastreport and perf. OUTPUT stands for a scratch file.
+    scale: float = 1
+    jobs: tuple[int, ...] = (2,)  # Ratios are to the first.
+    cold: bool = False  # The recording comes from the disk, not from the page cache.
+    rivals: bool = True
+    importers: bool = False  # Also run the tools that have one job only: samply and hotspot.
+
+
+CASES = {
+    "report": Case("cpp", REPORT, importers=True),
+    "children": Case("cpp", "report --stdio --children"),
+    "flat": Case("cpp", f"{REPORT} -g none --no-inline"),
+    "script": Case("cpp", "script"),
+    "inject": Case("cpp", "inject --convert-callchain -o OUTPUT"),
+    "interpreter": Case("interpreter", REPORT),
+    "build": Case("build", REPORT),
+    "rust": Case("rust", REPORT),
+    "fp": Case("fp", REPORT),
+    "compressed": Case("cpp-z", REPORT),
+    "small": Case("cpp", REPORT, scale=0.003),
+    "small-no-inline": Case("cpp", f"{REPORT} --no-inline", scale=0.003),
+    "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),
+    "cold": Case("cpp", REPORT, cold=True, rivals=False),
+}

@@ -1,0 +1,82 @@
+"""The workloads, and how each is built and recorded."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "workloads"
+SYSTEM_PYTHON = "/usr/bin/python3"  # The one that python3-dbg has debug files for.
+
+SERVICE = ["g++", "-std=c++20", "-O2", "-g", "-pthread",
+           *map(str, sorted(SOURCES.glob("service/*.cpp")))]
+PROGRAMS = {
+    "service": SERVICE,
+    "service-fp": [*SERVICE, "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"],
+    "search": ["rustc", "--edition=2021", "-O", "-g", str(SOURCES / "search.rs")],
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    program: str  # A key of PROGRAMS, or a Python script in SOURCES.
+    amount: float  # The program's one argument at scale 1; the recording grows in proportion.
+    record_options: str
+
+
+DWARF = "--call-graph dwarf -F 10000"
+WORKLOADS = {
+    "cpp": Workload("service", 36, DWARF),
+    "interpreter": Workload("script.py", 12, DWARF),
+    "build": Workload("project.py", 350, "--call-graph dwarf -F 4000"),
+    "rust": Workload("search", 200, DWARF),
+    "fp": Workload("service-fp", 84, "-g -F 25000"),
+    "cpp-z": Workload("service", 10.7, f"{DWARF} -z"),
+}
+
+
+def perf_version(perf: str) -> tuple[int, int]:
+    text = subprocess.check_output([perf, "--version"], text=True)
+    match = re.search(r"perf version (\d+)\.(\d+)", text)
+    if not match:
+        raise ValueError(f"{perf} is not perf: its version is {text.strip()!r}")
+    return int(match[1]), int(match[2])
+
+
+def build_once(program: str, data: Path) -> list[str]:
+    """Returns the command. Recordings name the program, so one that exists is never rebuilt."""
+    if program not in PROGRAMS:
+        return [SYSTEM_PYTHON, str(SOURCES / program)]
+    path = data / "programs" / program
+    if not path.exists():
+        print(f"building {path}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([*PROGRAMS[program], "-o", path], check=True)
+    return [str(path)]
+
+
+def record(name: str, perf: str, data: Path, scale: float, output: Path) -> None:
+    workload = WORKLOADS[name]
+    command = [*build_once(workload.program, data), f"{workload.amount * scale:g}"]
+    # Large buffers keep samples from being lost, but only root may lock that much memory.
+    buffer_size = "64M" if os.geteuid() == 0 else "512K"
+    print(f"recording {output}", file=sys.stderr)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
+        subprocess.run([perf, "record", "-e", "cpu-clock", "-m", buffer_size,
+                        *workload.record_options.split(), "--", *command],
+                       cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        Path(folder, "perf.data").rename(output)
+    os.sync()  # Writing it back later would disturb a timed run.
+
+
+def record_once(name: str, perfs: Sequence[str], data: Path, scale: float) -> Path:
+    """Records with the oldest perf, since perf refuses the files of a later version."""
+    output = (data if scale == 1 else data / f"scale-{scale:g}") / f"{name}.data"
+    if not output.exists():
+        record(name, min(perfs, key=perf_version), data, scale, output)
+    return output

@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Records the workloads, times fastreport beside its rivals and prints Markdown tables."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import compare
+import counts
+import growth
+from cases import CASES
+from recordings import record_once
+
+
+def program(name: str) -> str:
+    path = shutil.which(name)
+    if not path:
+        raise argparse.ArgumentTypeError(f"no program {name}")
+    return os.path.abspath(path)
+
+
+def positive(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return float(text)
+
+
+def parse_options() -> argparse.Namespace:
+    names = [*CASES, *growth.CASES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--fastreport", type=program, required=True, metavar="PATH")
+    add("--perf", type=program, required=True, action="append", metavar="PATH",
+        help="may be repeated: the oldest records, and the first is the reference for --check")
+    add("--samply", type=program, metavar="PATH", help="also time `samply import`")
+    add("--hotspot", type=program, metavar="PATH", help="also time this hotspot-perfparser")
+    add("--data", type=lambda text: Path(text).resolve(), default="build/bench", metavar="DIR",
+        help="where recordings are kept and reused, 7 GB in all (default: %(default)s)")
+    add("--only", nargs="+", choices=names, default=names, metavar="CASE",
+        help="of: %(choices)s")
+    add("--scale", type=positive, default=1, metavar="X", help="size of the inputs (default: 1)")
+    add("--runs", type=int, default=5, metavar="N",
+        help="take the median of N runs, or of as many as start in 10 s (default: %(default)s)")
+    add("--no-rivals", action="store_true", help="time only fastreport and the floors")
+    add("--check", action="store_true",
+        help="time nothing; exit 1 unless samples and periods per comm,dso equal perf's")
+    options = parser.parse_args()
+    if options.check and CASES.keys().isdisjoint(options.only):
+        parser.error("--check needs a case with a real recording")
+    return options
+
+
+def record_all(options: argparse.Namespace) -> dict[str, Path]:
+    return {name: record_once(case.workload, options.perf, options.data, case.scale * options.scale)
+            for name, case in CASES.items() if name in options.only}
+
+
+def check_all(options: argparse.Namespace, recordings: dict[str, Path]) -> bool:
+    return all([counts.check(options.fastreport, options.perf[0], recording)
+                for recording in dict.fromkeys(recordings.values())])
+
+
+def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: Path) -> bool:
+    tools = compare.Tools(options.fastreport)
+    if not options.no_rivals:
+        tools = compare.Tools(options.fastreport, options.perf, options.samply, options.hotspot)
+    succeeded = True
+    if recordings:
+        compare.print_heading()
+    for name, recording in recordings.items():
+        succeeded &= compare.run_case(name, CASES[name], tools, recording, scratch, options.runs)
+    if made_up := [name for name in growth.CASES if name in options.only]:
+        generator = growth.build_generator(scratch)
+        growth.print_heading()
+        for name in made_up:
+            succeeded &= growth.run_case(name, tools.fastreport, generator, options.scale,
+                                         options.runs)
+    return succeeded
+
+
+def main() -> bool:
+    options = parse_options()
+    options.data.mkdir(parents=True, exist_ok=True)
+    recordings = record_all(options)
+    if options.check:
+        return check_all(options, recordings)
+    with tempfile.TemporaryDirectory(dir=options.data) as scratch:
+        return time_all(options, recordings, Path(scratch))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if main() else 1)
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        sys.exit(f"{sys.argv[0]}: {error}")
