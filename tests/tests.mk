@@ -1,0 +1,42 @@
+# make test              installs what is missing, then does `make check`
+# make check             builds and runs all tests
+# make check SUITE=NAME  builds and runs only tests/NAME_test.c
+# tests/support/runner.c lists the settings that the runner takes from the environment.
+
+TEST_PATTERN := $(or $(SUITE),*)_test.c
+TEST_SOURCES := $(wildcard tests/support/*.c tests/$(TEST_PATTERN) tests/*/$(TEST_PATTERN))
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
+TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(SUITE))
+TEST_CFLAGS = -Itests -DSOURCE_ROOT='"$(CURDIR)"'
+TEST_LDLIBS = $(shell pkg-config --libs check)
+SAMPLER := $(BUILD)/tests/libsampler.so
+
+# -Og, as the tests take longer to optimize than to run.
+$(TEST_OBJECTS): $(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -Og -Itests $(if $(filter %/sandbox.c,$<),$(TEST_CFLAGS)) -MMD -MP -c -o $@ $<
+
+$(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(TEST_LDLIBS) $(ALL_LDLIBS)
+
+# It is loaded into other programs, so it takes no sanitizer and none of our libraries.
+$(SAMPLER): $(wildcard tests/sampler/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O2 -g -Wall -Wextra -shared -fPIC -fvisibility=hidden -pthread \
+		-Wl,-z,now -o $@ $(filter %.c,$^)
+
+check: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
+check: export TSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/tsan.supp
+# GLib's own allocator would hide leaks, and hands memory between threads unseen by TSan.
+check: export G_SLICE = always-malloc
+check: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM)
+	$(TEST_RUNNER)
+
+# A second make reads the Makefile again, now that pkg-config and the libraries are there.
+ON_ALL_CORES = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+test:
+	@scripts/install-packages packages/build.txt packages/test.txt
+	@$(MAKE) $(ON_ALL_CORES) check
+
+.PHONY: check test
+-include $(TEST_OBJECTS:.o=.d)
