@@ -27,6 +27,7 @@ CASES = {
     "rust": Case("rust", REPORT),
     "fp": Case("fp", REPORT),
     "compressed": Case("cpp-z", REPORT),
+    "huge-dwarf": Case("huge-dwarf", REPORT),
     "small": Case("cpp", REPORT, scale=0.003),
     "small-no-inline": Case("cpp", f"{REPORT} --no-inline", scale=0.003),
     "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),

@@ -12,18 +12,10 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parent / "workloads"
 SYSTEM_PYTHON = "/usr/bin/python3"  # The one that python3-dbg has debug files for.
 
-SERVICE = ["g++", "-std=c++20", "-O2", "-g", "-pthread",
-           *map(str, sorted(SOURCES.glob("service/*.cpp")))]
-PROGRAMS = {
-    "service": SERVICE,
-    "service-fp": [*SERVICE, "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"],
-    "search": ["rustc", "--edition=2021", "-O", "-g", str(SOURCES / "search.rs")],
-}
-
 
 @dataclass(frozen=True)
 class Workload:
-    program: str  # A key of PROGRAMS, or a Python script in SOURCES.
+    program: str  # In SOURCES: a target of the Makefile, or a Python script.
     amount: float  # The program's one argument at scale 1; the recording grows in proportion.
     record_options: str
 
@@ -36,6 +28,7 @@ WORKLOADS = {
     "rust": Workload("search", 200, DWARF),
     "fp": Workload("service-fp", 84, "-g -F 25000"),
     "cpp-z": Workload("service", 10.7, f"{DWARF} -z"),
+    "huge-dwarf": Workload("service-huge", 12, DWARF),
 }
 
 
@@ -49,13 +42,16 @@ def perf_version(perf: str) -> tuple[int, int]:
 
 def build_once(program: str, data: Path) -> list[str]:
     """Returns the command. Recordings name the program, so one that exists is never rebuilt."""
-    if program not in PROGRAMS:
+    if program.endswith(".py"):
         return [SYSTEM_PYTHON, str(SOURCES / program)]
     path = data / "programs" / program
     if not path.exists():
         print(f"building {path}", file=sys.stderr)
         path.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run([*PROGRAMS[program], "-o", path], check=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            subprocess.run(["make", "--silent", "--jobs", "-f", SOURCES / "Makefile", program],
+                           cwd=folder, check=True)
+            Path(folder, program).rename(path)
     return [str(path)]
 
 

@@ -39,7 +39,7 @@ def parse_options() -> argparse.Namespace:
     add("--samply", type=program, metavar="PATH", help="also time `samply import`")
     add("--hotspot", type=program, metavar="PATH", help="also time this hotspot-perfparser")
     add("--data", type=lambda text: Path(text).resolve(), default="build/bench", metavar="DIR",
-        help="where recordings are kept and reused, 7 GB in all (default: %(default)s)")
+        help="where recordings are kept and reused, 8 GB in all (default: %(default)s)")
     add("--only", nargs="+", choices=names, default=names, metavar="CASE",
         help="of: %(choices)s")
     add("--scale", type=positive, default=1, metavar="X", help="size of the inputs (default: 1)")
@@ -84,6 +84,7 @@ def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: 
 
 def main() -> bool:
     options = parse_options()
+    os.environ.pop("MAKEFLAGS", None)  # Those of `make bench` are not for the workloads.
     options.data.mkdir(parents=True, exist_ok=True)
     recordings = record_all(options)
     if options.check:

@@ -46,7 +46,6 @@ def main() -> None:
         Path(f"unit{unit}.c").write_text(
             "#include <stdio.h>\n#include <string.h>\n" + "".join(functions))
     Path("Makefile").write_text(MAKEFILE)
-    os.environ.pop("MAKEFLAGS", None)
     os.execvp("make", ["make", "--silent", "--jobs=4"])
 
 
