@@ -12,8 +12,10 @@
 // CPU-time timers fire only on the kernel's tick, too seldom for a short test. So that timer merely
 // finds the threads that are running; each then paces itself with a precise timer of its own, for
 // as long as it keeps using the CPU.
+#include <dirent.h>
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -29,11 +31,14 @@
 
 #define NS_PER_SECOND 1000000000
 #define THREAD_NAME_SIZE 16
+// A thread that was merely preempted misses one period, however long it waited.
+#define MAX_IDLE_PERIODS 3
 
 struct thread_state {
 	bool known;
 	timer_t timer;
 	uint64_t last_sample_cpu_ns;
+	unsigned idle_periods;
 	char name[THREAD_NAME_SIZE];
 };
 
@@ -47,6 +52,7 @@ static pid_t sampled_pid;
 // Guards what follows it, the mappings and the writer. Held only while SIGPROF is blocked.
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 static struct capture capture;
+static pid_t newest_tid;
 static bool finished;
 
 static void acquire_lock(void)
@@ -110,17 +116,37 @@ static void capture_truth(void)
 		truth->reachable_count++;
 }
 
-static void describe_thread(void)
+static void meet_thread(void)
 {
-	if (!this_thread.known) {
-		struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF };
-		event._sigev_un._tid = gettid();
-		if (timer_create(CLOCK_MONOTONIC, &event, &this_thread.timer) != 0)
-			abort();
-		if (gettid() != sampled_pid)
-			write_new_thread();
-		this_thread.known = true;
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF };
+	event._sigev_un._tid = gettid();
+	if (timer_create(CLOCK_MONOTONIC, &event, &this_thread.timer) != 0)
+		abort();
+	if (gettid() != sampled_pid)
+		write_new_thread();
+	this_thread.known = true;
+}
+
+// On a busy machine, a thread can run for long without ever being the one that a tick finds.
+static void signal_new_threads(void)
+{
+	static _Alignas(struct dirent64) char entries[8192];
+	int folder = open("/proc/self/task", O_RDONLY | O_CLOEXEC);
+	ssize_t size = getdents64(folder, entries, sizeof(entries));
+	close(folder);
+	for (ssize_t at = 0; at < size;) {
+		const struct dirent64 *entry = (const void *)(entries + at);
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (tid > newest_tid) {
+			newest_tid = tid;
+			tgkill(sampled_pid, tid, SIGPROF);
+		}
+		at += entry->d_reclen;
 	}
+}
+
+static void note_thread_name(void)
+{
 	char name[THREAD_NAME_SIZE] = "";
 	prctl(PR_GET_NAME, name);
 	if (strcmp(name, this_thread.name) != 0) {
@@ -131,16 +157,20 @@ static void describe_thread(void)
 
 static void take_sample(const ucontext_t *interrupted)
 {
-	describe_thread();
+	note_thread_name();
 	maps_refresh(write_mapping); // Every time, as a library may have taken another's place.
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		capture.registers[i] = arch_register(&interrupted->uc_mcontext, i);
 	capture_stack();
 	capture_truth();
 	write_sample(&capture);
-
-	struct itimerspec once = { .it_value.tv_nsec = settings.period_ns };
 	this_thread.last_sample_cpu_ns = thread_cpu_ns();
+	this_thread.idle_periods = 0;
+}
+
+static void pace_thread(void)
+{
+	struct itimerspec once = { .it_value.tv_nsec = settings.period_ns };
 	timer_settime(this_thread.timer, 0, &once, NULL);
 }
 
@@ -148,12 +178,18 @@ static void on_timer(int signal, siginfo_t *info, void *interrupted)
 {
 	(void)signal;
 	(void)info;
-	if (thread_cpu_ns() - this_thread.last_sample_cpu_ns < settings.period_ns / 2)
-		return;
 	int saved_errno = errno;
+	bool is_due = thread_cpu_ns() - this_thread.last_sample_cpu_ns >= settings.period_ns / 2;
 	acquire_lock();
-	if (!finished)
-		take_sample(interrupted);
+	if (!finished) {
+		if (!this_thread.known)
+			meet_thread();
+		signal_new_threads();
+		if (is_due)
+			take_sample(interrupted);
+		if (this_thread.idle_periods++ < MAX_IDLE_PERIODS)
+			pace_thread();
+	}
 	atomic_flag_clear(&lock);
 	errno = saved_errno;
 }
@@ -178,10 +214,11 @@ __attribute__((constructor)) static void sampler_start(void)
 	unsetenv("SAMPLER_OUTPUT"); // Or a child would write to the same file.
 	settings.stack_size = number_setting("SAMPLER_STACK_SIZE", 8192, 8, MAX_STACK_COPY) / 8 * 8;
 	settings.period_ns = NS_PER_SECOND / number_setting("SAMPLER_FREQUENCY", 4000, 2, 50000);
-	sampled_pid = getpid();
+	sampled_pid = newest_tid = getpid();
 
 	writer_open(&settings);
-	describe_thread();
+	meet_thread();
+	note_thread_name();
 	maps_refresh(write_mapping);
 	capture_truth(); // libgcc allocates on first use, which a signal handler must not.
 
@@ -191,6 +228,8 @@ __attribute__((constructor)) static void sampler_start(void)
 	sigaction(SIGPROF, &action, NULL);
 	struct timeval period = { .tv_usec = settings.period_ns / 1000 };
 	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);
+	this_thread.last_sample_cpu_ns = thread_cpu_ns();
+	pace_thread();
 }
 
 __attribute__((destructor)) static void sampler_stop(void)
