@@ -4,19 +4,24 @@
 # tests/support/runner.c lists the settings that the runner takes from the environment.
 
 TEST_PATTERN := $(or $(SUITE),*)_test.c
-TEST_SOURCES := $(wildcard tests/support/*.c tests/$(TEST_PATTERN) tests/*/$(TEST_PATTERN))
-TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
+TEST_SUITES := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/$(TEST_PATTERN) tests/*/$(TEST_PATTERN)))
+TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TEST_OBJECTS := $(TEST_SUITES) $(TEST_SUPPORT)
 TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(SUITE))
-TEST_CFLAGS = -Itests -DSOURCE_ROOT='"$(CURDIR)"'
+TEST_CFLAGS = -Itests $(if $(filter %/sandbox.c,$<),-DSOURCE_ROOT='"$(CURDIR)"')
 TEST_LDLIBS = $(shell pkg-config --libs check)
 SAMPLER := $(BUILD)/tests/libsampler.so
 
 # -Og, as the tests take longer to optimize than to run.
 $(TEST_OBJECTS): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -Og -Itests $(if $(filter %/sandbox.c,$<),$(TEST_CFLAGS)) -MMD -MP -c -o $@ $<
+	$(CC) $(ALL_CFLAGS) $(TEST_CFLAGS) -Og -MMD -MP -c -o $@ $<
 
-$(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
+$(BUILD)/tests/libsupport.a: $(TEST_SUPPORT)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(TEST_RUNNER): $(TEST_SUITES) $(BUILD)/tests/libsupport.a $(LIBRARY)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(TEST_LDLIBS) $(ALL_LDLIBS)
 
 # It is loaded into other programs, so it takes no sanitizer and none of our libraries.
@@ -40,3 +45,5 @@ test:
 
 .PHONY: check test
 -include $(TEST_OBJECTS:.o=.d)
+
+include examples/demo.mk

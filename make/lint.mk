@@ -1,0 +1,42 @@
+# make lint    checks the formatting and runs the linters of packages/lint.txt; use -j
+# make format  formats the C and C++ sources
+
+LINT_FOLDERS := $(wildcard .ci bench examples fuzz scripts src tests)
+lint_find = $(sort $(shell find $(LINT_FOLDERS) -type f \( $1 \) -not -path '*/node_modules/*'))
+lint_scripts = $(shell grep -rIlE -m1 '^.!.*\b($1)\b' --exclude='*.*' $(LINT_FOLDERS))
+
+LINT_FORMATTED = $(call lint_find,-name '*.[ch]' -o -name '*.cc' -o -name '*.cpp' -o -name '*.hpp')
+LINT_SHELL = $(call lint_find,-name '*.sh' -o -name '*.bash') $(call lint_scripts,sh|bash)
+LINT_PYTHON = $(call lint_find,-name '*.py') $(call lint_scripts,python3)
+# The programs in tests/programs are input: they may be odd on purpose, or for another CPU.
+LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out tests/programs/%,$(call lint_find,-name '*.c')))
+LINT_CFLAGS = $(ALL_CFLAGS) $(TEST_CFLAGS) -Werror
+
+lint: lint-format lint-includes lint-shell lint-python $(LINT_STAMPS)
+
+# clang-tidy also gives clang's own warnings. The objects come first for their generated headers.
+$(BUILD)/lint/%.c.ok: %.c .clang-tidy | $(OBJECTS)
+	@mkdir -p $(@D)
+	@gcc $(LINT_CFLAGS) -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(LINT_CFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint-format:
+	@clang-format --dry-run --Werror $(LINT_FORMATTED)
+
+lint-includes:
+	@scripts/check-includes src
+
+lint-shell:
+	@shellcheck $(LINT_SHELL)
+
+lint-python:
+	@flake8 $(LINT_PYTHON)
+	@mypy --strict --scripts-are-modules --cache-dir $(BUILD)/lint/mypy \
+		$(filter-out tests/%,$(LINT_PYTHON))
+
+format:
+	@clang-format -i $(LINT_FORMATTED)
+
+.PHONY: lint lint-format lint-includes lint-shell lint-python format
+-include $(LINT_STAMPS:.ok=.d)

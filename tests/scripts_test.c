@@ -1,0 +1,54 @@
+// The project's own scripts.
+#include <sys/stat.h>
+
+#include "support/command.h"
+
+static const struct {
+	const char *file, *line, *complaint;
+} includes[] = {
+	{ "src/unwind/a.c", "#include \"symcache/symcache.h\"", NULL },
+	{ "src/symcache/a.c", "#include <elfutils/libdw.h>", NULL },
+	{ "src/ingest/a.h", "#include \"symcache/symcache.h\"", "ingest may not use symcache" },
+	{ "src/base/a.c", "#include \"../cli/cli.h\"", "name a header by its path" },
+	{ "src/unwind/a.c", "#include <gelf.h>", "only symcache may use" },
+	{ "src/misc/a.c", "", "misc is not a known layer" },
+};
+
+TEST_EACH(includes_may_point_only_one_way, includes)
+{
+	require_tool("python3");
+	write_text(includes[_i].file, includes[_i].line);
+	struct outcome check = run(source_path("scripts/check-includes"), "src");
+	ck_assert_int_eq(check.status, includes[_i].complaint != NULL);
+	assert_contains(check.err, includes[_i].complaint ?: "");
+}
+
+static void given_command(const char *name, const char *body)
+{
+	const char *path = write_text(format("bin/%s", name), format("#!/bin/sh\n%s\n", body));
+	ck_assert_int_eq(chmod(path, 0755), 0);
+}
+
+// Runs the installer against stand-ins, and returns the commands that it gave them.
+static const char *install(const char *list, int user_id)
+{
+	given_command("dpkg-query", "echo 'installed gcc '; echo 'config-files check '\n"
+				    "echo 'installed pkgconf pkg-config (= 1.8), other'");
+	given_command("apt-get", "echo apt-get \"$@\"  >>log");
+	given_command("sudo", "echo sudo >>log; exec \"$@\"");
+	given_command("id", format("echo %d", user_id));
+	write_text("log", "");
+	write_text("list.txt", list);
+	shell_ok("PATH=$PWD/bin:$PATH '%s' list.txt", source_path("scripts/install-packages"));
+	return read_file("log", NULL);
+}
+
+TEST(only_missing_packages_are_installed)
+{
+	const char *log =
+		install("\xef\xbb\xbfgcc\r\n# Tests\r\ncheck # why\r\npkg-config\r\ng++", 0);
+	assert_matches(log, "install --no-install-recommends check g\\+\\+$");
+	assert_lacks(log, "sudo");
+	ck_assert_str_eq(install("gcc\npkg-config\n", 0), "");
+	assert_matches(install("check\n", 1000), "^sudo\napt-get .* install .* check$");
+}
