@@ -99,6 +99,11 @@ struct outcome command_run(const struct command *command)
 	return outcome;
 }
 
+const char *command_output(const char *const *argv)
+{
+	return run_command(.argv = argv, .must_succeed = true).out;
+}
+
 const char *require_tool(const char *name)
 {
 	char *path = g_find_program_in_path(name);

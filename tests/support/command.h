@@ -23,10 +23,11 @@ struct outcome {
 
 #define run_command(...) command_run(&(struct command){ __VA_ARGS__ })
 struct outcome command_run(const struct command *command);
+const char *command_output(const char *const *argv);
 
 // Each takes the arguments as strings. The _ok forms need status 0 and return standard output.
 #define run(...) run_command(.argv = STRINGS(__VA_ARGS__))
-#define run_ok(...) (run_command(.argv = STRINGS(__VA_ARGS__), .must_succeed = true).out)
+#define run_ok(...) command_output(STRINGS(__VA_ARGS__))
 #define fastreport(...) run("fastreport", ##__VA_ARGS__)
 #define fastreport_ok(...) run_ok("fastreport", ##__VA_ARGS__)
 
