@@ -37,7 +37,8 @@
 struct thread_state {
 	bool known;
 	timer_t timer;
-	uint64_t last_sample_cpu_ns;
+	uint64_t resumed_cpu_ns; // When the handler last returned: its own time does not count.
+	uint64_t unsampled_ns;
 	unsigned idle_periods;
 	char name[THREAD_NAME_SIZE];
 };
@@ -164,7 +165,7 @@ static void take_sample(const ucontext_t *interrupted)
 	capture_stack();
 	capture_truth();
 	write_sample(&capture);
-	this_thread.last_sample_cpu_ns = thread_cpu_ns();
+	this_thread.unsampled_ns = 0;
 	this_thread.idle_periods = 0;
 }
 
@@ -179,18 +180,19 @@ static void on_timer(int signal, siginfo_t *info, void *interrupted)
 	(void)signal;
 	(void)info;
 	int saved_errno = errno;
-	bool is_due = thread_cpu_ns() - this_thread.last_sample_cpu_ns >= settings.period_ns / 2;
+	this_thread.unsampled_ns += thread_cpu_ns() - this_thread.resumed_cpu_ns;
 	acquire_lock();
 	if (!finished) {
 		if (!this_thread.known)
 			meet_thread();
 		signal_new_threads();
-		if (is_due)
+		if (this_thread.unsampled_ns >= settings.period_ns / 2)
 			take_sample(interrupted);
 		if (this_thread.idle_periods++ < MAX_IDLE_PERIODS)
 			pace_thread();
 	}
 	atomic_flag_clear(&lock);
+	this_thread.resumed_cpu_ns = thread_cpu_ns();
 	errno = saved_errno;
 }
 
@@ -228,7 +230,7 @@ __attribute__((constructor)) static void sampler_start(void)
 	sigaction(SIGPROF, &action, NULL);
 	struct timeval period = { .tv_usec = settings.period_ns / 1000 };
 	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);
-	this_thread.last_sample_cpu_ns = thread_cpu_ns();
+	this_thread.resumed_cpu_ns = thread_cpu_ns();
 	pace_thread();
 }
 

@@ -9,12 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
 
 #define ATTR_SIZE PERF_ATTR_SIZE_VER5 // Old enough for any perf.
 #define RECORD_FINISHED_ROUND 68
 #define FEATURE_ARCH 6
+#define FEATURE_NRCPUS 7
 #define FEATURE_EVENT_DESC 12
 #define SAMPLES_PER_ROUND 64
 
@@ -38,8 +40,11 @@ struct feature_string {
 };
 
 struct file_tail {
-	struct section arch_section, event_section;
+	struct section arch_section, cpus_section, event_section;
 	struct feature_string arch;
+	struct {
+		uint32_t present, online;
+	} cpus;
 	struct {
 		uint32_t count, attr_size;
 		char attr[ATTR_SIZE];
@@ -55,7 +60,7 @@ static struct file_head head = {
 	.attr_entry_size = ATTR_SIZE + sizeof(struct section),
 	.attrs = { offsetof(struct file_head, attr), ATTR_SIZE + sizeof(struct section) },
 	.data = { .offset = sizeof(struct file_head) },
-	.features = { 1 << FEATURE_ARCH | 1 << FEATURE_EVENT_DESC },
+	.features = { 1 << FEATURE_ARCH | 1 << FEATURE_NRCPUS | 1 << FEATURE_EVENT_DESC },
 };
 static int data_fd, truth_fd;
 static uint64_t last_time, sample_count;
@@ -109,8 +114,10 @@ void writer_close(void)
 	uint64_t end = head.data.offset + head.data.size;
 	struct file_tail tail = {
 		.arch_section = { end + offsetof(struct file_tail, arch), sizeof(tail.arch) },
+		.cpus_section = { end + offsetof(struct file_tail, cpus), sizeof(tail.cpus) },
 		.event_section = { end + offsetof(struct file_tail, event), sizeof(tail.event) },
 		.arch = { sizeof(tail.arch.text), ARCH_NAME },
+		.cpus = { get_nprocs_conf(), get_nprocs() },
 		.event = { .count = 1,
 			   .attr_size = ATTR_SIZE,
 			   .name = { sizeof(tail.event.name.text), "cpu-clock" } },
