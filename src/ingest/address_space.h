@@ -23,4 +23,5 @@ void address_space_unref(struct address_space *space);
 uint64_t address_space_serial(const struct address_space *space);
 // Returns a range around `address` in which the answer is the same; maybe not the whole mapping.
 struct mapping address_space_find(const struct address_space *space, uint64_t address);
-bool address_space_has_code_in(const struct address_space *space, uint64_t start, uint64_t end);
+// False only if the range holds no code.
+bool address_space_touches(const struct address_space *space, uint64_t start, uint64_t end);

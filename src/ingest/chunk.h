@@ -23,13 +23,13 @@ struct chunk_item {
 	const struct task_view *task;
 	bool is_repeat; // The same record has come, or will, for another counter.
 
-	const struct event *layout;
+	const struct event *layout; // The event that wrote the record, if `event` was only read.
 	const struct settled *settled;
 };
 
 struct chunk_reader {
 	const struct chunk *chunk;
-	size_t span, next;
+	size_t next;
 };
 
 static inline struct chunk_reader chunk_read(const struct chunk *chunk)

@@ -9,6 +9,7 @@
 #include "ingest/record.h"
 
 #define MOST_EVENTS 65535
+#define MOST_EVENT_IDS (1 << 24)
 
 struct event {
 	uint32_t index;

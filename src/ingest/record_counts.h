@@ -1,6 +1,7 @@
 // What a recording held, for the header of a report and for warnings.
 #pragma once
 
+#include "base/warnings.h"
 #include "ingest/record.h"
 
 struct record_counts {
@@ -10,3 +11,8 @@ struct record_counts {
 	uint64_t malformed;		     // Too short for their type.
 	uint64_t of_unknown_event;
 };
+
+void record_counts_add(struct record_counts *sum, const struct record_counts *more);
+// Warns of what the recorder lost and of what we skipped.
+void record_counts_report(const struct record_counts *counts, const char *name,
+			  struct warnings *warnings);

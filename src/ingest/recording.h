@@ -34,6 +34,7 @@ struct recording {
 
 	GPtrArray *sources;  // Of struct source.
 	uint64_t total_size; // The bytes that the sources will go through; 0 if unknown.
+	GMappedFile *file;   // NULL for a pipe.
 	struct arena arena;
 };
 

@@ -1,0 +1,109 @@
+#include "ingest/chunk_spans.h"
+#include "ingest/source.h"
+
+struct chunk *chunk_create(const struct event_list *events)
+{
+	struct chunk *chunk = g_new0(struct chunk, 1);
+	chunk->events = events;
+	return chunk;
+}
+
+void chunk_destroy(struct chunk *chunk)
+{
+	for (size_t i = 0; i < chunk->spans.count; i++) {
+		snapshot_unref(chunk->spans.items[i].snapshot);
+		segment_unref(chunk->spans.items[i].segment);
+	}
+	g_free(chunk->spans.items);
+	g_free(chunk->picks.items);
+	g_free(chunk);
+}
+
+void chunk_add_span(struct chunk *chunk, struct span span)
+{
+	segment_ref(span.segment);
+	snapshot_ref(span.snapshot);
+	*VECTOR_PUSH(&chunk->spans) = span;
+	chunk->record_count += span.end - span.first;
+	chunk->bytes += span.segment->size * (span.end - span.first) / span.segment->records.count;
+}
+
+static int compare_picks(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+	const struct pick *a = left, *b = right;
+	return COMPARE(a->ref->time, b->ref->time);
+}
+
+struct error *chunk_prepare(struct chunk *chunk)
+{
+	if (chunk->spans.count == 1) {
+		const struct segment *segment = chunk->spans.items[0].segment;
+		// Only here is it known that no other chunk has the segment, or has paged it in.
+		bool is_whole = chunk->record_count == segment->records.count;
+		return is_whole && segment->is_paged_out ? source_page_in(segment) : NULL;
+	}
+	for (size_t i = 0; i < chunk->spans.count; i++) {
+		const struct span *span = &chunk->spans.items[i];
+		for (size_t at = span->first; at < span->end; at++)
+			*VECTOR_PUSH(&chunk->picks) =
+				(struct pick){ span, &span->segment->records.items[at] };
+	}
+	// Stable, so that ties keep file order.
+	g_qsort_with_data(chunk->picks.items, (int)chunk->picks.count, sizeof(struct pick),
+			  compare_picks, NULL);
+	return NULL;
+}
+
+static inline struct pick pick_at(const struct chunk *chunk, size_t index)
+{
+	if (chunk->picks.count)
+		return chunk->picks.items[index];
+	const struct span *span = chunk->spans.items;
+	return (struct pick){ span, &span->segment->records.items[span->first + index] };
+}
+
+// Enough for a sample's fields and registers, and the top of its stack.
+#define PREFETCHED_LINES 6
+
+static inline void prefetch_record(struct pick pick)
+{
+	const char *record = (const char *)segment_record(pick.span->segment, pick.ref);
+	for (size_t line = 0; line < PREFETCHED_LINES; line++)
+		__builtin_prefetch(record + line * CACHE_LINE);
+}
+
+bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
+{
+	const struct chunk *chunk = reader->chunk;
+	if (reader->next == chunk->record_count)
+		return false;
+	if (reader->next + 2 < chunk->record_count)
+		prefetch_record(pick_at(chunk, reader->next + 2));
+	struct pick pick = pick_at(chunk, reader->next++);
+	const struct segment *segment = pick.span->segment;
+	*ret = (struct chunk_item){
+		.record = segment_record(segment, pick.ref),
+		.position = segment->position + pick.ref->offset,
+	};
+	if (pick.ref->event == NO_EVENT)
+		return true;
+	ret->event = ret->layout = &chunk->events->all.items[pick.ref->event];
+	ret->task = snapshot_view(pick.span->snapshot, pick.ref->task, pick.ref->time);
+	if (pick.ref->settled != NOT_SETTLED) {
+		ret->settled = &segment->settled.items[pick.ref->settled];
+		ret->event = ret->settled->event ?: ret->layout;
+		ret->is_repeat = ret->settled->is_repeat;
+	}
+	return true;
+}
+
+bool chunk_item_sample(const struct chunk_item *item, struct sample *ret)
+{
+	if (item->record->type != PERF_RECORD_SAMPLE || !item->event ||
+	    !sample_decode(item->layout, item->record, ret))
+		return false;
+	if (!item->settled)
+		return true;
+	ret->period = item->settled->period;
+	return item->settled->event && ret->period;
+}

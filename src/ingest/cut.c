@@ -1,0 +1,73 @@
+#include "ingest/cut.h"
+
+// A chunk in time order becomes text, many times its records' size, so it is kept small: about
+// STRIDE * STRIDES_PER_CHUNK records.
+#define STRIDE 32
+#define STRIDES_PER_CHUNK 8
+
+static void cut_by_cpu(const struct event_list *events, bool by_cpu, struct span span,
+		       chunk_list *ready)
+{
+	const struct record_ref *refs = span.segment->records.items;
+	for (size_t end = span.end; span.first < end; span.first = span.end) {
+		uint16_t cpu = refs[span.first].cpu;
+		span.end = by_cpu ? PARTITION_POINT(i, span.first, end, refs[i].cpu == cpu) : end;
+		struct chunk *chunk = chunk_create(events);
+		chunk_add_span(chunk, span);
+		*VECTOR_PUSH(ready) = chunk;
+	}
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// The last time of each chunk: quantiles of the times of every STRIDE-th record.
+static GArray *choose_cuts(const struct span *spans, size_t span_count)
+{
+	g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	for (const struct span *span = spans; span < spans + span_count; span++)
+		for (size_t at = span->first; at < span->end; at += STRIDE)
+			g_array_append_val(times, span->segment->records.items[at].time);
+	g_array_sort(times, compare_times);
+	GArray *cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	for (size_t i = STRIDES_PER_CHUNK; i < times->len; i += STRIDES_PER_CHUNK)
+		g_array_append_val(cuts, g_array_index(times, uint64_t, i));
+	uint64_t last = UINT64_MAX;
+	return g_array_append_val(cuts, last);
+}
+
+static void cut_by_time(const struct event_list *events, const struct span *spans,
+			size_t span_count, chunk_list *ready)
+{
+	g_autoptr(GArray) cut_array = choose_cuts(spans, span_count);
+	const uint64_t *cuts = (const void *)cut_array->data;
+	g_autofree struct chunk **chunks = g_new0(struct chunk *, cut_array->len);
+	for (const struct span *whole = spans; whole < spans + span_count; whole++) {
+		const struct record_ref *refs = whole->segment->records.items;
+		for (struct span span = *whole; span.first < whole->end; span.first = span.end) {
+			size_t cut = PARTITION_POINT(i, 0, cut_array->len,
+						     cuts[i] < refs[span.first].time);
+			span.end = PARTITION_POINT(i, span.first, whole->end,
+						   refs[i].time <= cuts[cut]);
+			if (!chunks[cut])
+				chunks[cut] = chunk_create(events);
+			chunk_add_span(chunks[cut], span);
+		}
+	}
+	for (size_t cut = 0; cut < cut_array->len; cut++)
+		if (chunks[cut])
+			*VECTOR_PUSH(ready) = chunks[cut];
+}
+
+void cut_into_chunks(const struct event_list *events, enum chunk_order order,
+		     const struct span *spans, size_t span_count, chunk_list *ready)
+{
+	if (order == CHUNKS_IN_TIME_ORDER) {
+		cut_by_time(events, spans, span_count, ready);
+		return;
+	}
+	for (size_t i = 0; i < span_count; i++)
+		cut_by_cpu(events, order == CHUNKS_BY_CPU, spans[i], ready);
+}

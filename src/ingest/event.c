@@ -1,0 +1,118 @@
+#include "ingest/event.h"
+
+#include "ingest/event_name.h"
+
+#define TRAILER_FIELDS                                                                             \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+static int count_bits(uint64_t bits)
+{
+	return __builtin_popcountll(bits);
+}
+
+struct error *event_list_add(struct event_list *events, struct bytes attr, struct bytes ids)
+{
+	if (events->all.count == MOST_EVENTS)
+		return error_format("it has more than %d events", MOST_EVENTS);
+	if (attr.size < PERF_ATTR_SIZE_VER0)
+		return error_format("event %zu is described in only %zu bytes", events->all.count,
+				    attr.size);
+	struct event *event = VECTOR_PUSH(&events->all);
+	uint32_t index = (uint32_t)(events->all.count - 1);
+	*event = (struct event){ .index = index, .leader = index, .raw_attr = attr };
+	memcpy(&event->attr, attr.data, MIN(attr.size, sizeof(event->attr)));
+	event->user_register_count = count_bits(event->attr.sample_regs_user);
+	event->interrupt_register_count = count_bits(event->attr.sample_regs_intr);
+	if (event->attr.sample_id_all)
+		event->trailer_size = 8 * count_bits(event->attr.sample_type & TRAILER_FIELDS);
+
+	if (!events->index_by_id)
+		events->index_by_id = g_hash_table_new(NULL, NULL);
+	for (struct cursor c = cursor_over(ids.data, ids.size); cursor_left(&c) >= 8;) {
+		uint64_t id = cursor_u64(&c);
+		if (g_hash_table_size(events->index_by_id) == MOST_EVENT_IDS ||
+		    g_hash_table_lookup(events->index_by_id, GSIZE_TO_POINTER(id)) ==
+			    GUINT_TO_POINTER(index + 1))
+			continue;
+		*VECTOR_PUSH(&event->ids) = id;
+		g_hash_table_insert(events->index_by_id, GSIZE_TO_POINTER(id),
+				    GUINT_TO_POINTER(index + 1));
+	}
+	if (g_hash_table_size(events->index_by_id) == MOST_EVENT_IDS)
+		return error_format("its events have %d ids or more", MOST_EVENT_IDS);
+	return NULL;
+}
+
+static int sample_id_word(const struct event *event)
+{
+	if (event_has(event, PERF_SAMPLE_IDENTIFIER))
+		return 0;
+	if (!event_has(event, PERF_SAMPLE_ID))
+		return -1;
+	return count_bits(event->attr.sample_type &
+			  (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
+}
+
+static int trailer_id_word(const struct event *event)
+{
+	if (!event->attr.sample_id_all || sample_id_word(event) < 0)
+		return -1;
+	if (event_has(event, PERF_SAMPLE_IDENTIFIER))
+		return 1;
+	return 1 + count_bits(event->attr.sample_type & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+}
+
+struct error *event_list_finish(struct event_list *events)
+{
+	if (!events->all.count)
+		return error_format("it describes no event");
+	events->sample_id_word = sample_id_word(&events->all.items[0]);
+	events->trailer_id_word = trailer_id_word(&events->all.items[0]);
+	events->have_times = true;
+	for (size_t i = 0; i < events->all.count; i++) {
+		struct event *event = &events->all.items[i];
+		if (sample_id_word(event) != events->sample_id_word)
+			return error_format("the samples of events 0 and %zu cannot be told apart",
+					    i);
+		events->have_times &=
+			event->attr.sample_id_all && event_has(event, PERF_SAMPLE_TIME);
+		if (!event->name)
+			event->name = event_name_from_attr(&event->attr);
+	}
+	return NULL;
+}
+
+void event_list_deinit(struct event_list *events)
+{
+	for (size_t i = 0; i < events->all.count; i++) {
+		g_free(events->all.items[i].name);
+		g_free(events->all.items[i].group_name);
+		g_free(events->all.items[i].ids.items);
+	}
+	g_free(events->all.items);
+	g_clear_pointer(&events->index_by_id, g_hash_table_unref);
+}
+
+struct event *event_with_id(const struct event_list *events, uint64_t id)
+{
+	if (!events->all.count)
+		return NULL;
+	size_t index_plus_one =
+		GPOINTER_TO_SIZE(g_hash_table_lookup(events->index_by_id, GSIZE_TO_POINTER(id)));
+	return index_plus_one ? &events->all.items[index_plus_one - 1] : NULL;
+}
+
+const struct event *event_of_record(const struct event_list *events, const struct record *record)
+{
+	const struct event *first = &events->all.items[0];
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	int word = is_sample ? events->sample_id_word : events->trailer_id_word;
+	if (events->all.count == 1 || word < 0)
+		return first;
+	struct cursor body = record_body(record);
+	cursor_take(&body, is_sample ? 8 * (size_t)word : cursor_left(&body) - 8 * (size_t)word, 1);
+	uint64_t id = cursor_u64(&body);
+	// Records that perf made up have id 0. Those that are too short fail to decode later.
+	return id ? event_with_id(events, id) : first;
+}

@@ -1,0 +1,131 @@
+#include "ingest/features.h"
+
+#include <elf.h>
+#include <sys/utsname.h>
+
+const char *feature_string(struct cursor *c)
+{
+	struct bytes padded = cursor_bytes(c, cursor_u32(c));
+	if (!padded.size)
+		return "";
+	struct cursor text = cursor_over(padded.data, padded.size);
+	const char *string = cursor_string(&text);
+	c->overrun |= text.overrun;
+	return string;
+}
+
+bool feature_next_build_id(struct cursor *section, struct build_id_record *ret)
+{
+	if (!cursor_left(section))
+		return false;
+	const struct record *entry = cursor_take(section, 1, sizeof(*entry));
+	if (entry)
+		cursor_take(section, entry->size - sizeof(*entry), 1);
+	section->overrun = section->overrun || !build_id_record_decode(entry, ret);
+	return !section->overrun;
+}
+
+static void check_build_ids(struct recording *recording G_GNUC_UNUSED, struct cursor *c)
+{
+	for (struct build_id_record entry; feature_next_build_id(c, &entry);)
+		;
+}
+
+static void read_hostname(struct recording *recording, struct cursor *c)
+{
+	const char *name = feature_string(c);
+	recording->hostname = *name ? name : NULL;
+}
+
+static void read_kernel_release(struct recording *recording, struct cursor *c)
+{
+	const char *release = feature_string(c);
+	recording->kernel_release = *release ? release : NULL;
+}
+
+static uint16_t elf_machine_named(const char *name)
+{
+	static const struct {
+		const char *pattern;
+		uint16_t machine;
+	} machines[] = {
+		{ "x86_64", EM_X86_64 },    { "i?86", EM_386 },	     { "x86", EM_386 },
+		{ "aarch64*", EM_AARCH64 }, { "arm64", EM_AARCH64 }, { "arm*", EM_ARM },
+		{ "ppc64*", EM_PPC64 },	    { "s390*", EM_S390 },    { "riscv*", EM_RISCV },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++)
+		if (g_pattern_match_simple(machines[i].pattern, name))
+			return machines[i].machine;
+	return EM_NONE;
+}
+
+static void read_architecture(struct recording *recording, struct cursor *c)
+{
+	const char *name = feature_string(c);
+	if (*name)
+		recording->elf_machine = elf_machine_named(name);
+}
+
+static void read_event_names(struct recording *recording, struct cursor *c)
+{
+	uint32_t count = cursor_u32(c), attr_size = cursor_u32(c);
+	for (uint32_t i = 0; i < count; i++) {
+		cursor_take(c, attr_size, 1);
+		uint32_t id_count = cursor_u32(c);
+		const char *name = feature_string(c);
+		const unaligned_u64 *ids = cursor_take(c, id_count, sizeof(*ids));
+		if (c->overrun)
+			return;
+		struct event *event = id_count ? event_with_id(&recording->events, ids[0]) : NULL;
+		if (!event && count == recording->events.all.count)
+			event = &recording->events.all.items[i];
+		if (event && !event->name && *name)
+			event->name = g_strdup(name);
+	}
+}
+
+static void read_groups(struct recording *recording, struct cursor *c)
+{
+	struct event *events = recording->events.all.items;
+	uint64_t next_free = 0;
+	for (uint32_t count = cursor_u32(c); count; count--) {
+		const char *name = feature_string(c);
+		uint64_t leader = cursor_u32(c), members = cursor_u32(c);
+		c->overrun |= !members || leader < next_free ||
+			      leader + members > recording->events.all.count;
+		if (c->overrun)
+			return;
+		events[leader].group_name = g_strdup(name);
+		for (next_free = leader; next_free < leader + members; next_free++)
+			events[next_free].leader = (uint32_t)leader;
+	}
+}
+
+void features_apply(struct recording *recording)
+{
+	static const struct {
+		enum feature feature;
+		const char *name;
+		void (*read)(struct recording *recording, struct cursor *c);
+	} readers[] = {
+		{ FEATURE_BUILD_ID, "BUILD_ID", check_build_ids },
+		{ FEATURE_HOSTNAME, "HOSTNAME", read_hostname },
+		{ FEATURE_OSRELEASE, "OSRELEASE", read_kernel_release },
+		{ FEATURE_ARCH, "ARCH", read_architecture },
+		{ FEATURE_EVENT_DESC, "EVENT_DESC", read_event_names },
+		{ FEATURE_GROUP_DESC, "GROUP_DESC", read_groups },
+	};
+	// A recording that does not say is most likely this machine's, from a killed recorder.
+	struct utsname host;
+	if (uname(&host) == 0)
+		recording->elf_machine = elf_machine_named(host.machine);
+	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+		struct cursor c = feature_cursor(recording, readers[i].feature);
+		if (cursor_left(&c))
+			readers[i].read(recording, &c);
+		if (c.overrun)
+			warnings_add(recording->run->warnings, WARNING_DAMAGE,
+				     "%s: its %s section is damaged", recording->name,
+				     readers[i].name);
+	}
+}

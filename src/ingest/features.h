@@ -1,0 +1,18 @@
+// The feature sections: what perf noted of the machine, the events and the binaries.
+#pragma once
+
+#include "ingest/recording.h"
+#include "ingest/side_band.h"
+
+// Empty if the section is absent.
+static inline struct cursor feature_cursor(const struct recording *recording, enum feature feature)
+{
+	return cursor_over(recording->features[feature].data, recording->features[feature].size);
+}
+
+// Borrows a string with its length before it; "" once the cursor has failed.
+const char *feature_string(struct cursor *c);
+bool feature_next_build_id(struct cursor *section, struct build_id_record *ret);
+
+// Fills in the recording's machine, and its events' names and groups. Warns of damaged sections.
+void features_apply(struct recording *recording);

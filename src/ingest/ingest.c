@@ -1,0 +1,286 @@
+// perf drains one CPU's buffer after another and then writes FINISHED_ROUND, so a record can lie
+// after others that are later than it, but not after two further rounds:
+//
+//     ... segment ...  ROUND  ...  ROUND  |  all from here on is later than all in the segment
+//
+// A segment waits until then. The side-band records up to its last time are applied to the
+// timeline, and its records go out as chunks. Without rounds, all waits for the end.
+#include "ingest/ingest.h"
+
+#include "ingest/counter_reads.h"
+#include "ingest/cut.h"
+#include "ingest/scan.h"
+#include "ingest/source.h"
+
+// Segments that wait beyond this are paged out, and so are read twice.
+#define RESIDENT_BUDGET ((size_t)256 << 20)
+// How much later than the rounds promise a sample may come, and still find the mappings of its
+// time.
+#define LATENESS_ALLOWED_NS (UINT64_C(1000) * 1000 * 1000)
+
+struct waiting_segment {
+	struct segment *segment;
+	uint64_t due_round;
+	size_t released; // Of its records. Only time order releases a segment in parts.
+};
+
+struct waiting_change {
+	uint64_t time;
+	const struct segment *segment; // Waits at least as long, as it ends no earlier.
+	uint32_t offset;
+};
+
+struct ingest {
+	const struct recording *recording;
+	enum chunk_order order;
+	struct module_namer *namer;
+	struct thread_names *names;
+	struct timeline *timeline;
+	struct counter_reads *counter_reads;
+
+	VECTOR(struct waiting_segment) segments; // Both in the order that they came.
+	VECTOR(struct waiting_change) changes;
+	size_t resident_bytes;
+	uint64_t released_until, forgotten_before;
+
+	struct record_counts counts;
+	uint64_t *lost_by_event;
+	uint64_t late_changes, late_samples;
+};
+
+struct ingest *ingest_create(const struct recording *recording, enum chunk_order order)
+{
+	struct ingest *ingest = g_new0(struct ingest, 1);
+	ingest->recording = recording;
+	ingest->order = order;
+	ingest->namer = module_namer_create(recording);
+	ingest->names = thread_names_create();
+	ingest->timeline = timeline_create(ingest->namer, ingest->names);
+	ingest->counter_reads = counter_reads_create();
+	ingest->lost_by_event = g_new0(uint64_t, recording->events.all.count);
+	return ingest;
+}
+
+void ingest_destroy(struct ingest *ingest)
+{
+	for (size_t i = 0; i < ingest->segments.count; i++)
+		segment_unref(ingest->segments.items[i].segment);
+	g_free(ingest->segments.items);
+	g_free(ingest->changes.items);
+	g_free(ingest->lost_by_event);
+	counter_reads_destroy(ingest->counter_reads);
+	timeline_destroy(ingest->timeline);
+	thread_names_destroy(ingest->names);
+	module_namer_destroy(ingest->namer);
+	g_free(ingest);
+}
+
+// Keeps the scan's guess only if the walk through the segments before lands on it.
+static void check_guess(struct ingest *ingest, struct segment *segment)
+{
+	struct source *source = segment->source;
+	if (segment->is_guessed && source->is_in_gap) {
+		gap_log_add(&source->gaps, (struct gap){ segment->position, segment->first });
+	} else if (segment->is_guessed &&
+		   (source->next_record != segment->position + segment->first ||
+		    segment->first == segment->size)) {
+		segment_clear_index(segment);
+		segment->is_guessed = false;
+		segment->first = source->next_record - segment->position;
+		segment_scan(segment, &ingest->recording->events, ingest->order);
+	}
+	for (size_t i = 0; i < segment->gaps.count; i++)
+		gap_log_add(&source->gaps, segment->gaps.items[i]);
+	source->next_record = segment->position + segment->end;
+	source->is_in_gap = segment->ends_in_gap;
+}
+
+static bool take_side_band(struct ingest *ingest, const struct segment *segment,
+			   const struct record_ref *ref)
+{
+	const struct record *record = segment_record(segment, ref);
+	if (timeline_cares_for(record->type)) {
+		ingest->late_changes += ref->time && ref->time < ingest->released_until &&
+					record->type != PERF_RECORD_EXIT;
+		*VECTOR_PUSH(&ingest->changes) =
+			(struct waiting_change){ ref->time, segment, ref->offset };
+		return true;
+	}
+	if (record->type == RECORD_HEADER_BUILD_ID) {
+		struct build_id_record entry;
+		if (!build_id_record_decode(record, &entry))
+			return false;
+		module_namer_add_build_id(ingest->namer, &entry);
+		return true;
+	}
+	uint64_t lost;
+	if (!lost_record_decode(record, &lost))
+		return false;
+	if (record->type == PERF_RECORD_LOST) {
+		ingest->counts.lost_records += lost;
+	} else {
+		ingest->counts.lost_samples += lost;
+		ingest->lost_by_event[ref->event] += lost;
+	}
+	return true;
+}
+
+static void count_late_samples(struct ingest *ingest, const struct segment *segment)
+{
+	if (segment->first_sample_time >= ingest->forgotten_before)
+		return;
+	for (size_t i = 0; i < segment->records.count; i++) {
+		const struct record_ref *ref = &segment->records.items[i];
+		ingest->late_samples += ref->time < ingest->forgotten_before &&
+					segment_record(segment, ref)->type == PERF_RECORD_SAMPLE;
+	}
+}
+
+static int compare_changes(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+	const struct waiting_change *a = left, *b = right;
+	return COMPARE(a->time, b->time);
+}
+
+static void apply_changes(struct ingest *ingest, uint64_t until)
+{
+	struct waiting_change *changes = ingest->changes.items;
+	size_t count = ingest->changes.count, done = 0;
+	if (!count)
+		return;
+	// Stable, so that ties keep file order.
+	g_qsort_with_data(changes, (int)count, sizeof(*changes), compare_changes, NULL);
+	for (; done < count && changes[done].time <= until; done++) {
+		const void *record = changes[done].segment->data + changes[done].offset;
+		ingest->counts.malformed +=
+			!timeline_apply(ingest->timeline, record, changes[done].time);
+	}
+	ingest->changes.count -= done;
+	memmove(changes, changes + done, ingest->changes.count * sizeof(*changes));
+}
+
+// The first `due_count` segments go out whole. In time order, so must all else that is no later.
+static void release_records(struct ingest *ingest, size_t due_count, uint64_t until,
+			    chunk_list *ready)
+{
+	size_t count = ingest->order == CHUNKS_IN_TIME_ORDER ? ingest->segments.count : due_count;
+	VECTOR(struct span) spans = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct waiting_segment *waiting = &ingest->segments.items[i];
+		struct segment *segment = waiting->segment;
+		const struct record_ref *refs = segment->records.items;
+		size_t end = PARTITION_POINT(at, waiting->released, segment->records.count,
+					     refs[at].time <= until);
+		if (end > waiting->released)
+			*VECTOR_PUSH(&spans) =
+				(struct span){ segment,
+					       snapshot_create(ingest->timeline, segment, until),
+					       waiting->released, end };
+		waiting->released = end;
+	}
+	if (spans.count)
+		cut_into_chunks(&ingest->recording->events, ingest->order, spans.items, spans.count,
+				ready);
+	for (size_t i = 0; i < spans.count; i++)
+		snapshot_unref(spans.items[i].snapshot);
+	g_free(spans.items);
+}
+
+static void release_segments(struct ingest *ingest, size_t due_count, chunk_list *ready)
+{
+	if (!due_count)
+		return;
+	struct waiting_segment *waiting = ingest->segments.items;
+	uint64_t until = 0, earliest = UINT64_MAX;
+	for (size_t i = 0; i < due_count; i++)
+		until = MAX(until, waiting[i].segment->last_time);
+	for (size_t i = 0; i < ingest->segments.count; i++)
+		earliest = MIN(earliest, waiting[i].segment->first_sample_time);
+	earliest = MIN(earliest, until);
+	ingest->forgotten_before = earliest - MIN(earliest, LATENESS_ALLOWED_NS);
+	timeline_forget_before(ingest->timeline, ingest->forgotten_before);
+	apply_changes(ingest, until);
+	release_records(ingest, due_count, until, ready);
+	ingest->released_until = until;
+
+	for (size_t i = 0; i < due_count; i++) {
+		if (!waiting[i].segment->is_paged_out)
+			ingest->resident_bytes -= waiting[i].segment->size;
+		segment_unref(waiting[i].segment);
+	}
+	ingest->segments.count -= due_count;
+	memmove(waiting, waiting + due_count, ingest->segments.count * sizeof(*waiting));
+}
+
+static void start_waiting(struct ingest *ingest, struct segment *segment)
+{
+	const struct source_type *type = segment->source->type;
+	if (ingest->resident_bytes > RESIDENT_BUDGET && type->page_out)
+		type->page_out(segment);
+	if (!segment->is_paged_out)
+		ingest->resident_bytes += segment->size;
+	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
+	// Rounds say nothing of other sources. Without timestamps, file order is the only order.
+	uint64_t due_round = ingest->recording->sources->len > 1    ? UINT64_MAX
+			     : ingest->recording->events.have_times ? rounds + 2
+								    : 0;
+	*VECTOR_PUSH(&ingest->segments) = (struct waiting_segment){ segment, due_round, 0 };
+}
+
+void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *ready)
+{
+	check_guess(ingest, segment);
+	record_counts_add(&ingest->counts, &segment->counts);
+	count_late_samples(ingest, segment);
+	counter_reads_settle(ingest->counter_reads, segment);
+	for (size_t i = 0; i < segment->side_band.count; i++)
+		ingest->counts.malformed +=
+			!take_side_band(ingest, segment, &segment->side_band.items[i]);
+	start_waiting(ingest, segment);
+
+	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
+	release_segments(ingest,
+			 PARTITION_POINT(i, 0, ingest->segments.count,
+					 ingest->segments.items[i].due_round <= rounds),
+			 ready);
+}
+
+void ingest_finish(struct ingest *ingest, chunk_list *ready)
+{
+	release_segments(ingest, ingest->segments.count, ready);
+
+	const struct recording *recording = ingest->recording;
+	struct warnings *warnings = recording->run->warnings;
+	for (size_t i = 0; i < recording->sources->len; i++) {
+		const struct source *source = recording->sources->pdata[i];
+		gap_log_report(&source->gaps, source->name, warnings);
+	}
+	record_counts_report(&ingest->counts, recording->name, warnings);
+	warnings_count(warnings, WARNING_NOTICE, ingest->late_changes,
+		       "%s: thread or mapping records that came too late for some of their samples",
+		       recording->name);
+	warnings_count(
+		warnings, WARNING_NOTICE, ingest->late_samples,
+		"%s: samples far out of time order, which may have been given later mappings",
+		recording->name);
+}
+
+const struct record_counts *ingest_counts(const struct ingest *ingest)
+{
+	return &ingest->counts;
+}
+
+uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event)
+{
+	return ingest->lost_by_event[event->index];
+}
+
+uint32_t ingest_thread_name_count(const struct ingest *ingest)
+{
+	return thread_names_count(ingest->names);
+}
+
+const char *ingest_thread_name(const struct ingest *ingest, uint32_t index)
+{
+	return thread_names_text(ingest->names, index);
+}

@@ -1,0 +1,39 @@
+#include "ingest/record_counts.h"
+
+void record_counts_add(struct record_counts *sum, const struct record_counts *more)
+{
+	for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+		sum->of_type[type] += more->of_type[type];
+	sum->lost_samples += more->lost_samples;
+	sum->lost_records += more->lost_records;
+	sum->malformed += more->malformed;
+	sum->of_unknown_event += more->of_unknown_event;
+}
+
+void record_counts_report(const struct record_counts *counts, const char *name,
+			  struct warnings *warnings)
+{
+	uint64_t of_unknown_type = 0;
+	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+		if (!record_type_is_known(type))
+			of_unknown_type += counts->of_type[type];
+	const struct {
+		enum warning_kind kind;
+		uint64_t count;
+		const char *what;
+	} causes[] = {
+		{ WARNING_DAMAGE, counts->malformed, "malformed records skipped" },
+		{ WARNING_DAMAGE, counts->of_unknown_event, "samples of an unknown event skipped" },
+		{ WARNING_NOTICE, of_unknown_type, "records of an unknown type skipped" },
+		{ WARNING_NOTICE, counts->of_type[RECORD_AUXTRACE],
+		  "AUX payloads (hardware traces) skipped" },
+		{ WARNING_NOTICE, counts->lost_samples, "samples lost while recording" },
+		{ WARNING_NOTICE, counts->lost_records,
+		  "records lost to a full buffer while recording (try perf record -m)" },
+		{ WARNING_NOTICE, counts->of_type[PERF_RECORD_THROTTLE],
+		  "times that the kernel throttled sampling" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+		warnings_count(warnings, causes[i].kind, causes[i].count, "%s: %s", name,
+			       causes[i].what);
+}

@@ -1,0 +1,200 @@
+#include "ingest/scan.h"
+
+#include "base/hash_index.h"
+
+struct scan {
+	struct segment *segment;
+	const struct event_list *events;
+	struct hash_index task_index;
+	struct task_id wanted_task;
+	uint32_t last_task;
+};
+
+static bool is_wanted_task(const void *key, uint32_t item)
+{
+	const struct scan *scan = key;
+	const struct task_id *id = &scan->segment->tasks.items[item].id;
+	return id->tid == scan->wanted_task.tid && id->pid == scan->wanted_task.pid &&
+	       id->in_guest == scan->wanted_task.in_guest;
+}
+
+static uint32_t note_task(struct scan *scan, struct task_id id, uint64_t time)
+{
+	struct segment *segment = scan->segment;
+	scan->wanted_task = id;
+	if (!segment->tasks.count || !is_wanted_task(scan, scan->last_task)) {
+		uint32_t hash =
+			hash_u64((uint64_t)(uint32_t)id.pid * 0x10001 << 8 ^ (uint32_t)id.tid);
+		scan->last_task = hash_index_find(&scan->task_index, hash, is_wanted_task, scan);
+		if (scan->last_task == HASH_INDEX_ABSENT) {
+			scan->last_task = hash_index_add(&scan->task_index, hash);
+			*VECTOR_PUSH(&segment->tasks) = (struct segment_task){ id, time, time };
+		}
+	}
+	struct segment_task *task = &segment->tasks.items[scan->last_task];
+	task->first_time = MIN(task->first_time, time);
+	task->last_time = MAX(task->last_time, time);
+	return scan->last_task;
+}
+
+static void place(struct scan *scan, struct record_ref *ref, const struct event *event,
+		  const struct record *record, const struct origin *origin)
+{
+	if (scan->events->have_times)
+		ref->time = origin->time == UINT64_MAX ? 0 : origin->time;
+	struct task_id id = { origin->pid, origin->tid, cpumode_is_guest(record_cpumode(record)) };
+	ref->task = note_task(scan, id, ref->time);
+	ref->event = (uint16_t)event->index;
+	ref->cpu = (uint16_t)origin->cpu;
+}
+
+// A sample that reads counters is indexed once for each of them.
+static bool index_counters(struct scan *scan, struct record_ref ref, const struct event *event,
+			   const struct sample *sample)
+{
+	struct segment *segment = scan->segment;
+	uint64_t index = 0;
+	for (struct counter_value counter; sample_counter(event, sample, index, &counter);
+	     index++) {
+		ref.settled = (uint32_t)segment->settled.count;
+		*VECTOR_PUSH(&segment->records) = ref;
+		*VECTOR_PUSH(&segment->settled) = (struct settled){
+			.event = event_with_id(scan->events, counter.id),
+			.counter_id = counter.id,
+			.tid = sample->origin.tid,
+			.is_repeat = index > 0,
+			.period = counter.value,
+		};
+	}
+	return index > 0;
+}
+
+static void index_sample(struct scan *scan, struct record_ref ref, const struct record *record)
+{
+	struct segment *segment = scan->segment;
+	const struct event *event = event_of_record(scan->events, record);
+	struct sample sample;
+	if (!event) {
+		segment->counts.of_unknown_event++;
+	} else if (!sample_decode(event, record, &sample)) {
+		segment->counts.malformed++;
+		return;
+	} else {
+		place(scan, &ref, event, record, &sample.origin);
+		segment->first_sample_time = MIN(segment->first_sample_time, ref.time);
+		segment->last_time = MAX(segment->last_time, ref.time);
+		if (sample.counters.size && (event->attr.read_format & PERF_FORMAT_ID) &&
+		    index_counters(scan, ref, event, &sample))
+			return;
+	}
+	*VECTOR_PUSH(&segment->records) = ref;
+}
+
+static bool is_side_band(uint32_t type)
+{
+	return timeline_cares_for(type) || type == PERF_RECORD_LOST ||
+	       type == PERF_RECORD_LOST_SAMPLES || type == RECORD_HEADER_BUILD_ID;
+}
+
+static void index_other(struct scan *scan, struct record_ref ref, const struct record *record)
+{
+	struct segment *segment = scan->segment;
+	if (record->type < RECORD_FIRST_OF_PERF && record_type_is_known(record->type)) {
+		// Side-band events that perf opens for itself, as for BPF, are not listed.
+		const struct event *event =
+			event_of_record(scan->events, record) ?: &scan->events->all.items[0];
+		struct origin origin;
+		if (!origin_decode(event, record, &origin)) {
+			segment->counts.malformed++;
+			return;
+		}
+		place(scan, &ref, event, record, &origin);
+	}
+	segment->last_time = MAX(segment->last_time, ref.time);
+	*VECTOR_PUSH(&segment->records) = ref;
+	if (is_side_band(record->type))
+		*VECTOR_PUSH(&segment->side_band) = ref;
+}
+
+static void index_record(struct scan *scan, size_t offset, const struct record *record)
+{
+	struct record_ref ref = {
+		.time = scan->events->have_times ? 0 : scan->segment->position + offset,
+		.offset = (uint32_t)offset,
+		.settled = NOT_SETTLED,
+		.event = NO_EVENT,
+	};
+	scan->segment->counts.of_type[record->type < RECORD_TYPE_LIMIT ? record->type : 0]++;
+	if (record->type == PERF_RECORD_SAMPLE)
+		index_sample(scan, ref, record);
+	else
+		index_other(scan, ref, record);
+}
+
+// Each hop would wait for memory. Large records are samples of nearly one size, so guess ahead.
+static void prefetch_later_records(const struct record *record)
+{
+	if (record->size < 1024)
+		return;
+	const char *guess = (const char *)record + 3 * (size_t)record->size;
+	for (int line = -1; line < 4; line++)
+		__builtin_prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
+}
+
+static void walk(struct scan *scan)
+{
+	struct segment *segment = scan->segment;
+	size_t at = segment->first;
+	while (at < segment->size) {
+		const struct record *record = (const void *)(segment->data + at);
+		size_t left = segment->readable - at;
+		if (left >= sizeof(*record) && record_header_is_sound(record) &&
+		    record->size <= left && record_extent(record) <= left) {
+			prefetch_later_records(record);
+			index_record(scan, at, record);
+			at += record_extent(record);
+			continue;
+		}
+		size_t next = find_record(scan->events, segment->data, at + 1, segment->size,
+					  segment->readable);
+		*VECTOR_PUSH(&segment->gaps) = (struct gap){ segment->position + at, next - at };
+		segment->ends_in_gap = next == segment->size;
+		at = next;
+	}
+	segment->end = at;
+}
+
+static int compare_refs(const void *left, const void *right, void *order)
+{
+	const struct record_ref *a = left, *b = right;
+	return *(enum chunk_order *)order == CHUNKS_BY_CPU ? COMPARE(a->cpu, b->cpu)
+							   : COMPARE(a->time, b->time);
+}
+
+static void sort_records(struct segment *segment, enum chunk_order order)
+{
+	struct record_ref *refs = segment->records.items;
+	for (size_t i = 1; i < segment->records.count; i++) {
+		if (compare_refs(&refs[i - 1], &refs[i], &order) > 0) {
+			// Stable, so that ties keep file order.
+			g_qsort_with_data(refs, (int)segment->records.count, sizeof(*refs),
+					  compare_refs, &order);
+			return;
+		}
+	}
+}
+
+void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order)
+{
+	if (segment->is_guessed) {
+		segment->first =
+			find_record(events, segment->data, 0, segment->size, segment->readable);
+		segment->ends_in_gap = segment->first == segment->size;
+	}
+	struct scan scan = { .segment = segment, .events = events };
+	hash_index_init(&scan.task_index, 0);
+	walk(&scan);
+	hash_index_deinit(&scan.task_index);
+	if (order != CHUNKS_IN_FILE_ORDER)
+		sort_records(segment, order);
+}

@@ -1,0 +1,8 @@
+// The scan hops from record to record through one segment and indexes them.
+// Threads: segments are scanned in parallel, each by one worker.
+#pragma once
+
+#include "ingest/segment.h"
+
+// Walks from `segment->first`, or from a guess at it if `segment->is_guessed`.
+void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order);

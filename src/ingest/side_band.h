@@ -1,0 +1,56 @@
+// Decodes the records that change threads and mappings. Each returns false if the record is too
+// short; strings point into it.
+#pragma once
+
+#include "base/module.h"
+#include "ingest/record.h"
+
+struct mmap_record {
+	int32_t pid, tid;
+	uint64_t start, size, file_offset;
+	const char *path;
+	bool is_executable;
+	unsigned cpumode;
+	// Only in MMAP2, which has either a build id or a device and inode.
+	struct build_id build_id;
+	uint32_t major, minor;
+	uint64_t inode, inode_generation;
+	uint32_t protection, flags;
+};
+
+struct comm_record {
+	int32_t pid, tid;
+	const char *name;
+	bool is_exec;
+};
+
+// FORK and EXIT.
+struct task_record {
+	int32_t pid, parent_pid, tid, parent_tid;
+	bool is_made_up; // By perf, for a task that was already running.
+};
+
+struct ksymbol_record {
+	uint64_t start;
+	uint32_t size;
+	uint16_t type, flags;
+	const char *name;
+};
+
+// An entry of the BUILD_ID section, or a HEADER_BUILD_ID record.
+struct build_id_record {
+	int32_t pid;
+	unsigned cpumode;
+	struct build_id id;
+	const char *path;
+};
+
+bool mmap_record_decode(const struct record *record, struct mmap_record *ret);
+bool comm_record_decode(const struct record *record, struct comm_record *ret);
+bool task_record_decode(const struct record *record, struct task_record *ret);
+bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *ret);
+bool build_id_record_decode(const struct record *record, struct build_id_record *ret);
+// LOST and LOST_SAMPLES.
+bool lost_record_decode(const struct record *record, uint64_t *count);
+
+#define MISC_BUILD_ID_HAS_SIZE (1 << 15)

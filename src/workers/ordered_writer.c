@@ -1,0 +1,76 @@
+#include "workers/ordered_writer.h"
+
+#include "base/pages.h"
+
+#define BYTE_BUDGET ((size_t)64 << 20)
+
+struct slot {
+	struct buffer buffer;
+	bool is_filled;
+};
+
+struct ordered_writer {
+	GQueue in_flight; // Of struct slot, in the order of the chunks.
+	GQueue spare;	  // Last in, first out, so that few buffers stay in use, and in the cache.
+	unsigned most_in_flight;
+	size_t filled_bytes;
+	bool is_writing;
+};
+
+struct ordered_writer *ordered_writer_create(unsigned workers)
+{
+	struct ordered_writer *writer = g_new0(struct ordered_writer, 1);
+	writer->most_in_flight = workers + 8;
+	return writer;
+}
+
+static void slot_destroy(void *data)
+{
+	struct slot *slot = data;
+	buffer_deinit(&slot->buffer);
+	g_free(slot);
+}
+
+void ordered_writer_destroy(struct ordered_writer *writer)
+{
+	g_queue_clear_full(&writer->in_flight, slot_destroy);
+	g_queue_clear_full(&writer->spare, slot_destroy);
+	g_free(writer);
+}
+
+bool ordered_writer_has_room(const struct ordered_writer *writer)
+{
+	return writer->in_flight.length < writer->most_in_flight &&
+	       writer->filled_bytes < BYTE_BUDGET;
+}
+
+struct buffer *ordered_writer_claim(struct ordered_writer *writer)
+{
+	struct slot *slot = g_queue_pop_head(&writer->spare) ?: pages_alloc_zeroed(sizeof(*slot));
+	slot->buffer.size = 0;
+	slot->is_filled = false;
+	g_queue_push_tail(&writer->in_flight, slot);
+	return &slot->buffer;
+}
+
+void ordered_writer_filled(struct ordered_writer *writer, struct buffer *buffer)
+{
+	CONTAINER_OF(buffer, struct slot, buffer)->is_filled = true;
+	writer->filled_bytes += buffer->size;
+}
+
+struct buffer *ordered_writer_take(struct ordered_writer *writer)
+{
+	struct slot *oldest = g_queue_peek_head(&writer->in_flight);
+	if (writer->is_writing || !oldest || !oldest->is_filled)
+		return NULL;
+	writer->is_writing = true;
+	return &oldest->buffer;
+}
+
+void ordered_writer_written(struct ordered_writer *writer, struct buffer *buffer)
+{
+	writer->filled_bytes -= buffer->size;
+	writer->is_writing = false;
+	g_queue_push_head(&writer->spare, g_queue_pop_head(&writer->in_flight));
+}

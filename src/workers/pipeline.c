@@ -1,0 +1,236 @@
+// No thread has a role. Each worker takes the first of these steps that it can:
+//
+//     write    the oldest output                      one worker at a time
+//     ingest   the oldest scanned segment             one worker at a time
+//     read     the next segment, and scan it          one reader per source; scans in parallel
+//     consume  the oldest chunk                       in parallel
+//
+// So the serial steps never wait behind parallel ones, and one worker alone can do it all.
+#include "workers/pipeline.h"
+
+#include <pthread.h>
+
+#include "ingest/chunk_spans.h"
+#include "ingest/scan.h"
+#include "ingest/source.h"
+#include "workers/ordered_writer.h"
+
+// Reading pauses while chunks of this size are ready, or this many segments wait for ingest.
+#define READY_BUDGET ((size_t)16 << 20)
+#define MOST_READ_AHEAD 32
+
+struct read_slot {
+	struct segment *segment; // NULL if its source had ended.
+	uint64_t bytes_read;
+	bool is_scanned;
+};
+
+struct source_state {
+	bool is_busy, has_ended;
+};
+
+struct pipeline {
+	struct recording *recording;
+	struct sink *sink;
+	struct progress *progress;
+	struct ingest *ingest; // It and `bytes_done` belong to the worker that set `is_ingesting`.
+	uint64_t bytes_done;
+
+	pthread_mutex_t lock; // Guards all that follows. No step holds it while it works.
+	pthread_cond_t has_work;
+	struct source_state *sources; // Read in turn, so that the order is that of the content.
+	size_t next_source, live_sources;
+	struct read_slot reads[MOST_READ_AHEAD]; // A ring.
+	uint64_t reads_started, reads_ingested;
+	bool is_ingesting, is_all_ingested;
+	GQueue ready; // Of struct chunk.
+	size_t ready_bytes;
+	struct ordered_writer *writer; // NULL if the sink does not write.
+	unsigned busy_workers;
+	double serial_seconds;
+	struct error *error; // The first; it ends the run.
+};
+
+// Leaves the lock for a piece of work. A worker that found work wakes the next to look for more.
+static void begin_work(struct pipeline *pipeline)
+{
+	pipeline->busy_workers++;
+	pthread_cond_signal(&pipeline->has_work);
+	pthread_mutex_unlock(&pipeline->lock);
+}
+
+static void end_work(struct pipeline *pipeline, struct error *err)
+{
+	pthread_mutex_lock(&pipeline->lock);
+	pipeline->busy_workers--;
+	if (pipeline->error)
+		error_destroy(err);
+	else
+		pipeline->error = err;
+}
+
+static bool try_write(struct pipeline *pipeline)
+{
+	struct buffer *out = pipeline->writer ? ordered_writer_take(pipeline->writer) : NULL;
+	if (!out)
+		return false;
+	begin_work(pipeline);
+	double start = thread_cpu_seconds();
+	struct error *err = pipeline->sink->write(pipeline->sink, out);
+	double spent = thread_cpu_seconds() - start;
+	end_work(pipeline, err);
+	pipeline->serial_seconds += spent;
+	ordered_writer_written(pipeline->writer, out);
+	return true;
+}
+
+static bool try_ingest(struct pipeline *pipeline)
+{
+	struct read_slot read = pipeline->reads[pipeline->reads_ingested % MOST_READ_AHEAD];
+	bool is_last = pipeline->reads_ingested == pipeline->reads_started;
+	if (pipeline->is_ingesting || pipeline->is_all_ingested ||
+	    (is_last ? pipeline->live_sources > 0 : !read.is_scanned))
+		return false;
+	pipeline->is_ingesting = true;
+	pipeline->reads_ingested += !is_last;
+	begin_work(pipeline);
+	double start = thread_cpu_seconds();
+	chunk_list chunks = { 0 };
+	if (is_last) {
+		ingest_finish(pipeline->ingest, &chunks);
+	} else if (read.segment) {
+		ingest_add(pipeline->ingest, read.segment, &chunks);
+		pipeline->bytes_done += read.bytes_read;
+	}
+	if (pipeline->progress)
+		pipeline->progress->report(pipeline->progress, pipeline->bytes_done,
+					   pipeline->recording->total_size);
+	double spent = thread_cpu_seconds() - start;
+	end_work(pipeline, NULL);
+	pipeline->serial_seconds += spent;
+	pipeline->is_ingesting = false;
+	pipeline->is_all_ingested = is_last;
+	for (size_t i = 0; i < chunks.count; i++) {
+		pipeline->ready_bytes += chunks.items[i]->bytes;
+		g_queue_push_tail(&pipeline->ready, chunks.items[i]);
+	}
+	g_free(chunks.items);
+	return true;
+}
+
+static void read_segment(struct pipeline *pipeline, size_t index, struct read_slot *read)
+{
+	struct source *source = pipeline->recording->sources->pdata[index];
+	pipeline->sources[index].is_busy = true;
+	begin_work(pipeline);
+	double start = thread_cpu_seconds();
+	uint64_t before = source->bytes_read;
+	struct segment *segment = NULL;
+	struct error *err = source->type->read(source, &segment);
+	uint64_t bytes_read = source->bytes_read - before;
+	double spent = thread_cpu_seconds() - start;
+	end_work(pipeline, err);
+	pipeline->serial_seconds += spent / (double)pipeline->live_sources;
+	pipeline->sources[index] = (struct source_state){ .has_ended = !segment };
+	pipeline->live_sources -= !segment;
+	*read = (struct read_slot){ .segment = segment, .bytes_read = bytes_read };
+}
+
+static bool try_read(struct pipeline *pipeline)
+{
+	if (!pipeline->live_sources || pipeline->ready_bytes >= READY_BUDGET ||
+	    pipeline->reads_started - pipeline->reads_ingested == MOST_READ_AHEAD)
+		return false;
+	size_t source_count = pipeline->recording->sources->len;
+	while (pipeline->sources[pipeline->next_source].has_ended)
+		pipeline->next_source = (pipeline->next_source + 1) % source_count;
+	size_t index = pipeline->next_source;
+	if (pipeline->sources[index].is_busy)
+		return false;
+	pipeline->next_source = (index + 1) % source_count;
+	struct read_slot *read = &pipeline->reads[pipeline->reads_started++ % MOST_READ_AHEAD];
+	*read = (struct read_slot){ 0 };
+	read_segment(pipeline, index, read);
+
+	struct segment *segment = read->segment;
+	if (segment) {
+		begin_work(pipeline);
+		struct error *err = source_page_in(segment);
+		if (!err)
+			segment_scan(segment, &pipeline->recording->events, pipeline->sink->order);
+		end_work(pipeline, err);
+	}
+	read->is_scanned = true;
+	return true;
+}
+
+static bool try_consume(struct pipeline *pipeline, unsigned worker)
+{
+	if (!pipeline->ready.length ||
+	    (pipeline->writer && !ordered_writer_has_room(pipeline->writer)))
+		return false;
+	struct chunk *chunk = g_queue_pop_head(&pipeline->ready);
+	pipeline->ready_bytes -= chunk->bytes;
+	struct buffer *out = pipeline->writer ? ordered_writer_claim(pipeline->writer) : NULL;
+	begin_work(pipeline);
+	struct error *err = chunk_prepare(chunk);
+	if (!err)
+		pipeline->sink->consume(pipeline->sink, worker, chunk, out);
+	chunk_destroy(chunk);
+	end_work(pipeline, err);
+	if (out)
+		ordered_writer_filled(pipeline->writer, out);
+	return true;
+}
+
+static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
+{
+	struct pipeline *pipeline = context;
+	pthread_mutex_lock(&pipeline->lock);
+	while (!pipeline->error) {
+		if (try_write(pipeline) || try_ingest(pipeline) || try_read(pipeline) ||
+		    try_consume(pipeline, worker))
+			continue;
+		if (!pipeline->busy_workers)
+			break; // Nothing can be done, and nobody is left to change that.
+		pthread_cond_wait(&pipeline->has_work, &pipeline->lock);
+	}
+	pthread_cond_broadcast(&pipeline->has_work);
+	pthread_mutex_unlock(&pipeline->lock);
+}
+
+static void pipeline_deinit(struct pipeline *pipeline)
+{
+	for (uint64_t read = pipeline->reads_ingested; read < pipeline->reads_started; read++)
+		segment_unref(pipeline->reads[read % MOST_READ_AHEAD].segment);
+	for (struct chunk *chunk; (chunk = g_queue_pop_head(&pipeline->ready));)
+		chunk_destroy(chunk);
+	g_clear_pointer(&pipeline->writer, ordered_writer_destroy);
+	ingest_destroy(pipeline->ingest);
+	g_free(pipeline->sources);
+	pthread_cond_destroy(&pipeline->has_work);
+	pthread_mutex_destroy(&pipeline->lock);
+}
+
+struct error *pipeline_run(struct recording *recording, struct sink *sink,
+			   struct progress *progress)
+{
+	const struct run *run = recording->run;
+	struct pipeline pipeline = {
+		.recording = recording,
+		.sink = sink,
+		.progress = progress,
+		.ingest = ingest_create(recording, sink->order),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.has_work = PTHREAD_COND_INITIALIZER,
+		.sources = g_new0(struct source_state, recording->sources->len),
+		.live_sources = recording->sources->len,
+		.writer = sink->write ? ordered_writer_create(pool_size(run->pool)) : NULL,
+	};
+	pool_for(run->pool, pool_size(run->pool), work, &pipeline);
+	timings_add_serial(run->timings, pipeline.serial_seconds);
+	if (!pipeline.error && sink->finish)
+		sink->finish(sink, pipeline.ingest);
+	pipeline_deinit(&pipeline);
+	return pipeline.error;
+}
