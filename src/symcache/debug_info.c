@@ -1,0 +1,191 @@
+#include "symcache/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/version.h>
+#include <unistd.h>
+
+#include "symcache/dwarf_pool.h"
+#include "symcache/inline_index.h"
+#include "symcache/line_table.h"
+#include "symcache/once.h"
+
+#define NAMELESS_FUNCTION "[unknown]"
+
+struct debug_function {
+	struct once once;
+	struct inline_index inlines;
+};
+
+struct debug_unit {
+	struct debug_info *info;
+	Dwarf_Off entry;
+	bool is_skeleton; // Its entries are in a .dwo file.
+
+	struct once once; // Guards the rest.
+	struct function_list list;
+	struct debug_function *functions; // One for each of the list's entries.
+	struct line_table lines;
+};
+
+struct debug_info {
+	struct symcache_context *context;
+	const char *path;
+	struct dwarf_pool *pool;
+	struct range_map map; // Its items index `units`.
+	VECTOR(struct debug_unit) units;
+};
+
+static void note_damage(const struct debug_info *info)
+{
+	problems_add(&info->context->problems, PROBLEM_DEBUG_INFO_DAMAGED, info->path);
+}
+
+// Asks the units themselves, as clang writes no .debug_aranges. Tells whether any is split.
+static bool map_units(struct debug_info *info, Dwarf *dwarf)
+{
+	bool has_skeletons = false;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+	int status;
+	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL))) {
+		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
+		    !range_map_add_die(&info->map, &die, (uint32_t)info->units.count))
+			continue;
+		*VECTOR_PUSH(&info->units) = (struct debug_unit){
+			.info = info,
+			.entry = dwarf_dieoffset(&die),
+			.is_skeleton = type == DW_UT_skeleton,
+		};
+		has_skeletons |= type == DW_UT_skeleton;
+	}
+	if (status < 0)
+		note_damage(info);
+	range_map_finish(&info->map);
+	return has_skeletons;
+}
+
+struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file)
+{
+	struct dwarf_pool *pool = dwarf_pool_create(context, file);
+	if (!pool)
+		return NULL;
+	struct debug_info *info = g_new(struct debug_info, 1);
+	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
+	Dwarf *dwarf = dwarf_pool_borrow(pool);
+	if (!map_units(info, dwarf))
+		dwarf_pool_drop_descriptor(pool);
+	dwarf_pool_return(pool, dwarf);
+	return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	if (!info)
+		return;
+	for (size_t i = 0; i < info->units.count; i++) {
+		struct debug_unit *unit = &info->units.items[i];
+		for (size_t function = 0; function < unit->list.entries.count; function++)
+			inline_index_deinit(&unit->functions[function].inlines);
+		g_free(unit->functions);
+		function_list_deinit(&unit->list);
+		line_table_deinit(&unit->lines);
+	}
+	g_free(info->units.items);
+	range_map_deinit(&info->map);
+	dwarf_pool_destroy(info->pool);
+	g_free(info);
+}
+
+struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr)
+{
+	// Several units may claim one template instance. The linker kept the first one's code.
+	uint32_t unit = range_map_lowest_item(&info->map, elf_addr);
+	return unit == RANGE_MAP_ABSENT ? NULL : &info->units.items[unit];
+}
+
+static void note_missing_split_unit(const struct debug_info *info, Dwarf_Die *skeleton)
+{
+	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
+	if (!_ELFUTILS_PREREQ(0, 191) && !access(package, F_OK)) {
+		problems_add(&info->context->problems, PROBLEM_DWP_UNSUPPORTED, package);
+		return;
+	}
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+	if (!name)
+		name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+	problems_add(&info->context->problems, PROBLEM_SPLIT_UNIT_MISSING,
+		     name ? name : info->path);
+}
+
+// The root of the unit's entries, which for a skeleton is in another file.
+static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *root)
+{
+	Dwarf_Die die;
+	if (!dwarf_offdie(dwarf, unit->entry, &die))
+		return false;
+	*root = die;
+	if (!unit->is_skeleton)
+		return true;
+	if (!dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr)
+		return true;
+	note_missing_split_unit(unit->info, &die);
+	return false;
+}
+
+void debug_unit_load(struct debug_unit *unit)
+{
+	if (!once_begin(&unit->once))
+		return;
+	const struct symcache_options *options = &unit->info->context->options;
+	Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+	Dwarf_Die die;
+	if (options->inlines && find_root(unit, dwarf, &die) &&
+	    !function_list_read(&unit->list, &die))
+		note_damage(unit->info);
+	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
+	    !line_table_read(&unit->lines, &die))
+		note_damage(unit->info);
+	dwarf_pool_return(unit->info->pool, dwarf);
+	unit->functions = g_new0(struct debug_function, unit->list.entries.count);
+	once_end(&unit->once);
+}
+
+static const struct inline_index *inlines_at(struct debug_unit *unit, uint64_t elf_addr)
+{
+	uint32_t number = range_map_highest_item(&unit->list.map, elf_addr);
+	if (number == RANGE_MAP_ABSENT)
+		return NULL;
+	struct debug_function *function = &unit->functions[number];
+	if (once_begin(&function->once)) {
+		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+		Dwarf_Die root, die;
+		if (find_root(unit, dwarf, &root) &&
+		    dwarf_offdie(dwarf_cu_getdwarf(root.cu), unit->list.entries.items[number],
+				 &die) &&
+		    !inline_index_read(&function->inlines, &die))
+			note_damage(unit->info);
+		dwarf_pool_return(unit->info->pool, dwarf);
+		once_end(&function->once);
+	}
+	return &function->inlines;
+}
+
+void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
+			 struct source_frames *frames)
+{
+	debug_unit_load(unit);
+	struct source_frame frame = line_table_find(&unit->lines, elf_addr);
+	const struct inline_index *index = with_inlines ? inlines_at(unit, elf_addr) : NULL;
+	uint32_t at = index ? range_map_highest_item(&index->map, elf_addr) : RANGE_MAP_ABSENT;
+	while (at != RANGE_MAP_ABSENT) {
+		const struct inlined_call *call = &index->calls.items[at];
+		frame.name = call->name ? demangle(unit->info->context->demangler, call->name)
+					: NAMELESS_FUNCTION;
+		*VECTOR_PUSH(&frames->list) = frame;
+		frame = line_table_place(&unit->lines, call->file, call->line);
+		at = call->caller;
+	}
+	*VECTOR_PUSH(&frames->list) = frame;
+}

@@ -1,0 +1,25 @@
+// The DWARF of one binary, read in three lazy steps: where its compilation units lie, where the
+// functions and lines of one unit lie, and what is inlined into one function.
+// Threads: any. Each step is taken once, by the first thread that needs it, and is immutable after.
+#pragma once
+
+#include "symcache/context.h"
+#include "symcache/elf_file.h"
+
+struct debug_info;
+struct debug_unit;
+
+struct source_frames {
+	VECTOR(struct source_frame) list;
+};
+
+// NULL if it cannot be read. `file` must outlive the result.
+struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file);
+void debug_info_close(struct debug_info *info); // Accepts NULL.
+
+// Reads nothing. NULL if no unit holds the address.
+struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr);
+void debug_unit_load(struct debug_unit *unit);
+// Appends the inlined functions, if wanted, and then a nameless frame for the real function.
+void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
+			 struct source_frames *frames);

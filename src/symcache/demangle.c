@@ -1,0 +1,152 @@
+#include "symcache/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+#include "base/buffer.h"
+#include "symcache/shared_table.h"
+
+// libiberty's C++ demangler takes stack in proportion to the name. Its own limit of 1,024 bytes is
+// too low for real templates.
+#define LONGEST_MANGLED_NAME ((size_t)16 << 10)
+// Back references let a short name expand exponentially.
+#define LONGEST_DEMANGLED_NAME ((size_t)1 << 20)
+
+struct demangler {
+	enum demangling mode;
+	struct shared_table *names;
+};
+
+struct demangled_name {
+	struct shared_entry entry;
+	char text[];
+};
+
+struct output {
+	struct buffer text;
+	jmp_buf too_long;
+};
+
+struct demangler *demangler_create(enum demangling mode)
+{
+	struct demangler *demangler = g_new(struct demangler, 1);
+	*demangler = (struct demangler){ mode, shared_table_create(g_free) };
+	return demangler;
+}
+
+void demangler_destroy(struct demangler *demangler)
+{
+	shared_table_destroy(demangler->names);
+	g_free(demangler);
+}
+
+static void collect(const char *text, size_t size, void *context)
+{
+	struct output *out = context;
+	if (out->text.size + size > LONGEST_DEMANGLED_NAME)
+		longjmp(out->too_long, 1); // The callback has no other way to stop libiberty.
+	buffer_append(&out->text, text, size);
+}
+
+static bool run_libiberty(const char *mangled, int flags, struct output *out)
+{
+	if (setjmp(out->too_long))
+		return false;
+	// Rust goes first, as its legacy names are also valid C++ names.
+	if (rust_demangle_callback(mangled, flags, collect, out))
+		return true;
+	out->text.size = 0;
+	return strlen(mangled) <= LONGEST_MANGLED_NAME &&
+	       cplus_demangle_v3_callback(mangled, flags | DMGL_NO_RECURSE_LIMIT, collect, out);
+}
+
+static bool ends_with(const char *start, const char *end, const char *word)
+{
+	size_t size = strlen(word);
+	return (size_t)(end - start) >= size && !memcmp(end - size, word, size);
+}
+
+// The length of the symbol in "operator<<" and the like, whose angles are not brackets.
+static size_t operator_length(const char *start, const char *at)
+{
+	static const char *const symbols[] = {
+		"<=>", "<<=", ">>=", "<<", ">>", "<=", ">=", "<", ">"
+	};
+	if (g_str_has_prefix(at, "->"))
+		return 2;
+	if (!ends_with(start, at, "operator"))
+		return 0;
+	const char *word = at - strlen("operator");
+	if (word > start && (g_ascii_isalnum(word[-1]) || word[-1] == '_'))
+		return 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+		if (g_str_has_prefix(at, symbols[i]))
+			return strlen(symbols[i]);
+	return 0;
+}
+
+// Rust's "<T as Trait>::f" and "m::<impl T>::f" are paths, and stay.
+static bool opens_arguments(const char *start, const char *at)
+{
+	return at > start && !strchr("<(&[", at[-1]) && !g_str_has_prefix(at, "<impl ");
+}
+
+static void append_without_template_arguments(struct buffer *out, const char *name)
+{
+	size_t depth = 0;
+	for (const char *at = name; *at;) {
+		size_t length = operator_length(name, at);
+		if (!length && *at == '<' && (depth || opens_arguments(name, at))) {
+			if (!depth++) // With them goes the joint in "f::<T>" and "operator< <T>".
+				out->size -= MIN(out->size,
+						 ends_with(name, at, "::") ? 2U : at[-1] == ' ');
+		} else if (!length && *at == '>' && depth) {
+			depth--;
+		} else if (!depth) {
+			buffer_append(out, at, MAX(length, 1));
+		}
+		at += MAX(length, 1);
+	}
+}
+
+static void append_demangled(struct buffer *text, const char *name, enum demangling mode)
+{
+	const char *suffix = strchrnul(name, '@'); // "@plt", or a version.
+	g_autofree char *mangled = g_strndup(name, (size_t)(suffix - name));
+	struct output out = { 0 };
+	if (run_libiberty(mangled, mode == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : 0, &out)) {
+		buffer_append(&out.text, "", 1);
+		if (mode == DEMANGLE_SHORT)
+			append_without_template_arguments(text, (const char *)out.text.data);
+		else
+			buffer_append_string(text, (const char *)out.text.data);
+		buffer_append_string(text, suffix);
+	} else {
+		buffer_append_string(text, name);
+	}
+	buffer_deinit(&out.text);
+}
+
+static bool looks_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+const char *demangle(struct demangler *demangler, const char *name)
+{
+	if (demangler->mode == DEMANGLE_NONE || !looks_mangled(name))
+		return name;
+	struct shared_key key = { .object = name };
+	struct demangled_name *result = shared_table_find(demangler->names, key);
+	if (result)
+		return result->text;
+
+	struct buffer text = { 0 };
+	append_demangled(&text, name, demangler->mode);
+	buffer_append(&text, "", 1);
+	result = g_malloc(sizeof(*result) + text.size);
+	memcpy(result->text, text.data, text.size);
+	buffer_deinit(&text);
+	result = shared_table_add(demangler->names, key, &result->entry);
+	return result->text;
+}

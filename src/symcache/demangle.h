@@ -1,0 +1,14 @@
+// C++ and Rust linkage names as people write them. Each name is demangled once.
+// Threads: any. Ownership: results live as long as both the demangler and the name.
+#pragma once
+
+#include "symcache/symcache.h"
+
+struct demangler;
+
+struct demangler *demangler_create(enum demangling mode);
+void demangler_destroy(struct demangler *demangler);
+DEFINE_SCOPED(struct demangler, demangler_destroy)
+
+// Remembers `name` by its address. Returns it as it is, if it is no mangled name.
+const char *demangle(struct demangler *demangler, const char *name);

@@ -1,0 +1,102 @@
+#include "symcache/dwarf_pool.h"
+
+#include "symcache/debug_sections.h"
+#include "symcache/locate.h"
+
+struct dwarf_pool {
+	struct elf_file *file;
+	struct elf_file *dwz_file; // NULL if there is none.
+	pthread_mutex_t lock;	   // Guards the lists, and libelf's state of both files.
+	VECTOR(Dwarf *) all, idle;
+};
+
+static Dwarf *begin(struct dwarf_pool *pool, struct elf_file *file)
+{
+	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	if (dwarf)
+		*VECTOR_PUSH(&pool->all) = dwarf;
+	return dwarf;
+}
+
+// .gnu_debugaltlink holds a path, then a build id.
+static struct elf_file *open_dwz_file(struct symcache_context *context, const struct elf_file *file)
+{
+	struct elf_section section;
+	if (!elf_file_find_section(file, ".gnu_debugaltlink", &section))
+		return NULL;
+	struct bytes contents = elf_section_bytes(file, &section);
+	struct cursor c = cursor_over(contents.data, contents.size);
+	const char *link = cursor_string(&c);
+	struct search search = { .options = &context->options };
+	if (!c.overrun && cursor_left(&c)) {
+		search.wanted = build_id_from(c.pos, cursor_left(&c));
+		locate_dwz_file(&search, file, link);
+	}
+	if (!search.found)
+		problems_add(&context->problems, PROBLEM_DWZ_FILE_MISSING, link);
+	return search.found;
+}
+
+struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file)
+{
+	struct dwarf_pool *pool = g_new0(struct dwarf_pool, 1);
+	pool->file = elf_file_reopen(file);
+	Dwarf *first = NULL;
+	bool is_whole = false;
+	if (pool->file) {
+		pool->dwz_file = open_dwz_file(context, pool->file);
+		is_whole = debug_sections_prepare(
+			pool->file, NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0));
+		if (pool->dwz_file) // libdw refuses a file of strings alone, but not with lines.
+			is_whole &=
+				debug_sections_prepare(pool->dwz_file, NEED_ENTRIES | NEED_LINES);
+		first = dwarf_pool_borrow(pool);
+	}
+	if (!first || !is_whole)
+		problems_add(&context->problems, PROBLEM_DEBUG_INFO_DAMAGED, file->path);
+	if (!first) {
+		dwarf_pool_destroy(pool);
+		return NULL;
+	}
+	dwarf_pool_return(pool, first);
+	return pool;
+}
+
+void dwarf_pool_destroy(struct dwarf_pool *pool)
+{
+	for (size_t i = 0; i < pool->all.count; i++)
+		dwarf_end(pool->all.items[i]);
+	g_free(pool->all.items);
+	g_free(pool->idle.items);
+	elf_file_close(pool->dwz_file);
+	elf_file_close(pool->file);
+	g_free(pool);
+}
+
+void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
+{
+	elf_file_drop_descriptor(pool->file);
+}
+
+Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	Dwarf *dwarf;
+	if (pool->idle.count) {
+		dwarf = pool->idle.items[--pool->idle.count];
+	} else {
+		dwarf = begin(pool, pool->file);
+		Dwarf *shared_part = dwarf ? begin(pool, pool->dwz_file) : NULL;
+		if (shared_part)
+			dwarf_setalt(dwarf, shared_part);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return dwarf;
+}
+
+void dwarf_pool_return(struct dwarf_pool *pool, Dwarf *dwarf)
+{
+	pthread_mutex_lock(&pool->lock);
+	*VECTOR_PUSH(&pool->idle) = dwarf;
+	pthread_mutex_unlock(&pool->lock);
+}

@@ -1,0 +1,20 @@
+// libdw handles on one file. A handle fills caches without locks, so a thread borrows one to
+// itself. All share one inflated copy of the sections, so a further handle costs next to nothing.
+// Threads: any may borrow. Ownership: strings from a handle last as long as the pool.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symcache/context.h"
+#include "symcache/elf_file.h"
+
+struct dwarf_pool;
+
+// NULL, and a problem, if the file's DWARF cannot be read.
+struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file);
+void dwarf_pool_destroy(struct dwarf_pool *pool);
+// For files without split units, before other threads have the pool.
+void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);
+
+Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool);
+void dwarf_pool_return(struct dwarf_pool *pool, Dwarf *dwarf);

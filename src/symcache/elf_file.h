@@ -1,0 +1,57 @@
+// An ELF file in memory. It holds no descriptor, so thousands can be open.
+// Threads: any may read the fields. libelf has no locks, so `elf` and the functions that return
+//   sections are for one thread at a time; another user takes a copy by elf_file_reopen().
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "base/cursor.h"
+#include "base/module.h"
+#include "base/vector.h"
+
+struct elf_file {
+	Elf *elf;
+	char *path;	    // NULL if it came from memory.
+	struct stat status; // Zeros if it came from memory.
+	int fd;		    // -1, but see elf_file_reopen().
+	struct bytes contents;
+	uint16_t type, machine;
+	struct build_id build_id;
+	VECTOR(GElf_Phdr) segments; // The PT_LOADs.
+	const char *debuglink;	    // NULL if there is none.
+	uint32_t debuglink_crc;
+	bool has_symtab, has_debug_info, has_debug_frame;
+	VECTOR(void *) owned; // Memory that `elf` refers to.
+};
+
+// Each gives NULL for what is not a readable ELF file.
+struct elf_file *elf_file_open(const char *path);
+// Takes `contents`, which are from g_malloc().
+struct elf_file *elf_file_from_memory(void *contents, size_t size);
+// The copy keeps its descriptor until elf_file_drop_descriptor(): by that libdw finds its
+// directory.
+struct elf_file *elf_file_reopen(const struct elf_file *file);
+void elf_file_drop_descriptor(struct elf_file *file);
+void elf_file_close(struct elf_file *file); // Accepts NULL.
+DEFINE_SCOPED(struct elf_file, elf_file_close)
+
+bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b);
+// False if no segment loads that byte.
+bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr);
+
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+// Steps to the next section that has contents, from a zeroed `section` to the first.
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+bool elf_file_find_section(const struct elf_file *file, const char *name,
+			   struct elf_section *section);
+// As stored. Empty if the section lies outside the file.
+struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section);
+
+// Searches ELF notes of this machine's byte order.
+struct build_id build_id_in_notes(struct bytes notes);

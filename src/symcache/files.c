@@ -1,0 +1,43 @@
+#include "symcache/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+#define READ_SIZE ((size_t)64 << 10)
+
+int open_regular_file(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+char *read_regular_file(const char *path, size_t *size)
+{
+	int fd = open_regular_file(path);
+	if (fd < 0)
+		return NULL;
+	struct buffer text = { 0 };
+	struct stat status;
+	if (!fstat(fd, &status)) // Only a hint: files in /proc claim to be empty.
+		buffer_reserve(&text, (size_t)status.st_size + READ_SIZE);
+	ssize_t got;
+	do {
+		uint8_t *room = buffer_reserve(&text, READ_SIZE);
+		got = read(fd, room, text.capacity - text.size - 1);
+		text.size += got > 0 ? (size_t)got : 0;
+	} while (got > 0 || (got < 0 && errno == EINTR));
+	close(fd);
+	if (got < 0) {
+		buffer_deinit(&text);
+		return NULL;
+	}
+	text.data[text.size] = 0;
+	*size = text.size;
+	return (char *)text.data;
+}

@@ -1,0 +1,294 @@
+#include "symcache/image.h"
+
+#include "symcache/cfi.h"
+#include "symcache/elf_symbols.h"
+#include "symcache/kernel.h"
+#include "symcache/once.h"
+#include "symcache/plt.h"
+#include "symcache/text_symbols.h"
+
+// A part waits only for parts above it, so the locks cannot deadlock.
+struct image {
+	struct symcache_context *context;
+	const struct module *module;
+
+	struct once opened;
+	struct elf_file *binary;	   // NULL if there is none.
+	bool only_other_builds;		   // Why there is none.
+	const struct symbol_table *listed; // Symbols that come from no ELF file.
+	uint64_t shift;			   // From a run-time address to that of the symbols.
+
+	struct once debug_file_sought;
+	struct elf_file *debug_file;
+
+	struct once eh_frame_opened, debug_frame_opened;
+	struct cfi_table *eh_frame, *debug_frame;
+
+	struct once symbols_read; // The only user of the files' libelf handles.
+	struct elf_file *mini_debug_info;
+	struct symbol_table symbols, stubs;
+
+	struct once debug_info_opened;
+	struct debug_info *debug_info;
+};
+
+struct image *image_create(struct symcache_context *context, const struct module *module)
+{
+	struct image *image = g_new0(struct image, 1);
+	image->context = context;
+	image->module = module;
+	return image;
+}
+
+void image_destroy(struct image *image)
+{
+	debug_info_close(image->debug_info);
+	symbol_table_deinit(&image->stubs);
+	symbol_table_deinit(&image->symbols);
+	cfi_table_close(image->debug_frame);
+	cfi_table_close(image->eh_frame);
+	elf_file_close(image->mini_debug_info);
+	elf_file_close(image->debug_file);
+	elf_file_close(image->binary);
+	g_free(image);
+}
+
+static void open_file(struct image *image)
+{
+	const struct module *module = image->module;
+	struct search search = { .options = &image->context->options, .wanted = module->build_id };
+	if (module->kind == MODULE_VDSO)
+		kernel_find_vdso(&search, module);
+	else
+		locate_binary(&search, module);
+	image->binary = search.found;
+	image->only_other_builds = search.saw_other_build;
+	if (!search.found)
+		problems_add(&image->context->problems,
+			     search.saw_other_build ? PROBLEM_BUILD_ID_DIFFERS
+						    : PROBLEM_FILE_MISSING,
+			     module->path);
+}
+
+static void open_kernel_code(struct image *image)
+{
+	struct kernel_code code = kernel_find_code(image->context, image->module);
+	image->binary = code.file;
+	image->listed = code.symbols;
+	image->shift = code.shift;
+}
+
+static void open_perf_map(struct image *image)
+{
+	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", image->module->pid);
+	g_autofree char *rooted = g_strconcat(locate_root(&image->context->options), path, NULL);
+	if (perf_map_read(&image->symbols, rooted) || perf_map_read(&image->symbols, path))
+		image->listed = &image->symbols;
+	else
+		problems_add(&image->context->problems, PROBLEM_NO_PERF_MAP, path);
+}
+
+static void open_function(struct image *image)
+{
+	const struct module *module = image->module;
+	symbol_table_add(&image->symbols, module->symbol, 0,
+			 module->size ? module->size : UINT64_MAX, (struct symbol_traits){ 0 });
+	symbol_table_finish(&image->symbols);
+	image->listed = &image->symbols;
+}
+
+static const struct {
+	void (*open)(struct image *image);
+	bool counts_file_offsets;
+} kinds[] = {
+	[MODULE_FILE] = { open_file, true },
+	[MODULE_VDSO] = { open_file, true },
+	[MODULE_ANONYMOUS] = { open_perf_map, false },
+	[MODULE_FUNCTION] = { open_function, false },
+	[MODULE_KERNEL] = { open_kernel_code, false },
+	[MODULE_KERNEL_MODULE] = { open_kernel_code, false },
+	[MODULE_UNKNOWN] = { NULL, false },
+};
+
+static const struct elf_file *binary_of(struct image *image)
+{
+	if (once_begin(&image->opened)) {
+		if (kinds[image->module->kind].open)
+			kinds[image->module->kind].open(image);
+		once_end(&image->opened);
+	}
+	return image->binary;
+}
+
+static bool is_mapped_file(const struct image *image)
+{
+	return kinds[image->module->kind].counts_file_offsets;
+}
+
+// The address by which the image's symbols and DWARF know `offset`.
+static bool address_of(struct image *image, uint64_t offset, uint64_t *address)
+{
+	const struct elf_file *binary = binary_of(image);
+	if (is_mapped_file(image))
+		return binary && elf_file_address_of(binary, offset, address);
+	*address = offset + image->shift;
+	return true;
+}
+
+static const struct elf_file *debug_file_of(struct image *image)
+{
+	if (once_begin(&image->debug_file_sought)) {
+		image->debug_file =
+			locate_debug_file(&image->context->options, image->module, image->binary);
+		once_end(&image->debug_file_sought);
+	}
+	return image->debug_file;
+}
+
+static struct cfi_table *eh_frame_of(struct image *image)
+{
+	if (once_begin(&image->eh_frame_opened)) {
+		image->eh_frame = cfi_table_open_eh_frame(image->binary);
+		once_end(&image->eh_frame_opened);
+	}
+	return image->eh_frame;
+}
+
+static struct cfi_table *debug_frame_of(struct image *image)
+{
+	if (once_begin(&image->debug_frame_opened)) {
+		image->debug_frame = cfi_table_open_debug_frame(image->binary);
+		if (!image->debug_frame && debug_file_of(image))
+			image->debug_frame = cfi_table_open_debug_frame(image->debug_file);
+		once_end(&image->debug_frame_opened);
+	}
+	return image->debug_frame;
+}
+
+bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
+{
+	uint64_t elf_addr;
+	if (!is_mapped_file(image) || !address_of(image, offset, &elf_addr))
+		return false;
+	return (eh_frame_of(image) && cfi_table_read_row(image->eh_frame, elf_addr, row)) ||
+	       (debug_frame_of(image) && cfi_table_read_row(image->debug_frame, elf_addr, row));
+}
+
+struct unwind_rule image_rule(struct image *image, uint64_t offset)
+{
+	if (is_mapped_file(image) && !binary_of(image))
+		return (struct unwind_rule){ .kind = image->only_other_builds
+							     ? RULE_BUILD_ID_DIFFERS
+							     : RULE_FILE_MISSING };
+	struct cfi_row row;
+	if (!image_cfi_row(image, offset, &row))
+		return (struct unwind_rule){ .kind = RULE_NO_CFI };
+	struct unwind_rule rule = cfi_row_compile(&row, image->binary->machine);
+	cfi_row_deinit(&row);
+	return rule;
+}
+
+bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
+{
+	if (!is_mapped_file(image) || !binary_of(image))
+		return false;
+	struct bytes contents = image->binary->contents;
+	if (offset > contents.size || size > contents.size - offset)
+		return false;
+	memcpy(out, contents.data + offset, size);
+	return true;
+}
+
+static void read_elf_symbols(struct image *image)
+{
+	const struct elf_file *full = debug_file_of(image);
+	if (!full || !full->has_symtab)
+		full = image->binary;
+	if (!full->has_symtab)
+		full = image->mini_debug_info = elf_symbols_unpack_mini_debug_info(image->binary);
+	if (full)
+		elf_symbols_add(&image->symbols, full, SHT_SYMTAB);
+	elf_symbols_add(&image->symbols, image->binary, SHT_DYNSYM);
+	symbol_table_finish(&image->symbols);
+	if (is_mapped_file(image))
+		plt_read(&image->stubs, image->binary, &image->symbols, image->context->demangler);
+}
+
+static const struct symbol_table *symbols_of(struct image *image)
+{
+	if (!binary_of(image))
+		return image->listed;
+	if (once_begin(&image->symbols_read)) {
+		read_elf_symbols(image);
+		once_end(&image->symbols_read);
+	}
+	return &image->symbols;
+}
+
+static struct debug_info *debug_info_of(struct image *image)
+{
+	const struct symcache_options *options = &image->context->options;
+	// The DWARF of a kernel module would first have to be relocated.
+	if ((!options->inlines && !options->lines) || !binary_of(image) ||
+	    image->binary->type == ET_REL)
+		return NULL;
+	if (once_begin(&image->debug_info_opened)) {
+		const struct elf_file *file =
+			image->binary->has_debug_info ? image->binary : debug_file_of(image);
+		if (file && file->has_debug_info && file->path)
+			image->debug_info = debug_info_open(image->context, file);
+		once_end(&image->debug_info_opened);
+	}
+	return image->debug_info;
+}
+
+void image_load_names(struct image *image)
+{
+	debug_info_of(image);
+	symbols_of(image);
+}
+
+struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
+{
+	uint64_t elf_addr;
+	if (!debug_info_of(image) || !address_of(image, offset, &elf_addr))
+		return NULL;
+	return debug_info_find_unit(image->debug_info, elf_addr);
+}
+
+static struct symbol find_symbol(struct image *image, uint64_t address)
+{
+	const struct symbol_table *symbols = symbols_of(image);
+	struct symbol symbol = symbol_table_find(&image->stubs, image->context->demangler, address);
+	if (!symbol.name && symbols)
+		symbol = symbol_table_find(symbols, image->context->demangler, address);
+	return symbol;
+}
+
+struct site_names *image_names(struct image *image, uint64_t offset)
+{
+	uint64_t address = 0;
+	struct symbol symbol = { 0 };
+	if (address_of(image, offset, &address))
+		symbol = find_symbol(image, address);
+
+	struct source_frames frames = { 0 };
+	struct debug_unit *unit = image_find_unit(image, offset);
+	if (unit)
+		debug_unit_describe(unit, address, symbol.name != NULL, &frames);
+	else
+		*VECTOR_PUSH(&frames.list) = (struct source_frame){ 0 };
+
+	size_t count = frames.list.count, size = count * sizeof(struct source_frame);
+	struct site_names *names = g_malloc0(sizeof(*names) + size);
+	if (symbol.name) {
+		frames.list.items[count - 1].name =
+			demangle(image->context->demangler, symbol.name);
+		names->symbol_offset = offset - (address - symbol.start);
+		names->symbol_size = symbol.size;
+	}
+	names->frames = memcpy(names + 1, frames.list.items, size);
+	names->frame_count = (uint32_t)count;
+	g_free(frames.list.items);
+	return names;
+}

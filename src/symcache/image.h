@@ -1,0 +1,26 @@
+// An image is the contents of a module. Each part is loaded when it is first needed: a rule takes
+// only the binary's .eh_frame, and a name without inlines or lines takes no DWARF.
+// Threads: any. Each part is loaded once, by the first thread that needs it, and is immutable
+// after. Offsets are the module's, and for return addresses already one byte back.
+#pragma once
+
+#include "symcache/debug_info.h"
+#include "symcache/symbol_table.h"
+
+struct image;
+
+// Opens nothing yet.
+struct image *image_create(struct symcache_context *context, const struct module *module);
+void image_destroy(struct image *image);
+
+struct unwind_rule image_rule(struct image *image, uint64_t offset);
+// The caller ends a row that it got with cfi_row_deinit().
+bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row);
+bool image_read(struct image *image, uint64_t offset, void *out, size_t size);
+
+// Loads all that the names in the whole image depend on.
+void image_load_names(struct image *image);
+// NULL if there is none, or if the options call for no DWARF.
+struct debug_unit *image_find_unit(struct image *image, uint64_t offset);
+// One allocation, for g_free().
+struct site_names *image_names(struct image *image, uint64_t offset);

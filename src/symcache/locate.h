@@ -1,0 +1,31 @@
+// Finds the files of a module. docs/symbols.md lists the places in order.
+// Threads: any. Ownership: the caller closes what it gets; NULL means that nothing fitted.
+#pragma once
+
+#include "symcache/elf_file.h"
+#include "symcache/symcache.h"
+
+// A walk through candidate paths, which keeps the first file with the wanted build id.
+struct search {
+	const struct symcache_options *options;
+	struct build_id wanted; // If unknown, any file fits.
+	struct elf_file *found;
+	bool saw_other_build;
+};
+
+void search_try(struct search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// Tries perf's build-id cache, where the file is called `cached_name`, and the debug directories.
+void search_by_build_id(struct search *search, const char *cached_name);
+
+// What stands before the recorded machine's absolute paths: "" without --symfs.
+const char *locate_root(const struct symcache_options *options);
+// The path of `name` in perf's build-id cache, for g_free(); NULL if it is not there.
+char *locate_cached(const struct symcache_options *options, const struct build_id *id,
+		    const char *name);
+
+void locate_binary(struct search *search, const struct module *module);
+// A file with the DWARF, or at least the symbols, that `binary` lacks.
+struct elf_file *locate_debug_file(const struct symcache_options *options,
+				   const struct module *module, const struct elf_file *binary);
+// The file that dwz moved the common DWARF of `debug_file` to.
+void locate_dwz_file(struct search *search, const struct elf_file *debug_file, const char *link);

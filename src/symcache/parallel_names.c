@@ -1,0 +1,135 @@
+// Names many sites at once. A job is queued only when what it needs has been loaded, so no worker
+// waits behind another, and there is no barrier for a slow image to hold up:
+//
+//	load an image ─┬─► load a unit ─┬─► name a batch of sites
+//	               └─► ...          └─► ...
+#include <stdlib.h>
+
+#include "symcache/site.h"
+
+#define BATCH_SIZE 128
+
+struct pending_site {
+	const struct site *site;
+	const void *group; // First its image, then its unit.
+};
+
+struct queue;
+
+struct job {
+	void (*run)(struct queue *queue, struct job job);
+	struct pending_site *sites; // The job has them to itself.
+	size_t count;
+};
+
+struct queue {
+	pthread_mutex_t lock; // Guards the rest.
+	pthread_cond_t changed;
+	VECTOR(struct job) jobs; // First in, first out.
+	size_t started, finished;
+};
+
+static void push(struct queue *queue, struct job job)
+{
+	pthread_mutex_lock(&queue->lock);
+	*VECTOR_PUSH(&queue->jobs) = job;
+	pthread_cond_signal(&queue->changed);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED)
+{
+	struct queue *queue = context;
+	pthread_mutex_lock(&queue->lock);
+	while (queue->finished < queue->jobs.count) {
+		if (queue->started == queue->jobs.count) {
+			pthread_cond_wait(&queue->changed, &queue->lock);
+			continue;
+		}
+		struct job job = queue->jobs.items[queue->started++];
+		pthread_mutex_unlock(&queue->lock);
+		job.run(queue, job);
+		pthread_mutex_lock(&queue->lock);
+		queue->finished++;
+	}
+	pthread_cond_broadcast(&queue->changed);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+static int compare_pending(const void *left, const void *right)
+{
+	const struct pending_site *a = left, *b = right;
+	int order = COMPARE((uintptr_t)a->group, (uintptr_t)b->group);
+	return order ? order : COMPARE(a->site->offset, b->site->offset);
+}
+
+// Queues `job` once for each group of its sites.
+static void push_groups(struct queue *queue, struct job job)
+{
+	qsort(job.sites, job.count, sizeof(*job.sites), compare_pending);
+	for (size_t start = 0, end = 0; start < job.count; start = end) {
+		while (end < job.count && job.sites[end].group == job.sites[start].group)
+			end++;
+		push(queue, (struct job){ job.run, job.sites + start, end - start });
+	}
+}
+
+static void name_batch(struct queue *queue G_GNUC_UNUSED, struct job job)
+{
+	for (size_t i = 0; i < job.count; i++)
+		site_names(job.sites[i].site);
+}
+
+static void load_unit(struct queue *queue, struct job job)
+{
+	struct debug_unit *unit = (struct debug_unit *)job.sites[0].group;
+	if (unit)
+		debug_unit_load(unit);
+	// The first batch stays here, where the unit's data is still in the CPU's cache.
+	for (size_t start = BATCH_SIZE; start < job.count; start += BATCH_SIZE)
+		push(queue, (struct job){ name_batch, job.sites + start,
+					  MIN(BATCH_SIZE, job.count - start) });
+	name_batch(queue, (struct job){ name_batch, job.sites, MIN(BATCH_SIZE, job.count) });
+}
+
+static void load_image(struct queue *queue, struct job job)
+{
+	struct image *image = site_image(job.sites[0].site);
+	image_load_names(image);
+	for (size_t i = 0; i < job.count; i++)
+		job.sites[i].group = image_find_unit(image, site_lookup_offset(job.sites[i].site));
+	push_groups(queue, (struct job){ load_unit, job.sites, job.count });
+}
+
+// The kernel is the slowest to load. Its modules come last, when its symbol list has been read.
+static int urgency(const struct job *job)
+{
+	enum module_kind kind = job->sites[0].site->module->kind;
+	return (kind == MODULE_KERNEL) - (kind == MODULE_KERNEL_MODULE);
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+	const struct job *a = left, *b = right;
+	int order = COMPARE(urgency(b), urgency(a));
+	return order ? order : COMPARE(b->count, a->count);
+}
+
+void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, size_t count)
+{
+	g_autofree struct pending_site *pending = g_new(struct pending_site, count);
+	size_t pending_count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (sites[i])
+			pending[pending_count++] =
+				(struct pending_site){ sites[i], site_image(sites[i]) };
+	if (!pending_count)
+		return;
+
+	struct queue queue = { .lock = PTHREAD_MUTEX_INITIALIZER,
+			       .changed = PTHREAD_COND_INITIALIZER };
+	push_groups(&queue, (struct job){ load_image, pending, pending_count });
+	qsort(queue.jobs.items, queue.jobs.count, sizeof(struct job), compare_jobs);
+	pool_for(pool, pool_size(pool), work, &queue);
+	g_free(queue.jobs.items);
+}

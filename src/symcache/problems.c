@@ -1,0 +1,63 @@
+#include "symcache/problems.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_PATHS_SHOWN 3
+
+static const char *const texts[PROBLEM_COUNT] = {
+	[PROBLEM_FILE_MISSING] = "no names or unwind data from missing or unreadable files",
+	[PROBLEM_BUILD_ID_DIFFERS] =
+		"files not used, as their build id differs from the recorded one",
+	[PROBLEM_NO_KERNEL_SYMBOLS] =
+		"no symbols for the recorded kernel (see --kallsyms and --vmlinux)",
+	[PROBLEM_KERNEL_ADDRESSES_HIDDEN] =
+		"no kernel names, as addresses are hidden (see kernel.kptr_restrict)",
+	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
+	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
+	[PROBLEM_DEBUG_INFO_DAMAGED] =
+		"inline frames and lines may be absent, as debug data is damaged",
+	[PROBLEM_DWZ_FILE_MISSING] =
+		"inline frames may lack names, as shared debug files are missing",
+	[PROBLEM_SPLIT_UNIT_MISSING] = "no inline frames from missing or changed split DWARF files",
+	[PROBLEM_DWP_UNSUPPORTED] =
+		"no inline frames from DWARF packages, which need elfutils 0.191",
+};
+
+void problems_add(struct problems *problems, enum problem problem, const char *path)
+{
+	pthread_mutex_lock(&problems->lock);
+	*VECTOR_PUSH(&problems->paths[problem]) = g_strdup(path);
+	pthread_mutex_unlock(&problems->lock);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void warn(struct warnings *warnings, const char *text, char **paths, size_t count)
+{
+	qsort(paths, count, sizeof(*paths), compare_paths);
+	g_autoptr(GString) list = g_string_new(NULL);
+	size_t distinct = 0;
+	for (size_t i = 0; i < count; i++)
+		if ((!i || strcmp(paths[i - 1], paths[i]) != 0) && distinct++ < MOST_PATHS_SHOWN)
+			g_string_append_printf(list, "%s%s", i ? ", " : "", paths[i]);
+	if (distinct > MOST_PATHS_SHOWN)
+		g_string_append_printf(list, " and %zu more", distinct - MOST_PATHS_SHOWN);
+	warnings_add(warnings, WARNING_NOTICE, "%s: %s", text, list->str);
+}
+
+void problems_flush(struct problems *problems, struct warnings *warnings)
+{
+	for (size_t problem = 0; problem < PROBLEM_COUNT; problem++) {
+		g_autofree char **paths = TAKE(problems->paths[problem].items);
+		size_t count = problems->paths[problem].count;
+		if (count)
+			warn(warnings, texts[problem], paths, count);
+		for (size_t i = 0; i < count; i++)
+			g_free(paths[i]);
+		problems->paths[problem].count = problems->paths[problem].capacity = 0;
+	}
+}

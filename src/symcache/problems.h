@@ -1,0 +1,32 @@
+// Files that could not be used. They are collected, so that hundreds of them make one warning per
+// cause, whose text does not depend on which thread came first.
+// Threads: any may add; a lock guards the list. A zeroed one is empty.
+#pragma once
+
+#include <pthread.h>
+
+#include "base/vector.h"
+#include "base/warnings.h"
+
+enum problem {
+	PROBLEM_FILE_MISSING,
+	PROBLEM_BUILD_ID_DIFFERS,
+	PROBLEM_NO_KERNEL_SYMBOLS,
+	PROBLEM_KERNEL_ADDRESSES_HIDDEN,
+	PROBLEM_NO_MODULE_SYMBOLS,
+	PROBLEM_NO_PERF_MAP,
+	PROBLEM_DEBUG_INFO_DAMAGED,
+	PROBLEM_DWZ_FILE_MISSING,
+	PROBLEM_SPLIT_UNIT_MISSING,
+	PROBLEM_DWP_UNSUPPORTED,
+	PROBLEM_COUNT,
+};
+
+struct problems {
+	pthread_mutex_t lock;
+	VECTOR(char *) paths[PROBLEM_COUNT];
+};
+
+void problems_add(struct problems *problems, enum problem problem, const char *path);
+// Turns the problems into warnings, and leaves none.
+void problems_flush(struct problems *problems, struct warnings *warnings);

@@ -1,0 +1,105 @@
+#include "symcache/range_map.h"
+
+#include <stdbool.h>
+
+#define DIGIT_BITS 8
+#define DIGIT_MASK ((1U << DIGIT_BITS) - 1)
+
+void range_map_deinit(struct range_map *map)
+{
+	g_free(map->ranges.items);
+}
+
+static void sort_by_digit(const struct range *from, struct range *to, size_t count, unsigned shift)
+{
+	size_t places[DIGIT_MASK + 2] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		places[((from[i].start >> shift) & DIGIT_MASK) + 1]++;
+	for (size_t digit = 1; digit <= DIGIT_MASK; digit++)
+		places[digit] += places[digit - 1];
+	for (size_t i = 0; i < count; i++)
+		to[places[(from[i].start >> shift) & DIGIT_MASK]++] = from[i];
+}
+
+// A radix sort: the addresses of one binary differ in three or four bytes only.
+void range_map_sort(struct range_map *map)
+{
+	struct range *ranges = map->ranges.items;
+	size_t count = map->ranges.count;
+	uint64_t varying_bits = 0;
+	bool is_sorted = true;
+	for (size_t i = 1; i < count; i++) {
+		varying_bits |= ranges[i].start ^ ranges[0].start;
+		is_sorted &= ranges[i - 1].start <= ranges[i].start;
+	}
+	if (is_sorted)
+		return;
+
+	struct range *spare = g_new(struct range, count);
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		if (!((varying_bits >> shift) & DIGIT_MASK))
+			continue;
+		struct range *sorted = spare;
+		sort_by_digit(ranges, sorted, count, shift);
+		spare = ranges;
+		ranges = sorted;
+	}
+	g_free(spare);
+	map->ranges.items = ranges;
+	map->ranges.capacity = count;
+}
+
+void range_map_finish(struct range_map *map)
+{
+	range_map_sort(map);
+	uint64_t reach = 0;
+	for (size_t i = 0; i < map->ranges.count; i++) {
+		reach = MAX(reach, map->ranges.items[i].end);
+		map->ranges.items[i].reach = reach;
+	}
+}
+
+const struct range *range_map_next(const struct range_map *map, const struct range *previous,
+				   uint64_t address)
+{
+	for (const struct range *range = previous; range != map->ranges.items;) {
+		range--;
+		if (range->reach <= address)
+			break;
+		if (range->end > address)
+			return range;
+	}
+	return NULL;
+}
+
+const struct range *range_map_find(const struct range_map *map, uint64_t address)
+{
+	size_t low = 0, high = map->ranges.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (map->ranges.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? range_map_next(map, &map->ranges.items[low], address) : NULL;
+}
+
+uint32_t range_map_lowest_item(const struct range_map *map, uint64_t address)
+{
+	uint32_t item = RANGE_MAP_ABSENT;
+	for (const struct range *range = range_map_find(map, address); range;
+	     range = range_map_next(map, range, address))
+		item = MIN(item, range->item);
+	return item;
+}
+
+uint32_t range_map_highest_item(const struct range_map *map, uint64_t address)
+{
+	uint32_t item = RANGE_MAP_ABSENT;
+	for (const struct range *range = range_map_find(map, address); range;
+	     range = range_map_next(map, range, address))
+		if (item == RANGE_MAP_ABSENT || range->item > item)
+			item = range->item;
+	return item;
+}

@@ -1,0 +1,16 @@
+// What the rest of symcache may know of a site.
+#pragma once
+
+#include "symcache/image.h"
+
+struct image *site_image(const struct site *site);
+
+// A return address may lie in the next function, or line: the call is the byte before it.
+static inline uint64_t site_lookup_offset(const struct site *site)
+{
+	return site->offset - site->is_return_address;
+}
+
+const struct site_names *site_names(const struct site *site);
+// symcache_prepare_names(), on a given pool.
+void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, size_t count);

@@ -1,0 +1,44 @@
+// Symbols by address. All aliases are kept, and one is chosen only when an address asks.
+// Threads: one fills and finishes it; then any may search. A zeroed one is empty.
+// Ownership: names are borrowed, from `names` or from whatever outlives the table.
+#pragma once
+
+#include "base/arena.h"
+#include "symcache/demangle.h"
+#include "symcache/range_map.h"
+
+struct symbol_traits {
+	bool is_unsized : 1; // It ends at the next symbol, if that comes before the given end.
+	bool is_untyped : 1;
+	bool is_weak : 1;
+	bool is_global : 1;
+	bool is_dynamic : 1; // From .dynsym.
+};
+
+struct table_symbol {
+	const char *name;
+	struct symbol_traits traits;
+};
+
+struct symbol_table {
+	struct range_map map; // Its items index `symbols`.
+	VECTOR(struct table_symbol) symbols;
+	bool newest_wins; // For generated code, whose addresses are used again.
+	struct arena names;
+};
+
+struct symbol {
+	const char *name; // Not demangled. NULL if none was found.
+	uint64_t start, size;
+};
+
+void symbol_table_deinit(struct symbol_table *table);
+
+void symbol_table_add(struct symbol_table *table, const char *name, uint64_t start, uint64_t end,
+		      struct symbol_traits traits);
+void symbol_table_finish(struct symbol_table *table);
+
+struct symbol symbol_table_find(const struct symbol_table *table, struct demangler *demangler,
+				uint64_t address);
+// Searches the whole table.
+bool symbol_table_address_of(const struct symbol_table *table, const char *name, uint64_t *address);

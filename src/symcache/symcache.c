@@ -1,0 +1,187 @@
+#include "symcache/symcache.h"
+
+#include "symcache/cfi.h"
+#include "symcache/kernel.h"
+#include "symcache/shared_table.h"
+#include "symcache/site.h"
+
+struct symcache {
+	const struct run *run;
+	struct symcache_context context;
+	struct shared_table *images; // By module.
+	struct shared_table *sites;
+	atomic_uint next_id;
+};
+
+struct image_entry {
+	struct shared_entry entry;
+	struct image *image;
+};
+
+// The results are NULL until some thread publishes them, and are freed with the entry.
+struct site_entry {
+	struct shared_entry entry;
+	struct site site;
+	struct image *image;
+	void *_Atomic rule, *_Atomic row, *_Atomic names;
+};
+
+static void destroy_image_entry(void *entry)
+{
+	image_destroy(((struct image_entry *)entry)->image);
+	g_free(entry);
+}
+
+static void destroy_row(void *row)
+{
+	if (row)
+		cfi_row_deinit(row);
+	g_free(row);
+}
+
+static void destroy_site_entry(void *data)
+{
+	struct site_entry *entry = data;
+	g_free(entry->rule);
+	destroy_row(entry->row);
+	g_free(entry->names);
+	g_free(entry);
+}
+
+struct symcache *symcache_create(const struct run *run, const struct symcache_options *options)
+{
+	struct symcache *cache = g_new0(struct symcache, 1);
+	cache->run = run;
+	cache->context.options = *options;
+	cache->context.demangler = demangler_create(options->demangling);
+	cache->context.kallsyms_files = kallsyms_files_create();
+	cache->images = shared_table_create(destroy_image_entry);
+	cache->sites = shared_table_create(destroy_site_entry);
+	return cache;
+}
+
+void symcache_destroy(struct symcache *cache)
+{
+	symcache_flush_warnings(cache);
+	shared_table_destroy(cache->sites);
+	shared_table_destroy(cache->images);
+	kallsyms_files_destroy(cache->context.kallsyms_files);
+	demangler_destroy(cache->context.demangler);
+	g_free(cache);
+}
+
+void symcache_flush_warnings(struct symcache *cache)
+{
+	problems_flush(&cache->context.problems, cache->run->warnings);
+}
+
+static struct image *image_of(struct symcache *cache, const struct module *module)
+{
+	struct shared_key key = { .object = module };
+	struct image_entry *entry = shared_table_find(cache->images, key);
+	if (!entry) {
+		entry = g_new(struct image_entry, 1);
+		entry->image = image_create(&cache->context, module);
+		entry = shared_table_add(cache->images, key, &entry->entry);
+	}
+	return entry->image;
+}
+
+const struct site *symcache_site(struct symcache *cache, const struct module *module,
+				 uint64_t offset, bool is_return_address)
+{
+	struct shared_key key = { module, offset, is_return_address };
+	struct site_entry *entry = shared_table_find(cache->sites, key);
+	if (!entry) {
+		uint32_t id = atomic_fetch_add_explicit(&cache->next_id, 1, memory_order_relaxed);
+		entry = g_new0(struct site_entry, 1);
+		entry->site = (struct site){ module, offset, is_return_address, id };
+		entry->image = image_of(cache, module);
+		entry = shared_table_add(cache->sites, key, &entry->entry);
+	}
+	return &entry->site;
+}
+
+static struct site_entry *entry_of(const struct site *site)
+{
+	return CONTAINER_OF(site, struct site_entry, site);
+}
+
+struct image *site_image(const struct site *site)
+{
+	return entry_of(site)->image;
+}
+
+// Takes `result`, and returns it or the equal one that another thread published first.
+static void *publish(void *_Atomic *slot, void *result, void (*destroy)(void *result))
+{
+	void *first = NULL;
+	if (atomic_compare_exchange_strong(slot, &first, result))
+		return result;
+	destroy(result);
+	return first;
+}
+
+struct unwind_rule symcache_rule(struct symcache *cache G_GNUC_UNUSED, const struct site *site)
+{
+	struct site_entry *entry = entry_of(site);
+	const struct unwind_rule *known = entry->rule;
+	if (known)
+		return *known;
+	struct unwind_rule rule = image_rule(entry->image, site_lookup_offset(site));
+	publish(&entry->rule, g_memdup2(&rule, sizeof(rule)), g_free);
+	return rule;
+}
+
+const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site *site)
+{
+	struct site_entry *entry = entry_of(site);
+	const struct cfi_row *known = entry->row;
+	if (known)
+		return known;
+	struct cfi_row row;
+	if (symcache_rule(cache, site).kind >= RULE_NO_CFI ||
+	    !image_cfi_row(entry->image, site_lookup_offset(site), &row))
+		return NULL;
+	return publish(&entry->row, g_memdup2(&row, sizeof(row)), destroy_row);
+}
+
+bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
+		   size_t size)
+{
+	return image_read(image_of(cache, module), offset, out, size);
+}
+
+const struct site_names *site_names(const struct site *site)
+{
+	struct site_entry *entry = entry_of(site);
+	const struct site_names *known = entry->names;
+	if (known)
+		return known;
+	return publish(&entry->names, image_names(entry->image, site_lookup_offset(site)), g_free);
+}
+
+const struct site_names *symcache_names(struct symcache *cache G_GNUC_UNUSED,
+					const struct site *site)
+{
+	return site_names(site);
+}
+
+static void place_by_id(void *sites, void *entry)
+{
+	const struct site *site = &((struct site_entry *)entry)->site;
+	((const struct site **)sites)[site->id] = site;
+}
+
+const struct site **symcache_sites(struct symcache *cache, uint32_t *count)
+{
+	*count = cache->next_id;
+	const struct site **sites = g_new0(const struct site *, (size_t)*count + 1);
+	shared_table_for_each(cache->sites, place_by_id, sites);
+	return sites;
+}
+
+void symcache_prepare_names(struct symcache *cache, const struct site *const *sites, size_t count)
+{
+	sites_name_in_parallel(cache->run->pool, sites, count);
+}
