@@ -1,0 +1,155 @@
+#include "cli/command.h"
+
+#include <unistd.h>
+
+#include "cli/help.h"
+#include "cli/suggest.h"
+
+extern const struct command *const first_command[] __asm__("__start_commands");
+extern const struct command *const end_of_commands[] __asm__("__stop_commands");
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct command *const *left = a, *const *right = b;
+	return strcmp((*left)->name, (*right)->name);
+}
+
+GPtrArray *commands_list(void)
+{
+	GPtrArray *commands = g_ptr_array_new();
+	for (const struct command *const *at = first_command; at != end_of_commands; at++)
+		g_ptr_array_add(commands, (void *)*at);
+	g_ptr_array_sort(commands, compare_names);
+	return commands;
+}
+
+struct error *command_find(const char *name, const struct command **ret)
+{
+	g_autoptr(GPtrArray) commands = commands_list();
+	struct suggestion suggestion = { .typed = name };
+	for (unsigned i = 0; i < commands->len; i++) {
+		*ret = commands->pdata[i];
+		if (strcmp((*ret)->name, name) == 0)
+			return NULL;
+		suggestion_consider(&suggestion, (*ret)->name);
+	}
+	if (access(name, F_OK) == 0)
+		return error_usage("unknown subcommand '%s'; to read that file, use -i %s", name,
+				   name);
+	return suggestion_error(&suggestion, "subcommand", "see 'fastreport --help'");
+}
+
+static void add_options(GPtrArray *options, const struct poptOption *table)
+{
+	for (; table->longName || table->shortName || table->arg; table++) {
+		if ((table->argInfo & POPT_ARG_MASK) == POPT_ARG_INCLUDE_TABLE)
+			add_options(options, table->arg);
+		else
+			g_ptr_array_add(options, (void *)table);
+	}
+}
+
+GPtrArray *options_list(const struct poptOption *table)
+{
+	GPtrArray *options = g_ptr_array_new();
+	add_options(options, table);
+	return options;
+}
+
+static bool is_perf_flag(const struct command *command, const char *flag)
+{
+	g_auto(GStrv) flags = g_strsplit(command->unsupported_flags ?: "", " ", 0);
+	g_autofree char *positive = g_str_has_prefix(flag, "--no-")
+					    ? g_strconcat("--", flag + 5, NULL)
+					    : g_strdup(flag);
+	return g_strv_contains((const char *const *)flags, flag) ||
+	       g_strv_contains((const char *const *)flags, positive);
+}
+
+// In a word like "-nbq", the first letter that is no option.
+static char unknown_letter(const GPtrArray *options, const char *word)
+{
+	for (const char *letter = word + 1; *letter; letter++) {
+		bool known = false;
+		for (unsigned i = 0; i < options->len; i++)
+			known |= ((struct poptOption *)options->pdata[i])->shortName == *letter;
+		if (!known)
+			return *letter;
+	}
+	return word[1];
+}
+
+static struct error *unknown_option(const struct command *command, const char *word)
+{
+	g_autoptr(GPtrArray) options = options_list(command->options);
+	g_autofree char *flag = g_strndup(word, strcspn(word, "="));
+	g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
+	struct suggestion suggestion = { .typed = flag };
+	for (unsigned i = 0; i < options->len && strlen(flag) > 3; i++) {
+		const struct poptOption *option = options->pdata[i];
+		if (!option->longName)
+			continue;
+		char *spelling = g_strconcat("--", option->longName, NULL);
+		g_ptr_array_add(spellings, spelling);
+		suggestion_consider(&suggestion, spelling);
+	}
+	char letter[] = { '-', unknown_letter(options, word), 0 };
+	const char *culprit = word[1] == '-' || suggestion.best ? flag : letter;
+	if (is_perf_flag(command, culprit))
+		return error_usage("perf's option '%s' is not supported by 'fastreport %s'",
+				   culprit, command->name);
+	g_autofree char *advice = g_strdup_printf("see 'fastreport %s --help'", command->name);
+	return suggestion_error(&suggestion, "option", advice);
+}
+
+static struct error *unexpected_argument(const char *word)
+{
+	const struct command *command;
+	SCOPED(error_destroy) struct error *not_a_command = command_find(word, &command);
+	return error_usage("unexpected argument '%s'; %s", word,
+			   not_a_command ? "a recording is named with -i FILE"
+					 : "the subcommand comes before the options");
+}
+
+static struct error *parse(const struct command *command, poptContext parser)
+{
+	int result;
+	do
+		result = poptGetNextOpt(parser);
+	while (result >= 0);
+	const char *word = poptBadOption(parser, POPT_BADOPTION_NOALIAS);
+	if (result == POPT_ERROR_BADOPT)
+		return unknown_option(command, word);
+	if (result != -1)
+		return error_usage("%s: %s; see 'fastreport %s --help'", word, poptStrerror(result),
+				   command->name);
+	if (!command->arguments && poptPeekArg(parser))
+		return unexpected_argument(poptPeekArg(parser));
+	return NULL;
+}
+
+enum exit_status command_main(const struct command *command, const char *const *words)
+{
+	g_autoptr(GPtrArray) line = g_ptr_array_new();
+	g_ptr_array_add(line, "fastreport");
+	for (; *words; words++)
+		g_ptr_array_add(line, (void *)options_close_optional_value(*words));
+	g_ptr_array_add(line, NULL);
+
+	int wants_help = 0;
+	const struct poptOption table[] = {
+		{ "help", 'h', POPT_ARG_NONE, &wants_help, 0, NULL, NULL },
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options, 0, NULL, NULL },
+		POPT_TABLEEND,
+	};
+	poptContext parser =
+		poptGetContext(NULL, (int)line->len - 1, (const char **)line->pdata, table, 0);
+	struct error *err = parse(command, parser);
+	if (!err && wants_help)
+		help_print_command(command);
+	enum exit_status status = err || wants_help
+					  ? message_conclude(err)
+					  : session_main(command->run, poptGetArgs(parser));
+	poptFreeContext(parser);
+	return status;
+}

@@ -1,0 +1,36 @@
+// The table of subcommands. Each has a file that defines a `struct command` and registers it.
+#pragma once
+
+#include <popt.h>
+
+#include "cli/session.h"
+
+#define DEFAULT_COMMAND "report"
+
+struct command {
+	const char *name;
+	const char *summary;	     // A few words, for the list of subcommands.
+	const char *arguments;	     // As in "FILE...". NULL if it takes none.
+	const char *const *examples; // Whole command lines; NULL-ended.
+	// Includes COMMON_OPTIONS and SYMBOL_OPTIONS if it wants them. popt stores the values in
+	// variables of the subcommand's file, which `run` turns into const structs.
+	const struct poptOption *options;
+	// Flags of perf's subcommand that this one lacks, as in "-b --branch-stack". May be NULL.
+	const char *unsupported_flags;
+	struct error *(*run)(struct session *session);
+};
+
+// The linker gathers the section, so that adding a subcommand changes no other file.
+#define REGISTER_COMMAND(command)                                                                  \
+	static const struct command *const registered_##command                                    \
+		__attribute__((used, section("commands"))) = &(command)
+
+// Of struct command, by name.
+GPtrArray *commands_list(void);
+struct error *command_find(const char *name, const struct command **ret);
+
+// Of struct poptOption: the rows of `table` and of the tables that it includes.
+GPtrArray *options_list(const struct poptOption *table);
+
+// Parses the words after the subcommand's name, and runs it or prints its help.
+enum exit_status command_main(const struct command *command, const char *const *words);

@@ -1,0 +1,106 @@
+#include "cli/fatal.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+
+#define MOST_UNFINISHED_FILES 8
+
+static const char *_Atomic unfinished_files[MOST_UNFINISHED_FILES];
+static atomic_bool line_in_use;
+static atomic_flag dying = ATOMIC_FLAG_INIT;
+
+static void say(const char *text)
+{
+	G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, text, strlen(text));
+}
+
+// Safe in a signal handler. Several workers can fail at once: only the first returns.
+static void last_words(const char *text)
+{
+	sigset_t all;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	while (atomic_flag_test_and_set(&dying))
+		pause();
+	for (size_t i = 0; i < MOST_UNFINISHED_FILES; i++) {
+		const char *path = unfinished_files[i];
+		if (path)
+			unlink(path);
+	}
+	say(line_in_use ? "\r\033[Kfastreport: " : "fastreport: ");
+	say(text);
+	say("\n");
+}
+
+// Dies of the signal itself, so that a calling shell stops its script too.
+static void on_interrupt(int number)
+{
+	last_words("interrupted");
+	signal(number, SIG_DFL);
+	raise(number); // Delivered when the handler returns.
+}
+
+static void on_bus_error(G_GNUC_UNUSED int number)
+{
+	last_words("a file shrank or could not be read while it was in use; "
+		   "try again once nothing is writing to it");
+	_exit(EXIT_STATUS_FAILED);
+}
+
+static void on_glib_error(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+			  const char *message, G_GNUC_UNUSED void *context)
+{
+	last_words(strstr(message, "alloc") ? "out of memory; fewer --jobs need less" : message);
+	_exit(EXIT_STATUS_FAILED);
+}
+
+static void handle(int number, void (*handler)(int))
+{
+	struct sigaction action = { .sa_handler = handler };
+	sigfillset(&action.sa_mask);
+	sigaction(number, &action, NULL);
+}
+
+void fatal_install_handlers(void)
+{
+	static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP };
+	for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
+		struct sigaction inherited;
+		sigaction(interrupts[i], NULL, &inherited);
+		if (inherited.sa_handler != SIG_IGN) // As under nohup.
+			handle(interrupts[i], on_interrupt);
+	}
+	handle(SIGBUS, on_bus_error);
+	handle(SIGPIPE, SIG_IGN);
+	handle(SIGXFSZ, SIG_IGN);
+	GLogLevelFlags levels = G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION;
+	g_log_set_handler("GLib", levels, on_glib_error, NULL);
+	g_log_set_handler(NULL, levels, on_glib_error, NULL);
+}
+
+static void replace_unfinished(const char *old, const char *new)
+{
+	size_t i = 0;
+	while (i < MOST_UNFINISHED_FILES && unfinished_files[i] != old)
+		i++;
+	g_assert(i < MOST_UNFINISHED_FILES);
+	unfinished_files[i] = new;
+}
+
+void fatal_remove_on_death(const char *path)
+{
+	replace_unfinished(NULL, path);
+}
+
+void fatal_forget(const char *path)
+{
+	replace_unfinished(path, NULL);
+}
+
+void fatal_set_line_in_use(bool in_use)
+{
+	line_in_use = in_use;
+}

@@ -1,0 +1,16 @@
+// The ends that no error object can carry: no memory left, a mapped file that fails, a signal.
+// Each says one line and removes unfinished output.
+// Threads: only the main thread calls these; the handlers run on any.
+#pragma once
+
+#include <stdbool.h>
+
+// Also makes a closed pipe and a file size limit into errors of write().
+void fatal_install_handlers(void);
+
+// `path` is borrowed until it is forgotten.
+void fatal_remove_on_death(const char *path);
+void fatal_forget(const char *path);
+
+// While set, the last words start by erasing the terminal's line.
+void fatal_set_line_in_use(bool in_use);

@@ -1,0 +1,7 @@
+// Help, made from the tables of subcommands and options. It goes to standard output.
+#pragma once
+
+#include "cli/command.h"
+
+void help_print_overview(void);
+void help_print_command(const struct command *command);

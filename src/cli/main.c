@@ -1,0 +1,38 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/fatal.h"
+#include "cli/help.h"
+
+static bool is_one_of(const char *word, const char *const *choices)
+{
+	return word && g_strv_contains(choices, word);
+}
+
+int main(int argc, char **argv)
+{
+	fatal_install_handlers();
+	const char *const *words = (const char *const *)argv + (argc > 0);
+
+	if (is_one_of(words[0], (const char *[]){ "--version", "version", NULL })) {
+		puts("fastreport " FASTREPORT_VERSION);
+		return message_conclude(NULL);
+	}
+	bool wants_help = is_one_of(words[0], (const char *[]){ "--help", "-h", "help", NULL });
+	words += wants_help;
+	bool names_command = words[0] && words[0][0] != '-';
+	if (wants_help && !names_command) {
+		help_print_overview();
+		return message_conclude(NULL);
+	}
+
+	const struct command *command;
+	struct error *err = command_find(names_command ? words[0] : DEFAULT_COMMAND, &command);
+	if (err)
+		return message_conclude(err);
+	if (wants_help) {
+		help_print_command(command);
+		return message_conclude(NULL);
+	}
+	return command_main(command, words + names_command);
+}

@@ -1,0 +1,23 @@
+// A file that appears whole or not at all: it is written under a temporary name, then renamed.
+// "-" is standard output. That, devices and named pipes are written directly.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct output_file {
+	int fd;
+	char *name;	      // For messages: the path as given, or "standard output".
+	char *final_path;     // NULL when writing directly.
+	char *temporary_path; // NULL when writing directly, and once committed.
+};
+
+// A new file gets `mode` less the umask; one that replaces another is also no more open than that.
+struct error *output_file_open(const char *path, mode_t mode, struct output_file **ret);
+// Removes what was not committed.
+void output_file_destroy(struct output_file *file);
+DEFINE_SCOPED(struct output_file, output_file_destroy)
+
+struct error *output_file_write(struct output_file *file, const void *data, size_t size);
+struct error *output_file_commit(struct output_file *file);

@@ -1,0 +1,156 @@
+#include "cli/session.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "merge/aggregate.h"
+
+// Present only when a sanitizer that looks for leaks is linked in.
+extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
+
+struct possession {
+	void *object;
+	GDestroyNotify destroy;
+};
+
+void session_own(struct session *session, void *object, GDestroyNotify destroy)
+{
+	struct possession possession = { object, destroy };
+	g_array_append_val(session->possessions, possession);
+}
+
+struct symcache *session_symcache(struct session *session, unsigned detail)
+{
+	if (!session->symcaches[detail]) {
+		struct symcache_options options = session->options->symbols;
+		options.inlines &= (detail & DETAIL_INLINES) != 0;
+		options.lines = detail & DETAIL_LINES;
+		session->symcaches[detail] = symcache_create(session->run, &options);
+		session_own(session, session->symcaches[detail], (GDestroyNotify)symcache_destroy);
+	}
+	return session->symcaches[detail];
+}
+
+struct progress *session_progress(struct session *session)
+{
+	return session->is_quiet ? NULL : progress_bar_start(&session->progress_bar);
+}
+
+struct error *session_open_recording(struct session *session, const char *path,
+				     struct recording **ret)
+{
+	struct error *err = recording_open(session->run, path, ret);
+	timings_end_pass(session->run->timings, "open");
+	return err;
+}
+
+struct error *session_load_profile(struct session *session, const char *path, unsigned needs,
+				   unsigned detail, const struct profile **ret)
+{
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = session_open_recording(session, path, &recording);
+	if (err)
+		return err;
+	const struct aggregate_options options = {
+		.needs = needs,
+		.split_by_cpu = session->options->split_by_cpu,
+		.max_stack = session->options->max_stack,
+		.progress = session_progress(session),
+	};
+	struct profile *profile;
+	err = aggregate_recording(recording, session_symcache(session, detail), &options, &profile);
+	progress_bar_erase(&session->progress_bar);
+	if (err)
+		return err;
+	session_own(session, profile, (GDestroyNotify)profile_destroy);
+	*ret = profile;
+	return NULL;
+}
+
+static void print_warnings(const struct session *session)
+{
+	if (session->is_quiet && !warnings_tell_of_damage(session->run->warnings))
+		return;
+	g_auto(GStrv) lines = warnings_lines(session->run->warnings);
+	for (char **line = lines; *line; line++)
+		message_print("warning: %s", *line);
+}
+
+static void print_pass(const struct pass_timing *pass)
+{
+	fprintf(stderr, "%-24s %10.1f %10.1f %10.1f\n", pass->name, pass->wall_seconds * 1e3,
+		pass->cpu_seconds * 1e3, pass->serial_seconds * 1e3);
+}
+
+static void print_timings(const struct run *run)
+{
+	const struct timings *timings = run->timings;
+	struct pass_timing total = { .name = "total" };
+	fprintf(stderr, "%-24s %10s %10s %10s\n", "pass", "wall ms", "CPU ms", "serial ms");
+	for (unsigned i = 0; i < timings->passes->len; i++) {
+		const struct pass_timing *pass =
+			&g_array_index(timings->passes, struct pass_timing, i);
+		print_pass(pass);
+		total.wall_seconds += pass->wall_seconds;
+		total.cpu_seconds += pass->cpu_seconds;
+		total.serial_seconds += pass->serial_seconds;
+	}
+	print_pass(&total);
+	fprintf(stderr, "serial share: %.1f%% of the wall time with --jobs %u\n",
+		100 * total.serial_seconds / total.wall_seconds, pool_size(run->pool));
+	for (unsigned i = 0; i < timings->caches->len; i++) {
+		const struct cache_timing *cache =
+			&g_array_index(timings->caches, struct cache_timing, i);
+		if (cache->lookups)
+			fprintf(stderr, "%s cache: %.2f%% hits in %" PRIu64 " lookups\n",
+				cache->name,
+				100 - 100 * (double)cache->misses / (double)cache->lookups,
+				cache->lookups);
+	}
+}
+
+static enum exit_status conclude(struct session *session, struct error *err)
+{
+	progress_bar_erase(&session->progress_bar);
+	if (err && err->kind == ERROR_OUTPUT_CLOSED)
+		return message_conclude(err);
+	timings_end_pass(session->run->timings, "output");
+	print_warnings(session);
+	if (!err && session->options->timings)
+		print_timings(session->run);
+	if (!err && session->options->strict && warnings_tell_of_damage(session->run->warnings))
+		err = error_format("the recording is damaged, and --strict was given");
+	enum exit_status status = message_conclude(err);
+	return status == EXIT_STATUS_DONE && session->crossed_threshold ? EXIT_STATUS_THRESHOLD
+									: status;
+}
+
+static void tear_down(struct session *session)
+{
+	for (unsigned i = session->possessions->len; i-- > 0;) {
+		struct possession *owned =
+			&g_array_index(session->possessions, struct possession, i);
+		owned->destroy(owned->object);
+	}
+	g_array_unref(session->possessions);
+	run_destroy(session->run);
+}
+
+enum exit_status session_main(struct error *(*body)(struct session *session),
+			      const char *const *arguments)
+{
+	static const char *const no_arguments[] = { NULL };
+	struct shared_options options;
+	struct session session = { .options = &options, .arguments = arguments ?: no_arguments };
+	struct error *err = shared_options_resolve(&options);
+	if (!err)
+		err = run_create(options.jobs, &session.run);
+	if (err)
+		return message_conclude(err);
+	session.possessions = g_array_new(FALSE, FALSE, sizeof(struct possession));
+
+	enum exit_status status = conclude(&session, body(&session));
+	if (leak_check)
+		tear_down(&session);
+	return status;
+}

@@ -1,0 +1,51 @@
+// One run of a subcommand: sets up what all of them need, and ends it with warnings, timings and
+// an exit status.
+// Ownership: what the session hands out lives until the program ends, unless a function says
+//   otherwise. Freeing it is left to the kernel, which is faster, except under a sanitizer.
+#pragma once
+
+#include "cli/message.h"
+#include "cli/options.h"
+#include "cli/progress_bar.h"
+#include "profile/profile.h"
+
+// What a view can show of an address besides its function. Each costs reading debug information.
+enum name_detail {
+	DETAIL_INLINES = 1 << 0, // Unless the user said --no-inline.
+	DETAIL_LINES = 1 << 1,
+	DETAIL_ALL = DETAIL_INLINES | DETAIL_LINES,
+};
+
+struct session {
+	const struct shared_options *options;
+	const char *const *arguments; // The words that are no options; NULL-ended.
+	struct run *run;
+
+	// For the subcommand to set.
+	bool is_quiet;		// No progress bar, and no warnings unless one tells of damage.
+	bool crossed_threshold; // Ends with EXIT_STATUS_THRESHOLD.
+
+	struct symcache *symcaches[DETAIL_ALL + 1];
+	struct progress_bar progress_bar;
+	GArray *possessions;
+};
+
+// `arguments` may be NULL. What `body` does after the last pass that it ends is timed as "output".
+enum exit_status session_main(struct error *(*body)(struct session *session),
+			      const char *const *arguments);
+
+// `detail` is of enum name_detail. Equal details give the same cache.
+struct symcache *session_symcache(struct session *session, unsigned detail);
+// Starts the bar for one pipeline_run(); the end of the session erases it. May return NULL. Not
+// for a subcommand that writes to the terminal meanwhile.
+struct progress *session_progress(struct session *session);
+
+// Ends the pass "open". The caller destroys the recording.
+struct error *session_open_recording(struct session *session, const char *path,
+				     struct recording **ret);
+// `needs` is of enum profile_needs, and `detail` of enum name_detail.
+struct error *session_load_profile(struct session *session, const char *path, unsigned needs,
+				   unsigned detail, const struct profile **ret);
+
+// Hands `object` over to the session. The last one given is the first destroyed.
+void session_own(struct session *session, void *object, GDestroyNotify destroy);
