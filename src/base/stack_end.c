@@ -5,6 +5,7 @@ const char *stack_end_name(enum stack_end end)
 	static const char *const names[STACK_END_COUNT] = {
 		[STACK_RECORDED] = "as recorded",
 		[STACK_COMPLETE] = "complete",
+		[STACK_STITCHED] = "stitched",
 		[STACK_IN_EXEC] = "in exec",
 		[STACK_AT_LIMIT] = "at the depth limit",
 		[STACK_COPY_TOO_SMALL] = "stack copy too small",

@@ -6,6 +6,7 @@
 enum stack_end {
 	STACK_RECORDED,	      // Nothing was unwound: the chain is the recorded one, if any.
 	STACK_COMPLETE,	      // It reached its thread's first frame.
+	STACK_STITCHED,	      // It was cut, and other samples of its thread completed it.
 	STACK_IN_EXEC,	      // The thread was replacing its program, so its callers are gone.
 	STACK_AT_LIMIT,	      // It is as deep as the user asked for.
 	STACK_COPY_TOO_SMALL, // The rest lies beyond a full stack copy.

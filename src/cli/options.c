@@ -5,9 +5,7 @@
 
 #include "cli/cpus.h"
 #include "cli/suggest.h"
-
-#define DEFAULT_MAX_STACK 127
-#define MOST_MAX_STACK 16384
+#include "unwind/unwinder.h"
 
 // As typed. Only popt writes these, and only shared_options_resolve() reads them.
 static struct {
@@ -158,7 +156,7 @@ struct error *shared_options_resolve(struct shared_options *ret)
 	ret->split_by_cpu = split == 1;
 	err = err ?: option_integer("--jobs", typed.jobs, 1, POOL_MOST_WORKERS, &ret->jobs);
 	err = err
-		      ?: option_integer("--max-stack", typed.max_stack, 0, MOST_MAX_STACK,
+		      ?: option_integer("--max-stack", typed.max_stack, 0, LARGEST_MAX_STACK,
 					&ret->max_stack);
 	return err ?: resolve_symbols(&ret->symbols);
 }

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "merge/aggregate.h"
-
 // Present only when a sanitizer that looks for leaks is linked in.
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
 
@@ -44,27 +42,12 @@ struct error *session_open_recording(struct session *session, const char *path,
 	return err;
 }
 
-struct error *session_load_profile(struct session *session, const char *path, unsigned needs,
-				   unsigned detail, const struct profile **ret)
+struct selection_options session_selection(const struct session *session)
 {
-	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err = session_open_recording(session, path, &recording);
-	if (err)
-		return err;
-	const struct aggregate_options options = {
-		.needs = needs,
-		.split_by_cpu = session->options->split_by_cpu,
-		.max_stack = session->options->max_stack,
-		.progress = session_progress(session),
+	return (struct selection_options){
+		.filter = session->filters.filter,
+		.unwind = { .max_stack = session->options->max_stack },
 	};
-	struct profile *profile;
-	err = aggregate_recording(recording, session_symcache(session, detail), &options, &profile);
-	progress_bar_erase(&session->progress_bar);
-	if (err)
-		return err;
-	session_own(session, profile, (GDestroyNotify)profile_destroy);
-	*ret = profile;
-	return NULL;
 }
 
 static void print_warnings(const struct session *session)
@@ -143,6 +126,9 @@ enum exit_status session_main(struct error *(*body)(struct session *session),
 	struct shared_options options;
 	struct session session = { .options = &options, .arguments = arguments ?: no_arguments };
 	struct error *err = shared_options_resolve(&options);
+	if (!err)
+		err = filter_options_resolve(&session.filters);
+	SCOPED(filter_destroy) struct filter *filter G_GNUC_UNUSED = session.filters.filter;
 	if (!err)
 		err = run_create(options.jobs, &session.run);
 	if (err)

@@ -4,10 +4,12 @@
 //   otherwise. Freeing it is left to the kernel, which is faster, except under a sanitizer.
 #pragma once
 
+#include "cli/filter_options.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/progress_bar.h"
 #include "profile/profile.h"
+#include "workers/sieve.h"
 
 // What a view can show of an address besides its function. Each costs reading debug information.
 enum name_detail {
@@ -18,6 +20,7 @@ enum name_detail {
 
 struct session {
 	const struct shared_options *options;
+	struct filter_options filters;
 	const char *const *arguments; // The words that are no options; NULL-ended.
 	struct run *run;
 
@@ -43,9 +46,8 @@ struct progress *session_progress(struct session *session);
 // Ends the pass "open". The caller destroys the recording.
 struct error *session_open_recording(struct session *session, const char *path,
 				     struct recording **ret);
-// `needs` is of enum profile_needs, and `detail` of enum name_detail.
-struct error *session_load_profile(struct session *session, const char *path, unsigned needs,
-				   unsigned detail, const struct profile **ret);
+// For selection_create().
+struct selection_options session_selection(const struct session *session);
 
 // Hands `object` over to the session. The last one given is the first destroyed.
 void session_own(struct session *session, void *object, GDestroyNotify destroy);

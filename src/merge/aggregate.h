@@ -4,11 +4,16 @@
 #include "profile/profile.h"
 #include "symcache/symcache.h"
 #include "workers/pipeline.h"
+#include "workers/sieve.h"
 
 struct aggregate_options {
-	unsigned needs; // Of enum profile_needs.
+	unsigned needs;	       // Of enum profile_needs.
+	uint64_t time_quantum; // In nanoseconds, for NEEDS_TIME_SLOTS.
 	bool split_by_cpu;
-	uint32_t max_stack;
+	bool off_cpu; // Weigh each context switch by how long its thread then slept.
+	// Takes only this share of the recording, counted from 0. A count of 0 is the whole.
+	uint32_t shard, shard_count;
+	struct selection_options selection;
 	struct progress *progress; // May be NULL.
 };
 

@@ -1,7 +1,7 @@
-// The profile: the model that every view reads. Samples that a view cannot tell apart are one
-// entry. Indexes and the order of entries depend on the workers' timing: views must order by
-// content. Threads: immutable once built. Ownership: it owns its arrays, and borrows modules and
-// names from the run and the symcache that
+// The profile: the model that every view reads. An entry is samples that the view cannot tell
+// apart. Indexes, the order of entries and whether equal ones were joined depend on the workers'
+// timing: views must group and order by content. Threads: immutable once built. Ownership: it owns
+// its arrays, and borrows modules and names from the run and the symcache that
 //   built it. Names are users' text, unescaped.
 #pragma once
 
@@ -16,13 +16,22 @@ enum profile_needs {
 	NEEDS_THREADS = 1 << 2, // pid and tid.
 	NEEDS_CPUS = 1 << 3,
 	NEEDS_MOMENTS = 1 << 4, // The time of every sample.
+	// These fill the field of the same name in struct profile_detail.
+	NEEDS_TIME_SLOTS = 1 << 5,
+	NEEDS_PERIODS = 1 << 6,
+	NEEDS_CGROUPS = 1 << 7,
+	NEEDS_TRACES = 1 << 8,
+	// Each recorded branch counts in place of its sample, with the branch's source as its leaf.
+	NEEDS_BRANCHES = 1 << 9,
 };
 
 struct profile_event {
 	const char *name;
+	// What shares are of. More than the entries have, where a filter took some of those away.
 	uint64_t samples, period;
 	uint64_t lost_samples;
 	bool has_stacks; // As recorded, whether or not they were kept.
+	bool has_branches;
 	bool is_tracepoint;
 	bool is_dummy;		// It only carries side-band records; views leave it out.
 	bool counts_time;	// Its periods are nanoseconds.
@@ -54,6 +63,23 @@ struct profile_location {
 	uint32_t frame_count; // At least 1.
 };
 
+enum prediction {
+	PREDICTION_UNKNOWN,
+	PREDICTION_RIGHT,
+	PREDICTION_WRONG,
+};
+
+// The labels that few views ask for. Those that were not asked for are 0 or NULL.
+struct profile_detail {
+	const char *host, *file; // Of the input; always there. The host is "" if unknown.
+	uint64_t time_slot;	 // The sample's time, rounded down to the quantum.
+	uint64_t period;	 // Of each single sample.
+	const char *cgroup;	 // NULL if none was recorded.
+	const char *trace;	 // A tracepoint's fields as text, else NULL.
+	uint32_t branch_target;	 // A location.
+	enum prediction prediction;
+};
+
 // All that tells entries apart besides their stack. What was not asked for is 0.
 // Hashed and compared as bytes, so it has no padding.
 struct profile_labels {
@@ -65,7 +91,7 @@ struct profile_labels {
 	uint16_t depth;	 // Of the stack.
 	uint8_t cpumode; // PERF_RECORD_MISC_KERNEL, _USER and so on.
 	uint8_t end;	 // An enum stack_end.
-	uint32_t reserved;
+	uint32_t detail; // An index into `details`. Two indexes may have the same content.
 };
 
 struct profile_entry {
@@ -101,6 +127,8 @@ struct profile {
 	uint32_t function_count;
 	const char **texts;
 	uint32_t text_count;
+	struct profile_detail *details;
+	uint32_t detail_count;
 
 	struct arena arena; // Holds all of the above.
 };

@@ -27,11 +27,15 @@ struct stack {
 	enum stack_end end;
 };
 
+struct unwind_options {
+	uint32_t
+		max_stack; // Limits the recorded and the unwound frames separately, as perf's does.
+};
+
 struct unwinder;
 
-// `max_stack` limits the recorded and the unwound frames separately, as perf's does.
 struct unwinder *unwinder_create(const struct recording *recording, struct symcache *cache,
-				 uint32_t max_stack);
+				 const struct unwind_options *options);
 void unwinder_destroy(struct unwinder *unwinder);
 DEFINE_SCOPED(struct unwinder, unwinder_destroy)
 

@@ -1,0 +1,58 @@
+// Which samples the user wants to see. The sieve applies this to the samples of a recording, and
+// profile_narrow() to a profile.
+// Threads: immutable once made.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/module.h"
+
+enum filter_key {
+	// Lists of names.
+	FILTER_COMM,
+	FILTER_DSO,
+	FILTER_SYMBOL,
+	FILTER_EVENT,
+	FILTER_HOST,
+	FILTER_FILE,
+	// Lists of numbers and ranges.
+	FILTER_PID,
+	FILTER_TID,
+	FILTER_CPU,
+	// Regular expressions on the names of frames.
+	FILTER_FOCUS,
+	FILTER_IGNORE,
+	FILTER_HIDE,
+	FILTER_TIME,
+	FILTER_KEY_COUNT,
+};
+
+// In nanoseconds, both ends included.
+struct time_range {
+	uint64_t first, last;
+};
+
+struct filter;
+
+// `texts` are as typed, and NULL where the user asked for nothing.
+struct error *filter_create(const char *const texts[FILTER_KEY_COUNT], struct filter **ret);
+void filter_destroy(struct filter *filter);
+DEFINE_SCOPED(struct filter, filter_destroy)
+
+// The option that sets the key, as in "--comms".
+const char *filter_flag(enum filter_key key);
+bool filter_has(const struct filter *filter, enum filter_key key);
+
+// These are true if the filter lacks the key. A name may be NULL.
+bool filter_admits_name(const struct filter *filter, enum filter_key key, const char *name);
+bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number);
+bool filter_admits_module(const struct filter *filter, const struct module *module);
+// For the regular expressions. False if the filter lacks the key, or the name is NULL.
+bool filter_matches(const struct filter *filter, enum filter_key key, const char *name);
+
+// Whether --time speaks in percentages, which mean nothing without the span of the recording.
+bool filter_needs_time_span(const struct filter *filter);
+// Of struct time_range; NULL if the filter lacks the key.
+GArray *filter_time_ranges(const struct filter *filter, struct time_range span);

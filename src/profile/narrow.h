@@ -1,0 +1,13 @@
+// Applies the user's filter to a profile.
+#pragma once
+
+#include "base/filter.h"
+#include "profile/profile.h"
+
+// For a profile that no sieve has seen, such as a saved one: drops the entries that the filter
+// rejects. Fails if the profile lacks what the filter asks about.
+struct error *profile_narrow(struct profile *profile, const struct filter *filter);
+// Takes the frames that match --hide out of all stacks. Their time goes to their callers.
+void profile_hide_frames(struct profile *profile, const struct filter *filter);
+// Makes each event's totals the sum of its entries, for --percentage relative.
+void profile_retotal(struct profile *profile);

@@ -1,0 +1,45 @@
+// The sieve takes a chunk's item to its sample and stack, unless the user's filter rejects it. The
+// cheap tests come first, so a sample that they reject is never unwound. Every sink that reads
+// samples does so through a sieve.
+// Threads: a selection is immutable. Each worker has a sieve of its own.
+#pragma once
+
+#include "base/filter.h"
+#include "unwind/unwinder.h"
+
+struct selection_options {
+	const struct filter *filter;
+	struct unwind_options unwind;
+};
+
+// The filter as it applies to one recording, and a sieve for each worker of the recording's pool.
+struct selection;
+struct sieve;
+
+// May go through the recording's file beforehand, which a pipe does not allow.
+struct error *selection_create(const struct recording *recording, struct symcache *cache,
+			       const struct selection_options *options, struct selection **ret);
+void selection_destroy(struct selection *selection);
+DEFINE_SCOPED(struct selection, selection_destroy)
+
+struct sieve *selection_sieve(struct selection *selection, unsigned worker);
+// Once the workers are idle: the sum over all sieves.
+struct unwind_counts selection_counts(const struct selection *selection);
+
+enum verdict {
+	VERDICT_NO_SAMPLE,
+	VERDICT_OUTSIDE,  // By event, time, CPU or input: as if it had not been recorded.
+	VERDICT_REJECTED, // It still counts towards the totals.
+	VERDICT_ADMITTED,
+};
+
+struct sifted {
+	struct sample sample;	 // From VERDICT_OUTSIDE on.
+	const struct site *leaf; // This and the stack are only for VERDICT_ADMITTED.
+	struct stack stack;	 // Empty unless it was wanted. --hide has not been applied.
+};
+
+enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool wants_stack,
+			struct sifted *ret);
+// For the sites of further addresses.
+struct unwinder *sieve_unwinder(struct sieve *sieve);
