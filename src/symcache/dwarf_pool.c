@@ -27,7 +27,7 @@ static struct elf_file *open_dwz_file(struct symcache_context *context, const st
 	struct bytes contents = elf_section_bytes(file, &section);
 	struct cursor c = cursor_over(contents.data, contents.size);
 	const char *link = cursor_string(&c);
-	struct search search = { .options = &context->options };
+	struct search search = { .context = context };
 	if (!c.overrun && cursor_left(&c)) {
 		search.wanted = build_id_from(c.pos, cursor_left(&c));
 		locate_dwz_file(&search, file, link);

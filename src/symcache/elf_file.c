@@ -40,6 +40,11 @@ static void read_segments(struct elf_file *file)
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			*VECTOR_PUSH(&file->segments) = segment;
+	struct elf_section text;
+	if (file->type == ET_REL && elf_file_find_section(file, ".text", &text))
+		*VECTOR_PUSH(&file->segments) = (GElf_Phdr){ .p_flags = PF_X,
+							     .p_offset = text.header.sh_offset,
+							     .p_filesz = text.header.sh_size };
 }
 
 static bool is_debug_section(const char *name, const char *part)
@@ -69,6 +74,7 @@ static bool describe(struct elf_file *file)
 		file->has_symtab |= section.header.sh_type == SHT_SYMTAB;
 		file->has_debug_info |= is_debug_section(section.name, "debug_info");
 		file->has_debug_frame |= is_debug_section(section.name, "debug_frame");
+		file->has_mini_debug_info |= !strcmp(section.name, ".gnu_debugdata");
 	}
 	return true;
 }
@@ -130,6 +136,18 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint
 		const GElf_Phdr *segment = &file->segments.items[i];
 		if (file_offset - segment->p_offset < segment->p_filesz) {
 			*elf_addr = file_offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_addr, uint64_t *file_offset)
+{
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const GElf_Phdr *segment = &file->segments.items[i];
+		if (elf_addr - segment->p_vaddr < segment->p_filesz) {
+			*file_offset = elf_addr - segment->p_vaddr + segment->p_offset;
 			return true;
 		}
 	}

@@ -18,10 +18,10 @@ struct elf_file {
 	struct bytes contents;
 	uint16_t type, machine;
 	struct build_id build_id;
-	VECTOR(GElf_Phdr) segments; // The PT_LOADs.
+	VECTOR(GElf_Phdr) segments; // The PT_LOADs; of a relocatable file, its .text.
 	const char *debuglink;	    // NULL if there is none.
 	uint32_t debuglink_crc;
-	bool has_symtab, has_debug_info, has_debug_frame;
+	bool has_symtab, has_debug_info, has_debug_frame, has_mini_debug_info;
 	VECTOR(void *) owned; // Memory that `elf` refers to.
 };
 
@@ -39,6 +39,8 @@ DEFINE_SCOPED(struct elf_file, elf_file_close)
 bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b);
 // False if no segment loads that byte.
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr);
+// The reverse. In a relocatable file, which is a kernel module, addresses count from .text.
+bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_addr, uint64_t *file_offset);
 
 struct elf_section {
 	Elf_Scn *handle;

@@ -13,8 +13,8 @@ struct image {
 	const struct module *module;
 
 	struct once opened;
-	struct elf_file *binary;	   // NULL if there is none.
-	bool only_other_builds;		   // Why there is none.
+	struct elf_file *binary; // NULL if there is none.
+	struct module_file origin;
 	const struct symbol_table *listed; // Symbols that come from no ELF file.
 	uint64_t shift;			   // From a run-time address to that of the symbols.
 
@@ -37,6 +37,7 @@ struct image *image_create(struct symcache_context *context, const struct module
 	struct image *image = g_new0(struct image, 1);
 	image->context = context;
 	image->module = module;
+	image->origin.state = FILE_NOT_NEEDED;
 	return image;
 }
 
@@ -56,18 +57,13 @@ void image_destroy(struct image *image)
 static void open_file(struct image *image)
 {
 	const struct module *module = image->module;
-	struct search search = { .options = &image->context->options, .wanted = module->build_id };
+	struct search search = { .context = image->context, .wanted = module->build_id };
 	if (module->kind == MODULE_VDSO)
 		kernel_find_vdso(&search, module);
 	else
 		locate_binary(&search, module);
 	image->binary = search.found;
-	image->only_other_builds = search.saw_other_build;
-	if (!search.found)
-		problems_add(&image->context->problems,
-			     search.saw_other_build ? PROBLEM_BUILD_ID_DIFFERS
-						    : PROBLEM_FILE_MISSING,
-			     module->path);
+	image->origin = search_conclude(&search, module->path);
 }
 
 static void open_kernel_code(struct image *image)
@@ -76,16 +72,21 @@ static void open_kernel_code(struct image *image)
 	image->binary = code.file;
 	image->listed = code.symbols;
 	image->shift = code.shift;
+	image->origin = code.origin;
 }
 
 static void open_perf_map(struct image *image)
 {
 	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", image->module->pid);
 	g_autofree char *rooted = g_strconcat(locate_root(&image->context->options), path, NULL);
-	if (perf_map_read(&image->symbols, rooted) || perf_map_read(&image->symbols, path))
+	if (perf_map_read(&image->symbols, rooted) || perf_map_read(&image->symbols, path)) {
 		image->listed = &image->symbols;
-	else
+		image->origin =
+			(struct module_file){ .state = FILE_USED, .path = image->module->path };
+	} else {
+		image->origin.state = FILE_MISSING;
 		problems_add(&image->context->problems, PROBLEM_NO_PERF_MAP, path);
+	}
 }
 
 static void open_function(struct image *image)
@@ -177,7 +178,7 @@ bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
 struct unwind_rule image_rule(struct image *image, uint64_t offset)
 {
 	if (is_mapped_file(image) && !binary_of(image))
-		return (struct unwind_rule){ .kind = image->only_other_builds
+		return (struct unwind_rule){ .kind = image->origin.state == FILE_OF_OTHER_BUILD
 							     ? RULE_BUILD_ID_DIFFERS
 							     : RULE_FILE_MISSING };
 	struct cfi_row row;
@@ -190,13 +191,45 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset)
 
 bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
 {
-	if (!is_mapped_file(image) || !binary_of(image))
+	if (!binary_of(image) ||
+	    (!is_mapped_file(image) &&
+	     !elf_file_offset_of(image->binary, offset + image->shift, &offset)))
 		return false;
 	struct bytes contents = image->binary->contents;
 	if (offset > contents.size || size > contents.size - offset)
 		return false;
 	memcpy(out, contents.data + offset, size);
 	return true;
+}
+
+bool image_place(struct image *image, uint64_t offset, struct code_place *ret)
+{
+	const struct elf_file *binary = binary_of(image);
+	if (!binary)
+		return false;
+	*ret = (struct code_place){ .elf_machine = binary->machine,
+				    .modified = binary->status.st_mtime };
+	return address_of(image, offset, &ret->address);
+}
+
+struct module_file image_file(struct image *image)
+{
+	binary_of(image);
+	return image->origin;
+}
+
+struct module_debug_data image_debug_data(struct image *image)
+{
+	const struct elf_file *binary = binary_of(image);
+	if (!binary)
+		return (struct module_debug_data){ .has_all_symbols = image->listed };
+	const struct elf_file *debug_file = debug_file_of(image), *fullest = debug_file ?: binary;
+	return (struct module_debug_data){
+		.separate_path = debug_file ? debug_file->path : NULL,
+		.has_all_symbols =
+			binary->has_symtab || binary->has_mini_debug_info || fullest->has_symtab,
+		.has_dwarf = binary->has_debug_info || fullest->has_debug_info,
+	};
 }
 
 static void read_elf_symbols(struct image *image)

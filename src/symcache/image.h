@@ -17,6 +17,9 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset);
 // The caller ends a row that it got with cfi_row_deinit().
 bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row);
 bool image_read(struct image *image, uint64_t offset, void *out, size_t size);
+bool image_place(struct image *image, uint64_t offset, struct code_place *ret);
+struct module_file image_file(struct image *image);
+struct module_debug_data image_debug_data(struct image *image);
 
 // Loads all that the names in the whole image depend on.
 void image_load_names(struct image *image);

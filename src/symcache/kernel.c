@@ -114,6 +114,9 @@ static bool use_kallsyms(struct symcache_context *context, const struct module *
 		code->symbols = &kallsyms->kernel;
 		find_shift(code->symbols, module, &code->shift);
 	}
+	if (code->symbols)
+		code->origin =
+			(struct module_file){ .state = FILE_USED, .path = g_intern_string(path) };
 	return code->symbols;
 }
 
@@ -129,6 +132,8 @@ static bool use_vmlinux(const struct module *module, struct elf_file *vmlinux,
 	else
 		elf_file_close(vmlinux);
 	symbol_table_deinit(&symbols);
+	if (code->file)
+		code->origin = (struct module_file){ FILE_USED, vmlinux->path, vmlinux->build_id };
 	return code->file;
 }
 
@@ -138,23 +143,18 @@ static struct elf_file *open_given_vmlinux(struct symcache_context *context,
 	const char *path = context->options.vmlinux;
 	if (!path || module->in_guest)
 		return NULL;
-	struct search search = { .options = &context->options, .wanted = *kernel_id_of(module) };
+	struct search search = { .context = context, .wanted = *kernel_id_of(module) };
 	search_try(&search, "%s", path);
-	if (!search.found)
-		problems_add(&context->problems,
-			     search.saw_other_build ? PROBLEM_BUILD_ID_DIFFERS
-						    : PROBLEM_FILE_MISSING,
-			     path);
+	search_conclude(&search, path);
 	return search.found;
 }
 
-static struct elf_file *find_vmlinux(const struct symcache_options *options,
-				     const struct module *module)
+static struct elf_file *find_vmlinux(struct symcache_context *context, const struct module *module)
 {
-	struct search search = { .options = options, .wanted = *kernel_id_of(module) };
+	struct search search = { .context = context, .wanted = *kernel_id_of(module) };
 	if (!search.wanted.size)
 		return NULL;
-	const char *root = locate_root(options);
+	const char *root = locate_root(&context->options);
 	const char *release = module->kernel_release ? module->kernel_release : "";
 	search_try(&search, "vmlinux");
 	search_try(&search, "%s/usr/lib/debug/boot/vmlinux-%s", root, release);
@@ -175,12 +175,12 @@ static const char *given_kallsyms(const struct symcache_options *options,
 static struct kernel_code find_kernel(struct symcache_context *context, const struct module *module)
 {
 	const struct symcache_options *options = &context->options;
-	struct kernel_code code = { 0 };
+	struct kernel_code code = { .origin.state = FILE_MISSING };
 	// The cached copy is the same list as the running kernel's, and much quicker to read.
 	g_autofree char *cached = locate_cached(options, kernel_id_of(module), "kallsyms");
 	if (use_kallsyms(context, module, given_kallsyms(options, module), &code) ||
 	    use_vmlinux(module, open_given_vmlinux(context, module), &code) ||
-	    use_vmlinux(module, find_vmlinux(options, module), &code) ||
+	    use_vmlinux(module, find_vmlinux(context, module), &code) ||
 	    use_kallsyms(context, module, cached, &code))
 		return code;
 	if (!kernel_is_running(module))
@@ -195,7 +195,7 @@ static struct kernel_code find_kernel(struct symcache_context *context, const st
 static struct kernel_code find_module(struct symcache_context *context, const struct module *module)
 {
 	const struct symcache_options *options = &context->options;
-	struct kernel_code code = { 0 };
+	struct kernel_code code = { .origin.state = FILE_MISSING };
 	g_autofree char *cached = locate_cached(options, kernel_id_of(module), "kallsyms");
 	bool is_running = kernel_is_running(module);
 	if (use_kallsyms(context, module, given_kallsyms(options, module), &code) ||
@@ -203,13 +203,17 @@ static struct kernel_code find_module(struct symcache_context *context, const st
 	    use_kallsyms(context, module, cached, &code))
 		return code;
 
-	struct search search = { .options = options, .wanted = module->build_id };
+	struct search search = { .context = context, .wanted = module->build_id };
 	if (search.wanted.size || is_running || options->symfs)
 		locate_binary(&search, module);
-	if (!search.found)
+	if (!search.found) {
 		problems_add(&context->problems, PROBLEM_NO_MODULE_SYMBOLS, module->short_name);
+		return code;
+	}
 	// The kernel lays a module out with .text first.
-	return (struct kernel_code){ .file = search.found, .shift = -module->address };
+	return (struct kernel_code){ .file = search.found,
+				     .origin = search_conclude(&search, module->path),
+				     .shift = -module->address };
 }
 
 struct kernel_code kernel_find_code(struct symcache_context *context, const struct module *module)

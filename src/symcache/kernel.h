@@ -14,6 +14,7 @@ void kallsyms_files_destroy(struct kallsyms_files *files);
 struct kernel_code {
 	struct elf_file *file; // For the caller to close.
 	const struct symbol_table *symbols;
+	struct module_file origin;
 	uint64_t shift; // Added to a run-time address, it gives the source's.
 };
 

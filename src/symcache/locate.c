@@ -74,6 +74,14 @@ char *locate_cached(const struct symcache_options *options, const struct build_i
 	return path;
 }
 
+static void refuse(struct search *search, const struct elf_file *file)
+{
+	if (!search->refused.path)
+		search->refused =
+			(struct module_file){ FILE_OF_OTHER_BUILD, g_intern_string(file->path),
+					      file->build_id };
+}
+
 void search_try(struct search *search, const char *format, ...)
 {
 	if (search->found)
@@ -89,12 +97,25 @@ void search_try(struct search *search, const char *format, ...)
 	if (!search->wanted.size || build_id_matches(&search->wanted, &file->build_id))
 		search->found = TAKE(file);
 	else
-		search->saw_other_build = true;
+		refuse(search, file);
+}
+
+struct module_file search_conclude(const struct search *search, const char *name)
+{
+	if (search->found)
+		return (struct module_file){ FILE_USED, search->found->path,
+					     search->found->build_id };
+	if (search->refused.path) {
+		problems_add(&search->context->problems, PROBLEM_BUILD_ID_DIFFERS, name);
+		return search->refused;
+	}
+	problems_add(&search->context->problems, PROBLEM_FILE_MISSING, name);
+	return (struct module_file){ .state = FILE_MISSING };
 }
 
 static void search_debug_dirs(struct search *search, const char *suffix)
 {
-	g_auto(GStrv) dirs = debug_dirs(search->options);
+	g_auto(GStrv) dirs = debug_dirs(&search->context->options);
 	for (char **dir = dirs; *dir && search->wanted.size; dir++) {
 		g_autofree char *path = path_by_build_id(*dir, &search->wanted, suffix);
 		search_try(search, "%s", path);
@@ -105,7 +126,8 @@ void search_by_build_id(struct search *search, const char *cached_name)
 {
 	if (search->found)
 		return;
-	g_autofree char *cached = locate_cached(search->options, &search->wanted, cached_name);
+	g_autofree char *cached =
+		locate_cached(&search->context->options, &search->wanted, cached_name);
 	if (cached)
 		search_try(search, "%s", cached);
 	search_debug_dirs(search, "");
@@ -119,7 +141,7 @@ static char *path_before_deletion(const char *path)
 
 void locate_binary(struct search *search, const struct module *module)
 {
-	const char *root = locate_root(search->options);
+	const char *root = locate_root(&search->context->options);
 	search_try(search, "%s%s%s", root, *root && module->path[0] != '/' ? "/" : "",
 		   module->path);
 	// Anywhere else, only the build id can tell that a file is the recorded one.
@@ -224,7 +246,7 @@ struct elf_file *locate_debug_file(const struct symcache_options *options,
 void locate_dwz_file(struct search *search, const struct elf_file *debug_file, const char *link)
 {
 	if (link[0] == '/') {
-		search_try(search, "%s%s", locate_root(search->options), link);
+		search_try(search, "%s%s", locate_root(&search->context->options), link);
 	} else if (debug_file->path) {
 		// The link is relative to the real file, not to its name under .build-id.
 		char real_path[PATH_MAX];
@@ -235,7 +257,7 @@ void locate_dwz_file(struct search *search, const struct elf_file *debug_file, c
 	search_debug_dirs(search, ".debug");
 	if (!g_str_has_prefix(link, SYSTEM_DEBUG_DIR "/"))
 		return;
-	g_auto(GStrv) dirs = debug_dirs(search->options);
+	g_auto(GStrv) dirs = debug_dirs(&search->context->options);
 	for (char **dir = dirs; *dir; dir++)
 		search_try(search, "%s%s", *dir, link + strlen(SYSTEM_DEBUG_DIR));
 }

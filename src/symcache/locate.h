@@ -2,18 +2,20 @@
 // Threads: any. Ownership: the caller closes what it gets; NULL means that nothing fitted.
 #pragma once
 
+#include "symcache/context.h"
 #include "symcache/elf_file.h"
-#include "symcache/symcache.h"
 
 // A walk through candidate paths, which keeps the first file with the wanted build id.
 struct search {
-	const struct symcache_options *options;
+	struct symcache_context *context;
 	struct build_id wanted; // If unknown, any file fits.
 	struct elf_file *found;
-	bool saw_other_build;
+	struct module_file refused; // The first file of another build, if its path is set.
 };
 
 void search_try(struct search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// What the search came to. Unless it found a file, that is a problem with `name`.
+struct module_file search_conclude(const struct search *search, const char *name);
 // Tries perf's build-id cache, where the file is called `cached_name`, and the debug directories.
 void search_by_build_id(struct search *search, const char *cached_name);
 

@@ -152,6 +152,23 @@ bool symcache_read(struct symcache *cache, const struct module *module, uint64_t
 	return image_read(image_of(cache, module), offset, out, size);
 }
 
+bool symcache_place(struct symcache *cache, const struct module *module, uint64_t offset,
+		    struct code_place *ret)
+{
+	return image_place(image_of(cache, module), offset, ret);
+}
+
+struct module_file symcache_module_file(struct symcache *cache, const struct module *module)
+{
+	return image_file(image_of(cache, module));
+}
+
+struct module_debug_data symcache_module_debug_data(struct symcache *cache,
+						    const struct module *module)
+{
+	return image_debug_data(image_of(cache, module));
+}
+
 const struct site_names *site_names(const struct site *site)
 {
 	struct site_entry *entry = entry_of(site);

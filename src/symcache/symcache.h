@@ -7,6 +7,8 @@
 // Nothing here fails: what cannot be found is absent from the result, and `run` gets a warning.
 #pragma once
 
+#include <time.h>
+
 #include "base/run.h"
 #include "symcache/unwind_rule.h"
 
@@ -47,8 +49,35 @@ struct site_names {
 	// The inlined functions, innermost first, and last the real one that holds them.
 	const struct source_frame *frames;
 	uint32_t frame_count; // At least 1.
-	uint64_t symbol_offset,
-		symbol_size; // Of the real function, counted as the site's offset is.
+	// Of the real function, counted as the site's offset is.
+	uint64_t symbol_offset, symbol_size;
+};
+
+enum file_state {
+	FILE_USED,
+	FILE_NOT_NEEDED, // The recording names the code itself, or no mapping holds it.
+	FILE_MISSING,
+	FILE_OF_OTHER_BUILD, // Its build id differs; or it has none, and changed after the
+			     // recording.
+};
+
+// Where a module's code or names come from: an ELF file, a kallsyms or a perf-PID.map.
+struct module_file {
+	enum file_state state;
+	const char *path;	  // The file that was used, or turned down; else NULL.
+	struct build_id build_id; // Of that file, so it may be known where the module's is not.
+};
+
+struct module_debug_data {
+	const char *separate_path; // Of a debug file; NULL if none is used.
+	bool has_all_symbols;	   // Not just the exported ones.
+	bool has_dwarf;
+};
+
+struct code_place {
+	uint16_t elf_machine;
+	uint64_t address; // As objdump shows it.
+	time_t modified;  // When the binary was; 0 if it came from memory.
 };
 
 struct symcache;
@@ -67,6 +96,14 @@ const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site
 // Copies code or constants from the module's file. False if it does not have them.
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
 		   size_t size);
+// False if no ELF file holds that code.
+bool symcache_place(struct symcache *cache, const struct module *module, uint64_t offset,
+		    struct code_place *ret);
+
+// Each looks for its files, if nothing has yet.
+struct module_file symcache_module_file(struct symcache *cache, const struct module *module);
+struct module_debug_data symcache_module_debug_data(struct symcache *cache,
+						    const struct module *module);
 
 const struct site_names *symcache_names(struct symcache *cache, const struct site *site);
 
