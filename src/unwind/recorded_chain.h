@@ -1,0 +1,10 @@
+// The frames that the kernel itself found, by frame pointers or its own unwinder.
+#pragma once
+
+#include "ingest/sample.h"
+#include "ingest/task_view.h"
+#include "unwind/frames.h"
+
+// Appends at most `limit` frames. Returns whether any of them is in user space.
+bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
+			 const struct sample *sample, uint32_t limit, struct frames *frames);

@@ -1,0 +1,33 @@
+#include <inttypes.h>
+
+#include "unwind/unwinder.h"
+
+static void warn_if_incomplete(const struct unwind_counts *counts, uint64_t unwound,
+			       struct warnings *warnings)
+{
+	uint64_t incomplete = 0;
+	g_autoptr(GString) causes = g_string_new(NULL);
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
+		if (!stack_end_is_incomplete(end) || !counts->ends[end])
+			continue;
+		g_string_append_printf(causes, "%s%s: %" PRIu64, incomplete ? ", " : "",
+				       stack_end_name(end), counts->ends[end]);
+		incomplete += counts->ends[end];
+	}
+	if (incomplete > unwound / 100)
+		warnings_add(warnings, WARNING_NOTICE,
+			     "%.1f%% of %" PRIu64 " stacks are incomplete (%s); "
+			     "`fastreport doctor` says what to do",
+			     100 * (double)incomplete / (double)unwound, unwound, causes->str);
+}
+
+void unwind_counts_report(const struct unwind_counts *counts, const struct run *run)
+{
+	uint64_t unwound = 0;
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+		unwound += end == STACK_RECORDED ? 0 : counts->ends[end];
+	warn_if_incomplete(counts, unwound, run->warnings);
+	timings_count_cache(run->timings, "mapping", counts->site_lookups, counts->mapping_misses);
+	timings_count_cache(run->timings, "site", counts->site_lookups, counts->site_misses);
+	timings_count_cache(run->timings, "compiled rule", unwound, counts->general_stacks);
+}

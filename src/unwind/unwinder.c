@@ -1,0 +1,117 @@
+#include "unwind/unwinder.h"
+
+#include "base/pages.h"
+#include "unwind/contexts.h"
+#include "unwind/recorded_chain.h"
+#include "unwind/walk.h"
+
+struct unwinder {
+	struct site_cache cache;
+	struct frames frames;
+	uint32_t max_stack;
+	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
+	uint64_t ends[STACK_END_COUNT], general_stacks;
+	struct arena arena;
+};
+
+struct unwinder *unwinder_create(const struct recording *recording, struct symcache *cache,
+				 const struct unwind_options *options)
+{
+	struct unwinder *unwinder = pages_alloc_zeroed(sizeof(*unwinder));
+	site_cache_init(&unwinder->cache, cache);
+	unwinder->max_stack = options->max_stack;
+	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
+		unwinder->arches[abi] = arch_find(recording->elf_machine, abi);
+	size_t room = 2 * (size_t)options->max_stack;
+	unwinder->frames = (struct frames){
+		.addresses = ARENA_NEW(&unwinder->arena, uint64_t, room),
+		.sites = ARENA_NEW(&unwinder->arena, const struct site *, room),
+		.site_ids = ARENA_NEW(&unwinder->arena, uint32_t, room),
+		.is_interrupted = ARENA_NEW(&unwinder->arena, bool, room),
+	};
+	return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	site_cache_deinit(&unwinder->cache);
+	arena_deinit(&unwinder->arena);
+	g_free(unwinder);
+}
+
+const struct site *unwinder_site(struct unwinder *unwinder, const struct task_view *task,
+				 unsigned cpumode, uint64_t address)
+{
+	struct code_context context = context_of_cpumode(task, cpumode);
+	unwinder->cache.lookups++;
+	return site_cache_find(&unwinder->cache, &context, address, false)->site;
+}
+
+static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
+					const struct sample *sample)
+{
+	bool abi_is_known = sample->register_abi < G_N_ELEMENTS(unwinder->arches);
+	const struct arch *arch = abi_is_known ? unwinder->arches[sample->register_abi] : NULL;
+	struct frames *frames = &unwinder->frames;
+	struct walk walk = {
+		.arch = arch,
+		.cache = &unwinder->cache,
+		.context = context_of_cpumode(item->task, PERF_RECORD_MISC_USER),
+		.register_mask = item->layout->attr.sample_regs_user,
+		.registers = sample->registers,
+		.copy = { .bytes = sample->stack, .is_full = sample->stack_is_full },
+		.limit = frames->depth + unwinder->max_stack,
+	};
+	if (!arch || !walk_sampled_register(&walk, arch->pc_bit, &walk.pc) ||
+	    !walk_sampled_register(&walk, arch->register_bits[arch->sp], &walk.copy.start))
+		return STACK_UNSUPPORTED_CPU;
+	if (!unwinder->max_stack)
+		return STACK_AT_LIMIT;
+	if (context_enter_exec(&walk.context, item->task, sample->cpumode, walk.pc)) {
+		frames_push(frames, walk.pc,
+			    site_cache_find(walk.cache, &walk.context, walk.pc, false), true);
+		return STACK_IN_EXEC;
+	}
+	enum stack_end end;
+	if (walk_fast(&walk, frames, &end))
+		return end;
+	unwinder->general_stacks++;
+	return walk_general(&walk, frames);
+}
+
+struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
+			    const struct sample *sample)
+{
+	struct frames *frames = &unwinder->frames;
+	frames->depth = 0;
+	bool has_user_frames =
+		sample->chain_length && recorded_chain_read(&unwinder->cache, item->task, sample,
+							    unwinder->max_stack, frames);
+	uint32_t recorded_depth = frames->depth;
+	// The registers of a guest's sample are those of the host thread that runs it.
+	bool is_unwound = sample->registers && event_has_stack_copies(item->layout) &&
+			  !has_user_frames && !cpumode_is_guest(sample->cpumode);
+	enum stack_end end =
+		is_unwound ? unwind_user_stack(unwinder, item, sample) : STACK_RECORDED;
+	unwinder->ends[end]++;
+	unwinder->cache.lookups += frames->depth;
+	return (struct stack){
+		.depth = frames->depth,
+		.recorded_depth = recorded_depth,
+		.addresses = frames->addresses,
+		.sites = frames->sites,
+		.site_ids = frames->site_ids,
+		.is_interrupted = frames->is_interrupted,
+		.end = end,
+	};
+}
+
+void unwinder_add_counts(const struct unwinder *unwinder, struct unwind_counts *sum)
+{
+	for (size_t end = 0; end < STACK_END_COUNT; end++)
+		sum->ends[end] += unwinder->ends[end];
+	sum->general_stacks += unwinder->general_stacks;
+	sum->site_lookups += unwinder->cache.lookups;
+	sum->site_misses += unwinder->cache.sites.count;
+	sum->mapping_misses += unwinder->cache.mapping_misses;
+}

@@ -1,0 +1,76 @@
+// Walking up one sample's copy of the user stack. There are two ways, with the same results: the
+// fast one follows compiled rules and only the registers that those use; the general one follows
+// whole rows of the unwind tables, with every register.
+#pragma once
+
+#include "base/stack_end.h"
+#include "ingest/sample.h"
+#include "unwind/arch.h"
+#include "unwind/frames.h"
+
+struct stack_copy {
+	struct bytes bytes;
+	uint64_t start; // The sampled stack pointer.
+	bool is_full;
+};
+
+struct walk {
+	const struct arch *arch;
+	struct site_cache *cache;
+	struct code_context context;
+	uint64_t register_mask;
+	const unaligned_u64 *registers; // One for each bit of the mask.
+	struct stack_copy copy;
+	uint64_t pc;
+	uint32_t limit; // Of `frames->depth`, which is below it at the start.
+};
+
+// False, with `frames` as they were, if the stack needs the general way.
+bool walk_fast(const struct walk *walk, struct frames *frames, enum stack_end *ret);
+enum stack_end walk_general(const struct walk *walk, struct frames *frames);
+
+// `bit` is the register's in the mask. False if it was not sampled.
+static inline bool walk_sampled_register(const struct walk *walk, unsigned bit, uint64_t *ret)
+{
+	if (!(walk->register_mask >> bit & 1))
+		return false;
+	*ret = walk->registers[__builtin_popcountll(walk->register_mask & ((1ULL << bit) - 1))];
+	return true;
+}
+
+// `size` is 4 or 8.
+static inline bool stack_copy_read(const struct stack_copy *copy, uint64_t address, size_t size,
+				   uint64_t *ret)
+{
+	uint64_t at = address - copy->start;
+	if (at >= copy->bytes.size || copy->bytes.size - at < size)
+		return false;
+	const void *word = copy->bytes.data + at;
+	*ret = size == 8 ? *(const unaligned_u64 *)word : *(const unaligned_u32 *)word;
+	return true;
+}
+
+// Why a walk ends when it cannot read `address`.
+static inline enum stack_end stack_copy_lacks(const struct stack_copy *copy, uint64_t address)
+{
+	if (address < copy->start)
+		return STACK_BAD_UNWIND_DATA;
+	return copy->is_full ? STACK_COPY_TOO_SMALL : STACK_NOT_COPIED;
+}
+
+// Why a walk ends at a site whose rule names no caller.
+static inline enum stack_end walk_end_at(const struct cached_site *site)
+{
+	if (site->module->kind == MODULE_UNKNOWN)
+		return STACK_UNMAPPED;
+	switch (site->rule.kind) {
+	case RULE_OUTERMOST:
+		return STACK_COMPLETE;
+	case RULE_FILE_MISSING:
+		return STACK_FILE_MISSING;
+	case RULE_BUILD_ID_DIFFERS:
+		return STACK_BUILD_ID_DIFFERS;
+	default:
+		return STACK_NO_UNWIND_DATA;
+	}
+}
