@@ -1,0 +1,116 @@
+// Sort keys: the columns of a report. One row of the table in sort_key.c feeds parsing, titles,
+// grouping, ordering and the work that a profile needs.
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+// A place in code, as a view sees it: one frame of a location.
+struct code_site {
+	const struct profile_function *function;
+	uint64_t offset;
+	const char *file; // NULL if unknown.
+	uint32_t line;
+};
+
+// What the user may change about keys. A zeroed one is the default.
+struct key_settings {
+	bool verbose;	       // Paths of files, and addresses of symbols.
+	bool full_source_path; // Else source files go by their base names.
+	bool nanoseconds;      // Else times have six decimals.
+	const bool *is_parent; // By function, for the key "parent". May be NULL.
+};
+
+// What a key reads. An entry key has no site, and a site key no entry.
+struct key_source {
+	const struct profile *profile;
+	const struct key_settings *settings;
+	const struct profile_entry *entry;
+	struct code_site site;
+};
+
+// Compared by content, in this order. What a key does not use is 0.
+struct key_value {
+	uint64_t number;
+	const char *text;
+	// Stands for its module's short name and for whether it is inlined: no more of it counts.
+	const struct profile_function *function;
+	uint64_t offset;
+};
+
+enum cpu_level {
+	LEVEL_SYSTEM,
+	LEVEL_USER,
+	LEVEL_GUEST_SYSTEM,
+	LEVEL_GUEST_USER,
+	LEVEL_COUNT,
+};
+
+// What one event adds up to in one row.
+struct row_weight {
+	uint64_t self_samples, self_period;
+	// With the samples that have the row among their callers, if the query asks for children.
+	uint64_t total_samples, total_period;
+	uint64_t level_period[LEVEL_COUNT]; // Of the self period.
+};
+
+enum key_kind {
+	KEY_OF_ENTRY, // The same for all frames of a sample.
+	KEY_OF_FUNCTION,
+	KEY_OF_SITE, // Tells places within a function apart.
+	// Measures tell no rows apart: they are shown and sorted by, largest first.
+	KEY_SHARE,
+	KEY_COUNT,
+};
+
+struct sort_key {
+	const char *name, *title;
+	enum key_kind kind;
+	unsigned needs; // Of enum profile_needs.
+	bool needs_lines;
+
+	struct key_value (*value_of)(const struct key_source *source);
+	// Appends printable text, without padding.
+	void (*format)(struct buffer *out, const struct key_value *value,
+		       const struct key_settings *settings);
+	size_t measure; // Of a measure: its offset in struct row_weight.
+};
+
+#define MOST_SORT_KEYS 32
+
+struct key_list {
+	const struct sort_key *keys[MOST_SORT_KEYS];
+	unsigned count;
+};
+
+// Ended by a row without a name.
+extern const struct sort_key sort_keys[];
+
+// By its exact name: "comm", "pid", "dso", "symbol", "function" (a symbol by name alone, so all
+// inlined copies and any build), "srcline" and so on. NULL if there is none.
+const struct sort_key *sort_key_named(const char *name);
+
+static inline bool sort_key_is_measure(const struct sort_key *key)
+{
+	return key->kind >= KEY_SHARE;
+}
+
+static inline uint64_t sort_key_measure(const struct sort_key *key, const struct row_weight *weight)
+{
+	return *(const uint64_t *)((const char *)weight + key->measure);
+}
+
+// Does nothing if the list has the key.
+void key_list_add(struct key_list *list, const struct sort_key *key);
+bool key_list_has(const struct key_list *list, const struct sort_key *key);
+// From exact names with commas between, as in "comm,dso,symbol". Not for what users type.
+struct key_list key_list_of(const char *names);
+unsigned key_list_needs(const struct key_list *list); // Of enum profile_needs.
+bool key_list_needs_lines(const struct key_list *list);
+
+// Also orders values of different profiles.
+int key_value_compare(const struct key_value *a, const struct key_value *b);
+uint64_t key_value_hash(const struct key_value *value);
+
+// Appends "name", "name (inlined)" or the address, printable.
+void function_append_name(struct buffer *out, const struct profile_function *function);
