@@ -3,6 +3,8 @@
 #include "merge/aggregate.h"
 #include "profile/narrow.h"
 
+const struct poptOption input_option_table[] = { POPT_TABLEEND };
+
 struct error *load_profile(struct session *session, const char *path,
 			   const struct profile_request *request, const struct profile **ret)
 {
@@ -12,7 +14,7 @@ struct error *load_profile(struct session *session, const char *path,
 	if (err)
 		return err;
 	const struct aggregate_options options = {
-		.needs = request->needs,
+		.needs = request->needs | request->wishes,
 		.time_quantum = request->time_quantum,
 		.split_by_cpu = session->options->split_by_cpu,
 		.off_cpu = session->filters.off_cpu,

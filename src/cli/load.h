@@ -1,10 +1,17 @@
-// From the user's inputs to the one profile that a view shows.
+// From the user's inputs, recordings or saved profiles, to the one profile that a view shows.
 #pragma once
 
 #include "cli/session.h"
 
+// For subcommands that call load_profile().
+#define INPUT_OPTIONS OPTION_GROUP(input_option_table, "Many inputs:")
+
+extern const struct poptOption input_option_table[];
+
 struct profile_request {
-	unsigned needs;	       // Of enum profile_needs.
+	// Both are of enum profile_needs. A saved profile that lacks a need is refused. For the
+	// wishes, the view looks at the `needs` of the profile that it gets.
+	unsigned needs, wishes;
 	unsigned detail;       // Of enum name_detail.
 	uint64_t time_quantum; // In nanoseconds, for NEEDS_TIME_SLOTS.
 };
