@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <sys/utsname.h>
 
+#include "ingest/tracing_data.h"
+
 const char *feature_string(struct cursor *c)
 {
 	struct bytes padded = cursor_bytes(c, cursor_u32(c));
@@ -114,6 +116,7 @@ void features_apply(struct recording *recording)
 		{ FEATURE_ARCH, "ARCH", read_architecture },
 		{ FEATURE_EVENT_DESC, "EVENT_DESC", read_event_names },
 		{ FEATURE_GROUP_DESC, "GROUP_DESC", read_groups },
+		{ FEATURE_TRACING_DATA, "TRACING_DATA", tracing_data_read },
 	};
 	// A recording that does not say is most likely this machine's, from a killed recorder.
 	struct utsname host;

@@ -37,6 +37,7 @@ struct ingest {
 	struct thread_names *names;
 	struct timeline *timeline;
 	struct counter_reads *counter_reads;
+	GHashTable *cgroup_paths; // By id.
 
 	VECTOR(struct waiting_segment) segments; // Both in the order that they came.
 	VECTOR(struct waiting_change) changes;
@@ -57,6 +58,7 @@ struct ingest *ingest_create(const struct recording *recording, enum chunk_order
 	ingest->names = thread_names_create();
 	ingest->timeline = timeline_create(ingest->namer, ingest->names);
 	ingest->counter_reads = counter_reads_create();
+	ingest->cgroup_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	ingest->lost_by_event = g_new0(uint64_t, recording->events.all.count);
 	return ingest;
 }
@@ -68,6 +70,7 @@ void ingest_destroy(struct ingest *ingest)
 	g_free(ingest->segments.items);
 	g_free(ingest->changes.items);
 	g_free(ingest->lost_by_event);
+	g_hash_table_unref(ingest->cgroup_paths);
 	counter_reads_destroy(ingest->counter_reads);
 	timeline_destroy(ingest->timeline);
 	thread_names_destroy(ingest->names);
@@ -111,6 +114,14 @@ static bool take_side_band(struct ingest *ingest, const struct segment *segment,
 		if (!build_id_record_decode(record, &entry))
 			return false;
 		module_namer_add_build_id(ingest->namer, &entry);
+		return true;
+	}
+	if (record->type == PERF_RECORD_CGROUP) {
+		struct cgroup_record cgroup;
+		if (!cgroup_record_decode(record, &cgroup))
+			return false;
+		g_hash_table_insert(ingest->cgroup_paths, GSIZE_TO_POINTER(cgroup.id),
+				    g_strdup(cgroup.path));
 		return true;
 	}
 	uint64_t lost;
@@ -283,4 +294,9 @@ uint32_t ingest_thread_name_count(const struct ingest *ingest)
 const char *ingest_thread_name(const struct ingest *ingest, uint32_t index)
 {
 	return thread_names_text(ingest->names, index);
+}
+
+const char *ingest_cgroup_path(const struct ingest *ingest, uint64_t id)
+{
+	return g_hash_table_lookup(ingest->cgroup_paths, GSIZE_TO_POINTER(id));
 }

@@ -31,6 +31,11 @@ struct recording {
 	struct bytes features[FEATURE_COUNT];  // `data` is NULL for one that is absent.
 	const char *hostname, *kernel_release; // NULL if unknown.
 	uint16_t elf_machine;
+	struct {
+		bool is_big_endian;
+		uint8_t long_size;
+		struct bytes printk_formats;
+	} tracing; // What the fields of tracepoints need, beside their formats.
 
 	GPtrArray *sources;  // Of struct source.
 	uint64_t total_size; // The bytes that the sources will go through; 0 if unknown.

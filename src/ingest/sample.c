@@ -126,6 +126,7 @@ __attribute__((flatten)) bool sample_decode(const struct event *event, const str
 	const uint8_t *start = c.pos;
 	ret->chain_length = word_if(&c, type & PERF_SAMPLE_CALLCHAIN);
 	ret->chain = cursor_take(&c, ret->chain_length, 8);
+	ret->chain_holds_calls = false;
 	ret->chain_field = bytes_since(start, &c);
 
 	ret->raw = type & PERF_SAMPLE_RAW ? cursor_bytes(&c, cursor_u32(&c)) : (struct bytes){ 0 };

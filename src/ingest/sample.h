@@ -27,6 +27,8 @@ struct sample {
 
 	const unaligned_u64 *chain; // With its context markers.
 	uint64_t chain_length;
+	// The callers in its user part are the call instructions, not the addresses after them.
+	bool chain_holds_calls;
 	const struct branch *branches;
 	uint64_t branch_count;
 

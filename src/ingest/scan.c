@@ -93,7 +93,8 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 static bool is_side_band(uint32_t type)
 {
 	return timeline_cares_for(type) || type == PERF_RECORD_LOST ||
-	       type == PERF_RECORD_LOST_SAMPLES || type == RECORD_HEADER_BUILD_ID;
+	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_CGROUP ||
+	       type == RECORD_HEADER_BUILD_ID;
 }
 
 static void index_other(struct scan *scan, struct record_ref ref, const struct record *record)

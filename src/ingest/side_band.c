@@ -74,6 +74,14 @@ bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *r
 	return !c.overrun;
 }
 
+bool cgroup_record_decode(const struct record *record, struct cgroup_record *ret)
+{
+	struct cursor c = record_body(record);
+	ret->id = cursor_u64(&c);
+	ret->path = cursor_string(&c);
+	return !c.overrun;
+}
+
 bool build_id_record_decode(const struct record *record, struct build_id_record *ret)
 {
 	struct cursor c = record_body(record);

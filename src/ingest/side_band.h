@@ -37,6 +37,11 @@ struct ksymbol_record {
 	const char *name;
 };
 
+struct cgroup_record {
+	uint64_t id;
+	const char *path;
+};
+
 // An entry of the BUILD_ID section, or a HEADER_BUILD_ID record.
 struct build_id_record {
 	int32_t pid;
@@ -49,6 +54,7 @@ bool mmap_record_decode(const struct record *record, struct mmap_record *ret);
 bool comm_record_decode(const struct record *record, struct comm_record *ret);
 bool task_record_decode(const struct record *record, struct task_record *ret);
 bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *ret);
+bool cgroup_record_decode(const struct record *record, struct cgroup_record *ret);
 bool build_id_record_decode(const struct record *record, struct build_id_record *ret);
 // LOST and LOST_SAMPLES.
 bool lost_record_decode(const struct record *record, uint64_t *count);
