@@ -9,6 +9,7 @@
 #define MOST_UNFINISHED_FILES 8
 
 static const char *_Atomic unfinished_files[MOST_UNFINISHED_FILES];
+static void (*_Atomic first_to_call)(void);
 static atomic_bool line_in_use;
 static atomic_flag dying = ATOMIC_FLAG_INIT;
 
@@ -25,6 +26,9 @@ static void last_words(const char *text)
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	while (atomic_flag_test_and_set(&dying))
 		pause();
+	void (*hook)(void) = first_to_call;
+	if (hook)
+		hook();
 	for (size_t i = 0; i < MOST_UNFINISHED_FILES; i++) {
 		const char *path = unfinished_files[i];
 		if (path)
@@ -103,4 +107,9 @@ void fatal_forget(const char *path)
 void fatal_set_line_in_use(bool in_use)
 {
 	line_in_use = in_use;
+}
+
+void fatal_call_first(void (*hook)(void))
+{
+	first_to_call = hook;
 }

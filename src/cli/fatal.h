@@ -14,3 +14,5 @@ void fatal_forget(const char *path);
 
 // While set, the last words start by erasing the terminal's line.
 void fatal_set_line_in_use(bool in_use);
+// `hook`, which must be safe in a signal handler, is called before the message. NULL: none.
+void fatal_call_first(void (*hook)(void));

@@ -82,6 +82,7 @@ struct error *file_header_read(struct recording *recording, struct bytes file,
 	if (err)
 		return err;
 
+	recording->data = ret->data;
 	uint64_t rest = file.size - ret->data.offset;
 	const struct record *first = (const void *)(file.data + ret->data.offset);
 	if (ret->data.size > rest) {

@@ -6,10 +6,6 @@
 #define PERF_MAGIC "PERFILE2"
 #define PIPE_HEADER_SIZE 16
 
-struct file_section {
-	uint64_t offset, size;
-};
-
 struct file_header {
 	char magic[8];
 	uint64_t size;		  // Of this header.

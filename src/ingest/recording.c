@@ -7,6 +7,7 @@
 
 #include "ingest/features.h"
 #include "ingest/file_header.h"
+#include "ingest/guest_modules.h"
 #include "ingest/mapped_source.h"
 #include "ingest/pipe_header.h"
 #include "ingest/stream_source.h"
@@ -138,6 +139,20 @@ void recording_destroy(struct recording *recording)
 	g_ptr_array_unref(recording->sources);
 	event_list_deinit(&recording->events);
 	g_clear_pointer(&recording->file, g_mapped_file_unref);
+	g_free(recording->guest_modules.items);
 	arena_deinit(&recording->arena);
 	g_free(recording);
+}
+
+struct error *recording_use_files(struct recording *recording, const char *symfs,
+				  const char *guest_modules)
+{
+	recording->symfs = symfs ? arena_strdup(&recording->arena, symfs) : NULL;
+	if (!guest_modules)
+		return NULL;
+	g_autofree char *text = NULL;
+	g_autoptr(GError) failure = NULL;
+	if (!g_file_get_contents(guest_modules, &text, NULL, &failure))
+		return error_format("cannot read the guest's modules: %s", failure->message);
+	return error_wrap(guest_modules_parse(recording, text), "cannot read %s", guest_modules);
 }

@@ -1,5 +1,5 @@
 // A recording: what its header says, and the sources of its records.
-// Threads: all that is public here is immutable once recording_open() has returned.
+// Threads: all that is public here is immutable once its records are being read.
 #pragma once
 
 #include "base/arena.h"
@@ -22,10 +22,24 @@ enum feature {
 	FEATURE_COMPRESSED = 27,
 };
 
+struct file_section {
+	uint64_t offset, size;
+};
+
+struct guest_module {
+	const char *name; // As in "[ext4]".
+	uint64_t start, size;
+};
+
 struct recording {
 	const struct run *run;
 	const char *name;    // For messages: the path, or "standard input".
 	bool is_pipe_layout; // Attrs and features came as records, and are among its records still.
+	// It was written in the other byte order. All that we hand out has been swapped, but for
+	// stack copies, RAW fields and TRACING_DATA.
+	bool is_swapped;
+	struct file_section data; // As its header gives it; zeros in pipe layout.
+	int64_t modified_ns;	  // Its file's time of last change; 0 for a pipe.
 
 	struct event_list events;
 	struct bytes features[FEATURE_COUNT];  // `data` is NULL for one that is absent.
@@ -37,6 +51,11 @@ struct recording {
 		struct bytes printk_formats;
 	} tracing; // What the fields of tracepoints need, beside their formats.
 
+	// Files that belong to it.
+	const char *kallsyms; // The copy that `perf record --kcore` made, or NULL.
+	const char *symfs;    // The folder in which its paths are to be found, or NULL.
+	VECTOR(struct guest_module) guest_modules;
+
 	GPtrArray *sources;  // Of struct source.
 	uint64_t total_size; // The bytes that the sources will go through; 0 if unknown.
 	GMappedFile *file;   // NULL for a pipe.
@@ -47,3 +66,8 @@ struct recording {
 struct error *recording_open(const struct run *run, const char *path, struct recording **ret);
 void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(struct recording, recording_destroy)
+
+// Call before the records are read. Either may be NULL. `guest_modules` is the path of a copy of a
+// guest's /proc/modules.
+struct error *recording_use_files(struct recording *recording, const char *symfs,
+				  const char *guest_modules);

@@ -94,11 +94,12 @@ static inline void read_user_state(struct cursor *c, const struct event *event,
 static void read_last_fields(struct cursor *c, const struct event *event, struct sample *sample)
 {
 	uint64_t type = event->attr.sample_type;
-	word_if(c, type & PERF_SAMPLE_WEIGHT_TYPE);
-	word_if(c, type & PERF_SAMPLE_DATA_SRC);
+	sample->weight = word_if(c, type & PERF_SAMPLE_WEIGHT_TYPE);
+	sample->data_source = word_if(c, type & PERF_SAMPLE_DATA_SRC);
 	word_if(c, type & PERF_SAMPLE_TRANSACTION);
-	if (word_if(c, type & PERF_SAMPLE_REGS_INTR))
-		cursor_take(c, event->interrupt_register_count, 8);
+	sample->interrupt_abi = word_if(c, type & PERF_SAMPLE_REGS_INTR);
+	if (sample->interrupt_abi)
+		sample->interrupt_registers = cursor_take(c, event->interrupt_register_count, 8);
 	word_if(c, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(c, type & PERF_SAMPLE_CGROUP);
 	word_if(c, type & PERF_SAMPLE_DATA_PAGE_SIZE);
@@ -139,7 +140,8 @@ __attribute__((flatten)) bool sample_decode(const struct event *event, const str
 	read_user_state(&c, event, ret);
 	ret->user_fields = bytes_since(start, &c);
 
-	ret->cgroup = 0;
+	ret->weight = ret->data_source = ret->cgroup = ret->interrupt_abi = 0;
+	ret->interrupt_registers = NULL;
 	if (type & FIELDS_AFTER_USER_STACK)
 		read_last_fields(&c, event, ret);
 	ret->spare_bytes = cursor_left(&c);

@@ -21,7 +21,8 @@ struct sample {
 	struct origin origin;
 	unsigned cpumode;
 	uint64_t ip, addr, period;
-	uint64_t cgroup;
+	uint64_t weight; // With PERF_SAMPLE_WEIGHT_STRUCT, a union perf_sample_weight.
+	uint64_t data_source, cgroup;
 	struct bytes counters; // PERF_SAMPLE_READ, undecoded.
 	struct bytes raw;
 
@@ -36,6 +37,9 @@ struct sample {
 	const unaligned_u64 *registers; // One per bit of attr.sample_regs_user.
 	struct bytes stack; // The valid part of the copy; it starts at the stack pointer.
 	bool stack_is_full; // The copy is as large as it could be.
+
+	uint64_t interrupt_abi;
+	const unaligned_u64 *interrupt_registers; // One per bit of attr.sample_regs_intr.
 
 	// Where the fields lie in the record, for rewriting it. An absent field is empty, but in
 	// place.
