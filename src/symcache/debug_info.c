@@ -11,11 +11,6 @@
 
 #define NAMELESS_FUNCTION "[unknown]"
 
-struct debug_function {
-	struct once once;
-	struct inline_index inlines;
-};
-
 struct debug_unit {
 	struct debug_info *info;
 	Dwarf_Off entry;
@@ -23,7 +18,6 @@ struct debug_unit {
 
 	struct once once; // Guards the rest.
 	struct function_list list;
-	struct debug_function *functions; // One for each of the list's entries.
 	struct line_table lines;
 };
 
@@ -85,9 +79,6 @@ void debug_info_close(struct debug_info *info)
 		return;
 	for (size_t i = 0; i < info->units.count; i++) {
 		struct debug_unit *unit = &info->units.items[i];
-		for (size_t function = 0; function < unit->list.entries.count; function++)
-			inline_index_deinit(&unit->functions[function].inlines);
-		g_free(unit->functions);
 		function_list_deinit(&unit->list);
 		line_table_deinit(&unit->lines);
 	}
@@ -145,31 +136,52 @@ void debug_unit_load(struct debug_unit *unit)
 	    !function_list_read(&unit->list, &die))
 		note_damage(unit->info);
 	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
-	    !line_table_read(&unit->lines, &die))
+	    !line_table_read(&unit->lines, &die, dwarf_pool_line_section(unit->info->pool)))
 		note_damage(unit->info);
 	dwarf_pool_return(unit->info->pool, dwarf);
-	unit->functions = g_new0(struct debug_function, unit->list.entries.count);
 	once_end(&unit->once);
 }
 
-static const struct inline_index *inlines_at(struct debug_unit *unit, uint64_t elf_addr)
+// A handle on a unit's entries, which is borrowed only if something is left to read.
+struct loan {
+	const struct debug_unit *unit;
+	Dwarf *borrowed, *entries;
+};
+
+static Dwarf *entries_of(struct loan *loan)
 {
-	uint32_t number = range_map_highest_item(&unit->list.map, elf_addr);
-	if (number == RANGE_MAP_ABSENT)
-		return NULL;
-	struct debug_function *function = &unit->functions[number];
-	if (once_begin(&function->once)) {
-		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
-		Dwarf_Die root, die;
-		if (find_root(unit, dwarf, &root) &&
-		    dwarf_offdie(dwarf_cu_getdwarf(root.cu), unit->list.entries.items[number],
-				 &die) &&
-		    !inline_index_read(&function->inlines, &die))
-			note_damage(unit->info);
-		dwarf_pool_return(unit->info->pool, dwarf);
-		once_end(&function->once);
+	if (!loan->borrowed) {
+		loan->borrowed = dwarf_pool_borrow(loan->unit->info->pool);
+		Dwarf_Die root;
+		if (find_root(loan->unit, loan->borrowed, &root))
+			loan->entries = dwarf_cu_getdwarf(root.cu);
 	}
-	return &function->inlines;
+	return loan->entries;
+}
+
+// `frame` holds the place of the address, and is left with that of the outermost call.
+static void add_inlined_frames(struct loan *loan, struct debug_function *function,
+			       uint64_t elf_addr, struct source_frame *frame,
+			       struct source_frames *frames)
+{
+	if (once_begin(&function->mapped)) {
+		debug_function_map_calls(function, entries_of(loan));
+		once_end(&function->mapped);
+	}
+	for (uint32_t at = range_map_highest_item(&function->map, elf_addr);
+	     at != RANGE_MAP_ABSENT;) {
+		struct inlined_call *call = &function->calls.items[at];
+		if (once_begin(&call->described)) {
+			inlined_call_describe(call, entries_of(loan));
+			once_end(&call->described);
+		}
+		frame->name = call->name
+				      ? demangle(loan->unit->info->context->demangler, call->name)
+				      : NAMELESS_FUNCTION;
+		*VECTOR_PUSH(&frames->list) = *frame;
+		*frame = line_table_place(&loan->unit->lines, call->file, call->line);
+		at = call->caller;
+	}
 }
 
 void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
@@ -177,15 +189,12 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 {
 	debug_unit_load(unit);
 	struct source_frame frame = line_table_find(&unit->lines, elf_addr);
-	const struct inline_index *index = with_inlines ? inlines_at(unit, elf_addr) : NULL;
-	uint32_t at = index ? range_map_highest_item(&index->map, elf_addr) : RANGE_MAP_ABSENT;
-	while (at != RANGE_MAP_ABSENT) {
-		const struct inlined_call *call = &index->calls.items[at];
-		frame.name = call->name ? demangle(unit->info->context->demangler, call->name)
-					: NAMELESS_FUNCTION;
-		*VECTOR_PUSH(&frames->list) = frame;
-		frame = line_table_place(&unit->lines, call->file, call->line);
-		at = call->caller;
-	}
+	uint32_t function = range_map_highest_item(&unit->list.map, elf_addr);
+	struct loan loan = { .unit = unit };
+	if (with_inlines && function != RANGE_MAP_ABSENT)
+		add_inlined_frames(&loan, &unit->list.functions.items[function], elf_addr, &frame,
+				   frames);
+	if (loan.borrowed)
+		dwarf_pool_return(unit->info->pool, loan.borrowed);
 	*VECTOR_PUSH(&frames->list) = frame;
 }

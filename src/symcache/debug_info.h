@@ -1,5 +1,5 @@
-// The DWARF of one binary, read in three lazy steps: where its compilation units lie, where the
-// functions and lines of one unit lie, and what is inlined into one function.
+// The DWARF of one binary, read in lazy steps: where its compilation units lie, where the functions
+// and lines of one unit lie, where the inlined calls of one function lie, and what one call is.
 // Threads: any. Each step is taken once, by the first thread that needs it, and is immutable after.
 #pragma once
 

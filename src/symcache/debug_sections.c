@@ -24,7 +24,7 @@ static const struct {
 static bool is_needed(const char *name, unsigned needs)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(needed_sections); i++)
-		if (g_str_has_suffix(name, needed_sections[i].name))
+		if (is_debug_section(name, needed_sections[i].name))
 			return needs & needed_sections[i].need;
 	return false;
 }
@@ -66,7 +66,7 @@ bool debug_sections_prepare(struct elf_file *file, unsigned needs)
 {
 	bool all_inflated = true;
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
-		// Also hides .gnu_debugaltlink, which libdw would follow without checking the build
+		// Also hides .gnu_debugaltlink: libdw would follow it without a look at the build
 		// id.
 		if (!strstr(section.name, "debug"))
 			continue;
@@ -81,4 +81,16 @@ bool debug_sections_prepare(struct elf_file *file, unsigned needs)
 		gelf_update_shdr(section.handle, &section.header);
 	}
 	return all_inflated;
+}
+
+struct bytes debug_section_contents(const struct elf_file *file, const char *part)
+{
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		Elf_Data *data = is_debug_section(section.name, part)
+					 ? elf_getdata(section.handle, NULL)
+					 : NULL;
+		if (data && data->d_buf)
+			return (struct bytes){ data->d_buf, data->d_size };
+	}
+	return (struct bytes){ 0 };
 }

@@ -6,7 +6,8 @@
 struct dwarf_pool {
 	struct elf_file *file;
 	struct elf_file *dwz_file; // NULL if there is none.
-	pthread_mutex_t lock;	   // Guards the lists, and libelf's state of both files.
+	struct bytes line_section;
+	pthread_mutex_t lock; // Guards the lists, and libelf's state of both files.
 	VECTOR(Dwarf *) all, idle;
 };
 
@@ -58,6 +59,7 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		dwarf_pool_destroy(pool);
 		return NULL;
 	}
+	pool->line_section = debug_section_contents(pool->file, "debug_line");
 	dwarf_pool_return(pool, first);
 	return pool;
 }
@@ -76,6 +78,11 @@ void dwarf_pool_destroy(struct dwarf_pool *pool)
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
 {
 	elf_file_drop_descriptor(pool->file);
+}
+
+struct bytes dwarf_pool_line_section(const struct dwarf_pool *pool)
+{
+	return pool->line_section;
 }
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)

@@ -47,7 +47,7 @@ static void read_segments(struct elf_file *file)
 							     .p_filesz = text.header.sh_size };
 }
 
-static bool is_debug_section(const char *name, const char *part)
+bool is_debug_section(const char *name, const char *part)
 {
 	const char *rest = name + (g_str_has_prefix(name, ".z") ? 2 : name[0] == '.');
 	return !strcmp(rest, part);

@@ -1,24 +1,19 @@
-// The source lines of a compilation unit, copied out of libdw so that all threads can share them.
+// The source lines of a compilation unit.
 // Threads: one reads the table, on a handle that it holds; then any may search it.
 #pragma once
 
 #include <elfutils/libdw.h>
 
-#include "base/vector.h"
+#include "symcache/line_program.h"
 #include "symcache/symcache.h"
 
-struct line_row {
-	uint64_t elf_addr;
-	uint32_t file, line;
-};
-
 struct line_table {
-	VECTOR(struct line_row) rows; // By address.
+	struct line_rows rows;
 	VECTOR(char *) files;
 };
 
-// Fills a zeroed table. False tells of damage.
-bool line_table_read(struct line_table *table, Dwarf_Die *unit);
+// Fills a zeroed table. `section` is .debug_line. False tells of damage.
+bool line_table_read(struct line_table *table, Dwarf_Die *unit, struct bytes section);
 void line_table_deinit(struct line_table *table);
 
 // These leave the frame's name NULL.

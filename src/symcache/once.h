@@ -1,29 +1,34 @@
 // Work that the first thread to need it does, while the others wait. A zeroed one is not done yet.
 //	if (once_begin(&once)) { ...; once_end(&once); }
+// It is one byte, as there is one for every inlined call of a sampled unit.
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
-struct once {
-	atomic_bool done; // Its release in once_end() publishes the work.
-	pthread_mutex_t lock;
+enum once_state {
+	ONCE_NEW,
+	ONCE_RUNNING,
+	ONCE_AWAITED,
+	ONCE_DONE
 };
+
+struct once {
+	_Atomic unsigned char state; // Storing ONCE_DONE publishes the work.
+};
+
+bool once_claim_or_wait(struct once *once);
+void once_end(struct once *once);
 
 static inline bool once_begin(struct once *once)
 {
-	if (atomic_load_explicit(&once->done, memory_order_acquire))
-		return false;
-	pthread_mutex_lock(&once->lock);
-	if (!atomic_load_explicit(&once->done, memory_order_relaxed))
-		return true;
-	pthread_mutex_unlock(&once->lock);
-	return false;
+	return atomic_load_explicit(&once->state, memory_order_acquire) != ONCE_DONE &&
+	       once_claim_or_wait(once);
 }
 
-static inline void once_end(struct once *once)
+// Whether once_begin() would wait, as of now.
+static inline bool once_is_running(const struct once *once)
 {
-	atomic_store_explicit(&once->done, true, memory_order_release);
-	pthread_mutex_unlock(&once->lock);
+	enum once_state state = atomic_load_explicit(&once->state, memory_order_relaxed);
+	return state == ONCE_RUNNING || state == ONCE_AWAITED;
 }

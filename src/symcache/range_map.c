@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "base/search.h"
+
 #define DIGIT_BITS 8
 #define DIGIT_MASK ((1U << DIGIT_BITS) - 1)
 
@@ -74,14 +76,8 @@ const struct range *range_map_next(const struct range_map *map, const struct ran
 
 const struct range *range_map_find(const struct range_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->ranges.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (map->ranges.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low =
+		PARTITION_POINT(i, 0, map->ranges.count, map->ranges.items[i].start <= address);
 	return low ? range_map_next(map, &map->ranges.items[low], address) : NULL;
 }
 
