@@ -8,7 +8,7 @@ TEST_SUITES := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/$(TEST_PATTERN) test
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TEST_OBJECTS := $(TEST_SUITES) $(TEST_SUPPORT)
 TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(SUITE))
-TEST_CFLAGS = -Itests $(if $(filter %/sandbox.c,$<),-DSOURCE_ROOT='"$(CURDIR)"')
+TEST_CFLAGS = -Itests $(if $(SANITIZE),-DTESTS_ARE_SANITIZED) $(if $(filter %/sandbox.c,$<),-DSOURCE_ROOT='"$(CURDIR)"')
 TEST_LDLIBS = $(shell pkg-config --libs check)
 SAMPLER := $(BUILD)/tests/libsampler.so
 

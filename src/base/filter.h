@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/module.h"
+#include "base/time_ranges.h"
 
 enum filter_key {
 	// Lists of names.
@@ -29,11 +30,6 @@ enum filter_key {
 	FILTER_KEY_COUNT,
 };
 
-// In nanoseconds, both ends included.
-struct time_range {
-	uint64_t first, last;
-};
-
 struct filter;
 
 // `texts` are as typed, and NULL where the user asked for nothing.
@@ -44,15 +40,20 @@ DEFINE_SCOPED(struct filter, filter_destroy)
 // The option that sets the key, as in "--comms".
 const char *filter_flag(enum filter_key key);
 bool filter_has(const struct filter *filter, enum filter_key key);
+bool filter_is_empty(const struct filter *filter);
+// NULL unless the key is a list of just one name.
+const char *filter_only_name(const struct filter *filter, enum filter_key key);
+// Whether it looks at the names of all frames, inlined ones too.
+bool filter_reads_frames(const struct filter *filter);
 
 // These are true if the filter lacks the key. A name may be NULL.
 bool filter_admits_name(const struct filter *filter, enum filter_key key, const char *name);
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number);
+bool filter_admits_event(const struct filter *filter, const char *name);
+bool filter_admits_input(const struct filter *filter, const char *host, const char *path);
 bool filter_admits_module(const struct filter *filter, const struct module *module);
 // For the regular expressions. False if the filter lacks the key, or the name is NULL.
 bool filter_matches(const struct filter *filter, enum filter_key key, const char *name);
 
-// Whether --time speaks in percentages, which mean nothing without the span of the recording.
-bool filter_needs_time_span(const struct filter *filter);
-// Of struct time_range; NULL if the filter lacks the key.
-GArray *filter_time_ranges(const struct filter *filter, struct time_range span);
+// Of struct typed_time_range; NULL if the filter lacks the key.
+const GArray *filter_times(const struct filter *filter);

@@ -37,10 +37,10 @@ int module_compare(const struct module *a, const struct module *b)
 		COMPARE(a->kind, b->kind) ?: COMPARE(a->in_kernel, b->in_kernel) ?:
 		COMPARE(a->in_guest, b->in_guest) ?:
 		memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) ?:
-		COMPARE(a->inode, b->inode) ?: COMPARE(a->pid, b->pid) ?:
+		COMPARE(a->inode, b->inode) ?: COMPARE(a->recorded_by_ns, b->recorded_by_ns) ?: COMPARE(a->pid, b->pid) ?:
 		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
 		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:
-		g_strcmp0(a->kernel_release, b->kernel_release) ?:
+		g_strcmp0(a->kernel_release, b->kernel_release) ?: g_strcmp0(a->kallsyms, b->kallsyms) ?:
 		memcmp(&a->kernel_build_id, &b->kernel_build_id, sizeof(a->kernel_build_id));
 }
 
@@ -80,7 +80,7 @@ const struct module *module_table_intern(struct module_table *table, const struc
 		return copy;
 	copy = arena_copy(&table->arena, module, sizeof(*module));
 	const char **strings[] = { &copy->path, &copy->short_name, &copy->symbol,
-				   &copy->kernel_release };
+				   &copy->kernel_release, &copy->kallsyms };
 	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
 		if (*strings[i])
 			*strings[i] = arena_strdup(&table->arena, *strings[i]);

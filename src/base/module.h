@@ -41,8 +41,9 @@ struct module {
 	const char *path;	// As `script` shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]".
 	const char *short_name; // As `report` shows it: "libc.so.6", "[ext4]", "[JIT] tid 7".
 	struct build_id build_id;
-	uint64_t inode; // Of a file without a build id.
-	int32_t pid;	// Of anonymous code.
+	uint64_t inode;		// Of a file without a build id.
+	int64_t recorded_by_ns; // Likewise: the wall-clock time by which it had been recorded.
+	int32_t pid;		// Of anonymous code.
 
 	// A kernel: the symbol that anchors it ("_text") and its run-time address, 0 if hidden.
 	// A kernel module: the address and size of its mapping. A function: its name and size.
@@ -53,6 +54,7 @@ struct module {
 	uint16_t elf_machine;
 	const char *kernel_release;
 	struct build_id kernel_build_id;
+	const char *kallsyms; // The path of the recording's own copy (`perf record --kcore`).
 };
 
 // Orders by content.

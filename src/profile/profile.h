@@ -18,11 +18,13 @@ enum profile_needs {
 	NEEDS_MOMENTS = 1 << 4, // The time of every sample.
 	// These fill the field of the same name in struct profile_detail.
 	NEEDS_TIME_SLOTS = 1 << 5,
-	NEEDS_PERIODS = 1 << 6,
-	NEEDS_CGROUPS = 1 << 7,
-	NEEDS_TRACES = 1 << 8,
+	NEEDS_CGROUPS = 1 << 6,
+	NEEDS_TRACES = 1 << 7,
 	// Each recorded branch counts in place of its sample, with the branch's source as its leaf.
-	NEEDS_BRANCHES = 1 << 9,
+	NEEDS_BRANCHES = 1 << 8,
+	// Turns into NEEDS_TRACES if all events are tracepoints, or into NEEDS_BRANCHES if they
+	// have branch stacks and no user stacks: what perf then sorts by.
+	NEEDS_DEFAULT_KEYS = 1 << 9,
 };
 
 struct profile_event {
@@ -73,7 +75,6 @@ enum prediction {
 struct profile_detail {
 	const char *host, *file; // Of the input; always there. The host is "" if unknown.
 	uint64_t time_slot;	 // The sample's time, rounded down to the quantum.
-	uint64_t period;	 // Of each single sample.
 	const char *cgroup;	 // NULL if none was recorded.
 	const char *trace;	 // A tracepoint's fields as text, else NULL.
 	uint32_t branch_target;	 // A location.

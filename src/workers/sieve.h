@@ -41,5 +41,8 @@ struct sifted {
 
 enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool wants_stack,
 			struct sifted *ret);
+// A tracepoint's fields as text, until the next call; NULL if the sample has none.
+const char *sieve_trace(struct sieve *sieve, const struct chunk_item *item,
+			const struct sample *sample);
 // For the sites of further addresses.
 struct unwinder *sieve_unwinder(struct sieve *sieve);

@@ -33,6 +33,15 @@ void test_register(const TTest *test, int count);
 // Ends the test as skipped; as failed when CI=true, where nothing may be missing.
 G_NORETURN void skip_test(const char *reason, ...) G_GNUC_PRINTF(1, 2);
 
+// For tests whose cost lies in outside tools: built with a sanitizer, they are not registered.
+#ifdef TESTS_ARE_SANITIZED
+#define UNLESS_SANITIZED(count) 0
+#else
+#define UNLESS_SANITIZED(count) (count)
+#endif
+#define PLAIN_TEST(name) TEST_LOOP(name, UNLESS_SANITIZED(1))
+#define PLAIN_TEST_EACH(name, table) TEST_LOOP(name, UNLESS_SANITIZED(G_N_ELEMENTS(table)))
+
 // A NULL-terminated list of strings.
 #define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -1,0 +1,233 @@
+#include "merge/aggregate.h"
+
+#include "merge/histogram_merge.h"
+#include "merge/symbolize.h"
+#include "merge/tally.h"
+
+struct aggregator {
+	struct sink sink;
+	const struct recording *recording;
+	struct aggregate_options options;
+	struct selection *selection;
+	// While the pipeline runs, each worker makes and uses the one at its index, if it gets
+	// work.
+	struct tally **tallies;
+	size_t tally_count;
+	struct profile *profile;
+};
+
+static unsigned needs_of_default_keys(const struct event_list *events)
+{
+	bool all_trace = true, all_branch = true;
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct event *event = &events->all.items[i];
+		if (event_is_dummy(event))
+			continue;
+		all_trace &= event->attr.type == PERF_TYPE_TRACEPOINT;
+		all_branch &= event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
+			      !event_has_stack_copies(event) &&
+			      !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	}
+	return all_trace == all_branch ? 0 : all_trace ? NEEDS_TRACES : NEEDS_BRANCHES;
+}
+
+static unsigned settle_needs(const struct recording *recording,
+			     const struct aggregate_options *options)
+{
+	unsigned needs = options->needs & ~(unsigned)NEEDS_DEFAULT_KEYS;
+	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu)
+		needs |= needs_of_default_keys(&recording->events);
+	// A hidden frame's time goes to its caller.
+	if (filter_has(options->selection.filter, FILTER_HIDE))
+		needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
+	return needs;
+}
+
+static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
+		    struct buffer *out G_GNUC_UNUSED)
+{
+	struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
+	if (!aggregator->tallies[worker])
+		aggregator->tallies[worker] = tally_create(
+			&aggregator->options, selection_sieve(aggregator->selection, worker),
+			aggregator->recording->events.all.count);
+	tally_add_chunk(aggregator->tallies[worker], chunk);
+}
+
+static const char *copy_text(struct profile *profile, const char *text)
+{
+	return text ? arena_strdup(&profile->arena, text) : NULL;
+}
+
+static struct profile_event describe_event(struct profile *profile, const struct event *event,
+					   bool off_cpu)
+{
+	bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE &&
+			(event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+			 event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	if (off_cpu && event_starts_naps(event))
+		return (struct profile_event){ .name = "off-cpu",
+					       .has_stacks = event_has_stacks(event),
+					       .counts_time = true,
+					       .leader = event->index };
+	return (struct profile_event){
+		.name = copy_text(profile, event->name),
+		.has_stacks = event_has_stacks(event),
+		.has_branches = event_has(event, PERF_SAMPLE_BRANCH_STACK),
+		.is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT,
+		.is_dummy = event_is_dummy(event) || off_cpu,
+		.counts_time = is_clock && !(profile->needs & NEEDS_BRANCHES),
+		.leader = off_cpu ? event->index : event->leader,
+		.group_name = off_cpu ? NULL : copy_text(profile, event->group_name),
+	};
+}
+
+static void take_events(struct aggregator *aggregator, const struct ingest *ingest)
+{
+	struct profile *profile = aggregator->profile;
+	const struct event_list *events = &aggregator->recording->events;
+	bool has_losses = aggregator->options.shard == 0; // So that shards add up.
+	profile->lost_samples = has_losses ? ingest_counts(ingest)->lost_samples : 0;
+	profile->event_count = (uint32_t)events->all.count;
+	profile->events = ARENA_NEW(&profile->arena, struct profile_event, profile->event_count);
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		const struct event *event = &events->all.items[i];
+		profile->events[i] = describe_event(profile, event, aggregator->options.off_cpu);
+		profile->events[i].lost_samples =
+			has_losses ? ingest_lost_samples(ingest, event) : 0;
+	}
+}
+
+static void take_thread_names(struct profile *profile, const struct ingest *ingest)
+{
+	profile->text_count = ingest_thread_name_count(ingest);
+	profile->texts = ARENA_NEW(&profile->arena, const char *, profile->text_count);
+	for (uint32_t i = 0; i < profile->text_count; i++)
+		profile->texts[i] = copy_text(profile, ingest_thread_name(ingest, i));
+}
+
+// Puts the workers' details end to end, after the one for entries that have none.
+static void take_details(struct aggregator *aggregator, const struct ingest *ingest)
+{
+	struct profile *profile = aggregator->profile;
+	size_t count = 1;
+	for (size_t i = 0; i < aggregator->tally_count; i++)
+		count += aggregator->tallies[i]->details.details.count;
+	profile->details = ARENA_NEW(&profile->arena, struct profile_detail, count);
+	struct profile_detail plain = { .host = copy_text(profile,
+							  aggregator->recording->hostname ?: ""),
+					.file = copy_text(profile, aggregator->recording->name) };
+	profile->details[profile->detail_count++] = plain;
+	for (size_t i = 0; i < aggregator->tally_count; i++) {
+		struct tally *tally = aggregator->tallies[i];
+		for (size_t at = 0; count > 1 && at < tally->histogram.items.count; at++)
+			tally->histogram.items.items[at].entry->labels.detail +=
+				profile->detail_count - 1;
+		for (size_t at = 0; at < tally->details.details.count; at++) {
+			const struct detail *detail = &tally->details.details.items[at];
+			uint64_t cgroup = detail->numbers.cgroup_id;
+			profile->details[profile->detail_count++] = (struct profile_detail){
+				.host = plain.host,
+				.file = plain.file,
+				.time_slot = detail->numbers.time_slot,
+				.cgroup = cgroup ? copy_text(profile,
+							     ingest_cgroup_path(ingest, cgroup))
+						 : NULL,
+				.trace = detail->trace,
+				.branch_target = detail->numbers.branch_target,
+				.prediction = detail->numbers.prediction,
+			};
+		}
+		arena_adopt(&profile->arena, &tally->details.texts);
+	}
+}
+
+// Copies what goes away with the ingest.
+static void finish(struct sink *sink, const struct ingest *ingest)
+{
+	struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
+	size_t workers = aggregator->tally_count;
+	aggregator->tally_count = 0;
+	for (size_t worker = 0; worker < workers; worker++) {
+		struct tally *tally = TAKE(aggregator->tallies[worker]);
+		if (tally)
+			aggregator->tallies[aggregator->tally_count++] = tally;
+	}
+	take_events(aggregator, ingest);
+	take_thread_names(aggregator->profile, ingest);
+	take_details(aggregator, ingest);
+}
+
+static void merge_tallies(const struct aggregator *aggregator)
+{
+	const struct run *run = aggregator->recording->run;
+	struct profile *profile = aggregator->profile;
+	if (aggregator->options.off_cpu)
+		off_cpu_weigh(run, aggregator->tallies, aggregator->tally_count);
+	g_autofree struct histogram **histograms =
+		g_new(struct histogram *, aggregator->tally_count);
+	profile->first_time = UINT64_MAX;
+	for (size_t i = 0; i < aggregator->tally_count; i++) {
+		struct tally *tally = aggregator->tallies[i];
+		histograms[i] = &tally->histogram;
+		profile->first_time = MIN(profile->first_time, tally->span.first);
+		profile->last_time = MAX(profile->last_time, tally->span.last);
+		for (uint32_t event = 0; event < profile->event_count; event++) {
+			profile->events[event].samples += tally->totals[event].samples;
+			profile->events[event].period += tally->totals[event].period;
+		}
+	}
+	profile->first_time = MIN(profile->first_time, profile->last_time);
+	histograms_merge(run->pool, histograms, aggregator->tally_count, profile);
+}
+
+static struct error *read_and_merge(struct recording *recording, struct aggregator *aggregator)
+{
+	const struct run *run = recording->run;
+	aggregator->tally_count = pool_size(run->pool);
+	aggregator->tallies = g_new0(struct tally *, aggregator->tally_count);
+	struct error *err =
+		pipeline_run(recording, &aggregator->sink, aggregator->options.progress);
+	timings_end_pass(run->timings, "read and unwind");
+	if (!err) {
+		struct unwind_counts counts = selection_counts(aggregator->selection);
+		unwind_counts_report(&counts, run);
+		merge_tallies(aggregator);
+	}
+	for (size_t i = 0; i < aggregator->tally_count; i++)
+		g_clear_pointer(&aggregator->tallies[i], tally_destroy);
+	g_free(aggregator->tallies);
+	timings_end_pass(run->timings, "merge");
+	return err;
+}
+
+struct error *aggregate_recording(struct recording *recording, struct symcache *cache,
+				  const struct aggregate_options *options, struct profile **ret)
+{
+	SCOPED(selection_destroy) struct selection *selection = NULL;
+	struct error *err = options->off_cpu ? off_cpu_check(recording) : NULL;
+	if (!err && options->off_cpu && options->needs & NEEDS_BRANCHES)
+		err = error_usage("--off-cpu cannot be used with a report of branches");
+	if (!err)
+		err = selection_create(recording, cache, &options->selection, &selection);
+	if (err)
+		return err;
+	SCOPED(profile_destroy) struct profile *profile = g_new0(struct profile, 1);
+	struct aggregator aggregator = {
+		.sink = { .order = options->split_by_cpu ? CHUNKS_BY_CPU : CHUNKS_IN_FILE_ORDER,
+			  .consume = consume,
+			  .finish = finish },
+		.recording = recording,
+		.options = *options,
+		.selection = selection,
+		.profile = profile,
+	};
+	profile->needs = aggregator.options.needs = settle_needs(recording, options);
+	err = read_and_merge(recording, &aggregator);
+	if (err)
+		return err;
+	symbolize(recording->run->pool, cache, profile);
+	timings_end_pass(recording->run->timings, "symbolize");
+	*ret = TAKE(profile);
+	return NULL;
+}

@@ -1,0 +1,102 @@
+#include "merge/histogram.h"
+
+_Static_assert(offsetof(struct profile_entry, stack) ==
+		       offsetof(struct profile_entry, labels) + sizeof(struct profile_labels),
+	       "labels and stack are hashed and compared as one");
+
+void histogram_init(struct histogram *histogram, bool keeps_moments)
+{
+	*histogram = (struct histogram){ .keeps_moments = keeps_moments };
+	hash_index_init(&histogram->index, 1024);
+}
+
+void histogram_deinit(struct histogram *histogram)
+{
+	hash_index_deinit(&histogram->index);
+	arena_deinit(&histogram->arena);
+	g_free(histogram->items.items);
+	g_free(histogram->moments.items);
+	g_free(histogram->batch_space.items);
+}
+
+static struct profile_entry *waiting_entry(const struct histogram *histogram, uint32_t at)
+{
+	return (struct profile_entry *)&histogram->batch_space.items[at];
+}
+
+void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
+		   const uint32_t *stack, uint64_t period, uint64_t time)
+{
+	uint32_t at = (uint32_t)histogram->batch_space.count;
+	size_t stack_size = labels->depth * sizeof(*stack);
+	histogram->batch_space.count += (sizeof(struct profile_entry) + stack_size + 7) / 8;
+	VECTOR_RESERVE(&histogram->batch_space, histogram->batch_space.count);
+	struct profile_entry *entry = waiting_entry(histogram, at);
+	*entry = (struct profile_entry){ .samples = 1, .period = period, .labels = *labels };
+	if (stack_size)
+		memcpy(entry->stack, stack, stack_size);
+	histogram->batch[histogram->batch_size++] =
+		(struct waiting_sample){ .at = at, .time = time };
+	if (histogram->batch_size == HISTOGRAM_BATCH)
+		histogram_flush(histogram);
+}
+
+static bool any_item(const void *key G_GNUC_UNUSED, uint32_t item G_GNUC_UNUSED)
+{
+	return true;
+}
+
+// A lookup reads a slot, then an item, then an entry. Each loop fetches one of them for all.
+static void prefetch_batch(struct histogram *histogram)
+{
+	uint32_t likely[HISTOGRAM_BATCH];
+	size_t count = 0;
+	for (size_t i = 0; i < histogram->batch_size; i++) {
+		const struct profile_entry *entry =
+			waiting_entry(histogram, histogram->batch[i].at);
+		histogram->batch[i].hash =
+			(uint32_t)hash_bytes(&entry->labels, entry_key_size(entry));
+		hash_index_prefetch(&histogram->index, histogram->batch[i].hash);
+	}
+	for (size_t i = 0; i < histogram->batch_size; i++) {
+		likely[count] = hash_index_find(&histogram->index, histogram->batch[i].hash,
+						any_item, NULL);
+		if (likely[count] != HASH_INDEX_ABSENT)
+			__builtin_prefetch(&histogram->items.items[likely[count++]]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const char *entry = (const char *)histogram->items.items[likely[i]].entry;
+		__builtin_prefetch(entry);
+		__builtin_prefetch(entry + CACHE_LINE);
+	}
+}
+
+static uint32_t count_sample(struct histogram *histogram, const struct profile_entry *sample,
+			     uint32_t hash)
+{
+	struct histogram_key key = { histogram->items.items, sample };
+	uint32_t item = hash_index_find(&histogram->index, hash, histogram_key_matches, &key);
+	if (item != HASH_INDEX_ABSENT) {
+		histogram->items.items[item].entry->samples++;
+		histogram->items.items[item].entry->period += sample->period;
+		return item;
+	}
+	size_t size = offsetof(struct profile_entry, labels) + entry_key_size(sample);
+	*VECTOR_PUSH(&histogram->items) =
+		(struct histogram_item){ arena_copy(&histogram->arena, sample, size), hash };
+	return hash_index_add(&histogram->index, hash);
+}
+
+void histogram_flush(struct histogram *histogram)
+{
+	prefetch_batch(histogram);
+	for (size_t i = 0; i < histogram->batch_size; i++) {
+		const struct waiting_sample *waiting = &histogram->batch[i];
+		const struct profile_entry *sample = waiting_entry(histogram, waiting->at);
+		uint32_t item = count_sample(histogram, sample, waiting->hash);
+		if (histogram->keeps_moments)
+			*VECTOR_PUSH(&histogram->moments) =
+				(struct histogram_moment){ waiting->time, sample->period, item };
+	}
+	histogram->batch_size = histogram->batch_space.count = 0;
+}

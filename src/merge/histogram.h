@@ -1,0 +1,65 @@
+// One worker's sums of samples, by labels and stack. A location is a site's id.
+// Threads: its worker's alone until the merge, which takes it apart.
+#pragma once
+
+#include "base/hash_index.h"
+#include "base/vector.h"
+#include "profile/profile.h"
+
+// Samples wait in a batch, so that the cache misses of their lookups overlap.
+#define HISTOGRAM_BATCH 16
+
+struct histogram_item {
+	struct profile_entry *entry;
+	uint32_t hash;
+};
+
+// Becomes a profile_moment once the merge has settled where its entry is.
+struct histogram_moment {
+	uint64_t time, period;
+	uint32_t item;
+};
+
+struct histogram {
+	struct hash_index index;
+	VECTOR(struct histogram_item) items;
+	struct arena arena; // Of the entries.
+	bool keeps_moments;
+	VECTOR(struct histogram_moment) moments; // In the order of adding.
+
+	VECTOR(uint64_t) batch_space; // The waiting samples, laid out as entries.
+	struct waiting_sample {
+		uint32_t at, hash;
+		uint64_t time;
+	} batch[HISTOGRAM_BATCH];
+	size_t batch_size;
+};
+
+void histogram_init(struct histogram *histogram, bool keeps_moments);
+void histogram_deinit(struct histogram *histogram);
+
+// `stack` has `labels->depth` locations.
+void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
+		   const uint32_t *stack, uint64_t period, uint64_t time);
+// Counts the samples that are still waiting.
+void histogram_flush(struct histogram *histogram);
+
+// An entry's labels and stack are one run of bytes: its key.
+static inline size_t entry_key_size(const struct profile_entry *entry)
+{
+	return sizeof(entry->labels) + entry->labels.depth * sizeof(entry->stack[0]);
+}
+
+// For hash_index_find() on an array of items.
+struct histogram_key {
+	const struct histogram_item *items;
+	const struct profile_entry *entry;
+};
+
+static inline bool histogram_key_matches(const void *data, uint32_t item)
+{
+	const struct histogram_key *key = data;
+	const struct profile_entry *known = key->items[item].entry;
+	return known->labels.depth == key->entry->labels.depth &&
+	       memcmp(&known->labels, &key->entry->labels, entry_key_size(known)) == 0;
+}

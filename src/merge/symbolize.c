@@ -1,0 +1,188 @@
+#include "merge/symbolize.h"
+
+#include <stdatomic.h>
+
+#include "base/hash_index.h"
+#include "base/vector.h"
+
+#define ENTRIES_PER_TASK 8192
+#define PART_COUNT 64
+
+// The sites of some real functions. All that is inlined into those is in the same part, so parts
+// number their functions on their own.
+struct part {
+	VECTOR(const struct site *) sites;
+	size_t frame_count;
+	struct profile_frame *frames;
+	VECTOR(struct profile_function) functions;
+	uint32_t first_function; // In the profile.
+};
+
+// A task writes only its own part, and the locations of that part's sites.
+struct symbolizer {
+	struct symcache *cache;
+	struct profile *profile;
+	atomic_bool *is_used; // By site id. Any task may set one; the pool's join publishes them.
+	struct part parts[PART_COUNT];
+};
+
+static void mark_used(struct symbolizer *symbolizer, uint32_t id)
+{
+	// Reads first, so that the line stays shared.
+	if (!atomic_load_explicit(&symbolizer->is_used[id], memory_order_relaxed))
+		atomic_store_explicit(&symbolizer->is_used[id], true, memory_order_relaxed);
+}
+
+static void mark_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	struct symbolizer *symbolizer = context;
+	const struct profile *profile = symbolizer->profile;
+	size_t end = MIN((task + 1) * ENTRIES_PER_TASK, profile->entry_count);
+	for (size_t i = task * ENTRIES_PER_TASK; i < end; i++) {
+		const struct profile_entry *entry = profile->entries[i];
+		const char *later = (const char *)profile->entries[MIN(i + 8, end - 1)];
+		__builtin_prefetch(later);
+		__builtin_prefetch(later + CACHE_LINE);
+		mark_used(symbolizer, entry->labels.leaf);
+		for (size_t level = 0; level < entry->labels.depth; level++)
+			mark_used(symbolizer, entry->stack[level]);
+		if (profile->needs & NEEDS_BRANCHES)
+			mark_used(symbolizer, profile->details[entry->labels.detail].branch_target);
+	}
+}
+
+// The sites that the profile uses, at their ids, and NULL at other ids.
+static const struct site **used_sites(struct pool *pool, struct symbolizer *symbolizer)
+{
+	struct profile *profile = symbolizer->profile;
+	const struct site **sites = symcache_sites(symbolizer->cache, &profile->location_count);
+	g_autofree atomic_bool *is_used = g_new0(atomic_bool, profile->location_count);
+	symbolizer->is_used = is_used;
+	pool_for(pool, (profile->entry_count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK,
+		 mark_entries, symbolizer);
+	for (uint32_t id = 0; id < profile->location_count; id++)
+		sites[id] = is_used[id] ? sites[id] : NULL;
+	return sites;
+}
+
+static struct site_names names_of(const struct symbolizer *symbolizer, const struct site *site)
+{
+	static const struct source_frame nameless;
+	struct site_names names = { .frames = &nameless, .frame_count = 1 };
+	if (symbolizer->profile->needs & NEEDS_SYMBOLS)
+		names = *symcache_names(symbolizer->cache, site);
+	if (!names.frames[names.frame_count - 1].name) {
+		names.symbol_offset = site->offset;
+		names.symbol_size = 0;
+	}
+	return names;
+}
+
+static uint32_t hash_place(const struct module *module, uint64_t offset)
+{
+	return hash_u64((uintptr_t)module + offset);
+}
+
+struct function_key {
+	const struct part *part;
+	struct profile_function function;
+};
+
+static bool function_matches(const void *data, uint32_t item)
+{
+	const struct function_key *key = data;
+	const struct profile_function *a = &key->function, *b = &key->part->functions.items[item];
+	return a->module == b->module && a->offset == b->offset && a->is_inlined == b->is_inlined &&
+	       (a->name == b->name || g_strcmp0(a->name, b->name) == 0);
+}
+
+static uint32_t number_function(struct part *part, struct hash_index *index,
+				struct profile_function function)
+{
+	uint32_t hash = hash_place(function.module, function.offset);
+	if (function.is_inlined && function.name)
+		hash ^= (uint32_t)hash_bytes(function.name, strlen(function.name));
+	struct function_key key = { part, function };
+	uint32_t number = hash_index_find(index, hash, function_matches, &key);
+	if (number != HASH_INDEX_ABSENT)
+		return number;
+	*VECTOR_PUSH(&part->functions) = function;
+	return hash_index_add(index, hash);
+}
+
+static void make_locations(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
+{
+	struct symbolizer *symbolizer = context;
+	struct part *part = &symbolizer->parts[number];
+	struct hash_index index;
+	hash_index_init(&index, part->frame_count);
+	struct profile_frame *frames = part->frames;
+	for (size_t i = 0; i < part->sites.count; i++) {
+		const struct site *site = part->sites.items[i];
+		struct site_names names = names_of(symbolizer, site);
+		symbolizer->profile->locations[site->id] =
+			(struct profile_location){ site->module, site->offset, frames,
+						   names.frame_count };
+		for (uint32_t level = 0; level < names.frame_count; level++) {
+			const struct source_frame *frame = &names.frames[level];
+			struct profile_function function = {
+				.module = site->module,
+				.name = frame->name,
+				.offset = names.symbol_offset,
+				.size = names.symbol_size,
+				.is_inlined = level + 1 < names.frame_count,
+			};
+			*frames++ = (struct profile_frame){ number_function(part, &index, function),
+							    frame->line, frame->file };
+		}
+	}
+	hash_index_deinit(&index);
+}
+
+static void publish_functions(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
+{
+	struct symbolizer *symbolizer = context;
+	struct part *part = &symbolizer->parts[number];
+	for (size_t i = 0; i < part->frame_count; i++)
+		part->frames[i].function += part->first_function;
+	for (size_t i = 0; i < part->functions.count; i++)
+		symbolizer->profile->functions[part->first_function + i] = part->functions.items[i];
+	g_free(part->functions.items);
+	g_free(part->sites.items);
+}
+
+static void share_out(struct symbolizer *symbolizer, const struct site *const *sites)
+{
+	struct profile *profile = symbolizer->profile;
+	profile->locations =
+		ARENA_NEW(&profile->arena, struct profile_location, profile->location_count);
+	for (uint32_t id = 0; id < profile->location_count; id++) {
+		profile->locations[id] = (struct profile_location){ 0 };
+		if (!sites[id])
+			continue;
+		struct site_names names = names_of(symbolizer, sites[id]);
+		uint32_t hash = hash_place(sites[id]->module, names.symbol_offset);
+		struct part *part = &symbolizer->parts[hash / (UINT32_MAX / PART_COUNT + 1)];
+		*VECTOR_PUSH(&part->sites) = sites[id];
+		part->frame_count += names.frame_count;
+	}
+	for (struct part *part = symbolizer->parts; part < symbolizer->parts + PART_COUNT; part++)
+		part->frames = ARENA_NEW(&profile->arena, struct profile_frame, part->frame_count);
+}
+
+void symbolize(struct pool *pool, struct symcache *cache, struct profile *profile)
+{
+	struct symbolizer symbolizer = { .cache = cache, .profile = profile };
+	g_autofree const struct site **sites = used_sites(pool, &symbolizer);
+	if (profile->needs & NEEDS_SYMBOLS)
+		symcache_prepare_names(cache, sites, profile->location_count);
+	share_out(&symbolizer, sites);
+	pool_for(pool, PART_COUNT, make_locations, &symbolizer);
+	for (struct part *part = symbolizer.parts; part < symbolizer.parts + PART_COUNT; part++) {
+		part->first_function = profile->function_count;
+		profile->function_count += (uint32_t)part->functions.count;
+	}
+	profile->functions =
+		ARENA_NEW(&profile->arena, struct profile_function, profile->function_count);
+	pool_for(pool, PART_COUNT, publish_functions, &symbolizer);
+}

@@ -1,0 +1,27 @@
+// All that one worker has counted of a recording.
+// Threads: its worker's alone until the pipeline has ended.
+#pragma once
+
+#include "merge/aggregate.h"
+#include "merge/details.h"
+#include "merge/histogram.h"
+#include "merge/off_cpu.h"
+
+struct event_total {
+	uint64_t samples, period;
+};
+
+struct tally {
+	const struct aggregate_options *options;
+	struct sieve *sieve;
+	struct histogram histogram;
+	struct detail_table details; // An entry's label is 1 more than the number here, or 0.
+	struct switch_log switches;  // Only for `options->off_cpu`.
+	struct time_range span;	     // `first` is above `last` until there is a sample.
+	struct event_total totals[]; // One for each event.
+};
+
+struct tally *tally_create(const struct aggregate_options *options, struct sieve *sieve,
+			   size_t event_count);
+void tally_destroy(struct tally *tally);
+void tally_add_chunk(struct tally *tally, const struct chunk *chunk);
