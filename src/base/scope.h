@@ -2,6 +2,8 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #define SCOPED(destroy) __attribute__((cleanup(destroy##_at_scope_end)))
 
