@@ -1,0 +1,34 @@
+// The time field of `script`. A time that counts from an earlier line is not known to the worker
+// that prints the line, so it leaves a blank, which is filled in on the way out.
+// Threads: each worker has its own blanks. One at a time writes.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+#include "output/destination.h"
+
+enum time_base {
+	TIME_AS_RECORDED,
+	TIME_SINCE_FIRST,
+	TIME_SINCE_PREVIOUS
+};
+
+struct time_style {
+	enum time_base base;
+	bool nanoseconds;
+};
+
+struct time_blank {
+	uint64_t offset, time;
+} __attribute__((packed, may_alias));
+
+typedef VECTOR(struct time_blank) time_blank_list;
+
+void script_clock_print(struct time_style style, uint64_t time, time_blank_list *blanks,
+			struct buffer *out);
+// Ends a chunk's output, and empties `blanks`.
+void script_clock_seal(time_blank_list *blanks, struct buffer *out);
+// `*zero` is the time that counts as 0, or 0 until a line has had a time.
+struct error *script_clock_write(struct time_style style, uint64_t *zero,
+				 const struct buffer *sealed, struct destination to);

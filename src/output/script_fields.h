@@ -1,0 +1,59 @@
+// Which fields `script` prints for each event: perf's defaults, as changed by -F.
+#pragma once
+
+#include "ingest/event.h"
+
+enum script_field {
+	FIELD_COMM = 1 << 0,
+	FIELD_PID = 1 << 1,
+	FIELD_TID = 1 << 2,
+	FIELD_CPU = 1 << 3,
+	FIELD_MISC = 1 << 4,
+	FIELD_TIME = 1 << 5,
+	FIELD_PERIOD = 1 << 6,
+	FIELD_EVENT = 1 << 7,
+	FIELD_TRACE = 1 << 8,
+	FIELD_ADDR = 1 << 9,
+	FIELD_IP = 1 << 10,
+	FIELD_SYM = 1 << 11,
+	FIELD_SYMOFF = 1 << 12,
+	FIELD_DSO = 1 << 13,
+	FIELD_DSOFF = 1 << 14,
+	FIELD_SRCLINE = 1 << 15,
+	FIELD_UREGS = 1 << 16,
+	FIELD_BRSTACK = 1 << 17,
+	FIELD_BRSTACKSYM = 1 << 18,
+};
+
+// Those that decide how a frame looks.
+#define FRAME_FIELDS (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE)
+
+enum event_class {
+	CLASS_HW,
+	CLASS_SW,
+	CLASS_TRACE,
+	CLASS_RAW,
+	CLASS_BREAK,
+	CLASS_OTHER,
+	CLASS_COUNT
+};
+
+// Zero is perf's default.
+struct field_choice {
+	struct field_change {
+		bool replaces_default;
+		unsigned added, removed;
+	} of_class[CLASS_COUNT];
+};
+
+// The names that -F takes, NULL-ended, at the index of their bit.
+extern const char *const script_field_names[];
+
+// Applies one -F. If that fails for a name that nobody knows, `*unknown` is it, for g_free().
+struct error *field_choice_apply(struct field_choice *choice, const char *text, char **unknown);
+// Fails if a field was asked for by name and no event has it.
+struct error *field_choice_check(const struct field_choice *choice,
+				 const struct event_list *events);
+// Of enum script_field. Leaves out what the event did not record.
+unsigned field_choice_for(const struct field_choice *choice, const struct event *event,
+			  bool shows_stack);
