@@ -52,6 +52,22 @@ struct error *output_file_open(const char *path, mode_t mode, struct output_file
 	return NULL;
 }
 
+void output_file_share_like(struct output_file *file, mode_t mode, gid_t group)
+{
+	struct stat own, replaced;
+	if (!file->temporary_path || fstat(file->fd, &own) != 0)
+		return;
+	if (own.st_gid != group) {
+		mode_t shared = mode >> 3 & mode & S_IRWXO;
+		mode = (mode & S_IRWXU) | shared << 3 | shared;
+	}
+	if (stat(file->final_path, &replaced) == 0)
+		mode &= replaced.st_mode;
+	mode_t mask = umask(0777); // The only way to read it.
+	umask(mask);
+	fchmod(file->fd, mode & ~mask);
+}
+
 static void forget_temporary(struct output_file *file)
 {
 	fatal_forget(file->temporary_path);

@@ -19,5 +19,9 @@ struct error *output_file_open(const char *path, mode_t mode, struct output_file
 void output_file_destroy(struct output_file *file);
 DEFINE_SCOPED(struct output_file, output_file_destroy)
 
+// Opens a new file up to `mode`, within the limits of output_file_open(). If `group` is not the
+// file's own, the two have other members, so only what both the group and all others may do counts.
+void output_file_share_like(struct output_file *file, mode_t mode, gid_t group);
+
 struct error *output_file_write(struct output_file *file, const void *data, size_t size);
 struct error *output_file_commit(struct output_file *file);

@@ -116,7 +116,7 @@ static struct error *run(struct session *session)
 		       ?: output_file_commit(out);
 }
 
-static const struct command script_command = {
+static const struct command command = {
 	.name = "script",
 	.summary = "print every sample with its stack",
 	.examples =
@@ -139,4 +139,4 @@ static const struct command script_command = {
 		"--stop-bt --switch-off --switch-on --unwind-style --xed",
 	.run = run,
 };
-REGISTER_COMMAND(script_command);
+REGISTER_COMMAND(command);

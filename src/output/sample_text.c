@@ -25,17 +25,14 @@ const char *register_name(uint16_t elf_machine, unsigned bit)
 	return "unknown";
 }
 
-void sample_text_registers(struct buffer *out, uint16_t elf_machine, const struct event *layout,
-			   const struct sample *sample)
+void sample_text_registers(struct buffer *out, uint16_t elf_machine, uint64_t abi, uint64_t mask,
+			   const unaligned_u64 *values)
 {
-	if (!sample->registers)
-		return;
-	buffer_printf(out, " ABI:%" PRIu64 " ", sample->register_abi);
-	const unaligned_u64 *value = sample->registers;
-	for (uint64_t mask = layout->attr.sample_regs_user; mask; mask &= mask - 1)
+	buffer_printf(out, " ABI:%" PRIu64 " ", abi);
+	for (; mask; mask &= mask - 1)
 		buffer_printf(out, "%5s:0x%" PRIx64 " ",
 			      register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
-			      *value++);
+			      *values++);
 }
 
 static uint64_t bits_at(uint64_t word, unsigned first, unsigned count)

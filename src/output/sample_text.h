@@ -7,8 +7,8 @@
 // perf's name for the register at this bit of a mask.
 const char *register_name(uint16_t elf_machine, unsigned bit);
 
-void sample_text_registers(struct buffer *out, uint16_t elf_machine, const struct event *layout,
-			   const struct sample *sample);
+void sample_text_registers(struct buffer *out, uint16_t elf_machine, uint64_t abi, uint64_t mask,
+			   const unaligned_u64 *values);
 
 struct branch_style {
 	unsigned fields; // Of enum script_field.

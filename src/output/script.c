@@ -11,6 +11,7 @@
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
 #define PERIOD_WIDTH 10
+#define WEIGHT_WIDTH 16
 
 // How the lines of one event look.
 struct event_style {
@@ -119,6 +120,26 @@ static void append_data_address(struct script_worker *worker, struct frame_print
 	out->size += ADDRESS_WIDTH;
 }
 
+static void append_machine_state(const struct script *script, struct script_worker *worker,
+				 const struct chunk_item *item, const struct sample *sample,
+				 struct buffer *out)
+{
+	unsigned fields = script->styles[item->event->index].fields;
+	uint16_t machine = script->recording->elf_machine;
+	const struct perf_event_attr *attr = &item->layout->attr;
+	if ((fields & FIELD_IREGS) && sample->interrupt_registers)
+		sample_text_registers(out, machine, sample->interrupt_abi, attr->sample_regs_intr,
+				      sample->interrupt_registers);
+	if ((fields & FIELD_UREGS) && sample->registers)
+		sample_text_registers(out, machine, sample->register_abi, attr->sample_regs_user,
+				      sample->registers);
+	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) {
+		const struct branch_style style = { fields, script->cache,
+						    sieve_unwinder(worker->sieve) };
+		sample_text_branches(out, &style, item->task, sample);
+	}
+}
+
 static void append_sample(const struct script *script, struct script_worker *worker,
 			  const struct chunk_item *item, const struct sifted *found,
 			  struct buffer *out)
@@ -136,8 +157,15 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	}
 	if (style->fields & FIELD_EVENT)
 		buffer_append_string(out, style->label);
+	if (style->fields & FIELD_TRACE)
+		text_append_printable(out, sieve_trace(worker->sieve, item, sample) ?: "");
 	if (style->fields & FIELD_ADDR)
 		append_data_address(worker, frames, item, sample, out);
+	if (style->fields & FIELD_WEIGHT) {
+		bool has_parts = event_has(item->layout, PERF_SAMPLE_WEIGHT_STRUCT);
+		append_unsigned(out, has_parts ? (uint32_t)sample->weight : sample->weight, ' ',
+				WEIGHT_WIDTH);
+	}
 	if (style->shows_stack) {
 		buffer_append_string(out, "\n");
 		frame_printer_stack(frames, &found->stack, out);
@@ -145,13 +173,7 @@ static void append_sample(const struct script *script, struct script_worker *wor
 		buffer_append_string(out, " ");
 		frame_printer_address(frames, found->leaf, sample->ip, true, out);
 	}
-	if (style->fields & FIELD_UREGS)
-		sample_text_registers(out, script->recording->elf_machine, item->layout, sample);
-	if (style->fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM))
-		sample_text_branches(out,
-				     &(struct branch_style){ style->fields, script->cache,
-							     sieve_unwinder(worker->sieve) },
-				     item->task, sample);
+	append_machine_state(script, worker, item, sample, out);
 	buffer_append_string(out, "\n");
 }
 

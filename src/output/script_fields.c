@@ -4,9 +4,9 @@
 #define PLACE_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
 
 const char *const script_field_names[] = {
-	"comm",	 "pid",	    "tid",   "cpu",	"misc",	      "time",	"period",
-	"event", "trace",   "addr",  "ip",	"sym",	      "symoff", "dso",
-	"dsoff", "srcline", "uregs", "brstack", "brstacksym", NULL,
+	"comm",	 "pid",	    "tid",	  "cpu",   "misc",   "time", "period", "event",
+	"trace", "addr",    "ip",	  "sym",   "symoff", "dso",  "dsoff",  "srcline",
+	"uregs", "brstack", "brstacksym", "iregs", "weight", NULL,
 };
 
 static const char *const fields_only_in_perf[] = {
@@ -27,7 +27,6 @@ static const char *const fields_only_in_perf[] = {
 	"insn",
 	"insnlen",
 	"ipc",
-	"iregs",
 	"machine_pid",
 	"metric",
 	"phys_addr",
@@ -36,7 +35,6 @@ static const char *const fields_only_in_perf[] = {
 	"synth",
 	"tod",
 	"vcpu",
-	"weight",
 	NULL,
 };
 
@@ -51,6 +49,8 @@ static const struct {
 	{ FIELD_CPU, PERF_SAMPLE_CPU, "--sample-cpu" },
 	{ FIELD_TIME, PERF_SAMPLE_TIME, "-T" },
 	{ FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
+	{ FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
+	{ FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "-I" },
 	{ FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
 	{ FIELD_BRSTACK | FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "-b" },
 };
@@ -115,9 +115,9 @@ struct error *field_choice_apply(struct field_choice *choice, const char *text, 
 		return err;
 	if (!colon && change.replaces_default && !change.added)
 		return error_usage("-F needs at least one field");
-	for (int class = 0; class < CLASS_COUNT; class ++)
-		if (!colon || class == only)
-			change_more(&choice->of_class[class], change);
+	for (int kind = 0; kind < CLASS_COUNT; kind++)
+		if (!colon || kind == only)
+			change_more(&choice->of_class[kind], change);
 	return NULL;
 }
 
@@ -153,20 +153,20 @@ struct error *field_choice_check(const struct field_choice *choice, const struct
 unsigned field_choice_for(const struct field_choice *choice, const struct event *event,
 			  bool shows_stack)
 {
-	enum event_class class = class_of(event);
-	const struct field_change *change = &choice->of_class[class];
+	enum event_class kind = class_of(event);
+	const struct field_change *change = &choice->of_class[kind];
 	unsigned fields = ORIGIN_FIELDS | FIELD_PERIOD | PLACE_FIELDS;
 	if (change->replaces_default)
 		fields = 0;
-	else if (class == CLASS_TRACE)
+	else if (kind == CLASS_TRACE)
 		fields = ORIGIN_FIELDS | FIELD_TRACE | (shows_stack ? PLACE_FIELDS : 0);
 	fields = (fields | change->added) & ~change->removed;
-	if (class != CLASS_TRACE)
+	if (kind != CLASS_TRACE)
 		fields &= ~FIELD_TRACE;
 	if (fields & FIELD_DSOFF)
 		fields |= FIELD_DSO;
 	for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
-		if (!event_has(event, requirements[i].sample_type))
+		if (!(event->attr.sample_type & requirements[i].sample_type))
 			fields &= ~requirements[i].fields;
 	return fields;
 }

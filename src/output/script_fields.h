@@ -23,6 +23,8 @@ enum script_field {
 	FIELD_UREGS = 1 << 16,
 	FIELD_BRSTACK = 1 << 17,
 	FIELD_BRSTACKSYM = 1 << 18,
+	FIELD_IREGS = 1 << 19,
+	FIELD_WEIGHT = 1 << 20,
 };
 
 // Those that decide how a frame looks.

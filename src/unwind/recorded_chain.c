@@ -24,17 +24,18 @@ static unsigned cpumode_of_marker(uint64_t marker)
 }
 
 bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
-			 const struct sample *sample, uint32_t limit, struct frames *frames)
+			 const struct sample *sample, uint64_t length, uint32_t limit,
+			 struct frames *frames)
 {
 	unsigned cpumode = PERF_RECORD_MISC_USER;
 	struct code_context context = context_of_cpumode(task, cpumode);
 	struct frames found = *frames;
 	bool starts_context = true, has_user_frames = false;
-	for (uint64_t i = 0; i < sample->chain_length && found.depth < limit; i++) {
+	for (uint64_t i = 0; i < length && found.depth < limit; i++) {
 		uint64_t address = sample->chain[i];
 		if (address >= (uint64_t)PERF_CONTEXT_MAX) {
 			// Only a cookie follows, as the record with the addresses never came.
-			if (address == CONTEXT_USER_DEFERRED && i + 2 == sample->chain_length)
+			if (address == CONTEXT_USER_DEFERRED && i + 2 == length)
 				break;
 			// A guest's task view has none of the host's mappings, nor the reverse.
 			cpumode = cpumode_of_marker(address);

@@ -5,6 +5,8 @@
 #include "ingest/task_view.h"
 #include "unwind/frames.h"
 
-// Appends at most `limit` frames. Returns whether any of them is in user space.
+// Appends at most `limit` frames from the first `length` words of the chain. Returns whether any of
+// them is in user space.
 bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
-			 const struct sample *sample, uint32_t limit, struct frames *frames);
+			 const struct sample *sample, uint64_t length, uint32_t limit,
+			 struct frames *frames);

@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "unwind/contexts.h"
+#include "unwind/converted_chain.h"
 #include "unwind/recorded_chain.h"
 #include "unwind/walk.h"
 
@@ -84,15 +85,20 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 {
 	struct frames *frames = &unwinder->frames;
 	frames->depth = 0;
-	bool has_user_frames =
-		sample->chain_length && recorded_chain_read(&unwinder->cache, item->task, sample,
-							    unwinder->max_stack, frames);
+	uint64_t recorded_length = converted_chain_start(sample);
+	bool has_user_frames = recorded_length &&
+			       recorded_chain_read(&unwinder->cache, item->task, sample,
+						   recorded_length, unwinder->max_stack, frames);
 	uint32_t recorded_depth = frames->depth;
 	// The registers of a guest's sample are those of the host thread that runs it.
 	bool is_unwound = sample->registers && event_has_stack_copies(item->layout) &&
 			  !has_user_frames && !cpumode_is_guest(sample->cpumode);
-	enum stack_end end =
-		is_unwound ? unwind_user_stack(unwinder, item, sample) : STACK_RECORDED;
+	enum stack_end end = STACK_RECORDED;
+	if (recorded_length < sample->chain_length)
+		end = converted_chain_read(&unwinder->cache, item->task, sample,
+					   unwinder->max_stack, frames);
+	else if (is_unwound)
+		end = unwind_user_stack(unwinder, item, sample);
 	unwinder->ends[end]++;
 	unwinder->cache.lookups += frames->depth;
 	return (struct stack){

@@ -1,0 +1,126 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/output_file.h"
+#include "output/inject.h"
+
+static struct {
+	char *output;
+	int converts, adds_build_ids, compresses;
+} typed;
+
+static const struct poptOption options[] = {
+	{ "convert-callchain", 0, POPT_ARG_NONE, &typed.converts, 0,
+	  "replace registers and stack copies with callchains", NULL },
+	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0, "the new recording; - is stdout (-)",
+	  "FILE" },
+	{ "build-ids", 'b', POPT_ARG_NONE, &typed.adds_build_ids, 0,
+	  "add the build ids of sampled binaries", NULL },
+	{ "compress", 'z', POPT_ARG_NONE, &typed.compresses, 0, "compress, as perf record -z does",
+	  NULL },
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	COMMON_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static bool status_of(const char *path, int standard_fd, struct stat *ret)
+{
+	return (strcmp(path, "-") == 0 ? fstat(standard_fd, ret) : stat(path, ret)) == 0;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+// A new file in a recording's folder could be taken for a part of it.
+static bool would_change(const struct stat *input, const char *output)
+{
+	struct stat status;
+	if (status_of(output, STDOUT_FILENO, &status) && is_same_file(input, &status))
+		return S_ISREG(input->st_mode) || S_ISDIR(input->st_mode);
+	char resolved[PATH_MAX];
+	g_autofree char *folder = g_path_get_dirname(realpath(output, resolved) ?: output);
+	return strcmp(output, "-") != 0 && stat(folder, &status) == 0 &&
+	       is_same_file(input, &status);
+}
+
+static struct error *open_output(const char *input, const char *output, struct output_file **ret)
+{
+	struct stat source = { 0 };
+	if (status_of(input, STDIN_FILENO, &source) && would_change(&source, output))
+		return error_format("the output would replace or change the input, %s; choose "
+				    "another name with -o",
+				    input);
+	mode_t mode = source.st_mode & 0666;
+	g_autofree char *main_file = g_build_filename(input, "data", NULL);
+	if (S_ISDIR(source.st_mode) && stat(main_file, &source) == 0)
+		mode &= source.st_mode;
+	// Nobody but its user could read a pipe.
+	mode = S_ISREG(source.st_mode) ? mode : 0600;
+	struct error *err = output_file_open(output, mode & 0600, ret);
+	if (!err && isatty((*ret)->fd))
+		return error_usage("a recording is not for a terminal; name a file with -o");
+	if (!err)
+		output_file_share_like(*ret, mode, source.st_gid);
+	return err;
+}
+
+// Its time tells when the recording was made, and so which binaries have changed since.
+static void keep_time(const struct recording *recording, const struct output_file *out)
+{
+	const int64_t second = 1000000000, modified = recording->modified_ns;
+	const struct timespec times[2] = { { .tv_nsec = UTIME_OMIT },
+					   { modified / second, modified % second } };
+	if (modified && out->temporary_path)
+		futimens(out->fd, times);
+}
+
+static struct error *run(struct session *session)
+{
+	if (filter_has(session->filters.filter, FILTER_HIDE))
+		return error_usage("--hide is for views: inject keeps every frame");
+	const char *input = session->options->input;
+	SCOPED(output_file_destroy) struct output_file *out = NULL;
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = open_output(input, typed.output ?: "-", &out);
+	err = err ?: session_open_recording(session, input, &recording);
+	if (err)
+		return err;
+	struct inject_options inject = {
+		.shape = { .is_pipe_layout = !out->temporary_path,
+			   .has_converted_samples = typed.converts,
+			   .is_compressed = typed.compresses },
+		.adds_build_ids = typed.adds_build_ids,
+		.selection = session_selection(session),
+		.progress = out->temporary_path ? session_progress(session) : NULL,
+	};
+	// What is cut here is cut for good.
+	if (session->options->max_stack == DEFAULT_MAX_STACK)
+		inject.selection.unwind.max_stack = LARGEST_MAX_STACK;
+	err = inject_write(recording, session_symcache(session, DETAIL_INLINES), &inject,
+			   (struct destination){ out->fd, out->name });
+	keep_time(recording, out);
+	return err ?: output_file_commit(out);
+}
+
+static const struct command command = {
+	.name = "inject",
+	.summary = "write a recording anew, with callchains in place of stack copies",
+	.examples =
+		(const char *const[]){
+			"fastreport inject --convert-callchain -i perf.data -o small.data",
+			"fastreport inject --convert-callchain -z -b -i - -o archive.data",
+			"fastreport inject -i damaged.data -o sound.data",
+			NULL,
+		},
+	.options = options,
+	.unsupported_flags =
+		"-B --mmap2-buildids -j --jit -s --sched-stat -v --verbose --aslr --buildid-all "
+		"--guest-data --guestmount --ignore-vmlinux --itrace --known-build-ids "
+		"--mmap2-buildid-all --strip --unwind-style --vm-time-correlation",
+	.run = run,
+};
+REGISTER_COMMAND(command);

@@ -1,0 +1,64 @@
+#include "output/convert_sample.h"
+
+#include "unwind/converted_chain.h"
+
+#define KNOWN_SAMPLE_FIELDS (((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1)
+
+void convert_attr(const struct event *event, bool converts, size_t size, struct buffer *out)
+{
+	struct perf_event_attr attr = event->attr;
+	attr.size = (uint32_t)size;
+	if (converts && event_is_convertible(event)) {
+		attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr.sample_regs_user = attr.sample_stack_user = 0;
+		attr.exclude_callchain_user = 0;
+	}
+	uint8_t *bytes = memset(buffer_reserve(out, size), 0, size);
+	memcpy(bytes, event->raw_attr.data, event->raw_attr.size);
+	memcpy(bytes, &attr, MIN(sizeof(attr), size));
+	out->size += size;
+}
+
+static void append_between(struct buffer *out, const uint8_t *start, const uint8_t *end)
+{
+	buffer_append(out, start, (size_t)(end - start));
+}
+
+// Grows the record by at most `room` bytes more than the count and the recorded addresses.
+static void append_chain(const struct sample *sample, const struct stack *stack, size_t room,
+			 struct buffer *out)
+{
+	size_t recorded = sample->chain_field.size ? sample->chain_field.size / 8 - 1 : 0;
+	size_t bound = 1 + recorded + converted_chain_bound(stack);
+	unaligned_u64 *field = (unaligned_u64 *)buffer_reserve(out, bound * 8);
+	if (recorded)
+		memcpy(field + 1, sample->chain_field.data + 8, recorded * 8);
+	size_t count = recorded;
+	if (stack->end != STACK_RECORDED) {
+		// A marker that no frame follows would run into the mark.
+		while (count && field[count] == (uint64_t)PERF_CONTEXT_USER)
+			count--;
+		count += converted_chain_write(stack, room / 8, field + 1 + count);
+	}
+	field[0] = count;
+	out->size += (1 + count) * 8;
+}
+
+void convert_sample(const struct chunk_item *item, const struct sample *sample,
+		    const struct stack *stack, struct buffer *out)
+{
+	const uint8_t *start = (const uint8_t *)item->record, *end = start + item->record->size;
+	// Unless they are the fields of a later kernel, spare bytes could be anything.
+	if (!(item->layout->attr.sample_type & ~KNOWN_SAMPLE_FIELDS))
+		end -= sample->spare_bytes;
+	struct bytes chain = sample->chain_field, dropped = sample->user_fields;
+	size_t kept = (size_t)(end - start) - dropped.size + (chain.size ? 0 : 8);
+
+	size_t offset = out->size;
+	append_between(out, start, chain.data);
+	append_chain(sample, stack, UINT16_MAX - kept, out);
+	append_between(out, chain.data + chain.size, dropped.data);
+	append_between(out, dropped.data + dropped.size, end);
+	((struct record *)(out->data + offset))->size = (uint16_t)(out->size - offset);
+}

@@ -1,0 +1,17 @@
+// Takes the registers and the stack copy out of a sample, and puts the unwound frames in.
+#pragma once
+
+#include "base/buffer.h"
+#include "unwind/unwinder.h"
+
+// A stack copy goes even without the registers that would make it useful: it may hold secrets.
+static inline bool event_is_convertible(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_STACK_USER);
+}
+
+// Appends the attr in `size` bytes, at least its own. If `converts`, it fits the converted samples.
+void convert_attr(const struct event *event, bool converts, size_t size, struct buffer *out);
+// For an event that is convertible.
+void convert_sample(const struct chunk_item *item, const struct sample *sample,
+		    const struct stack *stack, struct buffer *out);

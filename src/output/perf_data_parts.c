@@ -1,0 +1,85 @@
+#include "output/perf_data_parts.h"
+
+#include "output/convert_sample.h"
+#include "output/number_text.h"
+#include "output/record_packer.h"
+
+#define NAME_ALIGNMENT 64
+#define COMPRESSION_ZSTD 1
+
+void append_alignment(struct buffer *out, size_t start, size_t unit)
+{
+	append_padding(out, 0, unit, (out->size - start) % unit ?: unit);
+}
+
+size_t record_open(struct buffer *out, uint32_t type, uint16_t misc)
+{
+	size_t start = out->size;
+	buffer_append(out, &(struct record){ .type = type, .misc = misc }, sizeof(struct record));
+	return start;
+}
+
+bool record_close(struct buffer *out, size_t start)
+{
+	append_alignment(out, start, 8);
+	if (out->size - start > UINT16_MAX) {
+		out->size = start;
+		return false;
+	}
+	((struct record *)(out->data + start))->size = (uint16_t)(out->size - start);
+	return true;
+}
+
+size_t common_attr_size(const struct event_list *events)
+{
+	size_t size = 0;
+	for (size_t i = 0; i < events->all.count; i++)
+		size = MAX(size, events->all.items[i].raw_attr.size);
+	return size;
+}
+
+void append_ids(struct buffer *out, const struct event *event)
+{
+	buffer_append(out, event->ids.items, event->ids.count * sizeof(*event->ids.items));
+}
+
+static void append_name(struct buffer *out, const char *name)
+{
+	size_t size = strlen(name) + 1;
+	append_u32(out, (uint32_t)((size + NAME_ALIGNMENT - 1) / NAME_ALIGNMENT * NAME_ALIGNMENT));
+	buffer_append(out, name, size);
+	append_alignment(out, out->size - size, NAME_ALIGNMENT);
+}
+
+void append_event_descriptions(struct buffer *out, const struct event_list *events, bool converts)
+{
+	size_t attr_size = common_attr_size(events);
+	append_u32(out, (uint32_t)events->all.count);
+	append_u32(out, (uint32_t)attr_size);
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct event *event = &events->all.items[i];
+		convert_attr(event, converts, attr_size, out);
+		append_u32(out, (uint32_t)event->ids.count);
+		append_name(out, event->name);
+		append_ids(out, event);
+	}
+}
+
+void append_compression(struct buffer *out, uint32_t ratio)
+{
+	append_u32(out, 0); // The version.
+	append_u32(out, COMPRESSION_ZSTD);
+	append_u32(out, PACKING_LEVEL);
+	append_u32(out, ratio);
+	append_u32(out, MOST_UNPACKED_BYTES);
+}
+
+void append_build_id(struct buffer *out, uint32_t type, const struct build_id_record *entry)
+{
+	size_t start = record_open(out, type, (uint16_t)(entry->cpumode | MISC_BUILD_ID_HAS_SIZE));
+	append_u32(out, (uint32_t)entry->pid);
+	buffer_append(out, entry->id.bytes, sizeof(entry->id.bytes));
+	buffer_append(out, (const uint8_t[4]){ entry->id.size }, 4);
+	buffer_append(out, entry->path, strlen(entry->path) + 1);
+	record_close(out, start);
+}

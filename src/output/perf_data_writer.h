@@ -1,0 +1,32 @@
+// Writes a perf.data with the events and features of another, around the records that it is given.
+// Threads: one at a time.
+#pragma once
+
+#include "ingest/recording.h"
+#include "ingest/side_band.h"
+#include "output/destination.h"
+
+struct perf_data_shape {
+	bool is_pipe_layout; // Otherwise the destination must be an empty, regular file.
+	bool has_converted_samples;
+	bool is_compressed;
+};
+
+struct perf_data_writer;
+
+// Writes what comes before the records.
+struct error *perf_data_writer_create(const struct recording *model, struct perf_data_shape shape,
+				      struct destination to, struct perf_data_writer **ret);
+void perf_data_writer_destroy(struct perf_data_writer *writer);
+DEFINE_SCOPED(struct perf_data_writer, perf_data_writer_destroy)
+
+// Whether the writer says anew what a record of this type said, so that it must be left out.
+bool perf_data_writer_replaces(uint32_t type);
+
+// `records` are whole.
+struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes records);
+// Comes before the first records that need it. Does nothing if the path has an id already.
+struct error *perf_data_writer_add_build_id(struct perf_data_writer *writer,
+					    const struct build_id_record *entry);
+// `unpacked_bytes` is the size that the records had before they were compressed.
+struct error *perf_data_writer_finish(struct perf_data_writer *writer, uint64_t unpacked_bytes);

@@ -1,0 +1,81 @@
+#include "unwind/converted_chain.h"
+
+#include "unwind/contexts.h"
+
+#define MARKER ((uint64_t)PERF_CONTEXT_USER)
+#define MARK_WORDS 2
+
+// By the number of markers that end the chain. Saved files depend on it: add only at the end.
+static const enum stack_end ends[] = {
+	STACK_COMPLETE, STACK_COPY_TOO_SMALL,	STACK_STITCHED,	       STACK_NO_UNWIND_DATA,
+	STACK_UNMAPPED, STACK_FILE_MISSING,	STACK_NOT_COPIED,      STACK_AT_LIMIT,
+	STACK_IN_EXEC,	STACK_BUILD_ID_DIFFERS, STACK_BAD_UNWIND_DATA, STACK_UNSUPPORTED_CPU,
+};
+_Static_assert(G_N_ELEMENTS(ends) == STACK_END_COUNT - 1,
+	       "each end but STACK_RECORDED needs a code");
+
+static size_t code_of(enum stack_end end)
+{
+	size_t code = 0;
+	while (code + 1 < G_N_ELEMENTS(ends) && ends[code] != end)
+		code++;
+	return code;
+}
+
+size_t converted_chain_bound(const struct stack *stack)
+{
+	return MARK_WORDS + 2 * (size_t)(stack->depth - stack->recorded_depth) + G_N_ELEMENTS(ends);
+}
+
+size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u64 *words)
+{
+	if (room < MARK_WORDS + G_N_ELEMENTS(ends))
+		return 0;
+	size_t count = 0, room_for_frames = room - G_N_ELEMENTS(ends);
+	while (count < MARK_WORDS)
+		words[count++] = MARKER;
+	enum stack_end end = stack->end;
+	for (uint32_t i = stack->recorded_depth; i < stack->depth; i++) {
+		bool has_marker = stack->is_interrupted[i] && i > stack->recorded_depth;
+		if (count + has_marker >= room_for_frames) {
+			end = STACK_AT_LIMIT;
+			break;
+		}
+		// Garbage that looks like a marker would make perf drop the whole chain.
+		if (stack->addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			break;
+		if (has_marker)
+			words[count++] = MARKER;
+		words[count++] = stack->addresses[i];
+	}
+	for (size_t left = code_of(end); left; left--)
+		words[count++] = MARKER;
+	return count;
+}
+
+enum stack_end converted_chain_read(struct site_cache *cache, const struct task_view *task,
+				    const struct sample *sample, uint32_t limit,
+				    struct frames *frames)
+{
+	struct code_context context = context_of_cpumode(task, PERF_RECORD_MISC_USER);
+	uint32_t first = frames->depth;
+	size_t markers = 0;
+	for (uint64_t i = converted_chain_start(sample) + MARK_WORDS; i < sample->chain_length;
+	     i++) {
+		uint64_t address = sample->chain[i];
+		if (address == MARKER) {
+			markers++;
+			continue;
+		}
+		if (frames->depth - first == limit)
+			return STACK_AT_LIMIT;
+		bool is_first = frames->depth == first;
+		if (is_first)
+			context_enter_exec(&context, task, sample->cpumode, address);
+		frames_push(frames, address, site_cache_find(cache, &context, address, false),
+			    is_first || markers);
+		markers = 0;
+	}
+	// An end that only a later version knows is some way of being incomplete.
+	return markers < G_N_ELEMENTS(ends) ? ends[markers] : STACK_NO_UNWIND_DATA;
+}

@@ -1,0 +1,34 @@
+// An unwound stack in the form of an ordinary callchain, which `inject` writes and the unwinder
+// reads back. With U for PERF_CONTEXT_USER:
+//
+//     recorded chain   U U   ip  caller-1  caller-1   U interrupted  caller-1   U ... U
+//                      mark                           any exact frame           how it ended
+//
+// Callers are one byte back, as perf looks a recorded address up just as it is. No kernel writes
+// two markers in a row, so the mark tells us not to go back another byte. Other readers skip
+// markers.
+#pragma once
+
+#include "unwind/frames.h"
+#include "unwind/unwinder.h"
+
+// Writes at most `room` words for the unwound part of `stack`, and returns their number.
+size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u64 *words);
+// The most words that the above can need.
+size_t converted_chain_bound(const struct stack *stack);
+
+// The length of the sample's chain before the mark; all of it if there is none.
+static inline uint64_t converted_chain_start(const struct sample *sample)
+{
+	for (uint64_t i = 1; i < sample->chain_length; i++)
+		if (sample->chain[i - 1] == (uint64_t)PERF_CONTEXT_USER)
+			return sample->chain[i] == (uint64_t)PERF_CONTEXT_USER
+				       ? i - 1
+				       : sample->chain_length;
+	return sample->chain_length;
+}
+
+// Appends at most `limit` of the frames after the mark, which must be there.
+enum stack_end converted_chain_read(struct site_cache *cache, const struct task_view *task,
+				    const struct sample *sample, uint32_t limit,
+				    struct frames *frames);
