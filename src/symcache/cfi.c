@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "symcache/debug_sections.h"
+#include "symcache/dwarf_cursor.h"
 
 // Registers go by their DWARF numbers.
 static const struct abi {
@@ -38,6 +39,28 @@ static const struct abi *abi_of(uint16_t machine)
 	return NULL;
 }
 
+// Linkers leave the entries of discarded functions in .debug_frame, at address 0. libdw would take
+// a long one for the real code that it overlaps, so they are made empty, in a copy of the section.
+static void empty_discarded_entries(struct elf_file *file)
+{
+	Elf_Data *data = debug_section_data(file, "debug_frame");
+	if (!data)
+		return;
+	data->d_buf = *VECTOR_PUSH(&file->owned) = g_memdup2(data->d_buf, data->d_size);
+	const unsigned char *identity = (const unsigned char *)elf_getident(file->elf, NULL);
+	size_t address_size = identity[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	Dwarf_CFI_Entry entry;
+	for (Dwarf_Off at = 0; !dwarf_next_cfi(identity, data, false, at, &at, &entry);) {
+		if (dwarf_cfi_cie_p(&entry))
+			continue;
+		struct cursor c = { .pos = entry.fde.start, .end = entry.fde.end };
+		uint64_t start = cursor_unsigned(&c, address_size, false);
+		void *size = (void *)cursor_take(&c, 1, address_size);
+		if (size && !start)
+			memset(size, 0, address_size);
+	}
+}
+
 static struct cfi_table *open_table(const struct elf_file *original, bool is_debug_frame)
 {
 	struct elf_file *file = abi_of(original->machine) ? elf_file_reopen(original) : NULL;
@@ -49,6 +72,7 @@ static struct cfi_table *open_table(const struct elf_file *original, bool is_deb
 	if (is_debug_frame) {
 		debug_sections_prepare(file, NEED_FRAMES);
 		table->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+		empty_discarded_entries(file);
 		table->cfi = dwarf_getcfi(table->dwarf);
 	} else {
 		table->cfi = dwarf_getcfi_elf(file->elf);

@@ -175,9 +175,9 @@ static void add_inlined_frames(struct loan *loan, struct debug_function *functio
 			inlined_call_describe(call, entries_of(loan));
 			once_end(&call->described);
 		}
-		frame->name = call->name
-				      ? demangle(loan->unit->info->context->demangler, call->name)
-				      : NAMELESS_FUNCTION;
+		frame->name = call->name ? demangle_dwarf_name(loan->unit->info->context->demangler,
+							       call->name)
+					 : NAMELESS_FUNCTION;
 		*VECTOR_PUSH(&frames->list) = *frame;
 		*frame = line_table_place(&loan->unit->lines, call->file, call->line);
 		at = call->caller;

@@ -83,14 +83,14 @@ bool debug_sections_prepare(struct elf_file *file, unsigned needs)
 	return all_inflated;
 }
 
-struct bytes debug_section_contents(const struct elf_file *file, const char *part)
+Elf_Data *debug_section_data(const struct elf_file *file, const char *part)
 {
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
 		Elf_Data *data = is_debug_section(section.name, part)
 					 ? elf_getdata(section.handle, NULL)
 					 : NULL;
 		if (data && data->d_buf)
-			return (struct bytes){ data->d_buf, data->d_size };
+			return data;
 	}
-	return (struct bytes){ 0 };
+	return NULL;
 }

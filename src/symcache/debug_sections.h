@@ -12,5 +12,5 @@ enum debug_need {
 // Inflates the sections that `needs` call for, and hides the others from all users of `file`.
 // False if one could not be inflated.
 bool debug_sections_prepare(struct elf_file *file, unsigned needs);
-// Inflated, once libdw has opened the prepared file. Empty if it is absent or hidden.
-struct bytes debug_section_contents(const struct elf_file *file, const char *part);
+// Inflated, once libdw has opened the prepared file. NULL if it is absent or hidden.
+Elf_Data *debug_section_data(const struct elf_file *file, const char *part);

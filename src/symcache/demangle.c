@@ -1,14 +1,17 @@
 #include "symcache/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <pthread.h>
 #include <setjmp.h>
 
 #include "base/buffer.h"
 #include "symcache/shared_table.h"
 
-// libiberty's C++ demangler takes stack in proportion to the name. Its own limit of 1,024 bytes is
-// too low for real templates.
-#define LONGEST_MANGLED_NAME ((size_t)16 << 10)
+// libiberty's C++ demangler takes stack in proportion to the name, and its own limit of 1,024 bytes
+// is too low for real templates. So a longer name gets a thread with a stack to fit.
+#define LONGEST_NAME_ON_OUR_STACK ((size_t)2 << 10)
+#define LONGEST_MANGLED_NAME ((size_t)256 << 10)
+#define STACK_PER_BYTE 1024
 // Back references let a short name expand exponentially.
 #define LONGEST_DEMANGLED_NAME ((size_t)1 << 20)
 
@@ -23,6 +26,9 @@ struct demangled_name {
 };
 
 struct output {
+	const char *mangled;
+	int flags;
+	bool is_demangled;
 	struct buffer text;
 	jmp_buf too_long;
 };
@@ -48,16 +54,36 @@ static void collect(const char *text, size_t size, void *context)
 	buffer_append(&out->text, text, size);
 }
 
-static bool run_libiberty(const char *mangled, int flags, struct output *out)
+static void *run_libiberty(void *context)
 {
+	struct output *out = context;
 	if (setjmp(out->too_long))
-		return false;
+		return NULL;
 	// Rust goes first, as its legacy names are also valid C++ names.
-	if (rust_demangle_callback(mangled, flags, collect, out))
-		return true;
+	out->is_demangled = rust_demangle_callback(out->mangled, out->flags, collect, out);
+	if (out->is_demangled)
+		return NULL;
 	out->text.size = 0;
-	return strlen(mangled) <= LONGEST_MANGLED_NAME &&
-	       cplus_demangle_v3_callback(mangled, flags | DMGL_NO_RECURSE_LIMIT, collect, out);
+	out->is_demangled = cplus_demangle_v3_callback(
+		out->mangled, out->flags | DMGL_NO_RECURSE_LIMIT, collect, out);
+	return NULL;
+}
+
+static void run_libiberty_with_enough_stack(struct output *out)
+{
+	size_t length = strlen(out->mangled);
+	if (length <= LONGEST_NAME_ON_OUR_STACK) {
+		run_libiberty(out);
+		return;
+	}
+	pthread_attr_t attributes;
+	pthread_t thread;
+	pthread_attr_init(&attributes);
+	if (length <= LONGEST_MANGLED_NAME &&
+	    !pthread_attr_setstacksize(&attributes, length * STACK_PER_BYTE) &&
+	    !pthread_create(&thread, &attributes, run_libiberty, out))
+		pthread_join(thread, NULL);
+	pthread_attr_destroy(&attributes);
 }
 
 static bool ends_with(const char *start, const char *end, const char *word)
@@ -113,8 +139,10 @@ static void append_demangled(struct buffer *text, const char *name, enum demangl
 {
 	const char *suffix = strchrnul(name, '@'); // "@plt", or a version.
 	g_autofree char *mangled = g_strndup(name, (size_t)(suffix - name));
-	struct output out = { 0 };
-	if (run_libiberty(mangled, mode == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : 0, &out)) {
+	struct output out = { .mangled = mangled,
+			      .flags = mode == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : 0 };
+	run_libiberty_with_enough_stack(&out);
+	if (out.is_demangled) {
 		buffer_append(&out.text, "", 1);
 		if (mode == DEMANGLE_SHORT)
 			append_without_template_arguments(text, (const char *)out.text.data);
@@ -132,21 +160,34 @@ static bool looks_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
-const char *demangle(struct demangler *demangler, const char *name)
+static const char *convert(struct demangler *demangler, const char *name)
 {
-	if (demangler->mode == DEMANGLE_NONE || !looks_mangled(name))
-		return name;
 	struct shared_key key = { .object = name };
 	struct demangled_name *result = shared_table_find(demangler->names, key);
 	if (result)
 		return result->text;
 
 	struct buffer text = { 0 };
-	append_demangled(&text, name, demangler->mode);
+	if (looks_mangled(name))
+		append_demangled(&text, name, demangler->mode);
+	else
+		append_without_template_arguments(&text, name);
 	buffer_append(&text, "", 1);
 	result = g_malloc(sizeof(*result) + text.size);
 	memcpy(result->text, text.data, text.size);
 	buffer_deinit(&text);
 	result = shared_table_add(demangler->names, key, &result->entry);
 	return result->text;
+}
+
+const char *demangle(struct demangler *demangler, const char *name)
+{
+	return demangler->mode != DEMANGLE_NONE && looks_mangled(name) ? convert(demangler, name)
+								       : name;
+}
+
+const char *demangle_dwarf_name(struct demangler *demangler, const char *name)
+{
+	return demangler->mode == DEMANGLE_SHORT && strchr(name, '<') ? convert(demangler, name)
+								      : demangle(demangler, name);
 }

@@ -12,3 +12,5 @@ DEFINE_SCOPED(struct demangler, demangler_destroy)
 
 // Remembers `name` by its address. Returns it as it is, if it is no mangled name.
 const char *demangle(struct demangler *demangler, const char *name);
+// For a name from DWARF, which may also be a plain one with template arguments.
+const char *demangle_dwarf_name(struct demangler *demangler, const char *name);

@@ -19,22 +19,14 @@ static Dwarf *begin(struct dwarf_pool *pool, struct elf_file *file)
 	return dwarf;
 }
 
-// .gnu_debugaltlink holds a path, then a build id.
 static struct elf_file *open_dwz_file(struct symcache_context *context, const struct elf_file *file)
 {
-	struct elf_section section;
-	if (!elf_file_find_section(file, ".gnu_debugaltlink", &section))
+	if (!file->dwz_link)
 		return NULL;
-	struct bytes contents = elf_section_bytes(file, &section);
-	struct cursor c = cursor_over(contents.data, contents.size);
-	const char *link = cursor_string(&c);
-	struct search search = { .context = context };
-	if (!c.overrun && cursor_left(&c)) {
-		search.wanted = build_id_from(c.pos, cursor_left(&c));
-		locate_dwz_file(&search, file, link);
-	}
+	struct search search = { .context = context, .wanted = file->dwz_id };
+	locate_dwz_file(&search, file, file->dwz_link);
 	if (!search.found)
-		problems_add(&context->problems, PROBLEM_DWZ_FILE_MISSING, link);
+		problems_add(&context->problems, PROBLEM_DWZ_FILE_MISSING, file->dwz_link);
 	return search.found;
 }
 
@@ -59,7 +51,9 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		dwarf_pool_destroy(pool);
 		return NULL;
 	}
-	pool->line_section = debug_section_contents(pool->file, "debug_line");
+	const Elf_Data *lines = debug_section_data(pool->file, "debug_line");
+	if (lines)
+		pool->line_section = (struct bytes){ lines->d_buf, lines->d_size };
 	dwarf_pool_return(pool, first);
 	return pool;
 }

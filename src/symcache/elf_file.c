@@ -53,6 +53,29 @@ bool is_debug_section(const char *name, const char *part)
 	return !strcmp(rest, part);
 }
 
+// GNU's section holds a path and a build id. DWARF 5's has more around them, and the shared file
+// has it too, in place of a build id.
+static void read_dwz_link(struct elf_file *file, const struct elf_section *section)
+{
+	bool is_standard = !strcmp(section->name, ".debug_sup");
+	if (!is_standard && strcmp(section->name, ".gnu_debugaltlink") != 0)
+		return;
+	struct bytes contents = elf_section_bytes(file, section);
+	struct cursor c = cursor_over(contents.data, contents.size);
+	cursor_bytes(&c, is_standard ? 2 : 0); // The version.
+	bool is_shared_file = is_standard && cursor_u8(&c);
+	const char *link = cursor_string(&c);
+	struct bytes id = cursor_bytes(&c, is_standard ? cursor_u8(&c) : cursor_left(&c));
+	if (!id.size)
+		return;
+	if (is_shared_file) {
+		file->build_id = build_id_from(id.data, id.size);
+	} else {
+		file->dwz_link = link;
+		file->dwz_id = build_id_from(id.data, id.size);
+	}
+}
+
 static bool describe(struct elf_file *file)
 {
 	GElf_Ehdr header;
@@ -70,32 +93,46 @@ static bool describe(struct elf_file *file)
 	if (id_size > 0)
 		file->build_id = build_id_from(id, (size_t)id_size);
 	file->debuglink = dwelf_elf_gnu_debuglink(file->elf, &file->debuglink_crc);
+	bool has_code = false;
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		read_dwz_link(file, &section);
+		has_code |= (section.header.sh_flags & SHF_EXECINSTR) != 0;
 		file->has_symtab |= section.header.sh_type == SHT_SYMTAB;
 		file->has_debug_info |= is_debug_section(section.name, "debug_info");
 		file->has_debug_frame |= is_debug_section(section.name, "debug_frame");
 		file->has_mini_debug_info |= !strcmp(section.name, ".gnu_debugdata");
 	}
+	file->lacks_code = !has_code && (file->has_symtab || file->has_debug_info);
 	return true;
 }
 
-static struct elf_file *open_with_descriptor(const char *path)
+static struct elf_file *open_with_descriptor(const char *path, bool may_be_packed)
 {
 	SCOPED(elf_file_close) struct elf_file *file = create();
 	file->fd = open_regular_file(path);
 	if (file->fd < 0 || fstat(file->fd, &file->status))
 		return NULL;
 	file->path = g_strdup(path);
-	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
+				  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	return describe(file) ? TAKE(file) : NULL;
+}
+
+static struct elf_file *without_descriptor(struct elf_file *file)
+{
+	if (file)
+		elf_file_drop_descriptor(file);
+	return file;
 }
 
 struct elf_file *elf_file_open(const char *path)
 {
-	struct elf_file *file = open_with_descriptor(path);
-	if (file)
-		elf_file_drop_descriptor(file);
-	return file;
+	return without_descriptor(open_with_descriptor(path, false));
+}
+
+struct elf_file *elf_file_open_packed(const char *path)
+{
+	return without_descriptor(open_with_descriptor(path, true));
 }
 
 struct elf_file *elf_file_from_memory(void *contents, size_t size)
@@ -111,7 +148,7 @@ struct elf_file *elf_file_reopen(const struct elf_file *file)
 	if (!file->path)
 		return elf_file_from_memory(g_memdup2(file->contents.data, file->contents.size),
 					    file->contents.size);
-	SCOPED(elf_file_close) struct elf_file *copy = open_with_descriptor(file->path);
+	SCOPED(elf_file_close) struct elf_file *copy = open_with_descriptor(file->path, false);
 	return copy && elf_file_is_same(file, copy) ? TAKE(copy) : NULL;
 }
 
@@ -184,17 +221,4 @@ struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_sec
 	struct cursor c = cursor_over(file->contents.data, file->contents.size);
 	cursor_bytes(&c, section->header.sh_offset);
 	return cursor_bytes(&c, section->header.sh_size);
-}
-
-struct build_id build_id_in_notes(struct bytes notes)
-{
-	for (struct cursor c = cursor_over(notes.data, notes.size); !c.overrun;) {
-		uint64_t name_size = cursor_u32(&c), size = cursor_u32(&c), type = cursor_u32(&c);
-		struct bytes name = cursor_bytes(&c, (name_size + 3) & ~3ULL);
-		struct bytes id = cursor_bytes(&c, (size + 3) & ~3ULL);
-		if (!c.overrun && type == NT_GNU_BUILD_ID && name.size == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(name.data, ELF_NOTE_GNU, name.size))
-			return build_id_from(id.data, size);
-	}
-	return (struct build_id){ 0 };
 }

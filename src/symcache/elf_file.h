@@ -21,12 +21,17 @@ struct elf_file {
 	VECTOR(GElf_Phdr) segments; // The PT_LOADs; of a relocatable file, its .text.
 	const char *debuglink;	    // NULL if there is none.
 	uint32_t debuglink_crc;
+	const char *dwz_link; // The file with the DWARF that it shares with others, or NULL.
+	struct build_id dwz_id;
 	bool has_symtab, has_debug_info, has_debug_frame, has_mini_debug_info;
+	bool lacks_code;      // As a debug file does.
 	VECTOR(void *) owned; // Memory that `elf` refers to.
 };
 
 // Each gives NULL for what is not a readable ELF file.
 struct elf_file *elf_file_open(const char *path);
+// Also takes a file packed with gzip, xz or zstd, as kernel modules are. It cannot be reopened.
+struct elf_file *elf_file_open_packed(const char *path);
 // Takes `contents`, which are from g_malloc().
 struct elf_file *elf_file_from_memory(void *contents, size_t size);
 // The copy keeps its descriptor until elf_file_drop_descriptor(): by that libdw finds its
@@ -56,6 +61,3 @@ bool elf_file_find_section(const struct elf_file *file, const char *name,
 bool is_debug_section(const char *name, const char *part);
 // As stored. Empty if the section lies outside the file.
 struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section);
-
-// Searches ELF notes of this machine's byte order.
-struct build_id build_id_in_notes(struct bytes notes);

@@ -16,7 +16,9 @@ struct image {
 	struct elf_file *binary; // NULL if there is none.
 	struct module_file origin;
 	const struct symbol_table *listed; // Symbols that come from no ELF file.
-	uint64_t shift;			   // From a run-time address to that of the symbols.
+	const struct kallsyms *whole_list;
+	char *perf_map; // Its text.
+	uint64_t shift; // From a run-time address to that of the symbols.
 
 	struct once debug_file_sought;
 	struct elf_file *debug_file;
@@ -51,6 +53,7 @@ void image_destroy(struct image *image)
 	elf_file_close(image->mini_debug_info);
 	elf_file_close(image->debug_file);
 	elf_file_close(image->binary);
+	g_free(image->perf_map);
 	g_free(image);
 }
 
@@ -71,22 +74,32 @@ static void open_kernel_code(struct image *image)
 	struct kernel_code code = kernel_find_code(image->context, image->module);
 	image->binary = code.file;
 	image->listed = code.symbols;
+	image->whole_list = code.whole_list;
 	image->shift = code.shift;
 	image->origin = code.origin;
 }
 
+static void open_unmapped(struct image *image)
+{
+	if (image->module->in_kernel)
+		open_kernel_code(image);
+}
+
 static void open_perf_map(struct image *image)
 {
-	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", image->module->pid);
-	g_autofree char *rooted = g_strconcat(locate_root(&image->context->options), path, NULL);
-	if (perf_map_read(&image->symbols, rooted) || perf_map_read(&image->symbols, path)) {
-		image->listed = &image->symbols;
-		image->origin =
-			(struct module_file){ .state = FILE_USED, .path = image->module->path };
-	} else {
+	const struct module *module = image->module;
+	size_t size;
+	if (!module->in_guest)
+		image->perf_map = locate_perf_map(&image->context->options, module->pid, &size);
+	if (!image->perf_map) {
 		image->origin.state = FILE_MISSING;
-		problems_add(&image->context->problems, PROBLEM_NO_PERF_MAP, path);
+		problems_add(&image->context->problems, PROBLEM_NO_PERF_MAP, module->path);
+		return;
 	}
+	if (perf_map_parse(&image->symbols, image->perf_map, size))
+		problems_add(&image->context->problems, PROBLEM_PERF_MAP_DAMAGED, module->path);
+	image->listed = &image->symbols;
+	image->origin = (struct module_file){ .state = FILE_USED, .path = module->path };
 }
 
 static void open_function(struct image *image)
@@ -108,14 +121,13 @@ static const struct {
 	[MODULE_FUNCTION] = { open_function, false },
 	[MODULE_KERNEL] = { open_kernel_code, false },
 	[MODULE_KERNEL_MODULE] = { open_kernel_code, false },
-	[MODULE_UNKNOWN] = { NULL, false },
+	[MODULE_UNKNOWN] = { open_unmapped, false },
 };
 
 static const struct elf_file *binary_of(struct image *image)
 {
 	if (once_begin(&image->opened)) {
-		if (kinds[image->module->kind].open)
-			kinds[image->module->kind].open(image);
+		kinds[image->module->kind].open(image);
 		once_end(&image->opened);
 	}
 	return image->binary;
@@ -139,8 +151,7 @@ static bool address_of(struct image *image, uint64_t offset, uint64_t *address)
 static const struct elf_file *debug_file_of(struct image *image)
 {
 	if (once_begin(&image->debug_file_sought)) {
-		image->debug_file =
-			locate_debug_file(&image->context->options, image->module, image->binary);
+		image->debug_file = locate_debug_file(image->context, image->module, image->binary);
 		once_end(&image->debug_file_sought);
 	}
 	return image->debug_file;
@@ -222,7 +233,8 @@ struct module_debug_data image_debug_data(struct image *image)
 {
 	const struct elf_file *binary = binary_of(image);
 	if (!binary)
-		return (struct module_debug_data){ .has_all_symbols = image->listed };
+		return (struct module_debug_data){ .has_all_symbols =
+							   image->origin.state == FILE_USED };
 	const struct elf_file *debug_file = debug_file_of(image), *fullest = debug_file ?: binary;
 	return (struct module_debug_data){
 		.separate_path = debug_file ? debug_file->path : NULL,
@@ -292,9 +304,14 @@ struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 static struct symbol find_symbol(struct image *image, uint64_t address)
 {
 	const struct symbol_table *symbols = symbols_of(image);
+	if (image->whole_list)
+		symbols = kallsyms_table_at(image->whole_list, address);
 	struct symbol symbol = symbol_table_find(&image->stubs, image->context->demangler, address);
 	if (!symbol.name && symbols)
 		symbol = symbol_table_find(symbols, image->context->demangler, address);
+	if (symbol.is_ambiguous)
+		problems_add(&image->context->problems, PROBLEM_PERF_MAP_AMBIGUOUS,
+			     image->module->path);
 	return symbol;
 }
 

@@ -3,74 +3,29 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
+#include "symcache/build_ids.h"
 #include "symcache/elf_symbols.h"
-#include "symcache/files.h"
-#include "symcache/once.h"
-#include "symcache/text_symbols.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
-#define RUNNING_NOTES "/sys/kernel/notes"
+#define KASLR_ALIGNMENT ((uint64_t)2 << 20)
 
-struct kallsyms_file {
-	char *path;
-	struct once once;
-	struct kallsyms contents;
+struct quest {
+	struct symcache_context *context;
+	const struct module *module;
+	struct kernel_code code;
 };
-
-struct kallsyms_files {
-	pthread_mutex_t lock; // Guards the list, but is not held while a file is read.
-	VECTOR(struct kallsyms_file *) list;
-};
-
-struct kallsyms_files *kallsyms_files_create(void)
-{
-	return g_new0(struct kallsyms_files, 1);
-}
-
-void kallsyms_files_destroy(struct kallsyms_files *files)
-{
-	for (size_t i = 0; i < files->list.count; i++) {
-		kallsyms_deinit(&files->list.items[i]->contents);
-		g_free(files->list.items[i]->path);
-		g_free(files->list.items[i]);
-	}
-	g_free(files->list.items);
-	g_free(files);
-}
-
-static const struct kallsyms *load_kallsyms(struct kallsyms_files *files, const char *path)
-{
-	struct kallsyms_file *file = NULL;
-	pthread_mutex_lock(&files->lock);
-	for (size_t i = 0; i < files->list.count && !file; i++)
-		if (!strcmp(files->list.items[i]->path, path))
-			file = files->list.items[i];
-	if (!file) {
-		file = g_new0(struct kallsyms_file, 1);
-		file->path = g_strdup(path);
-		*VECTOR_PUSH(&files->list) = file;
-	}
-	pthread_mutex_unlock(&files->lock);
-	if (once_begin(&file->once)) {
-		kallsyms_init(&file->contents, path);
-		once_end(&file->once);
-	}
-	return &file->contents;
-}
 
 static const struct build_id *kernel_id_of(const struct module *module)
 {
 	bool has_own = module->kind == MODULE_KERNEL && module->build_id.size;
-	return has_own || module->in_guest ? &module->build_id : &module->kernel_build_id;
+	return has_own ? &module->build_id : &module->kernel_build_id;
 }
 
 static bool kernel_is_running(const struct module *module)
 {
 	if (module->in_guest)
 		return false;
-	size_t size = 0;
-	g_autofree char *notes = read_regular_file(RUNNING_NOTES, &size);
-	struct build_id running = build_id_in_notes((struct bytes){ (const uint8_t *)notes, size });
+	struct build_id running = build_id_of_running_kernel();
 	if (running.size && kernel_id_of(module)->size)
 		return build_id_matches(&running, kernel_id_of(module));
 	struct utsname host;
@@ -82,80 +37,133 @@ static bool kernel_is_running(const struct module *module)
 static bool find_shift(const struct symbol_table *symbols, const struct module *module,
 		       uint64_t *shift)
 {
-	uint64_t anchor = 0;
-	if (module->address && module->symbol &&
-	    !symbol_table_address_of(symbols, module->symbol, &anchor))
+	uint64_t anchor;
+	if (!module->address || !module->symbol)
 		return false;
-	*shift = anchor ? anchor - module->address : 0;
+	if (symbol_table_address_of(symbols, module->symbol, &anchor)) {
+		*shift = anchor - module->address;
+		return true;
+	}
+	if (!symbol_table_address_of(symbols, "_text", &anchor) &&
+	    !symbol_table_address_of(symbols, "_stext", &anchor))
+		return false;
+	*shift = anchor - module->address;
+	if (module->elf_machine != EM_X86_64) // Elsewhere a small header lies between the two.
+		*shift = (*shift + KASLR_ALIGNMENT / 2) & -KASLR_ALIGNMENT;
 	return true;
 }
 
-static bool use_kallsyms(struct symcache_context *context, const struct module *module,
-			 const char *path, struct kernel_code *code)
+static void relocate(struct quest *quest, const struct symbol_table *symbols, const char *path)
 {
-	const struct kallsyms *kallsyms =
-		path ? load_kallsyms(context->kallsyms_files, path) : NULL;
-	if (!kallsyms)
+	if (!find_shift(symbols, quest->module, &quest->code.shift))
+		problems_add(&quest->context->problems, PROBLEM_KERNEL_NOT_RELOCATED, path);
+}
+
+static bool use_module_of_list(struct quest *quest, const struct kallsyms *list)
+{
+	const struct kallsyms_module *listed =
+		kallsyms_find_module(list, quest->module->short_name);
+	if (!listed)
 		return false;
-	if (!kallsyms->text) {
-		problems_add(&context->problems, PROBLEM_FILE_MISSING, path);
-	} else if (module->kind == MODULE_KERNEL_MODULE) {
-		const struct kallsyms_module *listed =
-			kallsyms_find_module(kallsyms, module->short_name);
-		if (listed) // It may have been loaded elsewhere when the list was made.
-			*code = (struct kernel_code){
-				.symbols = &listed->symbols,
-				.shift = module->address ? listed->text_start -
-								   (module->address & ~0xfffULL)
-							 : 0,
-			};
-	} else if (kallsyms->kernel.symbols.count) {
-		// A list without the anchor is one that a user cut down, and is taken as it is.
-		code->symbols = &kallsyms->kernel;
-		find_shift(code->symbols, module, &code->shift);
+	quest->code.symbols = &listed->symbols;
+	if (quest->module->address) // It may have been loaded elsewhere when the list was made.
+		quest->code.shift =
+			listed->text_start - (quest->module->address & -KERNEL_PAGE_SIZE);
+	return true;
+}
+
+static const char *given_kallsyms(const struct quest *quest)
+{
+	const struct symcache_options *options = &quest->context->options;
+	return quest->module->in_guest ? options->guest_kallsyms
+				       : options->kallsyms ?: quest->module->kallsyms;
+}
+
+static bool use_kallsyms(struct quest *quest, const char *path)
+{
+	if (!path)
+		return false;
+	struct symcache_context *context = quest->context;
+	const struct kallsyms *list = kallsyms_files_get(&context->kallsyms_files, path);
+	if (!list || (!list->kernel.symbols.count && !list->modules.count)) {
+		problems_add(&context->problems,
+			     list ? PROBLEM_KALLSYMS_EMPTY : PROBLEM_FILE_MISSING, path);
+		return false;
 	}
-	if (code->symbols)
-		code->origin =
-			(struct module_file){ .state = FILE_USED, .path = g_intern_string(path) };
-	return code->symbols;
+	if (quest->module->kind == MODULE_KERNEL_MODULE) {
+		if (!use_module_of_list(quest, list))
+			return false;
+	} else {
+		if (quest->module->kind == MODULE_KERNEL)
+			relocate(quest, &list->kernel, path);
+		// Only a list of the recorded boot tells where modules were.
+		if (path == given_kallsyms(quest) && !quest->code.shift)
+			quest->code.whole_list = list;
+		else
+			quest->code.symbols = &list->kernel;
+	}
+	quest->code.origin =
+		(struct module_file){ .state = FILE_USED, .path = g_intern_string(path) };
+	if (quest->module->kind == MODULE_KERNEL && !strcmp(path, RUNNING_KALLSYMS))
+		quest->code.origin.build_id = build_id_of_running_kernel();
+	return true;
 }
 
-static bool use_vmlinux(const struct module *module, struct elf_file *vmlinux,
-			struct kernel_code *code)
+// It is the same list as the running kernel's and much quicker to read, but may be of another boot.
+static bool use_cached_kallsyms(struct quest *quest)
 {
-	if (!vmlinux)
+	g_autofree char *path =
+		locate_cached(&quest->context->options, kernel_id_of(quest->module), "kallsyms");
+	return quest->module->address && use_kallsyms(quest, path);
+}
+
+static void use_file(struct quest *quest, const struct search *search)
+{
+	quest->code.file = search->found;
+	quest->code.origin = search_conclude(search, quest->module->path);
+}
+
+static bool use_vmlinux(struct quest *quest, const struct search *search)
+{
+	if (!search->found)
 		return false;
+	if (!search->found->has_symtab) {
+		elf_file_close(search->found);
+		return false;
+	}
 	struct symbol_table symbols = { 0 };
-	elf_symbols_add(&symbols, vmlinux, SHT_SYMTAB);
-	if (symbols.symbols.count && find_shift(&symbols, module, &code->shift))
-		code->file = vmlinux;
-	else
-		elf_file_close(vmlinux);
+	elf_symbols_add(&symbols, search->found, SHT_SYMTAB);
+	relocate(quest, &symbols, search->found->path);
 	symbol_table_deinit(&symbols);
-	if (code->file)
-		code->origin = (struct module_file){ FILE_USED, vmlinux->path, vmlinux->build_id };
-	return code->file;
+	use_file(quest, search);
+	return true;
 }
 
-static struct elf_file *open_given_vmlinux(struct symcache_context *context,
-					   const struct module *module)
+static struct search kernel_search(const struct quest *quest)
 {
-	const char *path = context->options.vmlinux;
-	if (!path || module->in_guest)
-		return NULL;
-	struct search search = { .context = context, .wanted = *kernel_id_of(module) };
+	return (struct search){ .context = quest->context, .wanted = *kernel_id_of(quest->module) };
+}
+
+static bool use_given_vmlinux(struct quest *quest)
+{
+	const char *path = quest->context->options.vmlinux;
+	if (!path || quest->module->in_guest)
+		return false;
+	struct search search = kernel_search(quest);
 	search_try(&search, "%s", path);
 	search_conclude(&search, path);
-	return search.found;
+	if (search.found && !search.found->has_symtab)
+		problems_add(&quest->context->problems, PROBLEM_FILE_MISSING, path);
+	return use_vmlinux(quest, &search);
 }
 
-static struct elf_file *find_vmlinux(struct symcache_context *context, const struct module *module)
+static bool use_installed_vmlinux(struct quest *quest)
 {
-	struct search search = { .context = context, .wanted = *kernel_id_of(module) };
-	if (!search.wanted.size)
-		return NULL;
-	const char *root = locate_root(&context->options);
-	const char *release = module->kernel_release ? module->kernel_release : "";
+	struct search search = kernel_search(quest);
+	if (!search.wanted.size || !quest->module->address)
+		return false;
+	const char *root = locate_root(&quest->context->options);
+	const char *release = quest->module->kernel_release ?: "";
 	search_try(&search, "vmlinux");
 	search_try(&search, "%s/usr/lib/debug/boot/vmlinux-%s", root, release);
 	search_try(&search, "%s/usr/lib/debug/lib/modules/%s/vmlinux", root, release);
@@ -163,69 +171,75 @@ static struct elf_file *find_vmlinux(struct symcache_context *context, const str
 	search_try(&search, "%s/boot/vmlinux-%s", root, release);
 	search_try(&search, "%s/boot/vmlinux", root);
 	search_by_build_id(&search, "elf");
-	return search.found;
+	search_debug_dirs(&search, ".debug");
+	return use_vmlinux(quest, &search);
 }
 
-static const char *given_kallsyms(const struct symcache_options *options,
-				  const struct module *module)
+static bool use_served_vmlinux(struct quest *quest)
 {
-	return module->in_guest ? options->guest_kallsyms : options->kallsyms;
+	struct search search = kernel_search(quest);
+	search_servers(&search, FETCH_DEBUG_FILE);
+	return use_vmlinux(quest, &search);
 }
 
-static struct kernel_code find_kernel(struct symcache_context *context, const struct module *module)
+static void find_kernel(struct quest *quest)
 {
-	const struct symcache_options *options = &context->options;
-	struct kernel_code code = { .origin.state = FILE_MISSING };
-	// The cached copy is the same list as the running kernel's, and much quicker to read.
-	g_autofree char *cached = locate_cached(options, kernel_id_of(module), "kallsyms");
-	if (use_kallsyms(context, module, given_kallsyms(options, module), &code) ||
-	    use_vmlinux(module, open_given_vmlinux(context, module), &code) ||
-	    use_vmlinux(module, find_vmlinux(context, module), &code) ||
-	    use_kallsyms(context, module, cached, &code))
-		return code;
-	if (!kernel_is_running(module))
-		problems_add(&context->problems, PROBLEM_NO_KERNEL_SYMBOLS,
-			     module->kernel_release && !module->in_guest ? module->kernel_release
-									 : module->path);
-	else if (!use_kallsyms(context, module, RUNNING_KALLSYMS, &code))
-		problems_add(&context->problems, PROBLEM_KERNEL_ADDRESSES_HIDDEN, RUNNING_KALLSYMS);
-	return code;
-}
-
-static struct kernel_code find_module(struct symcache_context *context, const struct module *module)
-{
-	const struct symcache_options *options = &context->options;
-	struct kernel_code code = { .origin.state = FILE_MISSING };
-	g_autofree char *cached = locate_cached(options, kernel_id_of(module), "kallsyms");
+	const struct module *module = quest->module;
+	if (use_given_vmlinux(quest) || use_kallsyms(quest, given_kallsyms(quest)) ||
+	    use_installed_vmlinux(quest) || use_cached_kallsyms(quest))
+		return;
 	bool is_running = kernel_is_running(module);
-	if (use_kallsyms(context, module, given_kallsyms(options, module), &code) ||
-	    use_kallsyms(context, module, is_running ? RUNNING_KALLSYMS : NULL, &code) ||
-	    use_kallsyms(context, module, cached, &code))
-		return code;
+	if (use_kallsyms(quest, is_running ? RUNNING_KALLSYMS : NULL) ||
+	    use_served_vmlinux(quest) || is_running)
+		return;
+	problems_add(&quest->context->problems,
+		     module->in_guest ? PROBLEM_NO_GUEST_SYMBOLS : PROBLEM_NO_KERNEL_SYMBOLS,
+		     module->kernel_release ?: module->path);
+}
 
-	struct search search = { .context = context, .wanted = module->build_id };
-	if (search.wanted.size || is_running || options->symfs)
+static bool module_is_loaded(const struct module *module)
+{
+	struct build_id loaded = build_id_of_loaded_module(module->short_name);
+	return kernel_is_running(module) && (!loaded.size || !module->build_id.size ||
+					     build_id_matches(&loaded, &module->build_id));
+}
+
+static bool use_module_file(struct quest *quest)
+{
+	const struct module *module = quest->module;
+	struct search search = { .context = quest->context, .wanted = module->build_id };
+	if (search.wanted.size || kernel_is_running(module) || quest->context->options.symfs)
 		locate_binary(&search, module);
-	if (!search.found) {
-		problems_add(&context->problems, PROBLEM_NO_MODULE_SYMBOLS, module->short_name);
-		return code;
-	}
-	// The kernel lays a module out with .text first.
-	return (struct kernel_code){ .file = search.found,
-				     .origin = search_conclude(&search, module->path),
-				     .shift = -module->address };
+	if (!search.found)
+		return false;
+	use_file(quest, &search);
+	quest->code.shift = -module->address; // The kernel lays a module out with .text first.
+	return true;
+}
+
+static void find_module(struct quest *quest)
+{
+	if (!use_kallsyms(quest, given_kallsyms(quest)) &&
+	    !use_kallsyms(quest, module_is_loaded(quest->module) ? RUNNING_KALLSYMS : NULL) &&
+	    !use_module_file(quest) && !use_cached_kallsyms(quest))
+		problems_add(&quest->context->problems, PROBLEM_NO_MODULE_SYMBOLS,
+			     quest->module->short_name);
 }
 
 struct kernel_code kernel_find_code(struct symcache_context *context, const struct module *module)
 {
-	return module->kind == MODULE_KERNEL ? find_kernel(context, module)
-					     : find_module(context, module);
+	struct quest quest = { context, module, { .origin.state = FILE_MISSING } };
+	if (module->kind == MODULE_KERNEL)
+		find_kernel(&quest);
+	else if (module->kind == MODULE_KERNEL_MODULE)
+		find_module(&quest);
+	else if (!use_kallsyms(&quest, given_kallsyms(&quest)))
+		quest.code.origin.state = FILE_NOT_NEEDED;
+	return quest.code;
 }
 
 static struct elf_file *copy_own_vdso(void)
 {
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the auxiliary vector holds addresses as
-	// numbers.
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	if (!header)
 		return NULL;
@@ -243,4 +257,5 @@ void kernel_find_vdso(struct search *search, const struct module *module)
 	    (module->build_id.size ? build_id_matches(&module->build_id, &own->build_id)
 				   : !strcmp(module->path, "[vdso]") && kernel_is_running(module)))
 		search->found = TAKE(own);
+	search_servers(search, FETCH_BINARY);
 }

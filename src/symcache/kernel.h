@@ -1,23 +1,20 @@
 // Finds the symbols of the recorded kernel and its modules, and the image of its vdso. What the
 // running kernel offers is used only if it is the recorded one.
-// Threads: any. Each kallsyms file is read once, and lives until the list of them is destroyed.
+// Threads: any.
 #pragma once
 
-#include "symcache/context.h"
 #include "symcache/locate.h"
-#include "symcache/symbol_table.h"
+#include "symcache/text_symbols.h"
 
-struct kallsyms_files *kallsyms_files_create(void);
-void kallsyms_files_destroy(struct kallsyms_files *files);
-
-// At most one of the two sources is set.
+// At most one of the three sources is set.
 struct kernel_code {
 	struct elf_file *file; // For the caller to close.
 	const struct symbol_table *symbols;
+	const struct kallsyms *whole_list; // For code that may belong to any module.
 	struct module_file origin;
 	uint64_t shift; // Added to a run-time address, it gives the source's.
 };
 
-// For a module of kind MODULE_KERNEL or MODULE_KERNEL_MODULE.
+// For a kernel, a kernel module, or a kernel's address that no mapping holds.
 struct kernel_code kernel_find_code(struct symcache_context *context, const struct module *module);
 void kernel_find_vdso(struct search *search, const struct module *module);

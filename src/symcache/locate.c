@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "symcache/files.h"
+
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define DELETED_SUFFIX " (deleted)"
 
@@ -91,8 +93,10 @@ void search_try(struct search *search, const char *format, ...)
 	g_autofree char *path = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	SCOPED(elf_file_close) struct elf_file *file = elf_file_open(path);
-	if (!file)
+	SCOPED(elf_file_close)
+	struct elf_file *file =
+		search->may_be_packed ? elf_file_open_packed(path) : elf_file_open(path);
+	if (!file || (search->wants_code && file->lacks_code))
 		return;
 	if (!search->wanted.size || build_id_matches(&search->wanted, &file->build_id))
 		search->found = TAKE(file);
@@ -106,14 +110,16 @@ struct module_file search_conclude(const struct search *search, const char *name
 		return (struct module_file){ FILE_USED, search->found->path,
 					     search->found->build_id };
 	if (search->refused.path) {
-		problems_add(&search->context->problems, PROBLEM_BUILD_ID_DIFFERS, name);
+		problems_add(&search->context->problems,
+			     search->wanted.size ? PROBLEM_BUILD_ID_DIFFERS : PROBLEM_FILE_CHANGED,
+			     name);
 		return search->refused;
 	}
 	problems_add(&search->context->problems, PROBLEM_FILE_MISSING, name);
 	return (struct module_file){ .state = FILE_MISSING };
 }
 
-static void search_debug_dirs(struct search *search, const char *suffix)
+void search_debug_dirs(struct search *search, const char *suffix)
 {
 	g_auto(GStrv) dirs = debug_dirs(&search->context->options);
 	for (char **dir = dirs; *dir && search->wanted.size; dir++) {
@@ -133,28 +139,107 @@ void search_by_build_id(struct search *search, const char *cached_name)
 	search_debug_dirs(search, "");
 }
 
+void search_servers(struct search *search, enum fetched_file kind)
+{
+	if (search->found)
+		return;
+	g_autofree char *path = debuginfod_fetch(&search->context->problems, kind, &search->wanted);
+	if (path)
+		search_try(search, "%s", path);
+}
+
 static char *path_before_deletion(const char *path)
 {
 	bool is_deleted = g_str_has_suffix(path, DELETED_SUFFIX);
 	return g_strndup(path, strlen(path) - (is_deleted ? strlen(DELETED_SUFFIX) : 0));
 }
 
+static int64_t nanoseconds(struct timespec time)
+{
+	return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static bool is_x86(uint16_t machine)
+{
+	return machine == EM_X86_64 || machine == EM_386;
+}
+
+// Overlay file systems put bits of their own above the real number.
+static bool has_other_inode(const struct elf_file *file, const struct module *module)
+{
+	return module->inode && (uint32_t)module->inode != (uint32_t)file->status.st_ino;
+}
+
+// A linker's new file often gets the old one's inode, so times say more.
+static bool cannot_be_recorded_file(const struct elf_file *file, const struct module *module)
+{
+	if (module->in_guest ||
+	    (module->elf_machine && is_x86(module->elf_machine) != is_x86(file->machine)))
+		return true;
+	struct timespec changed =
+		has_other_inode(file, module) ? file->status.st_ctim : file->status.st_mtim;
+	return module->recorded_by_ns && nanoseconds(changed) > module->recorded_by_ns;
+}
+
+static void search_without_build_id(struct search *search, const struct module *module)
+{
+	const char *root = search->context->options.symfs;
+	if (root) { // The user vouches for its files.
+		g_autofree char *path = path_before_deletion(module->path);
+		search_try(search, "%s/%s", root, path + (path[0] == '/'));
+		return;
+	}
+	search_try(search, "%s", module->path);
+	if (search->found && cannot_be_recorded_file(search->found, module)) {
+		refuse(search, search->found);
+		elf_file_close(TAKE(search->found));
+	} else if (search->found && has_other_inode(search->found, module)) {
+		problems_add(&search->context->problems, PROBLEM_FILE_UNVERIFIED, module->path);
+	}
+}
+
+static void search_containers(struct search *search, const char *path)
+{
+	if (search->found || path[0] != '/')
+		return;
+	for (const char *const *root = containers_roots(&search->context->containers); *root;
+	     root++)
+		search_try(search, "%s%s", *root, path);
+}
+
 void locate_binary(struct search *search, const struct module *module)
 {
-	const char *root = locate_root(&search->context->options);
-	search_try(search, "%s%s%s", root, *root && module->path[0] != '/' ? "/" : "",
-		   module->path);
-	// Anywhere else, only the build id can tell that a file is the recorded one.
-	if (search->found || !search->wanted.size)
+	search->wants_code = module->kind == MODULE_FILE;
+	search->may_be_packed = module->kind == MODULE_KERNEL_MODULE;
+	if (!search->wanted.size) {
+		search_without_build_id(search, module);
 		return;
-	g_autofree char *path = path_before_deletion(module->path);
-	search_try(search, "%s%s", root, path);
-	search_by_build_id(search, "elf");
-	if (*root) {
-		g_autofree char *name = g_path_get_basename(path);
-		search_try(search, "%s/%s", root, name);
-		search_try(search, "%s", path);
 	}
+	const char *root = search->context->options.symfs;
+	g_autofree char *path = path_before_deletion(module->path);
+	g_autofree char *name = g_path_get_basename(path);
+	if (root) {
+		search_try(search, "%s/%s", root, path + (path[0] == '/'));
+		search_try(search, "%s/%s", root, name);
+	}
+	search_try(search, "%s", path);
+	search_by_build_id(search, "elf");
+	search_containers(search, path);
+	search_servers(search, FETCH_BINARY);
+}
+
+char *locate_perf_map(const struct symcache_options *options, int32_t pid, size_t *size)
+{
+	struct paths list = { 0 };
+	if (options->symfs)
+		paths_add(&list, "%s/tmp/perf-%d.map", options->symfs, pid);
+	paths_add(&list, "/tmp/perf-%d.map", pid);
+	*VECTOR_PUSH(&list.list) = container_perf_map_path(pid);
+	g_auto(GStrv) paths = paths_finish(&list);
+	char *text = NULL;
+	for (char **path = paths; *path && !text; path++)
+		text = read_regular_file(*path, size);
+	return text;
 }
 
 static void add_debuglink_paths(struct paths *paths, const char *dir, const char *link)
@@ -198,6 +283,13 @@ static char **debug_file_paths(const struct symcache_options *options, const str
 	g_auto(GStrv) dirs = debug_dirs(options);
 	for (char **debug_dir = dirs; *debug_dir; debug_dir++)
 		add_debug_dir_paths(&paths, *debug_dir, path, binary);
+	if (binary->path && g_str_has_prefix(binary->path, "/proc/") &&
+	    g_str_has_suffix(binary->path, path)) {
+		int root_size = (int)(strlen(binary->path) - strlen(path));
+		g_autofree char *in_container =
+			g_strdup_printf("%.*s" SYSTEM_DEBUG_DIR, root_size, binary->path);
+		add_debug_dir_paths(&paths, in_container, path, binary);
+	}
 	paths_add(&paths, "%s.debug", rooted);
 	paths_add(&paths, "%s/.debug/%s", dir, name);
 
@@ -225,21 +317,37 @@ static int usefulness(const struct elf_file *file)
 	return 4 * file->has_debug_info + 2 * file->has_symtab + file->has_debug_frame;
 }
 
-struct elf_file *locate_debug_file(const struct symcache_options *options,
-				   const struct module *module, const struct elf_file *binary)
+static void consider_debug_file(const char *path, const struct elf_file *binary,
+				struct elf_file **best)
+{
+	SCOPED(elf_file_close) struct elf_file *file = elf_file_open(path);
+	if (!file || elf_file_is_same(file, binary) ||
+	    usefulness(file) <= (*best ? usefulness(*best) : 0) || !belongs_to(file, binary))
+		return;
+	elf_file_close(*best);
+	*best = TAKE(file);
+}
+
+static bool has_dwarf(const struct elf_file *file)
+{
+	return file && file->has_debug_info;
+}
+
+struct elf_file *locate_debug_file(struct symcache_context *context, const struct module *module,
+				   const struct elf_file *binary)
 {
 	if (binary->has_debug_info && binary->has_symtab)
 		return NULL;
-	g_auto(GStrv) paths = debug_file_paths(options, module, binary);
+	g_auto(GStrv) paths = debug_file_paths(&context->options, module, binary);
 	struct elf_file *best = NULL;
-	for (char **path = paths; *path && !(best && best->has_debug_info); path++) {
-		SCOPED(elf_file_close) struct elf_file *file = elf_file_open(*path);
-		if (!file || elf_file_is_same(file, binary) ||
-		    usefulness(file) <= (best ? usefulness(best) : 0) || !belongs_to(file, binary))
-			continue;
-		elf_file_close(best);
-		best = TAKE(file);
-	}
+	for (char **path = paths; *path && !has_dwarf(best); path++)
+		consider_debug_file(*path, binary, &best);
+	g_autofree char *fetched =
+		has_dwarf(best)
+			? NULL
+			: debuginfod_fetch(&context->problems, FETCH_DEBUG_FILE, &binary->build_id);
+	if (fetched)
+		consider_debug_file(fetched, binary, &best);
 	return best;
 }
 
@@ -255,9 +363,8 @@ void locate_dwz_file(struct search *search, const struct elf_file *debug_file, c
 		search_try(search, "%s/%s", dir, link);
 	}
 	search_debug_dirs(search, ".debug");
-	if (!g_str_has_prefix(link, SYSTEM_DEBUG_DIR "/"))
-		return;
 	g_auto(GStrv) dirs = debug_dirs(&search->context->options);
-	for (char **dir = dirs; *dir; dir++)
+	for (char **dir = dirs; *dir && g_str_has_prefix(link, SYSTEM_DEBUG_DIR "/"); dir++)
 		search_try(search, "%s%s", *dir, link + strlen(SYSTEM_DEBUG_DIR));
+	search_servers(search, FETCH_DEBUG_FILE);
 }

@@ -9,12 +9,24 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_FILE_MISSING] = "no names or unwind data from missing or unreadable files",
 	[PROBLEM_BUILD_ID_DIFFERS] =
 		"files not used, as their build id differs from the recorded one",
+	[PROBLEM_FILE_CHANGED] =
+		"files not used, as they have no recorded build id and are newer than the "
+		"recording or for another CPU (--symfs / uses them anyway)",
+	[PROBLEM_FILE_UNVERIFIED] = "files that may not be the recorded ones, as they have no "
+				    "recorded build id and another inode",
+	[PROBLEM_DEBUGINFOD_FAILED] = "debuginfod failed",
 	[PROBLEM_NO_KERNEL_SYMBOLS] =
 		"no symbols for the recorded kernel (see --kallsyms and --vmlinux)",
-	[PROBLEM_KERNEL_ADDRESSES_HIDDEN] =
-		"no kernel names, as addresses are hidden (see kernel.kptr_restrict)",
+	[PROBLEM_NO_GUEST_SYMBOLS] = "no symbols for a guest's kernel (see --guestkallsyms)",
+	[PROBLEM_KALLSYMS_EMPTY] = "no kernel symbols in lists that are not kallsyms, or whose "
+				   "addresses are hidden (see kernel.kptr_restrict)",
+	[PROBLEM_KERNEL_NOT_RELOCATED] = "the kernel's address is unknown, so its names are right "
+					 "only if these are of the recorded boot",
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
 	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
+	[PROBLEM_PERF_MAP_DAMAGED] = "skipped lines that are not \"START SIZE NAME\" in map files",
+	[PROBLEM_PERF_MAP_AMBIGUOUS] = "generated code may have a later function's name, as map "
+				       "files use addresses twice (jitdump has times)",
 	[PROBLEM_DEBUG_INFO_DAMAGED] =
 		"inline frames and lines may be absent, as debug data is damaged",
 	[PROBLEM_DWZ_FILE_MISSING] =

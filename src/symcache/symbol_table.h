@@ -30,6 +30,7 @@ struct symbol_table {
 struct symbol {
 	const char *name; // Not demangled. NULL if none was found.
 	uint64_t start, size;
+	bool is_ambiguous; // The newest of several.
 };
 
 void symbol_table_deinit(struct symbol_table *table);

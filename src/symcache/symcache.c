@@ -1,7 +1,6 @@
 #include "symcache/symcache.h"
 
 #include "symcache/cfi.h"
-#include "symcache/kernel.h"
 #include "symcache/shared_table.h"
 #include "symcache/site.h"
 
@@ -54,7 +53,6 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->run = run;
 	cache->context.options = *options;
 	cache->context.demangler = demangler_create(options->demangling);
-	cache->context.kallsyms_files = kallsyms_files_create();
 	cache->images = shared_table_create(destroy_image_entry);
 	cache->sites = shared_table_create(destroy_site_entry);
 	return cache;
@@ -65,7 +63,8 @@ void symcache_destroy(struct symcache *cache)
 	symcache_flush_warnings(cache);
 	shared_table_destroy(cache->sites);
 	shared_table_destroy(cache->images);
-	kallsyms_files_destroy(cache->context.kallsyms_files);
+	kallsyms_files_deinit(&cache->context.kallsyms_files);
+	containers_deinit(&cache->context.containers);
 	demangler_destroy(cache->context.demangler);
 	g_free(cache);
 }
@@ -161,6 +160,14 @@ bool symcache_place(struct symcache *cache, const struct module *module, uint64_
 struct module_file symcache_module_file(struct symcache *cache, const struct module *module)
 {
 	return image_file(image_of(cache, module));
+}
+
+struct build_id symcache_build_id(struct symcache *cache, const struct module *module)
+{
+	if (module->build_id.size)
+		return module->build_id;
+	struct module_file file = symcache_module_file(cache, module);
+	return file.state == FILE_USED ? file.build_id : module->build_id;
 }
 
 struct module_debug_data symcache_module_debug_data(struct symcache *cache,

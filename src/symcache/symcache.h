@@ -102,6 +102,8 @@ bool symcache_place(struct symcache *cache, const struct module *module, uint64_
 
 // Each looks for its files, if nothing has yet.
 struct module_file symcache_module_file(struct symcache *cache, const struct module *module);
+// The recorded one, else that of the file in use.
+struct build_id symcache_build_id(struct symcache *cache, const struct module *module);
 struct module_debug_data symcache_module_debug_data(struct symcache *cache,
 						    const struct module *module);
 

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "symcache/files.h"
-
-#define KERNEL_PAGE_SIZE ((uint64_t)4096)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct lines {
@@ -17,7 +14,14 @@ static struct lines lines_of(char *text, size_t size)
 	return (struct lines){ text + skipped, text + size };
 }
 
-// Ends the line in place. NULL after the last.
+static char *skip_blanks(char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
+// Trims the line and ends it in place. NULL after the last.
 static char *next_line(struct lines *lines)
 {
 	char *line = lines->next;
@@ -26,8 +30,10 @@ static char *next_line(struct lines *lines)
 	char *end = memchr(line, '\n', (size_t)(lines->end - line));
 	end = end ? end : lines->end;
 	lines->next = end < lines->end ? end + 1 : end;
-	end[end > line && end[-1] == '\r' ? -1 : 0] = 0;
-	return line;
+	while (end > line && g_ascii_isspace(end[-1]))
+		end--;
+	*end = 0;
+	return skip_blanks(line);
 }
 
 // Takes a number and the blanks after it. strtoull() would double the time for a kallsyms.
@@ -39,9 +45,7 @@ static bool take_hex(char **text, uint64_t *ret)
 		value = value << 4 | (uint64_t)((*at & 0xf) + (*at >> 6) * 9);
 	if (at == digits || (*at != ' ' && *at != '\t'))
 		return false;
-	while (*at == ' ' || *at == '\t')
-		at++;
-	*text = at;
+	*text = skip_blanks(at);
 	*ret = value;
 	return true;
 }
@@ -74,19 +78,18 @@ static struct symbol_table *module_symbols(struct kallsyms *kallsyms, const char
 static void add_kallsyms_line(struct kallsyms *kallsyms, char *line)
 {
 	uint64_t address;
-	if (!take_hex(&line, &address) || !address || !line[0] || line[1] != ' ')
+	if (!take_hex(&line, &address) || !address || !line[0] || !g_ascii_isspace(line[1]))
 		return;
-	char type = (char)(line[0] | ('a' - 'A')), *name = line + 2;
+	char type = (char)(line[0] | ('a' - 'A')), *name = skip_blanks(line + 2);
 	bool is_code = type == 't' || type == 'w';
 	if ((!is_code && type != 'd' && type != 'b') || !name[0] || name[0] == '$')
 		return;
 
 	struct symbol_table *table = &kallsyms->kernel;
-	char *tab = strchr(name, '\t');
-	if (tab) {
-		*tab = 0;
-		table = module_symbols(kallsyms, tab + 1, address, is_code);
-	}
+	char *blank = name + strcspn(name, " \t");
+	if (*blank && *skip_blanks(blank) == '[')
+		table = module_symbols(kallsyms, skip_blanks(blank), address, is_code);
+	*blank = 0;
 	// A long function may be followed by any gap, so only the last symbol is bounded, below.
 	symbol_table_add(table, name, address, UINT64_MAX,
 			 (struct symbol_traits){ .is_unsized = true });
@@ -102,13 +105,9 @@ static void finish_kallsyms_table(struct symbol_table *table)
 	symbol_table_finish(table);
 }
 
-void kallsyms_init(struct kallsyms *kallsyms, const char *path)
+void kallsyms_parse(struct kallsyms *kallsyms, char *text, size_t size)
 {
-	size_t size;
-	*kallsyms = (struct kallsyms){ .text = read_regular_file(path, &size) };
-	if (!kallsyms->text)
-		return;
-	struct lines lines = lines_of(kallsyms->text, size);
+	struct lines lines = lines_of(text, size);
 	for (char *line; (line = next_line(&lines));)
 		add_kallsyms_line(kallsyms, line);
 	finish_kallsyms_table(&kallsyms->kernel);
@@ -122,23 +121,38 @@ void kallsyms_deinit(struct kallsyms *kallsyms)
 		symbol_table_deinit(&kallsyms->modules.items[i].symbols);
 	g_free(kallsyms->modules.items);
 	symbol_table_deinit(&kallsyms->kernel);
-	g_free(kallsyms->text);
 }
 
-bool perf_map_read(struct symbol_table *table, const char *path)
+const struct symbol_table *kallsyms_table_at(const struct kallsyms *kallsyms, uint64_t address)
 {
-	size_t size;
-	g_autofree char *text = read_regular_file(path, &size);
-	if (!text)
-		return false;
+	const struct symbol_table *nearest = NULL;
+	uint64_t nearest_start = 0;
+	for (size_t i = 0; i <= kallsyms->modules.count; i++) {
+		const struct symbol_table *table =
+			i ? &kallsyms->modules.items[i - 1].symbols : &kallsyms->kernel;
+		const struct range *range = range_map_find(&table->map, address);
+		if (range && range->start > nearest_start) {
+			nearest = table;
+			nearest_start = range->start;
+		}
+	}
+	return nearest;
+}
+
+size_t perf_map_parse(struct symbol_table *table, char *text, size_t size)
+{
+	size_t bad_lines = 0;
 	table->newest_wins = true;
 	struct lines lines = lines_of(text, size);
 	for (char *line; (line = next_line(&lines));) {
+		bool is_blank = !*line;
 		uint64_t start, length;
-		if (take_hex(&line, &start) && take_hex(&line, &length) && *line)
-			symbol_table_add(table, arena_strdup(&table->names, line), start,
-					 start + length, (struct symbol_traits){ 0 });
+		if (take_hex(&line, &start) && take_hex(&line, &length))
+			symbol_table_add(table, line, start, start + length,
+					 (struct symbol_traits){ 0 });
+		else
+			bad_lines += !is_blank;
 	}
 	symbol_table_finish(table);
-	return true;
+	return bad_lines;
 }

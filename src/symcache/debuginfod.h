@@ -1,0 +1,15 @@
+// Fetches files by build id from the servers in DEBUGINFOD_URLS. Without that, it does nothing.
+// Threads: any.
+#pragma once
+
+#include "base/module.h"
+#include "symcache/problems.h"
+
+enum fetched_file {
+	FETCH_BINARY,
+	FETCH_DEBUG_FILE
+};
+
+// The path in debuginfod's cache, for g_free(); or NULL.
+char *debuginfod_fetch(struct problems *problems, enum fetched_file kind,
+		       const struct build_id *id);
