@@ -10,11 +10,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #define ATTR_SIZE PERF_ATTR_SIZE_VER5 // Old enough for any perf.
 #define RECORD_FINISHED_ROUND 68
+#define FEATURE_OSRELEASE 4
 #define FEATURE_ARCH 6
 #define FEATURE_NRCPUS 7
 #define FEATURE_EVENT_DESC 12
@@ -36,12 +38,12 @@ struct file_head {
 
 struct feature_string {
 	uint32_t size;
-	char text[20];
+	char text[68];
 };
 
 struct file_tail {
-	struct section arch_section, cpus_section, event_section;
-	struct feature_string arch;
+	struct section release_section, arch_section, cpus_section, event_section;
+	struct feature_string release, arch;
 	struct {
 		uint32_t present, online;
 	} cpus;
@@ -60,7 +62,8 @@ static struct file_head head = {
 	.attr_entry_size = ATTR_SIZE + sizeof(struct section),
 	.attrs = { offsetof(struct file_head, attr), ATTR_SIZE + sizeof(struct section) },
 	.data = { .offset = sizeof(struct file_head) },
-	.features = { 1 << FEATURE_ARCH | 1 << FEATURE_NRCPUS | 1 << FEATURE_EVENT_DESC },
+	.features = { 1 << FEATURE_OSRELEASE | 1 << FEATURE_ARCH | 1 << FEATURE_NRCPUS |
+		      1 << FEATURE_EVENT_DESC },
 };
 static int data_fd, truth_fd;
 static uint64_t last_time, sample_count;
@@ -113,15 +116,21 @@ void writer_close(void)
 {
 	uint64_t end = head.data.offset + head.data.size;
 	struct file_tail tail = {
+		.release_section = { end + offsetof(struct file_tail, release),
+				     sizeof(tail.release) },
 		.arch_section = { end + offsetof(struct file_tail, arch), sizeof(tail.arch) },
 		.cpus_section = { end + offsetof(struct file_tail, cpus), sizeof(tail.cpus) },
 		.event_section = { end + offsetof(struct file_tail, event), sizeof(tail.event) },
+		.release = { .size = sizeof(tail.release.text) },
 		.arch = { sizeof(tail.arch.text), ARCH_NAME },
 		.cpus = { get_nprocs_conf(), get_nprocs() },
 		.event = { .count = 1,
 			   .attr_size = ATTR_SIZE,
 			   .name = { sizeof(tail.event.name.text), "cpu-clock" } },
 	};
+	struct utsname system;
+	uname(&system);
+	memcpy(tail.release.text, system.release, sizeof(system.release));
 	memcpy(tail.event.attr, head.attr, ATTR_SIZE);
 	write_all(data_fd, &tail, sizeof(tail));
 	lseek(data_fd, 0, SEEK_SET);

@@ -45,6 +45,7 @@ static void collect(struct collector *collector, const struct chunk_item *item,
 			.module = g_string_chunk_insert_const(collector->strings,
 							      site->module->short_name),
 			.offset = site->offset,
+			.is_anonymous = site->module->kind == MODULE_ANONYMOUS,
 			.is_return_address = site->is_return_address,
 			.names = names_of(collector, symcache_names(collector->cache, site)),
 		};
@@ -114,8 +115,9 @@ struct found search_stacks(const struct stack_search *search)
 		.stacks = keep(g_array_new(false, false, sizeof(struct found_stack))),
 		.strings = keep(g_string_chunk_new(4096)),
 	};
+	struct unwind_options unwinding = { .max_stack = search->max_stack ?: TRUTH_MAX_FRAMES };
 	for (unsigned i = 0; i < jobs; i++)
-		collector.unwinders[i] = unwinder_create(recording, cache, TRUTH_MAX_FRAMES);
+		collector.unwinders[i] = unwinder_create(recording, cache, &unwinding);
 	require_success(pipeline_run(recording, &collector.sink, NULL));
 	for (unsigned i = 0; i < jobs; i++)
 		unwinder_destroy(collector.unwinders[i]);
@@ -157,10 +159,15 @@ void assert_chains(struct found found, const char *leaf, const char *pattern)
 		      found.warnings);
 }
 
-static bool is_true_frame(const struct found_frame *frame, const struct truth_frame *truth)
+static bool is_true_frame(const struct found_frame *frame, const struct true_stack *truth,
+			  uint32_t index)
 {
-	return frame->address + frame->is_return_address == truth->runtime_addr &&
-	       frame->offset == truth->file_offset && !(truth->exact && frame->is_return_address);
+	const struct truth_frame *expected = &truth->frames[index];
+	// libgcc takes a signal trampoline for a caller, though it made no call.
+	bool is_trampoline = index + 1 < truth->sample.frame_count && expected[1].exact;
+	uint64_t into_call = !expected->exact && !is_trampoline;
+	return frame->address == expected->runtime_addr - into_call &&
+	       (frame->offset == expected->file_offset - into_call || frame->is_anonymous);
 }
 
 // NULL if there is none.
@@ -169,15 +176,9 @@ static const char *fault_of(const struct found_stack *stack, const struct true_s
 	const struct truth_sample *sample = &truth->sample;
 	if (stack->time != sample->time || stack->tid != (int32_t)sample->tid)
 		return "is another sample";
-	for (uint32_t i = 0; i < MIN(stack->depth, sample->frame_count); i++) {
-		// libgcc takes a signal trampoline for a caller, though it made no call.
-		bool is_trampoline = i + 1 < sample->frame_count && truth->frames[i + 1].exact;
-		if (!is_true_frame(&stack->frames[i], &truth->frames[i]))
+	for (uint32_t i = 0; i < MIN(stack->depth, sample->frame_count); i++)
+		if (!is_true_frame(&stack->frames[i], truth, i))
 			return "has a wrong frame";
-		if (!truth->frames[i].exact && !stack->frames[i].is_return_address &&
-		    !is_trampoline)
-			return "does not look a caller up at its call";
-	}
 	if (stack->depth < sample->reachable_count)
 		return "ends too soon";
 	if (!sample->complete)

@@ -10,6 +10,7 @@ struct found_frame {
 	uint64_t address;   // As the unwinder gives it.
 	const char *module; // Its short name.
 	uint64_t offset;
+	bool is_anonymous; // Then the offset is a run-time address.
 	bool is_return_address;
 	const char *names; // As in "inner (inlined) < outer"; "?" where there is no symbol.
 };
@@ -31,8 +32,9 @@ struct found {
 };
 
 struct stack_search {
-	const char *path; // Default: "perf.data".
-	unsigned jobs;	  // Default: 2.
+	const char *path;   // Default: "perf.data".
+	unsigned jobs;	    // Default: 2.
+	uint32_t max_stack; // Default: TRUTH_MAX_FRAMES.
 	enum chunk_order order;
 	struct symcache_options symcache; // Inlines are always on.
 	// Called by a worker before it looks at a chunk, which it may hold up.
