@@ -8,7 +8,7 @@
 static struct found sample_and_check(const char *const *argv, unsigned stack_size)
 {
 	const char *recording = record_with_sampler(.argv = argv, .stack_size = stack_size);
-	struct found found = find_stacks(.path = recording);
+	struct found found = find_stacks_both_ways();
 	assert_true_stacks(found, read_truth(recording));
 	return found;
 }
@@ -86,6 +86,16 @@ TEST(nested_signal_handlers_lead_back_to_the_interrupted_code)
 	assert_chains(found, "leaf",
 		      "leaf < on_second < " LIBC_FRAMES "on_first < " LIBC_FRAMES
 		      "interrupted < main < " LIBC_FRAMES "_start$");
+}
+
+TEST(a_handler_on_its_own_stack_leads_to_the_interrupted_frame_and_says_why_no_further)
+{
+	const char *program = compile(.source = "signals.c", .flags = "-O2 -g -DOWN_STACK");
+	struct found found = sample_and_check(STRINGS(program), 60000);
+	assert_chains(found, "leaf", "leaf < on_second < " LIBC_FRAMES "on_first < [^<]+ < ");
+	for (size_t i = 0; i < found.count; i++)
+		if (count_occurrences(found.stacks[i].chain, "on_first"))
+			ck_assert_str_eq(stack_end_name(found.stacks[i].end), "on a signal stack");
 }
 
 TEST(each_thread_has_its_own_name_and_stack)

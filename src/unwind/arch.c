@@ -10,6 +10,9 @@ static const struct {
 	const struct arch *arch;
 } arches[] = {
 	{ EM_X86_64, PERF_SAMPLE_REGS_ABI_64, &arch_x86_64 },
+	{ EM_X86_64, PERF_SAMPLE_REGS_ABI_32, &arch_i386 },
+	{ EM_386, PERF_SAMPLE_REGS_ABI_32, &arch_i386 },
+	{ EM_AARCH64, PERF_SAMPLE_REGS_ABI_64, &arch_aarch64 },
 };
 
 const struct arch *arch_find(uint16_t elf_machine, uint64_t register_abi)

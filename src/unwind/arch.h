@@ -1,11 +1,27 @@
 // What the unwinder must know of a CPU architecture. Each has a file that fills in one struct.
 #pragma once
 
-#include <stdint.h>
-
 #include "symcache/unwind_rule.h"
+#include "unwind/instruction.h"
 
 #define NO_REGISTER UINT8_MAX
+#define CODE_BYTES(text)                                                                           \
+	{                                                                                          \
+		(const uint8_t *)(text), sizeof(text) - 1                                          \
+	}
+
+// Where the kernel keeps the registers that a signal interrupted, for trampolines without CFI.
+// Offsets are from the stack pointer with which the handler returns.
+struct signal_frame {
+	struct bytes trampoline;
+	uint8_t popped; // By the trampoline's first instruction.
+	uint16_t registers_offset;
+	const uint8_t *register_words; // By DWARF number, from that offset.
+	uint8_t pc_word;
+	// If not 0, the frame has this value at this offset: it can be told without the code.
+	uint32_t magic;
+	uint16_t magic_offset;
+};
 
 struct arch {
 	uint8_t word_size;
@@ -16,10 +32,24 @@ struct arch {
 	// For each DWARF number below `register_count`, the register's bit in that mask.
 	uint8_t register_count;
 	uint8_t register_bits[CFI_REGISTER_COUNT];
-	uint64_t address_mask; // The bits of a saved return address that are the address.
+
+	uint64_t address_mask; // The bits of a saved return address that can be the address.
+	// Where return addresses are signed: the sizes of address space that a kernel may have, in
+	// bits, widest first and 0-ended. A signature takes the bits above.
+	uint8_t address_widths[6];
+
+	struct instruction (*decode)(struct bytes code);
+	uint8_t instruction_alignment;
+	struct signal_frame signal_frames[2]; // Unused ones are empty.
 };
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_i386, arch_aarch64;
 
 // For a task with this PERF_SAMPLE_REGS_ABI on this machine. NULL if we cannot unwind it.
 const struct arch *arch_find(uint16_t elf_machine, uint64_t register_abi);
+
+// How many bytes a call pushes.
+static inline unsigned arch_call_size(const struct arch *arch)
+{
+	return arch->link == NO_REGISTER ? arch->word_size : 0;
+}

@@ -9,6 +9,7 @@ struct frames {
 	const struct site **sites;
 	uint32_t *site_ids;
 	bool *is_interrupted;
+	uint64_t *stack_pointers; // Only of the frames that a walk found.
 };
 
 // The caller sees to it that there is room.

@@ -50,7 +50,8 @@ bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
 			context_enter_exec(&context, task, sample->cpumode, address);
 			has_user_frames = true;
 		}
-		bool is_return_address = !starts_context && address;
+		bool is_call = sample->chain_holds_calls && cpumode == PERF_RECORD_MISC_USER;
+		bool is_return_address = !starts_context && address && !is_call;
 		frames_push(&found, address,
 			    site_cache_find(cache, &context, address, is_return_address), false);
 		starts_context = false;

@@ -13,6 +13,7 @@ void site_cache_deinit(struct site_cache *cache)
 {
 	hash_index_deinit(&cache->index);
 	g_free(cache->sites.items);
+	arena_deinit(&cache->arena);
 }
 
 void site_cache_find_mapping(struct site_cache *cache, struct code_context *context,

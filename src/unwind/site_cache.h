@@ -2,6 +2,7 @@
 // address spaces and the shared symcache.
 #pragma once
 
+#include "base/arena.h"
 #include "base/hash_index.h"
 #include "base/vector.h"
 #include "ingest/address_space.h"
@@ -15,6 +16,7 @@ struct cached_site {
 	const struct site *site;
 	struct unwind_rule rule; // Its kind is 0 until it is asked for.
 	uint32_t id : 31, is_return_address : 1;
+	struct code_facts *facts; // NULL until they are asked for.
 };
 
 struct site_cache {
@@ -26,6 +28,7 @@ struct site_cache {
 		struct mapping mapping;
 	} mappings[MAPPING_SLOTS];
 	uint64_t lookups, mapping_misses;
+	struct arena arena;
 };
 
 // Where a run of frames is looked up. It remembers the last mapping, which the next often shares.
@@ -58,16 +61,29 @@ static inline bool site_key_matches(const void *data, uint32_t item)
 	       site->is_return_address == key->is_return_address;
 }
 
+static inline const struct mapping *
+site_cache_mapping(struct site_cache *cache, struct code_context *context, uint64_t address)
+{
+	const struct mapping *mapping = &context->mapping;
+	if (address - mapping->start >= mapping->end - mapping->start)
+		site_cache_find_mapping(cache, context, address);
+	return mapping;
+}
+
+static inline bool site_cache_is_mapped(struct site_cache *cache, struct code_context *context,
+					uint64_t address)
+{
+	return site_cache_mapping(cache, context, address)->module != context->unknown;
+}
+
 // The result holds until the next lookup.
 static inline struct cached_site *site_cache_find(struct site_cache *cache,
 						  struct code_context *context, uint64_t address,
 						  bool is_return_address)
 {
 	// A call may be the last instruction of its mapping.
-	uint64_t code = address - is_return_address;
-	const struct mapping *mapping = &context->mapping;
-	if (code - mapping->start >= mapping->end - mapping->start)
-		site_cache_find_mapping(cache, context, code);
+	const struct mapping *mapping =
+		site_cache_mapping(cache, context, address - is_return_address);
 	struct site_key key = { cache->sites.items, mapping->module, address - mapping->bias,
 				is_return_address };
 	uint32_t hash = hash_u64(key.offset + (uintptr_t)key.module);

@@ -3,13 +3,13 @@
 #include "base/pages.h"
 #include "unwind/contexts.h"
 #include "unwind/converted_chain.h"
+#include "unwind/leaf_caller.h"
 #include "unwind/recorded_chain.h"
-#include "unwind/walk.h"
 
 struct unwinder {
 	struct site_cache cache;
 	struct frames frames;
-	uint32_t max_stack;
+	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
 	uint64_t ends[STACK_END_COUNT], general_stacks;
 	struct arena arena;
@@ -20,7 +20,7 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 {
 	struct unwinder *unwinder = pages_alloc_zeroed(sizeof(*unwinder));
 	site_cache_init(&unwinder->cache, cache);
-	unwinder->max_stack = options->max_stack;
+	unwinder->options = *options;
 	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
 		unwinder->arches[abi] = arch_find(recording->elf_machine, abi);
 	size_t room = 2 * (size_t)options->max_stack;
@@ -29,6 +29,7 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 		.sites = ARENA_NEW(&unwinder->arena, const struct site *, room),
 		.site_ids = ARENA_NEW(&unwinder->arena, uint32_t, room),
 		.is_interrupted = ARENA_NEW(&unwinder->arena, bool, room),
+		.stack_pointers = ARENA_NEW(&unwinder->arena, uint64_t, room),
 	};
 	return unwinder;
 }
@@ -48,33 +49,52 @@ const struct site *unwinder_site(struct unwinder *unwinder, const struct task_vi
 	return site_cache_find(&unwinder->cache, &context, address, false)->site;
 }
 
-static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
-					const struct sample *sample)
+// Its `arch` is NULL if we do not know the CPU.
+static struct walk walk_of(struct unwinder *unwinder, const struct chunk_item *item,
+			   const struct sample *sample, struct code_context *context)
 {
 	bool abi_is_known = sample->register_abi < G_N_ELEMENTS(unwinder->arches);
-	const struct arch *arch = abi_is_known ? unwinder->arches[sample->register_abi] : NULL;
-	struct frames *frames = &unwinder->frames;
-	struct walk walk = {
-		.arch = arch,
+	*context = context_of_cpumode(item->task, PERF_RECORD_MISC_USER);
+	return (struct walk){
+		.arch = abi_is_known ? unwinder->arches[sample->register_abi] : NULL,
 		.cache = &unwinder->cache,
-		.context = context_of_cpumode(item->task, PERF_RECORD_MISC_USER),
+		.context = context,
 		.register_mask = item->layout->attr.sample_regs_user,
 		.registers = sample->registers,
 		.copy = { .bytes = sample->stack, .is_full = sample->stack_is_full },
-		.limit = frames->depth + unwinder->max_stack,
+		.limit = unwinder->frames.depth + unwinder->options.max_stack,
 	};
+}
+
+static void complete_recorded_chain(struct unwinder *unwinder, const struct chunk_item *item,
+				    const struct sample *sample)
+{
+	struct code_context context;
+	struct walk walk = walk_of(unwinder, item, sample, &context);
+	walk.limit = unwinder->options.max_stack;
+	if (walk.arch && walk.arch->link != NO_REGISTER && !sample->chain_holds_calls)
+		leaf_caller_insert(&walk, &unwinder->frames);
+}
+
+static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
+					const struct sample *sample)
+{
+	struct frames *frames = &unwinder->frames;
+	struct code_context context;
+	struct walk walk = walk_of(unwinder, item, sample, &context);
+	const struct arch *arch = walk.arch;
 	if (!arch || !walk_sampled_register(&walk, arch->pc_bit, &walk.pc) ||
 	    !walk_sampled_register(&walk, arch->register_bits[arch->sp], &walk.copy.start))
 		return STACK_UNSUPPORTED_CPU;
-	if (!unwinder->max_stack)
+	if (!unwinder->options.max_stack)
 		return STACK_AT_LIMIT;
-	if (context_enter_exec(&walk.context, item->task, sample->cpumode, walk.pc)) {
-		frames_push(frames, walk.pc,
-			    site_cache_find(walk.cache, &walk.context, walk.pc, false), true);
+	if (context_enter_exec(&context, item->task, sample->cpumode, walk.pc)) {
+		frames_push(frames, walk.pc, site_cache_find(walk.cache, &context, walk.pc, false),
+			    true);
 		return STACK_IN_EXEC;
 	}
 	enum stack_end end;
-	if (walk_fast(&walk, frames, &end))
+	if (!unwinder->options.general_only && walk_fast(&walk, frames, &end))
 		return end;
 	unwinder->general_stacks++;
 	return walk_general(&walk, frames);
@@ -86,9 +106,12 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 	struct frames *frames = &unwinder->frames;
 	frames->depth = 0;
 	uint64_t recorded_length = converted_chain_start(sample);
-	bool has_user_frames = recorded_length &&
-			       recorded_chain_read(&unwinder->cache, item->task, sample,
-						   recorded_length, unwinder->max_stack, frames);
+	bool has_user_frames =
+		recorded_length &&
+		recorded_chain_read(&unwinder->cache, item->task, sample, recorded_length,
+				    unwinder->options.max_stack, frames);
+	if (has_user_frames && sample->registers)
+		complete_recorded_chain(unwinder, item, sample);
 	uint32_t recorded_depth = frames->depth;
 	// The registers of a guest's sample are those of the host thread that runs it.
 	bool is_unwound = sample->registers && event_has_stack_copies(item->layout) &&
@@ -96,7 +119,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 	enum stack_end end = STACK_RECORDED;
 	if (recorded_length < sample->chain_length)
 		end = converted_chain_read(&unwinder->cache, item->task, sample,
-					   unwinder->max_stack, frames);
+					   unwinder->options.max_stack, frames);
 	else if (is_unwound)
 		end = unwind_user_stack(unwinder, item, sample);
 	unwinder->ends[end]++;

@@ -28,8 +28,9 @@ struct stack {
 };
 
 struct unwind_options {
-	uint32_t
-		max_stack; // Limits the recorded and the unwound frames separately, as perf's does.
+	// Limits the recorded and the unwound frames separately, as perf's does.
+	uint32_t max_stack;
+	bool general_only; // Uses no compiled rule, so that tests can compare the two walks.
 };
 
 struct unwinder;

@@ -14,10 +14,18 @@ struct stack_copy {
 	bool is_full;
 };
 
+// The registers that compiled rules use.
+struct position {
+	uint64_t pc, sp, fp;
+	uint64_t link;	     // 0 once a call has overwritten it.
+	bool is_interrupted; // Else `pc` is a return address.
+	bool follows_fp;     // The last step was along the chain of frame pointers.
+};
+
 struct walk {
 	const struct arch *arch;
 	struct site_cache *cache;
-	struct code_context context;
+	struct code_context *context;
 	uint64_t register_mask;
 	const unaligned_u64 *registers; // One for each bit of the mask.
 	struct stack_copy copy;
@@ -73,4 +81,27 @@ static inline enum stack_end walk_end_at(const struct cached_site *site)
 	default:
 		return STACK_NO_UNWIND_DATA;
 	}
+}
+
+// Moves to the caller by a rule that names one. Otherwise says why not.
+static inline bool walk_step(const struct stack_copy *copy, size_t word_size,
+			     struct unwind_rule rule, struct position *at, enum stack_end *end)
+{
+	uint64_t cfa = (rule.kind == RULE_FROM_SP ? at->sp : at->fp) + (int64_t)rule.cfa_offset;
+	uint64_t pc = at->link;
+	if (G_UNLIKELY(rule.ra_offset ? cfa <= at->sp : cfa < at->sp || !pc)) {
+		*end = STACK_BAD_UNWIND_DATA;
+		return false;
+	}
+	if (rule.ra_offset && !stack_copy_read(copy, cfa + rule.ra_offset, word_size, &pc)) {
+		*end = stack_copy_lacks(copy, cfa + rule.ra_offset);
+		return false;
+	}
+	// Once an epilogue has popped it, the slot is below the copy and the register is restored.
+	uint64_t slot = cfa + rule.fp_offset, fp = at->fp;
+	if (rule.fp_offset && slot >= copy->start && !stack_copy_read(copy, slot, word_size, &fp))
+		fp = 0;
+	*at = (struct position){ .pc = pc, .sp = cfa, .fp = fp };
+	*end = STACK_COMPLETE;
+	return pc != 0;
 }

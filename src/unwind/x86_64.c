@@ -1,4 +1,15 @@
 #include "unwind/arch.h"
+#include "unwind/x86_decode.h"
+
+static struct instruction decode(struct bytes code)
+{
+	return x86_decode(code, 8);
+}
+
+// clang-format off
+//                                       ax  dx  cx  bx  si di bp  sp  r8 to r15               ip
+static const uint8_t context_words[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 };
+// clang-format on
 
 const struct arch arch_x86_64 = {
 	.word_size = 8,
@@ -11,4 +22,13 @@ const struct arch arch_x86_64 = {
 	//                 ax dx cx bx si di bp sp r8 to r15                       ip
 	.register_bits = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 	.address_mask = UINT64_MAX,
+	.decode = decode,
+	.instruction_alignment = 1,
+	.signal_frames = { {
+		// mov $SYS_rt_sigreturn, %rax; syscall
+		.trampoline = CODE_BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
+		.registers_offset = 40,
+		.register_words = context_words,
+		.pc_word = 16,
+	} },
 };

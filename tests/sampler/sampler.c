@@ -17,6 +17,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -55,6 +56,7 @@ static atomic_flag lock = ATOMIC_FLAG_INIT;
 static struct capture capture;
 static pid_t newest_tid;
 static bool finished;
+static sigjmp_buf after_unwinding;
 
 static void acquire_lock(void)
 {
@@ -101,11 +103,28 @@ static void capture_stack(void)
 	capture.stack_size = available < settings.stack_size ? available : settings.stack_size;
 }
 
+static void on_fault(int signal)
+{
+	(void)signal;
+	siglongjmp(after_unwinding, 1);
+}
+
+// gcc's tables are wrong for the last instructions of a realigned frame, and libgcc then crashes a
+// frame or two further on. The truth is what it had found until then.
+static void run_libgcc(void)
+{
+	struct sigaction previous;
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_fault }, &previous);
+	if (sigsetjmp(after_unwinding, true) == 0)
+		_Unwind_Backtrace(add_true_frame, NULL);
+	sigaction(SIGSEGV, &previous, NULL);
+}
+
 static void capture_truth(void)
 {
 	struct truth_sample *truth = &capture.truth;
 	*truth = (struct truth_sample){ 0 };
-	_Unwind_Backtrace(add_true_frame, NULL);
+	run_libgcc();
 	if (truth->frame_count == 0)
 		return;
 
@@ -227,6 +246,7 @@ __attribute__((constructor)) static void sampler_start(void)
 	// No other handler may run on top of this one: its frames would hide the sampled ones.
 	struct sigaction action = { .sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART };
 	sigfillset(&action.sa_mask);
+	sigdelset(&action.sa_mask, SIGSEGV);
 	sigaction(SIGPROF, &action, NULL);
 	struct timeval period = { .tv_usec = settings.period_ns / 1000 };
 	setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL);

@@ -115,7 +115,8 @@ struct found search_stacks(const struct stack_search *search)
 		.stacks = keep(g_array_new(false, false, sizeof(struct found_stack))),
 		.strings = keep(g_string_chunk_new(4096)),
 	};
-	struct unwind_options unwinding = { .max_stack = search->max_stack ?: TRUTH_MAX_FRAMES };
+	struct unwind_options unwinding = { .max_stack = search->max_stack ?: TRUTH_MAX_FRAMES,
+					    .general_only = search->general_only };
 	for (unsigned i = 0; i < jobs; i++)
 		collector.unwinders[i] = unwinder_create(recording, cache, &unwinding);
 	require_success(pipeline_run(recording, &collector.sink, NULL));
@@ -179,8 +180,6 @@ static const char *fault_of(const struct found_stack *stack, const struct true_s
 	for (uint32_t i = 0; i < MIN(stack->depth, sample->frame_count); i++)
 		if (!is_true_frame(&stack->frames[i], truth, i))
 			return "has a wrong frame";
-	if (stack->depth < sample->reachable_count)
-		return "ends too soon";
 	if (!sample->complete)
 		return NULL;
 	if (stack->depth > sample->frame_count)
@@ -207,16 +206,45 @@ static const char *side_by_side(const struct found_stack *stack, const struct tr
 	return text->str;
 }
 
-void assert_true_stacks(struct found found, struct truth truth)
+static void compare_with_truth(struct found found, struct truth truth, bool may_end_early)
 {
 	ck_assert_uint_eq(found.count, truth.count);
 	ck_assert_uint_gt(truth.count, 0);
 	for (size_t i = 0; i < truth.count; i++) {
 		const struct found_stack *stack = &found.stacks[i];
 		const char *fault = fault_of(stack, &truth.stacks[i]);
+		if (!fault && !may_end_early &&
+		    stack->depth < truth.stacks[i].sample.reachable_count)
+			fault = "ends too soon";
 		if (fault)
 			ck_abort_msg("stack %zu of %zu %s (%s)\n%s%s", i, truth.count, fault,
 				     stack_end_name(stack->end),
 				     side_by_side(stack, &truth.stacks[i]), found.warnings);
 	}
+}
+
+void assert_true_stacks(struct found found, struct truth truth)
+{
+	compare_with_truth(found, truth, false);
+}
+
+void assert_no_wrong_frames(struct found found, struct truth truth)
+{
+	compare_with_truth(found, truth, true);
+}
+
+struct found find_stacks_both_ways(void)
+{
+	struct found fast = find_stacks(), general = find_stacks(.general_only = true);
+	ck_assert_uint_eq(fast.count, general.count);
+	for (size_t i = 0; i < fast.count; i++) {
+		const struct found_stack *a = &fast.stacks[i], *b = &general.stacks[i];
+		bool agree = a->depth == b->depth && a->end == b->end;
+		for (uint32_t frame = 0; agree && frame < a->depth; frame++)
+			agree = a->frames[frame].address == b->frames[frame].address;
+		if (!agree)
+			ck_abort_msg("the walks disagree:\n%s (%s)\n%s (%s)", a->chain,
+				     stack_end_name(a->end), b->chain, stack_end_name(b->end));
+	}
+	return fast;
 }

@@ -35,6 +35,7 @@ struct stack_search {
 	const char *path;   // Default: "perf.data".
 	unsigned jobs;	    // Default: 2.
 	uint32_t max_stack; // Default: TRUTH_MAX_FRAMES.
+	bool general_only;
 	enum chunk_order order;
 	struct symcache_options symcache; // Inlines are always on.
 	// Called by a worker before it looks at a chunk, which it may hold up.
@@ -53,3 +54,8 @@ void assert_chains(struct found found, const char *leaf, const char *pattern);
 // Each sample must have exactly the true frames, as far as its stack copy leads, and must tell
 // rightly whether it is complete.
 void assert_true_stacks(struct found found, struct truth truth);
+// The same, but a stack may end early.
+void assert_no_wrong_frames(struct found found, struct truth truth);
+
+// Finds the stacks of perf.data, and requires the fast and the general walk to agree on them.
+struct found find_stacks_both_ways(void);

@@ -1,0 +1,108 @@
+#include "unwind/code_facts.h"
+
+#include "unwind/code_flow.h"
+
+#define LONGEST_CALL 8
+#define REACH 16 // How much code is looked at on each side of an address.
+
+static bool follows_call(const struct arch *arch, const uint8_t *code)
+{
+	for (size_t size = 2; size <= LONGEST_CALL; size++) {
+		if (size % arch->instruction_alignment)
+			continue;
+		struct instruction before = arch->decode((struct bytes){ code - size, size });
+		if (before.flow == FLOW_CALL && before.size == size)
+			return true;
+	}
+	return false;
+}
+
+// A handler returns to the start of the trampoline; a sample can be anywhere in it.
+static void match_trampolines(const struct arch *arch, const uint8_t *code, bool is_return_address,
+			      struct code_facts *facts)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(arch->signal_frames); i++) {
+		const struct signal_frame *frame = &arch->signal_frames[i];
+		size_t size = frame->trampoline.size;
+		for (size_t into = 0; size && into <= (is_return_address ? 0 : size); into++) {
+			if (memcmp(code - into, frame->trampoline.data, size) == 0) {
+				facts->signal_frame = frame;
+				facts->popped = into ? frame->popped : 0;
+				return;
+			}
+		}
+	}
+}
+
+// Go makes each goroutine's first function return here, into the middle of `nop; call; nop; trap`.
+static bool is_goexit(const uint8_t *code)
+{
+	return code[-1] == 0x90 && code[0] == 0xe8 && code[5] == 0x90 && code[6] == 0xcc;
+}
+
+static void read_facts(struct site_cache *cache, const struct arch *arch, const struct site *site,
+		       struct code_facts *facts)
+{
+	uint8_t around[2 * REACH], *code = around + REACH;
+	*facts = (struct code_facts){
+		.arch = arch,
+		.is_readable = symcache_read(cache->shared, site->module, site->offset - REACH,
+					     around, sizeof(around)),
+	};
+	if (!facts->is_readable)
+		return;
+	facts->follows_call = follows_call(arch, code);
+	match_trampolines(arch, code, site->is_return_address, facts);
+	if (site->is_return_address && !facts->follows_call && is_goexit(code))
+		facts->rule.kind = RULE_OUTERMOST;
+}
+
+static struct cached_site *site_with_facts(struct site_cache *cache, struct code_context *context,
+					   const struct arch *arch, uint64_t pc,
+					   bool is_return_address)
+{
+	if (!site_cache_is_mapped(cache, context, pc - is_return_address))
+		return NULL;
+	struct cached_site *site = site_cache_find(cache, context, pc, is_return_address);
+	if (!site->facts || site->facts->arch != arch) {
+		site->facts = ARENA_NEW(&cache->arena, struct code_facts, 1);
+		read_facts(cache, arch, site->site, site->facts);
+	}
+	return site;
+}
+
+const struct code_facts *code_facts_at(struct site_cache *cache, struct code_context *context,
+				       const struct arch *arch, uint64_t pc, bool is_return_address)
+{
+	struct cached_site *site = site_with_facts(cache, context, arch, pc, is_return_address);
+	return site ? site->facts : NULL;
+}
+
+static void infer_rule(struct site_cache *cache, const struct arch *arch, const struct site *site,
+		       struct code_facts *facts)
+{
+	const struct site_names *names = symcache_names(cache->shared, site);
+	struct code_query query = {
+		.arch = arch,
+		.cache = cache->shared,
+		.module = site->module,
+		.offset = site->offset,
+		.is_return_address = site->is_return_address,
+		.function_start = names->symbol_offset,
+		.function_end = names->symbol_offset + names->symbol_size,
+	};
+	facts->rule = code_flow_rule(&query);
+	facts->has_symbol = names->symbol_size;
+	facts->bytes_before = facts->has_symbol ? site->offset - query.function_start : 0;
+	facts->bytes_after = facts->has_symbol ? query.function_end - site->offset : 0;
+}
+
+const struct code_facts *code_facts_with_rule(struct site_cache *cache,
+					      struct code_context *context, const struct arch *arch,
+					      uint64_t pc, bool is_return_address)
+{
+	struct cached_site *site = site_with_facts(cache, context, arch, pc, is_return_address);
+	if (site && !site->facts->rule.kind)
+		infer_rule(cache, arch, site->site, site->facts);
+	return site ? site->facts : NULL;
+}

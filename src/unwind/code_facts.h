@@ -1,0 +1,29 @@
+// What the machine code at an address tells the unwinder where there is no CFI. A worker finds it
+// out once for each site.
+#pragma once
+
+#include "unwind/arch.h"
+#include "unwind/site_cache.h"
+
+struct code_facts {
+	const struct arch *arch; // As whose code it was read.
+	bool is_readable;
+	bool follows_call;
+	const struct signal_frame *signal_frame; // If the code is its trampoline.
+	uint8_t popped;				 // What the trampoline has popped by then.
+
+	// Only from code_facts_with_rule().
+	struct unwind_rule rule;
+	// The function reaches this far back from the address, and this far on. 0 without a symbol.
+	uint64_t bytes_before, bytes_after;
+	bool has_symbol;
+};
+
+// `pc` is the address of the next instruction. NULL if no code is mapped there. The results last as
+// long as the cache.
+const struct code_facts *code_facts_at(struct site_cache *cache, struct code_context *context,
+				       const struct arch *arch, uint64_t pc,
+				       bool is_return_address);
+const struct code_facts *code_facts_with_rule(struct site_cache *cache,
+					      struct code_context *context, const struct arch *arch,
+					      uint64_t pc, bool is_return_address);

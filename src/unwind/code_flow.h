@@ -1,0 +1,20 @@
+// Works out an unwind rule from machine code that has no CFI, by running it on symbolic values:
+// from the function's start to the address, or from the address on to a return.
+#pragma once
+
+#include "symcache/symcache.h"
+#include "unwind/arch.h"
+
+// All are offsets in the module.
+struct code_query {
+	const struct arch *arch;
+	struct symcache *cache;
+	const struct module *module;
+	uint64_t offset; // Of the next instruction.
+	bool is_return_address;
+	uint64_t function_start, function_end; // Equal if no symbol says.
+};
+
+// The kind is RULE_NO_CFI if the code does not tell, or cannot be read; and RULE_GENERAL if it has
+// a frame that no rule describes.
+struct unwind_rule code_flow_rule(const struct code_query *query);

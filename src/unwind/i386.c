@@ -1,0 +1,42 @@
+#include "unwind/arch.h"
+#include "unwind/x86_decode.h"
+
+static struct instruction decode(struct bytes code)
+{
+	return x86_decode(code, 4);
+}
+
+//                                       ax  cx  dx bx sp bp si di ip
+static const uint8_t context_words[] = { 11, 10, 9, 8, 7, 6, 5, 4, 14 };
+
+const struct arch arch_i386 = {
+	.word_size = 4,
+	.sp = 4,
+	.fp = 5,
+	.link = NO_REGISTER,
+	.pc = 8,
+	.pc_bit = 8,
+	.register_count = 9,
+	//                 ax cx dx bx sp bp si di ip
+	.register_bits = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
+	.address_mask = UINT32_MAX,
+	.decode = decode,
+	.instruction_alignment = 1,
+	.signal_frames = {
+		{
+			// pop %eax; mov $SYS_sigreturn, %eax; int $0x80
+			.trampoline = CODE_BYTES("\x58\xb8\x77\0\0\0\xcd\x80"),
+			.popped = 4,
+			.registers_offset = 4,
+			.register_words = context_words,
+			.pc_word = 14,
+		},
+		{
+			// mov $SYS_rt_sigreturn, %eax; int $0x80
+			.trampoline = CODE_BYTES("\xb8\xad\0\0\0\xcd\x80"),
+			.registers_offset = 160, // Three arguments, a siginfo, and 20 of a ucontext.
+			.register_words = context_words,
+			.pc_word = 14,
+		},
+	},
+};
