@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/output_file.h"
+#include "cli/inspect.h"
 #include "cli/suggest.h"
 #include "output/script.h"
 
@@ -99,21 +99,19 @@ static struct error *run(struct session *session)
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = resolve_options(session, &script);
 	err = err ?: session_open_recording(session, session->options->input, &recording);
+	if (!err && (typed.header || typed.header_only))
+		err = inspect_print_header(recording, typed.extended_header);
 	if (err || typed.header_only)
 		return err;
 
-	SCOPED(output_file_destroy) struct output_file *out = NULL;
-	err = output_file_open("-", 0, &out);
-	if (err)
-		return err;
-	// A pager or a filter may be printing to the terminal that the bar would be on.
-	if (lseek(out->fd, 0, SEEK_CUR) >= 0 && !isatty(out->fd))
+	// Behind a pipe, a pager or a filter may be printing to the terminal that the bar would be
+	// on.
+	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO))
 		script.progress = session_progress(session);
 	bool shows_lines = script_fields_shown(recording, &script) & FIELD_SRCLINE;
 	struct symcache *cache =
 		session_symcache(session, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
-	return script_write(recording, cache, &script, (struct destination){ out->fd, out->name })
-		       ?: output_file_commit(out);
+	return script_write(recording, cache, &script, STANDARD_OUTPUT);
 }
 
 static const struct command command = {

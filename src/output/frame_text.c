@@ -53,7 +53,7 @@ static void append_module(struct buffer *out, unsigned fields, const struct site
 {
 	const struct module *module = site->module;
 	buffer_append_string(out, " (");
-	text_append_printable(out, module->path);
+	text_append_printable(out, module_label(module));
 	if ((fields & FIELD_DSOFF) && (module->kind == MODULE_FILE || module->kind == MODULE_VDSO))
 		buffer_printf(out, "+0x%" PRIx64, site->offset);
 	buffer_append_string(out, ")");

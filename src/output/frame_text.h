@@ -8,6 +8,12 @@
 #include "base/filter.h"
 #include "unwind/unwinder.h"
 
+// What stands in the dso field.
+static inline const char *module_label(const struct module *module)
+{
+	return module->kind == MODULE_KERNEL_MODULE ? module->short_name : module->path;
+}
+
 struct frame_style {
 	unsigned fields; // Of enum script_field.
 	bool full_source_path;

@@ -2,7 +2,6 @@
 // Threads: each worker has its own set.
 #pragma once
 
-#include "ingest/side_band.h"
 #include "workers/sieve.h"
 
 // Zeroed, it is empty.
@@ -16,7 +15,3 @@ struct hit_modules {
 void hit_modules_deinit(struct hit_modules *hits);
 // For an admitted sample: its own address, and every frame.
 void hit_modules_add(struct hit_modules *hits, const struct sifted *sample);
-
-// The recorded build id, else that of the file that stands for the module. False if there is none.
-bool module_build_id_entry(struct symcache *cache, const struct module *module,
-			   struct build_id_record *ret);

@@ -6,6 +6,8 @@
 #include "output/hit_modules.h"
 #include "output/record_packer.h"
 
+#define HOST_PID (-1)
+
 struct inject_worker {
 	_Alignas(CACHE_LINE) struct sieve *sieve;
 	struct record_packer *packer; // NULL unless the output is compressed.
@@ -97,6 +99,20 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 	worker->hits.fresh.count = 0;
 }
 
+static struct error *add_build_id(struct inject *inject, const struct module *module)
+{
+	// No file of this machine can stand for a guest's.
+	if (module->in_guest)
+		return NULL;
+	const struct build_id_record entry = {
+		.pid = HOST_PID,
+		.cpumode = module->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.id = symcache_build_id(inject->cache, module),
+		.path = module->path,
+	};
+	return entry.id.size ? perf_data_writer_add_build_id(inject->writer, &entry) : NULL;
+}
+
 static struct error *write_records(struct sink *sink, const struct buffer *out)
 {
 	struct inject *inject = CONTAINER_OF(sink, struct inject, sink);
@@ -106,9 +122,7 @@ static struct error *write_records(struct sink *sink, const struct buffer *out)
 	while (!err && cursor_left(&fresh)) {
 		const struct module *module;
 		memcpy(&module, cursor_take(&fresh, 1, sizeof(module)), sizeof(module));
-		struct build_id_record entry;
-		if (!module->in_guest && module_build_id_entry(inject->cache, module, &entry))
-			err = perf_data_writer_add_build_id(inject->writer, &entry);
+		err = add_build_id(inject, module);
 	}
 	return err ?: perf_data_writer_add(inject->writer, (struct bytes){ out->data, size });
 }

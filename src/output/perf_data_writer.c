@@ -8,6 +8,7 @@
 #include "ingest/features.h"
 #include "ingest/file_header.h"
 #include "output/convert_sample.h"
+#include "output/header_text.h"
 #include "output/perf_data_parts.h"
 
 #define AUXTRACE_INDEX_FEATURE 18
@@ -68,6 +69,13 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 		}
 		return old.data;
 	default:
+		// perf gives up on a whole file for one damaged section.
+		if (old.data && !header_section_is_sound(writer->model, feature)) {
+			warnings_add(writer->model->run->warnings, WARNING_DAMAGE,
+				     "%s: feature section %u is damaged, and was left out",
+				     writer->model->name, feature);
+			return false;
+		}
 		buffer_append(out, old.data, old.size);
 		return old.data;
 	}

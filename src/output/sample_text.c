@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "output/frame_text.h"
 #include "output/script_fields.h"
 
 const char *register_name(uint16_t elf_machine, unsigned bit)
@@ -25,14 +26,16 @@ const char *register_name(uint16_t elf_machine, unsigned bit)
 	return "unknown";
 }
 
-void sample_text_registers(struct buffer *out, uint16_t elf_machine, uint64_t abi, uint64_t mask,
-			   const unaligned_u64 *values)
+void sample_text_registers(struct buffer *out, uint16_t elf_machine,
+			   struct sampled_registers registers)
 {
-	buffer_printf(out, " ABI:%" PRIu64 " ", abi);
-	for (; mask; mask &= mask - 1)
+	if (!registers.values)
+		return;
+	buffer_printf(out, " ABI:%" PRIu64 " ", registers.abi);
+	for (uint64_t mask = registers.mask; mask; mask &= mask - 1)
 		buffer_printf(out, "%5s:0x%" PRIx64 " ",
 			      register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
-			      *values++);
+			      *registers.values++);
 }
 
 static uint64_t bits_at(uint64_t word, unsigned first, unsigned count)
@@ -85,7 +88,7 @@ static void append_branch_end(struct buffer *out, const struct branch_style *sty
 	}
 	if (style->fields & FIELD_DSO) {
 		buffer_append_string(out, " (");
-		text_append_printable(out, site->module->path);
+		text_append_printable(out, module_label(site->module));
 		buffer_append_string(out, ")");
 	}
 }

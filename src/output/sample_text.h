@@ -7,8 +7,33 @@
 // perf's name for the register at this bit of a mask.
 const char *register_name(uint16_t elf_machine, unsigned bit);
 
-void sample_text_registers(struct buffer *out, uint16_t elf_machine, uint64_t abi, uint64_t mask,
-			   const unaligned_u64 *values);
+struct sampled_registers {
+	uint64_t abi, mask;
+	const unaligned_u64 *values; // NULL if there are none.
+};
+
+static inline struct sampled_registers user_registers(const struct event *layout,
+						      const struct sample *sample)
+{
+	return (struct sampled_registers){ sample->register_abi, layout->attr.sample_regs_user,
+					   sample->registers };
+}
+
+static inline struct sampled_registers interrupt_registers(const struct event *layout,
+							   const struct sample *sample)
+{
+	return (struct sampled_registers){ sample->interrupt_abi, layout->attr.sample_regs_intr,
+					   sample->interrupt_registers };
+}
+
+static inline uint64_t sample_weight(const struct event *layout, const struct sample *sample)
+{
+	return event_has(layout, PERF_SAMPLE_WEIGHT_STRUCT) ? (uint32_t)sample->weight
+							    : sample->weight;
+}
+
+void sample_text_registers(struct buffer *out, uint16_t elf_machine,
+			   struct sampled_registers registers);
 
 struct branch_style {
 	unsigned fields; // Of enum script_field.

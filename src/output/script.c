@@ -126,13 +126,10 @@ static void append_machine_state(const struct script *script, struct script_work
 {
 	unsigned fields = script->styles[item->event->index].fields;
 	uint16_t machine = script->recording->elf_machine;
-	const struct perf_event_attr *attr = &item->layout->attr;
-	if ((fields & FIELD_IREGS) && sample->interrupt_registers)
-		sample_text_registers(out, machine, sample->interrupt_abi, attr->sample_regs_intr,
-				      sample->interrupt_registers);
-	if ((fields & FIELD_UREGS) && sample->registers)
-		sample_text_registers(out, machine, sample->register_abi, attr->sample_regs_user,
-				      sample->registers);
+	if (fields & FIELD_IREGS)
+		sample_text_registers(out, machine, interrupt_registers(item->layout, sample));
+	if (fields & FIELD_UREGS)
+		sample_text_registers(out, machine, user_registers(item->layout, sample));
 	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) {
 		const struct branch_style style = { fields, script->cache,
 						    sieve_unwinder(worker->sieve) };
@@ -161,11 +158,8 @@ static void append_sample(const struct script *script, struct script_worker *wor
 		text_append_printable(out, sieve_trace(worker->sieve, item, sample) ?: "");
 	if (style->fields & FIELD_ADDR)
 		append_data_address(worker, frames, item, sample, out);
-	if (style->fields & FIELD_WEIGHT) {
-		bool has_parts = event_has(item->layout, PERF_SAMPLE_WEIGHT_STRUCT);
-		append_unsigned(out, has_parts ? (uint32_t)sample->weight : sample->weight, ' ',
-				WEIGHT_WIDTH);
-	}
+	if (style->fields & FIELD_WEIGHT)
+		append_unsigned(out, sample_weight(item->layout, sample), ' ', WEIGHT_WIDTH);
 	if (style->shows_stack) {
 		buffer_append_string(out, "\n");
 		frame_printer_stack(frames, &found->stack, out);

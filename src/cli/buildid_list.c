@@ -1,0 +1,74 @@
+#include <elf.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "output/build_id_list.h"
+#include "output/destination.h"
+#include "symcache/build_ids.h"
+
+static int only_hits, of_running_kernel;
+
+static const struct poptOption options[] = {
+	{ "with-hits", 'H', POPT_ARG_NONE, &only_hits, 0, "only binaries that were sampled", NULL },
+	{ "kernel", 'k', POPT_ARG_NONE, &of_running_kernel, 0, "only the running kernel's id",
+	  NULL },
+	COMMON_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static bool is_elf_file(const char *path)
+{
+	// Reading from a named pipe would take the bytes away.
+	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+	if (!file)
+		return false;
+	char magic[SELFMAG];
+	bool is_elf = fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
+	fclose(file);
+	return is_elf;
+}
+
+static struct error *print_id(struct build_id id, const char *owner)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	if (!id.size)
+		return error_format("cannot find a build id in %s", owner);
+	puts(build_id_format(&id, text));
+	return NULL;
+}
+
+static struct error *run(struct session *session)
+{
+	const char *input = session->options->input;
+	if (of_running_kernel)
+		return print_id(build_id_of_running_kernel(), "the running kernel");
+	if (is_elf_file(input))
+		return print_id(build_id_of_elf(input), input);
+
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = session_open_recording(session, input, &recording);
+	if (err)
+		return err;
+	struct buffer text = { 0 };
+	// Pipes and newer recordings keep their build ids among the records.
+	if (only_hits || !recording->features[FEATURE_BUILD_ID].size) {
+		const struct selection_options selection = session_selection(session);
+		err = build_id_list_hit(recording, session_symcache(session, 0), &selection,
+					session_progress(session), &text);
+		progress_bar_erase(&session->progress_bar);
+	} else {
+		build_id_list_recorded(recording, &text);
+	}
+	return err ?: destination_drain(STANDARD_OUTPUT, &text);
+}
+
+static const struct command command = {
+	.name = "buildid-list",
+	.summary = "list a recording's binaries with their build ids",
+	.examples = (const char *const[]){ "fastreport buildid-list --with-hits",
+					   "fastreport buildid-list -i ./app", NULL },
+	.options = options,
+	.unsupported_flags = "-m --kernel-maps -v --verbose",
+	.run = run,
+};
+REGISTER_COMMAND(command);

@@ -1,0 +1,8 @@
+// An event's attr, field by field, as perf's header shows it.
+#pragma once
+
+#include "base/buffer.h"
+#include "ingest/event.h"
+
+// Each field that is not zero, as ", name = value".
+void attr_text_append(struct buffer *out, const struct event *event);

@@ -1,0 +1,10 @@
+// What a recording says of its machine, command and events, as perf's --header shows it.
+#pragma once
+
+#include "base/buffer.h"
+#include "ingest/recording.h"
+
+// `extended` adds the topology of CPUs, caches and memory.
+void header_text_append(struct buffer *out, const struct recording *recording, bool extended);
+// False for a feature section that is too short for what it says it holds.
+bool header_section_is_sound(const struct recording *recording, unsigned feature);
