@@ -1,0 +1,50 @@
+// On a real recording, each filter that perf has gives perf's rows.
+#include "support/command.h"
+
+static void record_workload(void)
+{
+	compile(.source = "callback.c", .output = "callback");
+	compile(.source = "threads.c", .flags = "-O2 -g -pthread", .output = "threads");
+	for (int i = 0; i < perf_count(); i++)
+		perf_record(require_perf(i), format("%d.data", i), "-e", "cpu-clock:u",
+			    "--sample-cpu", "--timestamp-boundary", "--", "sh", "-c",
+			    "./callback 40 & ./threads 15; wait");
+}
+
+// They may use the fields of a sample from the middle of the recording.
+static const char *const filters[] = {
+	"--comms worker-1,callback",
+	"--comms worker-2",
+	"--pid $pid",
+	"--tid $tid",
+	"--dsos threads,absent",
+	"--symbols leaf,compare",
+	"--cpu $cpu",
+	"--time $time,",
+	"--time ,$time",
+	"--time 10%/1,20%/3",
+	"--time 25%-75%",
+	"--comms worker-1,worker-3 --percentage relative",
+	"--comms worker-1,worker-3 --percentage absolute",
+};
+
+static const char *rows_of(const char *program, const char *recording, const char *filter)
+{
+	return squeeze(
+		shell_ok("read pid tid cpu time < <(fastreport script -i %s -c worker-1 -F "
+			 "pid,tid,cpu,time --ns"
+			 " | sed -n '5{s/[][/:]/ /g; s/ 00*\\([0-9]\\) / \\1 /; p}');"
+			 "%s report -i %s --stdio -q -n --show-total-period -s comm,dso %s | sort",
+			 recording, program, recording, filter));
+}
+
+TEST_LOOP(filtered_rows_equal_perfs, (int)G_N_ELEMENTS(filters) * perf_count())
+{
+	int index = _i / (int)G_N_ELEMENTS(filters);
+	const char *perf = require_perf(index), *filter = filters[_i % G_N_ELEMENTS(filters)];
+	const char *recording =
+		format("%s/%d.data", shared_fixture("filtered-workload", record_workload), index);
+	const char *expected = rows_of(perf, recording, filter);
+	assert_contains(expected, "%");
+	assert_same_text(rows_of("fastreport", recording, filter), expected);
+}
