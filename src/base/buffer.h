@@ -34,6 +34,13 @@ static inline void buffer_append_string(struct buffer *buffer, const char *text)
 	buffer_append(buffer, text, strlen(text));
 }
 
+// The contents with a NUL after them, which does not count in `size`.
+static inline char *buffer_as_string(struct buffer *buffer)
+{
+	*buffer_reserve(buffer, 1) = '\0';
+	return (char *)buffer->data;
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // Writes everything, or says why not.
