@@ -43,6 +43,10 @@ static inline bool call_node_runs_on(const struct call_node *node)
 void call_node_append_name(struct buffer *out, const struct call_node *node, enum call_key key,
 			   const struct key_settings *settings);
 
+// The threshold for the children of a node, which together have `onward_period`.
+uint64_t call_tree_least_period(const struct row_table *table,
+				const struct call_tree_options *options, uint64_t onward_period);
+
 // One row's tree, for the first event of its table. The nodes are put in `arena`.
 const struct call_node *call_tree_of_row(struct pool *pool, const struct row_table *table,
 					 const struct row *row,
@@ -50,7 +54,7 @@ const struct call_node *call_tree_of_row(struct pool *pool, const struct row_tab
 					 struct arena *arena);
 
 // For the trees of many rows: their stacks, gathered in one pass. It borrows the table.
-// Threads: once it is made, each worker of the pool may build trees from it.
+// Threads: once it is made, any may build trees from it.
 struct call_forest;
 
 // Only for the rows that are `wanted`, which has a flag for each row of the table.
@@ -60,5 +64,5 @@ void call_forest_destroy(struct call_forest *forest);
 DEFINE_SCOPED(struct call_forest, call_forest_destroy)
 
 // The root has the row's weight. It has no children if the row was not wanted.
-const struct call_node *call_forest_tree(struct call_forest *forest, size_t row, unsigned worker,
+const struct call_node *call_forest_tree(struct call_forest *forest, size_t row,
 					 struct arena *arena);

@@ -33,7 +33,7 @@ struct key_source {
 struct key_value {
 	uint64_t number;
 	const char *text;
-	// Stands for its module's short name and for whether it is inlined: no more of it counts.
+	// Only its module's short name and level count, and whether it is inlined.
 	const struct profile_function *function;
 	uint64_t offset;
 };
@@ -77,6 +77,7 @@ struct sort_key {
 };
 
 #define MOST_SORT_KEYS 32
+#define NO_PARENT "[other]"
 
 struct key_list {
 	const struct sort_key *keys[MOST_SORT_KEYS];
@@ -102,6 +103,7 @@ static inline uint64_t sort_key_measure(const struct sort_key *key, const struct
 
 // Does nothing if the list has the key.
 void key_list_add(struct key_list *list, const struct sort_key *key);
+void key_list_add_all(struct key_list *list, const struct key_list *more);
 bool key_list_has(const struct key_list *list, const struct sort_key *key);
 // From exact names with commas between, as in "comm,dso,symbol". Not for what users type.
 struct key_list key_list_of(const char *names);
@@ -114,3 +116,4 @@ uint64_t key_value_hash(const struct key_value *value);
 
 // Appends "name", "name (inlined)" or the address, printable.
 void function_append_name(struct buffer *out, const struct profile_function *function);
+const char *source_file_name(const char *path, const struct key_settings *settings);

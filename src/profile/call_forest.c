@@ -1,0 +1,148 @@
+#include "profile/call_forest.h"
+
+#include <inttypes.h>
+
+#include "base/pages.h"
+#include "base/text.h"
+
+// Inlined copies of a function are one node, whichever function holds them.
+void node_values(const void *context, const struct code_site *site, struct key_value *values)
+{
+	const struct call_forest *forest = context;
+	const struct profile_function *function = site->function;
+	values[0] = (struct key_value){ 0, function->name, function,
+					function->is_inlined ? 0 : function->offset };
+	values[1] = (struct key_value){ 0 };
+	if (forest->options.key == CALL_BY_FUNCTION)
+		return;
+	if (site->file)
+		values[1] = (struct key_value){ site->line, .text = site->file };
+	if (!site->file || forest->options.key == CALL_BY_ADDRESS)
+		values[1].offset = site->offset - function->offset;
+}
+
+void call_node_append_name(struct buffer *out, const struct call_node *node, enum call_key key,
+			   const struct key_settings *settings)
+{
+	const struct code_site *site = &node->site;
+	if (!site->function->name) {
+		buffer_printf(out, "%#" PRIx64, site->function->offset);
+		return;
+	}
+	text_append_printable(out, site->function->name);
+	if (key != CALL_BY_FUNCTION && site->file) {
+		buffer_append_string(out, " ");
+		text_append_printable(out, source_file_name(site->file, settings));
+		buffer_printf(out, ":%" PRIu32, site->line);
+	} else if (key != CALL_BY_FUNCTION) {
+		buffer_printf(out, " +%" PRIu64, site->offset - site->function->offset);
+	}
+	if (site->function->is_inlined)
+		buffer_append_string(out, " (inlined)");
+}
+
+struct sowing {
+	const struct call_forest *forest;
+	struct seed_list *lists;
+	uint32_t entry, entry_class;
+};
+
+static inline void sow(void *context, uint32_t class, uint32_t depth)
+{
+	const struct sowing *sowing = context;
+	const struct call_forest *forest = sowing->forest;
+	if (!forest->class_is_wanted[class])
+		return;
+	uint32_t row = find_identity(&forest->index, forest->identities.items,
+				     row_identity(sowing->entry_class, class));
+	if (row != HASH_INDEX_ABSENT)
+		*VECTOR_PUSH(&sowing->lists[row].seeds) = (struct seed){ sowing->entry, depth };
+}
+
+static void gather_batch(void *context, size_t batch, unsigned worker)
+{
+	const struct call_forest *forest = context;
+	const struct row_table *table = forest->table;
+	const struct site_classes *sites = &table->identities->sites;
+	struct forest_worker *self = &forest->workers[worker];
+	self->lists = self->lists ?: g_new0(struct seed_list, forest->identities.count);
+	visits_prepare(&self->visits, sites);
+
+	size_t end = MIN((batch + 1) * ENTRY_BATCH, table->profile->entry_count);
+	for (size_t index = batch * ENTRY_BATCH; index < end; index++) {
+		const struct profile_entry *entry = table->profile->entries[index];
+		struct sowing sowing = { forest, self->lists, (uint32_t)index,
+					 table->identities->of_entry[index] };
+		if (sowing.entry_class == NO_CLASS || entry->labels.event != table->query.event ||
+		    !entry->labels.depth)
+			continue;
+		uint32_t whole = NO_CLASS;
+		if (!forest->options.starts_at_row || !table->query.children)
+			sow(&sowing, whole = self_class(sites, entry), WHOLE_STACK);
+		if (table->query.children)
+			visit_classes(&self->visits, sites, index, whole,
+				      forest->options.order == ORDER_CALLER, sow, &sowing);
+	}
+}
+
+struct call_forest *call_forest_create(struct pool *pool, const struct row_table *table,
+				       const bool *wanted, const struct call_tree_options *options)
+{
+	struct call_forest *forest = g_new(struct call_forest, 1);
+	*forest = (struct call_forest){
+		.table = table,
+		.options = *options,
+		.nodes = { table->profile, .by_function = options->key == CALL_BY_FUNCTION },
+		.class_is_wanted = g_new0(bool, table->identities->sites.limit),
+		.workers = pages_alloc_zeroed(pool_size(pool) * sizeof(struct forest_worker)),
+		.worker_count = pool_size(pool),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	hash_index_init(&forest->index, 0);
+	for (size_t row = 0; row < table->count; row++) {
+		if (!wanted[row])
+			continue;
+		uint64_t identity = table->rows[row].identity;
+		hash_index_add(&forest->index, hash_u64(identity));
+		*VECTOR_PUSH(&forest->identities) = identity;
+		forest->class_is_wanted[(uint32_t)identity] = true;
+	}
+	if (forest->identities.count) {
+		site_classes_fill(&forest->nodes, pool, NODE_VALUES, node_values, forest);
+		pool_for(pool, entry_batches(table->profile), gather_batch, forest);
+	}
+	return forest;
+}
+
+void call_forest_destroy(struct call_forest *forest)
+{
+	for (unsigned i = 0; i < forest->worker_count; i++) {
+		struct forest_worker *worker = &forest->workers[i];
+		for (size_t row = 0; worker->lists && row < forest->identities.count; row++)
+			g_free(worker->lists[row].seeds.items);
+		g_free(worker->lists);
+		visits_deinit(&worker->visits);
+	}
+	for (size_t i = 0; i < forest->idle_builders.count; i++)
+		tree_builder_destroy(forest->idle_builders.items[i]);
+	g_free(forest->idle_builders.items);
+	g_free(forest->workers);
+	g_free(forest->class_is_wanted);
+	g_free(forest->identities.items);
+	hash_index_deinit(&forest->index);
+	site_classes_deinit(&forest->nodes);
+	g_free(forest);
+}
+
+const struct call_node *call_tree_of_row(struct pool *pool, const struct row_table *table,
+					 const struct row *row,
+					 const struct call_tree_options *options,
+					 struct arena *arena)
+{
+	size_t number = (size_t)(row - table->rows);
+	g_autofree bool *wanted = g_new0(bool, table->count);
+	wanted[number] = true;
+	SCOPED(call_forest_destroy)
+	struct call_forest *forest = call_forest_create(pool, table, wanted, options);
+	return call_forest_tree(forest, number, arena);
+}

@@ -1,0 +1,112 @@
+#include "profile/outline.h"
+
+#include "base/parallel_sort.h"
+#include "base/search.h"
+
+static bool name_passes(const char *name, const struct outline_options *options)
+{
+	if (!name)
+		return !options->only_named && !options->symbol_part && !options->symbol;
+	return (!options->symbol_part || strstr(name, options->symbol_part)) &&
+	       (!options->symbol || strcmp(name, options->symbol) == 0);
+}
+
+static bool is_shown(const struct row_table *table, const struct row *row,
+		     const struct outline_options *options)
+{
+	uint64_t whole = table->profile->events[table->query.event].period;
+	if (percent_of(row->weights->total_period, whole) < options->least_percent)
+		return false;
+	for (unsigned i = 0; i < table->query.keys.count; i++) {
+		const struct sort_key *key = table->query.keys.keys[i];
+		if (key->kind == KEY_OF_FUNCTION && row->values[i].function &&
+		    !name_passes(row->values[i].text, options))
+			return false;
+		if (options->only_with_parent && strcmp(key->name, "parent") == 0 &&
+		    strcmp(row->values[i].text, NO_PARENT) == 0)
+			return false;
+	}
+	return true;
+}
+
+// The rows of one level, in runs that each belong under one row of the level above.
+struct level {
+	const struct row **rows;
+	size_t count;
+	unsigned parent_keys;
+};
+
+static int by_parent_then_rank(const void *left, const void *right, void *context)
+{
+	const struct row *const *a = left, *const *b = right;
+	const struct level *level = context;
+	return row_compare_keys(*a, *b, level->parent_keys) ?: COMPARE(*a, *b);
+}
+
+static void add_lines(struct outline *outline, const struct level *levels, unsigned depth,
+		      const struct row *parent, const struct outline_options *options)
+{
+	const struct level *level = &levels[depth];
+	size_t at =
+		PARTITION_POINT(i, 0, level->count,
+				row_compare_keys(level->rows[i], parent, level->parent_keys) < 0);
+	for (; at < level->count && !row_compare_keys(level->rows[at], parent, level->parent_keys);
+	     at++) {
+		if (!is_shown(outline->tables[depth], level->rows[at], options))
+			continue;
+		*VECTOR_PUSH(&outline->lines) = (struct outline_line){ level->rows[at], depth };
+		if (depth + 1 < outline->level_count)
+			add_lines(outline, levels, depth + 1, level->rows[at], options);
+	}
+}
+
+static void add_nested_tables(struct outline *outline, struct pool *pool,
+			      const struct profile *profile, const struct row_query *query)
+{
+	struct row_query level = *query;
+	level.keys.count = 0;
+	for (unsigned i = 0; i < query->keys.count; i++)
+		if (sort_key_is_measure(query->keys.keys[i]))
+			key_list_add(&level.keys, query->keys.keys[i]);
+	for (unsigned i = 0; i < query->keys.count; i++) {
+		if (sort_key_is_measure(query->keys.keys[i]))
+			continue;
+		key_list_add(&level.keys, query->keys.keys[i]);
+		outline->tables[outline->level_count++] = row_table_create(pool, profile, &level);
+	}
+}
+
+struct outline *outline_create(struct pool *pool, const struct profile *profile,
+			       const struct row_query *query, const struct outline_options *options)
+{
+	struct outline *outline = g_new0(struct outline, 1);
+	if (options->is_nested)
+		add_nested_tables(outline, pool, profile, query);
+	if (!outline->level_count)
+		outline->tables[outline->level_count++] = row_table_create(pool, profile, query);
+
+	struct level levels[MOST_SORT_KEYS] = { 0 };
+	for (unsigned depth = 0; depth < outline->level_count; depth++) {
+		const struct row_table *table = outline->tables[depth];
+		struct level *level = &levels[depth];
+		*level = (struct level){ g_new(const struct row *, table->count), table->count,
+					 depth ? table->query.keys.count - 1 : 0 };
+		for (size_t i = 0; i < table->count; i++)
+			level->rows[i] = &table->rows[i];
+		if (depth)
+			parallel_sort(pool, level->rows, level->count, sizeof(*level->rows),
+				      by_parent_then_rank, level);
+	}
+	add_lines(outline, levels, 0, NULL, options);
+	for (unsigned depth = 0; depth < outline->level_count; depth++)
+		g_free(levels[depth].rows);
+	return outline;
+}
+
+void outline_destroy(struct outline *outline)
+{
+	for (unsigned depth = 0; depth < outline->level_count; depth++)
+		row_table_destroy(outline->tables[depth]);
+	g_free(outline->lines.items);
+	g_free(outline);
+}
