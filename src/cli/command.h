@@ -21,9 +21,9 @@ struct command {
 };
 
 // The linker gathers the section, so that adding a subcommand changes no other file.
-#define REGISTER_COMMAND(command)                                                                  \
-	static const struct command *const registered_##command                                    \
-		__attribute__((used, section("commands"))) = &(command)
+#define REGISTER_COMMAND(name)                                                                     \
+	static const struct command *const registered_##name                                       \
+		__attribute__((used, section("commands"))) = &(name)
 
 // Of struct command, by name.
 GPtrArray *commands_list(void);

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/fatal.h"
 #include "cli/help.h"
+#include "cli/pager.h"
 
 static bool is_one_of(const char *word, const char *const *choices)
 {
@@ -13,6 +14,10 @@ int main(int argc, char **argv)
 {
 	fatal_install_handlers();
 	const char *const *words = (const char *const *)argv + (argc > 0);
+	if (is_one_of(words[0], (const char *[]){ "--no-pager", NULL })) {
+		pager_disable();
+		words++;
+	}
 
 	if (is_one_of(words[0], (const char *[]){ "--version", "version", NULL })) {
 		puts("fastreport " FASTREPORT_VERSION);

@@ -3,21 +3,24 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "cli/config.h"
 #include "cli/cpus.h"
 #include "cli/suggest.h"
 #include "unwind/unwinder.h"
 
 // As typed. Only popt writes these, and only shared_options_resolve() reads them.
 static struct {
-	char *input, *jobs, *split;
+	char **inputs, *jobs, *split;
 	int timings, strict;
 	int no_inlines, no_demangling;
 	char *max_stack, *demangling;
-	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms;
+	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
+		*guest_modules;
 } typed;
 
 const struct poptOption common_option_table[] = {
-	{ "input", 'i', POPT_ARG_STRING, &typed.input, 0, "the recording (perf.data); - is stdin",
+	{ "input", 'i', POPT_ARG_ARGV, &typed.inputs, 0,
+	  "a recording or saved profile (perf.data); - is stdin, @FILE a list; may be repeated",
 	  "FILE" },
 	{ "jobs", 0, POPT_ARG_STRING, &typed.jobs, 0, "threads (all usable CPUs)", "N" },
 	{ "split", 0, POPT_ARG_STRING, &typed.split, 0, "how to share out the work (time)",
@@ -48,6 +51,8 @@ const struct poptOption symbol_option_table[] = {
 	{ "vmlinux", 'k', POPT_ARG_STRING, &typed.vmlinux, 0, "the kernel's image", "FILE" },
 	{ "guestkallsyms", 0, POPT_ARG_STRING, &typed.guest_kallsyms, 0, "a guest kernel's symbols",
 	  "FILE" },
+	{ "guestmodules", 0, POPT_ARG_STRING, &typed.guest_modules, 0,
+	  "a copy of a guest's /proc/modules", "FILE" },
 	POPT_TABLEEND,
 };
 
@@ -125,13 +130,14 @@ static struct error *resolve_symbols(struct symcache_options *ret)
 	err = err ?: check_path("--kallsyms", typed.kallsyms, false);
 	err = err ?: check_path("--vmlinux", typed.vmlinux, false);
 	err = err ?: check_path("--guestkallsyms", typed.guest_kallsyms, false);
+	err = err ?: check_path("--guestmodules", typed.guest_modules, false);
 	for (char **directory = typed.debug_dirs; directory && *directory; directory++)
 		err = err ?: check_path("--debug-dir", *directory, true);
 	*ret = (struct symcache_options){
 		.inlines = !typed.no_inlines,
 		.demangling = typed.no_demangling ? DEMANGLE_NONE : style,
 		.symfs = typed.symfs,
-		.buildid_dir = typed.buildid_dir,
+		.buildid_dir = typed.buildid_dir ?: config_value("buildid.dir"),
 		.debug_dirs = (const char *const *)typed.debug_dirs,
 		.kallsyms = typed.kallsyms,
 		.vmlinux = typed.vmlinux,
@@ -142,9 +148,14 @@ static struct error *resolve_symbols(struct symcache_options *ret)
 
 struct error *shared_options_resolve(struct shared_options *ret)
 {
+	static const char *const default_inputs[] = { "perf.data", NULL };
+	const char *const *inputs = (const char *const *)typed.inputs ?: default_inputs;
 	*ret = (struct shared_options){
-		.input = typed.input ?: "perf.data",
-		.input_was_given = typed.input != NULL,
+		.inputs = inputs,
+		.input = inputs[0],
+		.input_was_given = typed.inputs != NULL,
+		.max_stack_was_given = typed.max_stack != NULL,
+		.guest_modules = typed.guest_modules,
 		.jobs = typed.jobs ? 0 : MIN(cpus_usable(), POOL_MOST_WORKERS),
 		.timings = typed.timings,
 		.strict = typed.strict,

@@ -16,13 +16,16 @@
 extern const struct poptOption common_option_table[], symbol_option_table[];
 
 struct shared_options {
-	const char *input;
+	const char *const *inputs; // Every -i; NULL-ended and never empty.
+	const char *input;	   // The first of them.
 	bool input_was_given;
 	unsigned jobs;
 	bool split_by_cpu;
 	bool timings;
 	bool strict;
 	uint32_t max_stack;
+	bool max_stack_was_given;
+	const char *guest_modules;
 	struct symcache_options symbols; // `lines` is never set: the view decides.
 };
 

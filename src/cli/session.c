@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/pager.h"
+
 // Present only when a sanitizer that looks for leaks is linked in.
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
 
@@ -19,6 +21,8 @@ void session_own(struct session *session, void *object, GDestroyNotify destroy)
 
 struct symcache *session_symcache(struct session *session, unsigned detail)
 {
+	if (filter_reads_frames(session->filters.filter))
+		detail |= DETAIL_INLINES;
 	if (!session->symcaches[detail]) {
 		struct symcache_options options = session->options->symbols;
 		options.inlines &= (detail & DETAIL_INLINES) != 0;
@@ -37,8 +41,18 @@ struct progress *session_progress(struct session *session)
 struct error *session_open_recording(struct session *session, const char *path,
 				     struct recording **ret)
 {
-	struct error *err = recording_open(session->run, path, ret);
+	const struct shared_options *options = session->options;
+	if (path == options->input && options->inputs[1])
+		return error_usage(
+			"this subcommand reads one recording, but -i was given more than once");
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = recording_open(session->run, path, &recording);
+	if (!err)
+		err = recording_use_files(recording, options->symbols.symfs,
+					  options->guest_modules);
 	timings_end_pass(session->run->timings, "open");
+	if (!err)
+		*ret = TAKE(recording);
 	return err;
 }
 
@@ -95,9 +109,10 @@ static void print_timings(const struct run *run)
 static enum exit_status conclude(struct session *session, struct error *err)
 {
 	progress_bar_erase(&session->progress_bar);
+	timings_end_pass(session->run->timings, "output");
+	pager_finish();
 	if (err && err->kind == ERROR_OUTPUT_CLOSED)
 		return message_conclude(err);
-	timings_end_pass(session->run->timings, "output");
 	print_warnings(session);
 	if (!err && session->options->timings)
 		print_timings(session->run);

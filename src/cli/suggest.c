@@ -35,7 +35,8 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 	bool is_abbreviation = typed_length >= 3 && g_str_has_prefix(word, typed);
 	if (!is_abbreviation && distance > MAX(typed_length, word_length) / 3)
 		return;
-	if (!suggestion->best || distance < suggestion->distance) {
+	if (!suggestion->best ||
+	    (COMPARE(distance, suggestion->distance) ?: strcmp(candidate, suggestion->best)) < 0) {
 		suggestion->best = candidate;
 		suggestion->distance = distance;
 	}

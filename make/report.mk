@@ -1,0 +1,1 @@
+LIBRARIES += inih jansson
