@@ -2,23 +2,36 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-// Small enough to stay in the cache between being filled and being copied out.
-#define FILL_SIZE ((size_t)256 << 10)
+// Small, as what is read beyond the kept bytes has to be copied when they are taken.
+#define FILL_SIZE ((size_t)64 << 10)
 #define PIPE_SIZE (1 << 20)
+#define PAGE_OUT_SIZE ((size_t)2 << 20)
+#define MOST_ROOM_AHEAD ((size_t)2 << 20)
+
+// Moves the bytes at hand to `offset` in the window.
+static void move_at_hand(struct byte_stream *stream, size_t offset)
+{
+	struct buffer *window = &stream->window;
+	size_t size = window->size - stream->consumed;
+	buffer_reserve(window, offset - MIN(offset, stream->consumed));
+	if (offset != stream->consumed)
+		memmove(window->data + offset, window->data + stream->consumed, size);
+	stream->consumed = offset;
+	window->size = offset + size;
+}
 
 struct error *byte_stream_refill(struct byte_stream *stream, uint64_t wanted)
 {
 	struct buffer *window = &stream->window;
-	buffer_reserve(window, 0);
-	if (stream->consumed) {
-		window->size -= stream->consumed;
-		memmove(window->data, window->data + stream->consumed, window->size);
-		stream->consumed = 0;
-	}
+	if (stream->has_ended)
+		return NULL;
+	move_at_hand(stream, stream->kept);
 	// The window grows with what arrives, not with what a header claims.
-	for (size_t filled = 1; filled && window->size < wanted && !stream->has_ended;) {
+	for (size_t filled = 1;
+	     filled && window->size - stream->consumed < wanted && !stream->has_ended;) {
 		struct error *err =
 			stream->fill(stream, buffer_reserve(window, FILL_SIZE), FILL_SIZE, &filled);
 		if (err)
@@ -26,6 +39,35 @@ struct error *byte_stream_refill(struct byte_stream *stream, uint64_t wanted)
 		window->size += filled;
 	}
 	return NULL;
+}
+
+void byte_stream_insert(struct byte_stream *stream, struct bytes bytes)
+{
+	if (!bytes.size)
+		return;
+	if (stream->kept + bytes.size > stream->consumed)
+		move_at_hand(stream, stream->kept + bytes.size);
+	memcpy(stream->window.data + stream->kept, bytes.data, bytes.size);
+	stream->kept += bytes.size;
+}
+
+// Of the kept bytes and those at hand, the fewer are copied.
+struct buffer byte_stream_take_kept(struct byte_stream *stream)
+{
+	struct buffer kept = { 0 }, *window = &stream->window;
+	size_t at_hand = window->size - stream->consumed;
+	if (stream->kept < at_hand) {
+		buffer_append(&kept, window->data, stream->kept);
+	} else {
+		kept = *window;
+		kept.size = stream->kept;
+		*window = (struct buffer){ 0 };
+		buffer_reserve(window, MIN(kept.size, MOST_ROOM_AHEAD) + 2 * FILL_SIZE);
+		buffer_append(window, kept.data + stream->consumed, at_hand);
+		stream->consumed = 0;
+	}
+	stream->kept = 0;
+	return kept;
 }
 
 void byte_stream_destroy(struct byte_stream *stream)
@@ -37,18 +79,16 @@ void byte_stream_destroy(struct byte_stream *stream)
 struct fd_stream {
 	struct byte_stream stream;
 	int fd;
-	uint64_t left;
 };
 
 static struct error *fill_from_fd(struct byte_stream *stream, uint8_t *to, size_t room,
 				  size_t *filled)
 {
 	struct fd_stream *file = CONTAINER_OF(stream, struct fd_stream, stream);
-	ssize_t count = TEMP_FAILURE_RETRY(read(file->fd, to, MIN(room, file->left)));
+	ssize_t count = TEMP_FAILURE_RETRY(read(file->fd, to, room));
 	if (count < 0)
 		return error_from_errno(errno);
 	*filled = (size_t)count;
-	file->left -= *filled;
 	stream->has_ended = !count;
 	return NULL;
 }
@@ -60,16 +100,53 @@ static void destroy_fd_stream(struct byte_stream *stream)
 	g_free(file);
 }
 
-struct byte_stream *byte_stream_from_fd(int fd, uint64_t position, uint64_t limit)
+struct byte_stream *byte_stream_from_fd(int fd)
 {
 	fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE); // If it is a pipe, the writer then waits less.
 	struct fd_stream *file = g_new(struct fd_stream, 1);
-	*file = (struct fd_stream){
-		.stream = { .fill = fill_from_fd,
-			    .destroy = destroy_fd_stream,
-			    .position = position },
-		.fd = fd,
-		.left = limit,
-	};
+	*file = (struct fd_stream){ { .fill = fill_from_fd, .destroy = destroy_fd_stream }, fd };
 	return &file->stream;
+}
+
+// It reads from a mapping, so that a thousand files need no thousand descriptors.
+struct file_stream {
+	struct byte_stream stream;
+	GMappedFile *file;
+	uint64_t next, end;
+};
+
+static struct error *fill_from_file(struct byte_stream *stream, uint8_t *to, size_t room,
+				    size_t *filled)
+{
+	struct file_stream *file = CONTAINER_OF(stream, struct file_stream, stream);
+	char *contents = g_mapped_file_get_contents(file->file);
+	*filled = MIN(room, file->end - file->next);
+	memcpy(to, contents + file->next, *filled);
+	uint64_t behind = file->next / PAGE_OUT_SIZE * PAGE_OUT_SIZE;
+	file->next += *filled;
+	if (file->next >= behind + PAGE_OUT_SIZE)
+		madvise(contents + behind, PAGE_OUT_SIZE, MADV_DONTNEED);
+	stream->has_ended = file->next == file->end;
+	return NULL;
+}
+
+static void destroy_file_stream(struct byte_stream *stream)
+{
+	struct file_stream *file = CONTAINER_OF(stream, struct file_stream, stream);
+	g_mapped_file_unref(file->file);
+	g_free(file);
+}
+
+struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, uint64_t size)
+{
+	struct file_stream *part = g_new(struct file_stream, 1);
+	*part = (struct file_stream){
+		.stream = { .fill = fill_from_file,
+			    .destroy = destroy_file_stream,
+			    .position = offset },
+		.file = g_mapped_file_ref(file),
+		.next = offset,
+		.end = offset + size,
+	};
+	return &part->stream;
 }

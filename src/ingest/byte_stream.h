@@ -1,4 +1,5 @@
 // A window on bytes that can be read only once and in order: a pipe's, or a decompressor's.
+// What has been read can be kept, and taken out later as one buffer.
 // Threads: one at a time.
 #pragma once
 
@@ -10,16 +11,17 @@ struct byte_stream {
 	struct error *(*fill)(struct byte_stream *stream, uint8_t *to, size_t room, size_t *filled);
 	void (*destroy)(struct byte_stream *stream);
 	bool has_ended;
-	bool is_in_gap; // For its reader: the next byte starts no record.
 
+	//     | kept | dropped | at hand |
 	struct buffer window;
-	size_t consumed;   // Of the window.
-	uint64_t position; // Of the first byte that is not consumed.
+	size_t kept, consumed; // Offsets in the window.
+	uint64_t position;     // Of the first byte that is not consumed.
 };
 
-// Reads at most `limit` bytes from where `fd` stands, and closes it in the end. `position` is only
-// the number that the first byte gets.
-struct byte_stream *byte_stream_from_fd(int fd, uint64_t position, uint64_t limit);
+// Reads from where `fd` stands, and closes it in the end.
+struct byte_stream *byte_stream_from_fd(int fd);
+// Reads the `size` bytes at `offset`. Takes a reference to the file.
+struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, uint64_t size);
 void byte_stream_destroy(struct byte_stream *stream);
 DEFINE_SCOPED(struct byte_stream, byte_stream_destroy)
 
@@ -43,3 +45,17 @@ static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
 	stream->consumed += size;
 	stream->position += size;
 }
+
+// Consumes bytes, and adds them to those that are kept. That copies none unless some were dropped.
+static inline void byte_stream_keep(struct byte_stream *stream, size_t size)
+{
+	uint8_t *window = stream->window.data;
+	if (stream->kept != stream->consumed)
+		memmove(window + stream->kept, window + stream->consumed, size);
+	stream->kept += size;
+	byte_stream_consume(stream, size);
+}
+
+// Adds bytes from elsewhere to those that are kept.
+void byte_stream_insert(struct byte_stream *stream, struct bytes bytes);
+struct buffer byte_stream_take_kept(struct byte_stream *stream);

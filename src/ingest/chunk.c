@@ -1,5 +1,5 @@
 #include "ingest/chunk_spans.h"
-#include "ingest/source.h"
+#include "ingest/paging.h"
 
 struct chunk *chunk_create(const struct event_list *events)
 {
@@ -40,7 +40,7 @@ struct error *chunk_prepare(struct chunk *chunk)
 		const struct segment *segment = chunk->spans.items[0].segment;
 		// Only here is it known that no other chunk has the segment, or has paged it in.
 		bool is_whole = chunk->record_count == segment->records.count;
-		return is_whole && segment->is_paged_out ? source_page_in(segment) : NULL;
+		return is_whole && segment->is_paged_out ? segment_page_in(segment) : NULL;
 	}
 	for (size_t i = 0; i < chunk->spans.count; i++) {
 		const struct span *span = &chunk->spans.items[i];

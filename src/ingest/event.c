@@ -103,16 +103,13 @@ struct event *event_with_id(const struct event_list *events, uint64_t id)
 	return index_plus_one ? &events->all.items[index_plus_one - 1] : NULL;
 }
 
-const struct event *event_of_record(const struct event_list *events, const struct record *record)
+uint64_t event_id_of_record(const struct event_list *events, const struct record *record)
 {
-	const struct event *first = &events->all.items[0];
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	int word = is_sample ? events->sample_id_word : events->trailer_id_word;
 	if (events->all.count == 1 || word < 0)
-		return first;
+		return 0;
 	struct cursor body = record_body(record);
 	cursor_take(&body, is_sample ? 8 * (size_t)word : cursor_left(&body) - 8 * (size_t)word, 1);
-	uint64_t id = cursor_u64(&body);
-	// Records that perf made up have id 0. Those that are too short fail to decode later.
-	return id ? event_with_id(events, id) : first;
+	return cursor_u64(&body); // A record that is too short fails to decode later.
 }

@@ -49,8 +49,21 @@ void event_list_deinit(struct event_list *events);
 
 // NULL if the id is unknown.
 struct event *event_with_id(const struct event_list *events, uint64_t id);
+// The id that a kernel record carries; 0 if it has none, or if there is only one event.
+uint64_t event_id_of_record(const struct event_list *events, const struct record *record);
+
+// Records that perf made up have id 0, and the layout of the first event.
+static inline const struct event *event_for_id(const struct event_list *events, uint64_t id)
+{
+	return id ? event_with_id(events, id) : &events->all.items[0];
+}
+
 // The event whose layout a kernel record has; NULL if its id is unknown.
-const struct event *event_of_record(const struct event_list *events, const struct record *record);
+static inline const struct event *event_of_record(const struct event_list *events,
+						  const struct record *record)
+{
+	return event_for_id(events, event_id_of_record(events, record));
+}
 
 static inline bool event_has(const struct event *event, uint64_t sample_fields)
 {

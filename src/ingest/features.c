@@ -3,7 +3,21 @@
 #include <elf.h>
 #include <sys/utsname.h>
 
+#include "ingest/byte_order.h"
 #include "ingest/tracing_data.h"
+
+#define LARGEST_COPIED_SECTION ((size_t)64 << 20)
+
+void feature_keep_copy(struct recording *recording, unsigned feature, struct bytes section)
+{
+	if (section.size > LARGEST_COPIED_SECTION)
+		return;
+	g_autofree void *copy = g_memdup2(section.data, section.size);
+	if (!recording->is_swapped || swap_feature(recording, feature, copy, section.size))
+		recording->features[feature] =
+			(struct bytes){ arena_copy(&recording->arena, copy, section.size),
+					section.size };
+}
 
 const char *feature_string(struct cursor *c)
 {
@@ -27,10 +41,13 @@ bool feature_next_build_id(struct cursor *section, struct build_id_record *ret)
 	return !section->overrun;
 }
 
-static void check_build_ids(struct recording *recording G_GNUC_UNUSED, struct cursor *c)
+// The entries before any damage stay.
+static void check_build_ids(struct recording *recording, struct cursor *c)
 {
+	struct bytes *section = &recording->features[FEATURE_BUILD_ID];
+	section->size = 0;
 	for (struct build_id_record entry; feature_next_build_id(c, &entry);)
-		;
+		section->size = (size_t)(c->pos - section->data);
 }
 
 static void read_hostname(struct recording *recording, struct cursor *c)
@@ -61,6 +78,24 @@ static uint16_t elf_machine_named(const char *name)
 	return EM_NONE;
 }
 
+// For a recording that does not say, as when it is cut short: the registers that perf chooses give
+// a CPU away. Failing that, it is most likely this machine's.
+static uint16_t likely_elf_machine(const struct event_list *events)
+{
+	static const struct {
+		uint64_t registers;
+		uint16_t machine;
+	} masks[] = { { 0xff0fff, EM_X86_64 },
+		      { 0x1ffffffff, EM_AARCH64 },
+		      { 0x4001ffffffff, EM_AARCH64 } };
+	for (size_t event = 0; event < events->all.count; event++)
+		for (size_t i = 0; i < G_N_ELEMENTS(masks); i++)
+			if (events->all.items[event].attr.sample_regs_user == masks[i].registers)
+				return masks[i].machine;
+	struct utsname host;
+	return uname(&host) == 0 ? elf_machine_named(host.machine) : EM_NONE;
+}
+
 static void read_architecture(struct recording *recording, struct cursor *c)
 {
 	const char *name = feature_string(c);
@@ -79,7 +114,8 @@ static void read_event_names(struct recording *recording, struct cursor *c)
 		if (c->overrun)
 			return;
 		struct event *event = id_count ? event_with_id(&recording->events, ids[0]) : NULL;
-		if (!event && count == recording->events.all.count)
+		// perf goes by position in a file, but not in a pipe.
+		if (!event && !recording->is_pipe_layout && count == recording->events.all.count)
 			event = &recording->events.all.items[i];
 		if (event && !event->name && *name)
 			event->name = g_strdup(name);
@@ -118,14 +154,13 @@ void features_apply(struct recording *recording)
 		{ FEATURE_GROUP_DESC, "GROUP_DESC", read_groups },
 		{ FEATURE_TRACING_DATA, "TRACING_DATA", tracing_data_read },
 	};
-	// A recording that does not say is most likely this machine's, from a killed recorder.
-	struct utsname host;
-	if (uname(&host) == 0)
-		recording->elf_machine = elf_machine_named(host.machine);
+	recording->elf_machine = likely_elf_machine(&recording->events);
 	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
 		struct cursor c = feature_cursor(recording, readers[i].feature);
 		if (cursor_left(&c))
 			readers[i].read(recording, &c);
+		if (c.overrun && readers[i].feature != FEATURE_BUILD_ID)
+			recording->features[readers[i].feature] = (struct bytes){ 0 };
 		if (c.overrun)
 			warnings_add(recording->run->warnings, WARNING_DAMAGE,
 				     "%s: its %s section is damaged", recording->name,

@@ -14,5 +14,9 @@ static inline struct cursor feature_cursor(const struct recording *recording, en
 const char *feature_string(struct cursor *c);
 bool feature_next_build_id(struct cursor *section, struct build_id_record *ret);
 
-// Fills in the recording's machine, and its events' names and groups. Warns of damaged sections.
+// Gives the recording a copy of the section, in our byte order; none if it cannot be swapped.
+void feature_keep_copy(struct recording *recording, unsigned feature, struct bytes section);
+
+// Fills in the recording's machine, and its events' names and groups. Warns of damaged sections,
+// and drops them.
 void features_apply(struct recording *recording);

@@ -4,6 +4,8 @@
 #include "ingest/recording.h"
 
 #define PERF_MAGIC "PERFILE2"
+// The magic is a number: big-endian machines write it backwards.
+#define PERF_MAGIC_NUMBER UINT64_C(0x32454c4946524550)
 #define PIPE_HEADER_SIZE 16
 
 struct file_header {
@@ -19,7 +21,7 @@ static inline bool file_header_has(const struct file_header *header, unsigned fe
 	return header->feature_bits[feature / 64] >> (feature % 64) & 1;
 }
 
-// Fills in the recording's events and features, which borrow from `file`. In `ret`, the data
-// section is cut to what the file really holds.
+// Fills in the recording's events and features, which borrow from `file`. `records` is as much of
+// the data section as the file really holds.
 struct error *file_header_read(struct recording *recording, struct bytes file,
-			       struct file_header *ret);
+			       struct file_section *records);

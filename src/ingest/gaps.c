@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "ingest/byte_order.h"
 #include "ingest/sample.h"
 
 #define RECORDS_TO_CONVINCE 4
@@ -25,34 +26,43 @@ static bool looks_like_record(const struct event_list *events, const struct reco
 	return record->size <= 8192 && origin_decode(event, record, &sample.origin);
 }
 
-static bool starts_records(const struct event_list *events, const uint8_t *data, size_t at,
-			   size_t readable)
+static bool is_likely_record(const struct record_search *search, size_t at)
+{
+	const struct record *record = (const void *)(search->bytes.data + at);
+	if (!search->is_swapped)
+		return looks_like_record(search->events, record);
+	g_autofree struct record *copy = g_memdup2(record, record_header(record, true).size);
+	swap_record(search->events, copy);
+	return looks_like_record(search->events, copy);
+}
+
+static uint32_t type_at(const struct record_search *search, size_t at)
+{
+	return record_header(search->bytes.data + at, search->is_swapped).type;
+}
+
+static bool starts_records(const struct record_search *search, size_t at)
 {
 	bool has_sample = false;
 	for (int seen = 0; seen < RECORDS_TO_CONVINCE; seen++) {
-		const struct record *record = (const void *)(data + at);
-		size_t left = readable - at;
-		if (!left)
+		struct bytes rest = { search->bytes.data + at, search->bytes.size - at };
+		if (!rest.size)
 			return seen > 0;
+		uint64_t extent = record_measure(rest, search->is_swapped);
 		// Samples fit their layout so closely that one is convincing, even before a cut.
-		if (left < sizeof(*record) || !record_type_is_known(record->type) ||
-		    record->size > left || !looks_like_record(events, record))
-			return has_sample && (seen > 1 || left < sizeof(*record) ||
-					      record_header_is_sound(record));
-		if (record_extent(record) > left)
-			return has_sample;
-		has_sample |= record->type == PERF_RECORD_SAMPLE;
-		at += record_extent(record);
+		if (!extent || extent > rest.size || !record_type_is_known(type_at(search, at)) ||
+		    !is_likely_record(search, at))
+			return has_sample && (seen > 1 || extent);
+		has_sample |= type_at(search, at) == PERF_RECORD_SAMPLE;
+		at += extent;
 	}
 	return true;
 }
 
-size_t find_record(const struct event_list *events, const uint8_t *data, size_t from, size_t until,
-		   size_t readable)
+size_t find_record(struct record_search search, size_t from, size_t until)
 {
-	for (size_t at = from; at < until && readable - at >= sizeof(struct record); at++)
-		if (record_type_is_known(((const struct record *)(data + at))->type) &&
-		    starts_records(events, data, at, readable))
+	for (size_t at = from; at < until && search.bytes.size - at >= sizeof(struct record); at++)
+		if (record_type_is_known(type_at(&search, at)) && starts_records(&search, at))
 			return at;
 	return until;
 }

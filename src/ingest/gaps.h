@@ -8,10 +8,24 @@
 // A record is recognised by itself and those that follow it, which lie within this many bytes.
 #define RECORD_SEARCH_LOOKAHEAD (4 * 65536)
 
+// The end of `bytes` is taken for the end of the recording.
+struct record_search {
+	const struct event_list *events;
+	struct bytes bytes;
+	bool is_swapped;
+};
+
 // The first offset from `from` and below `until` where a record starts, or `until` if there is
-// none. Reads ahead up to `readable`, which it takes for the end of the recording.
-size_t find_record(const struct event_list *events, const uint8_t *data, size_t from, size_t until,
-		   size_t readable);
+// none.
+size_t find_record(struct record_search search, size_t from, size_t until);
+
+// False if garbage follows. Then the size that led there may be what is damaged, and the record
+// may hide others.
+static inline bool record_may_end_at(struct record_search search, size_t end)
+{
+	struct bytes rest = { search.bytes.data + end, search.bytes.size - end };
+	return record_measure(rest, search.is_swapped) != 0;
+}
 
 struct gap {
 	uint64_t position, size;

@@ -9,11 +9,10 @@
 
 #include "ingest/counter_reads.h"
 #include "ingest/cut.h"
+#include "ingest/paging.h"
 #include "ingest/scan.h"
 #include "ingest/source.h"
 
-// Segments that wait beyond this are paged out, and so are read twice.
-#define RESIDENT_BUDGET ((size_t)256 << 20)
 // How much later than the rounds promise a sample may come, and still find the mappings of its
 // time.
 #define LATENESS_ALLOWED_NS (UINT64_C(1000) * 1000 * 1000)
@@ -225,9 +224,8 @@ static void release_segments(struct ingest *ingest, size_t due_count, chunk_list
 
 static void start_waiting(struct ingest *ingest, struct segment *segment)
 {
-	const struct source_type *type = segment->source->type;
-	if (ingest->resident_bytes > RESIDENT_BUDGET && type->page_out)
-		type->page_out(segment);
+	if (ingest->resident_bytes > RESIDENT_BUDGET && segment->is_mapped)
+		segment_page_out(segment);
 	if (!segment->is_paged_out)
 		ingest->resident_bytes += segment->size;
 	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];

@@ -11,7 +11,7 @@ void payload_stream_feed(struct byte_stream *stream, const struct record *record
 // zstd's reason if a payload was damaged, after which nothing more can be unpacked; else NULL.
 const char *payload_stream_failure(const struct byte_stream *stream);
 
-static inline bool record_is_compressed(const struct record *record)
+static inline bool record_type_is_compressed(uint32_t type)
 {
-	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }

@@ -1,10 +1,11 @@
 #include "ingest/pipe_header.h"
 
+#include "ingest/byte_order.h"
+#include "ingest/features.h"
 #include "ingest/payload_stream.h"
 
 // perf writes its header records first, so a stream that goes on for longer has no more of them.
 #define MOST_BYTES_SEARCHED ((size_t)64 << 20)
-#define UPDATE_NAME 2
 
 static struct bytes keep(struct recording *recording, struct bytes bytes)
 {
@@ -23,10 +24,11 @@ static struct error *read_attr(struct recording *recording, struct cursor body)
 static void read_feature(struct recording *recording, struct cursor body)
 {
 	uint64_t feature = cursor_u64(&body);
-	// An empty one is the end mark.
-	if (feature < FEATURE_COUNT && cursor_left(&body))
-		recording->features[feature] =
-			keep(recording, cursor_bytes(&body, cursor_left(&body)));
+	struct bytes section = cursor_bytes(&body, cursor_left(&body));
+	if (feature >= FEATURE_COUNT || !section.size) // An empty one is the end mark.
+		return;
+	feature_keep_copy(recording, (unsigned)feature, section);
+	recording->is_compressed |= feature == FEATURE_COMPRESSED;
 }
 
 static void read_update(struct recording *recording, struct cursor body)
@@ -34,16 +36,18 @@ static void read_update(struct recording *recording, struct cursor body)
 	uint64_t kind = cursor_u64(&body);
 	struct event *event = event_with_id(&recording->events, cursor_u64(&body));
 	const char *name = cursor_string(&body);
-	if (kind == UPDATE_NAME && event && *name) {
+	if (kind == EVENT_UPDATE_NAME && event && *name) {
 		g_free(event->name);
 		event->name = g_strdup(name);
 	}
 }
 
-static struct error *read_header_record(struct recording *recording, const struct record *record)
+static struct error *read_header_record(struct recording *recording, struct bytes bytes)
 {
-	struct bytes payload = { (const uint8_t *)record + record->size,
-				 record_extent(record) - record->size };
+	g_autofree struct record *record = g_memdup2(bytes.data, bytes.size);
+	if (recording->is_swapped)
+		swap_record(&recording->events, record);
+	struct bytes payload = { bytes.data + record->size, bytes.size - record->size };
 	if (record->type == RECORD_HEADER_ATTR)
 		return read_attr(recording, record_body(record));
 	if (record->type == RECORD_HEADER_FEATURE)
@@ -51,27 +55,24 @@ static struct error *read_header_record(struct recording *recording, const struc
 	else if (record->type == RECORD_EVENT_UPDATE)
 		read_update(recording, record_body(record));
 	else if (record->type == RECORD_HEADER_TRACING_DATA)
-		recording->features[FEATURE_TRACING_DATA] = keep(recording, payload);
+		feature_keep_copy(recording, FEATURE_TRACING_DATA, payload);
 	return NULL;
 }
 
-// Gives NULL unless a whole record starts `offset` bytes ahead.
-static struct error *peek_record(struct byte_stream *stream, size_t offset,
-				 const struct record **ret)
+// Gives nothing unless a whole record starts `offset` bytes ahead.
+static struct error *peek_record(const struct recording *recording, struct byte_stream *stream,
+				 size_t offset, struct bytes *ret)
 {
-	*ret = NULL;
-	for (uint64_t wanted = sizeof(struct record); wanted <= MOST_BYTES_SEARCHED;) {
+	*ret = (struct bytes){ 0 };
+	for (uint64_t wanted = sizeof(struct record); wanted && wanted <= MOST_BYTES_SEARCHED;) {
 		struct bytes at_hand;
 		struct error *err = byte_stream_peek(stream, offset + wanted, &at_hand);
 		if (err || at_hand.size < offset + wanted)
 			return err;
-		const struct record *record = (const void *)(at_hand.data + offset);
-		size_t left = at_hand.size - offset;
-		if (!record_header_is_sound(record))
-			return NULL;
-		wanted = left < record->size ? record->size : record_extent(record);
-		if (wanted <= left) {
-			*ret = record;
+		struct bytes rest = { at_hand.data + offset, at_hand.size - offset };
+		wanted = record_measure(rest, recording->is_swapped);
+		if (wanted <= rest.size) {
+			*ret = (struct bytes){ rest.data, wanted };
 			return NULL;
 		}
 	}
@@ -81,15 +82,20 @@ static struct error *peek_record(struct byte_stream *stream, size_t offset,
 struct error *pipe_header_read(struct recording *recording, struct byte_stream *stream)
 {
 	for (size_t offset = 0; offset < MOST_BYTES_SEARCHED;) {
-		const struct record *record;
-		struct error *err = peek_record(stream, offset, &record);
-		if (err || !record || record->type == PERF_RECORD_SAMPLE ||
-		    record->type == RECORD_FINISHED_ROUND || record_is_compressed(record))
+		struct bytes record;
+		struct error *err = peek_record(recording, stream, offset, &record);
+		if (err || !record.size)
 			return err;
-		err = read_header_record(recording, record);
+		struct perf_event_header header = record_header(record.data, recording->is_swapped);
+		recording->is_compressed |= record_type_is_compressed(header.type);
+		if (header.type == PERF_RECORD_SAMPLE || header.type == RECORD_FINISHED_ROUND ||
+		    record_type_is_compressed(header.type))
+			return NULL;
+		err = header.type < RECORD_FIRST_OF_PERF ? NULL
+							 : read_header_record(recording, record);
 		if (err)
 			return err;
-		offset += record_extent(record);
+		offset += record.size;
 	}
 	return NULL;
 }

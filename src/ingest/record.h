@@ -15,8 +15,16 @@ enum {
 	RECORD_HEADER_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
+	RECORD_AUXTRACE_ERROR = 72,
+	RECORD_THREAD_MAP = 73,
+	RECORD_CPU_MAP = 74,
+	RECORD_STAT_CONFIG = 75,
+	RECORD_STAT = 76,
+	RECORD_STAT_ROUND = 77,
 	RECORD_EVENT_UPDATE = 78,
+	RECORD_TIME_CONV = 79,
 	RECORD_HEADER_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_FINISHED_INIT = 82,
@@ -24,6 +32,13 @@ enum {
 	RECORD_LAST_OF_PERF = 86,
 	RECORD_TYPE_LIMIT = 256, // Types from here are counted together.
 	RECORD_FIRST_OF_SIMPLEPERF = 32768,
+};
+
+enum event_update_kind {
+	EVENT_UPDATE_UNIT,
+	EVENT_UPDATE_SCALE,
+	EVENT_UPDATE_NAME,
+	EVENT_UPDATE_CPUS,
 };
 
 struct record {
@@ -60,21 +75,51 @@ static inline bool record_type_is_known(uint32_t type)
 }
 
 // Whether the header could be that of a record, if perhaps of a later perf. Garbage hardly ever is.
-static inline bool record_header_is_sound(const struct record *record)
+static inline bool record_header_is_sound(struct perf_event_header header)
 {
-	return record->size >= sizeof(*record) && record->type &&
-	       (record->type & ~(uint32_t)RECORD_FIRST_OF_SIMPLEPERF) < RECORD_TYPE_LIMIT;
+	return header.size >= sizeof(header) && header.type &&
+	       (header.type & ~(uint32_t)RECORD_FIRST_OF_SIMPLEPERF) < RECORD_TYPE_LIMIT;
 }
 
-// The distance to the next record: two types are followed by a payload that `size` leaves out.
-// All `size` bytes must be readable.
+// The header of a record that may still be in the other byte order.
+static inline struct perf_event_header record_header(const void *start, bool is_swapped)
+{
+	const struct record *record = start;
+	if (!is_swapped)
+		return (struct perf_event_header){ record->type, record->misc, record->size };
+	return (struct perf_event_header){ __builtin_bswap32(record->type),
+					   __builtin_bswap16(record->misc),
+					   __builtin_bswap16(record->size) };
+}
+
+// Two types are followed by a payload that `size` leaves out.
+static inline uint64_t record_extent_in(const void *start, bool is_swapped)
+{
+	struct perf_event_header header = record_header(start, is_swapped);
+	struct cursor body =
+		cursor_over((const uint8_t *)start + sizeof(header), header.size - sizeof(header));
+	uint64_t payload = 0;
+	if (header.type == RECORD_AUXTRACE)
+		payload = is_swapped ? __builtin_bswap64(cursor_u64(&body)) : cursor_u64(&body);
+	else if (header.type == RECORD_HEADER_TRACING_DATA)
+		payload = is_swapped ? __builtin_bswap32(cursor_u32(&body)) : cursor_u32(&body);
+	return payload > UINT64_MAX - header.size ? UINT64_MAX : header.size + payload;
+}
+
+// The distance to the next record. All `size` bytes must be readable.
 static inline uint64_t record_extent(const struct record *record)
 {
-	struct cursor body = record_body(record);
-	uint64_t payload = 0;
-	if (record->type == RECORD_AUXTRACE)
-		payload = cursor_u64(&body);
-	else if (record->type == RECORD_HEADER_TRACING_DATA)
-		payload = cursor_u32(&body);
-	return payload > UINT64_MAX - record->size ? UINT64_MAX : record->size + payload;
+	return record_extent_in(record, false);
+}
+
+// The extent of the record that `bytes` start with, or 0 if they start none. A result beyond their
+// end only says how many it takes to tell more.
+static inline uint64_t record_measure(struct bytes bytes, bool is_swapped)
+{
+	if (bytes.size < sizeof(struct record))
+		return sizeof(struct record);
+	struct perf_event_header header = record_header(bytes.data, is_swapped);
+	if (!record_header_is_sound(header))
+		return 0;
+	return header.size > bytes.size ? header.size : record_extent_in(bytes.data, is_swapped);
 }

@@ -24,6 +24,9 @@ void record_counts_report(const struct record_counts *counts, const char *name,
 	} causes[] = {
 		{ WARNING_DAMAGE, counts->malformed, "malformed records skipped" },
 		{ WARNING_DAMAGE, counts->of_unknown_event, "samples of an unknown event skipped" },
+		{ WARNING_DAMAGE,
+		  counts->of_type[RECORD_COMPRESSED] + counts->of_type[RECORD_COMPRESSED2],
+		  "compressed records skipped, as the header tells of no compression" },
 		{ WARNING_NOTICE, of_unknown_type, "records of an unknown type skipped" },
 		{ WARNING_NOTICE, counts->of_type[RECORD_AUXTRACE],
 		  "AUX payloads (hardware traces) skipped" },
@@ -36,4 +39,9 @@ void record_counts_report(const struct record_counts *counts, const char *name,
 	for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
 		warnings_count(warnings, causes[i].kind, causes[i].count, "%s: %s", name,
 			       causes[i].what);
+	if (counts->of_type[RECORD_STAT_CONFIG] && !counts->of_type[PERF_RECORD_SAMPLE])
+		warnings_add(warnings, WARNING_NOTICE,
+			     "%s holds the counts of 'perf stat record', not samples: read it with "
+			     "'perf stat report'",
+			     name);
 }

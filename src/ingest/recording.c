@@ -9,46 +9,58 @@
 #include "ingest/file_header.h"
 #include "ingest/guest_modules.h"
 #include "ingest/mapped_source.h"
+#include "ingest/packed_stream.h"
 #include "ingest/pipe_header.h"
+#include "ingest/spool.h"
 #include "ingest/stream_source.h"
 
-static struct error *map_file(struct recording *recording, int fd)
+static struct error *map_file(int fd, GMappedFile **ret)
 {
 	g_autoptr(GError) failure = NULL;
-	recording->file = g_mapped_file_new_from_fd(fd, FALSE, &failure);
+	*ret = g_mapped_file_new_from_fd(fd, FALSE, &failure);
 	return failure ? error_format("%s", failure->message) : NULL;
 }
 
-static void add_mapped_source(struct recording *recording, struct file_section records)
+static struct bytes contents_of(GMappedFile *file)
 {
-	recording->total_size += records.size;
-	g_ptr_array_add(recording->sources, mapped_source_create(recording->name, recording->file,
-								 records.offset, records.size));
+	return (struct bytes){ (const uint8_t *)g_mapped_file_get_contents(file),
+			       g_mapped_file_get_length(file) };
 }
 
-static struct error *open_file_layout(struct recording *recording, int fd)
+// Records are used where they lie, unless they have to be unpacked or swapped.
+static void add_file_source(struct recording *recording, const char *name, GMappedFile *file,
+			    struct file_section records)
 {
-	if (!recording->file)
-		return error_format("it was recorded to a file, and cannot be read from a pipe");
-	struct bytes contents = { (const uint8_t *)g_mapped_file_get_contents(recording->file),
-				  g_mapped_file_get_length(recording->file) };
-	struct file_header header;
-	struct error *err = file_header_read(recording, contents, &header);
+	recording->total_size += records.size;
+	g_ptr_array_add(recording->sources,
+			recording->is_compressed || recording->is_swapped
+				? stream_source_create(
+					  recording, name,
+					  byte_stream_from_file(file, records.offset, records.size))
+				: mapped_source_create(name, file, records.offset, records.size));
+}
+
+// The feature sections come last but are needed first, so a stream has to be stored.
+static struct error *store_stream(struct recording *recording, struct byte_stream *stream)
+{
+	int fd;
+	struct error *err = spool_stream(stream, &fd);
 	if (err)
 		return err;
-	if (!file_header_has(&header, FEATURE_COMPRESSED)) {
-		add_mapped_source(recording, header.data);
-		return NULL;
-	}
-	int own_fd = lseek(fd, (off_t)header.data.offset, SEEK_SET) < 0 ? -1 : dup(fd);
-	if (own_fd < 0)
-		return error_from_errno(errno);
-	recording->total_size = header.data.size;
-	struct byte_stream *stream =
-		byte_stream_from_fd(own_fd, header.data.offset, header.data.size);
-	g_ptr_array_add(recording->sources,
-			stream_source_create(recording, recording->name, stream));
-	return NULL;
+	err = map_file(fd, &recording->file);
+	close(fd);
+	return err;
+}
+
+static struct error *open_file_layout(struct recording *recording, struct byte_stream *stream)
+{
+	struct file_section records;
+	struct error *err = recording->file ? NULL : store_stream(recording, stream);
+	if (!err)
+		err = file_header_read(recording, contents_of(recording->file), &records);
+	if (!err)
+		add_file_source(recording, recording->name, recording->file, records);
+	return err;
 }
 
 // Takes the stream if it needs it.
@@ -59,52 +71,139 @@ static struct error *open_pipe_layout(struct recording *recording, struct byte_s
 	struct error *err = pipe_header_read(recording, *stream);
 	if (err)
 		return err;
-	size_t size = recording->file ? g_mapped_file_get_length(recording->file) : 0;
-	struct file_section records = { PIPE_HEADER_SIZE, size - MIN(size, PIPE_HEADER_SIZE) };
-	if (records.size && !recording->features[FEATURE_COMPRESSED].data) {
-		add_mapped_source(recording, records);
-		return NULL;
-	}
-	recording->total_size = records.size;
-	g_ptr_array_add(recording->sources,
-			stream_source_create(recording, recording->name, TAKE(*stream)));
+	size_t size = recording->file ? contents_of(recording->file).size : 0;
+	if (size >= PIPE_HEADER_SIZE)
+		add_file_source(recording, recording->name, recording->file,
+				(struct file_section){ PIPE_HEADER_SIZE, size - PIPE_HEADER_SIZE });
+	else
+		g_ptr_array_add(recording->sources,
+				stream_source_create(recording, recording->name, TAKE(*stream)));
 	return NULL;
 }
 
-static struct error *check_magic(struct bytes start)
+// Also if the bytes end within it.
+static bool has_magic(struct bytes start, uint64_t magic)
+{
+	uint64_t swapped = __builtin_bswap64(magic);
+	size_t size = MIN(start.size, sizeof(magic));
+	return !size || !memcmp(start.data, &magic, size) || !memcmp(start.data, &swapped, size);
+}
+
+static struct error *check_start(struct bytes start)
 {
 	if (!start.size)
 		return error_format("it is empty");
 	if (start.size >= 8 && memcmp(start.data, "PERFFILE", 8) == 0)
 		return error_format(
 			"it is in the format of perf 3.2 or older, which is not supported");
-	if (memcmp(start.data, PERF_MAGIC, MIN(start.size, 8)) != 0)
+	if (!has_magic(start, PERF_MAGIC_NUMBER))
 		return error_format("it is not a perf.data recording");
 	if (start.size < PIPE_HEADER_SIZE)
 		return error_format("it is cut short within its header");
 	return NULL;
 }
 
-// Takes `fd`.
-static struct error *open_layout(struct recording *recording, int fd)
+// Leaves `stream` at the start of the recording, unpacked, and maps it if it is a plain file.
+static struct error *find_start(struct recording *recording, int fd, struct byte_stream **stream,
+				struct bytes *start)
 {
-	SCOPED(byte_stream_destroy)
-	struct byte_stream *stream = byte_stream_from_fd(fd, 0, UINT64_MAX);
 	struct stat status;
 	if (fstat(fd, &status) < 0)
 		return error_from_errno(errno);
 	if (isatty(fd))
 		return error_format("it is a terminal, not a recording");
-	struct bytes start;
-	struct error *err =
-		byte_stream_peek(stream, PIPE_HEADER_SIZE, &start) ?: check_magic(start);
-	if (!err && S_ISREG(status.st_mode) && status.st_size >= PIPE_HEADER_SIZE)
-		err = map_file(recording, fd);
+	bool is_file = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
+	if (is_file)
+		recording->modified_ns = (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 +
+						   (uint64_t)status.st_mtim.tv_nsec);
+	struct error *err = byte_stream_peek(*stream, PIPE_HEADER_SIZE, start);
+	if (!err && !has_magic(*start, PERF_MAGIC_NUMBER))
+		return packed_stream_open(recording, stream)
+			       ?: byte_stream_peek(*stream, PIPE_HEADER_SIZE, start);
+	return err ?: is_file ? map_file(fd, &recording->file) : NULL;
+}
+
+static struct error *open_main_file(struct recording *recording, const char *path)
+{
+	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	if (fd < 0)
+		return error_from_errno(errno);
+	SCOPED(byte_stream_destroy) struct byte_stream *stream = byte_stream_from_fd(fd);
+	struct bytes start = { 0 };
+	struct error *err = find_start(recording, fd, &stream, &start) ?: check_start(start);
 	if (err)
 		return err;
-	bool is_pipe_layout = ((const unaligned_u64 *)start.data)[1] == PIPE_HEADER_SIZE;
-	return is_pipe_layout ? open_pipe_layout(recording, &stream)
-			      : open_file_layout(recording, fd);
+	const unaligned_u64 *words = (const void *)start.data;
+	recording->is_swapped = words[0] != PERF_MAGIC_NUMBER;
+	uint64_t header_size = recording->is_swapped ? __builtin_bswap64(words[1]) : words[1];
+	return header_size == PIPE_HEADER_SIZE ? open_pipe_layout(recording, &stream)
+					       : open_file_layout(recording, stream);
+}
+
+// `perf record --threads` writes bare records into data.0, data.1 and so on.
+static struct error *add_part(struct recording *recording, const char *folder, unsigned number)
+{
+	g_autofree char *path = g_strdup_printf("%s/data.%u", folder, number);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0 && errno == ENOENT) {
+		warnings_count(recording->run->warnings, WARNING_DAMAGE, 1,
+			       "%s is damaged: data.N files missing", recording->name);
+		return NULL;
+	}
+	if (fd < 0)
+		return error_wrap(error_from_errno(errno), "%s", path);
+	g_autoptr(GMappedFile) file = NULL;
+	struct error *err = map_file(fd, &file);
+	close(fd);
+	if (!err && contents_of(file).size)
+		add_file_source(recording, arena_strdup(&recording->arena, path), file,
+				(struct file_section){ 0, contents_of(file).size });
+	return error_wrap(err, "%s", path);
+}
+
+static struct error *add_parts(struct recording *recording, const char *folder)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
+	if (!listing)
+		return error_format("%s", failure->message);
+	guint64 count = 0, number;
+	for (const char *name; (name = g_dir_read_name(listing));)
+		if (g_str_has_prefix(name, "data.") &&
+		    g_ascii_string_to_unsigned(name + strlen("data."), 10, 0, UINT32_MAX, &number,
+					       NULL))
+			count = MAX(count, number + 1);
+	if (count > MOST_PARTS)
+		return error_format("it has more than %d data.N files", MOST_PARTS);
+	if (!count && recording->features[FEATURE_DIR_FORMAT].data)
+		count = 1;
+	struct error *err = NULL;
+	for (unsigned part = 0; part < count && !err; part++)
+		err = add_part(recording, folder, part);
+	return err;
+}
+
+static struct error *open_path(struct recording *recording, const char *path)
+{
+	bool is_folder = path && g_file_test(path, G_FILE_TEST_IS_DIR);
+	g_autofree char *main_path =
+		is_folder ? g_build_filename(path, "data", NULL) : g_strdup(path);
+	if (is_folder && !g_file_test(main_path, G_FILE_TEST_EXISTS))
+		return error_format("it is a folder, but not a recording: it has no file 'data'");
+	struct error *err = open_main_file(recording, main_path);
+	if (err)
+		return err;
+	bool has_parts = is_folder || recording->features[FEATURE_DIR_FORMAT].data;
+	if (!path)
+		return has_parts ? error_format("it is one file of a --threads recording: give the "
+						"whole folder to -i")
+				 : NULL;
+	g_autofree char *folder = g_path_get_dirname(main_path);
+	recording->folder = arena_strdup(&recording->arena, folder);
+	g_autofree char *kallsyms = g_build_filename(folder, "kcore_dir", "kallsyms", NULL);
+	if (has_parts && g_file_test(kallsyms, G_FILE_TEST_IS_REGULAR))
+		recording->kallsyms = arena_strdup(&recording->arena, kallsyms);
+	return has_parts ? add_parts(recording, folder) : NULL;
 }
 
 static void destroy_source(void *data)
@@ -122,8 +221,7 @@ struct error *recording_open(const struct run *run, const char *path, struct rec
 		is_standard_input ? "standard input" : arena_strdup(&recording->arena, path);
 	recording->sources = g_ptr_array_new_with_free_func(destroy_source);
 
-	int fd = is_standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	struct error *err = fd < 0 ? error_from_errno(errno) : open_layout(recording, fd);
+	struct error *err = open_path(recording, is_standard_input ? NULL : path);
 	if (!err) {
 		features_apply(recording);
 		err = event_list_finish(&recording->events);

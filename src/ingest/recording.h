@@ -7,19 +7,43 @@
 #include "ingest/event.h"
 
 #define FEATURE_COUNT 256
+#define MOST_PARTS 16384 // The data.N files of a --threads recording.
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_VERSION = 5,
 	FEATURE_ARCH = 6,
+	FEATURE_NRCPUS = 7,
+	FEATURE_CPUDESC = 8,
+	FEATURE_CPUID = 9,
+	FEATURE_TOTAL_MEM = 10,
+	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_CPU_TOPOLOGY = 13,
+	FEATURE_NUMA_TOPOLOGY = 14,
+	FEATURE_BRANCH_STACK = 15,
+	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_GROUP_DESC = 17,
+	FEATURE_AUXTRACE = 18,
 	FEATURE_STAT = 19,
+	FEATURE_CACHE = 20,
 	FEATURE_SAMPLE_TIME = 21,
+	FEATURE_MEM_TOPOLOGY = 22,
+	FEATURE_CLOCKID = 23,
 	FEATURE_DIR_FORMAT = 24,
+	FEATURE_BPF_PROG_INFO = 25,
+	FEATURE_BPF_BTF = 26,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_CPU_PMU_CAPS = 28,
+	FEATURE_CLOCK_DATA = 29,
+	FEATURE_HYBRID_TOPOLOGY = 30,
+	FEATURE_PMU_CAPS = 31,
+	FEATURE_CPU_DOMAIN_INFO = 32,
+	FEATURE_E_MACHINE = 33,
+	FEATURE_CLN_SIZE = 34,
 };
 
 struct file_section {
@@ -38,6 +62,7 @@ struct recording {
 	// It was written in the other byte order. All that we hand out has been swapped, but for
 	// stack copies, RAW fields and TRACING_DATA.
 	bool is_swapped;
+	bool is_compressed;	  // By `perf record -z`.
 	struct file_section data; // As its header gives it; zeros in pipe layout.
 	int64_t modified_ns;	  // Its file's time of last change; 0 for a pipe.
 
@@ -52,17 +77,18 @@ struct recording {
 	} tracing; // What the fields of tracepoints need, beside their formats.
 
 	// Files that belong to it.
+	const char *folder;   // The one that it lies in; NULL for standard input.
 	const char *kallsyms; // The copy that `perf record --kcore` made, or NULL.
 	const char *symfs;    // The folder in which its paths are to be found, or NULL.
 	VECTOR(struct guest_module) guest_modules;
 
 	GPtrArray *sources;  // Of struct source.
 	uint64_t total_size; // The bytes that the sources will go through; 0 if unknown.
-	GMappedFile *file;   // NULL for a pipe.
+	GMappedFile *file;   // NULL for a stream in pipe layout.
 	struct arena arena;
 };
 
-// `path` may be "-". The records can be read once.
+// `path` may be "-", or a folder. The records can be read once.
 struct error *recording_open(const struct run *run, const char *path, struct recording **ret);
 void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(struct recording, recording_destroy)

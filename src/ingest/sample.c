@@ -1,9 +1,5 @@
 #include "ingest/sample.h"
 
-#define BRANCH_SAMPLE_COUNTERS (1 << 19)
-#define FORMAT_LOST (1 << 4)
-#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
 #define FIELDS_AFTER_USER_STACK                                                                    \
 	(~(((uint64_t)PERF_SAMPLE_STACK_USER << 1) - 1) & ~(uint64_t)PERF_SAMPLE_IDENTIFIER)
 

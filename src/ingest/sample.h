@@ -5,6 +5,11 @@
 
 #define NO_CPU UINT32_MAX
 
+// What <linux/perf_event.h> may lack.
+#define BRANCH_SAMPLE_COUNTERS (1 << 19)
+#define FORMAT_LOST (1 << 4)
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 // Who, where and when. Missing fields are -1 (pid, tid), NO_CPU, or 0.
 struct origin {
 	int32_t pid, tid;

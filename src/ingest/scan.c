@@ -142,22 +142,39 @@ static void prefetch_later_records(const struct record *record)
 		__builtin_prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
 }
 
+static struct record_search search_in(const struct segment *segment,
+				      const struct event_list *events)
+{
+	return (struct record_search){ events, { segment->data, segment->readable }, false };
+}
+
+// 0 unless a whole record starts there.
+static size_t extent_at(const struct scan *scan, size_t at)
+{
+	struct record_search search = search_in(scan->segment, scan->events);
+	struct bytes rest = { search.bytes.data + at, search.bytes.size - at };
+	uint64_t extent = record_measure(rest, false);
+	if (!extent || extent > rest.size)
+		return 0;
+	size_t end = at + extent;
+	return record_may_end_at(search, end) || find_record(search, at + 1, end) == end ? extent
+											 : 0;
+}
+
 static void walk(struct scan *scan)
 {
 	struct segment *segment = scan->segment;
 	size_t at = segment->first;
 	while (at < segment->size) {
-		const struct record *record = (const void *)(segment->data + at);
-		size_t left = segment->readable - at;
-		if (left >= sizeof(*record) && record_header_is_sound(record) &&
-		    record->size <= left && record_extent(record) <= left) {
+		size_t extent = extent_at(scan, at);
+		if (extent) {
+			const struct record *record = (const void *)(segment->data + at);
 			prefetch_later_records(record);
 			index_record(scan, at, record);
-			at += record_extent(record);
+			at += extent;
 			continue;
 		}
-		size_t next = find_record(scan->events, segment->data, at + 1, segment->size,
-					  segment->readable);
+		size_t next = find_record(search_in(segment, scan->events), at + 1, segment->size);
 		*VECTOR_PUSH(&segment->gaps) = (struct gap){ segment->position + at, next - at };
 		segment->ends_in_gap = next == segment->size;
 		at = next;
@@ -188,8 +205,7 @@ static void sort_records(struct segment *segment, enum chunk_order order)
 void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order)
 {
 	if (segment->is_guessed) {
-		segment->first =
-			find_record(events, segment->data, 0, segment->size, segment->readable);
+		segment->first = find_record(search_in(segment, events), 0, segment->size);
 		segment->ends_in_gap = segment->first == segment->size;
 	}
 	struct scan scan = { .segment = segment, .events = events };

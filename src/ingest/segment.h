@@ -60,7 +60,7 @@ struct segment {
 	struct record_counts counts;
 	uint64_t first_sample_time, last_time; // UINT64_MAX and 0 if there is none.
 
-	bool is_paged_out;
+	bool is_mapped, is_paged_out;
 };
 
 struct segment *segment_create(struct source *source, const uint8_t *data, size_t size,

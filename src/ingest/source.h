@@ -5,13 +5,12 @@
 
 #include "ingest/segment.h"
 
+// Segments that wait for later records stay in memory up to this. The rest is read twice.
+#define RESIDENT_BUDGET ((size_t)256 << 20)
+
 struct source_type {
 	// Gives NULL after the last segment.
 	struct error *(*read)(struct source *source, struct segment **ret);
-	// Optional. Brings the segment's bytes into memory, before a worker goes through them.
-	struct error *(*page_in)(const struct segment *segment);
-	// Optional. The segment will have to wait: its bytes should leave memory meanwhile.
-	void (*page_out)(struct segment *segment);
 	void (*release)(struct segment *segment);
 	void (*destroy)(struct source *source);
 };
@@ -27,9 +26,3 @@ struct source {
 	uint64_t next_record;
 	bool is_in_gap;
 };
-
-static inline struct error *source_page_in(const struct segment *segment)
-{
-	const struct source_type *type = segment->source->type;
-	return type->page_in ? type->page_in(segment) : NULL;
-}

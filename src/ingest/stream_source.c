@@ -1,85 +1,75 @@
+// Records stay where they were read or unpacked: the stream keeps them, and its buffer becomes the
+// segment. That stream is the input itself, until a compressed record is met; from then on it is
+// what those records hold, and the input's few other records are put in between.
 #include "ingest/stream_source.h"
 
 #include <inttypes.h>
 
 #include "ingest/payload_stream.h"
+#include "ingest/record_reader.h"
+#include "ingest/spool.h"
 
 #define SEGMENT_SIZE ((size_t)1 << 20)
-// With its payload. AUX buffers, the largest, are some megabytes.
-#define LARGEST_RECORD ((uint64_t)1 << 30)
 
 struct stream_source {
 	struct source source;
 	const struct recording *recording;
-	struct byte_stream *outer, *inner; // The input, and what its compressed records hold.
+	struct record_reader outer, inner; // The input, and what its compressed records hold.
 	struct gap_log inner_gaps;
+	struct byte_stream *keeper;
 	uint64_t start, position; // Of the input, and of the next segment.
+
+	// Segments beyond the source's share of RESIDENT_BUDGET go to the spool. Any worker may
+	// lower the count. It orders nothing, and a stale value only moves a segment.
+	atomic_size_t resident_bytes;
+	struct spool *spool;
 };
 
-// Skips to the next record, or as far as can be told. It does not move if it must wait for bytes.
-static struct error *skip_gap(const struct stream_source *source, struct byte_stream *stream,
-			      struct gap_log *gaps, bool *moved)
+static struct error *keep_unpacked_records(struct stream_source *source)
 {
-	struct bytes at_hand;
-	struct error *err =
-		byte_stream_peek(stream, 2 * (uint64_t)RECORD_SEARCH_LOOKAHEAD, &at_hand);
-	*moved = stream->has_ended || at_hand.size >= 2 * (size_t)RECORD_SEARCH_LOOKAHEAD;
-	if (err || !*moved)
-		return err;
-	size_t until = at_hand.size - (stream->has_ended ? 0 : RECORD_SEARCH_LOOKAHEAD);
-	size_t next = find_record(&source->recording->events, at_hand.data, 1, until, at_hand.size);
-	// If nothing was found, stop on a byte that was ruled out, so that the search goes on.
-	stream->is_in_gap = next == until && !stream->has_ended;
-	next -= stream->is_in_gap;
-	gap_log_add(gaps, (struct gap){ stream->position, next });
-	byte_stream_consume(stream, next);
+	struct byte_stream *inner = source->inner.stream;
+	while (inner->kept < SEGMENT_SIZE) {
+		const struct record *record;
+		struct error *err = record_reader_next(&source->inner, &record);
+		if (err || !record)
+			return err;
+		byte_stream_keep(inner, record_extent(record));
+	}
 	return NULL;
 }
 
-// Consumes the next whole record, which holds until the stream is used again. Gives NULL if there
-// is none for now.
-static struct error *next_record(const struct stream_source *source, struct byte_stream *stream,
-				 struct gap_log *gaps, const struct record **ret)
+static void take_outer_record(struct stream_source *source, const struct record *record)
 {
-	*ret = NULL;
-	for (uint64_t wanted = sizeof(struct record);;) {
-		struct bytes at_hand;
-		struct error *err = byte_stream_peek(stream, wanted, &at_hand);
-		if (err || !at_hand.size || (at_hand.size < wanted && !stream->has_ended))
-			return err;
-		const struct record *record = (const void *)at_hand.data;
-		if (at_hand.size >= wanted && !stream->is_in_gap &&
-		    record_header_is_sound(record)) {
-			wanted = at_hand.size < record->size ? record->size : record_extent(record);
-			if (wanted <= at_hand.size) {
-				byte_stream_consume(stream, wanted);
-				*ret = record;
-				return NULL;
-			}
-			if (wanted <= LARGEST_RECORD)
-				continue;
-		}
-		bool moved;
-		err = skip_gap(source, stream, gaps, &moved);
-		if (err || !moved)
-			return err;
-		wanted = sizeof(struct record);
+	struct byte_stream *outer = source->outer.stream, *inner = source->inner.stream;
+	size_t extent = record_extent(record);
+	if (record_type_is_compressed(record->type)) {
+		byte_stream_insert(inner, (struct bytes){ outer->window.data, outer->kept });
+		outer->kept = 0;
+		source->keeper = inner;
+		payload_stream_feed(inner, record);
+	} else if (source->keeper == inner) {
+		byte_stream_insert(inner, (struct bytes){ (const uint8_t *)record, extent });
+	} else {
+		byte_stream_keep(outer, extent);
+		return;
 	}
+	byte_stream_consume(outer, extent);
 }
 
-static struct error *next_unpacked_record(struct stream_source *source, const struct record **ret)
+static struct error *keep_records(struct stream_source *source)
 {
-	for (;;) {
-		struct error *err = next_record(source, source->inner, &source->inner_gaps, ret);
-		if (err || *ret || source->inner->has_ended)
+	for (struct byte_stream *inner = source->inner.stream;;) {
+		struct error *err = source->keeper == inner ? keep_unpacked_records(source) : NULL;
+		if (err || source->keeper->kept >= SEGMENT_SIZE || inner->has_ended)
 			return err;
-		err = next_record(source, source->outer, &source->source.gaps, ret);
-		if (err || (*ret && !record_is_compressed(*ret)))
+		const struct record *record;
+		err = record_reader_next(&source->outer, &record);
+		if (err)
 			return err;
-		if (*ret)
-			payload_stream_feed(source->inner, *ret);
+		if (record)
+			take_outer_record(source, record);
 		else
-			source->inner->has_ended = true;
+			inner->has_ended = true;
 	}
 }
 
@@ -88,48 +78,65 @@ static void report_compressed_damage(const struct stream_source *source)
 	struct warnings *warnings = source->recording->run->warnings;
 	g_autofree char *name = g_strdup_printf("the compressed data of %s", source->source.name);
 	gap_log_report(&source->inner_gaps, name, warnings);
-	const char *failure = payload_stream_failure(source->inner);
+	const char *failure = payload_stream_failure(source->inner.stream);
 	if (failure)
 		warnings_add(warnings, WARNING_DAMAGE,
 			     "%s is damaged (%s): all after its first %" PRIu64
 			     " bytes was skipped",
-			     name, failure, source->inner->position);
+			     name, failure, source->inner.stream->position);
+}
+
+static struct error *make_segment(struct stream_source *source, struct segment **ret)
+{
+	struct buffer records = byte_stream_take_kept(source->keeper);
+	size_t size = records.size;
+	const uint8_t *data = records.data;
+	bool is_spooled = atomic_load_explicit(&source->resident_bytes, memory_order_relaxed) >
+			  RESIDENT_BUDGET / source->recording->sources->len;
+	if (is_spooled) {
+		struct error *err = spool_add(source->spool, (struct bytes){ data, size }, &data);
+		buffer_deinit(&records);
+		if (err)
+			return err;
+	} else {
+		atomic_fetch_add_explicit(&source->resident_bytes, size, memory_order_relaxed);
+	}
+	*ret = segment_create(&source->source, data, size, source->position);
+	(*ret)->is_mapped = is_spooled;
+	source->position += size;
+	return NULL;
 }
 
 static struct error *read_segment(struct source *base, struct segment **ret)
 {
 	struct stream_source *source = CONTAINER_OF(base, struct stream_source, source);
-	struct buffer records = { 0 };
-	buffer_reserve(&records, SEGMENT_SIZE + UINT16_MAX);
-	struct error *err = NULL;
-	for (const struct record *record; records.size < SEGMENT_SIZE;) {
-		err = next_unpacked_record(source, &record);
-		if (err || !record)
-			break;
-		buffer_append(&records, record, record_extent(record));
-	}
-	base->bytes_read = source->outer->position - source->start;
 	*ret = NULL;
-	if (err || !records.size) {
-		buffer_deinit(&records);
+	struct error *err = keep_records(source);
+	if (!err && source->keeper->kept)
+		err = make_segment(source, ret);
+	else
 		report_compressed_damage(source);
-		return error_wrap(err, "cannot read %s", base->name);
-	}
-	*ret = segment_create(base, records.data, records.size, source->position);
-	source->position += records.size;
-	return NULL;
+	base->bytes_read = source->outer.stream->position - source->start;
+	return error_wrap(err, "cannot read %s", base->name);
 }
 
 static void release(struct segment *segment)
 {
+	struct stream_source *source = CONTAINER_OF(segment->source, struct stream_source, source);
+	if (segment->is_mapped) {
+		spool_drop((struct bytes){ segment->data, segment->size });
+		return;
+	}
 	g_free((void *)segment->data);
+	atomic_fetch_sub_explicit(&source->resident_bytes, segment->size, memory_order_relaxed);
 }
 
 static void destroy(struct source *base)
 {
 	struct stream_source *source = CONTAINER_OF(base, struct stream_source, source);
-	byte_stream_destroy(source->inner);
-	byte_stream_destroy(source->outer);
+	byte_stream_destroy(source->inner.stream);
+	byte_stream_destroy(source->outer.stream);
+	spool_destroy(source->spool);
 	g_free(source);
 }
 
@@ -145,10 +152,12 @@ struct source *stream_source_create(const struct recording *recording, const cha
 	*source = (struct stream_source){
 		.source = { .type = &type, .name = name },
 		.recording = recording,
-		.outer = stream,
-		.inner = payload_stream_create(),
+		.outer = { recording, stream, &source->source.gaps, .looks_ahead = true },
+		.inner = { recording, payload_stream_create(), &source->inner_gaps },
+		.keeper = stream,
 		.start = stream->position,
 		.position = stream->position,
+		.spool = spool_create(),
 	};
 	return &source->source;
 }

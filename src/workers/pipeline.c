@@ -11,6 +11,7 @@
 #include <pthread.h>
 
 #include "ingest/chunk_spans.h"
+#include "ingest/paging.h"
 #include "ingest/scan.h"
 #include "ingest/source.h"
 #include "workers/ordered_writer.h"
@@ -155,7 +156,7 @@ static bool try_read(struct pipeline *pipeline)
 	struct segment *segment = read->segment;
 	if (segment) {
 		begin_work(pipeline);
-		struct error *err = source_page_in(segment);
+		struct error *err = segment_page_in(segment);
 		if (!err)
 			segment_scan(segment, &pipeline->recording->events, pipeline->sink->order);
 		end_work(pipeline, err);

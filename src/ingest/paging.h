@@ -1,0 +1,10 @@
+// Moves the bytes of mapped segments into memory and out again.
+// Threads: any that holds the segment.
+#pragma once
+
+#include "ingest/segment.h"
+
+// Call before a worker goes through the segment. Does nothing unless it is mapped.
+struct error *segment_page_in(const struct segment *segment);
+// Its bytes can still be read afterwards, at the cost of page faults.
+void segment_page_out(struct segment *segment);
