@@ -33,3 +33,18 @@ char *text_printable(const char *text)
 	buffer_append(&out, "", 1);
 	return (char *)out.data;
 }
+
+int character_columns(gunichar character)
+{
+	if (character < 0x80)
+		return 1;
+	return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+int text_columns(const char *text)
+{
+	int columns = 0;
+	for (; *text; text = g_utf8_next_char(text))
+		columns += character_columns(g_utf8_get_char(text));
+	return columns;
+}

@@ -7,3 +7,7 @@
 void text_append_printable(struct buffer *out, const char *text);
 // The same, as a string for g_free().
 char *text_printable(const char *text);
+
+// How many columns of a terminal a printable character or text takes.
+int character_columns(gunichar character);
+int text_columns(const char *text);
