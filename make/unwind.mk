@@ -1,1 +1,2 @@
 LDLIBS += -lZydis
+LIBRARIES += jansson

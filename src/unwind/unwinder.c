@@ -89,6 +89,7 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 	if (!unwinder->options.max_stack)
 		return STACK_AT_LIMIT;
 	if (context_enter_exec(&context, item->task, sample->cpumode, walk.pc)) {
+		frames->stack_pointers[frames->depth] = walk.copy.start;
 		frames_push(frames, walk.pc, site_cache_find(walk.cache, &context, walk.pc, false),
 			    true);
 		return STACK_IN_EXEC;
@@ -114,10 +115,12 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 		complete_recorded_chain(unwinder, item, sample);
 	uint32_t recorded_depth = frames->depth;
 	// The registers of a guest's sample are those of the host thread that runs it.
-	bool is_unwound = sample->registers && event_has_stack_copies(item->layout) &&
-			  !has_user_frames && !cpumode_is_guest(sample->cpumode);
+	bool is_converted = recorded_length < sample->chain_length;
+	bool is_unwound = !is_converted && sample->registers &&
+			  event_has_stack_copies(item->layout) && !has_user_frames &&
+			  !cpumode_is_guest(sample->cpumode);
 	enum stack_end end = STACK_RECORDED;
-	if (recorded_length < sample->chain_length)
+	if (is_converted)
 		end = converted_chain_read(&unwinder->cache, item->task, sample,
 					   unwinder->options.max_stack, frames);
 	else if (is_unwound)
@@ -131,6 +134,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 		.sites = frames->sites,
 		.site_ids = frames->site_ids,
 		.is_interrupted = frames->is_interrupted,
+		.stack_pointers = is_unwound ? frames->stack_pointers : NULL,
 		.end = end,
 	};
 }

@@ -24,6 +24,8 @@ struct stack {
 	// Set on an unwound frame that is no call: the first, a signal frame and the one it
 	// interrupted.
 	const bool *is_interrupted;
+	// Of each unwound frame. NULL unless the unwinder walked a stack copy.
+	const uint64_t *stack_pointers;
 	enum stack_end end;
 };
 
