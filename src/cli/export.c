@@ -1,0 +1,102 @@
+// fastreport export: the profile, for other tools.
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/load.h"
+#include "cli/one_event.h"
+#include "cli/output_file.h"
+#include "output/firefox.h"
+#include "output/folded.h"
+
+static struct {
+	char *format, *output;
+} typed;
+
+static struct error *export_folded(struct session *session, struct output_file *file)
+{
+	const struct profile_request request = {
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
+		.detail = DETAIL_INLINES,
+	};
+	const struct profile *profile;
+	return load_profile(session, NULL, &request, &profile)
+		       ?: error_wrap(folded_write(session->run->pool, profile,
+						  choose_one_event(session, profile), file->fd),
+				     "cannot write to %s", file->name);
+}
+
+static struct error *export_firefox(struct session *session, struct output_file *file)
+{
+	const struct profile_request request = {
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_MOMENTS,
+		.detail = DETAIL_ALL,
+	};
+	const struct profile *profile;
+	return load_profile(session, NULL, &request, &profile)
+		       ?: error_wrap(firefox_write(session->run->pool, profile, file->fd),
+				     "cannot write to %s", file->name);
+}
+
+static const struct format {
+	const char *name;
+	// Loads what the format needs, and writes it.
+	struct error *(*export)(struct session *session, struct output_file *file);
+	bool is_binary;
+} formats[] = {
+	{ "folded", .export = export_folded },
+	{ "firefox", .export = export_firefox },
+};
+
+static struct error *choose_format(const struct format **ret)
+{
+	const char *names[G_N_ELEMENTS(formats) + 1] = { 0 };
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		names[i] = formats[i].name;
+	if (!typed.format) {
+		g_autofree char *list = g_strjoinv(", ", (char **)names);
+		return error_usage("export needs --format, with one of: %s", list);
+	}
+	unsigned index = 0;
+	struct error *err = option_choice("--format", typed.format, names, &index);
+	*ret = &formats[index];
+	return err;
+}
+
+static struct error *run_export(struct session *session)
+{
+	const struct format *format = formats;
+	SCOPED(output_file_destroy) struct output_file *file = NULL;
+	struct error *err =
+		choose_format(&format) ?: output_file_open(typed.output ?: "-", 0666, &file);
+	if (err)
+		return err;
+	if (format->is_binary && isatty(file->fd))
+		return error_usage("%s is a binary format; name a file with -o", format->name);
+	return format->export(session, file) ?: output_file_commit(file);
+}
+
+static const struct poptOption options[] = {
+	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "folded, pprof, firefox or json",
+	  "FORMAT" },
+	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
+	  "where to write (default: standard output)", "FILE" },
+	COMMON_OPTIONS,
+	INPUT_OPTIONS,
+	FILTER_OPTIONS,
+	WEIGHT_OPTIONS,
+	SYMBOL_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static const struct command command = {
+	.name = "export",
+	.summary = "write the profile for other tools",
+	.examples =
+		(const char *const[]){
+			"fastreport export --format folded | flamegraph.pl > profile.svg",
+			"fastreport export --format pprof -o profile.pb.gz",
+			"fastreport export --format firefox -o profile.json", NULL },
+	.options = options,
+	.run = run_export,
+};
+REGISTER_COMMAND(command);

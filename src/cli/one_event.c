@@ -1,0 +1,25 @@
+#include "cli/one_event.h"
+
+uint32_t choose_one_event(struct session *session, const struct profile *profile)
+{
+	g_autofree bool *is_sampled = g_new0(bool, profile->event_count);
+	for (size_t i = 0; i < profile->entry_count; i++)
+		is_sampled[profile->entries[i]->labels.event] = true;
+	uint32_t first = 0;
+	while (first < profile->event_count && !is_sampled[first])
+		first++;
+	if (first == profile->event_count)
+		return 0;
+	g_autoptr(GString) others = g_string_new(NULL);
+	for (uint32_t event = first + 1; event < profile->event_count; event++) {
+		if (is_sampled[event])
+			g_string_append_printf(others, "%s%s", others->len ? ", " : "",
+					       profile->events[event].name);
+	}
+	if (others->len)
+		warnings_add(
+			session->run->warnings, WARNING_NOTICE,
+			"this format holds one event, so it shows %s; --event chooses another: %s",
+			profile->events[first].name, others->str);
+	return first;
+}

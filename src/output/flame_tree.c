@@ -1,0 +1,201 @@
+#include "output/flame_tree.h"
+
+#include <math.h>
+
+#include "base/pages.h"
+
+// Shares are graded on a scale of 1, 1/2, 1/4...
+#define GRADES 64
+
+struct speller {
+	const struct flame_options *options;
+	const struct label_table *labels;
+	struct frame_ids frames[SIDE_COUNT];
+	uint32_t *shown_event[SIDE_COUNT]; // For each event of the side.
+};
+
+uint32_t matching_event(const struct profile *profile, uint32_t event, const struct profile *other)
+{
+	const char *name = profile->events[event].name;
+	uint32_t namesakes_before = 0;
+	for (uint32_t i = 0; i < event; i++)
+		namesakes_before += strcmp(profile->events[i].name, name) == 0;
+	for (uint32_t i = 0; i < other->event_count; i++) {
+		if (strcmp(other->events[i].name, name) == 0 && namesakes_before-- == 0)
+			return i;
+	}
+	return ALL_EVENTS;
+}
+
+static void prepare_side(struct speller *speller, enum side side)
+{
+	const struct profile *profile = speller->options->profiles[side];
+	struct frame_ids frames = speller->frames[side] = frame_ids_create(profile);
+	for (uint32_t i = 0; i < profile->location_count; i++) {
+		const struct profile_frame *frame = profile->locations[i].frames;
+		for (size_t at = frames.first[i + 1]; at-- > frames.first[i]; frame++)
+			frames.ids[at] = speller->labels->of_function[side][frame->function];
+	}
+	speller->shown_event[side] = g_new(uint32_t, profile->event_count);
+	for (uint32_t event = 0; event < profile->event_count; event++)
+		speller->shown_event[side][event] =
+			matching_event(profile, event, speller->options->profiles[SIDE_SHOWN]);
+}
+
+static void spell_entry(const void *context, size_t stack, id_list *out)
+{
+	const struct speller *speller = context;
+	const struct flame_options *options = speller->options;
+	size_t shown_count = options->profiles[SIDE_SHOWN]->entry_count;
+	enum side side = stack < shown_count ? SIDE_SHOWN : SIDE_BASE;
+	const struct profile_entry *entry =
+		options->profiles[side]->entries[side == SIDE_SHOWN ? stack : stack - shown_count];
+	uint32_t event = speller->shown_event[side][entry->labels.event];
+	if (event == ALL_EVENTS || (options->event != ALL_EVENTS && event != options->event))
+		return;
+	*VECTOR_PUSH(out) = speller->labels->of_event[event];
+	*VECTOR_PUSH(out) = speller->labels->of_comm[side][entry->labels.comm];
+	if (options->marks_incomplete_stacks && stack_end_is_incomplete(entry->labels.end))
+		*VECTOR_PUSH(out) = speller->labels->of_end[entry->labels.end];
+	frame_ids_spell(&speller->frames[side], entry, out);
+}
+
+static uint64_t *new_weights(const struct stack_tree *stacks)
+{
+	return pages_alloc_zeroed(stacks->node_count * sizeof(uint64_t));
+}
+
+static uint64_t *sum_up(const struct stack_tree *stacks, const uint64_t *self)
+{
+	uint64_t *total = new_weights(stacks);
+	for (uint32_t node = stacks->node_count; node--;) {
+		total[node] += self[node];
+		if (stacks->nodes[node].parent != NO_NODE)
+			total[stacks->nodes[node].parent] += total[node];
+	}
+	return total;
+}
+
+static void weigh_side(struct flame_tree *tree, enum side side)
+{
+	const struct profile *profile = tree->profiles[side];
+	const uint32_t *nodes = tree->stacks.node_of_stack +
+				(side == SIDE_BASE ? tree->profiles[SIDE_SHOWN]->entry_count : 0);
+	tree->self[side] = new_weights(&tree->stacks);
+	for (size_t i = 0; i < profile->entry_count; i++) {
+		if (nodes[i] != NO_NODE)
+			tree->self[side][nodes[i]] += profile->entries[i]->period;
+	}
+	tree->total[side] = sum_up(&tree->stacks, tree->self[side]);
+}
+
+struct flame_tree *flame_tree_create(struct pool *pool, const struct flame_options *options)
+{
+	struct flame_tree *tree = g_new0(struct flame_tree, 1);
+	memcpy(tree->profiles, options->profiles, sizeof(tree->profiles));
+	tree->labels = label_table_create(pool, tree->profiles, options->respell);
+	struct speller speller = { .options = options, .labels = tree->labels };
+	size_t entry_count = 0;
+	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
+		prepare_side(&speller, side);
+		entry_count += tree->profiles[side]->entry_count;
+	}
+	tree->stacks = stack_tree_build(pool, entry_count, spell_entry, &speller);
+	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
+		weigh_side(tree, side);
+		frame_ids_deinit(&speller.frames[side]);
+		g_free(speller.shown_event[side]);
+	}
+	return tree;
+}
+
+void flame_tree_destroy(struct flame_tree *tree)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		g_free(tree->self[side]);
+		g_free(tree->total[side]);
+	}
+	stack_tree_deinit(&tree->stacks);
+	label_table_destroy(tree->labels);
+	g_free(tree);
+}
+
+// The smallest `grade` for which the node has 2^-grade of its root, on either side.
+static uint8_t grade_of(const struct flame_tree *tree, uint32_t node, uint32_t root)
+{
+	if (tree->stacks.nodes[node].id == tree->labels->folded)
+		return GRADES;
+	int grade = node == root ? 0 : GRADES;
+	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
+		const uint64_t *total = tree->total[side];
+		if (total[node])
+			grade = MIN(grade, -ilogb((double)total[node] / (double)total[root]));
+	}
+	return (uint8_t)grade;
+}
+
+// Grades every node, and returns the last grade that may stay.
+static unsigned grade_nodes(const struct flame_tree *tree, uint32_t most_nodes, uint8_t *grades)
+{
+	size_t counts[GRADES + 1] = { 0 };
+	for (uint32_t node = 0, root = 0; node < tree->stacks.node_count; node++) {
+		root = tree->stacks.nodes[node].depth ? root : node;
+		grades[node] = grade_of(tree, node, root);
+		counts[grades[node]]++;
+	}
+	unsigned last = 0, grade = 1;
+	for (size_t kept = counts[0]; grade < GRADES && kept + counts[grade] <= most_nodes;
+	     grade++) {
+		kept += counts[grade];
+		last = counts[grade] ? grade : last;
+	}
+	return last;
+}
+
+// A "[folded]" directly follows its parent, whatever the order of labels says.
+static struct stack_tree fold_nodes(const struct flame_tree *tree, const uint8_t *grades,
+				    unsigned last_grade, uint32_t *moves)
+{
+	const struct stack_tree *old = &tree->stacks;
+	g_autofree bool *loses_child = g_new0(bool, old->node_count);
+	for (uint32_t node = 0; node < old->node_count; node++) {
+		if (grades[node] > last_grade)
+			loses_child[old->nodes[node].parent] = true;
+	}
+	struct stack_tree thin = { .nodes = g_new(struct stack_node, old->node_count) };
+	for (uint32_t node = 0; node < old->node_count; node++) {
+		struct stack_node copy = old->nodes[node];
+		if (grades[node] > last_grade) {
+			moves[node] = moves[copy.parent] + (grades[copy.parent] <= last_grade);
+			continue;
+		}
+		moves[node] = thin.node_count;
+		copy.parent = copy.depth ? moves[copy.parent] : NO_NODE;
+		thin.nodes[thin.node_count++] = copy;
+		if (loses_child[node])
+			thin.nodes[thin.node_count++] =
+				(struct stack_node){ tree->labels->folded, moves[node],
+						     copy.depth + 1 };
+	}
+	return thin;
+}
+
+double flame_tree_thin(struct flame_tree *tree, uint32_t most_nodes, uint32_t **moves)
+{
+	g_autofree uint8_t *grades = g_malloc(tree->stacks.node_count);
+	unsigned last_grade = grade_nodes(tree, most_nodes, grades);
+	*moves = g_new(uint32_t, tree->stacks.node_count);
+	struct stack_tree thin = fold_nodes(tree, grades, last_grade, *moves);
+	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
+		uint64_t *self = new_weights(&thin);
+		for (uint32_t node = 0; node < tree->stacks.node_count; node++)
+			self[(*moves)[node]] += tree->self[side][node];
+		g_free(tree->self[side]);
+		g_free(tree->total[side]);
+		tree->self[side] = self;
+		tree->total[side] = sum_up(&thin, self);
+	}
+	stack_tree_deinit(&tree->stacks);
+	tree->stacks = thin;
+	return ldexp(1, -(int)last_grade);
+}

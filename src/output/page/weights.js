@@ -1,0 +1,87 @@
+// Weighs the call tree for a choice of event, threads and time.
+
+import { admitsTrack, chosenEvent, chosenSlots, tracksOfEvent } from './view.js';
+
+/** @import { Profile, ProfileEvent } from './data.js' */
+/** @import { View } from './view.js' */
+
+/**
+ * @typedef {object} Side Periods by node. A hidden node has none: its own are its caller's.
+ * @property {Float64Array} self
+ * @property {Float64Array} total
+ * @property {number} sum
+ *
+ * @typedef {object} Weights
+ * @property {ProfileEvent} event
+ * @property {Uint8Array} isHidden By label.
+ * @property {Int32Array} caller The nearest node above that is not hidden.
+ * @property {Side} shown
+ * @property {Side | null} base
+ * @property {number} samples
+ */
+
+/** @param {Profile} profile @param {View} view */
+function addTallies(profile, view) {
+	const { slot, node, period, samples } = profile.tallies;
+	const slots = chosenSlots(profile, view) ?? { first: 0, end: 2 ** 30 };
+	const self = new Float64Array(profile.nodes.label.length);
+	let count = 0;
+	for (const track of tracksOfEvent(profile, view)) {
+		if (!admitsTrack(view, track)) continue;
+		for (let i = track.first; i < track.end && slot[i] < slots.end; i++) {
+			if (slot[i] < slots.first) continue;
+			self[node[i]] += period[i];
+			count += samples[i];
+		}
+	}
+	return { self, count };
+}
+
+/** The base has no tracks, so a choice of threads goes by name. @param {Profile} profile @param {View} view */
+function selectBase(profile, view) {
+	const { label, end, baseSelf } = profile.nodes;
+	const { root } = chosenEvent(profile, view);
+	const name = profile.tracks[view.track]?.name ?? view.thread;
+	const self = new Float64Array(baseSelf.length);
+	for (let thread = root + 1; thread < end[root]; thread = end[thread]) {
+		if (!name || profile.labels[label[thread]].name === name) self.set(baseSelf.subarray(thread, end[thread]), thread);
+	}
+	return self;
+}
+
+/** @param {Profile} profile @param {View} view @returns {Weights} */
+export function weigh(profile, view) {
+	const { label, parent, end } = profile.nodes;
+	const event = chosenEvent(profile, view);
+	const isHidden = Uint8Array.from(profile.labels, ({ kind }) =>
+		+(kind.endsWith('inlined') ? !view.inlined : kind === 'thread' && !view.names));
+	const caller = new Int32Array(label.length);
+	for (let node = event.root + 1; node < end[event.root]; node++) {
+		caller[node] = isHidden[label[parent[node]]] ? caller[parent[node]] : parent[node];
+	}
+
+	/** @param {Float64Array} self @returns {Side} */
+	function sumUp(self) {
+		const total = new Float64Array(self.length);
+		for (let node = end[event.root] - 1; node > event.root; node--) {
+			if (isHidden[label[node]]) {
+				self[caller[node]] += self[node];
+				self[node] = 0;
+			} else {
+				total[node] += self[node];
+				total[caller[node]] += total[node];
+			}
+		}
+		total[event.root] += self[event.root];
+		return { self, total, sum: total[event.root] };
+	}
+
+	const { self, count } = addTallies(profile, view);
+	const base = profile.base === null ? null : sumUp(selectBase(profile, view));
+	return { event, isHidden, caller, shown: sumUp(self), base: base?.sum ? base : null, samples: count };
+}
+
+/** By how much a share has grown since the base. @param {Weights} weights @param {number} period @param {number} basePeriod */
+export function changeOfShare({ shown, base }, period, basePeriod) {
+	return base && shown.sum ? period / shown.sum - basePeriod / base.sum : 0;
+}
