@@ -12,6 +12,12 @@ struct mapping {
 	const struct module *module; // NULL where there is no code.
 };
 
+// One without code.
+static inline struct mapping mapping_of_range(uint64_t start, uint64_t size)
+{
+	return (struct mapping){ .start = start, .end = start + MIN(size, UINT64_MAX - start) };
+}
+
 struct address_space;
 
 // Returns a new reference to `space` with `mapping` laid over it.

@@ -1,10 +1,14 @@
 #include "ingest/chunk_spans.h"
+#include "ingest/deferred.h"
 #include "ingest/paging.h"
+#include "ingest/scan.h"
+#include "ingest/whole_chain.h"
 
 struct chunk *chunk_create(const struct event_list *events)
 {
 	struct chunk *chunk = g_new0(struct chunk, 1);
 	chunk->events = events;
+	chunk->chains = g_new0(struct arena, 1);
 	return chunk;
 }
 
@@ -14,6 +18,8 @@ void chunk_destroy(struct chunk *chunk)
 		snapshot_unref(chunk->spans.items[i].snapshot);
 		segment_unref(chunk->spans.items[i].segment);
 	}
+	arena_deinit(chunk->chains);
+	g_free(chunk->chains);
 	g_free(chunk->spans.items);
 	g_free(chunk->picks.items);
 	g_free(chunk);
@@ -37,10 +43,13 @@ static int compare_picks(const void *left, const void *right, void *unused G_GNU
 struct error *chunk_prepare(struct chunk *chunk)
 {
 	if (chunk->spans.count == 1) {
-		const struct segment *segment = chunk->spans.items[0].segment;
+		struct segment *segment = chunk->spans.items[0].segment;
 		// Only here is it known that no other chunk has the segment, or has paged it in.
-		bool is_whole = chunk->record_count == segment->records.count;
-		return is_whole && segment->is_paged_out ? segment_page_in(segment) : NULL;
+		if (chunk->record_count != segment->records.count || !segment->is_paged_out)
+			return NULL;
+		return segment_page_in(segment)
+			       ?: segment->records.items ? NULL
+							 : segment_rescan(segment, chunk->events);
 	}
 	for (size_t i = 0; i < chunk->spans.count; i++) {
 		const struct span *span = &chunk->spans.items[i];
@@ -84,6 +93,7 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 	*ret = (struct chunk_item){
 		.record = segment_record(segment, pick.ref),
 		.position = segment->position + pick.ref->offset,
+		.chains = chunk->chains,
 	};
 	if (pick.ref->event == NO_EVENT)
 		return true;
@@ -102,8 +112,15 @@ bool chunk_item_sample(const struct chunk_item *item, struct sample *ret)
 	if (item->record->type != PERF_RECORD_SAMPLE || !item->event ||
 	    !sample_decode(item->layout, item->record, ret))
 		return false;
-	if (!item->settled)
+	if (G_UNLIKELY(event_has_call_branches(item->layout)))
+		whole_chain_from_branches(ret, item->chains);
+	const struct settled *settled = item->settled;
+	if (!settled)
 		return true;
-	ret->period = item->settled->period;
-	return item->settled->event && ret->period;
+	if (sample_is_deferred(ret))
+		whole_chain_from_deferred(ret, settled->user_frames, item->chains);
+	if (!settled->is_counter)
+		return true;
+	ret->period = settled->period;
+	return settled->event && ret->period;
 }

@@ -25,6 +25,7 @@ struct chunk_item {
 
 	const struct event *layout; // The event that wrote the record, if `event` was only read.
 	const struct settled *settled;
+	struct arena *chains; // The chunk's, for those that have to be put together.
 };
 
 struct chunk_reader {
@@ -38,5 +39,6 @@ static inline struct chunk_reader chunk_read(const struct chunk *chunk)
 }
 
 bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret);
-// False unless the item is a sound sample that counts.
+// False unless the item is a sound sample that counts. Its chain is whole, even if the user frames
+// were deferred or are in the branch stack, and lasts as long as the chunk.
 bool chunk_item_sample(const struct chunk_item *item, struct sample *ret);

@@ -19,6 +19,7 @@ struct chunk {
 	const struct event_list *events;
 	VECTOR(struct span) spans;
 	VECTOR(struct pick) picks; // The records in time order, if there are several spans.
+	struct arena *chains;
 	size_t record_count;
 	size_t bytes; // About how much of the recording it holds.
 };

@@ -39,7 +39,7 @@ void counter_reads_settle(struct counter_reads *reads, struct segment *segment)
 {
 	for (size_t i = 0; i < segment->settled.count; i++) {
 		struct settled *read = &segment->settled.items[i];
-		if (!read->event)
+		if (!read->is_counter || !read->event)
 			continue;
 		// An inherited counter has one id, but a total for each thread.
 		int32_t tid = read->event->attr.inherit ? read->tid : 0;

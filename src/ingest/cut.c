@@ -10,8 +10,9 @@ static void cut_by_cpu(const struct event_list *events, bool by_cpu, struct span
 {
 	const struct record_ref *refs = span.segment->records.items;
 	for (size_t end = span.end; span.first < end; span.first = span.end) {
-		uint16_t cpu = refs[span.first].cpu;
-		span.end = by_cpu ? PARTITION_POINT(i, span.first, end, refs[i].cpu == cpu) : end;
+		if (by_cpu)
+			span.end = PARTITION_POINT(i, span.first, end,
+						   refs[i].cpu == refs[span.first].cpu);
 		struct chunk *chunk = chunk_create(events);
 		chunk_add_span(chunk, span);
 		*VECTOR_PUSH(ready) = chunk;

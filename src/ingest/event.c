@@ -63,6 +63,13 @@ static int trailer_id_word(const struct event *event)
 	return 1 + count_bits(event->attr.sample_type & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
 }
 
+// <linux/perf_event.h> may lack the flag, which is the 39th after `read_format`.
+static bool defers_chains(const struct event *event)
+{
+	const uint8_t *flags = (const uint8_t *)&event->attr.read_format + sizeof(uint64_t);
+	return flags[38 / 8] >> (G_BYTE_ORDER == G_LITTLE_ENDIAN ? 38 % 8 : 7 - 38 % 8) & 1;
+}
+
 struct error *event_list_finish(struct event_list *events)
 {
 	if (!events->all.count)
@@ -75,6 +82,7 @@ struct error *event_list_finish(struct event_list *events)
 		if (sample_id_word(event) != events->sample_id_word)
 			return error_format("the samples of events 0 and %zu cannot be told apart",
 					    i);
+		events->defer_chains |= defers_chains(event);
 		events->have_times &=
 			event->attr.sample_id_all && event_has(event, PERF_SAMPLE_TIME);
 		if (!event->name)

@@ -38,7 +38,8 @@ struct event_list {
 	// Where a record's id is, in words from the start of a sample and from the end of any other
 	// record; -1 if there is none.
 	int sample_id_word, trailer_id_word;
-	bool have_times; // Every kernel record has a timestamp.
+	bool defer_chains; // Some event may write the user part of a chain later.
+	bool have_times;   // Every kernel record has a timestamp.
 };
 
 // `attr` must outlive the list.
@@ -75,9 +76,17 @@ static inline bool event_has_stack_copies(const struct event *event)
 	return event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 }
 
+// Its branch stack holds the calls in progress, not the last branches.
+static inline bool event_has_call_branches(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
+	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
 static inline bool event_has_stacks(const struct event *event)
 {
-	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event_has_stack_copies(event);
+	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event_has_call_branches(event) ||
+	       event_has_stack_copies(event);
 }
 
 static inline bool event_is_dummy(const struct event *event)

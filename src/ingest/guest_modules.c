@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text_file.h"
 
 // As in "ext4 1007616 1 - Live 0xffffffffc0400000 (E)".
 static bool parse_line(struct recording *recording, const char *line)
@@ -24,13 +24,14 @@ static bool parse_line(struct recording *recording, const char *line)
 	return true;
 }
 
-struct error *guest_modules_parse(struct recording *recording, const char *text)
+struct error *guest_modules_read(struct recording *recording, const char *path)
 {
-	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	for (size_t i = 0; lines[i]; i++)
-		if (*g_strstrip(lines[i]) && !parse_line(recording, lines[i]))
-			return error_format("line %zu is not a line of /proc/modules", i + 1);
-	return NULL;
+	g_auto(GStrv) lines = NULL;
+	struct error *err = text_file_read_lines(path, &lines);
+	for (size_t i = 0; !err && lines[i]; i++)
+		if (!parse_line(recording, lines[i]))
+			err = error_format(
+				"%s is no copy of /proc/modules: it has the line '%.80s'", path,
+				lines[i]);
+	return err;
 }

@@ -4,4 +4,4 @@
 #include "ingest/recording.h"
 
 // Adds to the recording's `guest_modules`.
-struct error *guest_modules_parse(struct recording *recording, const char *text);
+struct error *guest_modules_read(struct recording *recording, const char *path);

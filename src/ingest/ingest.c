@@ -9,6 +9,7 @@
 
 #include "ingest/counter_reads.h"
 #include "ingest/cut.h"
+#include "ingest/deferred.h"
 #include "ingest/paging.h"
 #include "ingest/scan.h"
 #include "ingest/source.h"
@@ -25,8 +26,7 @@ struct waiting_segment {
 
 struct waiting_change {
 	uint64_t time;
-	const struct segment *segment; // Waits at least as long, as it ends no earlier.
-	uint32_t offset;
+	const struct record *record; // Its segment waits at least as long, as it ends no earlier.
 };
 
 struct ingest {
@@ -36,6 +36,7 @@ struct ingest {
 	struct thread_names *names;
 	struct timeline *timeline;
 	struct counter_reads *counter_reads;
+	struct deferred_chains *deferred;
 	GHashTable *cgroup_paths; // By id.
 
 	VECTOR(struct waiting_segment) segments; // Both in the order that they came.
@@ -55,8 +56,9 @@ struct ingest *ingest_create(const struct recording *recording, enum chunk_order
 	ingest->order = order;
 	ingest->namer = module_namer_create(recording);
 	ingest->names = thread_names_create();
-	ingest->timeline = timeline_create(ingest->namer, ingest->names);
+	ingest->timeline = timeline_create(recording, ingest->namer, ingest->names);
 	ingest->counter_reads = counter_reads_create();
+	ingest->deferred = deferred_chains_create();
 	ingest->cgroup_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	ingest->lost_by_event = g_new0(uint64_t, recording->events.all.count);
 	return ingest;
@@ -70,6 +72,7 @@ void ingest_destroy(struct ingest *ingest)
 	g_free(ingest->changes.items);
 	g_free(ingest->lost_by_event);
 	g_hash_table_unref(ingest->cgroup_paths);
+	deferred_chains_destroy(ingest->deferred);
 	counter_reads_destroy(ingest->counter_reads);
 	timeline_destroy(ingest->timeline);
 	thread_names_destroy(ingest->names);
@@ -97,15 +100,21 @@ static void check_guess(struct ingest *ingest, struct segment *segment)
 	source->is_in_gap = segment->ends_in_gap;
 }
 
-static bool take_side_band(struct ingest *ingest, const struct segment *segment,
+static bool must_page_out(const struct ingest *ingest, const struct segment *segment)
+{
+	return segment->is_mapped && ingest->resident_bytes > RESIDENT_BUDGET;
+}
+
+static bool take_side_band(struct ingest *ingest, struct segment *segment,
 			   const struct record_ref *ref)
 {
 	const struct record *record = segment_record(segment, ref);
 	if (timeline_cares_for(record->type)) {
 		ingest->late_changes += ref->time && ref->time < ingest->released_until &&
 					record->type != PERF_RECORD_EXIT;
-		*VECTOR_PUSH(&ingest->changes) =
-			(struct waiting_change){ ref->time, segment, ref->offset };
+		if (must_page_out(ingest, segment))
+			record = arena_copy(&segment->copies, record, record->size);
+		*VECTOR_PUSH(&ingest->changes) = (struct waiting_change){ ref->time, record };
 		return true;
 	}
 	if (record->type == RECORD_HEADER_BUILD_ID) {
@@ -160,11 +169,9 @@ static void apply_changes(struct ingest *ingest, uint64_t until)
 		return;
 	// Stable, so that ties keep file order.
 	g_qsort_with_data(changes, (int)count, sizeof(*changes), compare_changes, NULL);
-	for (; done < count && changes[done].time <= until; done++) {
-		const void *record = changes[done].segment->data + changes[done].offset;
+	for (; done < count && changes[done].time <= until; done++)
 		ingest->counts.malformed +=
-			!timeline_apply(ingest->timeline, record, changes[done].time);
-	}
+			!timeline_apply(ingest->timeline, changes[done].record, changes[done].time);
 	ingest->changes.count -= done;
 	memmove(changes, changes + done, ingest->changes.count * sizeof(*changes));
 }
@@ -179,8 +186,9 @@ static void release_records(struct ingest *ingest, size_t due_count, uint64_t un
 		struct waiting_segment *waiting = &ingest->segments.items[i];
 		struct segment *segment = waiting->segment;
 		const struct record_ref *refs = segment->records.items;
-		size_t end = PARTITION_POINT(at, waiting->released, segment->records.count,
-					     refs[at].time <= until);
+		size_t end = segment->records.count;
+		if (i >= due_count)
+			end = PARTITION_POINT(at, waiting->released, end, refs[at].time <= until);
 		if (end > waiting->released)
 			*VECTOR_PUSH(&spans) =
 				(struct span){ segment,
@@ -216,6 +224,7 @@ static void release_segments(struct ingest *ingest, size_t due_count, chunk_list
 	for (size_t i = 0; i < due_count; i++) {
 		if (!waiting[i].segment->is_paged_out)
 			ingest->resident_bytes -= waiting[i].segment->size;
+		deferred_chains_forget(ingest->deferred, waiting[i].segment);
 		segment_unref(waiting[i].segment);
 	}
 	ingest->segments.count -= due_count;
@@ -224,10 +233,13 @@ static void release_segments(struct ingest *ingest, size_t due_count, chunk_list
 
 static void start_waiting(struct ingest *ingest, struct segment *segment)
 {
-	if (ingest->resident_bytes > RESIDENT_BUDGET && segment->is_mapped)
+	if (must_page_out(ingest, segment))
 		segment_page_out(segment);
-	if (!segment->is_paged_out)
+	else
 		ingest->resident_bytes += segment->size;
+	// The other orders need the index to cut chunks.
+	if (segment->is_paged_out && ingest->order == CHUNKS_IN_FILE_ORDER)
+		g_clear_pointer(&segment->records.items, g_free);
 	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
 	// Rounds say nothing of other sources. Without timestamps, file order is the only order.
 	uint64_t due_round = ingest->recording->sources->len > 1    ? UINT64_MAX
@@ -245,13 +257,16 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	for (size_t i = 0; i < segment->side_band.count; i++)
 		ingest->counts.malformed +=
 			!take_side_band(ingest, segment, &segment->side_band.items[i]);
+	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
+	uint64_t held_from = deferred_chains_add(ingest->deferred, segment, rounds);
 	start_waiting(ingest, segment);
 
-	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
-	release_segments(ingest,
-			 PARTITION_POINT(i, 0, ingest->segments.count,
-					 ingest->segments.items[i].due_round <= rounds),
-			 ready);
+	const struct waiting_segment *waiting = ingest->segments.items;
+	size_t due_count = 0;
+	while (due_count < ingest->segments.count && waiting[due_count].due_round <= rounds &&
+	       waiting[due_count].segment->last_time < held_from)
+		due_count++;
+	release_segments(ingest, due_count, ready);
 }
 
 void ingest_finish(struct ingest *ingest, chunk_list *ready)
@@ -265,6 +280,8 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 		gap_log_report(&source->gaps, source->name, warnings);
 	}
 	record_counts_report(&ingest->counts, recording->name, warnings);
+	warnings_count(warnings, WARNING_NOTICE, deferred_chains_missing(ingest->deferred),
+		       "%s: samples whose deferred user frames never came", recording->name);
 	warnings_count(warnings, WARNING_NOTICE, ingest->late_changes,
 		       "%s: thread or mapping records that came too late for some of their samples",
 		       recording->name);

@@ -3,7 +3,7 @@
 #include "ingest/paging.h"
 
 #define SMALLEST_SEGMENT ((size_t)64 << 10)
-#define LARGEST_SEGMENT ((size_t)4 << 20)
+#define LARGEST_SEGMENT ((size_t)2 << 20)
 #define SEGMENTS_WANTED 32
 
 struct mapped_source {

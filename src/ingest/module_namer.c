@@ -1,37 +1,63 @@
 #include "ingest/module_namer.h"
 
+#include <elf.h>
 #include <sys/mman.h>
 
 #include "ingest/features.h"
 
-// Both are indexed by "is in a guest".
-static const char *const kernel_paths[2] = { "[kernel.kallsyms]", "[guest.kernel.kallsyms]" };
+#define HOST (-1) // In place of the pid of a guest's hypervisor.
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 struct module_namer {
 	const struct recording *recording;
-	GHashTable *build_ids[2]; // Path to struct build_id.
+	GHashTable *build_ids; // A path, after its guest's pid if it has one, to struct build_id.
 };
+
+static int32_t machine_of(unsigned cpumode, int32_t pid)
+{
+	return cpumode_is_guest(cpumode) ? MAX(pid, 0) : HOST;
+}
+
+// The guest 0 stands for all that have no name of their own.
+static char *kernel_path(int32_t machine)
+{
+	return machine > 0 ? g_strdup_printf("[guest.kernel.kallsyms.%d]", machine)
+			   : g_strdup(machine == HOST ? KERNEL_PATH : "[guest.kernel.kallsyms]");
+}
+
+static bool is_kernel_path(const char *path)
+{
+	return g_str_has_prefix(path, KERNEL_PATH) ||
+	       g_str_has_prefix(path, "[guest.kernel.kallsyms");
+}
+
+static char *build_id_key(int32_t machine, const char *path)
+{
+	return machine == HOST ? g_strdup(path) : g_strdup_printf("%d %s", machine, path);
+}
 
 static bool is_kernel_module_file(const char *path)
 {
 	return g_str_has_suffix(path, ".ko") || g_pattern_match_simple("*.ko.*z*", path);
 }
 
-static struct build_id build_id_of(const struct module_namer *namer, bool in_guest,
+static struct build_id build_id_of(const struct module_namer *namer, int32_t machine,
 				   const char *path)
 {
-	const struct build_id *id = g_hash_table_lookup(namer->build_ids[in_guest], path);
+	g_autofree char *key = build_id_key(machine, path);
+	const struct build_id *id = g_hash_table_lookup(namer->build_ids, key);
 	return id ? *id : (struct build_id){ 0 };
 }
 
 void module_namer_add_build_id(struct module_namer *namer, const struct build_id_record *record)
 {
-	bool in_guest = cpumode_is_guest(record->cpumode);
 	// The kernel is listed under the path of its vmlinux, if perf found one.
-	bool is_kernel = cpumode_is_kernel(record->cpumode) && record->path[0] == '/' &&
-			 !is_kernel_module_file(record->path);
-	g_hash_table_insert(namer->build_ids[in_guest],
-			    g_strdup(is_kernel ? kernel_paths[in_guest] : record->path),
+	bool is_kernel = is_kernel_path(record->path) ||
+			 (cpumode_is_kernel(record->cpumode) && record->path[0] == '/' &&
+			  !is_kernel_module_file(record->path));
+	g_hash_table_insert(namer->build_ids,
+			    build_id_key(machine_of(record->cpumode, record->pid),
+					 is_kernel ? KERNEL_PATH : record->path),
 			    g_memdup2(&record->id, sizeof(record->id)));
 }
 
@@ -39,9 +65,7 @@ struct module_namer *module_namer_create(const struct recording *recording)
 {
 	struct module_namer *namer = g_new0(struct module_namer, 1);
 	namer->recording = recording;
-	for (size_t i = 0; i < G_N_ELEMENTS(namer->build_ids); i++)
-		namer->build_ids[i] =
-			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&section, &entry);)
 		module_namer_add_build_id(namer, &entry);
@@ -50,24 +74,30 @@ struct module_namer *module_namer_create(const struct recording *recording)
 
 void module_namer_destroy(struct module_namer *namer)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(namer->build_ids); i++)
-		g_hash_table_unref(namer->build_ids[i]);
+	g_hash_table_unref(namer->build_ids);
 	g_free(namer);
 }
 
-static const struct module *intern(const struct module_namer *namer, struct module *module)
+static const struct module *intern(const struct module_namer *namer, int32_t machine,
+				   struct module *module)
 {
-	module->elf_machine = namer->recording->elf_machine;
+	const struct recording *recording = namer->recording;
+	module->elf_machine = recording->elf_machine;
+	module->in_guest = machine != HOST;
 	if (!module->build_id.size)
-		module->build_id = build_id_of(namer, module->in_guest, module->path);
+		module->build_id = build_id_of(
+			namer, machine, module->kind == MODULE_KERNEL ? KERNEL_PATH : module->path);
 	if (module->build_id.size)
 		module->inode = 0;
+	else if (module->kind == MODULE_FILE || module->kind == MODULE_KERNEL_MODULE)
+		module->recorded_by_ns = recording->modified_ns;
 	if (module->in_kernel || module->kind == MODULE_VDSO) {
-		module->kernel_release = module->in_guest ? NULL : namer->recording->kernel_release;
-		module->kernel_build_id =
-			build_id_of(namer, module->in_guest, kernel_paths[module->in_guest]);
+		module->kernel_release = machine == HOST ? recording->kernel_release : NULL;
+		module->kernel_build_id = build_id_of(namer, machine, KERNEL_PATH);
 	}
-	return module_table_intern(namer->recording->run->modules, module);
+	if (module->in_kernel && machine == HOST)
+		module->kallsyms = recording->kallsyms;
+	return module_table_intern(recording->run->modules, module);
 }
 
 static const char *base_name(const char *path)
@@ -91,17 +121,18 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 {
 	g_autofree char *short_name = NULL;
 	const char *bracket = strchr(record->path, ']');
-	if (bracket && (g_str_has_prefix(record->path, "[kernel.kallsyms") ||
-			g_str_has_prefix(record->path, "[guest.kernel.kallsyms"))) {
+	int32_t machine = machine_of(record->cpumode, record->pid);
+	if (bracket && is_kernel_path(record->path)) {
 		module->kind = MODULE_KERNEL;
-		module->path = module->short_name = kernel_paths[module->in_guest];
+		module->path = module->short_name = short_name = kernel_path(machine);
 		module->symbol = bracket + 1;
 		module->address = record->file_offset;
 		if (!record->start && !record->size)
 			mapping->end = UINT64_MAX;
 		if (record->build_id.size)
 			module_namer_add_build_id(
-				namer, &(struct build_id_record){ .cpumode = record->cpumode,
+				namer, &(struct build_id_record){ .pid = record->pid,
+								  .cpumode = record->cpumode,
 								  .id = record->build_id,
 								  .path = module->path });
 	} else if (record->path[0] == '/' || record->path[0] == '[') {
@@ -112,13 +143,14 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 	} else {
 		return;
 	}
-	mapping->module = intern(namer, module);
+	mapping->module = intern(namer, machine, module);
 }
 
-static bool has_no_file(const struct mmap_record *record)
+bool mmap_has_no_file(const struct mmap_record *record)
 {
 	static const char *const prefixes[] = {
-		"//anon", "/dev/zero", "/anon_hugepage", "[stack", "[heap]", "[anon", "/SYSV",
+		"//anon", "/dev/zero", "/anon_hugepage", "[stack",
+		"[heap]", "[anon",     "/SYSV",		 "/memfd:",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
 		if (strncmp(record->path, prefixes[i], strlen(prefixes[i])) == 0)
@@ -126,42 +158,72 @@ static bool has_no_file(const struct mmap_record *record)
 	return record->flags & MAP_HUGETLB;
 }
 
+#define JIT_NAME_SIZE 32
+
+static const char *jit_short_name(int32_t pid, char name[JIT_NAME_SIZE])
+{
+	g_snprintf(name, JIT_NAME_SIZE, "[JIT] tid %d", pid);
+	return name;
+}
+
+struct mapping module_namer_anonymous(struct module_namer *namer, int32_t pid, uint64_t start,
+				      uint64_t size)
+{
+	char path[JIT_NAME_SIZE], short_name[JIT_NAME_SIZE];
+	g_snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+	struct mapping mapping = mapping_of_range(start, size);
+	mapping.module = intern(namer, HOST,
+				&(struct module){ .kind = MODULE_ANONYMOUS,
+						  .path = path,
+						  .short_name = jit_short_name(pid, short_name),
+						  .pid = pid });
+	return mapping;
+}
+
+const struct module *module_namer_jit_function(struct module_namer *namer, const char *path,
+					       int32_t pid, const char *name, uint64_t size)
+{
+	char short_name[JIT_NAME_SIZE];
+	return intern(namer, HOST,
+		      &(struct module){ .kind = MODULE_FUNCTION,
+					.path = path,
+					.short_name = jit_short_name(pid, short_name),
+					.symbol = name,
+					.size = size });
+}
+
 static void name_user_code(struct module_namer *namer, const struct mmap_record *record,
 			   struct module *module, struct mapping *mapping)
 {
-	char path[32], short_name[32];
-	if (has_no_file(record)) {
-		g_snprintf(path, sizeof(path), "/tmp/perf-%d.map", record->pid);
-		g_snprintf(short_name, sizeof(short_name), "[JIT] tid %d", record->pid);
-		module->kind = MODULE_ANONYMOUS;
-		module->path = path;
-		module->short_name = short_name;
-		module->pid = record->pid;
-	} else if (strcmp(record->path, "[vdso]") == 0) {
+	if (mmap_has_no_file(record)) {
+		if (!cpumode_is_guest(record->cpumode))
+			*mapping = module_namer_anonymous(namer, record->pid, record->start,
+							  record->size);
+		return;
+	}
+	if (strcmp(record->path, "[vdso]") == 0) {
 		module->kind = MODULE_VDSO;
 		mapping->bias = record->start;
+		// A 32-bit task has a vdso of its own.
+		uint16_t machine = namer->recording->elf_machine;
+		if (record->start <= UINT32_MAX && (machine == EM_X86_64 || machine == EM_AARCH64))
+			module->path = module->short_name = "[vdso32]";
 	} else {
 		module->kind = MODULE_FILE;
 		module->inode = record->inode;
 		mapping->bias = record->start - record->file_offset;
 	}
-	mapping->module = intern(namer, module);
-}
-
-static struct mapping range_of(uint64_t start, uint64_t size)
-{
-	return (struct mapping){ .start = start, .end = start + MIN(size, UINT64_MAX - start) };
+	mapping->module = intern(namer, machine_of(record->cpumode, record->pid), module);
 }
 
 struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_record *record)
 {
-	struct mapping mapping = range_of(record->start, record->size);
+	struct mapping mapping = mapping_of_range(record->start, record->size);
 	bool in_kernel = cpumode_is_kernel(record->cpumode);
 	if (!in_kernel && !record->is_executable)
 		return mapping;
 	struct module module = {
 		.in_kernel = in_kernel,
-		.in_guest = cpumode_is_guest(record->cpumode),
 		.path = record->path,
 		.short_name = base_name(record->path),
 		.build_id = record->build_id,
@@ -172,15 +234,16 @@ struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_r
 
 struct mapping module_namer_ksymbol(struct module_namer *namer, const struct ksymbol_record *record)
 {
-	struct mapping mapping = range_of(record->start, record->size);
+	struct mapping mapping = mapping_of_range(record->start, record->size);
 	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return mapping;
 	mapping.bias = record->start;
-	mapping.module = intern(namer, &(struct module){ .kind = MODULE_FUNCTION,
-							 .in_kernel = true,
-							 .path = record->name,
-							 .short_name = record->name,
-							 .symbol = record->name,
-							 .size = record->size });
+	mapping.module = intern(namer, HOST,
+				&(struct module){ .kind = MODULE_FUNCTION,
+						  .in_kernel = true,
+						  .path = record->name,
+						  .short_name = record->name,
+						  .symbol = record->name,
+						  .size = record->size });
 	return mapping;
 }

@@ -17,3 +17,11 @@ void module_namer_add_build_id(struct module_namer *namer, const struct build_id
 struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_record *record);
 struct mapping module_namer_ksymbol(struct module_namer *namer,
 				    const struct ksymbol_record *record);
+// Code that the process made itself.
+struct mapping module_namer_anonymous(struct module_namer *namer, int32_t pid, uint64_t start,
+				      uint64_t size);
+// One function of it, from the jitdump file `path`.
+const struct module *module_namer_jit_function(struct module_namer *namer, const char *path,
+					       int32_t pid, const char *name, uint64_t size);
+
+bool mmap_has_no_file(const struct mmap_record *record);

@@ -21,12 +21,6 @@ static struct error *map_file(int fd, GMappedFile **ret)
 	return failure ? error_format("%s", failure->message) : NULL;
 }
 
-static struct bytes contents_of(GMappedFile *file)
-{
-	return (struct bytes){ (const uint8_t *)g_mapped_file_get_contents(file),
-			       g_mapped_file_get_length(file) };
-}
-
 // Records are used where they lie, unless they have to be unpacked or swapped.
 static void add_file_source(struct recording *recording, const char *name, GMappedFile *file,
 			    struct file_section records)
@@ -57,7 +51,7 @@ static struct error *open_file_layout(struct recording *recording, struct byte_s
 	struct file_section records;
 	struct error *err = recording->file ? NULL : store_stream(recording, stream);
 	if (!err)
-		err = file_header_read(recording, contents_of(recording->file), &records);
+		err = file_header_read(recording, mapped_file_contents(recording->file), &records);
 	if (!err)
 		add_file_source(recording, recording->name, recording->file, records);
 	return err;
@@ -71,7 +65,7 @@ static struct error *open_pipe_layout(struct recording *recording, struct byte_s
 	struct error *err = pipe_header_read(recording, *stream);
 	if (err)
 		return err;
-	size_t size = recording->file ? contents_of(recording->file).size : 0;
+	size_t size = recording->file ? mapped_file_contents(recording->file).size : 0;
 	if (size >= PIPE_HEADER_SIZE)
 		add_file_source(recording, recording->name, recording->file,
 				(struct file_section){ PIPE_HEADER_SIZE, size - PIPE_HEADER_SIZE });
@@ -155,9 +149,9 @@ static struct error *add_part(struct recording *recording, const char *folder, u
 	g_autoptr(GMappedFile) file = NULL;
 	struct error *err = map_file(fd, &file);
 	close(fd);
-	if (!err && contents_of(file).size)
+	if (!err && mapped_file_contents(file).size)
 		add_file_source(recording, arena_strdup(&recording->arena, path), file,
-				(struct file_section){ 0, contents_of(file).size });
+				(struct file_section){ 0, mapped_file_contents(file).size });
 	return error_wrap(err, "%s", path);
 }
 
@@ -246,11 +240,5 @@ struct error *recording_use_files(struct recording *recording, const char *symfs
 				  const char *guest_modules)
 {
 	recording->symfs = symfs ? arena_strdup(&recording->arena, symfs) : NULL;
-	if (!guest_modules)
-		return NULL;
-	g_autofree char *text = NULL;
-	g_autoptr(GError) failure = NULL;
-	if (!g_file_get_contents(guest_modules, &text, NULL, &failure))
-		return error_format("cannot read the guest's modules: %s", failure->message);
-	return error_wrap(guest_modules_parse(recording, text), "cannot read %s", guest_modules);
+	return guest_modules ? guest_modules_read(recording, guest_modules) : NULL;
 }

@@ -88,6 +88,12 @@ struct recording {
 	struct arena arena;
 };
 
+static inline struct bytes mapped_file_contents(GMappedFile *file)
+{
+	return (struct bytes){ (const uint8_t *)g_mapped_file_get_contents(file),
+			       g_mapped_file_get_length(file) };
+}
+
 // `path` may be "-", or a folder. The records can be read once.
 struct error *recording_open(const struct run *run, const char *path, struct recording **ret);
 void recording_destroy(struct recording *recording);

@@ -1,6 +1,8 @@
 #include "ingest/scan.h"
 
 #include "base/hash_index.h"
+#include "ingest/deferred.h"
+#include "ingest/source.h"
 
 struct scan {
 	struct segment *segment;
@@ -62,11 +64,38 @@ static bool index_counters(struct scan *scan, struct record_ref ref, const struc
 			.event = event_with_id(scan->events, counter.id),
 			.counter_id = counter.id,
 			.tid = sample->origin.tid,
+			.is_counter = true,
 			.is_repeat = index > 0,
 			.period = counter.value,
 		};
 	}
 	return index > 0;
+}
+
+static void index_sound_sample(struct scan *scan, struct record_ref ref, const struct event *event,
+			       const struct sample *sample)
+{
+	struct segment *segment = scan->segment;
+	segment->first_sample_time = MIN(segment->first_sample_time, ref.time);
+	segment->last_time = MAX(segment->last_time, ref.time);
+	uint32_t first_settled = (uint32_t)segment->settled.count;
+	bool is_deferred = scan->events->defer_chains && sample_is_deferred(sample);
+	if (!sample->counters.size || !(event->attr.read_format & PERF_FORMAT_ID) ||
+	    !index_counters(scan, ref, event, sample)) {
+		if (is_deferred) {
+			ref.settled = first_settled;
+			*VECTOR_PUSH(&segment->settled) = (struct settled){ .event = event };
+		}
+		*VECTOR_PUSH(&segment->records) = ref;
+	}
+	if (is_deferred)
+		*VECTOR_PUSH(&segment->deferred_samples) = (struct deferred_sample){
+			.tid = sample->origin.tid,
+			.time = ref.time,
+			.cookie = sample->chain[sample->chain_length - 1],
+			.first_settled = first_settled,
+			.end_settled = (uint32_t)segment->settled.count,
+		};
 }
 
 static void index_sample(struct scan *scan, struct record_ref ref, const struct record *record)
@@ -76,18 +105,24 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 	struct sample sample;
 	if (!event) {
 		segment->counts.of_unknown_event++;
-	} else if (!sample_decode(event, record, &sample)) {
-		segment->counts.malformed++;
-		return;
-	} else {
+		*VECTOR_PUSH(&segment->records) = ref;
+	} else if (sample_decode(event, record, &sample)) {
 		place(scan, &ref, event, record, &sample.origin);
-		segment->first_sample_time = MIN(segment->first_sample_time, ref.time);
-		segment->last_time = MAX(segment->last_time, ref.time);
-		if (sample.counters.size && (event->attr.read_format & PERF_FORMAT_ID) &&
-		    index_counters(scan, ref, event, &sample))
-			return;
+		index_sound_sample(scan, ref, event, &sample);
+	} else {
+		segment->counts.malformed++;
 	}
-	*VECTOR_PUSH(&segment->records) = ref;
+}
+
+static void note_return(struct segment *segment, const struct record *record, int32_t tid,
+			uint64_t time)
+{
+	struct deferred_record user;
+	if (record->type == PERF_RECORD_EXIT)
+		*VECTOR_PUSH(&segment->returns) = (struct thread_return){ tid, time, 0, NULL };
+	else if (record->type == RECORD_CALLCHAIN_DEFERRED && deferred_record_decode(record, &user))
+		*VECTOR_PUSH(&segment->returns) =
+			(struct thread_return){ tid, time, user.cookie, record };
 }
 
 static bool is_side_band(uint32_t type)
@@ -110,6 +145,8 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 			return;
 		}
 		place(scan, &ref, event, record, &origin);
+		if (scan->events->defer_chains)
+			note_return(segment, record, origin.tid, ref.time);
 	}
 	segment->last_time = MAX(segment->last_time, ref.time);
 	*VECTOR_PUSH(&segment->records) = ref;
@@ -212,6 +249,24 @@ void segment_scan(struct segment *segment, const struct event_list *events, enum
 	hash_index_init(&scan.task_index, 0);
 	walk(&scan);
 	hash_index_deinit(&scan.task_index);
+	deferred_join_within(segment);
 	if (order != CHUNKS_IN_FILE_ORDER)
 		sort_records(segment, order);
+}
+
+struct error *segment_rescan(struct segment *segment, const struct event_list *events)
+{
+	struct segment *twin =
+		segment_create(NULL, segment->data, segment->size, segment->position);
+	twin->readable = segment->readable;
+	twin->first = segment->first;
+	segment_scan(twin, events, CHUNKS_IN_FILE_ORDER);
+	bool is_same = twin->records.count == segment->records.count &&
+		       twin->tasks.count == segment->tasks.count &&
+		       twin->settled.count == segment->settled.count;
+	segment->records.items = TAKE(twin->records.items);
+	segment_unref(twin);
+	return is_same ? NULL
+		       : error_format("cannot read %s: it changed while it was being read",
+				      segment->source->name);
 }

@@ -6,3 +6,5 @@
 
 // Walks from `segment->first`, or from a guess at it if `segment->is_guessed`.
 void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order);
+// Makes the `records` of a segment in file order again, after they were put aside.
+struct error *segment_rescan(struct segment *segment, const struct event_list *events);

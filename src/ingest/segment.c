@@ -25,7 +25,11 @@ void segment_unref(struct segment *segment)
 {
 	if (!segment || !reference_drop(&segment->references))
 		return;
-	segment->source->type->release(segment);
+	if (segment->source)
+		segment->source->type->release(segment);
+	arena_deinit(&segment->copies);
+	g_free(segment->deferred_samples.items);
+	g_free(segment->returns.items);
 	g_free(segment->gaps.items);
 	g_free(segment->records.items);
 	g_free(segment->side_band.items);
@@ -38,6 +42,7 @@ void segment_clear_index(struct segment *segment)
 {
 	segment->gaps.count = segment->records.count = segment->side_band.count = 0;
 	segment->tasks.count = segment->settled.count = 0;
+	segment->deferred_samples.count = segment->returns.count = 0;
 	segment->counts = (struct record_counts){ 0 };
 	segment->first_sample_time = UINT64_MAX;
 	segment->last_time = 0;

@@ -3,6 +3,7 @@
 //   it is immutable; they share it, and the last one frees it.
 #pragma once
 
+#include "base/arena.h"
 #include "base/reference.h"
 #include "ingest/chunk.h"
 #include "ingest/gaps.h"
@@ -34,8 +35,22 @@ struct settled {
 	const struct event *event; // The one that is credited; NULL if it is unknown.
 	uint64_t counter_id;
 	int32_t tid;
-	bool is_repeat;
-	uint64_t period; // The counter's value until it is settled. 0 makes no sample.
+	bool is_counter, is_repeat;
+	uint64_t period; // A counter's value until it is settled. 0 makes no sample.
+	const struct record *user_frames; // Of a deferred chain, once they are found.
+};
+
+struct deferred_sample {
+	int32_t tid;
+	uint64_t time, cookie;
+	uint32_t first_settled, end_settled;
+};
+
+// A thread went back to user space, or it ended.
+struct thread_return {
+	int32_t tid;
+	uint64_t time, cookie;
+	const struct record *frames; // NULL if it ended.
 };
 
 struct segment {
@@ -53,16 +68,21 @@ struct segment {
 	bool ends_in_gap;  // Then `end` is where the search for the next record goes on.
 	VECTOR(struct gap) gaps;
 
+	// `items` is NULL while the index is put aside.
 	VECTOR(struct record_ref) records;   // In the order that chunks will have.
 	VECTOR(struct record_ref) side_band; // Those that ingest itself needs, in file order.
 	VECTOR(struct segment_task) tasks;
 	VECTOR(struct settled) settled; // In file order.
+	VECTOR(struct deferred_sample) deferred_samples;
+	VECTOR(struct thread_return) returns; // By thread and time.
+	struct arena copies;		      // Of records; only ingest adds to it.
 	struct record_counts counts;
 	uint64_t first_sample_time, last_time; // UINT64_MAX and 0 if there is none.
 
 	bool is_mapped, is_paged_out;
 };
 
+// Without a `source`, the bytes are borrowed.
 struct segment *segment_create(struct source *source, const uint8_t *data, size_t size,
 			       uint64_t position);
 struct segment *segment_ref(struct segment *segment);

@@ -82,6 +82,15 @@ bool cgroup_record_decode(const struct record *record, struct cgroup_record *ret
 	return !c.overrun;
 }
 
+bool deferred_record_decode(const struct record *record, struct deferred_record *ret)
+{
+	struct cursor c = record_body(record);
+	ret->cookie = cursor_u64(&c);
+	ret->count = cursor_u64(&c);
+	ret->addresses = cursor_take(&c, ret->count, sizeof(*ret->addresses));
+	return !c.overrun;
+}
+
 bool build_id_record_decode(const struct record *record, struct build_id_record *ret)
 {
 	struct cursor c = record_body(record);

@@ -42,6 +42,12 @@ struct cgroup_record {
 	const char *path;
 };
 
+// The user frames of the samples that carry the cookie.
+struct deferred_record {
+	uint64_t cookie, count;
+	const unaligned_u64 *addresses;
+};
+
 // An entry of the BUILD_ID section, or a HEADER_BUILD_ID record.
 struct build_id_record {
 	int32_t pid;
@@ -55,6 +61,7 @@ bool comm_record_decode(const struct record *record, struct comm_record *ret);
 bool task_record_decode(const struct record *record, struct task_record *ret);
 bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *ret);
 bool cgroup_record_decode(const struct record *record, struct cgroup_record *ret);
+bool deferred_record_decode(const struct record *record, struct deferred_record *ret);
 bool build_id_record_decode(const struct record *record, struct build_id_record *ret);
 // LOST and LOST_SAMPLES.
 bool lost_record_decode(const struct record *record, uint64_t *count);

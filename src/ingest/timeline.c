@@ -1,14 +1,16 @@
 #include "ingest/timeline.h"
 
 #include "ingest/history.h"
+#include "ingest/jit_code.h"
 
 // A task still runs for a moment after its EXIT record, and is sampled.
 #define EXIT_GRACE_NS (UINT64_C(10) * 1000 * 1000 * 1000)
 
 struct process {
 	int32_t pid;
-	struct history mappings;
-	size_t thread_count; // The process is forgotten with its last thread.
+	struct history mappings;   // See mappings_until().
+	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
+	size_t thread_count;	   // The process is forgotten with its last thread.
 };
 
 struct thread {
@@ -25,11 +27,14 @@ struct exit {
 };
 
 struct timeline {
+	const struct recording *recording;
 	struct module_namer *namer;
 	struct thread_names *names;
 	GHashTable *threads, *processes;
-	struct history kernels[2]; // The host's and the guest's.
-	GQueue exits;		   // Of struct exit, oldest first.
+	// A guest is a process without threads, under its hypervisor's pid; 0 is any other.
+	GHashTable *guests;
+	struct history kernel;
+	GQueue exits; // Of struct exit, oldest first.
 	uint64_t needed_since;
 };
 
@@ -37,6 +42,7 @@ static void process_destroy(void *data)
 {
 	struct process *process = data;
 	history_deinit(&process->mappings);
+	g_clear_pointer(&process->jit_code, jit_code_destroy);
 	g_free(process);
 }
 
@@ -54,13 +60,13 @@ static void leave_process(struct timeline *timeline, struct thread *thread)
 	thread->process = NULL;
 }
 
-static struct process *process_with(struct timeline *timeline, int32_t pid)
+static struct process *process_in(GHashTable *processes, int32_t pid)
 {
-	struct process *process = g_hash_table_lookup(timeline->processes, &pid);
+	struct process *process = g_hash_table_lookup(processes, &pid);
 	if (!process) {
 		process = g_new0(struct process, 1);
 		process->pid = pid;
-		g_hash_table_insert(timeline->processes, &process->pid, process);
+		g_hash_table_insert(processes, &process->pid, process);
 	}
 	return process;
 }
@@ -68,7 +74,7 @@ static struct process *process_with(struct timeline *timeline, int32_t pid)
 static void join_process(struct timeline *timeline, struct thread *thread, int32_t pid)
 {
 	// Earlier samples may still need the process that a reused tid leaves, so it stays.
-	thread->process = process_with(timeline, pid);
+	thread->process = process_in(timeline->processes, pid);
 	thread->process->thread_count++;
 }
 
@@ -92,30 +98,6 @@ static void rename_thread(struct timeline *timeline, struct thread *thread,
 		    timeline->needed_since);
 }
 
-struct timeline *timeline_create(struct module_namer *namer, struct thread_names *names)
-{
-	struct timeline *timeline = g_new(struct timeline, 1);
-	*timeline = (struct timeline){
-		.namer = namer,
-		.names = names,
-		.threads = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, thread_destroy),
-		.processes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
-	};
-	rename_thread(timeline, thread_with(timeline, 0, 0), thread_names_intern(names, "swapper"),
-		      0);
-	return timeline;
-}
-
-void timeline_destroy(struct timeline *timeline)
-{
-	g_hash_table_unref(timeline->threads);
-	g_hash_table_unref(timeline->processes);
-	for (size_t i = 0; i < G_N_ELEMENTS(timeline->kernels); i++)
-		history_deinit(&timeline->kernels[i]);
-	g_queue_clear_full(&timeline->exits, g_free);
-	g_free(timeline);
-}
-
 static void lay_over(struct timeline *timeline, struct history *history, bool in_kernel,
 		     struct mapping mapping, uint64_t time)
 {
@@ -130,18 +112,121 @@ static void lay_over(struct timeline *timeline, struct history *history, bool in
 	address_space_unref(*space);
 }
 
+// JIT functions come from a file, not from records, so they are added as they are asked for.
+static struct history *mappings_until(struct timeline *timeline, struct process *process,
+				      uint64_t time)
+{
+	for (uint64_t next;
+	     process->jit_code && (next = jit_code_next_time(process->jit_code)) <= time;)
+		lay_over(timeline, &process->mappings, false, jit_code_take_next(process->jit_code),
+			 next);
+	return &process->mappings;
+}
+
+// With an exec, or a reused pid.
+static void start_anew(struct timeline *timeline, struct process *process, struct task_view version)
+{
+	history_add(mappings_until(timeline, process, version.since), version,
+		    timeline->needed_since);
+	g_clear_pointer(&process->jit_code, jit_code_destroy);
+}
+
+static void add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t time)
+{
+	struct history *mappings = &process_in(timeline->guests, pid)->mappings;
+	for (size_t i = 0; i < timeline->recording->guest_modules.count; i++) {
+		const struct guest_module *module = &timeline->recording->guest_modules.items[i];
+		struct mmap_record mmap = { .pid = pid,
+					    .start = module->start,
+					    .size = module->size,
+					    .path = module->name,
+					    .cpumode = PERF_RECORD_MISC_GUEST_KERNEL };
+		lay_over(timeline, mappings, true, module_namer_mmap(timeline->namer, &mmap), time);
+	}
+}
+
+struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
+				 struct thread_names *names)
+{
+	struct timeline *timeline = g_new(struct timeline, 1);
+	*timeline = (struct timeline){
+		.recording = recording,
+		.namer = namer,
+		.names = names,
+		.threads = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, thread_destroy),
+		.processes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
+		.guests = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
+	};
+	rename_thread(timeline, thread_with(timeline, 0, 0), thread_names_intern(names, "swapper"),
+		      0);
+	add_guest_modules(timeline, 0, 0);
+	return timeline;
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+	g_hash_table_unref(timeline->threads);
+	g_hash_table_unref(timeline->processes);
+	g_hash_table_unref(timeline->guests);
+	history_deinit(&timeline->kernel);
+	g_queue_clear_full(&timeline->exits, g_free);
+	g_free(timeline);
+}
+
+static void map_in_guest(struct timeline *timeline, const struct mmap_record *mmap,
+			 struct mapping mapping, uint64_t time)
+{
+	int32_t pid = MAX(mmap->pid, 0);
+	lay_over(timeline, &process_in(timeline->guests, pid)->mappings,
+		 cpumode_is_kernel(mmap->cpumode), mapping, time);
+	// The kernel's range may take in those of its modules.
+	if (mapping.module && mapping.module->kind == MODULE_KERNEL)
+		add_guest_modules(timeline, pid, time);
+}
+
+// A compiler that changes the protection of its memory maps it again, with the functions still in.
+static void map_around_functions(struct timeline *timeline, struct history *mappings,
+				 struct mapping mapping, uint64_t time)
+{
+	for (uint64_t end = mapping.end; mapping.start < end; mapping.start = mapping.end) {
+		struct mapping old =
+			address_space_find(history_newest(mappings).user, mapping.start);
+		mapping.end = MIN(old.end, end);
+		if (!old.module || old.module->kind == MODULE_FILE ||
+		    old.module->kind == MODULE_VDSO)
+			lay_over(timeline, mappings, false, mapping, time);
+	}
+}
+
+static void map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
+			   struct mapping mapping, uint64_t time)
+{
+	struct process *process = process_in(timeline->processes, mmap->pid);
+	struct history *mappings = mappings_until(timeline, process, time);
+	if (process->jit_code && mmap_has_no_file(mmap))
+		map_around_functions(timeline, mappings, mapping, time);
+	else
+		lay_over(timeline, mappings, false, mapping, time);
+	if (!path_is_jitdump(mmap->path))
+		return;
+	if (!process->jit_code)
+		process->jit_code =
+			jit_code_create(timeline->recording, timeline->namer, mmap->pid);
+	jit_code_add_file(process->jit_code, mmap->path, time);
+}
+
 static bool apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)
 {
 	struct mmap_record mmap;
 	if (!mmap_record_decode(record, &mmap))
 		return false;
 	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
-	if (!cpumode_is_kernel(mmap.cpumode))
-		lay_over(timeline, &process_with(timeline, mmap.pid)->mappings, false, mapping,
-			 time);
+	if (cpumode_is_guest(mmap.cpumode))
+		map_in_guest(timeline, &mmap, mapping, time);
+	else if (!cpumode_is_kernel(mmap.cpumode))
+		map_in_process(timeline, &mmap, mapping, time);
 	else if (mapping.module)
-		lay_over(timeline, &timeline->kernels[cpumode_is_guest(mmap.cpumode)], true,
-			 mapping, time);
+		lay_over(timeline, &timeline->kernel, true, mapping, time);
 	return true;
 }
 
@@ -150,8 +235,8 @@ static bool apply_ksymbol(struct timeline *timeline, const struct record *record
 	struct ksymbol_record symbol;
 	if (!ksymbol_record_decode(record, &symbol))
 		return false;
-	lay_over(timeline, &timeline->kernels[0], true,
-		 module_namer_ksymbol(timeline->namer, &symbol), time);
+	lay_over(timeline, &timeline->kernel, true, module_namer_ksymbol(timeline->namer, &symbol),
+		 time);
 	return true;
 }
 
@@ -170,10 +255,11 @@ static bool apply_comm(struct timeline *timeline, const struct record *record, u
 	rename_thread(timeline, thread, name, time);
 	// An exec without a time cannot be placed among the mappings.
 	if (comm.is_exec && time) {
-		struct history *mappings = &process_with(timeline, comm.pid)->mappings;
-		struct task_view empty = { .since = time,
-					   .before_exec = history_newest(mappings).user };
-		history_add(mappings, empty, timeline->needed_since);
+		struct process *process = process_in(timeline->processes, comm.pid);
+		struct address_space *old =
+			history_newest(mappings_until(timeline, process, time)).user;
+		start_anew(timeline, process,
+			   (struct task_view){ .since = time, .before_exec = old });
 	}
 	return true;
 }
@@ -195,12 +281,11 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 	rename_thread(timeline, child, name, time);
 
 	if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {
-		const struct process *from =
-			g_hash_table_lookup(timeline->processes, &fork.parent_pid);
+		struct process *from = g_hash_table_lookup(timeline->processes, &fork.parent_pid);
 		struct task_view inherited = { .since = time };
 		if (from && !fork.is_made_up)
-			inherited.user = history_newest(&from->mappings).user;
-		history_add(&child->process->mappings, inherited, timeline->needed_since);
+			inherited.user = history_newest(mappings_until(timeline, from, time)).user;
+		start_anew(timeline, child->process, inherited);
 	}
 	return true;
 }
@@ -247,16 +332,31 @@ void timeline_forget_before(struct timeline *timeline, uint64_t time)
 	}
 }
 
+static struct task_view view_mappings(struct timeline *timeline, struct task_id task, uint64_t time,
+				      uint64_t *next_change)
+{
+	if (task.in_guest) {
+		const struct process *guest = g_hash_table_lookup(timeline->guests, &task.pid)
+						      ?: process_in(timeline->guests, 0);
+		return history_at(&guest->mappings, time, next_change);
+	}
+	struct task_view view = { 0 };
+	struct process *process = g_hash_table_lookup(timeline->processes, &task.pid);
+	if (process)
+		view = history_at(mappings_until(timeline, process, time), time, next_change);
+	if (process && process->jit_code)
+		*next_change =
+			MIN(*next_change, MAX(jit_code_next_time(process->jit_code), time + 1));
+	view.kernel = history_at(&timeline->kernel, time, next_change).kernel;
+	return view;
+}
+
 struct task_view timeline_view(struct timeline *timeline, struct task_id task, uint64_t time,
 			       uint64_t *next_change)
 {
 	*next_change = UINT64_MAX;
-	struct task_view view = { 0 };
-	const struct process *process = g_hash_table_lookup(timeline->processes, &task.pid);
-	if (process && !task.in_guest)
-		view = history_at(&process->mappings, time, next_change);
+	struct task_view view = view_mappings(timeline, task, time, next_change);
 	view.since = time;
-	view.kernel = history_at(&timeline->kernels[task.in_guest], time, next_change).kernel;
 
 	struct thread *thread = thread_with(timeline, task.pid, task.tid);
 	view.name = history_at(&thread->names, time, next_change).name;

@@ -9,8 +9,9 @@
 
 struct timeline;
 
-// Borrows both.
-struct timeline *timeline_create(struct module_namer *namer, struct thread_names *names);
+// Borrows all three.
+struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
+				 struct thread_names *names);
 void timeline_destroy(struct timeline *timeline);
 
 bool timeline_cares_for(uint32_t record_type);

@@ -1,0 +1,223 @@
+#include "ingest/jit_code.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+#include "ingest/jitdump.h"
+
+struct timed_mapping {
+	uint64_t time;
+	struct mapping mapping;
+};
+
+struct dump_file {
+	char *path;	  // As it was recorded.
+	char *found_path; // NULL if it cannot be used.
+	struct jitdump_header header;
+	size_t size, offset;   // How much there was, and how much has been decoded.
+	GHashTable *functions; // Index to module.
+};
+
+struct jit_code {
+	const struct recording *recording;
+	struct module_namer *namer;
+	int32_t pid;
+	VECTOR(struct dump_file) files;
+	VECTOR(struct timed_mapping) mappings;
+	size_t taken; // Of the mappings.
+};
+
+bool path_is_jitdump(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash && strncmp(slash, "/jit-", 5) == 0 && g_ascii_isdigit(slash[5]) &&
+	       g_str_has_suffix(slash, ".dump");
+}
+
+struct jit_code *jit_code_create(const struct recording *recording, struct module_namer *namer,
+				 int32_t pid)
+{
+	struct jit_code *code = g_new(struct jit_code, 1);
+	*code = (struct jit_code){ .recording = recording, .namer = namer, .pid = pid };
+	return code;
+}
+
+void jit_code_destroy(struct jit_code *code)
+{
+	for (size_t i = 0; i < code->files.count; i++) {
+		g_free(code->files.items[i].path);
+		g_free(code->files.items[i].found_path);
+		g_hash_table_unref(code->files.items[i].functions);
+	}
+	g_free(code->files.items);
+	g_free(code->mappings.items);
+	g_free(code);
+}
+
+// Where it was, or else beside the recording, if the two were copied together.
+static char *find_file(const struct recording *recording, const char *path)
+{
+	g_autofree char *in_place = g_build_filename(recording->symfs ?: "/", path, NULL);
+	if (g_file_test(in_place, G_FILE_TEST_IS_REGULAR))
+		return TAKE(in_place);
+	g_autofree char *beside =
+		g_build_filename(recording->folder ?: ".", strrchr(path, '/'), NULL);
+	return g_file_test(beside, G_FILE_TEST_IS_REGULAR) ? TAKE(beside) : NULL;
+}
+
+static bool shares_clock(const struct jit_code *code, const struct dump_file *file)
+{
+	const struct event_list *events = &code->recording->events;
+	const struct perf_event_attr *attr = &events->all.items[0].attr;
+	return events->have_times && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC &&
+	       !file->header.has_cpu_times;
+}
+
+static void add_mapping(struct jit_code *code, uint64_t time, struct mapping mapping)
+{
+	*VECTOR_PUSH(&code->mappings) =
+		(struct timed_mapping){ MIN(time, UINT64_MAX - 1), mapping };
+}
+
+static void add_entry(struct jit_code *code, struct dump_file *file,
+		      const struct jitdump_entry *entry)
+{
+	void *key = GSIZE_TO_POINTER(entry->index);
+	const struct module *module =
+		entry->name ? module_namer_jit_function(code->namer, file->path, code->pid,
+							entry->name, entry->size)
+			    : g_hash_table_lookup(file->functions, key);
+	if (entry->name)
+		g_hash_table_insert(file->functions, key, (void *)module);
+	else if (shares_clock(code, file))
+		add_mapping(code, entry->time,
+			    module_namer_anonymous(code->namer, code->pid, entry->old_start,
+						   entry->size));
+	struct mapping mapping = mapping_of_range(entry->start, entry->size);
+	mapping.bias = entry->start;
+	mapping.module = module;
+	if (module && entry->size)
+		add_mapping(code, entry->time, mapping);
+}
+
+static struct error *read_new_entries(struct jit_code *code, struct dump_file *file)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new(file->found_path, FALSE, &failure);
+	if (!mapped)
+		return error_format("%s", failure->message);
+	struct bytes contents = mapped_file_contents(mapped);
+	file->size = contents.size;
+	struct error *err = jitdump_read_header(contents, &file->header);
+	if (err)
+		return err;
+	file->offset = MAX(file->offset, file->header.size);
+	for (struct jitdump_entry entry;
+	     jitdump_next(&file->header, contents, &file->offset, &entry);)
+		add_entry(code, file, &entry);
+	return NULL;
+}
+
+static int compare_times(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+	const struct timed_mapping *a = left, *b = right;
+	return COMPARE(a->time, b->time);
+}
+
+static int compare_starts(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+	const struct timed_mapping *a = left, *b = right;
+	return COMPARE(a->mapping.start, b->mapping.start);
+}
+
+static void sort_from(struct jit_code *code, size_t first, GCompareDataFunc compare)
+{
+	if (first < code->mappings.count)
+		g_qsort_with_data(code->mappings.items + first, (int)(code->mappings.count - first),
+				  sizeof(struct timed_mapping), compare, NULL);
+}
+
+// Without a common clock, all functions are there from `time` on, but for those that had to share
+// their addresses with others.
+static void keep_unambiguous(struct jit_code *code, size_t first, uint64_t time)
+{
+	sort_from(code, first, compare_starts);
+	const struct timed_mapping *all = code->mappings.items;
+	size_t count = code->mappings.count, dropped = 0;
+	code->mappings.count = first;
+	for (size_t end; first < count; first = end) {
+		struct mapping mapping = all[first].mapping;
+		bool is_alone = true;
+		uint64_t reach = mapping.end;
+		for (end = first + 1; end < count && all[end].mapping.start < reach; end++) {
+			reach = MAX(reach, all[end].mapping.end);
+			is_alone &= memcmp(&all[end].mapping, &mapping, sizeof(mapping)) == 0;
+		}
+		if (is_alone)
+			add_mapping(code, time, mapping);
+		else
+			dropped += end - first;
+	}
+	warnings_count(code->recording->run->warnings, WARNING_NOTICE, dropped,
+		       "%s: JIT functions left unnamed, as their addresses were used twice and the "
+		       "clocks differ (try perf record -k mono)",
+		       code->recording->name);
+}
+
+// A compiler that still runs writes more, and may not have written its header yet.
+static bool is_live(const struct jit_code *code)
+{
+	return !code->recording->modified_ns;
+}
+
+static void read_file(struct jit_code *code, struct dump_file *file, uint64_t time)
+{
+	size_t first = code->mappings.count;
+	SCOPED(error_destroy) struct error *err = read_new_entries(code, file);
+	struct warnings *warnings = code->recording->run->warnings;
+	if (err && (file->size || !is_live(code)))
+		warnings_add(warnings, WARNING_NOTICE, "no names for the JIT code in %s: %s",
+			     file->found_path, err->message);
+	else if (file->offset < file->size && !is_live(code))
+		warnings_add(warnings, WARNING_NOTICE, "%s is damaged or cut short at offset %#zx",
+			     file->found_path, file->offset);
+	if (!shares_clock(code, file))
+		keep_unambiguous(code, first, time);
+	sort_from(code, code->taken, compare_times);
+}
+
+void jit_code_add_file(struct jit_code *code, const char *path, uint64_t time)
+{
+	if (code->files.count && strcmp(code->files.items[code->files.count - 1].path, path) == 0)
+		return;
+	struct dump_file *file = VECTOR_PUSH(&code->files);
+	*file = (struct dump_file){ .path = g_strdup(path),
+				    .found_path = find_file(code->recording, path),
+				    .functions = g_hash_table_new(NULL, NULL) };
+	if (file->found_path) {
+		read_file(code, file, time);
+		return;
+	}
+	warnings_count(code->recording->run->warnings, WARNING_NOTICE, 1,
+		       "jitdump files missing from %.*s (copy them beside the recording)",
+		       (int)(strrchr(path, '/') + 1 - path), path);
+}
+
+uint64_t jit_code_next_time(struct jit_code *code)
+{
+	for (size_t i = 0;
+	     is_live(code) && code->taken == code->mappings.count && i < code->files.count; i++) {
+		struct dump_file *file = &code->files.items[i];
+		struct stat status;
+		if (file->found_path && shares_clock(code, file) &&
+		    stat(file->found_path, &status) == 0 && (size_t)status.st_size > file->size)
+			read_file(code, file, 0);
+	}
+	return code->taken < code->mappings.count ? code->mappings.items[code->taken].time
+						  : UINT64_MAX;
+}
+
+struct mapping jit_code_take_next(struct jit_code *code)
+{
+	return code->mappings.items[code->taken++].mapping;
+}
