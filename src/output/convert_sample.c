@@ -15,7 +15,7 @@ void convert_attr(const struct event *event, bool converts, size_t size, struct 
 		attr.exclude_callchain_user = 0;
 	}
 	uint8_t *bytes = memset(buffer_reserve(out, size), 0, size);
-	memcpy(bytes, event->raw_attr.data, event->raw_attr.size);
+	memcpy(bytes, event->raw_attr.data, MIN(event->raw_attr.size, size));
 	memcpy(bytes, &attr, MIN(sizeof(attr), size));
 	out->size += size;
 }

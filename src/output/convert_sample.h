@@ -10,7 +10,7 @@ static inline bool event_is_convertible(const struct event *event)
 	return event_has(event, PERF_SAMPLE_STACK_USER);
 }
 
-// Appends the attr in `size` bytes, at least its own. If `converts`, it fits the converted samples.
+// Appends the attr, cut or padded to `size`. If `converts`, it fits the converted samples.
 void convert_attr(const struct event *event, bool converts, size_t size, struct buffer *out);
 // For an event that is convertible.
 void convert_sample(const struct chunk_item *item, const struct sample *sample,

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "ingest/features.h"
 #include "output/header_section.h"
+#include "output/header_text.h"
 
 #define FEATURE_NRCPUS 7
+#define FEATURE_CPU_TOPOLOGY 13
 
 void header_copy_string(struct header_section *section)
 {
@@ -20,12 +22,17 @@ static void append_siblings(struct header_section *section, const char *unit, st
 	}
 }
 
+static uint32_t cpu_count(const struct recording *recording)
+{
+	struct cursor counts = feature_cursor(recording, FEATURE_NRCPUS);
+	return cursor_u32(&counts);
+}
+
 // Later versions of perf added the CPUs' cores and sockets, and then their dies.
 void header_cpu_topology(struct header_section *section)
 {
 	struct cursor *c = &section->c;
-	struct cursor cpu_counts = feature_cursor(section->recording, FEATURE_NRCPUS);
-	uint32_t cpus = cursor_u32(&cpu_counts);
+	uint32_t cpus = cpu_count(section->recording);
 	struct buffer threads = { 0 };
 	append_siblings(section, "sockets", section->out);
 	append_siblings(section, "threads", &threads);
@@ -43,6 +50,18 @@ void header_cpu_topology(struct header_section *section)
 			buffer_printf(section->out, "Die ID %d, ", (int)dies[cpu]);
 		buffer_printf(section->out, "Socket ID %d\n", (int)places[2 * cpu + 1]);
 	}
+}
+
+bool header_section_ends_plainly(const struct recording *recording, unsigned feature)
+{
+	if (feature != FEATURE_CPU_TOPOLOGY)
+		return true;
+	struct cursor c = feature_cursor(recording, feature);
+	for (int list = 0; list < 2; list++)
+		for (uint32_t count = cursor_u32(&c); count && !c.overrun; count--)
+			feature_string(&c);
+	cursor_take(&c, cpu_count(recording), 8);
+	return !c.overrun && cursor_left(&c) >= 8;
 }
 
 void header_numa_topology(struct header_section *section)

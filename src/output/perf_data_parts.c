@@ -30,11 +30,23 @@ bool record_close(struct buffer *out, size_t start)
 	return true;
 }
 
-size_t common_attr_size(const struct event_list *events)
+// An older perf reads a pipe whatever the size of its attrs, but no file with larger ones than its
+// own. So on the way from one to the other, new fields go unless they are used.
+static size_t needed_attr_size(const struct recording *recording, struct bytes attr)
+{
+	size_t size = attr.size;
+	while (recording->is_pipe_layout && size >= PERF_ATTR_SIZE_VER7 + 8 &&
+	       !*(const unaligned_u64 *)(attr.data + size - 8))
+		size -= 8;
+	return size;
+}
+
+size_t common_attr_size(const struct recording *recording)
 {
 	size_t size = 0;
-	for (size_t i = 0; i < events->all.count; i++)
-		size = MAX(size, events->all.items[i].raw_attr.size);
+	for (size_t i = 0; i < recording->events.all.count; i++)
+		size = MAX(size,
+			   needed_attr_size(recording, recording->events.all.items[i].raw_attr));
 	return size;
 }
 
@@ -51,9 +63,10 @@ static void append_name(struct buffer *out, const char *name)
 	append_alignment(out, out->size - size, NAME_ALIGNMENT);
 }
 
-void append_event_descriptions(struct buffer *out, const struct event_list *events, bool converts)
+void append_event_descriptions(struct buffer *out, const struct recording *recording, bool converts)
 {
-	size_t attr_size = common_attr_size(events);
+	const struct event_list *events = &recording->events;
+	size_t attr_size = common_attr_size(recording);
 	append_u32(out, (uint32_t)events->all.count);
 	append_u32(out, (uint32_t)attr_size);
 	for (size_t i = 0; i < events->all.count; i++) {

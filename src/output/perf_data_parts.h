@@ -24,10 +24,11 @@ size_t record_open(struct buffer *out, uint32_t type, uint16_t misc);
 bool record_close(struct buffer *out, size_t start);
 
 // One size for the attrs of all events.
-size_t common_attr_size(const struct event_list *events);
+size_t common_attr_size(const struct recording *recording);
 void append_ids(struct buffer *out, const struct event *event);
 // The contents of two feature sections.
-void append_event_descriptions(struct buffer *out, const struct event_list *events, bool converts);
+void append_event_descriptions(struct buffer *out, const struct recording *recording,
+			       bool converts);
 void append_compression(struct buffer *out, uint32_t ratio);
 // `type` is 0 within the BUILD_ID section.
 void append_build_id(struct buffer *out, uint32_t type, const struct build_id_record *entry);

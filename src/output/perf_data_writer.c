@@ -11,6 +11,7 @@
 #include "output/header_text.h"
 #include "output/perf_data_parts.h"
 
+#define FIRST_FLAG_FEATURE 15 // BRANCH_STACK, which says all by being there.
 #define AUXTRACE_INDEX_FEATURE 18
 #define FIRST_FOREIGN_FEATURE 128 // From here they are simpleperf's, which perf refuses in a pipe.
 #define EVENT_UPDATE_NAME 2
@@ -40,6 +41,22 @@ static struct error *flush_scratch(struct perf_data_writer *writer)
 	return destination_write(writer->to, writer->scratch.data, size);
 }
 
+// perf gives up on a whole file for one section that is damaged, or empty where it may not be.
+static bool copy_feature(const struct recording *model, unsigned feature, struct buffer *out)
+{
+	struct bytes section = model->features[feature];
+	if (!section.data || (!section.size && feature < FIRST_FLAG_FEATURE))
+		return false;
+	if (!header_section_is_sound(model, feature)) {
+		warnings_add(model->run->warnings, WARNING_DAMAGE,
+			     "%s: feature section %u is damaged, and was left out", model->name,
+			     feature);
+		return false;
+	}
+	buffer_append(out, section.data, section.size);
+	return true;
+}
+
 // Returns whether the output has the feature.
 static bool append_feature(const struct perf_data_writer *writer, unsigned feature, uint32_t ratio,
 			   struct buffer *out)
@@ -54,7 +71,7 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 		return writer->shape.is_compressed;
 	case FEATURE_EVENT_DESC:
 		if (old.data)
-			append_event_descriptions(out, &writer->model->events,
+			append_event_descriptions(out, writer->model,
 						  writer->shape.has_converted_samples);
 		return old.data;
 	case FEATURE_BUILD_ID:
@@ -69,15 +86,7 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 		}
 		return old.data;
 	default:
-		// perf gives up on a whole file for one damaged section.
-		if (old.data && !header_section_is_sound(writer->model, feature)) {
-			warnings_add(writer->model->run->warnings, WARNING_DAMAGE,
-				     "%s: feature section %u is damaged, and was left out",
-				     writer->model->name, feature);
-			return false;
-		}
-		buffer_append(out, old.data, old.size);
-		return old.data;
+		return copy_feature(writer->model, feature, out);
 	}
 }
 
@@ -106,7 +115,9 @@ static void append_feature_record(const struct perf_data_writer *writer, unsigne
 		out->size = start;
 		return;
 	}
-	if (feature < FIRST_FOREIGN_FEATURE && record_close(out, start))
+	bool may_be_padded =
+		(out->size - start) % 8 == 0 || header_section_ends_plainly(writer->model, feature);
+	if (feature < FIRST_FOREIGN_FEATURE && may_be_padded && record_close(out, start))
 		return;
 	out->size = start;
 	if (feature == FEATURE_EVENT_DESC)
@@ -162,7 +173,7 @@ static void append_file_start(struct perf_data_writer *writer, struct buffer *ou
 	for (size_t i = 0; i < events->all.count; i++)
 		append_ids(out, &events->all.items[i]);
 
-	size_t attr_size = common_attr_size(events);
+	size_t attr_size = common_attr_size(writer->model);
 	struct file_section ids = { .offset = sizeof(*header) };
 	header->attrs.offset = out->size;
 	for (size_t i = 0; i < events->all.count; i++) {
