@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/inspect.h"
+#include "cli/pager.h"
 #include "cli/suggest.h"
 #include "output/script.h"
 
@@ -99,7 +100,10 @@ static struct error *run(struct session *session)
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = resolve_options(session, &script);
 	err = err ?: session_open_recording(session, session->options->input, &recording);
-	if (!err && (typed.header || typed.header_only))
+	if (err)
+		return err;
+	pager_start("script");
+	if (typed.header || typed.header_only)
 		err = inspect_print_header(recording, typed.extended_header);
 	if (err || typed.header_only)
 		return err;

@@ -3,7 +3,7 @@
 #include "unwind/contexts.h"
 
 #define MARKER ((uint64_t)PERF_CONTEXT_USER)
-#define MARK_WORDS 2
+#define MARK_WORDS 3
 
 // By the number of markers that end the chain. Saved files depend on it: add only at the end.
 static const enum stack_end ends[] = {
@@ -33,8 +33,9 @@ size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u
 	if (room < MARK_WORDS + G_N_ELEMENTS(ends))
 		return 0;
 	size_t count = 0, room_for_frames = room - G_N_ELEMENTS(ends);
-	while (count < MARK_WORDS)
-		words[count++] = MARKER;
+	words[count++] = MARKER;
+	words[count++] = (uint64_t)PERF_CONTEXT_KERNEL;
+	words[count++] = MARKER;
 	enum stack_end end = stack->end;
 	for (uint32_t i = stack->recorded_depth; i < stack->depth; i++) {
 		bool has_marker = stack->is_interrupted[i] && i > stack->recorded_depth;

@@ -1,12 +1,12 @@
 // An unwound stack in the form of an ordinary callchain, which `inject` writes and the unwinder
-// reads back. With U for PERF_CONTEXT_USER:
+// reads back. With U and K for the markers PERF_CONTEXT_USER and PERF_CONTEXT_KERNEL:
 //
-//     recorded chain   U U   ip  caller-1  caller-1   U interrupted  caller-1   U ... U
-//                      mark                           any exact frame           how it ended
+//     recorded chain   U K U   ip  caller-1  caller-1   U interrupted  caller-1   U ... U
+//                      mark                             any exact frame           how it ended
 //
-// Callers are one byte back, as perf looks a recorded address up just as it is. No kernel writes
-// two markers in a row, so the mark tells us not to go back another byte. Other readers skip
-// markers.
+// Callers are one byte back, as perf looks a recorded address up just as it is. The mark tells us
+// not to go back another byte: no recorder returns to the kernel from user space, though simpleperf
+// repeats markers. Other readers skip all of them.
 #pragma once
 
 #include "unwind/frames.h"
@@ -22,7 +22,7 @@ static inline uint64_t converted_chain_start(const struct sample *sample)
 {
 	for (uint64_t i = 1; i < sample->chain_length; i++)
 		if (sample->chain[i - 1] == (uint64_t)PERF_CONTEXT_USER)
-			return sample->chain[i] == (uint64_t)PERF_CONTEXT_USER
+			return sample->chain[i] == (uint64_t)PERF_CONTEXT_KERNEL
 				       ? i - 1
 				       : sample->chain_length;
 	return sample->chain_length;
