@@ -70,6 +70,7 @@ static void gather_batch(void *context, size_t batch, unsigned worker)
 
 	size_t end = MIN((batch + 1) * ENTRY_BATCH, table->profile->entry_count);
 	for (size_t index = batch * ENTRY_BATCH; index < end; index++) {
+		prefetch_entries(table->profile, index, table->query.children);
 		const struct profile_entry *entry = table->profile->entries[index];
 		struct sowing sowing = { forest, self->lists, (uint32_t)index,
 					 table->identities->of_entry[index] };

@@ -14,16 +14,22 @@ struct weight {
 	uint64_t samples, period;
 };
 
+// Stacks lie all over memory, so a strand carries its next few addresses with it.
+#define WINDOW 5
+
 struct strand {
 	struct weight weight;
-	const uint32_t *stack;
-	int32_t depth, end; // It goes from the one to just before the other, up or down.
+	const uint32_t *next;	 // In the stack, after the window.
+	uint32_t left;		 // From there on.
+	uint32_t window[WINDOW]; // Locations; the one past the profile's last stands for the end.
 };
 
 struct bundle {
 	struct weight weight;
 	uint32_t first, count;	    // Of the strands.
 	uint32_t slot, frames_left; // At its current address.
+	uint8_t side;		    // Which of the two arrays holds the strands.
+	uint8_t used;		    // Of their windows.
 };
 
 // The strands with one next address, or the bundles with one next frame.
@@ -51,10 +57,10 @@ struct child {
 struct tree_builder {
 	const struct call_forest *forest;
 	int step; // Through a stack, and through the frames of an address.
-	VECTOR(struct strand) strands, spare;
-	VECTOR(uint32_t) locations;    // Where the spare strands go next.
-	VECTOR(struct bundle) bundles; // Of the buds, in their order.
-	VECTOR(struct bundle) ready;   // Of the bud that is opening; each has a next frame.
+	uint32_t end_mark;
+	VECTOR(struct strand) sides[2]; // A split moves strands to the same range of the other.
+	VECTOR(struct bundle) bundles;	// Of the buds, in their order.
+	VECTOR(struct bundle) ready;	// Of the bud that is opening; each has a next frame.
 	VECTOR(struct bud) buds;
 	VECTOR(struct child) children;
 	struct grouping by_address, by_frame;
@@ -66,8 +72,9 @@ static struct tree_builder *tree_builder_create(const struct call_forest *forest
 	*builder = (struct tree_builder){
 		.forest = forest,
 		.step = forest->options.order == ORDER_CALLER ? -1 : 1,
+		.end_mark = forest->table->profile->location_count,
 		.by_address.number_plus_one =
-			g_new0(uint32_t, forest->table->profile->location_count),
+			g_new0(uint32_t, forest->table->profile->location_count + 1),
 		.by_frame.number_plus_one = g_new0(uint32_t, forest->nodes.limit),
 	};
 	return builder;
@@ -76,9 +83,8 @@ static struct tree_builder *tree_builder_create(const struct call_forest *forest
 void tree_builder_destroy(struct tree_builder *builder)
 {
 	void *parts[] = {
-		builder->strands.items,
-		builder->spare.items,
-		builder->locations.items,
+		builder->sides[0].items,
+		builder->sides[1].items,
 		builder->bundles.items,
 		builder->ready.items,
 		builder->buds.items,
@@ -139,47 +145,54 @@ static void forget_groups(struct grouping *grouping)
 	grouping->groups.count = 0;
 }
 
-static inline void enter_address(struct tree_builder *builder, uint32_t location,
-				 struct weight weight, uint32_t first, uint32_t count)
+static inline void fill_window(const struct tree_builder *builder, struct strand *strand)
 {
-	const uint32_t *slots = &builder->forest->nodes.first_slot[location];
-	*VECTOR_PUSH(&builder->ready) = (struct bundle){
-		weight,
-		first,
-		count,
-		builder->step > 0 ? slots[0] + 1 : slots[1] - 1,
-		slots[1] - slots[0] - 1,
-	};
+	uint32_t count = MIN(strand->left, WINDOW);
+	for (uint32_t i = 0; i < WINDOW; i++)
+		strand->window[i] =
+			i < count ? strand->next[(int)i * builder->step] : builder->end_mark;
+	strand->left -= count;
+	if (strand->left)
+		strand->next += WINDOW * builder->step;
 }
 
-// Moves strands on to their next addresses, as new ready bundles. Drops those that have ended.
-static void split(struct tree_builder *builder, uint32_t first, uint32_t count)
+// Moves a bundle's strands on to their next addresses, as new ready bundles.
+static void split(struct tree_builder *builder, struct bundle bundle)
 {
-	struct strand *strands = builder->strands.items + first;
+	struct strand *strands = builder->sides[bundle.side].items + bundle.first;
 	struct grouping *grouping = &builder->by_address;
-	uint32_t kept = 0;
-	for (uint32_t i = 0; i < count; i++) {
-		const struct strand *ahead = &strands[MIN(i + PREFETCH_DISTANCE, count - 1)];
-		__builtin_prefetch(ahead->stack + ahead->depth);
-		struct strand strand = strands[i];
-		if (strand.depth == strand.end)
-			continue;
-		uint32_t location = strand.stack[strand.depth];
-		strand.depth += builder->step;
-		join_group(grouping, location, strand.weight);
-		builder->spare.items[kept] = strand;
-		builder->locations.items[kept++] = location;
+	if (bundle.used == WINDOW) {
+		for (uint32_t i = 0; i < bundle.count; i++) {
+			__builtin_prefetch(
+				strands[MIN(i + PREFETCH_DISTANCE, bundle.count - 1)].next);
+			fill_window(builder, &strands[i]);
+		}
+		bundle.used = 0;
 	}
-	uint32_t next = 0;
+	for (uint32_t i = 0; i < bundle.count; i++)
+		join_group(grouping, strands[i].window[bundle.used], strands[i].weight);
+
+	bool moves = grouping->groups.count > 1;
+	uint32_t next = bundle.first;
 	for (size_t i = 0; i < grouping->groups.count; i++) {
 		struct group *group = &grouping->groups.items[i];
-		enter_address(builder, group->key, group->weight, first + next, group->count);
+		const uint32_t *slots = &builder->forest->nodes.first_slot[group->key];
+		if (group->key != builder->end_mark)
+			*VECTOR_PUSH(&builder->ready) = (struct bundle){
+				group->weight,
+				next,
+				group->count,
+				.slot = builder->step > 0 ? slots[0] + 1 : slots[1] - 1,
+				.frames_left = slots[1] - slots[0] - 1,
+				.side = bundle.side ^ moves,
+				.used = bundle.used + 1,
+			};
 		group->next = next;
 		next += group->count;
 	}
-	for (uint32_t i = 0; i < kept; i++)
-		strands[group_of(grouping, builder->locations.items[i])->next++] =
-			builder->spare.items[i];
+	struct strand *other = builder->sides[!bundle.side].items;
+	for (uint32_t i = 0; moves && i < bundle.count; i++)
+		other[group_of(grouping, strands[i].window[bundle.used])->next++] = strands[i];
 	forget_groups(grouping);
 }
 
@@ -264,22 +277,23 @@ static void open_last_bud(struct tree_builder *builder, struct arena *arena)
 		if (bundle->frames_left)
 			*VECTOR_PUSH(&builder->ready) = *bundle;
 		else
-			split(builder, bundle->first, bundle->count);
+			split(builder, *bundle);
 	}
 	builder->bundles.count = bud.first;
 	branch(builder, bud.node, arena);
 }
 
-static struct strand strand_of(const struct tree_builder *builder, struct seed seed)
+static void add_strand(struct tree_builder *builder, const struct profile_entry *entry,
+		       uint32_t depth)
 {
-	const struct profile_entry *entry = builder->forest->table->profile->entries[seed.entry];
-	int32_t start = builder->step > 0 ? 0 : entry->labels.depth - 1;
-	return (struct strand){
-		{ entry->samples, entry->period },
-		entry->stack,
-		seed.depth == WHOLE_STACK ? start : (int32_t)seed.depth,
-		builder->step > 0 ? entry->labels.depth : -1,
-	};
+	uint32_t last = entry->labels.depth - 1u;
+	if (depth == WHOLE_STACK)
+		depth = builder->step > 0 ? 0 : last;
+	struct strand *strand = VECTOR_PUSH(&builder->sides[0]);
+	strand->weight = (struct weight){ entry->samples, entry->period };
+	strand->next = entry->stack + depth;
+	strand->left = (builder->step > 0 ? last - depth : depth) + 1;
+	fill_window(builder, strand);
 }
 
 // Makes ready bundles of a row's whole stacks, or of its others.
@@ -287,7 +301,7 @@ static void plant(struct tree_builder *builder, uint32_t wanted_row, bool whole_
 {
 	const struct call_forest *forest = builder->forest;
 	struct profile_entry *const *entries = forest->table->profile->entries;
-	size_t first = builder->strands.count;
+	size_t first = builder->sides[0].count;
 	for (unsigned worker = 0; worker < forest->worker_count; worker++) {
 		if (!forest->workers[worker].lists)
 			continue;
@@ -296,15 +310,20 @@ static void plant(struct tree_builder *builder, uint32_t wanted_row, bool whole_
 		for (size_t i = 0, count = list->seeds.count; i < count; i++) {
 			if ((seeds[i].depth == WHOLE_STACK) != whole_stacks)
 				continue;
+			struct seed ahead = seeds[MIN(i + PREFETCH_DISTANCE, count - 1)];
 			__builtin_prefetch(
-				entries[seeds[MIN(i + PREFETCH_DISTANCE, count - 1)].entry]);
-			*VECTOR_PUSH(&builder->strands) = strand_of(builder, seeds[i]);
+				&entries[seeds[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].entry]);
+			__builtin_prefetch(entries[ahead.entry]);
+			__builtin_prefetch(entries[ahead.entry]->stack +
+					   (ahead.depth == WHOLE_STACK ? 0 : ahead.depth));
+			add_strand(builder, entries[seeds[i].entry], seeds[i].depth);
 		}
 	}
-	VECTOR_RESERVE(&builder->spare, builder->strands.count);
-	VECTOR_RESERVE(&builder->locations, builder->strands.count);
-	if (builder->strands.count > first)
-		split(builder, (uint32_t)first, (uint32_t)(builder->strands.count - first));
+	size_t end = builder->sides[0].count;
+	VECTOR_RESERVE(&builder->sides[1], end);
+	if (end > first)
+		split(builder, (struct bundle){ .first = (uint32_t)first,
+						.count = (uint32_t)(end - first) });
 }
 
 // A stack that passes through a row may enter it amid the inlined frames of an address.
@@ -342,7 +361,7 @@ const struct call_node *call_forest_tree(struct call_forest *forest, size_t numb
 		return root;
 
 	struct tree_builder *builder = borrow_builder(forest);
-	builder->strands.count = 0;
+	builder->sides[0].count = 0;
 	plant(builder, wanted_row, false);
 	skip_to_row(builder, row);
 	plant(builder, wanted_row, true);

@@ -37,6 +37,7 @@ static bool values_of_entry(const void *context, size_t index, struct key_value 
 	const struct row_table *table = context;
 	const struct row_query *query = &table->query;
 	const struct profile_entry *entry = table->profile->entries[index];
+	prefetch_entries(table->profile, index, false);
 	if (entry->labels.event - query->event >= query->event_count ||
 	    (query->admits && !query->admits(query->context, entry)))
 		return false;
@@ -165,6 +166,7 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 		visits_prepare(&tally->visits, sites);
 	size_t end = MIN((batch + 1) * ENTRY_BATCH, table->profile->entry_count);
 	for (size_t index = batch * ENTRY_BATCH; index < end; index++) {
+		prefetch_entries(table->profile, index, table->query.children);
 		uint32_t class = table->identities->of_entry[index];
 		if (class == NO_CLASS)
 			continue;
