@@ -1,0 +1,73 @@
+// AArch64, by Capstone.
+#include <capstone.h>
+
+#include "annotate/disassembler.h"
+
+#define INSTRUCTION_SIZE 4
+
+struct aarch64_disassembler {
+	struct disassembler base;
+	csh handle;
+	cs_insn *decoded;
+};
+
+// Capstone fills tables of its own on first use, without a lock.
+static GMutex capstone_lock;
+
+// A direct branch has its target as the last operand.
+static bool find_target(const struct aarch64_disassembler *self, uint64_t *target)
+{
+	const cs_arm64 *detail = &self->decoded->detail->arm64;
+	if (!cs_insn_group(self->handle, self->decoded, ARM64_GRP_BRANCH_RELATIVE) ||
+	    !detail->op_count || detail->operands[detail->op_count - 1].type != ARM64_OP_IMM)
+		return false;
+	*target = (uint64_t)detail->operands[detail->op_count - 1].imm;
+	return true;
+}
+
+// Capstone 4 predates some extensions, such as SVE and atomics. Their encoding is still of use.
+static void show_encoding(const uint8_t *code, struct instruction *ret)
+{
+	char word[sizeof("0x12345678")];
+	g_snprintf(word, sizeof(word), "0x%02x%02x%02x%02x", code[3], code[2], code[1], code[0]);
+	instruction_set_text(ret, ".inst", word);
+}
+
+static void decode(struct disassembler *base, const uint8_t *code, size_t size, uint64_t address,
+		   struct instruction *ret)
+{
+	struct aarch64_disassembler *self = CONTAINER_OF(base, struct aarch64_disassembler, base);
+	*ret = (struct instruction){ .size = MIN(size, INSTRUCTION_SIZE), .text = "(bad)" };
+	if (size < INSTRUCTION_SIZE)
+		return;
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
+	if (!cs_disasm_iter(self->handle, &code, &size, &address, self->decoded)) {
+		show_encoding(code, ret);
+		return;
+	}
+	char *operands = self->decoded->op_str, *last_number = strrchr(operands, '#');
+	ret->has_target = last_number && find_target(self, &ret->target);
+	if (ret->has_target)
+		*last_number = '\0';
+	instruction_set_text(ret, self->decoded->mnemonic, operands);
+}
+
+static void destroy(struct disassembler *base)
+{
+	struct aarch64_disassembler *self = CONTAINER_OF(base, struct aarch64_disassembler, base);
+	cs_free(self->decoded, 1);
+	cs_close(&self->handle);
+	g_free(self);
+}
+
+struct disassembler *aarch64_disassembler_create(void)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
+	csh handle;
+	if (cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
+		return NULL;
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	struct aarch64_disassembler *self = g_new(struct aarch64_disassembler, 1);
+	*self = (struct aarch64_disassembler){ { decode, destroy }, handle, cs_malloc(handle) };
+	return &self->base;
+}

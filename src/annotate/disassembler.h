@@ -1,0 +1,39 @@
+// Machine code as text. Each CPU architecture has a file that puts its library behind this.
+// Threads: one at a time for each disassembler.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum assembly_syntax {
+	SYNTAX_ATT,
+	SYNTAX_INTEL, // Only x86 has a choice.
+};
+
+struct instruction {
+	uint8_t size;
+	// Without the target of a direct jump or call, which the caller can also name.
+	char text[256];
+	bool has_target;
+	uint64_t target;
+};
+
+struct disassembler {
+	// At least one byte is always consumed: what is no instruction reads "(bad)".
+	void (*decode)(struct disassembler *self, const uint8_t *code, size_t size,
+		       uint64_t address, struct instruction *ret);
+	void (*destroy)(struct disassembler *self);
+};
+
+struct error *disassembler_create(uint16_t elf_machine, enum assembly_syntax syntax,
+				  struct disassembler **ret);
+void disassembler_destroy(struct disassembler *disassembler);
+DEFINE_SCOPED(struct disassembler, disassembler_destroy)
+
+// For the architectures' files. The first two give NULL if the library fails.
+struct disassembler *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax);
+struct disassembler *aarch64_disassembler_create(void);
+void instruction_set_text(struct instruction *instruction, const char *mnemonic,
+			  const char *operands);

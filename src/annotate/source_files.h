@@ -1,0 +1,31 @@
+// The source files that debug information names, each read once.
+// Threads: any may look up; a lock guards the table, and files are immutable.
+// Ownership: files live as long as their table.
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#include "base/scope.h"
+
+// For sources that have moved: a path loses its first `strip` folders and gets `prefix`.
+struct source_relocation {
+	const char *prefix; // NULL if they have not moved.
+	uint32_t strip;
+};
+
+struct source_file {
+	time_t modified;
+	GPtrArray *lines; // Without surrounding blanks, and with spaces for tabs.
+	char *contents;
+};
+
+struct source_files;
+
+struct source_files *source_files_create(const struct source_relocation *relocation);
+void source_files_destroy(struct source_files *files);
+
+// NULL if it cannot be read.
+const struct source_file *source_files_find(struct source_files *files, const char *path);
+// Counts from 1. NULL if the file has no such line.
+const char *source_file_line(const struct source_file *file, uint32_t number);

@@ -1,0 +1,187 @@
+#include "tui/foldout.h"
+
+struct fold {
+	enum unfolding unfolding;
+	const struct call_node *tree; // NULL until it is needed.
+	GHashTable *toggled;	      // The branches that the user has flipped; or NULL.
+};
+
+struct foldout *foldout_create(struct pool *pool, const struct row_table *table,
+			       const struct call_tree_options *options)
+{
+	struct foldout *foldout = g_new(struct foldout, 1);
+	*foldout = (struct foldout){
+		.pool = pool,
+		.table = table,
+		.has_trees = options != NULL,
+		.options = options ? *options : (struct call_tree_options){ 0 },
+		.lines = g_array_new(FALSE, FALSE, sizeof(struct foldout_line)),
+		.folds = g_new0(struct fold, table->count),
+	};
+	return foldout;
+}
+
+static void forget_trees(struct foldout *foldout)
+{
+	for (size_t i = 0; i < foldout->table->count; i++) {
+		foldout->folds[i].tree = NULL;
+		g_clear_pointer(&foldout->folds[i].toggled, g_hash_table_unref);
+	}
+	arena_deinit(&foldout->nodes);
+	foldout->nodes = (struct arena){ 0 };
+}
+
+void foldout_destroy(struct foldout *foldout)
+{
+	forget_trees(foldout);
+	g_array_unref(foldout->lines);
+	g_free(foldout->folds);
+	g_free(foldout);
+}
+
+static struct fold *fold_of(const struct foldout *foldout, const struct row *row)
+{
+	return &foldout->folds[row - foldout->table->rows];
+}
+
+// A tree's only branch is open from the start, as it leaves nothing to choose.
+static bool branch_is_open(const struct fold *fold, const struct foldout_line *head)
+{
+	bool at_first = fold->unfolding == UNFOLDED_FULLY ||
+			(head->parent == fold->tree && head->parent->child_count == 1);
+	return at_first != (fold->toggled && g_hash_table_contains(fold->toggled, head->node));
+}
+
+static void list_branches(GArray *lines, const struct fold *fold, const struct row *row,
+			  const struct call_node *parent, unsigned depth)
+{
+	for (uint32_t i = 0; i < parent->child_count; i++) {
+		struct foldout_line line = { row, &parent->children[i], parent, depth };
+		g_array_append_val(lines, line);
+		if (!branch_is_open(fold, &line))
+			continue;
+		for (line.parent = NULL; call_node_runs_on(line.node);) {
+			line.node = line.node->children;
+			g_array_append_val(lines, line);
+		}
+		list_branches(lines, fold, row, line.node, depth + 1);
+	}
+}
+
+static void list_tree(GArray *lines, const struct foldout *foldout, const struct row *row)
+{
+	const struct fold *fold = fold_of(foldout, row);
+	if (fold->unfolding != FOLDED && fold->tree)
+		list_branches(lines, fold, row, fold->tree, 0);
+}
+
+void foldout_choose_rows(struct foldout *foldout,
+			 bool (*is_shown)(const void *context, const struct row *row),
+			 const void *context)
+{
+	g_array_set_size(foldout->lines, 0);
+	for (size_t i = 0; i < foldout->table->count; i++) {
+		struct foldout_line line = { .row = &foldout->table->rows[i] };
+		if (!is_shown(context, line.row))
+			continue;
+		g_array_append_val(foldout->lines, line);
+		list_tree(foldout->lines, foldout, line.row);
+	}
+}
+
+size_t foldout_row_line(const struct foldout *foldout, size_t index)
+{
+	while (foldout_line(foldout, index)->node)
+		index--;
+	return index;
+}
+
+// Lists the tree under the row's own line anew. Returns its number of lines.
+static size_t relist_row(struct foldout *foldout, size_t index)
+{
+	size_t end = index + 1;
+	while (end < foldout->lines->len && foldout_line(foldout, end)->node)
+		end++;
+	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct foldout_line));
+	list_tree(lines, foldout, foldout_line(foldout, index)->row);
+	g_array_remove_range(foldout->lines, index + 1, end - index - 1);
+	g_array_insert_vals(foldout->lines, index + 1, lines->data, lines->len);
+	return lines->len;
+}
+
+char foldout_sign(const struct foldout *foldout, size_t index)
+{
+	const struct foldout_line *line = foldout_line(foldout, index);
+	const struct fold *fold = fold_of(foldout, line->row);
+	if (!line->node)
+		return !foldout->has_trees ? ' ' : fold->unfolding == FOLDED ? '+' : '-';
+	if (!line->parent || !line->node->child_count)
+		return ' ';
+	return branch_is_open(fold, line) ? '-' : '+';
+}
+
+size_t foldout_toggle(struct foldout *foldout, size_t index)
+{
+	while (foldout_line(foldout, index)->node && !foldout_line(foldout, index)->parent)
+		index--;
+	const struct foldout_line *line = foldout_line(foldout, index);
+	struct fold *fold = fold_of(foldout, line->row);
+	if (line->node) {
+		fold->toggled = fold->toggled ?: g_hash_table_new(NULL, NULL);
+		if (!g_hash_table_remove(fold->toggled, line->node))
+			g_hash_table_add(fold->toggled, (void *)line->node);
+	} else {
+		foldout_set_unfolding(foldout, line->row,
+				      fold->unfolding == FOLDED ? UNFOLDED_ONCE : FOLDED);
+	}
+	relist_row(foldout, foldout_row_line(foldout, index));
+	return index;
+}
+
+enum unfolding foldout_unfolding(const struct foldout *foldout, const struct row *row)
+{
+	return fold_of(foldout, row)->unfolding;
+}
+
+void foldout_set_unfolding(struct foldout *foldout, const struct row *row, enum unfolding unfolding)
+{
+	struct fold *fold = fold_of(foldout, row);
+	fold->unfolding = foldout->has_trees ? unfolding : FOLDED;
+	g_clear_pointer(&fold->toggled, g_hash_table_unref);
+}
+
+void foldout_set_order(struct foldout *foldout, enum call_order order)
+{
+	forget_trees(foldout);
+	foldout->options.order = order;
+}
+
+// Returns the number of lines that were added after line `index`.
+static size_t build_if_wanted(struct foldout *foldout, size_t index)
+{
+	const struct row *row = foldout_line(foldout, index)->row;
+	struct fold *fold = fold_of(foldout, row);
+	if (fold->unfolding == FOLDED || fold->tree)
+		return 0;
+	// The threshold is taken of the row, so that small rows unfold too.
+	struct call_tree_options options = foldout->options;
+	const struct row_table *table = foldout->table;
+	uint64_t all = table->profile->events[table->query.event].period;
+	if (!options.is_fractal)
+		options.least_percent *= percent_of(row->weights->total_period, all) / 100;
+	fold->tree = call_tree_of_row(foldout->pool, table, row, &options, &foldout->nodes);
+	return relist_row(foldout, index);
+}
+
+size_t foldout_prepare(struct foldout *foldout, size_t index, size_t margin)
+{
+	if (index >= foldout->lines->len)
+		return 0;
+	size_t added = 0;
+	for (size_t at = index; at-- > 0 && index + added - at <= margin;)
+		added += build_if_wanted(foldout, at);
+	index += added;
+	for (size_t at = index; at < foldout->lines->len && at <= index + margin; at++)
+		build_if_wanted(foldout, at);
+	return added;
+}

@@ -1,0 +1,68 @@
+// The lines of a table whose rows unfold into call trees. A tree is built when it first comes near
+// the screen, so unfolding everything costs no more than unfolding one row.
+//
+// A *branch* is a node with the run of only children that follows it. It folds as one:
+//
+//	- 60.00% main		The branch's head.
+//	         run		The rest of its run.
+//	   + 40.00% parse	A branch of the run's last node.
+//
+// Ownership: it borrows the table.
+#pragma once
+
+#include "profile/call_tree.h"
+
+struct foldout_line {
+	const struct row *row;
+	const struct call_node *node;	// NULL on the row's own line.
+	const struct call_node *parent; // Only on the head of a branch.
+	unsigned depth;			// Of the branch, from 0.
+};
+
+struct foldout {
+	struct pool *pool;
+	const struct row_table *table;
+	bool has_trees;
+	struct call_tree_options options;
+	GArray *lines;	    // Of struct foldout_line.
+	struct fold *folds; // One for each row of the table.
+	struct arena nodes;
+};
+
+// `options` is NULL if rows have no trees. There are no lines until foldout_choose_rows().
+struct foldout *foldout_create(struct pool *pool, const struct row_table *table,
+			       const struct call_tree_options *options);
+void foldout_destroy(struct foldout *foldout);
+
+// Rows keep their folds while they are hidden.
+void foldout_choose_rows(struct foldout *foldout,
+			 bool (*is_shown)(const void *context, const struct row *row),
+			 const void *context);
+
+static inline const struct foldout_line *foldout_line(const struct foldout *foldout, size_t index)
+{
+	return &g_array_index(foldout->lines, struct foldout_line, index);
+}
+
+// The index of the row's own line, for any of its lines.
+size_t foldout_row_line(const struct foldout *foldout, size_t index);
+
+// '+' if there is more to unfold, '-' if it can be folded, else ' '.
+char foldout_sign(const struct foldout *foldout, size_t index);
+// Folds or unfolds the row or the branch that the line belongs to. Returns the index of its head.
+size_t foldout_toggle(struct foldout *foldout, size_t index);
+
+enum unfolding {
+	FOLDED,
+	UNFOLDED_ONCE,
+	UNFOLDED_FULLY,
+};
+
+enum unfolding foldout_unfolding(const struct foldout *foldout, const struct row *row);
+// These take effect at the next foldout_choose_rows().
+void foldout_set_unfolding(struct foldout *foldout, const struct row *row,
+			   enum unfolding unfolding);
+void foldout_set_order(struct foldout *foldout, enum call_order order);
+
+// Builds the trees within `margin` lines of line `index`. Returns how many lines came before it.
+size_t foldout_prepare(struct foldout *foldout, size_t index, size_t margin);

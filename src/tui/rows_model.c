@@ -1,0 +1,133 @@
+#include "tui/rows_model.h"
+
+// The number of events in the table that starts with `event`; 0 if none starts there.
+static uint32_t events_in_table(const struct rows_model *model, uint32_t event)
+{
+	const struct profile *profile = model->input->profile;
+	if (!model->options.groups)
+		return 1;
+	uint32_t end = event;
+	while (end < profile->event_count && profile->events[end].leader == event)
+		end++;
+	return end - event;
+}
+
+static bool table_has_samples(const struct rows_model *model, uint32_t event)
+{
+	for (uint32_t i = 0; i < events_in_table(model, event); i++)
+		if (model->input->profile->events[event + i].samples)
+			return true;
+	return false;
+}
+
+uint32_t rows_model_next_event(const struct rows_model *model, int step)
+{
+	uint32_t count = model->input->profile->event_count, event = model->options.query.event;
+	do
+		event = (event + count + step) % count;
+	while (event != model->options.query.event && !table_has_samples(model, event));
+	return event;
+}
+
+bool rows_model_has_stacks(const struct rows_model *model)
+{
+	const struct profile *profile = model->input->profile;
+	return (profile->needs & NEEDS_STACKS) && !(profile->needs & NEEDS_BRANCHES) &&
+	       profile->events[model->options.query.event].has_stacks;
+}
+
+static void add_up_rows(struct rows_model *model)
+{
+	struct row_query query = model->options.query;
+	query.event_count = events_in_table(model, query.event);
+	query.children &= rows_model_has_stacks(model);
+	if (zooms_find(&model->zooms, ZOOM_THREAD) || zooms_find(&model->zooms, ZOOM_COMMAND)) {
+		query.admits = zooms_admit_entry;
+		query.context = &model->zooms;
+	}
+	model->table = row_table_create(model->input->pool, model->input->profile, &query);
+	bool has_trees = rows_model_has_stacks(model) && !model->options.no_trees;
+	model->foldout = foldout_create(model->input->pool, model->table,
+					has_trees ? &model->options.trees : NULL);
+	for (size_t i = 0; model->all_unfolded && i < model->table->count; i++)
+		foldout_set_unfolding(model->foldout, &model->table->rows[i], UNFOLDED_FULLY);
+}
+
+// Returns the new table's row with the keys of `selected`, unfolded alike; or NULL.
+static const struct row *replace_table(struct rows_model *model, const struct row *selected)
+{
+	struct row_table *old_table = model->table;
+	struct foldout *old_foldout = model->foldout;
+	add_up_rows(model);
+	const struct row *same = NULL;
+	for (size_t i = 0; selected && !same && i < model->table->count; i++)
+		if (!row_compare_keys(selected, &model->table->rows[i],
+				      old_table->query.keys.count))
+			same = &model->table->rows[i];
+	if (same)
+		foldout_set_unfolding(model->foldout, same,
+				      foldout_unfolding(old_foldout, selected));
+	foldout_destroy(old_foldout);
+	row_table_destroy(old_table);
+	return same;
+}
+
+static bool row_is_shown(const void *context, const struct row *row)
+{
+	const struct rows_model *model = context;
+	uint64_t all = model->input->profile->events[model->table->query.event].period;
+	return percent_of(row->weights->total_period, all) >= model->options.least_percent &&
+	       zooms_admit_row(&model->zooms, model->table, row);
+}
+
+size_t rows_model_update(struct rows_model *model, enum rows_change change,
+			 const struct row *selected)
+{
+	if (change == CHANGE_OF_WEIGHTS)
+		selected = replace_table(model, selected);
+	foldout_choose_rows(model->foldout, row_is_shown, model);
+	columns_deinit(&model->columns);
+	columns_init(&model->columns, model->foldout, &model->options.columns,
+		     model->shares_are_relative);
+	for (size_t i = 0; selected && i < model->foldout->lines->len; i++)
+		if (foldout_line(model->foldout, i)->row == selected)
+			return i;
+	return 0;
+}
+
+void rows_model_init(struct rows_model *model, const struct browser_input *input,
+		     const struct browser_options *options)
+{
+	*model = (struct rows_model){ input, *options, .zooms.profile = input->profile };
+	if (!options->columns.count) {
+		model->options.columns = key_list_of("overhead");
+		for (unsigned i = 0; i < options->query.keys.count; i++)
+			key_list_add(&model->options.columns, options->query.keys.keys[i]);
+	}
+	if (!table_has_samples(model, options->query.event))
+		model->options.query.event = rows_model_next_event(model, 1);
+	if (options->search)
+		zooms_add(&model->zooms, &(struct zoom){ ZOOM_SEARCH, .text = options->search });
+	add_up_rows(model);
+	rows_model_update(model, CHANGE_OF_LINES, NULL);
+}
+
+void rows_model_deinit(struct rows_model *model)
+{
+	columns_deinit(&model->columns);
+	foldout_destroy(model->foldout);
+	row_table_destroy(model->table);
+	zooms_deinit(&model->zooms);
+}
+
+struct hits *rows_model_hits(const struct rows_model *model)
+{
+	const struct profile *profile = model->input->profile;
+	g_autofree struct profile_entry **entries =
+		g_new(struct profile_entry *, profile->entry_count);
+	size_t count = 0;
+	for (size_t i = 0; i < profile->entry_count; i++)
+		if (zooms_admit_entry(&model->zooms, profile->entries[i]))
+			entries[count++] = profile->entries[i];
+	return hits_create(profile, model->options.query.event, entries, count);
+}
