@@ -2,7 +2,7 @@
 # make demo       shows a call graph of a small example
 # make test       runs the tests (SANITIZE=address or thread: under that sanitizer)
 # make bench      times fastreport beside perf
-# make install    honours PREFIX and DESTDIR
+# make install    honours PREFIX and DESTDIR; make/install.mk also has dist and deb
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -33,7 +33,7 @@ ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -DFASTREPORT_VERSIO
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_$(SANITIZE)) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(ALLOCATOR) $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)
 
-.PHONY: all install uninstall clean
+.PHONY: all clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM)
@@ -51,12 +51,6 @@ $(LIBRARY): $(filter-out $(CLI),$(OBJECTS))
 $(BUILD)/src/%.o: src/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
-
-install: $(PROGRAM)
-	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/fastreport"
-
-uninstall:
-	$(RM) "$(DESTDIR)$(PREFIX)/bin/fastreport"
 
 clean:
 	$(RM) -r $(BUILD)

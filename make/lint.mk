@@ -1,7 +1,7 @@
 # make lint    checks the formatting and runs the linters of packages/lint.txt; use -j
 # make format  formats the C and C++ sources
 
-LINT_FOLDERS := $(wildcard .ci bench examples fuzz scripts src tests)
+LINT_FOLDERS := $(wildcard .ci bench examples fuzz manual scripts src tests)
 lint_find = $(sort $(shell find $(LINT_FOLDERS) -type f \( $1 \) -not -path '*/node_modules/*'))
 lint_scripts = $(shell grep -rIlE -m1 '^.!.*\b($1)\b' --exclude='*.*' $(LINT_FOLDERS))
 
