@@ -5,20 +5,22 @@ static void record_workload(void)
 {
 	compile(.source = "callback.c", .output = "callback");
 	compile(.source = "threads.c", .flags = "-O2 -g -pthread", .output = "threads");
+	// perf notes the first and last time, for percentages, only as it gathers build ids.
 	for (int i = 0; i < perf_count(); i++)
 		perf_record(require_perf(i), format("%d.data", i), "-e", "cpu-clock:u",
-			    "--sample-cpu", "--timestamp-boundary", "--", "sh", "-c",
+			    "--sample-cpu", "--no-buildid-mmap", "--", "sh", "-c",
 			    "./callback 40 & ./threads 15; wait");
 }
 
-// They may use the fields of a sample from the middle of the recording.
+// They may use the fields of a sample from the middle of the recording. perf filters rows, by
+// their first sample, so each needs the sort key that it filters on.
 static const char *const filters[] = {
 	"--comms worker-1,callback",
 	"--comms worker-2",
-	"--pid $pid",
-	"--tid $tid",
+	"--pid $pid -s pid",
+	"--tid $tid -s pid",
 	"--dsos threads,absent",
-	"--symbols leaf,compare",
+	"--symbols leaf,compare -s symbol",
 	"--cpu $cpu",
 	"--time $time,",
 	"--time ,$time",

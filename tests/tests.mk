@@ -34,7 +34,7 @@ check: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
 check: export TSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/tsan.supp
 # GLib's own allocator would hide leaks, and hands memory between threads unseen by TSan.
 check: export G_SLICE = always-malloc
-check: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM)
+check: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM) $(if $(SANITIZE),,$(MANUAL_FILES))
 	$(TEST_RUNNER)
 
 # A second make reads the Makefile again, now that pkg-config and the libraries are there.
