@@ -66,6 +66,9 @@ struct selection_options session_selection(const struct session *session)
 
 static void print_warnings(const struct session *session)
 {
+	for (size_t i = 0; i < G_N_ELEMENTS(session->symcaches); i++)
+		if (session->symcaches[i])
+			symcache_flush_warnings(session->symcaches[i]);
 	if (session->is_quiet && !warnings_tell_of_damage(session->run->warnings))
 		return;
 	g_auto(GStrv) lines = warnings_lines(session->run->warnings);

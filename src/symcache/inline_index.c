@@ -5,6 +5,8 @@
 #include "symcache/dwarf_cursor.h"
 #include "symcache/entry_walk.h"
 
+#define MOST_LINKS_TO_A_NAME 16
+
 bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item)
 {
 	size_t count_before = map->ranges.count;
@@ -80,14 +82,35 @@ void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf)
 	range_map_finish(&function->map);
 }
 
-static const char *name_of(Dwarf_Die *die)
+// libdw would look for DWARF 5's references to a shared file in the referring one.
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
 {
-	static const unsigned kinds[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(reference, target);
+	Dwarf *dwarf = dwarf_cu_getdwarf(reference->cu);
+	size_t size = reference->form == DW_FORM_ref_sup4 ? 4 : 8;
+	struct cursor c = cursor_over(reference->valp, size);
+	return dwarf_offdie(dwarf_getalt(dwarf), cursor_unsigned(&c, size, is_big_endian(dwarf)),
+			    target);
+}
+
+// A call refers to its function, and that may refer to its declaration.
+static const char *name_of(Dwarf_Die die)
+{
+	const char *plain_name = NULL;
 	Dwarf_Attribute attribute;
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-		if (dwarf_attr_integrate(die, kinds[i], &attribute))
+	for (int links = 0; links < MOST_LINKS_TO_A_NAME; links++) {
+		if (dwarf_attr(&die, DW_AT_linkage_name, &attribute) ||
+		    dwarf_attr(&die, DW_AT_MIPS_linkage_name, &attribute))
 			return dwarf_formstring(&attribute);
-	return NULL;
+		plain_name =
+			plain_name ?: dwarf_formstring(dwarf_attr(&die, DW_AT_name, &attribute));
+		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
+		     !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
+		    !follow(&attribute, &die))
+			break;
+	}
+	return plain_name;
 }
 
 static uint32_t number_of(Dwarf_Die *die, unsigned kind, uint32_t if_absent)
@@ -103,7 +126,7 @@ void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf)
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, call->entry, &die))
 		return;
-	call->name = name_of(&die);
+	call->name = name_of(die);
 	call->file = number_of(&die, DW_AT_call_file, UINT32_MAX);
 	call->line = number_of(&die, DW_AT_call_line, 0);
 }
