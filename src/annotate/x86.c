@@ -1,30 +1,12 @@
 // x86-64 and i386, by Zydis.
-#include <Zydis/Zydis.h>
-
-#include "annotate/disassembler.h"
+#include "annotate/x86_spelling.h"
 
 struct x86_disassembler {
 	struct disassembler base;
 	ZydisDecoder decoder;
 	ZydisFormatter formatter;
+	enum assembly_syntax syntax;
 };
-
-// objdump's spellings, which perf's users know.
-static const struct {
-	ZydisMnemonic mnemonic;
-	const char *name;
-} familiar_jumps[] = {
-	{ ZYDIS_MNEMONIC_JZ, "je" },   { ZYDIS_MNEMONIC_JNZ, "jne" }, { ZYDIS_MNEMONIC_JNB, "jae" },
-	{ ZYDIS_MNEMONIC_JNBE, "ja" }, { ZYDIS_MNEMONIC_JNL, "jge" }, { ZYDIS_MNEMONIC_JNLE, "jg" },
-};
-
-static const char *jump_name(ZydisMnemonic mnemonic)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(familiar_jumps); i++)
-		if (familiar_jumps[i].mnemonic == mnemonic)
-			return familiar_jumps[i].name;
-	return ZydisMnemonicGetString(mnemonic);
-}
 
 static void drop_spaces_after_commas(char *text)
 {
@@ -43,6 +25,30 @@ static bool find_target(const ZydisDecodedInstruction *decoded, const ZydisDecod
 	       ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(decoded, operands, address, target));
 }
 
+// Takes Zydis's `text` apart into prefixes, the mnemonic, a size suffix and operands.
+static void rewrite(const struct x86_disassembler *self, const ZydisDecodedInstruction *decoded,
+		    const ZydisDecodedOperand *operands, char *text, struct instruction *ret)
+{
+	drop_spaces_after_commas(text);
+	const char *name = ZydisMnemonicGetString(decoded->mnemonic);
+	char *start = strstr(text, name);
+	if (!start) {
+		instruction_set_text(ret, text, "");
+		return;
+	}
+	char *rest = strchrnul(start, ' ');
+	if (*rest)
+		*rest++ = '\0';
+	g_autofree char *mnemonic =
+		x86_spell_mnemonic(decoded, operands, self->syntax, start + strlen(name));
+	g_autofree char *prefixed = g_strdup_printf("%.*s%s", (int)(start - text), text, mnemonic);
+	bool is_indirect = decoded->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE && *rest &&
+			   operands->type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	bool lacks_star = is_indirect && self->syntax == SYNTAX_ATT && *rest != '*';
+	g_autofree char *starred = g_strconcat(lacks_star ? "*" : "", rest, NULL);
+	instruction_set_text(ret, prefixed, ret->has_target ? "" : starred);
+}
+
 static void decode(struct disassembler *base, const uint8_t *code, size_t size, uint64_t address,
 		   struct instruction *ret)
 {
@@ -54,18 +60,15 @@ static void decode(struct disassembler *base, const uint8_t *code, size_t size, 
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&self->decoder, code, size, &decoded, operands)))
 		return;
 	ret->size = decoded.length;
+	// A long nop encodes a register that means nothing.
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+		decoded.operand_count_visible = MIN(decoded.operand_count_visible, 1);
+	if (ZYAN_FAILED(ZydisFormatterFormatInstruction(&self->formatter, &decoded, operands,
+							decoded.operand_count_visible, text,
+							sizeof(text), address, NULL)))
+		return;
 	ret->has_target = find_target(&decoded, operands, address, &ret->target);
-	if (ret->has_target) {
-		instruction_set_text(ret, jump_name(decoded.mnemonic), "");
-	} else if (ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-			   &self->formatter, &decoded, operands, decoded.operand_count_visible,
-			   text, sizeof(text), address, NULL))) {
-		drop_spaces_after_commas(text);
-		char *rest = strchrnul(text, ' ');
-		if (*rest)
-			*rest++ = '\0';
-		instruction_set_text(ret, text, rest);
-	}
+	rewrite(self, &decoded, operands, text, ret);
 }
 
 static void destroy(struct disassembler *base)
@@ -87,6 +90,7 @@ struct disassembler *x86_disassembler_create(bool is_64_bit, enum assembly_synta
 	};
 	g_autofree struct x86_disassembler *self = g_new(struct x86_disassembler, 1);
 	self->base = (struct disassembler){ decode, destroy };
+	self->syntax = syntax;
 	if (ZYAN_FAILED(ZydisDecoderInit(
 		    &self->decoder,
 		    is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
