@@ -10,6 +10,7 @@
 
 static struct {
 	char *output, *format, *base, *title, *max_size;
+	int joins_threads;
 } typed;
 
 enum picture_format {
@@ -127,7 +128,12 @@ static struct error *load_tree(struct session *session, enum picture_format form
 static struct error *draw(struct session *session, const struct flamegraph_options *options,
 			  struct buffer *out)
 {
-	struct flame_options flame = { .event = ALL_EVENTS, .marks_incomplete_stacks = true };
+	struct flame_options flame = {
+		.event = ALL_EVENTS,
+		.marks_incomplete_stacks = true,
+		// The page has a switch for it.
+		.omits_thread_names = typed.joins_threads && options->format == FORMAT_SVG,
+	};
 	SCOPED(flame_tree_destroy) struct flame_tree *tree = NULL;
 	struct error *err = load_tree(session, options->format, &flame, &tree);
 	if (err)
@@ -170,6 +176,8 @@ static const struct poptOption options[] = {
 	  "TEXT" },
 	{ "max-size", 0, POPT_ARG_STRING, &typed.max_size, 0,
 	  "fold rare call paths until the page is no larger (default: 20M)", "SIZE" },
+	{ "no-thread-names", 0, POPT_ARG_NONE, &typed.joins_threads, 0,
+	  "do not split an SVG by thread name", NULL },
 	COMMON_OPTIONS,
 	INPUT_OPTIONS,
 	FILTER_OPTIONS,

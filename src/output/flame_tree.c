@@ -54,7 +54,8 @@ static void spell_entry(const void *context, size_t stack, id_list *out)
 	if (event == ALL_EVENTS || (options->event != ALL_EVENTS && event != options->event))
 		return;
 	*VECTOR_PUSH(out) = speller->labels->of_event[event];
-	*VECTOR_PUSH(out) = speller->labels->of_comm[side][entry->labels.comm];
+	if (!options->omits_thread_names)
+		*VECTOR_PUSH(out) = speller->labels->of_comm[side][entry->labels.comm];
 	if (options->marks_incomplete_stacks && stack_end_is_incomplete(entry->labels.end))
 		*VECTOR_PUSH(out) = speller->labels->of_end[entry->labels.end];
 	frame_ids_spell(&speller->frames[side], entry, out);

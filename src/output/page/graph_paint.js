@@ -49,7 +49,7 @@ function caption({ name, shortName, isCode }, letters) {
 	if (name.length <= letters) return name;
 	let text = shortName;
 	while (isCode && text.length > letters) {
-		const scope = /^[^(:]*::(?=.)/.exec(text);
+		const scope = /^(\(anonymous namespace\)|[^(:]*)::(?=.)/.exec(text);
 		if (!scope) break;
 		text = text.slice(scope[0].length);
 	}
@@ -100,8 +100,8 @@ export function paintGraph(context, scene, picture, { top, height, cursor }) {
 }
 
 /** @param {Scene} scene @param {Picture} picture */
-export function showLegend({ profile, weights }, { widestChange }) {
-	const kinds = new Set(profile.labels.map((label) => label.kind));
+export function showLegend({ profile, weights, sums }, { widestChange }) {
+	const kinds = new Set(profile.labels.filter((_, i) => sums.shown.total[i]).map((label) => label.kind));
 	const changes = [['less', 'Smaller share'], ['same', 'Same'], ['more', `Larger share than in the base; the strongest colours are ±${formatChange(widestChange).slice(1)} points`]];
 	const keys = Object.entries(KIND_TITLES).filter(([kind]) => kinds.has(kind) && (!weights.base || kind === 'incomplete'));
 	byId('legend').replaceChildren(...[...(weights.base ? changes : []), ...keys].map(([colour, title]) => create('li', {}, swatch(colour), title)));

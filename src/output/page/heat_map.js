@@ -129,7 +129,7 @@ export class HeatMap {
 			context.fillText(lane.title, 0, y + this.laneHeight / 2);
 			context.clearRect(NAME_WIDTH - 8, y, this.canvas.width, this.laneHeight);
 			lane.cells.forEach((period, cell) => {
-				const heat = (2 * period) / most;
+				const heat = 2 * (period / most) ** 0.75;
 				if (!period) context.fillStyle = theme('hover');
 				else context.fillStyle = heat < 1 ? blend(theme('cool'), theme('warm'), heat) : blend(theme('warm'), theme('hot'), heat - 1);
 				const [left, right] = [this.xOf(cell * this.slotsPerCell), this.xOf((cell + 1) * this.slotsPerCell)];

@@ -13,7 +13,7 @@ export const DEFAULT_VIEW = {
 	search: '',
 	inverted: false,
 	inlined: true,
-	names: true,
+	names: false,
 	selected: -1, // A label.
 	sort: 'self',
 	reversed: false,
