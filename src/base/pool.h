@@ -20,5 +20,15 @@ unsigned pool_size(const struct pool *pool);
 typedef void pool_task(void *context, size_t index, unsigned worker);
 void pool_for(struct pool *pool, size_t count, pool_task *task, void *context);
 
+// For loops over items too small to be a task each.
+static inline size_t pool_task_count(size_t items, size_t per_task)
+{
+	return (items + per_task - 1) / per_task;
+}
+
+#define FOR_EACH_IN_TASK(item, task, per_task, items)                                              \
+	for (size_t item = (task) * (per_task), end_of_task = MIN(items, item + (per_task));       \
+	     item < end_of_task; item++)
+
 // Wall time so far in which the workers could all be busy: the rest of a run is serial.
 double pool_parallel_seconds(const struct pool *pool);

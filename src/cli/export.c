@@ -66,8 +66,10 @@ static struct error *run_export(struct session *session)
 {
 	const struct format *format = formats;
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
-	struct error *err =
-		choose_format(&format) ?: output_file_open(typed.output ?: "-", 0666, &file);
+	const char *output = typed.output ?: "-";
+	struct error *err = choose_format(&format);
+	err = err ?: output_file_spares(session->options->inputs, output);
+	err = err ?: output_file_open(output, 0666, &file);
 	if (err)
 		return err;
 	if (format->is_binary && isatty(file->fd))

@@ -155,7 +155,10 @@ static struct error *run_flamegraph(struct session *session)
 	struct flamegraph_options options;
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	struct buffer picture = { 0 };
-	struct error *err = resolve(&options) ?: output_file_open(options.output, 0666, &file);
+	struct error *err = resolve(&options);
+	err = err ?: output_file_spares(session->options->inputs, options.output);
+	err = err ?: output_file_spares((const char *[]){ typed.base, NULL }, options.output);
+	err = err ?: output_file_open(options.output, 0666, &file);
 	err = err ?: draw(session, &options, &picture);
 	err = err ?: output_file_write(file, picture.data, picture.size);
 	err = err ?: output_file_commit(file);

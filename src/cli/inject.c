@@ -25,42 +25,20 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-static bool status_of(const char *path, int standard_fd, struct stat *ret)
-{
-	return (strcmp(path, "-") == 0 ? fstat(standard_fd, ret) : stat(path, ret)) == 0;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-// A new file in a recording's folder could be taken for a part of it.
-static bool would_change(const struct stat *input, const char *output)
-{
-	struct stat status;
-	if (status_of(output, STDOUT_FILENO, &status) && is_same_file(input, &status))
-		return S_ISREG(input->st_mode) || S_ISDIR(input->st_mode);
-	char resolved[PATH_MAX];
-	g_autofree char *folder = g_path_get_dirname(realpath(output, resolved) ?: output);
-	return strcmp(output, "-") != 0 && stat(folder, &status) == 0 &&
-	       is_same_file(input, &status);
-}
-
 static struct error *open_output(const char *input, const char *output, struct output_file **ret)
 {
 	struct stat source = { 0 };
-	if (status_of(input, STDIN_FILENO, &source) && would_change(&source, output))
-		return error_format("the output would replace or change the input, %s; choose "
-				    "another name with -o",
-				    input);
+	struct error *err = output_file_spares((const char *[]){ input, NULL }, output);
+	if (err)
+		return err;
+	path_status(input, STDIN_FILENO, &source);
 	mode_t mode = source.st_mode & 0666;
 	g_autofree char *main_file = g_build_filename(input, "data", NULL);
 	if (S_ISDIR(source.st_mode) && stat(main_file, &source) == 0)
 		mode &= source.st_mode;
 	// Nobody but its user could read a pipe.
 	mode = S_ISREG(source.st_mode) ? mode : 0600;
-	struct error *err = output_file_open(output, mode & 0600, ret);
+	err = output_file_open(output, mode & 0600, ret);
 	if (!err && isatty((*ret)->fd))
 		return error_usage("a recording is not for a terminal; name a file with -o");
 	if (!err)

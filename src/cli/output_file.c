@@ -103,3 +103,37 @@ struct error *output_file_commit(struct output_file *file)
 		forget_temporary(file);
 	return NULL;
 }
+
+bool path_status(const char *path, int standard_fd, struct stat *ret)
+{
+	return (strcmp(path, "-") == 0 ? fstat(standard_fd, ret) : stat(path, ret)) == 0;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+// A new file in a recording's folder could be taken for a part of it.
+static bool would_change(const struct stat *input, const char *output)
+{
+	struct stat status;
+	if (path_status(output, STDOUT_FILENO, &status) && is_same_file(input, &status))
+		return S_ISREG(input->st_mode) || S_ISDIR(input->st_mode);
+	char resolved[PATH_MAX];
+	g_autofree char *folder = g_path_get_dirname(realpath(output, resolved) ?: output);
+	return strcmp(output, "-") != 0 && stat(folder, &status) == 0 &&
+	       is_same_file(input, &status);
+}
+
+struct error *output_file_spares(const char *const *inputs, const char *output)
+{
+	for (struct stat status; *inputs; inputs++) {
+		if (path_status(*inputs, STDIN_FILENO, &status) && would_change(&status, output))
+			return error_format(
+				"the output would replace or change the input, %s; choose "
+				"another name with -o",
+				*inputs);
+	}
+	return NULL;
+}

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/text.h"
+
 // In pixels.
 #define WIDTH 1200
 #define MARGIN 12
@@ -121,7 +123,7 @@ static bool cut_to_fit(GString *text, size_t columns)
 	size_t used = 0, cut = 0;
 	for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {
 		cut = used < columns ? (size_t)(at - text->str) : cut;
-		used += g_unichar_iswide(g_utf8_get_char(at)) ? 2 : 1;
+		used += (size_t)character_columns(g_utf8_get_char(at));
 		if (used > columns) {
 			g_string_append(g_string_truncate(text, cut), "…");
 			return false;

@@ -53,11 +53,9 @@ static void descend_to_parent(struct path_text *path, const struct flame_tree *t
 static void make_lines(void *context, size_t piece, struct buffer *out)
 {
 	const struct flame_tree *tree = context;
-	uint32_t first = (uint32_t)piece * NODES_PER_PIECE;
 	struct path_text path = { 0 };
-	descend_to_parent(&path, tree, first);
-	for (uint32_t node = first; node < MIN(first + NODES_PER_PIECE, tree->stacks.node_count);
-	     node++) {
+	descend_to_parent(&path, tree, (uint32_t)piece * NODES_PER_PIECE);
+	FOR_EACH_IN_TASK (node, piece, NODES_PER_PIECE, tree->stacks.node_count) {
 		descend(&path, tree, node);
 		if (tree->self[SIDE_SHOWN][node]) {
 			buffer_append(out, path.line.data, path.line.size);
@@ -72,6 +70,6 @@ struct error *folded_write(struct pool *pool, const struct profile *profile, uin
 {
 	const struct flame_options options = { { profile }, .event = event, .respell = respell };
 	SCOPED(flame_tree_destroy) struct flame_tree *tree = flame_tree_create(pool, &options);
-	size_t pieces = ((size_t)tree->stacks.node_count + NODES_PER_PIECE - 1) / NODES_PER_PIECE;
+	size_t pieces = pool_task_count(tree->stacks.node_count, NODES_PER_PIECE);
 	return pieces_write(pool, pieces, make_lines, tree, fd);
 }

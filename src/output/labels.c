@@ -124,8 +124,7 @@ static void spell_names(void *context, size_t task, unsigned worker)
 {
 	struct drafts *drafts = context;
 	g_autoptr(GString) name = g_string_new(NULL);
-	size_t end = MIN(drafts->count, (task + 1) * DRAFTS_PER_TASK);
-	for (size_t i = task * DRAFTS_PER_TASK; i < end; i++) {
+	FOR_EACH_IN_TASK (i, task, DRAFTS_PER_TASK, drafts->count) {
 		struct label *label = &drafts->items[i].label;
 		spell_name(label, name);
 		if (drafts->respell)
@@ -191,7 +190,7 @@ struct label_table *label_table_create(struct pool *pool,
 		draft_profile(table, &drafts, side, profiles[side]);
 	draft_marks(table, &drafts, profiles[SIDE_SHOWN]);
 
-	pool_for(pool, (most + DRAFTS_PER_TASK - 1) / DRAFTS_PER_TASK, spell_names, &drafts);
+	pool_for(pool, pool_task_count(most, DRAFTS_PER_TASK), spell_names, &drafts);
 	parallel_sort(pool, drafts.items, most, sizeof(struct draft), compare_drafts, NULL);
 	join_drafts(table, &drafts);
 	table->folded = table->indexes[most - 1];

@@ -1,10 +1,11 @@
 // Once the stacks are sorted, each adds one node for every frame after those that it shares with
-// the stack before it. So no step needs a shared table, and all but the last run in parallel.
+// the stack before it. So no step needs a shared table, and the costly ones run in parallel.
 #include "output/stack_tree.h"
 
 #include <string.h>
 #include <wchar.h>
 
+#include "base/hash_index.h"
 #include "base/pages.h"
 #include "base/parallel_sort.h"
 
@@ -13,41 +14,84 @@
 struct path {
 	const uint32_t *ids;
 	uint32_t length;
-	uint32_t stack;
+	uint32_t number; // Its place before the sort.
+};
+
+// Stacks that differ in addresses or threads often have the same ids. A worker keeps those once.
+struct path_set {
+	_Alignas(CACHE_LINE) VECTOR(struct path) paths;
+	struct hash_index index;
+	struct arena arena;
+	id_list spelled;
+	uint32_t first_number;
 };
 
 struct builder {
 	stack_speller *spell;
 	const void *context;
+	size_t stack_count;
+	struct path_set *sets; // By worker.
+	unsigned *worker_of_task;
+
 	struct path *paths;
-	size_t count;
-	struct arena *arenas;  // By worker.
-	uint32_t *first_nodes; // By path, and one more.
+	size_t path_count;
+	uint32_t *first_nodes; // By sorted path, and one more.
+	uint32_t *node_of_number;
 	struct stack_tree tree;
 };
 
-#define FOR_EACH_PATH(i, builder, task)                                                            \
-	for (size_t i = (task)*STACKS_PER_TASK;                                                    \
-	     i < MIN((builder)->count, ((task) + 1) * STACKS_PER_TASK); i++)
+static bool is_spelled(const void *context, uint32_t item)
+{
+	const struct path_set *set = context;
+	const struct path *path = &set->paths.items[item];
+	return path->length == set->spelled.count &&
+	       memcmp(path->ids, set->spelled.items, path->length * sizeof(uint32_t)) == 0;
+}
 
+static uint32_t keep_spelled(struct path_set *set)
+{
+	size_t size = set->spelled.count * sizeof(uint32_t);
+	uint32_t hash = (uint32_t)hash_bytes(set->spelled.items, size);
+	uint32_t item = hash_index_find(&set->index, hash, is_spelled, set);
+	if (item != HASH_INDEX_ABSENT)
+		return item;
+	*VECTOR_PUSH(&set->paths) = (struct path){
+		.ids = arena_copy(&set->arena, set->spelled.items, size),
+		.length = (uint32_t)set->spelled.count,
+	};
+	return hash_index_add(&set->index, hash);
+}
+
+// Until find_nodes(), `node_of_stack` has each stack's place in its worker's set.
 static void spell_paths(void *context, size_t task, unsigned worker)
 {
 	struct builder *builder = context;
-	struct arena arena = builder->arenas[worker];
-	id_list ids = { 0 };
-	VECTOR_RESERVE(&ids, 1);
-	FOR_EACH_PATH(i, builder, task)
-	{
-		ids.count = 0;
-		builder->spell(builder->context, i, &ids);
-		builder->paths[i] = (struct path){
-			.ids = arena_copy(&arena, ids.items, ids.count * sizeof(uint32_t)),
-			.length = (uint32_t)ids.count,
-			.stack = (uint32_t)i,
-		};
+	struct path_set *set = &builder->sets[worker];
+	if (!set->index.slots) {
+		hash_index_init(&set->index, STACKS_PER_TASK);
+		VECTOR_RESERVE(&set->spelled, 1);
 	}
-	g_free(ids.items);
-	builder->arenas[worker] = arena;
+	builder->worker_of_task[task] = worker;
+	FOR_EACH_IN_TASK (i, task, STACKS_PER_TASK, builder->stack_count) {
+		set->spelled.count = 0;
+		builder->spell(builder->context, i, &set->spelled);
+		builder->tree.node_of_stack[i] = keep_spelled(set);
+	}
+}
+
+static void gather_paths(struct builder *builder, unsigned workers)
+{
+	for (unsigned worker = 0; worker < workers; worker++) {
+		builder->sets[worker].first_number = (uint32_t)builder->path_count;
+		builder->path_count += builder->sets[worker].paths.count;
+	}
+	builder->paths = g_new(struct path, builder->path_count);
+	for (struct path_set *set = builder->sets; set < builder->sets + workers; set++) {
+		for (uint32_t i = 0; i < set->paths.count; i++) {
+			set->paths.items[i].number = set->first_number + i;
+			builder->paths[set->first_number + i] = set->paths.items[i];
+		}
+	}
 }
 
 static int compare_paths(const void *a, const void *b, void *context G_GNUC_UNUSED)
@@ -63,8 +107,7 @@ static int compare_paths(const void *a, const void *b, void *context G_GNUC_UNUS
 static void count_new_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 {
 	struct builder *builder = context;
-	FOR_EACH_PATH(i, builder, task)
-	{
+	FOR_EACH_IN_TASK (i, task, STACKS_PER_TASK, builder->path_count) {
 		const struct path *path = &builder->paths[i];
 		uint32_t shared = 0, most = i ? MIN(path->length, path[-1].length) : 0;
 		while (shared < most && path->ids[shared] == path[-1].ids[shared])
@@ -76,8 +119,7 @@ static void count_new_nodes(void *context, size_t task, unsigned worker G_GNUC_U
 static void add_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 {
 	struct builder *builder = context;
-	FOR_EACH_PATH(i, builder, task)
-	{
+	FOR_EACH_IN_TASK (i, task, STACKS_PER_TASK, builder->path_count) {
 		const struct path *path = &builder->paths[i];
 		uint32_t end = builder->first_nodes[i + 1];
 		for (uint32_t node = builder->first_nodes[i]; node < end; node++) {
@@ -85,8 +127,17 @@ static void add_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 			builder->tree.nodes[node] =
 				(struct stack_node){ .id = path->ids[depth], .depth = depth };
 		}
-		builder->tree.node_of_stack[path->stack] = path->length ? end - 1 : NO_NODE;
+		builder->node_of_number[path->number] = path->length ? end - 1 : NO_NODE;
 	}
+}
+
+static void find_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	struct builder *builder = context;
+	const struct path_set *set = &builder->sets[builder->worker_of_task[task]];
+	uint32_t *nodes = builder->tree.node_of_stack;
+	FOR_EACH_IN_TASK (i, task, STACKS_PER_TASK, builder->stack_count)
+		nodes[i] = builder->node_of_number[set->first_number + nodes[i]];
 }
 
 static void link_parents(struct stack_tree *tree)
@@ -99,34 +150,49 @@ static void link_parents(struct stack_tree *tree)
 	}
 }
 
+static void grow_tree(struct pool *pool, struct builder *builder)
+{
+	size_t count = builder->path_count, tasks = pool_task_count(count, STACKS_PER_TASK);
+	builder->first_nodes = g_new0(uint32_t, count + 1);
+	builder->node_of_number = g_new(uint32_t, count);
+	parallel_sort(pool, builder->paths, count, sizeof(struct path), compare_paths, NULL);
+	pool_for(pool, tasks, count_new_nodes, builder);
+	for (size_t i = 0; i < count; i++)
+		builder->first_nodes[i + 1] += builder->first_nodes[i];
+	builder->tree.node_count = builder->first_nodes[count];
+	builder->tree.nodes = pages_alloc(builder->tree.node_count * sizeof(struct stack_node));
+	pool_for(pool, tasks, add_nodes, builder);
+	link_parents(&builder->tree);
+}
+
 struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_speller *spell,
 				   const void *context)
 {
+	size_t tasks = pool_task_count(stack_count, STACKS_PER_TASK);
 	struct builder builder = {
 		.spell = spell,
 		.context = context,
-		.paths = g_new(struct path, stack_count),
-		.count = stack_count,
-		.arenas = g_new0(struct arena, pool_size(pool)),
-		.first_nodes = g_new0(uint32_t, stack_count + 1),
+		.stack_count = stack_count,
+		.sets = pages_alloc_zeroed(pool_size(pool) * sizeof(struct path_set)),
+		.worker_of_task = g_new(unsigned, tasks),
 		.tree.node_of_stack = g_new(uint32_t, stack_count),
 	};
-	size_t tasks = (stack_count + STACKS_PER_TASK - 1) / STACKS_PER_TASK;
 	pool_for(pool, tasks, spell_paths, &builder);
-	parallel_sort(pool, builder.paths, stack_count, sizeof(struct path), compare_paths, NULL);
-	pool_for(pool, tasks, count_new_nodes, &builder);
-	for (size_t i = 0; i < stack_count; i++)
-		builder.first_nodes[i + 1] += builder.first_nodes[i];
-	builder.tree.node_count = builder.first_nodes[stack_count];
-	builder.tree.nodes = pages_alloc(builder.tree.node_count * sizeof(struct stack_node));
-	pool_for(pool, tasks, add_nodes, &builder);
-	link_parents(&builder.tree);
+	gather_paths(&builder, pool_size(pool));
+	grow_tree(pool, &builder);
+	pool_for(pool, tasks, find_nodes, &builder);
 
-	for (unsigned worker = 0; worker < pool_size(pool); worker++)
-		arena_deinit(&builder.arenas[worker]);
-	g_free(builder.arenas);
-	g_free(builder.first_nodes);
+	for (struct path_set *set = builder.sets; set < builder.sets + pool_size(pool); set++) {
+		arena_deinit(&set->arena);
+		hash_index_deinit(&set->index);
+		g_free(set->paths.items);
+		g_free(set->spelled.items);
+	}
+	g_free(builder.sets);
+	g_free(builder.worker_of_task);
 	g_free(builder.paths);
+	g_free(builder.first_nodes);
+	g_free(builder.node_of_number);
 	return builder.tree;
 }
 

@@ -1,90 +1,119 @@
 #include "output/tracks.h"
 
-#include <stdlib.h>
-
 #include "base/hash_index.h"
 #include "base/pages.h"
 #include "base/parallel_sort.h"
 
-#define TALLIES_PER_TASK 16384
+#define ITEMS_PER_TASK 16384
+
+// A track as one task has found it, by the indexes in its labels: other drafts may be equal.
+struct draft {
+	struct track track;
+	const struct profile_labels *labels;
+	uint32_t number; // Of its track.
+};
+
+typedef VECTOR(struct draft) draft_list;
 
 struct builder {
 	struct tracks *tracks;
 	const struct profile *profile;
 	const uint32_t *node_of_entry;
-	uint32_t *track_of_entry;
+	draft_list *drafts;	   // By task.
+	uint32_t *track_of_entry;  // Until place_entries(), the draft.
 	struct hash_index entries; // By address.
 };
 
-static int compare_tracks(const void *a, const void *b)
+struct draft_key {
+	const draft_list *drafts;
+	const struct profile_labels *labels;
+};
+
+static bool is_draft(const void *context, uint32_t item)
 {
-	const struct track *left = a, *right = b;
+	const struct draft_key *key = context;
+	const struct profile_labels *a = key->labels, *b = key->drafts->items[item].labels;
+	return a->tid == b->tid && a->comm == b->comm && a->event == b->event && a->pid == b->pid &&
+	       a->detail == b->detail;
+}
+
+static struct draft draft_of(const struct profile *profile, const struct profile_labels *labels)
+{
+	const struct track track = {
+		.event = labels->event,
+		.pid = labels->pid,
+		.tid = labels->tid,
+		.host = profile->details[labels->detail].host,
+		.comm = profile->texts[labels->comm] ?: "",
+	};
+	return (struct draft){ track, .labels = labels };
+}
+
+static void draft_tracks(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	struct builder *builder = context;
+	draft_list drafts = { 0 };
+	struct hash_index index;
+	hash_index_init(&index, 0);
+	FOR_EACH_IN_TASK (i, task, ITEMS_PER_TASK, builder->profile->entry_count) {
+		const struct profile_entry *entry = builder->profile->entries[i];
+		struct draft_key key = { &drafts, &entry->labels };
+		uint32_t hash =
+			hash_u64((uint64_t)key.labels->comm << 32 | (uint32_t)key.labels->tid) +
+			key.labels->detail;
+		uint32_t item = hash_index_find(&index, hash, is_draft, &key);
+		if (item == HASH_INDEX_ABSENT) {
+			item = hash_index_add(&index, hash);
+			*VECTOR_PUSH(&drafts) = draft_of(builder->profile, key.labels);
+		}
+		drafts.items[item].track.period += entry->period;
+		builder->track_of_entry[i] = item;
+	}
+	hash_index_deinit(&index);
+	builder->drafts[task] = drafts;
+}
+
+static int compare_drafts(const void *a, const void *b, void *context G_GNUC_UNUSED)
+{
+	const struct track *left = &(*(struct draft *const *)a)->track;
+	const struct track *right = &(*(struct draft *const *)b)->track;
 	return COMPARE(left->event, right->event) ?: strcmp(left->host, right->host) ?:
 	       COMPARE(left->pid, right->pid) ?: COMPARE(left->tid, right->tid) ?:
 	       strcmp(left->comm, right->comm);
 }
 
-static gboolean tracks_equal(const void *a, const void *b)
-{
-	return compare_tracks(a, b) == 0;
-}
-
-static guint hash_track(const void *key)
-{
-	const struct track *track = key;
-	return hash_u64((uint64_t)track->event << 32 | (uint32_t)track->tid) ^
-	       g_str_hash(track->comm) ^ g_str_hash(track->host);
-}
-
-static struct track track_of(const struct profile *profile, const struct profile_entry *entry)
-{
-	return (struct track){
-		.event = entry->labels.event,
-		.pid = entry->labels.pid,
-		.tid = entry->labels.tid,
-		.host = profile->details[entry->labels.detail].host,
-		.comm = profile->texts[entry->labels.comm] ?: "",
-	};
-}
-
-static void list_tracks(struct builder *builder)
-{
-	const struct profile *profile = builder->profile;
-	g_autoptr(GHashTable) found = g_hash_table_new_full(hash_track, tracks_equal, g_free, NULL);
-	for (size_t i = 0; i < profile->entry_count; i++) {
-		const struct profile_entry *entry = profile->entries[i];
-		struct track key = track_of(profile, entry);
-		struct track *track = g_hash_table_lookup(found, &key);
-		if (!track)
-			g_hash_table_add(found, track = g_memdup2(&key, sizeof(key)));
-		track->samples += entry->samples;
-		track->period += entry->period;
-	}
-	struct tracks *tracks = builder->tracks;
-	GHashTableIter iterator;
-	g_hash_table_iter_init(&iterator, found);
-	for (void *track; g_hash_table_iter_next(&iterator, &track, NULL);)
-		*VECTOR_PUSH(&tracks->list) = *(struct track *)track;
-	if (tracks->list.count)
-		qsort(tracks->list.items, tracks->list.count, sizeof(struct track), compare_tracks);
-}
-
-static size_t task_count(size_t count)
-{
-	return (count + TALLIES_PER_TASK - 1) / TALLIES_PER_TASK;
-}
-
 static void place_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 {
 	struct builder *builder = context;
-	const struct track *list = builder->tracks->list.items;
-	size_t end = MIN(builder->profile->entry_count, (task + 1) * TALLIES_PER_TASK);
-	for (size_t i = task * TALLIES_PER_TASK; i < end; i++) {
-		struct track key = track_of(builder->profile, builder->profile->entries[i]);
-		const struct track *track = bsearch(&key, list, builder->tracks->list.count,
-						    sizeof(key), compare_tracks);
-		builder->track_of_entry[i] = (uint32_t)(track - list);
+	FOR_EACH_IN_TASK (i, task, ITEMS_PER_TASK, builder->profile->entry_count)
+		builder->track_of_entry[i] =
+			builder->drafts[task].items[builder->track_of_entry[i]].number;
+	g_free(builder->drafts[task].items);
+}
+
+static void list_tracks(struct pool *pool, struct builder *builder)
+{
+	size_t tasks = pool_task_count(builder->profile->entry_count, ITEMS_PER_TASK);
+	builder->drafts = g_new(draft_list, tasks);
+	pool_for(pool, tasks, draft_tracks, builder);
+	VECTOR(struct draft *) all = { 0 };
+	for (size_t task = 0; task < tasks; task++) {
+		for (size_t i = 0; i < builder->drafts[task].count; i++)
+			*VECTOR_PUSH(&all) = &builder->drafts[task].items[i];
 	}
+	parallel_sort(pool, all.items, all.count, sizeof(*all.items), compare_drafts, NULL);
+	struct tracks *tracks = builder->tracks;
+	for (size_t i = 0; i < all.count; i++) {
+		if (!i || compare_drafts(&all.items[i - 1], &all.items[i], NULL))
+			*VECTOR_PUSH(&tracks->list) = all.items[i]->track;
+		else
+			tracks->list.items[tracks->list.count - 1].period +=
+				all.items[i]->track.period;
+		all.items[i]->number = (uint32_t)tracks->list.count - 1;
+	}
+	pool_for(pool, tasks, place_entries, builder);
+	g_free(all.items);
+	g_free(builder->drafts);
 }
 
 static void choose_slots(struct tracks *tracks, const struct profile *profile, uint64_t most_slots)
@@ -118,8 +147,7 @@ static void tally_moments(void *context, size_t task, unsigned worker G_GNUC_UNU
 {
 	const struct builder *builder = context;
 	struct tracks *tracks = builder->tracks;
-	size_t end = MIN(tracks->tally_count, (task + 1) * TALLIES_PER_TASK);
-	for (size_t i = task * TALLIES_PER_TASK; i < end; i++) {
+	FOR_EACH_IN_TASK (i, task, ITEMS_PER_TASK, tracks->tally_count) {
 		const struct profile_moment *moment = &builder->profile->moments[i];
 		struct entry_key key = { builder->profile->entries, moment->entry };
 		uint32_t entry = hash_index_find(&builder->entries, hash_u64((uintptr_t)key.wanted),
@@ -153,7 +181,8 @@ static void tally_samples(struct pool *pool, struct builder *builder)
 	hash_index_init(&builder->entries, profile->entry_count);
 	for (size_t i = 0; i < profile->entry_count; i++)
 		hash_index_add(&builder->entries, hash_u64((uintptr_t)profile->entries[i]));
-	pool_for(pool, task_count(tracks->tally_count), tally_moments, builder);
+	pool_for(pool, pool_task_count(tracks->tally_count, ITEMS_PER_TASK), tally_moments,
+		 builder);
 	hash_index_deinit(&builder->entries);
 }
 
@@ -190,8 +219,7 @@ struct tracks *tracks_create(struct pool *pool, const struct profile *profile,
 		.node_of_entry = node_of_entry,
 		.track_of_entry = track_of_entry,
 	};
-	list_tracks(&builder);
-	pool_for(pool, task_count(profile->entry_count), place_entries, &builder);
+	list_tracks(pool, &builder);
 	choose_slots(builder.tracks, profile, most_slots);
 	tally_samples(pool, &builder);
 	join_tallies(pool, builder.tracks);
@@ -235,7 +263,6 @@ static uint32_t *drop_light_tracks(struct pool *pool, struct tracks *tracks, siz
 			if (rank == most)
 				*VECTOR_PUSH(&tracks->list) =
 					(struct track){ track->event, .host = "" };
-			tracks->list.items[tracks->list.count - 1].samples += track->samples;
 			tracks->list.items[tracks->list.count - 1].period += track->period;
 		}
 		moves[order[i]] = (uint32_t)tracks->list.count - 1;

@@ -11,7 +11,7 @@ struct track {
 	int32_t pid, tid;
 	const char *host;
 	const char *comm; // NULL for a track that stands for many threads.
-	uint64_t samples, period;
+	uint64_t period;
 };
 
 // The samples of one track that have the same stack and time.
