@@ -1,1 +1,1 @@
-LIBRARIES += inih jansson
+LIBRARIES += inih

@@ -41,7 +41,7 @@ struct error *command_find(const char *name, const struct command **ret)
 
 static void add_options(GPtrArray *options, const struct poptOption *table)
 {
-	for (; table->longName || table->shortName || table->arg; table++) {
+	for (; !options_table_ends(table); table++) {
 		if ((table->argInfo & POPT_ARG_MASK) == POPT_ARG_INCLUDE_TABLE)
 			add_options(options, table->arg);
 		else
@@ -146,7 +146,7 @@ enum exit_status command_main(const struct command *command, const char *const *
 		poptGetContext(NULL, (int)line->len - 1, (const char **)line->pdata, table, 0);
 	struct error *err = parse(command, parser);
 	if (!err && wants_help)
-		help_print_command(command);
+		help_print_command(command, false);
 	enum exit_status status = err || wants_help
 					  ? message_conclude(err)
 					  : session_main(command->run, poptGetArgs(parser));

@@ -29,6 +29,11 @@ struct command {
 GPtrArray *commands_list(void);
 struct error *command_find(const char *name, const struct command **ret);
 
+static inline bool options_table_ends(const struct poptOption *row)
+{
+	return !row->longName && !row->shortName && !row->arg;
+}
+
 // Of struct poptOption: the rows of `table` and of the tables that it includes.
 GPtrArray *options_list(const struct poptOption *table);
 

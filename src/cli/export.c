@@ -5,8 +5,10 @@
 #include "cli/load.h"
 #include "cli/one_event.h"
 #include "cli/output_file.h"
+#include "cli/report_options.h"
 #include "output/firefox.h"
 #include "output/folded.h"
+#include "output/json_rows.h"
 
 static struct {
 	char *format, *output;
@@ -37,6 +39,16 @@ static struct error *export_firefox(struct session *session, struct output_file 
 				     "cannot write to %s", file->name);
 }
 
+static struct error *export_json(struct session *session, struct output_file *file)
+{
+	struct report_options options;
+	const struct profile *profile;
+	return report_load(session, REPORT_AS_DATA, &options, &profile)
+		       ?: error_wrap(json_rows_write(session->run->pool, profile, &options.query,
+						     &options.outline, file->fd),
+				     "cannot write to %s", file->name);
+}
+
 static const struct format {
 	const char *name;
 	// Loads what the format needs, and writes it.
@@ -45,6 +57,7 @@ static const struct format {
 } formats[] = {
 	{ "folded", .export = export_folded },
 	{ "firefox", .export = export_firefox },
+	{ "json", .export = export_json },
 };
 
 static struct error *choose_format(const struct format **ret)
@@ -82,6 +95,7 @@ static const struct poptOption options[] = {
 	  "FORMAT" },
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
 	  "where to write (default: standard output)", "FILE" },
+	OPTION_GROUP(row_option_table, "Rows of json:"),
 	COMMON_OPTIONS,
 	INPUT_OPTIONS,
 	FILTER_OPTIONS,

@@ -4,4 +4,5 @@
 #include "cli/command.h"
 
 void help_print_overview(void);
-void help_print_command(const struct command *command);
+// Short help fits a screen; full help explains every option.
+void help_print_command(const struct command *command, bool is_full);

@@ -36,7 +36,9 @@ int main(int argc, char **argv)
 	if (err)
 		return message_conclude(err);
 	if (wants_help) {
-		help_print_command(command);
+		pager_start("help");
+		help_print_command(command, true);
+		pager_finish();
 		return message_conclude(NULL);
 	}
 	return command_main(command, words + names_command);

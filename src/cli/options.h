@@ -6,6 +6,7 @@
 #include "symcache/symcache.h"
 
 // Rows for a subcommand's table. The options of a group that it leaves out keep their defaults.
+// Without a title, help shows a group as the subcommand's own options.
 #define OPTION_GROUP(table, title)                                                                 \
 	{                                                                                          \
 		NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, title, NULL                   \

@@ -1,17 +1,15 @@
 #include "cli/report_options.h"
 
-#include <regex.h>
-
+#include "cli/browse.h"
 #include "cli/config.h"
 #include "cli/graph_option.h"
 #include "cli/keys_option.h"
 #include "cli/load.h"
 #include "cli/pager.h"
-#include "cli/suggest.h"
+#include "cli/report_symbols.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
-#define DEFAULT_PARENTS "^sys_|^do_page_fault"
 #define DEFAULT_TIME_QUANTUM 100000000
 #define WIDEST_COLUMN 10000
 
@@ -99,7 +97,7 @@ bool report_options_need_text(void)
 {
 	return typed.callers || typed.hierarchy == YES || typed.fields || typed.separator ||
 	       typed.widths || typed.levels || typed.group == YES || typed.exclude_other ||
-	       typed.hide_unresolved || typed.symbol_filter;
+	       typed.hide_unresolved;
 }
 
 static struct error *resolve_answer(int answer, const char *setting, bool *ret)
@@ -248,6 +246,7 @@ static struct error *resolve_keys(const struct choices *choices, const char *def
 	key_list_add_all(columns, &sort);
 
 	options->query.ordered_by_keys_alone = has_own_columns || sort_key_is_measure(sort.keys[0]);
+	options->has_own_columns = typed.fields || typed.widths;
 	options->query.keys = sort;
 	key_list_add_all(&options->query.keys, &fields);
 	options->graph.omits_own_name = !typed.fields && choices->sort &&
@@ -261,18 +260,17 @@ static struct profile_request request_for(const struct choices *choices, enum re
 {
 	const struct key_list *keys = &options->query.keys;
 	bool has_graphs = options->graph.shape != GRAPH_NONE;
-	bool has_callers = choices->children || use == REPORT_IN_BROWSER;
 	bool has_lines = key_list_needs_lines(keys) ||
 			 (has_graphs && options->graph.tree.key != CALL_BY_FUNCTION);
 	struct profile_request request = {
 		.needs = key_list_needs(keys) | (typed.branches == YES ? NEEDS_BRANCHES : 0),
 		.wishes = (has_graphs ? NEEDS_SYMBOLS : 0) |
-			  (has_graphs || has_callers ? NEEDS_STACKS : 0),
+			  (has_graphs || choices->children ? NEEDS_STACKS : 0),
 		.detail = has_lines ? DETAIL_LINES : 0,
 		.time_quantum = choices->time_quantum,
 	};
 	if (use == REPORT_IN_BROWSER)
-		request.wishes |= NEEDS_SYMBOLS | NEEDS_THREADS;
+		browse_widen_request(&request);
 	if (typed.branches == UNSAID && !choices->sort && (!typed.fields || *typed.fields == '+'))
 		request.wishes |= NEEDS_DEFAULT_KEYS;
 	unsigned all = request.needs | request.wishes;
@@ -286,51 +284,6 @@ static const char *default_keys(unsigned needs)
 	return needs & NEEDS_BRANCHES ? DEFAULT_BRANCH_KEYS
 	       : needs & NEEDS_TRACES ? "trace"
 				      : DEFAULT_KEYS;
-}
-
-static struct error *compile_parents(regex_t *pattern)
-{
-	int failure = regcomp(pattern, typed.parent ?: DEFAULT_PARENTS, REG_EXTENDED | REG_NOSUB);
-	char cause[128];
-	if (!failure)
-		return NULL;
-	regerror(failure, pattern, cause, sizeof(cause));
-	return error_usage("--parent needs a regular expression, not '%s': %s", typed.parent,
-			   cause);
-}
-
-static const bool *find_parents(struct session *session, const struct profile *profile,
-				const regex_t *pattern)
-{
-	bool *is_parent = g_new(bool, profile->function_count);
-	session_own(session, is_parent, g_free);
-	for (uint32_t i = 0; i < profile->function_count; i++) {
-		const char *name = profile->functions[i].name;
-		is_parent[i] = name && regexec(pattern, name, 0, NULL, 0) == 0;
-	}
-	return is_parent;
-}
-
-static struct error *check_symbol(const struct profile *profile, const char *symbol)
-{
-	struct suggestion suggestion = { .typed = symbol };
-	const char *longer = NULL;
-	for (uint32_t i = 0; i < profile->function_count; i++)
-		if (g_strcmp0(profile->functions[i].name, symbol) == 0)
-			return NULL;
-	for (uint32_t i = 0; i < profile->function_count; i++) {
-		const char *name = profile->functions[i].name ?: "";
-		suggestion_consider(&suggestion, name);
-		if (strstr(name, symbol) && (!longer || (COMPARE(strlen(name), strlen(longer))
-								 ?: strcmp(name, longer)) < 0))
-			longer = name;
-	}
-	const char *meant = suggestion.best ?: longer;
-	return meant ? error_format("no sample has '%s' in its stack; did you mean '%s'?", symbol,
-				    meant)
-		     : error_format("no sample has '%s' in its stack; 'fastreport -g none' lists "
-				    "the symbols",
-				    symbol);
 }
 
 static bool has_stacks(const struct profile *profile)
@@ -353,7 +306,7 @@ static struct error *fit_to_profile(const struct choices *choices, const struct 
 		choices,
 		default_keys(choices->sort ? profile->needs & NEEDS_BRANCHES : profile->needs),
 		options);
-	return err || !typed.callers ? err : check_symbol(profile, typed.callers);
+	return err || !typed.callers ? err : symbol_check(profile, typed.callers);
 }
 
 struct error *report_load(struct session *session, enum report_use use,
@@ -371,14 +324,22 @@ struct error *report_load(struct session *session, enum report_use use,
 		      ?: resolve_keys(&choices,
 				      default_keys(typed.branches == YES ? NEEDS_BRANCHES : 0),
 				      options);
-	err = err ?: compile_parents(&parents);
+	err = err ?: parents_compile(typed.parent, &parents);
 	if (err)
 		return err;
 
 	struct profile_request request = request_for(&choices, use, options);
 	err = load_profile(session, NULL, &request, ret);
-	if (!err && key_list_has(&options->query.keys, sort_key_named("parent")))
-		options->query.settings.is_parent = find_parents(session, *ret, &parents);
+	if (!err && key_list_has(&options->query.keys, sort_key_named("parent"))) {
+		bool *is_parent = parents_find(*ret, &parents);
+		session_own(session, is_parent, g_free);
+		options->query.settings.is_parent = is_parent;
+	}
 	regfree(&parents);
+	if (!err && !(*ret)->entry_count)
+		warnings_add(session->run->warnings, WARNING_NOTICE, "%s",
+			     filter_is_empty(session->filters.filter)
+				     ? "the recording has no samples"
+				     : "no sample passes the filters");
 	return err ?: fit_to_profile(&choices, *ret, options);
 }

@@ -5,8 +5,8 @@
 #include "output/report.h"
 
 // What the rows are: also for other subcommands that show them.
-#define ROW_OPTIONS OPTION_GROUP(row_option_table, "Rows:")
-#define LAYOUT_OPTIONS OPTION_GROUP(layout_option_table, "Layout:")
+#define ROW_OPTIONS OPTION_GROUP(row_option_table, NULL)
+#define LAYOUT_OPTIONS OPTION_GROUP(layout_option_table, NULL)
 
 extern const struct poptOption row_option_table[], layout_option_table[];
 

@@ -50,6 +50,8 @@ struct error *session_open_recording(struct session *session, const char *path,
 	if (!err)
 		err = recording_use_files(recording, options->symbols.symfs,
 					  options->guest_modules);
+	if (!err && session->on_open)
+		session->on_open(session->on_open_context, recording);
 	timings_end_pass(session->run->timings, "open");
 	if (!err)
 		*ret = TAKE(recording);

@@ -59,11 +59,16 @@ static int append_text(const char *text, size_t size, void *buffer)
 	return 0;
 }
 
+void json_append(struct buffer *out, json_t *value, size_t flags)
+{
+	json_dump_callback(value, append_text, out, JSON_COMPACT | flags);
+	json_decref(value);
+}
+
 void json_stream_members(struct json_stream *stream, json_t *object)
 {
 	buffer_append(&stream->text, ",", stream->needs_comma);
-	json_dump_callback(object, append_text, &stream->text, JSON_COMPACT | JSON_EMBED);
-	json_decref(object);
+	json_append(&stream->text, object, JSON_EMBED);
 	stream->needs_comma = true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/buffer.h"
 #include "base/pool.h"
 
 #define NUMBER_NULL INT64_MIN
@@ -18,6 +19,8 @@ struct number_array {
 
 // Users' text, which may be any bytes, as a string.
 json_t *json_text(const char *text);
+// Appends `value` as compact text, and frees it.
+void json_append(struct buffer *out, json_t *value, size_t flags);
 
 struct json_stream;
 

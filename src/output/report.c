@@ -191,5 +191,5 @@ struct error *report_write(struct run *run, const struct profile *profile,
 					      .event_count = end - first };
 		err = write_events(run, table, fd);
 	}
-	return error_wrap(err, "cannot write the report");
+	return err;
 }

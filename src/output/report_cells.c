@@ -2,26 +2,26 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+#include "output/number_text.h"
+#include "profile/heat.h"
+
 #define SHARE_WIDTH 8
 #define COUNT_WIDTH 12
 #define LEVEL_INDENT 3
 #define LINES_PER_TASK 512
 
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
-
 static void append_repeated(struct buffer *out, char character, size_t count)
 {
-	memset(buffer_reserve(out, count), character, count);
-	out->size += count;
+	append_padding(out, character, count, 0);
 }
 
 void report_append_percent(struct buffer *out, const struct report_options *options, double percent,
 			   int width)
 {
-	bool has_colour = options->has_colour && percent > WARM_PERCENT;
-	if (has_colour)
-		buffer_append_string(out, percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
+	const char *colour = options->has_colour ? heat_colour(percent) : NULL;
+	if (colour)
+		buffer_append_string(out, colour);
 	// Most rows of a long report have next to nothing, and printf is slow at fractions.
 	if (percent < 0.00499 && width >= 5) {
 		append_repeated(out, ' ', (size_t)width - 5);
@@ -29,8 +29,8 @@ void report_append_percent(struct buffer *out, const struct report_options *opti
 	} else {
 		buffer_printf(out, "%*.2f%%", MAX(width - 1, 0), percent);
 	}
-	if (has_colour)
-		buffer_append_string(out, "\033[m");
+	if (colour)
+		buffer_append_string(out, COLOUR_OFF);
 }
 
 void report_append_count(struct buffer *out, const struct report_options *options, uint64_t count,
@@ -54,8 +54,7 @@ static size_t fit_text(struct buffer *out, size_t start, size_t most)
 		size_t more = 1, bytes = 1;
 		if (out->data[at] >= 0x80) {
 			gunichar character = g_utf8_get_char((const char *)out->data + at);
-			more = g_unichar_iszerowidth(character) ? 0
-								: 1 + g_unichar_iswide(character);
+			more = (size_t)character_columns(character);
 			bytes = (size_t)g_utf8_skip[out->data[at]];
 		}
 		if (width + more > most) {
