@@ -13,7 +13,7 @@ enum stack_end {
 	STACK_NOT_COPIED,     // The kernel could not copy the part of the stack that was needed.
 	STACK_ON_OTHER_STACK, // A signal handler ran on a stack of its own, and only that was
 			      // copied.
-	STACK_UNMAPPED,	      // An address lies in no mapping of code.
+	STACK_UNMAPPED, // An address lies in no mapping of code.
 	STACK_FILE_MISSING,
 	STACK_BUILD_ID_DIFFERS,
 	STACK_NO_UNWIND_DATA,
@@ -25,6 +25,12 @@ enum stack_end {
 static inline bool stack_end_is_incomplete(enum stack_end end)
 {
 	return end >= STACK_COPY_TOO_SMALL;
+}
+
+// The callers were there, but the sample does not hold them.
+static inline bool stack_end_lacks_copy(enum stack_end end)
+{
+	return end >= STACK_COPY_TOO_SMALL && end <= STACK_ON_OTHER_STACK;
 }
 
 // A few words, as in "stack copy too small".

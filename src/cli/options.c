@@ -12,7 +12,7 @@
 static struct {
 	char **inputs, *jobs, *split;
 	int timings, strict;
-	int no_inlines, no_demangling;
+	int no_inlines, no_demangling, stitches;
 	char *max_stack, *demangling;
 	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
 		*guest_modules;
@@ -38,6 +38,8 @@ const struct poptOption symbol_option_table[] = {
 	{ "no-inline", 0, POPT_ARG_VAL, &typed.no_inlines, 1, "leave out inlined functions", NULL },
 	{ "max-stack", 0, POPT_ARG_STRING, &typed.max_stack, 0,
 	  "most frames of a stack (" G_STRINGIFY(DEFAULT_MAX_STACK) ")", "N" },
+	{ "stitch", 0, POPT_ARG_NONE, &typed.stitches, 0, "complete cut stacks from other samples",
+	  NULL },
 	{ "demangle", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, &typed.demangling, 0,
 	  "add parameters, or drop templates", "full|short" },
 	{ "no-demangle", 0, POPT_ARG_NONE, &typed.no_demangling, 0, "keep names mangled", NULL },
@@ -159,6 +161,7 @@ struct error *shared_options_resolve(struct shared_options *ret)
 		.jobs = typed.jobs ? 0 : MIN(cpus_usable(), POOL_MOST_WORKERS),
 		.timings = typed.timings,
 		.strict = typed.strict,
+		.stitches = typed.stitches,
 		.max_stack = DEFAULT_MAX_STACK,
 	};
 	unsigned split = 0;

@@ -25,6 +25,7 @@ struct shared_options {
 	bool timings;
 	bool strict;
 	uint32_t max_stack;
+	bool stitches;
 	bool max_stack_was_given;
 	const char *guest_modules;
 	struct symcache_options symbols; // `lines` is never set: the view decides.

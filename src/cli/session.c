@@ -63,6 +63,7 @@ struct selection_options session_selection(const struct session *session)
 	return (struct selection_options){
 		.filter = session->filters.filter,
 		.unwind = { .max_stack = session->options->max_stack },
+		.stitches = session->options->stitches,
 	};
 }
 

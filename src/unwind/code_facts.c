@@ -92,6 +92,8 @@ static void infer_rule(struct site_cache *cache, const struct arch *arch, const 
 		.function_end = names->symbol_offset + names->symbol_size,
 	};
 	facts->rule = code_flow_rule(&query);
+	facts->may_start_thread = facts->rule.kind == RULE_FROM_SP && !facts->rule.fp_offset &&
+				  !site->is_return_address && code_flow_may_start_thread(&query);
 	facts->has_symbol = names->symbol_size;
 	facts->bytes_before = facts->has_symbol ? site->offset - query.function_start : 0;
 	facts->bytes_after = facts->has_symbol ? query.function_end - site->offset : 0;

@@ -17,6 +17,7 @@ struct code_facts {
 	// The function reaches this far back from the address, and this far on. 0 without a symbol.
 	uint64_t bytes_before, bytes_after;
 	bool has_symbol;
+	bool may_start_thread; // Then the rule holds only in the parent.
 };
 
 // `pc` is the address of the next instruction. NULL if no code is mapped there. The results last as

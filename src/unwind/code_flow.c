@@ -265,3 +265,16 @@ struct unwind_rule code_flow_rule(const struct code_query *query)
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	return from_start.kind == RULE_NO_CFI ? to_return : from_start;
 }
+
+static struct unwind_rule at_thread_start(const struct code_query *query G_GNUC_UNUSED,
+					  const struct path *path, const struct instruction *next)
+{
+	bool starts = next->flow == FLOW_CALL && path->registers[TRACKED_FP].is_zero &&
+		      !path->store_count;
+	return starts ? (struct unwind_rule){ .kind = RULE_OUTERMOST } : no_rule;
+}
+
+bool code_flow_may_start_thread(const struct code_query *query)
+{
+	return search(query, path_from(query->offset), at_thread_start).kind == RULE_OUTERMOST;
+}

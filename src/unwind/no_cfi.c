@@ -172,11 +172,9 @@ bool no_cfi_step(const struct walk *walk, struct position *at, enum stack_end *e
 		return false;
 	const struct code_facts *facts = code_facts_with_rule(
 		walk->cache, walk->context, walk->arch, at->pc, !at->is_interrupted);
-	if (facts->rule.kind == RULE_OUTERMOST) {
+	if (facts->rule.kind == RULE_OUTERMOST || facts->may_start_thread)
 		*end = STACK_COMPLETE;
-		return false;
-	}
 	if (facts->rule.kind == RULE_NO_CFI)
 		return step_by_frame_pointer(walk, facts, at, end);
-	return facts->rule.kind != RULE_GENERAL && checked_step(walk, facts->rule, at, end);
+	return facts->rule.kind <= RULE_FROM_FP && checked_step(walk, facts->rule, at, end);
 }

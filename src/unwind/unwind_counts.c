@@ -27,6 +27,8 @@ void unwind_counts_report(const struct unwind_counts *counts, const struct run *
 	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
 		unwound += end == STACK_RECORDED ? 0 : counts->ends[end];
 	warn_if_incomplete(counts, unwound, run->warnings);
+	warnings_count(run->warnings, WARNING_NOTICE, counts->ends[STACK_STITCHED],
+		       "cut stacks that were completed from other samples");
 	timings_count_cache(run->timings, "mapping", counts->site_lookups, counts->mapping_misses);
 	timings_count_cache(run->timings, "site", counts->site_lookups, counts->site_misses);
 	timings_count_cache(run->timings, "compiled rule", unwound, counts->general_stacks);

@@ -5,6 +5,7 @@
 #include "unwind/converted_chain.h"
 #include "unwind/leaf_caller.h"
 #include "unwind/recorded_chain.h"
+#include "unwind/stitches.h"
 
 struct unwinder {
 	struct site_cache cache;
@@ -76,6 +77,16 @@ static void complete_recorded_chain(struct unwinder *unwinder, const struct chun
 		leaf_caller_insert(&walk, &unwinder->frames);
 }
 
+static bool is_in_exec(const struct walk *walk, const struct chunk_item *item,
+		       const struct sample *sample)
+{
+	if (!cpumode_is_kernel(sample->cpumode))
+		return false;
+	// A recording that begins with an exec never learns of the old program's mappings.
+	return context_enter_exec(walk->context, item->task, sample->cpumode, walk->pc) ||
+	       (!sample->stack.size && !site_cache_is_mapped(walk->cache, walk->context, walk->pc));
+}
+
 static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
 					const struct sample *sample)
 {
@@ -88,17 +99,21 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 		return STACK_UNSUPPORTED_CPU;
 	if (!unwinder->options.max_stack)
 		return STACK_AT_LIMIT;
-	if (context_enter_exec(&context, item->task, sample->cpumode, walk.pc)) {
+	if (is_in_exec(&walk, item, sample)) {
 		frames->stack_pointers[frames->depth] = walk.copy.start;
 		frames_push(frames, walk.pc, site_cache_find(walk.cache, &context, walk.pc, false),
 			    true);
 		return STACK_IN_EXEC;
 	}
 	enum stack_end end;
-	if (!unwinder->options.general_only && walk_fast(&walk, frames, &end))
-		return end;
-	unwinder->general_stacks++;
-	return walk_general(&walk, frames);
+	if (unwinder->options.general_only || !walk_fast(&walk, frames, &end)) {
+		unwinder->general_stacks++;
+		end = walk_general(&walk, frames);
+	}
+	const struct stitches *stitches = unwinder->options.stitches;
+	bool is_stitched = stitches && stack_end_lacks_copy(end) &&
+			   stitches_complete(stitches, &sample->origin, walk.limit, frames);
+	return is_stitched ? STACK_STITCHED : end;
 }
 
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,

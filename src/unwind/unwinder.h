@@ -32,6 +32,7 @@ struct stack {
 struct unwind_options {
 	// Limits the recorded and the unwound frames separately, as perf's does.
 	uint32_t max_stack;
+	const struct stitches *stitches; // NULL leaves cut stacks cut.
 	bool general_only; // Uses no compiled rule, so that tests can compare the two walks.
 };
 

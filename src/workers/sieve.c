@@ -3,6 +3,7 @@
 #include "base/pages.h"
 #include "ingest/tracepoints.h"
 #include "workers/preview.h"
+#include "workers/stitch_pass.h"
 
 // What the filter makes of a thread name or a site. 0 until it has been asked.
 enum judgement {
@@ -27,6 +28,7 @@ struct selection {
 	const struct filter *filter;
 	struct symcache *cache;
 	struct unwind_options unwind;
+	struct stitches *stitches;
 	bool *admits_event;
 	GArray *times; // Of struct time_range; NULL for all.
 	bool tests_origin, tests_leaf, tests_stack;
@@ -108,6 +110,9 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		err = require_field(selection, FILTER_TIME, PERF_SAMPLE_TIME, "-T");
 	if (!err)
 		err = select_times(selection);
+	if (!err && options->stitches)
+		err = stitch_pass_run(recording, cache, &selection->stitches);
+	selection->unwind.stitches = selection->stitches;
 	if (!err)
 		*ret = TAKE(selection);
 	return err;
@@ -128,6 +133,7 @@ void selection_destroy(struct selection *selection)
 	for (unsigned worker = 0; worker < pool_size(selection->recording->run->pool); worker++)
 		g_clear_pointer(&selection->sieves[worker], sieve_destroy);
 	g_free(selection->sieves);
+	g_clear_pointer(&selection->stitches, stitches_destroy);
 	g_free(selection->admits_event);
 	g_clear_pointer(&selection->times, g_array_unref);
 	g_free(selection);

@@ -10,6 +10,7 @@
 struct selection_options {
 	const struct filter *filter;
 	struct unwind_options unwind;
+	bool stitches;
 };
 
 // The filter as it applies to one recording, and a sieve for each worker of the recording's pool.
