@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "ingest/jit_code.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

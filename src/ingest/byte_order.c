@@ -112,7 +112,7 @@ static void swap_next_attr(struct swapper *s, uint64_t size)
 
 static void swap_build_ids(struct swapper *s)
 {
-	while (cursor_left(&s->c) && !s->c.overrun) {
+	while (cursor_left(&s->c) >= sizeof(struct record) && !s->c.overrun) {
 		swap(s, "42");
 		uint64_t size = swap_u16(s);
 		swap_u32(s);

@@ -112,14 +112,12 @@ bool chunk_item_sample(const struct chunk_item *item, struct sample *ret)
 	if (item->record->type != PERF_RECORD_SAMPLE || !item->event ||
 	    !sample_decode(item->layout, item->record, ret))
 		return false;
+	const struct settled *settled = item->settled;
+	if (settled && sample_is_deferred(ret))
+		whole_chain_from_deferred(ret, settled->user_frames, item->chains);
 	if (G_UNLIKELY(event_has_call_branches(item->layout)))
 		whole_chain_from_branches(ret, item->chains);
-	const struct settled *settled = item->settled;
-	if (!settled)
-		return true;
-	if (sample_is_deferred(ret))
-		whole_chain_from_deferred(ret, settled->user_frames, item->chains);
-	if (!settled->is_counter)
+	if (!settled || !settled->is_counter)
 		return true;
 	ret->period = settled->period;
 	return settled->event && ret->period;

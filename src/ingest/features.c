@@ -32,7 +32,7 @@ const char *feature_string(struct cursor *c)
 
 bool feature_next_build_id(struct cursor *section, struct build_id_record *ret)
 {
-	if (!cursor_left(section))
+	if (cursor_left(section) < sizeof(struct record)) // A pipe pads it.
 		return false;
 	const struct record *entry = cursor_take(section, 1, sizeof(*entry));
 	if (entry)

@@ -35,6 +35,7 @@ struct given_event {
 	const char *name;     // Default: "cpu-clock".
 	uint64_t sample_type; // Default: CHAIN_SAMPLE_TYPE.
 	bool no_sample_id_all;
+	bool defers_chains;
 	// Any other field, as in `.attr.read_format = PERF_FORMAT_GROUP`. The default is the CPU
 	// clock, with period 1 and, where registers and stacks are sampled, perf's x86-64 choices.
 	struct perf_event_attr attr;
@@ -128,6 +129,16 @@ struct given_sample {
 #define given_sample(...) add_sample(&(struct given_sample){ __VA_ARGS__ })
 void add_sample(const struct given_sample *given);
 
+// The user frames of the samples whose chains end in GIVEN_DEFERRED and the cookie.
+#define GIVEN_DEFERRED ((uint64_t)-640)
+struct given_deferred {
+	GIVEN_ORIGIN;
+	uint64_t cookie;
+	struct words chain;
+};
+#define given_deferred(...) add_deferred(&(struct given_deferred){ __VA_ARGS__ })
+void add_deferred(const struct given_deferred *given);
+
 // Any other record. Kernel types (below 64) get their sample_id trailer.
 struct given_record {
 	GIVEN_ORIGIN;
@@ -162,6 +173,10 @@ struct given_file {
 // Returns the absolute path. The records stay, so that they can be written again or added to.
 #define write_recording(...) write_given_file(&(struct given_file){ __VA_ARGS__ })
 const char *write_given_file(const struct given_file *file);
+
+// Call first: all numbers are then written big-endian, but for RAW data, stack copies and the bytes
+// handed to given_record(), given_bytes() and given_feature().
+void given_big_endian(void);
 
 // Starts another recording.
 void forget_recording(void);

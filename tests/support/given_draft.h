@@ -17,12 +17,14 @@ struct draft_event {
 struct draft {
 	struct draft_event events[DRAFT_MAX_EVENTS];
 	int event_count;
+	bool is_big_endian;
 	GByteArray *data;
 	GByteArray *features[DRAFT_FEATURE_BITS];
 };
 
 // The current draft, which has at least one event.
 struct draft *draft_get(void);
+bool draft_is_big_endian(void);
 
 static inline void put_bytes(GByteArray *out, const void *bytes, size_t size)
 {
@@ -40,16 +42,19 @@ static inline void put_zeros(GByteArray *out, size_t size)
 
 static inline void put_u16(GByteArray *out, uint16_t value)
 {
+	value = draft_is_big_endian() ? GUINT16_TO_BE(value) : value;
 	put_bytes(out, &value, sizeof(value));
 }
 
 static inline void put_u32(GByteArray *out, uint32_t value)
 {
+	value = draft_is_big_endian() ? GUINT32_TO_BE(value) : value;
 	put_bytes(out, &value, sizeof(value));
 }
 
 static inline void put_u64(GByteArray *out, uint64_t value)
 {
+	value = draft_is_big_endian() ? GUINT64_TO_BE(value) : value;
 	put_bytes(out, &value, sizeof(value));
 }
 
@@ -75,12 +80,19 @@ static inline void put_build_id(GByteArray *out, const char *hex)
 	put_bytes(out, id, sizeof(id));
 }
 
+// One byte, and three of padding.
+static inline void put_build_id_size(GByteArray *out, const char *hex)
+{
+	put_bytes(out, (uint8_t[4]){ strlen(hex) / 2 }, 4);
+}
+
 // Returns where the record starts, for end_record() to fill in its size.
 static inline size_t begin_record(GByteArray *out, uint32_t type, uint16_t misc)
 {
-	struct perf_event_header header = { .type = type, .misc = misc };
-	put_bytes(out, &header, sizeof(header));
-	return out->len - sizeof(header);
+	put_u32(out, type);
+	put_u16(out, misc);
+	put_u16(out, 0);
+	return out->len - sizeof(struct perf_event_header);
 }
 
 static inline void end_record(GByteArray *out, size_t start)
@@ -88,5 +100,6 @@ static inline void end_record(GByteArray *out, size_t start)
 	if (out->len - start > UINT16_MAX)
 		ck_abort_msg("a record cannot hold %zu bytes", out->len - start);
 	uint16_t size = out->len - start;
+	size = draft_is_big_endian() ? GUINT16_TO_BE(size) : size;
 	memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof(size));
 }

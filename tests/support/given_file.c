@@ -1,7 +1,8 @@
 // A made-up recording's events and feature sections, and its two layouts on disk.
 #include "support/given_draft.h"
 
-#define MAGIC "PERFILE2"
+#define MAGIC 0x32454c4946524550 // "PERFILE2"
+#define DEFER_CALLCHAIN_BIT 38
 #define FILE_HEADER_SIZE 104
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
@@ -25,6 +26,23 @@ struct draft *draft_get(void)
 	return &draft;
 }
 
+void given_big_endian(void)
+{
+	ck_assert_msg(!draft.data, "the byte order comes before records");
+	draft.is_big_endian = true;
+}
+
+bool draft_is_big_endian(void)
+{
+	return draft.is_big_endian;
+}
+
+// The bit-fields of an attr.
+static uint8_t *flags_of(struct perf_event_attr *attr)
+{
+	return (uint8_t *)&attr->read_format + sizeof(attr->read_format);
+}
+
 void forget_recording(void)
 {
 	draft = (struct draft){ 0 };
@@ -39,6 +57,7 @@ int add_event(const struct given_event *given)
 	attr.sample_type = given->sample_type ?: attr.sample_type ?: CHAIN_SAMPLE_TYPE;
 	attr.sample_period = attr.sample_period ?: 1;
 	attr.sample_id_all = !given->no_sample_id_all;
+	flags_of(&attr)[DEFER_CALLCHAIN_BIT / 8] |= given->defers_chains << DEFER_CALLCHAIN_BIT % 8;
 	if (attr.type == 0 && attr.config == 0)
 		attr.type = PERF_TYPE_SOFTWARE;
 	if (attr.sample_type & PERF_SAMPLE_REGS_USER)
@@ -83,16 +102,43 @@ void given_build_id(const char *path, const char *build_id)
 	size_t start = begin_record(out, 0, cpumode | MISC_BUILD_ID_SIZE);
 	put_u32(out, UINT32_MAX); // The host.
 	put_build_id(out, build_id);
-	put_u32(out, strlen(build_id) / 2);
+	put_build_id_size(out, build_id);
 	put_padded(out, path);
 	end_record(out, start);
 }
 
+static void put_attr_flags(GByteArray *out, const uint8_t *flags)
+{
+	uint8_t bytes[8] = { 0 };
+	for (int bit = 0; bit < 64; bit++)
+		bytes[bit / 8] |= (flags[bit / 8] >> bit % 8 & 1)
+				  << (draft.is_big_endian ? 7 - bit % 8 : bit % 8);
+	put_bytes(out, bytes, sizeof(bytes));
+}
+
 static void put_attr(GByteArray *out, int event)
 {
-	size_t known = MIN(sizeof(struct perf_event_attr), ATTR_SIZE);
-	put_bytes(out, &draft.events[event].attr, known);
-	put_zeros(out, ATTR_SIZE - known);
+	struct perf_event_attr *attr = &draft.events[event].attr;
+	size_t end = out->len + ATTR_SIZE;
+	put_u32(out, attr->type);
+	put_u32(out, attr->size);
+	put_u64(out, attr->config);
+	put_u64(out, attr->sample_period);
+	put_u64(out, attr->sample_type);
+	put_u64(out, attr->read_format);
+	put_attr_flags(out, flags_of(attr));
+	put_u32(out, attr->wakeup_events);
+	put_u32(out, attr->bp_type);
+	put_u64(out, attr->config1);
+	put_u64(out, attr->config2);
+	put_u64(out, attr->branch_sample_type);
+	put_u64(out, attr->sample_regs_user);
+	put_u32(out, attr->sample_stack_user);
+	put_u32(out, attr->clockid);
+	put_u64(out, attr->sample_regs_intr);
+	put_u32(out, attr->aux_watermark);
+	put_u16(out, attr->sample_max_stack);
+	put_zeros(out, end - out->len);
 }
 
 static GByteArray *event_desc(void)
@@ -146,7 +192,8 @@ static void put_file_layout(GByteArray *out, GByteArray *const *features)
 	put_section(out, attrs_offset, attrs_size);
 	put_section(out, attrs_offset + attrs_size, draft.data->len);
 	put_section(out, 0, 0);
-	put_bytes(out, bitmap, sizeof(bitmap));
+	for (size_t i = 0; i < G_N_ELEMENTS(bitmap); i++)
+		put_u64(out, bitmap[i]);
 	for (int event = 0; event < draft.event_count; event++)
 		put_u64(out, given_event_id(event));
 	for (int event = 0; event < draft.event_count; event++) {
@@ -186,7 +233,7 @@ const char *write_given_file(const struct given_file *file)
 		features[GIVEN_EVENT_DESC] = event_desc();
 
 	g_autoptr(GByteArray) out = g_byte_array_new();
-	put_bytes(out, MAGIC, strlen(MAGIC));
+	put_u64(out, MAGIC);
 	if (file->pipe)
 		put_pipe_layout(out, features);
 	else

@@ -4,6 +4,7 @@
 
 #include "support/given_draft.h"
 
+#define RECORD_CALLCHAIN_DEFERRED 22
 #define FIRST_USER_TYPE 64
 #define RECORD_FINISHED_ROUND 68
 
@@ -80,7 +81,8 @@ static void put_pair(const struct pen *pen, uint32_t first, uint32_t second)
 
 static void put_words(const struct pen *pen, struct words words)
 {
-	put_bytes(pen->out, words.items, words.count * sizeof(uint64_t));
+	for (size_t i = 0; i < words.count; i++)
+		put_u64(pen->out, words.items[i]);
 }
 
 static void put_thread_and_time(const struct pen *pen)
@@ -116,7 +118,7 @@ static uint16_t cpumode(bool kernel)
 static void put_file_identity(const struct pen *pen, const struct given_mmap *given)
 {
 	if (given->build_id) {
-		put_u32(pen->out, strlen(given->build_id) / 2);
+		put_build_id_size(pen->out, given->build_id);
 		put_build_id(pen->out, given->build_id);
 	} else {
 		put_pair(pen, 0, 0); // The device.
@@ -247,7 +249,7 @@ static void put_user_stack(const struct pen *pen, struct words stack)
 	size_t valid = stack.count * sizeof(uint64_t);
 	g_assert(valid <= pen->attr->sample_stack_user);
 	put_u64(pen->out, pen->attr->sample_stack_user);
-	put_words(pen, stack);
+	put_bytes(pen->out, stack.items, valid);
 	put_zeros(pen->out, pen->attr->sample_stack_user - valid);
 	put_u64(pen->out, valid);
 }
@@ -284,6 +286,14 @@ void add_sample(const struct given_sample *given)
 	for (size_t i = 0; i < G_N_ELEMENTS(last_fields); i++)
 		put_field(&pen, last_fields[i], 0);
 	end_record(pen.out, pen.start);
+}
+
+void add_deferred(const struct given_deferred *given)
+{
+	struct pen pen = BEGIN(given, RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER);
+	put_words(&pen, WORDS(given->cookie, given->chain.count));
+	put_words(&pen, given->chain);
+	end_with_trailer(&pen);
 }
 
 void add_record(const struct given_record *given)
