@@ -1,0 +1,311 @@
+// `inject`: what its output keeps, what it drops, and that it never costs the user a file.
+#include <sys/stat.h>
+
+#include "support/given.h"
+#include "support/sampled.h"
+
+#define CONVERT "fastreport inject --convert-callchain"
+#define EVERYTHING "script --ns -F +pid,+srcline,+dsoff --show-task-events --show-mmap-events"
+
+static bool file_holds(const char *path, const void *bytes, size_t count)
+{
+	size_t size;
+	const char *contents = read_file(path, &size);
+	return memmem(contents, size, bytes, count);
+}
+
+static void assert_same_views(const char *views, const char *in, const char *out)
+{
+	assert_same_text(shell_ok("fastreport %s --strict -i %s", views, out),
+			 shell_ok("fastreport %s -i %s", views, in));
+}
+
+static void record_programs(void)
+{
+	static const char *const names[] = { "callback", "signals", "deep" };
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		record_with_sampler(.argv = STRINGS(compile(.source = format("%s.c", names[i]),
+							    .output = names[i])),
+				    .output = format("%s.data", names[i]));
+}
+
+static const char *recording_of(const char *program)
+{
+	return format("%s/%s.data", shared_fixture("inject-recordings", record_programs), program);
+}
+
+static const struct {
+	const char *program, *command;
+} conversions[] = {
+	{ "callback", CONVERT " -i %s -o out" },
+	{ "signals", CONVERT " -i %s -o out -b" },
+	{ "deep", CONVERT " -i %s -o out -z" },
+	{ "deep", CONVERT " -i %s -b > out" },
+	{ "signals", "fastreport inject -z -i %s | " CONVERT " -i - -o out" },
+	{ "callback", CONVERT " -i %s | " CONVERT " -z -i - -o - | cat > out" },
+};
+
+TEST_EACH(our_views_of_input_and_output_are_the_same, conversions)
+{
+	const char *in = recording_of(conversions[_i].program);
+	shell_ok(conversions[_i].command, in);
+	assert_contains(fastreport_ok("script", "-i", "out"), " main+");
+	assert_same_views(EVERYTHING, in, "out");
+	assert_same_views("script --max-stack 3", in, "out");
+	assert_same_views("report --stdio -g graph,0,caller,address", in, "out");
+}
+
+TEST(an_incomplete_stack_stays_known_as_such)
+{
+	struct outcome before = fastreport("script", "-i", recording_of("deep"));
+	assert_contains(before.err, "stack copy too small");
+	shell_ok(CONVERT " -i %s -o perf.data", recording_of("deep"));
+	assert_same_text(fastreport("script").err, before.err);
+}
+
+TEST(stacks_are_kept_whole_unless_a_limit_is_given)
+{
+	const char *source = "#include <time.h>\n"
+			     "int down(int n) { while (!n && clock() < 20000); return n ? down(n - 1) : 0; }\n"
+			     "int main(void) { return down(200); }\n";
+	record_with_sampler(.argv = STRINGS(compile(.text = source, .flags = "-O0")),
+			    .stack_size = 16384);
+	shell_ok(CONVERT " -o whole && " CONVERT " -o cut --max-stack 100");
+	assert_contains(fastreport_ok("script", "-i", "whole", "--max-stack", "300"), " main+");
+	assert_same_views("script", "perf.data", "whole");
+	assert_same_text(fastreport_ok("script", "-i", "cut"),
+			 fastreport_ok("script", "--max-stack", "100"));
+}
+
+TEST(the_output_is_the_same_for_any_jobs)
+{
+	const char *command = format(CONVERT " -z -b -i %s", recording_of("deep"));
+	shell_ok("%s --jobs 1 -o a && %s --jobs 5 --split cpu -o b && cmp a b", command, command);
+	shell_ok("%s --jobs 1 > a && %s --jobs 5 > b && cmp a b", command, command);
+}
+
+TEST(a_secret_on_the_stack_is_nowhere_in_the_output)
+{
+	const char *source = "#include <string.h>\n#include <time.h>\n"
+			     "int main(int argc, char **argv) {\n"
+			     "  char secret[32]; strcpy(secret, \"correct-horse\");\n"
+			     "  while (clock() < 20000); }\n";
+	record_with_sampler(.argv = STRINGS(compile(.text = source, .flags = "-O0")));
+	ck_assert(file_holds("perf.data", "correct-horse", 13));
+	shell_ok(CONVERT " -o file && " CONVERT " > pipe");
+	ck_assert(!file_holds("file", "correct-horse", 13));
+	ck_assert(!file_holds("pipe", "correct-horse", 13));
+}
+
+TEST(no_stack_copy_slips_through_in_an_odd_sample)
+{
+	const uint64_t secret = 0x5ec2e75ec2e7;
+	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_STACK_USER);
+	given_event(.sample_type = DWARF_SAMPLE_TYPE);
+	given_sample(.time = 1, .ip = 0x10, .stack = WORDS(secret));
+	given_sample(.time = 2, .event = 1, .ip = 0x20, .misc = PERF_RECORD_MISC_GUEST_USER,
+		     .sp = secret, .stack = WORDS(secret));
+	const uint64_t of_unknown_event[] = { 77, secret };
+	given_record(.type = PERF_RECORD_SAMPLE, .body = of_unknown_event, .size = 16);
+	write_recording();
+	assert_contains(shell(CONVERT " -o out").err, "as their event is unknown: 1");
+	ck_assert(!file_holds("out", &secret, sizeof(secret)));
+	assert_same_views("script -G", "perf.data", "out");
+}
+
+TEST(all_other_fields_records_and_features_are_kept)
+{
+	const uint64_t around = PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |
+				PERF_SAMPLE_WEIGHT;
+	given_event(.name = "dwarf", .sample_type = DWARF_SAMPLE_TYPE | around);
+	given_event(.name = "plain", .sample_type = CHAIN_SAMPLE_TYPE | around | PERF_SAMPLE_REGS_USER);
+	for (int event = 0; event < 2; event++)
+		given_sample(.time = 1, .event = event, .kernel = true, .ip = 0x10, .addr = 0xadd,
+			     .raw = event ? "other raw..." : "the raw data", .raw_size = 12,
+			     .branches = WORDS(1, 0x1, 0x2, 0), .weight = 42, .sp = 0x7000,
+			     .stack = WORDS(1, 2));
+	given_record(.type = 200, .body = "a later type", .size = 8);
+	given_feature(99, "a later feature", 16);
+	given_string_feature(GIVEN_HOSTNAME, "far-away");
+	write_recording();
+	shell_ok(CONVERT " -o out");
+	assert_same_views("script -F +addr,+weight,+brstack", "perf.data", "out");
+	assert_same_views("script -F uregs --event plain", "perf.data", "out");
+	const char *const *kept = STRINGS("the raw data", "a later ", "a later feature", "far-away");
+	for (; *kept; kept++)
+		ck_assert_msg(file_holds("out", *kept, strlen(*kept)), "%s was lost", *kept);
+	const char *header = fastreport_ok("script", "-i", "out", "--header-only");
+	assert_lacks(header, "STACK_USER");
+	assert_matches(header, "name = dwarf, (?!.*regs_user)");
+	assert_matches(header, "name = plain, .*REGS_USER");
+}
+
+static void given_group_reads(void)
+{
+	for (int i = 0; i < 2; i++)
+		given_event(.name = format("counter%d", i),
+			    .sample_type = DWARF_SAMPLE_TYPE | PERF_SAMPLE_READ,
+			    .attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID);
+	// The first counter stands still.
+	for (uint64_t i = 1; i < 4; i++)
+		given_sample(.time = i, .ip = 0x10 * i, .sp = 0x7000, .stack = WORDS(1),
+			     .read = WORDS(2, 5, given_event_id(0), i * i, given_event_id(1)));
+	write_recording();
+}
+
+TEST(a_record_with_several_counters_is_written_once)
+{
+	given_group_reads();
+	shell_ok(CONVERT " -o out");
+	assert_same_views("script", "perf.data", "out");
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("script", "-i", "out"), "counter"), 4);
+	assert_contains(shell(CONVERT " --pid 1 -o other").err, "running totals");
+}
+
+static void given_samples(uint64_t count)
+{
+	given_event(.sample_type = DWARF_SAMPLE_TYPE);
+	given_mmap(.start = 0x1000, .size = 0x1000, .path = "/gone.so");
+	for (uint64_t i = 1; i <= count; i++)
+		given_sample(.time = i, .tid = 100 + (int32_t)i % 2, .ip = 0x1000 + i, .sp = 0x7000,
+			     .stack = WORDS(1, 2));
+	write_recording();
+}
+
+TEST(filters_leave_samples_out)
+{
+	given_samples(10);
+	shell_ok(CONVERT " --tid 101 -o odd && " CONVERT " --tid 5 -o none");
+	assert_same_text(fastreport_ok("script", "-i", "odd"), fastreport_ok("script", "--tid", "101"));
+	ck_assert_str_eq(fastreport_ok("script", "--strict", "-i", "none"), "");
+	ck_assert_int_eq(shell(CONVERT " --hide x -o out").status, 2);
+}
+
+TEST(missing_binaries_are_counted_as_stacks_cut_for_good)
+{
+	given_samples(7);
+	assert_matches(shell(CONVERT " -o out").err, "binaries are missing.*cut for good: 7$");
+}
+
+static const char *const damages[] = {
+	"truncate -s $(($(stat -c %s perf.data) / 2)) perf.data",
+	"truncate -s -40 perf.data",
+	"head -c 8 /dev/zero | dd of=perf.data bs=1 seek=48 conv=notrunc",
+	"yes | head -c 900 | dd of=perf.data bs=1 seek=3001 conv=notrunc; true",
+};
+
+TEST_EACH(a_damaged_recording_gives_a_sound_one, damages)
+{
+	given_samples(300);
+	shell_ok("%s", damages[_i]);
+	ck_assert_int_eq(fastreport("script", "--strict").status, 1);
+	shell_ok(CONVERT " -o out");
+	assert_contains(fastreport_ok("script", "-i", "out"), "/gone.so");
+	assert_same_views("script", "perf.data", "out");
+}
+
+static const char *const onto_the_input[] = {
+	"-o perf.data", "-o ./link", "-o hard", "-i - -o perf.data < perf.data", ">> perf.data",
+};
+
+TEST_EACH(the_input_is_never_the_output, onto_the_input)
+{
+	given_samples(3);
+	shell_ok("cp perf.data copy && ln -s perf.data link && ln perf.data hard");
+	struct outcome outcome = shell(CONVERT " %s", onto_the_input[_i]);
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "choose another name");
+	shell_ok("cmp perf.data copy");
+}
+
+static void assert_only_the_old_output_is_left(void)
+{
+	ck_assert_str_eq(shell_ok("ls -A folder; cat folder/out"), "out\nold");
+}
+
+TEST(a_full_disk_leaves_the_old_output)
+{
+	given_samples(300);
+	write_text("folder/out", "old");
+	struct outcome outcome = shell("ulimit -f 4; " CONVERT " -o folder/out");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "cannot write to folder/out");
+	assert_only_the_old_output_is_left();
+}
+
+TEST(a_signal_leaves_the_old_output)
+{
+	given_samples(3);
+	write_recording(.pipe = true);
+	write_text("folder/out", "old");
+	const char *status = shell_ok("mkfifo fifo; " CONVERT " -i fifo -o folder/out & "
+				      "exec 3> fifo; cat perf.data >&3; "
+				      "until [ -s folder/.fastreport-* ]; do sleep 0.01; done; "
+				      "kill $!; wait $!; echo $?");
+	ck_assert_str_eq(status, "143\n");
+	assert_only_the_old_output_is_left();
+}
+
+TEST(the_output_is_no_more_readable_than_the_input)
+{
+	given_samples(3);
+	const char *modes = shell_ok("umask 022; for mode in 600 640 666; do chmod $mode perf.data; " CONVERT
+				     " -o $mode; done; cat perf.data | " CONVERT " -i - -o piped; "
+				     "stat -c %%a 600 640 666 piped");
+	ck_assert_str_eq(modes, "600\n640\n644\n600\n");
+}
+
+TEST(build_ids_are_added_for_sampled_binaries_only)
+{
+	const char *hit = compile(.text = "int main(void) {}", .output = "hit");
+	const char *idle = compile(.text = "int main(void) { return 1; }", .output = "idle");
+	given_mmap(.start = 0x10000, .size = 0x2000, .path = hit, .v1 = true);
+	given_mmap(.start = 0x20000, .size = 0x2000, .path = idle, .v1 = true);
+	given_sample(.time = 1, .chain = WORDS(PERF_CONTEXT_USER, 0x5, 0x11010));
+	write_recording();
+	const char *line = format("%s %s\n", build_id_of(hit), hit);
+	ck_assert_str_eq(shell_ok("fastreport inject -b -o out && fastreport buildid-list -i out"), line);
+	ck_assert_str_eq(shell_ok("fastreport inject -b | fastreport buildid-list -i -"), line);
+}
+
+static const struct {
+	const char *record, *inject;
+} rounds[] = {
+	{ "", "-o out" },
+	{ "-z", "-b -z -o out" },
+	{ "--threads", "-o out" },
+	{ "", "-b -z > out" },
+};
+
+// The page offsets of each sample's frames, which every perf prints alike.
+static const char *frames_by(const char *program, const char *recording)
+{
+	return squeeze(shell_ok("%s script -i %s --no-inline -F time,ip,dso | "
+				"sed -E 's/^\\t *[0-9a-f]*([0-9a-f]{3}) /\\1 /'",
+				program, recording));
+}
+
+static const char *report_by(const char *perf, const char *recording)
+{
+	return squeeze(run_ok(perf, "report", "-i", recording, "--stdio", "--no-children", "--no-inline",
+			      "-q", "--percent-limit=1", "-S", "spin", "--max-stack", "3"));
+}
+
+TEST_LOOP(perf_reads_the_output_and_finds_our_stacks, UNLESS_SANITIZED(G_N_ELEMENTS(rounds) * perf_count()))
+{
+	const char *perf = require_perf(_i / (int)G_N_ELEMENTS(rounds));
+	size_t round = _i % G_N_ELEMENTS(rounds);
+	compile(.text = "#include <time.h>\n"
+			"void spin(void) { for (volatile int i = 0; i < 1000000; i++); }\n"
+			"void work(void) { spin(); }\n"
+			"int main(void) { while (clock() < 40000) work(); }\n",
+		.flags = "-O0 -g -fomit-frame-pointer");
+	perf_record(perf, "in", "-e", "cpu-clock:u", "--call-graph", "dwarf",
+		    *rounds[round].record ? rounds[round].record : "-q", "./program");
+	shell_ok(CONVERT " -i in %s", rounds[round].inject);
+	assert_same_views(EVERYTHING, "in", "out");
+	assert_same_text(frames_by(perf, "out"), frames_by("fastreport", "in"));
+	const char *report = report_by(perf, "out");
+	assert_contains(report, "spin\nwork\nmain");
+	assert_same_text(report, report_by(perf, "in"));
+}
