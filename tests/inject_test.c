@@ -65,9 +65,10 @@ TEST(an_incomplete_stack_stays_known_as_such)
 
 TEST(stacks_are_kept_whole_unless_a_limit_is_given)
 {
-	const char *source = "#include <time.h>\n"
-			     "int down(int n) { while (!n && clock() < 20000); return n ? down(n - 1) : 0; }\n"
-			     "int main(void) { return down(200); }\n";
+	const char *source =
+		"#include <time.h>\n"
+		"int down(int n) { while (!n && clock() < 20000); return n ? down(n - 1) : 0; }\n"
+		"int main(void) { return down(200); }\n";
 	record_with_sampler(.argv = STRINGS(compile(.text = source, .flags = "-O0")),
 			    .stack_size = 16384);
 	shell_ok(CONVERT " -o whole && " CONVERT " -o cut --max-stack 100");
@@ -115,10 +116,11 @@ TEST(no_stack_copy_slips_through_in_an_odd_sample)
 
 TEST(all_other_fields_records_and_features_are_kept)
 {
-	const uint64_t around = PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |
-				PERF_SAMPLE_WEIGHT;
+	const uint64_t around =
+		PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT;
 	given_event(.name = "dwarf", .sample_type = DWARF_SAMPLE_TYPE | around);
-	given_event(.name = "plain", .sample_type = CHAIN_SAMPLE_TYPE | around | PERF_SAMPLE_REGS_USER);
+	given_event(.name = "plain",
+		    .sample_type = CHAIN_SAMPLE_TYPE | around | PERF_SAMPLE_REGS_USER);
 	for (int event = 0; event < 2; event++)
 		given_sample(.time = 1, .event = event, .kernel = true, .ip = 0x10, .addr = 0xadd,
 			     .raw = event ? "other raw..." : "the raw data", .raw_size = 12,
@@ -131,7 +133,8 @@ TEST(all_other_fields_records_and_features_are_kept)
 	shell_ok(CONVERT " -o out");
 	assert_same_views("script -F +addr,+weight,+brstack", "perf.data", "out");
 	assert_same_views("script -F uregs --event plain", "perf.data", "out");
-	const char *const *kept = STRINGS("the raw data", "a later ", "a later feature", "far-away");
+	const char *const *kept =
+		STRINGS("the raw data", "a later ", "a later feature", "far-away");
 	for (; *kept; kept++)
 		ck_assert_msg(file_holds("out", *kept, strlen(*kept)), "%s was lost", *kept);
 	const char *header = fastreport_ok("script", "-i", "out", "--header-only");
@@ -176,7 +179,8 @@ TEST(filters_leave_samples_out)
 {
 	given_samples(10);
 	shell_ok(CONVERT " --tid 101 -o odd && " CONVERT " --tid 5 -o none");
-	assert_same_text(fastreport_ok("script", "-i", "odd"), fastreport_ok("script", "--tid", "101"));
+	assert_same_text(fastreport_ok("script", "-i", "odd"),
+			 fastreport_ok("script", "--tid", "101"));
 	ck_assert_str_eq(fastreport_ok("script", "--strict", "-i", "none"), "");
 	ck_assert_int_eq(shell(CONVERT " --hide x -o out").status, 2);
 }
@@ -249,9 +253,10 @@ TEST(a_signal_leaves_the_old_output)
 TEST(the_output_is_no_more_readable_than_the_input)
 {
 	given_samples(3);
-	const char *modes = shell_ok("umask 022; for mode in 600 640 666; do chmod $mode perf.data; " CONVERT
-				     " -o $mode; done; cat perf.data | " CONVERT " -i - -o piped; "
-				     "stat -c %%a 600 640 666 piped");
+	const char *modes =
+		shell_ok("umask 022; for mode in 600 640 666; do chmod $mode perf.data; " CONVERT
+			 " -o $mode; done; cat perf.data | " CONVERT " -i - -o piped; "
+			 "stat -c %%a 600 640 666 piped");
 	ck_assert_str_eq(modes, "600\n640\n644\n600\n");
 }
 
@@ -264,7 +269,8 @@ TEST(build_ids_are_added_for_sampled_binaries_only)
 	given_sample(.time = 1, .chain = WORDS(PERF_CONTEXT_USER, 0x5, 0x11010));
 	write_recording();
 	const char *line = format("%s %s\n", build_id_of(hit), hit);
-	ck_assert_str_eq(shell_ok("fastreport inject -b -o out && fastreport buildid-list -i out"), line);
+	ck_assert_str_eq(shell_ok("fastreport inject -b -o out && fastreport buildid-list -i out"),
+			 line);
 	ck_assert_str_eq(shell_ok("fastreport inject -b | fastreport buildid-list -i -"), line);
 }
 
@@ -280,18 +286,20 @@ static const struct {
 // The page offsets of each sample's frames, which every perf prints alike.
 static const char *frames_by(const char *program, const char *recording)
 {
-	return squeeze(shell_ok("%s script -i %s --no-inline -F time,ip,dso | "
-				"sed -E 's/^\\t *[0-9a-f]*([0-9a-f]{3}) /\\1 /'",
+	return squeeze(shell_ok("%s script -i %s --no-inline -F time,ip,sym,dso | "
+				"sed -E 's/^\\t *[0-9a-f]*([0-9a-f]{3}) .* [(]/\\1 (/'",
 				program, recording));
 }
 
 static const char *report_by(const char *perf, const char *recording)
 {
-	return squeeze(run_ok(perf, "report", "-i", recording, "--stdio", "--no-children", "--no-inline",
-			      "-q", "--percent-limit=1", "-S", "spin", "--max-stack", "3"));
+	return squeeze(run_ok(perf, "report", "-i", recording, "--stdio", "--no-children",
+			      "--no-inline", "-q", "--percent-limit=1", "-S", "spin", "--max-stack",
+			      "3"));
 }
 
-TEST_LOOP(perf_reads_the_output_and_finds_our_stacks, UNLESS_SANITIZED(G_N_ELEMENTS(rounds) * perf_count()))
+TEST_LOOP(perf_reads_the_output_and_finds_our_stacks,
+	  UNLESS_SANITIZED(G_N_ELEMENTS(rounds) * perf_count()))
 {
 	const char *perf = require_perf(_i / (int)G_N_ELEMENTS(rounds));
 	size_t round = _i % G_N_ELEMENTS(rounds);

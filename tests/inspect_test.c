@@ -5,7 +5,10 @@
 #define ID_A "aa00000000000000000000000000000000000001"
 #define ID_B "bb00000000000000000000000000000000000002"
 
-enum { CMDLINE = 11, CPU_TOPOLOGY = 13 };
+enum {
+	CMDLINE = 11,
+	CPU_TOPOLOGY = 13
+};
 
 static void given_two_events(void)
 {
@@ -25,7 +28,8 @@ TEST_LOOP(the_header_comes_before_the_report_or_alone, 2)
 	write_recording(.pipe = _i);
 	const char *header = shell_ok("cat perf.data | fastreport report -i - --header-only");
 	assert_contains(header, "# hostname : far\\x1baway\n");
-	assert_matches(header, "^# event : name = second, , id = \\{ 1001 \\}, type = 1 .*CALLCHAIN");
+	assert_matches(header,
+		       "^# event : name = second, , id = \\{ 1001 \\}, type = 1 .*CALLCHAIN");
 	assert_lacks(header, "Overhead");
 	const char *report = shell_ok("cat perf.data | fastreport report -i - --header");
 	ck_assert(g_str_has_prefix(report, header));
@@ -63,10 +67,14 @@ TEST(the_dump_shows_bytes_and_fields)
 	given_record(.type = 200, .body = "\033[2J abc", .size = 8);
 	write_recording();
 	const char *dump = fastreport_ok("report", "-D");
-	assert_matches(dump, "^3 2 0x\\w+ \\[0x\\w+\\]: PERF_RECORD_SAMPLE\\(IP, 0x2\\): 100/100: 0x1010 ");
+	assert_matches(
+		dump,
+		"^3 2 0x\\w+ \\[0x\\w+\\]: PERF_RECORD_SAMPLE\\(IP, 0x2\\): 100/100: 0x1010 ");
 	assert_contains(dump, "nr:3\n.....  0: fffffffffffffe00\n.....  1: 0000000000001010\n");
 	assert_contains(dump, " ... thread: app:100\n");
-	assert_contains(dump, ".  0000:  c8 00 00 00 00 00 10 00 1b 5b 32 4a 20 61 62 63  .........[2J abc\n");
+	assert_contains(
+		dump,
+		".  0000:  c8 00 00 00 00 00 10 00 1b 5b 32 4a 20 61 62 63  .........[2J abc\n");
 }
 
 TEST(build_ids_are_listed_as_recorded_or_as_hit)
@@ -79,7 +87,8 @@ TEST(build_ids_are_listed_as_recorded_or_as_hit)
 	given_sample(.time = 1, .chain = WORDS(PERF_CONTEXT_USER, 0x3010, 0x1010));
 	write_recording();
 	ck_assert_str_eq(fastreport_ok("buildid-list"), ID_B " /b.so\n" ID_A " /a.so\n");
-	ck_assert_str_eq(fastreport_ok("buildid-list", "-H"), format(ID_A " /a.so\n%40s /bin/sh\n", ""));
+	ck_assert_str_eq(fastreport_ok("buildid-list", "-H"),
+			 format(ID_A " /a.so\n%40s /bin/sh\n", ""));
 }
 
 static const char *lines_of(const char *program, const char *arguments, const char *pattern)
@@ -92,7 +101,9 @@ TEST_LOOP(all_of_them_agree_with_perf, UNLESS_SANITIZED(perf_count()))
 	static const struct {
 		const char *arguments, *pattern;
 	} cases[] = {
-		{ "report --header-only -I", "^# (capt|data|feat|host|os |perf|arch|nrc|cpu[di]|total|cmd|sib|CPU [0-9]|node| L[0-9]|time|sample|clock|ref)" },
+		{ "report --header-only -I",
+		  "^# (capt|data|feat|host|os |perf|arch|nrc|cpu[di]|total|cmd|sib|CPU [0-9]|node| "
+		  "L[0-9]|time|sample|clock|ref)" },
 		{ "script --header-only", "^# (captured|hostname|group)" },
 		{ "report --stats", "(TOTAL|MMAP2|COMM|SAMPLE|FINISHED_ROUND) events" },
 		{ "report -D", "PERF_RECORD_(SAMPLE|COMM|MMAP2|EXIT)|^[.]  00[0-9]0:" },
@@ -102,7 +113,8 @@ TEST_LOOP(all_of_them_agree_with_perf, UNLESS_SANITIZED(perf_count()))
 	};
 	const char *perf = require_perf(_i);
 	compile(.source = "callback.c");
-	perf_record(perf, "perf.data", "-e", "{cpu-clock:u,task-clock:u}", "-k", "mono", "./program", "20");
+	perf_record(perf, "perf.data", "-e", "{cpu-clock:u,task-clock:u}", "-k", "mono",
+		    "./program", "20");
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 		assert_same_text(lines_of("fastreport", cases[i].arguments, cases[i].pattern),
 				 lines_of(perf, cases[i].arguments, cases[i].pattern));

@@ -26,11 +26,13 @@ static const struct {
 		"            1010 [unknown] (/gone.so)\n   " },
 	{ "-F pid,tid,time --ns", "    100/100         7.123456789: \n" },
 	{ "-F -comm,-ip,-period -F -cpu,+misc", "    100 U         7.123456: cpu-clock: \n" },
-	{ "-F +pid -F ip,dsoff", "\n\t            1010 (/gone.so+0x3010)\n\t            9000 ([unknown])\n" },
+	{ "-F +pid -F ip,dsoff",
+	  "\n\t            1010 (/gone.so+0x3010)\n\t            9000 ([unknown])\n" },
 	{ "-F ip,srcline", "\n\t            1010\n  gone.so[3010]\n\t            9000\n\n" },
 	{ "-F ip --max-stack 1", "\n\t            1010\n\n" },
 	{ "-F sw:period -F hw:comm", "        25 \n         1 \n" },
-	{ "-F ' time , period,' --reltime", "    0.000000:         25 \n    0.876543:          1 \n" },
+	{ "-F ' time , period,' --reltime",
+	  "    0.000000:         25 \n    0.876543:          1 \n" },
 };
 
 TEST_EACH(fields_are_laid_out_as_perfs, layouts)
@@ -68,16 +70,18 @@ TEST(other_records_come_between_the_samples)
 	given_sample(.time = 3 * SECOND, .ip = 0x1010);
 	given_comm(.time = SECOND, .name = "app", .exec = true);
 	given_lost(.time = 4 * SECOND, .count = 9);
-	given_mmap(.time = 2 * SECOND, .start = 0x1000, .size = 0x2000, .path = "/a.so", .v1 = true);
+	given_mmap(.time = 2 * SECOND, .start = 0x1000, .size = 0x2000, .path = "/a.so",
+		   .v1 = true);
 	given_exit(.time = 5 * SECOND, .ppid = 1, .ptid = 1);
 	write_recording();
-	assert_same_text(squeeze(fastreport_ok("script", "-F", "comm,time", "--show-task-events",
-					       "--show-mmap-events", "--show-lost-events")),
-			 squeeze("app 1.000000: PERF_RECORD_COMM exec: app:100/100\n"
-				 "app 2.000000: PERF_RECORD_MMAP 100/100: [0x1000(0x2000) @ 0]: x /a.so\n"
-				 "app 3.000000:\n"
-				 "app 4.000000: PERF_RECORD_LOST lost 9\n"
-				 "app 5.000000: PERF_RECORD_EXIT(100:100):(1:1)\n"));
+	assert_same_text(
+		squeeze(fastreport_ok("script", "-F", "comm,time", "--show-task-events",
+				      "--show-mmap-events", "--show-lost-events")),
+		squeeze("app 1.000000: PERF_RECORD_COMM exec: app:100/100\n"
+			"app 2.000000: PERF_RECORD_MMAP 100/100: [0x1000(0x2000) @ 0]: x /a.so\n"
+			"app 3.000000:\n"
+			"app 4.000000: PERF_RECORD_LOST lost 9\n"
+			"app 5.000000: PERF_RECORD_EXIT(100:100):(1:1)\n"));
 }
 
 // Enough for many chunks, and long enough for the seconds to outgrow their column.
@@ -89,7 +93,8 @@ static void given_many_samples_out_of_order(void)
 	for (uint64_t round = 0; round < MANY; round += 500) {
 		for (uint32_t cpu = 0; cpu < 2; cpu++)
 			for (uint64_t i = round + cpu; i < round + 500; i += 2)
-				given_sample(.time = SECOND + i * STEP, .cpu = cpu, .ip = 0x1000 + i);
+				given_sample(.time = SECOND + i * STEP, .cpu = cpu,
+					     .ip = 0x1000 + i);
 		given_round();
 	}
 	write_recording();
@@ -146,8 +151,10 @@ TEST(a_counter_that_was_read_is_a_sample_with_the_leaders_stack)
 		    .attr.read_format = group);
 	given_event(.name = "b", .sample_type = CHAIN_SAMPLE_TYPE | PERF_SAMPLE_READ,
 		    .attr.read_format = group);
-	given_sample(.time = 1, .ip = 0x10, .read = WORDS(2, 5, given_event_id(0), 7, given_event_id(1)));
-	given_sample(.time = 2, .ip = 0x20, .read = WORDS(2, 5, given_event_id(0), 10, given_event_id(1)));
+	given_sample(.time = 1, .ip = 0x10,
+		     .read = WORDS(2, 5, given_event_id(0), 7, given_event_id(1)));
+	given_sample(.time = 2, .ip = 0x20,
+		     .read = WORDS(2, 5, given_event_id(0), 10, given_event_id(1)));
 	write_recording();
 	assert_same_text(squeeze(fastreport_ok("script", "-F", "period,event,ip")),
 			 squeeze("5 a:\n10\n7 b:\n10\n3 b:\n20\n"));
@@ -162,8 +169,9 @@ TEST(branches_registers_and_weights_are_shown_on_request)
 	given_sample(.ip = 0x10, .weight = 42, .regs = WORDS(0xa, 0xb),
 		     .branches = WORDS(2, 0x1, 0x2, 1 | 9 << 4 | 4 << 20, 0x3, 0x4, 2));
 	write_recording();
-	assert_same_text(squeeze(fastreport_ok("script", "-F", "weight,uregs,brstack")),
-			 squeeze("42 ABI:2 AX:0xa SP:0xb 0x1/0x2/M/-/-/9/CALL/- 0x3/0x4/P/-/-/0//-"));
+	assert_same_text(
+		squeeze(fastreport_ok("script", "-F", "weight,uregs,brstack")),
+		squeeze("42 ABI:2 AX:0xa SP:0xb 0x1/0x2/M/-/-/9/CALL/- 0x3/0x4/P/-/-/0//-"));
 }
 
 // The call is the last instruction of `inner`, so its return address is not in it.
@@ -246,7 +254,7 @@ static const char *const shared_options[] = {
 	"-F sw:time,uregs",
 	"-F time,iregs",
 	"-F tid,time --show-task-events --show-mmap-events --show-switch-events --show-lost-events",
-	"-F time,ip,sym -G --dsos program --comms program -C 0-1023 --time 1,",
+	"-F time,ip,sym -G --dsos program --comms program -C 0-$(($(nproc --all) - 1)) --time 1,",
 };
 
 static const char spinning_program[] =
@@ -258,7 +266,8 @@ static const char spinning_program[] =
 // perf 6.1 has narrower columns, and file offsets where 7.2 has addresses.
 static const char *comparable(const char *text)
 {
-	g_autoptr(GRegex) page = g_regex_new("^(\t *)[0-9a-f]+([0-9a-f]{3} )", G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GRegex) page =
+		g_regex_new("^(\t *)[0-9a-f]+([0-9a-f]{3} )", G_REGEX_MULTILINE, 0, NULL);
 	return squeeze(keep(g_regex_replace(page, text, -1, 0, "\\1\\2", 0, NULL)));
 }
 
@@ -269,7 +278,8 @@ TEST_LOOP(the_options_that_perf_has_give_its_text, UNLESS_SANITIZED(perf_count()
 	perf_record(perf, "perf.data", "-e", "cpu-clock:u", "-g", "-d", "--sample-cpu",
 		    "--switch-events", "--user-regs=sp", "-Isp", "./program");
 	for (size_t i = 0; i < G_N_ELEMENTS(shared_options); i++) {
-		const char *script = format("script --no-inline --no-demangle %s", shared_options[i]);
+		const char *script =
+			format("script --no-inline --no-demangle %s", shared_options[i]);
 		const char *expected = comparable(shell_ok("%s %s", perf, script));
 		ck_assert_msg(strlen(expected) > 100, "perf printed little for %s", script);
 		assert_same_text(comparable(shell_ok("fastreport %s", script)), expected);

@@ -130,7 +130,7 @@ static const struct command command = {
 		},
 	.options = options,
 	.unsupported_flags =
-		"-a --all-cpus -d --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l "
+		"-a --all-cpus --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l "
 		"--list -s --script -v --verbose --addr-range --addr2line --call-ret-trace "
 		"--call-trace --demangle-kernel --dlarg --dlfilter --dump-unsorted-raw-trace "
 		"--graph-function --guest-code --guestmount --guestvmlinux --insn-trace --itrace "
