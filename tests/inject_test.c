@@ -195,7 +195,7 @@ static const char *const damages[] = {
 	"truncate -s $(($(stat -c %s perf.data) / 2)) perf.data",
 	"truncate -s -40 perf.data",
 	"head -c 8 /dev/zero | dd of=perf.data bs=1 seek=48 conv=notrunc",
-	"yes | head -c 900 | dd of=perf.data bs=1 seek=3001 conv=notrunc; true",
+	"yes | head -c 9000 | dd of=perf.data bs=1 seek=3001 conv=notrunc; true",
 };
 
 TEST_EACH(a_damaged_recording_gives_a_sound_one, damages)
