@@ -220,10 +220,11 @@ static struct error *run_annotate(struct session *session)
 	struct error *err = resolve_request(session, &request);
 	err = err ?: listing_options_resolve(session, &work.annotator, &work.options.style);
 	err = err
-		      ?: load_profile(
-				 session, NULL,
-				 &(struct profile_request){ NEEDS_SYMBOLS, .detail = DETAIL_ALL },
-				 &profile);
+		      ?: load_profile(session, NULL,
+				      &(struct profile_request){ NEEDS_SYMBOLS,
+								 .wishes = NEEDS_THREADS,
+								 .detail = DETAIL_ALL },
+				      &profile);
 	if (err)
 		return err;
 	for (uint32_t i = 0; i < profile->event_count; i++)

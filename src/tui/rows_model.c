@@ -4,6 +4,12 @@
 static uint32_t events_in_table(const struct rows_model *model, uint32_t event)
 {
 	const struct profile *profile = model->input->profile;
+	if (model->options.all_events_together) {
+		uint32_t count = profile->event_count;
+		while (count > 1 && profile->events[count - 1].is_dummy)
+			count--;
+		return event ? 0 : count;
+	}
 	if (!model->options.groups)
 		return 1;
 	uint32_t end = event;
@@ -36,7 +42,7 @@ bool rows_model_has_stacks(const struct rows_model *model)
 	       profile->events[model->options.query.event].has_stacks;
 }
 
-static void add_up_rows(struct rows_model *model)
+static struct row_table *table_for_options(struct rows_model *model)
 {
 	struct row_query query = model->options.query;
 	query.event_count = events_in_table(model, query.event);
@@ -44,8 +50,17 @@ static void add_up_rows(struct rows_model *model)
 	if (zooms_find(&model->zooms, ZOOM_THREAD) || zooms_find(&model->zooms, ZOOM_COMMAND)) {
 		query.admits = zooms_admit_entry;
 		query.context = &model->zooms;
+		return row_table_create(model->input->pool, model->input->profile, &query);
 	}
-	model->table = row_table_create(model->input->pool, model->input->profile, &query);
+	struct row_table **whole = &model->whole_tables[query.children];
+	if (!*whole || (*whole)->query.event != query.event)
+		*whole = row_table_create(model->input->pool, model->input->profile, &query);
+	return *whole;
+}
+
+static void add_up_rows(struct rows_model *model)
+{
+	model->table = table_for_options(model);
 	bool has_trees = rows_model_has_stacks(model) && !model->options.no_trees;
 	model->foldout = foldout_create(model->input->pool, model->table,
 					has_trees ? &model->options.trees : NULL);
@@ -56,19 +71,23 @@ static void add_up_rows(struct rows_model *model)
 // Returns the new table's row with the keys of `selected`, unfolded alike; or NULL.
 static const struct row *replace_table(struct rows_model *model, const struct row *selected)
 {
-	struct row_table *old_table = model->table;
+	struct row_table *old_tables[] = { model->table->query.admits ? model->table : NULL,
+					   model->whole_tables[0], model->whole_tables[1] };
 	struct foldout *old_foldout = model->foldout;
 	add_up_rows(model);
 	const struct row *same = NULL;
 	for (size_t i = 0; selected && !same && i < model->table->count; i++)
 		if (!row_compare_keys(selected, &model->table->rows[i],
-				      old_table->query.keys.count))
+				      model->options.query.keys.count))
 			same = &model->table->rows[i];
 	if (same)
 		foldout_set_unfolding(model->foldout, same,
 				      foldout_unfolding(old_foldout, selected));
 	foldout_destroy(old_foldout);
-	row_table_destroy(old_table);
+	for (size_t i = 0; i < G_N_ELEMENTS(old_tables); i++)
+		if (old_tables[i] &&
+		    old_tables[i] != model->whole_tables[old_tables[i]->query.children])
+			row_table_destroy(old_tables[i]);
 	return same;
 }
 
@@ -116,7 +135,10 @@ void rows_model_deinit(struct rows_model *model)
 {
 	columns_deinit(&model->columns);
 	foldout_destroy(model->foldout);
-	row_table_destroy(model->table);
+	if (model->table->query.admits)
+		row_table_destroy(model->table);
+	for (size_t i = 0; i < G_N_ELEMENTS(model->whole_tables); i++)
+		g_clear_pointer(&model->whole_tables[i], row_table_destroy);
 	zooms_deinit(&model->zooms);
 }
 

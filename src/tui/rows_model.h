@@ -15,6 +15,8 @@ struct rows_model {
 
 	// Made from the above by rows_model_update().
 	struct row_table *table;
+	// The latest tables of all threads, without and with children: going back costs nothing.
+	struct row_table *whole_tables[2];
 	struct foldout *foldout;
 	struct columns columns;
 };

@@ -137,7 +137,7 @@ static bool require_trees(struct view *view)
 {
 	if (!model_of(view)->foldout->has_trees)
 		browser_say(view->browser,
-			    "There are no call chains: 'perf record -g' records them");
+			    "No call chains here: 'report' shows those of 'perf record -g'");
 	return model_of(view)->foldout->has_trees && count(view);
 }
 
