@@ -1,0 +1,48 @@
+#include "support/toy.h"
+
+#define FUNCTION_SIZE 16
+#define FILE_SPACING 0x1000000
+#define DEEPEST_STACK 64
+
+static GHashTable *addresses; // By name.
+static uint64_t last_start, last_time;
+
+void add_toy_file(const char *path, const char *const *functions)
+{
+	g_autoptr(GString) source = g_string_new(".text\n");
+	for (const char *const *name = functions; *name; name++)
+		g_string_append_printf(source,
+				       ".type \"%s\", @function\n\"%s\": .fill %d, 1, 0x90\n"
+				       ".size \"%s\", %d\n",
+				       *name, *name, FUNCTION_SIZE, *name, FUNCTION_SIZE);
+	const char *file = compile(.text = source->str, .flags = "-x assembler -shared -nostdlib",
+				   .output = path);
+	last_start += FILE_SPACING;
+	given_mmap(.time = ++last_time, .start = last_start, .size = FILE_SPACING, .path = file);
+	addresses = addresses ?: g_hash_table_new(g_str_hash, g_str_equal);
+	uint64_t address = last_start + symbol_address(file, functions[0]);
+	for (; *functions; functions++, address += FUNCTION_SIZE)
+		g_hash_table_insert(addresses, (void *)format("%s", *functions),
+				    keep(g_memdup2(&address, sizeof(address))));
+}
+
+void add_toy_samples(const struct toy_samples *samples)
+{
+	g_auto(GStrv) names = g_strsplit(samples->stack, ";", DEEPEST_STACK);
+	size_t depth = g_strv_length(names);
+	uint64_t chain[DEEPEST_STACK + 1] = { PERF_CONTEXT_USER };
+	for (size_t i = 0; i < depth; i++) {
+		const uint64_t *address = g_hash_table_lookup(addresses, names[i]);
+		ck_assert_msg(address, "no toy file has %s", names[i]);
+		chain[depth - i] = *address + FUNCTION_SIZE / 2;
+	}
+	for (unsigned i = 0; i < samples->count; i++)
+		given_sample(.time = ++last_time, .tid = samples->tid, .event = samples->event,
+			     .period = samples->period, .ip = chain[1],
+			     .chain = { chain, depth + 1 });
+}
+
+void given_toy_thread(int32_t tid, const char *name)
+{
+	given_comm(.time = ++last_time, .tid = tid, .name = name);
+}

@@ -1,0 +1,173 @@
+// The whole browser in a real terminal: tmux, on a socket of the test's own.
+#include <signal.h>
+
+#include "support/toy.h"
+
+#define PATIENCE_SECONDS 30
+// The server ends with its shell, so this also bounds what a failed test leaves running.
+#define SHELL_SECONDS "60"
+
+#define tmux(...) run_ok("tmux", "-u", "-S", "socket", "-f", "/dev/null", __VA_ARGS__)
+#define send_keys(...) tmux("send-keys", __VA_ARGS__)
+
+static void record_service(void)
+{
+	given_event(.name = "cycles");
+	given_event(.name = "faults");
+	given_toy_thread(DEFAULT_PID, "app");
+	given_toy_thread(101, "作業者");
+	given_toy_file("app", "main", "parse", "work", "a_long_name_that_a_narrow_screen_cuts_off");
+	given_toy_file("libz.so", "inflate");
+	given_toy_samples(.count = 6, .stack = "main;parse");
+	given_toy_samples(.count = 3, .stack = "work;inflate", .tid = 101);
+	given_toy_samples(.count = 1, .stack = "a_long_name_that_a_narrow_screen_cuts_off");
+	given_toy_samples(.count = 2, .stack = "main", .event = 1);
+	write_recording();
+}
+
+// Runs a command line that may use $DATA. The shell then says how it ended.
+static void start(const char *command)
+{
+	require_tool("tmux");
+	g_setenv("DATA", format("%s/perf.data", shared_fixture("terminal-service", record_service)),
+		 TRUE);
+	g_setenv("LC_ALL", "C.UTF-8", TRUE);
+	g_setenv("PERF_PAGER", "cat", TRUE);
+	g_unsetenv("NO_COLOR");
+	write_text("session.sh",
+		   format("ulimit -c 0; modes=$(stty -g); echo before\n%s\nstatus=$?\n"
+			  "[ $(stty -g) = $modes ] && echo \"ended $status, restored\"\n"
+			  "exec sleep " SHELL_SECONDS "\n",
+			  command));
+	tmux("new-session", "-d", "-x", "100", "-y", "50", "bash", "session.sh");
+}
+
+static const char *wait_for_screen(const char *capture_flags, const char *pattern)
+{
+	gint64 deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_USEC_PER_SEC;
+	for (;;) {
+		const char *screen = tmux("capture-pane", capture_flags);
+		if (g_regex_match_simple(pattern, screen, G_REGEX_MULTILINE, 0))
+			return screen;
+		if (g_get_monotonic_time() > deadline) {
+			tmux("kill-server");
+			assert_matches(screen, pattern);
+		}
+		g_usleep(20000);
+	}
+}
+
+static const char *wait_for(const char *pattern)
+{
+	return wait_for_screen("-p", pattern);
+}
+
+// Checks that the terminal is as it was. Returns the screen.
+static const char *finish(int status)
+{
+	const char *screen = wait_for("^ended \\d+, restored");
+	const char *modes =
+		tmux("display", "-p", "#{alternate_on}#{cursor_flag}#{keypad_cursor_flag}");
+	tmux("kill-server");
+	assert_contains(screen, format("ended %d,", status));
+	assert_contains(screen, "before\n");
+	assert_same_text(modes, "010\n");
+	return screen;
+}
+
+TEST(a_tour_of_the_keys)
+{
+	start("fastreport -i $DATA");
+	wait_for("^\\+ +30.00% +30.00%  作業者   libz.so +\\[.\\] inflate$");
+	wait_for_screen("-pe", "\033\\[31m *30.00%");
+	send_keys("Enter");
+	wait_for("^ +- 60.00% main\n +parse$");
+	send_keys("C", "s", "Down", "Right");
+	wait_for("│ d +Zoom into DSO libz.so");
+	send_keys("Down", "Enter", "t");
+	wait_for("> DSO libz.so > thread 作業者 \\(101\\)");
+	send_keys("a");
+	wait_for("^ +100.00 +\\w+  nop$");
+	send_keys("Left", "Left", "Left", "/", "p", "a", "x", "BSpace", "Enter");
+	wait_for("10 samples > search 'pa'.*\n.*\n.*parse\n\n");
+	send_keys("Left", "Tab");
+	wait_for("faults: 2 samples");
+	send_keys("?");
+	wait_for("Expand all rows");
+	send_keys("q");
+	assert_lacks(finish(0), "Expand");
+}
+
+TEST(it_follows_the_size_of_the_terminal)
+{
+	start("fastreport -i $DATA");
+	wait_for("cuts_off$");
+	tmux("resize-window", "-x", "70", "-y", "10");
+	wait_for("a_long_name\\w+…\n(.*\n)* .*q quit");
+	tmux("resize-window", "-x", "3", "-y", "2");
+	send_keys("Right", "Left");
+	tmux("resize-window", "-x", "100", "-y", "50");
+	wait_for("cuts_off$");
+	send_keys("C-c");
+	finish(0);
+}
+
+static const int signals[] = { SIGTERM, SIGINT, SIGQUIT, SIGHUP };
+
+TEST_EACH(a_signal_restores_the_terminal, signals)
+{
+	start("trap : INT; bash -c 'echo $$ > pid; exec env --default-signal fastreport -i $DATA'");
+	wait_for("q quit");
+	kill((pid_t)g_ascii_strtoll(read_file("pid", NULL), NULL, 10), signals[_i]);
+	finish(128 + signals[_i]);
+}
+
+TEST(it_can_be_suspended)
+{
+	start("set -m; fastreport -i $DATA\n"
+	      "[ $(stty -g) = $modes ] && echo suspended; read -r; fg");
+	wait_for("q quit");
+	send_keys("C-z");
+	wait_for("^suspended");
+	send_keys("Enter");
+	wait_for("q quit");
+	send_keys("Enter");
+	wait_for("60.00% main");
+	send_keys("q");
+	finish(0);
+}
+
+static const struct {
+	const char *command, *screen;
+} ways_in[] = {
+	{ "fastreport annotate -i $DATA inflate", "inflate in libz.so" },
+	{ "fastreport report --tui --no-children -n -s dso -i $DATA", "70.00% +7  app$" },
+	{ "fastreport -i - < $DATA", "\\[.\\] inflate" },
+	{ "LC_ALL=C TERM=vt100 fastreport -i $DATA", "\\?{6}   libz.so(.*\n)+.*> menu" },
+};
+
+TEST_EACH(the_browser_starts, ways_in)
+{
+	start(ways_in[_i].command);
+	wait_for(ways_in[_i].screen);
+	send_keys("q");
+	wait_for("ended 0, restored");
+	tmux("kill-server");
+}
+
+static const char *const ways_to_text[] = {
+	"fastreport --stdio -g none -i $DATA",
+	"fastreport -g none -i $DATA | cat",
+	"TERM=dumb fastreport -g none -i $DATA",
+	"TERM=no-such-terminal fastreport -g none -i $DATA",
+	"printf '[tui]\\n\\treport = off\\n' > ~/.perfconfig; fastreport -g none -i $DATA",
+	"printf '[tui]\\n\\tannotate = off\\n' > ~/.perfconfig; fastreport annotate -i $DATA "
+	"inflate",
+	"fastreport annotate --stdio -i $DATA inflate",
+};
+
+TEST_EACH(text_takes_its_place, ways_to_text)
+{
+	start(ways_to_text[_i]);
+	assert_contains(finish(0), "inflate");
+}
