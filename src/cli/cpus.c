@@ -45,9 +45,20 @@ static unsigned cpus_by_quota(const char *cgroup, bool is_version_2)
 	return (unsigned)cpus;
 }
 
+// Slurm may allocate CPUs without confining the job to them.
+static unsigned cpus_by_allocation(void)
+{
+	const char *text = g_getenv("SLURM_CPUS_PER_TASK") ?: g_getenv("SLURM_CPUS_ON_NODE");
+	guint64 cpus = MOST_CPUS;
+	if (text && !g_ascii_string_to_unsigned(text, 10, 1, MOST_CPUS, &cpus, NULL))
+		return MOST_CPUS;
+	return (unsigned)cpus;
+}
+
 unsigned cpus_usable(void)
 {
-	unsigned cpus = cpus_by_affinity();
+	unsigned allowed = cpus_by_affinity(), allocated = cpus_by_allocation();
+	unsigned cpus = MIN(allowed, allocated);
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents("/proc/self/cgroup", &text, NULL, NULL))
 		return cpus;

@@ -1,4 +1,4 @@
 #pragma once
 
-// How many CPUs this process can keep busy, given its affinity and its cgroups' quotas.
+// How many CPUs this process may use, given its affinity, Slurm's allocation and cgroups' quotas.
 unsigned cpus_usable(void);

@@ -6,6 +6,7 @@
 #include "cli/one_event.h"
 #include "cli/output_file.h"
 #include "cli/report_options.h"
+#include "cli/save.h"
 #include "output/firefox.h"
 #include "output/folded.h"
 #include "output/json_rows.h"
@@ -25,6 +26,11 @@ static struct error *export_folded(struct session *session, struct output_file *
 		       ?: error_wrap(folded_write(session->run->pool, profile,
 						  choose_one_event(session, profile), file->fd),
 				     "cannot write to %s", file->name);
+}
+
+static struct error *export_pprof(struct session *session, struct output_file *file)
+{
+	return save_profile(session, session->options->inputs, SHARDS_EXPECTED, file);
 }
 
 static struct error *export_firefox(struct session *session, struct output_file *file)
@@ -56,6 +62,7 @@ static const struct format {
 	bool is_binary;
 } formats[] = {
 	{ "folded", .export = export_folded },
+	{ "pprof", .export = export_pprof, .is_binary = true },
 	{ "firefox", .export = export_firefox },
 	{ "json", .export = export_json },
 };
@@ -96,6 +103,7 @@ static const struct poptOption options[] = {
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
 	  "where to write (default: standard output)", "FILE" },
 	OPTION_GROUP(row_option_table, "Rows of json:"),
+	OPTION_GROUP(save_option_table, "Labels of pprof:"),
 	COMMON_OPTIONS,
 	INPUT_OPTIONS,
 	FILTER_OPTIONS,

@@ -1,36 +1,255 @@
+// Inputs are added to the sum as they are read, so memory follows the result and not their number.
 #include "cli/load.h"
 
-#include "merge/aggregate.h"
+#include "cli/inputs.h"
+#include "cli/load_part.h"
+#include "cli/output_file.h"
+#include "profile/builds.h"
+#include "profile/ledger.h"
 #include "profile/narrow.h"
 
-const struct poptOption input_option_table[] = { POPT_TABLEEND };
+// Smaller saved profiles are read side by side, one to a worker; larger ones by all workers at
+// once.
+#define SMALL_FILE_BYTES (1 << 20)
+
+static struct {
+	char *shard;
+	int keeps_going;
+} typed;
+
+const struct poptOption input_option_table[] = {
+	{ "shard", 0, POPT_ARG_STRING, &typed.shard, 0,
+	  "take only part I of N of the recording or the list", "I/N" },
+	{ "keep-going", 0, POPT_ARG_NONE, &typed.keeps_going, 0,
+	  "leave out inputs that cannot be read, with a warning", NULL },
+	POPT_TABLEEND,
+};
+
+struct input {
+	const char *path;
+	struct profile_part part;
+	struct error *err;
+};
+
+struct loader {
+	struct session *session;
+	struct profile_request request;
+	bool traces_are_default; // Wanted only if all events are tracepoints.
+	const GPtrArray *paths;
+	struct shard shard;
+
+	struct profile_sum *sum;
+	struct ledger *ledger;
+	unsigned added, left_out;
+	GArray *batch; // Of struct input: small saved profiles. Each is filled by one task.
+};
+
+static bool has_only_tracepoints(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (!profile->events[i].is_tracepoint && !profile->events[i].is_dummy)
+			return false;
+	return true;
+}
+
+// Uses up the input's part or error.
+static struct error *add_input(struct loader *loader, struct input *input)
+{
+	if (input->err && (!typed.keeps_going || input->err->kind != ERROR_FAILED))
+		return TAKE(input->err);
+	if (input->err) {
+		warnings_add(loader->session->run->warnings, WARNING_DAMAGE, "%s; it is left out",
+			     input->err->message);
+		g_clear_pointer(&input->err, error_destroy);
+		loader->left_out++;
+		return NULL;
+	}
+	if (loader->traces_are_default && !has_only_tracepoints(input->part.profile))
+		input->part.profile->needs &= ~(unsigned)NEEDS_TRACES;
+	ledger_add(loader->ledger, &input->part.origins, input_name(input->path));
+	profile_sum_add(loader->sum, &input->part);
+	profile_part_deinit(&input->part);
+	loader->added++;
+	timings_end_pass(loader->session->run->timings, "add up");
+	return NULL;
+}
+
+static void read_in_batch(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct loader *loader = context;
+	struct input *input = &g_array_index(loader->batch, struct input, index);
+	struct pool *pool = loader->batch->len == 1 ? loader->session->run->pool : NULL;
+	input->err = load_saved(loader->session, input->path, &loader->request, pool, &input->part);
+}
+
+static struct error *add_batch(struct loader *loader)
+{
+	const struct run *run = loader->session->run;
+	if (!loader->batch->len)
+		return NULL;
+	if (loader->batch->len == 1)
+		read_in_batch(loader, 0, 0);
+	else
+		pool_for(run->pool, loader->batch->len, read_in_batch, loader);
+	timings_end_pass(run->timings, "read saved profiles");
+	struct error *err = NULL;
+	for (unsigned i = 0; !err && i < loader->batch->len; i++)
+		err = add_input(loader, &g_array_index(loader->batch, struct input, i));
+	g_array_set_size(loader->batch, 0);
+	return err;
+}
+
+static void clear_input(void *data)
+{
+	struct input *input = data;
+	profile_part_deinit(&input->part);
+	g_clear_pointer(&input->err, error_destroy);
+}
+
+static struct error *add_saved(struct loader *loader, const char *path)
+{
+	struct stat status;
+	bool is_small = stat(path, &status) == 0 && status.st_size < SMALL_FILE_BYTES;
+	struct error *err = is_small ? NULL : add_batch(loader);
+	if (err)
+		return err;
+	g_array_append_val(loader->batch, (struct input){ .path = path });
+	bool is_full = loader->batch->len == pool_size(loader->session->run->pool);
+	return is_small && !is_full ? NULL : add_batch(loader);
+}
+
+static struct error *add_recording(struct loader *loader, const char *path, struct shard shard)
+{
+	struct input input = { .path = path };
+	input.err = load_recording(loader->session, path, &loader->request, shard, &input.part);
+	return add_input(loader, &input);
+}
+
+// A list is dealt out file by file. If it is too short for that, its recordings are cut up.
+static struct error *add_share(struct loader *loader)
+{
+	const GPtrArray *paths = loader->paths;
+	struct shard shard = loader->shard;
+	bool cuts = paths->len < shard.count, is_saved = false;
+	struct error *err = NULL;
+	for (unsigned i = 0; !err && i < paths->len; i++) {
+		bool is_ours = i % shard.count == shard.index;
+		if (!is_ours && !cuts)
+			continue;
+		is_saved = input_is_saved(paths->pdata[i]);
+		if (!is_saved)
+			err = add_recording(loader, paths->pdata[i],
+					    cuts ? shard : (struct shard){ .count = 1 });
+		else if (is_ours)
+			err = add_saved(loader, paths->pdata[i]);
+	}
+	// The shards of a lone recording say what they are of, whatever its path.
+	if (shard.count > 1 && (paths->len > 1 || is_saved)) {
+		shard.whole = inputs_fingerprint(paths);
+		ledger_add(loader->ledger, &(struct origins){ .shards = &shard, .shard_count = 1 },
+			   "the list of inputs");
+	}
+	err = err ?: add_batch(loader);
+	if (!err && loader->left_out && !loader->added && shard.count == 1)
+		return error_format("no input could be read");
+	return err;
+}
+
+static struct error *close_ledger(const struct loader *loader, enum shard_rule rule,
+				  struct profile_part *part)
+{
+	struct warnings *warnings = loader->session->run->warnings;
+	struct error *err =
+		ledger_close(loader->ledger, warnings, &part->profile->arena, &part->origins);
+	if (err || rule == SHARDS_OPTIONAL || loader->shard.count > 1)
+		return err;
+	SCOPED(error_destroy) struct error *missing = ledger_missing_shards(loader->ledger);
+	if (!missing || rule == SHARDS_REQUIRED || loader->paths->len > 1)
+		return TAKE(missing);
+	warnings_add(warnings, WARNING_NOTICE, "the totals are of a part: %s", missing->message);
+	return NULL;
+}
+
+// Branches stand in for samples, so they are a default only for a recording on its own.
+static void settle_default_keys(struct loader *loader)
+{
+	struct profile_request *request = &loader->request;
+	unsigned wanted = request->needs | request->wishes;
+	loader->traces_are_default = wanted & NEEDS_DEFAULT_KEYS && !(wanted & NEEDS_TRACES);
+	request->needs &= ~(unsigned)NEEDS_DEFAULT_KEYS;
+	request->wishes &= ~(unsigned)NEEDS_DEFAULT_KEYS;
+	if (loader->traces_are_default && !loader->session->filters.off_cpu)
+		request->wishes |= NEEDS_TRACES;
+}
+
+static struct error *sum_paths(struct loader *loader, struct sum_options options,
+			       enum shard_rule rule, struct profile_part *ret)
+{
+	settle_default_keys(loader);
+	options.needs = loader->request.needs | loader->request.wishes;
+	SCOPED(profile_sum_destroy)
+	struct profile_sum *sum = profile_sum_create(loader->session->run, &options);
+	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create();
+	g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct input));
+	g_array_set_clear_func(batch, clear_input);
+	loader->sum = sum;
+	loader->ledger = ledger;
+	loader->batch = batch;
+	struct error *err = add_share(loader);
+	if (err)
+		return err;
+
+	*ret = profile_sum_finish(sum);
+	if (!options.is_for_saving && ledger_source_count(ledger) > 1)
+		profile_join_builds(ret->profile);
+	if (loader->session->filters.shares_are_relative)
+		profile_retotal(ret->profile);
+	err = close_ledger(loader, rule, ret);
+	if (err)
+		profile_part_deinit(ret);
+	timings_end_pass(loader->session->run->timings, "add up");
+	return err;
+}
+
+struct error *load_sum(struct session *session, const char *const *inputs,
+		       const struct profile_request *request, const struct sum_options *options,
+		       enum shard_rule rule, struct profile_part *ret)
+{
+	g_autoptr(GPtrArray) paths = NULL;
+	struct loader loader = { .session = session, .request = *request };
+	struct error *err =
+		shard_parse(typed.shard, &loader.shard) ?: inputs_expand(inputs, &paths);
+	loader.paths = paths;
+	return err ?: sum_paths(&loader, *options, rule, ret);
+}
+
+// There is nothing to add it to, so it is not copied.
+static struct error *load_lone_recording(struct session *session, const char *path,
+					 const struct profile_request *request,
+					 struct profile_part *ret)
+{
+	struct shard shard;
+	struct error *err = shard_parse(typed.shard, &shard);
+	err = err ?: load_recording(session, path, request, shard, ret);
+	if (!err && session->filters.shares_are_relative)
+		profile_retotal(ret->profile);
+	return err;
+}
 
 struct error *load_profile(struct session *session, const char *path,
 			   const struct profile_request *request, const struct profile **ret)
 {
-	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err =
-		session_open_recording(session, path ?: session->options->input, &recording);
+	const char *const only[] = { path, NULL };
+	const char *const *inputs = path ? only : session->options->inputs;
+	struct profile_part part = { 0 };
+	struct error *err = inputs[1] || inputs[0][0] == '@' || input_is_saved(inputs[0])
+				    ? load_sum(session, inputs, request, &(struct sum_options){ 0 },
+					       SHARDS_EXPECTED, &part)
+				    : load_lone_recording(session, inputs[0], request, &part);
 	if (err)
 		return err;
-	const struct aggregate_options options = {
-		.needs = request->needs | request->wishes,
-		.time_quantum = request->time_quantum,
-		.split_by_cpu = session->options->split_by_cpu,
-		.off_cpu = session->filters.off_cpu,
-		.selection = session_selection(session),
-		.progress = session_progress(session),
-	};
-	struct profile *profile;
-	err = aggregate_recording(recording, session_symcache(session, request->detail), &options,
-				  &profile);
-	progress_bar_erase(&session->progress_bar);
-	if (err)
-		return err;
-	session_own(session, profile, (GDestroyNotify)profile_destroy);
-	profile_hide_frames(profile, session->filters.filter);
-	if (session->filters.shares_are_relative)
-		profile_retotal(profile);
-	*ret = profile;
-	return NULL;
+	session_own(session, part.profile, (GDestroyNotify)profile_destroy);
+	*ret = part.profile;
+	return part.profile->event_count ? NULL
+					 : error_format("this shard holds none of the inputs");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/session.h"
+#include "profile/sum.h"
 
 // For subcommands that call load_profile().
 #define INPUT_OPTIONS OPTION_GROUP(input_option_table, "Many inputs:")
@@ -20,3 +21,15 @@ struct profile_request {
 // The session owns the profile.
 struct error *load_profile(struct session *session, const char *path,
 			   const struct profile_request *request, const struct profile **ret);
+
+// What to do about a set of shards that is not complete, unless --shard was given.
+enum shard_rule {
+	SHARDS_OPTIONAL,
+	SHARDS_EXPECTED, // A warning if there is one input, and an error if there are more.
+	SHARDS_REQUIRED,
+};
+
+// The sum of `inputs`, which are as -i takes them and NULL-ended. The caller owns it.
+struct error *load_sum(struct session *session, const char *const *inputs,
+		       const struct profile_request *request, const struct sum_options *options,
+		       enum shard_rule rule, struct profile_part *ret);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/inputs.h"
 #include "cli/pager.h"
 
 // Present only when a sanitizer that looks for leaks is linked in.
@@ -47,6 +48,12 @@ struct error *session_open_recording(struct session *session, const char *path,
 			"this subcommand reads one recording, but -i was given more than once");
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = recording_open(session->run, path, &recording);
+	if (err && input_is_saved(path)) {
+		error_destroy(err);
+		return error_format("%s is a saved profile, which has no records or header; this "
+				    "needs the recording",
+				    path);
+	}
 	if (!err)
 		err = recording_use_files(recording, options->symbols.symfs,
 					  options->guest_modules);

@@ -1,0 +1,57 @@
+// fastreport merge: many recordings and saved profiles into one saved profile.
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/save.h"
+
+static struct {
+	char *output;
+	int is_partial;
+} typed;
+
+static struct error *run_merge(struct session *session)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_strv_builder_addv(builder, (const char **)session->arguments);
+	if (session->options->input_was_given)
+		g_strv_builder_addv(builder, (const char **)session->options->inputs);
+	g_auto(GStrv) inputs = g_strv_builder_end(builder);
+	if (!inputs[0] || !typed.output)
+		return error_usage("merge needs files and an output: merge FILE... -o all.pb.gz");
+
+	SCOPED(output_file_destroy) struct output_file *file = NULL;
+	struct error *err = save_spares_recordings(typed.output);
+	err = err ?: output_file_open(typed.output, 0666, &file);
+	if (err)
+		return err;
+	if (isatty(file->fd))
+		return error_usage("a saved profile is binary; name a file with -o");
+	err = save_profile(session, (const char *const *)inputs,
+			   typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED, file);
+	return err ?: output_file_commit(file);
+}
+
+static const struct poptOption options[] = {
+	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0, "the saved profile to write", "FILE" },
+	{ "partial", 0, POPT_ARG_NONE, &typed.is_partial, 0,
+	  "let shards be missing, as a later merge will add them", NULL },
+	OPTION_GROUP(save_option_table, NULL),
+	COMMON_OPTIONS,
+	INPUT_OPTIONS,
+	FILTER_OPTIONS,
+	WEIGHT_OPTIONS,
+	SYMBOL_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static const struct command command = {
+	.name = "merge",
+	.summary = "add up recordings and saved profiles",
+	.arguments = "FILE...",
+	.examples = (const char *const[]){ "fastreport merge host*.data -o all.pb.gz",
+					   "fastreport merge @list --shard 2/8 -o part2.pb.gz",
+					   "fastreport merge part*.pb.gz -o all.pb.gz", NULL },
+	.options = options,
+	.run = run_merge,
+};
+REGISTER_COMMAND(command);

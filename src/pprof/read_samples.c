@@ -1,0 +1,277 @@
+#include <linux/perf_event.h>
+
+#include "pprof/reader.h"
+#include "pprof/words.h"
+
+#define MOST_DEPTH UINT16_MAX
+
+// What one worker has made of the runs that it took.
+struct harvest {
+	struct arena arena;
+	VECTOR(struct profile_entry *) entries;
+	VECTOR(struct profile_detail) details;
+	unsigned needs; // For the labels that it has seen.
+	struct error *err;
+	size_t failed_run;
+	char no_false_sharing[CACHE_LINE];
+};
+
+struct sample_reader {
+	const struct reader *reader;
+	const struct bytes *runs;
+	int8_t *keys; // For each string, the enum label_key that it spells, or -1.
+	struct harvest *harvests;
+};
+
+// A sample's labels by key. Those that it lacks are 0.
+struct label_values {
+	uint32_t strings[LABEL_KEY_COUNT];
+	int64_t numbers[LABEL_KEY_COUNT];
+};
+
+static bool gather_labels(const struct sample_reader *samples, const Pprof__Sample *sample,
+			  struct harvest *harvest, struct label_values *ret)
+{
+	size_t string_count = samples->reader->tables->n_string_table;
+	for (size_t i = 0; i < sample->n_label; i++) {
+		const Pprof__Label *label = sample->label[i];
+		if ((uint64_t)label->key >= string_count || (uint64_t)label->str >= string_count)
+			return false;
+		int key = (int)samples->keys[label->key];
+		if (key < 0)
+			continue;
+		ret->strings[key] = (uint32_t)label->str;
+		ret->numbers[key] = label->num;
+		// A foreign label may share a name with ours, but not its type.
+		bool is_text = key == LABEL_CGROUP || key == LABEL_TRACE;
+		harvest->needs |= is_text == (label->str != 0) ? label_key_needs[key] : 0;
+	}
+	return true;
+}
+
+static uint32_t detail_of(const struct reader *reader, const struct label_values *values,
+			  struct harvest *harvest)
+{
+	const char **texts = reader->part.profile->texts;
+	const uint32_t *strings = values->strings;
+	struct profile_detail detail = {
+		.host = texts[strings[LABEL_HOST]],
+		.file = strings[LABEL_FILE] ? texts[strings[LABEL_FILE]] : reader->reading->name,
+		.cgroup = strings[LABEL_CGROUP] ? texts[strings[LABEL_CGROUP]] : NULL,
+		.trace = strings[LABEL_TRACE] ? texts[strings[LABEL_TRACE]] : NULL,
+	};
+	size_t count = harvest->details.count;
+	const struct profile_detail *last = count ? &harvest->details.items[count - 1] : NULL;
+	if (!last || last->host != detail.host || last->file != detail.file ||
+	    last->cgroup != detail.cgroup || last->trace != detail.trace)
+		*VECTOR_PUSH(&harvest->details) = detail;
+	return (uint32_t)harvest->details.count - 1;
+}
+
+static struct error *read_stack(const struct reader *reader, const Pprof__Sample *sample,
+				const struct label_values *values, struct profile_entry *entry)
+{
+	for (size_t i = 0; i < sample->n_location_id; i++) {
+		entry->stack[i] = id_map_find(&reader->locations, sample->location_id[i]);
+		if (entry->stack[i] == HASH_INDEX_ABSENT)
+			return reader_damage("a location is missing");
+	}
+	struct profile_labels *labels = &entry->labels;
+	labels->depth = (uint16_t)sample->n_location_id;
+	labels->leaf = labels->depth ? entry->stack[0] : reader->nowhere;
+	if (reader->is_ours && values->strings[LABEL_CHAIN])
+		labels->depth = 0;
+	if (reader->is_ours && values->numbers[LABEL_LEAF])
+		labels->leaf =
+			id_map_find(&reader->locations, (uint64_t)values->numbers[LABEL_LEAF]);
+	return labels->leaf == HASH_INDEX_ABSENT ? reader_damage("a location is missing") : NULL;
+}
+
+static struct error *read_labels(const struct reader *reader, const struct label_values *values,
+				 struct profile_labels *labels)
+{
+	const struct profile *profile = reader->part.profile;
+	const uint32_t *strings = values->strings;
+	int mode = FIND_WORD(cpumode_words, profile->texts[strings[LABEL_MODE]]);
+	int end = strings[LABEL_STACK_END]
+			  ? FIND_WORD(stack_end_words, profile->texts[strings[LABEL_STACK_END]])
+			  : STACK_RECORDED;
+	if (reader->is_ours && (mode < 0 || end < 0))
+		return reader_damage("a sample's mode or stack_end is unknown");
+	if (mode < 0)
+		mode = profile->locations[labels->leaf].module->in_kernel ? PERF_RECORD_MISC_KERNEL
+									  : PERF_RECORD_MISC_USER;
+	labels->cpumode = (uint8_t)mode;
+	labels->end = end < 0 ? STACK_RECORDED : (uint8_t)end;
+	labels->comm =
+		strings[LABEL_COMM] || reader->is_ours ? strings[LABEL_COMM] : reader->program;
+	labels->pid = (int32_t)values->numbers[LABEL_PID];
+	labels->tid = (int32_t)values->numbers[LABEL_TID];
+	labels->cpu = (uint32_t)values->numbers[LABEL_CPU];
+	return NULL;
+}
+
+// As the unwinder does: what it unwound has a limit of its own, after the kernel's recorded frames.
+static void limit_depth(const struct reader *reader, struct profile_entry *entry)
+{
+	struct profile_labels *labels = &entry->labels;
+	uint32_t limit = reader->reading->max_stack, recorded = 0;
+	if (labels->depth <= limit)
+		return;
+	const struct profile_location *locations = reader->part.profile->locations;
+	while (recorded < labels->depth && (labels->end == STACK_RECORDED ||
+					    locations[entry->stack[recorded]].module->in_kernel))
+		recorded++;
+	uint32_t unwound = labels->depth - recorded;
+	memmove(&entry->stack[MIN(recorded, limit)], &entry->stack[recorded],
+		unwound * sizeof(*entry->stack));
+	labels->depth = (uint16_t)(MIN(recorded, limit) + MIN(unwound, limit));
+	if (unwound > limit)
+		labels->end = STACK_AT_LIMIT;
+}
+
+// Keeps `entry` for the first event that the sample counts for, and a copy for each other.
+static struct error *count_for_events(const struct reader *reader, const int64_t *values,
+				      struct profile_entry *entry, struct harvest *harvest)
+{
+	bool is_kept = false;
+	for (size_t i = 0; i < reader->columns.count; i++) {
+		const struct event_columns *columns = &reader->columns.items[i];
+		int64_t period = values[columns->period];
+		int64_t samples = columns->samples < 0 ? 0 : values[columns->samples];
+		if (!period && !samples)
+			continue;
+		if (!reader->is_ours && (period < 0 || samples < 0))
+			return error_format("it has negative values, so it is a difference of "
+					    "profiles; give the two to 'fastreport diff'");
+		if (is_kept && reader->is_ours)
+			return reader_damage("a sample is of two events");
+		if (is_kept)
+			entry = arena_copy(&harvest->arena, entry,
+					   sizeof(*entry) + entry->labels.depth * sizeof(uint32_t));
+		entry->labels.event = columns->event;
+		entry->samples = MAX((uint64_t)samples, 1);
+		entry->period = (uint64_t)period;
+		*VECTOR_PUSH(&harvest->entries) = entry;
+		is_kept = true;
+	}
+	return NULL;
+}
+
+static struct error *read_sample(const struct sample_reader *samples, const Pprof__Sample *sample,
+				 struct harvest *harvest)
+{
+	const struct reader *reader = samples->reader;
+	if (sample->n_value != reader->tables->n_sample_type)
+		return reader_damage("a sample has the wrong number of values");
+	if (sample->n_location_id > MOST_DEPTH)
+		return error_format("a stack is deeper than the limit of %d", MOST_DEPTH);
+	struct label_values values = { 0 };
+	if (!gather_labels(samples, sample, harvest, &values))
+		return reader_damage("a string is missing");
+	struct profile_entry *entry = arena_alloc(
+		&harvest->arena, sizeof(*entry) + sample->n_location_id * sizeof(uint32_t));
+	entry->labels = (struct profile_labels){ .detail = detail_of(reader, &values, harvest) };
+	struct error *err = read_stack(reader, sample, &values, entry);
+	err = err ?: read_labels(reader, &values, &entry->labels);
+	if (err)
+		return err;
+	limit_depth(reader, entry);
+	return count_for_events(reader, sample->value, entry, harvest);
+}
+
+static void read_run(void *context, size_t index, unsigned worker)
+{
+	const struct sample_reader *samples = context;
+	struct harvest *harvest = &samples->harvests[worker];
+	if (harvest->err)
+		return;
+	struct arena scratch = { 0 };
+	const Pprof__Profile *run = reader_unpack(samples->runs[index], &scratch);
+	if (!run)
+		harvest->err = reader_damage("a sample makes no sense");
+	for (size_t i = 0; !harvest->err && i < run->n_sample; i++)
+		harvest->err = read_sample(samples, run->sample[i], harvest);
+	harvest->failed_run = index;
+	arena_deinit(&scratch);
+}
+
+// The first in the file, whichever worker found it.
+static struct error *take_first_error(struct harvest *harvests, unsigned count)
+{
+	struct harvest *first = NULL;
+	for (struct harvest *at = harvests; at < harvests + count; at++)
+		if (at->err && (!first || at->failed_run < first->failed_run))
+			first = at;
+	return first ? TAKE(first->err) : NULL;
+}
+
+// Ours say what their totals are, as a filter may have taken samples away.
+static struct error *settle_totals(const struct reader *reader, const struct profile_event *sums)
+{
+	const struct profile *profile = reader->part.profile;
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		struct profile_event *event = &profile->events[i];
+		if (!reader->is_ours) {
+			event->samples = sums[i].samples;
+			event->period = sums[i].period;
+		} else if (sums[i].samples > event->samples || sums[i].period > event->period) {
+			return reader_damage("its samples are more than its totals");
+		}
+	}
+	return NULL;
+}
+
+static struct error *join_harvests(struct reader *reader, struct harvest *harvests, unsigned count)
+{
+	struct profile *profile = reader->part.profile;
+	size_t entry_count = 0, detail_count = 0;
+	for (const struct harvest *at = harvests; at < harvests + count; at++) {
+		entry_count += at->entries.count;
+		detail_count += at->details.count;
+		profile->needs |= reader->is_ours ? 0 : at->needs;
+	}
+	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, entry_count);
+	profile->details = ARENA_NEW(&profile->arena, struct profile_detail, detail_count);
+	g_autofree struct profile_event *sums = g_new0(struct profile_event, profile->event_count);
+	for (struct harvest *at = harvests; at < harvests + count; at++) {
+		for (size_t i = 0; i < at->entries.count; i++) {
+			struct profile_entry *entry = at->entries.items[i];
+			entry->labels.detail += profile->detail_count;
+			sums[entry->labels.event].samples += entry->samples;
+			sums[entry->labels.event].period += entry->period;
+			profile->entries[profile->entry_count++] = entry;
+		}
+		for (size_t i = 0; i < at->details.count; i++)
+			profile->details[profile->detail_count++] = at->details.items[i];
+		arena_adopt(&profile->arena, &at->arena);
+	}
+	return settle_totals(reader, sums);
+}
+
+struct error *read_samples(struct reader *reader, const struct bytes *runs, size_t run_count)
+{
+	struct pool *pool = reader->reading->pool;
+	unsigned workers = pool ? pool_size(pool) : 1;
+	g_autofree struct harvest *harvests = g_new0(struct harvest, workers);
+	g_autofree int8_t *keys = g_new(int8_t, reader->tables->n_string_table);
+	for (size_t i = 0; i < reader->tables->n_string_table; i++)
+		keys[i] = (int8_t)FIND_WORD(label_key_words, reader->tables->string_table[i]);
+
+	struct sample_reader samples = { reader, runs, keys, harvests };
+	if (pool)
+		pool_for(pool, run_count, read_run, &samples);
+	else
+		for (size_t i = 0; i < run_count; i++)
+			read_run(&samples, i, 0);
+
+	struct error *err =
+		take_first_error(harvests, workers) ?: join_harvests(reader, harvests, workers);
+	for (struct harvest *at = harvests; at < harvests + workers; at++) {
+		arena_deinit(&at->arena);
+		g_free(at->entries.items);
+		g_free(at->details.items);
+		g_clear_pointer(&at->err, error_destroy);
+	}
+	return err;
+}

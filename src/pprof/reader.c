@@ -1,0 +1,55 @@
+#include "pprof/reader.h"
+
+static void *allocate(void *arena, size_t size)
+{
+	return arena_alloc(arena, size);
+}
+
+static void leave(void *arena G_GNUC_UNUSED, void *memory G_GNUC_UNUSED)
+{
+}
+
+const Pprof__Profile *reader_unpack(struct bytes bytes, struct arena *arena)
+{
+	ProtobufCAllocator allocator = { allocate, leave, arena };
+	return pprof__profile__unpack(&allocator, bytes.size, bytes.data);
+}
+
+struct error *reader_damage(const char *what)
+{
+	return error_format("it is a damaged pprof profile: %s", what);
+}
+
+const char *reader_string(struct reader *reader, int64_t index)
+{
+	if ((uint64_t)index < reader->tables->n_string_table)
+		return reader->tables->string_table[index];
+	reader->bad_reference = "a string is missing";
+	return "";
+}
+
+struct id_search {
+	const struct id_map *map;
+	uint64_t id;
+};
+
+static bool has_id(const void *key, uint32_t item)
+{
+	const struct id_search *search = key;
+	return search->map->ids.items[item] == search->id;
+}
+
+uint32_t id_map_search(const struct id_map *map, uint64_t id)
+{
+	struct id_search search = { map, id };
+	return hash_index_find(&map->index, hash_u64(id), has_id, &search);
+}
+
+bool id_map_add(struct id_map *map, uint64_t id)
+{
+	if (!id || id_map_search(map, id) != HASH_INDEX_ABSENT)
+		return false;
+	*VECTOR_PUSH(&map->ids) = id;
+	hash_index_add(&map->index, hash_u64(id));
+	return true;
+}

@@ -1,0 +1,55 @@
+// What the passes of pprof_read() share: read.c splits the file, read_events.c and read_code.c take
+// in its tables, and read_samples.c its samples.
+// Threads: the tables are read by one; the workers that then decode samples change nothing here.
+#pragma once
+
+#include "base/hash_index.h"
+#include "base/vector.h"
+#include "pprof.pb-c.h"
+#include "pprof/pprof.h"
+
+// Finds an item of a table by the id that the file gave it.
+struct id_map {
+	VECTOR(uint64_t) ids;
+	struct hash_index index;
+};
+
+// Where an event's numbers are among a sample's values.
+struct event_columns {
+	uint32_t event;
+	int32_t samples, period; // Without a column of samples, which is -1, each counts as one.
+};
+
+struct reader {
+	const struct pprof_reading *reading;
+	const Pprof__Profile *tables; // All but the samples.
+	bool is_ours;
+	struct profile_part part;
+
+	VECTOR(struct event_columns) columns;
+	struct id_map mappings, functions, locations;
+	uint32_t nowhere;	   // The location of samples that have none.
+	uint32_t program;	   // The text that is the `comm` of a foreign sample without one.
+	const char *bad_reference; // Sticks, as a cursor's failure does: what the tables lack.
+};
+
+// NULL if the bytes are no such message. It lives in `arena`.
+const Pprof__Profile *reader_unpack(struct bytes bytes, struct arena *arena);
+struct error *reader_damage(const char *what);
+
+const char *reader_string(struct reader *reader, int64_t index);
+// False for 0, and for an id that the map has already.
+bool id_map_add(struct id_map *map, uint64_t id);
+uint32_t id_map_search(const struct id_map *map, uint64_t id);
+
+// HASH_INDEX_ABSENT if there is none.
+static inline uint32_t id_map_find(const struct id_map *map, uint64_t id)
+{
+	bool is_in_place = id - 1 < map->ids.count && map->ids.items[id - 1] == id;
+	return is_in_place ? (uint32_t)(id - 1) : id_map_search(map, id);
+}
+
+struct error *read_events(struct reader *reader);
+struct error *read_code(struct reader *reader);
+// Each run is a message that has only samples.
+struct error *read_samples(struct reader *reader, const struct bytes *runs, size_t run_count);

@@ -1,0 +1,38 @@
+// The words in our files. They are not those of any view, as they must never change.
+#pragma once
+
+#include "profile/profile.h"
+
+#define PPROF_VERSION 1
+
+enum label_key {
+	LABEL_COMM,
+	LABEL_PID,
+	LABEL_TID,
+	LABEL_CPU,
+	LABEL_MODE,
+	LABEL_STACK_END,
+	LABEL_HOST,
+	LABEL_FILE,
+	LABEL_CGROUP,
+	LABEL_TRACE,
+	LABEL_LEAF,
+	LABEL_CHAIN,
+	LABEL_KEY_COUNT,
+};
+
+#define CPUMODE_COUNT 8
+#define MODULE_KIND_COUNT (MODULE_UNKNOWN + 1)
+#define NO_CHAIN_WORD "none"
+#define SAMPLES_SUFFIX "_samples"
+
+extern const char *const label_key_words[LABEL_KEY_COUNT];
+// Of enum profile_needs; 0 for a label that is always kept.
+extern const unsigned label_key_needs[LABEL_KEY_COUNT];
+extern const char *const cpumode_words[CPUMODE_COUNT];
+extern const char *const stack_end_words[STACK_END_COUNT];
+extern const char *const module_kind_words[MODULE_KIND_COUNT];
+
+// The index of `word` in one of those arrays, or -1.
+#define FIND_WORD(words, word) find_word(words, G_N_ELEMENTS(words), word)
+int find_word(const char *const *words, int count, const char *word);

@@ -1,0 +1,361 @@
+// Protobuf messages that follow each other read as one. So the tables are one message and each
+// sample is another, and pieces of the file are encoded and packed in parallel.
+#include "base/intern.h"
+#include "pprof.pb-c.h"
+#include "pprof/gzip.h"
+#include "pprof/order.h"
+#include "pprof/pprof.h"
+#include "pprof/words.h"
+
+#define SAMPLES_PER_PIECE 4096
+
+// Strings are numbered as the canonical order first meets them.
+struct writer {
+	const struct profile *profile;
+	struct arena arena;
+	struct intern_table strings, function_keys;
+	Pprof__Profile tables;
+	VECTOR(Pprof__Function *) functions;
+
+	// The numbers of all strings that labels use. The workers only read them.
+	uint32_t keys[LABEL_KEY_COUNT], modes[CPUMODE_COUNT], ends[STACK_END_COUNT], no_chain;
+	uint32_t *comms;
+	struct detail_strings {
+		uint32_t host, file, cgroup, trace;
+	} * details;
+
+	struct gzip_piece *pieces; // Each is written by one task.
+};
+
+#define NEW_MESSAGE(writer, type, initial)                                                         \
+	((type *)arena_copy(&(writer)->arena, &(type)initial, sizeof(type)))
+
+static uint32_t string(struct writer *writer, const char *text)
+{
+	return text ? intern_string(&writer->strings, text) : 0;
+}
+
+static uint32_t build_id_string(struct writer *writer, const struct build_id *id)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	return string(writer, build_id_format(id, text));
+}
+
+static uint32_t add_column(struct writer *writer, const char *name, const char *unit)
+{
+	Pprof__ValueType *type = NEW_MESSAGE(writer, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
+	type->type = string(writer, name);
+	type->unit = string(writer, unit);
+	writer->tables.sample_type[writer->tables.n_sample_type++] = type;
+	return (uint32_t)writer->tables.n_sample_type;
+}
+
+static void add_event(struct writer *writer, const struct profile_event *from, uint32_t rank,
+		      bool has_columns)
+{
+	Pprof__Event *event = NEW_MESSAGE(writer, Pprof__Event, PPROF__EVENT__INIT);
+	event->name = string(writer, from->name);
+	if (has_columns) {
+		g_autofree char *samples = g_strconcat(from->name, SAMPLES_SUFFIX, NULL);
+		event->column = add_column(writer, samples, "count");
+		add_column(writer, from->name, from->counts_time ? "nanoseconds" : "count");
+		if (event->column == 1)
+			writer->tables.default_sample_type = event->name;
+	}
+	event->samples = from->samples;
+	event->period = from->period;
+	event->lost_samples = from->lost_samples;
+	event->rank = rank;
+	event->leader = from->leader;
+	event->leads_group = from->group_name != NULL;
+	event->group_name = string(writer, from->group_name);
+	event->counts_time = from->counts_time;
+	event->has_stacks = from->has_stacks;
+	event->has_branches = from->has_branches;
+	event->is_tracepoint = from->is_tracepoint;
+	event->is_dummy = from->is_dummy;
+	writer->tables.event[writer->tables.n_event++] = event;
+}
+
+// Every sample has a value in each column, so events without samples get none. But pprof wants one.
+static void add_events(struct writer *writer, const struct profile_part *part)
+{
+	const struct profile *profile = part->profile;
+	g_autofree bool *is_used = g_new0(bool, profile->event_count + 1);
+	is_used[0] = !profile->entry_count;
+	for (size_t i = 0; i < profile->entry_count; i++)
+		is_used[profile->entries[i]->labels.event] = true;
+	writer->tables.event = ARENA_NEW(&writer->arena, Pprof__Event *, profile->event_count);
+	writer->tables.sample_type =
+		ARENA_NEW(&writer->arena, Pprof__ValueType *, 2 * profile->event_count);
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		add_event(writer, &profile->events[i], part->event_ranks[i], is_used[i]);
+}
+
+// It starts at 0, so that a location's address is its offset.
+static Pprof__Mapping *add_mapping(struct writer *writer, const struct module *module)
+{
+	Pprof__Mapping *mapping = NEW_MESSAGE(writer, Pprof__Mapping, PPROF__MAPPING__INIT);
+	writer->tables.mapping[writer->tables.n_mapping++] = mapping;
+	mapping->id = writer->tables.n_mapping;
+	mapping->filename = string(writer, module->path);
+	mapping->build_id = build_id_string(writer, &module->build_id);
+	mapping->has_functions = true;
+	mapping->kind = string(writer, module_kind_words[module->kind]);
+	mapping->short_name = string(writer, module->short_name);
+	mapping->in_kernel = module->in_kernel;
+	mapping->in_guest = module->in_guest;
+	mapping->inode = module->inode;
+	mapping->pid = module->pid;
+	mapping->symbol = string(writer, module->symbol);
+	mapping->address = module->address;
+	mapping->size = module->size;
+	mapping->elf_machine = module->elf_machine;
+	mapping->kernel_release = string(writer, module->kernel_release);
+	mapping->kernel_build_id = build_id_string(writer, &module->kernel_build_id);
+	return mapping;
+}
+
+// What pprof itself calls code without a name.
+static uint32_t unnamed_string(struct writer *writer, const struct module *module)
+{
+	if (module->short_name[0] == '[')
+		return string(writer, module->short_name);
+	g_autofree char *name = g_strconcat("[", module->short_name, "]", NULL);
+	return string(writer, name);
+}
+
+// pprof keeps the source file with the function, where we keep it with the line.
+static uint64_t function_id(struct writer *writer, const struct profile_frame *frame)
+{
+	struct profile_frame key = { .function = frame->function, .file = frame->file };
+	uint32_t number = intern(&writer->function_keys, &key, sizeof(key));
+	if (number < writer->functions.count)
+		return number + 1;
+	const struct profile_function *from = &writer->profile->functions[frame->function];
+	Pprof__Function *function = NEW_MESSAGE(writer, Pprof__Function, PPROF__FUNCTION__INIT);
+	*VECTOR_PUSH(&writer->functions) = function;
+	function->name =
+		from->name ? string(writer, from->name) : unnamed_string(writer, from->module);
+	function->filename = string(writer, frame->file);
+	function->offset = from->offset;
+	function->size = from->size;
+	function->is_unnamed = !from->name;
+	function->is_inlined = from->is_inlined;
+	return function->id = number + 1;
+}
+
+static void add_location(struct writer *writer, const struct profile_location *from,
+			 Pprof__Mapping *mapping)
+{
+	Pprof__Location *location = NEW_MESSAGE(writer, Pprof__Location, PPROF__LOCATION__INIT);
+	writer->tables.location[writer->tables.n_location++] = location;
+	location->id = writer->tables.n_location;
+	location->mapping_id = mapping->id;
+	location->address = from->offset;
+	location->line = ARENA_NEW(&writer->arena, Pprof__Line *, from->frame_count);
+	for (uint32_t i = 0; i < from->frame_count; i++) {
+		Pprof__Line *line = NEW_MESSAGE(writer, Pprof__Line, PPROF__LINE__INIT);
+		line->function_id = function_id(writer, &from->frames[i]);
+		line->line = from->frames[i].line;
+		location->line[location->n_line++] = line;
+		mapping->has_filenames |= from->frames[i].file != NULL;
+		mapping->has_line_numbers |= line->line != 0;
+		mapping->has_inline_frames |= i > 0;
+	}
+	mapping->memory_limit = from->offset + (from->offset < UINT64_MAX);
+}
+
+static void add_locations(struct writer *writer)
+{
+	const struct profile_location *locations = writer->profile->locations;
+	uint32_t count = writer->profile->location_count;
+	writer->tables.mapping = ARENA_NEW(&writer->arena, Pprof__Mapping *, count);
+	writer->tables.location = ARENA_NEW(&writer->arena, Pprof__Location *, count);
+	for (uint32_t i = 0; i < count;) {
+		const struct module *module = locations[i].module;
+		Pprof__Mapping *mapping = add_mapping(writer, module);
+		for (; i < count && locations[i].module == module; i++)
+			add_location(writer, &locations[i], mapping);
+	}
+	writer->tables.function = writer->functions.items;
+	writer->tables.n_function = writer->functions.count;
+}
+
+static void add_origins(struct writer *writer, const struct origins *origins)
+{
+	writer->tables.source = origins->sources;
+	writer->tables.n_source = origins->source_count;
+	writer->tables.shard = ARENA_NEW(&writer->arena, Pprof__Shard *, origins->shard_count);
+	for (size_t i = 0; i < origins->shard_count; i++) {
+		Pprof__Shard *shard = NEW_MESSAGE(writer, Pprof__Shard, PPROF__SHARD__INIT);
+		shard->whole = origins->shards[i].whole;
+		shard->index = origins->shards[i].index;
+		shard->count = origins->shards[i].count;
+		writer->tables.shard[writer->tables.n_shard++] = shard;
+	}
+}
+
+static void add_label_words(struct writer *writer)
+{
+	writer->tables.kept_label = ARENA_NEW(&writer->arena, int64_t, LABEL_KEY_COUNT);
+	for (int key = 0; key < LABEL_KEY_COUNT; key++) {
+		writer->keys[key] = string(writer, label_key_words[key]);
+		if (writer->profile->needs & label_key_needs[key])
+			writer->tables.kept_label[writer->tables.n_kept_label++] =
+				writer->keys[key];
+	}
+	for (int mode = 0; mode < CPUMODE_COUNT; mode++)
+		writer->modes[mode] = string(writer, cpumode_words[mode]);
+	for (int end = 0; end < STACK_END_COUNT; end++)
+		writer->ends[end] = string(writer, stack_end_words[end]);
+	writer->no_chain = string(writer, NO_CHAIN_WORD);
+}
+
+static void add_label_texts(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	writer->details = ARENA_NEW(&writer->arena, struct detail_strings, profile->detail_count);
+	for (uint32_t i = 0; i < profile->detail_count; i++) {
+		writer->details[i].host = string(writer, profile->details[i].host);
+		writer->details[i].file = string(writer, profile->details[i].file);
+		writer->details[i].cgroup = string(writer, profile->details[i].cgroup);
+		writer->details[i].trace = string(writer, profile->details[i].trace);
+	}
+	writer->comms = g_new0(uint32_t, profile->text_count);
+	for (size_t i = 0; i < profile->entry_count; i++) {
+		uint32_t comm = profile->entries[i]->labels.comm;
+		if (!writer->comms[comm])
+			writer->comms[comm] = string(writer, profile->texts[comm]);
+	}
+}
+
+static void append_message(struct buffer *out, const Pprof__Profile *message)
+{
+	uint8_t *room = buffer_reserve(out, pprof__profile__get_packed_size(message));
+	out->size += pprof__profile__pack(message, room);
+}
+
+struct label_list {
+	Pprof__Label labels[LABEL_KEY_COUNT], *pointers[LABEL_KEY_COUNT];
+	size_t count;
+};
+
+static void list_labels(const struct writer *writer, const struct profile_entry *entry,
+			struct label_list *ret)
+{
+	const struct profile_labels *labels = &entry->labels;
+	const struct detail_strings *detail = &writer->details[labels->detail];
+	const uint32_t strings[LABEL_KEY_COUNT] = {
+		[LABEL_COMM] = writer->comms[labels->comm],
+		[LABEL_MODE] = writer->modes[labels->cpumode % CPUMODE_COUNT],
+		[LABEL_STACK_END] = labels->end == STACK_RECORDED ? 0 : writer->ends[labels->end],
+		[LABEL_HOST] = detail->host,
+		[LABEL_FILE] = detail->file,
+		[LABEL_CGROUP] = detail->cgroup,
+		[LABEL_TRACE] = detail->trace,
+		[LABEL_CHAIN] = labels->depth ? 0 : writer->no_chain,
+	};
+	const int64_t numbers[LABEL_KEY_COUNT] = {
+		[LABEL_PID] = labels->pid,
+		[LABEL_TID] = labels->tid,
+		[LABEL_CPU] = (int32_t)labels->cpu,
+		[LABEL_LEAF] =
+			labels->depth && entry->stack[0] != labels->leaf ? labels->leaf + 1 : 0,
+	};
+	ret->count = 0;
+	for (int key = 0; key < LABEL_KEY_COUNT; key++) {
+		if (!strings[key] && !numbers[key])
+			continue;
+		Pprof__Label *label = &ret->labels[ret->count];
+		*label = (Pprof__Label)PPROF__LABEL__INIT;
+		label->key = writer->keys[key];
+		label->str = strings[key];
+		label->num = numbers[key];
+		ret->pointers[ret->count++] = label;
+	}
+}
+
+static void append_samples(const struct writer *writer, size_t first, size_t end,
+			   struct buffer *out)
+{
+	VECTOR(uint64_t) ids = { 0 };
+	g_autofree int64_t *values = g_new0(int64_t, writer->tables.n_sample_type);
+	struct label_list labels;
+	Pprof__Sample sample = PPROF__SAMPLE__INIT, *only = &sample;
+	sample.value = values;
+	sample.n_value = writer->tables.n_sample_type;
+	sample.label = labels.pointers;
+	Pprof__Profile message = PPROF__PROFILE__INIT;
+	message.sample = &only;
+	message.n_sample = 1;
+
+	for (size_t i = first; i < end; i++) {
+		const struct profile_entry *entry = writer->profile->entries[i];
+		sample.n_location_id = MAX(entry->labels.depth, 1);
+		VECTOR_RESERVE(&ids, sample.n_location_id);
+		sample.location_id = ids.items;
+		ids.items[0] = entry->labels.leaf + 1;
+		for (uint32_t j = 0; j < entry->labels.depth; j++)
+			ids.items[j] = entry->stack[j] + 1;
+		list_labels(writer, entry, &labels);
+		sample.n_label = labels.count;
+		int64_t *own = &values[writer->tables.event[entry->labels.event]->column - 1];
+		own[0] = (int64_t)entry->samples;
+		own[1] = (int64_t)entry->period;
+		append_message(out, &message);
+		own[0] = own[1] = 0;
+	}
+	g_free(ids.items);
+}
+
+static void write_piece(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct writer *writer = context;
+	struct buffer plain = { 0 };
+	if (index == 0)
+		append_message(&plain, &writer->tables);
+	else
+		append_samples(writer, (index - 1) * SAMPLES_PER_PIECE,
+			       MIN(index * SAMPLES_PER_PIECE, writer->profile->entry_count),
+			       &plain);
+	writer->pieces[index] = gzip_piece_pack(&plain);
+	buffer_deinit(&plain);
+}
+
+static void fill_tables(struct writer *writer, const struct profile_part *part)
+{
+	writer->tables.version = PPROF_VERSION;
+	writer->tables.lost_samples = part->profile->lost_samples;
+	writer->tables.first_time = part->profile->first_time;
+	writer->tables.last_time = part->profile->last_time;
+	string(writer, "");
+	add_label_words(writer);
+	add_events(writer, part);
+	add_label_texts(writer);
+	add_locations(writer);
+	add_origins(writer, &part->origins);
+	writer->tables.string_table = (char **)intern_table_strings(&writer->strings);
+	writer->tables.n_string_table = writer->strings.all.count;
+}
+
+struct error *pprof_write(struct profile_part *part, struct pool *pool, struct buffer *out)
+{
+	profile_put_in_order(part->profile, pool);
+	struct writer writer = { .profile = part->profile, .tables = PPROF__PROFILE__INIT };
+	intern_table_init(&writer.strings, &writer.arena);
+	intern_table_init(&writer.function_keys, &writer.arena);
+	fill_tables(&writer, part);
+
+	size_t count = 1 + pool_task_count(part->profile->entry_count, SAMPLES_PER_PIECE);
+	writer.pieces = ARENA_NEW(&writer.arena, struct gzip_piece, count);
+	pool_for(pool, count, write_piece, &writer);
+	struct error *err = gzip_join(writer.pieces, count, out);
+
+	g_free(writer.comms);
+	g_free(writer.functions.items);
+	intern_table_deinit(&writer.strings);
+	intern_table_deinit(&writer.function_keys);
+	arena_deinit(&writer.arena);
+	return err;
+}

@@ -1,0 +1,137 @@
+#include "profile/ledger.h"
+
+#include <stdlib.h>
+
+#include "base/vector.h"
+
+// A source is booked as the only shard of itself.
+struct booking {
+	struct shard shard;
+	const char *input;
+};
+
+typedef VECTOR(struct booking) booking_list;
+
+struct ledger {
+	booking_list sources, shards;
+};
+
+struct ledger *ledger_create(void)
+{
+	return g_new0(struct ledger, 1);
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+	g_free(ledger->sources.items);
+	g_free(ledger->shards.items);
+	g_free(ledger);
+}
+
+void ledger_add(struct ledger *ledger, const struct origins *origins, const char *input)
+{
+	for (size_t i = 0; i < origins->source_count; i++)
+		*VECTOR_PUSH(&ledger->sources) =
+			(struct booking){ { origins->sources[i], 0, 1 }, input };
+	for (size_t i = 0; i < origins->shard_count; i++)
+		*VECTOR_PUSH(&ledger->shards) = (struct booking){ origins->shards[i], input };
+}
+
+size_t ledger_source_count(const struct ledger *ledger)
+{
+	return ledger->sources.count;
+}
+
+static int compare_wholes(const struct shard *a, const struct shard *b)
+{
+	return COMPARE(a->whole, b->whole) ?: COMPARE(a->count, b->count);
+}
+
+static int compare_shards(const struct shard *a, const struct shard *b)
+{
+	return compare_wholes(a, b) ?: COMPARE(a->index, b->index);
+}
+
+static int compare_bookings(const void *left, const void *right)
+{
+	const struct booking *a = left, *b = right;
+	return compare_shards(&a->shard, &b->shard) ?: g_strcmp0(a->input, b->input);
+}
+
+static void sort(booking_list *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_bookings);
+}
+
+static bool repeats_previous(const booking_list *list, size_t at)
+{
+	return at && compare_shards(&list->items[at - 1].shard, &list->items[at].shard) == 0;
+}
+
+// How many bookings from `first` on are of the same whole.
+static size_t run_length(const booking_list *list, size_t first)
+{
+	size_t end = first;
+	while (end < list->count &&
+	       compare_wholes(&list->items[first].shard, &list->items[end].shard) == 0)
+		end++;
+	return end - first;
+}
+
+static void close_sources(booking_list *sources, struct warnings *warnings, struct origins *ret)
+{
+	const struct booking *example = NULL;
+	for (size_t i = 0; i < sources->count; i++) {
+		if (!repeats_previous(sources, i))
+			ret->sources[ret->source_count++] = sources->items[i].shard.whole;
+		else if (!example)
+			example = &sources->items[i];
+	}
+	if (example)
+		warnings_count(warnings, WARNING_NOTICE, sources->count - ret->source_count,
+			       "%s and %s hold the same samples; repeats, all of them counted",
+			       example[-1].input, example->input);
+}
+
+struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, struct arena *arena,
+			   struct origins *ret)
+{
+	booking_list *shards = &ledger->shards;
+	sort(&ledger->sources);
+	sort(shards);
+	for (size_t i = 0; i < shards->count; i++)
+		if (repeats_previous(shards, i))
+			return error_format("shard %u/%u is given twice, in %s and in %s",
+					    shards->items[i].shard.index + 1,
+					    shards->items[i].shard.count,
+					    shards->items[i - 1].input, shards->items[i].input);
+	*ret = (struct origins){
+		.sources = ARENA_NEW(arena, uint64_t, ledger->sources.count),
+		.shards = ARENA_NEW(arena, struct shard, shards->count),
+	};
+	close_sources(&ledger->sources, warnings, ret);
+	for (size_t first = 0, length; first < shards->count; first += length) {
+		length = run_length(shards, first);
+		for (size_t i = 0; i < length && length != shards->items[first].shard.count; i++)
+			ret->shards[ret->shard_count++] = shards->items[first + i].shard;
+	}
+	return NULL;
+}
+
+struct error *ledger_missing_shards(const struct ledger *ledger)
+{
+	for (size_t first = 0, length; first < ledger->shards.count; first += length) {
+		const struct booking *run = &ledger->shards.items[first];
+		length = run_length(&ledger->shards, first);
+		if (length == run->shard.count)
+			continue;
+		uint32_t absent = 0;
+		while (absent < length && run[absent].shard.index == absent)
+			absent++;
+		return error_format("shard %u/%u is missing: there are only %zu of the set that %s "
+				    "belongs to",
+				    absent + 1, run->shard.count, length, run->input);
+	}
+	return NULL;
+}
