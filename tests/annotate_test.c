@@ -104,7 +104,7 @@ TEST(source_lines_have_shares_and_name_their_inlined_function)
 	record_mixer();
 	const char *text = fastreport_ok("annotate", "-l", "stir");
 	assert_matches(text,
-		       "^ +: 6 +return \\(x \\^ .*  // mixer.c:6 in mix, inlined at mixer.c:13$");
+		       "^ +: 6 +return \\(x \\^ .*  // mixer.c:6, inlined at mixer.c:13 from mix$");
 	assert_matches(text, "// 100.00% mixer.c:\\d+\n +100.00 :");
 	assert_matches(text, "Sorted summary.*\n-+\n\n  100.00 mixer.c:\\d+\n\n");
 	assert_lacks(text, "square");
@@ -117,7 +117,7 @@ TEST(source_lines_have_shares_and_name_their_inlined_function)
 TEST(the_name_of_an_inlined_function_finds_its_host)
 {
 	const char *program = record_mixer();
-	const char *address = shell_ok("fastreport annotate stir | grep -A1 -m1 'in mix' | "
+	const char *address = shell_ok("fastreport annotate stir | grep -A1 -m1 'from mix' | "
 				       "sed -nE '2s/.* ([0-9a-f]+):.*/\\1/p'");
 	given_sample(.time = 3, .ip = MAPPED_AT + g_ascii_strtoull(address, NULL, 16));
 	write_recording();
@@ -173,7 +173,7 @@ TEST(missing_source_leaves_the_instructions)
 	const char *whole = fastreport_ok("annotate");
 	const char *instructions = fastreport_ok("annotate", "--no-source");
 	run_ok("mv", "src", "moved");
-	assert_matches(fastreport_ok("annotate"), "^ +: 6 +// mixer.c:6 in mix");
+	assert_matches(fastreport_ok("annotate"), "^ +: 6 +// mixer.c:6, inlined");
 	assert_same_text(shell_ok("fastreport annotate | grep -v //"), instructions);
 
 	const char *depth = format("%zu", count_occurrences(scratch_path("src"), "/"));

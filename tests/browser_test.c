@@ -350,7 +350,7 @@ TEST(a_listing_opens_at_its_hottest_instruction)
 	open_loop();
 	assert_matches(page("a"), "^30.00 do rest\\(\\+\\+n\\); loop.c:2\n30.00 ┌→ \\w+ inc %eax\n"
 				  "│ \\w+ call \\w+ <rest>\n70.00 │ while \\(n\\); loop.c:3\n"
-				  "> 70.00 └─ \\w+ jne \\w+ <spin\\+0x2>$");
+				  "> 70.00 └─ \\w+ jne \\w+$");
 	assert_matches(page("\t"), "^> 30.00 \\w+ inc");
 	assert_matches(page("t"), "^> 1 \\w+ inc");
 	assert_lacks(page("s"), "loop.c");
@@ -370,6 +370,37 @@ TEST(enter_follows_jumps_and_calls_and_left_returns)
 	assert_matches(page("←"), "^>.*call");
 	assert_same_text(press("←"), at_jump);
 	assert_same_text(press("←"), rows);
+	close_browser();
+}
+
+// Two functions that consist of the same inlined one. A third calls them.
+static void record_twins(void)
+{
+	const char *file = compile(.flags = "-O1 -g -shared -nostdlib",
+				   .text = "static inline void rest(void) { __asm__(\"pause\"); }\n"
+					   "void left(void) { rest(); }\n"
+					   "void right(void) { rest(); }\n"
+					   "void top(void) { __asm__(\"nop; nop\"); }\n");
+	given_mmap(.time = 1, .start = 0x100000, .size = 0x10000, .path = file);
+	for (int i = 0; i < 3; i++) {
+		uint64_t leaf = 0x100000 + symbol_address(file, i ? "left" : "right");
+		given_sample(.time = 2, .ip = leaf,
+			     .chain = WORDS(PERF_CONTEXT_USER, leaf,
+					    0x100001 + symbol_address(file, "top")));
+	}
+	write_recording();
+}
+
+TEST(an_inlined_frame_is_annotated_in_the_function_that_holds_it)
+{
+	record_twins();
+	struct browser_options options = default_options();
+	open_browser("perf.data", &options);
+	assert_matches(page("e↓↓↓"), "left\n> rest \\(inlined\\)");
+	assert_contains(press("a"), " left in program");
+	assert_contains(press("←↓↓a"), " right in program");
+	assert_matches(page("←s↓re↓"), "right\n> - 33.33% rest \\(inlined\\)");
+	assert_contains(press("a"), " right in program");
 	close_browser();
 }
 

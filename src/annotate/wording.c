@@ -66,8 +66,8 @@ void listing_append_origin(struct buffer *out, const struct listing_style *style
 	listing_append_place(out, style, origin->frames);
 	if (origin->frame_count == 1)
 		return;
-	buffer_append_string(out, " in ");
-	text_append_printable(out, origin->frames->name ?: "??");
 	buffer_append_string(out, ", inlined at ");
 	listing_append_place(out, style, &origin->frames[origin->frame_count - 1]);
+	buffer_append_string(out, " from ");
+	text_append_printable(out, origin->frames->name ?: "??");
 }

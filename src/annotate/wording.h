@@ -33,6 +33,7 @@ void listing_append_amount(struct buffer *out, const struct listing *listing,
 // As in "a.c:3".
 void listing_append_place(struct buffer *out, const struct listing_style *style,
 			  const struct source_frame *frame);
-// As in "a.c:3 in mix, inlined at a.c:9", where the last is a line of the real function.
+// As in "a.c:3, inlined at a.c:9 from mix", where the second line is the real function's. The name
+// comes last, as it may be very long.
 void listing_append_origin(struct buffer *out, const struct listing_style *style,
 			   const struct site_names *origin);

@@ -96,6 +96,33 @@ size_t foldout_row_line(const struct foldout *foldout, size_t index)
 	return index;
 }
 
+// The index of the line that a node's line hangs from.
+static size_t line_above(const struct foldout *foldout, size_t index)
+{
+	const struct call_node *parent = foldout_line(foldout, index--)->parent;
+	while (parent && foldout_line(foldout, index)->node &&
+	       foldout_line(foldout, index)->node != parent)
+		index--;
+	return index;
+}
+
+const struct profile_function *foldout_real_function(const struct foldout *foldout, size_t index)
+{
+	const struct call_node *node = foldout_line(foldout, index)->node;
+	while (node && node->site.function->is_inlined) {
+		if (foldout->options.order == ORDER_CALLER)
+			node = foldout_line(foldout, index = line_above(foldout, index))->node;
+		else if (node->child_count)
+			node = node->children;
+		else
+			return NULL;
+	}
+	if (node)
+		return node->site.function;
+	bool row_says = key_list_has(&foldout->table->query.keys, sort_key_named("symbol"));
+	return row_says ? foldout_line(foldout, index)->row->site.function : NULL;
+}
+
 // Lists the tree under the row's own line anew. Returns its number of lines.
 static size_t relist_row(struct foldout *foldout, size_t index)
 {

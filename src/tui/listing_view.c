@@ -359,7 +359,9 @@ static void draw_line(const struct view *view, size_t index, struct pen *pen)
 		return;
 	}
 	pen_printf(pen, STYLE_FAINT, "  %" PRIx64 "  ", line->address);
-	pen_write(pen, heat, line->text);
+	// The arrows say enough of a jump within the function, whose name may be long.
+	const char *name = stays_inside(view, line) ? strstr(line->text, " <") : NULL;
+	pen_printf(pen, heat, "%.*s", name ? (int)(name - line->text) : -1, line->text);
 }
 
 static void destroy(struct view *view)

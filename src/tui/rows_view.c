@@ -37,13 +37,18 @@ static bool has_key(const struct view *view, const char *name)
 	return key_list_has(&model_of(view)->options.query.keys, sort_key_named(name));
 }
 
-// NULL unless the line stands for one function.
-static const struct profile_function *selected_function(const struct view *view)
+// False unless the line stands for one function with a name.
+static bool find_selected_function(const struct view *view, struct profile_function *ret)
 {
 	const struct foldout_line *line = selected_line(view);
-	if (line && line->node)
-		return line->node->site.function;
-	return line && has_key(view, "symbol") ? line->row->site.function : NULL;
+	const struct profile_function *real =
+		line ? foldout_real_function(model_of(view)->foldout, view->cursor) : NULL;
+	if (!real)
+		return false;
+	*ret = *real;
+	if (line->node)
+		ret->name = line->node->site.function->name;
+	return ret->name;
 }
 
 static void update(struct view *view, enum rows_change change, const struct row *selected)
@@ -276,17 +281,19 @@ static char *offer_next_event(struct view *view)
 
 static void annotate(struct view *view)
 {
-	const struct profile_function *function = selected_function(view);
-	if (function && function->name)
-		listing_view_open(view->browser, rows_model_hits(model_of(view)), function);
+	struct profile_function function;
+	if (find_selected_function(view, &function))
+		listing_view_open(view->browser, rows_model_hits(model_of(view)), &function);
 	else
 		browser_say(view->browser, "This line names no function to annotate");
 }
 
 static char *offer_annotate(struct view *view)
 {
-	const struct profile_function *function = selected_function(view);
-	return function && function->name ? g_strconcat("Annotate ", function->name, NULL) : NULL;
+	struct profile_function function;
+	return find_selected_function(view, &function)
+		       ? g_strconcat("Annotate ", function.name, NULL)
+		       : NULL;
 }
 
 static void show_details(struct view *view)
