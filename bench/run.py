@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import browser
 import compare
 import counts
 import growth
@@ -30,7 +31,7 @@ def positive(text: str) -> float:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*CASES, *growth.CASES]
+    names = [*CASES, browser.NAME, *growth.CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--fastreport", type=program, required=True, metavar="PATH")
@@ -73,6 +74,9 @@ def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: 
         compare.print_heading()
     for name, recording in recordings.items():
         succeeded &= compare.run_case(name, CASES[name], tools, recording, scratch, options.runs)
+    if browser.NAME in options.only:
+        recording = record_once(browser.WORKLOAD, options.perf, options.data, options.scale)
+        succeeded &= browser.run_case(tools.fastreport, recording, options.runs)
     if made_up := [name for name in growth.CASES if name in options.only]:
         generator = growth.build_generator(scratch)
         growth.print_heading()
