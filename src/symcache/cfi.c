@@ -5,24 +5,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "symcache/abi.h"
 #include "symcache/debug_sections.h"
 #include "symcache/dwarf_cursor.h"
-
-// Registers go by their DWARF numbers.
-static const struct abi {
-	uint16_t machine;
-	uint8_t sp, fp;
-	bool has_link_register;
-	uint32_t callee_saved; // A bit for each.
-} abis[] = {
-	{ .machine = EM_X86_64, .sp = 7, .fp = 6, .callee_saved = 0xf048 },
-	{ .machine = EM_386, .sp = 4, .fp = 5, .callee_saved = 0xe8 },
-	{ .machine = EM_AARCH64,
-	  .sp = 31,
-	  .fp = 29,
-	  .has_link_register = true,
-	  .callee_saved = 0x3ff80000 },
-};
 
 struct cfi_table {
 	struct elf_file *file; // A copy of its own.
@@ -30,14 +15,6 @@ struct cfi_table {
 	Dwarf_CFI *cfi;
 	pthread_mutex_t lock; // Guards `cfi`.
 };
-
-static const struct abi *abi_of(uint16_t machine)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(abis); i++)
-		if (abis[i].machine == machine)
-			return &abis[i];
-	return NULL;
-}
 
 // Linkers leave the entries of discarded functions in .debug_frame, at address 0. libdw would take
 // a long one for the real code that it overlaps, so they are made empty, in a copy of the section.
@@ -206,7 +183,7 @@ struct unwind_rule cfi_row_compile(const struct cfi_row *row, uint16_t elf_machi
 	const struct cfi_op *cfa = &row->cfa.ops[0];
 	struct unwind_rule rule = { .kind = cfa->number == abi->sp ? RULE_FROM_SP : RULE_FROM_FP,
 				    .cfa_offset = (int32_t)cfa->number2 };
-	bool is_in_link_register = abi->has_link_register && row->return_register == abi->fp + 1;
+	bool is_in_link_register = row->return_register == abi->link_register;
 	bool fits = !row->is_signal_frame && row->cfa.count == 1 && cfa->atom == DW_OP_bregx &&
 		    (cfa->number == abi->sp || cfa->number == abi->fp) &&
 		    rule.cfa_offset == (int64_t)cfa->number2 &&

@@ -4,10 +4,12 @@
 #include <elfutils/version.h>
 #include <unistd.h>
 
+#include "symcache/dwarf_cursor.h"
 #include "symcache/dwarf_pool.h"
 #include "symcache/inline_index.h"
 #include "symcache/line_table.h"
 #include "symcache/once.h"
+#include "symcache/unit_ranges.h"
 
 #define NAMELESS_FUNCTION "[unknown]"
 
@@ -25,6 +27,7 @@ struct debug_info {
 	struct symcache_context *context;
 	const char *path;
 	struct dwarf_pool *pool;
+	struct bytes line_section;
 	struct range_map map; // Its items index `units`.
 	VECTOR(struct debug_unit) units;
 };
@@ -34,9 +37,20 @@ static void note_damage(const struct debug_info *info)
 	problems_add(&info->context->problems, PROBLEM_DEBUG_INFO_DAMAGED, info->path);
 }
 
-// Asks the units themselves, as clang writes no .debug_aranges. Tells whether any is split.
+static bool map_unit(struct debug_info *info, const struct unit_ranges *listed, Dwarf_Die *die)
+{
+	uint32_t number = (uint32_t)info->units.count;
+	return unit_ranges_add_to(listed, dwarf_dieoffset(die) - dwarf_cuoffset(die), &info->map,
+				  number) ||
+	       range_map_add_die(&info->map, die, number);
+}
+
+// Tells whether any is split.
 static bool map_units(struct debug_info *info, Dwarf *dwarf)
 {
+	struct unit_ranges listed;
+	unit_ranges_init(&listed, dwarf_pool_section(info->pool, "debug_aranges"),
+			 is_big_endian(dwarf));
 	bool has_skeletons = false;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
@@ -44,7 +58,7 @@ static bool map_units(struct debug_info *info, Dwarf *dwarf)
 	int status;
 	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL))) {
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
-		    !range_map_add_die(&info->map, &die, (uint32_t)info->units.count))
+		    !map_unit(info, &listed, &die))
 			continue;
 		*VECTOR_PUSH(&info->units) = (struct debug_unit){
 			.info = info,
@@ -55,6 +69,7 @@ static bool map_units(struct debug_info *info, Dwarf *dwarf)
 	}
 	if (status < 0)
 		note_damage(info);
+	unit_ranges_deinit(&listed);
 	range_map_finish(&info->map);
 	return has_skeletons;
 }
@@ -66,6 +81,7 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 		return NULL;
 	struct debug_info *info = g_new(struct debug_info, 1);
 	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
+	info->line_section = dwarf_pool_section(pool, "debug_line");
 	Dwarf *dwarf = dwarf_pool_borrow(pool);
 	if (!map_units(info, dwarf))
 		dwarf_pool_drop_descriptor(pool);
@@ -136,7 +152,7 @@ void debug_unit_load(struct debug_unit *unit)
 	    !function_list_read(&unit->list, &die))
 		note_damage(unit->info);
 	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
-	    !line_table_read(&unit->lines, &die, dwarf_pool_line_section(unit->info->pool)))
+	    !line_table_read(&unit->lines, &die, unit->info->line_section))
 		note_damage(unit->info);
 	dwarf_pool_return(unit->info->pool, dwarf);
 	once_end(&unit->once);

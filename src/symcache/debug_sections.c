@@ -18,7 +18,7 @@ static const struct {
 	{ "debug_line_str", NEED_ENTRIES }, { "debug_str_offsets", NEED_ENTRIES },
 	{ "debug_addr", NEED_ENTRIES },	    { "debug_ranges", NEED_ENTRIES },
 	{ "debug_rnglists", NEED_ENTRIES }, { "debug_types", NEED_ENTRIES },
-	{ "debug_line", NEED_LINES },
+	{ "debug_aranges", NEED_ENTRIES },  { "debug_line", NEED_LINES },
 };
 
 static bool is_needed(const char *name, unsigned needs)

@@ -26,6 +26,23 @@ static inline uint64_t cursor_unsigned(struct cursor *c, size_t size, bool big_e
 	return value;
 }
 
+// The next `size` bytes, as a cursor of their own.
+static inline struct cursor cursor_part(struct cursor *c, uint64_t size)
+{
+	struct bytes bytes = cursor_bytes(c, size);
+	struct cursor part = cursor_over(bytes.data, bytes.size);
+	part.overrun = c->overrun;
+	return part;
+}
+
+// The next unit of a section. Its length also tells 32-bit DWARF from 64-bit.
+static inline struct cursor cursor_unit(struct cursor *c, bool big_endian, size_t *offset_size)
+{
+	uint64_t size = cursor_unsigned(c, 4, big_endian);
+	*offset_size = size == UINT32_MAX ? 8 : 4;
+	return cursor_part(c, size == UINT32_MAX ? cursor_unsigned(c, 8, big_endian) : size);
+}
+
 static inline uint64_t cursor_leb128(struct cursor *c, bool is_signed)
 {
 	uint64_t value = 0, shift = 0;

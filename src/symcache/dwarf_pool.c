@@ -6,8 +6,7 @@
 struct dwarf_pool {
 	struct elf_file *file;
 	struct elf_file *dwz_file; // NULL if there is none.
-	struct bytes line_section;
-	pthread_mutex_t lock; // Guards the lists, and libelf's state of both files.
+	pthread_mutex_t lock;	   // Guards the lists, and libelf's state of both files.
 	VECTOR(Dwarf *) all, idle;
 };
 
@@ -51,9 +50,6 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		dwarf_pool_destroy(pool);
 		return NULL;
 	}
-	const Elf_Data *lines = debug_section_data(pool->file, "debug_line");
-	if (lines)
-		pool->line_section = (struct bytes){ lines->d_buf, lines->d_size };
 	dwarf_pool_return(pool, first);
 	return pool;
 }
@@ -74,9 +70,10 @@ void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
 	elf_file_drop_descriptor(pool->file);
 }
 
-struct bytes dwarf_pool_line_section(const struct dwarf_pool *pool)
+struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part)
 {
-	return pool->line_section;
+	const Elf_Data *data = debug_section_data(pool->file, part);
+	return data ? (struct bytes){ data->d_buf, data->d_size } : (struct bytes){ 0 };
 }
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)

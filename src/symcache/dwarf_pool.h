@@ -16,7 +16,8 @@ void dwarf_pool_destroy(struct dwarf_pool *pool);
 // For files without split units, before other threads have the pool.
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);
 
-struct bytes dwarf_pool_line_section(const struct dwarf_pool *pool);
+// Inflated; empty if it is absent. Before other threads have the pool.
+struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part);
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool);
 void dwarf_pool_return(struct dwarf_pool *pool, Dwarf *dwarf);

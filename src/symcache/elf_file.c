@@ -37,9 +37,12 @@ void elf_file_close(struct elf_file *file)
 static void read_segments(struct elf_file *file)
 {
 	GElf_Phdr segment;
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
 			*VECTOR_PUSH(&file->segments) = segment;
+		else if (segment.p_type == PT_GNU_EH_FRAME)
+			file->eh_frame_hdr_addr = segment.p_vaddr;
+	}
 	struct elf_section text;
 	if (file->type == ET_REL && elf_file_find_section(file, ".text", &text))
 		*VECTOR_PUSH(&file->segments) = (GElf_Phdr){ .p_flags = PF_X,

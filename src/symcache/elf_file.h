@@ -19,6 +19,7 @@ struct elf_file {
 	uint16_t type, machine;
 	struct build_id build_id;
 	VECTOR(GElf_Phdr) segments; // The PT_LOADs; of a relocatable file, its .text.
+	uint64_t eh_frame_hdr_addr; // 0 if there is none.
 	const char *debuglink;	    // NULL if there is none.
 	uint32_t debuglink_crc;
 	const char *dwz_link; // The file with the DWARF that it shares with others, or NULL.

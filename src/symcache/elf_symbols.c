@@ -63,6 +63,8 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 	size_t home_count;
 	g_autofree struct home *homes = describe_sections(file, &home_count);
 
+	symbol_table_reserve(table,
+			     symbols->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT));
 	GElf_Sym symbol;
 	for (int i = 1; last_nul && gelf_getsym(symbols, i, &symbol); i++) {
 		if (symbol.st_shndx >= MIN(home_count, SHN_LORESERVE) ||

@@ -4,6 +4,7 @@
 #include "symcache/elf_symbols.h"
 #include "symcache/kernel.h"
 #include "symcache/once.h"
+#include "symcache/plain_rules.h"
 #include "symcache/plt.h"
 #include "symcache/text_symbols.h"
 
@@ -192,10 +193,15 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset)
 		return (struct unwind_rule){ .kind = image->origin.state == FILE_OF_OTHER_BUILD
 							     ? RULE_BUILD_ID_DIFFERS
 							     : RULE_FILE_MISSING };
+	struct unwind_rule rule;
+	uint64_t elf_addr;
+	if (is_mapped_file(image) && address_of(image, offset, &elf_addr) &&
+	    plain_rule_find(image->binary, elf_addr, &rule))
+		return rule;
 	struct cfi_row row;
 	if (!image_cfi_row(image, offset, &row))
 		return (struct unwind_rule){ .kind = RULE_NO_CFI };
-	struct unwind_rule rule = cfi_row_compile(&row, image->binary->machine);
+	rule = cfi_row_compile(&row, image->binary->machine);
 	cfi_row_deinit(&row);
 	return rule;
 }
@@ -287,9 +293,8 @@ static struct debug_info *debug_info_of(struct image *image)
 	return image->debug_info;
 }
 
-void image_load_names(struct image *image)
+void image_load_symbols(struct image *image)
 {
-	debug_info_of(image);
 	symbols_of(image);
 }
 
@@ -313,6 +318,16 @@ static struct symbol find_symbol(struct image *image, uint64_t address)
 		problems_add(&image->context->problems, PROBLEM_PERF_MAP_AMBIGUOUS,
 			     image->module->path);
 	return symbol;
+}
+
+struct function_extent image_function_extent(struct image *image, uint64_t offset)
+{
+	uint64_t address;
+	if (!address_of(image, offset, &address))
+		return (struct function_extent){ 0 };
+	struct symbol symbol = find_symbol(image, address);
+	return (struct function_extent){ symbol.name ? offset - (address - symbol.start) : 0,
+					 symbol.size };
 }
 
 struct site_names *image_names(struct image *image, uint64_t offset)

@@ -21,8 +21,8 @@ bool image_place(struct image *image, uint64_t offset, struct code_place *ret);
 struct module_file image_file(struct image *image);
 struct module_debug_data image_debug_data(struct image *image);
 
-// Loads all that the names in the whole image depend on.
-void image_load_names(struct image *image);
+void image_load_symbols(struct image *image);
+struct function_extent image_function_extent(struct image *image, uint64_t offset);
 // NULL if there is none, or if the options call for no DWARF.
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset);
 // One allocation, for g_free().

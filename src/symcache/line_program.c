@@ -19,23 +19,14 @@ struct machine {
 	struct line_rows *out;
 };
 
-static struct cursor take_part(struct cursor *c, uint64_t size)
-{
-	struct bytes part = cursor_bytes(c, size);
-	return cursor_over(part.data, part.size);
-}
-
 static bool read_header(struct machine *m, struct cursor section)
 {
-	uint64_t size = cursor_unsigned(&section, 4, m->big_endian);
-	size_t offset_size = size == DWARF3_LENGTH_64_BIT ? 8 : 4;
-	if (offset_size == 8)
-		size = cursor_unsigned(&section, 8, m->big_endian);
-	m->code = take_part(&section, size);
+	size_t offset_size;
+	m->code = cursor_unit(&section, m->big_endian, &offset_size);
 	uint64_t version = cursor_unsigned(&m->code, 2, m->big_endian);
 	cursor_bytes(&m->code, version >= 5 ? 2 : 0); // The sizes of addresses and segments.
 	struct cursor header =
-		take_part(&m->code, cursor_unsigned(&m->code, offset_size, m->big_endian));
+		cursor_part(&m->code, cursor_unsigned(&m->code, offset_size, m->big_endian));
 	m->instruction_size = cursor_u8(&header);
 	cursor_bytes(&header, version >= 4 ? 2 : 1); // Operations per instruction, and is_stmt.
 	m->line_base = (int8_t)cursor_u8(&header);
@@ -62,7 +53,7 @@ static void end_sequence(struct machine *m)
 
 static void run_extended(struct machine *m)
 {
-	struct cursor operation = take_part(&m->code, cursor_uleb128(&m->code));
+	struct cursor operation = cursor_part(&m->code, cursor_uleb128(&m->code));
 	uint8_t opcode = cursor_u8(&operation);
 	if (opcode == DW_LNE_end_sequence)
 		end_sequence(m);

@@ -25,10 +25,3 @@ static inline bool once_begin(struct once *once)
 	return atomic_load_explicit(&once->state, memory_order_acquire) != ONCE_DONE &&
 	       once_claim_or_wait(once);
 }
-
-// Whether once_begin() would wait, as of now.
-static inline bool once_is_running(const struct once *once)
-{
-	enum once_state state = atomic_load_explicit(&once->state, memory_order_relaxed);
-	return state == ONCE_RUNNING || state == ONCE_AWAITED;
-}

@@ -56,17 +56,35 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker G_GN
 	pthread_mutex_unlock(&queue->lock);
 }
 
-static int compare_pending(const void *left, const void *right)
+// Equal keys keep their order.
+static void sort_sites(struct job job, uint64_t (*key_of)(const struct pending_site *pending))
 {
-	const struct pending_site *a = left, *b = right;
-	int order = COMPARE((uintptr_t)a->group, (uintptr_t)b->group);
-	return order ? order : COMPARE(a->site->offset, b->site->offset);
+	struct range_map keys = { 0 };
+	VECTOR_RESERVE(&keys.ranges, job.count);
+	for (uint32_t i = 0; i < job.count; i++)
+		range_map_add(&keys, key_of(&job.sites[i]), 0, i);
+	range_map_sort(&keys);
+	g_autofree struct pending_site *unsorted =
+		g_memdup2(job.sites, job.count * sizeof(*job.sites));
+	for (size_t i = 0; i < job.count; i++)
+		job.sites[i] = unsorted[keys.ranges.items[i].item];
+	range_map_deinit(&keys);
+}
+
+static uint64_t offset_of(const struct pending_site *pending)
+{
+	return pending->site->offset;
+}
+
+static uint64_t group_of(const struct pending_site *pending)
+{
+	return (uintptr_t)pending->group;
 }
 
 // Queues `job` once for each group of its sites.
 static void push_groups(struct queue *queue, struct job job)
 {
-	qsort(job.sites, job.count, sizeof(*job.sites), compare_pending);
+	sort_sites(job, group_of);
 	for (size_t start = 0, end = 0; start < job.count; start = end) {
 		while (end < job.count && job.sites[end].group == job.sites[start].group)
 			end++;
@@ -95,9 +113,10 @@ static void load_unit(struct queue *queue, struct job job)
 static void load_image(struct queue *queue, struct job job)
 {
 	struct image *image = site_image(job.sites[0].site);
-	image_load_names(image);
+	sort_sites(job, offset_of); // Neighbours share their searches' cache lines.
 	for (size_t i = 0; i < job.count; i++)
 		job.sites[i].group = image_find_unit(image, site_lookup_offset(job.sites[i].site));
+	image_load_symbols(image);
 	push_groups(queue, (struct job){ load_unit, job.sites, job.count });
 }
 
@@ -112,7 +131,7 @@ static int compare_jobs(const void *left, const void *right)
 {
 	const struct job *a = left, *b = right;
 	int order = COMPARE(urgency(b), urgency(a));
-	return order ? order : COMPARE(b->count, a->count);
+	return order ?: COMPARE(b->count, a->count);
 }
 
 void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, size_t count)

@@ -23,16 +23,17 @@ struct shared_table *shared_table_create(void (*destroy_entry)(void *entry))
 	return table;
 }
 
-static void remove_entry(void *context, void *entry)
-{
-	struct shared_table *table = context;
-	cds_lfht_del(table->entries, entry);
-	table->destroy_entry(entry); // No reader is left, so no grace period is needed.
-}
-
 void shared_table_destroy(struct shared_table *table)
 {
-	shared_table_for_each(table, remove_entry, table);
+	struct cds_lfht_iter at;
+	urcu_bp_read_lock();
+	cds_lfht_first(table->entries, &at);
+	for (struct cds_lfht_node *node; (node = cds_lfht_iter_get_node(&at));) {
+		cds_lfht_next(table->entries, &at);
+		cds_lfht_del(table->entries, node);
+		table->destroy_entry(node); // No reader is left, so no grace period is needed.
+	}
+	urcu_bp_read_unlock();
 	cds_lfht_destroy(table->entries, NULL);
 	g_free(table);
 }
@@ -81,20 +82,7 @@ void *shared_table_add(struct shared_table *table, struct shared_key key,
 		return winner;
 	}
 	size_t count = atomic_fetch_add_explicit(&table->count, 1, memory_order_relaxed) + 1;
-	if (count >= FIRST_BUCKET_COUNT && !(count & (count - 1)))
-		cds_lfht_resize(table->entries, count * 2); // Others go on meanwhile.
+	if (count >= FIRST_BUCKET_COUNT / 2 && !(count & (count - 1)))
+		cds_lfht_resize(table->entries, count * 4); // Others go on meanwhile.
 	return entry;
-}
-
-void shared_table_for_each(struct shared_table *table, void (*visit)(void *context, void *entry),
-			   void *context)
-{
-	struct cds_lfht_iter at;
-	urcu_bp_read_lock();
-	cds_lfht_first(table->entries, &at);
-	for (struct cds_lfht_node *node; (node = cds_lfht_iter_get_node(&at));) {
-		cds_lfht_next(table->entries, &at);
-		visit(context, entry_of(node));
-	}
-	urcu_bp_read_unlock();
 }

@@ -32,5 +32,3 @@ void *shared_table_find(struct shared_table *table, struct shared_key key);
 // Takes `entry`, and returns it or the one that was there first.
 void *shared_table_add(struct shared_table *table, struct shared_key key,
 		       struct shared_entry *entry);
-void shared_table_for_each(struct shared_table *table, void (*visit)(void *context, void *entry),
-			   void *context);

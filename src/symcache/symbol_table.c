@@ -9,6 +9,12 @@ void symbol_table_deinit(struct symbol_table *table)
 	arena_deinit(&table->names);
 }
 
+void symbol_table_reserve(struct symbol_table *table, size_t more)
+{
+	VECTOR_RESERVE(&table->map.ranges, table->symbols.count + more);
+	VECTOR_RESERVE(&table->symbols, table->symbols.count + more);
+}
+
 void symbol_table_add(struct symbol_table *table, const char *name, uint64_t start, uint64_t end,
 		      struct symbol_traits traits)
 {

@@ -35,6 +35,8 @@ struct symbol {
 
 void symbol_table_deinit(struct symbol_table *table);
 
+// Spares a large table its growing.
+void symbol_table_reserve(struct symbol_table *table, size_t more);
 void symbol_table_add(struct symbol_table *table, const char *name, uint64_t start, uint64_t end,
 		      struct symbol_traits traits);
 void symbol_table_finish(struct symbol_table *table);

@@ -4,11 +4,17 @@
 #include "symcache/shared_table.h"
 #include "symcache/site.h"
 
+#define SITES_PER_BLOCK ((uint32_t)1 << 14)
+#define MOST_BLOCKS (UINT32_MAX / SITES_PER_BLOCK + 1)
+
 struct symcache {
 	const struct run *run;
 	struct symcache_context context;
 	struct shared_table *images; // By module.
 	struct shared_table *sites;
+	// Hold the site entries by id, so that a walk through all is a walk through memory. The
+	// first thread to need a block publishes it.
+	void *_Atomic *blocks;
 	atomic_uint next_id;
 };
 
@@ -17,12 +23,14 @@ struct image_entry {
 	struct image *image;
 };
 
-// The results are NULL until some thread publishes them, and are freed with the entry.
+// `row` and `names` are NULL until some thread publishes them, and are freed with the entry.
 struct site_entry {
 	struct shared_entry entry;
 	struct site site;
 	struct image *image;
-	void *_Atomic rule, *_Atomic row, *_Atomic names;
+	void *_Atomic row, *_Atomic names;
+	struct once rule_found;
+	struct unwind_rule rule;
 };
 
 static void destroy_image_entry(void *entry)
@@ -41,10 +49,9 @@ static void destroy_row(void *row)
 static void destroy_site_entry(void *data)
 {
 	struct site_entry *entry = data;
-	g_free(entry->rule);
 	destroy_row(entry->row);
 	g_free(entry->names);
-	g_free(entry);
+	entry->site.module = NULL; // Its id is unused.
 }
 
 struct symcache *symcache_create(const struct run *run, const struct symcache_options *options)
@@ -55,6 +62,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->context.demangler = demangler_create(options->demangling);
 	cache->images = shared_table_create(destroy_image_entry);
 	cache->sites = shared_table_create(destroy_site_entry);
+	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
 	return cache;
 }
 
@@ -62,6 +70,9 @@ void symcache_destroy(struct symcache *cache)
 {
 	symcache_flush_warnings(cache);
 	shared_table_destroy(cache->sites);
+	for (uint32_t i = 0; i <= cache->next_id / SITES_PER_BLOCK; i++)
+		g_free(cache->blocks[i]);
+	g_free((void *)cache->blocks);
 	shared_table_destroy(cache->images);
 	kallsyms_files_deinit(&cache->context.kallsyms_files);
 	containers_deinit(&cache->context.containers);
@@ -86,6 +97,25 @@ static struct image *image_of(struct symcache *cache, const struct module *modul
 	return entry->image;
 }
 
+// Takes `result`, and returns it or the equal one that another thread published first.
+static void *publish(void *_Atomic *slot, void *result, void (*destroy)(void *result))
+{
+	void *first = NULL;
+	if (atomic_compare_exchange_strong(slot, &first, result))
+		return result;
+	destroy(result);
+	return first;
+}
+
+static struct site_entry *entry_with_id(struct symcache *cache, uint32_t id)
+{
+	void *_Atomic *slot = &cache->blocks[id / SITES_PER_BLOCK];
+	struct site_entry *block = *slot;
+	if (!block)
+		block = publish(slot, g_new0(struct site_entry, SITES_PER_BLOCK), g_free);
+	return &block[id % SITES_PER_BLOCK];
+}
+
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address)
 {
@@ -93,7 +123,7 @@ const struct site *symcache_site(struct symcache *cache, const struct module *mo
 	struct site_entry *entry = shared_table_find(cache->sites, key);
 	if (!entry) {
 		uint32_t id = atomic_fetch_add_explicit(&cache->next_id, 1, memory_order_relaxed);
-		entry = g_new0(struct site_entry, 1);
+		entry = entry_with_id(cache, id);
 		entry->site = (struct site){ module, offset, is_return_address, id };
 		entry->image = image_of(cache, module);
 		entry = shared_table_add(cache->sites, key, &entry->entry);
@@ -111,25 +141,14 @@ struct image *site_image(const struct site *site)
 	return entry_of(site)->image;
 }
 
-// Takes `result`, and returns it or the equal one that another thread published first.
-static void *publish(void *_Atomic *slot, void *result, void (*destroy)(void *result))
-{
-	void *first = NULL;
-	if (atomic_compare_exchange_strong(slot, &first, result))
-		return result;
-	destroy(result);
-	return first;
-}
-
 struct unwind_rule symcache_rule(struct symcache *cache G_GNUC_UNUSED, const struct site *site)
 {
 	struct site_entry *entry = entry_of(site);
-	const struct unwind_rule *known = entry->rule;
-	if (known)
-		return *known;
-	struct unwind_rule rule = image_rule(entry->image, site_lookup_offset(site));
-	publish(&entry->rule, g_memdup2(&rule, sizeof(rule)), g_free);
-	return rule;
+	if (once_begin(&entry->rule_found)) {
+		entry->rule = image_rule(entry->image, site_lookup_offset(site));
+		once_end(&entry->rule_found);
+	}
+	return entry->rule;
 }
 
 const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site *site)
@@ -191,17 +210,20 @@ const struct site_names *symcache_names(struct symcache *cache G_GNUC_UNUSED,
 	return site_names(site);
 }
 
-static void place_by_id(void *sites, void *entry)
+struct function_extent symcache_function_extent(struct symcache *cache G_GNUC_UNUSED,
+						const struct site *site)
 {
-	const struct site *site = &((struct site_entry *)entry)->site;
-	((const struct site **)sites)[site->id] = site;
+	return image_function_extent(site_image(site), site_lookup_offset(site));
 }
 
 const struct site **symcache_sites(struct symcache *cache, uint32_t *count)
 {
 	*count = cache->next_id;
 	const struct site **sites = g_new0(const struct site *, (size_t)*count + 1);
-	shared_table_for_each(cache->sites, place_by_id, sites);
+	for (uint32_t id = 0; id < *count; id++) {
+		const struct site *site = &entry_with_id(cache, id)->site;
+		sites[id] = site->module ? site : NULL;
+	}
 	return sites;
 }
 

@@ -53,6 +53,10 @@ struct site_names {
 	uint64_t symbol_offset, symbol_size;
 };
 
+struct function_extent {
+	uint64_t offset, size; // As in struct site_names. Zeros if no symbol holds the site.
+};
+
 enum file_state {
 	FILE_USED,
 	FILE_NOT_NEEDED, // The recording names the code itself, or no mapping holds it.
@@ -108,6 +112,8 @@ struct module_debug_data symcache_module_debug_data(struct symcache *cache,
 						    const struct module *module);
 
 const struct site_names *symcache_names(struct symcache *cache, const struct site *site);
+// Takes no DWARF, unlike the names. Is not cached.
+struct function_extent symcache_function_extent(struct symcache *cache, const struct site *site);
 
 // These three are for the pool's creator, while the workers are idle.
 // Warns of the files that could not be used, one line per cause. symcache_destroy() does it too.

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#define USUAL_KALLSYMS_LINE_SIZE 32 // On the short side.
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct lines {
@@ -107,6 +108,7 @@ static void finish_kallsyms_table(struct symbol_table *table)
 
 void kallsyms_parse(struct kallsyms *kallsyms, char *text, size_t size)
 {
+	symbol_table_reserve(&kallsyms->kernel, size / USUAL_KALLSYMS_LINE_SIZE);
 	struct lines lines = lines_of(text, size);
 	for (char *line; (line = next_line(&lines));)
 		add_kallsyms_line(kallsyms, line);
