@@ -243,3 +243,15 @@ TEST_EACH(mistakes_are_explained, mistakes)
 	ck_assert_int_eq(outcome.status, mistakes[_i].status);
 	assert_contains(outcome.err, mistakes[_i].message);
 }
+
+TEST(a_saved_profile_is_annotated_where_its_binary_is)
+{
+	record_mixer();
+	fastreport_ok("merge", "perf.data", "-o", "saved.pb.gz");
+	assert_same_text(fastreport_ok("annotate", "-i", "saved.pb.gz"), fastreport_ok("annotate"));
+	run_ok("rm", "program");
+	struct outcome outcome = fastreport("annotate", "-i", "saved.pb.gz", "stir");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_matches(outcome.err,
+		       "cannot annotate stir: the recorded build of .*program was not found");
+}

@@ -207,3 +207,17 @@ TEST(events_match_by_name_without_modifiers)
 	ck_assert_int_eq(outcome.status, 1);
 	assert_contains(outcome.err, "no event has samples in all");
 }
+
+TEST(saved_profiles_need_no_binaries)
+{
+	record_builds("old/app", "new/app", 100);
+	const char *expected = fastreport_ok("diff", "-q", "--children");
+	fastreport_ok("merge", "perf.data.old", "-o", "old.pb.gz");
+	run_ok("rm", "-r", "old");
+	assert_same_text(fastreport_ok("diff", "-q", "--children", "old.pb.gz", "perf.data"),
+			 expected);
+	fastreport_ok("merge", "perf.data", "-o", "new.pb.gz");
+	run_ok("rm", "-r", "new");
+	assert_same_text(fastreport_ok("diff", "-q", "--children", "old.pb.gz", "new.pb.gz"),
+			 expected);
+}

@@ -142,6 +142,8 @@ static const struct {
 } ways_in[] = {
 	{ "fastreport annotate -i $DATA inflate", "inflate in libz.so" },
 	{ "fastreport report --tui --no-children -n -s dso -i $DATA", "70.00% +7  app$" },
+	{ "fastreport merge $DATA -o saved.pb.gz; fastreport -i saved.pb.gz --symfs .",
+	  "30.00%  作業者 +libz.so +\\[.\\] inflate" },
 	{ "fastreport -i - < $DATA", "\\[.\\] inflate" },
 	{ "LC_ALL=C TERM=vt100 fastreport -i $DATA", "\\?{6}   libz.so(.*\n)+.*> menu" },
 };
@@ -161,8 +163,7 @@ static const char *const ways_to_text[] = {
 	"TERM=dumb fastreport -g none -i $DATA",
 	"TERM=no-such-terminal fastreport -g none -i $DATA",
 	"printf '[tui]\\n\\treport = off\\n' > ~/.perfconfig; fastreport -g none -i $DATA",
-	"printf '[tui]\\n\\tannotate = off\\n' > ~/.perfconfig; fastreport annotate -i $DATA "
-	"inflate",
+	"printf '[tui]\\nannotate=off' > ~/.perfconfig; fastreport annotate -i $DATA inflate",
 	"fastreport annotate --stdio -i $DATA inflate",
 };
 
