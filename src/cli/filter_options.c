@@ -43,7 +43,8 @@ struct error *filter_options_resolve(struct filter_options *ret)
 	struct error *err =
 		option_choice("--percentage", typed.percentage,
 			      (const char *[]){ "absolute", "relative", NULL }, &percentage);
-	*ret = (struct filter_options){ .shares_are_relative = percentage == 1,
+	*ret = (struct filter_options){ .time_text = typed.texts[FILTER_TIME],
+					.shares_are_relative = percentage == 1,
 					.off_cpu = typed.off_cpu };
 	return err ?: filter_create((const char *const *)typed.texts, &ret->filter);
 }

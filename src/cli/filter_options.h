@@ -12,6 +12,7 @@ extern const struct poptOption filter_option_table[], weight_option_table[];
 
 struct filter_options {
 	struct filter *filter; // For the caller to destroy.
+	const char *time_text; // Of --time, as typed; else NULL.
 	bool shares_are_relative;
 	bool off_cpu;
 };

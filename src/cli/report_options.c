@@ -151,6 +151,7 @@ static struct error *resolve_layout(struct session *session, struct report_optio
 	options->grouping = typed.group == YES ? GROUP_ALL
 			    : has_groups       ? GROUP_AS_RECORDED
 					       : GROUP_NONE;
+	options->time_slices = session->filters.time_text;
 	options->separator = typed.separator;
 	options->is_quiet = session->is_quiet = typed.quiet;
 	if (typed.big_numbers && (options->digit_grouping = newlocale(LC_NUMERIC_MASK, "", 0)))
@@ -286,19 +287,18 @@ static const char *default_keys(unsigned needs)
 				      : DEFAULT_KEYS;
 }
 
-static bool has_stacks(const struct profile *profile)
-{
-	bool found = false;
-	for (uint32_t i = 0; i < profile->event_count; i++)
-		found |= profile->events[i].has_stacks;
-	return found && !(profile->needs & NEEDS_BRANCHES);
-}
-
 static struct error *fit_to_profile(const struct choices *choices, const struct profile *profile,
 				    struct report_options *options)
 {
-	options->query.children = choices->children && has_stacks(profile);
-	if (!has_stacks(profile))
+	bool has_stacks = false, has_branches = false;
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		has_stacks |= profile->events[i].has_stacks && !(profile->needs & NEEDS_BRANCHES);
+		has_branches |= profile->events[i].has_branches;
+	}
+	if ((profile->needs & NEEDS_BRANCHES) && !has_branches)
+		return error_format("no branches were recorded; record with 'perf record -b'");
+	options->query.children = choices->children && has_stacks;
+	if (!has_stacks)
 		options->graph.shape = GRAPH_NONE;
 	if (!choices->graph.has_order)
 		options->graph.tree.order = options->query.children ? ORDER_CALLER : ORDER_CALLEE;

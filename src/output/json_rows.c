@@ -26,8 +26,9 @@ static json_t *symbol_json(const struct key_value *value)
 static json_t *value_json(const struct sort_key *key, const struct key_value *value)
 {
 	if (strcmp(key->name, "srcline") == 0)
-		return value->function ? json_pack("{sn sn so}", "file", "line", "symbol",
-						   symbol_json(value))
+		return value->function ? json_pack("{sn sn so sI}", "file", "line", "symbol",
+						   symbol_json(value), "displacement",
+						   (json_int_t)value->number)
 				       : json_pack("{so sI}", "file", json_text(value->text),
 						   "line", (json_int_t)value->number);
 	if (strcmp(key->name, "pid") == 0)
@@ -68,8 +69,7 @@ static void append_row(struct buffer *out, const struct row_query *query, const 
 static void make_piece(void *context, size_t piece, struct buffer *out)
 {
 	const struct outline *outline = context;
-	size_t end = MIN((piece + 1) * ROWS_PER_PIECE, outline->lines.count);
-	for (size_t i = piece * ROWS_PER_PIECE; i < end; i++) {
+	FOR_EACH_IN_TASK (i, piece, ROWS_PER_PIECE, outline->lines.count) {
 		buffer_append_string(out, i ? ",\n" : "\n");
 		append_row(out, &outline->tables[0]->query, outline->lines.items[i].row);
 	}
@@ -116,7 +116,7 @@ struct error *json_rows_write(struct pool *pool, const struct profile *profile,
 			   "rows");
 		SCOPED(outline_destroy)
 		struct outline *outline = outline_create(pool, profile, &one, options);
-		size_t pieces = (outline->lines.count + ROWS_PER_PIECE - 1) / ROWS_PER_PIECE;
+		size_t pieces = pool_task_count(outline->lines.count, ROWS_PER_PIECE);
 		err = write_fully(fd, out.data, out.size)
 			      ?: pieces_write(pool, pieces, make_piece, outline, fd);
 		out.size = 0;

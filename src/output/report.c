@@ -59,6 +59,11 @@ static void append_heading(struct buffer *out, const struct report_table *table)
 		samples /= 1000;
 	buffer_printf(out, "# Samples: %" PRIu64 "%c of ", samples, *unit);
 	append_event_names(out, table);
+	if (options->time_slices) {
+		buffer_append_string(out, " (time slices: ");
+		text_append_printable(out, options->time_slices);
+		buffer_append_string(out, ")");
+	}
 	buffer_append_string(out, "\n# Event count (approx.): ");
 	report_append_count(out, options, period, 0);
 	buffer_append_string(out, "\n#\n");

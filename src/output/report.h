@@ -50,6 +50,7 @@ struct report_options {
 	uint32_t widths[MOST_SORT_KEYS]; // By column; 0 fits the contents.
 	const char *separator;		 // NULL for two spaces.
 	bool is_quiet;			 // No headings.
+	const char *time_slices;	 // For the heading. May be NULL.
 	bool has_colour;
 	locale_t digit_grouping; // 0 for none.
 };

@@ -122,11 +122,11 @@ static void measure_lines(void *context, size_t task, G_GNUC_UNUSED unsigned wor
 	const struct report_table *table = fitting->table;
 	const struct key_list *columns = &table->options->columns;
 	struct buffer cell = { 0 };
-	size_t end = MIN((task + 1) * LINES_PER_TASK, table->outline->lines.count);
 	for (unsigned column = 0; column < columns->count; column++) {
 		size_t widest = 0;
-		for (size_t i = task * LINES_PER_TASK;
-		     i < end && !sort_key_is_measure(columns->keys[column]); i++) {
+		FOR_EACH_IN_TASK (i, task, LINES_PER_TASK, table->outline->lines.count) {
+			if (sort_key_is_measure(columns->keys[column]))
+				break;
 			cell.size = 0;
 			append_key(&cell, table, &table->outline->lines.items[i],
 				   columns->keys[column]);
@@ -155,7 +155,7 @@ static size_t measure_width(const struct report_table *table, const struct sort_
 
 void report_table_fit_columns(struct report_table *table, struct pool *pool)
 {
-	size_t tasks = (table->outline->lines.count + LINES_PER_TASK - 1) / LINES_PER_TASK;
+	size_t tasks = pool_task_count(table->outline->lines.count, LINES_PER_TASK);
 	struct fitting fitting = { table, g_malloc_n(tasks, sizeof(*fitting.widths)) };
 	pool_for(pool, tasks, measure_lines, &fitting);
 	for (unsigned column = 0; column < table->options->columns.count; column++) {

@@ -18,7 +18,7 @@ void node_values(const void *context, const struct code_site *site, struct key_v
 	if (site->file)
 		values[1] = (struct key_value){ site->line, .text = site->file };
 	if (!site->file || forest->options.key == CALL_BY_ADDRESS)
-		values[1].offset = site->offset - function->offset;
+		values[1].offset = code_site_displacement(site);
 }
 
 void call_node_append_name(struct buffer *out, const struct call_node *node, enum call_key key,
@@ -35,7 +35,7 @@ void call_node_append_name(struct buffer *out, const struct call_node *node, enu
 		text_append_printable(out, source_file_name(site->file, settings));
 		buffer_printf(out, ":%" PRIu32, site->line);
 	} else if (key != CALL_BY_FUNCTION) {
-		buffer_printf(out, " +%" PRIu64, site->offset - site->function->offset);
+		buffer_printf(out, " +%" PRIu64, code_site_displacement(site));
 	}
 	if (site->function->is_inlined)
 		buffer_append_string(out, " (inlined)");
@@ -68,8 +68,7 @@ static void gather_batch(void *context, size_t batch, unsigned worker)
 	self->lists = self->lists ?: g_new0(struct seed_list, forest->identities.count);
 	visits_prepare(&self->visits, sites);
 
-	size_t end = MIN((batch + 1) * ENTRY_BATCH, table->profile->entry_count);
-	for (size_t index = batch * ENTRY_BATCH; index < end; index++) {
+	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
 		prefetch_entries(table->profile, index, table->query.children);
 		const struct profile_entry *entry = table->profile->entries[index];
 		struct sowing sowing = { forest, self->lists, (uint32_t)index,
@@ -110,7 +109,8 @@ struct call_forest *call_forest_create(struct pool *pool, const struct row_table
 	}
 	if (forest->identities.count) {
 		site_classes_fill(&forest->nodes, pool, NODE_VALUES, node_values, forest);
-		pool_for(pool, entry_batches(table->profile), gather_batch, forest);
+		pool_for(pool, pool_task_count(table->profile->entry_count, ENTRY_BATCH),
+			 gather_batch, forest);
 	}
 	return forest;
 }

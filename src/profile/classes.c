@@ -49,7 +49,7 @@ static void classify_batch(void *context, size_t number, G_GNUC_UNUSED unsigned 
 	struct batch batch = { 0 };
 	struct hash_index index;
 	hash_index_init(&index, 0);
-	for (size_t item = number * BATCH; item < MIN((number + 1) * BATCH, all->count); item++) {
+	FOR_EACH_IN_TASK (item, number, BATCH, all->count) {
 		struct key_value values[MOST_SORT_KEYS];
 		all->classes[item] = NO_CLASS;
 		if (!all->values_of(all->context, item, values))
@@ -100,7 +100,7 @@ static void finish_batch(void *context, size_t number, G_GNUC_UNUSED unsigned wo
 {
 	struct classifying *all = context;
 	struct batch *batch = &all->batches[number];
-	for (size_t item = number * BATCH; item < MIN((number + 1) * BATCH, all->count); item++)
+	FOR_EACH_IN_TASK (item, number, BATCH, all->count)
 		if (all->classes[item] != NO_CLASS)
 			all->classes[item] = batch->distinct.items[all->classes[item]].class;
 	g_free(batch->distinct.items);
@@ -110,7 +110,7 @@ static void finish_batch(void *context, size_t number, G_GNUC_UNUSED unsigned wo
 uint32_t *classify_items(struct pool *pool, size_t count, unsigned width, item_values *values_of,
 			 const void *context)
 {
-	size_t batch_count = (count + BATCH - 1) / BATCH;
+	size_t batch_count = pool_task_count(count, BATCH);
 	g_autofree struct batch *batches = g_new(struct batch, batch_count);
 	struct classifying all = {
 		count, width, values_of, context, g_new(uint32_t, count), batches, batch_count,
@@ -162,8 +162,7 @@ static void spread_over_slots(void *context, size_t batch, G_GNUC_UNUSED unsigne
 	const struct site_classifying *all = context;
 	const struct site_classes *classes = all->classes;
 	const struct profile *profile = classes->profile;
-	for (size_t at = batch * BATCH; at < MIN((batch + 1) * BATCH, profile->location_count);
-	     at++) {
+	FOR_EACH_IN_TASK (at, batch, BATCH, profile->location_count) {
 		uint32_t first = classes->first_slot[at];
 		for (uint32_t slot = first; slot < classes->first_slot[at + 1]; slot++) {
 			struct code_site site = site_in(classes, at, slot - first);
@@ -195,7 +194,7 @@ void site_classes_fill(struct site_classes *classes, struct pool *pool, unsigned
 	}
 	all.of_function = found;
 	classes->of_slot = g_new(uint32_t, slots);
-	pool_for(pool, (profile->location_count + BATCH - 1) / BATCH, spread_over_slots, &all);
+	pool_for(pool, pool_task_count(profile->location_count, BATCH), spread_over_slots, &all);
 }
 
 void site_classes_deinit(struct site_classes *classes)

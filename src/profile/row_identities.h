@@ -36,11 +36,6 @@ static inline uint32_t find_identity(const struct hash_index *index, const uint6
 			       &(struct identity_probe){ known, identity });
 }
 
-static inline size_t entry_batches(const struct profile *profile)
-{
-	return (profile->entry_count + ENTRY_BATCH - 1) / ENTRY_BATCH;
-}
-
 // Entries lie all over memory: a pass over them fetches ahead of the one that it is at. Unless it
 // is inlined, gcc takes this for a function without effect.
 __attribute__((always_inline)) static inline void prefetch_entries(const struct profile *profile,

@@ -164,8 +164,7 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 	struct tally *tally = &grouping->workers[worker];
 	if (table->query.children)
 		visits_prepare(&tally->visits, sites);
-	size_t end = MIN((batch + 1) * ENTRY_BATCH, table->profile->entry_count);
-	for (size_t index = batch * ENTRY_BATCH; index < end; index++) {
+	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
 		prefetch_entries(table->profile, index, table->query.children);
 		uint32_t class = table->identities->of_entry[index];
 		if (class == NO_CLASS)
@@ -277,7 +276,7 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 
 	struct grouping grouping = { table, tallies_create(pool_size(pool), width),
 				     tallies_create(PARTITIONS, width), pool_size(pool) };
-	pool_for(pool, entry_batches(profile), count_batch, &grouping);
+	pool_for(pool, pool_task_count(profile->entry_count, ENTRY_BATCH), count_batch, &grouping);
 	pool_for(pool, PARTITIONS, merge_partition, &grouping);
 	order_rows(pool, table, grouping.partitions);
 

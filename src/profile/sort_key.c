@@ -173,18 +173,28 @@ KEY_VALUE(srcfile_of)
 	return text_value(path ? source_file_name(path, source->settings) : "[unknown]");
 }
 
-// Code without a line goes by its function.
+uint64_t code_site_displacement(const struct code_site *site)
+{
+	uint64_t displacement = site->offset - site->function->offset;
+	return displacement < site->function->size ? displacement : 0;
+}
+
+// Code without a line goes by its function, and its distance from that function's start.
 KEY_VALUE(srcline_of)
 {
-	if (!source->site.file)
-		return symbol_of(source);
-	return (struct key_value){ source->site.line, .text = srcfile_of(source).text };
+	if (source->site.file)
+		return (struct key_value){ source->site.line, .text = srcfile_of(source).text };
+	struct key_value value = symbol_of(source);
+	value.number = code_site_displacement(&source->site);
+	return value;
 }
 
 KEY_FORMAT(format_srcline)
 {
 	if (value->function) {
 		function_append_name(out, value->function);
+		if (value->text)
+			buffer_printf(out, "+%" PRIu64, value->number);
 		return;
 	}
 	text_append_printable(out, value->text);

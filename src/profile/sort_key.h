@@ -13,6 +13,9 @@ struct code_site {
 	uint32_t line;
 };
 
+// From the start of the real function; 0 if that is unknown, or is of another build.
+uint64_t code_site_displacement(const struct code_site *site);
+
 // What the user may change about keys. A zeroed one is the default.
 struct key_settings {
 	bool verbose;	       // Paths of files, and addresses of symbols.

@@ -1,0 +1,101 @@
+// Mistakes get one clear line and the promised exit status, and help fits a screen.
+#include <string.h>
+
+#include "support/command.h"
+#include "support/given.h"
+
+static const struct {
+	const char *line;
+	int status;
+	const char *message;
+} mistakes[] = {
+	{ "-i absent.data", 1, "absent.data: No such file" },
+	{ "-i empty.data", 1, "empty.data" },
+	{ "-i notes.txt", 1, "notes.txt" },
+	{ "-i folder", 1, "folder" },
+	{ "--symfs absent", 1, "--symfs absent" },
+	{ ">/dev/full", 1, "No space left" },
+	{ "reprot", 2, "did you mean 'report'?" },
+	{ "perf.data", 2, "use -i perf.data" },
+	{ "report perf.data", 2, "-i FILE" },
+	{ "--stdio report", 2, "the subcommand comes before the options" },
+	{ "--no-chidlren", 2, "did you mean '--no-children'?" },
+	{ "-nZ", 2, "unknown option '-nZ'" },
+	{ "--mem-mode", 2, "perf's option '--mem-mode' is not supported" },
+	{ "--sort", 2, "missing argument" },
+	{ "-s comm,symbl", 2, "did you mean 'symbol'?" },
+	{ "-s weight", 2, "perf's sort key 'weight' is not supported" },
+	{ "-s ,", 2, "--sort needs keys" },
+	{ "-F overhed", 2, "did you mean 'overhead'?" },
+	{ "-g fractl", 2, "did you mean 'fractal'?" },
+	{ "-g graph,200", 2, "from 0 to 100" },
+	{ "--percent-limit x", 2, "needs a percentage" },
+	{ "--time-quantum 5h", 2, "such as 100ms" },
+	{ "--self inlined", 2, "did you mean 'inline'?" },
+	{ "-p '('", 2, "regular expression" },
+	{ "-w 1,x", 2, "whole number" },
+	{ "-t .", 2, "--field-separator" },
+	{ "-H -F dso", 2, "leave one out" },
+	{ "--jobs 0", 2, "--jobs needs a whole number from 1" },
+	{ "--split cpus", 2, "did you mean 'cpu'?" },
+	{ "script -i perf.data -i perf.data", 2, "more than once" },
+};
+
+TEST_EACH(a_mistake_gets_one_line, mistakes)
+{
+	given_comm(.time = 1, .name = "app");
+	write_recording();
+	write_text("empty.data", "");
+	write_text("notes.txt", "These are notes, and long enough to be taken for a header.\n");
+	write_text("folder/file", "");
+	struct outcome outcome = shell("fastreport %s", mistakes[_i].line);
+	ck_assert_int_eq(outcome.status, mistakes[_i].status);
+	assert_contains(outcome.err, mistakes[_i].message);
+	ck_assert_uint_eq(count_occurrences(outcome.err, "\n") -
+				  count_occurrences(outcome.err, "warning: "),
+			  1);
+	ck_assert_str_eq(outcome.out, "");
+}
+
+TEST(help_fits_a_screen_and_has_examples)
+{
+	g_auto(GStrv) parts = g_strsplit(fastreport_ok("--help"), "\n\n", 0);
+	assert_contains(parts[1], "report");
+	for (const char *const *row = split_lines(squeeze(parts[1])); *row; row++) {
+		const char *name = keep(g_strndup(*row, strcspn(*row, " ")));
+		const char *help = fastreport_ok(name, "--help");
+		assert_matches(help, format("^Examples:\n  .*fastreport"));
+		ck_assert_uint_le(count_occurrences(help, "\n"), 40);
+		for (const char *const *line = split_lines(help); *line; line++)
+			ck_assert_msg(strlen(*line) <= 80, "too long: %s", *line);
+	}
+}
+
+TEST(full_help_explains_the_rare_options)
+{
+	assert_lacks(fastreport_ok("report", "--help"), "--time-quantum");
+	assert_matches(fastreport_ok("help", "report"), "--time-quantum TIME +the step");
+}
+
+TEST(timings_name_each_pass)
+{
+	given_sample(.time = 1, .ip = 0x10);
+	write_recording();
+	assert_matches(fastreport("--timings").err,
+		       "(?s)^read and unwind .*^rows .*^total .*^serial share: [0-9.]+%");
+}
+
+// Each flag that perf lists is in the table of docs/perf-compatibility.md, and is known to the
+// program: either as an option, or as one that it refuses.
+PLAIN_TEST(every_flag_of_perf_report_is_accounted_for)
+{
+	const char *manual = read_file(source_path("docs/perf-compatibility.md"), NULL);
+	const char *flags = shell_ok("(%s report -h 2>&1 || true) | grep -E '^ +-' | grep -oE -- ' "
+				     "--[a-z][-a-z0-9]+( |\\[|$)' | tr -d ' ['",
+				     require_perf(0));
+	assert_contains(flags, "--sort\n");
+	for (const char *const *flag = split_lines(flags); *flag; flag++) {
+		ck_assert_msg(strstr(manual, format("`%s`", *flag)), "%s is not listed", *flag);
+		assert_lacks(fastreport("report", *flag).err, "unknown option");
+	}
+}
