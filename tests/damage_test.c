@@ -244,13 +244,15 @@ PLAIN_TEST(running_out_of_memory_gives_a_message)
 	assert_contains(outcome.err, "fastreport: out of memory");
 }
 
-TEST(control_characters_in_names_are_escaped)
+TEST(control_characters_and_broken_utf_8_in_names_are_escaped)
 {
 	given_event(.name = "event\033[2J");
 	given_comm(.name = "comm\033[2J");
 	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/file\033[2J");
 	given_mmap(.time = 1, .start = 0x2000, .size = 0x1000, .path = "/\033[2J/jit-1.dump");
 	given_string_feature(GIVEN_HOSTNAME, "host\033[2J");
+	given_string_feature(GIVEN_ARCH, "arch\xf0");
+	given_mmap(.kernel = true, .start = 0x9000, .size = 0x1000, .path = "/module\xf0");
 	given_build_id("/file\033[2J", "0123456789");
 	given_sample(.time = 2, .ip = 0x1010);
 	write_recording();

@@ -9,7 +9,6 @@
 #define FILL_SIZE ((size_t)64 << 10)
 #define PIPE_SIZE (1 << 20)
 #define PAGE_OUT_SIZE ((size_t)2 << 20)
-#define MOST_ROOM_AHEAD ((size_t)2 << 20)
 
 // Moves the bytes at hand to `offset` in the window.
 static void move_at_hand(struct byte_stream *stream, size_t offset)
@@ -52,17 +51,16 @@ void byte_stream_insert(struct byte_stream *stream, struct bytes bytes)
 }
 
 // Of the kept bytes and those at hand, the fewer are copied.
-struct buffer byte_stream_take_kept(struct byte_stream *stream)
+struct buffer byte_stream_take_kept(struct byte_stream *stream, struct buffer empty)
 {
-	struct buffer kept = { 0 }, *window = &stream->window;
+	struct buffer kept = empty, *window = &stream->window;
 	size_t at_hand = window->size - stream->consumed;
 	if (stream->kept < at_hand) {
 		buffer_append(&kept, window->data, stream->kept);
 	} else {
 		kept = *window;
 		kept.size = stream->kept;
-		*window = (struct buffer){ 0 };
-		buffer_reserve(window, MIN(kept.size, MOST_ROOM_AHEAD) + 2 * FILL_SIZE);
+		*window = empty;
 		buffer_append(window, kept.data + stream->consumed, at_hand);
 		stream->consumed = 0;
 	}

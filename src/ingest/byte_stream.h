@@ -58,4 +58,5 @@ static inline void byte_stream_keep(struct byte_stream *stream, size_t size)
 
 // Adds bytes from elsewhere to those that are kept.
 void byte_stream_insert(struct byte_stream *stream, struct bytes bytes);
-struct buffer byte_stream_take_kept(struct byte_stream *stream);
+// Takes `empty` in exchange.
+struct buffer byte_stream_take_kept(struct byte_stream *stream, struct buffer empty);

@@ -74,11 +74,21 @@ static inline struct pick pick_at(const struct chunk *chunk, size_t index)
 // Enough for a sample's fields and registers, and the top of its stack.
 #define PREFETCHED_LINES 6
 
-static inline void prefetch_record(struct pick pick)
+static inline const char *record_at(const struct chunk *chunk, size_t index)
 {
-	const char *record = (const char *)segment_record(pick.span->segment, pick.ref);
+	struct pick pick = pick_at(chunk, index);
+	return (const char *)segment_record(pick.span->segment, pick.ref);
+}
+
+// A stack copy's valid size is at the record's end, which only its start can tell.
+static inline void prefetch_records(const struct chunk *chunk, size_t next)
+{
+	if (next + 4 >= chunk->record_count)
+		return;
+	const char *later = record_at(chunk, next + 4), *sooner = record_at(chunk, next + 2);
 	for (size_t line = 0; line < PREFETCHED_LINES; line++)
-		__builtin_prefetch(record + line * CACHE_LINE);
+		__builtin_prefetch(later + line * CACHE_LINE);
+	__builtin_prefetch(sooner + ((const struct record *)sooner)->size - 2 * sizeof(uint64_t));
 }
 
 bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
@@ -86,8 +96,7 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 	const struct chunk *chunk = reader->chunk;
 	if (reader->next == chunk->record_count)
 		return false;
-	if (reader->next + 2 < chunk->record_count)
-		prefetch_record(pick_at(chunk, reader->next + 2));
+	prefetch_records(chunk, reader->next);
 	struct pick pick = pick_at(chunk, reader->next++);
 	const struct segment *segment = pick.span->segment;
 	*ret = (struct chunk_item){

@@ -1,6 +1,7 @@
 #include "ingest/features.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <sys/utsname.h>
 
 #include "ingest/byte_order.h"
@@ -73,7 +74,7 @@ static uint16_t elf_machine_named(const char *name)
 		{ "ppc64*", EM_PPC64 },	    { "s390*", EM_S390 },    { "riscv*", EM_RISCV },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++)
-		if (g_pattern_match_simple(machines[i].pattern, name))
+		if (fnmatch(machines[i].pattern, name, 0) == 0)
 			return machines[i].machine;
 	return EM_NONE;
 }

@@ -1,6 +1,7 @@
 #include "ingest/module_namer.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <sys/mman.h>
 
 #include "ingest/features.h"
@@ -38,7 +39,7 @@ static char *build_id_key(int32_t machine, const char *path)
 
 static bool is_kernel_module_file(const char *path)
 {
-	return g_str_has_suffix(path, ".ko") || g_pattern_match_simple("*.ko.*z*", path);
+	return g_str_has_suffix(path, ".ko") || fnmatch("*.ko.*z*", path, 0) == 0;
 }
 
 static struct build_id build_id_of(const struct module_namer *namer, int32_t machine,

@@ -7,22 +7,33 @@
 
 #include "ingest/source.h"
 
+#define FAULT_AROUND_SIZE ((size_t)64 << 10) // The kernel's default.
+
 static int advise(const uint8_t *start, size_t size, int advice)
 {
 	size_t into_page = (uintptr_t)start % (size_t)getpagesize();
 	return madvise((void *)(start - into_page), size + into_page, advice);
 }
 
-// One call costs far less than a fault for every few pages, and fails where a fault would kill.
-struct error *segment_page_in(const struct segment *segment)
+static struct error *explain(const struct segment *segment, size_t offset, int number)
 {
-	if (!segment->is_mapped || advise(segment->data, segment->size, MADV_POPULATE_READ) == 0)
-		return NULL;
-	if (errno != EFAULT && errno != EHWPOISON)
+	if (number != EFAULT && number != EHWPOISON)
 		return NULL; // Before Linux 5.14 the faults do it.
 	return error_format("cannot read %s near offset %#" PRIx64
 			    ": it has shrunk, or its disk failed",
-			    segment->source->name, segment->position);
+			    segment->source->name, segment->position + offset);
+}
+
+// Asking for a page maps its neighbours too, as a fault would. But it costs less than the fault,
+// and less than asking for every page, and it fails where a fault would kill.
+struct error *segment_page_in(const struct segment *segment)
+{
+	for (size_t at = 0; segment->is_mapped && at < segment->size;) {
+		if (advise(segment->data + at, 1, MADV_POPULATE_READ) < 0)
+			return explain(segment, at, errno);
+		at += FAULT_AROUND_SIZE - (uintptr_t)(segment->data + at) % FAULT_AROUND_SIZE;
+	}
+	return NULL;
 }
 
 void segment_page_out(struct segment *segment)

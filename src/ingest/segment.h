@@ -60,6 +60,7 @@ struct segment {
 	uint64_t position;
 	size_t size;	 // The records that start in this many bytes belong to the segment.
 	size_t readable; // The last of them may reach this far.
+	size_t capacity; // Of a buffer that holds it.
 
 	// The walk from record to record. A mapped segment does not know where its first record
 	// starts: the scan guesses, and ingest checks the guess against the segment before.

@@ -4,12 +4,15 @@
 #include "ingest/stream_source.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
+#include "base/pages.h"
 #include "ingest/payload_stream.h"
 #include "ingest/record_reader.h"
 #include "ingest/spool.h"
 
-#define SEGMENT_SIZE ((size_t)1 << 20)
+// With its last record, and what was read beyond that, a segment fits in a huge page.
+#define SEGMENT_SIZE (HUGE_PAGE_SIZE - ((size_t)256 << 10))
 
 struct stream_source {
 	struct source source;
@@ -19,11 +22,45 @@ struct stream_source {
 	struct byte_stream *keeper;
 	uint64_t start, position; // Of the input, and of the next segment.
 
-	// Segments beyond the source's share of RESIDENT_BUDGET go to the spool. Any worker may
-	// lower the count. It orders nothing, and a stale value only moves a segment.
-	atomic_size_t resident_bytes;
-	struct spool *spool;
+	struct spool *spool; // For segments beyond the source's share of RESIDENT_BUDGET.
+
+	pthread_mutex_t lock; // Guards these two, as any worker may release a segment.
+	size_t resident_bytes;
+	// Fresh memory costs more than unpacking into it, and reading is serial.
+	VECTOR(uint8_t *) spare_pages;
 };
+
+static struct buffer empty_buffer(struct stream_source *source)
+{
+	if (source->inner.stream->has_ended)
+		return (struct buffer){ 0 };
+	pthread_mutex_lock(&source->lock);
+	uint8_t *page = source->spare_pages.count
+				? source->spare_pages.items[--source->spare_pages.count]
+				: NULL;
+	pthread_mutex_unlock(&source->lock);
+	return (struct buffer){ .data = page ?: pages_alloc(HUGE_PAGE_SIZE),
+				.capacity = HUGE_PAGE_SIZE };
+}
+
+static void recycle(struct stream_source *source, struct buffer buffer, size_t resident_bytes)
+{
+	pthread_mutex_lock(&source->lock);
+	source->resident_bytes -= resident_bytes;
+	if (buffer.capacity == HUGE_PAGE_SIZE)
+		*VECTOR_PUSH(&source->spare_pages) = TAKE(buffer.data);
+	pthread_mutex_unlock(&source->lock);
+	buffer_deinit(&buffer);
+}
+
+static bool claim_memory(struct stream_source *source, size_t size)
+{
+	pthread_mutex_lock(&source->lock);
+	bool has_room = source->resident_bytes <= RESIDENT_BUDGET / source->recording->sources->len;
+	source->resident_bytes += has_room ? size : 0;
+	pthread_mutex_unlock(&source->lock);
+	return has_room;
+}
 
 static struct error *keep_unpacked_records(struct stream_source *source)
 {
@@ -88,21 +125,19 @@ static void report_compressed_damage(const struct stream_source *source)
 
 static struct error *make_segment(struct stream_source *source, struct segment **ret)
 {
-	struct buffer records = byte_stream_take_kept(source->keeper);
+	struct buffer records = byte_stream_take_kept(source->keeper, empty_buffer(source));
 	size_t size = records.size;
 	const uint8_t *data = records.data;
-	bool is_spooled = atomic_load_explicit(&source->resident_bytes, memory_order_relaxed) >
-			  RESIDENT_BUDGET / source->recording->sources->len;
+	bool is_spooled = !claim_memory(source, size);
 	if (is_spooled) {
 		struct error *err = spool_add(source->spool, (struct bytes){ data, size }, &data);
-		buffer_deinit(&records);
+		recycle(source, records, 0);
 		if (err)
 			return err;
-	} else {
-		atomic_fetch_add_explicit(&source->resident_bytes, size, memory_order_relaxed);
 	}
 	*ret = segment_create(&source->source, data, size, source->position);
 	(*ret)->is_mapped = is_spooled;
+	(*ret)->capacity = records.capacity;
 	source->position += size;
 	return NULL;
 }
@@ -123,12 +158,11 @@ static struct error *read_segment(struct source *base, struct segment **ret)
 static void release(struct segment *segment)
 {
 	struct stream_source *source = CONTAINER_OF(segment->source, struct stream_source, source);
-	if (segment->is_mapped) {
+	if (segment->is_mapped)
 		spool_drop((struct bytes){ segment->data, segment->size });
-		return;
-	}
-	g_free((void *)segment->data);
-	atomic_fetch_sub_explicit(&source->resident_bytes, segment->size, memory_order_relaxed);
+	else
+		recycle(source, (struct buffer){ (uint8_t *)segment->data, 0, segment->capacity },
+			segment->size);
 }
 
 static void destroy(struct source *base)
@@ -137,6 +171,10 @@ static void destroy(struct source *base)
 	byte_stream_destroy(source->inner.stream);
 	byte_stream_destroy(source->outer.stream);
 	spool_destroy(source->spool);
+	for (size_t i = 0; i < source->spare_pages.count; i++)
+		g_free(source->spare_pages.items[i]);
+	g_free(source->spare_pages.items);
+	pthread_mutex_destroy(&source->lock);
 	g_free(source);
 }
 
@@ -159,6 +197,7 @@ struct source *stream_source_create(const struct recording *recording, const cha
 		.start = stream->position,
 		.position = stream->position,
 		.spool = spool_create(),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	return &source->source;
 }
