@@ -25,6 +25,7 @@ static void move_at_hand(struct byte_stream *stream, size_t offset)
 struct error *byte_stream_refill(struct byte_stream *stream, uint64_t wanted)
 {
 	struct buffer *window = &stream->window;
+	buffer_reserve(window, 0);
 	if (stream->has_ended)
 		return NULL;
 	move_at_hand(stream, stream->kept);

@@ -11,6 +11,8 @@
 struct source_type {
 	// Gives NULL after the last segment.
 	struct error *(*read)(struct source *source, struct segment **ret);
+	// Optional. Follows each read, to do outside it what would hold up the next.
+	void (*prepare)(struct source *source);
 	void (*release)(struct segment *segment);
 	void (*destroy)(struct source *source);
 };

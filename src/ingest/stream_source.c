@@ -53,6 +53,18 @@ static void recycle(struct stream_source *source, struct buffer buffer, size_t r
 	buffer_deinit(&buffer);
 }
 
+static void prepare_page(struct source *base)
+{
+	struct stream_source *source = CONTAINER_OF(base, struct stream_source, source);
+	pthread_mutex_lock(&source->lock);
+	bool is_needed = !source->spare_pages.count && source->resident_bytes > SEGMENT_SIZE;
+	pthread_mutex_unlock(&source->lock);
+	if (is_needed)
+		recycle(source,
+			(struct buffer){ pages_alloc_zeroed(HUGE_PAGE_SIZE), 0, HUGE_PAGE_SIZE },
+			0);
+}
+
 static bool claim_memory(struct stream_source *source, size_t size)
 {
 	pthread_mutex_lock(&source->lock);
@@ -183,6 +195,7 @@ struct source *stream_source_create(const struct recording *recording, const cha
 {
 	static const struct source_type type = {
 		.read = read_segment,
+		.prepare = prepare_page,
 		.release = release,
 		.destroy = destroy,
 	};

@@ -156,6 +156,8 @@ static bool try_read(struct pipeline *pipeline)
 	struct segment *segment = read->segment;
 	if (segment) {
 		begin_work(pipeline);
+		if (segment->source->type->prepare)
+			segment->source->type->prepare(segment->source);
 		struct error *err = segment_page_in(segment);
 		if (!err)
 			segment_scan(segment, &pipeline->recording->events, pipeline->sink->order);
