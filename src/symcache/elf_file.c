@@ -99,6 +99,8 @@ static bool describe(struct elf_file *file)
 	bool has_code = false;
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
 		read_dwz_link(file, &section);
+		if (g_str_has_suffix(section.name, ".gopclntab"))
+			file->go_functions = elf_section_bytes(file, &section);
 		has_code |= (section.header.sh_flags & SHF_EXECINSTR) != 0;
 		file->has_symtab |= section.header.sh_type == SHT_SYMTAB;
 		file->has_debug_info |= is_debug_section(section.name, "debug_info");

@@ -2,6 +2,7 @@
 
 #include "symcache/cfi.h"
 #include "symcache/elf_symbols.h"
+#include "symcache/go_symbols.h"
 #include "symcache/kernel.h"
 #include "symcache/once.h"
 #include "symcache/plain_rules.h"
@@ -244,8 +245,8 @@ struct module_debug_data image_debug_data(struct image *image)
 	const struct elf_file *debug_file = debug_file_of(image), *fullest = debug_file ?: binary;
 	return (struct module_debug_data){
 		.separate_path = debug_file ? debug_file->path : NULL,
-		.has_all_symbols =
-			binary->has_symtab || binary->has_mini_debug_info || fullest->has_symtab,
+		.has_all_symbols = binary->has_symtab || binary->has_mini_debug_info ||
+				   binary->go_functions.size || fullest->has_symtab,
 		.has_dwarf = binary->has_debug_info || fullest->has_debug_info,
 	};
 }
@@ -259,6 +260,8 @@ static void read_elf_symbols(struct image *image)
 		full = image->mini_debug_info = elf_symbols_unpack_mini_debug_info(image->binary);
 	if (full)
 		elf_symbols_add(&image->symbols, full, SHT_SYMTAB);
+	else
+		go_symbols_add(&image->symbols, image->binary->go_functions);
 	elf_symbols_add(&image->symbols, image->binary, SHT_DYNSYM);
 	symbol_table_finish(&image->symbols);
 	if (is_mapped_file(image))

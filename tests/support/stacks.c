@@ -124,6 +124,7 @@ struct found search_stacks(const struct stack_search *search)
 		unwinder_destroy(collector.unwinders[i]);
 
 	g_array_sort(collector.stacks, by_time);
+	symcache_flush_warnings(cache);
 	g_auto(GStrv) warnings = warnings_lines(run->warnings);
 	return (struct found){ (const void *)collector.stacks->data, collector.stacks->len,
 			       keep(g_strjoinv("\n", warnings)) };
