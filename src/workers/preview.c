@@ -16,7 +16,9 @@ struct error *preview_run(const struct recording *recording, struct sink *sink, 
 	struct run run = *recording->run;
 	run.warnings = unheard;
 	SCOPED(recording_destroy) struct recording *again = NULL;
-	return recording_open(&run, recording->name, &again) ?: pipeline_run(again, sink, NULL);
+	struct error *err = recording_open(&run, recording->name, &again);
+	err = err ?: recording_use_files(again, recording->symfs, NULL);
+	return err ?: pipeline_run(again, sink, NULL);
 }
 
 struct span_sink {
