@@ -57,25 +57,26 @@ static void read_facts(struct site_cache *cache, const struct arch *arch, const 
 		facts->rule.kind = RULE_OUTERMOST;
 }
 
-static struct cached_site *site_with_facts(struct site_cache *cache, struct code_context *context,
-					   const struct arch *arch, uint64_t pc,
-					   bool is_return_address)
+static struct code_facts *find_facts(struct site_cache *cache, struct code_context *context,
+				     const struct arch *arch, uint64_t pc, bool is_return_address)
 {
 	if (!site_cache_is_mapped(cache, context, pc - is_return_address))
 		return NULL;
-	struct cached_site *site = site_cache_find(cache, context, pc, is_return_address);
-	if (!site->facts || site->facts->arch != arch) {
-		site->facts = ARENA_NEW(&cache->arena, struct code_facts, 1);
-		read_facts(cache, arch, site->site, site->facts);
+	const struct cached_site *site = site_cache_find(cache, context, pc, is_return_address);
+	while (cache->facts.count <= site->id)
+		*VECTOR_PUSH(&cache->facts) = NULL;
+	struct code_facts **facts = &cache->facts.items[site->id];
+	if (!*facts || (*facts)->arch != arch) {
+		*facts = ARENA_NEW(&cache->arena, struct code_facts, 1);
+		read_facts(cache, arch, site->site, *facts);
 	}
-	return site;
+	return *facts;
 }
 
 const struct code_facts *code_facts_at(struct site_cache *cache, struct code_context *context,
 				       const struct arch *arch, uint64_t pc, bool is_return_address)
 {
-	struct cached_site *site = site_with_facts(cache, context, arch, pc, is_return_address);
-	return site ? site->facts : NULL;
+	return find_facts(cache, context, arch, pc, is_return_address);
 }
 
 static void infer_rule(struct site_cache *cache, const struct arch *arch, const struct site *site,
@@ -103,8 +104,8 @@ const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 					      struct code_context *context, const struct arch *arch,
 					      uint64_t pc, bool is_return_address)
 {
-	struct cached_site *site = site_with_facts(cache, context, arch, pc, is_return_address);
-	if (site && !site->facts->rule.kind)
-		infer_rule(cache, arch, site->site, site->facts);
-	return site ? site->facts : NULL;
+	struct code_facts *facts = find_facts(cache, context, arch, pc, is_return_address);
+	if (facts && !facts->rule.kind)
+		infer_rule(cache, arch, site_cache_find(cache, context, pc, is_return_address)->site, facts);
+	return facts;
 }

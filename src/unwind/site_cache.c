@@ -1,18 +1,27 @@
 #include "unwind/site_cache.h"
 
+#include "base/pages.h"
+
+#define FIRST_SLOT_COUNT 1024
 // Addresses this close together share a slot of the mapping cache.
 #define MAPPING_SLOT_SHIFT 16
+
+static void make_slots(struct site_cache *cache, size_t count)
+{
+	cache->slots = pages_alloc_zeroed(count * sizeof(*cache->slots));
+	cache->mask = (uint32_t)(count - 1);
+}
 
 void site_cache_init(struct site_cache *cache, struct symcache *shared)
 {
 	*cache = (struct site_cache){ .shared = shared };
-	hash_index_init(&cache->index, 1024);
+	make_slots(cache, FIRST_SLOT_COUNT);
 }
 
 void site_cache_deinit(struct site_cache *cache)
 {
-	hash_index_deinit(&cache->index);
-	g_free(cache->sites.items);
+	g_free(cache->slots);
+	g_free(cache->facts.items);
 	arena_deinit(&cache->arena);
 }
 
@@ -35,16 +44,33 @@ void site_cache_find_mapping(struct site_cache *cache, struct code_context *cont
 	}
 }
 
-struct cached_site *site_cache_add(struct site_cache *cache, const struct module *module,
-				   uint64_t offset, bool is_return_address, uint32_t hash)
+static struct cached_site *place(struct site_cache *cache, struct cached_site site)
 {
+	struct cached_site *slot =
+		site_cache_slot(cache, site.module, site.offset, site.is_return_address);
+	*slot = site;
+	return slot;
+}
+
+static void grow(struct site_cache *cache)
+{
+	size_t count = (size_t)cache->mask + 1;
+	g_autofree struct cached_site *old = cache->slots;
+	make_slots(cache, 2 * count);
+	for (size_t i = 0; i < count; i++)
+		if (old[i].module)
+			place(cache, old[i]);
+}
+
+struct cached_site *site_cache_add(struct site_cache *cache, const struct module *module,
+				   uint64_t offset, bool is_return_address)
+{
+	if (cache->count++ > cache->mask / 2)
+		grow(cache);
 	const struct site *site = symcache_site(cache->shared, module, offset, is_return_address);
-	hash_index_add(&cache->index, hash);
-	struct cached_site *cached = VECTOR_PUSH(&cache->sites);
-	*cached = (struct cached_site){ .module = module,
-					.offset = offset,
-					.site = site,
-					.id = site->id,
-					.is_return_address = is_return_address };
-	return cached;
+	return place(cache, (struct cached_site){ .module = module,
+						  .offset = offset,
+						  .site = site,
+						  .id = site->id,
+						  .is_return_address = is_return_address });
 }

@@ -11,23 +11,25 @@
 #define MAPPING_SLOTS 512
 
 struct cached_site {
-	const struct module *module;
+	const struct module *module; // NULL in a free slot.
 	uint64_t offset;
 	const struct site *site;
 	struct unwind_rule rule; // Its kind is 0 until it is asked for.
 	uint32_t id : 31, is_return_address : 1;
-	struct code_facts *facts; // NULL until they are asked for.
 };
 
 struct site_cache {
 	struct symcache *shared;
-	struct hash_index index;
-	VECTOR(struct cached_site) sites;
+	// Open addressing, at most half full. Unlike in a hash_index, the slots hold the items: the
+	// samples push this table out of the CPU's caches, and so a lookup waits only once.
+	struct cached_site *slots;
+	uint32_t mask, count;
 	struct cached_mapping {
 		uint64_t serial;
 		struct mapping mapping;
 	} mappings[MAPPING_SLOTS];
 	uint64_t lookups, mapping_misses;
+	VECTOR(struct code_facts *) facts; // By site id; NULL until they are asked for.
 	struct arena arena;
 };
 
@@ -44,21 +46,20 @@ void site_cache_deinit(struct site_cache *cache);
 void site_cache_find_mapping(struct site_cache *cache, struct code_context *context,
 			     uint64_t address);
 struct cached_site *site_cache_add(struct site_cache *cache, const struct module *module,
-				   uint64_t offset, bool is_return_address, uint32_t hash);
+				   uint64_t offset, bool is_return_address);
 
-struct site_key {
-	const struct cached_site *sites;
-	const struct module *module;
-	uint64_t offset;
-	bool is_return_address;
-};
-
-static inline bool site_key_matches(const void *data, uint32_t item)
+// The site's slot, or the free one where it would go.
+static inline struct cached_site *site_cache_slot(const struct site_cache *cache,
+						  const struct module *module, uint64_t offset,
+						  bool is_return_address)
 {
-	const struct site_key *key = data;
-	const struct cached_site *site = &key->sites[item];
-	return site->offset == key->offset && site->module == key->module &&
-	       site->is_return_address == key->is_return_address;
+	for (uint32_t at = hash_u64(offset + (uintptr_t)module);; at++) {
+		struct cached_site *slot = &cache->slots[at & cache->mask];
+		if (G_LIKELY(slot->offset == offset && slot->module == module &&
+			     slot->is_return_address == is_return_address) ||
+		    !slot->module)
+			return slot;
+	}
 }
 
 static inline const struct mapping *
@@ -84,13 +85,9 @@ static inline struct cached_site *site_cache_find(struct site_cache *cache,
 	// A call may be the last instruction of its mapping.
 	const struct mapping *mapping =
 		site_cache_mapping(cache, context, address - is_return_address);
-	struct site_key key = { cache->sites.items, mapping->module, address - mapping->bias,
-				is_return_address };
-	uint32_t hash = hash_u64(key.offset + (uintptr_t)key.module);
-	uint32_t item = hash_index_find(&cache->index, hash, site_key_matches, &key);
-	if (G_LIKELY(item != HASH_INDEX_ABSENT))
-		return &cache->sites.items[item];
-	return site_cache_add(cache, key.module, key.offset, is_return_address, hash);
+	uint64_t offset = address - mapping->bias;
+	struct cached_site *slot = site_cache_slot(cache, mapping->module, offset, is_return_address);
+	return G_LIKELY(slot->module) ? slot : site_cache_add(cache, mapping->module, offset, is_return_address);
 }
 
 static inline struct unwind_rule site_cache_rule(struct site_cache *cache, struct cached_site *site)

@@ -160,6 +160,6 @@ void unwinder_add_counts(const struct unwinder *unwinder, struct unwind_counts *
 		sum->ends[end] += unwinder->ends[end];
 	sum->general_stacks += unwinder->general_stacks;
 	sum->site_lookups += unwinder->cache.lookups;
-	sum->site_misses += unwinder->cache.sites.count;
+	sum->site_misses += unwinder->cache.count;
 	sum->mapping_misses += unwinder->cache.mapping_misses;
 }
