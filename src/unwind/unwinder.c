@@ -7,6 +7,8 @@
 #include "unwind/recorded_chain.h"
 #include "unwind/stitches.h"
 
+#define MOST_PREFETCHED_BYTES 16384
+
 struct unwinder {
 	struct site_cache cache;
 	struct frames frames;
@@ -77,6 +79,14 @@ static void complete_recorded_chain(struct unwinder *unwinder, const struct chun
 		leaf_caller_insert(&walk, &unwinder->frames);
 }
 
+// Each return address tells where the next one is, so a walk would wait for memory at every frame.
+// To fetch the whole copy at once takes less time than a few of those waits.
+static inline __attribute__((always_inline)) void prefetch_copy(struct bytes copy)
+{
+	for (size_t at = 0; at < MIN(copy.size, MOST_PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(copy.data + at);
+}
+
 static bool is_in_exec(const struct walk *walk, const struct chunk_item *item,
 		       const struct sample *sample)
 {
@@ -99,6 +109,7 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 		return STACK_UNSUPPORTED_CPU;
 	if (!unwinder->options.max_stack)
 		return STACK_AT_LIMIT;
+	prefetch_copy(sample->stack);
 	if (is_in_exec(&walk, item, sample)) {
 		frames->stack_pointers[frames->depth] = walk.copy.start;
 		frames_push(frames, walk.pc, site_cache_find(walk.cache, &context, walk.pc, false),

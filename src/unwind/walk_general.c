@@ -158,6 +158,17 @@ static struct state sampled_state(const struct walk *walk)
 	return state;
 }
 
+bool walk_general_first_step(const struct walk *walk, const struct site *site, struct position *ret)
+{
+	const struct cfi_row *row = symcache_cfi_row(walk->cache->shared, site);
+	struct state state = sampled_state(walk);
+	enum stack_end end;
+	if (!row || row->is_signal_frame || !step_by_row(walk, row, &state, &end))
+		return false;
+	*ret = position_of(walk->arch, &state);
+	return true;
+}
+
 enum stack_end walk_general(const struct walk *walk, struct frames *frames)
 {
 	struct state state = sampled_state(walk);
