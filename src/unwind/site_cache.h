@@ -48,12 +48,17 @@ void site_cache_find_mapping(struct site_cache *cache, struct code_context *cont
 struct cached_site *site_cache_add(struct site_cache *cache, const struct module *module,
 				   uint64_t offset, bool is_return_address);
 
+static inline uint32_t site_hash(const struct module *module, uint64_t offset)
+{
+	return hash_u64(offset + (uintptr_t)module);
+}
+
 // The site's slot, or the free one where it would go.
 static inline struct cached_site *site_cache_slot(const struct site_cache *cache,
 						  const struct module *module, uint64_t offset,
 						  bool is_return_address)
 {
-	for (uint32_t at = hash_u64(offset + (uintptr_t)module);; at++) {
+	for (uint32_t at = site_hash(module, offset);; at++) {
 		struct cached_site *slot = &cache->slots[at & cache->mask];
 		if (G_LIKELY(slot->offset == offset && slot->module == module &&
 			     slot->is_return_address == is_return_address) ||
@@ -75,6 +80,16 @@ static inline bool site_cache_is_mapped(struct site_cache *cache, struct code_co
 					uint64_t address)
 {
 	return site_cache_mapping(cache, context, address)->module != context->unknown;
+}
+
+__attribute__((always_inline)) static inline void site_cache_prefetch(struct site_cache *cache, struct code_context *context,
+				       uint64_t address)
+{
+	const struct mapping *mapping = site_cache_mapping(cache, context, address);
+	const struct cached_site *slot =
+		&cache->slots[site_hash(mapping->module, address - mapping->bias) & cache->mask];
+	__builtin_prefetch(slot);
+	__builtin_prefetch((const char *)slot + CACHE_LINE);
 }
 
 // The result holds until the next lookup.

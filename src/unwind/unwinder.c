@@ -52,6 +52,19 @@ const struct site *unwinder_site(struct unwinder *unwinder, const struct task_vi
 	return site_cache_find(&unwinder->cache, &context, address, false)->site;
 }
 
+// Sampled instructions are many, and each is rare: theirs are the sites that the CPU's caches lack.
+// This takes the next record to be of the same event and process. If it is not, no harm is done.
+void unwinder_look_ahead(struct unwinder *unwinder, const struct chunk_item *item)
+{
+	const struct record *record = item->upcoming;
+	if (!record || record->type != PERF_RECORD_SAMPLE)
+		return;
+	struct cursor body = record_body(record);
+	cursor_take(&body, event_has(item->layout, PERF_SAMPLE_IDENTIFIER), sizeof(uint64_t));
+	struct code_context context = context_of_cpumode(item->task, record_cpumode(record));
+	site_cache_prefetch(&unwinder->cache, &context, cursor_u64(&body));
+}
+
 // Its `arch` is NULL if we do not know the CPU.
 static struct walk walk_of(struct unwinder *unwinder, const struct chunk_item *item,
 			   const struct sample *sample, struct code_context *context)

@@ -46,6 +46,8 @@ DEFINE_SCOPED(struct unwinder, unwinder_destroy)
 // The site of an instruction, such as the sampled one.
 const struct site *unwinder_site(struct unwinder *unwinder, const struct task_view *task,
 				 unsigned cpumode, uint64_t address);
+// A hint that the next sample of the chunk will be asked for.
+void unwinder_look_ahead(struct unwinder *unwinder, const struct chunk_item *item);
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample);
 

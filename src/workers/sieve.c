@@ -264,6 +264,7 @@ enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool
 		if (verdict != VERDICT_ADMITTED)
 			return verdict;
 	}
+	unwinder_look_ahead(sieve->unwinder, item);
 	ret->leaf = unwinder_site(sieve->unwinder, item->task, sample->cpumode, sample->ip);
 	if (selection->tests_leaf && !admits_leaf(sieve, ret->leaf))
 		return VERDICT_REJECTED;
