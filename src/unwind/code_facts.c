@@ -106,6 +106,7 @@ const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 {
 	struct code_facts *facts = find_facts(cache, context, arch, pc, is_return_address);
 	if (facts && !facts->rule.kind)
-		infer_rule(cache, arch, site_cache_find(cache, context, pc, is_return_address)->site, facts);
+		infer_rule(cache, arch,
+			   site_cache_find(cache, context, pc, is_return_address)->site, facts);
 	return facts;
 }

@@ -82,8 +82,8 @@ static inline bool site_cache_is_mapped(struct site_cache *cache, struct code_co
 	return site_cache_mapping(cache, context, address)->module != context->unknown;
 }
 
-__attribute__((always_inline)) static inline void site_cache_prefetch(struct site_cache *cache, struct code_context *context,
-				       uint64_t address)
+__attribute__((always_inline)) static inline void
+site_cache_prefetch(struct site_cache *cache, struct code_context *context, uint64_t address)
 {
 	const struct mapping *mapping = site_cache_mapping(cache, context, address);
 	const struct cached_site *slot =
@@ -101,8 +101,11 @@ static inline struct cached_site *site_cache_find(struct site_cache *cache,
 	const struct mapping *mapping =
 		site_cache_mapping(cache, context, address - is_return_address);
 	uint64_t offset = address - mapping->bias;
-	struct cached_site *slot = site_cache_slot(cache, mapping->module, offset, is_return_address);
-	return G_LIKELY(slot->module) ? slot : site_cache_add(cache, mapping->module, offset, is_return_address);
+	struct cached_site *slot =
+		site_cache_slot(cache, mapping->module, offset, is_return_address);
+	return G_LIKELY(slot->module)
+		       ? slot
+		       : site_cache_add(cache, mapping->module, offset, is_return_address);
 }
 
 static inline struct unwind_rule site_cache_rule(struct site_cache *cache, struct cached_site *site)

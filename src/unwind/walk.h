@@ -38,7 +38,8 @@ bool walk_fast(const struct walk *walk, struct frames *frames, enum stack_end *r
 enum stack_end walk_general(const struct walk *walk, struct frames *frames);
 // The general way out of the sampled frame alone, which is all that a PLT stub needs. False if
 // there is none, or if it leads out of a signal.
-bool walk_general_first_step(const struct walk *walk, const struct site *site, struct position *ret);
+bool walk_general_first_step(const struct walk *walk, const struct site *site,
+			     struct position *ret);
 
 // `bit` is the register's in the mask. False if it was not sampled.
 static inline bool walk_sampled_register(const struct walk *walk, unsigned bit, uint64_t *ret)

@@ -7,11 +7,9 @@ enum outcome {
 };
 
 // Out of line and by value, so that the loop keeps its position in registers.
-__attribute__((noinline)) static enum outcome step_without_rule(const struct walk *walk,
-								const struct cached_site *site,
-								struct position at,
-								struct position *caller,
-								enum stack_end *end)
+__attribute__((noinline)) static enum outcome
+step_without_rule(const struct walk *walk, const struct cached_site *site, struct position at,
+		  struct position *caller, enum stack_end *end)
 {
 	if (site->rule.kind == RULE_GENERAL)
 		return at.is_interrupted && walk_general_first_step(walk, site->site, caller)
@@ -45,7 +43,8 @@ bool walk_fast(const struct walk *walk, struct frames *frames, enum stack_end *r
 	struct position at = sampled_position(walk), caller;
 	for (;;) {
 		uint64_t address = at.pc - !at.is_interrupted;
-		struct cached_site *site = site_cache_find(walk->cache, walk->context, address, false);
+		struct cached_site *site =
+			site_cache_find(walk->cache, walk->context, address, false);
 		struct unwind_rule rule = site_cache_rule(walk->cache, site);
 		found.stack_pointers[found.depth] = at.sp;
 		frames_push(&found, address, site, at.is_interrupted);
