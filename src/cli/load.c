@@ -40,8 +40,8 @@ struct loader {
 
 	struct profile_sum *sum;
 	struct ledger *ledger;
-	unsigned added, left_out;
-	GArray *batch; // Of struct input: small saved profiles. Each is filled by one task.
+	unsigned needs_of_any; // Of enum profile_needs: what at least one input had.
+	GArray *batch;	       // Of struct input: small saved profiles. Each is filled by one task.
 };
 
 static bool has_only_tracepoints(const struct profile *profile)
@@ -61,15 +61,14 @@ static struct error *add_input(struct loader *loader, struct input *input)
 		warnings_add(loader->session->run->warnings, WARNING_DAMAGE, "%s; it is left out",
 			     input->err->message);
 		g_clear_pointer(&input->err, error_destroy);
-		loader->left_out++;
 		return NULL;
 	}
 	if (loader->traces_are_default && !has_only_tracepoints(input->part.profile))
 		input->part.profile->needs &= ~(unsigned)NEEDS_TRACES;
+	loader->needs_of_any |= input->part.profile->needs;
 	ledger_add(loader->ledger, &input->part.origins, input_name(input->path));
 	profile_sum_add(loader->sum, &input->part);
 	profile_part_deinit(&input->part);
-	loader->added++;
 	timings_end_pass(loader->session->run->timings, "add up");
 	return NULL;
 }
@@ -149,10 +148,7 @@ static struct error *add_share(struct loader *loader)
 		ledger_add(loader->ledger, &(struct origins){ .shards = &shard, .shard_count = 1 },
 			   "the list of inputs");
 	}
-	err = err ?: add_batch(loader);
-	if (!err && loader->left_out && !loader->added && shard.count == 1)
-		return error_format("no input could be read");
-	return err;
+	return err ?: add_batch(loader);
 }
 
 static struct error *close_ledger(const struct loader *loader, enum shard_rule rule,
@@ -163,6 +159,8 @@ static struct error *close_ledger(const struct loader *loader, enum shard_rule r
 		ledger_close(loader->ledger, warnings, &part->profile->arena, &part->origins);
 	if (err || rule == SHARDS_OPTIONAL || loader->shard.count > 1)
 		return err;
+	if (!part->profile->event_count)
+		return error_format("no input could be read, or none has an event");
 	SCOPED(error_destroy) struct error *missing = ledger_missing_shards(loader->ledger);
 	if (!missing || rule == SHARDS_REQUIRED || loader->paths->len > 1)
 		return TAKE(missing);
@@ -200,6 +198,10 @@ static struct error *sum_paths(struct loader *loader, struct sum_options options
 		return err;
 
 	*ret = profile_sum_finish(sum);
+	if (options.is_for_saving && loader->needs_of_any & options.needs & ~ret->profile->needs)
+		warnings_add(loader->session->run->warnings, WARNING_NOTICE,
+			     "thread, cgroup and trace labels are saved only if all inputs have "
+			     "them, and some do not");
 	if (!options.is_for_saving && ledger_source_count(ledger) > 1)
 		profile_join_builds(ret->profile);
 	if (loader->session->filters.shares_are_relative)

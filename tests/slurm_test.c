@@ -1,0 +1,107 @@
+#include "support/command.h"
+#include "support/given.h"
+
+static const char *record(const char *path, int count)
+{
+	forget_recording();
+	for (int i = 1; i <= count; i++)
+		given_sample(.time = i, .ip = 0x1000 + i % 2);
+	return write_recording(.path = path);
+}
+
+PLAIN_TEST(a_killed_task_is_redone_and_the_result_is_that_of_one_machine)
+{
+	if (shell("PATH=$PATH:/usr/sbin; type slurmctld slurmd sbatch munged ip").status != 0)
+		skip_test("Slurm is not installed");
+	if (run("unshare", "--net", "--pid", "--fork", "--mount-proc", "true").status != 0)
+		skip_test("namespaces are not allowed");
+	record("a.data", 1);
+	record("b 'c' $d.data", 2);
+	record("e.data", 3);
+	record("pipe.contents", 4);
+	run_ok("mkfifo", "z.data");
+	write_text("list", "a.data\nb 'c' $d.data\ne.data\nz.data\n");
+	shell_ok("cat pipe.contents >z.data & fastreport merge @list -o expected.pb.gz");
+
+	run_ok(source_path("tests/slurm/with-cluster.sh"),
+	       source_path("tests/slurm/kill-and-resume.sh"));
+	const char *first = read_file("run1.err", NULL), *second = read_file("run2.err", NULL);
+	assert_contains(first, "4 tasks to read the inputs");
+	assert_contains(first, "4 of 7 tasks did not finish");
+	assert_contains(first, "status 1");
+	assert_contains(second, "1 task to read the inputs");
+	assert_contains(second, "7 of 7 tasks done");
+	assert_contains(second, "status 0");
+	assert_same_text(run_ok("comm", "-23", "parts.before", "parts.after"), "");
+	run_ok("cmp", "all.pb.gz", "expected.pb.gz");
+}
+
+// Stand-ins that note their arguments and run each array at once.
+static void given_instant_slurm(void)
+{
+	write_text("bin/sbatch", "#!/bin/bash\n"
+				 "echo \"$*\" >>\"$HOME/submitted\"\n"
+				 "[[ $* =~ --array=0-([0-9]+) && $* != *--refuse* ]] || exit 1\n"
+				 "for i in $(seq 0 \"${BASH_REMATCH[1]}\"); do\n"
+				 "	SLURM_ARRAY_TASK_ID=$i sh \"${@: -1}\"\n"
+				 "done\n"
+				 "wc -l <\"$HOME/submitted\"\n");
+	write_text("bin/squeue", "#!/bin/sh\n");
+	run_ok("chmod", "+x", "bin/sbatch", "bin/squeue");
+	g_setenv("PATH", format("%s:%s", scratch_path("bin"), g_getenv("PATH")), true);
+}
+
+TEST(only_what_changed_is_submitted_again)
+{
+	given_instant_slurm();
+	record("a.data", 1);
+	record("b.data", 2);
+	const char *command = "fastreport slurm a.data b.data -o all.pb.gz -- -p short --time=5";
+	assert_contains(shell("%s", command).err, "2 tasks to read");
+	assert_matches(read_file("submitted", NULL),
+		       "-p short --time=5 .*--array=0-1 .*\\n.*-p short .*--dependency=afterok:1 ");
+
+	run_ok("rm", "all.pb.gz", "submitted");
+	shell_ok("%s && test -s all.pb.gz && test ! -e submitted", command);
+
+	record("b.data", 5);
+	assert_contains(shell("%s", command).err, "1 task to read");
+	shell_ok("fastreport merge a.data b.data -o - | cmp - all.pb.gz");
+}
+
+TEST(spare_tasks_cut_a_recording_up_and_options_reach_every_level)
+{
+	given_instant_slurm();
+	record("a.data", 9);
+	struct outcome outcome = fastreport("slurm", "a.data", "-o", "all.pb.gz", "--tasks=3",
+					    "--fan-in=2", "--merge-options=--keep cpu --drop file");
+	assert_contains(outcome.err, "3 tasks to read");
+	shell_ok("fastreport merge a.data --keep cpu --drop file -o - | cmp - all.pb.gz");
+}
+
+TEST(what_went_wrong_in_a_task_is_told)
+{
+	given_instant_slurm();
+	record("a.data", 1);
+	write_text("bad.data", "no recording");
+	struct outcome outcome = fastreport("slurm", "a.data", "bad.data", "-o", "all.pb.gz");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "cannot read bad.data");
+	ck_assert(!g_file_test("all.pb.gz", G_FILE_TEST_EXISTS));
+
+	outcome = fastreport("slurm", "a.data", "bad.data", "-o", "all.pb.gz", "--keep-going");
+	ck_assert_int_eq(outcome.status, 0);
+	assert_matches(outcome.err, "warning: cannot read bad.data.*left out");
+	shell_ok("fastreport merge a.data -o - | cmp - all.pb.gz");
+
+	assert_contains(fastreport("slurm", "a.data", "-o", "x", "--", "--refuse").err,
+			"sbatch failed");
+	assert_contains(fastreport("slurm", "gone.data", "-o", "x").err, "cannot read gone.data");
+}
+
+TEST(jobs_keep_to_the_allocation)
+{
+	record("perf.data", 1);
+	assert_contains(shell("SLURM_CPUS_PER_TASK=1 fastreport report --timings").err,
+			"with --jobs 1\n");
+}
