@@ -13,6 +13,7 @@ import browser
 import compare
 import counts
 import growth
+import saved
 from cases import CASES
 from recordings import record_once
 
@@ -31,7 +32,7 @@ def positive(text: str) -> float:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*CASES, browser.NAME, *growth.CASES]
+    names = [*CASES, browser.NAME, *saved.CASES, *growth.CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--fastreport", type=program, required=True, metavar="PATH")
@@ -77,6 +78,11 @@ def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: 
     if browser.NAME in options.only:
         recording = record_once(browser.WORKLOAD, options.perf, options.data, options.scale)
         succeeded &= browser.run_case(tools.fastreport, recording, options.runs)
+    for name, (scale, run_case) in saved.CASES.items():
+        if name in options.only:
+            recording = record_once(saved.WORKLOAD, options.perf, options.data,
+                                    scale * options.scale)
+            succeeded &= saved.attempt(run_case, tools.fastreport, recording, scratch, options.runs)
     if made_up := [name for name in growth.CASES if name in options.only]:
         generator = growth.build_generator(scratch)
         growth.print_heading()

@@ -233,7 +233,7 @@ static void fill_partition(void *context, size_t number, unsigned worker G_GNUC_
 		struct profile_entry *from = addition->from->entries[i];
 		struct profile_entry *to = add_entry(&sum->partitions[number], from, hash);
 		if (sum->options.needs & NEEDS_MOMENTS)
-			memcpy(from, &to, sizeof(to));
+			memcpy(from, &to, sizeof(void *));
 	}
 }
 
@@ -242,7 +242,7 @@ static void add_moments(struct profile_sum *sum, const struct profile *from)
 	for (size_t i = 0; i < from->moment_count; i++) {
 		struct profile_moment *moment = VECTOR_PUSH(&sum->moments);
 		*moment = from->moments[i];
-		memcpy(&moment->entry, from->moments[i].entry, sizeof(moment->entry));
+		memcpy(&moment->entry, from->moments[i].entry, sizeof(void *));
 	}
 }
 
