@@ -104,7 +104,7 @@ static void check_node(const struct call_node *node, const GArray *chains, size_
 		  node->samples == chains->len);
 
 	uint32_t heavy = 0;
-	for (char letter = 'a'; letter < 'a' + FUNCTIONS; letter++) {
+	for (int letter = 'a'; letter < 'a' + FUNCTIONS; letter++) {
 		period = 0;
 		g_array_set_size(onward, 0);
 		for (unsigned i = 0; i < chains->len; i++) {

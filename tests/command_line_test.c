@@ -57,6 +57,18 @@ TEST_EACH(a_mistake_gets_one_line, mistakes)
 	ck_assert_str_eq(outcome.out, "");
 }
 
+TEST(a_long_option_may_be_cut_short)
+{
+	given_comm(.time = 1, .name = "app");
+	given_sample(.time = 2, .ip = 0x10);
+	write_recording();
+	assert_same_text(
+		fastreport_ok("report", "--no-child", "--comm", "app", "--sor=dso", "--qui"),
+		fastreport_ok("report", "--no-children", "-c", "app", "-s", "dso", "-q"));
+	ck_assert_int_eq(fastreport("report", "--s", "dso").status, 2);
+	assert_contains(fastreport("report", "--sor").err, "missing argument");
+}
+
 TEST(help_fits_a_screen_and_has_examples)
 {
 	g_auto(GStrv) parts = g_strsplit(fastreport_ok("--help"), "\n\n", 0);

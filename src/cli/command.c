@@ -111,12 +111,48 @@ static struct error *unexpected_argument(const char *word)
 					 : "the subcommand comes before the options");
 }
 
+// As in perf, a long option may be cut short while only one fits. Returns the word in full, or
+// NULL.
+static char *spell_out(const struct command *command, const char *word)
+{
+	g_autofree char *flag = g_strndup(word, strcspn(word, "="));
+	if (!g_str_has_prefix(flag, "--") || !flag[2] ||
+	    strstr(command->unsupported_flags ?: "", flag))
+		return NULL;
+	g_autoptr(GPtrArray) options = options_list(command->options);
+	const char *meant = NULL;
+	for (unsigned i = 0; i < options->len; i++) {
+		const char *name = ((const struct poptOption *)options->pdata[i])->longName;
+		if (!name || !g_str_has_prefix(name, flag + 2))
+			continue;
+		if ((meant && strcmp(meant, name) != 0) || strcmp(name, flag + 2) == 0)
+			return NULL;
+		meant = name;
+	}
+	return meant ? g_strconcat("--", meant, word + strlen(flag), NULL) : NULL;
+}
+
+// Yields popt's last result.
+static int read_options(const struct command *command, poptContext parser)
+{
+	for (;;) {
+		int result = poptGetNextOpt(parser);
+		if (result >= 0)
+			continue;
+		g_autofree char *word =
+			result == POPT_ERROR_BADOPT
+				? spell_out(command, poptBadOption(parser, POPT_BADOPTION_NOALIAS))
+				: NULL;
+		if (!word ||
+		    poptStuffArgs(parser, (const char *[]){ options_close_optional_value(word),
+							    NULL }) != 0)
+			return result;
+	}
+}
+
 static struct error *parse(const struct command *command, poptContext parser)
 {
-	int result;
-	do
-		result = poptGetNextOpt(parser);
-	while (result >= 0);
+	int result = read_options(command, parser);
 	const char *word = poptBadOption(parser, POPT_BADOPTION_NOALIAS);
 	if (result == POPT_ERROR_BADOPT)
 		return unknown_option(command, word);

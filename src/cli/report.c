@@ -98,6 +98,7 @@ static struct error *show_browser(struct session *session)
 		.query = options.query,
 		.columns = options.columns,
 		.groups = options.grouping != GROUP_NONE,
+		.all_events_together = options.grouping == GROUP_ALL,
 		.no_trees = options.graph.shape == GRAPH_NONE,
 		.trees = options.graph.tree,
 		.least_percent = options.outline.least_percent,

@@ -10,8 +10,9 @@ void node_values(const void *context, const struct code_site *site, struct key_v
 {
 	const struct call_forest *forest = context;
 	const struct profile_function *function = site->function;
-	values[0] = (struct key_value){ 0, function->name, function,
-					function->is_inlined ? 0 : function->offset };
+	values[0] =
+		(struct key_value){ 0, function->name, function,
+				    function->is_inlined && function->name ? 0 : function->offset };
 	values[1] = (struct key_value){ 0 };
 	if (forest->options.key == CALL_BY_FUNCTION)
 		return;
@@ -141,9 +142,10 @@ const struct call_node *call_tree_of_row(struct pool *pool, const struct row_tab
 					 struct arena *arena)
 {
 	size_t number = (size_t)(row - table->rows);
-	g_autofree bool *wanted = g_new0(bool, table->count);
+	bool *wanted = g_new0(bool, table->count);
 	wanted[number] = true;
 	SCOPED(call_forest_destroy)
 	struct call_forest *forest = call_forest_create(pool, table, wanted, options);
+	g_free(wanted);
 	return call_forest_tree(forest, number, arena);
 }

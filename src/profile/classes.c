@@ -85,11 +85,12 @@ static void join_partition(void *context, size_t partition, G_GNUC_UNUSED unsign
 				continue;
 			struct probe probe = { known.items, one->values, all->width };
 			uint32_t found = hash_index_find(&index, one->hash, has_values, &probe);
-			if (found == HASH_INDEX_ABSENT) {
-				found = hash_index_add(&index, one->hash);
+			if (found < known.count) {
+				one->class = known.items[found].class;
+			} else {
+				hash_index_add(&index, one->hash);
 				*VECTOR_PUSH(&known) = *one;
 			}
-			one->class = known.items[found].class;
 		}
 	}
 	hash_index_deinit(&index);

@@ -68,7 +68,9 @@ static void identify(struct pool *pool, struct row_table *table)
 	*table->identities = (struct row_identities){
 		.of_entry = classify_items(pool, table->profile->entry_count, of_kind[KEY_OF_ENTRY],
 					   values_of_entry, table),
-		.sites = { table->profile, !of_kind[KEY_OF_SITE], table->query.self_is_inline },
+		.sites = { .profile = table->profile,
+			   .by_function = !of_kind[KEY_OF_SITE],
+			   .self_is_inline = table->query.self_is_inline },
 	};
 	site_classes_fill(&table->identities->sites, pool,
 			  of_kind[KEY_OF_FUNCTION] + of_kind[KEY_OF_SITE], values_of_site, table);
