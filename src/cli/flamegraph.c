@@ -171,10 +171,10 @@ static struct error *run_flamegraph(struct session *session)
 static const struct poptOption options[] = {
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
 	  "a name ending in .html or .svg (default: flamegraph.html)", "FILE" },
-	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "html or svg, whatever the name",
-	  "FORMAT" },
+	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "the format, whatever the name",
+	  "html|svg" },
 	{ "diff", 0, POPT_ARG_STRING, &typed.base, 0,
-	  "colour by the change from this recording or saved profile", "BASE" },
+	  "colour by the change from this recording or saved profile", "FILE" },
 	{ "title", 0, POPT_ARG_STRING, &typed.title, 0, "the heading (default: the input's name)",
 	  "TEXT" },
 	{ "max-size", 0, POPT_ARG_STRING, &typed.max_size, 0,

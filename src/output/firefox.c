@@ -299,10 +299,13 @@ static json_t *describe_thread(const struct writer *writer, const struct track *
 	g_autofree char *name = has_many_events ? g_strdup_printf("%s (%s)", track->comm, event)
 						: g_strdup(track->comm);
 	g_autofree char *pid = g_strdup_printf("%d", track->pid);
-	return json_pack("{ss si sn si sn s[] so sb ss si so}", "processType", "default",
-			 "processStartupTime", 0, "processShutdownTime", "registerTime", 0,
-			 "unregisterTime", "pausedRanges", "name", json_text(name), "isMainThread",
-			 track->pid == track->tid, "pid", pid, "tid", track->tid, "markers",
+	g_autofree char *process =
+		track->pid == track->tid ? g_strdup(track->comm) : g_strdup_printf("pid %s", pid);
+	return json_pack("{ss so si sn si sn s[] so sb ss si so}", "processType", "default",
+			 "processName", json_text(process), "processStartupTime", 0,
+			 "processShutdownTime", "registerTime", 0, "unregisterTime", "pausedRanges",
+			 "name", json_text(name), "isMainThread", track->pid == track->tid, "pid",
+			 pid, "tid", track->tid, "markers",
 			 TABLE("data", "name", "startTime", "endTime", "phase", "category"));
 }
 

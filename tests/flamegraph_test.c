@@ -1,0 +1,132 @@
+#include <inttypes.h>
+
+#include "support/command.h"
+#include "support/known_profile.h"
+#include "support/web.h"
+
+#define FLAMEGRAPH(...) fastreport_ok("flamegraph", WITH_JIT_NAMES, __VA_ARGS__)
+#define SVG(...) checked_xml(FLAMEGRAPH("--format", "svg", "-o", "-", ##__VA_ARGS__))
+
+static const char *checked_xml(const char *text)
+{
+	static const GMarkupParser ignore_all;
+	g_autoptr(GMarkupParseContext) parser =
+		g_markup_parse_context_new(&ignore_all, 0, NULL, NULL);
+	g_autoptr(GError) error = NULL;
+	if (g_markup_parse_context_parse(parser, text, -1, &error))
+		g_markup_parse_context_end_parse(parser, &error);
+	ck_assert_msg(!error, "%s", error->message);
+	return text;
+}
+
+static size_t size_of(const char *path)
+{
+	size_t size;
+	read_file(path, &size);
+	return size;
+}
+
+TEST(an_svg_has_exact_totals_and_keeps_names_as_text)
+{
+	write_known_profile("perf.data", 30);
+	const char *svg = SVG("--title", "<b>\x01\uffff");
+	assert_contains(svg, "<title>cpu-clock (100000000 ns, 100.00%)</title>");
+	assert_contains(svg,
+			"<title>[a;b] &lt;/script&gt;&amp;&quot; (50000000 ns, 50.00%)</title>");
+	assert_contains(svg,
+			"<title>f::&lt;[u8; 2]&gt; &lt;!--&lt;img src=x&gt; (40000000 ns, 40.00%)");
+	assert_matches(svg, "<title>parse .*<rect x=\"600.00\" y=\"\\d+\" width=\"469.90\"");
+	assert_contains(svg, ">&lt;b&gt;\\x01\\xef\\xbf\\xbf</text>");
+	assert_lacks(svg, "<script");
+	assert_lacks(svg, "page-faults");
+	assert_contains(SVG("--no-thread-names"), "<title>main (100000000 ns, 100.00%)");
+	assert_contains(SVG("--comms", "server"), "50000000 ns, the 50.00% that the filters kept");
+	assert_contains(SVG("--event", "page-faults"),
+			"<title>[incomplete: file missing] (35, 100.00%)");
+	assert_lacks(SVG("--comms", "nobody"), "<title>");
+}
+
+TEST(a_diff_colours_an_svg_by_change)
+{
+	write_known_profile("before.data", 10);
+	write_known_profile("perf.data", 30);
+	const char *svg = SVG("--diff", "before.data");
+	assert_matches(svg,
+		       "<title>parse \\(40000000 ns, 40.00%, \\+15.00 points\\).*fill=\"#ee5f52\"");
+	assert_matches(svg,
+		       "<title>render \\(50000000 ns, 50.00%, -12.50 points\\).*fill=\"#6.a.e.\"");
+	assert_contains(svg, "perf.data against before.data");
+}
+
+TEST(a_base_of_another_event_is_refused)
+{
+	given_event(.name = "cycles");
+	given_sample(.time = 1, .ip = 0x1000);
+	write_recording(.path = "cycles.data");
+	write_known_profile("perf.data", 30);
+	struct outcome outcome = fastreport("flamegraph", "--diff", "cycles.data");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err,
+			"cannot compare with cycles.data: it has no samples of cpu-clock");
+	ck_assert(!g_file_test("flamegraph.html", G_FILE_TEST_EXISTS));
+}
+
+// Makes the page fold about half of the random profile.
+static const char *tight_size(void)
+{
+	FLAMEGRAPH("-o", "whole.html");
+	FLAMEGRAPH("-o", "empty.html", "--comms", "nobody");
+	return format("%zuk", (size_of("whole.html") + size_of("empty.html")) / 2000);
+}
+
+TEST(pictures_do_not_depend_on_the_workers)
+{
+	uint64_t total = write_random_profile();
+	const char *size = tight_size();
+	assert_same_text(FLAMEGRAPH("-o", "-", "--jobs", "3", "--split", "cpu"),
+			 FLAMEGRAPH("-o", "-", "--jobs", "1"));
+	const char *thin = FLAMEGRAPH("-o", "-", "--max-size", size, "--jobs", "1");
+	ck_assert_uint_le(strlen(thin), g_ascii_strtoull(size, NULL, 10) * 1000);
+	assert_same_text(FLAMEGRAPH("-o", "-", "--max-size", size, "--jobs", "5"), thin);
+	const char *svg = SVG("--jobs", "1");
+	assert_same_text(SVG("--jobs", "4"), svg);
+	assert_contains(svg, format("cpu-clock (%" PRIu64 " ns, 100.00%%)", total));
+}
+
+static const struct {
+	const char *arguments;
+	int status;
+	const char *message;
+} outcomes[] = {
+	{ "", 0, "wrote flamegraph.html" },
+	{ "--format svg", 0, "wrote flamegraph.svg" },
+	{ "-o a.png", 2, "end it in .html or .svg" },
+	{ "--max-size 5", 2, "such as 500k or 10M" },
+	{ "-o a.svg --max-size 1M", 2, "for HTML only" },
+	{ "--max-size 1k", 1, "raise --max-size" },
+	{ "--format html -o perf.data", 1, "would replace or change the input" },
+	{ "-o missing/a.html", 1, "cannot write to missing/a.html" },
+	{ "--diff missing.data", 1, "missing.data" },
+};
+
+TEST_EACH(flamegraph_says_what_happened, outcomes)
+{
+	write_known_profile("perf.data", 30);
+	struct outcome outcome = shell("fastreport flamegraph %s", outcomes[_i].arguments);
+	ck_assert_int_eq(outcome.status, outcomes[_i].status);
+	assert_contains(outcome.err, outcomes[_i].message);
+}
+
+PLAIN_TEST(the_page_works_in_a_browser)
+{
+	require_tool("chromium");
+	write_random_profile();
+	FLAMEGRAPH("-o", "thin.html", "--max-size", tight_size());
+	write_known_profile("before.data", 10);
+	write_known_profile("perf.data", 30);
+	FLAMEGRAPH("-o", "known.html", "--title", ODD_THREAD);
+	FLAMEGRAPH("-o", "diff.html", "--diff", "before.data");
+	record_inlining_program("real.data");
+	fastreport_ok("flamegraph", "-i", "real.data", "-o", "real.html");
+	run_web_script("page_test.js");
+}

@@ -1,0 +1,28 @@
+// A small made-up recording whose totals are round, and whose names are awkward.
+//
+//	cpu-clock, 100 ms in all:
+//	first second   server      main > parse                  30 ms
+//	               server      main > parse > sys_read       10 ms, in the kernel
+//	second second  server      main > walk > walk > walk     10 ms
+//	               ODD_THREAD  main > render > ODD_FUNCTION  40 ms, in samples of 2 ms
+//	               ODD_THREAD  main > render > [lib.so]      10 ms, without a name
+//	page-faults, 35 in all: server, in lib.so, with an incomplete stack
+#pragma once
+
+#include "support/given.h"
+
+#define ODD_THREAD "[a;b] </script>&\""
+#define ODD_FUNCTION "f::<[u8; 2]> <!--<img src=x>"
+
+// The arguments with which the names of given_jit_function() are found.
+#define WITH_JIT_NAMES "--symfs", "."
+
+// Names one more function of the default process, and returns an address in it.
+uint64_t given_jit_function(const char *name);
+
+// `parse` has `parse_ms` of its own, in place of 30.
+void write_known_profile(const char *path, unsigned parse_ms);
+// 4,000 seeded stacks of many threads. Writes perf.data, and returns the sum of its periods.
+uint64_t write_random_profile(void);
+// Samples tests/programs/inlined_loop.c.
+void record_inlining_program(const char *path);
