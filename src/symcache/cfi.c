@@ -17,13 +17,12 @@ struct cfi_table {
 };
 
 // Linkers leave the entries of discarded functions in .debug_frame, at address 0. libdw would take
-// a long one for the real code that it overlaps, so they are made empty, in a copy of the section.
+// a long one for the real code that it overlaps, so they are made empty.
 static void empty_discarded_entries(struct elf_file *file)
 {
-	Elf_Data *data = debug_section_data(file, "debug_frame");
+	Elf_Data *data = debug_section_edit(file, "debug_frame");
 	if (!data)
 		return;
-	data->d_buf = *VECTOR_PUSH(&file->owned) = g_memdup2(data->d_buf, data->d_size);
 	const unsigned char *identity = (const unsigned char *)elf_getident(file->elf, NULL);
 	size_t address_size = identity[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	Dwarf_CFI_Entry entry;

@@ -40,6 +40,17 @@ static bool unpack(uint32_t method, struct bytes packed, void *out, size_t size)
 	return ok;
 }
 
+// libdw reads a section's translated data or, in newer versions, its raw data.
+static void replace_contents(Elf_Scn *section, void *contents, size_t size)
+{
+	Elf_Data *views[] = { elf_rawdata(section, NULL), elf_getdata(section, NULL) };
+	for (size_t i = 0; i < G_N_ELEMENTS(views) && views[i]; i++) {
+		views[i]->d_buf = contents;
+		views[i]->d_size = size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+}
+
 static bool inflate_section(struct elf_file *file, struct elf_section *section)
 {
 	GElf_Chdr header;
@@ -47,8 +58,7 @@ static bool inflate_section(struct elf_file *file, struct elf_section *section)
 	struct cursor c = cursor_over(stored.data, stored.size);
 	cursor_bytes(&c, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
 	struct bytes packed = cursor_bytes(&c, cursor_left(&c));
-	Elf_Data *data = elf_getdata(section->handle, NULL);
-	if (c.overrun || !data || !gelf_getchdr(section->handle, &header) ||
+	if (c.overrun || !gelf_getchdr(section->handle, &header) ||
 	    header.ch_size / HIGHEST_RATIO > packed.size)
 		return false;
 
@@ -56,9 +66,7 @@ static bool inflate_section(struct elf_file *file, struct elf_section *section)
 	*VECTOR_PUSH(&file->owned) = contents;
 	if (!unpack(header.ch_type, packed, contents, header.ch_size))
 		return false;
-	data->d_buf = contents;
-	data->d_size = header.ch_size;
-	data->d_type = ELF_T_BYTE;
+	replace_contents(section->handle, contents, header.ch_size);
 	return true;
 }
 
@@ -83,14 +91,27 @@ bool debug_sections_prepare(struct elf_file *file, unsigned needs)
 	return all_inflated;
 }
 
-Elf_Data *debug_section_data(const struct elf_file *file, const char *part)
+static Elf_Scn *find_section(const struct elf_file *file, const char *part)
 {
-	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
-		Elf_Data *data = is_debug_section(section.name, part)
-					 ? elf_getdata(section.handle, NULL)
-					 : NULL;
-		if (data && data->d_buf)
-			return data;
-	}
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);)
+		if (is_debug_section(section.name, part))
+			return section.handle;
 	return NULL;
+}
+
+struct bytes debug_section_contents(const struct elf_file *file, const char *part)
+{
+	const Elf_Data *data = elf_getdata(find_section(file, part), NULL);
+	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
+				   : (struct bytes){ 0 };
+}
+
+Elf_Data *debug_section_edit(struct elf_file *file, const char *part)
+{
+	struct bytes contents = debug_section_contents(file, part);
+	if (!contents.size)
+		return NULL;
+	void *copy = *VECTOR_PUSH(&file->owned) = g_memdup2(contents.data, contents.size);
+	replace_contents(find_section(file, part), copy, contents.size);
+	return elf_getdata(find_section(file, part), NULL);
 }

@@ -12,5 +12,8 @@ enum debug_need {
 // Inflates the sections that `needs` call for, and hides the others from all users of `file`.
 // False if one could not be inflated.
 bool debug_sections_prepare(struct elf_file *file, unsigned needs);
-// Inflated, once libdw has opened the prepared file. NULL if it is absent or hidden.
-Elf_Data *debug_section_data(const struct elf_file *file, const char *part);
+
+// These are for a prepared file that libdw has opened. A section may be absent or hidden.
+struct bytes debug_section_contents(const struct elf_file *file, const char *part);
+// Gives libdw a copy of the section, for the caller to change; or returns NULL.
+Elf_Data *debug_section_edit(struct elf_file *file, const char *part);

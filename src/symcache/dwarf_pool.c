@@ -72,8 +72,7 @@ void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
 
 struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part)
 {
-	const Elf_Data *data = debug_section_data(pool->file, part);
-	return data ? (struct bytes){ data->d_buf, data->d_size } : (struct bytes){ 0 };
+	return debug_section_contents(pool->file, part);
 }
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)
