@@ -1,5 +1,6 @@
 // AArch64, by Capstone.
 #include <capstone.h>
+#include <dlfcn.h>
 
 #include "annotate/disassembler.h"
 
@@ -11,14 +12,41 @@ struct aarch64_disassembler {
 	cs_insn *decoded;
 };
 
-// Capstone fills tables of its own on first use, without a lock.
+// Guards `library`, and the tables that Capstone fills on first use.
 static GMutex capstone_lock;
+
+// Loaded only when needed: relocating it would make every start half again as slow.
+static struct {
+	__typeof__(cs_open) *cs_open;
+	__typeof__(cs_close) *cs_close;
+	__typeof__(cs_option) *cs_option;
+	__typeof__(cs_malloc) *cs_malloc;
+	__typeof__(cs_free) *cs_free;
+	__typeof__(cs_disasm_iter) *cs_disasm_iter;
+	__typeof__(cs_insn_group) *cs_insn_group;
+} library;
+
+static struct error *load_library(void)
+{
+	void *handle = dlopen("libcapstone.so." G_STRINGIFY(CS_API_MAJOR), RTLD_NOW);
+	if (!handle)
+		return error_format("AArch64 code needs Capstone: %s", dlerror());
+#define LOAD(name) library.name = dlsym(handle, #name)
+	LOAD(cs_open);
+	LOAD(cs_close);
+	LOAD(cs_option);
+	LOAD(cs_malloc);
+	LOAD(cs_free);
+	LOAD(cs_disasm_iter);
+	LOAD(cs_insn_group);
+	return NULL;
+}
 
 // A direct branch has its target as the last operand.
 static bool find_target(const struct aarch64_disassembler *self, uint64_t *target)
 {
 	const cs_arm64 *detail = &self->decoded->detail->arm64;
-	if (!cs_insn_group(self->handle, self->decoded, ARM64_GRP_BRANCH_RELATIVE) ||
+	if (!library.cs_insn_group(self->handle, self->decoded, ARM64_GRP_BRANCH_RELATIVE) ||
 	    !detail->op_count || detail->operands[detail->op_count - 1].type != ARM64_OP_IMM)
 		return false;
 	*target = (uint64_t)detail->operands[detail->op_count - 1].imm;
@@ -41,7 +69,7 @@ static void decode(struct disassembler *base, const uint8_t *code, size_t size, 
 	if (size < INSTRUCTION_SIZE)
 		return;
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
-	if (!cs_disasm_iter(self->handle, &code, &size, &address, self->decoded)) {
+	if (!library.cs_disasm_iter(self->handle, &code, &size, &address, self->decoded)) {
 		show_encoding(code, ret);
 		return;
 	}
@@ -55,19 +83,25 @@ static void decode(struct disassembler *base, const uint8_t *code, size_t size, 
 static void destroy(struct disassembler *base)
 {
 	struct aarch64_disassembler *self = CONTAINER_OF(base, struct aarch64_disassembler, base);
-	cs_free(self->decoded, 1);
-	cs_close(&self->handle);
+	library.cs_free(self->decoded, 1);
+	library.cs_close(&self->handle);
 	g_free(self);
 }
 
-struct disassembler *aarch64_disassembler_create(void)
+struct error *aarch64_disassembler_create(struct disassembler **ret)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
+	struct error *err = library.cs_open ? NULL : load_library();
+	if (err)
+		return err;
 	csh handle;
-	if (cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
-		return NULL;
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (library.cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
+		return error_format("this Capstone was built without AArch64");
+	library.cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 	struct aarch64_disassembler *self = g_new(struct aarch64_disassembler, 1);
-	*self = (struct aarch64_disassembler){ { decode, destroy }, handle, cs_malloc(handle) };
-	return &self->base;
+	*self = (struct aarch64_disassembler){ { decode, destroy },
+					       handle,
+					       library.cs_malloc(handle) };
+	*ret = &self->base;
+	return NULL;
 }

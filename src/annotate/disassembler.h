@@ -32,8 +32,9 @@ struct error *disassembler_create(uint16_t elf_machine, enum assembly_syntax syn
 void disassembler_destroy(struct disassembler *disassembler);
 DEFINE_SCOPED(struct disassembler, disassembler_destroy)
 
-// For the architectures' files. The first two give NULL if the library fails.
-struct disassembler *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax);
-struct disassembler *aarch64_disassembler_create(void);
+// For the architectures' files.
+struct error *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax,
+				      struct disassembler **ret);
+struct error *aarch64_disassembler_create(struct disassembler **ret);
 void instruction_set_text(struct instruction *instruction, const char *mnemonic,
 			  const char *operands);

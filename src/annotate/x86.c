@@ -76,7 +76,8 @@ static void destroy(struct disassembler *base)
 	g_free(CONTAINER_OF(base, struct x86_disassembler, base));
 }
 
-struct disassembler *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax)
+struct error *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax,
+				      struct disassembler **ret)
 {
 	static const struct {
 		ZydisFormatterProperty property;
@@ -98,8 +99,9 @@ struct disassembler *x86_disassembler_create(bool is_64_bit, enum assembly_synta
 	    ZYAN_FAILED(ZydisFormatterInit(&self->formatter, syntax == SYNTAX_INTEL
 								     ? ZYDIS_FORMATTER_STYLE_INTEL
 								     : ZYDIS_FORMATTER_STYLE_ATT)))
-		return NULL;
+		return error_format("cannot start Zydis");
 	for (size_t i = 0; i < G_N_ELEMENTS(style); i++)
 		ZydisFormatterSetProperty(&self->formatter, style[i].property, style[i].value);
-	return &TAKE(self)->base;
+	*ret = &TAKE(self)->base;
+	return NULL;
 }

@@ -128,14 +128,16 @@ static struct error *load_side(struct session *session, const struct diff_query 
 }
 
 // Whether a sampled event has the name, or else has it but for modifiers such as ":u" and "/ppp".
-static bool find_event(struct diff_side *side, const char *name)
+// Of several, the one at `index` comes first.
+static bool find_event(struct diff_side *side, const char *name, uint32_t index)
 {
 	const struct profile *profile = side->profile;
 	g_autoptr(GRegex) modifiers =
 		g_regex_new("(:|(?<=/))[ukhIGHpPSDWebR]+$", G_REGEX_RAW, 0, NULL);
 	g_autofree char *wanted = g_regex_replace_literal(modifiers, name, -1, 0, "", 0, NULL);
 	for (int exactly = 1; exactly >= 0; exactly--) {
-		for (side->event = 0; side->event < profile->event_count; side->event++) {
+		for (uint32_t i = 0; i < profile->event_count; i++) {
+			side->event = (index + i) % profile->event_count;
 			const struct profile_event *event = &profile->events[side->event];
 			g_autofree char *stem =
 				g_regex_replace_literal(modifiers, event->name, -1, 0, "", 0, NULL);
@@ -155,7 +157,7 @@ static bool match_event(struct session *session, GArray *sides, uint32_t index)
 	baseline->event = index;
 	for (struct diff_side *side = baseline; event->samples && side < baseline + sides->len;
 	     side++) {
-		if (side != baseline && !find_event(side, event->name)) {
+		if (side != baseline && !find_event(side, event->name, index)) {
 			warnings_add(session->run->warnings, WARNING_NOTICE,
 				     "%s has no samples of event '%s'", side->path, event->name);
 			return false;
