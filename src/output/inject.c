@@ -110,7 +110,7 @@ static struct error *add_build_id(struct inject *inject, const struct module *mo
 		.id = symcache_build_id(inject->cache, module),
 		.path = module->path,
 	};
-	return entry.id.size ? perf_data_writer_add_build_id(inject->writer, &entry) : NULL;
+	return perf_data_writer_add_build_id(inject->writer, &entry);
 }
 
 static struct error *write_records(struct sink *sink, const struct buffer *out)

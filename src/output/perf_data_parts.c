@@ -87,9 +87,10 @@ void append_compression(struct buffer *out, uint32_t ratio)
 	append_u32(out, MOST_UNPACKED_BYTES);
 }
 
-void append_build_id(struct buffer *out, uint32_t type, const struct build_id_record *entry)
+void append_build_id(struct buffer *out, bool is_record, const struct build_id_record *entry)
 {
-	size_t start = record_open(out, type, (uint16_t)(entry->cpumode | MISC_BUILD_ID_HAS_SIZE));
+	size_t start = record_open(out, is_record ? RECORD_HEADER_BUILD_ID : 0,
+				   (uint16_t)(entry->cpumode | MISC_BUILD_ID_HAS_SIZE));
 	append_u32(out, (uint32_t)entry->pid);
 	buffer_append(out, entry->id.bytes, sizeof(entry->id.bytes));
 	buffer_append(out, (const uint8_t[4]){ entry->id.size }, 4);

@@ -30,5 +30,5 @@ void append_ids(struct buffer *out, const struct event *event);
 void append_event_descriptions(struct buffer *out, const struct recording *recording,
 			       bool converts);
 void append_compression(struct buffer *out, uint32_t ratio);
-// `type` is 0 within the BUILD_ID section.
-void append_build_id(struct buffer *out, uint32_t type, const struct build_id_record *entry);
+// As a record of its own, or as an entry of the BUILD_ID section.
+void append_build_id(struct buffer *out, bool is_record, const struct build_id_record *entry);

@@ -21,7 +21,8 @@ struct perf_data_writer {
 	struct perf_data_shape shape;
 	struct destination to;
 	struct file_header header;
-	GHashTable *paths_with_ids;
+	GHashTable *known_paths;
+	GHashTable *doubtful_paths; // Those that stand for some file whose id is unknown.
 	struct buffer added_build_ids;
 	struct buffer auxtrace_index; // Of struct file_section.
 	struct buffer scratch;
@@ -57,6 +58,22 @@ static bool copy_feature(const struct recording *model, unsigned feature, struct
 	return true;
 }
 
+// Entry by entry, so that a damaged end is left behind.
+static bool append_build_ids(const struct perf_data_writer *writer, struct buffer *out)
+{
+	size_t start = out->size;
+	struct build_id_record entry;
+	for (struct cursor c = feature_cursor(writer->model, FEATURE_BUILD_ID);
+	     feature_next_build_id(&c, &entry);)
+		append_build_id(out, writer->shape.is_pipe_layout, &entry);
+	for (struct cursor c =
+		     cursor_over(writer->added_build_ids.data, writer->added_build_ids.size);
+	     feature_next_build_id(&c, &entry);)
+		if (!g_hash_table_contains(writer->doubtful_paths, entry.path))
+			append_build_id(out, writer->shape.is_pipe_layout, &entry);
+	return out->size > start;
+}
+
 // Returns whether the output has the feature.
 static bool append_feature(const struct perf_data_writer *writer, unsigned feature, uint32_t ratio,
 			   struct buffer *out)
@@ -75,9 +92,7 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 						  writer->shape.has_converted_samples);
 		return old.data;
 	case FEATURE_BUILD_ID:
-		buffer_append(out, old.data, old.size);
-		buffer_append(out, writer->added_build_ids.data, writer->added_build_ids.size);
-		return old.data || writer->added_build_ids.size;
+		return append_build_ids(writer, out);
 	case AUXTRACE_INDEX_FEATURE:
 		if (old.data) {
 			append_u64(out, writer->auxtrace_index.size / sizeof(struct file_section));
@@ -158,9 +173,7 @@ static struct error *append_pipe_start(const struct perf_data_writer *writer, st
 		    feature != AUXTRACE_INDEX_FEATURE)
 			append_feature_record(writer, feature, out);
 	append_tracing_record(model->features[FEATURE_TRACING_DATA], out);
-	struct cursor build_ids = feature_cursor(model, FEATURE_BUILD_ID);
-	for (struct build_id_record entry; feature_next_build_id(&build_ids, &entry);)
-		append_build_id(out, RECORD_HEADER_BUILD_ID, &entry);
+	append_build_ids(writer, out);
 	return NULL;
 }
 
@@ -198,12 +211,13 @@ struct error *perf_data_writer_create(const struct recording *model, struct perf
 		.model = model,
 		.shape = shape,
 		.to = to,
-		.paths_with_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.doubtful_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	struct cursor build_ids = feature_cursor(model, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&build_ids, &entry);)
 		if (!cpumode_is_guest(entry.cpumode))
-			g_hash_table_add(writer->paths_with_ids, g_strdup(entry.path));
+			g_hash_table_add(writer->known_paths, g_strdup(entry.path));
 
 	struct error *err = NULL;
 	if (shape.is_pipe_layout)
@@ -218,7 +232,8 @@ struct error *perf_data_writer_create(const struct recording *model, struct perf
 
 void perf_data_writer_destroy(struct perf_data_writer *writer)
 {
-	g_hash_table_unref(writer->paths_with_ids);
+	g_hash_table_unref(writer->known_paths);
+	g_hash_table_unref(writer->doubtful_paths);
 	buffer_deinit(&writer->added_build_ids);
 	buffer_deinit(&writer->auxtrace_index);
 	buffer_deinit(&writer->scratch);
@@ -249,12 +264,12 @@ struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes
 struct error *perf_data_writer_add_build_id(struct perf_data_writer *writer,
 					    const struct build_id_record *entry)
 {
-	if (!g_hash_table_add(writer->paths_with_ids, g_strdup(entry->path)))
+	if (!entry->id.size)
+		g_hash_table_add(writer->doubtful_paths, g_strdup(entry->path));
+	if (!g_hash_table_add(writer->known_paths, g_strdup(entry->path)) || !entry->id.size)
 		return NULL;
-	if (writer->shape.is_pipe_layout)
-		append_build_id(&writer->scratch, RECORD_HEADER_BUILD_ID, entry);
-	else
-		append_build_id(&writer->added_build_ids, 0, entry);
+	bool is_record = writer->shape.is_pipe_layout;
+	append_build_id(is_record ? &writer->scratch : &writer->added_build_ids, is_record, entry);
 	return flush_scratch(writer);
 }
 

@@ -25,7 +25,8 @@ bool perf_data_writer_replaces(uint32_t type);
 
 // `records` are whole.
 struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes records);
-// Comes before the first records that need it. Does nothing if the path has an id already.
+// Comes before the first records that need it. Only a path's first id counts. An entry without an
+// id withholds that too where it still can, as readers would apply it to every file of the path.
 struct error *perf_data_writer_add_build_id(struct perf_data_writer *writer,
 					    const struct build_id_record *entry);
 // `unpacked_bytes` is the size that the records had before they were compressed.
