@@ -165,6 +165,48 @@ TEST(a_record_with_several_counters_is_written_once)
 	assert_contains(shell(CONVERT " --pid 1 -o other").err, "running totals");
 }
 
+static const char *const outputs[] = { "-o out", "> out", "-z -o out" };
+
+TEST_EACH(the_other_byte_order_deferred_chains_and_guests_come_through, outputs)
+{
+	given_big_endian();
+	given_event(.name = "dwarf", .sample_type = DWARF_SAMPLE_TYPE);
+	given_event(.name = "deferred", .defers_chains = true);
+	given_string_feature(GIVEN_HOSTNAME, "mainframe");
+	given_build_id("/gone.so", "aa00000000000000000000000000000000000001");
+	given_mmap(.start = 0x1000, .size = 0x1000, .path = "/gone.so");
+	given_sample(.time = 1, .ip = 0x1010, .sp = 0x7000, .stack = WORDS(1));
+	given_sample(.time = 2, .event = 1, .kernel = true, .ip = 0x90,
+		     .chain = WORDS(PERF_CONTEXT_KERNEL, 0x90, GIVEN_DEFERRED, 5));
+	given_deferred(.time = 3, .event = 1, .cookie = 5, .chain = WORDS(0x1020, 0x1030));
+	given_sample(.time = 4, .misc = PERF_RECORD_MISC_GUEST_KERNEL, .ip = 0x80, .sp = 0x7000,
+		     .chain = WORDS(PERF_CONTEXT_GUEST_KERNEL, 0x80), .stack = WORDS(1));
+	write_recording();
+	shell_ok(CONVERT " %s", outputs[_i]);
+	ck_assert(g_str_has_prefix(read_file("out", NULL), "PERFILE2"));
+	assert_same_views(EVERYTHING " -F +misc", "perf.data", "out");
+	assert_same_views("buildid-list -H", "perf.data", "out");
+	const char *text = fastreport_ok("script", "-i", "out", "--header");
+	assert_contains(text, "mainframe");
+	assert_contains(text, "1030 [unknown] (/gone.so)");
+}
+
+TEST(records_that_do_not_compress_are_spread_over_several)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_RAW);
+	uint32_t noise[15001];
+	for (uint64_t time = 1; time < 40; time++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(noise); i++)
+			noise[i] = g_rand_int(random);
+		given_sample(.time = time, .ip = time, .raw = noise, .raw_size = sizeof(noise));
+	}
+	write_recording(.pipe = true);
+	shell_ok("cat perf.data | fastreport inject -i - -z -o packed && fastreport inject -i "
+		 "packed -o a && "
+		 "fastreport inject -o b && cmp a b");
+}
+
 static void given_samples(uint64_t count)
 {
 	given_event(.sample_type = DWARF_SAMPLE_TYPE);

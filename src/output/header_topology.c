@@ -5,9 +5,6 @@
 #include "output/header_section.h"
 #include "output/header_text.h"
 
-#define FEATURE_NRCPUS 7
-#define FEATURE_CPU_TOPOLOGY 13
-
 void header_copy_string(struct header_section *section)
 {
 	text_append_printable(section->out, feature_string(&section->c));

@@ -11,8 +11,6 @@
 #include "output/header_text.h"
 #include "output/perf_data_parts.h"
 
-#define FIRST_FLAG_FEATURE 15 // BRANCH_STACK, which says all by being there.
-#define AUXTRACE_INDEX_FEATURE 18
 #define FIRST_FOREIGN_FEATURE 128 // From here they are simpleperf's, which perf refuses in a pipe.
 #define EVENT_UPDATE_NAME 2
 
@@ -46,7 +44,7 @@ static struct error *flush_scratch(struct perf_data_writer *writer)
 static bool copy_feature(const struct recording *model, unsigned feature, struct buffer *out)
 {
 	struct bytes section = model->features[feature];
-	if (!section.data || (!section.size && feature < FIRST_FLAG_FEATURE))
+	if (!section.data || (!section.size && feature < FEATURE_BRANCH_STACK))
 		return false;
 	if (!header_section_is_sound(model, feature)) {
 		warnings_add(model->run->warnings, WARNING_DAMAGE,
@@ -93,7 +91,7 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 		return old.data;
 	case FEATURE_BUILD_ID:
 		return append_build_ids(writer, out);
-	case AUXTRACE_INDEX_FEATURE:
+	case FEATURE_AUXTRACE:
 		if (old.data) {
 			append_u64(out, writer->auxtrace_index.size / sizeof(struct file_section));
 			buffer_append(out, writer->auxtrace_index.data,
@@ -170,7 +168,7 @@ static struct error *append_pipe_start(const struct perf_data_writer *writer, st
 	}
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
 		if (feature != FEATURE_TRACING_DATA && feature != FEATURE_BUILD_ID &&
-		    feature != AUXTRACE_INDEX_FEATURE)
+		    feature != FEATURE_AUXTRACE)
 			append_feature_record(writer, feature, out);
 	append_tracing_record(model->features[FEATURE_TRACING_DATA], out);
 	append_build_ids(writer, out);
@@ -255,7 +253,7 @@ static void index_auxtrace(struct perf_data_writer *writer, struct bytes records
 
 struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes records)
 {
-	if (writer->model->features[AUXTRACE_INDEX_FEATURE].data && !writer->shape.is_pipe_layout)
+	if (writer->model->features[FEATURE_AUXTRACE].data && !writer->shape.is_pipe_layout)
 		index_auxtrace(writer, records);
 	writer->header.data.size += records.size;
 	return destination_write(writer->to, records.data, records.size);
