@@ -63,6 +63,13 @@ TEST(an_incomplete_stack_stays_known_as_such)
 	assert_same_text(fastreport("script").err, before.err);
 }
 
+TEST(stitched_stacks_stay_whole_and_marked)
+{
+	shell_ok(CONVERT " --stitch -i %s -o perf.data", recording_of("deep"));
+	assert_same_text(fastreport_ok("script"),
+			 fastreport_ok("script", "--stitch", "-i", recording_of("deep")));
+}
+
 TEST(stacks_are_kept_whole_unless_a_limit_is_given)
 {
 	const char *source =

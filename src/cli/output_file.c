@@ -41,14 +41,17 @@ static int open_path(struct output_file *file, const char *path, mode_t mode)
 
 struct error *output_file_open(const char *path, mode_t mode, struct output_file **ret)
 {
-	SCOPED(output_file_destroy) struct output_file *file = g_new0(struct output_file, 1);
+	struct output_file *file = g_new0(struct output_file, 1);
 	bool is_standard = strcmp(path, "-") == 0;
 	file->name = g_strdup(is_standard ? "standard output" : path);
 	file->fd = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
 			       : open_path(file, path, mode);
-	if (file->fd < 0)
-		return cannot_write(file, error_from_errno(errno));
-	*ret = TAKE(file);
+	if (file->fd < 0) {
+		struct error *err = cannot_write(file, error_from_errno(errno));
+		output_file_destroy(file);
+		return err;
+	}
+	*ret = file;
 	return NULL;
 }
 

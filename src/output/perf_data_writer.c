@@ -203,7 +203,6 @@ static void append_file_start(struct perf_data_writer *writer, struct buffer *ou
 struct error *perf_data_writer_create(const struct recording *model, struct perf_data_shape shape,
 				      struct destination to, struct perf_data_writer **ret)
 {
-	SCOPED(perf_data_writer_destroy)
 	struct perf_data_writer *writer = g_new(struct perf_data_writer, 1);
 	*writer = (struct perf_data_writer){
 		.model = model,
@@ -223,8 +222,10 @@ struct error *perf_data_writer_create(const struct recording *model, struct perf
 	else
 		append_file_start(writer, &writer->scratch);
 	err = err ?: flush_scratch(writer);
-	if (!err)
-		*ret = TAKE(writer);
+	if (err)
+		perf_data_writer_destroy(writer);
+	else
+		*ret = writer;
 	return err;
 }
 
