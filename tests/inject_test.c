@@ -66,8 +66,10 @@ TEST(an_incomplete_stack_stays_known_as_such)
 TEST(stitched_stacks_stay_whole_and_marked)
 {
 	shell_ok(CONVERT " --stitch -i %s -o perf.data", recording_of("deep"));
+	assert_contains(fastreport_ok("script"), "# stitched\n");
 	assert_same_text(fastreport_ok("script"),
 			 fastreport_ok("script", "--stitch", "-i", recording_of("deep")));
+	assert_contains(fastreport_ok("script", "--max-stack", "30"), "# stitched\n");
 }
 
 TEST(stacks_are_kept_whole_unless_a_limit_is_given)
@@ -321,6 +323,24 @@ TEST(build_ids_are_added_for_sampled_binaries_only)
 	ck_assert_str_eq(shell_ok("fastreport inject -b -o out && fastreport buildid-list -i out"),
 			 line);
 	ck_assert_str_eq(shell_ok("fastreport inject -b | fastreport buildid-list -i -"), line);
+}
+
+TEST(a_path_whose_file_was_replaced_meanwhile_gets_no_build_id)
+{
+	const char *program = compile(.text = "int main(void) {}");
+	struct stat status;
+	ck_assert_int_eq(stat(program, &status), 0);
+	for (int32_t pid = 1; pid <= 2; pid++) {
+		given_mmap(.pid = pid, .start = 0x10000, .size = 0x2000, .path = program,
+			   .inode = status.st_ino + (pid == 2));
+		given_sample(.time = (uint64_t)pid, .pid = pid, .ip = 0x11010);
+	}
+	write_recording();
+	shell_ok("touch -d 2001-01-01 program && touch -d 2002-01-01 perf.data && "
+		 "fastreport inject -b -o both && fastreport inject -b --pid 1 -o first");
+	assert_contains(fastreport_ok("buildid-list", "-i", "first"), build_id_of(program));
+	assert_lacks(fastreport_ok("buildid-list", "-i", "both"), build_id_of(program));
+	assert_same_views("script", "perf.data", "both");
 }
 
 static const struct {

@@ -3,7 +3,6 @@
 #include "unwind/contexts.h"
 
 #define MARKER ((uint64_t)PERF_CONTEXT_USER)
-#define MARK_WORDS 3
 
 // By the number of markers that end the chain. Saved files depend on it: add only at the end.
 static const enum stack_end ends[] = {
@@ -55,29 +54,38 @@ size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u
 	return count;
 }
 
+static enum stack_end end_of(const struct sample *sample)
+{
+	uint64_t words = sample->chain_length - converted_chain_start(sample) - MARK_WORDS,
+		 code = 0;
+	while (code < words && sample->chain[sample->chain_length - 1 - code] == MARKER)
+		code++;
+	// An end that only a later version knows is some way of being incomplete.
+	return code < G_N_ELEMENTS(ends) ? ends[code] : STACK_NO_UNWIND_DATA;
+}
+
 enum stack_end converted_chain_read(struct site_cache *cache, const struct task_view *task,
 				    const struct sample *sample, uint32_t limit,
 				    struct frames *frames)
 {
 	struct code_context context = context_of_cpumode(task, PERF_RECORD_MISC_USER);
 	uint32_t first = frames->depth;
-	size_t markers = 0;
+	enum stack_end end = end_of(sample);
+	bool is_interrupted = true;
 	for (uint64_t i = converted_chain_start(sample) + MARK_WORDS; i < sample->chain_length;
 	     i++) {
 		uint64_t address = sample->chain[i];
 		if (address == MARKER) {
-			markers++;
+			is_interrupted = true;
 			continue;
 		}
-		if (frames->depth - first == limit)
-			return STACK_AT_LIMIT;
-		bool is_first = frames->depth == first;
-		if (is_first)
+		if (frames->depth - first == limit) // Borrowed frames must not pass for seen ones.
+			return end == STACK_STITCHED ? end : STACK_AT_LIMIT;
+		if (frames->depth == first)
 			context_enter_exec(&context, task, sample->cpumode, address);
 		frames_push(frames, address, site_cache_find(cache, &context, address, false),
-			    is_first || markers);
-		markers = 0;
+			    is_interrupted);
+		is_interrupted = false;
 	}
-	// An end that only a later version knows is some way of being incomplete.
-	return markers < G_N_ELEMENTS(ends) ? ends[markers] : STACK_NO_UNWIND_DATA;
+	return end;
 }

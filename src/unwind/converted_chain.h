@@ -17,13 +17,17 @@ size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u
 // The most words that the above can need.
 size_t converted_chain_bound(const struct stack *stack);
 
+#define MARK_WORDS 3
+
 // The length of the sample's chain before the mark; all of it if there is none.
 static inline uint64_t converted_chain_start(const struct sample *sample)
 {
-	for (uint64_t i = 1; i < sample->chain_length; i++)
-		if (sample->chain[i - 1] == (uint64_t)PERF_CONTEXT_USER)
-			return sample->chain[i] == (uint64_t)PERF_CONTEXT_KERNEL
-				       ? i - 1
+	const unaligned_u64 *chain = sample->chain;
+	for (uint64_t i = 0; i + MARK_WORDS <= sample->chain_length; i++)
+		if (chain[i] == (uint64_t)PERF_CONTEXT_USER)
+			return chain[i + 1] == (uint64_t)PERF_CONTEXT_KERNEL &&
+					       chain[i + 2] == chain[i]
+				       ? i
 				       : sample->chain_length;
 	return sample->chain_length;
 }
