@@ -11,10 +11,19 @@
 #define MOST_EVENTS 65535
 #define MOST_EVENT_IDS (1 << 24)
 
+enum format_verdict {
+	FORMAT_UNTRIED,
+	FORMAT_UNUSABLE,
+	FORMAT_FIELDS_ONLY, // Its own way of printing them is not safe.
+	FORMAT_SOUND,
+};
+
 // How the kernel describes a tracepoint's fields.
 struct trace_format {
 	const char *system, *name;
 	struct bytes text;
+	uint32_t id;
+	enum format_verdict verdict; // Guarded by the lock in tracepoints.c.
 };
 
 struct event {
@@ -23,9 +32,9 @@ struct event {
 	struct perf_event_attr attr; // The part that we know, with zeros for what is missing.
 	struct bytes raw_attr;	     // As recorded, at its own size.
 	VECTOR(uint64_t) ids;
-	uint32_t leader;			 // The first event of its group, or itself.
-	char *group_name;			 // On the leader of a group, else NULL.
-	const struct trace_format *trace_format; // Of a tracepoint, if the recording has it.
+	uint32_t leader;		   // The first event of its group, or itself.
+	char *group_name;		   // On the leader of a group, else NULL.
+	struct trace_format *trace_format; // Of a tracepoint, if the recording has it.
 
 	// Worked out from the attr, for the decoder.
 	uint32_t user_register_count, interrupt_register_count;

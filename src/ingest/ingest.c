@@ -169,9 +169,13 @@ static void apply_changes(struct ingest *ingest, uint64_t until)
 		return;
 	// Stable, so that ties keep file order.
 	g_qsort_with_data(changes, (int)count, sizeof(*changes), compare_changes, NULL);
-	for (; done < count && changes[done].time <= until; done++)
+	for (; done < count && changes[done].time <= until; done++) {
+		const char *later = (const char *)changes[MIN(done + 4, count - 1)].record;
+		__builtin_prefetch(later);
+		__builtin_prefetch(later + CACHE_LINE);
 		ingest->counts.malformed +=
 			!timeline_apply(ingest->timeline, changes[done].record, changes[done].time);
+	}
 	ingest->changes.count -= done;
 	memmove(changes, changes + done, ingest->changes.count * sizeof(*changes));
 }

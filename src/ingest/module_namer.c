@@ -45,8 +45,8 @@ static bool is_kernel_module_file(const char *path)
 static struct build_id build_id_of(const struct module_namer *namer, int32_t machine,
 				   const char *path)
 {
-	g_autofree char *key = build_id_key(machine, path);
-	const struct build_id *id = g_hash_table_lookup(namer->build_ids, key);
+	g_autofree char *key = machine == HOST ? NULL : build_id_key(machine, path);
+	const struct build_id *id = g_hash_table_lookup(namer->build_ids, key ?: path);
 	return id ? *id : (struct build_id){ 0 };
 }
 

@@ -1,12 +1,8 @@
 #include "ingest/tracepoints.h"
 
-#include <event-parse.h>
 #include <pthread.h>
 
-// libtraceevent trusts a sample: a field, or the 16-bit offset and length in it, can point beyond
-// the end. So it is shown a copy, followed by more zeros than these can reach.
-#define MOST_FIELD_END ((int)UINT16_MAX)
-#define PADDED_SIZE (4 * (size_t)UINT16_MAX)
+#include "ingest/format_trial.h"
 
 struct parsed_format {
 	bool was_tried;
@@ -25,7 +21,7 @@ struct tracepoint_formatter {
 	struct trace_seq text;
 };
 
-// Guards libtraceevent's parser and log level, which are global.
+// Guards libtraceevent's parser and log level, which are global, and the formats' verdicts.
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct tracepoint_formatter *tracepoint_formatter_create(const struct recording *recording,
@@ -78,17 +74,8 @@ static void set_up(struct tracepoint_formatter *formatter)
 	if (text)
 		tep_parse_printk_formats(formatter->tep, text);
 	formatter->formats = g_new0(struct parsed_format, recording->events.all.count);
-	formatter->padded = g_malloc0(PADDED_SIZE);
+	formatter->padded = g_malloc0(PADDED_SAMPLE_SIZE);
 	trace_seq_init(&formatter->text);
-}
-
-static bool are_in_reach(const struct tep_format_field *field)
-{
-	for (; field; field = field->next)
-		if (field->offset < 0 || field->size < 0 ||
-		    field->offset > MOST_FIELD_END - field->size)
-			return false;
-	return true;
 }
 
 static void parse_format(struct tracepoint_formatter *formatter, const struct event *event)
@@ -97,14 +84,13 @@ static void parse_format(struct tracepoint_formatter *formatter, const struct ev
 	pthread_mutex_lock(&parser_lock);
 	if (!formatter->tep)
 		set_up(formatter);
-	struct tep_event *parsed = tep_find_event(formatter->tep, (int)event->attr.config);
-	if (!parsed)
-		tep_parse_format(formatter->tep, &parsed, (const char *)format->text.data,
-				 format->text.size, format->system);
+	if (format->verdict == FORMAT_UNTRIED)
+		format_trial_run(&formatter->recording->events, formatter->tep);
+	struct tep_event *parsed =
+		format->verdict == FORMAT_UNUSABLE ? NULL : format_parse(formatter->tep, format);
+	if (parsed && format->verdict == FORMAT_FIELDS_ONLY)
+		parsed->flags |= TEP_EVENT_FL_PRINTRAW;
 	pthread_mutex_unlock(&parser_lock);
-	if (parsed &&
-	    !(are_in_reach(parsed->format.common_fields) && are_in_reach(parsed->format.fields)))
-		parsed = NULL;
 	if (!parsed)
 		warnings_add(formatter->recording->run->warnings, WARNING_NOTICE,
 			     "%s: the fields of %s are not shown, as its format is not understood",

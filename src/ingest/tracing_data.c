@@ -40,7 +40,8 @@ static void read_system(const struct tracing_reader *reader, const char *system)
 		uint32_t id;
 		if (sscanf(head, "name: %s ID: %" SCNu32, name, &id) != 2)
 			continue;
-		struct trace_format format = { system, arena_strdup(arena, name), text };
+		struct trace_format format = { system, arena_strdup(arena, name), text, id,
+					       FORMAT_UNTRIED };
 		g_hash_table_insert(reader->formats, GUINT_TO_POINTER(id),
 				    arena_copy(arena, &format, sizeof(format)));
 	}

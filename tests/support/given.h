@@ -155,6 +155,7 @@ size_t given_data_size(void);			  // Of the data section so far.
 
 // Feature sections, by bit. Each call appends to its section. EVENT_DESC is written unasked.
 enum given_feature_bit {
+	GIVEN_TRACING_DATA = 1,
 	GIVEN_BUILD_ID = 2,
 	GIVEN_HOSTNAME = 3,
 	GIVEN_OSRELEASE = 4,
