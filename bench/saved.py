@@ -49,12 +49,12 @@ def time_merges(fastreport: str, recording: Path, scratch: Path, runs: int) -> N
     result = scratch / "all.pb.gz"
     measure.print_heading(["Command"], ["Profiles", "Their size", "Result", "Wall", "CPU",
                                         "Peak memory"])
-    for options in ([], ["--drop", "file"]):
+    for merge in ("merge", "merge --drop file"):
         for count in PROFILE_COUNTS:
-            cost = time_command([fastreport, "merge", *options, *profiles[:count],
+            cost = time_command([fastreport, *merge.split(), *profiles[:count],
                                  "-o", str(result)], runs)
             size = sum(Path(profile).stat().st_size for profile in profiles[:count])
-            measure.print_row(f"`{' '.join(['merge', *options])}`", f"{count:,}",
+            measure.print_row(f"`{merge}`", f"{count:,}",
                               f"{size / 1e6:,.1f} MB", f"{result.stat().st_size / 1e6:,.2f} MB",
                               *cost.cells())
 

@@ -82,12 +82,14 @@ static bool take_field(struct cursor *c, struct field *ret)
 
 static void add_to_runs(struct outline *outline, struct bytes sample)
 {
-	struct bytes *last =
-		outline->runs.count ? &outline->runs.items[outline->runs.count - 1] : NULL;
-	if (last && last->data + last->size == sample.data && last->size < RUN_BYTES)
-		last->size += sample.size;
-	else
-		*VECTOR_PUSH(&outline->runs) = sample;
+	if (outline->runs.count) {
+		struct bytes *last = &outline->runs.items[outline->runs.count - 1];
+		if (last->data + last->size == sample.data && last->size < RUN_BYTES) {
+			last->size += sample.size;
+			return;
+		}
+	}
+	*VECTOR_PUSH(&outline->runs) = sample;
 }
 
 static struct error *make_outline(struct bytes plain, struct outline *ret)
