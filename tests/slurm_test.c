@@ -39,15 +39,17 @@ PLAIN_TEST(a_killed_task_is_redone_and_the_result_is_that_of_one_machine)
 // Stand-ins that note their arguments and run each array at once.
 static void given_instant_slurm(void)
 {
-	write_text("bin/sbatch", "#!/bin/bash\n"
-				 "echo \"$*\" >>\"$HOME/submitted\"\n"
-				 "[[ $* =~ --array=0-([0-9]+) && $* != *--refuse* ]] || exit 1\n"
-				 "for i in $(seq 0 \"${BASH_REMATCH[1]}\"); do\n"
-				 "	SLURM_ARRAY_TASK_ID=$i sh \"${@: -1}\"\n"
-				 "done\n"
-				 "wc -l <\"$HOME/submitted\"\n");
+	write_text("bin/sbatch",
+		   "#!/bin/bash\n"
+		   "echo \"$*\" >>\"$HOME/submitted\"\n"
+		   "[[ $* =~ --array=0-([0-9]+) && $* != *--refuse*afterok* ]] || exit 1\n"
+		   "for i in $(seq 0 \"${BASH_REMATCH[1]}\"); do\n"
+		   "	SLURM_ARRAY_TASK_ID=$i sh \"${@: -1}\"\n"
+		   "done\n"
+		   "wc -l <\"$HOME/submitted\"\n");
 	write_text("bin/squeue", "#!/bin/sh\n");
-	run_ok("chmod", "+x", "bin/sbatch", "bin/squeue");
+	write_text("bin/scancel", "#!/bin/sh\necho \"$*\" >>\"$HOME/cancelled\"\n");
+	run_ok("chmod", "+x", "bin/sbatch", "bin/squeue", "bin/scancel");
 	g_setenv("PATH", format("%s:%s", scratch_path("bin"), g_getenv("PATH")), true);
 }
 
@@ -96,6 +98,7 @@ TEST(what_went_wrong_in_a_task_is_told)
 
 	assert_contains(fastreport("slurm", "a.data", "-o", "x", "--", "--refuse").err,
 			"sbatch failed");
+	assert_matches(read_file("cancelled", NULL), "^[0-9]+$");
 	assert_contains(fastreport("slurm", "gone.data", "-o", "x").err, "cannot read gone.data");
 }
 

@@ -62,8 +62,7 @@ struct error *load_recording(struct session *session, const char *path,
 	const struct aggregate_options options = {
 		.needs = request->needs | request->wishes,
 		.time_quantum = request->time_quantum,
-		// Shards must agree on the chunks.
-		.split_by_cpu = session->options->split_by_cpu && shard.count == 1,
+		.split_by_cpu = session->options->split_by_cpu,
 		.off_cpu = session->filters.off_cpu,
 		.shard = shard.index,
 		.shard_count = shard.count > 1 ? shard.count : 0,

@@ -49,6 +49,12 @@ static bool gather_labels(const struct sample_reader *samples, const Pprof__Samp
 	return true;
 }
 
+static bool have_same_texts(const struct profile_detail *a, const struct profile_detail *b)
+{
+	return a->host == b->host && a->file == b->file && a->cgroup == b->cgroup &&
+	       a->trace == b->trace;
+}
+
 static uint32_t detail_of(const struct reader *reader, const struct label_values *values,
 			  struct harvest *harvest)
 {
@@ -61,9 +67,7 @@ static uint32_t detail_of(const struct reader *reader, const struct label_values
 		.trace = strings[LABEL_TRACE] ? texts[strings[LABEL_TRACE]] : NULL,
 	};
 	size_t count = harvest->details.count;
-	const struct profile_detail *last = count ? &harvest->details.items[count - 1] : NULL;
-	if (!last || last->host != detail.host || last->file != detail.file ||
-	    last->cgroup != detail.cgroup || last->trace != detail.trace)
+	if (!count || !have_same_texts(&harvest->details.items[count - 1], &detail))
 		*VECTOR_PUSH(&harvest->details) = detail;
 	return (uint32_t)harvest->details.count - 1;
 }
@@ -190,7 +194,7 @@ static void read_run(void *context, size_t index, unsigned worker)
 	const Pprof__Profile *run = reader_unpack(samples->runs[index], &scratch);
 	if (!run)
 		harvest->err = reader_damage("a sample makes no sense");
-	for (size_t i = 0; !harvest->err && i < run->n_sample; i++)
+	for (size_t i = 0; run && !harvest->err && i < run->n_sample; i++)
 		harvest->err = read_sample(samples, run->sample[i], harvest);
 	harvest->failed_run = index;
 	arena_deinit(&scratch);
@@ -233,7 +237,7 @@ static struct error *join_harvests(struct reader *reader, struct harvest *harves
 	}
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, entry_count);
 	profile->details = ARENA_NEW(&profile->arena, struct profile_detail, detail_count);
-	g_autofree struct profile_event *sums = g_new0(struct profile_event, profile->event_count);
+	struct profile_event *sums = g_new0(struct profile_event, profile->event_count);
 	for (struct harvest *at = harvests; at < harvests + count; at++) {
 		for (size_t i = 0; i < at->entries.count; i++) {
 			struct profile_entry *entry = at->entries.items[i];
@@ -246,7 +250,9 @@ static struct error *join_harvests(struct reader *reader, struct harvest *harves
 			profile->details[profile->detail_count++] = at->details.items[i];
 		arena_adopt(&profile->arena, &at->arena);
 	}
-	return settle_totals(reader, sums);
+	struct error *err = settle_totals(reader, sums);
+	g_free(sums);
+	return err;
 }
 
 struct error *read_samples(struct reader *reader, const struct bytes *runs, size_t run_count)
@@ -254,7 +260,8 @@ struct error *read_samples(struct reader *reader, const struct bytes *runs, size
 	struct pool *pool = reader->reading->pool;
 	unsigned workers = pool ? pool_size(pool) : 1;
 	g_autofree struct harvest *harvests = g_new0(struct harvest, workers);
-	g_autofree int8_t *keys = g_new(int8_t, reader->tables->n_string_table);
+	int8_t *keys =
+		ARENA_NEW(&reader->part.profile->arena, int8_t, reader->tables->n_string_table);
 	for (size_t i = 0; i < reader->tables->n_string_table; i++)
 		keys[i] = (int8_t)FIND_WORD(label_key_words, reader->tables->string_table[i]);
 

@@ -81,7 +81,7 @@ static void add_event(struct writer *writer, const struct profile_event *from, u
 static void add_events(struct writer *writer, const struct profile_part *part)
 {
 	const struct profile *profile = part->profile;
-	g_autofree bool *is_used = g_new0(bool, profile->event_count + 1);
+	bool *is_used = g_new0(bool, profile->event_count + 1);
 	is_used[0] = !profile->entry_count;
 	for (size_t i = 0; i < profile->entry_count; i++)
 		is_used[profile->entries[i]->labels.event] = true;
@@ -90,6 +90,7 @@ static void add_events(struct writer *writer, const struct profile_part *part)
 		ARENA_NEW(&writer->arena, Pprof__ValueType *, 2 * profile->event_count);
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		add_event(writer, &profile->events[i], part->event_ranks[i], is_used[i]);
+	g_free(is_used);
 }
 
 // It starts at 0, so that a location's address is its offset.
@@ -280,7 +281,7 @@ static void append_samples(const struct writer *writer, size_t first, size_t end
 			   struct buffer *out)
 {
 	VECTOR(uint64_t) ids = { 0 };
-	g_autofree int64_t *values = g_new0(int64_t, writer->tables.n_sample_type);
+	int64_t *values = g_new0(int64_t, writer->tables.n_sample_type);
 	struct label_list labels;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT, *only = &sample;
 	sample.value = values;
@@ -307,6 +308,7 @@ static void append_samples(const struct writer *writer, size_t first, size_t end
 		own[0] = own[1] = 0;
 	}
 	g_free(ids.items);
+	g_free(values);
 }
 
 static void write_piece(void *context, size_t index, unsigned worker G_GNUC_UNUSED)

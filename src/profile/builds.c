@@ -66,7 +66,7 @@ static uint32_t *choose_stand_ins(const struct profile *profile)
 
 	struct intern_table distinct;
 	intern_table_init(&distinct, &scratch);
-	g_autofree uint32_t *least = g_new(uint32_t, count);
+	uint32_t *least = ARENA_NEW(&scratch, uint32_t, count);
 	uint32_t *chosen = g_new(uint32_t, count);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct profile_function *function = &profile->functions[i];

@@ -81,17 +81,17 @@ static size_t run_length(const booking_list *list, size_t first)
 
 static void close_sources(booking_list *sources, struct warnings *warnings, struct origins *ret)
 {
-	const struct booking *example = NULL;
+	size_t example = 0;
 	for (size_t i = 0; i < sources->count; i++) {
 		if (!repeats_previous(sources, i))
 			ret->sources[ret->source_count++] = sources->items[i].shard.whole;
 		else if (!example)
-			example = &sources->items[i];
+			example = i;
 	}
 	if (example)
 		warnings_count(warnings, WARNING_NOTICE, sources->count - ret->source_count,
 			       "%s and %s hold the same samples; repeats, all of them counted",
-			       example[-1].input, example->input);
+			       sources->items[example - 1].input, sources->items[example].input);
 }
 
 struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, struct arena *arena,

@@ -106,7 +106,7 @@ static void add_locations(struct addition *addition)
 {
 	struct profile_sum *sum = addition->sum;
 	const struct profile *from = addition->from;
-	g_autofree uint32_t *functions = g_new(uint32_t, from->function_count);
+	uint32_t *functions = g_new(uint32_t, from->function_count);
 	for (uint32_t i = 0; i < from->function_count; i++)
 		functions[i] = add_function(addition, &from->functions[i]);
 
@@ -133,6 +133,7 @@ static void add_locations(struct addition *addition)
 		addition->locations[i] = intern(&sum->locations, &location, sizeof(location));
 	}
 	g_free(chain.items);
+	g_free(functions);
 }
 
 static uint32_t add_detail(struct addition *addition, const struct profile_detail *from)
