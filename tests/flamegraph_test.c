@@ -43,7 +43,7 @@ TEST(an_svg_has_exact_totals_and_keeps_names_as_text)
 	assert_contains(SVG("--comms", "server"), "50000000 ns, the 50.00% that the filters kept");
 	assert_contains(SVG("--event", "page-faults"),
 			"<title>[incomplete: file missing] (35, 100.00%)");
-	assert_lacks(SVG("--comms", "nobody"), "<title>");
+	assert_lacks(SVG("--comms", "nobody"), "<g>");
 }
 
 TEST(a_diff_colours_an_svg_by_change)

@@ -98,8 +98,8 @@ static struct error *run_export(struct session *session)
 }
 
 static const struct poptOption options[] = {
-	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "folded, pprof, firefox or json",
-	  "FORMAT" },
+	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "what to write",
+	  "folded|pprof|firefox|json" },
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
 	  "where to write (default: standard output)", "FILE" },
 	OPTION_GROUP(row_option_table, "Rows of json:"),

@@ -139,7 +139,7 @@ static struct error *draw(struct session *session, const struct flamegraph_optio
 	if (err)
 		return err;
 	g_autofree char *inputs = name_inputs(flame.profiles[SIDE_SHOWN]);
-	g_autofree char *base = typed.base ? g_path_get_basename(typed.base) : NULL;
+	const char *base = typed.base;
 	g_autofree char *title =
 		base ? g_strdup_printf("%s against %s", inputs, base) : TAKE(inputs);
 	if (options->format == FORMAT_SVG) {

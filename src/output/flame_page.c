@@ -11,6 +11,7 @@
 #define MOST_TRACKS 4096
 #define MOST_SLOTS 1200
 
+#define AMPLE_SLOTS 200
 #define LEAST_SLOTS 16
 #define DATA_MARK "<!-- data -->\n"
 
@@ -71,15 +72,20 @@ static void coarsen(struct page *page, uint32_t most_nodes, uint64_t slots_per_s
 		       &(struct coarsening){ moves, slots_per_slot, page->most_tracks });
 }
 
-// Gives up detail of every sort, the more the larger the `excess`. False if none was left.
+// Gives up detail, the more the larger the `excess`: that of time first, as it costs no call path.
+// False if none was left.
 static bool shrink(struct page *page, double excess)
 {
-	const struct tracks *tracks = page->tracks;
+	uint64_t slots = page->tracks->span / page->tracks->slot_size;
+	if (slots > AMPLE_SLOTS) {
+		coarsen(page, UINT32_MAX, 5);
+		return true;
+	}
 	uint32_t nodes = page->tree->stacks.node_count;
 	size_t most_tracks = page->most_tracks;
-	bool has_slots_to_spare = tracks->span / tracks->slot_size >= 2 * LEAST_SLOTS;
+	bool has_slots_to_spare = slots >= 2 * LEAST_SLOTS;
 	page->most_tracks = MAX(most_tracks / 2, 1);
-	coarsen(page, (uint32_t)(nodes / fmin(2 * excess, 8)), has_slots_to_spare ? 2 : 1);
+	coarsen(page, (uint32_t)(nodes / fmin(1.5 * excess, 8)), has_slots_to_spare ? 2 : 1);
 	return has_slots_to_spare || page->most_tracks < most_tracks ||
 	       page->tree->stacks.node_count < nodes;
 }

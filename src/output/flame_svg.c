@@ -11,7 +11,7 @@
 #define GRAPH_WIDTH (WIDTH - 2 * MARGIN)
 #define HEADER_HEIGHT 80
 #define ROW_HEIGHT 16
-#define LEAST_BOX_WIDTH 0.25
+#define LEAST_BOX_WIDTH (GRAPH_WIDTH / 1000.0)
 #define PADDING 3
 #define LETTER_WIDTH 6.65 // Of 11-pixel monospace fonts.
 
@@ -153,8 +153,7 @@ static void append_box(const struct picture *picture, const struct box *box)
 	const struct label *label = flame_tree_label(tree, box->node);
 	double share = share_of(tree, SIDE_SHOWN, box->node), width = share * GRAPH_WIDTH;
 	double x = MARGIN + (double)box->start / (double)picture->total * GRAPH_WIDTH;
-	uint32_t y = HEADER_HEIGHT +
-		     (picture->rows - 1 - tree->stacks.nodes[box->node].depth) * ROW_HEIGHT;
+	uint32_t y = HEADER_HEIGHT + tree->stacks.nodes[box->node].depth * ROW_HEIGHT;
 	append_markup(picture->out, "<g><title>%s (%" PRIu64 "%s, %.2f%%", label->name,
 		      tree->total[SIDE_SHOWN][box->node], picture->event->counts_time ? " ns" : "",
 		      100 * share);
@@ -206,17 +205,19 @@ static void append_header(const struct picture *picture, uint32_t event, const c
 	uint32_t height = HEADER_HEIGHT + picture->rows * ROW_HEIGHT + MARGIN;
 	g_autoptr(GString) heading = g_string_new(NULL);
 	label_spell_text(title, heading);
+	// Without a <title> up here, Chromium searches the whole file for one at every box.
 	append_markup(
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
 		"viewBox=\"0 0 %d %u\" font-family=\"Menlo,Consolas,'DejaVu Sans Mono',monospace\" "
 		"font-size=\"11\" fill=\"#1d2026\">\n"
+		"<title>%s</title>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text x=\"%d\" y=\"27\" font-family=\"sans-serif\" font-size=\"17\" "
 		"font-weight=\"bold\">%s</text>\n"
 		"<text x=\"%d\" y=\"46\" fill=\"#5b6270\">%s: %" PRIu64 "%s",
-		WIDTH, height, WIDTH, height, MARGIN, heading->str, MARGIN,
+		WIDTH, height, WIDTH, height, heading->str, MARGIN, heading->str, MARGIN,
 		labels->labels[labels->of_event[event]].name, picture->total,
 		picture->event->counts_time ? " ns" : "");
 	if (picture->total < picture->event->period)
@@ -224,7 +225,7 @@ static void append_header(const struct picture *picture, uint32_t event, const c
 			      100 * (double)picture->total / (double)picture->event->period);
 	if (picture->too_narrow)
 		buffer_printf(
-			out, ". Boxes under %.2f%% are left out (%zu), but count in their callers.",
+			out, ". Boxes under %.1f%% are left out (%zu), but count in their callers.",
 			100 * LEAST_BOX_WIDTH / GRAPH_WIDTH, picture->too_narrow);
 	buffer_append_string(out, "</text>\n");
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/hash_index.h"
 #include "base/pages.h"
 
 // Shares are graded on a scale of 1, 1/2, 1/4...
@@ -121,16 +122,58 @@ void flame_tree_destroy(struct flame_tree *tree)
 	g_free(tree);
 }
 
-// The smallest `grade` for which the node has 2^-grade of its root, on either side.
-static uint8_t grade_of(const struct flame_tree *tree, uint32_t node, uint32_t root)
+// A call path, whatever its thread. The page can join threads, and would show too small a total for
+// a path that was folded in only some of them.
+struct call_path {
+	uint32_t parent, label;
+	uint64_t total[SIDE_COUNT];
+};
+
+struct call_paths {
+	VECTOR(struct call_path) list;
+	struct call_path wanted;
+};
+
+static bool is_wanted_path(const void *context, uint32_t item)
 {
-	if (tree->stacks.nodes[node].id == tree->labels->folded)
-		return GRADES;
-	int grade = node == root ? 0 : GRADES;
-	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
-		const uint64_t *total = tree->total[side];
-		if (total[node])
-			grade = MIN(grade, -ilogb((double)total[node] / (double)total[root]));
+	const struct call_paths *paths = context;
+	return paths->list.items[item].parent == paths->wanted.parent &&
+	       paths->list.items[item].label == paths->wanted.label;
+}
+
+static struct call_path *join_threads(const struct flame_tree *tree, uint32_t *path_of_node)
+{
+	struct call_paths paths = { 0 };
+	struct hash_index index;
+	hash_index_init(&index, tree->stacks.node_count);
+	for (uint32_t node = 0; node < tree->stacks.node_count; node++) {
+		const struct stack_node *at = &tree->stacks.nodes[node];
+		paths.wanted.parent = at->depth ? path_of_node[at->parent] : NO_NODE;
+		paths.wanted.label =
+			flame_tree_label(tree, node)->kind == LABEL_THREAD ? UINT32_MAX : at->id;
+		uint32_t hash = hash_u64((uint64_t)paths.wanted.parent << 32 |
+					 hash_u64(paths.wanted.label));
+		uint32_t path = hash_index_find(&index, hash, is_wanted_path, &paths);
+		if (path == HASH_INDEX_ABSENT) {
+			path = hash_index_add(&index, hash);
+			*VECTOR_PUSH(&paths.list) = paths.wanted;
+		}
+		path_of_node[node] = path;
+		for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++)
+			paths.list.items[path].total[side] += tree->total[side][node];
+	}
+	hash_index_deinit(&index);
+	return paths.list.items;
+}
+
+// The smallest `grade` for which the path has 2^-grade of its root, on either side.
+static uint8_t grade_of(const struct call_path *path, const struct call_path *root)
+{
+	int grade = path == root ? 0 : GRADES;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		if (path->total[side])
+			grade = MIN(grade,
+				    -ilogb((double)path->total[side] / (double)root->total[side]));
 	}
 	return (uint8_t)grade;
 }
@@ -138,10 +181,15 @@ static uint8_t grade_of(const struct flame_tree *tree, uint32_t node, uint32_t r
 // Grades every node, and returns the last grade that may stay.
 static unsigned grade_nodes(const struct flame_tree *tree, uint32_t most_nodes, uint8_t *grades)
 {
+	g_autofree uint32_t *path_of_node = g_new(uint32_t, tree->stacks.node_count);
+	g_autofree struct call_path *paths = join_threads(tree, path_of_node);
 	size_t counts[GRADES + 1] = { 0 };
 	for (uint32_t node = 0, root = 0; node < tree->stacks.node_count; node++) {
 		root = tree->stacks.nodes[node].depth ? root : node;
-		grades[node] = grade_of(tree, node, root);
+		grades[node] =
+			tree->stacks.nodes[node].id == tree->labels->folded
+				? GRADES
+				: grade_of(&paths[path_of_node[node]], &paths[path_of_node[root]]);
 		counts[grades[node]]++;
 	}
 	unsigned last = 0, grade = 1;

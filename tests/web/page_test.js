@@ -168,15 +168,27 @@ test('inlined frames are told apart, and can be left out', async () => {
 });
 
 test('a thinned page keeps its totals, and says what it folded', async () => {
-	/** @param {string} path */
+	/** The name and total of each box in the first rows. @param {string} path */
 	async function readTotals(path) {
-		await visit(path, '#thread=odd');
-		const tips = [await textOf('#summary'), await pointAt(1, 0.2), await pointAt(1, 0.8), await pointAt(2, 0.05)];
-		return tips.map((tip) => tip.replace(/ (· over|All calls).*/, ''));
+		await visit(path);
+		const { x, y, width } = await boundsOf('graph');
+		const tips = await page.evaluate(([left, top, right, rowHeight]) => {
+			const found = new Set();
+			for (const row of [0, 1, 6]) {
+				for (let clientX = left; clientX < right; clientX += row > 1 ? 0.5 : 100) {
+					document.getElementById('graph')?.dispatchEvent(new PointerEvent('pointermove', { clientX, clientY: top + (row + 0.5) * rowHeight }));
+					found.add(document.getElementById('tooltip')?.textContent?.replace(/Self.*/, ''));
+				}
+			}
+			return [...found];
+		}, [x, y, x + width, ROW_HEIGHT]);
+		return tips.filter((tip) => !tip.startsWith('[folded]'));
 	}
 	const whole = await readTotals('whole.html');
 	assert.equal(await textOf('#notes'), '');
-	assert.deepEqual(await readTotals('thin.html'), whole);
+	const thin = await readTotals('thin.html');
+	assert.ok(thin.length > 20, `${thin}`);
+	assert.deepEqual(thin.filter((tip) => !whole.includes(tip)), []);
 	assert.match(await textOf('#notes'), /call paths under [\d.]+% each were folded, and [\d.]+% ends in \[folded\]/);
 });
 

@@ -24,7 +24,7 @@ function listNotes(scene) {
 		event.lostSamples && `The recording lost ${formatPlural(event.lostSamples, 'sample')}.`,
 		incomplete && `${incomplete} is in stacks whose outer callers could not be found: see the boxes named [incomplete].`,
 		folded && `To fit this page, call paths under ${+(100 * profile.leastShare).toPrecision(2)}% each were folded, and ${folded} ends in [folded]. ` +
-			'Totals in the upright graph are exact; the table, the search and the inverted graph count that part as [folded].',
+			'Totals in the upright graph with inlined frames are exact; everywhere else that part counts only as [folded].',
 		rest && `Threads after the ${formatCount(tracks.length - 1)} busiest can only be chosen together.`,
 		!profile.slotCount && 'This profile has no times, so there is no heat map.',
 		profile.base !== null && !base && `${profile.base} has no such samples, so nothing is compared.`,
