@@ -174,8 +174,7 @@ TEST_EACH(unwind_rules_follow_each_abi, abis)
 
 static const char *const same_maps[] = {
 	"1000 20 LazyCompile:*f a.js:1\n1020 10 g\n",
-	"\xef\xbb\xbf"
-	"0x1000 0x20 LazyCompile:*f a.js:1\r\n\r\n0x1020 0x10 g\r\n",
+	"\357\273\2770x1000 0x20 LazyCompile:*f a.js:1\r\n\r\n0x1020 0x10 g\r\n",
 	"  1020\t10   g \n0000000000001000 20 LazyCompile:*f a.js:1",
 };
 

@@ -90,7 +90,7 @@ static void open_unmapped(struct image *image)
 static void open_perf_map(struct image *image)
 {
 	const struct module *module = image->module;
-	size_t size;
+	size_t size = 0;
 	if (!module->in_guest)
 		image->perf_map = locate_perf_map(&image->context->options, module->pid, &size);
 	if (!image->perf_map) {

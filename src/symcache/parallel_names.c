@@ -136,19 +136,19 @@ static int compare_jobs(const void *left, const void *right)
 
 void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, size_t count)
 {
-	g_autofree struct pending_site *pending = g_new(struct pending_site, count);
+	struct pending_site *pending = g_new(struct pending_site, count);
 	size_t pending_count = 0;
 	for (size_t i = 0; i < count; i++)
 		if (sites[i])
 			pending[pending_count++] =
 				(struct pending_site){ sites[i], site_image(sites[i]) };
-	if (!pending_count)
-		return;
 
 	struct queue queue = { .lock = PTHREAD_MUTEX_INITIALIZER,
 			       .changed = PTHREAD_COND_INITIALIZER };
 	push_groups(&queue, (struct job){ load_image, pending, pending_count });
-	qsort(queue.jobs.items, queue.jobs.count, sizeof(struct job), compare_jobs);
+	if (queue.jobs.count)
+		qsort(queue.jobs.items, queue.jobs.count, sizeof(struct job), compare_jobs);
 	pool_for(pool, pool_size(pool), work, &queue);
 	g_free(queue.jobs.items);
+	g_free(pending);
 }

@@ -149,7 +149,7 @@ size_t perf_map_parse(struct symbol_table *table, char *text, size_t size)
 	for (char *line; (line = next_line(&lines));) {
 		bool is_blank = !*line;
 		uint64_t start, length;
-		if (take_hex(&line, &start) && take_hex(&line, &length))
+		if (take_hex(&line, &start) && take_hex(&line, &length) && *line)
 			symbol_table_add(table, line, start, start + length,
 					 (struct symbol_traits){ 0 });
 		else
