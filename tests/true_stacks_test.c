@@ -95,7 +95,7 @@ TEST(a_handler_on_its_own_stack_leads_to_the_interrupted_frame_and_says_why_no_f
 	assert_chains(found, "leaf", "leaf < on_second < " LIBC_FRAMES "on_first < [^<]+ < ");
 	for (size_t i = 0; i < found.count; i++)
 		if (count_occurrences(found.stacks[i].chain, "on_first"))
-			ck_assert_str_eq(stack_end_name(found.stacks[i].end), "on a signal stack");
+			ck_assert_str_eq(stack_end_name(found.stacks[i].end), "on another stack");
 }
 
 TEST(each_thread_has_its_own_name_and_stack)
@@ -151,8 +151,5 @@ TEST(a_rebuilt_program_lends_neither_names_nor_unwind_rules)
 	compile(.source = "callback.c", .flags = "-O2 -g -Dleaf=impostor");
 	struct found found = find_stacks();
 	ck_assert_uint_eq(count_chains(found, "impostor|compare|outer"), 0);
-	size_t refused = 0;
-	for (size_t i = 0; i < found.count; i++)
-		refused += found.stacks[i].end == STACK_BUILD_ID_DIFFERS;
-	ck_assert_uint_gt(refused, found.count / 2);
+	ck_assert_uint_gt(count_ends(found, STACK_BUILD_ID_DIFFERS), found.count / 2);
 }

@@ -11,9 +11,8 @@ enum stack_end {
 	STACK_AT_LIMIT,	      // It is as deep as the user asked for.
 	STACK_COPY_TOO_SMALL, // The rest lies beyond a full stack copy.
 	STACK_NOT_COPIED,     // The kernel could not copy the part of the stack that was needed.
-	STACK_ON_OTHER_STACK, // A signal handler ran on a stack of its own, and only that was
-			      // copied.
-	STACK_UNMAPPED, // An address lies in no mapping of code.
+	STACK_ON_OTHER_STACK, // The thread had switched stacks, as for a signal's handler.
+	STACK_UNMAPPED,	      // An address lies in no mapping of code.
 	STACK_FILE_MISSING,
 	STACK_BUILD_ID_DIFFERS,
 	STACK_NO_UNWIND_DATA,

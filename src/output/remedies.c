@@ -26,11 +26,12 @@ static const struct ailment_text texts[AILMENT_COUNT] = {
 				 "a process starts or ends. No option of perf prevents that; "
 				 "`--stitch` may supply "
 				 "the callers." },
-	[AILMENT_ON_OTHER_STACK] = { "on_a_signal_stack", "on a signal stack", CALLERS,
-				     "A signal handler ran on a stack of its own (SA_ONSTACK), and "
-				     "perf copies only that "
-				     "one. `--stitch` may supply the callers of the interrupted "
-				     "function." },
+	[AILMENT_ON_OTHER_STACK] = { "on_another_stack", "on another stack", CALLERS,
+				     "A signal handler (SA_ONSTACK) or Go's runtime ran on a stack "
+				     "of its own, and perf "
+				     "copies only that one. `--stitch` may supply the callers of "
+				     "an interrupted "
+				     "function; record Go with `-g`." },
 	[AILMENT_NO_UNWIND_DATA] = { "no_unwind_data", "no unwind data", CALLERS,
 				     "Build with `-fasynchronous-unwind-tables`, give assembly "
 				     "`.cfi` directives, or "

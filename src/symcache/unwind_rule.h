@@ -13,6 +13,7 @@ enum rule_kind {
 	RULE_NO_CFI,	  // The code is there, or has no file by nature, but no table covers it.
 	RULE_FILE_MISSING,
 	RULE_BUILD_ID_DIFFERS,
+	RULE_SWITCHES_STACK, // The callers are on another stack. Only the unwinder finds that out.
 };
 
 // The caller's stack pointer is the canonical frame address (CFA).

@@ -21,6 +21,7 @@ struct signal_frame {
 	// If not 0, the frame has this value at this offset: it can be told without the code.
 	uint32_t magic;
 	uint16_t magic_offset;
+	bool magic_is_common; // Then it only tells the vdso's trampolines apart.
 };
 
 struct arch {
@@ -41,6 +42,12 @@ struct arch {
 	struct instruction (*decode)(struct bytes code);
 	uint8_t instruction_alignment;
 	struct signal_frame signal_frames[2]; // Unused ones are empty.
+	// Where system calls go through a stub in the vdso: how it is called, and its rule
+	// meanwhile.
+	struct {
+		struct bytes code;
+		struct unwind_rule rule;
+	} system_call;
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64;

@@ -5,16 +5,17 @@
 #define LONGEST_CALL 8
 #define REACH 16 // How much code is looked at on each side of an address.
 
-static bool follows_call(const struct arch *arch, const uint8_t *code)
+static void look_for_call(const struct arch *arch, const uint8_t *code, struct code_facts *facts)
 {
-	for (size_t size = 2; size <= LONGEST_CALL; size++) {
+	for (size_t size = 2; size <= LONGEST_CALL && !facts->follows_call; size++) {
 		if (size % arch->instruction_alignment)
 			continue;
 		struct instruction before = arch->decode((struct bytes){ code - size, size });
-		if (before.flow == FLOW_CALL && before.size == size)
-			return true;
+		facts->follows_call = before.flow == FLOW_CALL && before.size == size;
+		facts->follows_direct_call = facts->follows_call && before.distance;
 	}
-	return false;
+	struct bytes call = arch->system_call.code;
+	facts->follows_system_call = call.size && !memcmp(code - call.size, call.data, call.size);
 }
 
 // A handler returns to the start of the trampoline; a sample can be anywhere in it.
@@ -51,7 +52,7 @@ static void read_facts(struct site_cache *cache, const struct arch *arch, const 
 	};
 	if (!facts->is_readable)
 		return;
-	facts->follows_call = follows_call(arch, code);
+	look_for_call(arch, code, facts);
 	match_trampolines(arch, code, site->is_return_address, facts);
 	if (site->is_return_address && !facts->follows_call && is_goexit(code))
 		facts->rule.kind = RULE_OUTERMOST;

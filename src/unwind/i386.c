@@ -1,6 +1,8 @@
 #include "unwind/arch.h"
 #include "unwind/x86_decode.h"
 
+#define USER_CODE_SEGMENT 0x23 // Under a 64-bit kernel.
+
 static struct instruction decode(struct bytes code)
 {
 	return x86_decode(code, 4);
@@ -30,6 +32,9 @@ const struct arch arch_i386 = {
 			.registers_offset = 4,
 			.register_words = context_words,
 			.pc_word = 14,
+			.magic = USER_CODE_SEGMENT,
+			.magic_offset = 64,
+			.magic_is_common = true,
 		},
 		{
 			// mov $SYS_rt_sigreturn, %eax; int $0x80
@@ -37,6 +42,12 @@ const struct arch arch_i386 = {
 			.registers_offset = 160, // Three arguments, a siginfo, and 20 of a ucontext.
 			.register_words = context_words,
 			.pc_word = 14,
+			.magic = USER_CODE_SEGMENT,
+			.magic_offset = 220,
+			.magic_is_common = true,
 		},
 	},
+	// call *%gs:0x10, to __kernel_vsyscall, which pushes %ecx, %edx and %ebp.
+	.system_call = { CODE_BYTES("\x65\xff\x15\x10\0\0\0"),
+			 { .kind = RULE_FROM_SP, .cfa_offset = 16, .fp_offset = -16, .ra_offset = -4 } },
 };

@@ -42,7 +42,7 @@ enum flow {
 struct instruction {
 	uint8_t size;
 	enum flow flow;
-	int64_t distance; // From its start to the target of a jump or branch.
+	int64_t distance; // From its start to its target; 0 if it has no fixed one.
 	uint8_t effect_count;
 	struct effect effects[3]; // In order.
 };

@@ -4,6 +4,7 @@
 
 // A frame pointer further than this from the stack pointer is taken to be something else.
 #define LARGEST_FRAME (1 << 20)
+#define LONGEST_PROLOGUE 64
 
 uint64_t walk_strip_signature(const struct walk *walk, uint64_t return_address)
 {
@@ -16,23 +17,34 @@ uint64_t walk_strip_signature(const struct walk *walk, uint64_t return_address)
 	return address;
 }
 
-static const struct code_facts *facts_at(const struct walk *walk, const struct position *at)
+static bool is_in_vdso(const struct walk *walk, const struct position *at)
 {
-	return code_facts_at(walk->cache, walk->context, walk->arch, at->pc, !at->is_interrupted);
+	uint64_t address = at->pc - !at->is_interrupted;
+	return site_cache_mapping(walk->cache, walk->context, address)->module->kind == MODULE_VDSO;
+}
+
+static const struct signal_frame *signal_frame_by_magic(const struct walk *walk,
+							const struct position *at)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(walk->arch->signal_frames); i++) {
+		const struct signal_frame *frame = &walk->arch->signal_frames[i];
+		uint64_t word;
+		if (frame->magic &&
+		    (!frame->magic_is_common || (!at->is_interrupted && is_in_vdso(walk, at))) &&
+		    stack_copy_read(&walk->copy, at->sp + frame->magic_offset, 4, &word) &&
+		    word == frame->magic)
+			return frame;
+	}
+	return NULL;
 }
 
 const struct signal_frame *no_cfi_signal_frame(const struct walk *walk, const struct position *at,
 					       uint64_t *registers)
 {
-	const struct code_facts *facts = facts_at(walk, at);
-	const struct signal_frame *frame = walk->arch->signal_frames;
-	uint64_t magic = 0;
-	if (facts && facts->is_readable)
-		frame = facts->signal_frame;
-	else if (!frame->magic ||
-		 !stack_copy_read(&walk->copy, at->sp + frame->magic_offset, 4, &magic) ||
-		 magic != frame->magic)
-		return NULL;
+	const struct code_facts *facts =
+		code_facts_at(walk->cache, walk->context, walk->arch, at->pc, !at->is_interrupted);
+	const struct signal_frame *frame =
+		facts && facts->is_readable ? facts->signal_frame : signal_frame_by_magic(walk, at);
 	if (frame && registers)
 		*registers = at->sp + frame->registers_offset - (facts ? facts->popped : 0);
 	return frame;
@@ -53,11 +65,36 @@ static bool is_return_address(const struct walk *walk, uint64_t address)
 	       site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
 }
 
-static bool holds_return_address(const struct walk *walk, uint64_t slot)
+// Whether the word at `slot` could be the return address of the function that has `own` facts, and
+// not just what an earlier call left there.
+static bool holds_own_return(const struct walk *walk, const struct code_facts *own, uint64_t slot)
 {
 	uint64_t word;
-	return stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) &&
-	       is_return_address(walk, walk_strip_signature(walk, word));
+	if (!stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word))
+		return false;
+	word = walk_strip_signature(walk, word);
+	if (!is_return_address(walk, word))
+		return false;
+	if (own->is_readable ||
+	    !code_facts_at(walk->cache, walk->context, walk->arch, word, true)->follows_direct_call)
+		return true;
+	// A direct call gets from a file to generated code only by way of a stub. Compiled code
+	// uses none, and past the prologue an old word is far more likely.
+	struct cached_site *site = site_cache_find(walk->cache, walk->context, word - 1, false);
+	return site_cache_rule(walk->cache, site).kind == RULE_NO_CFI &&
+	       own->bytes_before < LONGEST_PROLOGUE;
+}
+
+static bool is_in_system_call_stub(const struct walk *walk, const struct position *at)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t slot = at->sp + arch->system_call.rule.cfa_offset - arch->word_size, word;
+	if (!arch->system_call.code.size || !is_in_vdso(walk, at) ||
+	    !stack_copy_read(&walk->copy, slot, arch->word_size, &word))
+		return false;
+	const struct code_facts *caller =
+		code_facts_at(walk->cache, walk->context, arch, word, true);
+	return caller && caller->follows_system_call;
 }
 
 static bool checked_step(const struct walk *walk, struct unwind_rule rule, struct position *at,
@@ -94,20 +131,22 @@ static struct unwind_rule frameless_rule(const struct arch *arch)
 				     .ra_offset = (int16_t)-arch_call_size(arch) };
 }
 
-static bool saves_fp_at(const struct walk *walk, const struct position *at, uint64_t slot)
+static bool saves_fp_at(const struct walk *walk, const struct position *at,
+			const struct code_facts *facts, uint64_t slot)
 {
 	uint64_t word;
 	return stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) && word == at->fp &&
-	       holds_return_address(walk, slot + walk->arch->word_size);
+	       holds_own_return(walk, facts, slot + walk->arch->word_size);
 }
 
 // Code that keeps no frame pointer may leave that of a function further out in the register. To
 // follow it would skip frames. Such code often saves the register still, which gives it away.
-static bool fp_is_inherited(const struct walk *walk, const struct position *at)
+static bool fp_is_inherited(const struct walk *walk, const struct position *at,
+			    const struct code_facts *facts)
 {
 	uint64_t end = MIN(at->fp, walk->copy.start + walk->copy.bytes.size);
 	for (uint64_t slot = at->sp; slot < end; slot += walk->arch->word_size)
-		if (saves_fp_at(walk, at, slot))
+		if (saves_fp_at(walk, at, facts, slot))
 			return true;
 	return false;
 }
@@ -121,11 +160,13 @@ static struct unwind_rule rule_for_interrupted(const struct walk *walk, const st
 				 none = { .kind = RULE_NO_CFI };
 	if (facts->has_symbol && !facts->bytes_before)
 		return frameless_rule(arch);
-	if (saves_fp_at(walk, at, at->sp))
+	if (is_in_system_call_stub(walk, at))
+		return arch->system_call.rule;
+	if (saves_fp_at(walk, at, facts, at->sp))
 		return frame_record_rule(arch, RULE_FROM_SP);
 	// This may be the return address, or what an earlier call left in a slot of the frame.
 	if (arch->link == NO_REGISTER)
-		return holds_return_address(walk, at->sp) ? none : by_fp;
+		return holds_own_return(walk, facts, at->sp) ? none : by_fp;
 
 	// The link register is used up once the frame holds it, or the function has made a call.
 	uint64_t link = walk_strip_signature(walk, at->link), saved = 0;
@@ -156,7 +197,7 @@ static bool step_by_frame_pointer(const struct walk *walk, const struct code_fac
 	struct unwind_rule rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
 						     : frame_record_rule(walk->arch, RULE_FROM_FP);
 	if (rule.kind == RULE_NO_CFI ||
-	    (rule.kind == RULE_FROM_FP && !at->follows_fp && fp_is_inherited(walk, at)))
+	    (rule.kind == RULE_FROM_FP && !at->follows_fp && fp_is_inherited(walk, at, facts)))
 		return false;
 	return checked_step(walk, rule, at, end) &&
 	       (walk->arch->link == NO_REGISTER || recover_sp(walk, at));
@@ -165,10 +206,7 @@ static bool step_by_frame_pointer(const struct walk *walk, const struct code_fac
 bool no_cfi_step(const struct walk *walk, struct position *at, enum stack_end *end)
 {
 	// A missing file's code may well keep no frame pointer. The vdso's does.
-	const struct module *module =
-		site_cache_mapping(walk->cache, walk->context, at->pc - !at->is_interrupted)
-			->module;
-	if (*end != STACK_NO_UNWIND_DATA && module->kind != MODULE_VDSO)
+	if (*end != STACK_NO_UNWIND_DATA && !is_in_vdso(walk, at))
 		return false;
 	const struct code_facts *facts = code_facts_with_rule(
 		walk->cache, walk->context, walk->arch, at->pc, !at->is_interrupted);

@@ -1,6 +1,7 @@
 #include "unwind/site_cache.h"
 
 #include "base/pages.h"
+#include "unwind/go_runtime.h"
 
 #define FIRST_SLOT_COUNT 1024
 // Addresses this close together share a slot of the mapping cache.
@@ -14,13 +15,14 @@ static void make_slots(struct site_cache *cache, size_t count)
 
 void site_cache_init(struct site_cache *cache, struct symcache *shared)
 {
-	*cache = (struct site_cache){ .shared = shared };
+	*cache = (struct site_cache){ .shared = shared, .is_go = g_hash_table_new(NULL, NULL) };
 	make_slots(cache, FIRST_SLOT_COUNT);
 }
 
 void site_cache_deinit(struct site_cache *cache)
 {
 	g_free(cache->slots);
+	g_hash_table_unref(cache->is_go);
 	g_free(cache->facts.items);
 	arena_deinit(&cache->arena);
 }
@@ -73,4 +75,15 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 						  .site = site,
 						  .id = site->id,
 						  .is_return_address = is_return_address });
+}
+
+struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site)
+{
+	void *is_go;
+	if (!g_hash_table_lookup_extended(cache->is_go, site->module, NULL, &is_go)) {
+		is_go = module_is_go(cache->shared, site->module) ? cache : NULL;
+		g_hash_table_insert(cache->is_go, (void *)site->module, is_go);
+	}
+	struct unwind_rule rule = symcache_rule(cache->shared, site);
+	return is_go ? go_runtime_correct_rule(cache->shared, site, rule) : rule;
 }

@@ -30,6 +30,7 @@ struct site_cache {
 	} mappings[MAPPING_SLOTS];
 	uint64_t lookups, mapping_misses;
 	VECTOR(struct code_facts *) facts; // By site id; NULL until they are asked for.
+	GHashTable *is_go;		   // By module.
 	struct arena arena;
 };
 
@@ -47,6 +48,8 @@ void site_cache_find_mapping(struct site_cache *cache, struct code_context *cont
 			     uint64_t address);
 struct cached_site *site_cache_add(struct site_cache *cache, const struct module *module,
 				   uint64_t offset, bool is_return_address);
+
+struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site);
 
 static inline uint32_t site_hash(const struct module *module, uint64_t offset)
 {
@@ -111,6 +114,6 @@ static inline struct cached_site *site_cache_find(struct site_cache *cache,
 static inline struct unwind_rule site_cache_rule(struct site_cache *cache, struct cached_site *site)
 {
 	if (G_UNLIKELY(!site->rule.kind))
-		site->rule = symcache_rule(cache->shared, site->site);
+		site->rule = site_cache_load_rule(cache, site->site);
 	return site->rule;
 }

@@ -82,6 +82,8 @@ static inline enum stack_end walk_end_at(const struct cached_site *site)
 		return STACK_FILE_MISSING;
 	case RULE_BUILD_ID_DIFFERS:
 		return STACK_BUILD_ID_DIFFERS;
+	case RULE_SWITCHES_STACK:
+		return STACK_ON_OTHER_STACK;
 	default:
 		return STACK_NO_UNWIND_DATA;
 	}

@@ -123,9 +123,10 @@ static bool visit(const struct walk *walk, struct state *state, struct frames *f
 	struct position at = position_of(arch, state);
 	uint64_t address = at.pc - !at.is_interrupted, saved_at = 0;
 	struct cached_site *site = site_cache_find(walk->cache, walk->context, address, false);
-	bool is_outermost = site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
+	enum rule_kind kind = site_cache_rule(walk->cache, site).kind;
+	bool has_row = kind <= RULE_FROM_FP || kind == RULE_GENERAL;
 	const struct cfi_row *row =
-		is_outermost ? NULL : symcache_cfi_row(walk->cache->shared, site->site);
+		has_row ? symcache_cfi_row(walk->cache->shared, site->site) : NULL;
 	*end = walk_end_at(site);
 
 	// Where we know a trampoline, its CFI is not needed, and on AArch64 it would lose a frame.
@@ -144,7 +145,7 @@ static bool visit(const struct walk *walk, struct state *state, struct frames *f
 		register_set_put(&state->registers, arch->pc, at.pc);
 	if (row)
 		return step_by_row(walk, row, state, end);
-	return !is_outermost && step_without_cfi(walk, at, state, end);
+	return step_without_cfi(walk, at, state, end);
 }
 
 static struct state sampled_state(const struct walk *walk)

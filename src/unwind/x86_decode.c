@@ -156,7 +156,8 @@ struct instruction x86_decode(struct bytes code, unsigned word_size)
 		return (struct instruction){ .flow = FLOW_UNKNOWN };
 
 	struct instruction out = { .size = decoded.instruction.length, .flow = flow_of(&decoded) };
-	if (out.flow == FLOW_JUMP || out.flow == FLOW_BRANCH)
+	bool has_target = out.flow == FLOW_JUMP || out.flow == FLOW_BRANCH || out.flow == FLOW_CALL;
+	if (has_target && decoded.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		out.distance = out.size + decoded.operands[0].imm.value.s;
 	else if (out.flow == FLOW_NEXT && decoded.instruction.mnemonic == ZYDIS_MNEMONIC_CALL)
 		instruction_add(&out, EFFECT_SET, TRACKED_SP, TRACKED_SP, -(int64_t)word_size);

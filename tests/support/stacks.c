@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "unwind/unwinder.h"
+#include "workers/stitch_pass.h"
 
 struct collector {
 	struct sink sink;
@@ -115,13 +115,18 @@ struct found search_stacks(const struct stack_search *search)
 		.stacks = keep(g_array_new(false, false, sizeof(struct found_stack))),
 		.strings = keep(g_string_chunk_new(4096)),
 	};
+	struct stitches *stitches = NULL;
+	if (search->stitches)
+		require_success(stitch_pass_run(recording, cache, &stitches));
 	struct unwind_options unwinding = { .max_stack = search->max_stack ?: TRUTH_MAX_FRAMES,
+					    .stitches = stitches,
 					    .general_only = search->general_only };
 	for (unsigned i = 0; i < jobs; i++)
 		collector.unwinders[i] = unwinder_create(recording, cache, &unwinding);
 	require_success(pipeline_run(recording, &collector.sink, NULL));
 	for (unsigned i = 0; i < jobs; i++)
 		unwinder_destroy(collector.unwinders[i]);
+	g_clear_pointer(&stitches, stitches_destroy);
 
 	g_array_sort(collector.stacks, by_time);
 	symcache_flush_warnings(cache);
@@ -185,7 +190,8 @@ static const char *fault_of(const struct found_stack *stack, const struct true_s
 		return NULL;
 	if (stack->depth > sample->frame_count)
 		return "goes on after the first frame";
-	if ((stack->end == STACK_COMPLETE) != (stack->depth == sample->frame_count))
+	bool is_whole = stack->end == STACK_COMPLETE || stack->end == STACK_STITCHED;
+	if (is_whole != (stack->depth == sample->frame_count))
 		return "is wrong about being complete";
 	return NULL;
 }
@@ -248,4 +254,12 @@ struct found find_stacks_both_ways(void)
 				     stack_end_name(a->end), b->chain, stack_end_name(b->end));
 	}
 	return fast;
+}
+
+size_t count_ends(struct found found, enum stack_end end)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < found.count; i++)
+		count += found.stacks[i].end == end;
+	return count;
 }

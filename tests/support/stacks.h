@@ -35,7 +35,7 @@ struct stack_search {
 	const char *path;   // Default: "perf.data".
 	unsigned jobs;	    // Default: 2.
 	uint32_t max_stack; // Default: TRUTH_MAX_FRAMES.
-	bool general_only;
+	bool general_only, stitches;
 	enum chunk_order order;
 	struct symcache_options symcache; // Inlines are always on.
 	// Called by a worker before it looks at a chunk, which it may hold up.
@@ -47,6 +47,7 @@ struct found search_stacks(const struct stack_search *search);
 
 // How many chains match a Perl-style regular expression.
 size_t count_chains(struct found found, const char *pattern);
+size_t count_ends(struct found found, enum stack_end end);
 
 // Each stack that starts in the function `leaf` must match `pattern`, and there must be one.
 void assert_chains(struct found found, const char *leaf, const char *pattern);

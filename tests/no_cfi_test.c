@@ -1,0 +1,130 @@
+// Code without unwind tables, sampled at chosen instructions with chosen stacks.
+#include "support/assembled.h"
+
+#define JIT 0x20000000
+
+static const char source[] =
+	"function _start; xor %ebp, %ebp; call outer; in_start: hlt; end _start\n"
+	"function outer; push %rbp; mov %rsp, %rbp; call *%rax; in_outer: leave; ret; end outer\n"
+	"function frameless; push %rbx; pushed: sub $16, %rsp; call outer; in_frameless:\n"
+	"	add $16, %rsp; pop %rbx; popped: ret; end frameless\n"
+	"function endless; push %rbx; spinning: jmp spinning; end endless\n"
+	"function fatal; push %rax; call endless; end fatal\n"
+	"function after_fatal; ret; end after_fatal\n"
+	"function realigning; mov %rsp, %r10; and $-64, %rsp; realigned: mov %r10, %rsp; ret\n"
+	"	end realigning\n"
+	"function stub; jmp *0x100(%rip); end stub\n"
+	"function spawn; syscall; spawned: test %rax, %rax; jz 1f; ret\n"
+	"	1: xor %ebp, %ebp; call *%rdx; hlt; end spawn\n"
+	"function compiled; .cfi_startproc; call stub; in_compiled: ret; .cfi_endproc; end "
+	"compiled\n"
+	".fill 32, 1, 0xcc\n";
+
+// Labels within a function would end its symbol.
+static void assemble(void)
+{
+	given_assembled_program(source, 256);
+	shell_ok("objcopy -w -N 'in_*' -N '*ed' -N spinning -K compiled program");
+}
+
+// As in "frameless < outer < _start: complete".
+static const char *outcome(void)
+{
+	write_recording();
+	struct found found = find_stacks_both_ways();
+	const struct found_stack *stack = &found.stacks[found.count - 1];
+	return format("%s: %s", stack->chain, stack_end_name(stack->end));
+}
+
+// The words lie below outer()'s return address and frame, whose address is in %rbp.
+static const char *unwind(uint64_t pc, struct words inner)
+{
+	static uint64_t time = 10;
+	uint64_t *stack = keep(g_new(uint64_t, inner.count + 3));
+	memcpy(stack, inner.items, inner.count * sizeof(*stack));
+	memcpy(stack + inner.count, (uint64_t[]){ label("in_outer"), 0, label("in_start") }, 24);
+	given_sample(.time = time++, .ip = pc, .sp = STACK_BASE,
+		     .bp = STACK_BASE + 8 * (inner.count + 1), .stack = { stack, inner.count + 3 });
+	return outcome();
+}
+
+static const struct words none = { (const uint64_t[]){ 0 }, 0 };
+
+TEST(a_function_without_a_frame_keeps_its_caller_at_every_instruction)
+{
+	static const char whole[] = "frameless < outer < _start: complete";
+	assemble();
+	uint64_t stale = label("in_compiled");
+	ck_assert_str_eq(unwind(label("frameless"), none), whole);
+	ck_assert_str_eq(unwind(label("pushed"), WORDS(stale)), whole);
+	ck_assert_str_eq(unwind(label("in_frameless"), WORDS(stale, stale, stale)), whole);
+	ck_assert_str_eq(unwind(label("popped"), none), whole);
+	ck_assert_str_eq(unwind(label("stub"), none), "stub < outer < _start: complete");
+}
+
+TEST(functions_that_never_return_are_followed_from_their_start)
+{
+	assemble();
+	ck_assert_str_eq(
+		unwind(label("spinning"), WORDS(1, label("after_fatal"), label("in_compiled"))),
+		"endless < fatal < outer < _start: complete");
+}
+
+TEST(a_frame_that_the_code_does_not_explain_ends_the_stack)
+{
+	assemble();
+	ck_assert_str_eq(unwind(label("realigned"), WORDS(label("in_compiled"))),
+			 "realigning: no unwind data");
+	// What would be the return address follows no call.
+	ck_assert_str_eq(unwind(label("popped"), WORDS(label("pushed"))),
+			 "frameless: no unwind data");
+}
+
+TEST(a_new_thread_begins_where_its_parent_has_callers)
+{
+	assemble();
+	ck_assert_str_eq(unwind(label("spawned"), none), "spawn < outer < _start: complete");
+	ck_assert_str_eq(unwind(label("spawned"), WORDS(0)), "spawn: complete");
+}
+
+// The stack is: `spare` words, the sampled function's frame record, then outer()'s.
+static const char *unwind_generated(uint64_t spare, uint64_t fp)
+{
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .ip = JIT + 0x100, .sp = STACK_BASE, .bp = fp,
+		     .stack = WORDS(spare, 7, STACK_BASE + 32, label("in_outer"), 0,
+				    label("in_start")));
+	return outcome();
+}
+
+static const struct {
+	const char *spare_label;
+	uint64_t fp;
+	const char *expected;
+} generated_frames[] = {
+	{ NULL, STACK_BASE + 16, "? < outer < _start: complete" },
+	// Left by a call that cannot have been to this function.
+	{ "in_compiled", STACK_BASE + 16, "? < outer < _start: complete" },
+	// It may be the return address, and then the frame pointer is the caller's.
+	{ "in_outer", STACK_BASE + 16, "?: no unwind data" },
+	// The function saves the register without setting it: to follow it would skip outer().
+	{ NULL, STACK_BASE + 32, "?: no unwind data" },
+	{ NULL, 12345, "?: no unwind data" },
+	{ NULL, STACK_BASE, "?: no unwind data" },
+};
+
+TEST_EACH(generated_code_is_left_by_its_frame_pointer_only_if_that_is_its_own, generated_frames)
+{
+	assemble();
+	const char *spare = generated_frames[_i].spare_label;
+	ck_assert_str_eq(unwind_generated(spare ? label(spare) : 7, generated_frames[_i].fp),
+			 generated_frames[_i].expected);
+}
+
+TEST(a_kernel_sample_without_mappings_or_stack_is_in_its_first_exec)
+{
+	assemble();
+	given_sample(.time = 10, .kernel = true, .ip = 0x7f0000001000, .sp = STACK_BASE,
+		     .chain = WORDS(PERF_CONTEXT_KERNEL));
+	ck_assert_str_eq(outcome(), "?: in exec");
+}
