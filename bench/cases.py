@@ -13,6 +13,7 @@ class Case:
     jobs: tuple[int, ...] = (2,)  # Ratios are to the first.
     cold: bool = False  # The recording comes from the disk, not from the page cache.
     rivals: bool = True
+    perf_arguments: str | None = None  # Where perf has no such subcommand.
     importers: bool = False  # Also run the tools that have one job only: samply and hotspot.
 
 
@@ -22,6 +23,7 @@ CASES = {
     "flat": Case("cpp", f"{REPORT} -g none --no-inline"),
     "script": Case("cpp", "script"),
     "inject": Case("cpp", "inject --convert-callchain -o OUTPUT"),
+    "flamegraph": Case("cpp", "flamegraph --format html -o OUTPUT", perf_arguments="script"),
     "interpreter": Case("interpreter", REPORT),
     "build": Case("build", REPORT),
     "rust": Case("rust", REPORT),

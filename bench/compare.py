@@ -72,6 +72,8 @@ def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Itera
         frame = output.with_name("payloads.zst")
         extract_zstd_frame(recording, frame)
         yield Contender("zstd --test", ["zstd", "--test", str(frame)], frame)
+    if case.perf_arguments:
+        arguments = [*case.perf_arguments.split(), "-i", path]
     for perf in tools.perfs if case.rivals else []:
         yield from perf_contenders(perf, arguments, recording, output.parent)
     if case.importers and tools.samply:
@@ -100,7 +102,8 @@ def run_case(name: str, case: Case, tools: Tools, recording: Path, scratch: Path
     """Prints a row for each tool. Returns whether fastreport ran; a rival need not."""
     output = scratch / "output"
     titles = [name, f"{case.workload}, {recording.stat().st_size / 1e6:,.0f} MB",
-              f"`{case.arguments}`"]
+              f"`{case.arguments}`" + (f"; perf: `{case.perf_arguments}`"
+                                       if case.perf_arguments else "")]
     baseline = None
     succeeded = True
     for contender in contenders(case, tools, recording, output):

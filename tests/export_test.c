@@ -90,6 +90,8 @@ TEST(export_says_what_is_wrong_and_spares_its_input)
 	ck_assert_int_eq(outcome.status, 2);
 	assert_contains(outcome.err, "--format, with one of: folded");
 	ck_assert_int_eq(fastreport("export", "--format", "xml").status, 2);
+	outcome = fastreport("export", "--format", "folded", "-s", "dso");
+	assert_contains(outcome.err, "--sort is only for --format json");
 	outcome = fastreport("export", "--format", "folded", "-o", "./perf.data");
 	assert_contains(outcome.err, "would replace or change the input");
 	outcome = fastreport("export", "--format", "firefox", "-o", "/dev/full");

@@ -59,12 +59,13 @@ static const struct format {
 	const char *name;
 	// Loads what the format needs, and writes it.
 	struct error *(*export)(struct session *session, struct output_file *file);
+	const struct poptOption *own_options; // May be NULL.
 	bool is_binary;
 } formats[] = {
 	{ "folded", .export = export_folded },
-	{ "pprof", .export = export_pprof, .is_binary = true },
+	{ "pprof", .export = export_pprof, .own_options = save_option_table, .is_binary = true },
 	{ "firefox", .export = export_firefox },
-	{ "json", .export = export_json },
+	{ "json", .export = export_json, .own_options = row_option_table },
 };
 
 static struct error *choose_format(const struct format **ret)
@@ -82,12 +83,35 @@ static struct error *choose_format(const struct format **ret)
 	return err;
 }
 
+static bool was_given(const struct poptOption *option)
+{
+	if ((option->argInfo & POPT_ARG_MASK) == POPT_ARG_VAL)
+		return *(int *)option->arg == option->val;
+	return (option->argInfo & POPT_ARG_MASK) == POPT_ARG_NONE ? *(int *)option->arg
+								  : *(void **)option->arg != NULL;
+}
+
+static struct error *refuse_foreign_options(const struct format *chosen)
+{
+	for (const struct format *other = formats; other < formats + G_N_ELEMENTS(formats);
+	     other++) {
+		const struct poptOption *option = other == chosen ? NULL : other->own_options;
+		for (; option && option->longName; option++) {
+			if (was_given(option))
+				return error_usage("--%s is only for --format %s", option->longName,
+						   other->name);
+		}
+	}
+	return NULL;
+}
+
 static struct error *run_export(struct session *session)
 {
 	const struct format *format = formats;
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	const char *output = typed.output ?: "-";
 	struct error *err = choose_format(&format);
+	err = err ?: refuse_foreign_options(format);
 	err = err ?: output_file_spares(session->options->inputs, output);
 	err = err ?: output_file_open(output, 0666, &file);
 	if (err)

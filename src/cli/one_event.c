@@ -2,20 +2,19 @@
 
 uint32_t choose_one_event(struct session *session, const struct profile *profile)
 {
-	g_autofree bool *is_sampled = g_new0(bool, profile->event_count);
+	bool *is_sampled = g_new0(bool, profile->event_count);
 	for (size_t i = 0; i < profile->entry_count; i++)
 		is_sampled[profile->entries[i]->labels.event] = true;
-	uint32_t first = 0;
-	while (first < profile->event_count && !is_sampled[first])
-		first++;
-	if (first == profile->event_count)
-		return 0;
+	uint32_t first = 0, count = 0;
 	g_autoptr(GString) others = g_string_new(NULL);
-	for (uint32_t event = first + 1; event < profile->event_count; event++) {
-		if (is_sampled[event])
+	for (uint32_t event = 0; event < profile->event_count; event++) {
+		if (is_sampled[event] && count++ == 0)
+			first = event;
+		else if (is_sampled[event])
 			g_string_append_printf(others, "%s%s", others->len ? ", " : "",
 					       profile->events[event].name);
 	}
+	g_free(is_sampled);
 	if (others->len)
 		warnings_add(
 			session->run->warnings, WARNING_NOTICE,

@@ -206,7 +206,7 @@ static struct stack_tree fold_nodes(const struct flame_tree *tree, const uint8_t
 				    unsigned last_grade, uint32_t *moves)
 {
 	const struct stack_tree *old = &tree->stacks;
-	g_autofree bool *loses_child = g_new0(bool, old->node_count);
+	bool *loses_child = g_new0(bool, old->node_count);
 	for (uint32_t node = 0; node < old->node_count; node++) {
 		if (grades[node] > last_grade)
 			loses_child[old->nodes[node].parent] = true;
@@ -226,6 +226,7 @@ static struct stack_tree fold_nodes(const struct flame_tree *tree, const uint8_t
 				(struct stack_node){ tree->labels->folded, moves[node],
 						     copy.depth + 1 };
 	}
+	g_free(loses_child);
 	return thin;
 }
 

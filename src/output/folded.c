@@ -43,11 +43,12 @@ static void descend(struct path_text *path, const struct flame_tree *tree, uint3
 static void descend_to_parent(struct path_text *path, const struct flame_tree *tree, uint32_t node)
 {
 	const struct stack_node *nodes = tree->stacks.nodes;
-	g_autofree uint32_t *ancestors = g_new(uint32_t, nodes[node].depth);
+	id_list ancestors = { 0 };
 	for (uint32_t at = nodes[node].parent; at != NO_NODE; at = nodes[at].parent)
-		ancestors[nodes[at].depth] = at;
-	for (uint32_t depth = 0; depth < nodes[node].depth; depth++)
-		descend(path, tree, ancestors[depth]);
+		*VECTOR_PUSH(&ancestors) = at;
+	while (ancestors.count)
+		descend(path, tree, ancestors.items[--ancestors.count]);
+	g_free(ancestors.items);
 }
 
 static void make_lines(void *context, size_t piece, struct buffer *out)

@@ -46,7 +46,7 @@ static void add_draft(struct drafts *drafts, enum side side, struct label label)
 // A function's source file is that of its lowest address: later ones may be a macro's.
 static void find_sources(const struct profile *profile, struct draft *functions)
 {
-	g_autofree uint64_t *lowest = g_new(uint64_t, profile->function_count);
+	uint64_t *lowest = g_new(uint64_t, profile->function_count);
 	for (uint32_t i = 0; i < profile->location_count; i++) {
 		const struct profile_location *at = &profile->locations[i];
 		for (uint32_t depth = 0; at->module && depth < at->frame_count; depth++) {
@@ -60,6 +60,7 @@ static void find_sources(const struct profile *profile, struct draft *functions)
 			}
 		}
 	}
+	g_free(lowest);
 }
 
 static void draft_profile(struct label_table *table, struct drafts *drafts, enum side side,

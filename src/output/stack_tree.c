@@ -205,7 +205,7 @@ void stack_tree_deinit(struct stack_tree *tree)
 struct used_ids stack_tree_used_ids(const struct stack_tree *tree, uint32_t id_count)
 {
 	struct used_ids used = { g_new(uint32_t, id_count), g_new(uint32_t, id_count), 0 };
-	g_autofree bool *is_used = g_new0(bool, id_count);
+	bool *is_used = g_new0(bool, id_count);
 	for (uint32_t node = 0; node < tree->node_count; node++)
 		is_used[tree->nodes[node].id] = true;
 	for (uint32_t id = 0; id < id_count; id++) {
@@ -213,6 +213,7 @@ struct used_ids stack_tree_used_ids(const struct stack_tree *tree, uint32_t id_c
 		if (is_used[id])
 			used.ids[used.count++] = id;
 	}
+	g_free(is_used);
 	return used;
 }
 
