@@ -54,6 +54,7 @@ static const struct {
 	{ "plain", OWN "--no-demangle -f" },
 	{ "plain", "-s comm --stdio-color always" },
 	{ "unnamed", "-s pid" },
+	{ "stacks", "--children -g none -s comm,dso" },
 	{ "stacks", OWN "--no-children -g none" },
 	{ "stacks", "--no-children -g none -s comm,parent -p '^leaf$'" },
 	{ "stacks", "--no-children -g none -s comm,parent -p '^leaf$' -x -q" },

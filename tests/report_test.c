@@ -159,7 +159,8 @@ TEST(self_time_may_go_to_inlined_functions)
 		       "% /.*/program 0x[0-9a-f]+ \\[\\.\\] leaf$");
 }
 
-TEST(digits_are_grouped_only_on_request)
+// Not under a sanitizer, as glibc's newlocale() leaks its copy of LOCPATH.
+PLAIN_TEST(digits_are_grouped_only_on_request)
 {
 	given_profile();
 	write_text("grouped", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"'\"\ngrouping "
@@ -191,6 +192,20 @@ TEST_EACH(perfs_settings_are_honoured, configurations)
 	assert_contains(rows("--children", "-s", "symbol", "-g", "none"),
 			"90.00% 60.00% [k] parse");
 	assert_contains(shell_ok("PERF_CONFIG=/dev/null fastreport"), "Children");
+}
+
+TEST(the_build_id_cache_may_be_set)
+{
+	const char *program =
+		compile(.text = "int main(void) { return 0; }", .flags = "-fPIE -pie");
+	const char *id = build_id_of(program);
+	given_mmap(.time = 1, .start = 0x10000, .size = 0x4000, .path = "/gone", .build_id = id);
+	given_sample(.time = 2, .ip = 0x10000 + symbol_address(program, "main"));
+	write_recording();
+	shell_ok("install -D program cache/.build-id/%.2s/%s/elf", id, id + 2);
+	assert_lacks(rows("-s", "symbol"), "main");
+	write_text(".perfconfig", format("[buildid]\n\tdir = %s\n", scratch_path("cache")));
+	assert_contains(rows("-s", "symbol"), "[.] main");
 }
 
 TEST(a_bad_setting_is_named_with_its_file)
