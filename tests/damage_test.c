@@ -151,6 +151,19 @@ TEST(a_gap_is_told_with_its_offset_and_size)
 		       SAMPLE_COUNT - 10);
 }
 
+TEST(garbage_that_starts_in_a_period_does_not_outweigh_the_other_samples)
+{
+	given_event(.sample_type = FLAT_SAMPLE_TYPE);
+	for (uint64_t time = 1; time <= 20; time++)
+		given_sample(.time = time, .period = 5);
+	size_t size, sample_size = given_data_size() / 20;
+	char *file = (char *)read_file(write_recording(.pipe = true), &size);
+	memset(file + size - 10 * sample_size - 4, 'x', sample_size);
+	write_file("perf.data", file, size);
+	assert_contains(fastreport_ok("report"), "Event count (approx.): 90\n");
+	assert_contains(shell_ok("cat perf.data | fastreport report -i -"), "(approx.): 90\n");
+}
+
 TEST(missing_feature_sections_cost_no_sample)
 {
 	const struct numbered *file = given_numbered(false);

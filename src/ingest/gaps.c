@@ -6,6 +6,17 @@
 #include "ingest/sample.h"
 
 #define RECORDS_TO_CONVINCE 4
+#define PERIOD_LIMIT (UINT64_C(1) << 48)
+#define TIME_LIMIT (UINT64_C(1) << 62) // The year 2116, by the wall clock.
+#define PID_LIMIT (1 << 22)
+
+// Garbage in a period would outweigh all other samples.
+static bool is_plausible(const struct sample *sample)
+{
+	return sample->spare_bytes < 8 && sample->period < PERIOD_LIMIT &&
+	       sample->origin.time < TIME_LIMIT && sample->origin.tid >= -1 &&
+	       sample->origin.tid <= PID_LIMIT;
+}
 
 // Stricter than the walk is: only a known type, and a body that fits it.
 static bool looks_like_record(const struct event_list *events, const struct record *record)
@@ -21,7 +32,7 @@ static bool looks_like_record(const struct event_list *events, const struct reco
 		return false;
 	struct sample sample;
 	if (record->type == PERF_RECORD_SAMPLE)
-		return sample_decode(event, record, &sample) && sample.spare_bytes < 8;
+		return sample_decode(event, record, &sample) && is_plausible(&sample);
 	// No other kernel record holds more than a path, or a chain.
 	return record->size <= 8192 && origin_decode(event, record, &sample.origin);
 }
@@ -65,6 +76,13 @@ size_t find_record(struct record_search search, size_t from, size_t until)
 		if (record_type_is_known(type_at(&search, at)) && starts_records(&search, at))
 			return at;
 	return until;
+}
+
+bool record_is_damaged(struct record_search search, size_t start, size_t end)
+{
+	return (type_at(&search, start) == PERF_RECORD_SAMPLE &&
+		!is_likely_record(&search, start)) ||
+	       find_record(search, start + 1, end) < end;
 }
 
 void gap_log_add(struct gap_log *log, struct gap gap)

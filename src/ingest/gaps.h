@@ -19,13 +19,16 @@ struct record_search {
 // none.
 size_t find_record(struct record_search search, size_t from, size_t until);
 
-// False if garbage follows. Then the size that led there may be what is damaged, and the record
-// may hide others.
+// False if garbage follows.
 static inline bool record_may_end_at(struct record_search search, size_t end)
 {
 	struct bytes rest = { search.bytes.data + end, search.bytes.size - end };
 	return record_measure(rest, search.is_swapped) != 0;
 }
+
+// For a record that garbage follows: whether that starts within it already, or its size is wrong
+// and it hides other records.
+bool record_is_damaged(struct record_search search, size_t start, size_t end);
 
 struct gap {
 	uint64_t position, size;

@@ -31,7 +31,7 @@ static struct error *skip_gap(struct record_reader *reader, bool *moved)
 	return NULL;
 }
 
-// Sets `is_in_gap` if the record at the head has a damaged size.
+// Sets `is_in_gap` if the record at the head is damaged.
 static struct error *check_extent(struct record_reader *reader, size_t extent,
 				  struct bytes *at_hand)
 {
@@ -40,7 +40,7 @@ static struct error *check_extent(struct record_reader *reader, size_t extent,
 	if (err || record_may_end_at(search_in(reader, *at_hand), extent))
 		return err;
 	err = byte_stream_peek(reader->stream, extent + RECORD_SEARCH_LOOKAHEAD, at_hand);
-	reader->is_in_gap = find_record(search_in(reader, *at_hand), 1, extent) < extent;
+	reader->is_in_gap = record_is_damaged(search_in(reader, *at_hand), 0, extent);
 	return err;
 }
 

@@ -194,8 +194,7 @@ static size_t extent_at(const struct scan *scan, size_t at)
 	if (!extent || extent > rest.size)
 		return 0;
 	size_t end = at + extent;
-	return record_may_end_at(search, end) || find_record(search, at + 1, end) == end ? extent
-											 : 0;
+	return record_may_end_at(search, end) || !record_is_damaged(search, at, end) ? extent : 0;
 }
 
 static void walk(struct scan *scan)
