@@ -164,6 +164,14 @@ TEST(garbage_that_starts_in_a_period_does_not_outweigh_the_other_samples)
 	assert_contains(shell_ok("cat perf.data | fastreport report -i -"), "(approx.): 90\n");
 }
 
+TEST(a_mapping_that_is_too_short_is_skipped)
+{
+	given_record(.type = PERF_RECORD_MMAP2, .time = 1);
+	given_sample(.time = 2);
+	write_recording();
+	assert_damaged("malformed records skipped: 1", 1);
+}
+
 TEST(missing_feature_sections_cost_no_sample)
 {
 	const struct numbered *file = given_numbered(false);

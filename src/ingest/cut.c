@@ -44,7 +44,7 @@ static void cut_by_time(const struct event_list *events, const struct span *span
 {
 	g_autoptr(GArray) cut_array = choose_cuts(spans, span_count);
 	const uint64_t *cuts = (const void *)cut_array->data;
-	g_autofree struct chunk **chunks = g_new0(struct chunk *, cut_array->len);
+	struct chunk **chunks = g_new0(struct chunk *, cut_array->len);
 	for (const struct span *whole = spans; whole < spans + span_count; whole++) {
 		const struct record_ref *refs = whole->segment->records.items;
 		for (struct span span = *whole; span.first < whole->end; span.first = span.end) {
@@ -60,6 +60,7 @@ static void cut_by_time(const struct event_list *events, const struct span *span
 	for (size_t cut = 0; cut < cut_array->len; cut++)
 		if (chunks[cut])
 			*VECTOR_PUSH(ready) = chunks[cut];
+	g_free(chunks);
 }
 
 void cut_into_chunks(const struct event_list *events, enum chunk_order order,

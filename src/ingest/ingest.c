@@ -105,43 +105,37 @@ static bool must_page_out(const struct ingest *ingest, const struct segment *seg
 	return segment->is_mapped && ingest->resident_bytes > RESIDENT_BUDGET;
 }
 
-static bool take_side_band(struct ingest *ingest, struct segment *segment,
+static void take_change(struct ingest *ingest, struct segment *segment, const struct record *record,
+			uint64_t time)
+{
+	ingest->late_changes +=
+		time && time < ingest->released_until && record->type != PERF_RECORD_EXIT;
+	if (must_page_out(ingest, segment))
+		record = arena_copy(&segment->copies, record, record->size);
+	*VECTOR_PUSH(&ingest->changes) = (struct waiting_change){ time, record };
+}
+
+static void take_side_band(struct ingest *ingest, struct segment *segment,
 			   const struct record_ref *ref)
 {
 	const struct record *record = segment_record(segment, ref);
+	struct build_id_record entry;
+	struct cgroup_record cgroup;
+	uint64_t lost;
 	if (timeline_cares_for(record->type)) {
-		ingest->late_changes += ref->time && ref->time < ingest->released_until &&
-					record->type != PERF_RECORD_EXIT;
-		if (must_page_out(ingest, segment))
-			record = arena_copy(&segment->copies, record, record->size);
-		*VECTOR_PUSH(&ingest->changes) = (struct waiting_change){ ref->time, record };
-		return true;
-	}
-	if (record->type == RECORD_HEADER_BUILD_ID) {
-		struct build_id_record entry;
-		if (!build_id_record_decode(record, &entry))
-			return false;
+		take_change(ingest, segment, record, ref->time);
+	} else if (record->type == RECORD_HEADER_BUILD_ID &&
+		   build_id_record_decode(record, &entry)) {
 		module_namer_add_build_id(ingest->namer, &entry);
-		return true;
-	}
-	if (record->type == PERF_RECORD_CGROUP) {
-		struct cgroup_record cgroup;
-		if (!cgroup_record_decode(record, &cgroup))
-			return false;
+	} else if (record->type == PERF_RECORD_CGROUP && cgroup_record_decode(record, &cgroup)) {
 		g_hash_table_insert(ingest->cgroup_paths, GSIZE_TO_POINTER(cgroup.id),
 				    g_strdup(cgroup.path));
-		return true;
-	}
-	uint64_t lost;
-	if (!lost_record_decode(record, &lost))
-		return false;
-	if (record->type == PERF_RECORD_LOST) {
+	} else if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost)) {
 		ingest->counts.lost_records += lost;
-	} else {
+	} else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost)) {
 		ingest->counts.lost_samples += lost;
 		ingest->lost_by_event[ref->event] += lost;
 	}
-	return true;
 }
 
 static void count_late_samples(struct ingest *ingest, const struct segment *segment)
@@ -259,8 +253,7 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	count_late_samples(ingest, segment);
 	counter_reads_settle(ingest->counter_reads, segment);
 	for (size_t i = 0; i < segment->side_band.count; i++)
-		ingest->counts.malformed +=
-			!take_side_band(ingest, segment, &segment->side_band.items[i]);
+		take_side_band(ingest, segment, &segment->side_band.items[i]);
 	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
 	uint64_t held_from = deferred_chains_add(ingest->deferred, segment, rounds);
 	start_waiting(ingest, segment);

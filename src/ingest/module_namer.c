@@ -125,7 +125,8 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 	int32_t machine = machine_of(record->cpumode, record->pid);
 	if (bracket && is_kernel_path(record->path)) {
 		module->kind = MODULE_KERNEL;
-		module->path = module->short_name = short_name = kernel_path(machine);
+		short_name = kernel_path(machine);
+		module->path = module->short_name = short_name;
 		module->symbol = bracket + 1;
 		module->address = record->file_offset;
 		if (!record->start && !record->size)
@@ -138,7 +139,8 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 								  .path = module->path });
 	} else if (record->path[0] == '/' || record->path[0] == '[') {
 		module->kind = MODULE_KERNEL_MODULE;
-		module->short_name = short_name = kernel_module_name(record->path);
+		short_name = kernel_module_name(record->path);
+		module->short_name = short_name;
 		module->address = record->start;
 		module->size = record->size;
 	} else {

@@ -135,6 +135,10 @@ static bool is_side_band(uint32_t type)
 static void index_other(struct scan *scan, struct record_ref ref, const struct record *record)
 {
 	struct segment *segment = scan->segment;
+	if (!side_band_is_sound(record)) {
+		segment->counts.malformed++;
+		return;
+	}
 	if (record->type < RECORD_FIRST_OF_PERF && record_type_is_known(record->type)) {
 		// Side-band events that perf opens for itself, as for BPF, are not listed.
 		const struct event *event =

@@ -113,3 +113,30 @@ bool lost_record_decode(const struct record *record, uint64_t *count)
 	*count = cursor_u64(&c);
 	return !c.overrun;
 }
+
+bool side_band_is_sound(const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return mmap_record_decode(record, &(struct mmap_record){ 0 });
+	case PERF_RECORD_COMM:
+		return comm_record_decode(record, &(struct comm_record){ 0 });
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return task_record_decode(record, &(struct task_record){ 0 });
+	case PERF_RECORD_KSYMBOL:
+		return ksymbol_record_decode(record, &(struct ksymbol_record){ 0 });
+	case PERF_RECORD_CGROUP:
+		return cgroup_record_decode(record, &(struct cgroup_record){ 0 });
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		return lost_record_decode(record, &(uint64_t){ 0 });
+	case RECORD_CALLCHAIN_DEFERRED:
+		return deferred_record_decode(record, &(struct deferred_record){ 0 });
+	case RECORD_HEADER_BUILD_ID:
+		return build_id_record_decode(record, &(struct build_id_record){ 0 });
+	default:
+		return true;
+	}
+}

@@ -66,4 +66,7 @@ bool build_id_record_decode(const struct record *record, struct build_id_record 
 // LOST and LOST_SAMPLES.
 bool lost_record_decode(const struct record *record, uint64_t *count);
 
+// False if it is of one of those types, and too short.
+bool side_band_is_sound(const struct record *record);
+
 #define MISC_BUILD_ID_HAS_SIZE (1 << 15)
