@@ -26,7 +26,7 @@ static void keep_header(void *preface, const struct recording *recording)
 	header_text_append(preface, recording, typed.extended_header);
 }
 
-// A column that a filter has made the same in every row becomes a line of the preface.
+// A column that a filter has made the same in every row becomes a line of the preface, even with -q.
 static void hoist_column(struct report_options *options, const char *name, const char *value,
 			 struct buffer *preface)
 {
@@ -42,8 +42,6 @@ static void hoist_column(struct report_options *options, const char *name, const
 	if (!value || !has_other_key || rest.count == options->columns.count)
 		return;
 	options->columns = rest;
-	if (options->is_quiet)
-		return;
 	buffer_printf(preface, "# %s: ", name);
 	text_append_printable(preface, value);
 	buffer_append_string(preface, "\n");
