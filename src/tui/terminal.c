@@ -191,6 +191,18 @@ static uint32_t translate(wint_t key, bool is_function_key)
 	return 0;
 }
 
+// Not through ncurses' own handler, which allocates. The next refresh takes the terminal back.
+static void suspend(void)
+{
+	struct sigaction handler;
+	endwin();
+	restoration.is_needed = false;
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &handler);
+	kill(0, SIGTSTP);
+	sigaction(SIGTSTP, &handler, NULL);
+	restoration.is_needed = true;
+}
+
 // False when it is time to end.
 static bool handle_next_key(struct browser *browser)
 {
@@ -201,7 +213,7 @@ static bool handle_next_key(struct browser *browser)
 			return false;
 	uint32_t key = translate(code, kind == KEY_CODE_YES);
 	if (key == SUSPEND_KEY)
-		kill(0, SIGTSTP); // ncurses hands the terminal back meanwhile.
+		suspend();
 	else if (key == REDRAW_KEY)
 		clearok(curscr, TRUE);
 	else if (key)
