@@ -128,3 +128,33 @@ TEST(a_kernel_sample_without_mappings_or_stack_is_in_its_first_exec)
 		     .chain = WORDS(PERF_CONTEXT_KERNEL));
 	ck_assert_str_eq(outcome(), "?: in exec");
 }
+
+static uint64_t random_word(GRand *random, uint64_t code, uint64_t code_size)
+{
+	switch (g_rand_int_range(random, 0, 5)) {
+	case 0:
+		return STACK_BASE + 8 * (uint64_t)g_rand_int_range(random, -2, 34);
+	case 1:
+		return JIT + g_rand_int_range(random, 0, 0x1000);
+	case 2:
+		return (uint64_t)g_rand_int(random) << g_rand_int_range(random, 0, 64);
+	default:
+		return code + g_rand_int(random) % code_size;
+	}
+}
+
+TEST(both_walks_end_alike_on_random_stacks)
+{
+	assemble();
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	uint64_t code = label("_start"), size = label("in_compiled") + 2 - code, words[34];
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	for (uint64_t time = 10; time < 5000; time++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+			words[i] = random_word(random, code, size);
+		given_sample(.time = time, .ip = words[32], .sp = STACK_BASE, .bp = words[33],
+			     .stack = { words, time % 33 });
+	}
+	write_recording();
+	ck_assert_uint_gt(count_chains(find_stacks_both_ways(), " < .* < "), 100);
+}

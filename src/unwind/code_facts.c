@@ -54,7 +54,8 @@ static void read_facts(struct site_cache *cache, const struct arch *arch, const 
 		return;
 	look_for_call(arch, code, facts);
 	match_trampolines(arch, code, site->is_return_address, facts);
-	if (site->is_return_address && !facts->follows_call && is_goexit(code))
+	facts->ends_goroutine = site->is_return_address && !facts->follows_call && is_goexit(code);
+	if (facts->ends_goroutine)
 		facts->rule.kind = RULE_OUTERMOST;
 }
 
@@ -83,20 +84,20 @@ const struct code_facts *code_facts_at(struct site_cache *cache, struct code_con
 static void infer_rule(struct site_cache *cache, const struct arch *arch, const struct site *site,
 		       struct code_facts *facts)
 {
-	const struct site_names *names = symcache_names(cache->shared, site);
+	struct function_extent function = symcache_function_extent(cache->shared, site);
 	struct code_query query = {
 		.arch = arch,
 		.cache = cache->shared,
 		.module = site->module,
 		.offset = site->offset,
 		.is_return_address = site->is_return_address,
-		.function_start = names->symbol_offset,
-		.function_end = names->symbol_offset + names->symbol_size,
+		.function_start = function.offset,
+		.function_end = function.offset + function.size,
 	};
 	facts->rule = code_flow_rule(&query);
 	facts->may_start_thread = facts->rule.kind == RULE_FROM_SP && !facts->rule.fp_offset &&
 				  !site->is_return_address && code_flow_may_start_thread(&query);
-	facts->has_symbol = names->symbol_size;
+	facts->has_symbol = function.size;
 	facts->bytes_before = facts->has_symbol ? site->offset - query.function_start : 0;
 	facts->bytes_after = facts->has_symbol ? query.function_end - site->offset : 0;
 }

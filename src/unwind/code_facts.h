@@ -9,7 +9,8 @@ struct code_facts {
 	const struct arch *arch; // As whose code it was read.
 	bool is_readable;
 	bool follows_call, follows_direct_call;
-	bool follows_system_call;		 // A call to the stub in the vdso that makes those.
+	bool follows_system_call; // A call to the stub in the vdso that makes those.
+	bool ends_goroutine;
 	const struct signal_frame *signal_frame; // If the code is its trampoline.
 	uint8_t popped;				 // What the trampoline has popped by then.
 

@@ -61,8 +61,7 @@ static bool is_return_address(const struct walk *walk, uint64_t address)
 		return true;
 	// A new thread or coroutine gets a made-up return address.
 	struct cached_site *site = site_cache_find(walk->cache, walk->context, address, false);
-	return facts->rule.kind == RULE_OUTERMOST ||
-	       site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
+	return facts->ends_goroutine || site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
 }
 
 // Whether the word at `slot` could be the return address of the function that has `own` facts, and
@@ -206,7 +205,7 @@ static bool step_by_frame_pointer(const struct walk *walk, const struct code_fac
 bool no_cfi_step(const struct walk *walk, struct position *at, enum stack_end *end)
 {
 	// A missing file's code may well keep no frame pointer. The vdso's does.
-	if (*end != STACK_NO_UNWIND_DATA && !is_in_vdso(walk, at))
+	if (*end == STACK_COMPLETE || (*end != STACK_NO_UNWIND_DATA && !is_in_vdso(walk, at)))
 		return false;
 	const struct code_facts *facts = code_facts_with_rule(
 		walk->cache, walk->context, walk->arch, at->pc, !at->is_interrupted);
