@@ -95,8 +95,8 @@ struct choices {
 
 bool report_options_need_text(void)
 {
-	return typed.callers || typed.hierarchy == YES || typed.fields || typed.separator ||
-	       typed.widths || typed.levels || typed.exclude_other || typed.hide_unresolved;
+	return typed.callers || typed.hierarchy == YES || typed.separator || typed.widths ||
+	       typed.exclude_other || typed.hide_unresolved;
 }
 
 static struct error *resolve_answer(int answer, const char *setting, bool *ret)
