@@ -129,15 +129,19 @@ TEST(a_kernel_sample_without_mappings_or_stack_is_in_its_first_exec)
 	ck_assert_str_eq(outcome(), "?: in exec");
 }
 
-static uint64_t random_word(GRand *random, uint64_t code, uint64_t code_size)
+static uint64_t random_word(GRand *random, const uint64_t *returns, uint64_t code,
+			    uint64_t code_size)
 {
-	switch (g_rand_int_range(random, 0, 5)) {
+	switch (g_rand_int_range(random, 0, 7)) {
 	case 0:
 		return STACK_BASE + 8 * (uint64_t)g_rand_int_range(random, -2, 34);
 	case 1:
 		return JIT + g_rand_int_range(random, 0, 0x1000);
 	case 2:
 		return (uint64_t)g_rand_int(random) << g_rand_int_range(random, 0, 64);
+	case 3:
+	case 4:
+		return returns[g_rand_boolean(random)];
 	default:
 		return code + g_rand_int(random) % code_size;
 	}
@@ -148,10 +152,11 @@ TEST(both_walks_end_alike_on_random_stacks)
 	assemble();
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
 	uint64_t code = label("_start"), size = label("in_compiled") + 2 - code, words[34];
+	const uint64_t returns[] = { label("in_outer"), label("in_frameless") };
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	for (uint64_t time = 10; time < 5000; time++) {
 		for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-			words[i] = random_word(random, code, size);
+			words[i] = random_word(random, returns, code, size);
 		given_sample(.time = time, .ip = words[32], .sp = STACK_BASE, .bp = words[33],
 			     .stack = { words, time % 33 });
 	}
