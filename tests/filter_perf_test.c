@@ -20,7 +20,7 @@ static const char *const filters[] = {
 	"--pid $pid -s pid",
 	"--tid $tid -s pid",
 	"--dsos threads,absent",
-	"--symbols leaf,compare -s comm,symbol",
+	"--symbols leaf,compare -s comm,sym",
 	"--cpu $cpu",
 	"--time $time,",
 	"--time ,$time",
