@@ -9,6 +9,7 @@ static const char source[] =
 	"function frameless; push %rbx; pushed: sub $16, %rsp; call outer; in_frameless:\n"
 	"	add $16, %rsp; pop %rbx; popped: ret; end frameless\n"
 	"function endless; push %rbx; spinning: jmp spinning; end endless\n"
+	"function looping; push %rbp; in_loop: inc %rbp; jmp in_loop; end looping\n"
 	"function fatal; push %rax; call endless; end fatal\n"
 	"function after_fatal; ret; end after_fatal\n"
 	"function realigning; mov %rsp, %r10; and $-64, %rsp; realigned: mov %r10, %rsp; ret\n"
@@ -68,6 +69,14 @@ TEST(functions_that_never_return_are_followed_from_their_start)
 	ck_assert_str_eq(
 		unwind(label("spinning"), WORDS(1, label("after_fatal"), label("in_compiled"))),
 		"endless < fatal < outer < _start: complete");
+}
+
+TEST(a_register_that_a_loop_changes_is_taken_from_its_slot)
+{
+	assemble();
+	given_sample(.time = 10, .ip = label("in_loop"), .sp = STACK_BASE, .bp = 77,
+		     .stack = WORDS(STACK_BASE + 16, label("in_outer"), 0, label("in_start")));
+	ck_assert_str_eq(outcome(), "looping < outer < _start: complete");
 }
 
 TEST(a_frame_that_the_code_does_not_explain_ends_the_stack)

@@ -56,6 +56,20 @@ static struct value load(const struct path *path, struct value address)
 	return address;
 }
 
+// What has been popped may be overwritten by anything.
+static void forget_popped(struct path *path, struct value old_sp)
+{
+	struct value sp = path->registers[TRACKED_SP];
+	unsigned kept = 0;
+	for (unsigned i = 0; i < path->store_count; i++) {
+		struct value address = path->stores[i].address;
+		if (!is_relative(sp, address.origin) || !is_relative(old_sp, address.origin) ||
+		    address.offset >= sp.offset || address.offset < old_sp.offset)
+			path->stores[kept++] = path->stores[i];
+	}
+	path->store_count = kept;
+}
+
 static void apply(struct path *path, const struct effect *effect)
 {
 	struct value sum = { .origin = UNTRACKED };
@@ -91,8 +105,10 @@ static struct instruction fetch(const struct code_query *query, uint64_t offset)
 static void advance(const struct code_query *query, struct path path,
 		    const struct instruction *next, GArray *open)
 {
+	struct value old_sp = path.registers[TRACKED_SP];
 	for (size_t i = 0; i < next->effect_count; i++)
 		apply(&path, &next->effects[i]);
+	forget_popped(&path, old_sp);
 	if (next->flow == FLOW_CALL)
 		apply_call(&path);
 	if (next->flow == FLOW_JUMP || next->flow == FLOW_BRANCH) {
@@ -182,10 +198,11 @@ static struct unwind_rule at_return(const struct code_query *query, const struct
 	return fits ? rule : too_intricate;
 }
 
-// Inside a function: the slot that a register was saved in, or 0 if it needs none.
+// Inside a function: the slot that a register was saved in, or 0 if it needs none. The slot counts
+// even if this path has not changed the register, as another, round a loop, may have.
 static bool find_saved_slot(const struct path *path, enum tracked name, int64_t cfa, int16_t *slot)
 {
-	for (unsigned i = 0; i < path->store_count && !is_untouched(path, name); i++) {
+	for (unsigned i = 0; i < path->store_count; i++) {
 		const struct store *store = &path->stores[i];
 		if (is_relative(store->address, TRACKED_SP) &&
 		    is_same(store->value, (struct value){ .origin = name }))
