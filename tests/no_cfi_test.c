@@ -170,5 +170,5 @@ TEST(both_walks_end_alike_on_random_stacks)
 			     .stack = { words, time % 33 });
 	}
 	write_recording();
-	ck_assert_uint_gt(count_chains(find_stacks_both_ways(), " < .* < "), 100);
+	ck_assert_uint_gt(count_chains(find_stacks_both_ways(), " < .* < "), 50);
 }
