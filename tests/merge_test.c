@@ -79,8 +79,8 @@ TEST(builds_merge_by_name_and_hosts_and_files_are_keys_and_filters)
 	for (const char *const *in = STRINGS("-i a.data -i b.data", "-i all"); *in; in++) {
 		assert_same_text(rows(*in, "dso,sym"), "7 app [.] parse\n");
 		assert_same_text(rows(*in, "host,file"), "3 alpha a.data\n4 beta b.data\n");
-		assert_same_text(rows(format("%s --host alpha", *in), "sym"), "3 [.] parse\n");
-		assert_same_text(rows(format("%s --file b.data", *in), "sym"), "4 [.] parse\n");
+		assert_same_text(rows(format("%s --hosts alpha", *in), "sym"), "3 [.] parse\n");
+		assert_same_text(rows(format("%s --files b.data", *in), "sym"), "4 [.] parse\n");
 		assert_same_text(shell_ok("fastreport export --format folded %s | wc -l", *in),
 				 "1\n");
 	}
