@@ -185,7 +185,7 @@ static struct unwind_rule at_return(const struct code_query *query, const struct
 	// Past a call that never returns lies another function, which returns at that call's level.
 	bool is_own = path->at >= query->function_start && path->at < query->function_end;
 	if (is_from_sp && (cfa.offset < 0 || (!is_own && cfa.offset <= path->highest_call)))
-		return no_rule;
+		return too_intricate;
 
 	int16_t pushed = (int16_t)arch_call_size(query->arch);
 	cfa.offset += pushed;
