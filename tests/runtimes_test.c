@@ -72,7 +72,7 @@ PLAIN_TEST(java_without_frame_pointers_gets_cut_stacks_and_not_wrong_ones)
 PLAIN_TEST(go_stacks_end_at_their_goroutine_or_where_the_runtime_leaves_it)
 {
 	shell_ok("GOCACHE=$PWD/cache %s build -o program %s", require_tool("go"),
-		 source_path("tests/programs/chain.go"));
+		 source_path("tests/programs/goroutine.go"));
 	struct found found = record(STRINGS("./program"));
 	assert_mostly(found, "^main.leaf",
 		      " < main.middle < main.outer < main.worker < .*goexit\\S*$");

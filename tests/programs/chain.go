@@ -1,41 +1,27 @@
-// A known chain in a goroutine: worker > outer > middle > leaf.
-// Between rounds it collects garbage, which the runtime does on a stack of its own.
+// A known chain: main > outer > middle (inlined) > leaf
 package main
 
-import "runtime"
+var total int
 
 //go:noinline
-func leaf(seed int) int {
-	value := seed
+func leaf() {
 	for i := 0; i < 20000; i++ {
-		value = (value*31 + i) & 0xffff
+		total += i
 	}
-	return value
+}
+
+func middle() {
+	leaf()
+	total++
 }
 
 //go:noinline
-func middle(seed int) int {
-	return leaf(seed) + 1
-}
-
-//go:noinline
-func outer(seed int) int {
-	return middle(seed) + 1
-}
-
-func worker(done chan int) {
-	sum := 0
-	for seed := 0; seed < 5000; seed++ {
-		sum += outer(seed)
-		if seed%10 == 0 {
-			runtime.GC()
-		}
-	}
-	done <- sum
+func outer() {
+	middle()
 }
 
 func main() {
-	done := make(chan int)
-	go worker(done)
-	<-done
+	for i := 0; i < 5000; i++ {
+		outer()
+	}
 }
