@@ -91,6 +91,17 @@ TEST(a_gap_between_symbols_has_no_name_and_a_label_reaches_the_next)
 	ck_assert_str_eq(names_at(symbolizer, module, start + 16), "best");
 }
 
+TEST(an_export_without_a_size_does_not_name_distant_code)
+{
+	const char *library = compile(.text = ".text\n.globl copy\ncopy: .skip 1000\n",
+				      .flags = "-x assembler -shared -nostdlib");
+	uint64_t start = offset_of_symbol(library, "copy");
+	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 999), "copy");
+	run_ok("strip", library);
+	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 255), "copy");
+	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 256), "?");
+}
+
 static const char *build_library(const char *flags)
 {
 	require_tool("ld.lld");

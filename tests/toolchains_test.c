@@ -225,7 +225,7 @@ static struct found stacks_by_perf(const char *program)
 static const char *go_build(const char *flags)
 {
 	shell_ok("CGO_ENABLED=0 GOPROXY=off %s build %s -o program '%s'", require_tool("go"), flags,
-		 source_path("tests/programs/chain.go"));
+		 source_path("tests/programs/inlined_chain.go"));
 	return scratch_path("program");
 }
 

@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 
 #define LARGEST_MINI_DEBUG_INFO ((size_t)1 << 30)
+// Exports without a size are short pieces of assembly, and any amount of unexported code may
+// follow.
+#define LONGEST_UNSIZED_EXPORT 256
 
 // What a symbol's section decides about it.
 struct home {
@@ -52,6 +55,14 @@ static bool names_an_address(const GElf_Sym *symbol, const char *name, const str
 	}
 }
 
+static uint64_t end_of(const GElf_Sym *symbol, const struct home *home, struct symbol_traits traits)
+{
+	if (symbol->st_size)
+		return symbol->st_value + symbol->st_size;
+	return traits.is_dynamic ? MIN(home->end, symbol->st_value + LONGEST_UNSIZED_EXPORT)
+				 : home->end;
+}
+
 static void add_section(struct symbol_table *table, const struct elf_file *file,
 			const struct elf_section *section)
 {
@@ -81,8 +92,7 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 			.is_dynamic = section->header.sh_type == SHT_DYNSYM,
 		};
 		symbol_table_add(table, text + symbol.st_name, symbol.st_value,
-				 symbol.st_size ? symbol.st_value + symbol.st_size : home->end,
-				 traits);
+				 end_of(&symbol, home, traits), traits);
 	}
 }
 
