@@ -36,6 +36,9 @@ struct call_forest {
 	struct forest_worker *workers;
 	unsigned worker_count;
 
+	struct call_node **large_trees; // By wanted row; NULL for one that is built on demand.
+	struct arena arena;		// Of the large trees.
+
 	pthread_mutex_t lock; // Guards `idle_builders`.
 	VECTOR(struct tree_builder *) idle_builders;
 };
@@ -44,4 +47,6 @@ struct call_forest {
 #define NODE_VALUES 2
 void node_values(const void *forest, const struct code_site *site, struct key_value *values);
 
-void tree_builder_destroy(struct tree_builder *builder);
+size_t forest_seed_count(const struct call_forest *forest, uint32_t wanted_row);
+struct tree_builder *forest_borrow_builder(struct call_forest *forest);
+void forest_return_builder(struct call_forest *forest, struct tree_builder *builder);

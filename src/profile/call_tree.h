@@ -63,6 +63,7 @@ struct call_forest *call_forest_create(struct pool *pool, const struct row_table
 void call_forest_destroy(struct call_forest *forest);
 DEFINE_SCOPED(struct call_forest, call_forest_destroy)
 
-// The root has the row's weight. It has no children if the row was not wanted.
+// The root has the row's weight. It has no children if the row was not wanted. The nodes last as
+// long as both `arena` and the forest.
 const struct call_node *call_forest_tree(struct call_forest *forest, size_t row,
 					 struct arena *arena);
