@@ -1,9 +1,11 @@
 #include "ingest/cut.h"
 
-// A chunk in time order becomes text, many times its records' size, so it is kept small: about
-// STRIDE * STRIDES_PER_CHUNK records.
+// A chunk in time order becomes text, so it is kept to a few strides of records. Stack copies are
+// large, and make the most text.
 #define STRIDE 32
 #define STRIDES_PER_CHUNK 8
+#define STRIDES_PER_CHUNK_OF_LARGE 2
+#define LARGE_RECORD 2048
 
 static void cut_by_cpu(const struct event_list *events, bool by_cpu, struct span span,
 		       chunk_list *ready)
@@ -33,7 +35,9 @@ static GArray *choose_cuts(const struct span *spans, size_t span_count)
 			g_array_append_val(times, span->segment->records.items[at].time);
 	g_array_sort(times, compare_times);
 	GArray *cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	for (size_t i = STRIDES_PER_CHUNK; i < times->len; i += STRIDES_PER_CHUNK)
+	bool are_large = spans->segment->size / spans->segment->records.count >= LARGE_RECORD;
+	size_t step = are_large ? STRIDES_PER_CHUNK_OF_LARGE : STRIDES_PER_CHUNK;
+	for (size_t i = step; i < times->len; i += step)
 		g_array_append_val(cuts, g_array_index(times, uint64_t, i));
 	uint64_t last = UINT64_MAX;
 	return g_array_append_val(cuts, last);
