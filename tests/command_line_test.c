@@ -89,6 +89,15 @@ TEST(full_help_explains_the_rare_options)
 	assert_matches(fastreport_ok("help", "report"), "--time-quantum TIME +the step");
 }
 
+TEST(the_version_names_the_release_and_the_libraries)
+{
+	const char *text = fastreport_ok("--version");
+	assert_matches(text,
+		       "\\Afastreport \\d+\\.\\d+\\.\\d+\nBuilt with:\n(  \\S+ +\\d\\S*\n)+\\z");
+	assert_contains(squeeze(text),
+			format("libdw %s", run_ok("pkg-config", "--modversion", "libdw")));
+}
+
 TEST(timings_name_each_pass)
 {
 	given_sample(.time = 1, .ip = 0x10);

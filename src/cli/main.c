@@ -1,9 +1,8 @@
-#include <stdio.h>
-
 #include "cli/command.h"
 #include "cli/fatal.h"
 #include "cli/help.h"
 #include "cli/pager.h"
+#include "cli/version.h"
 
 static bool is_one_of(const char *word, const char *const *choices)
 {
@@ -19,8 +18,8 @@ int main(int argc, char **argv)
 		words++;
 	}
 
-	if (is_one_of(words[0], (const char *[]){ "--version", "version", NULL })) {
-		puts("fastreport " FASTREPORT_VERSION);
+	if (is_one_of(words[0], (const char *[]){ "--version", "-V", "version", NULL })) {
+		version_print();
 		return message_conclude(NULL);
 	}
 	bool wants_help = is_one_of(words[0], (const char *[]){ "--help", "-h", "help", NULL });

@@ -1,0 +1,6 @@
+# For --version: "NAME VERSION NAME VERSION ...".
+LIBRARY_VERSIONS = $(foreach name,$(sort $(LIBRARIES) jemalloc libdebuginfod libxxhash), \
+	$(name) $(or $(shell pkg-config --modversion $(name)),unknown))
+
+$(BUILD)/src/cli/version.o $(BUILD)/lint/src/cli/version.c.ok: \
+	ALL_CFLAGS += -DLIBRARY_VERSIONS='"$(strip $(LIBRARY_VERSIONS))"'
