@@ -16,6 +16,8 @@ static const struct {
 	{ "--symfs absent", 1, "--symfs absent" },
 	{ ">/dev/full", 1, "No space left" },
 	{ "reprot", 2, "did you mean 'report'?" },
+	{ "record ./app", 2, "use 'perf record'" },
+	{ "-time 1,2", 2, "needs two dashes: --time" },
 	{ "perf.data", 2, "use -i perf.data" },
 	{ "report perf.data", 2, "-i FILE" },
 	{ "--stdio report", 2, "the subcommand comes before the options" },
@@ -55,6 +57,13 @@ TEST_EACH(a_mistake_gets_one_line, mistakes)
 				  count_occurrences(outcome.err, "warning: "),
 			  1);
 	ck_assert_str_eq(outcome.out, "");
+}
+
+TEST(without_a_recording_the_user_learns_how_to_make_one)
+{
+	struct outcome outcome = fastreport("report", "--no-pager");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "no perf.data here; make one with 'perf record");
 }
 
 TEST(a_long_option_may_be_cut_short)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/help.h"
+#include "cli/pager.h"
 #include "cli/suggest.h"
 
 extern const struct command *const first_command[] __asm__("__start_commands");
@@ -33,6 +34,8 @@ struct error *command_find(const char *name, const struct command **ret)
 			return NULL;
 		suggestion_consider(&suggestion, (*ret)->name);
 	}
+	if (g_strv_contains((const char *[]){ "record", "stat", "top", "trace", NULL }, name))
+		return error_usage("fastreport only reads recordings; use 'perf %s'", name);
 	if (access(name, F_OK) == 0)
 		return error_usage("unknown subcommand '%s'; to read that file, use -i %s", name,
 				   name);
@@ -96,8 +99,9 @@ static struct error *unknown_option(const struct command *command, const char *w
 	char letter[] = { '-', unknown_letter(options, word), 0 };
 	const char *culprit = word[1] == '-' || suggestion.best ? flag : letter;
 	if (is_perf_flag(command, culprit))
-		return error_usage("perf's option '%s' is not supported by 'fastreport %s'",
-				   culprit, command->name);
+		return error_usage("perf's option '%s' is not supported by 'fastreport %s'; "
+				   "'fastreport help %s' lists those that are",
+				   culprit, command->name, command->name);
 	g_autofree char *advice = g_strdup_printf("see 'fastreport %s --help'", command->name);
 	return suggestion_error(&suggestion, "option", advice);
 }
@@ -150,6 +154,20 @@ static int read_options(const struct command *command, poptContext parser)
 	}
 }
 
+// Else "-time" would pass for "-t ime".
+static struct error *check_dashes(const struct command *command, const char *const *words)
+{
+	g_autoptr(GPtrArray) options = options_list(command->options);
+	for (; *words && strcmp(*words, "--") != 0; words++) {
+		for (unsigned i = 0; **words == '-' && i < options->len; i++) {
+			const char *name = ((const struct poptOption *)options->pdata[i])->longName;
+			if (name && strlen(name) > 2 && strcmp(*words + 1, name) == 0)
+				return error_usage("'%s' needs two dashes: --%s", *words, name);
+		}
+	}
+	return NULL;
+}
+
 static struct error *parse(const struct command *command, poptContext parser)
 {
 	int result = read_options(command, parser);
@@ -168,19 +186,22 @@ enum exit_status command_main(const struct command *command, const char *const *
 {
 	g_autoptr(GPtrArray) line = g_ptr_array_new();
 	g_ptr_array_add(line, "fastreport");
-	for (; *words; words++)
-		g_ptr_array_add(line, (void *)options_close_optional_value(*words));
+	for (const char *const *word = words; *word; word++)
+		g_ptr_array_add(line, (void *)options_close_optional_value(*word));
 	g_ptr_array_add(line, NULL);
 
-	int wants_help = 0;
+	int wants_help = 0, wants_no_pager = 0;
 	const struct poptOption table[] = {
 		{ "help", 'h', POPT_ARG_NONE, &wants_help, 0, NULL, NULL },
+		{ "no-pager", 0, POPT_ARG_NONE, &wants_no_pager, 0, NULL, NULL },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options, 0, NULL, NULL },
 		POPT_TABLEEND,
 	};
 	poptContext parser =
 		poptGetContext(NULL, (int)line->len - 1, (const char **)line->pdata, table, 0);
-	struct error *err = parse(command, parser);
+	struct error *err = check_dashes(command, words) ?: parse(command, parser);
+	if (wants_no_pager)
+		pager_disable();
 	if (!err && wants_help)
 		help_print_command(command, false);
 	enum exit_status status = err || wants_help

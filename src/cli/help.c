@@ -111,6 +111,8 @@ void help_print_overview(void)
 	putchar('\n');
 	g_autoptr(GPtrArray) options = options_list(common_option_table);
 	print_table(options, common_option_table, false);
+	printf("%-*snever use a pager\n", HELP_COLUMN, "      --no-pager");
+	printf("%-*sname the release and its libraries\n", HELP_COLUMN, "  -V, --version");
 	puts("\nExample:\n"
 	     "  perf record --call-graph dwarf ./program && fastreport --no-children\n\n"
 	     "'fastreport SUBCOMMAND --help' shows a subcommand's options.");

@@ -24,7 +24,7 @@ int main(int argc, char **argv)
 	}
 	bool wants_help = is_one_of(words[0], (const char *[]){ "--help", "-h", "help", NULL });
 	words += wants_help;
-	bool names_command = words[0] && words[0][0] != '-';
+	bool names_command = words[0] && words[0][0] != '-' && strcmp(words[0], "help") != 0;
 	if (wants_help && !names_command) {
 		help_print_overview();
 		return message_conclude(NULL);

@@ -1,7 +1,9 @@
 #include "cli/session.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/inputs.h"
 #include "cli/pager.h"
@@ -46,6 +48,11 @@ struct error *session_open_recording(struct session *session, const char *path,
 	if (path == options->input && options->inputs[1])
 		return error_usage(
 			"this subcommand reads one recording, but -i was given more than once");
+	if (!options->input_was_given && strcmp(path, options->input) == 0 &&
+	    access(path, F_OK) != 0 && errno == ENOENT)
+		return error_format("there is no %s here; make one with 'perf record --call-graph "
+				    "dwarf PROGRAM', or name another with -i FILE",
+				    path);
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = recording_open(session->run, path, &recording);
 	if (err && input_is_saved(path)) {
