@@ -38,6 +38,7 @@ static const struct {
 	{ "-w 1,x", 2, "whole number" },
 	{ "-t .", 2, "--field-separator" },
 	{ "-H -F dso", 2, "leave one out" },
+	{ "--no-children -F overhead_children", 2, "leave one out" },
 	{ "--jobs 0", 2, "--jobs needs a whole number from 1" },
 	{ "--split cpus", 2, "did you mean 'cpu'?" },
 	{ "script -i perf.data -i perf.data", 2, "more than once" },

@@ -87,6 +87,24 @@ TEST(a_hierarchy_may_have_children)
 			"   100.00%   100.00%     app\n      100.00%    10.00%     [k] main\n");
 }
 
+TEST(asking_for_the_column_of_children_turns_them_on)
+{
+	given_profile();
+	write_text(".perfconfig", "[report]\nchildren = false\n");
+	assert_matches(rows("-F", "overhead_children,symbol", "-g", "none"),
+		       "\\A100.00% \\[k\\] main\n90.00% ");
+}
+
+TEST(names_are_tested_even_if_no_column_has_them)
+{
+	given_profile();
+	given_stack(10000, NOWHERE, MAIN);
+	write_recording();
+	assert_matches(rows("--no-children", "-g", "none", "-s", "comm", "-U"), "\\A50.00% app$");
+	assert_matches(rows("--no-children", "-g", "none", "-s", "comm", "--symbol-filter", "ars"),
+		       "\\A30.00% app$");
+}
+
 TEST(names_stay_text_and_in_their_column)
 {
 	given_profile();

@@ -255,6 +255,17 @@ static struct error *resolve_keys(const struct choices *choices, const char *def
 	return NULL;
 }
 
+// Without children that column would only repeat the self time.
+static struct error *honour_children_column(const struct key_list *keys, struct choices *choices)
+{
+	if (!key_list_has(keys, sort_key_named("overhead_children")))
+		return NULL;
+	choices->children = true;
+	return typed.children == NO ? error_usage("overhead_children cannot be used with "
+						  "--no-children; leave one out")
+				    : NULL;
+}
+
 static struct profile_request request_for(const struct choices *choices, enum report_use use,
 					  const struct report_options *options)
 {
@@ -269,6 +280,8 @@ static struct profile_request request_for(const struct choices *choices, enum re
 		.detail = has_lines ? DETAIL_LINES : 0,
 		.time_quantum = choices->time_quantum,
 	};
+	if (typed.hide_unresolved || typed.symbol_filter)
+		request.needs |= NEEDS_SYMBOLS;
 	if (use == REPORT_IN_BROWSER)
 		browse_widen_request(&request);
 	if (typed.branches == UNSAID && !choices->sort && (!typed.fields || *typed.fields == '+'))
@@ -323,6 +336,7 @@ struct error *report_load(struct session *session, enum report_use use,
 		      ?: resolve_keys(&choices,
 				      default_keys(typed.branches == YES ? NEEDS_BRANCHES : 0),
 				      options);
+	err = err ?: honour_children_column(&options->query.keys, &choices);
 	err = err ?: parents_compile(typed.parent, &parents);
 	if (err)
 		return err;

@@ -11,6 +11,32 @@ static bool name_passes(const char *name, const struct outline_options *options)
 	       (!options->symbol || strcmp(name, options->symbol) == 0);
 }
 
+static bool names_functions(const struct sort_key *key)
+{
+	return key->kind == KEY_OF_FUNCTION && (key->needs & NEEDS_SYMBOLS);
+}
+
+struct leaf_test {
+	const struct profile *profile;
+	const struct outline_options *options;
+};
+
+static bool leaf_passes(const void *context, const struct profile_entry *entry)
+{
+	const struct leaf_test *test = context;
+	uint32_t function = profile_real_function(test->profile, entry->labels.leaf);
+	return name_passes(test->profile->functions[function].name, test->options);
+}
+
+// Where the rows have no names to go by, the samples' own are tested.
+static bool tests_leaves(const struct key_list *keys, const struct outline_options *options)
+{
+	for (unsigned i = 0; i < keys->count; i++)
+		if (names_functions(keys->keys[i]))
+			return false;
+	return options->only_named || options->symbol_part;
+}
+
 static bool is_shown(const struct row_table *table, const struct row *row,
 		     const struct outline_options *options)
 {
@@ -19,11 +45,12 @@ static bool is_shown(const struct row_table *table, const struct row *row,
 		return false;
 	for (unsigned i = 0; i < table->query.keys.count; i++) {
 		const struct sort_key *key = table->query.keys.keys[i];
-		if (key->kind == KEY_OF_FUNCTION && row->values[i].function &&
-		    !name_passes(row->values[i].text, options))
+		const struct key_value *value = &row->values[i];
+		if (names_functions(key) ? !name_passes(value->text, options)
+					 : options->only_named && value->function && !value->text)
 			return false;
 		if (options->only_with_parent && strcmp(key->name, "parent") == 0 &&
-		    strcmp(row->values[i].text, NO_PARENT) == 0)
+		    strcmp(value->text, NO_PARENT) == 0)
 			return false;
 	}
 	return true;
@@ -80,10 +107,17 @@ struct outline *outline_create(struct pool *pool, const struct profile *profile,
 			       const struct row_query *query, const struct outline_options *options)
 {
 	struct outline *outline = g_new0(struct outline, 1);
+	struct leaf_test test = { profile, options };
+	struct row_query narrowed = *query;
+	if (tests_leaves(&query->keys, options)) {
+		narrowed.admits = leaf_passes;
+		narrowed.context = &test;
+	}
 	if (options->is_nested)
-		add_nested_tables(outline, pool, profile, query);
+		add_nested_tables(outline, pool, profile, &narrowed);
 	if (!outline->level_count)
-		outline->tables[outline->level_count++] = row_table_create(pool, profile, query);
+		outline->tables[outline->level_count++] =
+			row_table_create(pool, profile, &narrowed);
 
 	struct level levels[MOST_SORT_KEYS] = { 0 };
 	for (unsigned depth = 0; depth < outline->level_count; depth++) {
