@@ -30,7 +30,9 @@ TEST_EACH(a_stack_weighs_as_much_as_its_thread_slept, ways)
 	given_nap(102, 0xb000, 1100, 1200);
 	given_nap(101, 0xc000, 2000, 0); // Its switch in was lost: the next one is not its own.
 	given_nap(101, 0xa000, 3000, 3600);
-	given_nap(102, 0xd000, 4000, 0);
+	given_nap(102, 0xd000, 4000, 0); // It has exited, and another thread gets its id.
+	given_fork(.time = 4500, .tid = 102, .ppid = DEFAULT_PID);
+	given_record(.tid = 102, .time = 4600, .type = PERF_RECORD_SWITCH);
 	given_sample(.event = 1, .time = 5000, .ip = 0xe000, .period = 77);
 	write_recording();
 

@@ -2,6 +2,7 @@
 
 #include "base/parallel_sort.h"
 #include "base/search.h"
+#include "ingest/side_band.h"
 #include "merge/tally.h"
 
 bool event_starts_naps(const struct event *event)
@@ -48,6 +49,12 @@ bool switch_log_read(struct switch_log *log, const struct chunk_item *item)
 	if (!item->event)
 		return false;
 	struct origin origin;
+	struct task_record task;
+	// A new thread starts switched out, so it cannot end the last nap of one that had its id.
+	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &task) &&
+	    !task.is_made_up && origin_decode(item->layout, record, &origin))
+		*VECTOR_PUSH(&log->switches) =
+			(struct thread_switch){ origin.time, task.tid, .is_out = true };
 	bool is_switch =
 		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 	if (is_switch && origin_decode(item->layout, record, &origin) && origin.tid > 0)
