@@ -212,6 +212,13 @@ TEST_EACH(perfs_settings_are_honoured, configurations)
 	assert_contains(shell_ok("PERF_CONFIG=/dev/null fastreport"), "Children");
 }
 
+TEST(settings_may_be_in_utf_16)
+{
+	given_profile();
+	shell_ok("printf '[report]\\r\\nchildren = no\\r\\n' | iconv -t UTF-16 >.perfconfig");
+	assert_matches(rows("-s", "comm", "-g", "none"), "\\A100.00% app$");
+}
+
 TEST(the_build_id_cache_may_be_set)
 {
 	const char *program =

@@ -1,7 +1,5 @@
 #include "base/filter.h"
 
-#include <regex.h>
-
 #include "base/text_file.h"
 
 #define LIST_FILE_PREFIX "file://"
@@ -85,17 +83,23 @@ static struct error *parse_numbers(const char *text, struct criterion *criterion
 	return NULL;
 }
 
+struct error *pattern_compile(const char *text, regex_t *ret)
+{
+	int failure = regcomp(ret, text, REG_EXTENDED | REG_NOSUB);
+	if (!failure)
+		return NULL;
+	char cause[200];
+	regerror(failure, ret, cause, sizeof(cause));
+	return error_usage("'%s' is no regular expression: %s", text, cause);
+}
+
 static struct error *parse_pattern(const char *text, struct criterion *criterion)
 {
 	g_autofree regex_t *pattern = g_new(regex_t, 1);
-	int failure = regcomp(pattern, text, REG_EXTENDED | REG_NOSUB);
-	if (failure) {
-		char cause[200];
-		regerror(failure, pattern, cause, sizeof(cause));
-		return error_usage("'%s' is no regular expression: %s", text, cause);
-	}
-	criterion->pattern = TAKE(pattern);
-	return NULL;
+	struct error *err = pattern_compile(text, pattern);
+	if (!err)
+		criterion->pattern = TAKE(pattern);
+	return err;
 }
 
 static struct error *parse_times(const char *text, struct criterion *criterion)

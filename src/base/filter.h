@@ -3,6 +3,8 @@
 // Threads: immutable once made.
 #pragma once
 
+#include <regex.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -57,3 +59,6 @@ bool filter_matches(const struct filter *filter, enum filter_key key, const char
 
 // Of struct typed_time_range; NULL if the filter lacks the key.
 const GArray *filter_times(const struct filter *filter);
+
+// A user's regular expression, in the filters' dialect; for regfree().
+struct error *pattern_compile(const char *text, regex_t *ret);

@@ -31,14 +31,23 @@ static char *decode(const GString *contents)
 	return g_strdup(contents->str + (g_str_has_prefix(contents->str, "\xef\xbb\xbf") ? 3 : 0));
 }
 
-struct error *text_file_read_lines(const char *path, char ***ret)
+struct error *text_file_read(const char *path, char **ret)
 {
 	g_autoptr(GString) contents = g_string_new(NULL);
 	struct error *err = read_contents(path, contents);
-	g_autofree char *text = err ? NULL : decode(contents);
-	if (!text)
+	*ret = err ? NULL : decode(contents);
+	if (!*ret)
 		return error_wrap(err ?: error_format("it is not a text file"), "cannot read %s",
 				  path);
+	return NULL;
+}
+
+struct error *text_file_read_lines(const char *path, char ***ret)
+{
+	g_autofree char *text = NULL;
+	struct error *err = text_file_read(path, &text);
+	if (!text)
+		return err;
 	char **lines = g_strsplit_set(text, "\r\n", -1), **kept = lines;
 	for (char **line = lines; *line; line++) {
 		if (*g_strstrip(*line))

@@ -2,7 +2,9 @@
 
 #include <ini.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/text_file.h"
 #include "cli/message.h"
 #include "cli/options.h"
 
@@ -47,20 +49,15 @@ static int keep_setting(void *path, const char *section, const char *key, const 
 
 static void read_file(const char *path)
 {
+	if (access(path, F_OK) != 0)
+		return;
 	g_autofree char *text = NULL;
-	g_autoptr(GError) failure = NULL;
-	gsize size;
-	if (!g_file_get_contents(path, &text, &size, &failure)) {
-		if (failure->code != G_FILE_ERROR_NOENT && failure->code != G_FILE_ERROR_NOTDIR)
-			message_print("warning: ignoring settings: %s", failure->message);
+	SCOPED(error_destroy) struct error *err = text_file_read(path, &text);
+	if (err) {
+		message_print("warning: ignoring settings: %s", err->message);
 		return;
 	}
-	if (strlen(text) != size) {
-		message_print("warning: ignoring %s, which is not UTF-8 text", path);
-		return;
-	}
-	const char *start = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
-	g_auto(GStrv) lines = g_strsplit_set(start, strchr(text, '\n') ? "\n" : "\r", 0);
+	g_auto(GStrv) lines = g_strsplit_set(text, strchr(text, '\n') ? "\n" : "\r", 0);
 	char **next = lines;
 	int bad_line = ini_parse_stream(next_line, &next, keep_setting, (void *)path);
 	if (bad_line > 0)

@@ -2,18 +2,14 @@
 
 #include <string.h>
 
+#include "base/filter.h"
 #include "cli/suggest.h"
 
 #define DEFAULT_PARENTS "^sys_|^do_page_fault"
 
 struct error *parents_compile(const char *text, regex_t *pattern)
 {
-	int failure = regcomp(pattern, text ?: DEFAULT_PARENTS, REG_EXTENDED | REG_NOSUB);
-	if (!failure)
-		return NULL;
-	char cause[128];
-	regerror(failure, pattern, cause, sizeof(cause));
-	return error_usage("--parent needs a regular expression, not '%s': %s", text, cause);
+	return error_wrap(pattern_compile(text ?: DEFAULT_PARENTS, pattern), "--parent");
 }
 
 bool *parents_find(const struct profile *profile, const regex_t *pattern)
