@@ -3,4 +3,4 @@ LIBRARY_VERSIONS = $(foreach name,$(sort $(LIBRARIES) jemalloc libdebuginfod lib
 	$(name) $(or $(shell pkg-config --modversion $(name)),unknown))
 
 $(BUILD)/src/cli/version.o $(BUILD)/lint/src/cli/version.c.ok: \
-	ALL_CFLAGS += -DLIBRARY_VERSIONS='"$(strip $(LIBRARY_VERSIONS))"'
+	private ALL_CFLAGS += -DLIBRARY_VERSIONS='"$(strip $(LIBRARY_VERSIONS))"'
