@@ -10,6 +10,10 @@ static inline bool event_is_convertible(const struct event *event)
 	return event_has(event, PERF_SAMPLE_STACK_USER);
 }
 
+// Damage can make a stack copy pass for other fields, or a sample for another type of record.
+bool sample_may_hide_stack(const struct event *event, const struct sample *sample);
+bool record_may_hide_stack(const struct event_list *events, const struct record *record);
+
 // Appends the attr, cut or padded to `size`. If `converts`, it fits the converted samples.
 void convert_attr(const struct event *event, bool converts, size_t size, struct buffer *out);
 // For an event that is convertible.

@@ -12,7 +12,7 @@ struct inject_worker {
 	_Alignas(CACHE_LINE) struct sieve *sieve;
 	struct record_packer *packer; // NULL unless the output is compressed.
 	struct buffer unpacked;
-	uint64_t unpacked_bytes, dropped_samples;
+	uint64_t unpacked_bytes, dropped_records;
 	// A worker's chunks come in order, so a module is fresh in the first chunk that has it.
 	struct hit_modules hits;
 };
@@ -24,7 +24,7 @@ struct inject {
 	const struct inject_options *options;
 	struct symcache *cache;
 	bool is_filtered, drops_rounds;
-	bool drops_unknown_samples; // Nobody can tell where their stack copies are.
+	bool drops_stack_copies;
 	struct inject_worker *workers;
 	struct perf_data_writer *writer;
 };
@@ -50,12 +50,6 @@ static enum verdict sift_record(struct sieve *sieve, const struct chunk_item *it
 static void add_sample(const struct inject *inject, struct inject_worker *worker,
 		       const struct chunk_item *item, struct buffer *out)
 {
-	if (!item->layout) {
-		worker->dropped_samples += inject->drops_unknown_samples;
-		if (!inject->drops_unknown_samples)
-			copy_record(item->record, out);
-		return;
-	}
 	const struct inject_options *options = inject->options;
 	bool converts = options->shape.has_converted_samples && event_is_convertible(item->layout);
 	bool wants_stack = converts || options->adds_build_ids;
@@ -71,6 +65,15 @@ static void add_sample(const struct inject *inject, struct inject_worker *worker
 		copy_record(item->record, out);
 }
 
+static bool may_hide_stack(const struct event_list *events, const struct chunk_item *item)
+{
+	if (item->record->type != PERF_RECORD_SAMPLE)
+		return record_may_hide_stack(events, item->record);
+	struct sample sample;
+	return !item->layout || !sample_decode(item->layout, item->record, &sample) ||
+	       sample_may_hide_stack(item->layout, &sample);
+}
+
 static void consume(struct sink *sink, unsigned index, const struct chunk *chunk,
 		    struct buffer *out)
 {
@@ -83,7 +86,9 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 		if (item.is_repeat || perf_data_writer_replaces(type) ||
 		    (type == RECORD_FINISHED_ROUND && inject->drops_rounds))
 			continue;
-		if (type == PERF_RECORD_SAMPLE)
+		if (inject->drops_stack_copies && may_hide_stack(&inject->recording->events, &item))
+			worker->dropped_records++;
+		else if (type == PERF_RECORD_SAMPLE && item.layout)
 			add_sample(inject, worker, &item, records);
 		else
 			copy_record(item.record, records);
@@ -149,14 +154,19 @@ static bool filters_samples(const struct filter *filter)
 }
 
 static void warn_of_losses(const struct inject *inject, const struct unwind_counts *counts,
-			   uint64_t dropped_samples)
+			   uint64_t dropped_records)
 {
 	struct warnings *warnings = inject->recording->run->warnings;
-	warnings_count(warnings, WARNING_NOTICE, dropped_samples,
-		       "samples left out of the output, as their event is unknown");
+	warnings_count(warnings, WARNING_NOTICE, dropped_records,
+		       "records left out, as they fit no event and may hold a stack copy");
+	if (inject->recording->kallsyms)
+		warnings_add(
+			warnings, WARNING_NOTICE,
+			"the output does not hold the kernel's symbols: keep %s, for --kallsyms",
+			inject->recording->kallsyms);
 	if (!inject->options->shape.has_converted_samples)
 		return;
-	if (!any_event(inject->recording, event_is_convertible))
+	if (!inject->drops_stack_copies)
 		warnings_add(warnings, WARNING_NOTICE,
 			     "%s has no stack copies, so there was nothing to convert",
 			     inject->recording->name);
@@ -180,11 +190,11 @@ static struct error *run_workers(struct inject *inject, struct recording *record
 	}
 	struct error *err = pipeline_run(recording, &inject->sink, inject->options->progress);
 
-	uint64_t unpacked_bytes = 0, dropped_samples = 0;
+	uint64_t unpacked_bytes = 0, dropped_records = 0;
 	for (struct inject_worker *worker = inject->workers; worker < inject->workers + count;
 	     worker++) {
 		unpacked_bytes += worker->unpacked_bytes;
-		dropped_samples += worker->dropped_samples;
+		dropped_records += worker->dropped_records;
 		g_clear_pointer(&worker->packer, record_packer_destroy);
 		buffer_deinit(&worker->unpacked);
 		hit_modules_deinit(&worker->hits);
@@ -195,7 +205,7 @@ static struct error *run_workers(struct inject *inject, struct recording *record
 		return err;
 	struct unwind_counts counts = selection_counts(selection);
 	unwind_counts_report(&counts, recording->run);
-	warn_of_losses(inject, &counts, dropped_samples);
+	warn_of_losses(inject, &counts, dropped_records);
 	symcache_flush_warnings(inject->cache);
 	timings_end_pass(recording->run->timings, "samples");
 	return NULL;
@@ -214,8 +224,8 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 		.is_filtered = filters_samples(options->selection.filter),
 		// A round of one source promises nothing about the others.
 		.drops_rounds = recording->sources->len > 1,
-		.drops_unknown_samples = options->shape.has_converted_samples &&
-					 any_event(recording, event_is_convertible),
+		.drops_stack_copies = options->shape.has_converted_samples &&
+				      any_event(recording, event_is_convertible),
 	};
 	if (inject.is_filtered && any_event(recording, reads_counters))
 		return error_format(
