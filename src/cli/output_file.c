@@ -129,10 +129,21 @@ static bool would_change(const struct stat *input, const char *output)
 	       is_same_file(input, &status);
 }
 
+// The file 'data' stands for its whole folder, if that is a recording.
+static bool would_be_part_of(const char *input, const char *output)
+{
+	g_autofree char *name = g_path_get_basename(input), *folder = g_path_get_dirname(input);
+	struct stat status;
+	return strcmp(name, "data") == 0 &&
+	       g_regex_match_simple("(^|/)data[.][0-9]+$", output, G_REGEX_RAW, 0) &&
+	       stat(folder, &status) == 0 && would_change(&status, output);
+}
+
 struct error *output_file_spares(const char *const *inputs, const char *output)
 {
 	for (struct stat status; *inputs; inputs++) {
-		if (path_status(*inputs, STDIN_FILENO, &status) && would_change(&status, output))
+		if (path_status(*inputs, STDIN_FILENO, &status) &&
+		    (would_change(&status, output) || would_be_part_of(*inputs, output)))
 			return error_format(
 				"the output would replace or change the input, %s; choose "
 				"another name with -o",
