@@ -12,7 +12,6 @@
 #include "output/perf_data_parts.h"
 
 #define FIRST_FOREIGN_FEATURE 128 // From here they are simpleperf's, which perf refuses in a pipe.
-#define EVENT_UPDATE_NAME 2
 
 struct perf_data_writer {
 	const struct recording *model;
@@ -103,15 +102,21 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 	}
 }
 
-static void append_name_records(const struct event_list *events, struct buffer *out)
+// A pipe names its events by their ids, so one that has none gets one that no sample has.
+static uint64_t naming_id(const struct event *event)
+{
+	return event->ids.count ? event->ids.items[0] : INT64_MAX - event->index;
+}
+
+static void append_name_records(const struct event_list *events, bool of_all, struct buffer *out)
 {
 	for (size_t i = 0; i < events->all.count; i++) {
 		const struct event *event = &events->all.items[i];
-		if (!event->ids.count)
+		if (event->ids.count && !of_all)
 			continue;
 		size_t start = record_open(out, RECORD_EVENT_UPDATE, 0);
 		append_u64(out, EVENT_UPDATE_NAME);
-		append_u64(out, event->ids.items[0]);
+		append_u64(out, naming_id(event));
 		buffer_append(out, event->name, strlen(event->name) + 1);
 		record_close(out, start);
 	}
@@ -130,12 +135,12 @@ static void append_feature_record(const struct perf_data_writer *writer, unsigne
 	}
 	bool may_be_padded =
 		(out->size - start) % 8 == 0 || header_section_ends_plainly(writer->model, feature);
-	if (feature < FIRST_FOREIGN_FEATURE && may_be_padded && record_close(out, start))
-		return;
-	out->size = start;
+	bool fits = feature < FIRST_FOREIGN_FEATURE && may_be_padded && record_close(out, start);
+	if (!fits)
+		out->size = start;
 	if (feature == FEATURE_EVENT_DESC)
-		append_name_records(&writer->model->events, out);
-	else
+		append_name_records(&writer->model->events, !fits, out);
+	else if (!fits)
 		warnings_add(writer->model->run->warnings, WARNING_NOTICE,
 			     "feature section %u does not fit into a pipe; -o FILE keeps it",
 			     feature);
@@ -162,6 +167,8 @@ static struct error *append_pipe_start(const struct perf_data_writer *writer, st
 		size_t start = record_open(out, RECORD_HEADER_ATTR, 0);
 		convert_attr(event, writer->shape.has_converted_samples, event->raw_attr.size, out);
 		append_ids(out, event);
+		if (!event->ids.count)
+			append_u64(out, naming_id(event));
 		if (!record_close(out, start))
 			return error_format("the event %s has too many ids for a pipe; use -o FILE",
 					    event->name);
