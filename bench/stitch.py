@@ -42,8 +42,8 @@ def stitched_chains(fastreport: Path, recording: Path) -> Iterator[tuple[int, Ch
         [str(fastreport), "script", "--stitch", "--no-inline", "--ns", "-F", "time,ip",
          "--max-stack", str(MOST_FRAMES), "-i", str(recording)],
         check=True, capture_output=True, text=True).stdout
-    for sample in text.split("# stitched\n")[1:]:
-        time, *addresses = sample.split("\n\n")[0].split()
+    for sample in text.split("# stitched\n")[:-1]:
+        time, *addresses = sample.split("\n\n")[-1].split()
         yield int(time.rstrip(":").replace(".", "")), tuple(int(word, 16) for word in addresses)
 
 

@@ -69,7 +69,10 @@ TEST(stitched_stacks_stay_whole_and_marked)
 	assert_contains(fastreport_ok("script"), "# stitched\n");
 	assert_same_text(fastreport_ok("script"),
 			 fastreport_ok("script", "--stitch", "-i", recording_of("deep")));
-	assert_contains(fastreport_ok("script", "--max-stack", "30"), "# stitched\n");
+	for (const char *const *limit = STRINGS("2", "8", "9", "30"); *limit; limit++)
+		assert_same_text(fastreport_ok("script", "--max-stack", *limit),
+				 fastreport_ok("script", "--max-stack", *limit, "--stitch", "-i",
+					       recording_of("deep")));
 }
 
 TEST(stacks_are_kept_whole_unless_a_limit_is_given)
@@ -107,6 +110,22 @@ TEST(a_secret_on_the_stack_is_nowhere_in_the_output)
 	ck_assert(!file_holds("pipe", "correct-horse", 13));
 }
 
+// At a function's first byte, the return address is the top word of the stack.
+TEST(a_word_that_is_taken_for_a_caller_is_not_kept)
+{
+	const char *program = compile(.text = "int main(void) {}", .flags = "-no-pie");
+	uint64_t main = g_ascii_strtoull(shell_ok("nm program | grep ' main$'"), NULL, 16);
+	given_event(.sample_type = DWARF_SAMPLE_TYPE);
+	given_mmap(.start = 0x400000, .size = 0x2000, .path = program, .v1 = true);
+	given_sample(.time = 1, .ip = main, .sp = 0x7000, .stack = WORDS(0x21746572636573));
+	given_sample(.time = 2, .ip = main, .sp = 0x7000, .stack = WORDS(UINT64_MAX));
+	write_recording();
+	shell_ok(CONVERT " -o out");
+	ck_assert(!file_holds("out", "ecret!", 6));
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("script"), " 0 [unknown]"), 2);
+	assert_same_views("script", "perf.data", "out");
+}
+
 TEST(no_stack_copy_slips_through_in_an_odd_sample)
 {
 	const uint64_t secret = 0x5ec2e75ec2e7;
@@ -118,9 +137,52 @@ TEST(no_stack_copy_slips_through_in_an_odd_sample)
 	const uint64_t of_unknown_event[] = { 77, secret };
 	given_record(.type = PERF_RECORD_SAMPLE, .body = of_unknown_event, .size = 16);
 	write_recording();
-	assert_contains(shell(CONVERT " -o out").err, "as their event is unknown: 1");
+	assert_contains(shell(CONVERT " -o out").err, "may hold a stack copy: 1");
 	ck_assert(!file_holds("out", &secret, sizeof(secret)));
 	assert_same_views("script -G", "perf.data", "out");
+}
+
+TEST(interrupt_registers_go_with_the_stack_copy)
+{
+	given_event(.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT |
+				   PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR,
+		    .attr.sample_regs_intr = 3);
+	const uint64_t header = PERF_RECORD_SAMPLE | (uint64_t)PERF_RECORD_MISC_USER << 32;
+	const uint64_t secret = 0x5ec2e75ec2e7, physical = 0x9e9e9e9e9e9e;
+	const uint64_t with[] = { header | 64UL << 48, 0x10, 0, 42, 2, secret, secret, physical };
+	const uint64_t without[] = { header | 48UL << 48, 0x20, 0, 43, 0, physical };
+	given_bytes(with, sizeof(with));
+	given_bytes(without, sizeof(without));
+	write_recording();
+	shell_ok(CONVERT " -o out");
+	ck_assert(!file_holds("out", &secret, sizeof(secret)));
+	ck_assert(file_holds("out", (uint64_t[]){ 42, physical }, 16));
+	ck_assert(file_holds("out", (uint64_t[]){ 43, physical }, 16));
+	ck_assert_str_eq(squeeze(fastreport_ok("script", "-F", "weight", "--strict", "-i", "out")),
+			 squeeze("42\n43\n"));
+}
+
+// Each byte before the copy takes each of these values, in a sample of its own.
+TEST(no_stack_copy_slips_through_in_a_damaged_sample)
+{
+	static const uint8_t values[] = { 0, 3, 10, 24, 26, 71, 200, 0xe9, 0xff };
+	const uint64_t secret = 0x5ec2e75ec2e7;
+	const size_t head = 240, count = 4 * head * sizeof(values);
+	given_event(.sample_type = DWARF_SAMPLE_TYPE, .attr.sample_stack_user = 128);
+	given_event(.sample_type = FLAT_SAMPLE_TYPE);
+	for (uint64_t i = 0; i < count; i++)
+		given_sample(.time = 1 + i, .ip = 0x10, .sp = 0x7000,
+			     .stack = WORDS(secret, 0, 0, 0, 0, secret));
+	size_t size, sample_size = given_data_size() / count;
+	char *bytes = (char *)read_file(write_recording(), &size);
+	char *samples = bytes + ((uint64_t *)bytes)[5]; // The data's offset.
+	for (size_t i = 0; i < count / 4; i++)
+		samples[4 * i * sample_size + i % head] = (char)values[i / head];
+	ck_assert(g_file_set_contents("perf.data", bytes, (gssize)size, NULL));
+	shell_ok(CONVERT " -o out");
+	ck_assert(!file_holds("out", &secret, sizeof(secret)));
+	ck_assert_uint_gt(count_occurrences(fastreport_ok("script", "-G", "-i", "out"), "\n"),
+			  count * 9 / 10);
 }
 
 TEST(all_other_fields_records_and_features_are_kept)
@@ -273,6 +335,16 @@ TEST_EACH(the_input_is_never_the_output, onto_the_input)
 	shell_ok("cmp perf.data copy");
 }
 
+TEST(no_part_of_a_threads_recording_is_the_output)
+{
+	given_samples(3);
+	shell_ok("mkdir in && mv perf.data in/data && echo part > in/data.0");
+	assert_contains(shell(CONVERT " -i in -o in/data.0").err, "choose another name");
+	assert_contains(shell(CONVERT " -i in/data -o in/data.0").err, "choose another name");
+	ck_assert_str_eq(read_file("in/data.0", NULL), "part\n");
+	shell_ok(CONVERT " -i in/data -o in/data.small");
+}
+
 static void assert_only_the_old_output_is_left(void)
 {
 	ck_assert_str_eq(shell_ok("ls -A folder; cat folder/out"), "out\nold");
@@ -323,6 +395,27 @@ TEST(build_ids_are_added_for_sampled_binaries_only)
 	ck_assert_str_eq(shell_ok("fastreport inject -b -o out && fastreport buildid-list -i out"),
 			 line);
 	ck_assert_str_eq(shell_ok("fastreport inject -b | fastreport buildid-list -i -"), line);
+}
+
+// Once the binary is gone, perf finds it in its cache, by the id that we added.
+TEST_LOOP(perf_uses_the_build_ids_that_we_add, UNLESS_SANITIZED(perf_count()))
+{
+	const char *perf = require_perf(_i);
+	const char *program = compile(.text = "int main(void) {}");
+	given_mmap(.start = 0x10000, .size = 0x2000, .path = program, .v1 = true);
+	given_sample(.time = 1, .ip = 0x11010);
+	write_recording();
+	shell_ok("fastreport inject -b -o file && fastreport inject -b -z > pipe && "
+		 "%s --buildid-dir $PWD/cache buildid-cache -a program",
+		 perf);
+	ck_assert_str_eq(shell_ok("%s buildid-list -i file", perf),
+			 format("%s %s\n", build_id_of(program), program));
+	const char *script = format("%s --buildid-dir $PWD/cache script -F ip,sym -i", perf);
+	const char *named = shell_ok("%s perf.data && rm program", script);
+	assert_lacks(named, "[unknown]");
+	assert_contains(shell_ok("%s perf.data", script), "[unknown]");
+	assert_same_text(shell_ok("%s file", script), named);
+	assert_same_text(shell_ok("%s - < pipe", script), named);
 }
 
 TEST(a_path_whose_file_was_replaced_meanwhile_gets_no_build_id)

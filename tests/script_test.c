@@ -231,7 +231,7 @@ TEST(filters_choose_samples_and_frames)
 	ck_assert_str_eq(fastreport_ok("script", "--ignore", "inner"), "");
 }
 
-TEST(a_stitched_stack_follows_a_comment)
+TEST(a_stitched_stack_ends_with_a_comment)
 {
 	const uint64_t user = PERF_CONTEXT_USER, kernel = PERF_CONTEXT_KERNEL;
 	given_sample(.time = 1, .ip = 0x10, .chain = WORDS(user, kernel, user, 0x10));
@@ -240,7 +240,7 @@ TEST(a_stitched_stack_follows_a_comment)
 	given_sample(.time = 3, .ip = 0x30, .chain = WORDS(user, user, user, 0x30, user, user));
 	write_recording();
 	assert_same_text(squeeze(fastreport_ok("script", "-F", "tid,ip")),
-			 squeeze("100\n10\n# stitched\n100\n20\n100\n30\n"));
+			 squeeze("100\n10\n100\n20\n# stitched\n100\n30\n"));
 }
 
 static const char *const shared_options[] = {
@@ -284,4 +284,22 @@ TEST_LOOP(the_options_that_perf_has_give_its_text, UNLESS_SANITIZED(perf_count()
 		ck_assert_msg(strlen(expected) > 100, "perf printed little for %s", script);
 		assert_same_text(comparable(shell_ok("fastreport %s", script)), expected);
 	}
+}
+
+TEST_LOOP(branches_have_the_names_that_perf_gives, UNLESS_SANITIZED(perf_count()))
+{
+	const char *program = compile(.text = "void A(void) {} void B(void) {} int main(void) {}",
+				      .flags = "-O0 -no-pie");
+	uint64_t a = g_ascii_strtoull(shell_ok("nm program | grep ' A$'"), NULL, 16);
+	uint64_t b = g_ascii_strtoull(shell_ok("nm program | grep ' B$'"), NULL, 16);
+	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK);
+	given_mmap(.start = 0x400000, .size = 0x2000, .path = program, .v1 = true);
+	given_sample(.time = 1, .ip = a, .branches = WORDS(2, a + 1, b, 1, b + 2, 0x10, 2));
+	write_recording();
+	// Older perfs print fewer flags, and no space before a file.
+	const char *command = "%s script -F brstacksym%s | sed -E 's,/0/[^ ]* *,|,g; s/ //g'";
+	assert_contains(shell_ok(command, "fastreport", ""), "A+0x1/B+0x0/M/-/-|B+0x2/[unknown]/P");
+	for (const char *const *more = STRINGS("", ",dso"); *more; more++)
+		assert_same_text(shell_ok(command, "fastreport", *more),
+				 shell_ok(command, require_perf(_i), *more));
 }

@@ -144,9 +144,6 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	const struct event_style *style = &script->styles[item->event->index];
 	const struct sample *sample = &found->sample;
 	struct frame_printer *frames = &worker->frames[style->frame_style];
-	// Parsers of perf's text skip comments, where a made-up frame would split their graphs.
-	if (style->shows_stack && found->stack.end == STACK_STITCHED)
-		buffer_append_string(out, "# stitched\n");
 	append_origin(script, worker, item, &sample->origin, out);
 	if (style->fields & FIELD_PERIOD) {
 		append_unsigned(out, sample->period, ' ', PERIOD_WIDTH);
@@ -163,6 +160,10 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	if (style->shows_stack) {
 		buffer_append_string(out, "\n");
 		frame_printer_stack(frames, &found->stack, out);
+		// Parsers skip a comment, unless a file starts with it. A made-up frame would split
+		// their graphs.
+		if (found->stack.end == STACK_STITCHED)
+			buffer_append_string(out, "# stitched\n");
 	} else if (style->fields & FIELD_IP) {
 		buffer_append_string(out, " ");
 		frame_printer_address(frames, found->leaf, sample->ip, true, out);

@@ -4,6 +4,12 @@
 
 #define MARKER ((uint64_t)PERF_CONTEXT_USER)
 
+// The bits of the number of markers before a frame.
+enum {
+	INTERRUPTED = 1,
+	FIRST_BORROWED = 2
+};
+
 // By the number of markers that end the chain. Saved files depend on it: add only at the end.
 static const enum stack_end ends[] = {
 	STACK_COMPLETE,	      STACK_COPY_TOO_SMALL,   STACK_STITCHED,	     STACK_NO_UNWIND_DATA,
@@ -22,9 +28,16 @@ static size_t code_of(enum stack_end end)
 	return code;
 }
 
+// Borrowed frames must not pass for seen ones.
+static enum stack_end end_when_cut(enum stack_end end, bool keeps_all_seen_frames)
+{
+	return end == STACK_STITCHED && keeps_all_seen_frames ? end : STACK_AT_LIMIT;
+}
+
 size_t converted_chain_bound(const struct stack *stack)
 {
-	return MARK_WORDS + 2 * (size_t)(stack->depth - stack->recorded_depth) + G_N_ELEMENTS(ends);
+	return MARK_WORDS + FIRST_BORROWED + 2 * (size_t)(stack->depth - stack->recorded_depth) +
+	       G_N_ELEMENTS(ends);
 }
 
 size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u64 *words)
@@ -37,15 +50,17 @@ size_t converted_chain_write(const struct stack *stack, size_t room, unaligned_u
 	words[count++] = MARKER;
 	enum stack_end end = stack->end;
 	for (uint32_t i = stack->recorded_depth; i < stack->depth; i++) {
-		bool has_marker = stack->is_interrupted[i] && i > stack->recorded_depth;
-		if (count + has_marker >= room_for_frames) {
-			end = STACK_AT_LIMIT;
+		size_t markers =
+			(stack->is_interrupted[i] && i > stack->recorded_depth ? INTERRUPTED : 0) |
+			(i == stack->seen_depth ? FIRST_BORROWED : 0);
+		if (count + markers >= room_for_frames) {
+			end = end_when_cut(end, i >= stack->seen_depth);
 			break;
 		}
 		// Garbage that looks like a marker would make perf drop the whole chain.
 		if (stack->addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			break;
-		if (has_marker)
+		while (markers--)
 			words[count++] = MARKER;
 		words[count++] = stack->addresses[i];
 	}
@@ -71,21 +86,25 @@ enum stack_end converted_chain_read(struct site_cache *cache, const struct task_
 	struct code_context context = context_of_cpumode(task, PERF_RECORD_MISC_USER);
 	uint32_t first = frames->depth;
 	enum stack_end end = end_of(sample);
-	bool is_interrupted = true;
+	unsigned markers = INTERRUPTED;
+	bool is_borrowed = false;
+	frames->seen_depth = first;
 	for (uint64_t i = converted_chain_start(sample) + MARK_WORDS; i < sample->chain_length;
 	     i++) {
 		uint64_t address = sample->chain[i];
 		if (address == MARKER) {
-			is_interrupted = true;
+			markers++;
 			continue;
 		}
-		if (frames->depth - first == limit) // Borrowed frames must not pass for seen ones.
-			return end == STACK_STITCHED ? end : STACK_AT_LIMIT;
+		is_borrowed |= markers & FIRST_BORROWED;
+		if (frames->depth - first == limit)
+			return end_when_cut(end, is_borrowed);
 		if (frames->depth == first)
 			context_enter_exec(&context, task, sample->cpumode, address);
 		frames_push(frames, address, site_cache_find(cache, &context, address, false),
-			    is_interrupted);
-		is_interrupted = false;
+			    markers & INTERRUPTED);
+		frames->seen_depth += !is_borrowed;
+		markers = 0;
 	}
 	return end;
 }

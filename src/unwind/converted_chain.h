@@ -4,6 +4,7 @@
 //     recorded chain   U K U   ip  caller-1  caller-1   U interrupted  caller-1   U ... U
 //                      mark                             any exact frame           how it ended
 //
+// Two more U come before the first frame that stitching borrowed.
 // Callers are one byte back, as perf looks a recorded address up just as it is. The mark tells us
 // not to go back another byte: no recorder returns to the kernel from user space, though simpleperf
 // repeats markers. Other readers skip all of them.

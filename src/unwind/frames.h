@@ -5,6 +5,7 @@
 
 struct frames {
 	uint32_t depth;
+	uint32_t seen_depth; // Only of a stack that was stitched.
 	uint64_t *addresses;
 	const struct site **sites;
 	uint32_t *site_ids;

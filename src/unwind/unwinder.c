@@ -110,6 +110,16 @@ static bool is_in_exec(const struct walk *walk, const struct chunk_item *item,
 	       (!sample->stack.size && !site_cache_is_mapped(walk->cache, walk->context, walk->pc));
 }
 
+// It may be any word of the stack, even a secret, and would outlive the copy in all that we write.
+static void blank_unmapped_caller(const struct walk *walk, uint32_t first, struct frames *frames)
+{
+	uint32_t last = frames->depth - 1;
+	if (last == first || frames->sites[last]->module->kind != MODULE_UNKNOWN)
+		return;
+	frames->depth = last;
+	frames_push(frames, 0, site_cache_find(walk->cache, walk->context, 0, false), false);
+}
+
 static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
 					const struct sample *sample)
 {
@@ -129,11 +139,15 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 			    true);
 		return STACK_IN_EXEC;
 	}
+	uint32_t first = frames->depth;
 	enum stack_end end;
 	if (unwinder->options.general_only || !walk_fast(&walk, frames, &end)) {
 		unwinder->general_stacks++;
 		end = walk_general(&walk, frames);
 	}
+	if (end == STACK_UNMAPPED || end == STACK_ON_OTHER_STACK)
+		blank_unmapped_caller(&walk, first, frames);
+	frames->seen_depth = frames->depth;
 	const struct stitches *stitches = unwinder->options.stitches;
 	bool is_stitched = stitches && stack_end_lacks_copy(end) &&
 			   stitches_complete(stitches, &sample->origin, walk.limit, frames);
@@ -169,6 +183,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 	return (struct stack){
 		.depth = frames->depth,
 		.recorded_depth = recorded_depth,
+		.seen_depth = end == STACK_STITCHED ? frames->seen_depth : frames->depth,
 		.addresses = frames->addresses,
 		.sites = frames->sites,
 		.site_ids = frames->site_ids,

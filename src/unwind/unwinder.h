@@ -16,6 +16,7 @@ struct stack {
 	uint32_t depth;
 	uint32_t recorded_depth; // This many frames are from the recorded chain; the rest are
 				 // unwound.
+	uint32_t seen_depth;	 // Frames beyond this many were borrowed by stitching.
 	// As perf shows them: an unwound caller is its return address minus 1, a recorded one is
 	// not.
 	const uint64_t *addresses;
