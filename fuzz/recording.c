@@ -1,9 +1,7 @@
 // Reads the input as a recording, and looks at all that ingest hands out. Its last byte picks the
 // order of the chunks, and whether it comes as a file or as a stream.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/hash_index.h"
+#include "standard_input.h"
 #include "workers/pipeline.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -43,16 +41,6 @@ static void consume(struct sink *sink G_GNUC_UNUSED, unsigned worker G_GNUC_UNUS
 		if (chunk_item_sample(&item, &sample))
 			touch_sample(&item, &sample);
 	}
-}
-
-// A file that does not stand at its start is read as a stream.
-static void make_standard_input(const uint8_t *data, size_t size, bool as_stream)
-{
-	int fd = memfd_create("recording", 0);
-	g_assert(fd >= 0 && !write_fully(fd, "-", as_stream) && !write_fully(fd, data, size));
-	lseek(fd, as_stream, SEEK_SET);
-	dup2(fd, STDIN_FILENO);
-	close(fd);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
