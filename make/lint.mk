@@ -3,7 +3,8 @@
 
 LINT_FOLDERS := $(wildcard .ci bench examples fuzz manual scripts src tests)
 lint_find = $(sort $(shell find $(LINT_FOLDERS) -type f \( $1 \) -not -path '*/node_modules/*'))
-lint_scripts = $(shell grep -rIlE -m1 '^.!.*\b($1)\b' --exclude='*.*' $(LINT_FOLDERS))
+lint_scripts = $(shell find $(LINT_FOLDERS) -type f -executable -not -name '*.sh' -not -name '*.py' \
+	-not -path '*/node_modules/*' -exec grep -IlE -m1 '^.!.*\b($1)\b' {} +)
 
 LINT_FORMATTED = $(call lint_find,-name '*.[ch]' -o -name '*.cc' -o -name '*.cpp' -o -name '*.hpp')
 LINT_SHELL = $(call lint_find,-name '*.sh' -o -name '*.bash') $(call lint_scripts,sh|bash)
