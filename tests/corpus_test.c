@@ -59,6 +59,15 @@ TEST_EACH(files_that_perf_fails_on_are_read, further_rows)
 	assert_row(further_rows[_i], samples_in(file_of(further_rows[_i])));
 }
 
+// This event has no id, by which a pipe would name it.
+TEST(an_event_keeps_its_name_through_a_pipe)
+{
+	const char *file = "quipper/perf.data.branch-4.14";
+	shell_ok("fastreport inject -i %s | fastreport inject -i - > pipe", corpus_path(file));
+	assert_same_text(squeeze(fastreport_ok("script", "-G", "-F", "event,period", "-i", "pipe")),
+			 samples_in(file));
+}
+
 static const char *const tracepoint_files[] = { "tracepoints/perf.data", "tracepoints/pipe.data" };
 
 TEST_EACH(tracepoints_show_their_fields, tracepoint_files)

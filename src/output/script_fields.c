@@ -45,7 +45,7 @@ static const struct {
 	uint64_t sample_type;
 	const char *record_flag;
 } requirements[] = {
-	{ FIELD_PID | FIELD_TID, PERF_SAMPLE_TID, "a newer perf" },
+	{ FIELD_PID | FIELD_TID, PERF_SAMPLE_TID, "perf record" },
 	{ FIELD_CPU, PERF_SAMPLE_CPU, "--sample-cpu" },
 	{ FIELD_TIME, PERF_SAMPLE_TIME, "-T" },
 	{ FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
