@@ -9,12 +9,15 @@ static void given_switch_event(void)
 	given_event(.name = "sched:sched_switch", .attr.type = PERF_TYPE_TRACEPOINT,
 		    .attr.context_switch = 1);
 	given_event(.name = "cpu-clock");
+	given_event(.name = "cs", .attr.type = PERF_TYPE_SOFTWARE,
+		    .attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES);
 }
 
 // An end of 0 leaves out the switch in.
 static void given_nap(int32_t tid, uint64_t ip, uint64_t start, uint64_t end)
 {
 	given_sample(.tid = tid, .time = start, .ip = ip);
+	given_sample(.event = 2, .tid = tid, .time = start, .ip = ip);
 	given_record(.tid = tid, .time = start + 1, .type = PERF_RECORD_SWITCH,
 		     .misc = PERF_RECORD_MISC_SWITCH_OUT);
 	if (end)

@@ -60,12 +60,13 @@ static const char *copy_text(struct profile *profile, const char *text)
 }
 
 static struct profile_event describe_event(struct profile *profile, const struct event *event,
-					   bool off_cpu)
+					   const struct event *nap_event)
 {
+	bool off_cpu = nap_event != NULL;
 	bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE &&
 			(event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
 			 event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-	if (off_cpu && event_starts_naps(event))
+	if (event == nap_event)
 		return (struct profile_event){ .name = "off-cpu",
 					       .has_stacks = event_has_stacks(event),
 					       .counts_time = true,
@@ -92,7 +93,7 @@ static void take_events(struct aggregator *aggregator, const struct ingest *inge
 	profile->events = ARENA_NEW(&profile->arena, struct profile_event, profile->event_count);
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const struct event *event = &events->all.items[i];
-		profile->events[i] = describe_event(profile, event, aggregator->options.off_cpu);
+		profile->events[i] = describe_event(profile, event, aggregator->options.nap_event);
 		profile->events[i].lost_samples =
 			has_losses ? ingest_lost_samples(ingest, event) : 0;
 	}
@@ -205,7 +206,8 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 				  const struct aggregate_options *options, struct profile **ret)
 {
 	SCOPED(selection_destroy) struct selection *selection = NULL;
-	struct error *err = options->off_cpu ? off_cpu_check(recording) : NULL;
+	const struct event *nap_event = NULL;
+	struct error *err = options->off_cpu ? off_cpu_find_event(recording, &nap_event) : NULL;
 	if (!err && options->off_cpu && options->needs & NEEDS_BRANCHES)
 		err = error_usage("--off-cpu cannot be used with a report of branches");
 	if (!err)
@@ -222,6 +224,7 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 		.selection = selection,
 		.profile = profile,
 	};
+	aggregator.options.nap_event = nap_event;
 	profile->needs = aggregator.options.needs = settle_needs(recording, options);
 	err = read_and_merge(recording, &aggregator);
 	if (err)

@@ -5,7 +5,7 @@
 #include "ingest/side_band.h"
 #include "merge/tally.h"
 
-bool event_starts_naps(const struct event *event)
+static bool marks_switches(const struct event *event)
 {
 	if (event->attr.type == PERF_TYPE_SOFTWARE)
 		return event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
@@ -13,15 +13,15 @@ bool event_starts_naps(const struct event *event)
 	       g_str_has_prefix(event->name, "sched:sched_switch");
 }
 
-struct error *off_cpu_check(const struct recording *recording)
+struct error *off_cpu_find_event(const struct recording *recording, const struct event **ret)
 {
 	const char *lack = "samples of sched:sched_switch";
 	bool has_switches = false;
 	for (size_t i = 0; i < recording->events.all.count; i++)
 		has_switches |= recording->events.all.items[i].attr.context_switch;
 	for (size_t i = 0; i < recording->events.all.count; i++) {
-		const struct event *event = &recording->events.all.items[i];
-		if (!event_starts_naps(event))
+		const struct event *event = *ret = &recording->events.all.items[i];
+		if (!marks_switches(event))
 			continue;
 		if (!has_switches)
 			lack = "switch events";
@@ -43,7 +43,8 @@ void switch_log_deinit(struct switch_log *log)
 	g_free(log->naps.items);
 }
 
-bool switch_log_read(struct switch_log *log, const struct chunk_item *item)
+bool switch_log_read(struct switch_log *log, const struct event *nap_event,
+		     const struct chunk_item *item)
 {
 	const struct record *record = item->record;
 	if (!item->event)
@@ -61,7 +62,7 @@ bool switch_log_read(struct switch_log *log, const struct chunk_item *item)
 		*VECTOR_PUSH(&log->switches) =
 			(struct thread_switch){ origin.time, origin.tid,
 						record->misc & PERF_RECORD_MISC_SWITCH_OUT };
-	return !is_switch && event_starts_naps(item->event);
+	return !is_switch && item->event == nap_event;
 }
 
 bool switch_log_add_nap(struct switch_log *log, const struct event *event,

@@ -28,13 +28,14 @@ struct switch_log {
 
 struct tally;
 
-// Says what the recording lacks.
-struct error *off_cpu_check(const struct recording *recording);
-bool event_starts_naps(const struct event *event);
+// The first event whose samples can start naps, as a second would count them again. The error says
+// what the recording lacks.
+struct error *off_cpu_find_event(const struct recording *recording, const struct event **ret);
 
 void switch_log_deinit(struct switch_log *log);
 // Logs the item if it is a switch. Returns whether it may be the sample that starts a nap.
-bool switch_log_read(struct switch_log *log, const struct chunk_item *item);
+bool switch_log_read(struct switch_log *log, const struct event *nap_event,
+		     const struct chunk_item *item);
 // False for an idle CPU's thread, which does not wait for anything.
 bool switch_log_add_nap(struct switch_log *log, const struct event *event,
 			const struct origin *origin, bool is_in_histogram);

@@ -136,7 +136,8 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 	const struct aggregate_options *options = tally->options;
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		if (options->off_cpu && !switch_log_read(&tally->switches, &item))
+		if (options->off_cpu &&
+		    !switch_log_read(&tally->switches, options->nap_event, &item))
 			continue;
 		if (!options->shard_count ||
 		    item.position / SHARD_STRETCH % options->shard_count == options->shard)
