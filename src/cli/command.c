@@ -136,24 +136,6 @@ static char *spell_out(const struct command *command, const char *word)
 	return meant ? g_strconcat("--", meant, word + strlen(flag), NULL) : NULL;
 }
 
-// Yields popt's last result.
-static int read_options(const struct command *command, poptContext parser)
-{
-	for (;;) {
-		int result = poptGetNextOpt(parser);
-		if (result >= 0)
-			continue;
-		g_autofree char *word =
-			result == POPT_ERROR_BADOPT
-				? spell_out(command, poptBadOption(parser, POPT_BADOPTION_NOALIAS))
-				: NULL;
-		if (!word ||
-		    poptStuffArgs(parser, (const char *[]){ options_close_optional_value(word),
-							    NULL }) != 0)
-			return result;
-	}
-}
-
 // Else "-time" would pass for "-t ime".
 static struct error *check_dashes(const struct command *command, const char *const *words)
 {
@@ -170,7 +152,10 @@ static struct error *check_dashes(const struct command *command, const char *con
 
 static struct error *parse(const struct command *command, poptContext parser)
 {
-	int result = read_options(command, parser);
+	int result;
+	do
+		result = poptGetNextOpt(parser);
+	while (result >= 0);
 	const char *word = poptBadOption(parser, POPT_BADOPTION_NOALIAS);
 	if (result == POPT_ERROR_BADOPT)
 		return unknown_option(command, word);
@@ -182,14 +167,21 @@ static struct error *parse(const struct command *command, poptContext parser)
 	return NULL;
 }
 
+static char **line_for_popt(const struct command *command, const char *const *words)
+{
+	g_autoptr(GStrvBuilder) line = g_strv_builder_new();
+	g_strv_builder_add(line, "fastreport");
+	for (; *words && strcmp(*words, "--") != 0; words++) {
+		g_autofree char *full = spell_out(command, *words);
+		g_strv_builder_add(line, options_close_optional_value(full ?: *words));
+	}
+	g_strv_builder_addv(line, (const char **)words);
+	return g_strv_builder_end(line);
+}
+
 enum exit_status command_main(const struct command *command, const char *const *words)
 {
-	g_autoptr(GPtrArray) line = g_ptr_array_new();
-	g_ptr_array_add(line, "fastreport");
-	for (const char *const *word = words; *word; word++)
-		g_ptr_array_add(line, (void *)options_close_optional_value(*word));
-	g_ptr_array_add(line, NULL);
-
+	g_auto(GStrv) line = line_for_popt(command, words);
 	int wants_help = 0, wants_no_pager = 0;
 	const struct poptOption table[] = {
 		{ "help", 'h', POPT_ARG_NONE, &wants_help, 0, NULL, NULL },
@@ -198,7 +190,7 @@ enum exit_status command_main(const struct command *command, const char *const *
 		POPT_TABLEEND,
 	};
 	poptContext parser =
-		poptGetContext(NULL, (int)line->len - 1, (const char **)line->pdata, table, 0);
+		poptGetContext(NULL, (int)g_strv_length(line), (const char **)line, table, 0);
 	struct error *err = check_dashes(command, words) ?: parse(command, parser);
 	if (wants_no_pager)
 		pager_disable();
