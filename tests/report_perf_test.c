@@ -9,8 +9,8 @@ static void record_workloads(void)
 	compile(.source = "callback.c", .output = "unnamed");
 	for (int i = 0; i < perf_count(); i++) {
 		const char *perf = require_perf(i);
-		perf_record(perf, format("unnamed-%d.data", i), "-e", "cpu-clock:u", "--",
-			    "./unnamed", "20");
+		perf_record(perf, format("unnamed-%d.data", i), "-e", "cpu-clock:u",
+			    "--all-cgroups", "--", "./unnamed", "20");
 		perf_record(perf, format("plain-%d.data", i), "-e", "cpu-clock:u", "--sample-cpu",
 			    "--", "./program", "30");
 		perf_record(perf, format("stacks-%d.data", i), "-e", "cpu-clock:u", "-g", "--",
@@ -31,6 +31,7 @@ static const struct {
 	{ "plain", OWN },
 	{ "plain", OWN "-n --show-total-period" },
 	{ "plain", OWN "-q" },
+	{ "plain", OWN "-s dso -v" },
 	{ "plain", OWN "-t , -n" },
 	{ "plain", "-s comm" },
 	{ "plain", "-s cpu" },
@@ -40,6 +41,7 @@ static const struct {
 	{ "plain", "-s time --time-quantum 10ms" },
 	{ "plain", "-s time --time-quantum 10ms --ns" },
 	{ "plain", "-s cgroup" },
+	{ "unnamed", "-s cgroup" },
 	{ "plain", "-s comm,sample,period" },
 	{ "plain", OWN "-s +cpu" },
 	{ "plain", "-F overhead,sample,comm" },
@@ -131,6 +133,7 @@ static const char *const graph_cases[] = {
 	"--no-children -g fractal,20",
 	"-g fractal,10,caller",
 	"--no-children -g folded,1",
+	"--no-children -g flat,1 --max-stack 2",
 	"-g folded,1,caller,count",
 	"--no-children -g folded,0.5,2",
 	"--no-children -g srcline",
@@ -151,5 +154,86 @@ TEST_LOOP(call_graphs_equal_perfs, UNLESS_SANITIZED((int)G_N_ELEMENTS(graph_case
 	const char *then = "sed -E '/^#|\\[\\.\\]|app/b; s/ +$| .inlined.$//; s/ /_/g'";
 	const char *expected = report_of(perf, arguments, then);
 	assert_contains(expected, "f3");
+	assert_same_text(report_of("fastreport", arguments, then), expected);
+}
+
+#define KERNEL 0xffffffff81000000
+
+// Two functions that are in a kernel image, in its kallsyms, and in a program below another root.
+static void make_up_places(void)
+{
+	const char *source = "int _text(void) { return 0; }\nint _stext(void) { return 1; }\n"
+			     "int one(int x) { return x * 3; }\nint two(int x) { return x * 5; }\n";
+	const char *image = compile(.text = source, .output = "image",
+				    .flags = "-O0 -nostdlib -static -fno-pie -mcmodel=kernel "
+					     "-Wl,-e_text,-Ttext=" G_STRINGIFY(KERNEL));
+	const char *program =
+		compile(.text = source, .flags = "-O0 -nostdlib -fPIE -pie -Wl,-e_text");
+	shell_ok("nm -n image | sed 's/ one$/ listed_one/' >list; install -D program "
+		 "root/elsewhere/app");
+	given_comm(.time = 1, .name = "app");
+	given_mmap(.time = 1, .kernel = true, .start = KERNEL, .size = 0x1000, .pgoff = KERNEL,
+		   .path = "[kernel.kallsyms]_text");
+	given_mmap(.time = 2, .start = START, .size = 0x4000, .path = "/elsewhere/app");
+	for (int i = 0; i < 2; i++) {
+		const char *name = i ? "two" : "one";
+		given_sample(.time = 10, .period = 1 + i,
+			     .ip = START + symbol_address(program, name) + 2);
+		given_sample(.time = 11, .period = 5 + i, .kernel = true,
+			     .ip = symbol_address(image, name) + 2);
+	}
+	write_recording();
+
+	forget_recording();
+	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK,
+		    .attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY);
+	given_mmap(.time = 2, .start = START, .size = 0x4000, .path = program);
+	uint64_t one = START + symbol_address(program, "one"),
+		 two = START + symbol_address(program, "two");
+	given_sample(.time = 10, .ip = one,
+		     .branches = WORDS(3, one, two, 0, two, one, 0, one, two, 0));
+	write_recording(.path = "branches.data");
+}
+
+static const struct {
+	const char *flags, *row;
+} place_cases[] = {
+	{ "--symfs root -d app,absent", "[.] two" },
+	{ "--kallsyms list -S listed_one,two", "[k] listed_one" },
+	{ "-i branches.data -b -q -F overhead,symbol_from,symbol_to -s overhead",
+	  "66.67% [.] one [.] two" },
+	{ "-k image -S one,two", "[k] one" },
+};
+
+TEST_LOOP(symbols_are_found_where_perf_finds_them,
+	  UNLESS_SANITIZED((int)G_N_ELEMENTS(place_cases) * perf_count()))
+{
+	const char *perf = require_perf(_i / (int)G_N_ELEMENTS(place_cases));
+	size_t row = _i % G_N_ELEMENTS(place_cases);
+	shell_ok("ln -s %s/{*.data,image,list,root} .",
+		 shared_fixture("made-up-places", make_up_places));
+	const char *arguments =
+		format("--no-children -g none -s comm,sym %s", place_cases[row].flags);
+	const char *expected = report_of(perf, arguments, "cat");
+	assert_contains(expected, place_cases[row].row);
+	assert_same_text(report_of("fastreport", arguments, "cat"), expected);
+}
+
+// What cannot be recorded everywhere.
+static const struct {
+	const char *file, *flags;
+} corpus_cases[] = {
+	{ "quipper/perf.data.branch-4.14", "-b -n -s comm,dso_from,dso_to,mispredict" },
+	{ "tracepoints/perf.data", "-n --no-children -g none -s trace" },
+};
+
+PLAIN_TEST_EACH(branches_and_tracepoints_equal_perfs, corpus_cases)
+{
+	const char *arguments = format("-q -f -i %s %s", corpus_path(corpus_cases[_i].file),
+				       corpus_cases[_i].flags);
+	// perf cuts the fields of user_events short.
+	const char *then = "grep -v eventheader | tr -d ' ' | sort";
+	const char *expected = report_of(require_perf(0), arguments, then);
+	assert_matches(expected, "^[^#]*[1-9]");
 	assert_same_text(report_of("fastreport", arguments, then), expected);
 }
