@@ -26,7 +26,8 @@ static void keep_header(void *preface, const struct recording *recording)
 	header_text_append(preface, recording, typed.extended_header);
 }
 
-// A column that a filter has made the same in every row becomes a line of the preface, even with -q.
+// A column that a filter has made the same in every row becomes a line of the preface, even with
+// -q.
 static void hoist_column(struct report_options *options, const char *name, const char *value,
 			 struct buffer *preface)
 {
@@ -107,6 +108,7 @@ static struct error *show_browser(struct session *session)
 
 static struct error *show_header(struct session *session)
 {
+	pager_start("report");
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	return session_open_recording(session, session->options->input, &recording)
 		       ?: inspect_print_header(recording, typed.extended_header);
