@@ -105,6 +105,14 @@ TEST(names_are_tested_even_if_no_column_has_them)
 		       "\\A30.00% app$");
 }
 
+TEST(relative_shares_are_of_the_samples_in_the_rows_shown)
+{
+	given_profile();
+	assert_matches(rows("-g", "none", "-s", "symbol", "--symbol-filter", "ars", "--percentage",
+			    "relative"),
+		       "\\A100.00% 66.67% \\[k\\] parse$");
+}
+
 TEST(names_stay_text_and_in_their_column)
 {
 	given_profile();

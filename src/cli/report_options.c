@@ -321,6 +321,18 @@ static struct error *fit_to_profile(const struct choices *choices, const struct 
 	return err || !typed.callers ? err : symbol_check(profile, typed.callers);
 }
 
+// The same profile, with the totals of what the options leave in view.
+static const struct profile *relative_view(struct session *session, const struct profile *profile,
+					   const struct report_options *options)
+{
+	struct profile *view = g_memdup2(profile, sizeof(*profile));
+	view->events = g_memdup2(profile->events, profile->event_count * sizeof(*profile->events));
+	session_own(session, view, g_free);
+	session_own(session, view->events, g_free);
+	outline_retotal(view->events, profile, &options->query, &options->outline);
+	return view;
+}
+
 struct error *report_load(struct session *session, enum report_use use,
 			  struct report_options *options, const struct profile **ret)
 {
@@ -354,5 +366,8 @@ struct error *report_load(struct session *session, enum report_use use,
 			     filter_is_empty(session->filters.filter)
 				     ? "the recording has no samples"
 				     : "no sample passes the filters");
-	return err ?: fit_to_profile(&choices, *ret, options);
+	err = err ?: fit_to_profile(&choices, *ret, options);
+	if (!err && session->filters.shares_are_relative && use != REPORT_IN_BROWSER)
+		*ret = relative_view(session, *ret, options);
+	return err;
 }

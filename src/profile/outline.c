@@ -137,6 +137,49 @@ struct outline *outline_create(struct pool *pool, const struct profile *profile,
 	return outline;
 }
 
+static bool location_passes(const struct profile *profile, uint32_t location,
+			    const struct outline_options *options)
+{
+	const struct profile_location *at = &profile->locations[location];
+	for (uint32_t i = 0; i < at->frame_count; i++)
+		if (name_passes(profile->functions[at->frames[i].function].name, options))
+			return true;
+	return false;
+}
+
+// Whether it counts in a row that is not hidden for its name or its parent.
+static bool entry_is_shown(const struct profile *profile, const struct profile_entry *entry,
+			   const struct row_query *query, const struct outline_options *options)
+{
+	struct key_source source = { profile, &query->settings, .entry = entry };
+	if (options->only_with_parent &&
+	    strcmp(sort_key_named("parent")->value_of(&source).text, NO_PARENT) == 0)
+		return false;
+	if (tests_leaves(&query->keys, options))
+		return leaf_passes(&(struct leaf_test){ profile, options }, entry);
+	for (unsigned i = 0; query->children && i < entry->labels.depth; i++)
+		if (location_passes(profile, entry->stack[i], options))
+			return true;
+	const struct profile_location *leaf = &profile->locations[entry->labels.leaf];
+	uint32_t self = leaf->frames[query->self_is_inline ? 0 : leaf->frame_count - 1].function;
+	return name_passes(profile->functions[self].name, options);
+}
+
+void outline_retotal(struct profile_event *events, const struct profile *profile,
+		     const struct row_query *query, const struct outline_options *options)
+{
+	if (!options->only_named && !options->symbol_part && !options->only_with_parent &&
+	    !options->symbol)
+		return;
+	for (size_t i = 0; i < profile->entry_count; i++) {
+		const struct profile_entry *entry = profile->entries[i];
+		if (entry_is_shown(profile, entry, query, options))
+			continue;
+		events[entry->labels.event].samples -= entry->samples;
+		events[entry->labels.event].period -= entry->period;
+	}
+}
+
 void outline_destroy(struct outline *outline)
 {
 	for (unsigned depth = 0; depth < outline->level_count; depth++)

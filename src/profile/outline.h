@@ -33,3 +33,8 @@ struct outline *outline_create(struct pool *pool, const struct profile *profile,
 			       const struct outline_options *options);
 void outline_destroy(struct outline *outline);
 DEFINE_SCOPED(struct outline, outline_destroy)
+
+// For relative shares: takes the samples that only hidden rows would have out of `events`, a copy
+// of the profile's.
+void outline_retotal(struct profile_event *events, const struct profile *profile,
+		     const struct row_query *query, const struct outline_options *options);
