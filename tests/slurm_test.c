@@ -11,7 +11,7 @@ static const char *record(const char *path, int count)
 
 PLAIN_TEST(a_killed_task_is_redone_and_the_result_is_that_of_one_machine)
 {
-	if (shell("PATH=$PATH:/usr/sbin; type slurmctld slurmd sbatch munged ip").status != 0)
+	if (shell("PATH=$PATH:/usr/sbin; type slurmctld slurmd sinfo munged ip").status != 0)
 		skip_test("Slurm is not installed");
 	if (run("unshare", "--net", "--pid", "--fork", "--mount-proc", "true").status != 0)
 		skip_test("namespaces are not allowed");
@@ -34,6 +34,13 @@ PLAIN_TEST(a_killed_task_is_redone_and_the_result_is_that_of_one_machine)
 	assert_contains(second, "status 0");
 	assert_same_text(run_ok("comm", "-23", "parts.before", "parts.after"), "");
 	run_ok("cmp", "all.pb.gz", "expected.pb.gz");
+}
+
+TEST(the_real_tools_are_out_of_every_other_tests_reach)
+{
+	for (const char *const *tool = STRINGS("sbatch", "squeue", "scancel", "srun"); *tool;
+	     tool++)
+		assert_contains(require_tool(*tool), "/tests/slurm/refusing/");
 }
 
 // Stand-ins that note their arguments and run each array at once.
@@ -100,6 +107,34 @@ TEST(what_went_wrong_in_a_task_is_told)
 			"sbatch failed");
 	assert_matches(read_file("cancelled", NULL), "^[0-9]+$");
 	assert_contains(fastreport("slurm", "gone.data", "-o", "x").err, "cannot read gone.data");
+}
+
+// Runs the manual's own commands, with two ranks that each record a program of their own name.
+PLAIN_TEST(the_recipes_for_mpi_ranks_work)
+{
+	const char *perf = require_perf(0);
+	perf_record(perf, "trial.data", "-e", "cpu-clock", "true");
+	given_instant_slurm();
+	write_text("bin/srun", "#!/bin/sh\nSLURM_PROCID=0 \"$@\" && SLURM_PROCID=1 \"$@\"\n");
+	write_text("bin/perf", format("#!/bin/sh\nshift\nexec '%s' record -e cpu-clock -F 1000 -B "
+				      "--no-bpf-event \"$@\"\n",
+				      perf));
+	write_text("solver", "#!/bin/bash\nprintf \"solver$SLURM_PROCID\" >/proc/$$/comm\nfor ((i "
+			     "= 0; i < 20000; i++)); do :; done\n");
+	run_ok("chmod", "+x", "bin/srun", "bin/perf", "solver");
+	g_auto(GStrv) blocks =
+		g_regex_split_simple("```(?:sh)?",
+				     strstr(read_file(source_path("docs/clusters.md"), NULL),
+					    "## One recording per MPI rank"),
+				     0, 0);
+	ck_assert_uint_eq(g_strv_length(blocks), 5);
+	for (int i = 1; i < 5; i += 2) {
+		shell_ok("set -e; mkdir node%d; export TMPDIR=$PWD/node%d\n%s", i, i, blocks[i]);
+		const char *rows = fastreport_ok("report", "-i", "all.pb.gz", "-s", "file,comm");
+		assert_matches(rows, "rank0.data +solver0");
+		assert_matches(rows, "rank1.data +solver1");
+		shell_ok("rm -f all.pb.gz rank?.data");
+	}
 }
 
 TEST(jobs_keep_to_the_allocation)

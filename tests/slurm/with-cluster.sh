@@ -9,6 +9,9 @@ if [[ $$ != 1 ]]; then
 	exec unshare --net --pid --fork --kill-child --mount-proc "$0" "$@"
 fi
 
+# Only in here may Slurm's own tools be found.
+PATH=${PATH//"${0%/*}/refusing:"/}
+
 # Name lookups ask for an address on some device other than the loopback.
 ip link set lo up
 ip link add one type veth peer name two

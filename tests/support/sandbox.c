@@ -47,7 +47,8 @@ void sandbox_init(void)
 	// rustup finds its compilers through HOME, which is about to move.
 	g_autofree char *rustup = g_build_filename(g_get_home_dir(), ".rustup", NULL);
 	g_setenv("RUSTUP_HOME", rustup, false);
-	g_autofree char *path = g_strjoin(":", build_folder, g_getenv("PATH"), NULL);
+	g_autofree char *path = g_strjoin(":", build_folder, SOURCE_ROOT "/tests/slurm/refusing",
+					  g_getenv("PATH"), NULL);
 	g_setenv("PATH", path, true);
 	hide_user_settings();
 }
