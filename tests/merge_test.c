@@ -175,6 +175,51 @@ TEST(a_missing_or_repeated_shard_is_an_error)
 		ck_assert_int_eq(fastreport("report", "-i", "a.data", "--shard", *bad).status, 2);
 }
 
+static const char *const shapers[] = { "--comms=odd", "--time=0%-50%", "--max-stack=1",
+				       "--no-inline", "--no-demangle", "--stitch",
+				       "--drop=file" };
+
+TEST_EACH(shards_made_with_different_options_are_refused, shapers)
+{
+	record_random("a.data", 1, 50);
+	record_random("b.data", 2, 50);
+	for (const char *const *in = STRINGS("a.data", "a.data b.data"); *in; in++) {
+		shell_ok("set -e; m='fastreport merge %s'; option=%s\n"
+			 "$m --shard 1/2 $option -o one; $m --shard 2/2 $option -o two\n"
+			 "$m --shard 2/2 -o plain; fastreport merge one two -o all",
+			 *in, shapers[_i]);
+		assert_fails(fastreport("merge", "one", "plain", "-o", "all"),
+			     format("one with %s, and plain with none", shapers[_i]));
+	}
+}
+
+TEST(the_filters_of_an_inner_merge_stay_with_its_shards)
+{
+	record_random("a.data", 1, 50);
+	shell_ok("set -e; m='fastreport merge'; $m a.data --shard 1/2 -o one\n"
+		 "$m one --partial --tid 101 -o inner; $m a.data --shard 2/2 -o two");
+	assert_fails(fastreport("merge", "inner", "two", "-o", "all"), "inner with --tid=101,");
+	fastreport_ok("merge", "inner", "two", "--tid=101", "-o", "all");
+	shell_ok("fastreport merge a.data --tid 101 -o - | cmp - all");
+}
+
+TEST(no_output_replaces_a_list_or_what_it_names)
+{
+	record_random("2.data", 1, 5);
+	shell_ok("echo 2.data >list; tar czf backup.tar.gz list; cksum 2.data list *.gz >sums");
+	for (const char *const *line =
+		     STRINGS("export --format folded -i @list -o ./2.data",
+			     "export --format pprof -i @<(cat list) -o 2.data",
+			     "export --format json -i @list -o list",
+			     "flamegraph --format svg -i @list -o 2.data",
+			     "flamegraph --format svg -i <(cat 2.data) --diff @list -o 2.data",
+			     "merge @list -o 2.data", "merge @list -o list",
+			     "merge @list -o backup.tar.gz");
+	     *line; line++)
+		assert_fails(shell("fastreport %s", *line), "replace");
+	shell_ok("cksum 2.data list *.gz | cmp - sums");
+}
+
 TEST(labels_that_one_input_lacks_are_dropped_from_all)
 {
 	record_random("a.data", 1, 200);

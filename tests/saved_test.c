@@ -126,6 +126,7 @@ static const struct {
 } damages[] = {
 	DAMAGE(START "\xc0\x3e\x02", "version 2, and this fastreport reads up to version 1"),
 	DAMAGE(START "\x12\x04\x08\x07\x10\x01", "a location is missing"),
+	DAMAGE(START "\x80\x3f\x02\x12\x02\x10\x01", "it is cut short"),
 	DAMAGE(START "\x12\x00", "wrong number of values"),
 	DAMAGE(START "\x12\x06\x10\x01\x1a\x02\x08\x09", "a string is missing"),
 	DAMAGE(START "\x22\x04\x08\x01\x10\x05", "a mapping is missing"),
@@ -143,6 +144,16 @@ TEST_EACH(a_damaged_profile_is_refused, damages)
 	ck_assert_int_eq(outcome.status, 1);
 	assert_contains(outcome.err, "cannot read bad.pb");
 	assert_contains(outcome.err, damages[_i].message);
+}
+
+TEST(foreign_times_in_different_units_add_up)
+{
+	for (const char *const *unit = STRINGS("micro", "milli"); *unit; unit++)
+		shell_ok("printf '\\x32\\x00\\x32\\x01x\\x32\\x0c%sseconds"
+			 "\\x0a\\x04\\x08\\x01\\x10\\x02\\x12\\x02\\x10\\x07' >%s",
+			 *unit, *unit);
+	assert_contains(fastreport_ok("report", "-i", "micro", "-i", "milli"),
+			"(approx.): 7007000\n");
 }
 
 TEST(a_gzip_bomb_is_refused_before_it_is_unpacked)
@@ -212,6 +223,7 @@ PLAIN_TEST(the_go_runtimes_profiles_open_with_pprofs_totals)
 		heap, format("(approx.): %s\n",
 			     first_group(pprof("-top -unit=b heap.pb.gz"), "of ([0-9]+)B total")));
 	fastreport_ok("flamegraph", "-i", "cpu.pb.gz", "-o", "page.html");
+	fastreport_ok("merge", "cpu.pb.gz", "-o", "cpu.pb.gz");
 	fastreport_ok("merge", "cpu.pb.gz", "-o", "ours");
 	assert_same_text(fastreport_ok("report", "-i", "ours"), cpu);
 }

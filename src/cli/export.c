@@ -110,6 +110,7 @@ static struct error *run_export(struct session *session)
 	const struct format *format = formats;
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	const char *output = typed.output ?: "-";
+	session->output = output;
 	struct error *err = choose_format(&format);
 	err = err ?: refuse_foreign_options(format);
 	err = err ?: output_file_spares(session->options->inputs, output);

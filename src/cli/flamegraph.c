@@ -156,6 +156,7 @@ static struct error *run_flamegraph(struct session *session)
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	struct buffer picture = { 0 };
 	struct error *err = resolve(&options);
+	session->output = options.output;
 	err = err ?: output_file_spares(session->options->inputs, options.output);
 	err = err ?: output_file_spares((const char *[]){ typed.base, NULL }, options.output);
 	err = err ?: output_file_open(options.output, 0666, &file);

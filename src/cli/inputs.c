@@ -6,7 +6,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/hash_index.h"
 #include "base/text_file.h"
 #include "cli/output_file.h"
 #include "pprof/pprof.h"
@@ -81,7 +80,7 @@ static bool can_reopen_pipe(const char *path)
 	       (statfs(path, &system) == 0 && system.f_type == PIPEFS_MAGIC);
 }
 
-bool input_is_saved(const char *path)
+static bool starts_like(const char *path, bool (*is_start)(struct bytes))
 {
 	struct stat status;
 	if (!path_status(path, STDIN_FILENO, &status))
@@ -95,7 +94,17 @@ bool input_is_saved(const char *path)
 	uint8_t start[START_BYTES];
 	ssize_t size = is_pipe ? peek_into_pipe(fd, start) : pread(fd, start, sizeof(start), 0);
 	close(fd);
-	return size > 0 && pprof_is_start((struct bytes){ start, (size_t)size });
+	return size > 0 && is_start((struct bytes){ start, (size_t)size });
+}
+
+bool input_is_saved(const char *path)
+{
+	return starts_like(path, pprof_is_start);
+}
+
+bool input_is_surely_saved(const char *path)
+{
+	return starts_like(path, pprof_is_sure_start);
 }
 
 struct error *input_read_whole(const char *path, GBytes **ret)
@@ -118,30 +127,4 @@ struct error *input_read_whole(const char *path, GBytes **ret)
 const char *input_name(const char *path)
 {
 	return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-struct error *shard_parse(const char *text, struct shard *ret)
-{
-	g_auto(GStrv) numbers = g_strsplit(text ?: "1/1", "/", 0);
-	guint64 index, count;
-	if (g_strv_length(numbers) != 2 ||
-	    !g_ascii_string_to_unsigned(numbers[1], 10, 1, MOST_SHARDS, &count, NULL) ||
-	    !g_ascii_string_to_unsigned(numbers[0], 10, 1, count, &index, NULL))
-		return error_usage("--shard needs I/N, with I from 1 to N and N up to %d, not '%s'",
-				   MOST_SHARDS, text);
-	*ret = (struct shard){ .index = (uint32_t)index - 1, .count = (uint32_t)count };
-	return NULL;
-}
-
-// The sizes tell apart two jobs that gave their files the same names.
-uint64_t inputs_fingerprint(const GPtrArray *paths)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-	for (unsigned i = 0; i < paths->len; i++) {
-		struct stat status;
-		bool has_size = stat(paths->pdata[i], &status) == 0 && S_ISREG(status.st_mode);
-		g_string_append_printf(text, "%s %jd\n", (const char *)paths->pdata[i],
-				       has_size ? (intmax_t)status.st_size : 0);
-	}
-	return hash_bytes(text->str, text->len);
 }

@@ -4,6 +4,7 @@
 #include "cli/inputs.h"
 #include "cli/load_part.h"
 #include "cli/output_file.h"
+#include "cli/shard.h"
 #include "profile/builds.h"
 #include "profile/ledger.h"
 #include "profile/narrow.h"
@@ -144,7 +145,7 @@ static struct error *add_share(struct loader *loader)
 	}
 	// The shards of a lone recording say what they are of, whatever its path.
 	if (shard.count > 1 && (paths->len > 1 || is_saved)) {
-		shard.whole = inputs_fingerprint(paths);
+		shard.whole = shard_whole_of_list(paths);
 		ledger_add(loader->ledger, &(struct origins){ .shards = &shard, .shard_count = 1 },
 			   "the list of inputs");
 	}
@@ -187,7 +188,8 @@ static struct error *sum_paths(struct loader *loader, struct sum_options options
 	options.needs = loader->request.needs | loader->request.wishes;
 	SCOPED(profile_sum_destroy)
 	struct profile_sum *sum = profile_sum_create(loader->session->run, &options);
-	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create();
+	g_autofree char *narrowing = shard_narrowing_options(loader->session, &options);
+	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create(narrowing);
 	g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct input));
 	g_array_set_clear_func(batch, clear_input);
 	loader->sum = sum;
@@ -213,6 +215,23 @@ static struct error *sum_paths(struct loader *loader, struct sum_options options
 	return err;
 }
 
+// Only now are the lists known, as one that is a pipe can be read just once.
+static struct error *spare_inputs(const struct session *session, const char *const *words,
+				  const GPtrArray *paths)
+{
+	if (!session->output)
+		return NULL;
+	struct error *err = NULL;
+	for (; !err && *words; words++)
+		if (**words == '@')
+			err = output_file_spares((const char *[]){ *words + 1, NULL },
+						 session->output);
+	for (unsigned i = 0; !err && i < paths->len; i++)
+		err = output_file_spares((const char *[]){ paths->pdata[i], NULL },
+					 session->output);
+	return err;
+}
+
 struct error *load_sum(struct session *session, const char *const *inputs,
 		       const struct profile_request *request, const struct sum_options *options,
 		       enum shard_rule rule, struct profile_part *ret)
@@ -221,6 +240,9 @@ struct error *load_sum(struct session *session, const char *const *inputs,
 	struct loader loader = { .session = session, .request = *request };
 	struct error *err =
 		shard_parse(typed.shard, &loader.shard) ?: inputs_expand(inputs, &paths);
+	err = err ?: spare_inputs(session, inputs, paths);
+	g_autofree char *reading = shard_reading_options(session);
+	loader.shard.options = reading;
 	loader.paths = paths;
 	return err ?: sum_paths(&loader, *options, rule, ret);
 }

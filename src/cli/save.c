@@ -98,11 +98,11 @@ struct error *save_profile(struct session *session, const char *const *inputs, e
 struct error *save_spares_recordings(const char *output)
 {
 	struct stat status;
-	if (stat(output, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
-	    input_is_saved(output))
+	if (strcmp(output, "-") == 0 || stat(output, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    !status.st_size || input_is_surely_saved(output))
 		return NULL;
 	return error_format(
-		"%s is not a saved profile, so it is not replaced; remove it, or choose "
+		"%s is not a gzipped profile, so it is not replaced; remove it, or choose "
 		"another name with -o",
 		output);
 }

@@ -15,6 +15,8 @@
 
 // Whether a file that starts so is meant as a profile, and not as a recording.
 bool pprof_is_start(struct bytes start);
+// Whether it is gzipped, and cannot well be anything else.
+bool pprof_is_sure_start(struct bytes start);
 
 struct pprof_reading {
 	const char *name;    // The `file` of samples that have none. The result borrows it.

@@ -7,11 +7,14 @@
 #include "pprof/words.h"
 
 #define RUN_BYTES (16 << 10)
+#define SURE_START_BYTES 512
+#define SURE_START_FIELDS 3
 #define MOST_FIELD_MEBIBYTES 16
 #define MOST_TABLE_ITEMS 100000000
 
 enum {
 	FIELD_SAMPLE = 2,
+	LAST_STANDARD_FIELD = 15,
 	FIELD_VERSION = 1000
 };
 
@@ -24,7 +27,7 @@ struct field {
 struct outline {
 	struct buffer tables;
 	VECTOR(struct bytes) runs;
-	size_t table_items;
+	size_t table_items, sample_count;
 };
 
 bool pprof_is_start(struct bytes start)
@@ -80,6 +83,19 @@ static bool take_field(struct cursor *c, struct field *ret)
 	return !c->overrun && ret->number;
 }
 
+bool pprof_is_sure_start(struct bytes start)
+{
+	uint8_t plain[SURE_START_BYTES];
+	size_t size = gzip_is_start(start) ? gzip_peek(start, plain, sizeof(plain)) : 0;
+	struct cursor c = cursor_over(plain, size);
+	struct field field;
+	unsigned count = 0;
+	while (take_field(&c, &field) &&
+	       (field.number <= LAST_STANDARD_FIELD || field.number >= FIELD_VERSION))
+		count++;
+	return count >= SURE_START_FIELDS && c.overrun;
+}
+
 static void add_to_runs(struct outline *outline, struct bytes sample)
 {
 	if (outline->runs.count) {
@@ -111,6 +127,7 @@ static struct error *make_outline(struct bytes plain, struct outline *ret)
 					    offset, MOST_FIELD_MEBIBYTES);
 		if (field.number == FIELD_SAMPLE) {
 			add_to_runs(ret, field.whole);
+			ret->sample_count++;
 			continue;
 		}
 		if (++ret->table_items > MOST_TABLE_ITEMS)
@@ -139,7 +156,8 @@ static struct error *read_origins(struct reader *reader, struct bytes plain)
 		const Pprof__Shard *shard = tables->shard[i];
 		if (shard->index >= shard->count)
 			return reader_damage("a shard is not one of its set");
-		origins->shards[i] = (struct shard){ shard->whole, shard->index, shard->count };
+		origins->shards[i] = (struct shard){ shard->whole, shard->index, shard->count,
+						     reader_string(reader, shard->options) };
 	}
 	return NULL;
 }
@@ -168,6 +186,9 @@ static struct error *read_outline(struct reader *reader, struct bytes plain,
 	if (!reader->tables || !reader->tables->n_string_table ||
 	    reader->tables->string_table[0][0])
 		return error_format("it is neither a recording nor a whole pprof profile");
+	// Without gzip, nothing else shows a cut between two samples.
+	if (outline->sample_count < reader->tables->sample_count)
+		return error_format("it is cut short");
 	reader->is_ours = reader->tables->version != 0;
 	read_header(reader);
 	struct error *err = read_origins(reader, plain) ?: read_events(reader) ?: read_code(reader);

@@ -34,7 +34,7 @@ static struct error *read_own_events(struct reader *reader)
 		if (event->column)
 			*VECTOR_PUSH(&reader->columns) =
 				(struct event_columns){ i, (int32_t)event->column - 1,
-							(int32_t)event->column };
+							(int32_t)event->column, 1 };
 		reader->part.event_ranks[i] = event->rank;
 		profile->events[profile->event_count++] = (struct profile_event){
 			.name = reader_string(reader, event->name),
@@ -57,6 +57,18 @@ static struct error *read_own_events(struct reader *reader)
 static bool has_unit(struct reader *reader, size_t column, const char *unit)
 {
 	return strcmp(reader_string(reader, reader->tables->sample_type[column]->unit), unit) == 0;
+}
+
+// 0 if the column's unit is no time.
+static int64_t nanoseconds_per_unit(struct reader *reader, size_t column)
+{
+	static const char *const units[] = { "nanoseconds", "microseconds", "milliseconds",
+					     "seconds" };
+	int64_t scale = 1;
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++, scale *= 1000)
+		if (has_unit(reader, column, units[i]))
+			return scale;
+	return 0;
 }
 
 // As in samples and cpu, or alloc_objects and alloc_space.
@@ -83,11 +95,13 @@ static struct error *read_foreign_events(struct reader *reader)
 		uint32_t index = profile->event_count++;
 		int32_t samples = has_unit(reader, column, "count") ? column : -1;
 		column += counts_the_next(reader, column);
-		*VECTOR_PUSH(&reader->columns) = (struct event_columns){ index, samples, column };
+		int64_t scale = nanoseconds_per_unit(reader, column);
+		*VECTOR_PUSH(&reader->columns) =
+			(struct event_columns){ index, samples, column, scale ?: 1 };
 		profile->events[index] = (struct profile_event){
 			.name = reader_string(reader, reader->tables->sample_type[column]->type),
 			.has_stacks = true,
-			.counts_time = has_unit(reader, column, "nanoseconds"),
+			.counts_time = scale != 0,
 			.leader = index,
 		};
 	}

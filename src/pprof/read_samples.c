@@ -148,6 +148,8 @@ static struct error *count_for_events(const struct reader *reader, const int64_t
 		if (!reader->is_ours && (period < 0 || samples < 0))
 			return error_format("it has negative values, so it is a difference of "
 					    "profiles; give the two to 'fastreport diff'");
+		if (__builtin_mul_overflow(period, columns->scale, &period))
+			return reader_damage("a time is too long");
 		if (is_kept && reader->is_ours)
 			return reader_damage("a sample is of two events");
 		if (is_kept)

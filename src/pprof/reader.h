@@ -18,6 +18,7 @@ struct id_map {
 struct event_columns {
 	uint32_t event;
 	int32_t samples, period; // Without a column of samples, which is -1, each counts as one.
+	int64_t scale;		 // Turns a period into nanoseconds, if it is a time.
 };
 
 struct reader {

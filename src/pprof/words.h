@@ -1,4 +1,6 @@
-// The words in our files. They are not those of any view, as they must never change.
+// The words in our files. They are not those of any view, as they must never change. Readers
+// refuse a mode, an end or a kind that they do not know, so after a release a new one needs a new
+// version.
 #pragma once
 
 #include "profile/profile.h"

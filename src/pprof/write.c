@@ -193,6 +193,7 @@ static void add_origins(struct writer *writer, const struct origins *origins)
 		shard->whole = origins->shards[i].whole;
 		shard->index = origins->shards[i].index;
 		shard->count = origins->shards[i].count;
+		shard->options = string(writer, origins->shards[i].options);
 		writer->tables.shard[writer->tables.n_shard++] = shard;
 	}
 }
@@ -328,6 +329,7 @@ static void write_piece(void *context, size_t index, unsigned worker G_GNUC_UNUS
 static void fill_tables(struct writer *writer, const struct profile_part *part)
 {
 	writer->tables.version = PPROF_VERSION;
+	writer->tables.sample_count = part->profile->entry_count;
 	writer->tables.lost_samples = part->profile->lost_samples;
 	writer->tables.first_time = part->profile->first_time;
 	writer->tables.last_time = part->profile->last_time;

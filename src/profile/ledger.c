@@ -1,6 +1,7 @@
 #include "profile/ledger.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/vector.h"
 
@@ -14,27 +15,53 @@ typedef VECTOR(struct booking) booking_list;
 
 struct ledger {
 	booking_list sources, shards;
+	const char *options;
+	GStringChunk *texts; // Holds the shards' options, each text once.
 };
 
-struct ledger *ledger_create(void)
+struct ledger *ledger_create(const char *options)
 {
-	return g_new0(struct ledger, 1);
+	struct ledger *ledger = g_new(struct ledger, 1);
+	*ledger = (struct ledger){ .options = options, .texts = g_string_chunk_new(256) };
+	return ledger;
 }
 
 void ledger_destroy(struct ledger *ledger)
 {
 	g_free(ledger->sources.items);
 	g_free(ledger->shards.items);
+	g_string_chunk_free(ledger->texts);
 	g_free(ledger);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// The lines of `earlier` and of the ledger's options, sorted and each once.
+static const char *join_options(struct ledger *ledger, const char *earlier)
+{
+	g_autofree char *both = g_strjoin("\n", ledger->options, earlier, NULL);
+	g_auto(GStrv) lines = g_strsplit(both, "\n", 0);
+	qsort(lines, g_strv_length(lines), sizeof(*lines), compare_lines);
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (char **line = lines; *line; line++)
+		if (**line && g_strcmp0(line[0], line[1]) != 0)
+			g_string_append_printf(text, "%s%s", text->len ? "\n" : "", *line);
+	return g_string_chunk_insert_const(ledger->texts, text->str);
 }
 
 void ledger_add(struct ledger *ledger, const struct origins *origins, const char *input)
 {
 	for (size_t i = 0; i < origins->source_count; i++)
 		*VECTOR_PUSH(&ledger->sources) =
-			(struct booking){ { origins->sources[i], 0, 1 }, input };
-	for (size_t i = 0; i < origins->shard_count; i++)
-		*VECTOR_PUSH(&ledger->shards) = (struct booking){ origins->shards[i], input };
+			(struct booking){ { .whole = origins->sources[i], .count = 1 }, input };
+	for (size_t i = 0; i < origins->shard_count; i++) {
+		struct shard shard = origins->shards[i];
+		shard.options = join_options(ledger, shard.options);
+		*VECTOR_PUSH(&ledger->shards) = (struct booking){ shard, input };
+	}
 }
 
 size_t ledger_source_count(const struct ledger *ledger)
@@ -94,18 +121,38 @@ static void close_sources(booking_list *sources, struct warnings *warnings, stru
 			       sources->items[example - 1].input, sources->items[example].input);
 }
 
+static char *describe_options(const struct booking *booking)
+{
+	return g_strdelimit(g_strdup(*booking->shard.options ? booking->shard.options : "none"),
+			    "\n", ' ');
+}
+
+static struct error *check_shards(const booking_list *shards)
+{
+	for (size_t i = 1; i < shards->count; i++) {
+		const struct booking *a = &shards->items[i - 1], *b = &shards->items[i];
+		if (repeats_previous(shards, i))
+			return error_format("shard %u/%u is given twice, in %s and in %s",
+					    b->shard.index + 1, b->shard.count, a->input, b->input);
+		if (compare_wholes(&a->shard, &b->shard) || a->shard.options == b->shard.options)
+			continue;
+		g_autofree char *of_a = describe_options(a), *of_b = describe_options(b);
+		return error_format("shards of one set were made with different options: %s with "
+				    "%s, and %s with %s; make them again with the same",
+				    a->input, of_a, b->input, of_b);
+	}
+	return NULL;
+}
+
 struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, struct arena *arena,
 			   struct origins *ret)
 {
 	booking_list *shards = &ledger->shards;
 	sort(&ledger->sources);
 	sort(shards);
-	for (size_t i = 0; i < shards->count; i++)
-		if (repeats_previous(shards, i))
-			return error_format("shard %u/%u is given twice, in %s and in %s",
-					    shards->items[i].shard.index + 1,
-					    shards->items[i].shard.count,
-					    shards->items[i - 1].input, shards->items[i].input);
+	struct error *err = check_shards(shards);
+	if (err)
+		return err;
 	*ret = (struct origins){
 		.sources = ARENA_NEW(arena, uint64_t, ledger->sources.count),
 		.shards = ARENA_NEW(arena, struct shard, shards->count),
@@ -113,8 +160,11 @@ struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, str
 	close_sources(&ledger->sources, warnings, ret);
 	for (size_t first = 0, length; first < shards->count; first += length) {
 		length = run_length(shards, first);
-		for (size_t i = 0; i < length && length != shards->items[first].shard.count; i++)
-			ret->shards[ret->shard_count++] = shards->items[first + i].shard;
+		for (size_t i = 0; i < length && length != shards->items[first].shard.count; i++) {
+			struct shard shard = shards->items[first + i].shard;
+			shard.options = arena_copy(arena, shard.options, strlen(shard.options) + 1);
+			ret->shards[ret->shard_count++] = shard;
+		}
 	}
 	return NULL;
 }

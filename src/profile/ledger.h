@@ -8,7 +8,8 @@
 
 struct ledger;
 
-struct ledger *ledger_create(void);
+// `options`, one to a line and borrowed, shape all that is added, so each shard gains them.
+struct ledger *ledger_create(const char *options);
 void ledger_destroy(struct ledger *ledger);
 DEFINE_SCOPED(struct ledger, ledger_destroy)
 
@@ -18,7 +19,8 @@ void ledger_add(struct ledger *ledger, const struct origins *origins, const char
 size_t ledger_source_count(const struct ledger *ledger);
 
 // Gives the sum's origins, sorted, in `arena`. A whole whose shards are all there leaves no trace,
-// as if it had never been cut. A repeated shard is an error, and a repeated source a warning.
+// as if it had never been cut. A repeated source is a warning. A repeated shard is an error, and
+// so are shards of one whole with different options.
 struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, struct arena *arena,
 			   struct origins *ret);
 // Once it is closed: an error that names a missing shard, or NULL if none is.

@@ -9,6 +9,8 @@
 struct shard {
 	uint64_t whole;	       // A fingerprint of what was cut up.
 	uint32_t index, count; // The index counts from 0.
+	// Those that have shaped its samples: sorted, one to a line. NULL counts as none.
+	const char *options;
 };
 
 struct origins {
