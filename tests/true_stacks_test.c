@@ -53,6 +53,16 @@ TEST_EACH(prologues_epilogues_and_realigned_frames_unwind, builds)
 		      "_start$");
 }
 
+TEST(a_stack_from_makecontext_is_complete)
+{
+	record_with_sampler(.argv = STRINGS(compile(.source = "fiber.c"), "30"));
+	struct found found = find_stacks_both_ways();
+	assert_chains(found, "leaf", "leaf < fiber < [^<]+$");
+	for (size_t i = 0; i < found.count; i++)
+		if (strstr(found.stacks[i].chain, "leaf < "))
+			ck_assert_int_eq(found.stacks[i].end, STACK_COMPLETE);
+}
+
 TEST(a_stripped_program_keeps_its_frames_and_exported_names)
 {
 	struct found found =

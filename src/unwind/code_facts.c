@@ -81,9 +81,26 @@ const struct code_facts *code_facts_at(struct site_cache *cache, struct code_con
 	return find_facts(cache, context, arch, pc, is_return_address);
 }
 
+// makecontext() and its like make a new stack's first function return to the start of another.
+static bool is_made_up_return(struct site_cache *cache, const struct site *site,
+			      const struct code_facts *facts)
+{
+	if (!site->is_return_address || !facts->is_readable || facts->follows_call)
+		return false;
+	struct unwind_rule rule = symcache_rule(
+		cache->shared, symcache_site(cache->shared, site->module, site->offset, false));
+	return rule.kind == RULE_OUTERMOST ||
+	       (rule.kind == RULE_FROM_SP && !rule.fp_offset &&
+		rule.cfa_offset == (int32_t)arch_call_size(facts->arch));
+}
+
 static void infer_rule(struct site_cache *cache, const struct arch *arch, const struct site *site,
 		       struct code_facts *facts)
 {
+	if (is_made_up_return(cache, site, facts)) {
+		facts->rule.kind = RULE_OUTERMOST;
+		return;
+	}
 	struct function_extent function = symcache_function_extent(cache->shared, site);
 	struct code_query query = {
 		.arch = arch,
