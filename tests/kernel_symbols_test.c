@@ -175,19 +175,27 @@ TEST(vmlinux_gives_inline_frames_and_code_unless_it_is_another_build)
 	ck_assert_str_eq(names_at(new_symbolizer(.symfs = "root"), kernel, first), "first");
 }
 
-static const char *const packers[] = { "cat", "gzip", "xz -0" };
+static const struct {
+	const char *flags, *packer;
+} module_builds[] = { { "-gdwarf-4", "cat" }, { "-gdwarf-5", "gzip" }, { "-gz", "xz -0" } };
 
-TEST_EACH(a_module_is_named_from_its_file, packers)
+TEST_EACH(a_module_is_named_from_its_file, module_builds)
 {
-	const char *object = compile(.source = "freestanding.c", .flags = KERNEL_FLAGS "-r");
+	const char *object =
+		compile(.source = "freestanding.c",
+			.flags = format(KERNEL_FLAGS "-r %s", module_builds[_i].flags));
 	require_tool("xz");
-	shell_ok("%s <program >demo.ko", packers[_i]);
+	shell_ok("%s <program >demo.ko", module_builds[_i].packer);
 	const struct module *module =
 		KERNEL_MODULE("[demo]", .path = scratch_path("demo.ko"), .address = MODULES,
 			      .build_id = build_id_of_elf(object));
 	ck_assert_str_eq(names_at(new_symbolizer(.inlines = true), module,
 				  MODULES + symbol_address(object, "second")),
 			 "second");
+	struct symbolizer *symbolizer = new_symbolizer(.inlines = true, .lines = true);
+	ck_assert_str_eq(names_at(symbolizer, module, MODULES + symbol_address(object, "first")),
+			 "bump freestanding.c:7 < first freestanding.c:12");
+	ck_assert_str_eq(warnings_of(symbolizer), "");
 }
 
 TEST(a_missing_module_warns_once)

@@ -91,15 +91,34 @@ TEST(a_gap_between_symbols_has_no_name_and_a_label_reaches_the_next)
 	ck_assert_str_eq(names_at(symbolizer, module, start + 16), "best");
 }
 
-TEST(an_export_without_a_size_does_not_name_distant_code)
+TEST(an_export_without_a_size_does_not_name_the_code_after_it)
 {
-	const char *library = compile(.text = ".text\n.globl copy\ncopy: .skip 1000\n",
+	const char *library = compile(.text = ".text\n.globl copy\ncopy: jz 1f; ret\n1: nop; ret\n"
+					      ".skip 100, 0x90\n",
 				      .flags = "-x assembler -shared -nostdlib");
 	uint64_t start = offset_of_symbol(library, "copy");
-	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 999), "copy");
+	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 99), "copy");
 	run_ok("strip", library);
-	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 255), "copy");
-	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 256), "?");
+	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 4), "copy");
+	ck_assert_str_eq(names_at(new_symbolizer(), module_of_file(library), start + 5), "?");
+}
+
+static const char *const hash_styles[] = { "-Wl,--hash-style=gnu", "-Wl,--hash-style=sysv",
+					   "-Wl,--hash-style=gnu -m32" };
+
+TEST_EACH(a_file_without_section_headers_is_named_from_its_dynamic_segment, hash_styles)
+{
+	const char *library =
+		compile(.source = "freestanding.c",
+			.flags = format("-shared -fPIC -nostdlib %s", hash_styles[_i]));
+	uint64_t first = offset_of_symbol(library, "first");
+	uint64_t second = offset_of_symbol(library, "second");
+	const struct module *module = module_of_file(library);
+	run_ok(require_tool("llvm-objcopy"), "--strip-sections", library);
+	struct symbolizer *symbolizer = new_symbolizer();
+	ck_assert_str_eq(names_at(symbolizer, module, first), "first");
+	ck_assert_str_eq(names_at(symbolizer, module, second), "second");
+	ck_assert_str_eq(names_at(symbolizer, module, first - 1), "?");
 }
 
 static const char *build_library(const char *flags)

@@ -9,6 +9,7 @@
 #include "symcache/inline_index.h"
 #include "symcache/line_table.h"
 #include "symcache/once.h"
+#include "symcache/relocations.h"
 #include "symcache/unit_ranges.h"
 
 #define NAMELESS_FUNCTION "[unknown]"
@@ -27,6 +28,7 @@ struct debug_info {
 	struct symcache_context *context;
 	const char *path;
 	struct dwarf_pool *pool;
+	uint64_t bias; // From an ELF address to that in the DWARF.
 	struct bytes line_section;
 	struct range_map map; // Its items index `units`.
 	VECTOR(struct debug_unit) units;
@@ -81,6 +83,7 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 		return NULL;
 	struct debug_info *info = g_new(struct debug_info, 1);
 	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
+	info->bias = file->type == ET_REL ? RELOCATED_TEXT : 0;
 	info->line_section = dwarf_pool_section(pool, "debug_line");
 	Dwarf *dwarf = dwarf_pool_borrow(pool);
 	if (!map_units(info, dwarf))
@@ -107,7 +110,7 @@ void debug_info_close(struct debug_info *info)
 struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr)
 {
 	// Several units may claim one template instance. The linker kept the first one's code.
-	uint32_t unit = range_map_lowest_item(&info->map, elf_addr);
+	uint32_t unit = range_map_lowest_item(&info->map, elf_addr + info->bias);
 	return unit == RANGE_MAP_ABSENT ? NULL : &info->units.items[unit];
 }
 
@@ -204,6 +207,7 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 			 struct source_frames *frames)
 {
 	debug_unit_load(unit);
+	elf_addr += unit->info->bias;
 	struct source_frame frame = line_table_find(&unit->lines, elf_addr);
 	uint32_t function = range_map_highest_item(&unit->list.map, elf_addr);
 	struct loan loan = { .unit = unit };

@@ -76,7 +76,7 @@ bool debug_sections_prepare(struct elf_file *file, unsigned needs)
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
 		// Also hides .gnu_debugaltlink: libdw would follow it without a look at the build
 		// id.
-		if (!strstr(section.name, "debug"))
+		if (!strstr(section.name, "debug") || section.header.sh_type == SHT_RELA)
 			continue;
 		bool is_shown = is_needed(section.name, needs);
 		if (is_shown && (section.header.sh_flags & SHF_COMPRESSED)) {

@@ -2,6 +2,7 @@
 
 #include "symcache/debug_sections.h"
 #include "symcache/locate.h"
+#include "symcache/relocations.h"
 
 struct dwarf_pool {
 	struct elf_file *file;
@@ -39,6 +40,8 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		pool->dwz_file = open_dwz_file(context, pool->file);
 		is_whole = debug_sections_prepare(
 			pool->file, NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0));
+		if (pool->file->type == ET_REL)
+			is_whole &= relocations_apply(pool->file);
 		if (pool->dwz_file) // libdw refuses a file of strings alone, but not with lines.
 			is_whole &=
 				debug_sections_prepare(pool->dwz_file, NEED_ENTRIES | NEED_LINES);

@@ -118,6 +118,7 @@ static struct elf_file *open_with_descriptor(const char *path, bool may_be_packe
 	if (file->fd < 0 || fstat(file->fd, &file->status))
 		return NULL;
 	file->path = g_strdup(path);
+	file->may_be_packed = may_be_packed;
 	file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
 				  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	return describe(file) ? TAKE(file) : NULL;
@@ -153,7 +154,8 @@ struct elf_file *elf_file_reopen(const struct elf_file *file)
 	if (!file->path)
 		return elf_file_from_memory(g_memdup2(file->contents.data, file->contents.size),
 					    file->contents.size);
-	SCOPED(elf_file_close) struct elf_file *copy = open_with_descriptor(file->path, false);
+	SCOPED(elf_file_close)
+	struct elf_file *copy = open_with_descriptor(file->path, file->may_be_packed);
 	return copy && elf_file_is_same(file, copy) ? TAKE(copy) : NULL;
 }
 
@@ -194,6 +196,14 @@ bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_addr, uint64_t
 		}
 	}
 	return false;
+}
+
+struct bytes elf_file_bytes_from(const struct elf_file *file, uint64_t elf_addr)
+{
+	uint64_t offset;
+	if (!elf_file_offset_of(file, elf_addr, &offset) || offset > file->contents.size)
+		return (struct bytes){ 0 };
+	return (struct bytes){ file->contents.data + offset, file->contents.size - offset };
 }
 
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)

@@ -15,6 +15,7 @@ struct elf_file {
 	char *path;	    // NULL if it came from memory.
 	struct stat status; // Zeros if it came from memory.
 	int fd;		    // -1, but see elf_file_reopen().
+	bool may_be_packed;
 	struct bytes contents;
 	uint16_t type, machine;
 	struct build_id build_id;
@@ -32,7 +33,7 @@ struct elf_file {
 
 // Each gives NULL for what is not a readable ELF file.
 struct elf_file *elf_file_open(const char *path);
-// Also takes a file packed with gzip, xz or zstd, as kernel modules are. It cannot be reopened.
+// Also takes a file packed with gzip, xz or zstd, as kernel modules are.
 struct elf_file *elf_file_open_packed(const char *path);
 // Takes `contents`, which are from g_malloc().
 struct elf_file *elf_file_from_memory(void *contents, size_t size);
@@ -48,6 +49,8 @@ bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b);
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr);
 // The reverse. In a relocatable file, which is a kernel module, addresses count from .text.
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_addr, uint64_t *file_offset);
+// From that address to the end of the file. Empty if no segment loads it.
+struct bytes elf_file_bytes_from(const struct elf_file *file, uint64_t elf_addr);
 
 struct elf_section {
 	Elf_Scn *handle;

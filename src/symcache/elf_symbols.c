@@ -3,11 +3,12 @@
 #include <lzma.h>
 
 #include "base/buffer.h"
+#include "symcache/code_extent.h"
+#include "symcache/dynamic_segment.h"
 
 #define LARGEST_MINI_DEBUG_INFO ((size_t)1 << 30)
-// Exports without a size are short pieces of assembly, and any amount of unexported code may
-// follow.
-#define LONGEST_UNSIZED_EXPORT 256
+// Exports without a size are short pieces of assembly.
+#define LONGEST_UNSIZED_EXPORT 1024
 
 // What a symbol's section decides about it.
 struct home {
@@ -55,19 +56,34 @@ static bool names_an_address(const GElf_Sym *symbol, const char *name, const str
 	}
 }
 
-static uint64_t end_of(const GElf_Sym *symbol, const struct home *home, struct symbol_traits traits)
+static uint64_t end_of(const struct elf_file *file, const GElf_Sym *symbol, const struct home *home,
+		       bool is_dynamic)
 {
 	if (symbol->st_size)
 		return symbol->st_value + symbol->st_size;
-	return traits.is_dynamic ? MIN(home->end, symbol->st_value + LONGEST_UNSIZED_EXPORT)
-				 : home->end;
+	if (!is_dynamic)
+		return home->end;
+	// Unexported code may follow, with no symbol to tell where it starts.
+	struct bytes code = elf_file_bytes_from(file, symbol->st_value);
+	code.size = MIN(code.size, LONGEST_UNSIZED_EXPORT);
+	return MIN(home->end, symbol->st_value + code_extent(code, file->machine));
 }
 
-static void add_section(struct symbol_table *table, const struct elf_file *file,
-			const struct elf_section *section)
+// NULL for a symbol that is undefined or absolute.
+static const struct home *home_of(const GElf_Sym *symbol, const struct home *homes, size_t count)
 {
-	Elf_Data *symbols = elf_getdata(section->handle, NULL);
-	Elf_Data *names = elf_getdata(elf_getscn(file->elf, section->header.sh_link), NULL);
+	static const struct home without_sections = { .is_loaded = true, .end = UINT64_MAX };
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
+		return NULL;
+	if (!count)
+		return &without_sections;
+	return symbol->st_shndx < count ? &homes[symbol->st_shndx] : NULL;
+}
+
+static void add_symbols(struct symbol_table *table, const struct elf_file *file,
+			struct symbol_data data, bool is_dynamic)
+{
+	Elf_Data *symbols = data.symbols, *names = data.names;
 	if (!symbols || !names || !names->d_buf)
 		return;
 	const char *text = names->d_buf, *last_nul = memrchr(text, 0, names->d_size);
@@ -78,29 +94,35 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 			     symbols->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT));
 	GElf_Sym symbol;
 	for (int i = 1; last_nul && gelf_getsym(symbols, i, &symbol); i++) {
-		if (symbol.st_shndx >= MIN(home_count, SHN_LORESERVE) ||
-		    symbol.st_name > (size_t)(last_nul - text))
-			continue;
-		const struct home *home = &homes[symbol.st_shndx];
-		if (!names_an_address(&symbol, text + symbol.st_name, home))
+		const struct home *home = home_of(&symbol, homes, home_count);
+		if (!home || symbol.st_name > (size_t)(last_nul - text) ||
+		    !names_an_address(&symbol, text + symbol.st_name, home))
 			continue;
 		struct symbol_traits traits = {
 			.is_unsized = !symbol.st_size,
 			.is_untyped = GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE,
 			.is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
 			.is_global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL,
-			.is_dynamic = section->header.sh_type == SHT_DYNSYM,
+			.is_dynamic = is_dynamic,
 		};
 		symbol_table_add(table, text + symbol.st_name, symbol.st_value,
-				 end_of(&symbol, home, traits), traits);
+				 end_of(file, &symbol, home, is_dynamic), traits);
 	}
 }
 
 void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t section_type)
 {
-	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);)
-		if (section.header.sh_type == section_type)
-			add_section(table, file, &section);
+	bool is_dynamic = section_type == SHT_DYNSYM;
+	if (is_dynamic && !elf_nextscn(file->elf, NULL))
+		add_symbols(table, file, dynamic_segment_symbols(file), true);
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		if (section.header.sh_type != section_type)
+			continue;
+		Elf_Scn *names = elf_getscn(file->elf, section.header.sh_link);
+		struct symbol_data data = { elf_getdata(section.handle, NULL),
+					    elf_getdata(names, NULL) };
+		add_symbols(table, file, data, is_dynamic);
+	}
 }
 
 struct elf_file *elf_symbols_unpack_mini_debug_info(const struct elf_file *file)

@@ -282,9 +282,7 @@ static const struct symbol_table *symbols_of(struct image *image)
 static struct debug_info *debug_info_of(struct image *image)
 {
 	const struct symcache_options *options = &image->context->options;
-	// The DWARF of a kernel module would first have to be relocated.
-	if ((!options->inlines && !options->lines) || !binary_of(image) ||
-	    image->binary->type == ET_REL)
+	if ((!options->inlines && !options->lines) || !binary_of(image))
 		return NULL;
 	if (once_begin(&image->debug_info_opened)) {
 		const struct elf_file *file =
