@@ -54,18 +54,18 @@ static bool find_target(const struct aarch64_disassembler *self, uint64_t *targe
 }
 
 // Capstone 4 predates some extensions, such as SVE and atomics. Their encoding is still of use.
-static void show_encoding(const uint8_t *code, struct instruction *ret)
+static void show_encoding(const uint8_t *code, struct disassembly *ret)
 {
 	char word[sizeof("0x12345678")];
 	g_snprintf(word, sizeof(word), "0x%02x%02x%02x%02x", code[3], code[2], code[1], code[0]);
-	instruction_set_text(ret, ".inst", word);
+	disassembly_set_text(ret, ".inst", word);
 }
 
 static void decode(struct disassembler *base, const uint8_t *code, size_t size, uint64_t address,
-		   struct instruction *ret)
+		   struct disassembly *ret)
 {
 	struct aarch64_disassembler *self = CONTAINER_OF(base, struct aarch64_disassembler, base);
-	*ret = (struct instruction){ .size = MIN(size, INSTRUCTION_SIZE), .text = "(bad)" };
+	*ret = (struct disassembly){ .size = MIN(size, INSTRUCTION_SIZE), .text = "(bad)" };
 	if (size < INSTRUCTION_SIZE)
 		return;
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
@@ -77,7 +77,7 @@ static void decode(struct disassembler *base, const uint8_t *code, size_t size, 
 	ret->has_target = last_number && find_target(self, &ret->target);
 	if (ret->has_target)
 		*last_number = '\0';
-	instruction_set_text(ret, self->decoded->mnemonic, operands);
+	disassembly_set_text(ret, self->decoded->mnemonic, operands);
 }
 
 static void destroy(struct disassembler *base)

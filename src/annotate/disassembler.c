@@ -18,7 +18,7 @@ void disassembler_destroy(struct disassembler *disassembler)
 	disassembler->destroy(disassembler);
 }
 
-void instruction_set_text(struct instruction *instruction, const char *mnemonic,
+void disassembly_set_text(struct disassembly *instruction, const char *mnemonic,
 			  const char *operands)
 {
 	bool more_follows = *operands || instruction->has_target;

@@ -12,7 +12,8 @@ enum assembly_syntax {
 	SYNTAX_INTEL, // Only x86 has a choice.
 };
 
-struct instruction {
+// One instruction, as text.
+struct disassembly {
 	uint8_t size;
 	// Without the target of a direct jump or call, which the caller can also name.
 	char text[256];
@@ -23,7 +24,7 @@ struct instruction {
 struct disassembler {
 	// At least one byte is always consumed: what is no instruction reads "(bad)".
 	void (*decode)(struct disassembler *self, const uint8_t *code, size_t size,
-		       uint64_t address, struct instruction *ret);
+		       uint64_t address, struct disassembly *ret);
 	void (*destroy)(struct disassembler *self);
 };
 
@@ -36,5 +37,5 @@ DEFINE_SCOPED(struct disassembler, disassembler_destroy)
 struct error *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax,
 				      struct disassembler **ret);
 struct error *aarch64_disassembler_create(struct disassembler **ret);
-void instruction_set_text(struct instruction *instruction, const char *mnemonic,
+void disassembly_set_text(struct disassembly *instruction, const char *mnemonic,
 			  const char *operands);

@@ -105,7 +105,7 @@ static void name_target(const struct builder *builder, uint64_t target, struct l
 }
 
 static void add_instruction(struct builder *builder, uint64_t position,
-			    const struct instruction *instruction)
+			    const struct disassembly *instruction)
 {
 	struct listing *listing = builder->listing;
 	struct listing_line line = {
@@ -193,7 +193,7 @@ static struct error *disassemble(struct builder *builder, uint16_t elf_machine)
 		disassembler_create(elf_machine, builder->annotator->syntax, &disassembler);
 	if (err)
 		return err;
-	struct instruction instruction;
+	struct disassembly instruction;
 	for (uint64_t at = 0; at < listing->size; at += instruction.size) {
 		disassembler->decode(disassembler, code + at, listing->size - at,
 				     listing->address + at, &instruction);

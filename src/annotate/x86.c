@@ -27,13 +27,13 @@ static bool find_target(const ZydisDecodedInstruction *decoded, const ZydisDecod
 
 // Takes Zydis's `text` apart into prefixes, the mnemonic, a size suffix and operands.
 static void rewrite(const struct x86_disassembler *self, const ZydisDecodedInstruction *decoded,
-		    const ZydisDecodedOperand *operands, char *text, struct instruction *ret)
+		    const ZydisDecodedOperand *operands, char *text, struct disassembly *ret)
 {
 	drop_spaces_after_commas(text);
 	const char *name = ZydisMnemonicGetString(decoded->mnemonic);
 	char *start = strstr(text, name);
 	if (!start) {
-		instruction_set_text(ret, text, "");
+		disassembly_set_text(ret, text, "");
 		return;
 	}
 	char *rest = strchrnul(start, ' ');
@@ -46,17 +46,17 @@ static void rewrite(const struct x86_disassembler *self, const ZydisDecodedInstr
 			   operands->type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	bool lacks_star = is_indirect && self->syntax == SYNTAX_ATT && *rest != '*';
 	g_autofree char *starred = g_strconcat(lacks_star ? "*" : "", rest, NULL);
-	instruction_set_text(ret, prefixed, ret->has_target ? "" : starred);
+	disassembly_set_text(ret, prefixed, ret->has_target ? "" : starred);
 }
 
 static void decode(struct disassembler *base, const uint8_t *code, size_t size, uint64_t address,
-		   struct instruction *ret)
+		   struct disassembly *ret)
 {
 	struct x86_disassembler *self = CONTAINER_OF(base, struct x86_disassembler, base);
 	ZydisDecodedInstruction decoded;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	char text[sizeof(ret->text)];
-	*ret = (struct instruction){ .size = 1, .text = "(bad)" };
+	*ret = (struct disassembly){ .size = 1, .text = "(bad)" };
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&self->decoder, code, size, &decoded, operands)))
 		return;
 	ret->size = decoded.length;
