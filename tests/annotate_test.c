@@ -126,6 +126,37 @@ TEST(the_name_of_an_inlined_function_finds_its_host)
 		format("%016" G_GINT64_MODIFIER "x <stir>:", symbol_address(program, "stir")));
 }
 
+TEST(a_name_needs_no_version)
+{
+	write_text("versions", "V1 { global: pow; local: *; };\n");
+	const char *file = compile(.text = "int raw(void) { return 1; }\n"
+					   "__asm__(\".symver raw, pow@@V1, remove\");\n",
+				   .flags = "-shared -nostdlib -Wl,--version-script=versions");
+	record_starts(file, STRINGS("pow@@V1"));
+	assert_contains(fastreport_ok("annotate", "pow"), "<pow@@V1>:");
+	ck_assert_int_eq(fastreport("annotate", "po").status, 1);
+}
+
+TEST(a_kernel_that_has_moved_is_annotated_from_its_vmlinux)
+{
+	const uint64_t moved = 0xffffffff9a200000;
+	write_text("head.s", ".text\n.globl _text, imported\n_text: nop\n"
+			     ".type imported, @function\nimported: ret\n.size imported, 1\n");
+	const char *image =
+		compile(.source = "freestanding.c", .output = "vmlinux",
+			.flags = "-O2 -g -nostdlib -static -fno-pie -mcmodel=kernel "
+				 "-Wl,-e_text,-Ttext-segment=0xffffffff81000000 head.s");
+	uint64_t text = symbol_address(image, "_text"), second = symbol_address(image, "second");
+	given_mmap(.kernel = true, .start = moved, .size = 0x1000, .pgoff = moved,
+		   .path = "[kernel.kallsyms]_text", .build_id = build_id_of(image));
+	given_sample(.time = 2, .kernel = true, .ip = moved + second - text);
+	write_recording();
+	const char *listing = fastreport_ok("annotate", "--vmlinux", image, "second");
+	assert_contains(listing, format(" 100.00 :   %" G_GINT64_MODIFIER "x:", second));
+	assert_matches(listing, "inlined at freestanding.c:\\d+ from bump");
+	assert_matches(listing, "(call|jmp) +ffffffff8100[0-9a-f]+ <imported>");
+}
+
 TEST(without_a_symbol_all_functions_come_hottest_first)
 {
 	record_mixer();

@@ -88,23 +88,29 @@ size_t hits_search(const struct hits *hits, const struct module *module, uint64_
 			       compare_to_place(&hits->items[i], module, offset) < 0);
 }
 
-static bool same_but_for_parameters(const char *a, const char *b)
+// Parameters, or a version as in "pow@@GLIBC_2.29". A stub in the PLT is another function.
+static bool may_be_left_out(const char *ending)
+{
+	return *ending == '(' || (*ending == '@' && strcmp(ending, "@plt") != 0);
+}
+
+static bool same_but_for_ending(const char *a, const char *b)
 {
 	for (; *a && *a == *b; a++)
 		b++;
-	return *a == *b || (!*a && *b == '(') || (*a == '(' && !*b);
+	return *a == *b || (!*a && may_be_left_out(b)) || (!*b && may_be_left_out(a));
 }
 
 bool hot_function_answers_to(const struct hits *hits, const struct hot_function *function,
 			     const char *name, enum name_match match)
 {
 	if (match == MATCH_OWN_NAME)
-		return same_but_for_parameters(function->name, name);
+		return same_but_for_ending(function->name, name);
 	for (size_t i = 0; i < function->hit_count; i++) {
 		const struct profile_location *at = function->hits[i].location;
 		for (uint32_t depth = 0; depth < at->frame_count; depth++) {
 			const char *own = hits->profile->functions[at->frames[depth].function].name;
-			if (own && same_but_for_parameters(own, name))
+			if (own && same_but_for_ending(own, name))
 				return true;
 		}
 	}
