@@ -27,7 +27,9 @@ lint-page: $(WEB_TOOLS)
 	@tests/web/node_modules/.bin/eslint --config tests/web/eslint.config.js $(PAGE) tests/web bench/*.mjs
 	@tests/web/node_modules/.bin/tsc --project tests/web
 
-# Without npm, the tests that need these tools are skipped.
-check: $(if $(shell command -v npm),$(if $(filter-out flamegraph export,$(SUITE)),,$(WEB_TOOLS)))
+# Without npm or a network, the tests that need these tools are skipped. Sanitized builds have none.
+check: $(if $(SANITIZE)$(filter-out flamegraph export,$(SUITE)),,web-tools-if-possible)
+web-tools-if-possible:
+	@! command -v npm >/dev/null || $(MAKE) --silent $(WEB_TOOLS) || true
 
-.PHONY: lint-page
+.PHONY: lint-page web-tools-if-possible

@@ -115,7 +115,7 @@ PLAIN_TEST(flamegraph_pl_shows_our_totals)
 
 PLAIN_TEST(speedscope_shows_our_totals)
 {
-	require_tool("chromium");
+	require_chromium();
 	write_known_profile("perf.data", 30);
 	EXPORT("folded", "-o", "folded.txt");
 	write_text("script.txt", fastreport_ok("script", WITH_JIT_NAMES, "--event", "cpu-clock",

@@ -119,7 +119,7 @@ TEST_EACH(flamegraph_says_what_happened, outcomes)
 
 PLAIN_TEST(the_page_works_in_a_browser)
 {
-	require_tool("chromium");
+	require_chromium();
 	write_random_profile();
 	FLAMEGRAPH("-o", "thin.html", "--max-size", tight_size());
 	write_known_profile("before.data", 10);

@@ -7,7 +7,7 @@ import { chromium } from 'playwright-core';
 /** @import { Browser, BrowserContextOptions } from 'playwright-core' */
 
 export function launchBrowser() {
-	const executablePath = process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+	const executablePath = process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium-headless-shell || command -v chromium'], { encoding: 'utf8' }).trim();
 	const args = ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
 	return chromium.launch({ executablePath, args });
 }
