@@ -16,7 +16,7 @@ static struct error *add_up(const struct run *run, struct bytes file,
 	struct error *err = pprof_read(file, reading, &part);
 	if (err)
 		return err;
-	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create();
+	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create("--comms=a\n");
 	SCOPED(profile_sum_destroy)
 	struct profile_sum *sum = profile_sum_create(
 		run, &(struct sum_options){ PPROF_NEEDS, .is_for_saving = true });
@@ -58,6 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct bytes file = { data, size };
 	struct buffer once = { 0 }, twice = { 0 };
 	pprof_is_start(file);
+	pprof_is_sure_start(file);
 	if (save(run, file, &once)) {
 		view(run, file);
 		if (!save(run, (struct bytes){ once.data, once.size }, &twice) ||

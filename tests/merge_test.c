@@ -168,6 +168,8 @@ TEST(a_missing_or_repeated_shard_is_an_error)
 	assert_fails(fastreport("merge", "a13", "a2", "copy", "-o", "out"),
 		     "shard 1/3 is given twice, in a13 and in copy");
 	assert_fails(fastreport("report", "-i", "a1", "-i", "a2"), "shard 3/3 is missing");
+	fastreport_ok("merge", "a13", "--shard", "2/2", "-o", "empty");
+	assert_fails(fastreport("report", "-i", "empty"), "shard 1/2 is missing");
 	assert_contains(fastreport("report", "-i", "a1").err, "the totals are of a part");
 	assert_contains(fastreport("merge", "a13", "a2", "a.data", "-o", "out").err,
 			"hold the same samples");

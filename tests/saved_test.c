@@ -27,7 +27,8 @@ static void assert_same_views(void)
 
 TEST(a_saved_profile_prints_what_an_unwound_recording_gave)
 {
-	record_with_sampler(.argv = STRINGS(compile(.source = "frames.c")), .stack_size = 512);
+	record_with_sampler(.argv = STRINGS(compile(.source = "inlined_loop.c")),
+			    .stack_size = 256);
 	assert_contains(fastreport_ok("report"), "(inlined)");
 	assert_same_views();
 }
@@ -196,7 +197,7 @@ PLAIN_TEST(pprof_shows_our_totals_and_we_read_what_it_writes)
 
 PLAIN_TEST(pprof_sees_inlined_frames_lines_and_build_ids)
 {
-	const char *program = compile(.source = "frames.c");
+	const char *program = compile(.source = "inlined_loop.c");
 	record_with_sampler(.argv = STRINGS(program));
 	fastreport_ok("export", "--format", "pprof", "-o", "ours");
 	assert_matches(pprof("-top -lines ours"), ":[0-9]+ \\(inline\\)$");

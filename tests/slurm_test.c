@@ -106,6 +106,8 @@ TEST(what_went_wrong_in_a_task_is_told)
 	assert_contains(fastreport("slurm", "a.data", "-o", "x", "--", "--refuse").err,
 			"sbatch failed");
 	assert_matches(read_file("cancelled", NULL), "^[0-9]+$");
+	assert_contains(fastreport("slurm", "a.data", "all.pb.gz", "-o", "all.pb.gz").err,
+			"would replace");
 	assert_contains(fastreport("slurm", "gone.data", "-o", "x").err, "cannot read gone.data");
 }
 

@@ -48,3 +48,8 @@ int text_columns(const char *text)
 		columns += character_columns(g_utf8_get_char(text));
 	return columns;
 }
+
+int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

@@ -11,3 +11,6 @@ char *text_printable(const char *text);
 // How many columns of a terminal a printable character or text takes.
 int character_columns(gunichar character);
 int text_columns(const char *text);
+
+// For sorting an array of strings by their bytes.
+int compare_strings(const void *a, const void *b);

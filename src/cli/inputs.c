@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/text_file.h"
 #include "cli/output_file.h"
 #include "pprof/pprof.h"
@@ -31,11 +32,6 @@ static struct error *add_list(const char *list, GPtrArray *paths)
 	return paths->len > before ? NULL : error_format("the list %s names no file", list);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 struct error *inputs_expand(const char *const *words, GPtrArray **ret)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -46,12 +42,20 @@ struct error *inputs_expand(const char *const *words, GPtrArray **ret)
 		if (**words != '@')
 			g_ptr_array_add(paths, g_strdup(*words));
 	}
-	g_ptr_array_sort(paths, compare_paths);
+	g_ptr_array_sort(paths, compare_strings);
 	for (unsigned i = 1; i < paths->len; i++)
 		if (g_str_equal(paths->pdata[i], "-") && g_str_equal(paths->pdata[i - 1], "-"))
 			return error_usage("standard input can be read only once");
 	*ret = TAKE(paths);
 	return NULL;
+}
+
+struct error *inputs_spare(const GPtrArray *paths, const char *output)
+{
+	struct error *err = NULL;
+	for (unsigned i = 0; !err && i < paths->len; i++)
+		err = output_file_spares((const char *[]){ paths->pdata[i], NULL }, output);
+	return err;
 }
 
 static int open_input(const char *path)

@@ -160,9 +160,10 @@ static struct error *close_ledger(const struct loader *loader, enum shard_rule r
 		ledger_close(loader->ledger, warnings, &part->profile->arena, &part->origins);
 	if (err || rule == SHARDS_OPTIONAL || loader->shard.count > 1)
 		return err;
-	if (!part->profile->event_count)
-		return error_format("no input could be read, or none has an event");
 	SCOPED(error_destroy) struct error *missing = ledger_missing_shards(loader->ledger);
+	if (!part->profile->event_count)
+		return TAKE(missing)
+			       ?: error_format("no input could be read, or none has an event");
 	if (!missing || rule == SHARDS_REQUIRED || loader->paths->len > 1)
 		return TAKE(missing);
 	warnings_add(warnings, WARNING_NOTICE, "the totals are of a part: %s", missing->message);
@@ -226,10 +227,7 @@ static struct error *spare_inputs(const struct session *session, const char *con
 		if (**words == '@')
 			err = output_file_spares((const char *[]){ *words + 1, NULL },
 						 session->output);
-	for (unsigned i = 0; !err && i < paths->len; i++)
-		err = output_file_spares((const char *[]){ paths->pdata[i], NULL },
-					 session->output);
-	return err;
+	return err ?: inputs_spare(paths, session->output);
 }
 
 struct error *load_sum(struct session *session, const char *const *inputs,

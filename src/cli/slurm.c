@@ -66,13 +66,15 @@ static struct error *parse_merge_options(char ***ret)
 	return NULL;
 }
 
-// Found out now, and not after a day in the queue.
-static struct error *check_output(const char *path)
+// Found out now, and not after a day in the queue. An output that was also an input would grow
+// each time that the command is run again.
+static struct error *check_output(const char *path, const GPtrArray *inputs)
 {
 	if (strcmp(path, "-") == 0)
 		return error_usage("a job cannot write to this command's standard output");
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
-	struct error *err = save_spares_recordings(path) ?: output_file_open(path, 0666, &file);
+	struct error *err = inputs_spare(inputs, path) ?: save_spares_recordings(path);
+	err = err ?: output_file_open(path, 0666, &file);
 	return err ?: file->final_path ? NULL : error_usage("%s is not a plain file", path);
 }
 
@@ -106,7 +108,7 @@ static struct error *run_slurm(struct session *session)
 	SCOPED(plan_destroy) struct plan *plan = NULL;
 	err = option_integer("--tasks", typed.tasks, 1, MOST_TASKS, &options.tasks);
 	err = err ?: option_integer("--fan-in", typed.fan_in, 2, MOST_TASKS, &options.fan_in);
-	err = err ?: check_output(typed.output);
+	err = err ?: check_output(typed.output, inputs);
 	err = err ?: plan_create(&options, &plan);
 	return err ?: carry_out(session, plan, sbatch_options);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/vector.h"
 
 // A source is booked as the only shard of itself.
@@ -34,17 +35,12 @@ void ledger_destroy(struct ledger *ledger)
 	g_free(ledger);
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 // The lines of `earlier` and of the ledger's options, sorted and each once.
 static const char *join_options(struct ledger *ledger, const char *earlier)
 {
 	g_autofree char *both = g_strjoin("\n", ledger->options, earlier, NULL);
 	g_auto(GStrv) lines = g_strsplit(both, "\n", 0);
-	qsort(lines, g_strv_length(lines), sizeof(*lines), compare_lines);
+	qsort(lines, g_strv_length(lines), sizeof(*lines), compare_strings);
 	g_autoptr(GString) text = g_string_new(NULL);
 	for (char **line = lines; *line; line++)
 		if (**line && g_strcmp0(line[0], line[1]) != 0)
