@@ -28,7 +28,7 @@ static const struct completion {
 	const char *words, *offers;
 } completions[] = {
 	{ "fl", "flamegraph" },
-	{ "--perc", "--percent-limit --percentage" },
+	{ "--show-tot", "--show-total-period" },
 	{ "script --show-mm", "--show-mmap-events" },
 	{ "script --split ''", "cpu time" },
 	{ "--split = t", "time" },
