@@ -49,25 +49,24 @@ static void check_build(const struct build *how)
 	assert_names_match_llvm(program, "original");
 }
 
+// Each row tries several independent choices, as starting the tools is what takes the time.
 static const struct build layouts[] = {
-	{ "gcc", "-fuse-ld=gold", .tool = "ld.gold" },
-	{ "gcc", "-fuse-ld=gold -no-pie", .tool = "ld.gold" },
-	{ "gcc", "-fuse-ld=mold", .tool = "ld.mold" },
-	{ "clang", "-fuse-ld=mold -no-pie", .tool = "ld.mold" },
-	{ "clang", "-fuse-ld=lld -Wl,--no-rosegment,--image-base=0x7000000", .tool = "ld.lld" },
-	{ "gcc", .flags = "-Wl,-z,noseparate-code,-z,max-page-size=0x200000" },
-	{ "gcc", .flags = "-Wl,--build-id=none" },
+	{ "gcc", "-fuse-ld=gold -gdwarf-4", .tool = "ld.gold" },
+	{ "gcc", "-fuse-ld=gold -no-pie -gdwarf-3 -gstrict-dwarf", .tool = "ld.gold" },
+	{ "gcc", "-fuse-ld=mold -Os -Wl,-z,now", .tool = "ld.mold" },
+	{ "clang", "-fuse-ld=mold -no-pie -gdwarf-4", .tool = "ld.mold" },
+	{ "clang", "-fuse-ld=lld -Wl,--no-rosegment,--image-base=0x7000000 -gdwarf-2",
+	  .tool = "ld.lld" },
+	{ "gcc", .flags = "-Wl,-z,noseparate-code,-z,max-page-size=0x200000,--build-id=none" },
 	{ "gcc", .flags = "-Wl,--build-id=md5 -fno-plt -fcf-protection" },
 	// Two segments of code, each at its own distance from its place in the file.
 	{ "gcc", .flags = "-ffunction-sections "
 			  "-Wl,--unique=.text.leaf,--section-start=.text.leaf=0x900000" },
 	{ "gcc", .flags = "-flto" },
 	{ "clang", "-flto=thin -fuse-ld=lld", .tool = "ld.lld" },
-	{ "clang", .flags = "-gdwarf-2" },
-	{ "clang", .flags = "-gdwarf-4" },
-	{ "clang", .flags = "-gline-tables-only" },
-	{ "gcc", .flags = "-gdwarf-3 -gstrict-dwarf" },
-	{ "gcc", .flags = "-gdwarf-4" },
+	{ "clang",
+	  "-gline-tables-only -ffunction-sections -fuse-ld=lld -Wl,--icf=all,--gc-sections",
+	  .tool = "ld.lld" },
 };
 
 PLAIN_TEST_EACH(every_layout_gives_the_known_chain, layouts)
