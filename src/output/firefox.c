@@ -29,6 +29,7 @@ struct writer {
 	struct used_ids used_frames;
 	uint32_t *function_of_label;
 	struct tracks *tracks;
+	GHashTable *main_tracks; // By pid.
 	struct json_stream *json;
 };
 
@@ -291,6 +292,21 @@ static void add_shared(struct writer *writer)
 	json_stream_close(writer->json, '}');
 }
 
+// The profiler shows only one main thread of a process, and hides the others. Where a main thread
+// has several tracks, the title goes to the heaviest of its first event.
+static GHashTable *find_main_tracks(const struct tracks *tracks)
+{
+	GHashTable *by_pid = g_hash_table_new(g_int_hash, g_int_equal);
+	for (size_t i = 0; i < tracks->list.count; i++) {
+		struct track *track = &tracks->list.items[i];
+		const struct track *best = g_hash_table_lookup(by_pid, &track->pid);
+		if (track->pid == track->tid &&
+		    (!best || (best->event == track->event && best->period < track->period)))
+			g_hash_table_insert(by_pid, &track->pid, track);
+	}
+	return by_pid;
+}
+
 static json_t *describe_thread(const struct writer *writer, const struct track *track)
 {
 	const struct track *first = writer->tracks->list.items;
@@ -299,13 +315,14 @@ static json_t *describe_thread(const struct writer *writer, const struct track *
 	g_autofree char *name = has_many_events ? g_strdup_printf("%s (%s)", track->comm, event)
 						: g_strdup(track->comm);
 	g_autofree char *pid = g_strdup_printf("%d", track->pid);
+	const struct track *main_track = g_hash_table_lookup(writer->main_tracks, &track->pid);
 	g_autofree char *process =
-		track->pid == track->tid ? g_strdup(track->comm) : g_strdup_printf("pid %s", pid);
+		main_track ? g_strdup(main_track->comm) : g_strdup_printf("pid %s", pid);
 	return json_pack("{ss so si sn si sn s[] so sb ss si so}", "processType", "default",
 			 "processName", json_text(process), "processStartupTime", 0,
 			 "processShutdownTime", "registerTime", 0, "unregisterTime", "pausedRanges",
-			 "name", json_text(name), "isMainThread", track->pid == track->tid, "pid",
-			 pid, "tid", track->tid, "markers",
+			 "name", json_text(name), "isMainThread", track == main_track, "pid", pid,
+			 "tid", track->tid, "markers",
 			 TABLE("data", "name", "startTime", "endTime", "phase", "category"));
 }
 
@@ -354,9 +371,11 @@ struct error *firefox_write(struct pool *pool, const struct profile *profile, in
 	writer.stacks = stack_tree_build(pool, profile->entry_count, spell_entry, &writer);
 	writer.used_frames = stack_tree_used_ids(&writer.stacks, writer.frame_count);
 	writer.tracks = tracks_create(pool, profile, writer.stacks.node_of_stack, UINT64_MAX);
+	writer.main_tracks = find_main_tracks(writer.tracks);
 	add_profile(&writer);
 	struct error *err = json_stream_write(json, pool, fd);
 
+	g_hash_table_unref(writer.main_tracks);
 	tracks_destroy(writer.tracks);
 	used_ids_deinit(&writer.used_frames);
 	stack_tree_deinit(&writer.stacks);

@@ -83,6 +83,8 @@ checkTypes(known);
 checkTypes(real);
 
 assert.deepEqual(known.threads.map((/** @type {any} */ thread) => thread.name), ['server (cpu-clock)', '[a;b] </script>&" (cpu-clock)', 'server (page-faults)']);
+// The timeline would hide all but the last main thread of a process.
+assert.deepEqual(known.threads.map((/** @type {any} */ thread) => [thread.processName, thread.isMainThread]), [['server', true], ['server', false], ['server', false]]);
 assert.deepEqual(known.threads[1].samples.time.slice(0, 3), [1700, 1710, 1720]);
 
 const { stringArray, funcTable, frameTable, sources } = real.shared;
