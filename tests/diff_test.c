@@ -167,6 +167,8 @@ static const struct {
 	{ "--fail-above 10 -c ratio -q", 3, "added grew by 15.00" },
 	{ "--fail-above 10 > >(:)", 3, "render" },
 	{ "--fail-above 10 perf.data absent.data", 1, "absent.data" },
+	{ "--fail-above 10 --symbols rendre", 1, "nothing to check" },
+	{ "--fail-above 10 --comms nobody", 1, "nothing to check" },
 	{ "--fail-above much", 2, "percentage" },
 	{ "-c cycles", 2, "delta, delta-abs, ratio" },
 	{ "-o 2", 2, "from 0 to 1" },

@@ -242,6 +242,14 @@ static struct error *compare(struct session *session, GArray *sides, const struc
 	return compared ? NULL : error_format("no event has samples in all of the files");
 }
 
+static bool has_samples(const GArray *sides)
+{
+	for (unsigned i = 0; i < sides->len; i++)
+		if (g_array_index(sides, struct diff_side, i).profile->entry_count)
+			return true;
+	return false;
+}
+
 static struct error *run_diff(struct session *session)
 {
 	session->is_quiet = typed.quiet;
@@ -254,6 +262,10 @@ static struct error *run_diff(struct session *session)
 	err = err ?: option_percent("--fail-above", typed.fail_above, &limit);
 	for (unsigned i = 0; !err && i < sides->len; i++)
 		err = load_side(session, &query, &g_array_index(sides, struct diff_side, i));
+	// A mistyped filter must not make a check that always passes.
+	if (!err && typed.fail_above && !has_samples(sides))
+		return error_format(
+			"--fail-above has nothing to check: no sample is left to compare");
 	return err ?: compare(session, sides, &query, limit);
 }
 
