@@ -1,27 +1,11 @@
 #include "support/known_profile.h"
 
-#include <inttypes.h>
-
 #include "support/sampled.h"
 
 #define MS UINT64_C(1000000)
-#define JIT_START 0x100000
-#define JIT_FUNCTION_SIZE 0x100
 #define LIBRARY_START 0x900000
 #define KERNEL_FUNCTION 0xffffffffa0000000
 #define ODD_TID (DEFAULT_PID + 1)
-
-uint64_t given_jit_function(const char *name)
-{
-	static const char *map = "";
-	static uint64_t end = JIT_START;
-	uint64_t start = end;
-	end += JIT_FUNCTION_SIZE;
-	given_mmap(.start = start, .size = JIT_FUNCTION_SIZE, .path = "//anon");
-	map = format("%s%" PRIx64 " %x %s\n", map, start, JIT_FUNCTION_SIZE, name);
-	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
-	return start + JIT_FUNCTION_SIZE / 2;
-}
 
 // Each sample starts a stretch of 10 ms.
 static void repeat(struct given_sample sample, unsigned count, uint64_t from_ms)

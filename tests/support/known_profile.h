@@ -9,16 +9,10 @@
 //	page-faults, 35 in all: server, in lib.so, with an incomplete stack
 #pragma once
 
-#include "support/given.h"
+#include "support/toy.h"
 
 #define ODD_THREAD "[a;b] </script>&\""
 #define ODD_FUNCTION "f::<[u8; 2]> <!--<img src=x>"
-
-// The arguments with which the names of given_jit_function() are found.
-#define WITH_JIT_NAMES "--symfs", "."
-
-// Names one more function of the default process, and returns an address in it.
-uint64_t given_jit_function(const char *name);
 
 // `parse` has `parse_ms` of its own, in place of 30.
 void write_known_profile(const char *path, unsigned parse_ms);

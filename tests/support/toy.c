@@ -1,5 +1,9 @@
 #include "support/toy.h"
 
+#include <inttypes.h>
+
+#define JIT_START 0x100000
+#define JIT_FUNCTION_SIZE 0x100
 #define FUNCTION_SIZE 16
 #define FILE_SPACING 0x1000000
 #define DEEPEST_STACK 64
@@ -24,6 +28,18 @@ void add_toy_file(const char *path, const char *const *functions)
 	for (; *functions; functions++, address += FUNCTION_SIZE)
 		g_hash_table_insert(addresses, (void *)format("%s", *functions),
 				    keep(g_memdup2(&address, sizeof(address))));
+}
+
+uint64_t given_jit_function(const char *name)
+{
+	static const char *map = "";
+	static uint64_t end = JIT_START;
+	uint64_t start = end;
+	end += JIT_FUNCTION_SIZE;
+	given_mmap(.start = start, .size = JIT_FUNCTION_SIZE, .path = "//anon");
+	map = format("%s%" PRIx64 " %x %s\n", map, start, JIT_FUNCTION_SIZE, name);
+	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
+	return start + JIT_FUNCTION_SIZE / 2;
 }
 
 void add_toy_samples(const struct toy_samples *samples)

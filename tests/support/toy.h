@@ -12,6 +12,11 @@
 #define given_toy_file(path, ...) add_toy_file(path, STRINGS(__VA_ARGS__))
 void add_toy_file(const char *path, const char *const *functions);
 
+// For a name that no assembler takes: adds a function to the default process's JIT map, and returns
+// an address in it. The program finds that map WITH_JIT_NAMES.
+uint64_t given_jit_function(const char *name);
+#define WITH_JIT_NAMES "--symfs", "."
+
 struct toy_samples {
 	const char *stack; // Outermost first, with semicolons between.
 	unsigned count;
