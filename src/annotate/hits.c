@@ -44,7 +44,7 @@ static GArray *list_functions(const struct hits *hits)
 		struct hot_function function = { .name = hits->profile->functions[index].name,
 						 .hits = &hits->items[i] };
 		for (; i < hits->count && in_same_code(&hits->items[i], function.hits); i++) {
-			tally_add(&function.tally, hits->items[i].tally);
+			hit_tally_add(&function.tally, hits->items[i].tally);
 			function.hit_count++;
 		}
 		if (function.name)
@@ -63,10 +63,11 @@ struct hits *hits_create(const struct profile *profile, uint32_t event,
 	hits->items = g_new0(struct hit, (size_t)profile->location_count + 1);
 	for (size_t i = 0; i < entry_count; i++)
 		if (entries[i]->labels.event == event)
-			tally_add(&hits->items[entries[i]->labels.leaf].tally,
-				  (struct tally){ entries[i]->samples, entries[i]->period });
+			hit_tally_add(
+				&hits->items[entries[i]->labels.leaf].tally,
+				(struct hit_tally){ entries[i]->samples, entries[i]->period });
 	for (uint32_t i = 0; i < profile->location_count; i++) {
-		struct tally tally = hits->items[i].tally;
+		struct hit_tally tally = hits->items[i].tally;
 		if (tally.samples || tally.period)
 			hits->items[hits->count++] = (struct hit){ &profile->locations[i], tally };
 	}

@@ -4,11 +4,11 @@
 
 #include "profile/profile.h"
 
-struct tally {
+struct hit_tally {
 	uint64_t samples, period;
 };
 
-static inline void tally_add(struct tally *sum, struct tally more)
+static inline void hit_tally_add(struct hit_tally *sum, struct hit_tally more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
@@ -16,7 +16,7 @@ static inline void tally_add(struct tally *sum, struct tally more)
 
 struct hit {
 	const struct profile_location *location;
-	struct tally tally;
+	struct hit_tally tally;
 };
 
 // A function that has a name and samples.
@@ -24,7 +24,7 @@ struct hot_function {
 	const char *name;
 	const struct hit *hits;
 	size_t hit_count;
-	struct tally tally;
+	struct hit_tally tally;
 };
 
 struct hits {

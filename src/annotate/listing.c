@@ -69,15 +69,15 @@ static void add_source_line(struct builder *builder, const struct listing_line *
 }
 
 // The next hits that lie before `end`.
-static struct tally take_hits(struct builder *builder, uint64_t end)
+static struct hit_tally take_hits(struct builder *builder, uint64_t end)
 {
-	struct tally sum = { 0 };
+	struct hit_tally sum = { 0 };
 	for (; builder->next_hit < builder->hits->count; builder->next_hit++) {
 		const struct hit *hit = &builder->hits->items[builder->next_hit];
 		if (hit->location->module != builder->listing->module ||
 		    hit->location->offset >= end)
 			break;
-		tally_add(&sum, hit->tally);
+		hit_tally_add(&sum, hit->tally);
 	}
 	return sum;
 }
@@ -124,10 +124,11 @@ static void add_instruction(struct builder *builder, uint64_t position,
 
 	add_source_line(builder, &line);
 	if (builder->last_source != SIZE_MAX)
-		tally_add(&g_array_index(listing->lines, struct listing_line, builder->last_source)
-				   .tally,
-			  line.tally);
-	tally_add(&listing->tally, line.tally);
+		hit_tally_add(
+			&g_array_index(listing->lines, struct listing_line, builder->last_source)
+				 .tally,
+			line.tally);
+	hit_tally_add(&listing->tally, line.tally);
 	g_array_append_val(listing->lines, line);
 }
 
@@ -158,7 +159,7 @@ static GArray *summarize(const GArray *lines)
 	unsigned kept = 0;
 	for (unsigned i = 0; i < summary->len; i++) {
 		if (kept && by_origin(&items[kept - 1], &items[i]) == 0)
-			tally_add(&items[kept - 1].tally, items[i].tally);
+			hit_tally_add(&items[kept - 1].tally, items[i].tally);
 		else
 			items[kept++] = items[i];
 	}

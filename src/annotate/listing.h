@@ -23,7 +23,7 @@ enum line_kind {
 struct listing_line {
 	enum line_kind kind;
 	const char *text; // "" for a source line whose file cannot be read.
-	struct tally tally;
+	struct hit_tally tally;
 	const struct site_names *origin; // Where in the source the code comes from.
 	uint64_t address, offset;	 // As objdump shows it, and in the module.
 	bool has_target; // It jumps to or calls `target_offset`, in a known function.
@@ -35,7 +35,7 @@ struct listing {
 	const struct module *module;
 	const struct profile_event *event;
 	uint64_t address, offset, size;
-	struct tally tally;
+	struct hit_tally tally;
 	GArray *lines; // Of struct listing_line.
 	// Of struct listing_line: each source line that has samples once, the hottest first.
 	GArray *summary;

@@ -14,9 +14,9 @@ static const struct {
 };
 
 double listing_share(const struct listing *listing, const struct listing_style *style,
-		     struct tally tally)
+		     struct hit_tally tally)
 {
-	struct tally all = { listing->event->samples, listing->event->period };
+	struct hit_tally all = { listing->event->samples, listing->event->period };
 	if (!style->of_whole_event)
 		all = listing->tally;
 	uint64_t part = style->by_samples ? tally.samples : tally.period;
@@ -42,7 +42,7 @@ int listing_column_width(const struct listing_style *style)
 }
 
 void listing_append_amount(struct buffer *out, const struct listing *listing,
-			   const struct listing_style *style, struct tally tally)
+			   const struct listing_style *style, struct hit_tally tally)
 {
 	int width = listing_column_width(style);
 	if (style->column == COLUMN_PERCENT)

@@ -20,14 +20,14 @@ struct listing_style {
 };
 
 double listing_share(const struct listing *listing, const struct listing_style *style,
-		     struct tally tally);
+		     struct hit_tally tally);
 const char *listing_share_kind(const struct listing_style *style); // As in "local period".
 
 const char *listing_column_title(const struct listing_style *style);
 int listing_column_width(const struct listing_style *style);
 // Right-aligned in the column's width.
 void listing_append_amount(struct buffer *out, const struct listing *listing,
-			   const struct listing_style *style, struct tally tally);
+			   const struct listing_style *style, struct hit_tally tally);
 
 // These append printable text.
 // As in "a.c:3".

@@ -29,7 +29,7 @@ struct encoder {
 	struct used_ids labels;
 	const struct stack_node *nodes;
 	const struct track *tracks;
-	const struct tally *tallies;
+	const struct track_tally *tallies;
 	char *summary;
 	VECTOR(struct block) blocks;
 };

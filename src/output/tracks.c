@@ -152,7 +152,7 @@ static void tally_moments(void *context, size_t task, unsigned worker G_GNUC_UNU
 		struct entry_key key = { builder->profile->entries, moment->entry };
 		uint32_t entry = hash_index_find(&builder->entries, hash_u64((uintptr_t)key.wanted),
 						 is_entry, &key);
-		tracks->tallies[i] = (struct tally){
+		tracks->tallies[i] = (struct track_tally){
 			.track = builder->track_of_entry[entry],
 			.node = builder->node_of_entry[entry],
 			.time = (moment->time - tracks->start) / tracks->slot_size,
@@ -167,10 +167,10 @@ static void tally_samples(struct pool *pool, struct builder *builder)
 	const struct profile *profile = builder->profile;
 	struct tracks *tracks = builder->tracks;
 	tracks->tally_count = profile->moment_count ?: profile->entry_count;
-	tracks->tallies = pages_alloc(tracks->tally_count * sizeof(struct tally));
+	tracks->tallies = pages_alloc(tracks->tally_count * sizeof(struct track_tally));
 	if (!profile->moment_count) {
 		for (size_t i = 0; i < profile->entry_count; i++)
-			tracks->tallies[i] = (struct tally){
+			tracks->tallies[i] = (struct track_tally){
 				.track = builder->track_of_entry[i],
 				.node = builder->node_of_entry[i],
 				.samples = profile->entries[i]->samples,
@@ -188,14 +188,14 @@ static void tally_samples(struct pool *pool, struct builder *builder)
 
 static int compare_tallies(const void *a, const void *b, void *context G_GNUC_UNUSED)
 {
-	const struct tally *left = a, *right = b;
+	const struct track_tally *left = a, *right = b;
 	return COMPARE(left->track, right->track) ?: COMPARE(left->time, right->time) ?:
 	       COMPARE(left->node, right->node);
 }
 
 static void join_tallies(struct pool *pool, struct tracks *tracks)
 {
-	struct tally *tallies = tracks->tallies;
+	struct track_tally *tallies = tracks->tallies;
 	parallel_sort(pool, tallies, tracks->tally_count, sizeof(*tallies), compare_tallies, NULL);
 	size_t count = 0;
 	for (size_t i = 0; i < tracks->tally_count; i++) {
@@ -275,7 +275,7 @@ void tracks_coarsen(struct pool *pool, struct tracks *tracks, const struct coars
 	g_autofree uint32_t *track_moves = drop_light_tracks(pool, tracks, how->most_tracks);
 	tracks->slot_size *= how->slots_per_slot;
 	for (size_t i = 0; i < tracks->tally_count; i++) {
-		struct tally *tally = &tracks->tallies[i];
+		struct track_tally *tally = &tracks->tallies[i];
 		tally->track = track_moves[tally->track];
 		tally->node = how->node_moves ? how->node_moves[tally->node] : tally->node;
 		tally->time /= how->slots_per_slot;

@@ -15,15 +15,15 @@ struct track {
 };
 
 // The samples of one track that have the same stack and time.
-struct tally {
+struct track_tally {
 	uint32_t track, node;
 	uint64_t time; // In slots since `start`.
 	uint64_t samples, period;
 };
 
 struct tracks {
-	VECTOR(struct track) list; // By event, host, pid, tid and name.
-	struct tally *tallies;	   // By track, time and node.
+	VECTOR(struct track) list;   // By event, host, pid, tid and name.
+	struct track_tally *tallies; // By track, time and node.
 	size_t tally_count;
 
 	uint64_t start, span; // In nanoseconds. The span is 0 if the profile has no times.
