@@ -210,6 +210,19 @@ TEST(events_match_by_name_without_modifiers)
 	assert_contains(outcome.err, "no event has samples in all");
 }
 
+TEST(an_event_stands_in_for_another_only_if_it_has_no_match_of_its_own)
+{
+	record_events("both.data", STRINGS("cycles:u", "cycles:k"));
+	record_events("user.data", STRINGS("cycles:u"));
+	record_events("precise.data", STRINGS("cycles:P"));
+	struct outcome outcome = fastreport("diff", "both.data", "user.data");
+	assert_lacks(outcome.out, "cycles:k");
+	assert_contains(outcome.err, "user.data has no samples of event 'cycles:k'");
+	ck_assert_int_eq(fastreport("diff", "both.data", "precise.data").status, 1);
+	assert_contains(fastreport("diff", "user.data", "precise.data").err,
+			"'cycles:P' of precise.data is compared with 'cycles:u'");
+}
+
 TEST(saved_profiles_need_no_binaries)
 {
 	record_builds("old/app", "new/app", 100);

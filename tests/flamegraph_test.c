@@ -58,6 +58,22 @@ TEST(a_diff_colours_an_svg_by_change)
 	assert_contains(svg, "perf.data against before.data");
 }
 
+TEST(a_diff_matches_a_renamed_binary_and_an_event_with_other_modifiers)
+{
+	for (int build = 1; build <= 2; build++) {
+		forget_recording();
+		given_event(.name = build == 1 ? "cycles:P" : "cycles:ppp");
+		given_toy_file(format("app-%d", build), "main", "parse");
+		given_toy_samples(.count = 1, .stack = "main");
+		given_toy_samples(.count = build == 1 ? 1 : 3, .stack = "main;parse");
+		write_recording(.path = format("%d.data", build));
+	}
+	const char *svg = fastreport_ok("flamegraph", "-i", "2.data", "--diff", "1.data",
+					"--format", "svg", "-o", "-");
+	assert_matches(svg, "<title>main .*100.00%, \\+0.00 points");
+	assert_matches(svg, "<title>parse .*75.00%, \\+25.00 points");
+}
+
 TEST(a_base_of_another_event_is_refused)
 {
 	given_event(.name = "cycles");

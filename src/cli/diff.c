@@ -7,6 +7,7 @@
 #include "cli/load.h"
 #include "cli/pager.h"
 #include "output/diff_table.h"
+#include "profile/event_match.h"
 
 #define MOST_NAMED_GROWTHS 10
 
@@ -127,42 +128,25 @@ static struct error *load_side(struct session *session, const struct diff_query 
 	return load_profile(session, side->path, &request, &side->profile);
 }
 
-// Whether a sampled event has the name, or else has it but for modifiers such as ":u" and "/ppp".
-// Of several, the one at `index` comes first.
-static bool find_event(struct diff_side *side, const char *name, uint32_t index)
-{
-	const struct profile *profile = side->profile;
-	g_autoptr(GRegex) modifiers =
-		g_regex_new("(:|(?<=/))[ukhIGHpPSDWebR]+$", G_REGEX_RAW, 0, NULL);
-	g_autofree char *wanted = g_regex_replace_literal(modifiers, name, -1, 0, "", 0, NULL);
-	for (int exactly = 1; exactly >= 0; exactly--) {
-		for (uint32_t i = 0; i < profile->event_count; i++) {
-			side->event = (index + i) % profile->event_count;
-			const struct profile_event *event = &profile->events[side->event];
-			g_autofree char *stem =
-				g_regex_replace_literal(modifiers, event->name, -1, 0, "", 0, NULL);
-			if (event->samples &&
-			    (exactly ? strcmp(event->name, name) : strcmp(stem, wanted)) == 0)
-				return true;
-		}
-	}
-	return false;
-}
-
 // Points each side at its counterpart of the baseline's event. Warns if one has none.
 static bool match_event(struct session *session, GArray *sides, uint32_t index)
 {
 	struct diff_side *baseline = &g_array_index(sides, struct diff_side, 0);
 	const struct profile_event *event = &baseline->profile->events[index];
-	baseline->event = index;
 	for (struct diff_side *side = baseline; event->samples && side < baseline + sides->len;
 	     side++) {
-		if (side != baseline && !find_event(side, event->name, index)) {
+		side->event = matching_event(baseline->profile, index, side->profile);
+		if (side->event == NO_MATCHING_EVENT) {
 			warnings_add(session->run->warnings, WARNING_NOTICE,
 				     "%s has no samples of event '%s'", side->path, event->name);
 			return false;
 		}
-		if (typed.children && !side->profile->events[side->event].has_stacks)
+		const struct profile_event *own = &side->profile->events[side->event];
+		if (strcmp(own->name, event->name) != 0)
+			warnings_add(session->run->warnings, WARNING_NOTICE,
+				     "'%s' of %s is compared with '%s'", own->name, side->path,
+				     event->name);
+		if (typed.children && !own->has_stacks)
 			warnings_add(session->run->warnings, WARNING_NOTICE,
 				     "%s has no call chains, so --children shows its self time",
 				     side->path);

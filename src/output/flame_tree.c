@@ -4,6 +4,7 @@
 
 #include "base/hash_index.h"
 #include "base/pages.h"
+#include "profile/event_match.h"
 
 // Shares are graded on a scale of 1, 1/2, 1/4...
 #define GRADES 64
@@ -14,19 +15,6 @@ struct speller {
 	struct frame_ids frames[SIDE_COUNT];
 	uint32_t *shown_event[SIDE_COUNT]; // For each event of the side.
 };
-
-uint32_t matching_event(const struct profile *profile, uint32_t event, const struct profile *other)
-{
-	const char *name = profile->events[event].name;
-	uint32_t namesakes_before = 0;
-	for (uint32_t i = 0; i < event; i++)
-		namesakes_before += strcmp(profile->events[i].name, name) == 0;
-	for (uint32_t i = 0; i < other->event_count; i++) {
-		if (strcmp(other->events[i].name, name) == 0 && namesakes_before-- == 0)
-			return i;
-	}
-	return ALL_EVENTS;
-}
 
 static void prepare_side(struct speller *speller, enum side side)
 {
@@ -40,7 +28,9 @@ static void prepare_side(struct speller *speller, enum side side)
 	speller->shown_event[side] = g_new(uint32_t, profile->event_count);
 	for (uint32_t event = 0; event < profile->event_count; event++)
 		speller->shown_event[side][event] =
-			matching_event(profile, event, speller->options->profiles[SIDE_SHOWN]);
+			side == SIDE_SHOWN ? event
+					   : matching_event(profile, event,
+							    speller->options->profiles[SIDE_SHOWN]);
 }
 
 static void spell_entry(const void *context, size_t stack, id_list *out)
@@ -52,7 +42,7 @@ static void spell_entry(const void *context, size_t stack, id_list *out)
 	const struct profile_entry *entry =
 		options->profiles[side]->entries[side == SIDE_SHOWN ? stack : stack - shown_count];
 	uint32_t event = speller->shown_event[side][entry->labels.event];
-	if (event == ALL_EVENTS || (options->event != ALL_EVENTS && event != options->event))
+	if (event == NO_MATCHING_EVENT || (options->event != ALL_EVENTS && event != options->event))
 		return;
 	*VECTOR_PUSH(out) = speller->labels->of_event[event];
 	if (!options->omits_thread_names)

@@ -36,6 +36,3 @@ static inline const struct label *flame_tree_label(const struct flame_tree *tree
 // that stay, at most about `most_nodes`. No total of those changes. Returns the share that a path
 // needs to stay, and for g_free() in `*moves` the new node of each old one. `node_of_stack` goes.
 double flame_tree_thin(struct flame_tree *tree, uint32_t most_nodes, uint32_t **moves);
-
-// The event of `other` that has the name of `event`, or ALL_EVENTS. Namesakes pair up in order.
-uint32_t matching_event(const struct profile *profile, uint32_t event, const struct profile *other);

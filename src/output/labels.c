@@ -8,6 +8,7 @@
 // One function, thread name, event or mark, before equal ones are joined.
 struct draft {
 	struct label label;
+	const char *binary; // What tells it from its namesakes.
 	enum side side;
 	uint32_t index; // Into the table's `indexes`.
 };
@@ -24,7 +25,9 @@ static enum label_kind kind_of(const struct profile_function *function)
 	const struct module *module = function->module;
 	if (module->in_kernel)
 		return function->is_inlined ? LABEL_KERNEL_INLINED : LABEL_KERNEL;
-	if (module->kind == MODULE_ANONYMOUS || module->kind == MODULE_FUNCTION)
+	// `perf inject --jit` writes a file for each function.
+	if (module->kind == MODULE_ANONYMOUS || module->kind == MODULE_FUNCTION ||
+	    g_str_has_prefix(module->short_name, "jitted-"))
 		return LABEL_JIT;
 	return function->is_inlined ? LABEL_INLINED : LABEL_USER;
 }
@@ -39,7 +42,8 @@ static const char *binary_of(const struct label *label)
 
 static void add_draft(struct drafts *drafts, enum side side, struct label label)
 {
-	drafts->items[drafts->count] = (struct draft){ label, side, drafts->count };
+	drafts->items[drafts->count] =
+		(struct draft){ label, binary_of(&label), side, drafts->count };
 	drafts->count++;
 }
 
@@ -79,6 +83,22 @@ static void draft_profile(struct label_table *table, struct drafts *drafts, enum
 	table->of_comm[side] = table->indexes + drafts->count;
 	for (uint32_t i = 0; i < profile->text_count; i++)
 		add_draft(drafts, side, (struct label){ profile->texts[i], .kind = LABEL_THREAD });
+}
+
+// A binary that only one side has may have been renamed, so its functions match by name alone.
+static void forget_unshared_binaries(struct drafts *drafts)
+{
+	GHashTable *binaries[SIDE_COUNT];
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		binaries[side] = g_hash_table_new(g_str_hash, g_str_equal);
+	struct draft *end = drafts->items + drafts->count;
+	for (struct draft *draft = drafts->items; draft < end; draft++)
+		g_hash_table_add(binaries[draft->side], (void *)draft->binary);
+	for (struct draft *draft = drafts->items; draft < end; draft++)
+		if (!g_hash_table_contains(binaries[!draft->side], draft->binary))
+			draft->binary = "";
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		g_hash_table_unref(binaries[side]);
 }
 
 static void draft_marks(struct label_table *table, struct drafts *drafts,
@@ -130,25 +150,27 @@ static void spell_names(void *context, size_t task, unsigned worker)
 		spell_name(label, name);
 		if (drafts->respell)
 			drafts->respell(name);
-		if (drafts->respell && label->kind != LABEL_EVENT)
+		if (drafts->respell && label->kind != LABEL_EVENT) {
 			*label = (struct label){ 0 };
+			drafts->items[i].binary = "";
+		}
 		label->name = arena_strdup(&drafts->names[worker], name->str);
 	}
 }
 
-static int compare_identities(const struct label *a, const struct label *b)
+static int compare_identities(const struct draft *left, const struct draft *right)
 {
+	const struct label *a = &left->label, *b = &right->label;
 	return COMPARE(a->kind == LABEL_EVENT, b->kind == LABEL_EVENT) ?: COMPARE(a->event, b->event) ?:
 	       strcmp(a->name, b->name) ?: COMPARE(a->kind, b->kind) ?:
-	       strcmp(binary_of(a), binary_of(b));
+	       strcmp(left->binary, right->binary);
 }
 
 // Of drafts with one identity, the first speaks for all.
 static int compare_drafts(const void *a, const void *b, void *context G_GNUC_UNUSED)
 {
 	const struct draft *left = a, *right = b;
-	int order =
-		compare_identities(&left->label, &right->label) ?: COMPARE(left->side, right->side);
+	int order = compare_identities(left, right) ?: COMPARE(left->side, right->side);
 	if (order || !left->label.module)
 		return order;
 	return COMPARE(!left->label.source, !right->label.source) ?:
@@ -161,7 +183,7 @@ static void join_drafts(struct label_table *table, const struct drafts *drafts)
 	const struct draft *speaker = NULL;
 	for (uint32_t i = 0; i < drafts->count; i++) {
 		const struct draft *draft = &drafts->items[i];
-		if (!speaker || compare_identities(&speaker->label, &draft->label)) {
+		if (!speaker || compare_identities(speaker, draft)) {
 			speaker = draft;
 			table->labels[table->count++] = draft->label;
 		}
@@ -189,6 +211,8 @@ struct label_table *label_table_create(struct pool *pool,
 	};
 	for (enum side side = 0; side < SIDE_COUNT && profiles[side]; side++)
 		draft_profile(table, &drafts, side, profiles[side]);
+	if (profiles[SIDE_BASE])
+		forget_unshared_binaries(&drafts);
 	draft_marks(table, &drafts, profiles[SIDE_SHOWN]);
 
 	pool_for(pool, pool_task_count(most, DRAFTS_PER_TASK), spell_names, &drafts);
