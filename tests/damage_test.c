@@ -265,6 +265,18 @@ PLAIN_TEST(running_out_of_memory_gives_a_message)
 	assert_contains(outcome.err, "fastreport: out of memory");
 }
 
+PLAIN_TEST(a_binary_that_does_not_fit_in_memory_is_not_taken_for_missing)
+{
+	const char *program = compile(.text = "int main(void) {}");
+	shell_ok("truncate -s 4G program");
+	given_mmap(.start = 0x10000, .size = 0x2000, .path = program, .v1 = true);
+	given_sample(.time = 1, .ip = 0x11010);
+	write_recording();
+	struct outcome outcome = shell("ulimit -v 1000000; fastreport script --jobs 1");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "fastreport: out of memory");
+}
+
 TEST(control_characters_and_broken_utf_8_in_names_are_escaped)
 {
 	given_event(.name = "event\033[2J");

@@ -1,6 +1,7 @@
 #include "symcache/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -119,9 +120,15 @@ static struct elf_file *open_with_descriptor(const char *path, bool may_be_packe
 		return NULL;
 	file->path = g_strdup(path);
 	file->may_be_packed = may_be_packed;
+	errno = 0;
 	file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
 				  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-	return describe(file) ? TAKE(file) : NULL;
+	if (describe(file))
+		return TAKE(file);
+	// To go on as if the file were missing would cut its stacks.
+	if (errno == ENOMEM && (!file->elf || elf_kind(file->elf) == ELF_K_ELF))
+		g_error("out of memory");
+	return NULL;
 }
 
 static struct elf_file *without_descriptor(struct elf_file *file)
