@@ -176,16 +176,29 @@ TEST(vmlinux_gives_inline_frames_and_code_unless_it_is_another_build)
 }
 
 static const struct {
-	const char *flags, *packer;
-} module_builds[] = { { "-gdwarf-4", "cat" }, { "-gdwarf-5", "gzip" }, { "-gz", "xz -0" } };
+	const char *compiler, *flags, *install;
+} module_builds[] = {
+	{ "gcc", "-gdwarf-4", "cat <program" },
+	{ "gcc", "-gdwarf-5", "gzip <program" },
+	{ "gcc", "-gz", "xz -0 <program" },
+	{ "gcc", "",
+	  "objcopy --only-keep-debug program demo.ko.debug && strip -g -o bare program && cat "
+	  "bare" },
+	{ "clang", "--target=aarch64-linux-gnu -mcmodel=small -fuse-ld=lld", "cat <program" },
+};
 
 TEST_EACH(a_module_is_named_from_its_file, module_builds)
 {
+	require_tool("ld.lld");
+	// Its addresses also count from 0.
+	write_text("init.h",
+		   "__attribute__((section(\".init.text\"))) int init(int *p) { return *p; }\n");
 	const char *object =
-		compile(.source = "freestanding.c",
-			.flags = format(KERNEL_FLAGS "-r %s", module_builds[_i].flags));
+		compile(.source = "freestanding.c", .compiler = module_builds[_i].compiler,
+			.flags = format(KERNEL_FLAGS "-r -include init.h %s",
+					module_builds[_i].flags));
 	require_tool("xz");
-	shell_ok("%s <program >demo.ko", module_builds[_i].packer);
+	shell_ok("%s >demo.ko", module_builds[_i].install);
 	const struct module *module =
 		KERNEL_MODULE("[demo]", .path = scratch_path("demo.ko"), .address = MODULES,
 			      .build_id = build_id_of_elf(object));
