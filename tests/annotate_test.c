@@ -68,9 +68,9 @@ static const struct {
 	  "push %ebp\ninc %eax\nmov 0x8(%ebp),%ecx\nja <f+0x2>\njmp <g>" },
 	{ "aarch64-linux-gnu-gcc", "",
 	  "stp x29, x30, [sp, #-16]!; 1: tbz w0, #3, 1b; b.ne f; cbz x1, 1b; bl g; blr x2; "
-	  "mov w0, #7; .inst 0xffffffff",
+	  "add w0, w1, #32; .inst 0xffffffff",
 	  "stp x29, x30, [sp, #-0x10]!\ntbz w0, #3, <f+0x4>\nb.ne <f>\ncbz x1, <f+0x4>\nbl <g>\n"
-	  "blr x2\nmovz w0, #0x7\n.inst 0xffffffff" },
+	  "blr x2\nadd w0, w1, #0x20\n.inst 0xffffffff" },
 };
 
 TEST_EACH(code_is_disassembled_for_the_cpu_of_its_file, machines)
@@ -155,6 +155,21 @@ TEST(a_kernel_that_has_moved_is_annotated_from_its_vmlinux)
 	assert_contains(listing, format(" 100.00 :   %" G_GINT64_MODIFIER "x:", second));
 	assert_matches(listing, "inlined at freestanding.c:\\d+ from bump");
 	assert_matches(listing, "(call|jmp) +ffffffff8100[0-9a-f]+ <imported>");
+}
+
+TEST(a_kernel_module_is_annotated_from_its_file)
+{
+	const uint64_t loaded = 0xffffffffc0001000;
+	const char *object = compile(.source = "freestanding.c", .output = "demo.ko",
+				     .flags = "-O2 -g -nostdlib -r -Wl,--build-id");
+	uint64_t second = symbol_address(object, "second");
+	given_mmap(.kernel = true, .start = loaded, .size = 0x1000, .path = object,
+		   .build_id = build_id_of(object));
+	given_sample(.time = 2, .kernel = true, .ip = loaded + second);
+	write_recording();
+	const char *listing = fastreport_ok("annotate", "second");
+	assert_matches(listing, "freestanding.c:\\d+\n +100.00 :");
+	assert_contains(listing, "from bump");
 }
 
 TEST(without_a_symbol_all_functions_come_hottest_first)
