@@ -29,6 +29,7 @@ LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,pkg-config --cflags $(LIBRARIES) | s
 LIBRARY_LIBS = $(call once,LIBRARY_LIBS,pkg-config --libs $(LIBRARIES))
 
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -DFASTREPORT_VERSION='"$(VERSION)"' \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 \
 	-Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(SANITIZE_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_$(SANITIZE)) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(ALLOCATOR) $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)

@@ -13,8 +13,9 @@ void version_print(void)
 	g_auto(GStrv) words = g_strsplit(LIBRARY_VERSIONS, " ", 0);
 	for (char **word = words; word[0] && word[1]; word += 2)
 		printf(LIBRARY_FORMAT, word[0], word[1]);
-	g_autofree char *zydis = g_strdup_printf("%d.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-						 ZYDIS_VERSION_MINOR(ZYDIS_VERSION),
-						 ZYDIS_VERSION_PATCH(ZYDIS_VERSION));
+	g_autofree char *zydis =
+		g_strdup_printf("%d.%d.%d", (int)(ZYDIS_VERSION_MAJOR(ZYDIS_VERSION)),
+				(int)(ZYDIS_VERSION_MINOR(ZYDIS_VERSION)),
+				(int)(ZYDIS_VERSION_PATCH(ZYDIS_VERSION)));
 	printf(LIBRARY_FORMAT, "zydis", zydis);
 }

@@ -3,7 +3,7 @@
 // A chunk in time order becomes text, so it is kept to a few strides of records. Stack copies are
 // large, and make the most text.
 #define STRIDE 32
-#define STRIDES_PER_CHUNK 8
+#define STRIDES_PER_CHUNK 4
 #define STRIDES_PER_CHUNK_OF_LARGE 2
 #define LARGE_RECORD 2048
 

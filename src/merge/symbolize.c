@@ -6,6 +6,7 @@
 #include "base/vector.h"
 
 #define ENTRIES_PER_TASK 8192
+#define SITES_PER_TASK 1024
 #define PART_COUNT 64
 
 // The sites of some real functions. All that is inlined into those is in the same part, so parts
@@ -23,6 +24,8 @@ struct symbolizer {
 	struct symcache *cache;
 	struct profile *profile;
 	atomic_bool *is_used; // By site id. Any task may set one; the pool's join publishes them.
+	const struct site *const *sites; // By id; NULL for those that are not used.
+	uint8_t *part_of;		 // By site id.
 	struct part parts[PART_COUNT];
 };
 
@@ -58,8 +61,8 @@ static const struct site **used_sites(struct pool *pool, struct symbolizer *symb
 	const struct site **sites = symcache_sites(symbolizer->cache, &profile->location_count);
 	g_autofree atomic_bool *is_used = g_new0(atomic_bool, profile->location_count);
 	symbolizer->is_used = is_used;
-	pool_for(pool, (profile->entry_count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK,
-		 mark_entries, symbolizer);
+	pool_for(pool, pool_task_count(profile->entry_count, ENTRIES_PER_TASK), mark_entries,
+		 symbolizer);
 	for (uint32_t id = 0; id < profile->location_count; id++)
 		sites[id] = is_used[id] ? sites[id] : NULL;
 	return sites;
@@ -151,21 +154,38 @@ static void publish_functions(void *context, size_t number, unsigned worker G_GN
 	g_free(part->sites.items);
 }
 
-static void share_out(struct symbolizer *symbolizer, const struct site *const *sites)
+static void measure_sites(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	struct symbolizer *symbolizer = context;
+	struct profile *profile = symbolizer->profile;
+	FOR_EACH_IN_TASK (id, task, SITES_PER_TASK, profile->location_count) {
+		const struct site *site = symbolizer->sites[id];
+		profile->locations[id] = (struct profile_location){ 0 };
+		if (!site)
+			continue;
+		struct site_names names = names_of(symbolizer, site);
+		profile->locations[id].frame_count = names.frame_count;
+		symbolizer->part_of[id] = hash_place(site->module, names.symbol_offset) /
+					  (UINT32_MAX / PART_COUNT + 1);
+	}
+}
+
+static void share_out(struct pool *pool, struct symbolizer *symbolizer)
 {
 	struct profile *profile = symbolizer->profile;
 	profile->locations =
 		ARENA_NEW(&profile->arena, struct profile_location, profile->location_count);
+	symbolizer->part_of = g_new(uint8_t, profile->location_count);
+	pool_for(pool, pool_task_count(profile->location_count, SITES_PER_TASK), measure_sites,
+		 symbolizer);
 	for (uint32_t id = 0; id < profile->location_count; id++) {
-		profile->locations[id] = (struct profile_location){ 0 };
-		if (!sites[id])
+		if (!symbolizer->sites[id])
 			continue;
-		struct site_names names = names_of(symbolizer, sites[id]);
-		uint32_t hash = hash_place(sites[id]->module, names.symbol_offset);
-		struct part *part = &symbolizer->parts[hash / (UINT32_MAX / PART_COUNT + 1)];
-		*VECTOR_PUSH(&part->sites) = sites[id];
-		part->frame_count += names.frame_count;
+		struct part *part = &symbolizer->parts[symbolizer->part_of[id]];
+		*VECTOR_PUSH(&part->sites) = symbolizer->sites[id];
+		part->frame_count += profile->locations[id].frame_count;
 	}
+	g_free(symbolizer->part_of);
 	for (struct part *part = symbolizer->parts; part < symbolizer->parts + PART_COUNT; part++)
 		part->frames = ARENA_NEW(&profile->arena, struct profile_frame, part->frame_count);
 }
@@ -176,7 +196,8 @@ void symbolize(struct pool *pool, struct symcache *cache, struct profile *profil
 	g_autofree const struct site **sites = used_sites(pool, &symbolizer);
 	if (profile->needs & NEEDS_SYMBOLS)
 		symcache_prepare_names(cache, sites, profile->location_count);
-	share_out(&symbolizer, sites);
+	symbolizer.sites = sites;
+	share_out(pool, &symbolizer);
 	pool_for(pool, PART_COUNT, make_locations, &symbolizer);
 	for (struct part *part = symbolizer.parts; part < symbolizer.parts + PART_COUNT; part++) {
 		part->first_function = profile->function_count;
