@@ -169,6 +169,7 @@ static const struct {
 	{ "--fail-above 10 perf.data absent.data", 1, "absent.data" },
 	{ "--fail-above 10 --symbols rendre", 1, "nothing to check" },
 	{ "--fail-above 10 --comms nobody", 1, "nothing to check" },
+	{ "--comms nobody", 0, "perf.data.old: no sample passes the filters" },
 	{ "--fail-above much", 2, "percentage" },
 	{ "-c cycles", 2, "delta, delta-abs, ratio" },
 	{ "-o 2", 2, "from 0 to 1" },

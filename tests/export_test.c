@@ -24,7 +24,10 @@ TEST(filters_apply_to_exports)
 	write_known_profile("perf.data", 30);
 	assert_same_text(EXPORT("folded", "--focus", "parse", "--hide", "sys_read|main"),
 			 "server;parse 40000000\n");
-	assert_same_text(EXPORT("folded", "--comms", "nobody"), "");
+	struct outcome empty = fastreport("export", "--format", "folded", "--comms", "nobody");
+	ck_assert_int_eq(empty.status, 0);
+	assert_same_text(empty.out, "");
+	assert_contains(empty.err, "no sample passes the filters");
 }
 
 static const struct {

@@ -258,6 +258,14 @@ static struct error *load_lone_recording(struct session *session, const char *pa
 	return err;
 }
 
+// `path` is NULL for the inputs of -i.
+static void warn_of_no_samples(struct session *session, const char *path)
+{
+	warnings_add(session->run->warnings, WARNING_NOTICE, "%s%s%s", path ?: "", path ? ": " : "",
+		     filter_is_empty(session->filters.filter) ? "the recording has no samples"
+							      : "no sample passes the filters");
+}
+
 struct error *load_profile(struct session *session, const char *path,
 			   const struct profile_request *request, const struct profile **ret)
 {
@@ -272,6 +280,9 @@ struct error *load_profile(struct session *session, const char *path,
 		return err;
 	session_own(session, part.profile, (GDestroyNotify)profile_destroy);
 	*ret = part.profile;
-	return part.profile->event_count ? NULL
-					 : error_format("this shard holds none of the inputs");
+	if (!part.profile->event_count)
+		return error_format("this shard holds none of the inputs");
+	if (!part.profile->entry_count)
+		warn_of_no_samples(session, path);
+	return NULL;
 }
