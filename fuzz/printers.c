@@ -1,12 +1,12 @@
 // Puts a recording through --header, buildid-list, and then -D, --stats, script or inject, as its
 // last byte says. Text must be fit for a terminal, and what inject writes must be a recording.
 #include "base/filter.h"
-#include "output/build_id_list.h"
-#include "output/header_text.h"
-#include "output/inject.h"
-#include "output/raw_dump.h"
-#include "output/record_stats.h"
-#include "output/script.h"
+#include "output/inject/inject.h"
+#include "output/inspect/build_id_list.h"
+#include "output/inspect/header_text.h"
+#include "output/inspect/raw_dump.h"
+#include "output/inspect/record_stats.h"
+#include "output/script/script.h"
 #include "standard_input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 
 LIBRARIES += jansson libdeflate
 
-PAGE := src/output/page
+PAGE := src/output/flame/page
 # Only main.js does anything as it loads, so the order of the others does not matter.
 PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 
@@ -15,7 +15,7 @@ $(BUILD)/generated/page_template.inc: $(PAGE)/index.html $(PAGE)/style.css $(PAG
 		$< >$(@D)/page.html
 	od -An -v -tu1 $(@D)/page.html | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/src/output/flame_page.o: $(BUILD)/generated/page_template.inc
+$(BUILD)/src/output/flame/flame_page.o: $(BUILD)/generated/page_template.inc
 
 WEB_TOOLS := tests/web/node_modules/.package-lock.json
 

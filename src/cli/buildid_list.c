@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "output/build_id_list.h"
 #include "output/destination.h"
+#include "output/inspect/build_id_list.h"
 #include "symcache/build_ids.h"
 
 static int only_hits, of_running_kernel;

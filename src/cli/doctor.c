@@ -1,4 +1,4 @@
-#include "output/doctor.h"
+#include "output/doctor/doctor.h"
 
 #include "cli/command.h"
 #include "cli/output_file.h"

@@ -7,9 +7,9 @@
 #include "cli/output_file.h"
 #include "cli/report_options.h"
 #include "cli/save.h"
-#include "output/firefox.h"
-#include "output/folded.h"
-#include "output/json_rows.h"
+#include "output/export/firefox.h"
+#include "output/export/folded.h"
+#include "output/export/json_rows.h"
 
 static struct {
 	char *format, *output;

@@ -3,8 +3,8 @@
 #include "cli/load.h"
 #include "cli/one_event.h"
 #include "cli/output_file.h"
-#include "output/flame_page.h"
-#include "output/flame_svg.h"
+#include "output/flame/flame_page.h"
+#include "output/flame/flame_svg.h"
 
 #define DEFAULT_MOST_BYTES 20000000
 

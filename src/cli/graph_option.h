@@ -1,7 +1,7 @@
 // The value of -g, and perf's settings for call graphs.
 #pragma once
 
-#include "output/report.h"
+#include "output/report/report.h"
 
 struct graph_choice {
 	struct graph_options options;

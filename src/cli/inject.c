@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/output_file.h"
-#include "output/inject.h"
+#include "output/inject/inject.h"
 
 static struct {
 	char *output;

@@ -1,8 +1,8 @@
 #include "cli/inspect.h"
 
-#include "output/header_text.h"
-#include "output/raw_dump.h"
-#include "output/record_stats.h"
+#include "output/inspect/header_text.h"
+#include "output/inspect/raw_dump.h"
+#include "output/inspect/record_stats.h"
 
 struct error *inspect_print_header(const struct recording *recording, bool extended)
 {

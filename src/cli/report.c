@@ -9,7 +9,7 @@
 #include "cli/listing_options.h"
 #include "cli/pager.h"
 #include "cli/report_options.h"
-#include "output/header_text.h"
+#include "output/inspect/header_text.h"
 
 enum view {
 	VIEW_UNSAID,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/session.h"
-#include "output/report.h"
+#include "output/report/report.h"
 
 // What the rows are: also for other subcommands that show them.
 #define ROW_OPTIONS OPTION_GROUP(row_option_table, NULL)

@@ -4,7 +4,7 @@
 #include "cli/inspect.h"
 #include "cli/pager.h"
 #include "cli/suggest.h"
-#include "output/script.h"
+#include "output/script/script.h"
 
 static struct {
 	char **fields;

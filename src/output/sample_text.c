@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/frame_text.h"
-#include "output/script_fields.h"
+#include "output/script/frame_text.h"
+#include "output/script/script_fields.h"
 
 const char *register_name(uint16_t elf_machine, unsigned bit)
 {

@@ -1,0 +1,269 @@
+#include "output/doctor/diagnosis.h"
+
+#include "base/pages.h"
+
+// A sample counts once for each ailment, however many of its frames have it.
+struct toll {
+	uint64_t samples[AILMENT_COUNT];
+	uint64_t last_sample[AILMENT_COUNT];
+};
+
+struct site_health {
+	struct toll *toll; // Its module's; NULL until the site has been examined.
+	enum ailment ailment;
+};
+
+// One worker's share.
+struct examiner {
+	uint64_t samples, ends[STACK_END_COUNT];
+	struct toll total;
+	GHashTable *tolls;		  // By module.
+	VECTOR(struct site_health) sites; // By id.
+	struct stack_needs needs;
+};
+
+struct examination {
+	struct sink sink;
+	struct symcache *cache;
+	struct selection *selection;
+	struct examiner **examiners;
+};
+
+static enum ailment ailment_of_unnamed(struct symcache *cache, const struct module *module)
+{
+	enum file_state state = symcache_module_file(cache, module).state;
+	switch (module->kind) {
+	case MODULE_UNKNOWN:
+		if (module->in_guest)
+			return AILMENT_NO_KERNEL_SYMBOLS;
+		return module->in_kernel ? AILMENT_KERNEL_HIDDEN : AILMENT_UNMAPPED;
+	case MODULE_KERNEL:
+	case MODULE_KERNEL_MODULE:
+		return module->address || module->in_guest ? AILMENT_NO_KERNEL_SYMBOLS
+							   : AILMENT_KERNEL_HIDDEN;
+	case MODULE_ANONYMOUS:
+	case MODULE_FUNCTION:
+		return AILMENT_NO_JIT_NAMES;
+	case MODULE_FILE:
+	case MODULE_VDSO:
+		break;
+	}
+	if (state == FILE_MISSING || state == FILE_OF_OTHER_BUILD)
+		return state == FILE_MISSING ? AILMENT_FILE_MISSING : AILMENT_BUILD_ID_DIFFERS;
+	// With all symbols, what has none is padding or a stub, and nothing would name it.
+	return symcache_module_debug_data(cache, module).has_all_symbols ? AILMENT_NONE
+									 : AILMENT_STRIPPED;
+}
+
+static enum ailment ailment_of_site(struct symcache *cache, const struct site *site)
+{
+	const struct site_names *names = symcache_names(cache, site);
+	if (!names->frames[names->frame_count - 1].name)
+		return ailment_of_unnamed(cache, site->module);
+	bool lacks_dwarf = site->module->kind == MODULE_FILE &&
+			   !symcache_module_debug_data(cache, site->module).has_dwarf;
+	return lacks_dwarf ? AILMENT_NO_DEBUG_INFO : AILMENT_NONE;
+}
+
+static struct toll *toll_of(GHashTable *tolls, const struct module *module)
+{
+	struct toll *toll = g_hash_table_lookup(tolls, module);
+	if (!toll) {
+		toll = g_new0(struct toll, 1);
+		g_hash_table_insert(tolls, (void *)module, toll);
+	}
+	return toll;
+}
+
+static struct site_health health_of(struct examiner *examiner, struct symcache *cache,
+				    const struct site *site)
+{
+	while (examiner->sites.count <= site->id)
+		*VECTOR_PUSH(&examiner->sites) = (struct site_health){ 0 };
+	struct site_health *health = &examiner->sites.items[site->id];
+	if (!health->toll)
+		*health = (struct site_health){ toll_of(examiner->tolls, site->module),
+						ailment_of_site(cache, site) };
+	return *health;
+}
+
+// `culprit` may be NULL.
+static void charge(struct examiner *examiner, enum ailment ailment, struct toll *culprit)
+{
+	struct toll *tolls[] = { &examiner->total, culprit };
+	for (size_t i = 0; ailment && i < G_N_ELEMENTS(tolls) && tolls[i]; i++) {
+		tolls[i]->samples[ailment] += tolls[i]->last_sample[ailment] != examiner->samples;
+		tolls[i]->last_sample[ailment] = examiner->samples;
+	}
+}
+
+static void charge_for_end(struct examiner *examiner, enum stack_end end, struct toll *last_module)
+{
+	static const struct {
+		enum ailment ailment;
+		bool is_the_modules_fault;
+	} causes[STACK_END_COUNT] = {
+		[STACK_AT_LIMIT] = { AILMENT_DEPTH_LIMIT, false },
+		[STACK_COPY_TOO_SMALL] = { AILMENT_COPY_TOO_SMALL, false },
+		[STACK_NOT_COPIED] = { AILMENT_NOT_COPIED, false },
+		[STACK_ON_OTHER_STACK] = { AILMENT_ON_OTHER_STACK, false },
+		[STACK_UNMAPPED] = { AILMENT_UNMAPPED, false },
+		[STACK_FILE_MISSING] = { AILMENT_FILE_MISSING, true },
+		[STACK_BUILD_ID_DIFFERS] = { AILMENT_BUILD_ID_DIFFERS, true },
+		[STACK_NO_UNWIND_DATA] = { AILMENT_NO_UNWIND_DATA, true },
+		[STACK_BAD_UNWIND_DATA] = { AILMENT_BAD_UNWIND_DATA, true },
+		[STACK_UNSUPPORTED_CPU] = { AILMENT_UNSUPPORTED_CPU, false },
+	};
+	examiner->ends[end]++;
+	charge(examiner, causes[end].ailment,
+	       causes[end].is_the_modules_fault ? last_module : NULL);
+}
+
+static void examine(struct examiner *examiner, struct symcache *cache,
+		    const struct chunk_item *item, const struct sifted *sifted)
+{
+	const struct stack *stack = &sifted->stack;
+	examiner->samples++;
+	struct site_health health = health_of(examiner, cache, sifted->leaf);
+	charge(examiner, health.ailment, health.toll);
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		health = health_of(examiner, cache, stack->sites[i]);
+		if (health.ailment == AILMENT_UNMAPPED && i > 0 && i < stack->recorded_depth)
+			charge(examiner, AILMENT_BROKEN_CHAIN, NULL);
+		// Or it would count for every stack that passes through the C library's start-up.
+		else if (health.ailment != AILMENT_NO_DEBUG_INFO)
+			charge(examiner, health.ailment, health.toll);
+	}
+	charge_for_end(examiner, stack->end, health.toll);
+	if (!event_has_stacks(item->layout))
+		charge(examiner, AILMENT_NO_CALL_GRAPH, NULL);
+	stack_needs_note(&examiner->needs, &sifted->sample, stack);
+}
+
+static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
+		    struct buffer *out G_GNUC_UNUSED)
+{
+	struct examination *examination = CONTAINER_OF(sink, struct examination, sink);
+	struct sieve *sieve = selection_sieve(examination->selection, worker);
+	struct chunk_reader reader = chunk_read(chunk);
+	struct sifted sifted;
+	for (struct chunk_item item; chunk_next(&reader, &item);)
+		if (sieve_sift(sieve, &item, true, &sifted) == VERDICT_ADMITTED)
+			examine(examination->examiners[worker], examination->cache, &item, &sifted);
+}
+
+static struct examiner *examiner_create(void)
+{
+	struct examiner *examiner = pages_alloc_zeroed(sizeof(*examiner));
+	examiner->tolls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	stack_needs_init(&examiner->needs);
+	return examiner;
+}
+
+static void examiner_destroy(struct examiner *examiner)
+{
+	g_hash_table_unref(examiner->tolls);
+	g_free(examiner->sites.items);
+	stack_needs_deinit(&examiner->needs);
+	g_free(examiner);
+}
+
+static void add_toll(struct toll *sum, const struct toll *toll)
+{
+	for (size_t i = 0; i < AILMENT_COUNT; i++)
+		sum->samples[i] += toll->samples[i];
+}
+
+static void add_examiner(struct examiner *sum, const struct examiner *examiner)
+{
+	sum->samples += examiner->samples;
+	for (size_t end = 0; end < STACK_END_COUNT; end++)
+		sum->ends[end] += examiner->ends[end];
+	add_toll(&sum->total, &examiner->total);
+	GHashTableIter modules;
+	g_hash_table_iter_init(&modules, examiner->tolls);
+	for (void *module, *toll; g_hash_table_iter_next(&modules, &module, &toll);)
+		add_toll(toll_of(sum->tolls, module), toll);
+	stack_needs_add(&sum->needs, &examiner->needs);
+}
+
+static int compare_culprits(const void *left, const void *right)
+{
+	const struct culprit *a = left, *b = right;
+	return COMPARE(b->samples, a->samples) ?: module_compare(a->module, b->module);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+	return COMPARE(b->samples, a->samples) ?: COMPARE(a->ailment, b->ailment);
+}
+
+static GArray *culprits_of(const struct examiner *sum, struct symcache *cache, enum ailment ailment)
+{
+	GArray *culprits = g_array_new(FALSE, FALSE, sizeof(struct culprit));
+	GHashTableIter modules;
+	g_hash_table_iter_init(&modules, sum->tolls);
+	for (void *key, *toll; g_hash_table_iter_next(&modules, &key, &toll);) {
+		struct culprit culprit = { key,
+					   .samples = ((struct toll *)toll)->samples[ailment] };
+		if (!culprit.samples || culprit.module->kind == MODULE_UNKNOWN)
+			continue;
+		culprit.file = symcache_module_file(cache, culprit.module);
+		culprit.build_id = symcache_build_id(cache, culprit.module);
+		g_array_append_val(culprits, culprit);
+	}
+	g_array_sort(culprits, compare_culprits);
+	return culprits;
+}
+
+static struct diagnosis *conclude(const struct examiner *sum, struct symcache *cache)
+{
+	struct diagnosis *diagnosis = g_new0(struct diagnosis, 1);
+	diagnosis->samples = sum->samples;
+	memcpy(diagnosis->ends, sum->ends, sizeof(sum->ends));
+	diagnosis->stack_advice = stack_needs_advise(&sum->needs);
+	for (enum ailment ailment = 0; ailment < AILMENT_COUNT; ailment++)
+		if (sum->total.samples[ailment])
+			diagnosis->findings[diagnosis->finding_count++] =
+				(struct finding){ ailment, sum->total.samples[ailment],
+						  culprits_of(sum, cache, ailment) };
+	qsort(diagnosis->findings, diagnosis->finding_count, sizeof(struct finding),
+	      compare_findings);
+	return diagnosis;
+}
+
+struct error *diagnosis_create(struct recording *recording, struct symcache *cache,
+			       const struct selection_options *options, struct progress *progress,
+			       struct diagnosis **ret)
+{
+	SCOPED(selection_destroy) struct selection *selection = NULL;
+	struct error *err = selection_create(recording, cache, options, &selection);
+	if (err)
+		return err;
+	unsigned workers = pool_size(recording->run->pool);
+	g_autofree struct examiner **examiners = g_new(struct examiner *, workers);
+	for (unsigned i = 0; i < workers; i++)
+		examiners[i] = examiner_create();
+	struct examination examination = { { .consume = consume }, cache, selection, examiners };
+	err = pipeline_run(recording, &examination.sink, progress);
+
+	struct examiner *sum = examiner_create();
+	for (unsigned i = 0; i < workers; i++) {
+		add_examiner(sum, examiners[i]);
+		examiner_destroy(examiners[i]);
+	}
+	if (!err) {
+		*ret = conclude(sum, cache);
+		(*ret)->max_stack = options->unwind.max_stack;
+	}
+	examiner_destroy(sum);
+	return err;
+}
+
+void diagnosis_destroy(struct diagnosis *diagnosis)
+{
+	for (size_t i = 0; i < diagnosis->finding_count; i++)
+		g_array_unref(diagnosis->findings[i].culprits);
+	g_free(diagnosis);
+}

@@ -1,0 +1,76 @@
+#include "output/export/folded.h"
+
+#include <inttypes.h>
+
+#include "output/flame/flame_tree.h"
+#include "output/pieces.h"
+
+#define NODES_PER_PIECE 512
+
+// Readers have no escapes, so what they would take for syntax is replaced.
+static void respell(GString *name)
+{
+	g_strdelimit(name->str, ";", ':');
+	// They trim lines, and take a number before the count for the count of a second profile.
+	char *space = strrchr(name->str, ' ');
+	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
+	if (name->str[0] == ' ')
+		name->str[0] = '_';
+	// This would start a comment.
+	if (g_str_has_prefix(name->str, "# "))
+		name->str[1] = '_';
+}
+
+// The path to the last node visited. `ends[depth]` is where each of its frames ends in `line`.
+struct path_text {
+	struct buffer line;
+	VECTOR(size_t) ends;
+};
+
+static void descend(struct path_text *path, const struct flame_tree *tree, uint32_t node)
+{
+	uint32_t depth = tree->stacks.nodes[node].depth;
+	path->line.size = depth ? path->ends.items[depth - 1] : 0;
+	if (depth > 1)
+		buffer_append(&path->line, ";", 1);
+	if (depth)
+		buffer_append_string(&path->line, flame_tree_label(tree, node)->name);
+	path->ends.count = depth;
+	*VECTOR_PUSH(&path->ends) = path->line.size;
+}
+
+static void descend_to_parent(struct path_text *path, const struct flame_tree *tree, uint32_t node)
+{
+	const struct stack_node *nodes = tree->stacks.nodes;
+	id_list ancestors = { 0 };
+	for (uint32_t at = nodes[node].parent; at != NO_NODE; at = nodes[at].parent)
+		*VECTOR_PUSH(&ancestors) = at;
+	while (ancestors.count)
+		descend(path, tree, ancestors.items[--ancestors.count]);
+	g_free(ancestors.items);
+}
+
+static void make_lines(void *context, size_t piece, struct buffer *out)
+{
+	const struct flame_tree *tree = context;
+	struct path_text path = { 0 };
+	descend_to_parent(&path, tree, (uint32_t)piece * NODES_PER_PIECE);
+	FOR_EACH_IN_TASK (node, piece, NODES_PER_PIECE, tree->stacks.node_count) {
+		descend(&path, tree, node);
+		if (tree->self[SIDE_SHOWN][node]) {
+			buffer_append(out, path.line.data, path.line.size);
+			buffer_printf(out, " %" PRIu64 "\n", tree->self[SIDE_SHOWN][node]);
+		}
+	}
+	buffer_deinit(&path.line);
+	g_free(path.ends.items);
+}
+
+struct error *folded_write(struct pool *pool, const struct profile *profile, uint32_t event, int fd)
+{
+	const struct flame_options options = { { profile }, .event = event, .respell = respell };
+	SCOPED(flame_tree_destroy) struct flame_tree *tree = flame_tree_create(pool, &options);
+	size_t pieces = pool_task_count(tree->stacks.node_count, NODES_PER_PIECE);
+	return pieces_write(pool, pieces, make_lines, tree, fd);
+}

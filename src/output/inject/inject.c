@@ -1,0 +1,241 @@
+#include "output/inject/inject.h"
+
+#include "base/pages.h"
+#include "output/chunk_notes.h"
+#include "output/hit_modules.h"
+#include "output/inject/convert_sample.h"
+#include "output/inject/record_packer.h"
+
+#define HOST_PID (-1)
+
+struct inject_worker {
+	_Alignas(CACHE_LINE) struct sieve *sieve;
+	struct record_packer *packer; // NULL unless the output is compressed.
+	struct buffer unpacked;
+	uint64_t unpacked_bytes, dropped_records;
+	// A worker's chunks come in order, so a module is fresh in the first chunk that has it.
+	struct hit_modules hits;
+};
+
+// Immutable while the pipeline runs, but for each worker's own entry, and the writer.
+struct inject {
+	struct sink sink;
+	const struct recording *recording;
+	const struct inject_options *options;
+	struct symcache *cache;
+	bool is_filtered, drops_rounds;
+	bool drops_stack_copies;
+	struct inject_worker *workers;
+	struct perf_data_writer *writer;
+};
+
+static void copy_record(const struct record *record, struct buffer *out)
+{
+	buffer_append(out, record, record_extent(record));
+}
+
+// A record whose first counter stood still is no sample, but its other counters' samples need it.
+static enum verdict sift_record(struct sieve *sieve, const struct chunk_item *item,
+				bool wants_stack, struct sifted *ret)
+{
+	enum verdict verdict = sieve_sift(sieve, item, wants_stack, ret);
+	if (verdict != VERDICT_NO_SAMPLE)
+		return verdict;
+	struct chunk_item plain = *item;
+	plain.event = item->layout;
+	plain.settled = NULL;
+	return sieve_sift(sieve, &plain, wants_stack, ret);
+}
+
+static void add_sample(const struct inject *inject, struct inject_worker *worker,
+		       const struct chunk_item *item, struct buffer *out)
+{
+	const struct inject_options *options = inject->options;
+	bool converts = options->shape.has_converted_samples && event_is_convertible(item->layout);
+	bool wants_stack = converts || options->adds_build_ids;
+	struct sifted found;
+	if ((wants_stack || inject->is_filtered) &&
+	    sift_record(worker->sieve, item, wants_stack, &found) != VERDICT_ADMITTED)
+		return;
+	if (options->adds_build_ids)
+		hit_modules_add(&worker->hits, &found);
+	if (converts)
+		convert_sample(item, &found.sample, &found.stack, out);
+	else
+		copy_record(item->record, out);
+}
+
+static bool may_hide_stack(const struct event_list *events, const struct chunk_item *item)
+{
+	if (item->record->type != PERF_RECORD_SAMPLE)
+		return record_may_hide_stack(events, item->record);
+	struct sample sample;
+	return !item->layout || !sample_decode(item->layout, item->record, &sample) ||
+	       sample_may_hide_stack(item->layout, &sample);
+}
+
+static void consume(struct sink *sink, unsigned index, const struct chunk *chunk,
+		    struct buffer *out)
+{
+	const struct inject *inject = CONTAINER_OF(sink, struct inject, sink);
+	struct inject_worker *worker = &inject->workers[index];
+	struct buffer *records = worker->packer ? &worker->unpacked : out;
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		uint32_t type = item.record->type;
+		if (item.is_repeat || perf_data_writer_replaces(type) ||
+		    (type == RECORD_FINISHED_ROUND && inject->drops_rounds))
+			continue;
+		if (inject->drops_stack_copies && may_hide_stack(&inject->recording->events, &item))
+			worker->dropped_records++;
+		else if (type == PERF_RECORD_SAMPLE && item.layout)
+			add_sample(inject, worker, &item, records);
+		else
+			copy_record(item.record, records);
+	}
+	worker->unpacked_bytes += records->size;
+	if (worker->packer) {
+		record_packer_pack(worker->packer, (struct bytes){ records->data, records->size },
+				   out);
+		records->size = 0;
+	}
+	chunk_notes_attach(out, worker->hits.fresh.items,
+			   worker->hits.fresh.count * sizeof(const struct module *));
+	worker->hits.fresh.count = 0;
+}
+
+static struct error *add_build_id(struct inject *inject, const struct module *module)
+{
+	// No file of this machine can stand for a guest's.
+	if (module->in_guest)
+		return NULL;
+	const struct build_id_record entry = {
+		.pid = HOST_PID,
+		.cpumode = module->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.id = symcache_build_id(inject->cache, module),
+		.path = module->path,
+	};
+	return perf_data_writer_add_build_id(inject->writer, &entry);
+}
+
+static struct error *write_records(struct sink *sink, const struct buffer *out)
+{
+	struct inject *inject = CONTAINER_OF(sink, struct inject, sink);
+	size_t size;
+	struct cursor fresh = chunk_notes_detach(out, &size);
+	struct error *err = NULL;
+	while (!err && cursor_left(&fresh)) {
+		const struct module *module;
+		memcpy(&module, cursor_take(&fresh, 1, sizeof(module)), sizeof(module));
+		err = add_build_id(inject, module);
+	}
+	return err ?: perf_data_writer_add(inject->writer, (struct bytes){ out->data, size });
+}
+
+static bool any_event(const struct recording *recording, bool (*test)(const struct event *event))
+{
+	for (size_t i = 0; i < recording->events.all.count; i++)
+		if (test(&recording->events.all.items[i]))
+			return true;
+	return false;
+}
+
+static bool reads_counters(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_READ);
+}
+
+static bool filters_samples(const struct filter *filter)
+{
+	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++)
+		if (filter_has(filter, key))
+			return true;
+	return false;
+}
+
+static void warn_of_losses(const struct inject *inject, const struct unwind_counts *counts,
+			   uint64_t dropped_records)
+{
+	struct warnings *warnings = inject->recording->run->warnings;
+	warnings_count(warnings, WARNING_NOTICE, dropped_records,
+		       "records left out, as they fit no event and may hold a stack copy");
+	if (inject->recording->kallsyms)
+		warnings_add(
+			warnings, WARNING_NOTICE,
+			"the output does not hold the kernel's symbols: keep %s, for --kallsyms",
+			inject->recording->kallsyms);
+	if (!inject->options->shape.has_converted_samples)
+		return;
+	if (!inject->drops_stack_copies)
+		warnings_add(warnings, WARNING_NOTICE,
+			     "%s has no stack copies, so there was nothing to convert",
+			     inject->recording->name);
+	else
+		warnings_count(warnings, WARNING_NOTICE,
+			       counts->ends[STACK_FILE_MISSING] +
+				       counts->ends[STACK_BUILD_ID_DIFFERS],
+			       "keep the input: binaries are missing or of another build, and the "
+			       "output has this many stacks cut for good");
+}
+
+static struct error *run_workers(struct inject *inject, struct recording *recording,
+				 struct selection *selection)
+{
+	unsigned count = pool_size(recording->run->pool);
+	inject->workers = pages_alloc_zeroed(count * sizeof(*inject->workers));
+	for (unsigned i = 0; i < count; i++) {
+		inject->workers[i].sieve = selection_sieve(selection, i);
+		if (inject->options->shape.is_compressed)
+			inject->workers[i].packer = record_packer_create();
+	}
+	struct error *err = pipeline_run(recording, &inject->sink, inject->options->progress);
+
+	uint64_t unpacked_bytes = 0, dropped_records = 0;
+	for (struct inject_worker *worker = inject->workers; worker < inject->workers + count;
+	     worker++) {
+		unpacked_bytes += worker->unpacked_bytes;
+		dropped_records += worker->dropped_records;
+		g_clear_pointer(&worker->packer, record_packer_destroy);
+		buffer_deinit(&worker->unpacked);
+		hit_modules_deinit(&worker->hits);
+	}
+	g_free(inject->workers);
+	err = err ?: perf_data_writer_finish(inject->writer, unpacked_bytes);
+	if (err)
+		return err;
+	struct unwind_counts counts = selection_counts(selection);
+	unwind_counts_report(&counts, recording->run);
+	warn_of_losses(inject, &counts, dropped_records);
+	symcache_flush_warnings(inject->cache);
+	timings_end_pass(recording->run->timings, "samples");
+	return NULL;
+}
+
+struct error *inject_write(struct recording *recording, struct symcache *cache,
+			   const struct inject_options *options, struct destination to)
+{
+	struct inject inject = {
+		.sink = { .order = CHUNKS_IN_FILE_ORDER,
+			  .consume = consume,
+			  .write = write_records },
+		.recording = recording,
+		.options = options,
+		.cache = cache,
+		.is_filtered = filters_samples(options->selection.filter),
+		// A round of one source promises nothing about the others.
+		.drops_rounds = recording->sources->len > 1,
+		.drops_stack_copies = options->shape.has_converted_samples &&
+				      any_event(recording, event_is_convertible),
+	};
+	if (inject.is_filtered && any_event(recording, reads_counters))
+		return error_format(
+			"cannot filter %s: its samples hold running totals, so each would "
+			"take over the counts of those left out before it",
+			recording->name);
+	SCOPED(selection_destroy) struct selection *selection = NULL;
+	SCOPED(perf_data_writer_destroy) struct perf_data_writer *writer = NULL;
+	struct error *err = selection_create(recording, cache, &options->selection, &selection);
+	err = err ?: perf_data_writer_create(recording, options->shape, to, &writer);
+	inject.writer = writer;
+	return err ?: run_workers(&inject, recording, selection);
+}

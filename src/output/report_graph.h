@@ -1,8 +1,0 @@
-// The call graph under a row of the report.
-#pragma once
-
-#include "output/report.h"
-
-void report_append_graph(struct buffer *out, const struct report_options *options,
-			 const struct row_table *table, const struct row *row,
-			 const struct call_node *root);

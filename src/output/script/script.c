@@ -1,0 +1,319 @@
+#include "output/script/script.h"
+
+#include "base/pages.h"
+#include "base/text.h"
+#include "ingest/side_band.h"
+#include "output/number_text.h"
+#include "output/record_text.h"
+#include "output/sample_text.h"
+#include "output/script/frame_text.h"
+
+#define COMM_WIDTH 16
+#define ID_WIDTH 7
+#define PERIOD_WIDTH 10
+#define WEIGHT_WIDTH 16
+
+// How the lines of one event look.
+struct event_style {
+	unsigned fields;
+	bool shows_stack;
+	size_t frame_style; // An index into `frame_texts`, and into each worker's `frames`.
+	char *label;	    // The event field, padded.
+};
+
+struct script_worker {
+	_Alignas(CACHE_LINE) struct sieve *sieve;
+	struct frame_printer *frames;
+	time_blank_list blanks;
+};
+
+// Immutable while the pipeline runs, but for each worker's own entry, and the writer's `time_zero`.
+struct script {
+	struct sink sink;
+	const struct recording *recording;
+	const struct script_options *options;
+	struct symcache *cache;
+	struct destination to;
+	struct event_style *styles; // By event.
+	GPtrArray *frame_texts;
+	struct script_worker *workers;
+	uint64_t time_zero;
+};
+
+static void append_comm(struct buffer *out, const struct event_style *style, const char *comm)
+{
+	if (!style->shows_stack)
+		append_padding(out, ' ', COMM_WIDTH, strlen(comm));
+	text_append_printable(out, comm);
+	buffer_append_string(out, " ");
+}
+
+static void append_thread(struct buffer *out, unsigned fields, const struct origin *origin)
+{
+	append_signed(out, fields & FIELD_PID ? origin->pid : origin->tid, ID_WIDTH);
+	if ((fields & FIELD_PID) && (fields & FIELD_TID)) {
+		buffer_append_string(out, "/");
+		size_t start = out->size;
+		append_signed(out, origin->tid, 0);
+		append_padding(out, ' ', ID_WIDTH, out->size - start);
+	}
+	buffer_append_string(out, " ");
+}
+
+static void append_misc(struct buffer *out, const struct record *record)
+{
+	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "",  "K", "U", "H",
+									      "G", "g", "",  "" };
+	size_t start = out->size;
+	buffer_append_string(out, modes[record_cpumode(record)]);
+	append_padding(out, ' ', 6, out->size - start);
+}
+
+// The start of a line, which samples and other records share.
+static void append_origin(const struct script *script, struct script_worker *worker,
+			  const struct chunk_item *item, const struct origin *origin,
+			  struct buffer *out)
+{
+	const struct event_style *style = &script->styles[item->event->index];
+	struct comm_record renaming;
+	bool is_renaming = item->record->type == PERF_RECORD_COMM &&
+			   comm_record_decode(item->record, &renaming);
+	if (style->fields & FIELD_COMM)
+		append_comm(out, style, is_renaming ? renaming.name : item->task->name->text);
+	if (style->fields & (FIELD_PID | FIELD_TID))
+		append_thread(out, style->fields, origin);
+	if (style->fields & FIELD_CPU) {
+		buffer_append_string(out, "[");
+		if (origin->cpu == NO_CPU)
+			buffer_append_string(out, "-01");
+		else
+			append_unsigned(out, origin->cpu, '0', 3);
+		buffer_append_string(out, "] ");
+	}
+	if (style->fields & FIELD_MISC)
+		append_misc(out, item->record);
+	if (style->fields & FIELD_TIME) {
+		script_clock_print(script->options->time, origin->time, &worker->blanks, out);
+		buffer_append_string(out, ": ");
+	}
+}
+
+static bool counts_page_faults(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static void append_data_address(struct script_worker *worker, struct frame_printer *frames,
+				const struct chunk_item *item, const struct sample *sample,
+				struct buffer *out)
+{
+	if (counts_page_faults(item->event)) {
+		const struct site *site = unwinder_site(sieve_unwinder(worker->sieve), item->task,
+							sample->cpumode, sample->addr);
+		frame_printer_address(frames, site, sample->addr, false, out);
+		return;
+	}
+	address_text(sample->addr, buffer_reserve(out, ADDRESS_WIDTH));
+	out->size += ADDRESS_WIDTH;
+}
+
+static void append_machine_state(const struct script *script, struct script_worker *worker,
+				 const struct chunk_item *item, const struct sample *sample,
+				 struct buffer *out)
+{
+	unsigned fields = script->styles[item->event->index].fields;
+	uint16_t machine = script->recording->elf_machine;
+	if (fields & FIELD_IREGS)
+		sample_text_registers(out, machine, interrupt_registers(item->layout, sample));
+	if (fields & FIELD_UREGS)
+		sample_text_registers(out, machine, user_registers(item->layout, sample));
+	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) {
+		const struct branch_style style = { fields, script->cache,
+						    sieve_unwinder(worker->sieve) };
+		sample_text_branches(out, &style, item->task, sample);
+	}
+}
+
+static void append_sample(const struct script *script, struct script_worker *worker,
+			  const struct chunk_item *item, const struct sifted *found,
+			  struct buffer *out)
+{
+	const struct event_style *style = &script->styles[item->event->index];
+	const struct sample *sample = &found->sample;
+	struct frame_printer *frames = &worker->frames[style->frame_style];
+	append_origin(script, worker, item, &sample->origin, out);
+	if (style->fields & FIELD_PERIOD) {
+		append_unsigned(out, sample->period, ' ', PERIOD_WIDTH);
+		buffer_append_string(out, " ");
+	}
+	if (style->fields & FIELD_EVENT)
+		buffer_append_string(out, style->label);
+	if (style->fields & FIELD_TRACE)
+		text_append_printable(out, sieve_trace(worker->sieve, item, sample) ?: "");
+	if (style->fields & FIELD_ADDR)
+		append_data_address(worker, frames, item, sample, out);
+	if (style->fields & FIELD_WEIGHT)
+		append_unsigned(out, sample_weight(item->layout, sample), ' ', WEIGHT_WIDTH);
+	if (style->shows_stack) {
+		buffer_append_string(out, "\n");
+		frame_printer_stack(frames, &found->stack, out);
+		// Parsers skip a comment, unless a file starts with it. A made-up frame would split
+		// their graphs.
+		if (found->stack.end == STACK_STITCHED)
+			buffer_append_string(out, "# stitched\n");
+	} else if (style->fields & FIELD_IP) {
+		buffer_append_string(out, " ");
+		frame_printer_address(frames, found->leaf, sample->ip, true, out);
+	}
+	append_machine_state(script, worker, item, sample, out);
+	buffer_append_string(out, "\n");
+}
+
+static void append_other_record(const struct script *script, struct script_worker *worker,
+				const struct chunk_item *item, struct buffer *out)
+{
+	struct origin origin;
+	if (!(script->options->shown_records >> item->record->type & 1) ||
+	    !origin_decode(item->layout, item->record, &origin))
+		return;
+	append_origin(script, worker, item, &origin, out);
+	record_text_append(out, item->record);
+	buffer_append_string(out, "\n");
+}
+
+static void consume(struct sink *sink, unsigned index, const struct chunk *chunk,
+		    struct buffer *out)
+{
+	const struct script *script = CONTAINER_OF(sink, struct script, sink);
+	struct script_worker *worker = &script->workers[index];
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		if (!item.event)
+			continue;
+		const struct event_style *style = &script->styles[item.event->index];
+		struct sifted found;
+		if (item.record->type != PERF_RECORD_SAMPLE)
+			append_other_record(script, worker, &item, out);
+		else if (style->fields && sieve_sift(worker->sieve, &item, style->shows_stack,
+						     &found) == VERDICT_ADMITTED)
+			append_sample(script, worker, &item, &found, out);
+	}
+	script_clock_seal(&worker->blanks, out);
+}
+
+static struct error *write_text(struct sink *sink, const struct buffer *out)
+{
+	struct script *script = CONTAINER_OF(sink, struct script, sink);
+	return script_clock_write(script->options->time, &script->time_zero, out, script->to);
+}
+
+static struct event_style style_of(const struct event_list *events, const struct event *event,
+				   const struct script_options *options)
+{
+	// A counter that its leader reads has the leader's samples.
+	const struct event *leader = &events->all.items[event->leader];
+	bool has_stacks = event_has_stacks(event) ||
+			  (event_has(leader, PERF_SAMPLE_READ) && event_has_stacks(leader));
+	bool may_show_stack = has_stacks && !options->hides_stacks;
+	unsigned fields = field_choice_for(&options->fields, event, may_show_stack);
+	return (struct event_style){ .fields = fields,
+				     .shows_stack = may_show_stack && (fields & FIELD_IP) };
+}
+
+unsigned script_fields_shown(const struct recording *recording,
+			     const struct script_options *options)
+{
+	const struct event_list *events = &recording->events;
+	unsigned fields = 0;
+	for (size_t i = 0; i < events->all.count; i++)
+		fields |= style_of(events, &events->all.items[i], options).fields;
+	return fields;
+}
+
+// Events whose frames look the same share their texts.
+static size_t choose_frame_style(struct script *script, size_t event)
+{
+	unsigned fields = script->styles[event].fields & FRAME_FIELDS;
+	for (size_t earlier = 0; earlier < event; earlier++)
+		if ((script->styles[earlier].fields & FRAME_FIELDS) == fields)
+			return script->styles[earlier].frame_style;
+	const struct frame_style style = { fields, script->options->full_source_path,
+					   script->options->selection.filter };
+	g_ptr_array_add(script->frame_texts, frame_texts_create(script->cache, &style));
+	return script->frame_texts->len - 1;
+}
+
+static void make_styles(struct script *script)
+{
+	const struct event_list *events = &script->recording->events;
+	size_t name_width = 0;
+	for (size_t i = 0; i < events->all.count; i++)
+		if (!event_is_dummy(&events->all.items[i]))
+			name_width = MAX(name_width, strlen(events->all.items[i].name));
+	script->styles = g_new(struct event_style, events->all.count);
+	script->frame_texts = g_ptr_array_new_with_free_func((GDestroyNotify)frame_texts_destroy);
+	for (size_t i = 0; i < events->all.count; i++) {
+		g_autofree char *name = text_printable(events->all.items[i].name);
+		script->styles[i] = style_of(events, &events->all.items[i], script->options);
+		script->styles[i].label = g_strdup_printf("%*s: ", (int)name_width, name);
+		script->styles[i].frame_style = choose_frame_style(script, i);
+	}
+}
+
+static void make_workers(struct script *script, struct selection *selection)
+{
+	unsigned count = pool_size(script->recording->run->pool);
+	script->workers = pages_alloc_zeroed(count * sizeof(*script->workers));
+	for (unsigned i = 0; i < count; i++) {
+		struct script_worker *worker = &script->workers[i];
+		worker->sieve = selection_sieve(selection, i);
+		worker->frames = g_new0(struct frame_printer, script->frame_texts->len);
+		for (size_t style = 0; style < script->frame_texts->len; style++)
+			worker->frames[style].texts = script->frame_texts->pdata[style];
+	}
+}
+
+static void script_deinit(struct script *script)
+{
+	for (unsigned i = 0; i < pool_size(script->recording->run->pool); i++) {
+		for (size_t style = 0; style < script->frame_texts->len; style++)
+			frame_printer_deinit(&script->workers[i].frames[style]);
+		g_free(script->workers[i].frames);
+		g_free(script->workers[i].blanks.items);
+	}
+	g_free(script->workers);
+	g_ptr_array_unref(script->frame_texts);
+	for (size_t i = 0; i < script->recording->events.all.count; i++)
+		g_free(script->styles[i].label);
+	g_free(script->styles);
+}
+
+struct error *script_write(struct recording *recording, struct symcache *cache,
+			   const struct script_options *options, struct destination to)
+{
+	SCOPED(selection_destroy) struct selection *selection = NULL;
+	struct error *err = error_wrap(field_choice_check(&options->fields, &recording->events),
+				       "cannot print %s", recording->name);
+	err = err ?: selection_create(recording, cache, &options->selection, &selection);
+	if (err)
+		return err;
+	struct script script = {
+		.sink = { .order = CHUNKS_IN_TIME_ORDER, .consume = consume, .write = write_text },
+		.recording = recording,
+		.options = options,
+		.cache = cache,
+		.to = to,
+	};
+	make_styles(&script);
+	make_workers(&script, selection);
+	err = pipeline_run(recording, &script.sink, options->progress);
+	struct unwind_counts counts = selection_counts(selection);
+	unwind_counts_report(&counts, recording->run);
+	symcache_flush_warnings(cache);
+	timings_end_pass(recording->run->timings, "samples");
+	script_deinit(&script);
+	return err;
+}

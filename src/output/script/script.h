@@ -1,0 +1,23 @@
+// `script`: every sample as text, in time order and in perf's layout.
+#pragma once
+
+#include "output/script/script_clock.h"
+#include "output/script/script_fields.h"
+#include "workers/pipeline.h"
+#include "workers/sieve.h"
+
+struct script_options {
+	struct field_choice fields;
+	struct time_style time;
+	bool hides_stacks, full_source_path;
+	uint64_t
+		shown_records; // A bit for each kernel record type that is printed besides samples.
+	struct selection_options selection;
+	struct progress *progress; // May be NULL.
+};
+
+// The fields that any event of the recording will show. Of enum script_field.
+unsigned script_fields_shown(const struct recording *recording,
+			     const struct script_options *options);
+struct error *script_write(struct recording *recording, struct symcache *cache,
+			   const struct script_options *options, struct destination to);

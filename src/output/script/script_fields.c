@@ -1,0 +1,172 @@
+#include "output/script/script_fields.h"
+
+#define ORIGIN_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
+#define PLACE_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
+
+const char *const script_field_names[] = {
+	"comm",	 "pid",	    "tid",	  "cpu",   "misc",   "time", "period", "event",
+	"trace", "addr",    "ip",	  "sym",   "symoff", "dso",  "dsoff",  "srcline",
+	"uregs", "brstack", "brstacksym", "iregs", "weight", NULL,
+};
+
+static const char *const fields_only_in_perf[] = {
+	"bpf-output",
+	"brcntr",
+	"brstackdisasm",
+	"brstackinsn",
+	"brstackinsnlen",
+	"brstackoff",
+	"callindent",
+	"cgroup",
+	"code_page_size",
+	"data_page_size",
+	"data_src",
+	"disasm",
+	"flags",
+	"ins_lat",
+	"insn",
+	"insnlen",
+	"ipc",
+	"machine_pid",
+	"metric",
+	"phys_addr",
+	"retire_lat",
+	"srccode",
+	"synth",
+	"tod",
+	"vcpu",
+	NULL,
+};
+
+static const char *const class_names[] = { "hw", "sw", "trace", "raw", "break", NULL };
+
+static const struct {
+	unsigned fields;
+	uint64_t sample_type;
+	const char *record_flag;
+} requirements[] = {
+	{ FIELD_PID | FIELD_TID, PERF_SAMPLE_TID, "perf record" },
+	{ FIELD_CPU, PERF_SAMPLE_CPU, "--sample-cpu" },
+	{ FIELD_TIME, PERF_SAMPLE_TIME, "-T" },
+	{ FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
+	{ FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
+	{ FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "-I" },
+	{ FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
+	{ FIELD_BRSTACK | FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "-b" },
+};
+
+static int index_of(const char *const *names, const char *name)
+{
+	for (int i = 0; names[i]; i++)
+		if (strcmp(names[i], name) == 0)
+			return i;
+	return -1;
+}
+
+static struct error *parse_change(const char *list, struct field_change *ret, char **unknown)
+{
+	g_auto(GStrv) words = g_strsplit(list, ",", 0);
+	bool has_signs = false, has_plain_names = false;
+	for (char **word = words; *word; word++) {
+		char sign = *g_strstrip(*word);
+		if (!sign)
+			continue;
+		bool has_sign = sign == '+' || sign == '-';
+		*(has_sign ? &has_signs : &has_plain_names) = true;
+		const char *name = *word + has_sign;
+		int bit = index_of(script_field_names, name);
+		if (bit >= 0) {
+			ret->added &= ~(1U << bit);
+			ret->removed &= ~(1U << bit);
+			*(sign == '-' ? &ret->removed : &ret->added) |= 1U << bit;
+		} else if (!g_strv_contains(fields_only_in_perf, name)) {
+			*unknown = g_strdup(name);
+			return error_usage("unknown field '%s'", name);
+		} else if (sign != '-') {
+			return error_usage("perf's field '%s' is not supported", name);
+		}
+	}
+	if (has_signs && has_plain_names)
+		return error_usage("-F %s: put + or - before every field, or before none", list);
+	ret->replaces_default = !has_signs;
+	return NULL;
+}
+
+static void change_more(struct field_change *change, struct field_change more)
+{
+	if (more.replaces_default) {
+		*change = more;
+		return;
+	}
+	change->added = (change->added & ~more.removed) | more.added;
+	change->removed = (change->removed & ~more.added) | more.removed;
+}
+
+struct error *field_choice_apply(struct field_choice *choice, const char *text, char **unknown)
+{
+	const char *colon = strchr(text, ':');
+	g_autofree char *class_name = colon ? g_strndup(text, (size_t)(colon - text)) : NULL;
+	int only = colon ? index_of(class_names, class_name) : -1;
+	if (colon && only < 0)
+		return error_usage("-F %s: the kind of event is hw, sw, trace, raw or break", text);
+	struct field_change change = { 0 };
+	struct error *err = parse_change(colon ? colon + 1 : text, &change, unknown);
+	if (err)
+		return err;
+	if (!colon && change.replaces_default && !change.added)
+		return error_usage("-F needs at least one field");
+	for (int kind = 0; kind < CLASS_COUNT; kind++)
+		if (!colon || kind == only)
+			change_more(&choice->of_class[kind], change);
+	return NULL;
+}
+
+static enum event_class class_of(const struct event *event)
+{
+	static const enum event_class classes[] = {
+		[PERF_TYPE_HARDWARE] = CLASS_HW,      [PERF_TYPE_SOFTWARE] = CLASS_SW,
+		[PERF_TYPE_TRACEPOINT] = CLASS_TRACE, [PERF_TYPE_HW_CACHE] = CLASS_HW,
+		[PERF_TYPE_RAW] = CLASS_RAW,	      [PERF_TYPE_BREAKPOINT] = CLASS_BREAK,
+	};
+	return event->attr.type < G_N_ELEMENTS(classes) ? classes[event->attr.type] : CLASS_OTHER;
+}
+
+struct error *field_choice_check(const struct field_choice *choice, const struct event_list *events)
+{
+	unsigned asked = 0;
+	uint64_t recorded = 0;
+	for (const struct event *event = events->all.items;
+	     event < events->all.items + events->all.count; event++) {
+		asked |= choice->of_class[class_of(event)].added;
+		recorded |= event->attr.sample_type;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++) {
+		unsigned fields = asked & requirements[i].fields;
+		if (fields && !(recorded & requirements[i].sample_type))
+			return error_format("its samples have no field '%s': record with %s",
+					    script_field_names[__builtin_ctz(fields)],
+					    requirements[i].record_flag);
+	}
+	return NULL;
+}
+
+unsigned field_choice_for(const struct field_choice *choice, const struct event *event,
+			  bool shows_stack)
+{
+	enum event_class kind = class_of(event);
+	const struct field_change *change = &choice->of_class[kind];
+	unsigned fields = ORIGIN_FIELDS | FIELD_PERIOD | PLACE_FIELDS;
+	if (change->replaces_default)
+		fields = 0;
+	else if (kind == CLASS_TRACE)
+		fields = ORIGIN_FIELDS | FIELD_TRACE | (shows_stack ? PLACE_FIELDS : 0);
+	fields = (fields | change->added) & ~change->removed;
+	if (kind != CLASS_TRACE)
+		fields &= ~FIELD_TRACE;
+	if (fields & FIELD_DSOFF)
+		fields |= FIELD_DSO;
+	for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
+		if (!(event->attr.sample_type & requirements[i].sample_type))
+			fields &= ~requirements[i].fields;
+	return fields;
+}
