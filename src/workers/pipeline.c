@@ -52,11 +52,43 @@ struct pipeline {
 	struct error *error; // The first; it ends the run.
 };
 
-// Leaves the lock for a piece of work. A worker that found work wakes the next to look for more.
+static bool can_ingest(const struct pipeline *pipeline)
+{
+	if (pipeline->is_ingesting || pipeline->is_all_ingested)
+		return false;
+	if (pipeline->reads_ingested == pipeline->reads_started)
+		return !pipeline->live_sources;
+	return pipeline->reads[pipeline->reads_ingested % MOST_READ_AHEAD].is_scanned;
+}
+
+static size_t source_in_turn(const struct pipeline *pipeline)
+{
+	size_t index = pipeline->next_source;
+	while (pipeline->sources[index].has_ended)
+		index = (index + 1) % pipeline->recording->sources->len;
+	return index;
+}
+
+static bool can_read(const struct pipeline *pipeline)
+{
+	return pipeline->live_sources && pipeline->ready_bytes < READY_BUDGET &&
+	       pipeline->reads_started - pipeline->reads_ingested < MOST_READ_AHEAD &&
+	       !pipeline->sources[source_in_turn(pipeline)].is_busy;
+}
+
+static bool can_consume(const struct pipeline *pipeline)
+{
+	return pipeline->ready.length &&
+	       (!pipeline->writer || ordered_writer_has_room(pipeline->writer));
+}
+
+// Leaves the lock for a piece of work, and wakes one more worker if there is more. Writing needs
+// no waking: whoever makes it possible does it next.
 static void begin_work(struct pipeline *pipeline)
 {
 	pipeline->busy_workers++;
-	pthread_cond_signal(&pipeline->has_work);
+	if (can_ingest(pipeline) || can_read(pipeline) || can_consume(pipeline))
+		pthread_cond_signal(&pipeline->has_work);
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -87,11 +119,10 @@ static bool try_write(struct pipeline *pipeline)
 
 static bool try_ingest(struct pipeline *pipeline)
 {
+	if (!can_ingest(pipeline))
+		return false;
 	struct read_slot read = pipeline->reads[pipeline->reads_ingested % MOST_READ_AHEAD];
 	bool is_last = pipeline->reads_ingested == pipeline->reads_started;
-	if (pipeline->is_ingesting || pipeline->is_all_ingested ||
-	    (is_last ? pipeline->live_sources > 0 : !read.is_scanned))
-		return false;
 	pipeline->is_ingesting = true;
 	pipeline->reads_ingested += !is_last;
 	begin_work(pipeline);
@@ -139,16 +170,10 @@ static void read_segment(struct pipeline *pipeline, size_t index, struct read_sl
 
 static bool try_read(struct pipeline *pipeline)
 {
-	if (!pipeline->live_sources || pipeline->ready_bytes >= READY_BUDGET ||
-	    pipeline->reads_started - pipeline->reads_ingested == MOST_READ_AHEAD)
+	if (!can_read(pipeline))
 		return false;
-	size_t source_count = pipeline->recording->sources->len;
-	while (pipeline->sources[pipeline->next_source].has_ended)
-		pipeline->next_source = (pipeline->next_source + 1) % source_count;
-	size_t index = pipeline->next_source;
-	if (pipeline->sources[index].is_busy)
-		return false;
-	pipeline->next_source = (index + 1) % source_count;
+	size_t index = source_in_turn(pipeline);
+	pipeline->next_source = (index + 1) % pipeline->recording->sources->len;
 	struct read_slot *read = &pipeline->reads[pipeline->reads_started++ % MOST_READ_AHEAD];
 	*read = (struct read_slot){ 0 };
 	read_segment(pipeline, index, read);
@@ -169,8 +194,7 @@ static bool try_read(struct pipeline *pipeline)
 
 static bool try_consume(struct pipeline *pipeline, unsigned worker)
 {
-	if (!pipeline->ready.length ||
-	    (pipeline->writer && !ordered_writer_has_room(pipeline->writer)))
+	if (!can_consume(pipeline))
 		return false;
 	struct chunk *chunk = g_queue_pop_head(&pipeline->ready);
 	pipeline->ready_bytes -= chunk->bytes;
