@@ -26,7 +26,7 @@ WORKLOADS = {
     "interpreter": Workload("script.py", 12, DWARF),
     "build": Workload("project.py", 350, "--call-graph dwarf -F 4000"),
     "rust": Workload("search", 200, DWARF),
-    "fp": Workload("service-fp", 84, "-g -F 25000"),
+    "fp": Workload("service-fp", 95, "-g -F 25000"),
     "cpp-z": Workload("service", 10.7, f"{DWARF} -z"),
     "huge-dwarf": Workload("service-huge", 12, DWARF),
 }

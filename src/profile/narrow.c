@@ -160,7 +160,7 @@ void profile_hide_frames(struct profile *profile, const struct filter *filter)
 	if (!filter_has(filter, FILTER_HIDE))
 		return;
 	g_autofree bool *hidden = matching_functions(profile, filter, FILTER_HIDE);
-	g_autofree bool *is_shown = g_new(bool, profile->location_count + 1);
+	bool *is_shown = ARENA_NEW(&profile->arena, bool, profile->location_count);
 	for (uint32_t i = 0; i < profile->location_count; i++)
 		is_shown[i] = hide_in_location(profile, &profile->locations[i], hidden);
 	for (size_t i = 0; i < profile->entry_count; i++)

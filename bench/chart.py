@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Draws the wall times in the first table of bench/run.py.
+
+    bench/chart.py CASE... <docs/performance.md >docs/performance.svg
+"""
+
+import sys
+from collections.abc import Iterable
+from html import escape
+
+LABEL_WIDTH, BAR_WIDTH, LINE = 230, 480, 20
+STYLE = """text { font: 13px sans-serif; fill: #24292f } .title { font-weight: bold }
+rect { fill: #afb8c1 } rect.ours { fill: #e8590c } rect.page { fill: #fff }"""
+
+
+def read_times(lines: Iterable[str]) -> dict[str, tuple[str, list[tuple[str, float]]]]:
+    """For each case, its title and each tool's seconds."""
+    cases: dict[str, tuple[str, list[tuple[str, float]]]] = {}
+    name = ""
+    for line in lines:
+        cells = [cell.strip() for cell in line.split("|")[1:-1]]
+        if len(cells) != 8 or not cells[4].endswith(" s"):
+            continue
+        name = cells[0] or name
+        title = f"{cells[2].replace('`', '')} ({cells[1]})"
+        cases.setdefault(name, (title, []))[1].append((cells[3], float(cells[4][:-2])))
+    return cases
+
+
+def draw(cases: list[tuple[str, list[tuple[str, float]]]]) -> str:
+    longest = max(seconds for _, times in cases for _, seconds in times)
+    shapes, y = [], 0
+    for title, times in cases:
+        y += LINE + 10
+        shapes.append(f'<text class="title" x="10" y="{y}">{escape(title)}</text>')
+        for tool, seconds in sorted(times, key=lambda pair: pair[1]):
+            y += LINE
+            width = max(1.0, BAR_WIDTH * seconds / longest)
+            kind = "ours" if tool.startswith("fastreport") else "rival"
+            shapes += [f'<text x="{LABEL_WIDTH - 8}" y="{y}" text-anchor="end">'
+                       f'{escape(tool)}</text>',
+                       f'<rect class="{kind}" x="{LABEL_WIDTH}" y="{y - 12}" '
+                       f'width="{width:.1f}" height="15"/>',
+                       f'<text x="{LABEL_WIDTH + width + 6:.1f}" y="{y}">{seconds:.2f} s</text>']
+    size = f'width="{LABEL_WIDTH + BAR_WIDTH + 80}" height="{y + LINE}"'
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', f"<style>{STYLE}</style>",
+                      f'<rect class="page" {size}/>', *shapes, "</svg>"])
+
+
+if __name__ == "__main__":
+    found = read_times(sys.stdin) if sys.argv[1:] else {}
+    if not found or not set(sys.argv[1:]) <= found.keys():
+        sys.exit(f"{__doc__}\nThe input has the cases: {', '.join(found)}")
+    print(draw([found[name] for name in sys.argv[1:]]))
