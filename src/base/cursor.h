@@ -45,6 +45,14 @@ static inline const void *cursor_take(struct cursor *c, uint64_t count, size_t i
 	return items;
 }
 
+// Starts `offset` bytes in; it has failed if there are fewer.
+static inline struct cursor cursor_from(struct bytes bytes, uint64_t offset)
+{
+	struct cursor c = cursor_over(bytes.data, bytes.size);
+	cursor_take(&c, offset, 1);
+	return c;
+}
+
 static inline struct bytes cursor_bytes(struct cursor *c, uint64_t size)
 {
 	const uint8_t *data = cursor_take(c, size, 1);

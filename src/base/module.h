@@ -64,7 +64,6 @@ struct module_table;
 
 struct module_table *module_table_create(void);
 void module_table_destroy(struct module_table *table);
-DEFINE_SCOPED(struct module_table, module_table_destroy)
 
 // Returns the table's copy of `module`, strings included.
 const struct module *module_table_intern(struct module_table *table, const struct module *module);

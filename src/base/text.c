@@ -30,8 +30,7 @@ char *text_printable(const char *text)
 {
 	struct buffer out = { 0 };
 	text_append_printable(&out, text);
-	buffer_append(&out, "", 1);
-	return (char *)out.data;
+	return buffer_as_string(&out);
 }
 
 int character_columns(gunichar character)

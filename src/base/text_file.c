@@ -28,7 +28,7 @@ static char *decode(const GString *contents)
 				 NULL, NULL);
 	if (strlen(contents->str) != contents->len)
 		return NULL;
-	return g_strdup(contents->str + (g_str_has_prefix(contents->str, "\xef\xbb\xbf") ? 3 : 0));
+	return g_strdup(text_after_mark(contents->str));
 }
 
 struct error *text_file_read(const char *path, char **ret)

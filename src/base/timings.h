@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #include "base/pool.h"
 
@@ -27,7 +28,6 @@ struct timings {
 // The first pass starts now. Names must outlive the timings; equal names add up.
 struct timings *timings_create(const struct pool *pool);
 void timings_destroy(struct timings *timings);
-DEFINE_SCOPED(struct timings, timings_destroy)
 
 // Ends a pass and starts the next, so that no time goes uncounted. Time outside pool_for() is
 // serial.
@@ -36,6 +36,12 @@ void timings_end_pass(struct timings *timings, const char *name);
 void timings_add_serial(struct timings *timings, double seconds);
 void timings_count_cache(struct timings *timings, const char *name, uint64_t lookups,
 			 uint64_t misses);
+
+// Wraps round, as a file's time can be anything.
+static inline int64_t nanoseconds_of(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
 
 double wall_seconds(void);
 double thread_cpu_seconds(void);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 #define VECTOR(type)                                                                               \
 	struct {                                                                                   \
@@ -24,4 +25,12 @@
 	({                                                                                         \
 		VECTOR_RESERVE(vector, (vector)->count + 1);                                       \
 		&(vector)->items[(vector)->count++];                                               \
+	})
+
+// Yields the address of the item at `index`, after adding as many zeroed ones as that takes.
+#define VECTOR_REACH(vector, index)                                                                \
+	({                                                                                         \
+		while ((vector)->count <= (index))                                                 \
+			memset(VECTOR_PUSH(vector), 0, sizeof(__typeof__(*(vector)->items)));      \
+		&(vector)->items[index];                                                           \
 	})

@@ -198,11 +198,6 @@ static uint64_t swap_if(struct swapper *s, uint64_t present, const char *layout)
 	return s->last;
 }
 
-static uint64_t words_in(uint64_t type, uint64_t fields)
-{
-	return (uint64_t)__builtin_popcountll(type & fields);
-}
-
 static void swap_counters(struct swapper *s, uint64_t format)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? swap_u64(s) : 1;

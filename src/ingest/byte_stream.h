@@ -18,10 +18,6 @@ struct byte_stream {
 	uint64_t position;     // Of the first byte that is not consumed.
 };
 
-// Reads from where `fd` stands, and closes it in the end.
-struct byte_stream *byte_stream_from_fd(int fd);
-// Reads the `size` bytes at `offset`. Takes a reference to the file.
-struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, uint64_t size);
 void byte_stream_destroy(struct byte_stream *stream);
 DEFINE_SCOPED(struct byte_stream, byte_stream_destroy)
 

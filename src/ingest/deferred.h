@@ -6,8 +6,6 @@
 
 #include "ingest/segment.h"
 
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
 static inline bool sample_is_deferred(const struct sample *sample)
 {
 	return sample->chain_length >= 2 &&

@@ -6,11 +6,6 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-static int count_bits(uint64_t bits)
-{
-	return __builtin_popcountll(bits);
-}
-
 struct error *event_list_add(struct event_list *events, struct bytes attr, struct bytes ids)
 {
 	if (events->all.count == MOST_EVENTS)
@@ -22,10 +17,10 @@ struct error *event_list_add(struct event_list *events, struct bytes attr, struc
 	uint32_t index = (uint32_t)(events->all.count - 1);
 	*event = (struct event){ .index = index, .leader = index, .raw_attr = attr };
 	memcpy(&event->attr, attr.data, MIN(attr.size, sizeof(event->attr)));
-	event->user_register_count = count_bits(event->attr.sample_regs_user);
-	event->interrupt_register_count = count_bits(event->attr.sample_regs_intr);
+	event->user_register_count = __builtin_popcountll(event->attr.sample_regs_user);
+	event->interrupt_register_count = __builtin_popcountll(event->attr.sample_regs_intr);
 	if (event->attr.sample_id_all)
-		event->trailer_size = 8 * count_bits(event->attr.sample_type & TRAILER_FIELDS);
+		event->trailer_size = 8 * words_in(event->attr.sample_type, TRAILER_FIELDS);
 
 	if (!events->index_by_id)
 		events->index_by_id = g_hash_table_new(NULL, NULL);
@@ -50,8 +45,8 @@ static int sample_id_word(const struct event *event)
 		return 0;
 	if (!event_has(event, PERF_SAMPLE_ID))
 		return -1;
-	return count_bits(event->attr.sample_type &
-			  (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
+	return (int)words_in(event->attr.sample_type, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+							      PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
 }
 
 static int trailer_id_word(const struct event *event)
@@ -60,7 +55,7 @@ static int trailer_id_word(const struct event *event)
 		return -1;
 	if (event_has(event, PERF_SAMPLE_IDENTIFIER))
 		return 1;
-	return 1 + count_bits(event->attr.sample_type & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+	return 1 + (int)words_in(event->attr.sample_type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
 }
 
 // <linux/perf_event.h> may lack the flag, which is the 39th after `read_format`.

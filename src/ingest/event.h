@@ -75,6 +75,12 @@ static inline const struct event *event_of_record(const struct event_list *event
 	return event_for_id(events, event_id_of_record(events, record));
 }
 
+// How many of `fields` a sample_type or read_format has, where each takes one word.
+static inline size_t words_in(uint64_t format, uint64_t fields)
+{
+	return (size_t)__builtin_popcountll(format & fields);
+}
+
 static inline bool event_has(const struct event *event, uint64_t sample_fields)
 {
 	return (event->attr.sample_type & sample_fields) == sample_fields;

@@ -10,8 +10,7 @@
 // `data` is NULL unless all of the section lies in the file.
 static struct bytes bytes_of(struct bytes file, struct file_section section)
 {
-	struct cursor c = cursor_over(file.data, file.size);
-	cursor_take(&c, section.offset, 1);
+	struct cursor c = cursor_from(file, section.offset);
 	return cursor_bytes(&c, section.size);
 }
 
@@ -68,8 +67,7 @@ static struct error *read_events(struct recording *recording, struct bytes file,
 static void read_features(struct recording *recording, struct bytes file,
 			  const struct file_header *header)
 {
-	struct cursor table = cursor_over(file.data, file.size);
-	cursor_take(&table, header->data.offset + header->data.size, 1);
+	struct cursor table = cursor_from(file, header->data.offset + header->data.size);
 	unsigned missing = 0;
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!file_header_has(header, feature))
@@ -124,8 +122,7 @@ static bool is_unfinished(const struct recording *recording, struct bytes file,
 	uint64_t table_end = header->data.offset;
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
 		table_end += file_header_has(header, feature) * sizeof(struct file_section);
-	struct cursor rest = cursor_over(file.data, file.size);
-	cursor_take(&rest, header->data.offset, 1);
+	struct cursor rest = cursor_from(file, header->data.offset);
 	return !header->data.size && cursor_left(&rest) &&
 	       read_section(recording, &rest).offset != table_end;
 }

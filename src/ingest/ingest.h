@@ -13,7 +13,6 @@ struct segment;
 
 struct ingest *ingest_create(const struct recording *recording, enum chunk_order order);
 void ingest_destroy(struct ingest *ingest);
-DEFINE_SCOPED(struct ingest, ingest_destroy)
 
 typedef VECTOR(struct chunk *) chunk_list;
 

@@ -59,8 +59,7 @@ bool jitdump_next(const struct jitdump_header *header, struct bytes file, size_t
 		  struct jitdump_entry *ret)
 {
 	for (bool is_wanted = false; !is_wanted;) {
-		struct cursor c = cursor_over(file.data, file.size);
-		cursor_take(&c, *offset, 1);
+		struct cursor c = cursor_from(file, *offset);
 		uint32_t kind = read_u32(header, &c);
 		uint64_t size = read_u32(header, &c);
 		ret->time = read_u64(header, &c);

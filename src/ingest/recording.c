@@ -7,6 +7,7 @@
 
 #include "ingest/features.h"
 #include "ingest/file_header.h"
+#include "ingest/file_streams.h"
 #include "ingest/guest_modules.h"
 #include "ingest/mapped_source.h"
 #include "ingest/packed_stream.h"
@@ -108,8 +109,7 @@ static struct error *find_start(struct recording *recording, int fd, struct byte
 		return error_format("it is a terminal, not a recording");
 	bool is_file = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
 	if (is_file)
-		recording->modified_ns = (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 +
-						   (uint64_t)status.st_mtim.tv_nsec);
+		recording->modified_ns = nanoseconds_of(status.st_mtim);
 	struct error *err = byte_stream_peek(*stream, PIPE_HEADER_SIZE, start);
 	if (!err && !has_magic(*start, PERF_MAGIC_NUMBER))
 		return packed_stream_open(recording, stream)

@@ -34,11 +34,6 @@ static inline struct bytes bytes_since(const uint8_t *start, const struct cursor
 	return (struct bytes){ start, (size_t)(c->pos - start) };
 }
 
-static size_t words_in(uint64_t read_format, uint64_t fields)
-{
-	return (size_t)__builtin_popcountll(read_format & fields);
-}
-
 static struct bytes read_counters(struct cursor *c, uint64_t format)
 {
 	const uint8_t *start = c->pos;

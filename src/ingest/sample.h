@@ -7,6 +7,7 @@
 
 // What <linux/perf_event.h> may lack.
 #define BRANCH_SAMPLE_COUNTERS (1 << 19)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define FORMAT_LOST (1 << 4)
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 

@@ -16,7 +16,6 @@ struct tracepoint_formatter *tracepoint_formatter_create(const struct recording 
 							 kernel_function_namer *namer,
 							 void *context);
 void tracepoint_formatter_destroy(struct tracepoint_formatter *formatter);
-DEFINE_SCOPED(struct tracepoint_formatter, tracepoint_formatter_destroy)
 
 // As in "prev_comm=sh prev_pid=7 ...". It is users' text, unescaped, and holds until the next call.
 // NULL if the event is no tracepoint, or the recording lacks its format or the sample's fields.

@@ -25,8 +25,7 @@ static unsigned needs_of_default_keys(const struct event_list *events)
 			continue;
 		all_trace &= event->attr.type == PERF_TYPE_TRACEPOINT;
 		all_branch &= event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
-			      !event_has_stack_copies(event) &&
-			      !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+			      !event_has_stack_copies(event) && !event_has_call_branches(event);
 	}
 	return all_trace == all_branch ? 0 : all_trace ? NEEDS_TRACES : NEEDS_BRANCHES;
 }

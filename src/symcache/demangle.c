@@ -143,11 +143,11 @@ static void append_demangled(struct buffer *text, const char *name, enum demangl
 			      .flags = mode == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_ANSI : 0 };
 	run_libiberty_with_enough_stack(&out);
 	if (out.is_demangled) {
-		buffer_append(&out.text, "", 1);
+		const char *plain = buffer_as_string(&out.text);
 		if (mode == DEMANGLE_SHORT)
-			append_without_template_arguments(text, (const char *)out.text.data);
+			append_without_template_arguments(text, plain);
 		else
-			buffer_append_string(text, (const char *)out.text.data);
+			buffer_append_string(text, plain);
 		buffer_append_string(text, suffix);
 	} else {
 		buffer_append_string(text, name);

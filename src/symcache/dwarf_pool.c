@@ -1,7 +1,7 @@
 #include "symcache/dwarf_pool.h"
 
+#include "symcache/debug_files.h"
 #include "symcache/debug_sections.h"
-#include "symcache/locate.h"
 #include "symcache/relocations.h"
 
 struct dwarf_pool {

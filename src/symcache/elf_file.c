@@ -240,7 +240,6 @@ bool elf_file_find_section(const struct elf_file *file, const char *name,
 
 struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section)
 {
-	struct cursor c = cursor_over(file->contents.data, file->contents.size);
-	cursor_bytes(&c, section->header.sh_offset);
+	struct cursor c = cursor_from(file->contents, section->header.sh_offset);
 	return cursor_bytes(&c, section->header.sh_size);
 }

@@ -129,9 +129,7 @@ static const struct shape *shape_of(struct walk *walk, uint64_t code, Dwarf_Off 
 		return &walk->shapes.items[code];
 	if (code > HIGHEST_ABBREVIATION)
 		return NULL;
-	while (walk->shapes.count <= code)
-		*VECTOR_PUSH(&walk->shapes) = (struct shape){ 0 };
-	struct shape *shape = &walk->shapes.items[code];
+	struct shape *shape = VECTOR_REACH(&walk->shapes, code);
 	return learn_shape(walk, entry, shape) ? shape : NULL;
 }
 

@@ -14,13 +14,6 @@ enum {
 	HEADER_WORDS,
 };
 
-static struct cursor cursor_from(struct bytes section, uint64_t offset)
-{
-	struct cursor c = cursor_over(section.data, section.size);
-	cursor_bytes(&c, offset);
-	return c;
-}
-
 void go_symbols_add(struct symbol_table *table, struct bytes section)
 {
 	struct cursor c = cursor_from(section, 0);

@@ -1,6 +1,7 @@
 #include "symcache/image.h"
 
 #include "symcache/cfi.h"
+#include "symcache/debug_files.h"
 #include "symcache/elf_symbols.h"
 #include "symcache/go_symbols.h"
 #include "symcache/kernel.h"
@@ -244,7 +245,6 @@ struct module_debug_data image_debug_data(struct image *image)
 							   image->origin.state == FILE_USED };
 	const struct elf_file *debug_file = debug_file_of(image), *fullest = debug_file ?: binary;
 	return (struct module_debug_data){
-		.separate_path = debug_file ? debug_file->path : NULL,
 		.has_all_symbols = binary->has_symtab || binary->has_mini_debug_info ||
 				   binary->go_functions.size || fullest->has_symtab,
 		.has_dwarf = binary->has_debug_info || fullest->has_debug_info,

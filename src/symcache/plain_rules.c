@@ -33,9 +33,8 @@ struct machine {
 static struct cursor cursor_at(const struct elf_file *file, uint64_t elf_addr)
 {
 	uint64_t offset;
-	if (!elf_file_offset_of(file, elf_addr, &offset) || offset > file->contents.size)
-		return (struct cursor){ .overrun = true };
-	return cursor_over(file->contents.data + offset, file->contents.size - offset);
+	return elf_file_offset_of(file, elf_addr, &offset) ? cursor_from(file->contents, offset)
+							   : (struct cursor){ .overrun = true };
 }
 
 static uint64_t plus(uint64_t base, uint32_t signed_offset)

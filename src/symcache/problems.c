@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define MOST_PATHS_SHOWN 3
 
 static const char *const texts[PROBLEM_COUNT] = {
@@ -43,14 +45,9 @@ void problems_add(struct problems *problems, enum problem problem, const char *p
 	pthread_mutex_unlock(&problems->lock);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void warn(struct warnings *warnings, const char *text, char **paths, size_t count)
 {
-	qsort(paths, count, sizeof(*paths), compare_paths);
+	qsort(paths, count, sizeof(*paths), compare_strings);
 	g_autoptr(GString) list = g_string_new(NULL);
 	size_t distinct = 0;
 	for (size_t i = 0; i < count; i++)

@@ -73,8 +73,7 @@ struct module_file {
 };
 
 struct module_debug_data {
-	const char *separate_path; // Of a debug file; NULL if none is used.
-	bool has_all_symbols;	   // Not just the exported ones.
+	bool has_all_symbols; // Not just the exported ones.
 	bool has_dwarf;
 };
 

@@ -2,18 +2,13 @@
 
 #include <string.h>
 
+#include "base/text_file.h"
+
 #define USUAL_KALLSYMS_LINE_SIZE 32 // On the short side.
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct lines {
 	char *next, *end;
 };
-
-static struct lines lines_of(char *text, size_t size)
-{
-	size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-	return (struct lines){ text + skipped, text + size };
-}
 
 static char *skip_blanks(char *text)
 {
@@ -109,7 +104,7 @@ static void finish_kallsyms_table(struct symbol_table *table)
 void kallsyms_parse(struct kallsyms *kallsyms, char *text, size_t size)
 {
 	symbol_table_reserve(&kallsyms->kernel, size / USUAL_KALLSYMS_LINE_SIZE);
-	struct lines lines = lines_of(text, size);
+	struct lines lines = { text_after_mark(text), text + size };
 	for (char *line; (line = next_line(&lines));)
 		add_kallsyms_line(kallsyms, line);
 	finish_kallsyms_table(&kallsyms->kernel);
@@ -145,7 +140,7 @@ size_t perf_map_parse(struct symbol_table *table, char *text, size_t size)
 {
 	size_t bad_lines = 0;
 	table->newest_wins = true;
-	struct lines lines = lines_of(text, size);
+	struct lines lines = { text_after_mark(text), text + size };
 	for (char *line; (line = next_line(&lines));) {
 		bool is_blank = !*line;
 		uint64_t start, length;

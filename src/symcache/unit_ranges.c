@@ -46,7 +46,7 @@ void unit_ranges_deinit(struct unit_ranges *ranges)
 static void add_set(const struct unit_ranges *ranges, uint32_t offset, struct range_map *map,
 		    uint32_t item)
 {
-	struct cursor c = cursor_over(ranges->section.data + offset, ranges->section.size - offset);
+	struct cursor c = cursor_from(ranges->section, offset);
 	struct range_set set;
 	if (!take_set(&c, ranges->big_endian, &set))
 		return;

@@ -65,9 +65,7 @@ static struct code_facts *find_facts(struct site_cache *cache, struct code_conte
 	if (!site_cache_is_mapped(cache, context, pc - is_return_address))
 		return NULL;
 	const struct cached_site *site = site_cache_find(cache, context, pc, is_return_address);
-	while (cache->facts.count <= site->id)
-		*VECTOR_PUSH(&cache->facts) = NULL;
-	struct code_facts **facts = &cache->facts.items[site->id];
+	struct code_facts **facts = VECTOR_REACH(&cache->facts, site->id);
 	if (!*facts || (*facts)->arch != arch) {
 		*facts = ARENA_NEW(&cache->arena, struct code_facts, 1);
 		read_facts(cache, arch, site->site, *facts);

@@ -2,8 +2,6 @@
 
 #include "unwind/contexts.h"
 
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
 static unsigned cpumode_of_marker(uint64_t marker)
 {
 	switch (marker) {

@@ -42,7 +42,6 @@ struct unwinder;
 struct unwinder *unwinder_create(const struct recording *recording, struct symcache *cache,
 				 const struct unwind_options *options);
 void unwinder_destroy(struct unwinder *unwinder);
-DEFINE_SCOPED(struct unwinder, unwinder_destroy)
 
 // The site of an instruction, such as the sampled one.
 const struct site *unwinder_site(struct unwinder *unwinder, const struct task_view *task,

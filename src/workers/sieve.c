@@ -13,14 +13,12 @@ enum judgement {
 	IGNORED = 1 << 3,
 };
 
-typedef VECTOR(uint8_t) judgements;
-
 struct sieve {
 	const struct selection *selection;
 	struct unwinder *unwinder;
 	struct tracepoint_formatter *tracepoints;
-	const struct task_view *traced_task;	   // During sieve_trace().
-	judgements of_names, of_leaves, of_frames; // By thread name index, and by site id.
+	const struct task_view *traced_task;		// During sieve_trace().
+	VECTOR(uint8_t) of_names, of_leaves, of_frames; // By thread name index, and by site id.
 };
 
 struct selection {
@@ -184,13 +182,6 @@ struct unwinder *sieve_unwinder(struct sieve *sieve)
 	return sieve->unwinder;
 }
 
-static uint8_t *judgement_at(judgements *known, uint32_t index)
-{
-	while (known->count <= index)
-		*VECTOR_PUSH(known) = 0;
-	return &known->items[index];
-}
-
 static enum verdict judge_origin(struct sieve *sieve, const struct origin *origin,
 				 const struct thread_name *name)
 {
@@ -199,7 +190,7 @@ static enum verdict judge_origin(struct sieve *sieve, const struct origin *origi
 	if ((selection->times && !time_ranges_hold(selection->times, origin->time)) ||
 	    !filter_admits_number(filter, FILTER_CPU, origin->cpu))
 		return VERDICT_OUTSIDE;
-	uint8_t *judgement = judgement_at(&sieve->of_names, name->index);
+	uint8_t *judgement = VECTOR_REACH(&sieve->of_names, name->index);
 	if (!*judgement)
 		*judgement = JUDGED |
 			     (filter_admits_name(filter, FILTER_COMM, name->text) ? ADMITTED : 0);
@@ -212,7 +203,7 @@ static enum verdict judge_origin(struct sieve *sieve, const struct origin *origi
 static bool admits_leaf(struct sieve *sieve, const struct site *leaf)
 {
 	const struct selection *selection = sieve->selection;
-	uint8_t *judgement = judgement_at(&sieve->of_leaves, leaf->id);
+	uint8_t *judgement = VECTOR_REACH(&sieve->of_leaves, leaf->id);
 	if (*judgement)
 		return *judgement & ADMITTED;
 	bool is_admitted = filter_admits_module(selection->filter, leaf->module);
@@ -228,7 +219,7 @@ static bool admits_leaf(struct sieve *sieve, const struct site *leaf)
 static unsigned judge_frames(struct sieve *sieve, const struct site *site)
 {
 	const struct selection *selection = sieve->selection;
-	uint8_t *judgement = judgement_at(&sieve->of_frames, site->id);
+	uint8_t *judgement = VECTOR_REACH(&sieve->of_frames, site->id);
 	if (*judgement)
 		return *judgement;
 	*judgement = JUDGED;
