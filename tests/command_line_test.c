@@ -17,6 +17,13 @@ static const struct {
 	{ ">/dev/full", 1, "No space left" },
 	{ "reprot", 2, "did you mean 'report'?" },
 	{ "record ./app", 2, "use 'perf record'" },
+	{ "archive", 2, "use 'perf archive'" },
+	{ "script -i notes.txt", 1, "not a perf.data recording" },
+	{ "script -i notes.tar.gz", 1, "not a perf.data recording" },
+	{ "diff", 1, "name both files" },
+	{ "diff perf.data", 1, "name both files" },
+	{ "annotate other.data", 1, "named with -i FILE" },
+	{ "--stdio-color=alway", 2, "did you mean 'always'?" },
 	{ "-time 1,2", 2, "needs two dashes: --time" },
 	{ "perf.data", 2, "use -i perf.data" },
 	{ "report perf.data", 2, "-i FILE" },
@@ -49,8 +56,9 @@ TEST_EACH(a_mistake_gets_one_line, mistakes)
 	given_comm(.time = 1, .name = "app");
 	write_recording();
 	write_text("empty.data", "");
-	write_text("notes.txt", "These are notes, and long enough to be taken for a header.\n");
+	write_text("notes.txt", "Here are notes, and long enough to be taken for a header.\n");
 	write_text("folder/file", "");
+	run_ok("tar", "-czf", "notes.tar.gz", "notes.txt");
 	struct outcome outcome = shell("fastreport %s", mistakes[_i].line);
 	ck_assert_int_eq(outcome.status, mistakes[_i].status);
 	assert_contains(outcome.err, mistakes[_i].message);
@@ -118,15 +126,25 @@ TEST(timings_name_each_pass)
 
 // Each flag that perf lists is in the table of docs/perf-compatibility.md, and is known to the
 // program: either as an option, or as one that it refuses.
-PLAIN_TEST(every_flag_of_perf_report_is_accounted_for)
+static void check_flags_of(const char *name)
 {
-	const char *manual = read_file(source_path("docs/perf-compatibility.md"), NULL);
-	const char *flags = shell_ok("(%s report -h 2>&1 || true) | grep -E '^ +-' | grep -oE -- ' "
-				     "--[a-z][-a-z0-9]+( |\\[|$)' | tr -d ' ['",
-				     require_perf(0));
-	assert_contains(flags, "--sort\n");
+	const char *manual = shell_ok("awk '/^## /{ shown = $2 == \"%s\" } shown' '%s'", name,
+				      source_path("docs/perf-compatibility.md"));
+	const char *flags =
+		shell_ok("(%s %s -h 2>&1 || true) | grep -oP '^ {1,8}(-\\w, )?\\K--[-\\w]+'",
+			 require_perf(0), name);
+	assert_contains(flags, "--force\n");
 	for (const char *const *flag = split_lines(flags); *flag; flag++) {
-		ck_assert_msg(strstr(manual, format("`%s`", *flag)), "%s is not listed", *flag);
-		assert_lacks(fastreport("report", *flag).err, "unknown option");
+		ck_assert_msg(strstr(manual, format("`%s`", *flag)), "%s %s is not listed", name,
+			      *flag);
+		assert_lacks(fastreport(name, *flag).err, "unknown option");
 	}
+}
+
+PLAIN_TEST(every_flag_of_perf_is_accounted_for)
+{
+	for (const char *const *name =
+		     STRINGS("report", "script", "inject", "annotate", "diff", "buildid-list");
+	     *name; name++)
+		check_flags_of(*name);
 }

@@ -309,6 +309,33 @@ static const char *on_a_terminal(const char *command)
 		      "/dev/null");
 }
 
+static const char *const long_texts[] = {
+	"report --stats",
+	"report --header-only",
+	"report -D",
+	"script",
+	"doctor",
+	"diff perf.data perf.data",
+	"export --format folded",
+	"export --format json -o -",
+	"help report",
+};
+
+TEST_EACH(long_text_goes_through_the_pager, long_texts)
+{
+	given_profile();
+	assert_matches(
+		on_a_terminal(format("PERF_PAGER='sed s/^/paged:/' fastreport %s", long_texts[_i])),
+		"^paged:");
+}
+
+TEST(stdio_color_without_a_value_colours_a_pipe)
+{
+	given_profile();
+	assert_contains(fastreport_ok("report", "--stdio-color"), "\033[31m");
+	assert_lacks(fastreport_ok("report", "--stdio-color", "auto"), "\033");
+}
+
 TEST(a_terminal_gets_colour_and_the_pager)
 {
 	given_profile();

@@ -19,9 +19,8 @@ double listing_share(const struct listing *listing, const struct listing_style *
 	struct hit_tally all = { listing->event->samples, listing->event->period };
 	if (!style->of_whole_event)
 		all = listing->tally;
-	uint64_t part = style->by_samples ? tally.samples : tally.period;
-	uint64_t whole = style->by_samples ? all.samples : all.period;
-	return whole ? 100 * (double)part / (double)whole : 0;
+	return style->by_samples ? percent_of(tally.samples, all.samples)
+				 : percent_of(tally.period, all.period);
 }
 
 const char *listing_share_kind(const struct listing_style *style)
@@ -52,22 +51,22 @@ void listing_append_amount(struct buffer *out, const struct listing *listing,
 			      style->column == COLUMN_SAMPLES ? tally.samples : tally.period);
 }
 
-void listing_append_place(struct buffer *out, const struct listing_style *style,
-			  const struct source_frame *frame)
+static void append_place(struct buffer *out, const struct listing_style *style,
+			 const struct source_frame *frame)
 {
-	const char *path = frame->file ?: "??", *slash = strrchr(path, '/');
-	text_append_printable(out, slash && !style->full_paths ? slash + 1 : path);
+	const char *path = frame->file ?: "??";
+	text_append_printable(out, style->full_paths ? path : basename(path));
 	buffer_printf(out, ":%" PRIu32, frame->line);
 }
 
 void listing_append_origin(struct buffer *out, const struct listing_style *style,
 			   const struct site_names *origin)
 {
-	listing_append_place(out, style, origin->frames);
+	append_place(out, style, origin->frames);
 	if (origin->frame_count == 1)
 		return;
 	buffer_append_string(out, ", inlined at ");
-	listing_append_place(out, style, &origin->frames[origin->frame_count - 1]);
+	append_place(out, style, &origin->frames[origin->frame_count - 1]);
 	buffer_append_string(out, " from ");
 	text_append_printable(out, origin->frames->name ?: "??");
 }

@@ -29,11 +29,7 @@ int listing_column_width(const struct listing_style *style);
 void listing_append_amount(struct buffer *out, const struct listing *listing,
 			   const struct listing_style *style, struct hit_tally tally);
 
-// These append printable text.
-// As in "a.c:3".
-void listing_append_place(struct buffer *out, const struct listing_style *style,
-			  const struct source_frame *frame);
-// As in "a.c:3, inlined at a.c:9 from mix", where the second line is the real function's. The name
-// comes last, as it may be very long.
+// Printable, as in "a.c:3, inlined at a.c:9 from mix", where the second line is the real
+// function's. The name comes last, as it may be very long.
 void listing_append_origin(struct buffer *out, const struct listing_style *style,
 			   const struct site_names *origin);

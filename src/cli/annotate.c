@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/browse.h"
+#include "cli/colour_option.h"
 #include "cli/command.h"
 #include "cli/config.h"
 #include "cli/listing_options.h"
@@ -9,7 +10,6 @@
 #include "cli/suggest.h"
 #include "output/annotation.h"
 #include "output/pieces.h"
-#include "profile/rows.h"
 
 enum interface {
 	INTERFACE_DEFAULT,
@@ -18,7 +18,7 @@ enum interface {
 };
 
 static struct {
-	char *symbol, *percent_limit, *colour;
+	char *symbol, *percent_limit;
 	int interface, column, summary, full_paths, skip_missing, quiet;
 } typed;
 
@@ -31,8 +31,6 @@ static const struct poptOption options[] = {
 	  "the same as --stdio", NULL },
 	{ "tui", 0, POPT_ARG_VAL, &typed.interface, INTERFACE_BROWSER,
 	  "the browser (the default on a terminal)", NULL },
-	{ "stdio-color", 0, POPT_ARG_STRING, &typed.colour, 0, "when to colour hot lines (auto)",
-	  "always|never|auto" },
 	{ "show-nr-samples", 'n', POPT_ARG_VAL, &typed.column, COLUMN_SAMPLES,
 	  "show samples, not percentages", NULL },
 	{ "show-total-period", 0, POPT_ARG_VAL, &typed.column, COLUMN_PERIOD,
@@ -47,38 +45,27 @@ static const struct poptOption options[] = {
 	{ "skip-empty", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0,
 	  "leave out events without samples (always)", NULL },
 	{ "quiet", 'q', POPT_ARG_NONE, &typed.quiet, 0, "no warnings", NULL },
+	COLOUR_OPTION,
 	LISTING_OPTIONS,
-	COMMON_OPTIONS,
-	INPUT_OPTIONS,
-	SYMBOL_OPTIONS,
-	FILTER_OPTIONS,
-	WEIGHT_OPTIONS,
+	PROFILE_OPTIONS,
 	POPT_TABLEEND,
 };
 
 struct request {
 	const char *symbol; // NULL for all.
 	double least_percent;
-	bool in_browser;
-	enum colour_choice {
-		COLOUR_AUTO,
-		COLOUR_ALWAYS,
-		COLOUR_NEVER
-	} colour;
+	bool in_browser, in_colour;
 };
 
 static struct error *resolve_request(const struct session *session, struct request *ret)
 {
-	static const char *const colours[] = { "auto", "always", "never", NULL };
 	*ret = (struct request){ .symbol = typed.symbol ?: session->arguments[0] };
 	if (session->arguments[0] && (typed.symbol || session->arguments[1]))
 		return error_usage("annotate takes one symbol; a recording is named with -i FILE");
-	unsigned colour = COLOUR_AUTO;
 	bool likes_browser = true;
-	struct error *err = option_choice("--stdio-color", typed.colour, colours, &colour);
+	struct error *err = colour_option_resolve(&ret->in_colour);
 	err = err ?: option_percent("--percent-limit", typed.percent_limit, &ret->least_percent);
 	err = err ?: config_boolean("tui.annotate", &likes_browser);
-	ret->colour = colour;
 	ret->in_browser =
 		(typed.interface ? typed.interface == INTERFACE_BROWSER : likes_browser) &&
 		browser_is_possible();
@@ -132,6 +119,9 @@ static struct error *nothing_to_list(const struct work *work, const struct reque
 			suggestion_consider(&suggestion,
 					    g_array_index(functions, struct hot_function, j).name);
 	}
+	if (!suggestion.best && g_str_has_suffix(request->symbol, ".data"))
+		return error_format("no sample fell in '%s'; a recording is named with -i FILE",
+				    request->symbol);
 	if (suggestion.best)
 		return error_format("no sample fell in '%s'; did you mean '%s'?", request->symbol,
 				    suggestion.best);
@@ -185,11 +175,11 @@ static struct error *write_text(struct work *work, const struct request *request
 	work->options.style.column = typed.column;
 	work->options.style.full_paths = typed.full_paths;
 	work->options.with_summary = typed.summary;
+	work->options.in_colour = request->in_colour;
 	pager_start("annotate");
-	work->options.in_colour =
-		request->colour ? request->colour == COLOUR_ALWAYS : colour_is_wanted();
-	return pieces_write(work->session->run->pool, work->jobs->len, write_listing, work,
-			    STDOUT_FILENO);
+	return error_wrap(pieces_write(work->session->run->pool, work->jobs->len, write_listing,
+				       work, STDOUT_FILENO),
+			  "cannot write the listing");
 }
 
 static struct error *browse(struct session *session, const struct request *request,

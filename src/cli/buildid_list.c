@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/pager.h"
 #include "output/destination.h"
 #include "output/inspect/build_id_list.h"
 #include "symcache/build_ids.h"
@@ -59,7 +60,10 @@ static struct error *run(struct session *session)
 	} else {
 		build_id_list_recorded(recording, &text);
 	}
-	return err ?: destination_drain(STANDARD_OUTPUT, &text);
+	if (err)
+		return err;
+	pager_start("buildid-list");
+	return destination_drain(STANDARD_OUTPUT, &text);
 }
 
 static const struct command command = {

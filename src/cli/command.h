@@ -36,6 +36,3 @@ static inline bool options_table_ends(const struct poptOption *row)
 
 // Of struct poptOption: the rows of `table` and of the tables that it includes.
 GPtrArray *options_list(const struct poptOption *table);
-
-// Parses the words after the subcommand's name, and runs it or prints its help.
-enum exit_status command_main(const struct command *command, const char *const *words);

@@ -10,6 +10,7 @@
 #include "profile/event_match.h"
 
 #define MOST_NAMED_GROWTHS 10
+#define DEFAULT_BASELINE "perf.data.old"
 
 static struct {
 	char *compute, *sort, *order, *separator, *fail_above;
@@ -52,11 +53,7 @@ static const struct poptOption options[] = {
 	{ "quiet", 'q', POPT_ARG_NONE, &typed.quiet, 0, "no headings and no warnings", NULL },
 	{ "stdio", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0, "text (always)", NULL },
 	OPTION_GROUP(capital_c_table, NULL),
-	COMMON_OPTIONS,
-	INPUT_OPTIONS,
-	SYMBOL_OPTIONS,
-	FILTER_OPTIONS,
-	WEIGHT_OPTIONS,
+	PROFILE_OPTIONS,
 	POPT_TABLEEND,
 };
 
@@ -111,7 +108,7 @@ static GArray *name_sides(const char *const *arguments)
 	if (!arguments[0])
 		arguments = default_arguments;
 	if (!arguments[1])
-		g_array_append_val(sides, (struct diff_side){ .path = "perf.data.old" });
+		g_array_append_val(sides, (struct diff_side){ .path = DEFAULT_BASELINE });
 	for (; *arguments; arguments++)
 		g_array_append_val(sides, (struct diff_side){ .path = *arguments });
 	return sides;
@@ -201,7 +198,7 @@ static struct error *write_diff(struct session *session, const struct diff *diff
 	err = err ?: diff_table_write(session->run->pool, diff, &layout, STDOUT_FILENO);
 	if (err && err->kind == ERROR_OUTPUT_CLOSED && typed.fail_above)
 		g_clear_pointer(&err, error_destroy);
-	return err;
+	return error_wrap(err, "cannot write the comparison");
 }
 
 static struct error *compare(struct session *session, GArray *sides, const struct diff_query *query,
@@ -244,6 +241,11 @@ static struct error *run_diff(struct session *session)
 	double limit = 0;
 	struct error *err = resolve_query(sides->len, &query);
 	err = err ?: option_percent("--fail-above", typed.fail_above, &limit);
+	bool names_baseline = session->arguments[0] && session->arguments[1];
+	if (!err && !names_baseline && access(DEFAULT_BASELINE, F_OK) != 0)
+		return error_format("there is no " DEFAULT_BASELINE
+				    " here to compare with; name both "
+				    "files: fastreport diff OLD NEW");
 	for (unsigned i = 0; !err && i < sides->len; i++)
 		err = load_side(session, &query, &g_array_index(sides, struct diff_side, i));
 	// A mistyped filter must not make a check that always passes.

@@ -1,7 +1,8 @@
 #include "output/doctor/doctor.h"
 
 #include "cli/command.h"
-#include "cli/output_file.h"
+#include "cli/pager.h"
+#include "output/destination.h"
 
 static int wants_json;
 
@@ -12,14 +13,6 @@ static const struct poptOption options[] = {
 	COMMON_OPTIONS,
 	POPT_TABLEEND,
 };
-
-static struct error *print(const struct buffer *text)
-{
-	SCOPED(output_file_destroy) struct output_file *out = NULL;
-	struct error *err = output_file_open("-", 0, &out);
-	err = err ?: output_file_write(out, text->data, text->size);
-	return err ?: output_file_commit(out);
-}
 
 static struct error *run(struct session *session)
 {
@@ -43,9 +36,8 @@ static struct error *run(struct session *session)
 		doctor_json(diagnosis, recording->name, warnings, &text);
 	else
 		doctor_text(diagnosis, recording->name, &text);
-	err = print(&text);
-	buffer_deinit(&text);
-	return err;
+	pager_start("doctor");
+	return destination_drain(STANDARD_OUTPUT, &text);
 }
 
 static const struct command command = {

@@ -5,6 +5,8 @@
 #include "cli/load.h"
 #include "cli/one_event.h"
 #include "cli/output_file.h"
+#include "cli/overwrite.h"
+#include "cli/pager.h"
 #include "cli/report_options.h"
 #include "cli/save.h"
 #include "output/export/firefox.h"
@@ -15,6 +17,15 @@ static struct {
 	char *format, *output;
 } typed;
 
+// Where the text goes. Called once the profile is loaded, when the progress bar has gone.
+static int start_text(const struct output_file *file)
+{
+	if (typed.output && strcmp(typed.output, "-") != 0)
+		return file->fd;
+	pager_start("export");
+	return STDOUT_FILENO;
+}
+
 static struct error *export_folded(struct session *session, struct output_file *file)
 {
 	const struct profile_request request = {
@@ -24,7 +35,8 @@ static struct error *export_folded(struct session *session, struct output_file *
 	const struct profile *profile;
 	return load_profile(session, NULL, &request, &profile)
 		       ?: error_wrap(folded_write(session->run->pool, profile,
-						  choose_one_event(session, profile), file->fd),
+						  choose_one_event(session, profile),
+						  start_text(file)),
 				     "cannot write to %s", file->name);
 }
 
@@ -41,7 +53,7 @@ static struct error *export_firefox(struct session *session, struct output_file 
 	};
 	const struct profile *profile;
 	return load_profile(session, NULL, &request, &profile)
-		       ?: error_wrap(firefox_write(session->run->pool, profile, file->fd),
+		       ?: error_wrap(firefox_write(session->run->pool, profile, start_text(file)),
 				     "cannot write to %s", file->name);
 }
 
@@ -51,7 +63,7 @@ static struct error *export_json(struct session *session, struct output_file *fi
 	const struct profile *profile;
 	return report_load(session, REPORT_AS_DATA, &options, &profile)
 		       ?: error_wrap(json_rows_write(session->run->pool, profile, &options.query,
-						     &options.outline, file->fd),
+						     &options.outline, start_text(file)),
 				     "cannot write to %s", file->name);
 }
 
@@ -113,7 +125,7 @@ static struct error *run_export(struct session *session)
 	session->output = output;
 	struct error *err = choose_format(&format);
 	err = err ?: refuse_foreign_options(format);
-	err = err ?: output_file_spares(session->options->inputs, output);
+	err = err ?: output_spares_inputs(output, session->options->inputs);
 	err = err ?: output_file_open(output, 0666, &file);
 	if (err)
 		return err;
@@ -129,11 +141,7 @@ static const struct poptOption options[] = {
 	  "where to write (default: standard output)", "FILE" },
 	OPTION_GROUP(row_option_table, "Rows of json:"),
 	OPTION_GROUP(save_option_table, "Labels of pprof:"),
-	COMMON_OPTIONS,
-	INPUT_OPTIONS,
-	FILTER_OPTIONS,
-	WEIGHT_OPTIONS,
-	SYMBOL_OPTIONS,
+	PROFILE_OPTIONS,
 	POPT_TABLEEND,
 };
 

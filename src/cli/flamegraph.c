@@ -3,6 +3,7 @@
 #include "cli/load.h"
 #include "cli/one_event.h"
 #include "cli/output_file.h"
+#include "cli/overwrite.h"
 #include "output/flame/flame_page.h"
 #include "output/flame/flame_svg.h"
 
@@ -157,8 +158,8 @@ static struct error *run_flamegraph(struct session *session)
 	struct buffer picture = { 0 };
 	struct error *err = resolve(&options);
 	session->output = options.output;
-	err = err ?: output_file_spares(session->options->inputs, options.output);
-	err = err ?: output_file_spares((const char *[]){ typed.base, NULL }, options.output);
+	err = err ?: output_spares_inputs(options.output, session->options->inputs);
+	err = err ?: output_spares_input(options.output, typed.base);
 	err = err ?: output_file_open(options.output, 0666, &file);
 	err = err ?: draw(session, &options, &picture);
 	err = err ?: output_file_write(file, picture.data, picture.size);
@@ -182,11 +183,7 @@ static const struct poptOption options[] = {
 	  "fold rare call paths until the page is no larger (default: 20M)", "SIZE" },
 	{ "no-thread-names", 0, POPT_ARG_NONE, &typed.joins_threads, 0,
 	  "do not split an SVG by thread name", NULL },
-	COMMON_OPTIONS,
-	INPUT_OPTIONS,
-	FILTER_OPTIONS,
-	WEIGHT_OPTIONS,
-	SYMBOL_OPTIONS,
+	PROFILE_OPTIONS,
 	POPT_TABLEEND,
 };
 

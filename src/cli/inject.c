@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/output_file.h"
+#include "cli/overwrite.h"
 #include "output/inject/inject.h"
 
 static struct {
@@ -28,7 +29,7 @@ static const struct poptOption options[] = {
 static struct error *open_output(const char *input, const char *output, struct output_file **ret)
 {
 	struct stat source = { 0 };
-	struct error *err = output_file_spares((const char *[]){ input, NULL }, output);
+	struct error *err = output_spares_input(output, input);
 	if (err)
 		return err;
 	path_status(input, STDIN_FILENO, &source);

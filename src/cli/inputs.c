@@ -50,14 +50,6 @@ struct error *inputs_expand(const char *const *words, GPtrArray **ret)
 	return NULL;
 }
 
-struct error *inputs_spare(const GPtrArray *paths, const char *output)
-{
-	struct error *err = NULL;
-	for (unsigned i = 0; !err && i < paths->len; i++)
-		err = output_file_spares((const char *[]){ paths->pdata[i], NULL }, output);
-	return err;
-}
-
 static int open_input(const char *path)
 {
 	return strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);

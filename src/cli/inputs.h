@@ -6,8 +6,6 @@
 
 // Each word is a path, or @FILE for a list of them. Gives the paths, sorted, with their repeats.
 struct error *inputs_expand(const char *const *words, GPtrArray **ret);
-// Fails if writing to `output` would change one of them.
-struct error *inputs_spare(const GPtrArray *paths, const char *output);
 
 // False for a recording, and for what cannot be read. Takes nothing out of a pipe.
 bool input_is_saved(const char *path);

@@ -1,5 +1,6 @@
 #include "cli/inspect.h"
 
+#include "cli/pager.h"
 #include "output/inspect/header_text.h"
 #include "output/inspect/raw_dump.h"
 #include "output/inspect/record_stats.h"
@@ -18,7 +19,10 @@ struct error *inspect_stats(struct session *session)
 	struct error *err = session_open_recording(session, session->options->input, &recording);
 	err = err ?: record_stats_append(recording, session_progress(session), &text);
 	progress_bar_erase(&session->progress_bar);
-	return err ?: destination_drain(STANDARD_OUTPUT, &text);
+	if (err)
+		return err;
+	pager_start("report");
+	return destination_drain(STANDARD_OUTPUT, &text);
 }
 
 struct error *inspect_dump(struct session *session)

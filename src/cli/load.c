@@ -1,9 +1,11 @@
 // Inputs are added to the sum as they are read, so memory follows the result and not their number.
 #include "cli/load.h"
 
+#include <sys/stat.h>
+
 #include "cli/inputs.h"
 #include "cli/load_part.h"
-#include "cli/output_file.h"
+#include "cli/overwrite.h"
 #include "cli/shard.h"
 #include "profile/builds.h"
 #include "profile/ledger.h"
@@ -225,9 +227,8 @@ static struct error *spare_inputs(const struct session *session, const char *con
 	struct error *err = NULL;
 	for (; !err && *words; words++)
 		if (**words == '@')
-			err = output_file_spares((const char *[]){ *words + 1, NULL },
-						 session->output);
-	return err ?: inputs_spare(paths, session->output);
+			err = output_spares_input(session->output, *words + 1);
+	return err ?: output_spares_paths(session->output, paths);
 }
 
 struct error *load_sum(struct session *session, const char *const *inputs,

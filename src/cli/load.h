@@ -4,8 +4,10 @@
 #include "cli/session.h"
 #include "profile/sum.h"
 
-// For subcommands that call load_profile().
-#define INPUT_OPTIONS OPTION_GROUP(input_option_table, "Many inputs:")
+// For subcommands that call load_profile() or load_sum(): all that those heed.
+#define PROFILE_OPTIONS                                                                            \
+	COMMON_OPTIONS, OPTION_GROUP(input_option_table, "Many inputs:"), FILTER_OPTIONS,          \
+		WEIGHT_OPTIONS, SYMBOL_OPTIONS
 
 extern const struct poptOption input_option_table[];
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/command_line.h"
 #include "cli/fatal.h"
 #include "cli/help.h"
 #include "cli/pager.h"

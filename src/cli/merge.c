@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/overwrite.h"
 #include "cli/save.h"
 
 static struct {
@@ -20,7 +21,7 @@ static struct error *run_merge(struct session *session)
 		return error_usage("merge needs files and an output: merge FILE... -o all.pb.gz");
 
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
-	struct error *err = save_spares_recordings(typed.output);
+	struct error *err = output_spares_recordings(typed.output);
 	err = err ?: output_file_open(typed.output, 0666, &file);
 	if (err)
 		return err;
@@ -36,11 +37,7 @@ static const struct poptOption options[] = {
 	{ "partial", 0, POPT_ARG_NONE, &typed.is_partial, 0,
 	  "let shards be missing, as a later merge will add them", NULL },
 	OPTION_GROUP(save_option_table, NULL),
-	COMMON_OPTIONS,
-	INPUT_OPTIONS,
-	FILTER_OPTIONS,
-	WEIGHT_OPTIONS,
-	SYMBOL_OPTIONS,
+	PROFILE_OPTIONS,
 	POPT_TABLEEND,
 };
 

@@ -20,7 +20,8 @@ static struct {
 
 const struct poptOption common_option_table[] = {
 	{ "input", 'i', POPT_ARG_ARGV, &typed.inputs, 0,
-	  "a recording or saved profile (perf.data); - is stdin, @FILE a list; may be repeated",
+	  "the recording (perf.data), or - for stdin; views of a profile also take saved ones, "
+	  "several, and @LIST",
 	  "FILE" },
 	{ "jobs", 0, POPT_ARG_STRING, &typed.jobs, 0, "threads (all usable CPUs)", "N" },
 	{ "split", 0, POPT_ARG_STRING, &typed.split, 0, "how to share out the work (time)",
@@ -93,18 +94,14 @@ struct error *option_choice(const char *flag, const char *text, const char *cons
 {
 	if (!text)
 		return NULL;
-	struct suggestion suggestion = { .typed = text };
 	for (unsigned i = 0; choices[i]; i++) {
 		if (strcmp(text, choices[i]) == 0) {
 			*ret = i;
 			return NULL;
 		}
-		suggestion_consider(&suggestion, choices[i]);
 	}
-	g_autofree char *list = g_strjoinv(", ", (char **)choices);
-	g_autofree char *advice = g_strconcat("choose from ", list, NULL);
 	g_autofree char *what = g_strconcat(flag, " value", NULL);
-	return suggestion_error(&suggestion, what, advice);
+	return suggestion_among(text, what, choices);
 }
 
 // A mistyped path would otherwise show only as missing names.

@@ -26,7 +26,5 @@ void output_file_share_like(struct output_file *file, mode_t mode, gid_t group);
 struct error *output_file_write(struct output_file *file, const void *data, size_t size);
 struct error *output_file_commit(struct output_file *file);
 
-// Fails if writing to `output` would change one of `inputs`, which is NULL-ended.
-struct error *output_file_spares(const char *const *inputs, const char *output);
 // stat(), where "-" is `standard_fd`.
 bool path_status(const char *path, int standard_fd, struct stat *ret);

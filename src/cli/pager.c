@@ -73,10 +73,3 @@ void pager_disable(void)
 {
 	is_disabled = true;
 }
-
-bool colour_is_wanted(void)
-{
-	const char *no_colour = g_getenv("NO_COLOR"), *kind = g_getenv("TERM");
-	return (pager || isatty(STDOUT_FILENO)) && !(no_colour && *no_colour) && kind &&
-	       strcmp(kind, "dumb") != 0;
-}

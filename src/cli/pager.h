@@ -1,7 +1,5 @@
-// Long text on a terminal: the pager, and colour.
+// Long text on a terminal: the pager.
 #pragma once
-
-#include <stdbool.h>
 
 // If standard output is a terminal, sends it through the pager from now on: $PERF_PAGER, perf's
 // setting core.pager, $PAGER, or the system's. `command` is for the setting pager.COMMAND.
@@ -9,6 +7,3 @@ void pager_start(const char *command);
 // Waits until the user has left the pager. The end of a session calls it.
 void pager_finish(void);
 void pager_disable(void);
-
-// Whether standard output ends on a terminal that shows colour, and NO_COLOR is not set.
-bool colour_is_wanted(void);

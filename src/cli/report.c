@@ -153,10 +153,8 @@ static const struct poptOption view_option_table[] = {
 };
 
 static const struct poptOption options[] = {
-	ROW_OPTIONS,	LAYOUT_OPTIONS, OPTION_GROUP(view_option_table, NULL),
-	COMMON_OPTIONS, INPUT_OPTIONS,	FILTER_OPTIONS,
-	WEIGHT_OPTIONS, SYMBOL_OPTIONS, LISTING_OPTIONS,
-	POPT_TABLEEND,
+	ROW_OPTIONS,	 LAYOUT_OPTIONS,  OPTION_GROUP(view_option_table, NULL),
+	PROFILE_OPTIONS, LISTING_OPTIONS, POPT_TABLEEND,
 };
 
 static const struct command command = {

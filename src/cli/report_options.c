@@ -1,11 +1,11 @@
 #include "cli/report_options.h"
 
 #include "cli/browse.h"
+#include "cli/colour_option.h"
 #include "cli/config.h"
 #include "cli/graph_option.h"
 #include "cli/keys_option.h"
 #include "cli/load.h"
-#include "cli/pager.h"
 #include "cli/report_symbols.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
@@ -24,7 +24,7 @@ static struct {
 	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter;
 	int children, branches, exclude_other, hide_unresolved;
 	int verbose, full_source_path, nanoseconds;
-	char *graph, *callers, *fields, *separator, *widths, *colour;
+	char *graph, *callers, *fields, *separator, *widths;
 	int no_graph, inverted, hierarchy, group, skip_empty;
 	int samples, period, levels, quiet, big_numbers;
 } typed;
@@ -78,10 +78,9 @@ const struct poptOption layout_option_table[] = {
 	TEXT("field-separator", 't', RARE, separator, "TEXT", "put this between columns"),
 	TEXT("column-widths", 'w', RARE, widths, "WIDTHS", "fixed widths; 0 fits the contents"),
 	FLAG("big-num", 'B', RARE, big_numbers, YES, "group digits as the locale does"),
-	TEXT("stdio-color", 0, RARE | POPT_ARGFLAG_OPTIONAL, colour, "always|never|auto",
-	     "colour the percentages (auto)"),
 	FLAG("verbose", 'v', RARE, verbose, YES, "show files' paths and symbols' offsets"),
 	FLAG("quiet", 'q', RARE, quiet, YES, "no headings and no warnings"),
+	COLOUR_OPTION,
 	POPT_TABLEEND,
 };
 
@@ -137,15 +136,12 @@ static struct error *parse_widths(uint32_t widths[MOST_SORT_KEYS])
 
 static struct error *resolve_layout(struct session *session, struct report_options *options)
 {
-	static const char *const colours[] = { "never", "always", "auto", NULL };
-	unsigned colour = 2;
 	bool skips_empty = true, has_groups = true;
-	struct error *err = option_choice("--stdio-color", typed.colour, colours, &colour);
+	struct error *err = colour_option_resolve(&options->has_colour);
 	err = err ?: resolve_answer(typed.skip_empty, "report.skip-empty", &skips_empty);
 	err = err ?: resolve_answer(typed.group, "report.group", &has_groups);
 	if (!err && typed.separator && (!*typed.separator || strcmp(typed.separator, ".") == 0))
 		err = error_usage("--field-separator may be neither empty nor '.'; try -t ,");
-	options->has_colour = colour == 1 || (colour == 2 && colour_is_wanted());
 	options->shows_empty_events = !skips_empty;
 	options->grouping = typed.group == YES ? GROUP_ALL
 			    : has_groups       ? GROUP_AS_RECORDED
@@ -361,11 +357,6 @@ struct error *report_load(struct session *session, enum report_use use,
 		options->query.settings.is_parent = is_parent;
 	}
 	regfree(&parents);
-	if (!err && !(*ret)->entry_count)
-		warnings_add(session->run->warnings, WARNING_NOTICE, "%s",
-			     filter_is_empty(session->filters.filter)
-				     ? "the recording has no samples"
-				     : "no sample passes the filters");
 	err = err ?: fit_to_profile(&choices, *ret, options);
 	if (!err && session->filters.shares_are_relative && use != REPORT_IN_BROWSER)
 		*ret = relative_view(session, *ret, options);

@@ -1,6 +1,5 @@
 #include "cli/save.h"
 
-#include "cli/inputs.h"
 #include "pprof/pprof.h"
 
 enum label {
@@ -93,16 +92,4 @@ struct error *save_profile(struct session *session, const char *const *inputs, e
 	err = err ?: output_file_write(file, packed.data, packed.size);
 	buffer_deinit(&packed);
 	return err;
-}
-
-struct error *save_spares_recordings(const char *output)
-{
-	struct stat status;
-	if (strcmp(output, "-") == 0 || stat(output, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    !status.st_size || input_is_surely_saved(output))
-		return NULL;
-	return error_format(
-		"%s is not a gzipped profile, so it is not replaced; remove it, or choose "
-		"another name with -o",
-		output);
 }

@@ -9,6 +9,3 @@ extern const struct poptOption save_option_table[];
 // `inputs` are as for load_sum(). The caller commits the file.
 struct error *save_profile(struct session *session, const char *const *inputs, enum shard_rule rule,
 			   struct output_file *file);
-// Fails if `output` is a file other than a saved profile, as after `-o *.data`. A saved profile may
-// be both an input and the output.
-struct error *save_spares_recordings(const char *output);

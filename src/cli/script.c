@@ -43,23 +43,14 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-static struct error *unknown_field(const char *name)
-{
-	struct suggestion suggestion = { .typed = name };
-	for (const char *const *field = script_field_names; *field; field++)
-		suggestion_consider(&suggestion, *field);
-	g_autofree char *list = g_strjoinv(", ", (char **)script_field_names);
-	g_autofree char *advice = g_strconcat("choose from ", list, NULL);
-	return suggestion_error(&suggestion, "field", advice);
-}
-
 static struct error *resolve_fields(struct field_choice *ret)
 {
 	for (char **text = typed.fields; text && *text; text++) {
 		g_autofree char *unknown = NULL;
 		SCOPED(error_destroy) struct error *err = field_choice_apply(ret, *text, &unknown);
 		if (err)
-			return unknown ? unknown_field(unknown) : TAKE(err);
+			return unknown ? suggestion_among(unknown, "field", script_field_names)
+				       : TAKE(err);
 	}
 	return NULL;
 }
@@ -88,7 +79,7 @@ static struct error *resolve_options(const struct session *session, struct scrip
 		.selection = session_selection(session),
 	};
 	if (typed.since_first && typed.since_previous)
-		return error_usage("--reltime and --deltatime cannot be combined");
+		return error_usage("--reltime and --deltatime cannot be combined; leave one out");
 	if (typed.since_first || typed.since_previous)
 		ret->time.base = typed.since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
 	return resolve_fields(&ret->fields);

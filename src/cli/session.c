@@ -55,7 +55,7 @@ struct error *session_open_recording(struct session *session, const char *path,
 				    path);
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = recording_open(session->run, path, &recording);
-	if (err && input_is_saved(path)) {
+	if (err && input_is_surely_saved(path)) {
 		error_destroy(err);
 		return error_format("%s is a saved profile, which has no records or header; this "
 				    "needs the recording",

@@ -4,6 +4,7 @@
 #include "base/text_file.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
+#include "cli/overwrite.h"
 #include "cli/save.h"
 #include "cli/slurm_jobs.h"
 
@@ -73,7 +74,7 @@ static struct error *check_output(const char *path, const GPtrArray *inputs)
 	if (strcmp(path, "-") == 0)
 		return error_usage("a job cannot write to this command's standard output");
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
-	struct error *err = inputs_spare(inputs, path) ?: save_spares_recordings(path);
+	struct error *err = output_spares_paths(path, inputs) ?: output_spares_recordings(path);
 	err = err ?: output_file_open(path, 0666, &file);
 	return err ?: file->final_path ? NULL : error_usage("%s is not a plain file", path);
 }

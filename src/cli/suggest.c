@@ -50,3 +50,13 @@ struct error *suggestion_error(const struct suggestion *suggestion, const char *
 				   suggestion->best);
 	return error_usage("unknown %s '%s'; %s", what, suggestion->typed, advice);
 }
+
+struct error *suggestion_among(const char *typed, const char *what, const char *const *choices)
+{
+	struct suggestion suggestion = { .typed = typed };
+	for (const char *const *choice = choices; *choice; choice++)
+		suggestion_consider(&suggestion, *choice);
+	g_autofree char *list = g_strjoinv(", ", (char **)choices);
+	g_autofree char *advice = g_strconcat("choose from ", list, NULL);
+	return suggestion_error(&suggestion, what, advice);
+}

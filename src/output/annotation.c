@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "output/number_text.h"
 #include "profile/heat.h"
 
 struct page {
@@ -32,8 +33,7 @@ static void underline(struct buffer *out, size_t start)
 {
 	size_t length = out->size - start;
 	buffer_append_string(out, "\n");
-	memset(buffer_reserve(out, length), '-', length);
-	out->size += length;
+	append_repeated(out, '-', length);
 	buffer_append_string(out, "\n");
 }
 

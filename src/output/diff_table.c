@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "output/number_text.h"
 #include "output/pieces.h"
 
 #define ROWS_PER_PIECE 1024
@@ -190,9 +191,8 @@ static void append_heading(struct buffer *out, const struct table *table, struct
 	if (table->options->separator)
 		return;
 	for (unsigned i = 0; i < table->columns->len; i++) {
-		g_autofree char *dots =
-			g_strnfill(g_array_index(table->columns, struct column, i).width, '.');
-		buffer_printf(out, "%s%s", i ? "  " : "# ", dots);
+		buffer_append_string(out, i ? "  " : "# ");
+		append_repeated(out, '.', g_array_index(table->columns, struct column, i).width);
 	}
 	buffer_append_string(out, "\n#\n");
 }
@@ -203,8 +203,7 @@ static void make_piece(void *context, size_t piece, struct buffer *out)
 	struct buffer cell = { 0 };
 	if (!piece && !table->options->is_quiet)
 		append_heading(out, table, &cell);
-	size_t end = MIN((piece + 1) * ROWS_PER_PIECE, table->diff->count);
-	for (size_t i = piece * ROWS_PER_PIECE; i < end; i++)
+	FOR_EACH_IN_TASK (i, piece, ROWS_PER_PIECE, table->diff->count)
 		append_line(out, table, &table->diff->rows[i], &cell);
 	buffer_deinit(&cell);
 }

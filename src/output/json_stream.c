@@ -1,6 +1,5 @@
 #include "output/json_stream.h"
 
-#include "base/text.h"
 #include "base/vector.h"
 #include "output/number_text.h"
 #include "output/pieces.h"
@@ -19,12 +18,6 @@ struct json_stream {
 	VECTOR(struct piece) pieces;
 	bool needs_comma;
 };
-
-json_t *json_text(const char *text)
-{
-	g_autofree char *printable = text_printable(text);
-	return json_string(printable);
-}
 
 struct json_stream *json_stream_create(void)
 {
@@ -53,22 +46,10 @@ void json_stream_close(struct json_stream *stream, char bracket)
 	stream->needs_comma = true;
 }
 
-static int append_text(const char *text, size_t size, void *buffer)
-{
-	buffer_append(buffer, text, size);
-	return 0;
-}
-
-void json_append(struct buffer *out, json_t *value, size_t flags)
-{
-	json_dump_callback(value, append_text, out, JSON_COMPACT | flags);
-	json_decref(value);
-}
-
 void json_stream_members(struct json_stream *stream, json_t *object)
 {
 	buffer_append(&stream->text, ",", stream->needs_comma);
-	json_append(&stream->text, object, JSON_EMBED);
+	json_append(&stream->text, object, JSON_COMPACT | JSON_EMBED);
 	stream->needs_comma = true;
 }
 

@@ -2,10 +2,8 @@
 // that are printed on the pool as they are written.
 #pragma once
 
-#include <jansson.h>
-
-#include "base/buffer.h"
 #include "base/pool.h"
+#include "output/json_values.h"
 
 #define NUMBER_NULL INT64_MIN
 
@@ -16,11 +14,6 @@ struct number_array {
 	size_t first, count;
 	bool is_in_millionths;
 };
-
-// Users' text, which may be any bytes, as a string.
-json_t *json_text(const char *text);
-// Appends `value` as compact text, and frees it.
-void json_append(struct buffer *out, json_t *value, size_t flags);
 
 struct json_stream;
 

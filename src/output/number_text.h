@@ -17,12 +17,16 @@ static inline void address_text(uint64_t address, uint8_t text[ADDRESS_WIDTH])
 	while (address >>= 4);
 }
 
+static inline void append_repeated(struct buffer *out, char character, size_t count)
+{
+	memset(buffer_reserve(out, count), character, count);
+	out->size += count;
+}
+
 static inline void append_padding(struct buffer *out, char fill, size_t width, size_t used)
 {
-	if (used >= width)
-		return;
-	memset(buffer_reserve(out, width - used), fill, width - used);
-	out->size += width - used;
+	if (used < width)
+		append_repeated(out, fill, width - used);
 }
 
 static inline void append_digits(struct buffer *out, bool is_negative, uint64_t magnitude,

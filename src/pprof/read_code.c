@@ -60,13 +60,12 @@ static struct module foreign_module(struct reader *reader, const Pprof__Mapping 
 	const char *path = optional_string(reader, mapping->filename);
 	if (!path || strcmp(path, "[unknown]") == 0)
 		return *module_unknown(false, false);
-	const char *slash = strrchr(path, '/');
 	bool is_kernel = g_str_has_prefix(path, "[kernel");
 	return (struct module){
 		.kind = is_kernel ? MODULE_KERNEL : MODULE_FILE,
 		.in_kernel = is_kernel,
 		.path = path,
-		.short_name = slash ? slash + 1 : path,
+		.short_name = basename(path),
 		.build_id = parse_build_id(reader_string(reader, mapping->build_id)),
 	};
 }

@@ -1,7 +1,8 @@
 // The profile: the model that every view reads. An entry is samples that the view cannot tell
 // apart. Indexes, the order of entries and whether equal ones were joined depend on the workers'
-// timing: views must group and order by content. Threads: immutable once built. Ownership: it owns
-// its arrays, and borrows modules and names from the run and the symcache that
+// timing: views must group and order by content.
+// Threads: immutable once built.
+// Ownership: it owns its arrays, and borrows modules and names from the run and the symcache that
 //   built it. Names are users' text, unescaped.
 #pragma once
 
@@ -142,4 +143,9 @@ static inline uint32_t profile_real_function(const struct profile *profile, uint
 {
 	const struct profile_location *at = &profile->locations[location];
 	return at->frames[at->frame_count - 1].function;
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
 }

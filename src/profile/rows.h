@@ -51,8 +51,3 @@ void row_append_key(struct buffer *out, const struct row_table *table, const str
 // Orders by the values of the first `key_count` keys alone. The rows may be of different tables
 // and profiles, if those keys are the same: 0 means that they are the same row.
 int row_compare_keys(const struct row *a, const struct row *b, unsigned key_count);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}

@@ -136,7 +136,7 @@ KEY_VALUE(function_of)
 				   function->name ? 0 : function->offset };
 }
 
-void function_append_name(struct buffer *out, const struct profile_function *function)
+static void function_append_name(struct buffer *out, const struct profile_function *function)
 {
 	if (function->name)
 		text_append_printable(out, function->name);
@@ -163,8 +163,7 @@ KEY_FORMAT(format_symbol)
 
 const char *source_file_name(const char *path, const struct key_settings *settings)
 {
-	const char *slash = settings->full_source_path ? NULL : strrchr(path, '/');
-	return slash ? slash + 1 : path;
+	return settings->full_source_path ? path : basename(path);
 }
 
 KEY_VALUE(srcfile_of)
@@ -283,3 +282,4 @@ const struct sort_key sort_keys[] = {
 	MEASURE("period", "Period", KEY_COUNT, self_period),
 	{ 0 },
 };
+G_STATIC_ASSERT(G_N_ELEMENTS(sort_keys) - 1 <= MOST_SORT_KEYS); // A list can hold them all.

@@ -94,6 +94,12 @@ extern const struct sort_key sort_keys[];
 // inlined copies and any build), "srcline" and so on. NULL if there is none.
 const struct sort_key *sort_key_named(const char *name);
 
+// Beside a column of children, the overhead is called "Self".
+static inline const char *sort_key_title(const struct sort_key *key, bool with_children)
+{
+	return with_children && strcmp(key->name, "overhead") == 0 ? "Self" : key->title;
+}
+
 static inline bool sort_key_is_measure(const struct sort_key *key)
 {
 	return key->kind >= KEY_SHARE;
@@ -117,6 +123,4 @@ bool key_list_needs_lines(const struct key_list *list);
 int key_value_compare(const struct key_value *a, const struct key_value *b);
 uint64_t key_value_hash(const struct key_value *value);
 
-// Appends "name", "name (inlined)" or the address, printable.
-void function_append_name(struct buffer *out, const struct profile_function *function);
 const char *source_file_name(const char *path, const struct key_settings *settings);

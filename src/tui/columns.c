@@ -14,9 +14,7 @@ static unsigned event_count(const struct row_table *table)
 
 static const char *title_of(const struct columns *columns, const struct column *column)
 {
-	bool is_self = column->key == sort_key_named("overhead") &&
-		       columns->foldout->table->query.children;
-	return is_self ? "Self" : column->key->title;
+	return sort_key_title(column->key, columns->foldout->table->query.children);
 }
 
 static int widest_value(const struct foldout *foldout, const struct column *column)

@@ -89,7 +89,8 @@ void foldout_choose_rows(struct foldout *foldout,
 	}
 }
 
-size_t foldout_row_line(const struct foldout *foldout, size_t index)
+// The index of the row's own line, for any of its lines.
+static size_t row_line(const struct foldout *foldout, size_t index)
 {
 	while (foldout_line(foldout, index)->node)
 		index--;
@@ -161,7 +162,7 @@ size_t foldout_toggle(struct foldout *foldout, size_t index)
 		foldout_set_unfolding(foldout, line->row,
 				      fold->unfolding == FOLDED ? UNFOLDED_ONCE : FOLDED);
 	}
-	relist_row(foldout, foldout_row_line(foldout, index));
+	relist_row(foldout, row_line(foldout, index));
 	return index;
 }
 

@@ -44,9 +44,6 @@ static inline const struct foldout_line *foldout_line(const struct foldout *fold
 	return &g_array_index(foldout->lines, struct foldout_line, index);
 }
 
-// The index of the row's own line, for any of its lines.
-size_t foldout_row_line(const struct foldout *foldout, size_t index);
-
 // The real function that holds the code of a line; NULL if the lines do not tell.
 // A node's own site does not say: it stands for all inlined copies.
 const struct profile_function *foldout_real_function(const struct foldout *foldout, size_t index);

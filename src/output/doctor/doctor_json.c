@@ -1,7 +1,6 @@
-#include <jansson.h>
-
 #include "output/doctor/doctor.h"
 #include "output/doctor/remedies.h"
+#include "output/json_values.h"
 
 #define FORMAT_VERSION 1
 
@@ -72,12 +71,6 @@ static json_t *finding_value(const struct diagnosis *diagnosis, const struct fin
 	return value;
 }
 
-static int append(const char *text, size_t size, void *out)
-{
-	buffer_append(out, text, size);
-	return 0;
-}
-
 void doctor_json(const struct diagnosis *diagnosis, const char *input, char *const *warnings,
 		 struct buffer *out)
 {
@@ -90,7 +83,6 @@ void doctor_json(const struct diagnosis *diagnosis, const char *input, char *con
 		json_pack("{si so so so so so}", "version", FORMAT_VERSION, "recording",
 			  text_value(input), "samples", count_value(diagnosis->samples), "stacks",
 			  stacks_value(diagnosis), "findings", findings, "warnings", lines);
-	json_dump_callback(all, append, out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+	json_append(out, all, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
 	buffer_append_string(out, "\n");
-	json_decref(all);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "output/doctor/doctor.h"
 #include "output/doctor/remedies.h"
+#include "profile/profile.h"
 
 #define MOST_FILES_SHOWN 10
 #define LINE_WIDTH 80
@@ -11,7 +12,7 @@
 // Never rounds to all or none.
 static double percent(uint64_t part, uint64_t whole)
 {
-	double share = 100 * (double)part / (double)whole;
+	double share = percent_of(part, whole);
 	return part && part < whole ? CLAMP(share, 0.01, 99.99) : share;
 }
 

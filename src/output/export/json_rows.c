@@ -2,22 +2,17 @@
 
 #include <inttypes.h>
 
-#include "output/json_stream.h"
+#include "output/json_values.h"
 #include "output/pieces.h"
 
 #define SCHEMA_VERSION 1
 #define ROWS_PER_PIECE 512
 
-static json_t *text_or_null(const char *text)
-{
-	return text ? json_text(text) : json_null();
-}
-
 // Offsets are strings, as many readers keep only 53 bits of a number.
 static json_t *symbol_json(const struct key_value *value)
 {
 	const struct profile_function *function = value->function;
-	return json_pack("{so so sb sb so}", "name", text_or_null(value->text), "dso",
+	return json_pack("{so so sb sb so}", "name", json_text(value->text), "dso",
 			 json_text(function->module->short_name), "kernel",
 			 function->module->in_kernel, "inlined", function->is_inlined, "offset",
 			 json_sprintf("0x%" PRIx64, value->offset));
@@ -63,7 +58,7 @@ static void append_row(struct buffer *out, const struct row_query *query, const 
 	if (query->children)
 		json_object_set_new(object, "total",
 				    weight_json(weight->total_samples, weight->total_period));
-	json_append(out, object, 0);
+	json_append(out, object, JSON_COMPACT);
 }
 
 static void make_piece(void *context, size_t piece, struct buffer *out)
@@ -79,7 +74,7 @@ static void make_piece(void *context, size_t piece, struct buffer *out)
 static void open_array(struct buffer *out, json_t *members, const char *name)
 {
 	buffer_append_string(out, "{");
-	json_append(out, members, JSON_EMBED);
+	json_append(out, members, JSON_COMPACT | JSON_EMBED);
 	buffer_printf(out, ",\"%s\":[", name);
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "output/flame/page_columns.h"
-#include "output/json_stream.h"
+#include "output/json_values.h"
 
 // Beyond these, a page takes more than a moment to open or to redraw.
 #define MOST_NODES 2000000
@@ -56,9 +56,9 @@ static json_t *describe(const struct page *page, const struct page_options *opti
 		json_array_append_new(kinds, json_string(label_kind_name(kind)));
 	const struct tracks *tracks = page->tracks;
 	return json_pack("{so so so so sf sf sI sf}", "title", json_text(options->title), "base",
-			 options->base_title ? json_text(options->base_title) : json_null(),
-			 "kinds", kinds, "events", describe_events(page->tree), "start",
-			 (double)tracks->start, "slotSize", (double)tracks->slot_size, "slotCount",
+			 json_text(options->base_title), "kinds", kinds, "events",
+			 describe_events(page->tree), "start", (double)tracks->start, "slotSize",
+			 (double)tracks->slot_size, "slotCount",
 			 (json_int_t)(tracks->span ? tracks->span / tracks->slot_size + 1 : 0),
 			 "leastShare", page->least_share);
 }

@@ -222,7 +222,7 @@ static void append_header(const struct picture *picture, uint32_t event, const c
 		picture->event->counts_time ? " ns" : "");
 	if (picture->total < picture->event->period)
 		buffer_printf(out, ", the %.2f%% that the filters kept",
-			      100 * (double)picture->total / (double)picture->event->period);
+			      percent_of(picture->total, picture->event->period));
 	if (picture->too_narrow)
 		buffer_printf(
 			out, ". Boxes under %.1f%% are left out (%zu), but count in their callers.",

@@ -5,6 +5,7 @@
 #include "base/pages.h"
 #include "base/text.h"
 #include "output/record_text.h"
+#include "profile/profile.h"
 
 struct stats {
 	struct sink sink;
@@ -31,7 +32,7 @@ static void append_count(struct buffer *out, const char *name, uint64_t count, u
 		return;
 	buffer_printf(out, "%20s events: %10" PRIu64, name, count);
 	if (total)
-		buffer_printf(out, "  (%4.1f%%)", 100 * (double)count / (double)total);
+		buffer_printf(out, "  (%4.1f%%)", percent_of(count, total));
 	buffer_append_string(out, "\n");
 }
 

@@ -11,11 +11,6 @@
 #define LEVEL_INDENT 3
 #define LINES_PER_TASK 512
 
-static void append_repeated(struct buffer *out, char character, size_t count)
-{
-	append_padding(out, character, count, 0);
-}
-
 void report_append_percent(struct buffer *out, const struct report_options *options, double percent,
 			   int width)
 {
@@ -98,8 +93,7 @@ static bool append_key(struct buffer *out, const struct report_table *table,
 
 static const char *title_of(const struct report_table *table, const struct sort_key *key)
 {
-	bool is_self = table->options->query.children && strcmp(key->name, "overhead") == 0;
-	return is_self ? "Self" : key->title;
+	return sort_key_title(key, table->options->query.children);
 }
 
 static unsigned shown_events(const struct report_table *table)

@@ -70,8 +70,7 @@ static void append_source_line(struct buffer *out, const struct frame_style *sty
 		buffer_printf(out, "[%" PRIx64 "]", site->offset);
 		return;
 	}
-	const char *slash = style->full_source_path ? NULL : strrchr(frame->file, '/');
-	text_append_printable(out, slash ? slash + 1 : frame->file);
+	text_append_printable(out, style->full_source_path ? frame->file : basename(frame->file));
 	buffer_printf(out, ":%" PRIu32, frame->line);
 }
 
