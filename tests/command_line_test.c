@@ -48,6 +48,24 @@ static const struct {
 	{ "--no-children -F overhead_children", 2, "leave one out" },
 	{ "--jobs 0", 2, "--jobs needs a whole number from 1" },
 	{ "--split cpus", 2, "did you mean 'cpu'?" },
+	{ "-g branch", 2, "perf's 'branch' is not supported" },
+	{ "--symfs notes.txt", 1, "Not a directory" },
+	{ "--kallsyms folder", 1, "Is a directory" },
+	{ "--debug-dir absent", 1, "--debug-dir absent" },
+	{ "--callers absent", 1, "lists the symbols" },
+	{ "-i - -i -", 2, "only once" },
+	{ "-i @lists", 1, "names another, @lists" },
+	{ "--help >/dev/full", 1, "cannot write to standard output" },
+	{ "annotate", 1, "no function with a name has samples" },
+	{ "doctor -i absent.data", 1, "absent.data" },
+	{ "merge perf.data", 2, "needs files and an output" },
+	{ "merge perf.data -o out --keep cpu --drop cpu", 2, "both name cpu" },
+	{ "merge perf.data -o out --drop thraed", 2, "did you mean 'thread'?" },
+	{ "export --format folded --keep cpu", 2, "only for --format pprof" },
+	{ "slurm perf.data", 2, "needs files and an output" },
+	{ "slurm perf.data -o -", 2, "standard output" },
+	{ "slurm - -o out", 2, "standard input" },
+	{ "slurm perf.data -o out --merge-options \"'\"", 2, "--merge-options" },
 	{ "script -i perf.data -i perf.data", 2, "more than once" },
 };
 
@@ -58,6 +76,7 @@ TEST_EACH(a_mistake_gets_one_line, mistakes)
 	write_text("empty.data", "");
 	write_text("notes.txt", "Here are notes, and long enough to be taken for a header.\n");
 	write_text("folder/file", "");
+	write_text("lists", "@lists\n");
 	run_ok("tar", "-czf", "notes.tar.gz", "notes.txt");
 	struct outcome outcome = shell("fastreport %s", mistakes[_i].line);
 	ck_assert_int_eq(outcome.status, mistakes[_i].status);

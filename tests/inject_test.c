@@ -479,3 +479,26 @@ TEST_LOOP(perf_reads_the_output_and_finds_our_stacks,
 	assert_contains(report, "spin\nwork\nmain");
 	assert_same_text(report, report_by(perf, "in"));
 }
+
+TEST(the_index_of_aux_data_points_into_the_new_file)
+{
+	enum {
+		AUXTRACE_FEATURE = 18,
+		AUXTRACE_RECORD = 71
+	};
+	const uint64_t stale_index[] = { 1, 0x7777, 48 }, body[5] = { 8 };
+	given_sample(.time = 1, .ip = 0x10);
+	given_record(.type = AUXTRACE_RECORD, .body = body, .size = sizeof(body));
+	given_bytes("payload!", 8);
+	given_feature(AUXTRACE_FEATURE, stale_index, sizeof(stale_index));
+	write_recording();
+	fastreport_ok("inject", "-o", "out");
+
+	size_t size;
+	const char *file = read_file("out", &size);
+	uint64_t index[3]; // A count, then an offset and a size. It is the last section.
+	memcpy(index, file + size - sizeof(index), sizeof(index));
+	ck_assert_uint_eq(index[0], 1);
+	ck_assert_uint_lt(index[1] + index[2] + 8, size);
+	ck_assert_mem_eq(file + index[1] + index[2], "payload!", 8);
+}

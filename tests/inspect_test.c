@@ -50,6 +50,20 @@ TEST(a_section_that_lies_about_its_size_is_called_damaged)
 	assert_lacks(fastreport_ok("report", "-i", "out", "--header-only", "-I"), "damaged");
 }
 
+TEST(the_dump_decodes_branches_registers_and_the_stack_copy)
+{
+	given_event(.sample_type =
+			    DWARF_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT);
+	given_sample(.time = 1, .ip = 0x1010, .sp = 0x7000, .stack = WORDS(1, 2), .weight = 33,
+		     .branches = WORDS(1, 0xa0, 0xb0, 2));
+	write_recording();
+	const char *dump = fastreport_ok("report", "-D");
+	assert_contains(dump, "00000000000000a0 -> 00000000000000b0 flags 0x2\n");
+	assert_matches(dump, "^\\.{4} SP +0x0+7000$");
+	assert_contains(dump, "... ustack: size 16,");
+	assert_contains(dump, "... weight: 33\n");
+}
+
 TEST(stats_count_records_by_type_and_samples_by_event)
 {
 	given_two_events();

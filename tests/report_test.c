@@ -329,6 +329,26 @@ TEST_EACH(long_text_goes_through_the_pager, long_texts)
 		"^paged:");
 }
 
+TEST(binary_output_is_kept_from_a_terminal)
+{
+	given_profile();
+	for (const char *const *line =
+		     STRINGS("inject", "export --format pprof", "merge perf.data -o -");
+	     *line; line++)
+		assert_matches(on_a_terminal(format("fastreport %s; echo status $?", *line)),
+			       "name a file with -o\\s+status 2");
+}
+
+TEST(json_shows_code_without_a_line_by_its_symbol)
+{
+	given_profile();
+	assert_matches(
+		fastreport_ok("export", "--format", "json", "-s", "function,srcline,time"),
+		"\"function\":{\"name\":\"parse\"[^}]*\"inlined\":false},"
+		"\"srcline\":{\"file\":null,\"line\":null,\"symbol\":{\"name\":\"parse\"[^}]*},"
+		"\"displacement\":16},\"time\":0,");
+}
+
 TEST(stdio_color_without_a_value_colours_a_pipe)
 {
 	given_profile();

@@ -211,4 +211,6 @@ TEST_EACH(a_tracepoint_shows_as_much_as_its_format_safely_allows, trace_formats)
 	write_recording(.no_event_desc = true);
 	assert_matches(squeeze(fastreport_ok("script", "-F", "event,trace")),
 		       format("^clock:tick: ?%s$", trace_formats[_i].shown));
+	assert_same_text(shell_ok("fastreport inject | fastreport script -i - -F event,trace"),
+			 fastreport_ok("script", "-F", "event,trace"));
 }

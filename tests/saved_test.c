@@ -135,6 +135,14 @@ static const struct {
 	DAMAGE(START "\x22\x02\x08\x01\x22\x02\x08\x01", "repeats"),
 	DAMAGE(START "\x12\x0b\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", "negative values"),
 	DAMAGE(START "\x12\xff\xff\xff\xff\x7f", "makes no sense from byte 11"),
+	DAMAGE(START "\x1a\x00", "a mapping's id is 0 or repeats"),
+	DAMAGE(START "\x2a\x02\x08\x01\x2a\x02\x08\x01", "a function's id is 0 or repeats"),
+	DAMAGE(START "\x0a\x02\x08\x09", "a string is missing"),
+	DAMAGE(START "\x12\x01\xff", "a sample makes no sense"),
+	DAMAGE(START "\x48\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", "no sense from byte 11"),
+	DAMAGE(START "\xc0\x3e\x01\xfa\x3e\x02\x10\x05", "a shard is not one of its set"),
+	DAMAGE("\x32\x00", "no type of sample"),
+	DAMAGE("\x0a\x00", "nor a whole pprof profile"),
 	DAMAGE("\n\nsome text", "neither a recording nor"),
 };
 
@@ -145,6 +153,14 @@ TEST_EACH(a_damaged_profile_is_refused, damages)
 	ck_assert_int_eq(outcome.status, 1);
 	assert_contains(outcome.err, "cannot read bad.pb");
 	assert_contains(outcome.err, damages[_i].message);
+}
+
+TEST(options_that_a_saved_profile_cannot_heed_get_a_warning)
+{
+	const char *saved = source_path("tests/fixtures/version1.pb.gz");
+	assert_contains(fastreport("-i", saved, "--no-demangle").err, "demangled on saving");
+	assert_contains(fastreport("-i", saved, "--header").err, "lacks the header");
+	assert_contains(fastreport("-i", saved, "--event", "absent").err, "names no event of");
 }
 
 TEST(foreign_times_in_different_units_add_up)

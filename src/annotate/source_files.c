@@ -2,8 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "base/text_file.h"
+
 #define LARGEST_SOURCE_FILE (256 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source_files {
 	struct source_relocation relocation;
@@ -54,8 +55,7 @@ static char *relocate(const struct source_relocation *relocation, const char *pa
 static GPtrArray *split_in_place(char *text)
 {
 	GPtrArray *lines = g_ptr_array_new();
-	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
+	text = text_after_mark(text);
 	while (*text) {
 		char *end = text + strcspn(text, "\r\n");
 		char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');

@@ -78,9 +78,7 @@ static struct toll *toll_of(GHashTable *tolls, const struct module *module)
 static struct site_health health_of(struct examiner *examiner, struct symcache *cache,
 				    const struct site *site)
 {
-	while (examiner->sites.count <= site->id)
-		*VECTOR_PUSH(&examiner->sites) = (struct site_health){ 0 };
-	struct site_health *health = &examiner->sites.items[site->id];
+	struct site_health *health = VECTOR_REACH(&examiner->sites, site->id);
 	if (!health->toll)
 		*health = (struct site_health){ toll_of(examiner->tolls, site->module),
 						ailment_of_site(cache, site) };

@@ -145,14 +145,6 @@ static bool reads_counters(const struct event *event)
 	return event_has(event, PERF_SAMPLE_READ);
 }
 
-static bool filters_samples(const struct filter *filter)
-{
-	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++)
-		if (filter_has(filter, key))
-			return true;
-	return false;
-}
-
 static void warn_of_losses(const struct inject *inject, const struct unwind_counts *counts,
 			   uint64_t dropped_records)
 {
@@ -221,7 +213,7 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 		.recording = recording,
 		.options = options,
 		.cache = cache,
-		.is_filtered = filters_samples(options->selection.filter),
+		.is_filtered = !filter_is_empty(options->selection.filter),
 		// A round of one source promises nothing about the others.
 		.drops_rounds = recording->sources->len > 1,
 		.drops_stack_copies = options->shape.has_converted_samples &&

@@ -157,13 +157,6 @@ static const struct frame_text *shared_text(struct frame_texts *texts, const str
 	return shared_table_add(texts->table, key, &text->entry);
 }
 
-static inline const struct frame_text **slot_of(frame_text_list *list, uint32_t site_id)
-{
-	while (G_UNLIKELY(site_id >= list->count))
-		*VECTOR_PUSH(list) = NULL;
-	return &list->items[site_id];
-}
-
 static inline void copy_text(const struct frame_text *text, size_t size, uint64_t address,
 			     struct buffer *out)
 {
@@ -181,7 +174,8 @@ void frame_printer_stack(struct frame_printer *printer, const struct stack *stac
 			 struct buffer *out)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct frame_text **slot = slot_of(&printer->in_stacks, stack->site_ids[i]);
+		const struct frame_text **slot =
+			VECTOR_REACH(&printer->in_stacks, stack->site_ids[i]);
 		if (G_UNLIKELY(!*slot))
 			*slot = shared_text(printer->texts, stack->sites[i], stack->addresses[i],
 					    false);
@@ -192,7 +186,7 @@ void frame_printer_stack(struct frame_printer *printer, const struct stack *stac
 void frame_printer_address(struct frame_printer *printer, const struct site *site, uint64_t address,
 			   bool with_source_line, struct buffer *out)
 {
-	const struct frame_text **slot = slot_of(&printer->alone, site->id);
+	const struct frame_text **slot = VECTOR_REACH(&printer->alone, site->id);
 	if (G_UNLIKELY(!*slot))
 		*slot = shared_text(printer->texts, site, address, true);
 	copy_text(*slot, with_source_line ? (*slot)->size : (*slot)->size_without_source_line,
