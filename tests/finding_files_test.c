@@ -78,6 +78,20 @@ TEST_EACH(files_are_found_in_each_usual_place, places)
 	ck_assert(symcache_module_debug_data(symbolizer->cache, &subject.module).has_dwarf);
 }
 
+// So small a library shares only its strings.
+TEST_LOOP(a_dwz_file_with_an_absolute_link_is_found_under_a_given_folder, 2)
+{
+	require_tool("dwz");
+	struct subject subject = make_subject();
+	shell_ok("cp app/lib.so twin && dwz -m common -M /usr/lib/debug/.dwz/common app/lib.so twin"
+		 " && install -D common root/usr/lib/debug/.dwz/common");
+	struct symbolizer *symbolizer =
+		_i ? new_symbolizer(.inlines = true, .symfs = "root")
+		   : new_symbolizer(.inlines = true, .debug_dirs = STRINGS("root/usr/lib/debug"));
+	ck_assert_str_eq(names_of(symbolizer, &subject), WITH_DWARF);
+	assert_lacks(warnings_of(symbolizer), "shared debug files");
+}
+
 TEST(a_deleted_file_is_found_if_the_same_build_is_back)
 {
 	struct subject subject = make_subject();

@@ -3,6 +3,7 @@
 #include "symcache/debug_files.h"
 #include "symcache/debug_sections.h"
 #include "symcache/relocations.h"
+#include "symcache/strings_file.h"
 
 struct dwarf_pool {
 	struct elf_file *file;
@@ -30,6 +31,18 @@ static struct elf_file *open_dwz_file(struct symcache_context *context, const st
 	return search.found;
 }
 
+// False tells of damage.
+static bool prepare_dwz_file(struct dwarf_pool *pool)
+{
+	struct elf_file *file = pool->dwz_file;
+	bool is_whole = debug_sections_prepare(file, NEED_ENTRIES | NEED_LINES);
+	if (!file->has_debug_info && !debug_section_contents(file, "debug_line").size) {
+		pool->dwz_file = strings_file_create(debug_section_contents(file, "debug_str"));
+		elf_file_close(file);
+	}
+	return is_whole;
+}
+
 struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file)
 {
 	struct dwarf_pool *pool = g_new0(struct dwarf_pool, 1);
@@ -42,9 +55,8 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 			pool->file, NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0));
 		if (pool->file->type == ET_REL)
 			is_whole &= relocations_apply(pool->file);
-		if (pool->dwz_file) // libdw refuses a file of strings alone, but not with lines.
-			is_whole &=
-				debug_sections_prepare(pool->dwz_file, NEED_ENTRIES | NEED_LINES);
+		if (pool->dwz_file)
+			is_whole &= prepare_dwz_file(pool);
 		first = dwarf_pool_borrow(pool);
 	}
 	if (!first || !is_whole)
