@@ -182,11 +182,12 @@ static const struct {
 	const char *print_format, *shown;
 } trace_formats[] = {
 	{ "\"half=%d\", REC->number / 2", "half=21" },
+	{ "\"%pS\", REC->number", "handler\\+0x2" },
 	{ "\"%d\", 84 / REC->number", "number=42" },
 	{ "\"%s\", __print_flags(REC->missing, \"|\", { 1, \"one\" })", "" },
 };
 
-// The later two would crash libtraceevent.
+// The last two would crash libtraceevent.
 TEST_EACH(a_tracepoint_shows_as_much_as_its_format_safely_allows, trace_formats)
 {
 	const char *text =
@@ -207,6 +208,7 @@ TEST_EACH(a_tracepoint_shows_as_much_as_its_format_safely_allows, trace_formats)
 	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_RAW,
 		    .attr = { .type = PERF_TYPE_TRACEPOINT, .config = 7 });
 	given_feature(GIVEN_TRACING_DATA, section->data, section->len);
+	given_ksymbol(.start = 40, .size = 8, .name = "handler");
 	given_sample(.time = 1, .raw = (uint32_t[]){ 7, 42 }, .raw_size = 8);
 	write_recording(.no_event_desc = true);
 	assert_matches(squeeze(fastreport_ok("script", "-F", "event,trace")),
