@@ -32,6 +32,7 @@ $(SAMPLER): $(wildcard tests/sampler/*.[ch])
 
 check: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
 check: export TSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/tsan.supp
+check: export LSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/lsan.supp:print_suppressions=0
 # GLib's own allocator would hide leaks, and hands memory between threads unseen by TSan.
 check: export G_SLICE = always-malloc
 check: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM) $(if $(SANITIZE),,$(MANUAL_FILES))
