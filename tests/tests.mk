@@ -31,7 +31,8 @@ $(SAMPLER): $(wildcard tests/sampler/*.[ch])
 		-Wl,-z,now -o $@ $(filter %.c,$^)
 
 check: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
-check: export TSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/tsan.supp
+# By default, TSan sleeps for a second whenever a process exits.
+check: export TSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/tsan.supp:atexit_sleep_ms=0
 check: export LSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/lsan.supp:print_suppressions=0
 # GLib's own allocator would hide leaks, and hands memory between threads unseen by TSan.
 check: export G_SLICE = always-malloc
