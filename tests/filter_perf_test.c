@@ -17,8 +17,8 @@ static void record_workload(void)
 static const char *const filters[] = {
 	"--comms worker-1,callback",
 	"--comms worker-2",
-	"--pid $pid -s pid",
-	"--tid $tid -s pid",
+	"--pid $pid -s pid,comm",
+	"--tid $tid -s pid,comm",
 	"--dsos threads,absent",
 	"--symbols leaf,compare -s comm,sym",
 	"--cpu $cpu",
@@ -30,14 +30,15 @@ static const char *const filters[] = {
 	"--comms worker-1,worker-3 --percentage absolute",
 };
 
+// The name in a thread's cell is cut off: perf shows the last one, even for earlier samples.
 static const char *rows_of(const char *program, const char *recording, const char *filter)
 {
-	return squeeze(
-		shell_ok("read pid tid cpu time < <(fastreport script -i %s -c worker-1 -F "
-			 "pid,tid,cpu,time --ns"
-			 " | sed -n '5{s/[][/:]/ /g; s/ 00*\\([0-9]\\) / \\1 /; p}');"
-			 "%s report -i %s --stdio -q -n --show-total-period -s comm,dso %s | sort",
-			 recording, program, recording, filter));
+	return squeeze(shell_ok("read pid tid cpu time < <(fastreport script -i %s -c worker-1 -F "
+				"pid,tid,cpu,time --ns"
+				" | sed -n '5{s/[][/:]/ /g; s/ 00*\\([0-9]\\) / \\1 /; p}');"
+				"%s report -i %s --stdio -q -n --show-total-period -s comm,dso %s"
+				" | sed 's/\\([0-9]\\):[^ ]*/\\1/' | sort",
+				recording, program, recording, filter));
 }
 
 TEST_LOOP(filtered_rows_equal_perfs, (int)G_N_ELEMENTS(filters) * perf_count())
