@@ -15,6 +15,14 @@ static int advise(const uint8_t *start, size_t size, int advice)
 	return madvise((void *)(start - into_page), size + into_page, advice);
 }
 
+// With the first, the kernel reads a file that is not cached in huge pages, which are far cheaper
+// to read and to map. With the second, it stays ahead of the workers.
+void paging_expect_one_pass(struct bytes mapped)
+{
+	advise(mapped.data, mapped.size, MADV_HUGEPAGE);
+	advise(mapped.data, mapped.size, MADV_SEQUENTIAL);
+}
+
 static struct error *explain(const struct segment *segment, size_t offset, int number)
 {
 	if (number != EFAULT && number != EHWPOISON)
@@ -36,10 +44,15 @@ struct error *segment_page_in(const struct segment *segment)
 	return NULL;
 }
 
+void page_out(struct bytes mapped)
+{
+	advise(mapped.data, mapped.size, MADV_DONTNEED);
+}
+
 void segment_page_out(struct segment *segment)
 {
 	// Its last record reaches into the next slice, which may have been paged out before.
-	advise(segment->data, MIN(MAX(segment->size, segment->end), segment->readable),
-	       MADV_DONTNEED);
+	page_out((struct bytes){ segment->data,
+				 MIN(MAX(segment->size, segment->end), segment->readable) });
 	segment->is_paged_out = true;
 }
