@@ -41,7 +41,7 @@ static struct profile_labels labels_of(unsigned needs, const struct chunk_item *
 		.pid = needs & NEEDS_THREADS ? origin->pid : 0,
 		.tid = needs & NEEDS_THREADS ? origin->tid : 0,
 		.cpu = needs & NEEDS_CPUS ? origin->cpu : 0,
-		.leaf = sifted->leaf->id,
+		.leaf = sifted->leaf_id,
 		.depth = (uint16_t)sifted->stack.depth,
 		.cpumode = (uint8_t)sifted->sample.cpumode,
 		.end = (uint8_t)sifted->stack.end,

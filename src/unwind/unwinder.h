@@ -43,11 +43,12 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 				 const struct unwind_options *options);
 void unwinder_destroy(struct unwinder *unwinder);
 
-// The site of an instruction, such as the sampled one.
+// The site of an instruction.
 const struct site *unwinder_site(struct unwinder *unwinder, const struct task_view *task,
 				 unsigned cpumode, uint64_t address);
-// A hint that the next sample of the chunk will be asked for.
-void unwinder_look_ahead(struct unwinder *unwinder, const struct chunk_item *item);
+// The sampled one, and its id, which spares the caller a cache miss on the site.
+const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_item *item,
+				 const struct sample *sample, uint32_t *id);
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample);
 

@@ -255,8 +255,7 @@ enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool
 		if (verdict != VERDICT_ADMITTED)
 			return verdict;
 	}
-	unwinder_look_ahead(sieve->unwinder, item);
-	ret->leaf = unwinder_site(sieve->unwinder, item->task, sample->cpumode, sample->ip);
+	ret->leaf = unwinder_leaf(sieve->unwinder, item, sample, &ret->leaf_id);
 	if (selection->tests_leaf && !admits_leaf(sieve, ret->leaf))
 		return VERDICT_REJECTED;
 	if (wants_stack || selection->tests_stack)

@@ -36,8 +36,9 @@ enum verdict {
 
 struct sifted {
 	struct sample sample;	 // From VERDICT_OUTSIDE on.
-	const struct site *leaf; // This and the stack are only for VERDICT_ADMITTED.
-	struct stack stack;	 // Empty unless it was wanted. --hide has not been applied.
+	const struct site *leaf; // This and the rest are only for VERDICT_ADMITTED.
+	uint32_t leaf_id;
+	struct stack stack; // Empty unless it was wanted. --hide has not been applied.
 };
 
 enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool wants_stack,
