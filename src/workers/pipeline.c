@@ -47,7 +47,8 @@ struct pipeline {
 	GQueue ready; // Of struct chunk.
 	size_t ready_bytes;
 	struct ordered_writer *writer; // NULL if the sink does not write.
-	unsigned busy_workers;
+	unsigned busy_workers, idle_workers;
+	bool is_waking; // An idle worker is on its way; it will wake the next.
 	double serial_seconds;
 	struct error *error; // The first; it ends the run.
 };
@@ -87,9 +88,12 @@ static bool can_consume(const struct pipeline *pipeline)
 static void begin_work(struct pipeline *pipeline)
 {
 	pipeline->busy_workers++;
-	if (can_ingest(pipeline) || can_read(pipeline) || can_consume(pipeline))
-		pthread_cond_signal(&pipeline->has_work);
+	bool wakes = pipeline->idle_workers && !pipeline->is_waking &&
+		     (can_ingest(pipeline) || can_read(pipeline) || can_consume(pipeline));
+	pipeline->is_waking |= wakes;
 	pthread_mutex_unlock(&pipeline->lock);
+	if (wakes)
+		pthread_cond_signal(&pipeline->has_work);
 }
 
 static void end_work(struct pipeline *pipeline, struct error *err)
@@ -220,7 +224,10 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 			continue;
 		if (!pipeline->busy_workers)
 			break; // Nothing can be done, and nobody is left to change that.
+		pipeline->idle_workers++;
 		pthread_cond_wait(&pipeline->has_work, &pipeline->lock);
+		pipeline->idle_workers--;
+		pipeline->is_waking = false;
 	}
 	pthread_cond_broadcast(&pipeline->has_work);
 	pthread_mutex_unlock(&pipeline->lock);
