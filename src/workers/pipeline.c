@@ -9,6 +9,8 @@
 #include "workers/pipeline.h"
 
 #include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
 
 #include "ingest/chunk_spans.h"
 #include "ingest/paging.h"
@@ -36,9 +38,9 @@ struct pipeline {
 	struct progress *progress;
 	struct ingest *ingest; // It and `bytes_done` belong to the worker that set `is_ingesting`.
 	uint64_t bytes_done;
+	sem_t *alarms; // By worker; each sleeps on its own.
 
-	pthread_mutex_t lock; // Guards all that follows. No step holds it while it works.
-	pthread_cond_t has_work;
+	pthread_mutex_t lock;	      // Guards all that follows. No step holds it while it works.
 	struct source_state *sources; // Read in turn, so that the order is that of the content.
 	size_t next_source, live_sources;
 	struct read_slot reads[MOST_READ_AHEAD]; // A ring.
@@ -47,7 +49,9 @@ struct pipeline {
 	GQueue ready; // Of struct chunk.
 	size_t ready_bytes;
 	struct ordered_writer *writer; // NULL if the sink does not write.
-	unsigned busy_workers, idle_workers;
+	unsigned busy_workers, idle_count;
+	// A stack, so that when there is little to do, it goes to the few whose caches are warm.
+	sem_t **idle;
 	bool is_waking; // An idle worker is on its way; it will wake the next.
 	double serial_seconds;
 	struct error *error; // The first; it ends the run.
@@ -88,12 +92,15 @@ static bool can_consume(const struct pipeline *pipeline)
 static void begin_work(struct pipeline *pipeline)
 {
 	pipeline->busy_workers++;
-	bool wakes = pipeline->idle_workers && !pipeline->is_waking &&
-		     (can_ingest(pipeline) || can_read(pipeline) || can_consume(pipeline));
-	pipeline->is_waking |= wakes;
+	sem_t *alarm = NULL;
+	if (pipeline->idle_count && !pipeline->is_waking &&
+	    (can_ingest(pipeline) || can_read(pipeline) || can_consume(pipeline))) {
+		alarm = pipeline->idle[--pipeline->idle_count];
+		pipeline->is_waking = true;
+	}
 	pthread_mutex_unlock(&pipeline->lock);
-	if (wakes)
-		pthread_cond_signal(&pipeline->has_work);
+	if (alarm)
+		sem_post(alarm);
 }
 
 static void end_work(struct pipeline *pipeline, struct error *err)
@@ -214,6 +221,15 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 	return true;
 }
 
+static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
+{
+	pipeline->idle[pipeline->idle_count++] = alarm;
+	pthread_mutex_unlock(&pipeline->lock);
+	TEMP_FAILURE_RETRY(sem_wait(alarm));
+	pthread_mutex_lock(&pipeline->lock);
+	pipeline->is_waking = false;
+}
+
 static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 {
 	struct pipeline *pipeline = context;
@@ -224,12 +240,10 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 			continue;
 		if (!pipeline->busy_workers)
 			break; // Nothing can be done, and nobody is left to change that.
-		pipeline->idle_workers++;
-		pthread_cond_wait(&pipeline->has_work, &pipeline->lock);
-		pipeline->idle_workers--;
-		pipeline->is_waking = false;
+		wait_for_work(pipeline, &pipeline->alarms[worker]);
 	}
-	pthread_cond_broadcast(&pipeline->has_work);
+	while (pipeline->idle_count)
+		sem_post(pipeline->idle[--pipeline->idle_count]);
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -242,7 +256,8 @@ static void pipeline_deinit(struct pipeline *pipeline)
 	g_clear_pointer(&pipeline->writer, ordered_writer_destroy);
 	ingest_destroy(pipeline->ingest);
 	g_free(pipeline->sources);
-	pthread_cond_destroy(&pipeline->has_work);
+	g_free(pipeline->idle);
+	g_free(pipeline->alarms);
 	pthread_mutex_destroy(&pipeline->lock);
 }
 
@@ -256,11 +271,14 @@ struct error *pipeline_run(struct recording *recording, struct sink *sink,
 		.progress = progress,
 		.ingest = ingest_create(recording, sink->order),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.has_work = PTHREAD_COND_INITIALIZER,
+		.alarms = g_new(sem_t, pool_size(run->pool)),
+		.idle = g_new(sem_t *, pool_size(run->pool)),
 		.sources = g_new0(struct source_state, recording->sources->len),
 		.live_sources = recording->sources->len,
 		.writer = sink->write ? ordered_writer_create(pool_size(run->pool)) : NULL,
 	};
+	for (unsigned worker = 0; worker < pool_size(run->pool); worker++)
+		sem_init(&pipeline.alarms[worker], 0, 0);
 	pool_for(run->pool, pool_size(run->pool), work, &pipeline);
 	timings_add_serial(run->timings, pipeline.serial_seconds);
 	if (!pipeline.error && sink->finish)
