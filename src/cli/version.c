@@ -10,7 +10,7 @@ void version_print(void)
 {
 	puts("fastreport " FASTREPORT_VERSION "\nBuilt with:");
 	// make/version.mk has these from pkg-config, which does not know Zydis.
-	g_auto(GStrv) words = g_strsplit(LIBRARY_VERSIONS, " ", 0);
+	g_auto(GStrv) words = g_strsplit_set(LIBRARY_VERSIONS, " =", 0);
 	for (char **word = words; word[0] && word[1]; word += 2)
 		printf(LIBRARY_FORMAT, word[0], word[1]);
 	g_autofree char *zydis =
