@@ -1,7 +1,9 @@
 // A damaged recording gives every record that is whole, and a warning.
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "ingest/gaps.h"
 #include "support/command.h"
 #include "support/given.h"
 #include "workers/pipeline.h"
@@ -114,6 +116,24 @@ TEST_LOOP(garbage_anywhere_costs_only_the_samples_that_it_touches, 2)
 		write_file("perf.data", bytes, file->size);
 		assert_survivors(file, first, end, round % 3);
 	}
+}
+
+// A stack copy may hold what reads as the header of a record with a payload.
+TEST_LOOP(the_search_for_a_record_does_not_follow_a_stray_payload_size, 2)
+{
+	enum {
+		READABLE = 1 << 20,
+		WHOLE = 64 << 20
+	};
+	uint8_t *bytes = mmap(NULL, WHOLE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	ck_assert_int_eq(mprotect(bytes, READABLE, PROT_READ | PROT_WRITE), 0);
+	struct record *stray = (struct record *)bytes;
+	stray->type = _i ? RECORD_AUXTRACE : RECORD_HEADER_TRACING_DATA;
+	stray->size = 0x7000;
+	*(uint64_t *)(stray + 1) = WHOLE / 2;
+	static const struct event_list no_events;
+	struct record_search search = { &no_events, { bytes, WHOLE }, false };
+	ck_assert_uint_eq(find_record(search, 0, 1), 1);
 }
 
 static size_t samples_shown(const char *path)

@@ -9,6 +9,8 @@
 #define PERIOD_LIMIT (UINT64_C(1) << 48)
 #define TIME_LIMIT (UINT64_C(1) << 62) // The year 2116, by the wall clock.
 #define PID_LIMIT (1 << 22)
+#define AUXTRACE_SIZE 48
+#define TRACING_DATA_SIZE 12 // Later perfs pad it.
 
 // Garbage in a period would outweigh all other samples.
 static bool is_plausible(const struct sample *sample)
@@ -23,6 +25,11 @@ static bool looks_like_record(const struct event_list *events, const struct reco
 {
 	if (record->type == RECORD_FINISHED_ROUND || record->type == RECORD_FINISHED_INIT)
 		return record->size == sizeof(*record);
+	// To follow a false payload would page in some far part of the file.
+	if (record->type == RECORD_AUXTRACE)
+		return record->size == AUXTRACE_SIZE;
+	if (record->type == RECORD_HEADER_TRACING_DATA)
+		return record->size == TRACING_DATA_SIZE || record->size == TRACING_DATA_SIZE + 4;
 	if (record->size < sizeof(*record) + 8)
 		return false;
 	if (record->type >= RECORD_FIRST_OF_PERF)
