@@ -7,6 +7,7 @@
 import hashlib
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ import measure
 from cases import CASES
 
 ROOT = Path(__file__).resolve().parent.parent
-RUNS = 7
+RUNS = 15
 PREFETCH = (r"__builtin_prefetch\(", "(void)(")
 
 
@@ -27,6 +28,7 @@ class Trick:
     case: str
     files: str  # A pattern, from the top of the project.
     removal: tuple[str, str]  # A regular expression, and what replaces it.
+    small_pages: bool = False  # The page cache holds the recording in pieces of 4 KB.
 
 
 TRICKS = [
@@ -38,8 +40,12 @@ TRICKS = [
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
     Trick("Prefetching in rows and call trees", "children", "src/profile/*.[ch]", PREFETCH),
     Trick("Huge pages for tables", "fp", "src/base/pages.c", ("MADV_HUGEPAGE", "MADV_NORMAL")),
-    Trick("Paging the file in by madvise", "flat", "src/ingest/paging.c",
-          ("segment->is_mapped &&", "false &&")),
+    Trick("Paging a file of small pages in by madvise", "flat", "src/ingest/paging.c",
+          ("segment->is_mapped &&", "false &&"), small_pages=True),
+    Trick("Paging the file out in batches", "report", "src/ingest/mapped_source.c",
+          (r"(define SLICES_PER_PAGE_OUT) \d+", r"\1 1")),
+    Trick("Reading ahead, in huge pages", "cold", "src/ingest/paging.c",
+          ("MADV_HUGEPAGE|MADV_SEQUENTIAL", "MADV_NORMAL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
           (r"plain_rule_find\(", r"false && \g<0>")),
     Trick("Finding units by .debug_aranges", "huge-dwarf", "src/symcache/debug_info.c",
@@ -66,35 +72,45 @@ def build_without(trick: Trick, folder: Path) -> Path:
     return program
 
 
-def time_trick(trick: Trick, programs: list[Path], data: Path) -> None:
+def copy_in_small_pages(recording: Path, folder: Path) -> Path:
+    copy = folder / "small-pages.data"
+    subprocess.run(["dd", f"if={recording}", f"of={copy}", "bs=4k", "conv=fsync", "status=none"],
+                   check=True)
+    return copy
+
+
+def time_trick(trick: Trick, programs: list[Path], data: Path, scratch: Path) -> None:
     case = CASES[trick.case]
     recording = data / f"{case.workload}.data"
+    if trick.small_pages:
+        recording = copy_in_small_pages(recording, scratch)
     commands = [[str(program), *case.arguments.split(), "-i", str(recording), "--jobs", "2"]
                 for program in programs]
     outputs = {hashlib.sha256(subprocess.run(command, capture_output=True, check=True).stdout)
                .digest() for command in commands}
     if len(outputs) > 1:
         raise ValueError(f"the output differs without: {trick.name}")
-    seconds: list[list[float]] = [[], []]
+    costs: list[list[measure.Cost]] = [[], []]
     for _ in range(RUNS):
-        for command, times in zip(commands, seconds):
-            measure.load_into_cache(recording)
-            times.append(measure.run(command).cpu_seconds)
-    with_it, without = (sorted(times)[RUNS // 2] for times in seconds)
-    measure.print_row(trick.name, trick.case, f"{with_it:.2f} s", f"{without:.2f} s",
-                      f"{without / with_it - 1:+.0%}")
+        for command, its_costs in zip(commands, costs):
+            (measure.drop_from_cache if case.cold else measure.load_into_cache)(recording)
+            its_costs.append(measure.run(command))
+    wall = [statistics.median(cost.wall_seconds for cost in each) for each in costs]
+    cpu = [statistics.median(cost.cpu_seconds for cost in each) for each in costs]
+    measure.print_row(trick.name, trick.case, f"{wall[0]:.3f} s", f"{wall[1] / wall[0] - 1:+.0%}",
+                      f"{cpu[1] / cpu[0] - 1:+.0%}")
 
 
 def main(data: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=data) as scratch:
         folder = Path(scratch)
         shutil.copy(ROOT / "Makefile", folder)
         for name in ("make", "src"):
             shutil.copytree(ROOT / name, folder / name)
         whole = build(folder, folder / "whole")
-        measure.print_heading(["Trick", "Case"], ["CPU", "CPU without it", "Change"])
+        measure.print_heading(["Trick", "Case"], ["Wall", "Wall without it", "CPU without it"])
         for trick in TRICKS:
-            time_trick(trick, [whole, build_without(trick, folder)], data)
+            time_trick(trick, [whole, build_without(trick, folder)], data, folder)
 
 
 if __name__ == "__main__":
