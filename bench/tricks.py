@@ -46,6 +46,8 @@ TRICKS = [
           (r"(define SLICES_PER_PAGE_OUT) \d+", r"\1 1")),
     Trick("Reading ahead, in huge pages", "cold", "src/ingest/paging.c",
           ("MADV_HUGEPAGE|MADV_SEQUENTIAL", "MADV_NORMAL")),
+    Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",
+          ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
           (r"plain_rule_find\(", r"false && \g<0>")),
     Trick("Finding units by .debug_aranges", "huge-dwarf", "src/symcache/debug_info.c",

@@ -7,6 +7,7 @@
 struct aggregator {
 	struct sink sink;
 	const struct recording *recording;
+	struct symcache *cache;
 	struct aggregate_options options;
 	struct selection *selection;
 	// While the pipeline runs, each worker makes and uses the one at its index, if it gets
@@ -51,6 +52,12 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 			&aggregator->options, selection_sieve(aggregator->selection, worker),
 			aggregator->recording->events.all.count);
 	tally_add_chunk(aggregator->tallies[worker], chunk);
+}
+
+static bool name_ahead(struct sink *sink, unsigned worker)
+{
+	struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
+	return tally_name_ahead(aggregator->tallies[worker], aggregator->cache);
 }
 
 static const char *copy_text(struct profile *profile, const char *text)
@@ -219,12 +226,16 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 			  .consume = consume,
 			  .finish = finish },
 		.recording = recording,
+		.cache = cache,
 		.options = *options,
 		.selection = selection,
 		.profile = profile,
 	};
 	aggregator.options.nap_event = nap_event;
 	profile->needs = aggregator.options.needs = settle_needs(recording, options);
+	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
+	if (profile->needs & NEEDS_SYMBOLS && !options->off_cpu)
+		aggregator.sink.work_ahead = name_ahead;
 	err = read_and_merge(recording, &aggregator);
 	if (err)
 		return err;

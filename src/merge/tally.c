@@ -7,6 +7,8 @@
 // Shards take stretches of this size in turn. Positions do not depend on --split or --jobs.
 #define SHARD_STRETCH ((uint64_t)256 << 10)
 
+#define ENTRIES_NAMED_AT_ONCE 16
+
 #define BRANCH_MISPREDICTED (1 << 0)
 #define BRANCH_PREDICTED (1 << 1)
 
@@ -144,4 +146,18 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 			add_item(tally, &item);
 	}
 	histogram_flush(&tally->histogram);
+}
+
+bool tally_name_ahead(struct tally *tally, struct symcache *cache)
+{
+	size_t count = tally->histogram.items.count;
+	size_t end = MIN(tally->entries_named + ENTRIES_NAMED_AT_ONCE, count);
+	while (tally->entries_named < end) {
+		const struct profile_entry *entry =
+			tally->histogram.items.items[tally->entries_named++].entry;
+		symcache_names(cache, symcache_site_with_id(cache, entry->labels.leaf));
+		for (size_t level = 0; level < entry->labels.depth; level++)
+			symcache_names(cache, symcache_site_with_id(cache, entry->stack[level]));
+	}
+	return end < count;
 }

@@ -141,6 +141,11 @@ struct image *site_image(const struct site *site)
 	return entry_of(site)->image;
 }
 
+const struct site *symcache_site_with_id(struct symcache *cache, uint32_t id)
+{
+	return &entry_with_id(cache, id)->site;
+}
+
 struct unwind_rule symcache_rule(struct symcache *cache G_GNUC_UNUSED, const struct site *site)
 {
 	struct site_entry *entry = entry_of(site);

@@ -92,6 +92,8 @@ DEFINE_SCOPED(struct symcache, symcache_destroy)
 // Opens no file. Equal sites have the same address.
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address);
+// The id must be that of a site which the calling thread has got before.
+const struct site *symcache_site_with_id(struct symcache *cache, uint32_t id);
 
 struct unwind_rule symcache_rule(struct symcache *cache, const struct site *site);
 // The whole row of the unwind table that the rule was compiled from; NULL if there is none.

@@ -4,6 +4,7 @@
 //     ingest   the oldest scanned segment             one worker at a time
 //     read     the next segment, and scan it          one reader per source; scans in parallel
 //     consume  the oldest chunk                       in parallel
+//     work ahead, while another worker unpacks        in parallel
 //
 // So the serial steps never wait behind parallel ones, and one worker alone can do it all.
 #include "workers/pipeline.h"
@@ -221,6 +222,13 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 	return true;
 }
 
+// Not on a pipe: its program may still be running, and adding to the files that name its code.
+static bool can_work_ahead(const struct pipeline *pipeline)
+{
+	return pipeline->sink->work_ahead && pipeline->recording->total_size &&
+	       pipeline->live_sources && pipeline->sources[source_in_turn(pipeline)].is_busy;
+}
+
 static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
 {
 	pipeline->idle[pipeline->idle_count++] = alarm;
@@ -233,11 +241,21 @@ static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
 static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 {
 	struct pipeline *pipeline = context;
+	bool has_work_ahead = false;
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->error) {
-		if (try_write(pipeline) || try_ingest(pipeline) || try_read(pipeline) ||
-		    try_consume(pipeline, worker))
+		if (try_write(pipeline) || try_ingest(pipeline) || try_read(pipeline))
 			continue;
+		if (try_consume(pipeline, worker)) {
+			has_work_ahead = true;
+			continue;
+		}
+		if (has_work_ahead && can_work_ahead(pipeline)) {
+			begin_work(pipeline);
+			has_work_ahead = pipeline->sink->work_ahead(pipeline->sink, worker);
+			end_work(pipeline, NULL);
+			continue;
+		}
 		if (!pipeline->busy_workers)
 			break; // Nothing can be done, and nobody is left to change that.
 		wait_for_work(pipeline, &pipeline->alarms[worker]);

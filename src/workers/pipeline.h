@@ -13,6 +13,9 @@ struct sink {
 	// Optional. Gets what `consume` put out, one call at a time, in the order of the chunks.
 	// An error ends the run.
 	struct error *(*write)(struct sink *sink, const struct buffer *out);
+	// Optional. Does a little of what would be left for after the run, while the worker waits
+	// for a file to be unpacked. Returns whether there is more.
+	bool (*work_ahead)(struct sink *sink, unsigned worker);
 	// Optional. Runs last, if all went well, while the ingest and its thread names still exist.
 	void (*finish)(struct sink *sink, const struct ingest *ingest);
 };
