@@ -15,6 +15,7 @@ struct source_type {
 	void (*prepare)(struct source *source);
 	void (*release)(struct segment *segment);
 	void (*destroy)(struct source *source);
+	bool reads_take_long; // They copy or unpack the bytes.
 };
 
 struct source {

@@ -198,6 +198,7 @@ struct source *stream_source_create(const struct recording *recording, const cha
 		.prepare = prepare_page,
 		.release = release,
 		.destroy = destroy,
+		.reads_take_long = true,
 	};
 	struct stream_source *source = g_new(struct stream_source, 1);
 	*source = (struct stream_source){

@@ -225,8 +225,12 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 // Not on a pipe: its program may still be running, and adding to the files that name its code.
 static bool can_work_ahead(const struct pipeline *pipeline)
 {
-	return pipeline->sink->work_ahead && pipeline->recording->total_size &&
-	       pipeline->live_sources && pipeline->sources[source_in_turn(pipeline)].is_busy;
+	if (!pipeline->sink->work_ahead || !pipeline->recording->total_size ||
+	    !pipeline->live_sources)
+		return false;
+	size_t index = source_in_turn(pipeline);
+	const struct source *source = pipeline->recording->sources->pdata[index];
+	return pipeline->sources[index].is_busy && source->type->reads_take_long;
 }
 
 static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
