@@ -33,13 +33,18 @@ static struct error *explain(const struct segment *segment, size_t offset, int n
 }
 
 // Asking for a page maps its neighbours too, as a fault would. But it costs less than the fault,
-// and less than asking for every page, and it fails where a fault would kill.
+// and less than asking for every page, and it fails where a fault would kill. Each call asks for
+// the two pages where one neighbourhood meets the next.
 struct error *segment_page_in(const struct segment *segment)
 {
 	for (size_t at = 0; segment->is_mapped && at < segment->size;) {
-		if (advise(segment->data + at, 1, MADV_POPULATE_READ) < 0)
+		size_t border = at + FAULT_AROUND_SIZE -
+				(uintptr_t)(segment->data + at) % FAULT_AROUND_SIZE;
+		size_t last = MIN(border, segment->size) - 1;
+		if (advise(segment->data + last, MIN(2, segment->size - last), MADV_POPULATE_READ) <
+		    0)
 			return explain(segment, at, errno);
-		at += FAULT_AROUND_SIZE - (uintptr_t)(segment->data + at) % FAULT_AROUND_SIZE;
+		at = border + FAULT_AROUND_SIZE;
 	}
 	return NULL;
 }
