@@ -149,12 +149,13 @@ static bool entry_is_in_row(const struct row_table *table, const struct row *row
 	const struct row_query *query = &table->query;
 	if (entry->labels.event - query->event >= MAX(query->event_count, 1))
 		return false;
+	const struct key_source source = { table->profile, &query->settings, entry, { 0 } };
+	if (!row_agrees(table, row, &source))
+		return false;
 	bool has_place = locations[entry->labels.leaf];
 	for (unsigned i = 0; query->children && !has_place && i < entry->labels.depth; i++)
 		has_place = locations[entry->stack[i]];
-	const struct key_source source = { table->profile, &query->settings, entry, { 0 } };
-	return has_place && (!query->admits || query->admits(query->context, entry)) &&
-	       row_agrees(table, row, &source);
+	return has_place && (!query->admits || query->admits(query->context, entry));
 }
 
 struct thread_weight {
@@ -186,6 +187,7 @@ struct zoom zoom_for_thread_of(const struct row_table *table, const struct row *
 		g_hash_table_new_full(hash_thread, same_thread, g_free, NULL);
 	struct thread_weight best = { thread_of(profile, row->entry), 0 };
 	for (size_t i = 0; i < profile->entry_count; i++) {
+		prefetch_entries(profile, i, table->query.children);
 		const struct profile_entry *entry = profile->entries[i];
 		if (!entry_is_in_row(table, row, locations, entry))
 			continue;
