@@ -12,6 +12,9 @@ from recordings import WORKLOADS, perf_version
 
 RECORD_COMPRESSED = 81
 RECORD_COMPRESSED2 = 83
+ZSTD_FRAME_HEADER_SIZE = 6  # As perf writes it: no content size and no dictionary.
+ZSTD_BLOCK_HEADER_SIZE = 3
+ZSTD_REPEATED_BYTE_BLOCK = 1
 ZSTD_EMPTY_LAST_BLOCK = b"\1\0\0"
 
 
@@ -31,19 +34,31 @@ class Contender:
     is_ours: bool = False
 
 
+def whole_blocks(frame: bytes) -> bytes:
+    """perf may stop in the middle of a block."""
+    end = next_end = ZSTD_FRAME_HEADER_SIZE
+    while next_end <= len(frame):
+        end = next_end
+        header = int.from_bytes(frame[end:end + ZSTD_BLOCK_HEADER_SIZE], "little")
+        size = 1 if header >> 1 & 3 == ZSTD_REPEATED_BYTE_BLOCK else header >> 3
+        next_end = end + ZSTD_BLOCK_HEADER_SIZE + size
+    return frame[:end]
+
+
 def extract_zstd_frame(recording: Path, output: Path) -> None:
     """The payloads of `perf record -z` make one frame, which perf never ends."""
-    with recording.open("rb") as source, output.open("wb") as frame:
+    payloads = []
+    with recording.open("rb") as source:
         offset, size = struct.unpack_from("QQ", source.read(56), 40)
         source.seek(offset)
         while source.tell() < offset + size:
             kind, _, record_size = struct.unpack("IHH", source.read(8))
             body = source.read(record_size - 8)
             if kind == RECORD_COMPRESSED:
-                frame.write(body)
+                payloads.append(body)
             elif kind == RECORD_COMPRESSED2:
-                frame.write(body[8:8 + struct.unpack_from("Q", body)[0]])
-        frame.write(ZSTD_EMPTY_LAST_BLOCK)
+                payloads.append(body[8:8 + struct.unpack_from("Q", body)[0]])
+    output.write_bytes(whole_blocks(b"".join(payloads)) + ZSTD_EMPTY_LAST_BLOCK)
 
 
 def perf_contenders(perf: str, arguments: Sequence[str], recording: Path,
