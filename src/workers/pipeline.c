@@ -1,12 +1,15 @@
 // No thread has a role. Each worker takes the first of these steps that it can:
 //
-//     write    the oldest output                      one worker at a time
-//     ingest   the oldest scanned segment             one worker at a time
-//     read     the next segment, and scan it          one reader per source; scans in parallel
-//     consume  the oldest chunk                       in parallel
-//     work ahead, while another worker unpacks        in parallel
+//     write    the oldest output                            one worker at a time
+//     read     the next segment, by unpacking or copying    one worker per source
+//     ingest   the oldest scanned segment                   one worker at a time
+//     scan     the oldest segment that was read             in parallel
+//     read     the next segment, by slicing a mapping       one worker per source
+//     consume  the oldest chunk                             in parallel
+//     work ahead, while another worker unpacks              in parallel
 //
-// So the serial steps never wait behind parallel ones, and one worker alone can do it all.
+// So the serial steps never wait behind parallel ones, and one worker alone can do it all. The
+// worker that unpacks goes on unpacking, with the decompressor's window in its cache.
 #include "workers/pipeline.h"
 
 #include <pthread.h>
@@ -26,7 +29,7 @@
 struct read_slot {
 	struct segment *segment; // NULL if its source had ended.
 	uint64_t bytes_read;
-	bool is_scanned;
+	bool is_read, is_scanned;
 };
 
 struct source_state {
@@ -45,7 +48,7 @@ struct pipeline {
 	struct source_state *sources; // Read in turn, so that the order is that of the content.
 	size_t next_source, live_sources;
 	struct read_slot reads[MOST_READ_AHEAD]; // A ring.
-	uint64_t reads_started, reads_ingested;
+	uint64_t reads_started, scans_started, reads_ingested;
 	bool is_ingesting, is_all_ingested;
 	GQueue ready; // Of struct chunk.
 	size_t ready_bytes;
@@ -65,6 +68,12 @@ static bool can_ingest(const struct pipeline *pipeline)
 	if (pipeline->reads_ingested == pipeline->reads_started)
 		return !pipeline->live_sources;
 	return pipeline->reads[pipeline->reads_ingested % MOST_READ_AHEAD].is_scanned;
+}
+
+static bool can_scan(const struct pipeline *pipeline)
+{
+	return pipeline->scans_started < pipeline->reads_started &&
+	       pipeline->reads[pipeline->scans_started % MOST_READ_AHEAD].is_read;
 }
 
 static size_t source_in_turn(const struct pipeline *pipeline)
@@ -95,7 +104,8 @@ static void begin_work(struct pipeline *pipeline)
 	pipeline->busy_workers++;
 	sem_t *alarm = NULL;
 	if (pipeline->idle_count && !pipeline->is_waking &&
-	    (can_ingest(pipeline) || can_read(pipeline) || can_consume(pipeline))) {
+	    (can_ingest(pipeline) || can_scan(pipeline) || can_read(pipeline) ||
+	     can_consume(pipeline))) {
 		alarm = pipeline->idle[--pipeline->idle_count];
 		pipeline->is_waking = true;
 	}
@@ -177,7 +187,13 @@ static void read_segment(struct pipeline *pipeline, size_t index, struct read_sl
 	pipeline->serial_seconds += spent / (double)pipeline->live_sources;
 	pipeline->sources[index] = (struct source_state){ .has_ended = !segment };
 	pipeline->live_sources -= !segment;
-	*read = (struct read_slot){ .segment = segment, .bytes_read = bytes_read };
+	*read = (struct read_slot){ .segment = segment, .bytes_read = bytes_read, .is_read = true };
+}
+
+static bool is_slow_to_read(const struct pipeline *pipeline, size_t index)
+{
+	const struct source *source = pipeline->recording->sources->pdata[index];
+	return source->type->reads_take_long;
 }
 
 static bool try_read(struct pipeline *pipeline)
@@ -189,7 +205,21 @@ static bool try_read(struct pipeline *pipeline)
 	struct read_slot *read = &pipeline->reads[pipeline->reads_started++ % MOST_READ_AHEAD];
 	*read = (struct read_slot){ 0 };
 	read_segment(pipeline, index, read);
+	return true;
+}
 
+// One worker gains nothing by reading ahead of itself.
+static bool try_slow_read(struct pipeline *pipeline)
+{
+	return pool_size(pipeline->recording->run->pool) > 1 && pipeline->live_sources &&
+	       is_slow_to_read(pipeline, source_in_turn(pipeline)) && try_read(pipeline);
+}
+
+static bool try_scan(struct pipeline *pipeline)
+{
+	if (!can_scan(pipeline))
+		return false;
+	struct read_slot *read = &pipeline->reads[pipeline->scans_started++ % MOST_READ_AHEAD];
 	struct segment *segment = read->segment;
 	if (segment) {
 		begin_work(pipeline);
@@ -229,8 +259,7 @@ static bool can_work_ahead(const struct pipeline *pipeline)
 	    !pipeline->live_sources)
 		return false;
 	size_t index = source_in_turn(pipeline);
-	const struct source *source = pipeline->recording->sources->pdata[index];
-	return pipeline->sources[index].is_busy && source->type->reads_take_long;
+	return pipeline->sources[index].is_busy && is_slow_to_read(pipeline, index);
 }
 
 static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
@@ -248,7 +277,8 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 	bool has_work_ahead = false;
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->error) {
-		if (try_write(pipeline) || try_ingest(pipeline) || try_read(pipeline))
+		if (try_write(pipeline) || try_slow_read(pipeline) || try_ingest(pipeline) ||
+		    try_scan(pipeline) || try_read(pipeline))
 			continue;
 		if (try_consume(pipeline, worker)) {
 			has_work_ahead = true;
