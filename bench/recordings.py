@@ -70,9 +70,13 @@ def record(name: str, perf: str, data: Path, scale: float, output: Path) -> None
     os.sync()  # Writing it back later would disturb a timed run.
 
 
+def recording_path(name: str, data: Path, scale: float) -> Path:
+    return (data if scale == 1 else data / f"scale-{scale:g}") / f"{name}.data"
+
+
 def record_once(name: str, perfs: Sequence[str], data: Path, scale: float) -> Path:
     """Records with the oldest perf, since perf refuses the files of a later version."""
-    output = (data if scale == 1 else data / f"scale-{scale:g}") / f"{name}.data"
+    output = recording_path(name, data, scale)
     if not output.exists():
         record(name, min(perfs, key=perf_version), data, scale, output)
     return output

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import measure
 from cases import CASES
+from recordings import recording_path
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNS = 15
@@ -46,10 +47,14 @@ TRICKS = [
           (r"(define SLICES_PER_PAGE_OUT) \d+", r"\1 1")),
     Trick("Reading ahead, in huge pages", "cold", "src/ingest/paging.c",
           ("MADV_HUGEPAGE|MADV_SEQUENTIAL", "MADV_NORMAL")),
+    Trick("Unpacking before all other work", "compressed", "src/workers/pipeline.c",
+          (r"try_slow_read\(pipeline\) \|\|", "")),
     Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",
           ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
           (r"plain_rule_find\(", r"false && \g<0>")),
+    Trick("Walking a unit's entries without libdw", "small", "src/symcache/entry_walk.c",
+          ("(?s).+", f'#include "{ROOT}/bench/libdw_walk.c"\n')),
     Trick("Finding units by .debug_aranges", "huge-dwarf", "src/symcache/debug_info.c",
           (r"unit_ranges_add_to\(", r"false && \g<0>")),
 ]
@@ -83,7 +88,7 @@ def copy_in_small_pages(recording: Path, folder: Path) -> Path:
 
 def time_trick(trick: Trick, programs: list[Path], data: Path, scratch: Path) -> None:
     case = CASES[trick.case]
-    recording = data / f"{case.workload}.data"
+    recording = recording_path(case.workload, data, case.scale)
     if trick.small_pages:
         recording = copy_in_small_pages(recording, scratch)
     commands = [[str(program), *case.arguments.split(), "-i", str(recording), "--jobs", "2"]
