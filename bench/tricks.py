@@ -1,16 +1,20 @@
 #!/usr/bin/env python3
 """Shows what each speed trick is worth: builds fastreport without it, and times both in turns.
 
-    bench/tricks.py DIR    DIR holds the recordings of bench/run.py
+    bench/tricks.py DIR [WORDS...]
+
+DIR holds the recordings of bench/run.py. WORDS pick the tricks whose names hold any of them.
 """
 
 import hashlib
+import math
 import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +23,8 @@ from cases import CASES
 from recordings import recording_path
 
 ROOT = Path(__file__).resolve().parent.parent
-RUNS = 15
+FEWEST_PAIRS = 15
+SECONDS_PER_TRICK = 60
 PREFETCH = (r"__builtin_prefetch\(", "(void)(")
 
 
@@ -86,6 +91,14 @@ def copy_in_small_pages(recording: Path, folder: Path) -> Path:
     return copy
 
 
+def describe_median(ratios: list[float]) -> str:
+    """With its 95% confidence interval, by the sign test."""
+    changes = sorted(ratio - 1 for ratio in ratios)
+    outside = int(len(changes) / 2 - 0.98 * math.sqrt(len(changes)) - 0.5)
+    return (f"{statistics.median(changes):+.0%} "
+            f"({changes[outside]:+.0%} to {changes[-1 - outside]:+.0%})")
+
+
 def time_trick(trick: Trick, programs: list[Path], data: Path, scratch: Path) -> None:
     case = CASES[trick.case]
     recording = recording_path(case.workload, data, case.scale)
@@ -97,33 +110,39 @@ def time_trick(trick: Trick, programs: list[Path], data: Path, scratch: Path) ->
                .digest() for command in commands}
     if len(outputs) > 1:
         raise ValueError(f"the output differs without: {trick.name}")
-    costs: list[list[measure.Cost]] = [[], []]
-    for _ in range(RUNS):
-        for command, its_costs in zip(commands, costs):
-            (measure.drop_from_cache if case.cold else measure.load_into_cache)(recording)
-            its_costs.append(measure.run(command))
-    wall = [statistics.median(cost.wall_seconds for cost in each) for each in costs]
-    cpu = [statistics.median(cost.cpu_seconds for cost in each) for each in costs]
-    measure.print_row(trick.name, trick.case, f"{wall[0]:.3f} s", f"{wall[1] / wall[0] - 1:+.0%}",
-                      f"{cpu[1] / cpu[0] - 1:+.0%}")
+
+    def run_once(command: list[str]) -> measure.Cost:
+        (measure.drop_from_cache if case.cold else measure.load_into_cache)(recording)
+        return measure.run(command)
+
+    pairs: list[list[measure.Cost]] = []
+    deadline = time.monotonic() + SECONDS_PER_TRICK
+    while len(pairs) < FEWEST_PAIRS or time.monotonic() < deadline:
+        direction = -1 if len(pairs) % 2 else 1  # Neither always runs first.
+        pairs.append([run_once(command) for command in commands[::direction]][::direction])
+    measure.print_row(
+        trick.name, trick.case,
+        describe_median([without.wall_seconds / whole.wall_seconds for whole, without in pairs]),
+        describe_median([without.cpu_seconds / whole.cpu_seconds for whole, without in pairs]))
 
 
-def main(data: Path) -> None:
+def main(data: Path, words: list[str]) -> None:
     with tempfile.TemporaryDirectory(dir=data) as scratch:
         folder = Path(scratch)
         shutil.copy(ROOT / "Makefile", folder)
         for name in ("make", "src"):
             shutil.copytree(ROOT / name, folder / name)
         whole = build(folder, folder / "whole")
-        measure.print_heading(["Trick", "Case"], ["Wall", "Wall without it", "CPU without it"])
+        measure.print_heading(["Trick", "Case"], ["Wall without it", "CPU without it"])
         for trick in TRICKS:
-            time_trick(trick, [whole, build_without(trick, folder)], data, folder)
+            if not words or any(word in trick.name for word in words):
+                time_trick(trick, [whole, build_without(trick, folder)], data, folder)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
     try:
-        main(Path(sys.argv[1]).resolve())
+        main(Path(sys.argv[1]).resolve(), sys.argv[2:])
     except (OSError, ValueError, subprocess.CalledProcessError, measure.RunFailed) as error:
         sys.exit(f"{sys.argv[0]}: {error}")
