@@ -25,7 +25,7 @@ from recordings import recording_path
 ROOT = Path(__file__).resolve().parent.parent
 FEWEST_PAIRS = 15
 SECONDS_PER_TRICK = 60
-PREFETCH = (r"__builtin_prefetch\(", "(void)(")
+PREFETCH = (r"\bprefetch\(", "(void)(")
 
 
 @dataclass(frozen=True)

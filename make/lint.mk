@@ -13,7 +13,7 @@ LINT_PYTHON = $(call lint_find,-name '*.py') $(call lint_scripts,python3)
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out tests/programs/%,$(call lint_find,-name '*.c')))
 LINT_CFLAGS = $(ALL_CFLAGS) $(TEST_CFLAGS) -Werror
 
-lint: lint-format lint-includes lint-shell lint-python $(LINT_STAMPS)
+lint: lint-format lint-includes lint-prefetch lint-shell lint-python $(LINT_STAMPS)
 
 # clang-tidy also gives clang's own warnings. The objects come first for their generated headers.
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy | $(OBJECTS)
@@ -28,6 +28,10 @@ lint-format:
 lint-includes:
 	@scripts/check-includes src
 
+# gcc may drop the bare builtin without a word; base/prefetch.h keeps it.
+lint-prefetch:
+	@! grep -rn __builtin_prefetch src --exclude=prefetch.h
+
 lint-shell:
 	@shellcheck $(LINT_SHELL)
 
@@ -39,5 +43,5 @@ lint-python:
 format:
 	@clang-format -i $(LINT_FORMATTED)
 
-.PHONY: lint lint-format lint-includes lint-shell lint-python format
+.PHONY: lint lint-format lint-includes lint-prefetch lint-shell lint-python format
 -include $(LINT_STAMPS:.ok=.d)

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/prefetch.h"
+
 #define HASH_INDEX_ABSENT UINT32_MAX
 
 struct hash_slot {
@@ -40,7 +42,7 @@ hash_index_find(const struct hash_index *index, uint32_t hash,
 
 static inline void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
 {
-	__builtin_prefetch(&index->slots[hash & index->mask]);
+	prefetch(&index->slots[hash & index->mask]);
 }
 
 static inline uint32_t hash_u64(uint64_t value)

@@ -1,3 +1,4 @@
+#include "base/prefetch.h"
 #include "ingest/chunk_spans.h"
 #include "ingest/deferred.h"
 #include "ingest/paging.h"
@@ -81,14 +82,14 @@ static inline const char *record_at(const struct chunk *chunk, size_t index)
 }
 
 // A stack copy's valid size is at the record's end, which only its start can tell.
-static inline void prefetch_records(const struct chunk *chunk, size_t next)
+static void prefetch_records(const struct chunk *chunk, size_t next)
 {
 	if (next + 4 >= chunk->record_count)
 		return;
 	const char *later = record_at(chunk, next + 4), *sooner = record_at(chunk, next + 2);
 	for (size_t line = 0; line < PREFETCHED_LINES; line++)
-		__builtin_prefetch(later + line * CACHE_LINE);
-	__builtin_prefetch(sooner + ((const struct record *)sooner)->size - 2 * sizeof(uint64_t));
+		prefetch(later + line * CACHE_LINE);
+	prefetch(sooner + ((const struct record *)sooner)->size - 2 * sizeof(uint64_t));
 }
 
 bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)

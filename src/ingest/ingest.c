@@ -7,6 +7,7 @@
 // timeline, and its records go out as chunks. Without rounds, all waits for the end.
 #include "ingest/ingest.h"
 
+#include "base/prefetch.h"
 #include "ingest/counter_reads.h"
 #include "ingest/cut.h"
 #include "ingest/deferred.h"
@@ -165,8 +166,8 @@ static void apply_changes(struct ingest *ingest, uint64_t until)
 	g_qsort_with_data(changes, (int)count, sizeof(*changes), compare_changes, NULL);
 	for (; done < count && changes[done].time <= until; done++) {
 		const char *later = (const char *)changes[MIN(done + 4, count - 1)].record;
-		__builtin_prefetch(later);
-		__builtin_prefetch(later + CACHE_LINE);
+		prefetch(later);
+		prefetch(later + CACHE_LINE);
 		ingest->counts.malformed +=
 			!timeline_apply(ingest->timeline, changes[done].record, changes[done].time);
 	}

@@ -1,6 +1,7 @@
 #include "ingest/scan.h"
 
 #include "base/hash_index.h"
+#include "base/prefetch.h"
 #include "ingest/deferred.h"
 #include "ingest/source.h"
 
@@ -180,7 +181,7 @@ static void prefetch_later_records(const struct record *record)
 		return;
 	const char *guess = (const char *)record + 3 * (size_t)record->size;
 	for (int line = -1; line < 4; line++)
-		__builtin_prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
+		prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
 }
 
 static struct record_search search_in(const struct segment *segment,

@@ -1,5 +1,7 @@
 #include "merge/histogram.h"
 
+#include "base/prefetch.h"
+
 _Static_assert(offsetof(struct profile_entry, stack) ==
 		       offsetof(struct profile_entry, labels) + sizeof(struct profile_labels),
 	       "labels and stack are hashed and compared as one");
@@ -62,12 +64,12 @@ static void prefetch_batch(struct histogram *histogram)
 		likely[count] = hash_index_find(&histogram->index, histogram->batch[i].hash,
 						any_item, NULL);
 		if (likely[count] != HASH_INDEX_ABSENT)
-			__builtin_prefetch(&histogram->items.items[likely[count++]]);
+			prefetch(&histogram->items.items[likely[count++]]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const char *entry = (const char *)histogram->items.items[likely[i]].entry;
-		__builtin_prefetch(entry);
-		__builtin_prefetch(entry + CACHE_LINE);
+		prefetch(entry);
+		prefetch(entry + CACHE_LINE);
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "merge/histogram_merge.h"
 
+#include "base/prefetch.h"
+
 // Enough to keep many workers busy, and for each part's table to stay in a core's cache.
 #define PART_BITS 8
 #define PART_COUNT (1 << PART_BITS)
@@ -81,11 +83,9 @@ static void merge_part(void *context, size_t number, unsigned worker G_GNUC_UNUS
 		size_t end = grouping->starts[number + 1];
 		for (size_t at = grouping->starts[number]; at < end; at++) {
 			if (at + 2 * PREFETCH_DISTANCE < end)
-				__builtin_prefetch(
-					&items[grouping->items[at + 2 * PREFETCH_DISTANCE]]);
+				prefetch(&items[grouping->items[at + 2 * PREFETCH_DISTANCE]]);
 			if (at + PREFETCH_DISTANCE < end)
-				__builtin_prefetch(
-					items[grouping->items[at + PREFETCH_DISTANCE]].entry);
+				prefetch(items[grouping->items[at + PREFETCH_DISTANCE]].entry);
 			if (items[grouping->items[at]].entry->samples)
 				merge_item(part, &index, &items[grouping->items[at]]);
 		}

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/hash_index.h"
+#include "base/prefetch.h"
 #include "base/vector.h"
 
 #define ENTRIES_PER_TASK 8192
@@ -44,8 +45,8 @@ static void mark_entries(void *context, size_t task, unsigned worker G_GNUC_UNUS
 	for (size_t i = task * ENTRIES_PER_TASK; i < end; i++) {
 		const struct profile_entry *entry = profile->entries[i];
 		const char *later = (const char *)profile->entries[MIN(i + 8, end - 1)];
-		__builtin_prefetch(later);
-		__builtin_prefetch(later + CACHE_LINE);
+		prefetch(later);
+		prefetch(later + CACHE_LINE);
 		mark_used(symbolizer, entry->labels.leaf);
 		for (size_t level = 0; level < entry->labels.depth; level++)
 			mark_used(symbolizer, entry->stack[level]);

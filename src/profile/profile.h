@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/module.h"
+#include "base/prefetch.h"
 #include "base/stack_end.h"
 
 // What a view needs kept. The less it asks for, the less is done per sample.
@@ -150,17 +151,15 @@ static inline double percent_of(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-// Entries lie all over memory: a pass over them fetches ahead of the one that it is at. Unless it
-// is inlined, gcc takes this for a function without effect.
-__attribute__((always_inline)) static inline void prefetch_entries(const struct profile *profile,
-								   size_t index, bool with_stacks)
+// Entries lie all over memory: a pass over them fetches ahead of the one that it is at.
+static inline void prefetch_entries(const struct profile *profile, size_t index, bool with_stacks)
 {
 	const char *entry =
 		(const char *)profile->entries[MIN(index + 16, profile->entry_count - 1)];
-	__builtin_prefetch(entry);
-	__builtin_prefetch(entry + sizeof(struct profile_entry));
+	prefetch(entry);
+	prefetch(entry + sizeof(struct profile_entry));
 	if (with_stacks) {
-		__builtin_prefetch(entry + sizeof(struct profile_entry) + CACHE_LINE);
-		__builtin_prefetch(entry + sizeof(struct profile_entry) + 2 * CACHE_LINE);
+		prefetch(entry + sizeof(struct profile_entry) + CACHE_LINE);
+		prefetch(entry + sizeof(struct profile_entry) + 2 * CACHE_LINE);
 	}
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/pages.h"
+#include "base/prefetch.h"
 
 #define PREFETCH_DISTANCE 16
 
@@ -85,8 +86,7 @@ static void split(struct tree_builder *builder, struct bundle bundle)
 	struct grouping *grouping = &builder->by_address;
 	if (bundle.used == WINDOW) {
 		for (uint32_t i = 0; i < bundle.count; i++) {
-			__builtin_prefetch(
-				strands[MIN(i + PREFETCH_DISTANCE, bundle.count - 1)].next);
+			prefetch(strands[MIN(i + PREFETCH_DISTANCE, bundle.count - 1)].next);
 			fill_window(builder, &strands[i]);
 		}
 		bundle.used = 0;
@@ -237,11 +237,10 @@ static void make_strands(struct tree_builder *builder, const struct seed *seeds,
 	struct profile_entry *const *entries = builder->forest->table->profile->entries;
 	for (size_t i = 0; i < count; i++) {
 		struct seed ahead = seeds[MIN(i + PREFETCH_DISTANCE, count - 1)];
-		__builtin_prefetch(
-			&entries[seeds[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].entry]);
-		__builtin_prefetch(entries[ahead.entry]);
-		__builtin_prefetch(entries[ahead.entry]->stack +
-				   (ahead.depth == WHOLE_STACK ? 0 : ahead.depth));
+		prefetch(&entries[seeds[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].entry]);
+		prefetch(entries[ahead.entry]);
+		prefetch(entries[ahead.entry]->stack +
+			 (ahead.depth == WHOLE_STACK ? 0 : ahead.depth));
 		gap->count--;
 		uint32_t at =
 			seeds[i].depth == WHOLE_STACK ? gap->first + gap->count : gap->first++;

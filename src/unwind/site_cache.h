@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/hash_index.h"
+#include "base/prefetch.h"
 #include "base/vector.h"
 #include "ingest/address_space.h"
 #include "symcache/symcache.h"
@@ -85,14 +86,14 @@ static inline bool site_cache_is_mapped(struct site_cache *cache, struct code_co
 	return site_cache_mapping(cache, context, address)->module != context->unknown;
 }
 
-__attribute__((always_inline)) static inline void
-site_cache_prefetch(struct site_cache *cache, struct code_context *context, uint64_t address)
+static inline void site_cache_prefetch(struct site_cache *cache, struct code_context *context,
+				       uint64_t address)
 {
 	const struct mapping *mapping = site_cache_mapping(cache, context, address);
 	const struct cached_site *slot =
 		&cache->slots[site_hash(mapping->module, address - mapping->bias) & cache->mask];
-	__builtin_prefetch(slot);
-	__builtin_prefetch((const char *)slot + CACHE_LINE);
+	prefetch(slot);
+	prefetch((const char *)slot + CACHE_LINE);
 }
 
 // The result holds until the next lookup.

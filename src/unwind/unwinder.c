@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include "base/pages.h"
+#include "base/prefetch.h"
 #include "unwind/contexts.h"
 #include "unwind/converted_chain.h"
 #include "unwind/leaf_caller.h"
@@ -106,10 +107,10 @@ static void complete_recorded_chain(struct unwinder *unwinder, const struct chun
 
 // Each return address tells where the next one is, so a walk would wait for memory at every frame.
 // To fetch the whole copy at once takes less time than a few of those waits.
-static inline __attribute__((always_inline)) void prefetch_copy(struct bytes copy)
+static void prefetch_copy(struct bytes copy)
 {
 	for (size_t at = 0; at < MIN(copy.size, MOST_PREFETCHED_BYTES); at += CACHE_LINE)
-		__builtin_prefetch(copy.data + at);
+		prefetch(copy.data + at);
 }
 
 static bool is_in_exec(const struct walk *walk, const struct chunk_item *item,
