@@ -98,13 +98,22 @@ def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Itera
         yield Contender("hotspot-perfparser", [tools.hotspot, "--input", path], recording)
 
 
-def time_contender(contender: Contender, case: Case, output: Path, runs: int) -> measure.Cost:
-    def run_once() -> measure.Cost:
-        output.unlink(missing_ok=True)
-        (measure.drop_from_cache if case.cold else measure.load_into_cache)(contender.source)
-        return measure.run(contender.command)
-
-    return measure.median_run(run_once, runs)
+def time_in_turns(everyone: Sequence[Contender], case: Case, output: Path,
+                  runs: int) -> list[measure.Cost | measure.RunFailed]:
+    """Taking turns spreads a machine's slow spells over all of them."""
+    costs: list[list[measure.Cost]] = [[] for _ in everyone]
+    failures: dict[int, measure.RunFailed] = {}
+    for _ in range(max(runs, 1)):
+        for index, contender in enumerate(everyone):
+            if index in failures or measure.took_long_enough(costs[index]):
+                continue
+            output.unlink(missing_ok=True)
+            (measure.drop_from_cache if case.cold else measure.load_into_cache)(contender.source)
+            try:
+                costs[index].append(measure.run(contender.command))
+            except measure.RunFailed as failure:
+                failures[index] = failure
+    return [failures.get(index) or measure.median(each) for index, each in enumerate(costs)]
 
 
 def print_heading() -> None:
@@ -121,11 +130,10 @@ def run_case(name: str, case: Case, tools: Tools, recording: Path, scratch: Path
                                        if case.perf_arguments else "")]
     baseline = None
     succeeded = True
-    for contender in contenders(case, tools, recording, output):
-        try:
-            cost = time_contender(contender, case, output, runs)
-        except measure.RunFailed as failure:
-            cells = [str(failure), "", "", ""]
+    everyone = list(contenders(case, tools, recording, output))
+    for contender, cost in zip(everyone, time_in_turns(everyone, case, output, runs)):
+        if isinstance(cost, measure.RunFailed):
+            cells = [str(cost), "", "", ""]
             succeeded &= not contender.is_ours
         else:
             if contender.is_ours and not baseline:

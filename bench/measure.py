@@ -13,7 +13,7 @@ from typing import IO
 
 TIME_LIMIT_SECONDS = 600
 # Repeating stops once the runs have taken this long, so a slow tool runs once.
-REPEAT_SECONDS = 10
+REPEAT_SECONDS = 20
 
 
 @dataclass(frozen=True, order=True)
@@ -53,12 +53,20 @@ def run(command: Sequence[str], stdin: IO[bytes] | int = subprocess.DEVNULL) -> 
     raise RunFailed(f"cannot run (exit {child.returncode})")
 
 
-def median_run(run_once: Callable[[], Cost], most_runs: int) -> Cost:
+def took_long_enough(costs: Sequence[Cost]) -> bool:
+    return sum(cost.wall_seconds for cost in costs) >= REPEAT_SECONDS
+
+
+def median(costs: Sequence[Cost]) -> Cost:
     """The run of median wall time; of two middle ones, the slower."""
-    costs = [run_once()]
-    while len(costs) < most_runs and sum(cost.wall_seconds for cost in costs) < REPEAT_SECONDS:
-        costs.append(run_once())
     return sorted(costs)[len(costs) // 2]
+
+
+def median_run(run_once: Callable[[], Cost], most_runs: int) -> Cost:
+    costs = [run_once()]
+    while len(costs) < most_runs and not took_long_enough(costs):
+        costs.append(run_once())
+    return median(costs)
 
 
 def load_into_cache(path: Path) -> None:

@@ -46,7 +46,7 @@ def parse_options() -> argparse.Namespace:
         help="of: %(choices)s")
     add("--scale", type=positive, default=1, metavar="X", help="size of the inputs (default: 1)")
     add("--runs", type=int, default=5, metavar="N",
-        help="take the median of N runs, or of as many as start in 10 s (default: %(default)s)")
+        help="take the median of N runs, or of as many as start in 20 s (default: %(default)s)")
     add("--no-rivals", action="store_true", help="time only fastreport and the floors")
     add("--check", action="store_true",
         help="time nothing; exit 1 unless samples and periods per comm,dso equal perf's")
