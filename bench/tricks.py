@@ -52,6 +52,8 @@ TRICKS = [
           (r"(define SLICES_PER_PAGE_OUT) \d+", r"\1 1")),
     Trick("Reading ahead, in huge pages", "cold", "src/ingest/paging.c",
           ("MADV_HUGEPAGE|MADV_SEQUENTIAL", "MADV_NORMAL")),
+    Trick("Reading on while a round is unwound", "cold", "src/workers/pipeline.c",
+          (r"pipeline->bytes_to_replace > 0", "false")),
     Trick("Unpacking before all other work", "compressed", "src/workers/pipeline.c",
           (r"try_slow_read\(pipeline\) \|\|", "")),
     Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",

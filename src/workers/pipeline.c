@@ -22,9 +22,10 @@
 #include "ingest/source.h"
 #include "workers/ordered_writer.h"
 
-// Reading pauses while chunks of this size are ready, or this many segments wait for ingest.
+// While chunks of this size are ready, reading only replaces what is consumed. To stop altogether
+// would leave a disk idle for as long as a whole round takes to unwind.
 #define READY_BUDGET ((size_t)16 << 20)
-#define MOST_READ_AHEAD 32
+#define MOST_READ_AHEAD 32 // Segments that wait for ingest.
 
 struct read_slot {
 	struct segment *segment; // NULL if its source had ended.
@@ -52,6 +53,7 @@ struct pipeline {
 	bool is_ingesting, is_all_ingested;
 	GQueue ready; // Of struct chunk.
 	size_t ready_bytes;
+	ssize_t bytes_to_replace; // Consumed and not read anew. Below 0 when reading is ahead.
 	struct ordered_writer *writer; // NULL if the sink does not write.
 	unsigned busy_workers, idle_count;
 	// A stack, so that when there is little to do, it goes to the few whose caches are warm.
@@ -86,7 +88,8 @@ static size_t source_in_turn(const struct pipeline *pipeline)
 
 static bool can_read(const struct pipeline *pipeline)
 {
-	return pipeline->live_sources && pipeline->ready_bytes < READY_BUDGET &&
+	return pipeline->live_sources &&
+	       (pipeline->ready_bytes < READY_BUDGET || pipeline->bytes_to_replace > 0) &&
 	       pipeline->reads_started - pipeline->reads_ingested < MOST_READ_AHEAD &&
 	       !pipeline->sources[source_in_turn(pipeline)].is_busy;
 }
@@ -187,6 +190,9 @@ static void read_segment(struct pipeline *pipeline, size_t index, struct read_sl
 	pipeline->serial_seconds += spent / (double)pipeline->live_sources;
 	pipeline->sources[index] = (struct source_state){ .has_ended = !segment };
 	pipeline->live_sources -= !segment;
+	if (segment)
+		pipeline->bytes_to_replace =
+			MAX(pipeline->bytes_to_replace, 0) - (ssize_t)segment->size;
 	*read = (struct read_slot){ .segment = segment, .bytes_read = bytes_read, .is_read = true };
 }
 
@@ -240,6 +246,7 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 		return false;
 	struct chunk *chunk = g_queue_pop_head(&pipeline->ready);
 	pipeline->ready_bytes -= chunk->bytes;
+	pipeline->bytes_to_replace += (ssize_t)chunk->bytes;
 	struct buffer *out = pipeline->writer ? ordered_writer_claim(pipeline->writer) : NULL;
 	begin_work(pipeline);
 	struct error *err = chunk_prepare(chunk);
