@@ -206,26 +206,48 @@ TEST(a_kcore_folder_names_the_kernel_from_its_own_kallsyms)
 	assert_contains(fastreport_ok("script"), "from_the_copy+0x10");
 }
 
-// More than may wait in memory: the file is read twice, and the stream goes through a spool.
-PLAIN_TEST(without_rounds_memory_does_not_grow_with_the_input)
+#define PIPED_REPORT "fastreport report -n --no-children -g none -s dso -i -"
+
+// The pieces of a stream: "start", 8 MB of "samples", and an "end" that holds their mapping.
+static void write_stream_pieces(void)
 {
 	given_event(.sample_type = DWARF_SAMPLE_TYPE);
 	given_sample(.time = 2, .ip = 0x1010, .sp = 0x8000, .stack = WORDS(0));
 	size_t sample_size = given_data_size();
 	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/last.so");
 	write_recording(.pipe = true);
-	shell_ok("tail -c %zu perf.data >both && head -c -%zu perf.data >start && "
-		 "head -c %zu both >samples && "
+	shell_ok("tail -c %zu perf.data >end && head -c -%zu perf.data >start && "
+		 "head -c %zu end >samples && "
 		 "for i in {1..10}; do cat samples samples >more; mv more samples; done",
 		 given_data_size(), given_data_size(), sample_size);
-	const char *stream = "cat start $(yes samples | head -n 72 || :) both";
-	const char *report = "fastreport report --jobs 2 -n --no-children -g none -s dso -i -";
+}
+
+static void assert_bounded_memory(const char *stream, int jobs, const char *row)
+{
 	require_tool("time");
-	struct outcome outcome = shell("%s | command time -f %%M -o peak %s", stream, report);
-	assert_contains(squeeze(outcome.out), "73729 last.so");
+	struct outcome outcome =
+		shell("%s | command time -f %%M -o peak " PIPED_REPORT " --jobs %d", stream, jobs);
+	assert_contains(squeeze(outcome.out), row);
 	ck_assert_uint_lt(g_ascii_strtoull(read_file("peak", NULL), NULL, 10), 400 << 10);
-	outcome = shell("%s | TMPDIR=nowhere %s", stream, report);
-	assert_contains(outcome.err, "cannot keep a temporary copy in nowhere");
+}
+
+// More than may wait in memory: the file is read twice, and the stream goes through a spool.
+PLAIN_TEST(without_rounds_memory_does_not_grow_with_the_input)
+{
+	write_stream_pieces();
+	const char *stream = "cat start $(yes samples | head -n 72 || :) end";
+	assert_bounded_memory(stream, 2, "73729 last.so");
+	assert_contains(shell("%s | TMPDIR=nowhere " PIPED_REPORT, stream).err,
+			"cannot keep a temporary copy in nowhere");
+}
+
+PLAIN_TEST(small_rounds_do_not_pile_up_behind_a_huge_one)
+{
+	write_stream_pieces();
+	shell_ok("printf '\\x44\\0\\0\\0\\0\\0\\x08\\0' >finished_round");
+	assert_bounded_memory("cat start end $(yes samples | head -n 72 || :) "
+			      "$(yes finished_round samples | head -n 72 || :)",
+			      1, "147457 last.so");
 }
 
 static const struct {

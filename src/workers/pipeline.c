@@ -25,6 +25,8 @@
 // While chunks of this size are ready, reading only replaces what is consumed. To stop altogether
 // would leave a disk idle for as long as a whole round takes to unwind.
 #define READY_BUDGET ((size_t)16 << 20)
+// Beyond this it does stop: a huge round is paged out, but what replaced it would be resident.
+#define MOST_READY_TO_REPLACE (RESIDENT_BUDGET / 2)
 #define MOST_READ_AHEAD 32 // Segments that wait for ingest.
 
 struct read_slot {
@@ -53,7 +55,7 @@ struct pipeline {
 	bool is_ingesting, is_all_ingested;
 	GQueue ready; // Of struct chunk.
 	size_t ready_bytes;
-	ssize_t bytes_to_replace; // Consumed and not read anew. Below 0 when reading is ahead.
+	ssize_t bytes_to_replace;
 	struct ordered_writer *writer; // NULL if the sink does not write.
 	unsigned busy_workers, idle_count;
 	// A stack, so that when there is little to do, it goes to the few whose caches are warm.
@@ -86,10 +88,15 @@ static size_t source_in_turn(const struct pipeline *pipeline)
 	return index;
 }
 
+static bool has_room_to_read(const struct pipeline *pipeline)
+{
+	return pipeline->ready_bytes <
+	       (pipeline->bytes_to_replace > 0 ? MOST_READY_TO_REPLACE : READY_BUDGET);
+}
+
 static bool can_read(const struct pipeline *pipeline)
 {
-	return pipeline->live_sources &&
-	       (pipeline->ready_bytes < READY_BUDGET || pipeline->bytes_to_replace > 0) &&
+	return pipeline->live_sources && has_room_to_read(pipeline) &&
 	       pipeline->reads_started - pipeline->reads_ingested < MOST_READ_AHEAD &&
 	       !pipeline->sources[source_in_turn(pipeline)].is_busy;
 }
