@@ -100,7 +100,7 @@ def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Itera
 
 def time_in_turns(everyone: Sequence[Contender], case: Case, output: Path,
                   runs: int) -> list[measure.Cost | measure.RunFailed]:
-    """Taking turns spreads a machine's slow spells over all of them."""
+    """Taking turns spreads a machine's slow spells over all who run more than once."""
     costs: list[list[measure.Cost]] = [[] for _ in everyone]
     failures: dict[int, measure.RunFailed] = {}
     for _ in range(max(runs, 1)):

@@ -58,8 +58,8 @@ def took_long_enough(costs: Sequence[Cost]) -> bool:
 
 
 def median(costs: Sequence[Cost]) -> Cost:
-    """The run of median wall time; of two middle ones, the slower."""
-    return sorted(costs)[len(costs) // 2]
+    """The run of median wall time; of two middle ones the faster, as rivals often run twice."""
+    return sorted(costs)[(len(costs) - 1) // 2]
 
 
 def median_run(run_once: Callable[[], Cost], most_runs: int) -> Cost:

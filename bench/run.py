@@ -95,6 +95,7 @@ def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: 
 def main() -> bool:
     options = parse_options()
     os.environ.pop("MAKEFLAGS", None)  # Those of `make bench` are not for the workloads.
+    os.environ.pop("DEBUGINFOD_URLS", None)  # No tool may wait for the network.
     options.data.mkdir(parents=True, exist_ok=True)
     recordings = record_all(options)
     if options.check:
