@@ -1,5 +1,7 @@
 #include "merge/aggregate.h"
 
+#include <stdatomic.h>
+
 #include "merge/histogram_merge.h"
 #include "merge/symbolize.h"
 #include "merge/tally.h"
@@ -14,6 +16,7 @@ struct aggregator {
 	// work.
 	struct tally **tallies;
 	size_t tally_count;
+	atomic_bool wants_kernel; // The worker that clears it loads the kernel's symbols.
 	struct profile *profile;
 };
 
@@ -43,6 +46,15 @@ static unsigned settle_needs(const struct recording *recording,
 	return needs;
 }
 
+// They are one long job. After the run, the other workers would have nothing to do meanwhile.
+static void load_kernel_early(struct aggregator *aggregator, struct tally *tally)
+{
+	uint32_t id;
+	if (aggregator->wants_kernel && tally_find_kernel_site(tally, &id) &&
+	    atomic_exchange(&aggregator->wants_kernel, false))
+		symcache_names(aggregator->cache, symcache_site_with_id(aggregator->cache, id));
+}
+
 static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
 		    struct buffer *out G_GNUC_UNUSED)
 {
@@ -52,6 +64,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 			&aggregator->options, selection_sieve(aggregator->selection, worker),
 			aggregator->recording->events.all.count);
 	tally_add_chunk(aggregator->tallies[worker], chunk);
+	load_kernel_early(aggregator, aggregator->tallies[worker]);
 }
 
 static bool name_ahead(struct sink *sink, unsigned worker)
@@ -234,8 +247,11 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 	aggregator.options.nap_event = nap_event;
 	profile->needs = aggregator.options.needs = settle_needs(recording, options);
 	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
-	if (profile->needs & NEEDS_SYMBOLS && !options->off_cpu)
+	if (profile->needs & NEEDS_SYMBOLS && !options->off_cpu) {
 		aggregator.sink.work_ahead = name_ahead;
+		// While a pipe is being recorded, the kernel may still load modules.
+		aggregator.wants_kernel = recording->total_size > 0;
+	}
 	err = read_and_merge(recording, &aggregator);
 	if (err)
 		return err;

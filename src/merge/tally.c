@@ -148,6 +148,18 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 	histogram_flush(&tally->histogram);
 }
 
+bool tally_find_kernel_site(struct tally *tally, uint32_t *ret)
+{
+	while (tally->entries_searched < tally->histogram.items.count) {
+		const struct profile_labels *labels =
+			&tally->histogram.items.items[tally->entries_searched++].entry->labels;
+		*ret = labels->leaf;
+		if (labels->cpumode == PERF_RECORD_MISC_KERNEL)
+			return true;
+	}
+	return false;
+}
+
 bool tally_name_ahead(struct tally *tally, struct symcache *cache)
 {
 	size_t count = tally->histogram.items.count;

@@ -15,7 +15,7 @@ struct tally {
 	const struct aggregate_options *options;
 	struct sieve *sieve;
 	struct histogram histogram;
-	size_t entries_named;
+	size_t entries_named, entries_searched;
 	struct detail_table details; // An entry's label is 1 more than the number here, or 0.
 	struct switch_log switches;  // Only for `options->off_cpu`.
 	struct time_range span;	     // `first` is above `last` until there is a sample.
@@ -26,5 +26,7 @@ struct tally *tally_create(const struct aggregate_options *options, struct sieve
 			   size_t event_count);
 void tally_destroy(struct tally *tally);
 void tally_add_chunk(struct tally *tally, const struct chunk *chunk);
+// The id of a sampled site in the host's kernel, if any entry since the last call has one.
+bool tally_find_kernel_site(struct tally *tally, uint32_t *ret);
 // Has the cache name the sites of a few more entries. Returns whether any entries are left.
 bool tally_name_ahead(struct tally *tally, struct symcache *cache);
