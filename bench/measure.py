@@ -1,6 +1,7 @@
 """Runs a command and measures it; prints table rows."""
 
 import os
+import random
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from typing import IO
 TIME_LIMIT_SECONDS = 600
 # Repeating stops once the runs have taken this long, so a slow tool runs once.
 REPEAT_SECONDS = 20
+# A virtual machine may return its free memory to the host this often, which slows a cold read.
+FREE_PAGE_REPORT_SECONDS = 2
 
 
 @dataclass(frozen=True, order=True)
@@ -74,6 +77,8 @@ def load_into_cache(path: Path) -> None:
 
 
 def drop_from_cache(path: Path) -> None:
+    # Tools that take turns would else fall in step with those reports, and the same one always pay.
+    time.sleep(random.uniform(0, FREE_PAGE_REPORT_SECONDS))
     with path.open("rb") as file:
         os.fsync(file.fileno())  # Dirty pages are not dropped.
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
