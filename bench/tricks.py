@@ -34,7 +34,6 @@ class Trick:
     case: str
     files: str  # A pattern, from the top of the project.
     removal: tuple[str, str]  # A regular expression, and what replaces it.
-    small_pages: bool = False  # The page cache holds the recording in pieces of 4 KB.
 
 
 TRICKS = [
@@ -46,12 +45,14 @@ TRICKS = [
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
     Trick("Prefetching in rows and call trees", "children", "src/profile/*.[ch]", PREFETCH),
     Trick("Huge pages for tables", "fp", "src/base/pages.c", ("MADV_HUGEPAGE", "MADV_NORMAL")),
-    Trick("Paging a file of small pages in by madvise", "flat", "src/ingest/paging.c",
-          ("segment->is_mapped &&", "false &&"), small_pages=True),
+    Trick("Loading the kernel's symbols early", "flat", "src/merge/aggregate.c",
+          (r"aggregator->wants_kernel &&", "false &&")),
     Trick("Paging the file out in batches", "report", "src/ingest/mapped_source.c",
           (r"(define SLICES_PER_PAGE_OUT) \d+", r"\1 1")),
-    Trick("Reading ahead, in huge pages", "cold", "src/ingest/paging.c",
+    Trick("Reading the file in huge pages", "cold", "src/ingest/paging.c",
           ("MADV_HUGEPAGE|MADV_SEQUENTIAL", "MADV_NORMAL")),
+    Trick("A thread that waits for the disk", "cold", "src/ingest/mapped_source.c",
+          ("mapped->may_read_ahead &&", "false &&")),
     Trick("Reading on while a round is unwound", "cold", "src/workers/pipeline.c",
           (r"pipeline->bytes_to_replace > 0", "false")),
     Trick("Unpacking before all other work", "compressed", "src/workers/pipeline.c",
@@ -86,13 +87,6 @@ def build_without(trick: Trick, folder: Path) -> Path:
     return program
 
 
-def copy_in_small_pages(recording: Path, folder: Path) -> Path:
-    copy = folder / "small-pages.data"
-    subprocess.run(["dd", f"if={recording}", f"of={copy}", "bs=4k", "conv=fsync", "status=none"],
-                   check=True)
-    return copy
-
-
 def describe_median(ratios: list[float]) -> str:
     """With its 95% confidence interval, by the sign test."""
     changes = sorted(ratio - 1 for ratio in ratios)
@@ -101,11 +95,9 @@ def describe_median(ratios: list[float]) -> str:
             f"({changes[outside]:+.0%} to {changes[-1 - outside]:+.0%})")
 
 
-def time_trick(trick: Trick, programs: list[Path], data: Path, scratch: Path) -> None:
+def time_trick(trick: Trick, programs: list[Path], data: Path) -> None:
     case = CASES[trick.case]
     recording = recording_path(case.workload, data, case.scale)
-    if trick.small_pages:
-        recording = copy_in_small_pages(recording, scratch)
     commands = [[str(program), *case.arguments.split(), "-i", str(recording), "--jobs", "2"]
                 for program in programs]
     outputs = {hashlib.sha256(subprocess.run(command, capture_output=True, check=True).stdout)
@@ -138,7 +130,7 @@ def main(data: Path, words: list[str]) -> None:
         measure.print_heading(["Trick", "Case"], ["Wall without it", "CPU without it"])
         for trick in TRICKS:
             if not words or any(word in trick.name for word in words):
-                time_trick(trick, [whole, build_without(trick, folder)], data, folder)
+                time_trick(trick, [whole, build_without(trick, folder)], data)
 
 
 if __name__ == "__main__":

@@ -222,6 +222,18 @@ static void write_stream_pieces(void)
 		 given_data_size(), given_data_size(), sample_size);
 }
 
+TEST(a_file_reads_the_same_from_the_disk)
+{
+	write_stream_pieces();
+	shell_ok("cat start samples samples samples samples samples end | "
+		 "dd of=cold.data conv=fsync status=none");
+	const char *report = "fastreport report -n --no-children -s dso --jobs 2 -i cold.data";
+	const char *cached = shell_ok("%s", report);
+	assert_contains(squeeze(cached), "5121 last.so");
+	shell_ok("dd if=cold.data iflag=nocache count=0 status=none");
+	ck_assert_str_eq(shell_ok("%s", report), cached);
+}
+
 static void assert_bounded_memory(const char *stream, int jobs, const char *row)
 {
 	require_tool("time");

@@ -48,7 +48,7 @@ struct error *chunk_prepare(struct chunk *chunk)
 		// Only here is it known that no other chunk has the segment, or has paged it in.
 		if (chunk->record_count != segment->records.count || !segment->is_paged_out)
 			return NULL;
-		return segment_page_in(segment)
+		return segment_probe(segment)
 			       ?: segment->records.items ? NULL
 							 : segment_rescan(segment, chunk->events);
 	}

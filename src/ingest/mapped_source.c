@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "ingest/paging.h"
+#include "ingest/read_ahead.h"
 
 #define SMALLEST_SEGMENT ((size_t)64 << 10)
 #define LARGEST_SEGMENT ((size_t)2 << 20)
@@ -15,6 +16,8 @@ struct mapped_source {
 	GMappedFile *file;
 	uint64_t start, next, end;
 	size_t segment_size;
+	bool may_read_ahead;
+	struct read_ahead *ahead; // NULL as long as the file seems to be in memory.
 
 	pthread_mutex_t lock; // Guards the rest, as any worker may release a slice.
 	bool *is_released;    // By a slice's position ÷ `segment_size`.
@@ -27,6 +30,14 @@ static struct bytes bytes_between(const struct mapped_source *mapped, uint64_t s
 {
 	const uint8_t *contents = (const uint8_t *)g_mapped_file_get_contents(mapped->file);
 	return (struct bytes){ contents + start, MIN(end, mapped->end) - start };
+}
+
+static void keep_disk_busy(struct mapped_source *mapped)
+{
+	if (!mapped->ahead && mapped->may_read_ahead && mapped->source.is_on_disk)
+		mapped->ahead = read_ahead_create(bytes_between(mapped, 0, mapped->end));
+	if (mapped->ahead)
+		read_ahead_from(mapped->ahead, mapped->next);
 }
 
 static struct error *read_slice(struct source *source, struct segment **ret)
@@ -44,6 +55,7 @@ static struct error *read_slice(struct source *source, struct segment **ret)
 	(*ret)->is_mapped = true;
 	(*ret)->is_guessed = start != mapped->start;
 	source->bytes_read = mapped->next - mapped->start;
+	keep_disk_busy(mapped);
 	return NULL;
 }
 
@@ -82,6 +94,7 @@ static void release_slice(struct segment *segment)
 static void destroy(struct source *source)
 {
 	struct mapped_source *mapped = CONTAINER_OF(source, struct mapped_source, source);
+	g_clear_pointer(&mapped->ahead, read_ahead_destroy);
 	g_mapped_file_unref(mapped->file);
 	pthread_mutex_destroy(&mapped->lock);
 	g_free(mapped->is_released);
@@ -89,7 +102,7 @@ static void destroy(struct source *source)
 }
 
 struct source *mapped_source_create(const char *name, GMappedFile *file, uint64_t offset,
-				    uint64_t size)
+				    uint64_t size, bool may_read_ahead)
 {
 	static const struct source_type type = {
 		.read = read_slice,
@@ -104,6 +117,7 @@ struct source *mapped_source_create(const char *name, GMappedFile *file, uint64_
 		.next = offset,
 		.end = offset + size,
 		.segment_size = SMALLEST_SEGMENT,
+		.may_read_ahead = may_read_ahead,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	while (mapped->segment_size < MIN(size / SEGMENTS_WANTED, LARGEST_SEGMENT))

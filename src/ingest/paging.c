@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "ingest/source.h"
-
-#define FAULT_AROUND_SIZE ((size_t)64 << 10) // The kernel's default.
 
 static int advise(const uint8_t *start, size_t size, int advice)
 {
@@ -23,30 +22,34 @@ void paging_expect_one_pass(struct bytes mapped)
 	advise(mapped.data, mapped.size, MADV_SEQUENTIAL);
 }
 
-static struct error *explain(const struct segment *segment, size_t offset, int number)
+static long disk_waits_of_thread(void)
 {
-	if (number != EFAULT && number != EHWPOISON)
-		return NULL; // Before Linux 5.14 the faults do it.
-	return error_format("cannot read %s near offset %#" PRIx64
-			    ": it has shrunk, or its disk failed",
-			    segment->source->name, segment->position + offset);
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_majflt;
 }
 
-// Asking for a page maps its neighbours too, as a fault would. But it costs less than the fault,
-// and less than asking for every page, and it fails where a fault would kill. Each call asks for
-// the two pages where one neighbourhood meets the next.
-struct error *segment_page_in(const struct segment *segment)
+// Asking for a page fails where a fault would kill. The other pages are left to faults, which cost
+// less: each maps the page's neighbours too.
+struct error *segment_probe(const struct segment *segment)
 {
-	for (size_t at = 0; segment->is_mapped && at < segment->size;) {
-		size_t border = at + FAULT_AROUND_SIZE -
-				(uintptr_t)(segment->data + at) % FAULT_AROUND_SIZE;
-		size_t last = MIN(border, segment->size) - 1;
-		if (advise(segment->data + last, MIN(2, segment->size - last), MADV_POPULATE_READ) <
-		    0)
-			return explain(segment, at, errno);
-		at = border + FAULT_AROUND_SIZE;
-	}
+	if (!segment->is_mapped || !segment->size)
+		return NULL;
+	long waits = disk_waits_of_thread();
+	// Before Linux 5.14 the advice is unknown, which is another error.
+	if (advise(segment->data + segment->size - 1, 1, MADV_POPULATE_READ) < 0 &&
+	    (errno == EFAULT || errno == EHWPOISON))
+		return error_format("cannot read %s near offset %#" PRIx64
+				    ": it has shrunk, or its disk failed",
+				    segment->source->name, segment->position);
+	if (disk_waits_of_thread() > waits)
+		segment->source->is_on_disk = true;
 	return NULL;
+}
+
+void page_in(struct bytes mapped)
+{
+	advise(mapped.data, mapped.size, MADV_POPULATE_READ);
 }
 
 void page_out(struct bytes mapped)

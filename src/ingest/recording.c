@@ -26,13 +26,15 @@ static struct error *map_file(int fd, GMappedFile **ret)
 static void add_file_source(struct recording *recording, const char *name, GMappedFile *file,
 			    struct file_section records)
 {
+	bool is_one_of_many = file != recording->file;
 	recording->total_size += records.size;
 	g_ptr_array_add(recording->sources,
 			recording->is_compressed || recording->is_swapped
 				? stream_source_create(
 					  recording, name,
 					  byte_stream_from_file(file, records.offset, records.size))
-				: mapped_source_create(name, file, records.offset, records.size));
+				: mapped_source_create(name, file, records.offset, records.size,
+						       !is_one_of_many));
 }
 
 // The feature sections come last but are needed first, so a stream has to be stored.

@@ -3,6 +3,8 @@
 // Threads: `read` is called by one worker at a time. The rest may run beside it, on any worker.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "ingest/segment.h"
 
 // Segments that wait for later records stay in memory up to this. The rest is read twice.
@@ -21,7 +23,8 @@ struct source_type {
 struct source {
 	const struct source_type *type;
 	const char *name;
-	uint64_t bytes_read; // Of the recording's total_size. Written by `read`.
+	uint64_t bytes_read;	// Of the recording's total_size. Written by `read`.
+	atomic_bool is_on_disk; // Set by any worker that had to wait for a segment; read by `read`.
 
 	// A stream notes its gaps as it reads; ingest notes those of a mapped file, and follows the
 	// walk through it.

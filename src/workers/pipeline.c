@@ -238,7 +238,7 @@ static bool try_scan(struct pipeline *pipeline)
 		begin_work(pipeline);
 		if (segment->source->type->prepare)
 			segment->source->type->prepare(segment->source);
-		struct error *err = segment_page_in(segment);
+		struct error *err = segment_probe(segment);
 		if (!err)
 			segment_scan(segment, &pipeline->recording->events, pipeline->sink->order);
 		end_work(pipeline, err);
