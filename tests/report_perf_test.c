@@ -24,6 +24,8 @@ static void record_workloads(void)
 
 // Cases with symbols keep to the program's own code, where both know the same ones.
 #define OWN "-d program,absent "
+// A stray sample in start-up code has no line, which perf writes in another way.
+#define WITH_LINES OWN "-S leaf,absent "
 
 static const struct {
 	const char *recording, *flags;
@@ -35,9 +37,9 @@ static const struct {
 	{ "plain", OWN "-t , -n" },
 	{ "plain", "-s comm" },
 	{ "plain", "-s cpu" },
-	{ "plain", OWN "-s dso,srcline" },
-	{ "plain", OWN "-s dso,srcfile" },
-	{ "plain", OWN "-s dso,srcline --full-source-path" },
+	{ "plain", WITH_LINES "-s dso,srcline" },
+	{ "plain", WITH_LINES "-s dso,srcfile" },
+	{ "plain", WITH_LINES "-s dso,srcline --full-source-path" },
 	{ "plain", "-s time --time-quantum 10ms" },
 	{ "plain", "-s time --time-quantum 10ms --ns" },
 	{ "plain", "-s cgroup" },
