@@ -38,7 +38,13 @@ static void await_read(struct bytes mapped, size_t offset)
 	}
 }
 
-TEST(reading_ahead_covers_its_window_and_nothing_else)
+static size_t resident_shared_bytes(void)
+{
+	const char *kib = shell_ok("awk '/RssShmem/ { print $2 }' /proc/%d/status", getpid());
+	return g_ascii_strtoull(kib, NULL, 10) << 10;
+}
+
+TEST(reading_ahead_covers_its_window_and_does_not_keep_it_mapped)
 {
 	struct bytes mapped = map_holes();
 	struct read_ahead *ahead = read_ahead_create(mapped);
@@ -47,6 +53,8 @@ TEST(reading_ahead_covers_its_window_and_nothing_else)
 	read_ahead_from(ahead, 4 * READ_AHEAD_SIZE);
 	await_read(mapped, FILE_SIZE - 1);
 	read_ahead_destroy(ahead);
+	// A fault also maps a few neighbours, which may lie in the step before.
+	ck_assert_uint_lt(resident_shared_bytes(), READ_AHEAD_SIZE / 8);
 	for (size_t at = 0; at < FILE_SIZE; at += READ_AHEAD_SIZE / 8)
 		ck_assert_int_eq(was_read(mapped, at),
 				 at / READ_AHEAD_SIZE == 1 || at / READ_AHEAD_SIZE == 4);

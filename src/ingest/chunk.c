@@ -45,7 +45,7 @@ struct error *chunk_prepare(struct chunk *chunk)
 {
 	if (chunk->spans.count == 1) {
 		struct segment *segment = chunk->spans.items[0].segment;
-		// Only here is it known that no other chunk has the segment, or has paged it in.
+		// Only here is it known that no other chunk has the segment.
 		if (chunk->record_count != segment->records.count || !segment->is_paged_out)
 			return NULL;
 		return segment_probe(segment)

@@ -29,5 +29,6 @@ void chunk_destroy(struct chunk *chunk);
 // Takes its own references.
 void chunk_add_span(struct chunk *chunk, struct span span);
 
-// The worker's share of making a chunk: pages it in, and interleaves its spans by time.
+// The worker's share of making a chunk: probes it if it was paged out, and interleaves its spans by
+// time.
 struct error *chunk_prepare(struct chunk *chunk);

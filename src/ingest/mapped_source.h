@@ -5,6 +5,6 @@
 #include "ingest/source.h"
 
 // The records are the `size` bytes at `offset`. Takes a reference to the file; borrows the name.
-// Reading ahead takes a thread and READ_AHEAD_SIZE of memory, and only if the file is not cached.
+// Reading ahead takes a thread, which starts once a worker has had to wait for the disk.
 struct source *mapped_source_create(const char *name, GMappedFile *file, uint64_t offset,
 				    uint64_t size, bool may_read_ahead);

@@ -30,6 +30,8 @@ static void *serve(void *context)
 		ahead->next += step.size;
 		pthread_mutex_unlock(&ahead->lock);
 		page_in(step);
+		// The cache keeps it. Left mapped, it might come after a worker's own paging out.
+		page_out(step);
 		pthread_mutex_lock(&ahead->lock);
 	}
 	pthread_mutex_unlock(&ahead->lock);
@@ -64,7 +66,7 @@ void read_ahead_destroy(struct read_ahead *ahead)
 void read_ahead_from(struct read_ahead *ahead, size_t offset)
 {
 	pthread_mutex_lock(&ahead->lock);
-	ahead->next = MAX(ahead->next, offset); // What lies behind may be paged out for good.
+	ahead->next = MAX(ahead->next, offset); // The workers fetch what lies behind.
 	ahead->end = MIN(offset + READ_AHEAD_SIZE, ahead->mapped.size);
 	pthread_cond_signal(&ahead->moved);
 	pthread_mutex_unlock(&ahead->lock);

@@ -10,5 +10,6 @@
 // Borrows the mapping. Where no thread can be started, the calls below do nothing.
 struct read_ahead *read_ahead_create(struct bytes mapped);
 void read_ahead_destroy(struct read_ahead *ahead);
-// Pages in the READ_AHEAD_SIZE bytes from `offset` on, without waiting. Offsets must not decrease.
+// Has the READ_AHEAD_SIZE bytes from `offset` on brought into the page cache, and does not wait.
+// Offsets must not decrease.
 void read_ahead_from(struct read_ahead *ahead, size_t offset);
