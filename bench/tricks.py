@@ -40,6 +40,7 @@ TRICKS = [
     Trick("Compiled unwind rules", "report", "src/unwind/unwinder.c",
           (r"unwinder->options\.general_only", "true")),
     Trick("Prefetching the stack copy", "report", "src/unwind/unwinder.c", PREFETCH),
+    Trick("Prefetching records", "report", "src/ingest/*.c", PREFETCH),
     Trick("Prefetching records", "flat", "src/ingest/*.c", PREFETCH),
     Trick("Prefetching the next sample's site", "flat", "src/unwind/site_cache.h", PREFETCH),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
