@@ -20,15 +20,16 @@ class Workload:
     record_options: str
 
 
-DWARF = "--call-graph dwarf -F 10000"
+# Faster sampling has hung virtual machines, so a large recording takes a long run.
+DWARF = "--call-graph dwarf -F 4000"
 WORKLOADS = {
-    "cpp": Workload("service", 36, DWARF),
-    "interpreter": Workload("script.py", 12, DWARF),
-    "build": Workload("project.py", 350, "--call-graph dwarf -F 4000"),
-    "rust": Workload("search", 200, DWARF),
-    "fp": Workload("service-fp", 95, "-g -F 25000"),
-    "cpp-z": Workload("service", 10.7, f"{DWARF} -z"),
-    "huge-dwarf": Workload("service-huge", 12, DWARF),
+    "cpp": Workload("service", 90, DWARF),
+    "interpreter": Workload("script.py", 30, DWARF),
+    "build": Workload("project.py", 350, DWARF),
+    "rust": Workload("search", 500, DWARF),
+    "fp": Workload("service-fp", 594, "-g -F 4000"),
+    "cpp-z": Workload("service", 26.75, f"{DWARF} -z"),
+    "huge-dwarf": Workload("service-huge", 30, DWARF),
 }
 
 

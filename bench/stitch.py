@@ -56,7 +56,7 @@ def measure(name: str, stack_size: int, options: argparse.Namespace) -> str:
             "LD_PRELOAD": str(options.build.resolve() / "tests/libsampler.so"),
             "SAMPLER_OUTPUT": str(recording),
             "SAMPLER_STACK_SIZE": str(stack_size),
-            "SAMPLER_FREQUENCY": "10000",
+            "SAMPLER_FREQUENCY": "4000",
         })
         samples, truth = true_chains_of_cut_stacks(recording)
         stitched = dict(stitched_chains(options.build / "fastreport", recording))
@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--data", type=Path, default=Path("build/bench"))
-    parser.add_argument("--seconds", type=float, default=10, help="of CPU time, for each run")
+    parser.add_argument("--seconds", type=float, default=25, help="of CPU time, for each run")
     parser.add_argument("--stack-sizes", type=int, nargs="+", default=[8192, 4096])
     options = parser.parse_args()
     print("| Workload | Copy | Samples | Cut | Completed | Right |\n|---|---|---|---|---|---|")
