@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/marks.h"
 #include "base/search.h"
 
 static int compare_to_place(const struct hit *hit, const struct module *module, uint64_t offset)
@@ -89,10 +90,11 @@ size_t hits_search(const struct hits *hits, const struct module *module, uint64_
 			       compare_to_place(&hits->items[i], module, offset) < 0);
 }
 
-// Parameters, or a version as in "pow@@GLIBC_2.29". A stub in the PLT is another function.
+// Parameters, a mark, or a version as in "pow@@GLIBC_2.29". A stub in the PLT is another function.
 static bool may_be_left_out(const char *ending)
 {
-	return *ending == '(' || (*ending == '@' && strcmp(ending, "@plt") != 0);
+	return *ending == '(' || !strcmp(ending, IDENTICAL_CODE_MARK) ||
+	       (*ending == '@' && strcmp(ending, "@plt") != 0);
 }
 
 static bool same_but_for_ending(const char *a, const char *b)

@@ -1,5 +1,6 @@
 #include "base/filter.h"
 
+#include "base/marks.h"
 #include "base/text_file.h"
 
 #define LIST_FILE_PREFIX "file://"
@@ -191,7 +192,12 @@ bool filter_reads_frames(const struct filter *filter)
 bool filter_admits_name(const struct filter *filter, enum filter_key key, const char *name)
 {
 	GHashTable *names = filter->criteria[key].names;
-	return !names || (name && g_hash_table_contains(names, name));
+	if (!names || !name || g_hash_table_contains(names, name))
+		return !names || name;
+	if (key != FILTER_SYMBOL || !g_str_has_suffix(name, IDENTICAL_CODE_MARK))
+		return false;
+	g_autofree char *unmarked = g_strndup(name, strlen(name) - strlen(IDENTICAL_CODE_MARK));
+	return g_hash_table_contains(names, unmarked);
 }
 
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number)

@@ -13,11 +13,15 @@
 #include "symcache/unit_ranges.h"
 
 #define NAMELESS_FUNCTION "[unknown]"
+#define MOST_BYTES_READ_WHOLE ((size_t)32 << 20)
 
 struct debug_unit {
 	struct debug_info *info;
 	Dwarf_Off entry;
 	bool is_skeleton; // Its entries are in a .dwo file.
+
+	struct once definitions_read;
+	struct definitions definitions;
 
 	struct once once; // Guards the rest.
 	struct function_list list;
@@ -30,8 +34,12 @@ struct debug_info {
 	struct dwarf_pool *pool;
 	uint64_t bias; // From an ELF address to that in the DWARF.
 	struct bytes line_section;
+	size_t entries_size;
 	struct range_map map; // Its items index `units`.
 	VECTOR(struct debug_unit) units;
+
+	struct once definitions_read;
+	struct definitions definitions;
 };
 
 static void note_damage(const struct debug_info *info)
@@ -85,6 +93,7 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
 	info->bias = file->type == ET_REL ? RELOCATED_TEXT : 0;
 	info->line_section = dwarf_pool_section(pool, "debug_line");
+	info->entries_size = dwarf_pool_section(pool, "debug_info").size;
 	Dwarf *dwarf = dwarf_pool_borrow(pool);
 	if (!map_units(info, dwarf))
 		dwarf_pool_drop_descriptor(pool);
@@ -100,7 +109,9 @@ void debug_info_close(struct debug_info *info)
 		struct debug_unit *unit = &info->units.items[i];
 		function_list_deinit(&unit->list);
 		line_table_deinit(&unit->lines);
+		definitions_deinit(&unit->definitions);
 	}
+	definitions_deinit(&info->definitions);
 	g_free(info->units.items);
 	range_map_deinit(&info->map);
 	dwarf_pool_destroy(info->pool);
@@ -217,4 +228,54 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 	if (loan.borrowed)
 		dwarf_pool_return(unit->info->pool, loan.borrowed);
 	*VECTOR_PUSH(&frames->list) = frame;
+}
+
+size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name)
+{
+	debug_unit_load(unit);
+	elf_addr += unit->info->bias;
+	const struct range_map *map = &unit->list.map;
+	const struct range *range = range_map_find(map, elf_addr);
+	if (!range)
+		return 0;
+	struct loan loan = { .unit = unit };
+	Dwarf_Die die;
+	if (dwarf_offdie(entries_of(&loan), unit->list.functions.items[range->item].entry, &die))
+		*name = function_entry_name(die);
+	dwarf_pool_return(unit->info->pool, loan.borrowed);
+	size_t count = 0;
+	for (; range; range = range_map_next(map, range, elf_addr))
+		count++;
+	return count;
+}
+
+const struct definitions *debug_unit_definitions(struct debug_unit *unit)
+{
+	if (once_begin(&unit->definitions_read)) {
+		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+		Dwarf_Die root;
+		if (find_root(unit, dwarf, &root))
+			definitions_add_unit(&unit->definitions, &root);
+		dwarf_pool_return(unit->info->pool, dwarf);
+		once_end(&unit->definitions_read);
+	}
+	return &unit->definitions;
+}
+
+// `units` will not do: it lacks those whose code the linker folded into that of others.
+const struct definitions *debug_unit_all_definitions(struct debug_unit *unit)
+{
+	struct debug_info *info = unit->info;
+	if (info->entries_size > MOST_BYTES_READ_WHOLE || unit->is_skeleton)
+		return NULL;
+	if (once_begin(&info->definitions_read)) {
+		Dwarf *dwarf = dwarf_pool_borrow(info->pool);
+		Dwarf_Die root;
+		for (Dwarf_CU *each = NULL;
+		     !dwarf_get_units(dwarf, each, &each, NULL, NULL, &root, NULL);)
+			definitions_add_unit(&info->definitions, &root);
+		dwarf_pool_return(info->pool, dwarf);
+		once_end(&info->definitions_read);
+	}
+	return &info->definitions;
 }

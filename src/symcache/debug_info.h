@@ -4,6 +4,7 @@
 #pragma once
 
 #include "symcache/context.h"
+#include "symcache/definitions.h"
 #include "symcache/elf_file.h"
 
 struct debug_info;
@@ -23,3 +24,9 @@ void debug_unit_load(struct debug_unit *unit);
 // Appends the inlined functions, if wanted, and then a nameless frame for the real function.
 void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
 			 struct source_frames *frames);
+// How many functions claim the address, and the name of one. None unless inlines are wanted.
+size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name);
+
+const struct definitions *debug_unit_definitions(struct debug_unit *unit);
+// Those of all units of its binary. NULL if reading them would take longer than a whole report.
+const struct definitions *debug_unit_all_definitions(struct debug_unit *unit);

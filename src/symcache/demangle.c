@@ -155,9 +155,15 @@ static void append_demangled(struct buffer *text, const char *name, enum demangl
 	buffer_deinit(&out.text);
 }
 
-static bool looks_mangled(const char *name)
+char *demangle_signature(const char *name)
 {
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+	struct buffer text = { 0 };
+	append_demangled(&text, name, DEMANGLE_FULL);
+	const char *full = buffer_as_string(&text);
+	const char *end = strstr(full, " [clone ") ?: strchrnul(full, '@');
+	char *signature = g_strndup(full, (size_t)(end - full));
+	buffer_deinit(&text);
+	return signature;
 }
 
 static const char *convert(struct demangler *demangler, const char *name)
@@ -168,7 +174,7 @@ static const char *convert(struct demangler *demangler, const char *name)
 		return result->text;
 
 	struct buffer text = { 0 };
-	if (looks_mangled(name))
+	if (is_mangled(name))
 		append_demangled(&text, name, demangler->mode);
 	else
 		append_without_template_arguments(&text, name);
@@ -182,8 +188,8 @@ static const char *convert(struct demangler *demangler, const char *name)
 
 const char *demangle(struct demangler *demangler, const char *name)
 {
-	return demangler->mode != DEMANGLE_NONE && looks_mangled(name) ? convert(demangler, name)
-								       : name;
+	return demangler->mode != DEMANGLE_NONE && is_mangled(name) ? convert(demangler, name)
+								    : name;
 }
 
 const char *demangle_dwarf_name(struct demangler *demangler, const char *name)

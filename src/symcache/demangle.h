@@ -10,6 +10,13 @@ struct demangler *demangler_create(enum demangling mode);
 void demangler_destroy(struct demangler *demangler);
 DEFINE_SCOPED(struct demangler, demangler_destroy)
 
+static inline bool is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+// With parameters, but without a version or a clone's suffix. Is not remembered: for g_free().
+char *demangle_signature(const char *name);
 // Remembers `name` by its address. Returns it as it is, if it is no mangled name.
 const char *demangle(struct demangler *demangler, const char *name);
 // For a name from DWARF, which may also be a plain one with template arguments.

@@ -80,6 +80,15 @@ static void read_dwz_link(struct elf_file *file, const struct elf_section *secti
 	}
 }
 
+static bool names_a_folding_linker(const struct elf_file *file, const struct elf_section *section)
+{
+	if (strcmp(section->name, ".comment") != 0)
+		return !strcmp(section->name, ".note.gnu.gold-version");
+	struct bytes text = elf_section_bytes(file, section);
+	return text.size && (memmem(text.data, text.size, "LLD ", strlen("LLD ")) ||
+			     memmem(text.data, text.size, "mold ", strlen("mold ")));
+}
+
 static bool describe(struct elf_file *file)
 {
 	GElf_Ehdr header;
@@ -107,6 +116,7 @@ static bool describe(struct elf_file *file)
 		file->has_debug_info |= is_debug_section(section.name, "debug_info");
 		file->has_debug_frame |= is_debug_section(section.name, "debug_frame");
 		file->has_mini_debug_info |= !strcmp(section.name, ".gnu_debugdata");
+		file->linker_can_fold |= names_a_folding_linker(file, &section);
 	}
 	file->lacks_code = !has_code && (file->has_symtab || file->has_debug_info);
 	return true;

@@ -26,6 +26,7 @@ struct elf_file {
 	const char *dwz_link; // The file with the DWARF that it shares with others, or NULL.
 	struct build_id dwz_id;
 	bool has_symtab, has_debug_info, has_debug_frame, has_mini_debug_info;
+	bool linker_can_fold;	   // It is from lld, mold or gold, which can fold identical code.
 	struct bytes go_functions; // .gopclntab, or empty.
 	bool lacks_code;	   // As a debug file does.
 	VECTOR(void *) owned;	   // Memory that `elf` refers to.

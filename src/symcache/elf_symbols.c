@@ -101,6 +101,7 @@ static void add_symbols(struct symbol_table *table, const struct elf_file *file,
 		struct symbol_traits traits = {
 			.is_unsized = !symbol.st_size,
 			.is_untyped = GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE,
+			.is_function = GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size,
 			.is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
 			.is_global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL,
 			.is_dynamic = is_dynamic,

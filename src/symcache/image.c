@@ -1,9 +1,11 @@
 #include "symcache/image.h"
 
+#include "base/marks.h"
 #include "symcache/cfi.h"
 #include "symcache/debug_files.h"
 #include "symcache/elf_symbols.h"
 #include "symcache/go_symbols.h"
+#include "symcache/identical_code.h"
 #include "symcache/kernel.h"
 #include "symcache/once.h"
 #include "symcache/plain_rules.h"
@@ -281,8 +283,7 @@ static const struct symbol_table *symbols_of(struct image *image)
 
 static struct debug_info *debug_info_of(struct image *image)
 {
-	const struct symcache_options *options = &image->context->options;
-	if ((!options->inlines && !options->lines) || !binary_of(image))
+	if (!binary_of(image))
 		return NULL;
 	if (once_begin(&image->debug_info_opened)) {
 		const struct elf_file *file =
@@ -301,8 +302,10 @@ void image_load_symbols(struct image *image)
 
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 {
+	const struct symcache_options *options = &image->context->options;
 	uint64_t elf_addr;
-	if (!debug_info_of(image) || !address_of(image, offset, &elf_addr))
+	if ((!options->inlines && !options->lines) || !debug_info_of(image) ||
+	    !address_of(image, offset, &elf_addr))
 		return NULL;
 	return debug_info_find_unit(image->debug_info, elf_addr);
 }
@@ -331,6 +334,33 @@ struct function_extent image_function_extent(struct image *image, uint64_t offse
 					 symbol.size };
 }
 
+static bool has_twins(struct image *image, const struct shared_code *code)
+{
+	enum twins twins = twins_by_symbols(code);
+	if (twins == TWINS_NO || twins == TWINS_YES)
+		return twins == TWINS_YES;
+	const struct debug_info *info = debug_info_of(image);
+	return twins_by_debug_data(code, twins,
+				   info ? debug_info_find_unit(info, code->symbol.start) : NULL);
+}
+
+// Where the symbol has twins, sees to it that it and the unit are of the same one.
+static bool choose_twin(struct image *image, struct symbol *symbol, struct debug_unit **unit)
+{
+	if (!symbol->name || !image->binary)
+		return false;
+	struct shared_code code = { &image->symbols, *symbol, image->context->demangler,
+				    image->binary->linker_can_fold ||
+					    (image->debug_file &&
+					     image->debug_file->linker_can_fold) };
+	if (!has_twins(image, &code))
+		return false;
+	const char *described = *unit ? twin_described(&code, *unit) : NULL;
+	symbol->name = described ?: symbol->name;
+	*unit = described ? *unit : NULL;
+	return true;
+}
+
 struct site_names *image_names(struct image *image, uint64_t offset)
 {
 	uint64_t address = 0;
@@ -340,16 +370,23 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 
 	struct source_frames frames = { 0 };
 	struct debug_unit *unit = image_find_unit(image, offset);
+	bool is_twin = choose_twin(image, &symbol, &unit);
 	if (unit)
 		debug_unit_describe(unit, address, symbol.name != NULL, &frames);
 	else
 		*VECTOR_PUSH(&frames.list) = (struct source_frame){ 0 };
 
+	const char *name = symbol.name ? demangle(image->context->demangler, symbol.name) : NULL;
 	size_t count = frames.list.count, size = count * sizeof(struct source_frame);
-	struct site_names *names = g_malloc0(sizeof(*names) + size);
-	if (symbol.name) {
-		frames.list.items[count - 1].name =
-			demangle(image->context->demangler, symbol.name);
+	size_t text_size = is_twin ? strlen(name) + sizeof(IDENTICAL_CODE_MARK) : 0;
+	struct site_names *names = g_malloc0(sizeof(*names) + size + text_size);
+	if (is_twin) {
+		char *marked = (char *)(names + 1) + size;
+		g_snprintf(marked, text_size, "%s" IDENTICAL_CODE_MARK, name);
+		name = marked;
+	}
+	if (name) {
+		frames.list.items[count - 1].name = name;
 		names->symbol_offset = offset - (address - symbol.start);
 		names->symbol_size = symbol.size;
 	}

@@ -38,7 +38,7 @@ static uint64_t add_function(const struct reading *reading, Dwarf_Off entry)
 	if (!dwarf_offdie(reading->dwarf, entry, &die) ||
 	    !range_map_add_die(&list->map, &die, number))
 		return NO_FUNCTION;
-	*VECTOR_PUSH(&list->functions) = (struct debug_function){ 0 };
+	*VECTOR_PUSH(&list->functions) = (struct debug_function){ .entry = entry };
 	return label_of(number, RANGE_MAP_ABSENT);
 }
 
@@ -95,7 +95,7 @@ static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
 }
 
 // A call refers to its function, and that may refer to its declaration.
-static const char *name_of(Dwarf_Die die)
+const char *function_entry_name(Dwarf_Die die)
 {
 	const char *plain_name = NULL;
 	Dwarf_Attribute attribute;
@@ -126,7 +126,7 @@ void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf)
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, call->entry, &die))
 		return;
-	call->name = name_of(die);
+	call->name = function_entry_name(die);
 	call->file = number_of(&die, DW_AT_call_file, UINT32_MAX);
 	call->line = number_of(&die, DW_AT_call_line, 0);
 }

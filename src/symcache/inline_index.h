@@ -14,11 +14,12 @@ struct inlined_call {
 	uint32_t caller; // An earlier call, or RANGE_MAP_ABSENT for the function itself.
 
 	struct once described; // Guards the rest.
-	const char *name;      // The linkage name, else the plain one, else NULL.
+	const char *name;      // As function_entry_name() gives it.
 	uint32_t file, line;   // Of the call. The file is a number in the unit's line table.
 };
 
 struct debug_function {
+	Dwarf_Off entry;
 	VECTOR(struct inlined_call) calls;
 
 	struct once mapped;   // Guards the map.
@@ -39,5 +40,7 @@ void function_list_deinit(struct function_list *list);
 void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf);
 void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf);
 
+// Of a function or an inlined call: the linkage name, else the plain one, else NULL.
+const char *function_entry_name(Dwarf_Die die);
 // Adds the code of `die` that the linker kept. False if there is none.
 bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item);

@@ -130,8 +130,8 @@ void line_rows_deinit(struct line_rows *rows)
 
 const struct line_row *line_rows_find(const struct line_rows *rows, uint64_t elf_addr)
 {
-	// Of functions that the linker folded into one, the last, as for their inlined calls.
-	uint32_t number = range_map_highest_item(&rows->map, elf_addr);
+	// Of functions that the linker folded into one, it kept the first.
+	uint32_t number = range_map_lowest_item(&rows->map, elf_addr);
 	if (number == RANGE_MAP_ABSENT)
 		return NULL;
 	struct line_sequence sequence = rows->sequences.items[number];

@@ -96,6 +96,21 @@ struct symbol symbol_table_find(const struct symbol_table *table, struct demangl
 				is_ambiguous };
 }
 
+bool symbol_table_next_alias(const struct symbol_table *table, const struct symbol *symbol,
+			     struct alias *alias)
+{
+	const struct range *range = alias->range;
+	do {
+		range = range ? range_map_next(&table->map, range, symbol->start)
+			      : range_map_find(&table->map, symbol->start);
+		if (!range || range->start != symbol->start)
+			return false;
+	} while (range->end - range->start != symbol->size);
+	const struct table_symbol *found = &table->symbols.items[range->item];
+	*alias = (struct alias){ found->name, found->traits, range };
+	return true;
+}
+
 bool symbol_table_address_of(const struct symbol_table *table, const char *name, uint64_t *address)
 {
 	for (size_t i = 0; i < table->map.ranges.count; i++) {

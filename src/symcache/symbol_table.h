@@ -10,6 +10,7 @@
 struct symbol_traits {
 	bool is_unsized : 1; // It ends at the next symbol, if that comes before the given end.
 	bool is_untyped : 1;
+	bool is_function : 1; // Known to be one, and not a label or data.
 	bool is_weak : 1;
 	bool is_global : 1;
 	bool is_dynamic : 1; // From .dynsym.
@@ -43,5 +44,15 @@ void symbol_table_finish(struct symbol_table *table);
 
 struct symbol symbol_table_find(const struct symbol_table *table, struct demangler *demangler,
 				uint64_t address);
+
+struct alias {
+	const char *name;
+	struct symbol_traits traits;
+	const struct range *range;
+};
+
+// Steps through the symbols of the same extent, `symbol` among them, from a zeroed `alias`.
+bool symbol_table_next_alias(const struct symbol_table *table, const struct symbol *symbol,
+			     struct alias *alias);
 // Searches the whole table.
 bool symbol_table_address_of(const struct symbol_table *table, const char *name, uint64_t *address);
