@@ -361,6 +361,12 @@ static bool choose_twin(struct image *image, struct symbol *symbol, struct debug
 	return true;
 }
 
+static const char *marked_as_twin(const char *name)
+{
+	g_autofree char *marked = g_strconcat(name, IDENTICAL_CODE_MARK, NULL);
+	return g_intern_string(marked);
+}
+
 struct site_names *image_names(struct image *image, uint64_t offset)
 {
 	uint64_t address = 0;
@@ -376,17 +382,11 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	else
 		*VECTOR_PUSH(&frames.list) = (struct source_frame){ 0 };
 
-	const char *name = symbol.name ? demangle(image->context->demangler, symbol.name) : NULL;
 	size_t count = frames.list.count, size = count * sizeof(struct source_frame);
-	size_t text_size = is_twin ? strlen(name) + sizeof(IDENTICAL_CODE_MARK) : 0;
-	struct site_names *names = g_malloc0(sizeof(*names) + size + text_size);
-	if (is_twin) {
-		char *marked = (char *)(names + 1) + size;
-		g_snprintf(marked, text_size, "%s" IDENTICAL_CODE_MARK, name);
-		name = marked;
-	}
-	if (name) {
-		frames.list.items[count - 1].name = name;
+	struct site_names *names = g_malloc0(sizeof(*names) + size);
+	if (symbol.name) {
+		const char *name = demangle(image->context->demangler, symbol.name);
+		frames.list.items[count - 1].name = is_twin ? marked_as_twin(name) : name;
 		names->symbol_offset = offset - (address - symbol.start);
 		names->symbol_size = symbol.size;
 	}
