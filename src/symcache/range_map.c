@@ -51,27 +51,32 @@ void range_map_sort(struct range_map *map)
 	map->ranges.capacity = count;
 }
 
+// The last range before `after` that ends above `address`.
+static const struct range *last_ending_above(const struct range_map *map, const struct range *after,
+					     uint64_t address)
+{
+	if (after == map->ranges.items)
+		return NULL;
+	const struct range *range = after - 1;
+	while (range->end <= address && range->to_outer)
+		range -= range->to_outer;
+	return range->end > address ? range : NULL;
+}
+
 void range_map_finish(struct range_map *map)
 {
 	range_map_sort(map);
-	uint64_t reach = 0;
 	for (size_t i = 0; i < map->ranges.count; i++) {
-		reach = MAX(reach, map->ranges.items[i].end);
-		map->ranges.items[i].reach = reach;
+		struct range *range = &map->ranges.items[i];
+		const struct range *outer = last_ending_above(map, range, range->end);
+		range->to_outer = outer ? (uint32_t)(range - outer) : 0;
 	}
 }
 
 const struct range *range_map_next(const struct range_map *map, const struct range *previous,
 				   uint64_t address)
 {
-	for (const struct range *range = previous; range != map->ranges.items;) {
-		range--;
-		if (range->reach <= address)
-			break;
-		if (range->end > address)
-			return range;
-	}
-	return NULL;
+	return last_ending_above(map, previous, address);
 }
 
 const struct range *range_map_find(const struct range_map *map, uint64_t address)

@@ -10,8 +10,10 @@
 
 struct range {
 	uint64_t start, end;
-	uint64_t reach; // The highest end up to here: it tells a backward search when to stop.
 	uint32_t item;
+	// How far back the nearest range is that ends later; 0 if none does. A search passes over
+	// those between, so it takes a step for each level of nesting, however wide the levels are.
+	uint32_t to_outer;
 };
 
 struct range_map {
