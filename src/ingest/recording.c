@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file_identity.h"
 #include "ingest/features.h"
 #include "ingest/file_header.h"
 #include "ingest/file_streams.h"
@@ -110,8 +111,11 @@ static struct error *find_start(struct recording *recording, int fd, struct byte
 	if (isatty(fd))
 		return error_format("it is a terminal, not a recording");
 	bool is_file = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
-	if (is_file)
-		recording->modified_ns = nanoseconds_of(status.st_mtim);
+	struct file_facts file;
+	if (is_file && file_facts_read(fd, &(struct file_evidence){ 0 }, &file)) {
+		recording->modified_ns = file.written_ns;
+		recording->born_ns = file.born_ns;
+	}
 	struct error *err = byte_stream_peek(*stream, PIPE_HEADER_SIZE, start);
 	if (!err && !has_magic(*start, PERF_MAGIC_NUMBER))
 		return packed_stream_open(recording, stream)

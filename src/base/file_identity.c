@@ -1,0 +1,181 @@
+#include "base/file_identity.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
+
+#include "base/scope.h"
+#include "base/timings.h"
+
+// A smaller piece of code has the size of too many others.
+#define LEAST_TELLING_SIZE ((uint64_t)64 << 10)
+
+enum recorded_host recorded_host_named(const char *hostname, const char *kernel_release)
+{
+	struct utsname here;
+	if (!hostname || uname(&here))
+		return HOST_UNKNOWN;
+	if (!strcmp(hostname, here.nodename))
+		return HOST_THIS;
+	return g_strcmp0(kernel_release, here.release) == 0 ? HOST_ALIKE : HOST_OTHER;
+}
+
+bool path_is_packaged(const char *path)
+{
+	static const char *const folders[] = { "/usr/",	 "/lib/", "/lib32/",	 "/lib64/",
+					       "/sbin/", "/bin/", "/nix/store/", "/gnu/store/" };
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+		if (g_str_has_prefix(path, folders[i]))
+			return !g_str_has_prefix(path, "/usr/local/");
+	return false;
+}
+
+int file_evidence_compare(const struct file_evidence *a, const struct file_evidence *b)
+{
+	return COMPARE(a->inode, b->inode) ?: COMPARE(a->generation, b->generation) ?:
+		COMPARE(a->device, b->device) ?: COMPARE(a->host, b->host) ?:
+		COMPARE(a->offset, b->offset) ?: COMPARE(a->size, b->size) ?:
+		COMPARE(a->mapped_by_ns, b->mapped_by_ns) ?: COMPARE(a->started_ns, b->started_ns) ?:
+		COMPARE(a->id_read_by_ns, b->id_read_by_ns);
+}
+
+// An overlay may put bits of its own above the real number.
+static bool is_same_number(uint64_t inode, uint64_t other)
+{
+	return (uint32_t)inode == (uint32_t)other;
+}
+
+// Depending on the kernel, a mapping on an overlay has the numbers of the file beneath.
+static void read_mapped_numbers(int fd, struct file_facts *file)
+{
+	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (page == MAP_FAILED)
+		return;
+	FILE *maps = fopen("/proc/self/maps", "re");
+	g_autofree char *line = NULL;
+	for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
+		if (g_ascii_strtoull(line, NULL, 16) != (uintptr_t)page)
+			continue;
+		g_auto(GStrv) fields = g_strsplit_set(line, " :", 7);
+		if (g_strv_length(fields) < 6)
+			break;
+		file->mapped_device = makedev(g_ascii_strtoull(fields[3], NULL, 16),
+					      g_ascii_strtoull(fields[4], NULL, 16));
+		file->mapped_inode = g_ascii_strtoull(fields[5], NULL, 10);
+		break;
+	}
+	if (maps)
+		fclose(maps);
+	munmap(page, 1);
+}
+
+static int64_t nanoseconds_at(struct statx_timestamp time)
+{
+	return nanoseconds_of((struct timespec){ time.tv_sec, time.tv_nsec });
+}
+
+bool file_facts_read(int fd, const struct file_evidence *evidence, struct file_facts *ret)
+{
+	struct statx status;
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status))
+		return false;
+	*ret = (struct file_facts){
+		.device = makedev(status.stx_dev_major, status.stx_dev_minor),
+		.inode = status.stx_ino,
+		.born_ns = status.stx_mask & STATX_BTIME ? nanoseconds_at(status.stx_btime) : 0,
+		.written_ns = nanoseconds_at(status.stx_mtime),
+		.changed_ns = nanoseconds_at(status.stx_ctime),
+		.has_other_links = status.stx_nlink > 1,
+	};
+	ret->mapped_device = ret->device;
+	ret->mapped_inode = ret->inode;
+	long generation = 0; // The request is declared with a long, and file systems store an int.
+	if (evidence->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+		memcpy(&ret->generation, &generation, sizeof(ret->generation));
+	struct statfs system;
+	if (evidence->inode && fstatfs(fd, &system) == 0) {
+		ret->is_on_overlay = system.f_type == OVERLAYFS_SUPER_MAGIC;
+		ret->is_in_memory = system.f_type == TMPFS_MAGIC;
+	}
+	if (ret->is_on_overlay && !is_same_number(ret->inode, evidence->inode))
+		read_mapped_numbers(fd, ret);
+	return true;
+}
+
+bool file_has_recorded_inode(const struct file_evidence *evidence, const struct file_facts *file)
+{
+	if (!evidence->inode || (file->generation && file->generation != evidence->generation))
+		return false;
+	// A disk's device may get another number at each boot. But every tmpfs counts from 1.
+	if (file->is_in_memory && evidence->device && evidence->device != file->device)
+		return false;
+	return is_same_number(evidence->inode, file->inode) ||
+	       is_same_number(evidence->inode, file->mapped_inode);
+}
+
+// Some kernels record the numbers of an overlay's upper file, and show them nowhere else.
+static bool has_other_inode(const struct file_evidence *evidence, const struct file_facts *file)
+{
+	bool is_comparable = !file->is_on_overlay || evidence->device == file->device ||
+			     evidence->device == file->mapped_device;
+	return evidence->inode && is_comparable && !file_has_recorded_inode(evidence, file);
+}
+
+// mtime can be set at will, as `cp -p` does; ctime cannot. But ctime also moves when a link to the
+// file comes or goes, and perf's build-id cache is made of links.
+static bool has_changed_between(const struct file_facts *file, int64_t after, int64_t until)
+{
+	int64_t last = MIN(file->written_ns, file->changed_ns);
+	if (!file->has_other_links && !file->is_packaged)
+		last = file->changed_ns;
+	const int64_t times[] = { file->born_ns, MIN(file->written_ns, file->changed_ns), last };
+	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+		if (after && times[i] > after && times[i] <= until)
+			return true;
+	return false;
+}
+
+// Machines and containers of one distribution have the same libraries, each under its own inode.
+static bool is_alike(const struct file_evidence *evidence, const struct file_facts *file)
+{
+	return file->is_packaged && file->fits_mapping && evidence->size >= LEAST_TELLING_SIZE;
+}
+
+enum file_verdict file_judge(const struct file_evidence *evidence, const struct file_facts *file)
+{
+	if (file->is_vouched_for)
+		return VERDICT_SAME;
+	bool has_changed = has_changed_between(file, evidence->mapped_by_ns, INT64_MAX);
+	// Hosts can share a file system, and a host can be renamed.
+	if (evidence->host >= HOST_ALIKE && !file_has_recorded_inode(evidence, file))
+		return evidence->host == HOST_ALIKE && is_alike(evidence, file) && !has_changed
+			       ? VERDICT_ALIKE
+			       : VERDICT_OTHER_HOST;
+	if (has_changed)
+		return VERDICT_CHANGED;
+	if (has_other_inode(evidence, file))
+		return VERDICT_OTHER_FILE;
+	return file->written_ns < evidence->started_ns ? VERDICT_BEFORE_PROCESS : VERDICT_SAME;
+}
+
+enum file_verdict file_judge_source_of_id(const struct file_evidence *evidence,
+					  const struct file_facts *file)
+{
+	if (evidence->host != HOST_THIS || !evidence->id_read_by_ns)
+		return VERDICT_SAME;
+	if (has_changed_between(file, evidence->mapped_by_ns, evidence->id_read_by_ns))
+		return VERDICT_CHANGED;
+	// One that came later is the same build, installed again.
+	int64_t came = file->born_ns ?: file->has_other_links ? file->written_ns : file->changed_ns;
+	if (!has_other_inode(evidence, file) || came > evidence->id_read_by_ns)
+		return VERDICT_SAME;
+	return is_alike(evidence, file) ? VERDICT_ALIKE : VERDICT_OTHER_FILE;
+}
