@@ -48,7 +48,7 @@ static struct error *export_pprof(struct session *session, struct output_file *f
 static struct error *export_firefox(struct session *session, struct output_file *file)
 {
 	const struct profile_request request = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_MOMENTS,
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS,
 		.detail = DETAIL_ALL,
 	};
 	const struct profile *profile;

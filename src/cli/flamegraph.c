@@ -72,6 +72,8 @@ static char *name_inputs(const struct profile *profile)
 	const char *first = NULL;
 	for (uint32_t i = 0; i < profile->detail_count; i++) {
 		const char *file = profile->details[i].file;
+		if (strcmp(file, LABEL_MERGED) == 0)
+			continue;
 		g_hash_table_add(files, (void *)file);
 		first = !first || strcmp(file, first) < 0 ? file : first;
 	}
@@ -112,7 +114,7 @@ static struct error *load_tree(struct session *session, enum picture_format form
 		.detail = format == FORMAT_HTML ? DETAIL_ALL : DETAIL_INLINES,
 	};
 	struct profile_request request = base_request;
-	request.wishes = format == FORMAT_HTML ? NEEDS_THREADS | NEEDS_MOMENTS : 0;
+	request.wishes = format == FORMAT_HTML ? NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS : 0;
 	struct error *err = load_profile(session, NULL, &request, &options->profiles[SIDE_SHOWN]);
 	if (!err && typed.base)
 		err = load_profile(session, typed.base, &base_request,

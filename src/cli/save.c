@@ -18,10 +18,8 @@ static const char *const label_names[LABEL_COUNT + 1] = {
 };
 
 static const unsigned label_needs[LABEL_COUNT] = {
-	[THREAD] = NEEDS_THREADS,
-	[CGROUP] = NEEDS_CGROUPS,
-	[TRACE] = NEEDS_TRACES,
-	[CPU] = NEEDS_CPUS,
+	[HOST] = NEEDS_HOSTS,	  [FILE_NAME] = NEEDS_FILES, [THREAD] = NEEDS_THREADS,
+	[CGROUP] = NEEDS_CGROUPS, [TRACE] = NEEDS_TRACES,    [CPU] = NEEDS_CPUS,
 };
 
 static struct {
@@ -52,8 +50,7 @@ static struct error *parse_labels(const char *flag, char **lists, bool *is_named
 }
 
 // A label that was asked for must be in every input; the usual ones are kept if they are.
-static struct error *choose_labels(const struct session *session, struct profile_request *request,
-				   struct sum_options *options)
+static struct error *choose_labels(const struct session *session, struct profile_request *request)
 {
 	bool is_kept[LABEL_COUNT] = { 0 }, is_dropped[LABEL_COUNT] = { 0 };
 	struct error *err = parse_labels("--keep", typed.kept, is_kept);
@@ -65,8 +62,6 @@ static struct error *choose_labels(const struct session *session, struct profile
 		request->needs |= is_kept[label] ? label_needs[label] : 0;
 		request->wishes |= is_usual && !is_dropped[label] ? label_needs[label] : 0;
 	}
-	options->drops_hosts = is_dropped[HOST];
-	options->drops_files = is_dropped[FILE_NAME];
 	return err;
 }
 
@@ -74,9 +69,9 @@ struct error *save_profile(struct session *session, const char *const *inputs, e
 			   struct output_file *file)
 {
 	struct profile_request request = { NEEDS_SYMBOLS | NEEDS_STACKS, .detail = DETAIL_ALL };
-	struct sum_options options = { .is_for_saving = true };
+	const struct sum_options options = { .is_for_saving = true };
 	struct profile_part part;
-	struct error *err = choose_labels(session, &request, &options);
+	struct error *err = choose_labels(session, &request);
 	err = err ?: load_sum(session, inputs, &request, &options, rule, &part);
 	if (err)
 		return err;

@@ -61,7 +61,8 @@ char *shard_narrowing_options(const struct session *session, const struct sum_op
 	g_string_append(text, session->options->symbols.inlines ? "" : "--no-inline\n");
 	g_string_append(text,
 			session->filters.shares_are_relative ? "--percentage=relative\n" : "");
-	g_string_append(text, sum->drops_hosts ? "--drop=host\n" : "");
-	g_string_append(text, sum->drops_files ? "--drop=file\n" : "");
+	unsigned dropped = sum->is_for_saving ? ~sum->needs : 0;
+	g_string_append(text, dropped & NEEDS_HOSTS ? "--drop=host\n" : "");
+	g_string_append(text, dropped & NEEDS_FILES ? "--drop=file\n" : "");
 	return g_string_free(text, FALSE);
 }

@@ -8,7 +8,8 @@
 
 // All that a saved profile can have.
 #define PPROF_NEEDS                                                                                \
-	(NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_CPUS | NEEDS_CGROUPS | NEEDS_TRACES)
+	(NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_CPUS | NEEDS_CGROUPS |               \
+	 NEEDS_TRACES | NEEDS_HOSTS | NEEDS_FILES)
 
 #define PPROF_MOST_GIBIBYTES 4
 #define PPROF_MOST_BYTES ((uint64_t)PPROF_MOST_GIBIBYTES << 30) // Packed or not.

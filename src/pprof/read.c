@@ -166,7 +166,7 @@ static void read_header(struct reader *reader)
 {
 	const Pprof__Profile *tables = reader->tables;
 	struct profile *profile = reader->part.profile;
-	profile->needs = NEEDS_SYMBOLS | NEEDS_STACKS;
+	profile->needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_HOSTS | NEEDS_FILES;
 	if (!reader->is_ours)
 		return;
 	profile->lost_samples = tables->lost_samples;

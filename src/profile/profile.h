@@ -27,6 +27,9 @@ enum profile_needs {
 	// Turns into NEEDS_TRACES if all events are tracepoints, or into NEEDS_BRANCHES if they
 	// have branch stacks and no user stacks: what perf then sorts by.
 	NEEDS_DEFAULT_KEYS = 1 << 9,
+	// Without these, a sum joins the samples of different hosts, and of different files.
+	NEEDS_HOSTS = 1 << 10,
+	NEEDS_FILES = 1 << 11,
 };
 
 struct profile_event {
@@ -75,7 +78,7 @@ enum prediction {
 
 // The labels that few views ask for. Those that were not asked for are 0 or NULL.
 struct profile_detail {
-	const char *host, *file; // Of the input; always there. The host is "" if unknown.
+	const char *host, *file; // Of the input; never NULL. The host is "" if unknown.
 	uint64_t time_slot;	 // The sample's time, rounded down to the quantum.
 	const char *cgroup;	 // NULL if none was recorded.
 	const char *trace;	 // A tracepoint's fields as text, else NULL.
@@ -130,7 +133,7 @@ struct profile {
 	uint32_t function_count;
 	const char **texts;
 	uint32_t text_count;
-	struct profile_detail *details;
+	struct profile_detail *details; // Each input file has one, even if no entry uses it.
 	uint32_t detail_count;
 
 	struct arena arena; // Holds all of the above.

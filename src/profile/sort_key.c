@@ -259,8 +259,8 @@ const struct sort_key sort_keys[] = {
 	KEY("time", "Time", KEY_OF_ENTRY, NEEDS_TIME_SLOTS, time_of, format_time),
 	KEY("tgid", "   Tgid", KEY_OF_ENTRY, NEEDS_THREADS, process_of, format_process),
 	KEY("function", "Function", KEY_OF_FUNCTION, NEEDS_SYMBOLS, function_of, format_function),
-	KEY("host", "Host", KEY_OF_ENTRY, 0, host_of, format_text),
-	KEY("file", "File", KEY_OF_ENTRY, 0, file_of, format_text),
+	KEY("host", "Host", KEY_OF_ENTRY, NEEDS_HOSTS, host_of, format_text),
+	KEY("file", "File", KEY_OF_ENTRY, NEEDS_FILES, file_of, format_text),
 	KEY("stack", "Stack", KEY_OF_ENTRY, NEEDS_STACKS, stack_of, format_text),
 
 	KEY("dso_from", "Source Shared Object", KEY_OF_ENTRY, NEEDS_BRANCHES, dso_from,

@@ -3,6 +3,7 @@
 #include "profile/sum.h"
 
 #include "profile/event_sum.h"
+#include "profile/usage.h"
 
 #define ENTRIES_PER_TASK 4096
 
@@ -26,10 +27,11 @@ struct profile_sum {
 	VECTOR(struct profile_moment) moments;
 };
 
-// One part on its way in. The arrays give the sum's numbers for the part's.
+// One part on its way in. The arrays give the sum's numbers for those of the part's that are used.
 struct addition {
 	struct profile_sum *sum;
 	struct profile *from;
+	struct profile_usage usage;
 	uint32_t *events, *texts, *locations, *details;
 	uint32_t *hashes;		// Of each entry, once it is renumbered.
 	const struct module *module[2]; // The last one that was looked up, and the sum's for it.
@@ -106,22 +108,24 @@ static void add_locations(struct addition *addition)
 {
 	struct profile_sum *sum = addition->sum;
 	const struct profile *from = addition->from;
-	uint32_t *functions = g_new(uint32_t, from->function_count);
-	for (uint32_t i = 0; i < from->function_count; i++)
-		functions[i] = add_function(addition, &from->functions[i]);
-
+	uint32_t *functions = g_new0(uint32_t, from->function_count); // 1 more than the number.
 	VECTOR(struct profile_frame) chain = { 0 };
 	addition->locations = g_new(uint32_t, from->location_count);
 	for (uint32_t i = 0; i < from->location_count; i++) {
 		const struct profile_location *old = &from->locations[i];
-		if (!old->module)
+		if (!addition->usage.locations[i])
 			continue;
 		chain.count = 0;
 		for (const struct profile_frame *at = old->frames; chain.count < old->frame_count;
-		     at++)
+		     at++) {
+			uint32_t *function = &functions[at->function];
+			if (!*function)
+				*function =
+					add_function(addition, &from->functions[at->function]) + 1;
 			*VECTOR_PUSH(&chain) =
-				(struct profile_frame){ functions[at->function], at->line,
+				(struct profile_frame){ *function - 1, at->line,
 							intern_copy(&sum->strings, at->file) };
+		}
 		uint32_t number =
 			intern(&sum->chains, chain.items, chain.count * sizeof(*chain.items));
 		struct profile_location location;
@@ -136,16 +140,14 @@ static void add_locations(struct addition *addition)
 	g_free(functions);
 }
 
-static uint32_t add_detail(struct addition *addition, const struct profile_detail *from)
+static uint32_t add_detail(struct addition *addition, const struct profile_detail *from,
+			   unsigned needs)
 {
 	struct profile_sum *sum = addition->sum;
-	unsigned needs = sum->options.needs;
 	struct profile_detail detail;
 	memset(&detail, 0, sizeof(detail));
-	detail.host =
-		intern_copy(&sum->strings, sum->options.drops_hosts ? LABEL_MERGED : from->host);
-	detail.file =
-		intern_copy(&sum->strings, sum->options.drops_files ? LABEL_MERGED : from->file);
+	detail.host = intern_copy(&sum->strings, needs & NEEDS_HOSTS ? from->host : LABEL_MERGED);
+	detail.file = intern_copy(&sum->strings, needs & NEEDS_FILES ? from->file : LABEL_MERGED);
 	if (needs & NEEDS_TIME_SLOTS)
 		detail.time_slot = from->time_slot;
 	if (needs & NEEDS_CGROUPS)
@@ -157,6 +159,23 @@ static uint32_t add_detail(struct addition *addition, const struct profile_detai
 		detail.prediction = from->prediction;
 	}
 	return intern(&sum->details, &detail, sizeof(detail));
+}
+
+static void add_texts_and_details(struct addition *addition)
+{
+	struct profile_sum *sum = addition->sum;
+	const struct profile *from = addition->from;
+	for (uint32_t i = 0; i < from->text_count; i++)
+		if (addition->usage.texts[i])
+			addition->texts[i] = intern_string(&sum->strings, from->texts[i]);
+	for (uint32_t i = 0; i < from->detail_count; i++) {
+		const struct profile_detail *detail = &from->details[i];
+		if (addition->usage.details[i])
+			addition->details[i] = add_detail(addition, detail, sum->options.needs);
+		// So that the sum can still say which files went in.
+		if (!i || detail->file != detail[-1].file)
+			add_detail(addition, detail, NEEDS_FILES);
+	}
 }
 
 static size_t key_size(const struct profile_entry *entry)
@@ -266,22 +285,21 @@ void profile_sum_add(struct profile_sum *sum, struct profile_part *part)
 	struct addition addition = {
 		.sum = sum,
 		.from = from,
+		.usage = profile_usage_find(sum->run->pool, from, sum->options.needs),
 		.events = event_sum_add(&sum->events, part),
 		.texts = g_new(uint32_t, from->text_count),
 		.details = g_new(uint32_t, from->detail_count),
 		.hashes = g_new(uint32_t, from->entry_count),
 	};
 	add_locations(&addition);
-	for (uint32_t i = 0; i < from->text_count; i++)
-		addition.texts[i] = intern_string(&sum->strings, from->texts[i]);
-	for (uint32_t i = 0; i < from->detail_count; i++)
-		addition.details[i] = add_detail(&addition, &from->details[i]);
+	add_texts_and_details(&addition);
 	pool_for(sum->run->pool, pool_task_count(from->entry_count, ENTRIES_PER_TASK),
 		 renumber_entries, &addition);
 	pool_for(sum->run->pool, sum->partition_count, fill_partition, &addition);
 	if (sum->options.needs & NEEDS_MOMENTS)
 		add_moments(sum, from);
 
+	profile_usage_deinit(&addition.usage);
 	g_free(addition.events);
 	g_free(addition.texts);
 	g_free(addition.locations);

@@ -1,6 +1,6 @@
 // Adds profiles up. The content of the result depends neither on their order nor on their grouping,
 // and nothing in it repeats: no two entries, locations, details or texts are equal.
-// Threads: only the pool's creator. Ownership: the sum copies all that it keeps.
+// Threads: only the pool's creator. Ownership: the sum copies what its entries use.
 #pragma once
 
 #include "base/run.h"
@@ -8,9 +8,9 @@
 
 struct sum_options {
 	// Of enum profile_needs. The sum has those that all of its parts have, and no other labels.
+	// Hosts and files that are not needed become LABEL_MERGED.
 	unsigned needs;
-	bool drops_hosts, drops_files; // They become LABEL_MERGED.
-	bool is_for_saving;	       // Modules lose what holds only on this machine.
+	bool is_for_saving; // Modules lose what holds only on this machine.
 };
 
 struct profile_sum;
