@@ -33,10 +33,13 @@ static void try_kallsyms(struct bytes input)
 
 static void try_perf_map(struct bytes input)
 {
-	struct symbol_table table = { 0 };
-	perf_map_parse(&table, (char *)input.data, input.size);
-	look_up_symbols(&table);
-	symbol_table_deinit(&table);
+	struct undated_code code = { 0 };
+	perf_map_parse(&code, (char *)input.data, input.size);
+	for (size_t i = 0; i < MIN(code.pieces.count, MOST_LOOKUPS); i++) {
+		const struct code_piece *piece = &code.pieces.items[i];
+		g_assert_true(undated_code_find(&code, piece->end - 1) == piece);
+	}
+	undated_code_deinit(&code);
 }
 
 static void try_template_arguments(struct bytes input)

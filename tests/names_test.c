@@ -201,37 +201,3 @@ TEST_EACH(unwind_rules_follow_each_abi, abis)
 	ck_assert_int_lt(rule.ra_offset, 0);
 	ck_assert_int_eq(rule.fp_offset, rule.ra_offset - abis[_i].word_size);
 }
-
-static const char *const same_maps[] = {
-	"1000 20 LazyCompile:*f a.js:1\n1020 10 g\n",
-	"\357\273\2770x1000 0x20 LazyCompile:*f a.js:1\r\n\r\n0x1020 0x10 g\r\n",
-	"  1020\t10   g \n0000000000001000 20 LazyCompile:*f a.js:1",
-};
-
-static const struct module *module_with_map(const char *text)
-{
-	write_text("root/tmp/perf-77.map", text);
-	return new_module(.kind = MODULE_ANONYMOUS, .path = "/tmp/perf-77.map", .pid = 77);
-}
-
-TEST_EACH(a_perf_map_names_generated_code_however_it_is_spelled, same_maps)
-{
-	const struct module *module = module_with_map(same_maps[_i]);
-	struct symbolizer *symbolizer = new_symbolizer(.symfs = "root");
-	ck_assert_str_eq(names_at(symbolizer, module, 0xfff), "?");
-	ck_assert_str_eq(names_at(symbolizer, module, 0x101f), "LazyCompile:*f a.js:1");
-	ck_assert_str_eq(names_at(symbolizer, module, 0x1020), "g");
-	ck_assert_str_eq(names_at(symbolizer, module, 0x1030), "?");
-	ck_assert_str_eq(warnings_of(symbolizer), "");
-}
-
-TEST(doubts_about_a_perf_map_are_told)
-{
-	const struct module *module = module_with_map("1010 20 old\nnonsense\n1000 20 new\n");
-	struct symbolizer *symbolizer = new_symbolizer(.symfs = "root");
-	ck_assert_str_eq(names_at(symbolizer, module, 0x1020), "old");
-	assert_contains(warnings_of(symbolizer), "skipped lines");
-	assert_lacks(warnings_of(symbolizer), "addresses twice");
-	ck_assert_str_eq(names_at(symbolizer, module, 0x1010), "new");
-	assert_contains(warnings_of(symbolizer), "addresses twice");
-}

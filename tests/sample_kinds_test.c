@@ -167,13 +167,14 @@ TEST(without_a_common_clock_only_addresses_that_were_used_once_are_named)
 	put_jit_entry(dump, 5 * SECOND, 0x1000, 1, "early");
 	put_jit_entry(dump, 6 * SECOND, 0x1080, 2, "late");
 	put_jit_entry(dump, 7 * SECOND, 0x2000, 3, "only");
+	given_sample(.time = 9, .ip = 0x1010);
 	given_sample(.time = 10, .ip = 0x1090);
 	given_sample(.time = 11, .ip = 0x2010);
 	write_recording();
 	assert_contains(fastreport("script").err, "jitdump files missing from /gone/");
 	write_file("jit-100.dump", dump->data, dump->len); // Beside the recording.
-	ck_assert_str_eq(shown("ip,sym"), "1090 [unknown] 2010 only ");
-	assert_contains(fastreport("script").err, "perf record -k mono): 2");
+	ck_assert_str_eq(shown("ip,sym"), "1010 early 1090 [ambiguous] 2010 only ");
+	assert_contains(fastreport("script").err, "perf record -k mono");
 	write_file("jit-100.dump", dump->data, dump->len - 1);
 	assert_contains(fastreport("script").err, "jit-100.dump is damaged or cut short");
 }

@@ -3,3 +3,7 @@
 
 // Other functions have the same code at the same address, and any of them may have been called.
 #define IDENTICAL_CODE_MARK " [identical code]"
+
+// Stands for the whole name of generated code at an address that several functions have had, when
+// nothing tells which had it when.
+#define AMBIGUOUS_NAME "[ambiguous]"

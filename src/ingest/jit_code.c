@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/marks.h"
+#include "base/undated_code.h"
 #include "ingest/jitdump.h"
 
 struct timed_mapping {
@@ -137,31 +139,36 @@ static void sort_from(struct jit_code *code, size_t first, GCompareDataFunc comp
 				  sizeof(struct timed_mapping), compare, NULL);
 }
 
-// Without a common clock, all functions are there from `time` on, but for those that had to share
-// their addresses with others.
-static void keep_unambiguous(struct jit_code *code, size_t first, uint64_t time)
+// Without a common clock, the mappings from `first` on are as a perf map: all there from `time` on.
+static void drop_times(struct jit_code *code, const struct dump_file *file, size_t first,
+		       uint64_t time)
 {
 	sort_from(code, first, compare_starts);
-	const struct timed_mapping *all = code->mappings.items;
-	size_t count = code->mappings.count, dropped = 0;
-	code->mappings.count = first;
-	for (size_t end; first < count; first = end) {
-		struct mapping mapping = all[first].mapping;
-		bool is_alone = true;
-		uint64_t reach = mapping.end;
-		for (end = first + 1; end < count && all[end].mapping.start < reach; end++) {
-			reach = MAX(reach, all[end].mapping.end);
-			is_alone &= memcmp(&all[end].mapping, &mapping, sizeof(mapping)) == 0;
-		}
-		if (is_alone)
-			add_mapping(code, time, mapping);
-		else
-			dropped += end - first;
+	struct undated_code undated = { 0 };
+	for (size_t i = first; i < code->mappings.count; i++) {
+		const struct mapping *mapping = &code->mappings.items[i].mapping;
+		undated_code_add(&undated, (struct listed_code){ mapping->start, mapping->end,
+								 mapping->module->symbol });
 	}
-	warnings_count(code->recording->run->warnings, WARNING_NOTICE, dropped,
-		       "%s: JIT functions left unnamed, as their addresses were used twice and the "
-		       "clocks differ (try perf record -k mono)",
-		       code->recording->name);
+	undated_code_finish(&undated);
+	code->mappings.count = first;
+	bool has_ambiguous = false;
+	for (size_t i = 0; i < undated.pieces.count; i++) {
+		const struct code_piece *piece = &undated.pieces.items[i];
+		const struct listed_code *function = &piece->function;
+		const struct module *module =
+			module_namer_jit_function(code->namer, file->path, code->pid,
+						  function->name, function->end - function->start);
+		add_mapping(code, time,
+			    (struct mapping){ piece->start, piece->end, function->start, module });
+		has_ambiguous |= code_piece_is_ambiguous(piece);
+	}
+	undated_code_deinit(&undated);
+	if (has_ambiguous)
+		warnings_add(code->recording->run->warnings, WARNING_NOTICE,
+			     "%s: JIT code whose addresses were used twice is shown as %s, as the "
+			     "clocks differ (try perf record -k mono)",
+			     code->recording->name, AMBIGUOUS_NAME);
 }
 
 // A compiler that still runs writes more, and may not have written its header yet.
@@ -182,7 +189,7 @@ static void read_file(struct jit_code *code, struct dump_file *file, uint64_t ti
 		warnings_add(warnings, WARNING_NOTICE, "%s is damaged or cut short at offset %#zx",
 			     file->found_path, file->offset);
 	if (!shares_clock(code, file))
-		keep_unambiguous(code, first, time);
+		drop_times(code, file, first, time);
 	sort_from(code, code->taken, compare_times);
 }
 

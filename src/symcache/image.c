@@ -8,6 +8,7 @@
 #include "symcache/identical_code.h"
 #include "symcache/kernel.h"
 #include "symcache/once.h"
+#include "symcache/perf_map.h"
 #include "symcache/plain_rules.h"
 #include "symcache/plt.h"
 #include "symcache/text_symbols.h"
@@ -22,7 +23,7 @@ struct image {
 	struct module_file origin;
 	const struct symbol_table *listed; // Symbols that come from no ELF file.
 	const struct kallsyms *whole_list;
-	char *perf_map; // Its text.
+	struct perf_map perf_map;
 	uint64_t shift; // From a run-time address to that of the symbols.
 
 	struct once debug_file_sought;
@@ -58,7 +59,7 @@ void image_destroy(struct image *image)
 	elf_file_close(image->mini_debug_info);
 	elf_file_close(image->debug_file);
 	elf_file_close(image->binary);
-	g_free(image->perf_map);
+	perf_map_close(&image->perf_map);
 	g_free(image);
 }
 
@@ -92,19 +93,7 @@ static void open_unmapped(struct image *image)
 
 static void open_perf_map(struct image *image)
 {
-	const struct module *module = image->module;
-	size_t size = 0;
-	if (!module->in_guest)
-		image->perf_map = locate_perf_map(&image->context->options, module->pid, &size);
-	if (!image->perf_map) {
-		image->origin.state = FILE_MISSING;
-		problems_add(&image->context->problems, PROBLEM_NO_PERF_MAP, module->path);
-		return;
-	}
-	if (perf_map_parse(&image->symbols, image->perf_map, size))
-		problems_add(&image->context->problems, PROBLEM_PERF_MAP_DAMAGED, module->path);
-	image->listed = &image->symbols;
-	image->origin = (struct module_file){ .state = FILE_USED, .path = module->path };
+	image->origin = perf_map_open(&image->perf_map, image->context, image->module);
 }
 
 static void open_function(struct image *image)
@@ -313,14 +302,13 @@ struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 static struct symbol find_symbol(struct image *image, uint64_t address)
 {
 	const struct symbol_table *symbols = symbols_of(image);
+	if (image->module->kind == MODULE_ANONYMOUS)
+		return perf_map_find(&image->perf_map, image->context, address);
 	if (image->whole_list)
 		symbols = kallsyms_table_at(image->whole_list, address);
 	struct symbol symbol = symbol_table_find(&image->stubs, image->context->demangler, address);
 	if (!symbol.name && symbols)
 		symbol = symbol_table_find(symbols, image->context->demangler, address);
-	if (symbol.is_ambiguous)
-		problems_add(&image->context->problems, PROBLEM_PERF_MAP_AMBIGUOUS,
-			     image->module->path);
 	return symbol;
 }
 
@@ -330,8 +318,9 @@ struct function_extent image_function_extent(struct image *image, uint64_t offse
 	if (!address_of(image, offset, &address))
 		return (struct function_extent){ 0 };
 	struct symbol symbol = find_symbol(image, address);
-	return (struct function_extent){ symbol.name ? offset - (address - symbol.start) : 0,
-					 symbol.size };
+	if (!symbol.size || symbol.may_start_elsewhere)
+		return (struct function_extent){ 0 };
+	return (struct function_extent){ offset - (address - symbol.start), symbol.size };
 }
 
 static bool has_twins(struct image *image, const struct shared_code *code)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/marks.h"
 #include "base/text.h"
 
 #define MOST_PATHS_SHOWN 3
@@ -27,8 +28,9 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
 	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
 	[PROBLEM_PERF_MAP_DAMAGED] = "skipped lines that are not \"START SIZE NAME\" in map files",
-	[PROBLEM_PERF_MAP_AMBIGUOUS] = "generated code may have a later function's name, as map "
-				       "files use addresses twice (jitdump has times)",
+	[PROBLEM_PERF_MAP_AMBIGUOUS] =
+		"some generated code is shown as " AMBIGUOUS_NAME ", as map files give its "
+		"addresses to several functions (a jitdump has times)",
 	[PROBLEM_DEBUG_INFO_DAMAGED] =
 		"inline frames and lines may be absent, as debug data is damaged",
 	[PROBLEM_DWZ_FILE_MISSING] =

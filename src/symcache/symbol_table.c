@@ -78,22 +78,14 @@ struct symbol symbol_table_find(const struct symbol_table *table, struct demangl
 	const struct range *best = range_map_find(&table->map, address);
 	if (!best)
 		return (struct symbol){ 0 };
-	bool is_ambiguous = false;
+	// Of nested symbols, the innermost wins.
 	for (const struct range *other = best;
-	     (other = range_map_next(&table->map, other, address));) {
-		if (table->newest_wins) {
-			is_ambiguous |=
-				strcmp(symbols[other->item].name, symbols[best->item].name) != 0;
-			best = other->item > best->item ? other : best;
-		} else if (other->start != best->start) {
-			break; // Of nested symbols, the innermost wins.
-		} else if (earlier_alias_wins(&symbols[other->item], &symbols[best->item],
-					      demangler)) {
+	     (other = range_map_next(&table->map, other, address)) && other->start == best->start;)
+		if (earlier_alias_wins(&symbols[other->item], &symbols[best->item], demangler))
 			best = other;
-		}
-	}
-	return (struct symbol){ symbols[best->item].name, best->start, best->end - best->start,
-				is_ambiguous };
+	return (struct symbol){ .name = symbols[best->item].name,
+				.start = best->start,
+				.size = best->end - best->start };
 }
 
 bool symbol_table_next_alias(const struct symbol_table *table, const struct symbol *symbol,

@@ -24,14 +24,13 @@ struct table_symbol {
 struct symbol_table {
 	struct range_map map; // Its items index `symbols`.
 	VECTOR(struct table_symbol) symbols;
-	bool newest_wins; // For generated code, whose addresses are used again.
 	struct arena names;
 };
 
 struct symbol {
 	const char *name; // Not demangled. NULL if none was found.
 	uint64_t start, size;
-	bool is_ambiguous; // The newest of several.
+	bool may_start_elsewhere; // Generated code that has had several places around the address.
 };
 
 void symbol_table_deinit(struct symbol_table *table);

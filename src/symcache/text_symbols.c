@@ -136,20 +136,31 @@ const struct symbol_table *kallsyms_table_at(const struct kallsyms *kallsyms, ui
 	return nearest;
 }
 
-size_t perf_map_parse(struct symbol_table *table, char *text, size_t size)
+size_t perf_map_parse(struct undated_code *code, char *text, size_t size)
 {
 	size_t bad_lines = 0;
-	table->newest_wins = true;
+	struct range_map ranges = { 0 };
+	VECTOR(const char *) names = { 0 };
 	struct lines lines = { text_after_mark(text), text + size };
 	for (char *line; (line = next_line(&lines));) {
 		bool is_blank = !*line;
 		uint64_t start, length;
-		if (take_hex(&line, &start) && take_hex(&line, &length) && *line)
-			symbol_table_add(table, line, start, start + length,
-					 (struct symbol_traits){ 0 });
-		else
+		if (!take_hex(&line, &start) || !take_hex(&line, &length) || !*line) {
 			bad_lines += !is_blank;
+			continue;
+		}
+		range_map_add(&ranges, start, start + MIN(length, UINT64_MAX - start),
+			      (uint32_t)names.count);
+		*VECTOR_PUSH(&names) = line;
 	}
-	symbol_table_finish(table);
+	range_map_sort(&ranges);
+	for (size_t i = 0; i < names.count; i++) {
+		const struct range *range = &ranges.ranges.items[i];
+		undated_code_add(code, (struct listed_code){ range->start, range->end,
+							     names.items[range->item] });
+	}
+	undated_code_finish(code);
+	range_map_deinit(&ranges);
+	g_free(names.items);
 	return bad_lines;
 }

@@ -3,6 +3,7 @@
 // Ownership: the parsers change `text`, which a NUL must follow, and the names stay in it.
 #pragma once
 
+#include "base/undated_code.h"
 #include "symcache/symbol_table.h"
 
 #define KERNEL_PAGE_SIZE ((uint64_t)4096)
@@ -25,5 +26,5 @@ const struct kallsyms_module *kallsyms_find_module(const struct kallsyms *kallsy
 // The table with the symbol that starts nearest below `address`, and holds it; or NULL.
 const struct symbol_table *kallsyms_table_at(const struct kallsyms *kallsyms, uint64_t address);
 
-// Fills and finishes `table`. Returns how many lines made no sense.
-size_t perf_map_parse(struct symbol_table *table, char *text, size_t size);
+// Fills and finishes `code`. Returns how many lines made no sense.
+size_t perf_map_parse(struct undated_code *code, char *text, size_t size);

@@ -1,0 +1,21 @@
+// The perf-PID.map in which a JIT compiler lists its code.
+// Threads: one opens it; then any may search. A zeroed one is empty.
+#pragma once
+
+#include "base/undated_code.h"
+#include "symcache/context.h"
+#include "symcache/symbol_table.h"
+
+struct perf_map {
+	const char *path; // As recorded.
+	char *text;	  // Holds the names.
+	struct undated_code code;
+};
+
+// Finds and reads the map of the module's process. It stays empty if there is none.
+struct module_file perf_map_open(struct perf_map *map, struct symcache_context *context,
+				 const struct module *module);
+void perf_map_close(struct perf_map *map);
+
+struct symbol perf_map_find(const struct perf_map *map, struct symcache_context *context,
+			    uint64_t address);
