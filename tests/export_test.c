@@ -16,7 +16,8 @@ TEST(folded_stacks_are_sorted_sums_of_the_periods_of_one_event)
 			 "server;main;parse;sys_read 10000000\n"
 			 "server;main;walk;walk;walk 10000000\n");
 	assert_contains(folded.err, "shows cpu-clock; --event chooses another: page-faults");
-	assert_same_text(EXPORT("folded", "--event", "page-faults"), "server;[lib.so] 35\n");
+	assert_same_text(EXPORT("folded", "--event", "page-faults"),
+			 "server;[incomplete: file missing];[lib.so] 35\n");
 }
 
 TEST(filters_apply_to_exports)

@@ -102,3 +102,17 @@ const struct module *module_unknown(bool in_kernel, bool in_guest)
 	};
 	return &unknown[in_kernel][in_guest];
 }
+
+const struct module *module_gap(void)
+{
+	static const struct module gap = { .kind = MODULE_FUNCTION,
+					   .path = "[unknown]",
+					   .short_name = "[unknown]",
+					   .symbol = "[missing callers]" };
+	return &gap;
+}
+
+bool module_is_gap(const struct module *module)
+{
+	return module->kind == MODULE_FUNCTION && strcmp(module->symbol, module_gap()->symbol) == 0;
+}

@@ -70,3 +70,9 @@ const struct module *module_table_intern(struct module_table *table, const struc
 
 // The modules of kind MODULE_UNKNOWN.
 const struct module *module_unknown(bool in_kernel, bool in_guest);
+
+// A gap is a frame that stands for callers which are known to be missing amid a stack. Its module
+// is of kind MODULE_FUNCTION, and its offset is 0.
+const struct module *module_gap(void);
+// Also true of a saved profile's copy.
+bool module_is_gap(const struct module *module);

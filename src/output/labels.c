@@ -25,6 +25,8 @@ static enum label_kind kind_of(const struct profile_function *function)
 	const struct module *module = function->module;
 	if (module->in_kernel)
 		return function->is_inlined ? LABEL_KERNEL_INLINED : LABEL_KERNEL;
+	if (module_is_gap(module))
+		return LABEL_USER;
 	// `perf inject --jit` writes a file for each function.
 	if (module->kind == MODULE_ANONYMOUS || module->kind == MODULE_FUNCTION ||
 	    g_str_has_prefix(module->short_name, "jitted-"))

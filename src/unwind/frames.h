@@ -5,7 +5,7 @@
 
 struct frames {
 	uint32_t depth;
-	uint32_t seen_depth; // Only of a stack that was stitched.
+	uint32_t recorded_depth, seen_depth;
 	uint64_t *addresses;
 	const struct site **sites;
 	uint32_t *site_ids;
@@ -23,3 +23,9 @@ static inline void frames_push(struct frames *frames, uint64_t address,
 	frames->site_ids[at] = site->id;
 	frames->is_interrupted[at] = is_interrupted;
 }
+
+void frames_push_gap(struct frames *frames, struct site_cache *cache);
+// Puts one frame in the place of those from `first` up to `end`, which may be none. It counts as
+// recorded or unwound as the frame at `first` did.
+void frames_replace(struct frames *frames, uint32_t first, uint32_t end, uint64_t address,
+		    const struct cached_site *site);

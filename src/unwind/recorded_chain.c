@@ -2,6 +2,9 @@
 
 #include "unwind/contexts.h"
 
+// Of kernel.perf_event_max_stack, which holds for an event without a limit of its own.
+#define USUAL_CHAIN_LIMIT 127
+
 static unsigned cpumode_of_marker(uint64_t marker)
 {
 	switch (marker) {
@@ -56,4 +59,17 @@ bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
 	}
 	frames->depth = found.depth;
 	return has_user_frames;
+}
+
+bool recorded_chain_is_full(const struct event *event, const struct sample *sample, uint64_t length)
+{
+	uint64_t limit = event->attr.sample_max_stack ?: USUAL_CHAIN_LIMIT, count = 0;
+	if (G_LIKELY(length < limit))
+		return false;
+	// User frames that were joined to the chain later are not under this limit.
+	bool is_joined = (const uint8_t *)(sample->chain - 1) != sample->chain_field.data;
+	for (uint64_t i = 0; i < length && !(is_joined && sample->chain[i] == PERF_CONTEXT_USER);
+	     i++)
+		count += sample->chain[i] < (uint64_t)PERF_CONTEXT_MAX;
+	return count == limit;
 }

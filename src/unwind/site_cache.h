@@ -96,7 +96,21 @@ static inline void site_cache_prefetch(struct site_cache *cache, struct code_con
 	prefetch((const char *)slot + CACHE_LINE);
 }
 
-// The result holds until the next lookup.
+// The results of these hold until the next lookup.
+static inline struct cached_site *site_cache_at(struct site_cache *cache,
+						const struct module *module, uint64_t offset,
+						bool is_return_address)
+{
+	struct cached_site *slot = site_cache_slot(cache, module, offset, is_return_address);
+	return G_LIKELY(slot->module) ? slot
+				      : site_cache_add(cache, module, offset, is_return_address);
+}
+
+static inline struct cached_site *site_cache_gap(struct site_cache *cache)
+{
+	return site_cache_at(cache, module_gap(), 0, false);
+}
+
 static inline struct cached_site *site_cache_find(struct site_cache *cache,
 						  struct code_context *context, uint64_t address,
 						  bool is_return_address)
@@ -104,12 +118,7 @@ static inline struct cached_site *site_cache_find(struct site_cache *cache,
 	// A call may be the last instruction of its mapping.
 	const struct mapping *mapping =
 		site_cache_mapping(cache, context, address - is_return_address);
-	uint64_t offset = address - mapping->bias;
-	struct cached_site *slot =
-		site_cache_slot(cache, mapping->module, offset, is_return_address);
-	return G_LIKELY(slot->module)
-		       ? slot
-		       : site_cache_add(cache, mapping->module, offset, is_return_address);
+	return site_cache_at(cache, mapping->module, address - mapping->bias, is_return_address);
 }
 
 static inline struct unwind_rule site_cache_rule(struct site_cache *cache, struct cached_site *site)

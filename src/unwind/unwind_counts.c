@@ -2,31 +2,32 @@
 
 #include "unwind/unwinder.h"
 
-static void warn_if_incomplete(const struct unwind_counts *counts, uint64_t unwound,
+static void warn_if_incomplete(const struct unwind_counts *counts, uint64_t stacks,
 			       struct warnings *warnings)
 {
 	uint64_t incomplete = 0;
 	g_autoptr(GString) causes = g_string_new(NULL);
 	for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
-		if (!stack_end_is_incomplete(end) || !counts->ends[end])
+		// The user knows of the limit that they set.
+		if (!stack_end_is_incomplete(end) || end == STACK_AT_LIMIT || !counts->ends[end])
 			continue;
 		g_string_append_printf(causes, "%s%s: %" PRIu64, incomplete ? ", " : "",
 				       stack_end_name(end), counts->ends[end]);
 		incomplete += counts->ends[end];
 	}
-	if (incomplete > unwound / 100)
+	if (incomplete > stacks / 100)
 		warnings_add(warnings, WARNING_NOTICE,
 			     "%.1f%% of %" PRIu64 " stacks are incomplete (%s); "
 			     "`fastreport doctor` says what to do",
-			     100 * (double)incomplete / (double)unwound, unwound, causes->str);
+			     100 * (double)incomplete / (double)stacks, stacks, causes->str);
 }
 
 void unwind_counts_report(const struct unwind_counts *counts, const struct run *run)
 {
 	uint64_t unwound = 0;
 	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
-		unwound += end == STACK_RECORDED ? 0 : counts->ends[end];
-	warn_if_incomplete(counts, unwound, run->warnings);
+		unwound += stack_end_is_recorded(end) ? 0 : counts->ends[end];
+	warn_if_incomplete(counts, counts->stacks, run->warnings);
 	warnings_count(run->warnings, WARNING_NOTICE, counts->ends[STACK_STITCHED],
 		       "cut stacks that were completed from other samples");
 	timings_count_cache(run->timings, "mapping", counts->site_lookups, counts->mapping_misses);

@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "base/prefetch.h"
+#include "ingest/lbr_size.h"
 #include "unwind/contexts.h"
 #include "unwind/converted_chain.h"
 #include "unwind/leaf_caller.h"
@@ -9,13 +10,15 @@
 #include "unwind/stitches.h"
 
 #define MOST_PREFETCHED_BYTES 16384
+#define MOST_ADDED_FRAMES 8 // Gaps and the like, beyond the limits on reading and walking.
 
 struct unwinder {
 	struct site_cache cache;
 	struct frames frames;
 	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
-	uint64_t ends[STACK_END_COUNT], general_stacks;
+	uint32_t lbr_size;
+	uint64_t ends[STACK_END_COUNT], stacks, general_stacks;
 	struct arena arena;
 };
 
@@ -25,9 +28,11 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 	struct unwinder *unwinder = pages_alloc_zeroed(sizeof(*unwinder));
 	site_cache_init(&unwinder->cache, cache);
 	unwinder->options = *options;
+	unwinder->lbr_size = recording_lbr_size(recording);
 	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
 		unwinder->arches[abi] = arch_find(recording->elf_machine, abi);
-	size_t room = 2 * (size_t)options->max_stack;
+	// The recorded chain is read whole, and cut once it has been mended.
+	size_t room = LARGEST_MAX_STACK + MOST_ADDED_FRAMES + (size_t)options->max_stack;
 	unwinder->frames = (struct frames){
 		.addresses = ARENA_NEW(&unwinder->arena, uint64_t, room),
 		.sites = ARENA_NEW(&unwinder->arena, const struct site *, room),
@@ -100,7 +105,7 @@ static void complete_recorded_chain(struct unwinder *unwinder, const struct chun
 {
 	struct code_context context;
 	struct walk walk = walk_of(unwinder, item, sample, &context);
-	walk.limit = unwinder->options.max_stack;
+	walk.limit = LARGEST_MAX_STACK;
 	if (walk.arch && walk.arch->link != NO_REGISTER && !sample->chain_holds_calls)
 		leaf_caller_insert(&walk, &unwinder->frames);
 }
@@ -167,36 +172,74 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 	return is_stitched ? STACK_STITCHED : end;
 }
 
+static bool lbr_is_full(const struct unwinder *unwinder, const struct event *event,
+			const struct sample *sample)
+{
+	return sample->chain_holds_calls && (sample->branch_count >= unwinder->lbr_size ||
+					     sample->branch_count == event->attr.sample_max_stack);
+}
+
+// Returns whether it has user frames.
+static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_item *item,
+				const struct sample *sample, uint64_t length, enum stack_end *end)
+{
+	bool has_user_frames = recorded_chain_read(&unwinder->cache, item->task, sample, length,
+						   LARGEST_MAX_STACK, &unwinder->frames);
+	if (has_user_frames && sample->registers)
+		complete_recorded_chain(unwinder, item, sample);
+	if (lbr_is_full(unwinder, item->layout, sample))
+		*end = STACK_LBR_FULL;
+	else if (recorded_chain_is_full(item->layout, sample, length))
+		*end = STACK_CHAIN_FULL;
+	return has_user_frames;
+}
+
+static enum stack_end cut_recorded_frames(struct unwinder *unwinder, enum stack_end end)
+{
+	struct frames *frames = &unwinder->frames;
+	uint32_t limit = unwinder->options.max_stack;
+	if (frames->depth > frames->recorded_depth) {
+		frames_replace(frames, limit, frames->recorded_depth, 0,
+			       site_cache_gap(&unwinder->cache));
+		return end;
+	}
+	frames->depth = frames->recorded_depth = frames->seen_depth = limit;
+	return STACK_AT_LIMIT;
+}
+
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample)
 {
 	struct frames *frames = &unwinder->frames;
 	frames->depth = 0;
+	enum stack_end end = STACK_RECORDED;
 	uint64_t recorded_length = converted_chain_start(sample);
-	bool has_user_frames =
-		recorded_length &&
-		recorded_chain_read(&unwinder->cache, item->task, sample, recorded_length,
-				    unwinder->options.max_stack, frames);
-	if (has_user_frames && sample->registers)
-		complete_recorded_chain(unwinder, item, sample);
-	uint32_t recorded_depth = frames->depth;
+	bool has_user_frames = recorded_length &&
+			       read_recorded_chain(unwinder, item, sample, recorded_length, &end);
 	// The registers of a guest's sample are those of the host thread that runs it.
 	bool is_converted = recorded_length < sample->chain_length;
 	bool is_unwound = !is_converted && sample->registers &&
 			  event_has_stack_copies(item->layout) && !has_user_frames &&
 			  !cpumode_is_guest(sample->cpumode);
-	enum stack_end end = STACK_RECORDED;
+	if (end == STACK_CHAIN_FULL && (is_converted || is_unwound))
+		frames_push_gap(frames, &unwinder->cache);
+	frames->recorded_depth = frames->depth;
 	if (is_converted)
 		end = converted_chain_read(&unwinder->cache, item->task, sample,
 					   unwinder->options.max_stack, frames);
 	else if (is_unwound)
 		end = unwind_user_stack(unwinder, item, sample);
+	if (end != STACK_STITCHED)
+		frames->seen_depth = frames->depth;
+	if (G_UNLIKELY(frames->recorded_depth > unwinder->options.max_stack))
+		end = cut_recorded_frames(unwinder, end);
 	unwinder->ends[end]++;
+	unwinder->stacks += frames->depth || end != STACK_RECORDED;
 	unwinder->cache.lookups += frames->depth;
 	return (struct stack){
 		.depth = frames->depth,
-		.recorded_depth = recorded_depth,
-		.seen_depth = end == STACK_STITCHED ? frames->seen_depth : frames->depth,
+		.recorded_depth = frames->recorded_depth,
+		.seen_depth = frames->seen_depth,
 		.addresses = frames->addresses,
 		.sites = frames->sites,
 		.site_ids = frames->site_ids,
@@ -210,6 +253,7 @@ void unwinder_add_counts(const struct unwinder *unwinder, struct unwind_counts *
 {
 	for (size_t end = 0; end < STACK_END_COUNT; end++)
 		sum->ends[end] += unwinder->ends[end];
+	sum->stacks += unwinder->stacks;
 	sum->general_stacks += unwinder->general_stacks;
 	sum->site_lookups += unwinder->cache.lookups;
 	sum->site_misses += unwinder->cache.count;

@@ -8,8 +8,9 @@
 #include "ingest/recording.h"
 #include "symcache/symcache.h"
 
-#define DEFAULT_MAX_STACK 127
+// No record holds as many frames, so by default stacks are whole.
 #define LARGEST_MAX_STACK 16384
+#define DEFAULT_MAX_STACK LARGEST_MAX_STACK
 
 // Innermost frame first. The arrays are the unwinder's, and hold until it is used again.
 struct stack {
@@ -31,7 +32,8 @@ struct stack {
 };
 
 struct unwind_options {
-	// Limits the recorded and the unwound frames separately, as perf's does.
+	// Limits the recorded and the unwound frames separately, as perf's does. A gap marks a cut
+	// between the two.
 	uint32_t max_stack;
 	const struct stitches *stitches; // NULL leaves cut stacks cut.
 	bool general_only; // Uses no compiled rule, so that tests can compare the two walks.
@@ -54,6 +56,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 
 struct unwind_counts {
 	uint64_t ends[STACK_END_COUNT];
+	uint64_t stacks;	 // Samples without a call graph are among the ends, but not here.
 	uint64_t general_stacks; // Those that needed the general path.
 	uint64_t site_lookups, site_misses;
 	uint64_t mapping_misses;

@@ -102,6 +102,8 @@ static void charge_for_end(struct examiner *examiner, enum stack_end end, struct
 		bool is_the_modules_fault;
 	} causes[STACK_END_COUNT] = {
 		[STACK_AT_LIMIT] = { AILMENT_DEPTH_LIMIT, false },
+		[STACK_CHAIN_FULL] = { AILMENT_CHAIN_FULL, false },
+		[STACK_LBR_FULL] = { AILMENT_LBR_FULL, false },
 		[STACK_COPY_TOO_SMALL] = { AILMENT_COPY_TOO_SMALL, false },
 		[STACK_NOT_COPIED] = { AILMENT_NOT_COPIED, false },
 		[STACK_ON_OTHER_STACK] = { AILMENT_ON_OTHER_STACK, false },
@@ -125,6 +127,10 @@ static void examine(struct examiner *examiner, struct symcache *cache,
 	struct site_health health = health_of(examiner, cache, sifted->leaf);
 	charge(examiner, health.ailment, health.toll);
 	for (uint32_t i = 0; i < stack->depth; i++) {
+		if (stack->sites[i]->module == module_gap()) {
+			charge(examiner, AILMENT_GAP, health.toll);
+			continue;
+		}
 		health = health_of(examiner, cache, stack->sites[i]);
 		if (health.ailment == AILMENT_UNMAPPED && i > 0 && i < stack->recorded_depth)
 			charge(examiner, AILMENT_BROKEN_CHAIN, NULL);

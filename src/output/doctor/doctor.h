@@ -16,10 +16,11 @@ struct stack_totals {
 static inline struct stack_totals diagnosis_totals(const struct diagnosis *diagnosis)
 {
 	const uint64_t *ends = diagnosis->ends;
-	struct stack_totals totals = { .unwound = diagnosis->samples - ends[STACK_RECORDED],
-				       .complete = ends[STACK_COMPLETE],
+	struct stack_totals totals = { .complete = ends[STACK_COMPLETE],
 				       .stitched = ends[STACK_STITCHED] };
-	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
+		totals.unwound += stack_end_is_recorded(end) ? 0 : ends[end];
 		totals.incomplete += stack_end_is_incomplete(end) ? ends[end] : 0;
+	}
 	return totals;
 }

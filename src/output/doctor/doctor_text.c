@@ -28,16 +28,23 @@ static void put_stacks(const struct diagnosis *diagnosis, struct buffer *out)
 		buffer_printf(out, "\n%.2f%% of %" PRIu64 " unwound stacks are complete.\n",
 			      percent(totals.complete, totals.unwound), totals.unwound);
 	for (enum stack_end end = STACK_COMPLETE; end < STACK_END_COUNT; end++) {
-		if (!diagnosis->ends[end])
+		if (!diagnosis->ends[end] || stack_end_is_recorded(end))
 			continue;
 		put_count(out, diagnosis->ends[end], totals.unwound);
 		buffer_printf(out, "%s\n", stack_end_name(end));
 	}
-	if (diagnosis->ends[STACK_RECORDED])
+	uint64_t recorded = diagnosis->samples - totals.unwound;
+	if (recorded)
 		buffer_printf(out,
 			      "\n%" PRIu64
 			      " samples have no stack copy to unwind, and are shown as recorded.\n",
-			      diagnosis->ends[STACK_RECORDED]);
+			      recorded);
+	for (enum stack_end end = STACK_COMPLETE; end < STACK_END_COUNT; end++) {
+		if (!diagnosis->ends[end] || !stack_end_is_recorded(end))
+			continue;
+		put_count(out, diagnosis->ends[end], recorded);
+		buffer_printf(out, "%s\n", stack_end_name(end));
+	}
 }
 
 static void put_culprit(const struct culprit *culprit, uint64_t samples, struct buffer *out)

@@ -18,6 +18,19 @@ static const struct ailment_text texts[AILMENT_COUNT] = {
 				   "its libraries with `-fno-omit-frame-pointer`, or record with "
 				   "`--call-graph dwarf`." },
 	[AILMENT_DEPTH_LIMIT] = { "depth_limit", "at the depth limit", CALLERS, NULL },
+	[AILMENT_CHAIN_FULL] = { "recorded_chain_full", "recorded chain full", CALLERS,
+				 "The kernel records only so many frames. Raise `sysctl "
+				 "kernel.perf_event_max_stack` (127 by default) and any "
+				 "`max-stack` of the event, and record again." },
+	[AILMENT_LBR_FULL] = { "lbr_full", "LBR full", CALLERS,
+			       "The CPU keeps only the innermost calls. Record with `--call-graph "
+			       "dwarf`, or with `-g` if all the code keeps frame pointers." },
+	[AILMENT_GAP] = { "missing_callers", "callers missing amid a stack", CALLERS,
+			  "A function without a frame hides its caller from `-g`, and the code "
+			  "does not say who that was. Record with `--call-graph dwarf`, or build "
+			  "these files with `-fno-omit-frame-pointer "
+			  "-mno-omit-leaf-frame-pointer`. With a precise event, the stack may also "
+			  "be of a later moment than the sample." },
 	[AILMENT_COPY_TOO_SMALL] = { "stack_copy_too_small", "stack copy too small", CALLERS,
 				     NULL },
 	[AILMENT_NOT_COPIED] = { "stack_not_copied", "stack not copied", CALLERS,

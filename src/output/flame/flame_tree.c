@@ -47,7 +47,7 @@ static void spell_entry(const void *context, size_t stack, id_list *out)
 	*VECTOR_PUSH(out) = speller->labels->of_event[event];
 	if (!options->omits_thread_names)
 		*VECTOR_PUSH(out) = speller->labels->of_comm[side][entry->labels.comm];
-	if (options->marks_incomplete_stacks && stack_end_is_incomplete(entry->labels.end))
+	if (stack_end_is_incomplete(entry->labels.end))
 		*VECTOR_PUSH(out) = speller->labels->of_end[entry->labels.end];
 	frame_ids_spell(&speller->frames[side], entry, out);
 }

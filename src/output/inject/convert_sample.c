@@ -66,7 +66,7 @@ static void append_chain(const struct sample *sample, const struct stack *stack,
 	if (recorded)
 		memcpy(field + 1, sample->chain_field.data + 8, recorded * 8);
 	size_t count = recorded;
-	if (stack->end != STACK_RECORDED) {
+	if (stack->stack_pointers) {
 		// A marker that no frame follows would run into the mark.
 		while (count && field[count] == (uint64_t)PERF_CONTEXT_USER)
 			count--;
