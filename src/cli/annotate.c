@@ -209,12 +209,14 @@ static struct error *run_annotate(struct session *session)
 	const struct profile *profile;
 	struct error *err = resolve_request(session, &request);
 	err = err ?: listing_options_resolve(session, &work.annotator, &work.options.style);
-	err = err
-		      ?: load_profile(session, NULL,
-				      &(struct profile_request){ NEEDS_SYMBOLS,
-								 .wishes = NEEDS_THREADS,
-								 .detail = DETAIL_ALL },
-				      &profile);
+	if (err)
+		return err;
+	const struct profile_request wanted = {
+		.needs = NEEDS_SYMBOLS,
+		.wishes = request.in_browser ? NEEDS_THREADS | NEEDS_HOSTS : 0,
+		.detail = DETAIL_ALL,
+	};
+	err = load_profile(session, NULL, &wanted, &profile);
 	if (err)
 		return err;
 	for (uint32_t i = 0; i < profile->event_count; i++)

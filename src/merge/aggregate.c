@@ -246,6 +246,8 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 	};
 	aggregator.options.nap_event = nap_event;
 	profile->needs = aggregator.options.needs = settle_needs(recording, options);
+	if (profile->needs & NEEDS_MOMENTS)
+		profile->moments = aggregator.options.moments = moment_log_create();
 	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
 	if (profile->needs & NEEDS_SYMBOLS && !options->off_cpu) {
 		aggregator.sink.work_ahead = name_ahead;

@@ -6,9 +6,12 @@ _Static_assert(offsetof(struct profile_entry, stack) ==
 		       offsetof(struct profile_entry, labels) + sizeof(struct profile_labels),
 	       "labels and stack are hashed and compared as one");
 
-void histogram_init(struct histogram *histogram, bool keeps_moments)
+void histogram_init(struct histogram *histogram, struct moment_log *moments, bool is_weighed_later)
 {
-	*histogram = (struct histogram){ .keeps_moments = keeps_moments };
+	*histogram = (struct histogram){
+		.moments = moments ? moment_writer_create(moments) : NULL,
+		.is_weighed_later = is_weighed_later,
+	};
 	hash_index_init(&histogram->index, 1024);
 }
 
@@ -17,7 +20,7 @@ void histogram_deinit(struct histogram *histogram)
 	hash_index_deinit(&histogram->index);
 	arena_deinit(&histogram->arena);
 	g_free(histogram->items.items);
-	g_free(histogram->moments.items);
+	g_free(histogram->item_of_sample.items);
 	g_free(histogram->batch_space.items);
 }
 
@@ -96,9 +99,11 @@ void histogram_flush(struct histogram *histogram)
 		const struct waiting_sample *waiting = &histogram->batch[i];
 		const struct profile_entry *sample = waiting_entry(histogram, waiting->at);
 		uint32_t item = count_sample(histogram, sample, waiting->hash);
-		if (histogram->keeps_moments)
-			*VECTOR_PUSH(&histogram->moments) =
-				(struct histogram_moment){ waiting->time, sample->period, item };
+		if (histogram->is_weighed_later)
+			*VECTOR_PUSH(&histogram->item_of_sample) = item;
+		else if (histogram->moments)
+			moment_writer_add(histogram->moments,
+					  (struct moment){ waiting->time, sample->period, item });
 	}
 	histogram->batch_size = histogram->batch_space.count = 0;
 }

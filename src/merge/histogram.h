@@ -14,18 +14,15 @@ struct histogram_item {
 	uint32_t hash;
 };
 
-// Becomes a profile_moment once the merge has settled where its entry is.
-struct histogram_moment {
-	uint64_t time, period;
-	uint32_t item;
-};
-
 struct histogram {
 	struct hash_index index;
 	VECTOR(struct histogram_item) items;
-	struct arena arena; // Of the entries.
-	bool keeps_moments;
-	VECTOR(struct histogram_moment) moments; // In the order of adding.
+	struct arena arena;	       // Of the entries.
+	struct moment_writer *moments; // May be NULL. Its numbers are items.
+	// Where the weights of samples are known only later, the item of each is listed in the
+	// order of adding, and its moment is left to whoever weighs it.
+	bool is_weighed_later;
+	VECTOR(uint32_t) item_of_sample;
 
 	VECTOR(uint64_t) batch_space; // The waiting samples, laid out as entries.
 	struct waiting_sample {
@@ -35,7 +32,8 @@ struct histogram {
 	size_t batch_size;
 };
 
-void histogram_init(struct histogram *histogram, bool keeps_moments);
+// `moments` may be NULL.
+void histogram_init(struct histogram *histogram, struct moment_log *moments, bool is_weighed_later);
 void histogram_deinit(struct histogram *histogram);
 
 // `stack` has `labels->depth` locations.

@@ -10,7 +10,6 @@
 struct grouping {
 	uint32_t *items;
 	uint32_t starts[PART_COUNT + 1];
-	size_t first_moment; // In the profile.
 };
 
 struct part {
@@ -103,16 +102,19 @@ static void publish_entries(void *context, size_t number, unsigned worker G_GNUC
 	g_free(part->items);
 }
 
-static void publish_moments(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+static void publish_moments(const struct merge *merge)
 {
-	struct merge *merge = context;
-	const struct histogram *histogram = merge->histograms[index];
-	struct profile_moment *moments =
-		merge->profile->moments + merge->groupings[index].first_moment;
-	for (size_t i = 0; i < histogram->moments.count; i++) {
-		struct histogram_moment moment = histogram->moments.items[i];
-		moments[i] = (struct profile_moment){ moment.time, moment.period,
-						      histogram->items.items[moment.item].entry };
+	struct profile *profile = merge->profile;
+	size_t count = 0;
+	for (size_t i = 0; i < merge->count; i++)
+		count += merge->histograms[i]->items.count;
+	profile->moment_entries = ARENA_NEW(&profile->arena, const struct profile_entry *, count);
+	for (size_t i = 0; i < merge->count; i++) {
+		const struct histogram *histogram = merge->histograms[i];
+		moment_writer_finish(histogram->moments, (uint32_t)profile->moment_entry_count);
+		for (size_t item = 0; item < histogram->items.count; item++)
+			profile->moment_entries[profile->moment_entry_count++] =
+				histogram->items.items[item].entry;
 	}
 }
 
@@ -133,15 +135,8 @@ void histograms_merge(struct pool *pool, struct histogram *const *histograms, si
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);
 	pool_for(pool, PART_COUNT, publish_entries, &merge);
 
-	if (profile->needs & NEEDS_MOMENTS) {
-		for (size_t i = 0; i < count; i++) {
-			groupings[i].first_moment = profile->moment_count;
-			profile->moment_count += histograms[i]->moments.count;
-		}
-		profile->moments =
-			ARENA_NEW(&profile->arena, struct profile_moment, profile->moment_count);
-		pool_for(pool, count, publish_moments, &merge);
-	}
+	if (profile->moments)
+		publish_moments(&merge);
 	for (size_t i = 0; i < count; i++) {
 		arena_adopt(&profile->arena, &histograms[i]->arena);
 		g_free(groupings[i].items);

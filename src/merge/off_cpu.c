@@ -112,8 +112,7 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	for (size_t i = 0; i < tally->switches.naps.count; i++)
 		tally->totals[tally->switches.naps.items[i].event] = (struct event_total){ 0 };
 
-	const struct histogram_moment *moment = histogram->moments.items;
-	histogram->moments.count = 0;
+	const uint32_t *next_item = histogram->item_of_sample.items;
 	for (size_t i = 0; i < tally->switches.naps.count; i++) {
 		struct nap *nap = &tally->switches.naps.items[i];
 		find_end(weighing, nap);
@@ -121,12 +120,12 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 		tally->totals[nap->event].period += nap->length;
 		if (!nap->is_in_histogram)
 			continue;
-		uint32_t item = moment++->item;
+		uint32_t item = *next_item++;
 		histogram->items.items[item].entry->samples += nap->has_ended;
 		histogram->items.items[item].entry->period += nap->length;
-		if (nap->has_ended)
-			histogram->moments.items[histogram->moments.count++] =
-				(struct histogram_moment){ nap->start, nap->length, item };
+		if (nap->has_ended && histogram->moments)
+			moment_writer_add(histogram->moments,
+					  (struct moment){ nap->start, nap->length, item });
 	}
 }
 

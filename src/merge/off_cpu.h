@@ -17,7 +17,7 @@ struct nap {
 	uint64_t start, length;
 	int32_t tid;
 	uint16_t event;
-	bool is_in_histogram; // Those that are have the histogram's moments, in the same order.
+	bool is_in_histogram; // Those that are have its `item_of_sample`, in the same order.
 	bool has_ended;
 };
 
@@ -40,6 +40,6 @@ bool switch_log_read(struct switch_log *log, const struct event *nap_event,
 bool switch_log_add_nap(struct switch_log *log, const struct event *event,
 			const struct origin *origin, bool is_in_histogram);
 
-// Replaces the weights of the tallies' entries, moments and totals with the naps' nanoseconds.
+// Weighs the tallies' entries and totals by the naps' nanoseconds, and writes their moments.
 // A nap without an end is taken out, and warned of.
 void off_cpu_weigh(const struct run *run, struct tally *const *tallies, size_t count);

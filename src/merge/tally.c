@@ -20,7 +20,7 @@ struct tally *tally_create(const struct aggregate_options *options, struct sieve
 	tally->options = options;
 	tally->sieve = sieve;
 	tally->span.first = UINT64_MAX;
-	histogram_init(&tally->histogram, options->needs & NEEDS_MOMENTS || options->off_cpu);
+	histogram_init(&tally->histogram, options->moments, options->off_cpu);
 	detail_table_init(&tally->details);
 	return tally;
 }

@@ -87,10 +87,12 @@ static void make_piece(void *context, size_t index, struct buffer *out)
 	size_t text_start = index ? piece[-1].text_end : 0;
 	buffer_append(out, stream->text.data + text_start, piece->text_end - text_start);
 	const struct number_array *numbers = &piece->numbers;
+	g_autofree int64_t *values = g_new(int64_t, numbers->count);
+	if (numbers->count)
+		numbers->fill(numbers->context, numbers->first, numbers->count, values);
 	for (size_t i = 0; i < numbers->count; i++) {
 		buffer_append(out, ",", i > 0);
-		append_number(out, numbers->at(numbers->context, numbers->first + i),
-			      numbers->is_in_millionths);
+		append_number(out, values[i], numbers->is_in_millionths);
 	}
 }
 

@@ -7,9 +7,11 @@
 
 #define NUMBER_NULL INT64_MIN
 
+// Gives `count` numbers from `first` on. Any worker may call it.
+typedef void number_source(const void *context, size_t first, size_t count, int64_t *ret);
+
 struct number_array {
-	// Any worker may call it.
-	int64_t (*at)(const void *context, size_t index);
+	number_source *fill;
 	const void *context;
 	size_t first, count;
 	bool is_in_millionths;

@@ -1,8 +1,9 @@
 #include "output/tracks.h"
 
 #include "base/hash_index.h"
-#include "base/pages.h"
 #include "base/parallel_sort.h"
+#include "base/time_ranges.h"
+#include "output/track_tallies.h"
 
 #define ITEMS_PER_TASK 16384
 
@@ -18,10 +19,8 @@ typedef VECTOR(struct draft) draft_list;
 struct builder {
 	struct tracks *tracks;
 	const struct profile *profile;
-	const uint32_t *node_of_entry;
-	draft_list *drafts;	   // By task.
-	uint32_t *track_of_entry;  // Until place_entries(), the draft.
-	struct hash_index entries; // By address.
+	draft_list *drafts;	  // By task.
+	uint32_t *track_of_entry; // Until place_entries(), the draft.
 };
 
 struct draft_key {
@@ -116,12 +115,32 @@ static void list_tracks(struct pool *pool, struct builder *builder)
 	g_free(builder->drafts);
 }
 
-static void choose_slots(struct tracks *tracks, const struct profile *profile, uint64_t most_slots)
+struct time_search {
+	const struct moment_reader *moments;
+	struct time_range *ranges; // By block.
+};
+
+static void find_times(void *context, size_t block, unsigned worker G_GNUC_UNUSED)
 {
+	const struct time_search *search = context;
+	struct moment moments[MOMENTS_PER_BLOCK];
+	struct time_range range = { UINT64_MAX, 0 };
+	for (size_t i = moment_reader_read(search->moments, block, moments); i--;) {
+		range.first = MIN(range.first, moments[i].time);
+		range.last = MAX(range.last, moments[i].time);
+	}
+	search->ranges[block] = range;
+}
+
+static void choose_slots(struct pool *pool, struct tracks *tracks, uint64_t most_slots)
+{
+	size_t blocks = tracks->moments.block_count;
+	g_autofree struct time_range *ranges = g_new(struct time_range, blocks);
+	pool_for(pool, blocks, find_times, &(struct time_search){ &tracks->moments, ranges });
 	uint64_t first = UINT64_MAX, last = 0;
-	for (size_t i = 0; i < profile->moment_count; i++) {
-		first = MIN(first, profile->moments[i].time);
-		last = MAX(last, profile->moments[i].time);
+	for (size_t i = 0; i < blocks; i++) {
+		first = MIN(first, ranges[i].first);
+		last = MAX(last, ranges[i].last);
 	}
 	tracks->start = MIN(first, last);
 	tracks->span = last - tracks->start;
@@ -132,104 +151,29 @@ static void choose_slots(struct tracks *tracks, const struct profile *profile, u
 			step % 3 == 1 ? tracks->slot_size / 2 * 5 : tracks->slot_size * 2;
 }
 
-struct entry_key {
-	struct profile_entry *const *entries;
-	const struct profile_entry *wanted;
-};
-
-static bool is_entry(const void *context, uint32_t item)
-{
-	const struct entry_key *key = context;
-	return key->entries[item] == key->wanted;
-}
-
-static void tally_moments(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
-{
-	const struct builder *builder = context;
-	struct tracks *tracks = builder->tracks;
-	FOR_EACH_IN_TASK (i, task, ITEMS_PER_TASK, tracks->tally_count) {
-		const struct profile_moment *moment = &builder->profile->moments[i];
-		struct entry_key key = { builder->profile->entries, moment->entry };
-		uint32_t entry = hash_index_find(&builder->entries, hash_u64((uintptr_t)key.wanted),
-						 is_entry, &key);
-		tracks->tallies[i] = (struct track_tally){
-			.track = builder->track_of_entry[entry],
-			.node = builder->node_of_entry[entry],
-			.time = (moment->time - tracks->start) / tracks->slot_size,
-			.samples = 1,
-			.period = moment->period,
-		};
-	}
-}
-
-static void tally_samples(struct pool *pool, struct builder *builder)
-{
-	const struct profile *profile = builder->profile;
-	struct tracks *tracks = builder->tracks;
-	tracks->tally_count = profile->moment_count ?: profile->entry_count;
-	tracks->tallies = pages_alloc(tracks->tally_count * sizeof(struct track_tally));
-	if (!profile->moment_count) {
-		for (size_t i = 0; i < profile->entry_count; i++)
-			tracks->tallies[i] = (struct track_tally){
-				.track = builder->track_of_entry[i],
-				.node = builder->node_of_entry[i],
-				.samples = profile->entries[i]->samples,
-				.period = profile->entries[i]->period,
-			};
-		return;
-	}
-	hash_index_init(&builder->entries, profile->entry_count);
-	for (size_t i = 0; i < profile->entry_count; i++)
-		hash_index_add(&builder->entries, hash_u64((uintptr_t)profile->entries[i]));
-	pool_for(pool, pool_task_count(tracks->tally_count, ITEMS_PER_TASK), tally_moments,
-		 builder);
-	hash_index_deinit(&builder->entries);
-}
-
-static int compare_tallies(const void *a, const void *b, void *context G_GNUC_UNUSED)
-{
-	const struct track_tally *left = a, *right = b;
-	return COMPARE(left->track, right->track) ?: COMPARE(left->time, right->time) ?:
-	       COMPARE(left->node, right->node);
-}
-
-static void join_tallies(struct pool *pool, struct tracks *tracks)
-{
-	struct track_tally *tallies = tracks->tallies;
-	parallel_sort(pool, tallies, tracks->tally_count, sizeof(*tallies), compare_tallies, NULL);
-	size_t count = 0;
-	for (size_t i = 0; i < tracks->tally_count; i++) {
-		if (count && compare_tallies(&tallies[count - 1], &tallies[i], NULL) == 0) {
-			tallies[count - 1].samples += tallies[i].samples;
-			tallies[count - 1].period += tallies[i].period;
-		} else {
-			tallies[count++] = tallies[i];
-		}
-	}
-	tracks->tally_count = count;
-}
-
 struct tracks *tracks_create(struct pool *pool, const struct profile *profile,
 			     const uint32_t *node_of_entry, uint64_t most_slots)
 {
-	g_autofree uint32_t *track_of_entry = g_new(uint32_t, profile->entry_count);
-	struct builder builder = {
-		.tracks = g_new0(struct tracks, 1),
+	struct tracks *tracks = g_new(struct tracks, 1);
+	*tracks = (struct tracks){
 		.profile = profile,
-		.node_of_entry = node_of_entry,
-		.track_of_entry = track_of_entry,
+		.moments = moment_reader_create(pool, profile),
+		.track_of_entry = g_new(uint32_t, profile->entry_count),
+		.node_of_entry = g_memdup2(node_of_entry, profile->entry_count * sizeof(uint32_t)),
 	};
-	list_tracks(pool, &builder);
-	choose_slots(builder.tracks, profile, most_slots);
-	tally_samples(pool, &builder);
-	join_tallies(pool, builder.tracks);
-	return builder.tracks;
+	list_tracks(pool,
+		    &(struct builder){ tracks, profile, .track_of_entry = tracks->track_of_entry });
+	choose_slots(pool, tracks, most_slots);
+	return tracks;
 }
 
 void tracks_destroy(struct tracks *tracks)
 {
 	g_free(tracks->list.items);
-	g_free(tracks->tallies);
+	g_free(tracks->tallies.items);
+	moment_reader_deinit(&tracks->moments);
+	g_free(tracks->track_of_entry);
+	g_free(tracks->node_of_entry);
 	g_free(tracks);
 }
 
@@ -274,11 +218,16 @@ void tracks_coarsen(struct pool *pool, struct tracks *tracks, const struct coars
 {
 	g_autofree uint32_t *track_moves = drop_light_tracks(pool, tracks, how->most_tracks);
 	tracks->slot_size *= how->slots_per_slot;
-	for (size_t i = 0; i < tracks->tally_count; i++) {
-		struct track_tally *tally = &tracks->tallies[i];
+	for (size_t i = 0; i < tracks->profile->entry_count; i++) {
+		tracks->track_of_entry[i] = track_moves[tracks->track_of_entry[i]];
+		if (how->node_moves)
+			tracks->node_of_entry[i] = how->node_moves[tracks->node_of_entry[i]];
+	}
+	for (size_t i = 0; i < tracks->tallies.count; i++) {
+		struct track_tally *tally = &tracks->tallies.items[i];
 		tally->track = track_moves[tally->track];
 		tally->node = how->node_moves ? how->node_moves[tally->node] : tally->node;
 		tally->time /= how->slots_per_slot;
 	}
-	join_tallies(pool, tracks);
+	tracks_join_tallies(pool, tracks);
 }

@@ -4,7 +4,7 @@
 
 #include "base/pool.h"
 #include "base/vector.h"
-#include "profile/profile.h"
+#include "profile/moment_reader.h"
 
 struct track {
 	uint32_t event;
@@ -22,15 +22,21 @@ struct track_tally {
 };
 
 struct tracks {
-	VECTOR(struct track) list;   // By event, host, pid, tid and name.
-	struct track_tally *tallies; // By track, time and node.
-	size_t tally_count;
+	VECTOR(struct track) list; // By event, host, pid, tid and name.
+	// By track, time and node. track_tallies.h makes them, from the fields below.
+	VECTOR(struct track_tally) tallies;
+	bool is_tallied;
+
+	const struct profile *profile;
+	struct moment_reader moments;
+	uint32_t *track_of_entry, *node_of_entry;
 
 	uint64_t start, span; // In nanoseconds. The span is 0 if the profile has no times.
 	uint64_t slot_size;
 };
 
-// Slots are a round number of nanoseconds, as short as `most_slots` allows.
+// They are not tallied yet. Slots are a round number of nanoseconds, as short as `most_slots`
+// allows.
 struct tracks *tracks_create(struct pool *pool, const struct profile *profile,
 			     const uint32_t *node_of_entry, uint64_t most_slots);
 void tracks_destroy(struct tracks *tracks);

@@ -6,11 +6,6 @@
 static void drop_empty_entries(struct profile *profile)
 {
 	size_t kept = 0;
-	for (size_t i = 0; i < profile->moment_count; i++)
-		if (profile->moments[i].entry->samples)
-			profile->moments[kept++] = profile->moments[i];
-	profile->moment_count = kept;
-	kept = 0;
 	for (size_t i = 0; i < profile->entry_count; i++)
 		if (profile->entries[i]->samples)
 			profile->entries[kept++] = profile->entries[i];

@@ -10,6 +10,7 @@
 #include "base/module.h"
 #include "base/prefetch.h"
 #include "base/stack_end.h"
+#include "profile/moment_log.h"
 
 // What a view needs kept. The less it asks for, the less is done per sample.
 enum profile_needs {
@@ -108,12 +109,6 @@ struct profile_entry {
 	uint32_t stack[];
 };
 
-// One sample, for views with a time axis.
-struct profile_moment {
-	uint64_t time, period;
-	const struct profile_entry *entry;
-};
-
 struct profile {
 	unsigned needs; // The enum profile_needs that it was built with.
 
@@ -124,8 +119,12 @@ struct profile {
 
 	struct profile_entry **entries;
 	size_t entry_count;
-	struct profile_moment *moments; // In no order.
-	size_t moment_count;
+
+	// For NEEDS_MOMENTS, and read through moment_reader.h: the log, in no order, and the entry
+	// that each of its numbers stands for.
+	struct moment_log *moments;
+	const struct profile_entry **moment_entries;
+	size_t moment_entry_count;
 
 	struct profile_location *locations;
 	uint32_t location_count;
@@ -136,7 +135,7 @@ struct profile {
 	struct profile_detail *details; // Each input file has one, even if no entry uses it.
 	uint32_t detail_count;
 
-	struct arena arena; // Holds all of the above.
+	struct arena arena; // Holds all of the above but the log.
 };
 
 void profile_destroy(struct profile *profile);

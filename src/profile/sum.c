@@ -3,6 +3,7 @@
 #include "profile/sum.h"
 
 #include "profile/event_sum.h"
+#include "profile/moment_reader.h"
 #include "profile/usage.h"
 
 #define ENTRIES_PER_TASK 4096
@@ -11,6 +12,7 @@ struct partition {
 	struct hash_index index;
 	VECTOR(struct profile_entry *) entries;
 	struct arena arena;
+	struct moment_writer *moments; // Of the worker with the same index, once it has had some.
 	char no_false_sharing[CACHE_LINE];
 };
 
@@ -24,7 +26,6 @@ struct profile_sum {
 	struct event_sum events;
 	struct partition *partitions; // One for each worker.
 	unsigned partition_count;
-	VECTOR(struct profile_moment) moments;
 };
 
 // One part on its way in. The arrays give the sum's numbers for those of the part's that are used.
@@ -33,7 +34,9 @@ struct addition {
 	struct profile *from;
 	struct profile_usage usage;
 	uint32_t *events, *texts, *locations, *details;
-	uint32_t *hashes;		// Of each entry, once it is renumbered.
+	uint32_t *hashes;  // Of each entry, once it is renumbered.
+	uint32_t *numbers; // Of each entry in the sum: partitions take the numbers in turn.
+	struct moment_reader moments;
 	const struct module *module[2]; // The last one that was looked up, and the sum's for it.
 };
 
@@ -51,6 +54,8 @@ struct profile_sum *profile_sum_create(const struct run *run, const struct sum_o
 					  &sum->locations, &sum->details };
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		intern_table_init(tables[i], &sum->result->arena);
+	if (options->needs & NEEDS_MOMENTS)
+		sum->result->moments = moment_log_create();
 	event_sum_init(&sum->events, &sum->strings);
 	for (unsigned i = 0; i < sum->partition_count; i++)
 		hash_index_init(&sum->partitions[i].index, 0);
@@ -65,7 +70,6 @@ void profile_sum_destroy(struct profile_sum *sum)
 		arena_deinit(&sum->partitions[i].arena);
 	}
 	g_free(sum->partitions);
-	g_free(sum->moments.items);
 	event_sum_deinit(&sum->events);
 	intern_table_deinit(&sum->strings);
 	intern_table_deinit(&sum->functions);
@@ -224,24 +228,22 @@ static bool is_wanted(const void *key, uint32_t item)
 	       memcmp(&entry->labels, &search->wanted->labels, key_size(entry)) == 0;
 }
 
-static struct profile_entry *add_entry(struct partition *partition,
-				       const struct profile_entry *from, uint32_t hash)
+static uint32_t add_entry(struct partition *partition, const struct profile_entry *from,
+			  uint32_t hash)
 {
 	struct entry_search search = { partition, from };
 	uint32_t item = hash_index_find(&partition->index, hash, is_wanted, &search);
 	if (item == HASH_INDEX_ABSENT) {
-		hash_index_add(&partition->index, hash);
 		size_t size = offsetof(struct profile_entry, labels) + key_size(from);
-		return *VECTOR_PUSH(&partition->entries) =
-			       arena_copy(&partition->arena, from, size);
+		*VECTOR_PUSH(&partition->entries) = arena_copy(&partition->arena, from, size);
+		return hash_index_add(&partition->index, hash);
 	}
 	struct profile_entry *entry = partition->entries.items[item];
 	entry->samples += from->samples;
 	entry->period += from->period;
-	return entry;
+	return item;
 }
 
-// The start of an entry that was added is overwritten with its address in the sum, for the moments.
 static void fill_partition(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	const struct addition *addition = context;
@@ -250,20 +252,42 @@ static void fill_partition(void *context, size_t number, unsigned worker G_GNUC_
 		uint32_t hash = addition->hashes[i];
 		if (((uint64_t)hash * sum->partition_count) >> 32 != number)
 			continue;
-		struct profile_entry *from = addition->from->entries[i];
-		struct profile_entry *to = add_entry(&sum->partitions[number], from, hash);
-		if (sum->options.needs & NEEDS_MOMENTS)
-			memcpy(from, &to, sizeof(void *));
+		uint32_t item =
+			add_entry(&sum->partitions[number], addition->from->entries[i], hash);
+		if (addition->numbers)
+			addition->numbers[i] = item * sum->partition_count + (uint32_t)number;
 	}
 }
 
-static void add_moments(struct profile_sum *sum, const struct profile *from)
+static void copy_moments(void *context, size_t block, unsigned worker)
 {
-	for (size_t i = 0; i < from->moment_count; i++) {
-		struct profile_moment *moment = VECTOR_PUSH(&sum->moments);
-		*moment = from->moments[i];
-		memcpy(&moment->entry, from->moments[i].entry, sizeof(void *));
+	const struct addition *addition = context;
+	struct moment_writer **writer = &addition->sum->partitions[worker].moments;
+	if (!*writer)
+		*writer = moment_writer_create(addition->sum->result->moments);
+	struct moment moments[MOMENTS_PER_BLOCK];
+	size_t count = moment_reader_read(&addition->moments, block, moments);
+	for (size_t i = 0; i < count; i++) {
+		moments[i].number = addition->numbers[moments[i].number];
+		moment_writer_add(*writer, moments[i]);
 	}
+}
+
+static void add_entries(struct addition *addition)
+{
+	struct pool *pool = addition->sum->run->pool;
+	size_t count = addition->from->entry_count;
+	addition->hashes = g_new(uint32_t, count);
+	if (addition->sum->options.needs & NEEDS_MOMENTS) {
+		addition->numbers = g_new(uint32_t, count);
+		addition->moments = moment_reader_create(pool, addition->from);
+	}
+	pool_for(pool, pool_task_count(count, ENTRIES_PER_TASK), renumber_entries, addition);
+	pool_for(pool, addition->sum->partition_count, fill_partition, addition);
+	pool_for(pool, addition->moments.block_count, copy_moments, addition);
+	moment_reader_deinit(&addition->moments);
+	g_free(addition->numbers);
+	g_free(addition->hashes);
 }
 
 static void add_totals(struct profile *to, const struct profile *from)
@@ -289,22 +313,16 @@ void profile_sum_add(struct profile_sum *sum, struct profile_part *part)
 		.events = event_sum_add(&sum->events, part),
 		.texts = g_new(uint32_t, from->text_count),
 		.details = g_new(uint32_t, from->detail_count),
-		.hashes = g_new(uint32_t, from->entry_count),
 	};
 	add_locations(&addition);
 	add_texts_and_details(&addition);
-	pool_for(sum->run->pool, pool_task_count(from->entry_count, ENTRIES_PER_TASK),
-		 renumber_entries, &addition);
-	pool_for(sum->run->pool, sum->partition_count, fill_partition, &addition);
-	if (sum->options.needs & NEEDS_MOMENTS)
-		add_moments(sum, from);
+	add_entries(&addition);
 
 	profile_usage_deinit(&addition.usage);
 	g_free(addition.events);
 	g_free(addition.texts);
 	g_free(addition.locations);
 	g_free(addition.details);
-	g_free(addition.hashes);
 }
 
 static void gather_entries(struct profile_sum *sum, const uint32_t *event_places)
@@ -326,6 +344,25 @@ static void gather_entries(struct profile_sum *sum, const uint32_t *event_places
 	}
 }
 
+static void gather_moments(struct profile_sum *sum)
+{
+	struct profile *result = sum->result;
+	size_t most = 0, stride = sum->partition_count;
+	for (size_t i = 0; i < stride; i++)
+		most = MAX(most, sum->partitions[i].entries.count);
+	result->moment_entry_count = most * stride;
+	result->moment_entries =
+		ARENA_NEW(&result->arena, const struct profile_entry *, most *stride);
+	for (size_t i = 0; i < stride; i++) {
+		const struct partition *partition = &sum->partitions[i];
+		for (size_t j = 0; j < most; j++)
+			result->moment_entries[j * stride + i] =
+				j < partition->entries.count ? partition->entries.items[j] : NULL;
+		if (partition->moments)
+			moment_writer_finish(partition->moments, 0);
+	}
+}
+
 static struct profile_part gather(struct profile_sum *sum)
 {
 	struct profile *result = sum->result;
@@ -333,9 +370,10 @@ static struct profile_part gather(struct profile_sum *sum)
 	g_autofree uint32_t *event_places = event_sum_finish(&sum->events, &part);
 	gather_entries(sum, event_places);
 	result->needs = sum->options.needs;
-	result->moment_count = result->needs & NEEDS_MOMENTS ? sum->moments.count : 0;
-	result->moments = arena_copy(&result->arena, sum->moments.items,
-				     result->moment_count * sizeof(*result->moments));
+	if (result->needs & NEEDS_MOMENTS)
+		gather_moments(sum);
+	else
+		g_clear_pointer(&result->moments, moment_log_destroy);
 	result->texts = intern_table_strings(&sum->strings);
 	result->text_count = (uint32_t)sum->strings.all.count;
 	result->functions = intern_table_items(&sum->functions, sizeof(*result->functions));

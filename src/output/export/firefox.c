@@ -3,11 +3,10 @@
 #include "output/export/firefox.h"
 
 #include "base/parallel_sort.h"
-#include "base/search.h"
 #include "output/json_stream.h"
 #include "output/labels.h"
 #include "output/stack_tree.h"
-#include "output/tracks.h"
+#include "output/track_tallies.h"
 
 #define PROCESSED_VERSION 60
 #define GECKO_VERSION 32
@@ -29,7 +28,9 @@ struct writer {
 	struct used_ids used_frames;
 	uint32_t *function_of_label;
 	struct tracks *tracks;
-	GHashTable *main_tracks; // By pid.
+	struct moment_log *samples; // By track and time.
+	size_t *sample_counts;	    // By track.
+	GHashTable *main_tracks;    // By pid.
 	struct json_stream *json;
 };
 
@@ -228,10 +229,11 @@ static void add_names(struct writer *writer)
 }
 
 #define COLUMN(name, value)                                                                        \
-	static int64_t name(const void *context, size_t i G_GNUC_UNUSED)                           \
+	static void name(const void *context, size_t first, size_t count, int64_t *ret)            \
 	{                                                                                          \
 		const struct writer *writer G_GNUC_UNUSED = context;                               \
-		return value;                                                                      \
+		for (size_t i = first; i < first + count; i++)                                     \
+			*ret++ = value;                                                            \
 	}
 
 COLUMN(nulls, NUMBER_NULL)
@@ -243,13 +245,29 @@ COLUMN(frame_function, writer->function_of_label[used_frame(writer, i)->label])
 COLUMN(frame_line, (int64_t)used_frame(writer, i)->line ?: NUMBER_NULL)
 COLUMN(stack_frame, writer->used_frames.rank_of_id[writer->stacks.nodes[i].id])
 COLUMN(stack_prefix, writer->stacks.nodes[i].depth ? writer->stacks.nodes[i].parent : NUMBER_NULL)
-COLUMN(sample_stack, writer->tracks->tallies[i].node)
-COLUMN(sample_time, (int64_t)writer->tracks->tallies[i].time)
-COLUMN(sample_weight, (int64_t)writer->tracks->tallies[i].period)
+
+// All blocks of the samples but the last are full.
+#define SAMPLE_COLUMN(name, field)                                                                 \
+	static void name(const void *context, size_t first, size_t count, int64_t *ret)            \
+	{                                                                                          \
+		const struct writer *writer = context;                                             \
+		struct moment block[MOMENTS_PER_BLOCK];                                            \
+		for (size_t i = first, end = first + count; i < end; i++) {                        \
+			size_t at = i % MOMENTS_PER_BLOCK;                                         \
+			if (i == first || !at)                                                     \
+				moment_log_read(writer->samples, i / MOMENTS_PER_BLOCK,            \
+						at + end - i, block);                              \
+			*ret++ = (int64_t)block[at].field;                                         \
+		}                                                                                  \
+	}
+
+SAMPLE_COLUMN(sample_stack, number)
+SAMPLE_COLUMN(sample_time, time)
+SAMPLE_COLUMN(sample_weight, period)
 
 struct column {
 	const char *key;
-	int64_t (*at)(const void *context, size_t index);
+	number_source *fill;
 	bool is_in_millionths;
 };
 
@@ -261,27 +279,27 @@ static void add_table(struct writer *writer, const char *key, const struct colum
 	json_stream_members(writer->json, json_pack("{sI}", "length", (json_int_t)count));
 	for (const struct column *column = columns; column->key; column++)
 		json_stream_numbers(writer->json, column->key,
-				    (struct number_array){ column->at, writer, first, count,
+				    (struct number_array){ column->fill, writer, first, count,
 							   column->is_in_millionths });
 }
 
 static void add_shared(struct writer *writer)
 {
 	static const struct column frame_columns[] = {
-		{ "address", .at = no_addresses },
-		{ "inlineDepth", .at = frame_depth },
-		{ "category", .at = frame_category },
-		{ "subcategory", .at = zeros },
-		{ "func", .at = frame_function },
-		{ "nativeSymbol", .at = nulls },
-		{ "innerWindowID", .at = nulls },
-		{ "line", .at = frame_line },
-		{ "column", .at = nulls },
+		{ "address", .fill = no_addresses },
+		{ "inlineDepth", .fill = frame_depth },
+		{ "category", .fill = frame_category },
+		{ "subcategory", .fill = zeros },
+		{ "func", .fill = frame_function },
+		{ "nativeSymbol", .fill = nulls },
+		{ "innerWindowID", .fill = nulls },
+		{ "line", .fill = frame_line },
+		{ "column", .fill = nulls },
 		{ 0 },
 	};
 	static const struct column stack_columns[] = {
-		{ "frame", .at = stack_frame },
-		{ "prefix", .at = stack_prefix },
+		{ "frame", .fill = stack_frame },
+		{ "prefix", .fill = stack_prefix },
 		{ 0 },
 	};
 	add_names(writer);
@@ -326,10 +344,9 @@ static json_t *describe_thread(const struct writer *writer, const struct track *
 			 TABLE("data", "name", "startTime", "endTime", "phase", "category"));
 }
 
-static void add_thread(struct writer *writer, uint32_t index)
+static void add_thread(struct writer *writer, uint32_t index, size_t first_sample)
 {
-	const struct tracks *tracks = writer->tracks;
-	const struct track *track = &tracks->list.items[index];
+	const struct track *track = &writer->tracks->list.items[index];
 	bool counts_time = writer->profile->events[track->event].counts_time;
 	const struct column columns[] = {
 		{ "stack", sample_stack, false },
@@ -337,11 +354,9 @@ static void add_thread(struct writer *writer, uint32_t index)
 		{ "weight", sample_weight, counts_time },
 		{ 0 },
 	};
-	size_t first = PARTITION_POINT(i, 0, tracks->tally_count, tracks->tallies[i].track < index);
-	size_t end = PARTITION_POINT(i, 0, tracks->tally_count, tracks->tallies[i].track <= index);
 	json_stream_open(writer->json, NULL, '{');
 	json_stream_members(writer->json, describe_thread(writer, track));
-	add_table(writer, "samples", columns, first, end - first);
+	add_table(writer, "samples", columns, first_sample, writer->sample_counts[index]);
 	json_stream_members(writer->json, json_pack("{ss}", "weightType",
 						    counts_time ? "tracing-ms" : "samples"));
 	json_stream_close(writer->json, '}');
@@ -354,8 +369,11 @@ static void add_profile(struct writer *writer)
 	add_meta(writer);
 	add_shared(writer);
 	json_stream_open(writer->json, "threads", '[');
-	for (uint32_t track = 0; track < writer->tracks->list.count; track++)
-		add_thread(writer, track);
+	size_t first_sample = 0;
+	for (uint32_t track = 0; track < writer->tracks->list.count; track++) {
+		add_thread(writer, track, first_sample);
+		first_sample += writer->sample_counts[track];
+	}
 	json_stream_close(writer->json, ']');
 	json_stream_close(writer->json, '}');
 }
@@ -371,11 +389,15 @@ struct error *firefox_write(struct pool *pool, const struct profile *profile, in
 	writer.stacks = stack_tree_build(pool, profile->entry_count, spell_entry, &writer);
 	writer.used_frames = stack_tree_used_ids(&writer.stacks, writer.frame_count);
 	writer.tracks = tracks_create(pool, profile, writer.stacks.node_of_stack, UINT64_MAX);
+	writer.sample_counts = g_new0(size_t, writer.tracks->list.count);
+	writer.samples = tracks_list_tallies(pool, writer.tracks, writer.sample_counts);
 	writer.main_tracks = find_main_tracks(writer.tracks);
 	add_profile(&writer);
 	struct error *err = json_stream_write(json, pool, fd);
 
 	g_hash_table_unref(writer.main_tracks);
+	moment_log_destroy(writer.samples);
+	g_free(writer.sample_counts);
 	tracks_destroy(writer.tracks);
 	used_ids_deinit(&writer.used_frames);
 	stack_tree_deinit(&writer.stacks);

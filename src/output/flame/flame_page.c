@@ -4,6 +4,7 @@
 
 #include "output/flame/page_columns.h"
 #include "output/json_values.h"
+#include "output/track_tallies.h"
 
 // Beyond these, a page takes more than a moment to open or to redraw.
 #define MOST_NODES 2000000
@@ -13,6 +14,7 @@
 
 #define AMPLE_SLOTS 200
 #define LEAST_SLOTS 16
+#define UNKNOWN_EXCESS 1.25
 #define DATA_MARK "<!-- data -->\n"
 
 // src/output/flame/page/index.html, with its style and script put in by make/page.mk.
@@ -90,6 +92,21 @@ static bool shrink(struct page *page, double excess)
 	       page->tree->stacks.node_count < nodes;
 }
 
+// Tallying gives up once there are too many, so that they never fill the memory.
+static void fit_tallies(struct page *page)
+{
+	struct tracks *tracks = page->tracks;
+	for (bool can_shrink = true;;) {
+		if (!tracks->is_tallied)
+			tracks_tally(page->pool, tracks, can_shrink ? MOST_TALLIES : SIZE_MAX);
+		double excess = tracks->is_tallied ? (double)tracks->tallies.count / MOST_TALLIES
+						   : UNKNOWN_EXCESS;
+		if (excess <= 1 || !can_shrink)
+			return;
+		can_shrink = shrink(page, excess);
+	}
+}
+
 static void append_page(struct page *page, const struct page_options *options, struct buffer *out)
 {
 	const char *template = (const char *)page_template, *mark = strstr(template, DATA_MARK);
@@ -111,9 +128,7 @@ struct error *flame_page_append(struct pool *pool, struct flame_tree *tree,
 	};
 	if (tree->stacks.node_count > MOST_NODES || tracks->list.count > MOST_TRACKS)
 		coarsen(&page, MOST_NODES, 1);
-	while (tracks->tally_count > MOST_TALLIES &&
-	       shrink(&page, (double)tracks->tally_count / MOST_TALLIES))
-		continue;
+	fit_tallies(&page);
 	for (size_t start = out->size;; out->size = start) {
 		append_page(&page, options, out);
 		size_t size = out->size - start;

@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "base/leb128.h"
 #include "base/text.h"
 
 #define NUMBERS_PER_BLOCK 131072
@@ -44,12 +45,6 @@ struct column {
 static const struct label *label_at(const struct encoder *data, size_t row)
 {
 	return &data->tree->labels->labels[data->labels.ids[row]];
-}
-
-// 0, -1, 1, -2... become 0, 1, 2, 3...
-static uint64_t zigzag(int64_t value)
-{
-	return value < 0 ? (uint64_t)-value * 2 - 1 : (uint64_t)value * 2;
 }
 
 #define NUMBER(name, value)                                                                        \
@@ -128,11 +123,8 @@ static const struct column columns[] = {
 
 static void append_leb128(struct buffer *out, uint64_t value)
 {
-	uint8_t *at = buffer_reserve(out, 10);
-	for (; value >= 0x80; value >>= 7)
-		*at++ = (uint8_t)value | 0x80;
-	*at++ = (uint8_t)value;
-	out->size = (size_t)(at - out->data);
+	uint8_t *end = leb128_put(buffer_reserve(out, LEB128_MOST_BYTES), value);
+	out->size = (size_t)(end - out->data);
 }
 
 static char *pack(const struct buffer *plain)
@@ -184,7 +176,7 @@ void page_columns_append(struct pool *pool, const struct flame_tree *tree,
 		.labels = stack_tree_used_ids(&tree->stacks, tree->labels->count),
 		.nodes = tree->stacks.nodes,
 		.tracks = tracks->list.items,
-		.tallies = tracks->tallies,
+		.tallies = tracks->tallies.items,
 		.summary = json_dumps(summary, JSON_COMPACT),
 	};
 	const size_t rows[TABLE_COUNT] = {
@@ -193,7 +185,7 @@ void page_columns_append(struct pool *pool, const struct flame_tree *tree,
 		[NODES] = tree->stacks.node_count,
 		[BASE_NODES] = tree->profiles[SIDE_BASE] ? tree->stacks.node_count : 0,
 		[TRACKS] = tracks->list.count,
-		[TALLIES] = tracks->tally_count,
+		[TALLIES] = tracks->tallies.count,
 	};
 	cut_blocks(&data, rows);
 	pool_for(pool, data.blocks.count, encode_block, &data);
