@@ -1,12 +1,12 @@
 # make install    the program, man page, completions and manual; honours PREFIX and DESTDIR
 # make uninstall  removes them
 # make dist       a tarball of the sources, in the build folder
-# make deb        a Debian package, in the build folder; needs packages/deb.txt
+# make deb        a Debian package, in the build folder; installs the packages that this needs
 
 MANUAL := $(BUILD)/manual
 MANUAL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard manual/*.c))
 MANUAL_FILES := $(MANUAL)/fastreport.1 $(MANUAL)/fastreport.bash $(MANUAL)/_fastreport
-DOCUMENTS := README.md LICENSE NOTICES.md $(wildcard CONTRIBUTING.md docs/*)
+DOCUMENTS := README.md CHANGELOG.md LICENSE NOTICES.md $(wildcard CONTRIBUTING.md docs/*)
 
 BIN_FOLDER ?= $(PREFIX)/bin
 DOC_FOLDER ?= $(PREFIX)/share/doc/fastreport
@@ -64,6 +64,7 @@ dist:
 
 # From the tarball, which leaves the checkout alone and shows that the tarball is whole.
 deb: dist
+	@scripts/install-packages packages/build.txt packages/deb.txt
 	$(RM) -r $(BUILD)/deb
 	mkdir -p $(BUILD)/deb
 	tar --extract --file $(BUILD)/$(RELEASE).tar.gz --directory $(BUILD)/deb

@@ -17,6 +17,8 @@ PLAIN_TEST(the_installed_program_runs_and_is_uninstalled_whole)
 	record_with_sampler(.argv = STRINGS(compile(.source = "callback.c")));
 	assert_contains(run_ok(PREFIX "/bin/fastreport", "--no-children"), "middle (inlined)");
 	assert_contains(read_file(PREFIX "/share/doc/fastreport/NOTICES.md", NULL), "libiberty");
+	assert_contains(read_file(PREFIX "/share/doc/fastreport/CHANGELOG.md", NULL),
+			"# Changelog");
 	const char *man_page = read_file(PREFIX "/share/man/man1/fastreport.1", NULL);
 	assert_contains(man_page, "/opt/fr/share/doc/fastreport");
 	assert_contains(man_page, "\\-\\-convert\\-callchain");
@@ -67,4 +69,10 @@ PLAIN_TEST(the_package_depends_on_all_that_the_build_needs)
 		shell_ok("grep -vE '^(#|gcc$|libc6-dev$)' '%s'", source_path("packages/build.txt"));
 	for (const char *const *package = split_lines(packages); *package; package++)
 		assert_contains(control, format(" %s,\n", *package));
+}
+
+PLAIN_TEST(making_the_package_first_installs_its_tools)
+{
+	assert_matches(shell_ok("env -u MAKEFLAGS make -C '%s' --dry-run deb", source_path(".")),
+		       "(?s)install-packages [^\n]*packages/deb.txt.*dpkg-buildpackage");
 }
