@@ -7,6 +7,7 @@
 
 #define SCRIPT "fastreport script --show-mmap-events --show-task-events -F +cpu,+pid"
 #define BUILD_ID "0123456789abcdef0123456789abcdef01234567"
+#define RECORD_ID_INDEX 69
 #define FEATURE_DIR_FORMAT 24
 #define FEATURE_COMPRESSED 27
 #define RECORD_COMPRESSED 81
@@ -158,6 +159,9 @@ static void write_threads_folder(bool is_compressed)
 	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/old.so");
 	given_mmap(.time = 30000000, .start = 0x1000, .size = 0x1000, .path = "/new.so");
 	write_part("perf.data/data.2", is_compressed);
+	const uint64_t buffers_of_ids[] = { 2, 7, 2, 2, 0, 8, 0, 0, 0 };
+	given_record(.type = RECORD_ID_INDEX, .body = buffers_of_ids,
+		     .size = sizeof(buffers_of_ids));
 	given_comm(.name = "app");
 	given_feature(FEATURE_DIR_FORMAT, &(uint64_t){ 1 }, sizeof(uint64_t));
 	if (is_compressed)
@@ -191,6 +195,23 @@ TEST(a_folder_that_lacks_files_says_so)
 	assert_contains(fastreport("report").err, "data.N files missing: 1");
 	shell_ok("rm perf.data/data");
 	assert_contains(fastreport("report").err, "it is a folder, but not a recording");
+}
+
+TEST_LOOP(a_folder_that_lacks_its_last_file_says_so, 2)
+{
+	write_threads_folder(_i);
+	shell_ok("rm perf.data/data.2");
+	assert_contains(fastreport("report").err, "data.N files missing: 1");
+	ck_assert_int_eq(fastreport("report", "--strict").status, 1);
+}
+
+PLAIN_TEST(a_folder_from_perf_is_whole_until_its_last_file_goes)
+{
+	perf_record(require_perf(0), "perf.data", "--threads", "-F", "1000", "-e", "cpu-clock:u",
+		    "true");
+	assert_lacks(fastreport("script").err, "data.N");
+	shell_ok("rm $(ls -v perf.data/data.* | tail -1)");
+	assert_contains(fastreport("script").err, "data.N files missing: 1");
 }
 
 TEST(a_kcore_folder_names_the_kernel_from_its_own_kallsyms)

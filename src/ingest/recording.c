@@ -15,6 +15,7 @@
 #include "ingest/pipe_header.h"
 #include "ingest/spool.h"
 #include "ingest/stream_source.h"
+#include "ingest/thread_files.h"
 
 static struct error *map_file(int fd, GMappedFile **ret)
 {
@@ -163,21 +164,8 @@ static struct error *add_part(struct recording *recording, const char *folder, u
 
 static struct error *add_parts(struct recording *recording, const char *folder)
 {
-	g_autoptr(GError) failure = NULL;
-	g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
-	if (!listing)
-		return error_format("%s", failure->message);
-	guint64 count = 0, number;
-	for (const char *name; (name = g_dir_read_name(listing));)
-		if (g_str_has_prefix(name, "data.") &&
-		    g_ascii_string_to_unsigned(name + strlen("data."), 10, 0, UINT32_MAX, &number,
-					       NULL))
-			count = MAX(count, number + 1);
-	if (count > MOST_PARTS)
-		return error_format("it has more than %d data.N files", MOST_PARTS);
-	if (!count && recording->features[FEATURE_DIR_FORMAT].data)
-		count = 1;
-	struct error *err = NULL;
+	unsigned count = 0;
+	struct error *err = thread_files_count(recording, folder, &count);
 	for (unsigned part = 0; part < count && !err; part++)
 		err = add_part(recording, folder, part);
 	return err;
