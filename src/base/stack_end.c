@@ -13,6 +13,7 @@ const char *stack_end_name(enum stack_end end)
 		[STACK_COPY_TOO_SMALL] = "stack copy too small",
 		[STACK_NOT_COPIED] = "stack not copied",
 		[STACK_ON_OTHER_STACK] = "on another stack",
+		[STACK_SWITCHING] = "switching stacks",
 		[STACK_UNMAPPED] = "address not mapped",
 		[STACK_FILE_MISSING] = "file missing",
 		[STACK_BUILD_ID_DIFFERS] = "build id differs",

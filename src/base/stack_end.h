@@ -14,6 +14,7 @@ enum stack_end {
 	STACK_COPY_TOO_SMALL, // The rest lies beyond a full stack copy.
 	STACK_NOT_COPIED,     // The kernel could not copy the part of the stack that was needed.
 	STACK_ON_OTHER_STACK, // The thread had switched stacks, as for a signal's handler.
+	STACK_SWITCHING,      // The thread was between two stacks, or two places in one.
 	STACK_UNMAPPED,	      // An address lies in no mapping of code.
 	STACK_FILE_MISSING,
 	STACK_BUILD_ID_DIFFERS,

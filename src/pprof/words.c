@@ -19,7 +19,7 @@ const char *const cpumode_words[] = {
 	"unknown", "kernel", "user", "hypervisor", "guest_kernel", "guest_user", "6", "7",
 };
 
-_Static_assert(STACK_END_COUNT == 16, "a new way for a stack to end needs a word here");
+_Static_assert(STACK_END_COUNT == 17, "a new way for a stack to end needs a word here");
 const char *const stack_end_words[] = {
 	[STACK_RECORDED] = "recorded",
 	[STACK_COMPLETE] = "complete",
@@ -31,6 +31,7 @@ const char *const stack_end_words[] = {
 	[STACK_COPY_TOO_SMALL] = "copy_too_small",
 	[STACK_NOT_COPIED] = "not_copied",
 	[STACK_ON_OTHER_STACK] = "on_other_stack",
+	[STACK_SWITCHING] = "switching",
 	[STACK_UNMAPPED] = "unmapped",
 	[STACK_FILE_MISSING] = "file_missing",
 	[STACK_BUILD_ID_DIFFERS] = "build_id_differs",

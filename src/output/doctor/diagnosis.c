@@ -107,6 +107,7 @@ static void charge_for_end(struct examiner *examiner, enum stack_end end, struct
 		[STACK_COPY_TOO_SMALL] = { AILMENT_COPY_TOO_SMALL, false },
 		[STACK_NOT_COPIED] = { AILMENT_NOT_COPIED, false },
 		[STACK_ON_OTHER_STACK] = { AILMENT_ON_OTHER_STACK, false },
+		[STACK_SWITCHING] = { AILMENT_SWITCHING, false },
 		[STACK_UNMAPPED] = { AILMENT_UNMAPPED, false },
 		[STACK_FILE_MISSING] = { AILMENT_FILE_MISSING, true },
 		[STACK_BUILD_ID_DIFFERS] = { AILMENT_BUILD_ID_DIFFERS, true },

@@ -45,6 +45,10 @@ static const struct ailment_text texts[AILMENT_COUNT] = {
 				     "copies only that one. `--stitch` may supply the callers of "
 				     "an interrupted "
 				     "function; record Go with `-g`." },
+	[AILMENT_SWITCHING] = { "switching_stacks", "switching stacks", CALLERS,
+				"The thread was at the end of a throw, in `longjmp` or between two "
+				"fibers, where its callers are being replaced. No option of perf "
+				"prevents that." },
 	[AILMENT_NO_UNWIND_DATA] = { "no_unwind_data", "no unwind data", CALLERS,
 				     "Build with `-fasynchronous-unwind-tables`, give assembly "
 				     "`.cfi` directives, or "
