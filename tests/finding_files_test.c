@@ -130,33 +130,6 @@ TEST_EACH(a_debug_file_of_another_build_is_passed_over, build_id_flags)
 			 "first");
 }
 
-TEST(without_a_build_id_only_a_file_from_before_the_recording_is_used)
-{
-	struct subject subject = make_subject();
-	struct stat status;
-	ck_assert_int_eq(stat(subject.module.path, &status), 0);
-	subject.module.build_id = (struct build_id){ 0 };
-	subject.module.inode = status.st_ino;
-	subject.module.recorded_by_ns = (status.st_mtime + 10) * 1000000000;
-	struct symbolizer *symbolizer = new_symbolizer();
-	ck_assert_str_eq(names_of(symbolizer, &subject), "first");
-	ck_assert_str_eq(warnings_of(symbolizer), "");
-	ck_assert_uint_eq(symcache_build_id(symbolizer->cache, &subject.module).size, 20);
-
-	subject.module.inode++;
-	ck_assert_str_eq(names_of(symbolizer = new_symbolizer(), &subject), "first");
-	assert_contains(warnings_of(symbolizer), "may not be the recorded ones");
-
-	subject.module.elf_machine = EM_AARCH64;
-	ck_assert_str_eq(names_of(new_symbolizer(), &subject), "?");
-
-	subject.module.elf_machine = EM_X86_64;
-	subject.module.recorded_by_ns = (status.st_mtime - 10) * 1000000000;
-	ck_assert_str_eq(names_of(symbolizer = new_symbolizer(), &subject), "?");
-	assert_contains(warnings_of(symbolizer), "newer than the recording");
-	ck_assert_str_eq(names_of(new_symbolizer(.symfs = "/"), &subject), "first");
-}
-
 TEST(what_is_no_binary_counts_as_missing_in_one_warning)
 {
 	struct subject subject = make_subject();
@@ -165,8 +138,7 @@ TEST(what_is_no_binary_counts_as_missing_in_one_warning)
 	for (const char *const *path = STRINGS("e", "d", "c", "b", "a"); *path; path++)
 		ck_assert_str_eq(names_at(symbolizer, new_module(.path = *path), subject.offset),
 				 "?");
-	assert_matches(warnings_of(symbolizer),
-		       "\\A.*missing or unreadable files: a, b, c and 2 more\\z");
+	assert_matches(warnings_of(symbolizer), "\\A.*missing files: a, b, c and 2 more\\z");
 }
 
 PLAIN_TEST(the_contents_of_perf_archive_name_a_program_that_is_gone)

@@ -93,7 +93,7 @@ bool file_facts_read(int fd, const struct file_evidence *evidence, struct file_f
 		.born_ns = status.stx_mask & STATX_BTIME ? nanoseconds_at(status.stx_btime) : 0,
 		.written_ns = nanoseconds_at(status.stx_mtime),
 		.changed_ns = nanoseconds_at(status.stx_ctime),
-		.has_other_links = status.stx_nlink > 1,
+		.has_one_link = status.stx_nlink == 1,
 	};
 	ret->mapped_device = ret->device;
 	ret->mapped_inode = ret->inode;
@@ -121,29 +121,41 @@ bool file_has_recorded_inode(const struct file_evidence *evidence, const struct 
 	       is_same_number(evidence->inode, file->mapped_inode);
 }
 
-// Some kernels record the numbers of an overlay's upper file, and show them nowhere else.
+// An overlay copies a file up when it gets a link or another mode. The copy keeps its mtime.
+static bool may_be_copied_up(const struct file_facts *file)
+{
+	return file->is_on_overlay && (!file->born_ns || file->born_ns > file->written_ns);
+}
+
+// Some kernels record the numbers of such a copy, and show them nowhere else.
 static bool has_other_inode(const struct file_evidence *evidence, const struct file_facts *file)
 {
-	bool is_comparable = !file->is_on_overlay || evidence->device == file->device ||
+	bool is_comparable = !may_be_copied_up(file) || evidence->device == file->device ||
 			     evidence->device == file->mapped_device;
 	return evidence->inode && is_comparable && !file_has_recorded_inode(evidence, file);
 }
 
-// mtime can be set at will, as `cp -p` does; ctime cannot. But ctime also moves when a link to the
-// file comes or goes, and perf's build-id cache is made of links.
-static bool has_changed_between(const struct file_facts *file, int64_t after, int64_t until)
+static int64_t birth_of(const struct file_facts *file)
 {
-	int64_t last = MIN(file->written_ns, file->changed_ns);
-	if (!file->has_other_links && !file->is_packaged)
-		last = file->changed_ns;
-	const int64_t times[] = { file->born_ns, MIN(file->written_ns, file->changed_ns), last };
-	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-		if (after && times[i] > after && times[i] <= until)
-			return true;
-	return false;
+	return may_be_copied_up(file) ? 0 : file->born_ns;
 }
 
-// Machines and containers of one distribution have the same libraries, each under its own inode.
+// An archive from a machine whose clock is ahead leaves an mtime in the future.
+static int64_t last_write(const struct file_facts *file)
+{
+	return MIN(file->written_ns, file->changed_ns);
+}
+
+// mtime can be set at will, as `cp -p` does; ctime cannot. But ctime also moves when a link to the
+// file comes or goes, and perf's build-id cache is made of links.
+int64_t file_last_change(const struct file_facts *file)
+{
+	if (file->has_one_link && !file->is_packaged)
+		return file->changed_ns;
+	return MAX(birth_of(file), last_write(file));
+}
+
+// Machines of one distribution have the same libraries, each under its own inode.
 static bool is_alike(const struct file_evidence *evidence, const struct file_facts *file)
 {
 	return file->is_packaged && file->fits_mapping && evidence->size >= LEAST_TELLING_SIZE;
@@ -153,7 +165,8 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 {
 	if (file->is_vouched_for)
 		return VERDICT_SAME;
-	bool has_changed = has_changed_between(file, evidence->mapped_by_ns, INT64_MAX);
+	bool has_changed =
+		evidence->mapped_by_ns && file_last_change(file) > evidence->mapped_by_ns;
 	// Hosts can share a file system, and a host can be renamed.
 	if (evidence->host >= HOST_ALIKE && !file_has_recorded_inode(evidence, file))
 		return evidence->host == HOST_ALIKE && is_alike(evidence, file) && !has_changed
@@ -166,16 +179,19 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 	return file->written_ns < evidence->started_ns ? VERDICT_BEFORE_PROCESS : VERDICT_SAME;
 }
 
-enum file_verdict file_judge_source_of_id(const struct file_evidence *evidence,
-					  const struct file_facts *file)
+static bool is_while_recording(const struct file_evidence *evidence, int64_t time)
 {
-	if (evidence->host != HOST_THIS || !evidence->id_read_by_ns)
-		return VERDICT_SAME;
-	if (has_changed_between(file, evidence->mapped_by_ns, evidence->id_read_by_ns))
-		return VERDICT_CHANGED;
+	return evidence->mapped_by_ns && time > evidence->mapped_by_ns &&
+	       time <= evidence->id_read_by_ns;
+}
+
+bool file_gave_wrong_id(const struct file_evidence *evidence, const struct file_facts *file)
+{
 	// One that came later is the same build, installed again.
-	int64_t came = file->born_ns ?: file->has_other_links ? file->written_ns : file->changed_ns;
-	if (!has_other_inode(evidence, file) || came > evidence->id_read_by_ns)
-		return VERDICT_SAME;
-	return is_alike(evidence, file) ? VERDICT_ALIKE : VERDICT_OTHER_FILE;
+	if (evidence->host != HOST_THIS ||
+	    (birth_of(file) ?: file_last_change(file)) > evidence->id_read_by_ns)
+		return false;
+	return has_other_inode(evidence, file) || is_while_recording(evidence, birth_of(file)) ||
+	       is_while_recording(evidence, last_write(file)) ||
+	       is_while_recording(evidence, file_last_change(file));
 }

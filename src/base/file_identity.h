@@ -1,6 +1,7 @@
 // The one rule for "is this the file that ran?": for binaries, perf maps and jitdump files.
 // A path proves nothing: a container has other files under the same paths, and programs are
-// rebuilt. Threads: any.
+// rebuilt.
+// Threads: any.
 #pragma once
 
 #include <stdbool.h>
@@ -33,7 +34,7 @@ struct file_facts {
 	uint32_t generation;		      // 0 if the file system does not tell.
 	int64_t born_ns;		      // Likewise.
 	int64_t written_ns, changed_ns;	      // mtime and ctime.
-	bool has_other_links, is_on_overlay, is_in_memory;
+	bool has_one_link, is_on_overlay, is_in_memory;
 
 	// These are for the caller to fill in.
 	bool is_vouched_for; // The user put it where it is, as under --symfs.
@@ -46,8 +47,7 @@ enum file_verdict {
 	VERDICT_ALIKE, // A package's file that agrees in all that is known. It may be used.
 	VERDICT_OTHER_BUILD_ID,
 	VERDICT_OTHER_CPU,
-	VERDICT_OTHER_FILE, // One that has the same path: the host's for a container's, or a new
-			    // one.
+	VERDICT_OTHER_FILE, // Under the same path: the host's for a container's, or a new one.
 	VERDICT_OTHER_HOST,
 	VERDICT_CHANGED,	// Since it was mapped.
 	VERDICT_BEFORE_PROCESS, // It was last written before its process started.
@@ -71,7 +71,8 @@ bool file_facts_read(int fd, const struct file_evidence *evidence, struct file_f
 enum file_verdict file_judge(const struct file_evidence *evidence, const struct file_facts *file);
 // Whether it has the recorded inode, be it changed or not.
 bool file_has_recorded_inode(const struct file_evidence *evidence, const struct file_facts *file);
-// `file` has the recorded path and build id. Gives a verdict against it if perf took that id from
-// it although it had not run: then the id is void, for any file.
-enum file_verdict file_judge_source_of_id(const struct file_evidence *evidence,
-					  const struct file_facts *file);
+// `file` has the recorded path and build id. Tells whether perf took that id from it although it
+// had not run: then the id is void, for any file.
+bool file_gave_wrong_id(const struct file_evidence *evidence, const struct file_facts *file);
+// The latest time at which its contents may have changed.
+int64_t file_last_change(const struct file_facts *file);

@@ -1,11 +1,13 @@
 #include "base/module.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/hash_index.h"
 
 struct module_table {
+	pthread_mutex_t lock; // Guards the rest.
 	GHashTable *modules;
 	struct arena arena;
 };
@@ -18,9 +20,15 @@ struct build_id build_id_from(const void *bytes, size_t size)
 	return id;
 }
 
+struct build_id build_id_as_recorded(const struct build_id *id)
+{
+	return build_id_from(id->bytes, MIN(id->size, BUILD_ID_RECORDED_BYTES));
+}
+
 bool build_id_matches(const struct build_id *a, const struct build_id *b)
 {
-	return a->size && b->size && memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
+	size_t size = MAX(MIN(a->size, b->size), BUILD_ID_RECORDED_BYTES);
+	return a->size && b->size && memcmp(a->bytes, b->bytes, size) == 0;
 }
 
 char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
@@ -37,7 +45,8 @@ int module_compare(const struct module *a, const struct module *b)
 		COMPARE(a->kind, b->kind) ?: COMPARE(a->in_kernel, b->in_kernel) ?:
 		COMPARE(a->in_guest, b->in_guest) ?:
 		memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) ?:
-		COMPARE(a->inode, b->inode) ?: COMPARE(a->recorded_by_ns, b->recorded_by_ns) ?: COMPARE(a->pid, b->pid) ?:
+		file_evidence_compare(&a->evidence, &b->evidence) ?:
+		COMPARE(a->refusal, b->refusal) ?: COMPARE(a->pid, b->pid) ?:
 		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
 		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:
 		g_strcmp0(a->kernel_release, b->kernel_release) ?: g_strcmp0(a->kallsyms, b->kallsyms) ?:
@@ -48,10 +57,11 @@ static guint hash_module(const void *key)
 {
 	const struct module *module = key;
 	uint64_t hash = hash_bytes(module->path, strlen(module->path)) ^
-			hash_bytes(&module->build_id, sizeof(module->build_id));
+			hash_bytes(module->build_id.bytes, module->build_id.size);
 	if (module->symbol)
 		hash += hash_bytes(module->symbol, strlen(module->symbol));
-	return hash_u64(hash + module->inode + module->address + (uint32_t)module->pid);
+	return hash_u64(hash + module->evidence.inode + (uint64_t)module->evidence.mapped_by_ns +
+			module->address + (uint32_t)module->pid);
 }
 
 static gboolean modules_are_equal(const void *a, const void *b)
@@ -73,18 +83,24 @@ void module_table_destroy(struct module_table *table)
 	g_free(table);
 }
 
-const struct module *module_table_intern(struct module_table *table, const struct module *module)
+static const struct module *add_copy(struct module_table *table, const struct module *module)
 {
-	struct module *copy = g_hash_table_lookup(table->modules, module);
-	if (copy)
-		return copy;
-	copy = arena_copy(&table->arena, module, sizeof(*module));
+	struct module *copy = arena_copy(&table->arena, module, sizeof(*module));
 	const char **strings[] = { &copy->path, &copy->short_name, &copy->symbol,
 				   &copy->kernel_release, &copy->kallsyms };
 	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
 		if (*strings[i])
 			*strings[i] = arena_strdup(&table->arena, *strings[i]);
 	g_hash_table_add(table->modules, copy);
+	return copy;
+}
+
+const struct module *module_table_intern(struct module_table *table, const struct module *module)
+{
+	pthread_mutex_lock(&table->lock);
+	const struct module *copy =
+		g_hash_table_lookup(table->modules, module) ?: add_copy(table, module);
+	pthread_mutex_unlock(&table->lock);
 	return copy;
 }
 

@@ -1,15 +1,17 @@
 // A module is a piece of code as a recording names it. ingest makes modules, symcache finds their
 // contents, and the profile shows their names.
-// Threads: one at a time interns; modules are immutable, so any may read them.
+// Threads: any may intern, under the table's lock; modules are immutable, so any may read them.
 // Ownership: modules live as long as their table. Equal modules have the same address.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/file_identity.h"
 #include "base/scope.h"
 
-#define BUILD_ID_MOST_BYTES 20
+#define BUILD_ID_MOST_BYTES 64
+#define BUILD_ID_RECORDED_BYTES 20 // perf cuts a longer one.
 #define BUILD_ID_TEXT_SIZE (2 * BUILD_ID_MOST_BYTES + 1)
 
 struct build_id {
@@ -18,7 +20,9 @@ struct build_id {
 };
 
 struct build_id build_id_from(const void *bytes, size_t size);
-// Old recordings pad shorter ids with zeros, so sizes are not compared. An unknown id equals none.
+// As perf has it.
+struct build_id build_id_as_recorded(const struct build_id *id);
+// Recordings cut long ids, and old ones pad short ids with zeros. An unknown id equals none.
 bool build_id_matches(const struct build_id *a, const struct build_id *b);
 // Writes lower-case hex, and returns `text`.
 char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
@@ -41,9 +45,9 @@ struct module {
 	const char *path;	// As `script` shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]".
 	const char *short_name; // As `report` shows it: "libc.so.6", "[ext4]", "[JIT] tid 7".
 	struct build_id build_id;
-	uint64_t inode;		// Of a file without a build id.
-	int64_t recorded_by_ns; // Likewise: the wall-clock time by which it had been recorded.
-	int32_t pid;		// Of anonymous code.
+	struct file_evidence evidence; // For a file, unless its build id is beyond doubt.
+	enum file_verdict refusal;     // Why symcache took no file for it, if that is settled.
+	int32_t pid;		       // Of anonymous code.
 
 	// A kernel: the symbol that anchors it ("_text") and its run-time address, 0 if hidden.
 	// A kernel module: the address and size of its mapping. A function: its name and size.

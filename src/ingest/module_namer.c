@@ -5,13 +5,17 @@
 #include <sys/mman.h>
 
 #include "ingest/features.h"
+#include "ingest/mapped_files.h"
 
 #define HOST (-1) // In place of the pid of a guest's hypervisor.
 #define KERNEL_PATH "[kernel.kallsyms]"
+#define LARGEST_KERNEL_MODULE ((uint64_t)2 << 30) // Its code must reach the kernel's in one call.
 
 struct module_namer {
 	const struct recording *recording;
 	GHashTable *build_ids; // A path, after its guest's pid if it has one, to struct build_id.
+	struct wall_clock clock;
+	struct mapped_files *files;
 };
 
 static int32_t machine_of(unsigned cpumode, int32_t pid)
@@ -66,6 +70,8 @@ struct module_namer *module_namer_create(const struct recording *recording)
 {
 	struct module_namer *namer = g_new0(struct module_namer, 1);
 	namer->recording = recording;
+	namer->clock = wall_clock_of(recording);
+	namer->files = mapped_files_create(&namer->clock);
 	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&section, &entry);)
@@ -76,6 +82,7 @@ struct module_namer *module_namer_create(const struct recording *recording)
 void module_namer_destroy(struct module_namer *namer)
 {
 	g_hash_table_unref(namer->build_ids);
+	mapped_files_destroy(namer->files);
 	g_free(namer);
 }
 
@@ -88,10 +95,8 @@ static const struct module *intern(const struct module_namer *namer, int32_t mac
 	if (!module->build_id.size)
 		module->build_id = build_id_of(
 			namer, machine, module->kind == MODULE_KERNEL ? KERNEL_PATH : module->path);
-	if (module->build_id.size)
-		module->inode = 0;
-	else if (module->kind == MODULE_FILE || module->kind == MODULE_KERNEL_MODULE)
-		module->recorded_by_ns = recording->modified_ns;
+	if (!module->build_id.size && module->kind == MODULE_KERNEL_MODULE)
+		module->evidence.mapped_by_ns = wall_clock_end(&namer->clock);
 	if (module->in_kernel || module->kind == MODULE_VDSO) {
 		module->kernel_release = machine == HOST ? recording->kernel_release : NULL;
 		module->kernel_build_id = build_id_of(namer, machine, KERNEL_PATH);
@@ -117,6 +122,12 @@ static char *kernel_module_name(const char *path)
 	return g_strdelimit(g_strdup_printf("[%.*s]", length, name), "-", '_');
 }
 
+// Where the kernel hides addresses, every module starts at 0, and the last may get all of memory.
+static bool has_true_range(const struct mmap_record *module)
+{
+	return module->start && module->size <= LARGEST_KERNEL_MODULE;
+}
+
 static void name_kernel_code(struct module_namer *namer, const struct mmap_record *record,
 			     struct module *module, struct mapping *mapping)
 {
@@ -137,7 +148,7 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 								  .cpumode = record->cpumode,
 								  .id = record->build_id,
 								  .path = module->path });
-	} else if (record->path[0] == '/' || record->path[0] == '[') {
+	} else if ((record->path[0] == '/' || record->path[0] == '[') && has_true_range(record)) {
 		module->kind = MODULE_KERNEL_MODULE;
 		short_name = kernel_module_name(record->path);
 		module->short_name = short_name;
@@ -152,9 +163,14 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 bool mmap_has_no_file(const struct mmap_record *record)
 {
 	static const char *const prefixes[] = {
-		"//anon", "/dev/zero", "/anon_hugepage", "[stack",
-		"[heap]", "[anon",     "/SYSV",		 "/memfd:",
+		"//anon", "/dev/zero", "/anon_hugepage", "[stack", "[heap]", "[anon", "/SYSV",
 	};
+	if (record->build_id.size)
+		return false;
+	// A loader maps an ELF file in private. A compiler shares its code with a writable view.
+	if (g_str_has_prefix(record->path, "/memfd:"))
+		return !record->inode || !(record->flags & MAP_PRIVATE) ||
+		       (record->protection & PROT_WRITE);
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
 		if (strncmp(record->path, prefixes[i], strlen(prefixes[i])) == 0)
 			return true;
@@ -204,19 +220,23 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 							  record->size);
 		return;
 	}
+	int32_t machine = machine_of(record->cpumode, record->pid);
 	if (strcmp(record->path, "[vdso]") == 0) {
 		module->kind = MODULE_VDSO;
 		mapping->bias = record->start;
 		// A 32-bit task has a vdso of its own.
-		uint16_t machine = namer->recording->elf_machine;
-		if (record->start <= UINT32_MAX && (machine == EM_X86_64 || machine == EM_AARCH64))
+		uint16_t cpu = namer->recording->elf_machine;
+		if (record->start <= UINT32_MAX && (cpu == EM_X86_64 || cpu == EM_AARCH64))
 			module->path = module->short_name = "[vdso32]";
 	} else {
 		module->kind = MODULE_FILE;
-		module->inode = record->inode;
+		if (!record->build_id.size)
+			module->evidence =
+				mapped_files_add(namer->files, record,
+						 build_id_of(namer, machine, record->path).size);
 		mapping->bias = record->start - record->file_offset;
 	}
-	mapping->module = intern(namer, machine_of(record->cpumode, record->pid), module);
+	mapping->module = intern(namer, machine, module);
 }
 
 struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_record *record)

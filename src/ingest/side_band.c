@@ -8,7 +8,7 @@ static void read_file_identity(struct cursor *c, const struct record *record,
 	if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		uint8_t size = cursor_u8(c);
 		cursor_take(c, 3, 1);
-		struct bytes id = cursor_bytes(c, BUILD_ID_MOST_BYTES);
+		struct bytes id = cursor_bytes(c, BUILD_ID_RECORDED_BYTES);
 		ret->build_id = build_id_from(id.data, MIN(size, id.size));
 		return;
 	}
@@ -96,7 +96,7 @@ bool build_id_record_decode(const struct record *record, struct build_id_record 
 	struct cursor c = record_body(record);
 	ret->cpumode = record_cpumode(record);
 	ret->pid = (int32_t)cursor_u32(&c);
-	struct bytes id = cursor_bytes(&c, BUILD_ID_MOST_BYTES);
+	struct bytes id = cursor_bytes(&c, BUILD_ID_RECORDED_BYTES);
 	uint8_t size = cursor_u8(&c);
 	cursor_take(&c, 3, 1);
 	ret->id = build_id_from(id.data, record->misc & MISC_BUILD_ID_HAS_SIZE ? MIN(size, id.size)

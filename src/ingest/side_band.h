@@ -7,6 +7,7 @@
 
 struct mmap_record {
 	int32_t pid, tid;
+	uint64_t time; // For the caller to fill in.
 	uint64_t start, size, file_offset;
 	const char *path;
 	bool is_executable;

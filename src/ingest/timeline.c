@@ -220,6 +220,7 @@ static bool apply_mmap(struct timeline *timeline, const struct record *record, u
 	struct mmap_record mmap;
 	if (!mmap_record_decode(record, &mmap))
 		return false;
+	mmap.time = time;
 	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
 	if (cpumode_is_guest(mmap.cpumode))
 		map_in_guest(timeline, &mmap, mapping, time);

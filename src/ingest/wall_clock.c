@@ -51,6 +51,8 @@ struct wall_clock wall_clock_of(const struct recording *recording)
 		.file_written_ns = CLAMP(recording->modified_ns, 0, LONGEST_TIME),
 		.file_born_ns = CLAMP(recording->born_ns, 0, LONGEST_TIME),
 	};
+	if (clock.file_written_ns && clock.file_written_ns % SECOND == 0) // As tar leaves it.
+		clock.file_written_ns += SECOND - 1;
 	struct cursor c = feature_cursor(recording, FEATURE_SAMPLE_TIME);
 	uint64_t first = cursor_u64(&c), last = cursor_u64(&c);
 	if (!c.overrun && first <= last && last <= LONGEST_TIME) {
@@ -127,8 +129,8 @@ static struct wall_span span_by_clock(const struct wall_clock *clock, int64_t ti
 {
 	if (!clock->wall_ns)
 		return (struct wall_span){ 0, INT64_MAX };
-	int64_t margin = FILE_TIME_STEP + ABS(time - clock->least) / MOST_DRIFT;
-	return (struct wall_span){ clock->wall_ns + time - clock->most - margin,
+	int64_t margin = MILLISECOND + ABS(time - clock->least) / MOST_DRIFT;
+	return (struct wall_span){ clock->wall_ns + time - clock->most - margin - FILE_TIME_STEP,
 				   clock->wall_ns + time - clock->least + margin };
 }
 

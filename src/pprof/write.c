@@ -106,7 +106,8 @@ static Pprof__Mapping *add_mapping(struct writer *writer, const struct module *m
 	mapping->short_name = string(writer, module->short_name);
 	mapping->in_kernel = module->in_kernel;
 	mapping->in_guest = module->in_guest;
-	mapping->inode = module->inode;
+	mapping->inode = module->evidence.inode;
+	mapping->unchanged_since_nanos = module->evidence.mapped_by_ns;
 	mapping->pid = module->pid;
 	mapping->symbol = string(writer, module->symbol);
 	mapping->address = module->address;

@@ -87,7 +87,10 @@ static const struct module *add_module(struct addition *addition, const struct m
 	if (module != addition->module[0]) {
 		struct module copy = *module;
 		if (addition->sum->options.is_for_saving) {
-			copy.recorded_by_ns = 0;
+			if (copy.kind !=
+			    MODULE_FILE) // That of a file is settled, and holds anywhere.
+				copy.evidence = (struct file_evidence){ 0 };
+			copy.refusal = VERDICT_SAME;
 			copy.kallsyms = NULL;
 		}
 		addition->module[0] = module;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symcache/containers.h"
+#include "symcache/deleted_files.h"
 #include "symcache/demangle.h"
 #include "symcache/kallsyms_files.h"
 #include "symcache/problems.h"
@@ -12,4 +13,5 @@ struct symcache_context {
 	struct demangler *demangler;
 	struct kallsyms_files kallsyms_files;
 	struct containers containers;
+	struct deleted_files deleted_files;
 };

@@ -1,7 +1,11 @@
 #include "symcache/debug_files.h"
 
+#include <errno.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "symcache/files.h"
 
 #define ADD_PATH(paths, ...) g_ptr_array_add(paths, g_strdup_printf(__VA_ARGS__))
 
@@ -79,10 +83,13 @@ static int usefulness(const struct elf_file *file)
 	return 4 * file->has_debug_info + 2 * file->has_symtab + file->has_debug_frame;
 }
 
-static void consider_debug_file(const char *path, const struct elf_file *binary,
-				struct elf_file **best)
+static void consider_debug_file(struct symcache_context *context, const char *path,
+				const struct elf_file *binary, struct elf_file **best)
 {
-	SCOPED(elf_file_close) struct elf_file *file = elf_file_open(path);
+	SCOPED(elf_file_close) struct elf_file *file = search_open(context, NULL, path, NULL);
+	int error = errno;
+	if (!file && !error_means_missing(error) && !access(path, F_OK))
+		problems_add_unreadable(&context->problems, path, error);
 	if (!file || elf_file_is_same(file, binary) ||
 	    usefulness(file) <= (*best ? usefulness(*best) : 0) || !belongs_to(file, binary))
 		return;
@@ -103,13 +110,13 @@ struct elf_file *locate_debug_file(struct symcache_context *context, const struc
 	g_autoptr(GPtrArray) paths = debug_file_paths(&context->options, module, binary);
 	struct elf_file *best = NULL;
 	for (unsigned i = 0; i < paths->len && !has_dwarf(best); i++)
-		consider_debug_file(paths->pdata[i], binary, &best);
+		consider_debug_file(context, paths->pdata[i], binary, &best);
 	g_autofree char *fetched =
 		has_dwarf(best)
 			? NULL
 			: debuginfod_fetch(&context->problems, FETCH_DEBUG_FILE, &binary->build_id);
 	if (fetched)
-		consider_debug_file(fetched, binary, &best);
+		consider_debug_file(context, fetched, binary, &best);
 	return best;
 }
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/timings.h"
 #include "symcache/files.h"
 
 static void start_libelf(void)
@@ -122,11 +123,11 @@ static bool describe(struct elf_file *file)
 	return true;
 }
 
-static struct elf_file *open_with_descriptor(const char *path, bool may_be_packed)
+static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_packed)
 {
 	SCOPED(elf_file_close) struct elf_file *file = create();
-	file->fd = open_regular_file(path);
-	if (file->fd < 0 || fstat(file->fd, &file->status))
+	file->fd = fd;
+	if (fstat(file->fd, &file->status))
 		return NULL;
 	file->path = g_strdup(path);
 	file->may_be_packed = may_be_packed;
@@ -141,21 +142,22 @@ static struct elf_file *open_with_descriptor(const char *path, bool may_be_packe
 	return NULL;
 }
 
-static struct elf_file *without_descriptor(struct elf_file *file)
+struct elf_file *elf_file_open_with_descriptor(const char *path, bool may_be_packed)
 {
-	if (file)
-		elf_file_drop_descriptor(file);
+	int fd = open_regular_file(path);
+	if (fd < 0)
+		return NULL;
+	struct elf_file *file = read_descriptor(fd, path, may_be_packed);
+	errno = 0;
 	return file;
 }
 
 struct elf_file *elf_file_open(const char *path)
 {
-	return without_descriptor(open_with_descriptor(path, false));
-}
-
-struct elf_file *elf_file_open_packed(const char *path)
-{
-	return without_descriptor(open_with_descriptor(path, true));
+	struct elf_file *file = elf_file_open_with_descriptor(path, false);
+	if (file)
+		elf_file_drop_descriptor(file);
+	return file;
 }
 
 struct elf_file *elf_file_from_memory(void *contents, size_t size)
@@ -168,12 +170,13 @@ struct elf_file *elf_file_from_memory(void *contents, size_t size)
 
 struct elf_file *elf_file_reopen(const struct elf_file *file)
 {
-	if (!file->path)
-		return elf_file_from_memory(g_memdup2(file->contents.data, file->contents.size),
-					    file->contents.size);
-	SCOPED(elf_file_close)
-	struct elf_file *copy = open_with_descriptor(file->path, file->may_be_packed);
-	return copy && elf_file_is_same(file, copy) ? TAKE(copy) : NULL;
+	struct elf_file *copy =
+		file->path ? elf_file_open_with_descriptor(file->path, file->may_be_packed) : NULL;
+	if (copy && elf_file_is_same(file, copy))
+		return copy;
+	elf_file_close(copy);
+	return elf_file_from_memory(g_memdup2(file->contents.data, file->contents.size),
+				    file->contents.size);
 }
 
 void elf_file_drop_descriptor(struct elf_file *file)
@@ -188,7 +191,46 @@ void elf_file_drop_descriptor(struct elf_file *file)
 bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b)
 {
 	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino &&
-	       a->status.st_size == b->status.st_size && a->status.st_mtime == b->status.st_mtime;
+	       a->status.st_size == b->status.st_size &&
+	       nanoseconds_of(a->status.st_mtim) == nanoseconds_of(b->status.st_mtim);
+}
+
+static bool has_pages(uint64_t start, uint64_t end, uint64_t offset, uint64_t size)
+{
+	static const uint64_t page_sizes[] = { 4 << 10, 16 << 10, 64 << 10 };
+	for (size_t i = 0; i < G_N_ELEMENTS(page_sizes); i++) {
+		uint64_t mask = page_sizes[i] - 1;
+		if ((start & ~mask) == offset && ((end + mask) & ~mask) == offset + size)
+			return true;
+	}
+	return false;
+}
+
+bool elf_file_fits_mapping(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	const GElf_Phdr *segments = file->segments.items;
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const GElf_Phdr *code = &segments[i], *last = &segments[file->segments.count - 1];
+		// The first segment is mapped with room for all.
+		uint64_t span = i ? code->p_filesz : last->p_vaddr + last->p_memsz - code->p_vaddr;
+		if ((code->p_flags & PF_X) &&
+		    (has_pages(code->p_offset, code->p_offset + code->p_filesz, offset, size) ||
+		     has_pages(code->p_offset, code->p_offset + span, offset, size)))
+			return true;
+	}
+	return false;
+}
+
+bool elf_file_holds_mapping(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	const uint64_t page_size = 4 << 10;
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const GElf_Phdr *code = &file->segments.items[i];
+		if ((code->p_flags & PF_X) && offset + page_size > code->p_offset &&
+		    offset + size < code->p_offset + code->p_filesz + page_size)
+			return true;
+	}
+	return elf_file_fits_mapping(file, offset, size);
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr)

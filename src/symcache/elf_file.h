@@ -14,7 +14,7 @@ struct elf_file {
 	Elf *elf;
 	char *path;	    // NULL if it came from memory.
 	struct stat status; // Zeros if it came from memory.
-	int fd;		    // -1, but see elf_file_reopen().
+	int fd;		    // -1 once it has been dropped.
 	bool may_be_packed;
 	struct bytes contents;
 	uint16_t type, machine;
@@ -32,20 +32,25 @@ struct elf_file {
 	VECTOR(void *) owned;	   // Memory that `elf` refers to.
 };
 
-// Each gives NULL for what is not a readable ELF file.
+// Each gives NULL for what is not a readable ELF file. Then errno is 0 unless open() failed.
 struct elf_file *elf_file_open(const char *path);
-// Also takes a file packed with gzip, xz or zstd, as kernel modules are.
-struct elf_file *elf_file_open_packed(const char *path);
+// Keeps the descriptor until elf_file_drop_descriptor(). A packed file is one in gzip, xz or zstd,
+// as kernel modules are.
+struct elf_file *elf_file_open_with_descriptor(const char *path, bool may_be_packed);
 // Takes `contents`, which are from g_malloc().
 struct elf_file *elf_file_from_memory(void *contents, size_t size);
-// The copy keeps its descriptor until elf_file_drop_descriptor(): by that libdw finds its
-// directory.
+// The copy keeps its descriptor, by which libdw finds its directory. If the file has been replaced,
+// or no descriptor is left, the copy is made from memory.
 struct elf_file *elf_file_reopen(const struct elf_file *file);
 void elf_file_drop_descriptor(struct elf_file *file);
 void elf_file_close(struct elf_file *file); // Accepts NULL.
 DEFINE_SCOPED(struct elf_file, elf_file_close)
 
 bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b);
+// Whether a loader maps its code at that offset, and with that size.
+bool elf_file_fits_mapping(const struct elf_file *file, uint64_t offset, uint64_t size);
+// The same, or a part of it, as is left when a process changes the protection of some pages.
+bool elf_file_holds_mapping(const struct elf_file *file, uint64_t offset, uint64_t size);
 // False if no segment loads that byte.
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr);
 // The reverse. In a relocatable file, which is a kernel module, addresses count from .text.

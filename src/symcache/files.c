@@ -8,13 +8,29 @@
 #include "base/buffer.h"
 
 #define READ_SIZE ((size_t)64 << 10)
+#define MOST_TRIES 50
+#define RETRY_AFTER_US 2000
 
 int open_regular_file(const char *path)
 {
 	struct stat status;
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
+	if (stat(path, &status))
 		return -1;
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	errno = ENOENT;
+	if (!S_ISREG(status.st_mode))
+		return -1;
+	// Other threads hold most of their descriptors for a moment only.
+	for (unsigned tries = 1;; tries++) {
+		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		if (fd >= 0 || errno != EMFILE || tries == MOST_TRIES)
+			return fd;
+		g_usleep(RETRY_AFTER_US);
+	}
+}
+
+bool error_means_missing(int error)
+{
+	return !error || error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
 }
 
 char *read_regular_file(const char *path, size_t *size)

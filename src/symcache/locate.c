@@ -2,73 +2,73 @@
 
 #include "symcache/files.h"
 
-static bool is_x86(uint16_t machine)
-{
-	return machine == EM_X86_64 || machine == EM_386;
-}
-
-// Overlay file systems put bits of their own above the real number.
-static bool has_other_inode(const struct elf_file *file, const struct module *module)
-{
-	return module->inode && (uint32_t)module->inode != (uint32_t)file->status.st_ino;
-}
-
-// A linker's new file often gets the old one's inode, so times say more.
-static bool cannot_be_recorded_file(const struct elf_file *file, const struct module *module)
-{
-	if (module->in_guest ||
-	    (module->elf_machine && is_x86(module->elf_machine) != is_x86(file->machine)))
-		return true;
-	struct timespec changed =
-		has_other_inode(file, module) ? file->status.st_ctim : file->status.st_mtim;
-	return module->recorded_by_ns && nanoseconds_of(changed) > module->recorded_by_ns;
-}
-
-static void search_without_build_id(struct search *search, const struct module *module)
+static void search_root(struct search *search, const char *path)
 {
 	const char *root = search->context->options.symfs;
-	if (root) { // The user vouches for its files.
-		g_autofree char *path = path_before_deletion(module->path);
-		search_try(search, "%s/%s", root, path + (path[0] == '/'));
+	if (!root)
 		return;
-	}
-	search_try(search, "%s", module->path);
-	if (search->found && cannot_be_recorded_file(search->found, module)) {
-		search_refuse(search, search->found);
-		elf_file_close(TAKE(search->found));
-	} else if (search->found && has_other_inode(search->found, module)) {
-		problems_add(&search->context->problems, PROBLEM_FILE_UNVERIFIED, module->path);
-	}
+	search->trust = TRUST_USER;
+	search_try(search, "%s/%s", root, path + (path[0] == '/'));
+	// Files of several folders may have one name.
+	g_autofree char *name = g_path_get_basename(path);
+	search->trust = TRUST_USER_IF_FITS;
+	search_try(search, "%s/%s", root, name);
 }
 
-static void search_containers(struct search *search, const char *path)
+static void search_processes(struct search *search, const char *path)
 {
-	if (search->found || path[0] != '/')
+	if (search->found || path[0] != '/' || search->module->in_guest ||
+	    (!search->wanted.size && !search->module->evidence.inode))
 		return;
-	for (const char *const *root = containers_roots(&search->context->containers); *root;
-	     root++)
+	struct symcache_context *context = search->context;
+	search->trust = TRUST_INODE;
+	for (const char *const *root = containers_roots(&context->containers); *root; root++)
 		search_try(search, "%s%s", *root, path);
+	g_autoptr(GList) ways =
+		search->found ? NULL : deleted_files_at(&context->deleted_files, path);
+	for (const GList *way = ways; way; way = way->next)
+		search_try(search, "%s", (const char *)way->data);
+	search->trust = TRUST_EVIDENCE;
+}
+
+static bool ids_differ(const struct elf_file *a, const struct elf_file *b)
+{
+	return a->build_id.size && b->build_id.size &&
+	       !build_id_matches(&a->build_id, &b->build_id);
+}
+
+// With --symfs, a file outside must prove itself. Then it outweighs another build inside, as when
+// both the host and a container ran something under one path.
+static void search_without_build_id(struct search *search, const char *path)
+{
+	search_root(search, path);
+	SCOPED(elf_file_close) struct elf_file *given = TAKE(search->found);
+	search->trust = search->context->options.symfs ? TRUST_INODE : TRUST_EVIDENCE;
+	search_try(search, "%s", search->module->path);
+	if (given && !(search->found && ids_differ(given, search->found))) {
+		elf_file_close(search->found);
+		search->found = TAKE(given);
+		search->verdict = VERDICT_SAME;
+	}
+	search_processes(search, path);
 }
 
 void locate_binary(struct search *search, const struct module *module)
 {
-	search->wants_code = module->kind == MODULE_FILE;
-	search->may_be_packed = module->kind == MODULE_KERNEL_MODULE;
-	if (!search->wanted.size) {
-		search_without_build_id(search, module);
-		return;
-	}
-	const char *root = search->context->options.symfs;
 	g_autofree char *path = path_before_deletion(module->path);
-	g_autofree char *name = g_path_get_basename(path);
-	if (root) {
-		search_try(search, "%s/%s", root, path + (path[0] == '/'));
-		search_try(search, "%s/%s", root, name);
+	search->module = module;
+	if (!verdict_allows_use(module->refusal)) {
+		search->refused = (struct module_file){ FILE_OF_OTHER_BUILD, module->path,
+							.verdict = module->refusal };
+	} else if (!search->wanted.size) {
+		search_without_build_id(search, path);
+	} else {
+		search_root(search, path);
+		search_try(search, "%s", path);
+		search_by_build_id(search, "elf");
+		search_processes(search, path);
+		search_servers(search, FETCH_BINARY);
 	}
-	search_try(search, "%s", path);
-	search_by_build_id(search, "elf");
-	search_containers(search, path);
-	search_servers(search, FETCH_BINARY);
 }
 
 char *locate_perf_map(const struct symcache_options *options, int32_t pid, size_t *size)

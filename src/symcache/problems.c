@@ -9,14 +9,19 @@
 #define MOST_PATHS_SHOWN 3
 
 static const char *const texts[PROBLEM_COUNT] = {
-	[PROBLEM_FILE_MISSING] = "no names or unwind data from missing or unreadable files",
+	[PROBLEM_FILE_MISSING] = "no names or unwind data from missing files",
+	[PROBLEM_FILE_UNREADABLE] = "no names or unwind data from files that cannot be read",
 	[PROBLEM_BUILD_ID_DIFFERS] =
 		"files not used, as their build id differs from the recorded one",
 	[PROBLEM_FILE_CHANGED] =
-		"files not used, as they have no recorded build id and are newer than the "
-		"recording or for another CPU (--symfs / uses them anyway)",
-	[PROBLEM_FILE_UNVERIFIED] = "files that may not be the recorded ones, as they have no "
-				    "recorded build id and another inode",
+		"files not used, as they have changed since they ran (--symfs / uses them anyway)",
+	[PROBLEM_OTHER_FILE] = "files not used, as others ran under their paths (for those of a "
+			       "container, give its root to --symfs)",
+	[PROBLEM_OTHER_HOST] = "files not used, as another host recorded them without a build id "
+			       "(--symfs / uses them anyway)",
+	[PROBLEM_OTHER_CPU] = "files not used, as they are for another CPU",
+	[PROBLEM_FILE_UNVERIFIED] = "files taken for the recorded host's, without a build id, as "
+				    "the kernel and the size of their code are the same",
 	[PROBLEM_DEBUGINFOD_FAILED] = "debuginfod failed",
 	[PROBLEM_NO_KERNEL_SYMBOLS] =
 		"no symbols for the recorded kernel (see --kallsyms and --vmlinux)",
@@ -45,6 +50,12 @@ void problems_add(struct problems *problems, enum problem problem, const char *p
 	pthread_mutex_lock(&problems->lock);
 	*VECTOR_PUSH(&problems->paths[problem]) = g_strdup(path);
 	pthread_mutex_unlock(&problems->lock);
+}
+
+void problems_add_unreadable(struct problems *problems, const char *path, int error)
+{
+	g_autofree char *text = g_strdup_printf("%s (%s)", path, g_strerror(error));
+	problems_add(problems, PROBLEM_FILE_UNREADABLE, text);
 }
 
 static void warn(struct warnings *warnings, const char *text, char **paths, size_t count)

@@ -10,8 +10,12 @@
 
 enum problem {
 	PROBLEM_FILE_MISSING,
+	PROBLEM_FILE_UNREADABLE,
 	PROBLEM_BUILD_ID_DIFFERS,
 	PROBLEM_FILE_CHANGED,
+	PROBLEM_OTHER_FILE,
+	PROBLEM_OTHER_HOST,
+	PROBLEM_OTHER_CPU,
 	PROBLEM_FILE_UNVERIFIED,
 	PROBLEM_DEBUGINFOD_FAILED,
 	PROBLEM_NO_KERNEL_SYMBOLS,
@@ -35,5 +39,6 @@ struct problems {
 };
 
 void problems_add(struct problems *problems, enum problem problem, const char *path);
+void problems_add_unreadable(struct problems *problems, const char *path, int error);
 // Turns the problems into warnings, and leaves none.
 void problems_flush(struct problems *problems, struct warnings *warnings);

@@ -1,6 +1,7 @@
 #include "symcache/symcache.h"
 
 #include "symcache/cfi.h"
+#include "symcache/settle.h"
 #include "symcache/shared_table.h"
 #include "symcache/site.h"
 
@@ -10,12 +11,19 @@
 struct symcache {
 	const struct run *run;
 	struct symcache_context context;
-	struct shared_table *images; // By module.
+	struct shared_table *settled; // By recorded module.
+	struct shared_table *images;  // By settled module.
 	struct shared_table *sites;
 	// Hold the site entries by id, so that a walk through all is a walk through memory. The
 	// first thread to need a block publishes it.
 	void *_Atomic *blocks;
 	atomic_uint next_id;
+};
+
+struct settled_entry {
+	struct shared_entry entry;
+	struct once once;
+	const struct module *module;
 };
 
 struct image_entry {
@@ -60,6 +68,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->run = run;
 	cache->context.options = *options;
 	cache->context.demangler = demangler_create(options->demangling);
+	cache->settled = shared_table_create(g_free);
 	cache->images = shared_table_create(destroy_image_entry);
 	cache->sites = shared_table_create(destroy_site_entry);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
@@ -74,6 +83,8 @@ void symcache_destroy(struct symcache *cache)
 		g_free(cache->blocks[i]);
 	g_free((void *)cache->blocks);
 	shared_table_destroy(cache->images);
+	shared_table_destroy(cache->settled);
+	deleted_files_deinit(&cache->context.deleted_files);
 	kallsyms_files_deinit(&cache->context.kallsyms_files);
 	containers_deinit(&cache->context.containers);
 	demangler_destroy(cache->context.demangler);
@@ -85,8 +96,32 @@ void symcache_flush_warnings(struct symcache *cache)
 	problems_flush(&cache->context.problems, cache->run->warnings);
 }
 
+static struct settled_entry *settled_entry_of(struct symcache *cache, const struct module *module)
+{
+	struct shared_key key = { .object = module };
+	struct settled_entry *entry = shared_table_find(cache->settled, key);
+	if (entry)
+		return entry;
+	entry = g_new0(struct settled_entry, 1);
+	return shared_table_add(cache->settled, key, &entry->entry);
+}
+
+static const struct module *settled(struct symcache *cache, const struct module *module)
+{
+	if (!module_needs_settling(module))
+		return module;
+	struct settled_entry *entry = settled_entry_of(cache, module);
+	if (once_begin(&entry->once)) {
+		struct module result = module_settle(&cache->context, module);
+		entry->module = module_table_intern(cache->run->modules, &result);
+		once_end(&entry->once);
+	}
+	return entry->module;
+}
+
 static struct image *image_of(struct symcache *cache, const struct module *module)
 {
+	module = settled(cache, module);
 	struct shared_key key = { .object = module };
 	struct image_entry *entry = shared_table_find(cache->images, key);
 	if (!entry) {
@@ -119,6 +154,7 @@ static struct site_entry *entry_with_id(struct symcache *cache, uint32_t id)
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address)
 {
+	module = settled(cache, module);
 	struct shared_key key = { module, offset, is_return_address };
 	struct site_entry *entry = shared_table_find(cache->sites, key);
 	if (!entry) {
@@ -188,7 +224,8 @@ struct module_file symcache_module_file(struct symcache *cache, const struct mod
 
 struct build_id symcache_build_id(struct symcache *cache, const struct module *module)
 {
-	if (module->build_id.size)
+	module = settled(cache, module);
+	if (module->build_id.size || module->kind == MODULE_FILE)
 		return module->build_id;
 	struct module_file file = symcache_module_file(cache, module);
 	return file.state == FILE_USED ? file.build_id : module->build_id;

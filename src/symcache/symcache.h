@@ -59,17 +59,18 @@ struct function_extent {
 
 enum file_state {
 	FILE_USED,
-	FILE_NOT_NEEDED, // The recording names the code itself, or no mapping holds it.
-	FILE_MISSING,
-	FILE_OF_OTHER_BUILD, // Its build id differs; or it has none, and changed after the
-			     // recording.
+	FILE_NOT_NEEDED,     // The recording names the code itself, or no mapping holds it.
+	FILE_MISSING,	     // Or unreadable.
+	FILE_OF_OTHER_BUILD, // There is a file, but it may not be the one that ran.
 };
 
 // Where a module's code or names come from: an ELF file, a kallsyms or a perf-PID.map.
 struct module_file {
 	enum file_state state;
-	const char *path;	  // The file that was used, or turned down; else NULL.
-	struct build_id build_id; // Of that file, so it may be known where the module's is not.
+	const char *path;	   // The file that was used, turned down or unreadable; else NULL.
+	struct build_id build_id;  // Of that file, so it may be known where the module's is not.
+	enum file_verdict verdict; // Why it was turned down.
+	int error;		   // The errno, if it is there but cannot be read.
 };
 
 struct module_debug_data {
@@ -89,7 +90,8 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 void symcache_destroy(struct symcache *cache); // Only once the workers are idle.
 DEFINE_SCOPED(struct symcache, symcache_destroy)
 
-// Opens no file. Equal sites have the same address.
+// Equal sites have the same address. The site's module is the settled one (see settle.h), so it may
+// differ from `module` in its build id and evidence.
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address);
 // The id must be that of a site which the calling thread has got before.
@@ -107,7 +109,7 @@ bool symcache_place(struct symcache *cache, const struct module *module, uint64_
 
 // Each looks for its files, if nothing has yet.
 struct module_file symcache_module_file(struct symcache *cache, const struct module *module);
-// The recorded one, else that of the file in use.
+// The recorded one unless that is void, else that of the file that ran.
 struct build_id symcache_build_id(struct symcache *cache, const struct module *module);
 struct module_debug_data symcache_module_debug_data(struct symcache *cache,
 						    const struct module *module);

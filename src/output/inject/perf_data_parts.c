@@ -92,8 +92,9 @@ void append_build_id(struct buffer *out, bool is_record, const struct build_id_r
 	size_t start = record_open(out, is_record ? RECORD_HEADER_BUILD_ID : 0,
 				   (uint16_t)(entry->cpumode | MISC_BUILD_ID_HAS_SIZE));
 	append_u32(out, (uint32_t)entry->pid);
-	buffer_append(out, entry->id.bytes, sizeof(entry->id.bytes));
-	buffer_append(out, (const uint8_t[4]){ entry->id.size }, 4);
+	struct build_id id = build_id_as_recorded(&entry->id);
+	buffer_append(out, id.bytes, BUILD_ID_RECORDED_BYTES);
+	buffer_append(out, (const uint8_t[4]){ id.size }, 4);
 	buffer_append(out, entry->path, strlen(entry->path) + 1);
 	record_close(out, start);
 }

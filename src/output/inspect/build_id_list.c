@@ -5,6 +5,8 @@
 #include "ingest/features.h"
 #include "output/hit_modules.h"
 
+#define ID_WIDTH (2 * BUILD_ID_RECORDED_BYTES)
+
 struct search {
 	struct sink sink;
 	struct selection *selection;
@@ -15,8 +17,8 @@ static char *line_of(const struct build_id *id, const char *path)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 	g_autofree char *printable = text_printable(path);
-	return g_strdup_printf("%-*s %s\n", BUILD_ID_TEXT_SIZE - 1, build_id_format(id, text),
-			       printable);
+	struct build_id recorded = build_id_as_recorded(id); // perf's cache knows it by that.
+	return g_strdup_printf("%-*s %s\n", ID_WIDTH, build_id_format(&recorded, text), printable);
 }
 
 static void append_distinct(struct buffer *out, const GPtrArray *lines)
@@ -51,10 +53,9 @@ static void find_hits(struct sink *sink, unsigned worker, const struct chunk *ch
 static int compare_by_path(const void *left, const void *right)
 {
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-	return strcmp(a + BUILD_ID_TEXT_SIZE, b + BUILD_ID_TEXT_SIZE) ?: strcmp(a, b);
+	return strcmp(a + ID_WIDTH, b + ID_WIDTH) ?: strcmp(a, b);
 }
 
-// Only recorded ids are shown: the file that has the same path here may be another build.
 static void append_hits(struct buffer *out, const GPtrArray *hits)
 {
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);

@@ -1,0 +1,16 @@
+// Settles which build a recorded module is, from its evidence and the files here. A listed build id
+// that perf took from the wrong file goes, and the file that ran gives its id to a module without.
+// The evidence goes too, so one binary is one module however many recordings have it.
+// Threads: any. It asks no server.
+#pragma once
+
+#include "symcache/context.h"
+
+// A settled module settles to itself.
+struct module module_settle(struct symcache_context *context, const struct module *recorded);
+
+static inline bool module_needs_settling(const struct module *module)
+{
+	return module->kind == MODULE_FILE && verdict_allows_use(module->refusal) &&
+	       (!module->build_id.size || module->evidence.id_read_by_ns);
+}
