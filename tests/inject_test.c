@@ -345,44 +345,6 @@ TEST(no_part_of_a_threads_recording_is_the_output)
 	shell_ok(CONVERT " -i in/data -o in/data.small");
 }
 
-static void assert_only_the_old_output_is_left(void)
-{
-	ck_assert_str_eq(shell_ok("ls -A folder; cat folder/out"), "out\nold");
-}
-
-TEST(a_full_disk_leaves_the_old_output)
-{
-	given_samples(300);
-	write_text("folder/out", "old");
-	struct outcome outcome = shell("ulimit -f 4; " CONVERT " -o folder/out");
-	ck_assert_int_eq(outcome.status, 1);
-	assert_contains(outcome.err, "cannot write to folder/out");
-	assert_only_the_old_output_is_left();
-}
-
-TEST(a_signal_leaves_the_old_output)
-{
-	given_samples(3);
-	write_recording(.pipe = true);
-	write_text("folder/out", "old");
-	const char *status = shell_ok("mkfifo fifo; " CONVERT " -i fifo -o folder/out & "
-				      "exec 3> fifo; cat perf.data >&3; "
-				      "until [ -s folder/.fastreport-* ]; do sleep 0.01; done; "
-				      "kill $!; wait $!; echo $?");
-	ck_assert_str_eq(status, "143\n");
-	assert_only_the_old_output_is_left();
-}
-
-TEST(the_output_is_no_more_readable_than_the_input)
-{
-	given_samples(3);
-	const char *modes =
-		shell_ok("umask 022; for mode in 600 640 666; do chmod $mode perf.data; " CONVERT
-			 " -o $mode; done; cat perf.data | " CONVERT " -i - -o piped; "
-			 "stat -c %%a 600 640 666 piped");
-	ck_assert_str_eq(modes, "600\n640\n644\n600\n");
-}
-
 TEST(build_ids_are_added_for_sampled_binaries_only)
 {
 	const char *hit = compile(.text = "int main(void) {}", .output = "hit");

@@ -78,6 +78,20 @@ TEST(only_what_changed_is_submitted_again)
 	shell_ok("fastreport merge a.data b.data -o - | cmp - all.pb.gz");
 }
 
+TEST(the_output_and_the_work_folder_are_as_private_as_the_inputs)
+{
+	given_instant_slurm();
+	record("a.data", 1);
+	record("b.data", 2);
+	const char *command = "umask 022; fastreport slurm a.data b.data -o all.pb.gz";
+	shell_ok("chmod 600 ?.data; %s", command);
+	ck_assert_str_eq(shell_ok("find all.pb.gz* -perm /077"), "");
+	ck_assert_str_eq(shell_ok("chmod 644 a.data; chmod 640 b.data; rm all.pb.gz; %s; "
+				  "stat -c %%a all.pb.gz",
+				  command),
+			 "640\n");
+}
+
 TEST(spare_tasks_cut_a_recording_up_and_options_reach_every_level)
 {
 	given_instant_slurm();

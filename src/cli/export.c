@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/load.h"
 #include "cli/one_event.h"
-#include "cli/output_file.h"
 #include "cli/overwrite.h"
 #include "cli/pager.h"
 #include "cli/report_options.h"
@@ -18,15 +17,21 @@ static struct {
 } typed;
 
 // Where the text goes. Called once the profile is loaded, when the progress bar has gone.
-static int start_text(const struct output_file *file)
+static int start_text(const struct session *session)
 {
 	if (typed.output && strcmp(typed.output, "-") != 0)
-		return file->fd;
+		return session->output_file->fd;
 	pager_start("export");
 	return STDOUT_FILENO;
 }
 
-static struct error *export_folded(struct session *session, struct output_file *file)
+static struct error *finish_text(struct session *session, struct error *writing)
+{
+	return error_wrap(writing, "cannot write to %s", session->output_file->name)
+		       ?: session_commit_output(session, (struct bytes){ 0 });
+}
+
+static struct error *export_folded(struct session *session)
 {
 	const struct profile_request request = {
 		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
@@ -34,18 +39,17 @@ static struct error *export_folded(struct session *session, struct output_file *
 	};
 	const struct profile *profile;
 	return load_profile(session, NULL, &request, &profile)
-		       ?: error_wrap(folded_write(session->run->pool, profile,
-						  choose_one_event(session, profile),
-						  start_text(file)),
-				     "cannot write to %s", file->name);
+		       ?: finish_text(session, folded_write(session->run->pool, profile,
+							    choose_one_event(session, profile),
+							    start_text(session)));
 }
 
-static struct error *export_pprof(struct session *session, struct output_file *file)
+static struct error *export_pprof(struct session *session)
 {
-	return save_profile(session, session->options->inputs, SHARDS_EXPECTED, file);
+	return save_profile(session, session->options->inputs, SHARDS_EXPECTED);
 }
 
-static struct error *export_firefox(struct session *session, struct output_file *file)
+static struct error *export_firefox(struct session *session)
 {
 	const struct profile_request request = {
 		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS,
@@ -53,24 +57,24 @@ static struct error *export_firefox(struct session *session, struct output_file 
 	};
 	const struct profile *profile;
 	return load_profile(session, NULL, &request, &profile)
-		       ?: error_wrap(firefox_write(session->run->pool, profile, start_text(file)),
-				     "cannot write to %s", file->name);
+		       ?: finish_text(session, firefox_write(session->run->pool, profile,
+							     start_text(session)));
 }
 
-static struct error *export_json(struct session *session, struct output_file *file)
+static struct error *export_json(struct session *session)
 {
 	struct report_options options;
 	const struct profile *profile;
 	return report_load(session, REPORT_AS_DATA, &options, &profile)
-		       ?: error_wrap(json_rows_write(session->run->pool, profile, &options.query,
-						     &options.outline, start_text(file)),
-				     "cannot write to %s", file->name);
+		       ?: finish_text(session,
+				      json_rows_write(session->run->pool, profile, &options.query,
+						      &options.outline, start_text(session)));
 }
 
 static const struct format {
 	const char *name;
-	// Loads what the format needs, and writes it.
-	struct error *(*export)(struct session *session, struct output_file *file);
+	// Loads what the format needs, writes it and commits it.
+	struct error *(*export)(struct session *session);
 	const struct poptOption *own_options; // May be NULL.
 	bool is_binary;
 } formats[] = {
@@ -120,18 +124,17 @@ static struct error *refuse_foreign_options(const struct format *chosen)
 static struct error *run_export(struct session *session)
 {
 	const struct format *format = formats;
-	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	const char *output = typed.output ?: "-";
 	session->output = output;
 	struct error *err = choose_format(&format);
 	err = err ?: refuse_foreign_options(format);
 	err = err ?: output_spares_inputs(output, session->options->inputs);
-	err = err ?: output_file_open(output, 0666, &file);
+	err = err ?: session_open_output(session, output);
 	if (err)
 		return err;
-	if (format->is_binary && isatty(file->fd))
+	if (format->is_binary && isatty(session->output_file->fd))
 		return error_usage("%s is a binary format; name a file with -o", format->name);
-	return format->export(session, file) ?: output_file_commit(file);
+	return format->export(session);
 }
 
 static const struct poptOption options[] = {

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/load.h"
 #include "cli/one_event.h"
-#include "cli/output_file.h"
 #include "cli/overwrite.h"
 #include "output/flame/flame_page.h"
 #include "output/flame/flame_svg.h"
@@ -156,16 +155,14 @@ static struct error *draw(struct session *session, const struct flamegraph_optio
 static struct error *run_flamegraph(struct session *session)
 {
 	struct flamegraph_options options;
-	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	struct buffer picture = { 0 };
 	struct error *err = resolve(&options);
 	session->output = options.output;
 	err = err ?: output_spares_inputs(options.output, session->options->inputs);
 	err = err ?: output_spares_input(options.output, typed.base);
-	err = err ?: output_file_open(options.output, 0666, &file);
+	err = err ?: session_open_output(session, options.output);
 	err = err ?: draw(session, &options, &picture);
-	err = err ?: output_file_write(file, picture.data, picture.size);
-	err = err ?: output_file_commit(file);
+	err = err ?: session_commit_output(session, (struct bytes){ picture.data, picture.size });
 	buffer_deinit(&picture);
 	if (!err && !typed.output)
 		message_print("wrote %s", options.output);

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/output_file.h"
 #include "cli/overwrite.h"
 #include "output/inject/inject.h"
 
@@ -26,24 +25,12 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-static struct error *open_output(const char *input, const char *output, struct output_file **ret)
+static struct error *open_output(struct session *session, const char *output)
 {
-	struct stat source = { 0 };
-	struct error *err = output_spares_input(output, input);
-	if (err)
-		return err;
-	path_status(input, STDIN_FILENO, &source);
-	mode_t mode = source.st_mode & 0666;
-	g_autofree char *main_file = g_build_filename(input, "data", NULL);
-	if (S_ISDIR(source.st_mode) && stat(main_file, &source) == 0)
-		mode &= source.st_mode;
-	// Nobody but its user could read a pipe.
-	mode = S_ISREG(source.st_mode) ? mode : 0600;
-	err = output_file_open(output, mode & 0600, ret);
-	if (!err && isatty((*ret)->fd))
+	struct error *err = output_spares_input(output, session->options->input)
+				    ?: session_open_output(session, output);
+	if (!err && isatty(session->output_file->fd))
 		return error_usage("a recording is not for a terminal; name a file with -o");
-	if (!err)
-		output_file_share_like(*ret, mode, source.st_gid);
 	return err;
 }
 
@@ -53,7 +40,7 @@ static void keep_time(const struct recording *recording, const struct output_fil
 	const int64_t second = 1000000000, modified = recording->modified_ns;
 	const struct timespec times[2] = { { .tv_nsec = UTIME_OMIT },
 					   { modified / second, modified % second } };
-	if (modified && out->temporary_path)
+	if (modified && out->final_path)
 		futimens(out->fd, times);
 }
 
@@ -61,20 +48,19 @@ static struct error *run(struct session *session)
 {
 	if (filter_has(session->filters.filter, FILTER_HIDE))
 		return error_usage("--hide is for views: inject keeps every frame");
-	const char *input = session->options->input;
-	SCOPED(output_file_destroy) struct output_file *out = NULL;
 	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err = open_output(input, typed.output ?: "-", &out);
-	err = err ?: session_open_recording(session, input, &recording);
+	struct error *err = open_output(session, typed.output ?: "-");
+	err = err ?: session_open_recording(session, session->options->input, &recording);
 	if (err)
 		return err;
+	const struct output_file *out = session->output_file;
 	struct inject_options inject = {
-		.shape = { .is_pipe_layout = !out->temporary_path,
+		.shape = { .is_pipe_layout = !out->final_path,
 			   .has_converted_samples = typed.converts,
 			   .is_compressed = typed.compresses },
 		.adds_build_ids = typed.adds_build_ids,
 		.selection = session_selection(session),
-		.progress = out->temporary_path ? session_progress(session) : NULL,
+		.progress = out->final_path ? session_progress(session) : NULL,
 	};
 	// What is cut here is cut for good.
 	if (!session->options->max_stack_was_given)
@@ -82,7 +68,7 @@ static struct error *run(struct session *session)
 	err = inject_write(recording, session_symcache(session, DETAIL_INLINES), &inject,
 			   (struct destination){ out->fd, out->name });
 	keep_time(recording, out);
-	return err ?: output_file_commit(out);
+	return err ?: session_commit_output(session, (struct bytes){ 0 });
 }
 
 static const struct command command = {

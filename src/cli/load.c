@@ -112,6 +112,7 @@ static struct error *add_saved(struct loader *loader, const char *path)
 {
 	struct stat status;
 	bool is_small = stat(path, &status) == 0 && status.st_size < SMALL_FILE_BYTES;
+	session_note_input(loader->session, path);
 	struct error *err = is_small ? NULL : add_batch(loader);
 	if (err)
 		return err;

@@ -20,16 +20,14 @@ static struct error *run_merge(struct session *session)
 	if (!inputs[0] || !typed.output)
 		return error_usage("merge needs files and an output: merge FILE... -o all.pb.gz");
 
-	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	struct error *err = output_spares_recordings(typed.output);
-	err = err ?: output_file_open(typed.output, 0666, &file);
+	err = err ?: session_open_output(session, typed.output);
 	if (err)
 		return err;
-	if (isatty(file->fd))
+	if (isatty(session->output_file->fd))
 		return error_usage("a saved profile is binary; name a file with -o");
-	err = save_profile(session, (const char *const *)inputs,
-			   typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED, file);
-	return err ?: output_file_commit(file);
+	return save_profile(session, (const char *const *)inputs,
+			    typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED);
 }
 
 static const struct poptOption options[] = {

@@ -1,30 +1,37 @@
-// A file that appears whole or not at all: it is written under a temporary name, then renamed.
-// "-" is standard output. That, devices and named pipes are written directly.
+// A file that appears whole or not at all: it has no name until it is committed.
+// Descriptors that are open already ("-", /dev/stdout, /dev/fd/N), devices and named pipes are
+// written directly.
 #pragma once
 
 #include <sys/stat.h>
 
+#include "base/cursor.h"
 #include "base/error.h"
 
 struct output_file {
 	int fd;
 	char *name;	      // For messages: the path as given, or "standard output".
 	char *final_path;     // NULL when writing directly.
-	char *temporary_path; // NULL when writing directly, and once committed.
+	char *temporary_path; // Only while the unfinished file has to have a name.
+	mode_t mode;	      // What it gets when it is committed. Until then it is private.
+	gid_t group;	      // Whom the group bits of `mode` are for.
 };
 
-// A new file gets `mode` less the umask; one that replaces another is also no more open than that.
-struct error *output_file_open(const char *path, mode_t mode, struct output_file **ret);
+struct error *output_file_open(const char *path, struct output_file **ret);
 // Removes what was not committed.
 void output_file_destroy(struct output_file *file);
 DEFINE_SCOPED(struct output_file, output_file_destroy)
 
-// Opens a new file up to `mode`, within the limits of output_file_open(). If `group` is not the
-// file's own, the two have other members, so only what both the group and all others may do counts.
-void output_file_share_like(struct output_file *file, mode_t mode, gid_t group);
+// Keeps from the file all who may not read `input`, which is a path or "-".
+void output_file_restrict(struct output_file *file, const char *input);
+// The same for the folder of a --threads recording, and each of its data files.
+void output_file_restrict_to_folder(struct output_file *file, const char *folder);
 
-struct error *output_file_write(struct output_file *file, const void *data, size_t size);
-struct error *output_file_commit(struct output_file *file);
+// Appends `rest`, waits for the disk, and puts the file in place. Subcommands go through
+// session_commit_output().
+struct error *output_file_commit(struct output_file *file, struct bytes rest);
 
+// True for "-" and for every other name of an open descriptor.
+bool path_names_descriptor(const char *path);
 // stat(), where "-" is `standard_fd`.
 bool path_status(const char *path, int standard_fd, struct stat *ret);

@@ -62,8 +62,8 @@ struct error *output_spares_paths(const char *output, const GPtrArray *paths)
 struct error *output_spares_recordings(const char *output)
 {
 	struct stat status;
-	if (strcmp(output, "-") == 0 || stat(output, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    !status.st_size || input_is_surely_saved(output))
+	if (path_names_descriptor(output) || stat(output, &status) != 0 ||
+	    !S_ISREG(status.st_mode) || !status.st_size || input_is_surely_saved(output))
 		return NULL;
 	return error_format(
 		"%s is not a gzipped profile, so it is not replaced; remove it, or choose "

@@ -65,8 +65,7 @@ static struct error *choose_labels(const struct session *session, struct profile
 	return err;
 }
 
-struct error *save_profile(struct session *session, const char *const *inputs, enum shard_rule rule,
-			   struct output_file *file)
+struct error *save_profile(struct session *session, const char *const *inputs, enum shard_rule rule)
 {
 	struct profile_request request = { NEEDS_SYMBOLS | NEEDS_STACKS, .detail = DETAIL_ALL };
 	const struct sum_options options = { .is_for_saving = true };
@@ -76,15 +75,12 @@ struct error *save_profile(struct session *session, const char *const *inputs, e
 	if (err)
 		return err;
 	session_own(session, part.profile, (GDestroyNotify)profile_destroy);
-	// The file would outlast the exit status.
-	if (session->options->strict && warnings_tell_of_damage(session->run->warnings))
-		return error_format("an input is damaged, and --strict was given");
 
 	struct buffer packed = { 0 };
 	err = error_wrap(pprof_write(&part, session->run->pool, &packed),
 			 "the profile needs --drop host,file,thread,trace to fit in %s",
-			 file->name);
-	err = err ?: output_file_write(file, packed.data, packed.size);
+			 session->output_file->name);
+	err = err ?: session_commit_output(session, (struct bytes){ packed.data, packed.size });
 	buffer_deinit(&packed);
 	return err;
 }

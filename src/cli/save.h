@@ -2,10 +2,9 @@
 #pragma once
 
 #include "cli/load.h"
-#include "cli/output_file.h"
 
 extern const struct poptOption save_option_table[];
 
-// `inputs` are as for load_sum(). The caller commits the file.
-struct error *save_profile(struct session *session, const char *const *inputs, enum shard_rule rule,
-			   struct output_file *file);
+// `inputs` are as for load_sum(). Writes and commits the session's output.
+struct error *save_profile(struct session *session, const char *const *inputs,
+			   enum shard_rule rule);

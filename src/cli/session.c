@@ -41,6 +41,47 @@ struct progress *session_progress(struct session *session)
 	return session->is_quiet ? NULL : progress_bar_start(&session->progress_bar);
 }
 
+struct error *session_open_output(struct session *session, const char *path)
+{
+	return output_file_open(path, &session->output_file);
+}
+
+void session_note_input(struct session *session, const char *path)
+{
+	if (session->output_file)
+		output_file_restrict(session->output_file, path);
+}
+
+static void note_recording(struct session *session, const char *path,
+			   const struct recording *recording)
+{
+	session_note_input(session, path);
+	if (session->output_file && recording->folder &&
+	    (recording->features[FEATURE_DIR_FORMAT].data || g_file_test(path, G_FILE_TEST_IS_DIR)))
+		output_file_restrict_to_folder(session->output_file, recording->folder);
+}
+
+static void flush_warnings(const struct session *session)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(session->symcaches); i++)
+		if (session->symcaches[i])
+			symcache_flush_warnings(session->symcaches[i]);
+}
+
+// Fails if the run must, although its subcommand met no error.
+static struct error *check_run(const struct session *session)
+{
+	flush_warnings(session);
+	if (session->options->strict && warnings_tell_of_damage(session->run->warnings))
+		return error_format("an input is damaged, and --strict was given");
+	return NULL;
+}
+
+struct error *session_commit_output(struct session *session, struct bytes rest)
+{
+	return check_run(session) ?: output_file_commit(session->output_file, rest);
+}
+
 struct error *session_open_recording(struct session *session, const char *path,
 				     struct recording **ret)
 {
@@ -64,6 +105,8 @@ struct error *session_open_recording(struct session *session, const char *path,
 	if (!err)
 		err = recording_use_files(recording, options->symbols.symfs,
 					  options->guest_modules);
+	if (!err)
+		note_recording(session, path, recording);
 	if (!err && session->on_open)
 		session->on_open(session->on_open_context, recording);
 	timings_end_pass(session->run->timings, "open");
@@ -83,9 +126,7 @@ struct selection_options session_selection(const struct session *session)
 
 static void print_warnings(const struct session *session)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(session->symcaches); i++)
-		if (session->symcaches[i])
-			symcache_flush_warnings(session->symcaches[i]);
+	flush_warnings(session);
 	if (session->is_quiet && !warnings_tell_of_damage(session->run->warnings))
 		return;
 	g_auto(GStrv) lines = warnings_lines(session->run->warnings);
@@ -136,8 +177,8 @@ static enum exit_status conclude(struct session *session, struct error *err)
 	print_warnings(session);
 	if (!err && session->options->timings)
 		print_timings(session->run);
-	if (!err && session->options->strict && warnings_tell_of_damage(session->run->warnings))
-		err = error_format("the recording is damaged, and --strict was given");
+	if (!err && !session->output_file) // Committing has checked it.
+		err = check_run(session);
 	enum exit_status status = message_conclude(err);
 	return status == EXIT_STATUS_DONE && session->crossed_threshold ? EXIT_STATUS_THRESHOLD
 									: status;
@@ -171,6 +212,7 @@ enum exit_status session_main(struct error *(*body)(struct session *session),
 	session.possessions = g_array_new(FALSE, FALSE, sizeof(struct possession));
 
 	enum exit_status status = conclude(&session, body(&session));
+	g_clear_pointer(&session.output_file, output_file_destroy);
 	if (leak_check)
 		tear_down(&session);
 	return status;

@@ -7,6 +7,7 @@
 #include "cli/filter_options.h"
 #include "cli/message.h"
 #include "cli/options.h"
+#include "cli/output_file.h"
 #include "cli/progress_bar.h"
 #include "profile/profile.h"
 #include "workers/sieve.h"
@@ -32,6 +33,7 @@ struct session {
 	void (*on_open)(void *context, const struct recording *recording);
 	void *on_open_context;
 
+	struct output_file *output_file; // NULL until session_open_output().
 	struct symcache *symcaches[DETAIL_ALL + 1];
 	struct progress_bar progress_bar;
 	GArray *possessions;
@@ -52,6 +54,14 @@ struct error *session_open_recording(struct session *session, const char *path,
 				     struct recording **ret);
 // For selection_create().
 struct selection_options session_selection(const struct session *session);
+
+// Sets `output_file`. Call it before any input is opened, as each may make it more private.
+struct error *session_open_output(struct session *session, const char *path);
+// For an input that session_open_recording() does not see.
+void session_note_input(struct session *session, const char *path);
+// Unless --strict has something against the run so far: appends `rest` to the output, waits for
+// the disk, and puts the file in place. Without this, an earlier file of that name stays.
+struct error *session_commit_output(struct session *session, struct bytes rest);
 
 // Hands `object` over to the session. The last one given is the first destroyed.
 void session_own(struct session *session, void *object, GDestroyNotify destroy);

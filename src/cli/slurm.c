@@ -37,11 +37,25 @@ static void relay_messages(const struct session *session, const struct plan *pla
 	}
 }
 
+// The last task does the same, but an earlier run may have left nothing for it to do.
+static struct error *publish(struct session *session, const char *result)
+{
+	g_autoptr(GBytes) contents = NULL;
+	struct error *err =
+		error_wrap(input_read_whole(result, &contents), "cannot read %s", result)
+			?: session_open_output(session, typed.output);
+	if (err)
+		return err;
+	session_note_input(session, result);
+	return session_commit_output(session, (struct bytes){ g_bytes_get_data(contents, NULL),
+							      g_bytes_get_size(contents) });
+}
+
 // Jobs of an earlier run that was interrupted may still be at work on the same plan.
-static struct error *carry_out(const struct session *session, struct plan *plan,
+static struct error *carry_out(struct session *session, struct plan *plan,
 			       const char *const *sbatch_options)
 {
-	if (g_mkdir_with_parents(plan->folder, 0777) != 0)
+	if (g_mkdir_with_parents(plan->folder, 0700) != 0)
 		return error_wrap(error_from_errno(errno), "cannot create %s", plan->folder);
 	struct error *err = jobs_wait(plan);
 	if (!err && plan_review(plan))
@@ -54,7 +68,7 @@ static struct error *carry_out(const struct session *session, struct plan *plan,
 		return error_format("%u of %u tasks did not finish; their logs are in %s. Run the "
 				    "same command again to redo only those",
 				    left, plan_task_count(plan), plan->folder);
-	return error_wrap(jobs_run_here(plan_root(plan)), "cannot write to %s", typed.output);
+	return publish(session, plan_root(plan)->result);
 }
 
 static struct error *parse_merge_options(char ***ret)
@@ -75,7 +89,7 @@ static struct error *check_output(const char *path, const GPtrArray *inputs)
 		return error_usage("a job cannot write to this command's standard output");
 	SCOPED(output_file_destroy) struct output_file *file = NULL;
 	struct error *err = output_spares_paths(path, inputs) ?: output_spares_recordings(path);
-	err = err ?: output_file_open(path, 0666, &file);
+	err = err ?: output_file_open(path, &file);
 	return err ?: file->final_path ? NULL : error_usage("%s is not a plain file", path);
 }
 

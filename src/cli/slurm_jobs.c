@@ -25,7 +25,7 @@ static struct error *run_program(const char *const *argv, char **ret)
 static struct error *write_text(const char *path, const char *text)
 {
 	g_autoptr(GError) failure = NULL;
-	g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &failure);
+	g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &failure);
 	return failure ? error_format("%s", failure->message) : NULL;
 }
 
@@ -181,11 +181,4 @@ struct error *jobs_wait(struct plan *plan)
 	if (!err)
 		unlink(path);
 	return err;
-}
-
-struct error *jobs_run_here(const struct task *task)
-{
-	g_autofree char *script = NULL;
-	return write_task(task, &script)
-		       ?: run_program((const char *[]){ "/bin/sh", script, NULL }, NULL);
 }

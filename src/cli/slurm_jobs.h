@@ -8,5 +8,3 @@
 struct error *jobs_submit(const struct plan *plan, const char *const *sbatch_options);
 // Returns once no job that the work folder notes is left in the queue, and tells of progress.
 struct error *jobs_wait(struct plan *plan);
-// Runs a task here, for one that only has to publish.
-struct error *jobs_run_here(const struct task *task);

@@ -32,7 +32,8 @@ static void add_task(const struct planner *planner, GArray *level, const char *a
 	g_autofree char *stem = g_shell_quote(task.stem);
 	g_autofree char *directory = g_shell_quote(planner->directory);
 	g_autofree char *program = g_shell_quote(planner->program);
-	task.script = g_strdup_printf("set -e\ncd %s\nstem=%s\n[ -e \"$stem.pb.gz\" ] ||\n"
+	task.script = g_strdup_printf("set -e\ncd %s\nstem=%s\n(umask 077; : >>\"$stem.log\")\n"
+				      "[ -e \"$stem.pb.gz\" ] ||\n"
 				      "%s merge%s -o \"$stem.pb.gz\" 2>\"$stem.log\"\n",
 				      directory, stem, program, arguments);
 	g_array_append_val(level, task);
@@ -129,13 +130,16 @@ static GArray *add_merges(const struct planner *planner, const GArray *below)
 	return level;
 }
 
-static void add_publishing(struct task *root, const char *output)
+// Through `merge`, which replaces a file with more care than cp and mv would.
+static void add_publishing(const struct planner *planner, struct task *root)
 {
 	GString *script = g_string_new(root->script);
-	g_string_append(script, "output=$(realpath --");
-	append_word(script, output);
-	g_string_append(script, ")\ncp \"$stem.pb.gz\" \"$output.$$\"\n"
-				"mv \"$output.$$\" \"$output\"\n");
+	append_word(script, planner->program);
+	g_string_append(script, " merge \"$stem.pb.gz\"");
+	append_kept_labels(planner->options, script);
+	g_string_append(script, " -o");
+	append_word(script, planner->options->output);
+	g_string_append(script, " 2>>\"$stem.log\"\n");
 	g_free(root->script);
 	root->script = g_string_free(script, FALSE);
 }
@@ -161,7 +165,7 @@ struct error *plan_create(const struct plan_options *options, struct plan **ret)
 	do
 		level = add_merges(&planner, level);
 	while (level->len > 1);
-	add_publishing(plan_root(plan), options->output);
+	add_publishing(&planner, plan_root(plan));
 	*ret = TAKE(plan);
 	return NULL;
 }

@@ -15,9 +15,9 @@ parts() {
 }
 
 run 1 &
-# The task has begun its output once that has a temporary name.
+# A task has begun once it has a log.
 until [[ -e all.pb.gz.parts/jobs && $(parts | wc -l) == 3 ]] &&
-	compgen -G 'all.pb.gz.parts/.fastreport-*' >/dev/null; do
+	[[ $(find all.pb.gz.parts -name '*.log' | wc -l) == 4 ]]; do
 	kill -0 $!
 	sleep 0.2
 done
