@@ -5,16 +5,12 @@
 
 #define LIST_FILE_PREFIX "file://"
 
-struct number_range {
-	int64_t first, last;
-};
-
 // Each key fills one of the fields.
 struct criterion {
 	bool is_given;
 	GHashTable *names;
-	GArray *numbers; // Of struct number_range.
-	GArray *times;	 // Of struct typed_time_range.
+	struct range_set numbers; // Each plus 1, as an id may be -1.
+	GArray *times;		  // Of struct typed_time_range.
 	regex_t *pattern;
 };
 
@@ -66,7 +62,6 @@ static struct error *parse_numbers(const char *text, struct criterion *criterion
 	struct error *err = parse_names(text, criterion);
 	if (err)
 		return err;
-	criterion->numbers = g_array_new(FALSE, FALSE, sizeof(struct number_range));
 	g_autofree const char **items =
 		(const char **)g_hash_table_get_keys_as_array(criterion->names, NULL);
 	for (const char **item = items; *item; item++) {
@@ -74,13 +69,14 @@ static struct error *parse_numbers(const char *text, struct criterion *criterion
 		char *dash = strchr(first + 1, '-');
 		if (dash)
 			*dash = '\0';
-		struct number_range range;
-		if (!parse_number(first, &range.first) ||
-		    !parse_number(dash ? dash + 1 : first, &range.last) || range.first > range.last)
+		int64_t from, to;
+		if (!parse_number(first, &from) || !parse_number(dash ? dash + 1 : first, &to) ||
+		    from > to)
 			return error_usage("'%s' is neither a number nor a range such as 2-5",
 					   *item);
-		g_array_append_val(criterion->numbers, range);
+		range_set_add(&criterion->numbers, (uint64_t)(from + 1), (uint64_t)(to + 1));
 	}
+	range_set_seal(&criterion->numbers);
 	return NULL;
 }
 
@@ -147,7 +143,7 @@ void filter_destroy(struct filter *filter)
 	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
 		struct criterion *criterion = &filter->criteria[key];
 		g_clear_pointer(&criterion->names, g_hash_table_unref);
-		g_clear_pointer(&criterion->numbers, g_array_unref);
+		range_set_deinit(&criterion->numbers);
 		g_clear_pointer(&criterion->times, g_array_unref);
 		if (criterion->pattern)
 			regfree(criterion->pattern);
@@ -202,13 +198,8 @@ bool filter_admits_name(const struct filter *filter, enum filter_key key, const 
 
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number)
 {
-	const GArray *ranges = filter->criteria[key].numbers;
-	for (unsigned i = 0; ranges && i < ranges->len; i++) {
-		struct number_range range = g_array_index(ranges, struct number_range, i);
-		if (number >= range.first && number <= range.last)
-			return true;
-	}
-	return !ranges;
+	const struct criterion *criterion = &filter->criteria[key];
+	return !criterion->is_given || range_set_holds(&criterion->numbers, (uint64_t)(number + 1));
 }
 
 bool filter_admits_event(const struct filter *filter, const char *name)

@@ -99,15 +99,16 @@ static struct time_range resolve_share(const struct typed_time_range *share, str
 	return (struct time_range){ span.first + from, is_last ? span.last : span.first + to - 1 };
 }
 
-GArray *time_ranges_resolve(const GArray *ranges, struct time_range span)
+struct range_set time_ranges_resolve(const GArray *ranges, struct time_range span)
 {
-	GArray *resolved = g_array_new(FALSE, FALSE, sizeof(struct time_range));
+	struct range_set resolved = { 0 };
 	for (unsigned i = 0; i < ranges->len; i++) {
 		const struct typed_time_range *typed =
 			&g_array_index(ranges, struct typed_time_range, i);
 		struct time_range range =
 			typed->is_share ? resolve_share(typed, span) : typed->range;
-		g_array_append_val(resolved, range);
+		range_set_add(&resolved, range.first, range.last);
 	}
+	range_set_seal(&resolved);
 	return resolved;
 }

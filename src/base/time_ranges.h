@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/range_set.h"
 
 // In nanoseconds, both ends included.
 struct time_range {
@@ -21,15 +22,5 @@ struct typed_time_range {
 // Appends to an array of struct typed_time_range.
 struct error *time_ranges_parse(const char *text, GArray *ranges);
 bool time_ranges_have_shares(const GArray *ranges);
-// Gives an array of struct time_range. `span` is that of the recording's samples.
-GArray *time_ranges_resolve(const GArray *ranges, struct time_range span);
-
-static inline bool time_ranges_hold(const GArray *resolved, uint64_t time)
-{
-	for (unsigned i = 0; i < resolved->len; i++) {
-		struct time_range range = g_array_index(resolved, struct time_range, i);
-		if (time >= range.first && time <= range.last)
-			return true;
-	}
-	return false;
-}
+// `span` is that of the recording's samples.
+struct range_set time_ranges_resolve(const GArray *ranges, struct time_range span);

@@ -28,8 +28,8 @@ struct selection {
 	struct unwind_options unwind;
 	struct stitches *stitches;
 	bool *admits_event;
-	GArray *times; // Of struct time_range; NULL for all.
-	bool tests_origin, tests_leaf, tests_stack;
+	struct range_set times;
+	bool tests_time, tests_origin, tests_leaf, tests_stack;
 	struct sieve **sieves; // Each is made and used by its worker alone.
 };
 
@@ -94,6 +94,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.filter = filter,
 		.cache = cache,
 		.unwind = options->unwind,
+		.tests_time = filter_has(filter, FILTER_TIME),
 		.tests_origin = filter_has(filter, FILTER_TIME) || filter_has(filter, FILTER_CPU) ||
 				filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID) ||
 				filter_has(filter, FILTER_COMM),
@@ -133,7 +134,7 @@ void selection_destroy(struct selection *selection)
 	g_free(selection->sieves);
 	g_clear_pointer(&selection->stitches, stitches_destroy);
 	g_free(selection->admits_event);
-	g_clear_pointer(&selection->times, g_array_unref);
+	range_set_deinit(&selection->times);
 	g_free(selection);
 }
 
@@ -187,7 +188,7 @@ static enum verdict judge_origin(struct sieve *sieve, const struct origin *origi
 {
 	const struct selection *selection = sieve->selection;
 	const struct filter *filter = selection->filter;
-	if ((selection->times && !time_ranges_hold(selection->times, origin->time)) ||
+	if ((selection->tests_time && !range_set_holds(&selection->times, origin->time)) ||
 	    !filter_admits_number(filter, FILTER_CPU, origin->cpu))
 		return VERDICT_OUTSIDE;
 	uint8_t *judgement = VECTOR_REACH(&sieve->of_names, name->index);
