@@ -38,6 +38,11 @@ static struct error *print_id(struct build_id id, const char *owner)
 	return NULL;
 }
 
+static bool asks_for_kernel(const char *const *arguments G_GNUC_UNUSED)
+{
+	return of_running_kernel;
+}
+
 static struct error *run(struct session *session)
 {
 	const char *input = session->options->input;
@@ -73,6 +78,7 @@ static const struct command command = {
 					   "fastreport buildid-list -i ./app", NULL },
 	.options = options,
 	.unsupported_flags = "-m --kernel-maps -v --verbose",
+	.skips_default_input = asks_for_kernel,
 	.run = run,
 };
 REGISTER_COMMAND(command);

@@ -17,8 +17,16 @@ struct command {
 	const struct poptOption *options;
 	// Flags of perf's subcommand that this one lacks, as in "-b --branch-stack". May be NULL.
 	const char *unsupported_flags;
+	// True if this run has no use for the default of -i. NULL: every run has.
+	bool (*skips_default_input)(const char *const *arguments);
 	struct error *(*run)(struct session *session);
 };
+
+// For subcommands whose arguments are their inputs.
+static inline bool has_arguments(const char *const *arguments)
+{
+	return arguments[0] != NULL;
+}
 
 // The linker gathers the section, so that adding a subcommand changes no other file.
 #define REGISTER_COMMAND(name)                                                                     \

@@ -141,9 +141,8 @@ enum exit_status command_main(const struct command *command, const char *const *
 		pager_disable();
 	if (!err && wants_help)
 		help_print_command(command, false);
-	enum exit_status status = err || wants_help
-					  ? message_conclude(err)
-					  : session_main(command->run, poptGetArgs(parser));
+	enum exit_status status = err || wants_help ? message_conclude(err)
+						    : session_main(command, poptGetArgs(parser));
 	poptFreeContext(parser);
 	return status;
 }

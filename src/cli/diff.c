@@ -101,12 +101,11 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 }
 
 // As in perf, a lone file is the newer one.
-static GArray *name_sides(const char *const *arguments)
+static GArray *name_sides(const struct session *session)
 {
 	GArray *sides = g_array_new(FALSE, FALSE, sizeof(struct diff_side));
-	static const char *const default_arguments[] = { "perf.data", NULL };
-	if (!arguments[0])
-		arguments = default_arguments;
+	const char *const *arguments =
+		session->arguments[0] ? session->arguments : session->options->inputs;
 	if (!arguments[1])
 		g_array_append_val(sides, (struct diff_side){ .path = DEFAULT_BASELINE });
 	for (; *arguments; arguments++)
@@ -236,7 +235,7 @@ static struct error *run_diff(struct session *session)
 	session->is_quiet = typed.quiet;
 	if (session->options->input_was_given)
 		return error_usage("diff takes its files without -i: fastreport diff OLD NEW");
-	g_autoptr(GArray) sides = name_sides(session->arguments);
+	g_autoptr(GArray) sides = name_sides(session);
 	struct diff_query query;
 	double limit = 0;
 	struct error *err = resolve_query(sides->len, &query);
@@ -266,6 +265,7 @@ static const struct command diff_command = {
 	.options = options,
 	.unsupported_flags = "-D --dump-raw-trace -F --formula -m --modules -v --verbose "
 			     "--cycles-hist --stream",
+	.skips_default_input = has_arguments,
 	.run = run_diff,
 };
 REGISTER_COMMAND(diff_command);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/socket.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -76,7 +77,16 @@ static bool can_reopen_pipe(const char *path)
 	       (statfs(path, &system) == 0 && system.f_type == PIPEFS_MAGIC);
 }
 
-static bool starts_like(const char *path, bool (*is_start)(struct bytes))
+static ssize_t peek(int fd, mode_t type, uint8_t *start)
+{
+	if (S_ISFIFO(type))
+		return peek_into_pipe(fd, start);
+	if (S_ISSOCK(type))
+		return recv(fd, start, START_BYTES, MSG_PEEK);
+	return pread(fd, start, START_BYTES, lseek(fd, 0, SEEK_CUR));
+}
+
+bool input_starts_like(const char *path, bool (*is_start)(struct bytes))
 {
 	struct stat status;
 	if (!path_status(path, STDIN_FILENO, &status))
@@ -84,23 +94,24 @@ static bool starts_like(const char *path, bool (*is_start)(struct bytes))
 	bool is_pipe = S_ISFIFO(status.st_mode);
 	if (is_pipe && !can_reopen_pipe(path))
 		return g_str_has_suffix(path, ".pb.gz");
-	int fd = is_pipe || S_ISREG(status.st_mode) ? open_input(path) : -1;
+	int fd = is_pipe || S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode) ? open_input(path)
+										: -1;
 	if (fd < 0)
 		return false;
 	uint8_t start[START_BYTES];
-	ssize_t size = is_pipe ? peek_into_pipe(fd, start) : pread(fd, start, sizeof(start), 0);
+	ssize_t size = peek(fd, status.st_mode, start);
 	close(fd);
 	return size > 0 && is_start((struct bytes){ start, (size_t)size });
 }
 
 bool input_is_saved(const char *path)
 {
-	return starts_like(path, pprof_is_start);
+	return input_starts_like(path, pprof_is_start);
 }
 
 bool input_is_surely_saved(const char *path)
 {
-	return starts_like(path, pprof_is_sure_start);
+	return input_starts_like(path, pprof_is_sure_start);
 }
 
 struct error *input_read_whole(const char *path, GBytes **ret)

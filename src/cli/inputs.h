@@ -7,7 +7,9 @@
 // Each word is a path, or @FILE for a list of them. Gives the paths, sorted, with their repeats.
 struct error *inputs_expand(const char *const *words, GPtrArray **ret);
 
-// False for a recording, and for what cannot be read. Takes nothing out of a pipe.
+// False for what is empty or cannot be read. Takes nothing out of a pipe or a socket.
+bool input_starts_like(const char *path, bool (*is_start)(struct bytes));
+// False for a recording.
 bool input_is_saved(const char *path);
 // Also false for the texts and archives that would pass for a damaged profile.
 bool input_is_surely_saved(const char *path);

@@ -14,7 +14,7 @@ static struct error *run_merge(struct session *session)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_strv_builder_addv(builder, (const char **)session->arguments);
-	if (session->options->input_was_given)
+	if (session->options->input_was_given || session->options->input_is_piped)
 		g_strv_builder_addv(builder, (const char **)session->options->inputs);
 	g_auto(GStrv) inputs = g_strv_builder_end(builder);
 	if (!inputs[0] || !typed.output)
@@ -47,6 +47,7 @@ static const struct command command = {
 					   "fastreport merge @list --shard 2/8 -o part2.pb.gz",
 					   "fastreport merge part*.pb.gz -o all.pb.gz", NULL },
 	.options = options,
+	.skips_default_input = has_arguments,
 	.run = run_merge,
 };
 REGISTER_COMMAND(command);

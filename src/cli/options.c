@@ -20,8 +20,8 @@ static struct {
 
 const struct poptOption common_option_table[] = {
 	{ "input", 'i', POPT_ARG_ARGV, &typed.inputs, 0,
-	  "the recording (perf.data), or - for stdin; views of a profile also take saved ones, "
-	  "several, and @LIST",
+	  "the recording (one that is piped in, or perf.data); - is stdin; views of a profile also "
+	  "take saved ones, several, and @LIST",
 	  "FILE" },
 	{ "jobs", 0, POPT_ARG_STRING, &typed.jobs, 0, "threads (all usable CPUs)", "N" },
 	{ "split", 0, POPT_ARG_STRING, &typed.split, 0, "how to share out the work (time)",
@@ -147,7 +147,7 @@ static struct error *resolve_symbols(struct symcache_options *ret)
 
 struct error *shared_options_resolve(struct shared_options *ret)
 {
-	static const char *const default_inputs[] = { "perf.data", NULL };
+	static const char *const default_inputs[] = { DEFAULT_INPUT, NULL };
 	const char *const *inputs = (const char *const *)typed.inputs ?: default_inputs;
 	*ret = (struct shared_options){
 		.inputs = inputs,

@@ -14,12 +14,15 @@
 #define COMMON_OPTIONS OPTION_GROUP(common_option_table, "Input and work:")
 #define SYMBOL_OPTIONS OPTION_GROUP(symbol_option_table, "Stacks and symbols:")
 
+#define DEFAULT_INPUT "perf.data"
+
 extern const struct poptOption common_option_table[], symbol_option_table[];
 
 struct shared_options {
-	const char *const *inputs; // Every -i; NULL-ended and never empty.
+	const char *const *inputs; // Every -i, or else the default; NULL-ended.
 	const char *input;	   // The first of them.
 	bool input_was_given;
+	bool input_is_piped; // There was no -i, and the default is standard input.
 	unsigned jobs;
 	bool split_by_cpu;
 	bool timings;

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/pager.h"
+#include "cli/piped_input.h"
 
 // Present only when a sanitizer that looks for leaks is linked in.
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
@@ -74,6 +76,10 @@ static struct error *check_run(const struct session *session)
 	flush_warnings(session);
 	if (session->options->strict && warnings_tell_of_damage(session->run->warnings))
 		return error_format("an input is damaged, and --strict was given");
+	if (session->input_is_in_doubt && piped_input_has_arrived())
+		return error_format("a recording came on standard input only after %s was taken; "
+				    "use -i - to wait for it",
+				    DEFAULT_INPUT);
 	return NULL;
 }
 
@@ -89,7 +95,7 @@ struct error *session_open_recording(struct session *session, const char *path,
 	if (path == options->input && options->inputs[1])
 		return error_usage(
 			"this subcommand reads one recording, but -i was given more than once");
-	if (!options->input_was_given && strcmp(path, options->input) == 0 &&
+	if (!options->input_was_given && strcmp(path, DEFAULT_INPUT) == 0 &&
 	    access(path, F_OK) != 0 && errno == ENOENT)
 		return error_format("there is no %s here; make one with 'perf record --call-graph "
 				    "dwarf PROGRAM', or name another with -i FILE",
@@ -195,8 +201,24 @@ static void tear_down(struct session *session)
 	run_destroy(session->run);
 }
 
-enum exit_status session_main(struct error *(*body)(struct session *session),
-			      const char *const *arguments)
+// Returns true if that is in doubt.
+static bool choose_default_input(struct shared_options *options)
+{
+	static const char *const piped[] = { "-", NULL };
+	enum piped_input found = piped_input_await();
+	if (found == PIPED_RECORDING) {
+		options->inputs = piped;
+		options->input = piped[0];
+		options->input_is_piped = true;
+	}
+	if (found == PIPED_IN_DOUBT && access(DEFAULT_INPUT, F_OK) == 0)
+		message_print("reading %s, as no recording has come on standard input; -i says "
+			      "which to read",
+			      DEFAULT_INPUT);
+	return found == PIPED_IN_DOUBT;
+}
+
+enum exit_status session_main(const struct command *command, const char *const *arguments)
 {
 	static const char *const no_arguments[] = { NULL };
 	struct shared_options options;
@@ -205,13 +227,16 @@ enum exit_status session_main(struct error *(*body)(struct session *session),
 	if (!err)
 		err = filter_options_resolve(&session.filters);
 	SCOPED(filter_destroy) struct filter *filter G_GNUC_UNUSED = session.filters.filter;
+	if (!err && !options.input_was_given &&
+	    !(command->skips_default_input && command->skips_default_input(session.arguments)))
+		session.input_is_in_doubt = choose_default_input(&options);
 	if (!err)
 		err = run_create(options.jobs, &session.run);
 	if (err)
 		return message_conclude(err);
 	session.possessions = g_array_new(FALSE, FALSE, sizeof(struct possession));
 
-	enum exit_status status = conclude(&session, body(&session));
+	enum exit_status status = conclude(&session, command->run(&session));
 	g_clear_pointer(&session.output_file, output_file_destroy);
 	if (leak_check)
 		tear_down(&session);

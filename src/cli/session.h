@@ -33,15 +33,18 @@ struct session {
 	void (*on_open)(void *context, const struct recording *recording);
 	void *on_open_context;
 
+	bool input_is_in_doubt;		 // A recording may yet come on standard input, too late.
 	struct output_file *output_file; // NULL until session_open_output().
 	struct symcache *symcaches[DETAIL_ALL + 1];
 	struct progress_bar progress_bar;
 	GArray *possessions;
 };
 
-// `arguments` may be NULL. What `body` does after the last pass that it ends is timed as "output".
-enum exit_status session_main(struct error *(*body)(struct session *session),
-			      const char *const *arguments);
+struct command;
+
+// `arguments` may be NULL. What the command does after the last pass that it ends is timed as
+// "output".
+enum exit_status session_main(const struct command *command, const char *const *arguments);
 
 // `detail` is of enum name_detail. Equal details give the same cache.
 struct symcache *session_symcache(struct session *session, unsigned detail);

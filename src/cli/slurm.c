@@ -154,6 +154,7 @@ static const struct command command = {
 			"fastreport slurm @list -o all.pb.gz --merge-options '--drop thread'",
 			NULL },
 	.options = options,
+	.skips_default_input = has_arguments,
 	.run = run_slurm,
 };
 REGISTER_COMMAND(command);
