@@ -206,15 +206,22 @@ static void swap_counters(struct swapper *s, uint64_t format)
 		swap_words(s, 1 + words_in(format, PERF_FORMAT_ID | FORMAT_LOST));
 }
 
-static void swap_branches(struct swapper *s, uint64_t branch_type)
+static void swap_branches(struct swapper *s, const struct event *event)
 {
 	uint64_t count = swap_u64(s);
-	swap_if(s, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX, "8");
+	swap_if(s, event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX, "8");
 	for (uint64_t i = 0; i < count && !s->c.overrun; i++) {
 		swap(s, "88");
 		swap_bit_fields(s, "1111g4243v");
 	}
-	swap_words(s, branch_type & BRANCH_SAMPLE_COUNTERS ? count : 0);
+	swap_words(s, event->has_branch_counters ? count : 0);
+}
+
+static void swap_raw(struct swapper *s, const struct event *event)
+{
+	struct bytes raw = cursor_bytes(&s->c, swap_u32(s));
+	if (event_has_sleep_in_raw(event))
+		swap_fields((void *)raw.data, raw.size, "44{8}");
 }
 
 static void swap_sample(struct swapper *s, const struct event *event)
@@ -229,9 +236,10 @@ static void swap_sample(struct swapper *s, const struct event *event)
 	if (type & PERF_SAMPLE_READ)
 		swap_counters(s, event->attr.read_format);
 	swap_words(s, swap_if(s, type & PERF_SAMPLE_CALLCHAIN, "8"));
-	swap_if(s, type & PERF_SAMPLE_RAW, "s");
+	if (type & PERF_SAMPLE_RAW)
+		swap_raw(s, event);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		swap_branches(s, event->attr.branch_sample_type);
+		swap_branches(s, event);
 	if (swap_if(s, type & PERF_SAMPLE_REGS_USER, "8"))
 		swap_words(s, event->user_register_count);
 	uint64_t stack_size = swap_if(s, type & PERF_SAMPLE_STACK_USER, "8");

@@ -18,7 +18,8 @@ struct chunk;
 struct chunk_item {
 	const struct record *record; // Whole: record_extent() bytes can be read.
 	uint64_t position;	     // Its offset in the recording, once that is unpacked.
-	// These two are NULL for perf's own record types, and for samples of an unknown event.
+	// These two are NULL for perf's own record types, and for samples of an unknown event or
+	// layout.
 	const struct event *event;
 	const struct task_view *task;
 	bool is_repeat; // The same record has come, or will, for another counter.

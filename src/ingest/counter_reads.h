@@ -6,7 +6,11 @@
 
 struct counter_reads;
 
-struct counter_reads *counter_reads_create(void);
+// If reads can come `out_of_order`, none is settled before counter_reads_finish(), and their
+// segments must wait until then.
+struct counter_reads *counter_reads_create(bool out_of_order);
 void counter_reads_destroy(struct counter_reads *reads);
-// Segments come in order.
-void counter_reads_settle(struct counter_reads *reads, struct segment *segment);
+// Segments come in the order of the file.
+void counter_reads_add(struct counter_reads *reads, struct segment *segment);
+// Returns how many records give no sample, as the totals before them are unknown.
+uint64_t counter_reads_finish(struct counter_reads *reads);

@@ -5,6 +5,8 @@
 #define TRAILER_FIELDS                                                                             \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define KNOWN_SAMPLE_FIELDS (((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1)
+#define KNOWN_READ_FIELDS (((uint64_t)FORMAT_LOST << 1) - 1)
 
 struct error *event_list_add(struct event_list *events, struct bytes attr, struct bytes ids)
 {
@@ -65,6 +67,30 @@ static bool defers_chains(const struct event *event)
 	return flags[38 / 8] >> (G_BYTE_ORDER == G_LITTLE_ENDIAN ? 38 % 8 : 7 - 38 % 8) & 1;
 }
 
+static bool has_unknown_fields(const struct event *event)
+{
+	return event->attr.sample_type & ~KNOWN_SAMPLE_FIELDS ||
+	       (event_has(event, PERF_SAMPLE_READ) && event->attr.read_format & ~KNOWN_READ_FIELDS);
+}
+
+static bool is_off_cpu_time(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       g_str_has_prefix(event->name, "offcpu-time");
+}
+
+// If one event asks for them, the kernel writes them into the samples of its whole group.
+static void share_branch_counters(struct event_list *events)
+{
+	struct event *all = events->all.items;
+	for (size_t i = 0; i < events->all.count; i++)
+		if (all[i].attr.branch_sample_type & BRANCH_SAMPLE_COUNTERS)
+			all[all[i].leader].has_branch_counters = true;
+	for (size_t i = 0; i < events->all.count; i++)
+		all[i].has_branch_counters = all[all[i].leader].has_branch_counters;
+}
+
 struct error *event_list_finish(struct event_list *events)
 {
 	if (!events->all.count)
@@ -82,7 +108,12 @@ struct error *event_list_finish(struct event_list *events)
 			event->attr.sample_id_all && event_has(event, PERF_SAMPLE_TIME);
 		if (!event->name)
 			event->name = event_name_from_attr(&event->attr);
+		event->has_unknown_fields = has_unknown_fields(event);
+		event->is_off_cpu_time = is_off_cpu_time(event);
+		events->have_off_cpu_time |= event->is_off_cpu_time;
+		events->write_backward |= event->attr.write_backward;
 	}
+	share_branch_counters(events);
 	return NULL;
 }
 

@@ -11,6 +11,10 @@
 #define MOST_EVENTS 65535
 #define MOST_EVENT_IDS (1 << 24)
 
+// What <linux/perf_event.h> may lack.
+#define BRANCH_SAMPLE_COUNTERS (1 << 19)
+#define FORMAT_LOST (1 << 4)
+
 enum format_verdict {
 	FORMAT_UNTRIED,
 	FORMAT_UNUSABLE,
@@ -39,6 +43,11 @@ struct event {
 	// Worked out from the attr, for the decoder.
 	uint32_t user_register_count, interrupt_register_count;
 	uint32_t trailer_size; // Of the sample_id fields that end its other records.
+	bool has_branch_counters;
+	bool has_unknown_fields; // Of a later kernel. They may lie anywhere in a sample.
+	// It is that of `perf record --off-cpu`: a sample stands for sleeps, and weighs their
+	// length.
+	bool is_off_cpu_time;
 };
 
 struct event_list {
@@ -47,13 +56,15 @@ struct event_list {
 	// Where a record's id is, in words from the start of a sample and from the end of any other
 	// record; -1 if there is none.
 	int sample_id_word, trailer_id_word;
-	bool defer_chains; // Some event may write the user part of a chain later.
-	bool have_times;   // Every kernel record has a timestamp.
+	bool defer_chains;   // Some event may write the user part of a chain later.
+	bool have_times;     // Every kernel record has a timestamp.
+	bool write_backward; // Some event's buffers were written out at once, newest record first.
+	bool have_off_cpu_time;
 };
 
 // `attr` must outlive the list.
 struct error *event_list_add(struct event_list *events, struct bytes attr, struct bytes ids);
-// Call once all events are added. Makes up the names that are still missing.
+// Call once all events have been added and grouped. Makes up the names that are still missing.
 struct error *event_list_finish(struct event_list *events);
 void event_list_deinit(struct event_list *events);
 
@@ -98,10 +109,16 @@ static inline bool event_has_call_branches(const struct event *event)
 	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
+// Newer versions of perf leave the usual fields of such a sample blank.
+static inline bool event_has_sleep_in_raw(const struct event *event)
+{
+	return event->is_off_cpu_time && event_has(event, PERF_SAMPLE_RAW);
+}
+
 static inline bool event_has_stacks(const struct event *event)
 {
 	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event_has_call_branches(event) ||
-	       event_has_stack_copies(event);
+	       event_has_stack_copies(event) || event->is_off_cpu_time;
 }
 
 static inline bool event_is_dummy(const struct event *event)

@@ -15,9 +15,9 @@
 // Garbage in a period would outweigh all other samples.
 static bool is_plausible(const struct sample *sample)
 {
-	return sample->spare_bytes < 8 && sample->period < PERIOD_LIMIT &&
-	       sample->origin.time < TIME_LIMIT && sample->origin.tid >= -1 &&
-	       sample->origin.tid <= PID_LIMIT;
+	return sample->period < PERIOD_LIMIT &&
+	       (sample->origin.time < TIME_LIMIT || time_is_made_up(sample->origin.time)) &&
+	       sample->origin.tid >= -1 && sample->origin.tid <= PID_LIMIT;
 }
 
 // Stricter than the walk is: only a known type, and a body that fits it.

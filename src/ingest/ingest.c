@@ -12,12 +12,15 @@
 #include "ingest/cut.h"
 #include "ingest/deferred.h"
 #include "ingest/paging.h"
+#include "ingest/record_command.h"
 #include "ingest/scan.h"
 #include "ingest/source.h"
 
 // How much later than the rounds promise a sample may come, and still find the mappings of its
 // time.
 #define LATENESS_ALLOWED_NS (UINT64_C(1000) * 1000 * 1000)
+
+#define MISC_LOST_SAMPLES_FILTERED (1 << 15)
 
 struct waiting_segment {
 	struct segment *segment;
@@ -33,6 +36,7 @@ struct waiting_change {
 struct ingest {
 	const struct recording *recording;
 	enum chunk_order order;
+	bool waits_for_end;
 	struct module_namer *namer;
 	struct thread_names *names;
 	struct timeline *timeline;
@@ -46,22 +50,32 @@ struct ingest {
 	uint64_t released_until, forgotten_before;
 
 	struct record_counts counts;
-	uint64_t *lost_by_event;
+	uint64_t *lost_by_event, *filtered_by_event;
 	uint64_t late_changes, late_samples;
 };
+
+// Rounds say nothing of other sources, of buffers that were held back until the end, or of the
+// records that perf then makes up for the start.
+static bool rounds_promise_nothing(const struct recording *recording)
+{
+	return recording->sources->len > 1 || recording->events.write_backward ||
+	       record_command_of(recording).synthesizes_last;
+}
 
 struct ingest *ingest_create(const struct recording *recording, enum chunk_order order)
 {
 	struct ingest *ingest = g_new0(struct ingest, 1);
 	ingest->recording = recording;
 	ingest->order = order;
+	ingest->waits_for_end = rounds_promise_nothing(recording);
 	ingest->namer = module_namer_create(recording);
 	ingest->names = thread_names_create();
 	ingest->timeline = timeline_create(recording, ingest->namer, ingest->names);
-	ingest->counter_reads = counter_reads_create();
+	ingest->counter_reads = counter_reads_create(recording->events.write_backward);
 	ingest->deferred = deferred_chains_create();
 	ingest->cgroup_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	ingest->lost_by_event = g_new0(uint64_t, recording->events.all.count);
+	ingest->filtered_by_event = g_new0(uint64_t, recording->events.all.count);
 	return ingest;
 }
 
@@ -72,6 +86,7 @@ void ingest_destroy(struct ingest *ingest)
 	g_free(ingest->segments.items);
 	g_free(ingest->changes.items);
 	g_free(ingest->lost_by_event);
+	g_free(ingest->filtered_by_event);
 	g_hash_table_unref(ingest->cgroup_paths);
 	deferred_chains_destroy(ingest->deferred);
 	counter_reads_destroy(ingest->counter_reads);
@@ -116,6 +131,17 @@ static void take_change(struct ingest *ingest, struct segment *segment, const st
 	*VECTOR_PUSH(&ingest->changes) = (struct waiting_change){ time, record };
 }
 
+static void take_lost_samples(struct ingest *ingest, const struct record *record, uint16_t event,
+			      uint64_t count)
+{
+	if (record->misc & MISC_LOST_SAMPLES_FILTERED) {
+		ingest->filtered_by_event[event] += count;
+		return;
+	}
+	ingest->counts.lost_samples += count;
+	ingest->lost_by_event[event] += count;
+}
+
 static void take_side_band(struct ingest *ingest, struct segment *segment,
 			   const struct record_ref *ref)
 {
@@ -134,8 +160,7 @@ static void take_side_band(struct ingest *ingest, struct segment *segment,
 	} else if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost)) {
 		ingest->counts.lost_records += lost;
 	} else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost)) {
-		ingest->counts.lost_samples += lost;
-		ingest->lost_by_event[ref->event] += lost;
+		take_lost_samples(ingest, record, ref->event, lost);
 	}
 }
 
@@ -214,7 +239,9 @@ static void release_segments(struct ingest *ingest, size_t due_count, chunk_list
 	for (size_t i = 0; i < ingest->segments.count; i++)
 		earliest = MIN(earliest, waiting[i].segment->first_sample_time);
 	earliest = MIN(earliest, until);
-	ingest->forgotten_before = earliest - MIN(earliest, LATENESS_ALLOWED_NS);
+	// The sums of sleeps come last, and need the threads that are long gone by then.
+	if (!ingest->recording->events.have_off_cpu_time)
+		ingest->forgotten_before = earliest - MIN(earliest, LATENESS_ALLOWED_NS);
 	timeline_forget_before(ingest->timeline, ingest->forgotten_before);
 	apply_changes(ingest, until);
 	release_records(ingest, due_count, until, ready);
@@ -240,8 +267,8 @@ static void start_waiting(struct ingest *ingest, struct segment *segment)
 	if (segment->is_paged_out && ingest->order == CHUNKS_IN_FILE_ORDER)
 		g_clear_pointer(&segment->records.items, g_free);
 	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
-	// Rounds say nothing of other sources. Without timestamps, file order is the only order.
-	uint64_t due_round = ingest->recording->sources->len > 1    ? UINT64_MAX
+	// Without timestamps, file order is the only order.
+	uint64_t due_round = ingest->waits_for_end		    ? UINT64_MAX
 			     : ingest->recording->events.have_times ? rounds + 2
 								    : 0;
 	*VECTOR_PUSH(&ingest->segments) = (struct waiting_segment){ segment, due_round, 0 };
@@ -252,7 +279,7 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	check_guess(ingest, segment);
 	record_counts_add(&ingest->counts, &segment->counts);
 	count_late_samples(ingest, segment);
-	counter_reads_settle(ingest->counter_reads, segment);
+	counter_reads_add(ingest->counter_reads, segment);
 	for (size_t i = 0; i < segment->side_band.count; i++)
 		take_side_band(ingest, segment, &segment->side_band.items[i]);
 	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
@@ -269,6 +296,7 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 
 void ingest_finish(struct ingest *ingest, chunk_list *ready)
 {
+	uint64_t without_start = counter_reads_finish(ingest->counter_reads);
 	release_segments(ingest, ingest->segments.count, ready);
 
 	const struct recording *recording = ingest->recording;
@@ -280,6 +308,9 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 	record_counts_report(&ingest->counts, recording->name, warnings);
 	warnings_count(warnings, WARNING_NOTICE, deferred_chains_missing(ingest->deferred),
 		       "%s: samples whose deferred user frames never came", recording->name);
+	warnings_count(warnings, WARNING_NOTICE, without_start,
+		       "%s: group reads left out, as the one before was overwritten",
+		       recording->name);
 	warnings_count(warnings, WARNING_NOTICE, ingest->late_changes,
 		       "%s: thread or mapping records that came too late for some of their samples",
 		       recording->name);
@@ -297,6 +328,11 @@ const struct record_counts *ingest_counts(const struct ingest *ingest)
 uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event)
 {
 	return ingest->lost_by_event[event->index];
+}
+
+uint64_t ingest_filtered_samples(const struct ingest *ingest, const struct event *event)
+{
+	return ingest->filtered_by_event[event->index];
 }
 
 uint32_t ingest_thread_name_count(const struct ingest *ingest)

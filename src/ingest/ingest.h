@@ -23,6 +23,8 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready);
 
 const struct record_counts *ingest_counts(const struct ingest *ingest);
 uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event);
+// Those that `perf record --filter` dropped on purpose. They are not among the lost.
+uint64_t ingest_filtered_samples(const struct ingest *ingest, const struct event *event);
 uint32_t ingest_thread_name_count(const struct ingest *ingest);
 // The name's text; for a ":TID", the first name that the thread was given later, if any.
 const char *ingest_thread_name(const struct ingest *ingest, uint32_t index);

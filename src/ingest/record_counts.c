@@ -8,6 +8,7 @@ void record_counts_add(struct record_counts *sum, const struct record_counts *mo
 	sum->lost_records += more->lost_records;
 	sum->malformed += more->malformed;
 	sum->of_unknown_event += more->of_unknown_event;
+	sum->of_unknown_layout += more->of_unknown_layout;
 }
 
 void record_counts_report(const struct record_counts *counts, const char *name,
@@ -24,6 +25,8 @@ void record_counts_report(const struct record_counts *counts, const char *name,
 	} causes[] = {
 		{ WARNING_DAMAGE, counts->malformed, "malformed records skipped" },
 		{ WARNING_DAMAGE, counts->of_unknown_event, "samples of an unknown event skipped" },
+		{ WARNING_DAMAGE, counts->of_unknown_layout,
+		  "samples skipped, as their layout is unknown (a later kernel's, or damaged)" },
 		{ WARNING_DAMAGE,
 		  counts->of_type[RECORD_COMPRESSED] + counts->of_type[RECORD_COMPRESSED2],
 		  "compressed records skipped, as the header tells of no compression" },

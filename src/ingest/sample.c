@@ -65,7 +65,7 @@ static void read_branches(struct cursor *c, const struct event *event, struct sa
 	sample->branch_count = cursor_u64(c);
 	word_if(c, event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	sample->branches = cursor_take(c, sample->branch_count, sizeof(struct branch));
-	if (event->attr.branch_sample_type & BRANCH_SAMPLE_COUNTERS)
+	if (event->has_branch_counters)
 		cursor_take(c, sample->branch_count, 8);
 }
 
@@ -98,9 +98,44 @@ static void read_last_fields(struct cursor *c, const struct event *event, struct
 	cursor_take(c, word_if(c, type & PERF_SAMPLE_AUX), 1);
 }
 
+// The sample's own fields are blank, or are those of the thread that ran before the sleeper.
+static bool read_sleep_from_raw(struct sample *sample)
+{
+	struct cursor c = cursor_over(sample->raw.data, sample->raw.size);
+	sample->origin.pid = (int32_t)cursor_u32(&c);
+	sample->origin.tid = (int32_t)cursor_u32(&c);
+	sample->period = cursor_u64(&c);
+	sample->chain_length = cursor_u64(&c);
+	sample->chain = cursor_take(&c, sample->chain_length, 8);
+	sample->cgroup = cursor_u64(&c);
+	if (c.overrun)
+		return false;
+	sample->cpumode = PERF_RECORD_MISC_USER;
+	sample->ip = sample->chain_length > 1 ? sample->chain[1] : 0; // After the context marker.
+	return true;
+}
+
+// A later ABI may put more after the registers, as that for vector registers does.
+static bool has_unknown_abi(const struct sample *sample)
+{
+	return MAX(sample->register_abi, sample->interrupt_abi) > PERF_SAMPLE_REGS_ABI_64;
+}
+
+// `c` is at the end of the known fields. Padding to a whole word may follow them.
+static enum sample_fit fit_of(const struct event *event, const struct record *record,
+			      const struct cursor *c, const struct sample *sample)
+{
+	if (event->has_unknown_fields || has_unknown_abi(sample))
+		return SAMPLE_UNKNOWN_LAYOUT;
+	if (c->overrun)
+		return SAMPLE_TOO_SHORT;
+	size_t left = cursor_left(c);
+	return !left || (left < 8 && record->size % 8 == 0) ? SAMPLE_FITS : SAMPLE_UNKNOWN_LAYOUT;
+}
+
 // Sets each field once: clearing the whole struct first would cost as much as the decoding.
-__attribute__((flatten)) bool sample_decode(const struct event *event, const struct record *record,
-					    struct sample *ret)
+__attribute__((flatten)) enum sample_fit
+sample_read(const struct event *event, const struct record *record, struct sample *ret)
 {
 	uint64_t type = event->attr.sample_type;
 	struct cursor c = record_body(record);
@@ -135,8 +170,11 @@ __attribute__((flatten)) bool sample_decode(const struct event *event, const str
 	ret->interrupt_registers = NULL;
 	if (type & FIELDS_AFTER_USER_STACK)
 		read_last_fields(&c, event, ret);
-	ret->spare_bytes = cursor_left(&c);
-	return !c.overrun;
+	enum sample_fit fit = fit_of(event, record, &c, ret);
+	if (fit == SAMPLE_FITS && G_UNLIKELY(event_has_sleep_in_raw(event)) &&
+	    !read_sleep_from_raw(ret))
+		return SAMPLE_TOO_SHORT;
+	return fit;
 }
 
 bool origin_decode(const struct event *event, const struct record *record, struct origin *ret)

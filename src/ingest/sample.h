@@ -6,9 +6,7 @@
 #define NO_CPU UINT32_MAX
 
 // What <linux/perf_event.h> may lack.
-#define BRANCH_SAMPLE_COUNTERS (1 << 19)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-#define FORMAT_LOST (1 << 4)
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 // Who, where and when. Missing fields are -1 (pid, tid), NO_CPU, or 0.
@@ -17,6 +15,15 @@ struct origin {
 	uint64_t time;
 	uint32_t cpu;
 };
+
+// `perf record --off-cpu` ends with a sample for each stack's sum of short sleeps. Their times are
+// made up, from this one on, so that they sort last.
+#define FIRST_MADE_UP_TIME (UINT64_MAX << 32)
+
+static inline bool time_is_made_up(uint64_t time)
+{
+	return time >= FIRST_MADE_UP_TIME;
+}
 
 struct branch {
 	uint64_t from, to, flags;
@@ -51,11 +58,24 @@ struct sample {
 	// place.
 	struct bytes chain_field; // The count and the addresses.
 	struct bytes user_fields; // REGS_USER and STACK_USER.
-	size_t spare_bytes;	  // After the last field.
 };
 
-// False if the record is too short for the event's layout.
-bool sample_decode(const struct event *event, const struct record *record, struct sample *ret);
+enum sample_fit {
+	SAMPLE_FITS,
+	SAMPLE_TOO_SHORT,
+	SAMPLE_UNKNOWN_LAYOUT, // It holds more than we know of, so any field may be out of place.
+};
+
+// `ret` is of use only if the sample fits.
+enum sample_fit sample_read(const struct event *event, const struct record *record,
+			    struct sample *ret);
+
+static inline bool sample_decode(const struct event *event, const struct record *record,
+				 struct sample *ret)
+{
+	return sample_read(event, record, ret) == SAMPLE_FITS;
+}
+
 // For a kernel record of any type; reads no more than it must. False if the record is too short.
 bool origin_decode(const struct event *event, const struct record *record, struct origin *ret);
 

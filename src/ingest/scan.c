@@ -64,6 +64,8 @@ static bool index_counters(struct scan *scan, struct record_ref ref, const struc
 		*VECTOR_PUSH(&segment->settled) = (struct settled){
 			.event = event_with_id(scan->events, counter.id),
 			.counter_id = counter.id,
+			.time = sample->origin.time,
+			.sample_period = sample->period,
 			.tid = sample->origin.tid,
 			.is_counter = true,
 			.is_repeat = index > 0,
@@ -104,12 +106,14 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 	struct segment *segment = scan->segment;
 	const struct event *event = event_of_record(scan->events, record);
 	struct sample sample;
-	if (!event) {
-		segment->counts.of_unknown_event++;
-		*VECTOR_PUSH(&segment->records) = ref;
-	} else if (sample_decode(event, record, &sample)) {
+	enum sample_fit fit = event ? sample_read(event, record, &sample) : SAMPLE_UNKNOWN_LAYOUT;
+	if (fit == SAMPLE_FITS) {
 		place(scan, &ref, event, record, &sample.origin);
 		index_sound_sample(scan, ref, event, &sample);
+	} else if (fit == SAMPLE_UNKNOWN_LAYOUT) {
+		segment->counts.of_unknown_layout += event != NULL;
+		segment->counts.of_unknown_event += event == NULL;
+		*VECTOR_PUSH(&segment->records) = ref; // It can still be dumped and copied.
 	} else {
 		segment->counts.malformed++;
 	}

@@ -34,6 +34,7 @@ struct segment_task {
 struct settled {
 	const struct event *event; // The one that is credited; NULL if it is unknown.
 	uint64_t counter_id;
+	uint64_t time, sample_period; // As the record itself gives them.
 	int32_t tid;
 	bool is_counter, is_repeat;
 	uint64_t period; // A counter's value until it is settled. 0 makes no sample.

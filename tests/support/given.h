@@ -160,10 +160,12 @@ enum given_feature_bit {
 	GIVEN_HOSTNAME = 3,
 	GIVEN_OSRELEASE = 4,
 	GIVEN_ARCH = 6,
+	GIVEN_CMDLINE = 11,
 	GIVEN_EVENT_DESC = 12,
 };
 void given_feature(unsigned int bit, const void *bytes, size_t size);
 void given_string_feature(unsigned int bit, const char *text);
+void given_command_line(const char *words); // Parted by blanks.
 void given_build_id(const char *path, const char *build_id); // A path in [ ] is the kernel's.
 
 struct given_file {

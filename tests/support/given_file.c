@@ -94,6 +94,14 @@ void given_string_feature(unsigned int bit, const char *text)
 	put_string(feature(bit), text);
 }
 
+void given_command_line(const char *words)
+{
+	g_auto(GStrv) parts = g_strsplit(words, " ", -1);
+	put_u32(feature(GIVEN_CMDLINE), g_strv_length(parts));
+	for (char **part = parts; *part; part++)
+		put_string(feature(GIVEN_CMDLINE), *part);
+}
+
 void given_build_id(const char *path, const char *build_id)
 {
 	GByteArray *out = feature(GIVEN_BUILD_ID);

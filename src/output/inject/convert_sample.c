@@ -2,8 +2,6 @@
 
 #include "unwind/converted_chain.h"
 
-#define KNOWN_SAMPLE_FIELDS (((uint64_t)PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1)
-
 void convert_attr(const struct event *event, bool converts, size_t size, struct buffer *out)
 {
 	struct perf_event_attr attr = event->attr;
@@ -21,17 +19,6 @@ void convert_attr(const struct event *event, bool converts, size_t size, struct 
 	out->size += size;
 }
 
-// Past the fields that we know, unless a later kernel has added some.
-static size_t spare_bytes(const struct event *event, const struct sample *sample)
-{
-	return event->attr.sample_type & ~KNOWN_SAMPLE_FIELDS ? 0 : sample->spare_bytes;
-}
-
-bool sample_may_hide_stack(const struct event *event, const struct sample *sample)
-{
-	return spare_bytes(event, sample) >= 8;
-}
-
 bool record_may_hide_stack(const struct event_list *events, const struct record *record)
 {
 	union {
@@ -43,7 +30,7 @@ bool record_may_hide_stack(const struct event_list *events, const struct record 
 	const struct event *event = event_of_record(events, &start.header);
 	struct sample sample;
 	return event && event_is_convertible(event) && sample_decode(event, record, &sample) &&
-	       sample.stack.size && !spare_bytes(event, &sample);
+	       sample.stack.size;
 }
 
 static const uint8_t *end_of(struct bytes field)
@@ -90,7 +77,7 @@ void convert_sample(const struct chunk_item *item, const struct sample *sample,
 		    const struct stack *stack, struct buffer *out)
 {
 	const uint8_t *start = (const uint8_t *)item->record;
-	const uint8_t *end = start + item->record->size - spare_bytes(item->layout, sample);
+	const uint8_t *end = start + item->record->size;
 	struct bytes chain = sample->chain_field, user = sample->user_fields;
 	struct bytes interrupt = interrupt_field(item->layout, sample);
 	size_t kept = (size_t)(end - start) - user.size - interrupt.size + (chain.size ? 0 : 8);

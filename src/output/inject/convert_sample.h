@@ -10,8 +10,7 @@ static inline bool event_is_convertible(const struct event *event)
 	return event_has(event, PERF_SAMPLE_STACK_USER);
 }
 
-// Damage can make a stack copy pass for other fields, or a sample for another type of record.
-bool sample_may_hide_stack(const struct event *event, const struct sample *sample);
+// Damage can make a sample pass for another type of record.
 bool record_may_hide_stack(const struct event_list *events, const struct record *record);
 
 // Appends the attr, cut or padded to `size`. If `converts`, it fits the converted samples.

@@ -69,9 +69,7 @@ static bool may_hide_stack(const struct event_list *events, const struct chunk_i
 {
 	if (item->record->type != PERF_RECORD_SAMPLE)
 		return record_may_hide_stack(events, item->record);
-	struct sample sample;
-	return !item->layout || !sample_decode(item->layout, item->record, &sample) ||
-	       sample_may_hide_stack(item->layout, &sample);
+	return !item->layout;
 }
 
 static void consume(struct sink *sink, unsigned index, const struct chunk *chunk,

@@ -60,12 +60,14 @@ static void append_all(struct sink *sink, const struct ingest *ingest)
 		uint64_t samples = 0, lost = ingest_lost_samples(ingest, &events->all.items[i]);
 		for (unsigned worker = 0; worker < pool_size(stats->recording->run->pool); worker++)
 			samples += stats->samples[worker][i];
-		if (!samples && !lost)
+		uint64_t filtered = ingest_filtered_samples(ingest, &events->all.items[i]);
+		if (!samples && !lost && !filtered)
 			continue;
 		text_append_printable(stats->out, events->all.items[i].name);
 		buffer_append_string(stats->out, " stats:\n");
 		append_count(stats->out, "SAMPLE", samples, 0);
 		append_count(stats->out, "LOST_SAMPLES", lost, 0);
+		append_count(stats->out, "LOST_SAMPLES (BPF)", filtered, 0);
 	}
 }
 
