@@ -23,6 +23,9 @@ struct call_tree_options {
 	double least_percent; // Of the event's period.
 	bool is_fractal;      // The threshold is of what a node's children have together instead.
 	bool starts_at_row;   // Self samples too bring only the stack from the row's frame on.
+	// A branch is cut once its frames have this much indentation in all, where each fork adds a
+	// level. So its text is bounded, which else grows with the square of its depth. 0: never.
+	uint32_t most_indentation;
 };
 
 struct call_node {
@@ -31,6 +34,8 @@ struct call_node {
 	uint64_t own_samples, own_period; // Of the stacks that end here.
 	const struct call_node *children; // Heaviest first.
 	uint32_t child_count;
+	uint32_t forks, indentation; // On the way from the root.
+	bool is_cut;		     // Its children were left out for `most_indentation`.
 };
 
 // Whether all samples of a node go on to one child. Views show such a run without percentages.

@@ -145,10 +145,13 @@ static void choose_children(struct tree_builder *builder, struct call_node *node
 	node->own_period = node->period - onward.period;
 
 	uint64_t least = call_tree_least_period(forest->table, &forest->options, onward.period);
+	uint32_t most = forest->options.most_indentation;
+	bool is_too_deep = most && node->indentation >= most;
 	builder->children.count = 0;
 	for (size_t i = 0; i < builder->by_frame.groups.count; i++) {
 		struct group *group = &builder->by_frame.groups.items[i];
-		if (group->weight.period < least)
+		node->is_cut |= is_too_deep && group->weight.period >= least;
+		if (is_too_deep || group->weight.period < least)
 			group->count = 0;
 		else
 			*VECTOR_PUSH(&builder->children) =
@@ -171,6 +174,8 @@ void tree_builder_branch(struct tree_builder *builder, struct call_node *node, s
 		struct group *group = child->group;
 		children[i] = (struct call_node){ child->site, group->weight.samples,
 						  .period = group->weight.period };
+		children[i].forks = node->forks + (group->weight.samples != node->samples);
+		children[i].indentation = node->indentation + children[i].forks + 1;
 		group->next = (uint32_t)builder->bundles.count;
 		builder->bundles.count += group->count;
 		*VECTOR_PUSH(&builder->buds) =

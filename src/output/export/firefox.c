@@ -11,6 +11,7 @@
 #define PROCESSED_VERSION 60
 #define GECKO_VERSION 32
 #define RESOURCE_LIBRARY 1
+#define NO_RESOURCE (-1)
 #define NS_PER_MS 1e6
 
 struct frame {
@@ -24,6 +25,7 @@ struct writer {
 	struct frame_ids frame_ids;
 	struct frame *frames; // By id.
 	uint32_t frame_count;
+	uint32_t first_mark; // The frames from this id on are the stack ends', in their order.
 	struct stack_tree stacks;
 	struct used_ids used_frames;
 	uint32_t *function_of_label;
@@ -46,7 +48,7 @@ static void number_frames(struct pool *pool, struct writer *writer)
 	const struct profile *profile = writer->profile;
 	struct frame_ids ids = writer->frame_ids = frame_ids_create(profile);
 	size_t count = ids.first[profile->location_count];
-	struct frame *frames = writer->frames = g_new(struct frame, count);
+	struct frame *frames = writer->frames = g_new(struct frame, count + STACK_END_COUNT);
 	for (uint32_t i = 0; i < profile->location_count; i++) {
 		const struct profile_frame *frame = profile->locations[i].frames;
 		for (size_t at = ids.first[i + 1]; at-- > ids.first[i]; frame++) {
@@ -64,11 +66,18 @@ static void number_frames(struct pool *pool, struct writer *writer)
 			frames[writer->frame_count++] = frames[i];
 		ids.ids[frames[i].place] = writer->frame_count - 1;
 	}
+	writer->first_mark = writer->frame_count;
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+		frames[writer->frame_count++] =
+			(struct frame){ .label = writer->labels->of_end[end] };
 }
 
 static void spell_entry(const void *context, size_t entry, id_list *out)
 {
 	const struct writer *writer = context;
+	enum stack_end end = writer->profile->entries[entry]->labels.end;
+	if (stack_end_is_incomplete(end))
+		*VECTOR_PUSH(out) = writer->first_mark + end;
 	frame_ids_spell(&writer->frame_ids, writer->profile->entries[entry], out);
 }
 
@@ -161,9 +170,11 @@ static json_t *source_of(struct name_tables *tables, const char *path)
 
 static json_t *resource_of(struct name_tables *tables, const struct module *module)
 {
+	if (!module)
+		return json_integer(NO_RESOURCE);
 	json_t *resource = json_object_get(tables->resource_of_path, module->path);
 	if (resource)
-		return resource;
+		return json_incref(resource);
 	char id[BUILD_ID_TEXT_SIZE];
 	json_array_append_new(
 		tables->libraries,
@@ -177,7 +188,7 @@ static json_t *resource_of(struct name_tables *tables, const struct module *modu
 		table_add(tables->resources,
 			  json_pack("[IIni]", library, add_string(tables, module->short_name),
 				    RESOURCE_LIBRARY)));
-	json_object_set_new_nocheck(tables->resource_of_path, module->path, resource);
+	json_object_set_nocheck(tables->resource_of_path, module->path, resource);
 	return resource;
 }
 
@@ -198,7 +209,7 @@ static void list_functions(struct writer *writer, struct name_tables *tables)
 		json_t *resource = resource_of(tables, label->module);
 		json_t *source = source_of(tables, label->source);
 		writer->function_of_label[id] =
-			(uint32_t)table_add(tables->functions, json_pack("[IbbOOnn]", name, false,
+			(uint32_t)table_add(tables->functions, json_pack("[IbboOnn]", name, false,
 									 false, resource, source));
 	}
 }
@@ -240,7 +251,7 @@ COLUMN(nulls, NUMBER_NULL)
 COLUMN(zeros, 0)
 COLUMN(no_addresses, -1)
 COLUMN(frame_depth, used_frame(writer, i)->inline_depth)
-COLUMN(frame_category, writer->labels->labels[used_frame(writer, i)->label].kind)
+COLUMN(frame_category, MIN(writer->labels->labels[used_frame(writer, i)->label].kind, LABEL_THREAD))
 COLUMN(frame_function, writer->function_of_label[used_frame(writer, i)->label])
 COLUMN(frame_line, (int64_t)used_frame(writer, i)->line ?: NUMBER_NULL)
 COLUMN(stack_frame, writer->used_frames.rank_of_id[writer->stacks.nodes[i].id])

@@ -10,6 +10,8 @@
 // A row with a large tree is a piece of its own.
 #define MOST_LINES_PER_PIECE 512
 #define MOST_PERCENT_PER_PIECE 0.25
+// Of a branch of a tree: enough for 10,000 frames in a row, or for 140 forks within each other.
+#define MOST_INDENTATION 10000
 
 struct writing {
 	struct report_table table;
@@ -156,6 +158,8 @@ static struct error *write_events(struct run *run, struct report_table table, in
 		outline_create(run->pool, table.profile, &options.query, &options.outline);
 	table.outline = outline;
 	table.options = &options;
+	if (options.graph.shape == GRAPH_TREE || options.graph.shape == GRAPH_FRACTAL)
+		options.graph.tree.most_indentation = MOST_INDENTATION;
 	if (!options.shows_both_orders)
 		return write_table(run, &table, fd);
 	options.graph.tree.order = ORDER_CALLEE;

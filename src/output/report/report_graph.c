@@ -49,6 +49,8 @@ static const struct call_node *draw_run(struct drawing *drawing, const struct ca
 	for (;; node = node->children) {
 		draw_name(drawing, node);
 		buffer_append_string(drawing->out, "\n");
+		if (node->is_cut)
+			start_line(drawing, "[deeper frames left out]\n");
 		if (!call_node_runs_on(node))
 			return node;
 		start_line(drawing, "");
