@@ -104,7 +104,9 @@ unsigned pool_size(const struct pool *pool)
 
 void pool_for(struct pool *pool, size_t count, pool_task *task, void *context)
 {
-	if (!count)
+	for (size_t i = 0; !pool && i < count; i++)
+		task(context, i, 0);
+	if (!pool || !count)
 		return;
 	double start = wall_seconds();
 	pthread_mutex_lock(&pool->lock);

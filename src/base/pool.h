@@ -16,7 +16,8 @@ DEFINE_SCOPED(struct pool, pool_destroy)
 unsigned pool_size(const struct pool *pool);
 
 // Calls `task` once for each index below `count`, handing the indexes out in rising order.
-// `worker` is below pool_size() and tells per-worker state apart.
+// `worker` is below pool_size() and tells per-worker state apart. Without a pool, any thread may
+// call it, and does all as worker 0.
 typedef void pool_task(void *context, size_t index, unsigned worker);
 void pool_for(struct pool *pool, size_t count, pool_task *task, void *context);
 

@@ -7,7 +7,7 @@
 #define TASKS_PER_ROUND 128
 #define LEAST_TALLIES_TO_JOIN (1 << 19)
 // A list is made in stretches, each of which takes a pass over all moments.
-#define MOST_STRETCHES 16
+#define MOST_STRETCHES 8
 #define LEAST_BLOCKS_PER_STRETCH 512
 
 struct pass {

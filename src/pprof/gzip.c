@@ -14,6 +14,7 @@
 #define RAW_WINDOW (-MAX_WBITS)
 #define LEVEL 3
 #define MEMORY_LEVEL 8
+#define END_BYTES 10 // The empty final block, and the trailer.
 
 static struct error *check_limits(uint64_t packed_size, uint64_t plain_size)
 {
@@ -124,4 +125,15 @@ struct error *gzip_join(struct gzip_piece *pieces, size_t count, struct buffer *
 	buffer_append(out, empty_final_block, sizeof(empty_final_block));
 	buffer_append(out, trailer, sizeof(trailer));
 	return err;
+}
+
+void gzip_pad(struct buffer *out, size_t more)
+{
+	static const uint8_t empty_block[] = { 0, 0, 0, 0xff, 0xff };
+	uint8_t end[END_BYTES];
+	out->size -= sizeof(end);
+	memcpy(end, out->data + out->size, sizeof(end));
+	for (size_t added = 0; added < more; added += sizeof(empty_block))
+		buffer_append(out, empty_block, sizeof(empty_block));
+	buffer_append(out, end, sizeof(end));
 }

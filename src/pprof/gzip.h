@@ -20,3 +20,6 @@ struct gzip_piece {
 struct gzip_piece gzip_piece_pack(const struct buffer *plain);
 // Frees the pieces. Fails if gzip_unpack() would refuse the result.
 struct error *gzip_join(struct gzip_piece *pieces, size_t count, struct buffer *out);
+// Makes what gzip_join() has just appended longer by at least `more` bytes, which unpack to
+// nothing.
+void gzip_pad(struct buffer *out, size_t more);

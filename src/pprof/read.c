@@ -2,6 +2,7 @@
 // first split into its tables and runs of samples, which are decoded one at a time.
 #include <inttypes.h>
 
+#include "pprof/expansion.h"
 #include "pprof/gzip.h"
 #include "pprof/reader.h"
 #include "pprof/words.h"
@@ -182,7 +183,9 @@ static struct error *read_outline(struct reader *reader, struct bytes plain,
 				  const struct outline *outline)
 {
 	struct bytes tables = { outline->tables.data, outline->tables.size };
-	reader->tables = reader_unpack(tables, &reader->part.profile->arena);
+	if (!reader_unpack(tables, expansion_most_memory(reader->file_size),
+			   &reader->part.profile->arena, &reader->tables))
+		return expansion_memory_error(reader->file_size);
 	if (!reader->tables || !reader->tables->n_string_table ||
 	    reader->tables->string_table[0][0])
 		return error_format("it is neither a recording nor a whole pprof profile");
@@ -194,13 +197,16 @@ static struct error *read_outline(struct reader *reader, struct bytes plain,
 	struct error *err = read_origins(reader, plain) ?: read_events(reader) ?: read_code(reader);
 	if (!err && reader->bad_reference)
 		err = reader_damage(reader->bad_reference);
-	return err ?: read_samples(reader, outline->runs.items, outline->runs.count);
+	err = err ?: read_samples(reader, outline->runs.items, outline->runs.count);
+	return err ?: expansion_check(&reader->part, reader->reading->pool, reader->file_size);
 }
 
-static struct error *read_plain(struct bytes plain, const struct pprof_reading *reading,
-				struct profile_part *ret)
+static struct error *read_plain(struct bytes plain, uint64_t file_size,
+				const struct pprof_reading *reading, struct profile_part *ret)
 {
-	struct reader reader = { .reading = reading, .part.profile = g_new0(struct profile, 1) };
+	struct reader reader = { .reading = reading,
+				 .file_size = file_size,
+				 .part.profile = g_new0(struct profile, 1) };
 	struct id_map *maps[] = { &reader.mappings, &reader.functions, &reader.locations };
 	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
 		hash_index_init(&maps[i]->index, 0);
@@ -228,11 +234,11 @@ struct error *pprof_read(struct bytes file, const struct pprof_reading *reading,
 	if (file.size > PPROF_MOST_BYTES)
 		return error_format("it is over the limit of %d GiB", PPROF_MOST_GIBIBYTES);
 	if (!gzip_is_start(file))
-		return read_plain(file, reading, ret);
+		return read_plain(file, file.size, reading, ret);
 	struct buffer plain = { 0 };
 	struct error *err = gzip_unpack(file, &plain);
 	if (!err)
-		err = read_plain((struct bytes){ plain.data, plain.size }, reading, ret);
+		err = read_plain((struct bytes){ plain.data, plain.size }, file.size, reading, ret);
 	buffer_deinit(&plain);
 	return err;
 }

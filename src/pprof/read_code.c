@@ -1,4 +1,5 @@
 // Mappings, functions and locations.
+#include "pprof/expansion.h"
 #include "pprof/reader.h"
 #include "pprof/words.h"
 
@@ -169,17 +170,30 @@ static struct error *read_location(struct code_reader *code, const Pprof__Locati
 	return NULL;
 }
 
+static struct error *read_mappings(struct code_reader *code)
+{
+	struct reader *reader = code->reader;
+	uint64_t text = 0;
+	for (size_t i = 0; i < reader->tables->n_mapping; i++) {
+		const Pprof__Mapping *mapping = reader->tables->mapping[i];
+		if (!id_map_add(&reader->mappings, mapping->id))
+			return reader_damage("a mapping's id is 0 or repeats");
+		text += strlen(reader_string(reader, mapping->filename)) +
+			strlen(reader_string(reader, mapping->build_id)) +
+			strlen(reader_string(reader, mapping->kernel_build_id));
+		struct error *err = expansion_check_text(text, reader->file_size);
+		if (err)
+			return err;
+		code->modules[i] = (reader->is_ours ? own_module : foreign_module)(reader, mapping);
+	}
+	return NULL;
+}
+
 static struct error *read_tables(struct code_reader *code)
 {
 	struct reader *reader = code->reader;
 	const Pprof__Profile *tables = reader->tables;
 	struct profile *profile = reader->part.profile;
-	for (size_t i = 0; i < tables->n_mapping; i++) {
-		if (!id_map_add(&reader->mappings, tables->mapping[i]->id))
-			return reader_damage("a mapping's id is 0 or repeats");
-		code->modules[i] =
-			(reader->is_ours ? own_module : foreign_module)(reader, tables->mapping[i]);
-	}
 	for (size_t i = 0; i < tables->n_function; i++)
 		if (!id_map_add(&reader->functions, tables->function[i]->id))
 			return reader_damage("a function's id is 0 or repeats");
@@ -219,7 +233,7 @@ struct error *read_code(struct reader *reader)
 		.modules = ARENA_NEW(&profile->arena, struct module, reader->tables->n_mapping),
 		.last_made = g_new0(uint32_t, reader->tables->n_function),
 	};
-	struct error *err = read_tables(&code);
+	struct error *err = read_mappings(&code) ?: read_tables(&code);
 	if (!err) {
 		make_texts(reader, code.modules);
 		profile->function_count = (uint32_t)code.functions.count;

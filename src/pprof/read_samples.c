@@ -1,9 +1,12 @@
 #include <linux/perf_event.h>
+#include <stdatomic.h>
 
+#include "pprof/expansion.h"
 #include "pprof/reader.h"
 #include "pprof/words.h"
 
 #define MOST_DEPTH UINT16_MAX
+#define MOST_RUN_MEBIBYTES 16
 
 // What one worker has made of the runs that it took.
 struct harvest {
@@ -21,6 +24,7 @@ struct sample_reader {
 	const struct bytes *runs;
 	int8_t *keys; // For each string, the enum label_key that it spells, or -1.
 	struct harvest *harvests;
+	atomic_uint_fast64_t memory; // That entries take. Each worker adds to it after a run.
 };
 
 // A sample's labels by key. Those that it lacks are 0.
@@ -186,18 +190,36 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 	return count_for_events(reader, sample->value, entry, harvest);
 }
 
+// Each counts with a detail of its own: how many share one depends on the workers.
+static uint64_t memory_since(const struct harvest *harvest, size_t first_entry)
+{
+	uint64_t memory = 0;
+	for (size_t i = first_entry; i < harvest->entries.count; i++)
+		memory += sizeof(struct profile_entry) + sizeof(struct profile_detail) +
+			  harvest->entries.items[i]->labels.depth * sizeof(uint32_t);
+	return memory;
+}
+
 static void read_run(void *context, size_t index, unsigned worker)
 {
-	const struct sample_reader *samples = context;
+	struct sample_reader *samples = context;
+	const struct reader *reader = samples->reader;
 	struct harvest *harvest = &samples->harvests[worker];
 	if (harvest->err)
 		return;
 	struct arena scratch = { 0 };
-	const Pprof__Profile *run = reader_unpack(samples->runs[index], &scratch);
-	if (!run)
+	size_t first_entry = harvest->entries.count;
+	const Pprof__Profile *run;
+	if (!reader_unpack(samples->runs[index], MOST_RUN_MEBIBYTES << 20, &scratch, &run))
+		harvest->err = error_format("decoded, a sample is over the limit of %d MiB",
+					    MOST_RUN_MEBIBYTES);
+	else if (!run)
 		harvest->err = reader_damage("a sample makes no sense");
 	for (size_t i = 0; run && !harvest->err && i < run->n_sample; i++)
 		harvest->err = read_sample(samples, run->sample[i], harvest);
+	uint64_t memory = samples->memory += memory_since(harvest, first_entry);
+	if (!harvest->err && memory > expansion_most_memory(reader->file_size))
+		harvest->err = expansion_memory_error(reader->file_size);
 	harvest->failed_run = index;
 	arena_deinit(&scratch);
 }
@@ -267,12 +289,8 @@ struct error *read_samples(struct reader *reader, const struct bytes *runs, size
 	for (size_t i = 0; i < reader->tables->n_string_table; i++)
 		keys[i] = (int8_t)FIND_WORD(label_key_words, reader->tables->string_table[i]);
 
-	struct sample_reader samples = { reader, runs, keys, harvests };
-	if (pool)
-		pool_for(pool, run_count, read_run, &samples);
-	else
-		for (size_t i = 0; i < run_count; i++)
-			read_run(&samples, i, 0);
+	struct sample_reader samples = { reader, runs, keys, harvests, 0 };
+	pool_for(pool, run_count, read_run, &samples);
 
 	struct error *err =
 		take_first_error(harvests, workers) ?: join_harvests(reader, harvests, workers);

@@ -1,18 +1,32 @@
 #include "pprof/reader.h"
 
-static void *allocate(void *arena, size_t size)
+struct budget {
+	struct arena *arena;
+	uint64_t left;
+	bool is_spent;
+};
+
+static void *allocate(void *context, size_t size)
 {
-	return arena_alloc(arena, size);
+	struct budget *budget = context;
+	budget->is_spent |= size > budget->left;
+	if (budget->is_spent)
+		return NULL;
+	budget->left -= size;
+	return arena_alloc(budget->arena, size);
 }
 
-static void leave(void *arena G_GNUC_UNUSED, void *memory G_GNUC_UNUSED)
+static void leave(void *context G_GNUC_UNUSED, void *memory G_GNUC_UNUSED)
 {
 }
 
-const Pprof__Profile *reader_unpack(struct bytes bytes, struct arena *arena)
+bool reader_unpack(struct bytes bytes, uint64_t most_memory, struct arena *arena,
+		   const Pprof__Profile **ret)
 {
-	ProtobufCAllocator allocator = { allocate, leave, arena };
-	return pprof__profile__unpack(&allocator, bytes.size, bytes.data);
+	struct budget budget = { arena, .left = most_memory };
+	ProtobufCAllocator allocator = { allocate, leave, &budget };
+	*ret = pprof__profile__unpack(&allocator, bytes.size, bytes.data);
+	return !budget.is_spent;
 }
 
 struct error *reader_damage(const char *what)

@@ -23,6 +23,7 @@ struct event_columns {
 
 struct reader {
 	const struct pprof_reading *reading;
+	uint64_t file_size;	      // As it is, packed or not. Limits grow with it.
 	const Pprof__Profile *tables; // All but the samples.
 	bool is_ours;
 	struct profile_part part;
@@ -34,8 +35,10 @@ struct reader {
 	const char *bad_reference; // Sticks, as a cursor's failure does: what the tables lack.
 };
 
-// NULL if the bytes are no such message. It lives in `arena`.
-const Pprof__Profile *reader_unpack(struct bytes bytes, struct arena *arena);
+// Gives NULL if the bytes are no such message. It lives in `arena`. False if it takes too much
+// there.
+bool reader_unpack(struct bytes bytes, uint64_t most_memory, struct arena *arena,
+		   const Pprof__Profile **ret);
 struct error *reader_damage(const char *what);
 
 const char *reader_string(struct reader *reader, int64_t index);

@@ -2,6 +2,7 @@
 // sample is another, and pieces of the file are encoded and packed in parallel.
 #include "base/intern.h"
 #include "pprof.pb-c.h"
+#include "pprof/expansion.h"
 #include "pprof/gzip.h"
 #include "pprof/order.h"
 #include "pprof/pprof.h"
@@ -355,7 +356,11 @@ struct error *pprof_write(struct profile_part *part, struct pool *pool, struct b
 	size_t count = 1 + pool_task_count(part->profile->entry_count, SAMPLES_PER_PIECE);
 	writer.pieces = ARENA_NEW(&writer.arena, struct gzip_piece, count);
 	pool_for(pool, count, write_piece, &writer);
+	size_t start = out->size, table_bytes = writer.pieces[0].plain_size;
 	struct error *err = gzip_join(writer.pieces, count, out);
+	size_t size = out->size - start;
+	if (!err)
+		gzip_pad(out, expansion_least_size(part, pool, table_bytes, size) - size);
 
 	g_free(writer.comms);
 	g_free(writer.functions.items);

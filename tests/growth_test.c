@@ -1,0 +1,56 @@
+// Memory follows the result: ten times the input for the same result takes little more.
+// Not under a sanitizer, which holds on to what is freed.
+#include "support/command.h"
+#include "support/given.h"
+
+static uint64_t peak_megabytes(const char *before, const char *arguments)
+{
+	require_tool("time");
+	shell_ok("%s command time -f %%M -o peak fastreport %s --jobs 2 >/dev/null", before,
+		 arguments);
+	return g_ascii_strtoull(read_file("peak", NULL), NULL, 10) >> 10;
+}
+
+static void record_stacks(const char *path, const char *host, bool pipe)
+{
+	forget_recording();
+	given_string_feature(GIVEN_HOSTNAME, host);
+	given_comm(.time = 1, .name = "app");
+	given_mmap(.time = 2, .start = 0x1000, .size = 0x10000, .path = "/lib.so");
+	for (uint64_t i = 0; i < 4000; i++)
+		given_sample(.time = 10 + 1000 * i,
+			     .chain = WORDS(PERF_CONTEXT_USER, 0x1000 + i, 0x8000));
+	given_round();
+	write_recording(.path = path, .pipe = pipe);
+}
+
+static const char *const views[] = {
+	"report --stdio -i",
+	"report --stdio -s sym -g none --no-children -i",
+	"export --format folded -i",
+	"export --format json -i",
+	"flamegraph --format svg -o - -i",
+	"diff in0",
+};
+
+// Each input is a file of its own, from a host of its own.
+PLAIN_TEST_EACH(inputs_that_a_view_does_not_tell_apart_take_no_memory, views)
+{
+	for (int i = 0; i < 100; i++)
+		record_stacks(format("in%d", i), format("host%d", i), false);
+	shell_ok("ls in? >few; ls in* >many; touch -r in0 in*");
+	uint64_t few = peak_megabytes("", format("%s @few", views[_i]));
+	ck_assert_uint_lt(peak_megabytes("", format("%s @many", views[_i])), few + 10);
+}
+
+static const char *const timelines[] = { "flamegraph -o -", "export --format firefox" };
+
+PLAIN_TEST_EACH(a_timeline_does_not_hold_every_sample, timelines)
+{
+	record_stacks("first", "host", true);
+	shell_ok("tail -c %zu first >round", given_data_size());
+	const char *command = format("%s -i -", timelines[_i]),
+		   *rounds = "{ cat first; yes round | head -n %d | xargs cat; true; } |";
+	uint64_t few = peak_megabytes(format(rounds, 150), command);
+	ck_assert_uint_lt(peak_megabytes(format(rounds, 600), command), few + 80);
+}
