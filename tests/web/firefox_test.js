@@ -43,7 +43,7 @@ function checkTypes({ meta, libs, shared, threads }) {
 	checkTable(shared.sources, { uuid: nullable(string), filename: text });
 	checkTable(shared.resourceTable, { lib: indexInto(libs), name: text, host: nullable(text), type: number });
 	checkTable(shared.nativeSymbols, { libIndex: indexInto(libs), address: number, name: text, functionSize: maybeNumber });
-	checkTable(shared.funcTable, { name: text, isJS: boolean, relevantForJS: boolean, resource: indexInto(shared.resourceTable), source: nullable(indexInto(shared.sources)), lineNumber: maybeNumber, columnNumber: maybeNumber });
+	checkTable(shared.funcTable, { name: text, isJS: boolean, relevantForJS: boolean, resource: (value) => value === -1 || indexInto(shared.resourceTable)(value), source: nullable(indexInto(shared.sources)), lineNumber: maybeNumber, columnNumber: maybeNumber });
 	checkTable(shared.frameTable, { address: number, inlineDepth: number, category: indexInto(meta.categories), subcategory: number, func: indexInto(shared.funcTable), nativeSymbol: nullable(indexInto(shared.nativeSymbols)), innerWindowID: maybeNumber, line: maybeNumber, column: maybeNumber });
 	checkTable(shared.stackTable, { frame: indexInto(shared.frameTable), prefix: nullable(indexInto(shared.stackTable)) });
 	for (const thread of threads) {
@@ -96,4 +96,4 @@ assert.ok([8, 9].includes(frameTable.line[frameTable.func.lastIndexOf(inner)]));
 await startProfiler(`${process.cwd()}/known.json`);
 assert.deepEqual(totals(0), { main: [50, 0], parse: [40, 30], sys_read: [10, 10], walk: [10, 10] });
 assert.deepEqual(totals(1), { 'main': [50, 0], 'render': [50, 0], 'f::<[u8; 2]> <!--<img src=x>': [40, 40], '[lib.so]': [10, 10] });
-assert.deepEqual(totals(2), { '[lib.so]': [35, 35] });
+assert.deepEqual(totals(2), { '[incomplete: file missing]': [35, 0], '[lib.so]': [35, 35] });
