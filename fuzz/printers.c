@@ -16,6 +16,7 @@ enum printer {
 	STATS,
 	SCRIPT,
 	INJECT,
+	BUILD_IDS,
 	PRINTER_COUNT
 };
 
@@ -77,12 +78,14 @@ static struct error *inject(const struct trial *trial)
 static struct error *print(const struct trial *trial, enum printer printer, struct buffer *text)
 {
 	header_text_append(text, trial->recording, true);
-	build_id_list_recorded(trial->recording, text);
 	switch (printer) {
 	case DUMP:
 		return raw_dump_write(trial->recording, trial->to);
 	case STATS:
 		return record_stats_append(trial->recording, NULL, text);
+	case BUILD_IDS:
+		return build_id_list(trial->recording, trial->cache, &trial->selection,
+				     trial->choice & 1, NULL, text);
 	case SCRIPT:
 		return print_script(trial);
 	default:

@@ -56,15 +56,10 @@ static struct error *run(struct session *session)
 	if (err)
 		return err;
 	struct buffer text = { 0 };
-	// Pipes and newer recordings keep their build ids among the records.
-	if (only_hits || !recording->features[FEATURE_BUILD_ID].size) {
-		const struct selection_options selection = session_selection(session);
-		err = build_id_list_hit(recording, session_symcache(session, 0), &selection,
-					session_progress(session), &text);
-		progress_bar_erase(&session->progress_bar);
-	} else {
-		build_id_list_recorded(recording, &text);
-	}
+	const struct selection_options selection = session_selection(session);
+	err = build_id_list(recording, session_symcache(session, 0), &selection, only_hits,
+			    session_progress(session), &text);
+	progress_bar_erase(&session->progress_bar);
 	if (err)
 		return err;
 	pager_start("buildid-list");

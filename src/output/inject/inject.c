@@ -5,6 +5,7 @@
 #include "output/hit_modules.h"
 #include "output/inject/convert_sample.h"
 #include "output/inject/record_packer.h"
+#include "output/path_ids.h"
 
 #define HOST_PID (-1)
 
@@ -24,7 +25,7 @@ struct inject {
 	const struct inject_options *options;
 	struct symcache *cache;
 	bool is_filtered, drops_rounds;
-	bool drops_stack_copies;
+	bool drops_stack_copies, checks_build_ids;
 	struct inject_worker *workers;
 	struct perf_data_writer *writer;
 };
@@ -54,10 +55,13 @@ static void add_sample(const struct inject *inject, struct inject_worker *worker
 	bool converts = options->shape.has_converted_samples && event_is_convertible(item->layout);
 	bool wants_stack = converts || options->adds_build_ids;
 	struct sifted found;
-	if ((wants_stack || inject->is_filtered) &&
-	    sift_record(worker->sieve, item, wants_stack, &found) != VERDICT_ADMITTED)
+	bool needs_sifting = wants_stack || inject->is_filtered;
+	bool is_admitted =
+		(needs_sifting || inject->checks_build_ids) &&
+		sift_record(worker->sieve, item, wants_stack, &found) == VERDICT_ADMITTED;
+	if (needs_sifting && !is_admitted)
 		return;
-	if (options->adds_build_ids)
+	if (is_admitted && inject->checks_build_ids)
 		hit_modules_add(&worker->hits, &found);
 	if (converts)
 		convert_sample(item, &found.sample, &found.stack, out);
@@ -105,15 +109,19 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 static struct error *add_build_id(struct inject *inject, const struct module *module)
 {
 	// No file of this machine can stand for a guest's.
-	if (module->in_guest)
+	bool adds = inject->options->adds_build_ids;
+	if (module->in_guest || (!adds && module->kind != MODULE_FILE))
 		return NULL;
 	const struct build_id_record entry = {
 		.pid = HOST_PID,
 		.cpumode = module->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-		.id = symcache_build_id(inject->cache, module),
+		.id = adds ? symcache_build_id(inject->cache, module) : module->build_id,
 		.path = module->path,
 	};
-	return perf_data_writer_add_build_id(inject->writer, &entry);
+	if (adds)
+		return perf_data_writer_add_build_id(inject->writer, &entry);
+	perf_data_writer_check_build_id(inject->writer, &entry);
+	return NULL;
 }
 
 static struct error *write_records(struct sink *sink, const struct buffer *out)
@@ -216,6 +224,9 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 		.drops_rounds = recording->sources->len > 1,
 		.drops_stack_copies = options->shape.has_converted_samples &&
 				      any_event(recording, event_is_convertible),
+		.checks_build_ids =
+			options->adds_build_ids ||
+			(!options->shape.is_pipe_layout && listed_ids_can_be_checked(recording)),
 	};
 	if (inject.is_filtered && any_event(recording, reads_counters))
 		return error_format(

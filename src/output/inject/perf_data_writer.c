@@ -10,6 +10,7 @@
 #include "output/inject/convert_sample.h"
 #include "output/inject/perf_data_parts.h"
 #include "output/inspect/header_text.h"
+#include "output/path_ids.h"
 
 #define FIRST_FOREIGN_FEATURE 128 // From here they are simpleperf's, which perf refuses in a pipe.
 
@@ -18,8 +19,7 @@ struct perf_data_writer {
 	struct perf_data_shape shape;
 	struct destination to;
 	struct file_header header;
-	GHashTable *known_paths;
-	GHashTable *doubtful_paths; // Those that stand for some file whose id is unknown.
+	struct path_ids listed, hit;
 	struct buffer added_build_ids;
 	struct buffer auxtrace_index; // Of struct file_section.
 	struct buffer scratch;
@@ -55,19 +55,24 @@ static bool copy_feature(const struct recording *model, unsigned feature, struct
 	return true;
 }
 
-// Entry by entry, so that a damaged end is left behind.
+// Entry by entry, so that a damaged end is left behind, and an id that is not of the file that ran.
+static void append_sound_ids(const struct perf_data_writer *writer, struct cursor entries,
+			     struct buffer *out)
+{
+	for (struct build_id_record entry; feature_next_build_id(&entries, &entry);) {
+		const struct build_id *correction = path_ids_correction(&writer->hit, &entry);
+		entry.id = correction ? *correction : entry.id;
+		if (!correction || correction->size)
+			append_build_id(out, writer->shape.is_pipe_layout, &entry);
+	}
+}
+
 static bool append_build_ids(const struct perf_data_writer *writer, struct buffer *out)
 {
 	size_t start = out->size;
-	struct build_id_record entry;
-	for (struct cursor c = feature_cursor(writer->model, FEATURE_BUILD_ID);
-	     feature_next_build_id(&c, &entry);)
-		append_build_id(out, writer->shape.is_pipe_layout, &entry);
-	for (struct cursor c =
-		     cursor_over(writer->added_build_ids.data, writer->added_build_ids.size);
-	     feature_next_build_id(&c, &entry);)
-		if (!g_hash_table_contains(writer->doubtful_paths, entry.path))
-			append_build_id(out, writer->shape.is_pipe_layout, &entry);
+	const struct buffer *added = &writer->added_build_ids;
+	append_sound_ids(writer, feature_cursor(writer->model, FEATURE_BUILD_ID), out);
+	append_sound_ids(writer, cursor_over(added->data, added->size), out);
 	return out->size > start;
 }
 
@@ -215,13 +220,11 @@ struct error *perf_data_writer_create(const struct recording *model, struct perf
 		.model = model,
 		.shape = shape,
 		.to = to,
-		.known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.doubtful_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	struct cursor build_ids = feature_cursor(model, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&build_ids, &entry);)
 		if (!cpumode_is_guest(entry.cpumode))
-			g_hash_table_add(writer->known_paths, g_strdup(entry.path));
+			path_ids_add(&writer->listed, entry.path, &entry.id);
 
 	struct error *err = NULL;
 	if (shape.is_pipe_layout)
@@ -238,8 +241,8 @@ struct error *perf_data_writer_create(const struct recording *model, struct perf
 
 void perf_data_writer_destroy(struct perf_data_writer *writer)
 {
-	g_hash_table_unref(writer->known_paths);
-	g_hash_table_unref(writer->doubtful_paths);
+	path_ids_deinit(&writer->listed);
+	path_ids_deinit(&writer->hit);
 	buffer_deinit(&writer->added_build_ids);
 	buffer_deinit(&writer->auxtrace_index);
 	buffer_deinit(&writer->scratch);
@@ -267,12 +270,17 @@ struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes
 	return destination_write(writer->to, records.data, records.size);
 }
 
+void perf_data_writer_check_build_id(struct perf_data_writer *writer,
+				     const struct build_id_record *entry)
+{
+	path_ids_add(&writer->hit, entry->path, &entry->id);
+}
+
 struct error *perf_data_writer_add_build_id(struct perf_data_writer *writer,
 					    const struct build_id_record *entry)
 {
-	if (!entry->id.size)
-		g_hash_table_add(writer->doubtful_paths, g_strdup(entry->path));
-	if (!g_hash_table_add(writer->known_paths, g_strdup(entry->path)) || !entry->id.size)
+	perf_data_writer_check_build_id(writer, entry);
+	if (!path_ids_add(&writer->listed, entry->path, &entry->id) || !entry->id.size)
 		return NULL;
 	bool is_record = writer->shape.is_pipe_layout;
 	append_build_id(is_record ? &writer->scratch : &writer->added_build_ids, is_record, entry);

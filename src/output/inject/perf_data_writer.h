@@ -25,8 +25,11 @@ bool perf_data_writer_replaces(uint32_t type);
 
 // `records` are whole.
 struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes records);
-// Comes before the first records that need it. Only a path's first id counts. An entry without an
-// id withholds that too where it still can, as readers would apply it to every file of the path.
+// Tells which build ran at a path; an entry without an id, that it is unknown. Except in a pipe,
+// where it is too late, that corrects the listed id.
+void perf_data_writer_check_build_id(struct perf_data_writer *writer,
+				     const struct build_id_record *entry);
+// The same, and lists the id if the path has none. Comes before the first records that need it.
 struct error *perf_data_writer_add_build_id(struct perf_data_writer *writer,
 					    const struct build_id_record *entry);
 // `unpacked_bytes` is the size that the records had before they were compressed.

@@ -4,12 +4,14 @@
 #include "base/text.h"
 #include "ingest/features.h"
 #include "output/hit_modules.h"
+#include "output/path_ids.h"
 
 #define ID_WIDTH (2 * BUILD_ID_RECORDED_BYTES)
 
 struct search {
 	struct sink sink;
 	struct selection *selection;
+	bool wants_stacks;
 	struct hit_modules **hits; // By worker.
 };
 
@@ -29,13 +31,22 @@ static void append_distinct(struct buffer *out, const GPtrArray *lines)
 			buffer_append_string(out, lines->pdata[i]);
 }
 
-void build_id_list_recorded(const struct recording *recording, struct buffer *out)
+static void append_listed(struct buffer *out, const struct recording *recording,
+			  const GPtrArray *modules)
 {
+	struct path_ids hit = { 0 };
+	for (unsigned i = 0; i < modules->len; i++) {
+		const struct module *module = modules->pdata[i];
+		if (module->kind == MODULE_FILE && !module->in_guest)
+			path_ids_add(&hit, module->path, &module->build_id);
+	}
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&section, &entry);)
-		g_ptr_array_add(lines, line_of(&entry.id, entry.path));
+		g_ptr_array_add(
+			lines, line_of(path_ids_correction(&hit, &entry) ?: &entry.id, entry.path));
 	append_distinct(out, lines);
+	path_ids_deinit(&hit);
 }
 
 static void find_hits(struct sink *sink, unsigned worker, const struct chunk *chunk,
@@ -46,7 +57,7 @@ static void find_hits(struct sink *sink, unsigned worker, const struct chunk *ch
 	struct chunk_reader reader = chunk_read(chunk);
 	struct sifted found;
 	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (sieve_sift(sieve, &item, true, &found) == VERDICT_ADMITTED)
+		if (sieve_sift(sieve, &item, search->wants_stacks, &found) == VERDICT_ADMITTED)
 			hit_modules_add(search->hits[worker], &found);
 }
 
@@ -56,16 +67,13 @@ static int compare_by_path(const void *left, const void *right)
 	return strcmp(a + ID_WIDTH, b + ID_WIDTH) ?: strcmp(a, b);
 }
 
-static void append_hits(struct buffer *out, const GPtrArray *hits)
+static void append_hits(struct buffer *out, const GPtrArray *modules)
 {
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-	for (unsigned worker = 0; worker < hits->len; worker++) {
-		const struct hit_modules *own = hits->pdata[worker];
-		for (size_t i = 0; i < own->fresh.count; i++) {
-			const struct module *module = own->fresh.items[i];
-			if (module->kind != MODULE_UNKNOWN && module->kind != MODULE_FUNCTION)
-				g_ptr_array_add(lines, line_of(&module->build_id, module->path));
-		}
+	for (unsigned i = 0; i < modules->len; i++) {
+		const struct module *module = modules->pdata[i];
+		if (module->kind != MODULE_UNKNOWN && module->kind != MODULE_FUNCTION)
+			g_ptr_array_add(lines, line_of(&module->build_id, module->path));
 	}
 	g_ptr_array_sort(lines, compare_by_path);
 	append_distinct(out, lines);
@@ -77,9 +85,9 @@ static void destroy_hits(void *hits)
 	g_free(hits);
 }
 
-struct error *build_id_list_hit(struct recording *recording, struct symcache *cache,
-				const struct selection_options *options, struct progress *progress,
-				struct buffer *out)
+static struct error *find_modules(struct recording *recording, struct symcache *cache,
+				  const struct selection_options *options, bool wants_stacks,
+				  struct progress *progress, GPtrArray *modules)
 {
 	SCOPED(selection_destroy) struct selection *selection = NULL;
 	struct error *err = selection_create(recording, cache, options, &selection);
@@ -91,10 +99,31 @@ struct error *build_id_list_hit(struct recording *recording, struct symcache *ca
 	struct search search = {
 		.sink = { .order = CHUNKS_IN_FILE_ORDER, .consume = find_hits },
 		.selection = selection,
+		.wants_stacks = wants_stacks,
 		.hits = (struct hit_modules **)hits->pdata,
 	};
 	err = pipeline_run(recording, &search.sink, progress);
-	if (!err)
-		append_hits(out, hits);
+	for (unsigned worker = 0; worker < hits->len; worker++)
+		for (size_t i = 0; i < search.hits[worker]->fresh.count; i++)
+			g_ptr_array_add(modules, (void *)search.hits[worker]->fresh.items[i]);
 	return err;
+}
+
+struct error *build_id_list(struct recording *recording, struct symcache *cache,
+			    const struct selection_options *options, bool only_hits,
+			    struct progress *progress, struct buffer *out)
+{
+	// Pipes and newer recordings keep their build ids among the records.
+	only_hits |= !recording->features[FEATURE_BUILD_ID].size;
+	g_autoptr(GPtrArray) modules = g_ptr_array_new();
+	struct error *err = NULL;
+	if (only_hits || listed_ids_can_be_checked(recording))
+		err = find_modules(recording, cache, options, only_hits, progress, modules);
+	if (err)
+		return err;
+	if (only_hits)
+		append_hits(out, modules);
+	else
+		append_listed(out, recording, modules);
+	return NULL;
 }
