@@ -171,7 +171,7 @@ TEST(without_a_common_clock_only_addresses_that_were_used_once_are_named)
 	given_sample(.time = 10, .ip = 0x1090);
 	given_sample(.time = 11, .ip = 0x2010);
 	write_recording();
-	assert_contains(fastreport("script").err, "jitdump files missing from /gone/");
+	assert_contains(fastreport("script").err, "jitdump files missing from /gone ");
 	write_file("jit-100.dump", dump->data, dump->len); // Beside the recording.
 	ck_assert_str_eq(shown("ip,sym"), "1010 early 1090 [ambiguous] 2010 only ");
 	assert_contains(fastreport("script").err, "perf record -k mono");

@@ -17,6 +17,9 @@
 
 // A smaller piece of code has the size of too many others.
 #define LEAST_TELLING_SIZE ((uint64_t)64 << 10)
+#define SECOND INT64_C(1000000000)
+// A script may fetch a process's file, as from a container, when the recording has ended.
+#define TIME_TO_COPY (60 * SECOND)
 
 enum recorded_host recorded_host_named(const char *hostname, const char *kernel_release)
 {
@@ -44,6 +47,7 @@ int file_evidence_compare(const struct file_evidence *a, const struct file_evide
 		COMPARE(a->device, b->device) ?: COMPARE(a->host, b->host) ?:
 		COMPARE(a->offset, b->offset) ?: COMPARE(a->size, b->size) ?:
 		COMPARE(a->mapped_by_ns, b->mapped_by_ns) ?: COMPARE(a->started_ns, b->started_ns) ?:
+		COMPARE(a->ended_ns, b->ended_ns) ?: COMPARE(a->pid_reused_ns, b->pid_reused_ns) ?:
 		COMPARE(a->id_read_by_ns, b->id_read_by_ns);
 }
 
@@ -161,8 +165,26 @@ static bool is_alike(const struct file_evidence *evidence, const struct file_fac
 	return file->is_packaged && file->fits_mapping && evidence->size >= LEAST_TELLING_SIZE;
 }
 
+// No copy is older than its source, but an archive may round its time down by two seconds.
+static bool is_before_process(const struct file_evidence *evidence, const struct file_facts *file)
+{
+	int64_t rounding = file->written_ns % SECOND ? 0 : 2 * SECOND;
+	return evidence->started_ns && file->written_ns < evidence->started_ns - rounding;
+}
+
+static bool is_after_process(const struct file_evidence *evidence, const struct file_facts *file)
+{
+	if (evidence->pid_reused_ns && file->written_ns >= evidence->pid_reused_ns)
+		return true;
+	bool may_be_copy = !file->born_ns || file->born_ns > evidence->ended_ns;
+	return evidence->ended_ns &&
+	       file->written_ns > evidence->ended_ns + (may_be_copy ? TIME_TO_COPY : 0);
+}
+
 enum file_verdict file_judge(const struct file_evidence *evidence, const struct file_facts *file)
 {
+	if (is_before_process(evidence, file))
+		return VERDICT_BEFORE_PROCESS;
 	if (file->is_vouched_for)
 		return VERDICT_SAME;
 	bool has_changed =
@@ -176,7 +198,7 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 		return VERDICT_CHANGED;
 	if (has_other_inode(evidence, file))
 		return VERDICT_OTHER_FILE;
-	return file->written_ns < evidence->started_ns ? VERDICT_BEFORE_PROCESS : VERDICT_SAME;
+	return is_after_process(evidence, file) ? VERDICT_AFTER_PROCESS : VERDICT_SAME;
 }
 
 static bool is_while_recording(const struct file_evidence *evidence, int64_t time)

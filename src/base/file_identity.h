@@ -21,7 +21,10 @@ struct file_evidence {
 	uint64_t device, inode;
 	uint64_t offset, size; // Of a mapping of its code.
 	int64_t mapped_by_ns;  // A binary was mapped by then, and must not have changed since.
-	int64_t started_ns;    // The process that writes the file did not start before.
+	// The process that writes the file did not start before the first, and was gone by the
+	// second.
+	int64_t started_ns, ended_ns;
+	int64_t pid_reused_ns; // When a process that runs now got its pid.
 	// Its build id is not the kernel's word. perf read it, by this time, from whatever had the
 	// path when the recording ended.
 	int64_t id_read_by_ns;
@@ -51,6 +54,7 @@ enum file_verdict {
 	VERDICT_OTHER_HOST,
 	VERDICT_CHANGED,	// Since it was mapped.
 	VERDICT_BEFORE_PROCESS, // It was last written before its process started.
+	VERDICT_AFTER_PROCESS,	// It was written when its process was gone.
 };
 
 static inline bool verdict_allows_use(enum file_verdict verdict)

@@ -9,6 +9,7 @@
 struct module_table {
 	pthread_mutex_t lock; // Guards the rest.
 	GHashTable *modules;
+	GHashTable *unused_jitdumps, *unused_paths; // A pid to struct unused_file; a set.
 	struct arena arena;
 };
 
@@ -73,12 +74,16 @@ struct module_table *module_table_create(void)
 {
 	struct module_table *table = g_new0(struct module_table, 1);
 	table->modules = g_hash_table_new(hash_module, modules_are_equal);
+	table->unused_jitdumps = g_hash_table_new(NULL, NULL);
+	table->unused_paths = g_hash_table_new(g_str_hash, g_str_equal);
 	return table;
 }
 
 void module_table_destroy(struct module_table *table)
 {
 	g_hash_table_unref(table->modules);
+	g_hash_table_unref(table->unused_jitdumps);
+	g_hash_table_unref(table->unused_paths);
 	arena_deinit(&table->arena);
 	g_free(table);
 }
@@ -102,6 +107,26 @@ const struct module *module_table_intern(struct module_table *table, const struc
 		g_hash_table_lookup(table->modules, module) ?: add_copy(table, module);
 	pthread_mutex_unlock(&table->lock);
 	return copy;
+}
+
+bool module_table_note_unused_jitdump(struct module_table *table, int32_t pid,
+				      struct unused_file file)
+{
+	pthread_mutex_lock(&table->lock);
+	g_hash_table_insert(table->unused_jitdumps, GINT_TO_POINTER(pid),
+			    arena_copy(&table->arena, &file, sizeof(file)));
+	bool is_first = g_hash_table_add(table->unused_paths, (void *)file.path);
+	pthread_mutex_unlock(&table->lock);
+	return is_first;
+}
+
+struct unused_file module_table_unused_jitdump(struct module_table *table, int32_t pid)
+{
+	pthread_mutex_lock(&table->lock);
+	const struct unused_file *file =
+		g_hash_table_lookup(table->unused_jitdumps, GINT_TO_POINTER(pid));
+	pthread_mutex_unlock(&table->lock);
+	return file ? *file : (struct unused_file){ 0 };
 }
 
 #define UNKNOWN(kernel, guest)                                                                     \

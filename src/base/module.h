@@ -72,6 +72,20 @@ void module_table_destroy(struct module_table *table);
 // Returns the table's copy of `module`, strings included.
 const struct module *module_table_intern(struct module_table *table, const struct module *module);
 
+// Why ingest took no names from a file. It is missing if neither field below tells otherwise.
+struct unused_file {
+	const char *path; // Lasts for ever.
+	enum file_verdict verdict;
+	int error; // An errno; EBADMSG if its contents make no sense.
+};
+
+// The code of a process whose jitdump goes unused is anonymous, so no module tells why. Returns
+// whether this is the first note of that file.
+bool module_table_note_unused_jitdump(struct module_table *table, int32_t pid,
+				      struct unused_file file);
+// Zeros if there is no such note.
+struct unused_file module_table_unused_jitdump(struct module_table *table, int32_t pid);
+
 // The modules of kind MODULE_UNKNOWN.
 const struct module *module_unknown(bool in_kernel, bool in_guest);
 

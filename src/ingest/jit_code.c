@@ -1,11 +1,13 @@
 #include "ingest/jit_code.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <time.h>
 
 #include "base/marks.h"
 #include "base/undated_code.h"
 #include "ingest/jitdump.h"
+#include "ingest/jitdump_search.h"
 
 struct timed_mapping {
 	uint64_t time;
@@ -23,7 +25,7 @@ struct dump_file {
 struct jit_code {
 	const struct recording *recording;
 	struct module_namer *namer;
-	int32_t pid;
+	struct recorded_process process;
 	VECTOR(struct dump_file) files;
 	VECTOR(struct timed_mapping) mappings;
 	size_t taken; // Of the mappings.
@@ -37,10 +39,10 @@ bool path_is_jitdump(const char *path)
 }
 
 struct jit_code *jit_code_create(const struct recording *recording, struct module_namer *namer,
-				 int32_t pid)
+				 struct recorded_process process)
 {
 	struct jit_code *code = g_new(struct jit_code, 1);
-	*code = (struct jit_code){ .recording = recording, .namer = namer, .pid = pid };
+	*code = (struct jit_code){ .recording = recording, .namer = namer, .process = process };
 	return code;
 }
 
@@ -54,17 +56,6 @@ void jit_code_destroy(struct jit_code *code)
 	g_free(code->files.items);
 	g_free(code->mappings.items);
 	g_free(code);
-}
-
-// Where it was, or else beside the recording, if the two were copied together.
-static char *find_file(const struct recording *recording, const char *path)
-{
-	g_autofree char *in_place = g_build_filename(recording->symfs ?: "/", path, NULL);
-	if (g_file_test(in_place, G_FILE_TEST_IS_REGULAR))
-		return TAKE(in_place);
-	g_autofree char *beside =
-		g_build_filename(recording->folder ?: ".", strrchr(path, '/'), NULL);
-	return g_file_test(beside, G_FILE_TEST_IS_REGULAR) ? TAKE(beside) : NULL;
 }
 
 static bool shares_clock(const struct jit_code *code, const struct dump_file *file)
@@ -86,14 +77,14 @@ static void add_entry(struct jit_code *code, struct dump_file *file,
 {
 	void *key = GSIZE_TO_POINTER(entry->index);
 	const struct module *module =
-		entry->name ? module_namer_jit_function(code->namer, file->path, code->pid,
+		entry->name ? module_namer_jit_function(code->namer, file->path, code->process.pid,
 							entry->name, entry->size)
 			    : g_hash_table_lookup(file->functions, key);
 	if (entry->name)
 		g_hash_table_insert(file->functions, key, (void *)module);
 	else if (shares_clock(code, file))
 		add_mapping(code, entry->time,
-			    module_namer_anonymous(code->namer, code->pid, entry->old_start,
+			    module_namer_anonymous(code->namer, code->process, entry->old_start,
 						   entry->size));
 	struct mapping mapping = mapping_of_range(entry->start, entry->size);
 	mapping.bias = entry->start;
@@ -157,7 +148,7 @@ static void drop_times(struct jit_code *code, const struct dump_file *file, size
 		const struct code_piece *piece = &undated.pieces.items[i];
 		const struct listed_code *function = &piece->function;
 		const struct module *module =
-			module_namer_jit_function(code->namer, file->path, code->pid,
+			module_namer_jit_function(code->namer, file->path, code->process.pid,
 						  function->name, function->end - function->start);
 		add_mapping(code, time,
 			    (struct mapping){ piece->start, piece->end, function->start, module });
@@ -177,37 +168,71 @@ static bool is_live(const struct jit_code *code)
 	return !code->recording->modified_ns;
 }
 
+// Several processes may map one file.
+static bool note_unused(const struct jit_code *code, struct unused_file file)
+{
+	return module_table_note_unused_jitdump(code->recording->run->modules, code->process.pid,
+						file);
+}
+
+static void report_unused(const struct jit_code *code, struct unused_file file)
+{
+	if (note_unused(code, file))
+		jitdump_warn_of_unused(code->recording->run->warnings, file);
+}
+
+// The times within a file also expose a copy. Those of a later process simply never come.
+static bool is_of_earlier_process(const struct jit_code *code, const struct dump_file *file,
+				  size_t first)
+{
+	uint64_t last = 0;
+	for (size_t i = first; i < code->mappings.count; i++)
+		last = MAX(last, code->mappings.items[i].time);
+	return last && last < code->process.started_at && shares_clock(code, file);
+}
+
 static void read_file(struct jit_code *code, struct dump_file *file, uint64_t time)
 {
 	size_t first = code->mappings.count;
 	SCOPED(error_destroy) struct error *err = read_new_entries(code, file);
 	struct warnings *warnings = code->recording->run->warnings;
-	if (err && (file->size || !is_live(code)))
-		warnings_add(warnings, WARNING_NOTICE, "no names for the JIT code in %s: %s",
-			     file->found_path, err->message);
-	else if (file->offset < file->size && !is_live(code))
+	struct unused_file unused = { .path = g_intern_string(file->found_path) };
+	if (err && (file->size || !is_live(code))) {
+		unused.error = EBADMSG;
+		if (note_unused(code, unused))
+			warnings_add(warnings, WARNING_NOTICE,
+				     "no names for the JIT code in %s: %s", file->found_path,
+				     err->message);
+	} else if (is_of_earlier_process(code, file, first)) {
+		unused.verdict = VERDICT_BEFORE_PROCESS;
+		report_unused(code, unused);
+		code->mappings.count = first;
+	} else if (file->offset < file->size && !is_live(code)) {
 		warnings_add(warnings, WARNING_NOTICE, "%s is damaged or cut short at offset %#zx",
 			     file->found_path, file->offset);
+	}
 	if (!shares_clock(code, file))
 		drop_times(code, file, first, time);
 	sort_from(code, code->taken, compare_times);
 }
 
-void jit_code_add_file(struct jit_code *code, const char *path, uint64_t time)
+void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
 {
-	if (code->files.count && strcmp(code->files.items[code->files.count - 1].path, path) == 0)
-		return;
+	for (size_t i = 0; i < code->files.count; i++)
+		if (strcmp(code->files.items[i].path, mmap->path) == 0)
+			return;
+	struct unused_file why_not;
 	struct dump_file *file = VECTOR_PUSH(&code->files);
-	*file = (struct dump_file){ .path = g_strdup(path),
-				    .found_path = find_file(code->recording, path),
-				    .functions = g_hash_table_new(NULL, NULL) };
-	if (file->found_path) {
-		read_file(code, file, time);
-		return;
-	}
-	warnings_count(code->recording->run->warnings, WARNING_NOTICE, 1,
-		       "jitdump files missing from %.*s (copy them beside the recording)",
-		       (int)(strrchr(path, '/') + 1 - path), path);
+	*file = (struct dump_file){
+		.path = g_strdup(mmap->path),
+		.found_path = jitdump_search(code->recording, module_namer_lives(code->namer), mmap,
+					     &why_not),
+		.functions = g_hash_table_new(NULL, NULL),
+	};
+	if (file->found_path)
+		read_file(code, file, mmap->time);
+	else
+		report_unused(code, why_not);
 }
 
 uint64_t jit_code_next_time(struct jit_code *code)

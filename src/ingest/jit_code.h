@@ -11,11 +11,11 @@ bool path_is_jitdump(const char *path);
 
 // Borrows both.
 struct jit_code *jit_code_create(const struct recording *recording, struct module_namer *namer,
-				 int32_t pid);
+				 struct recorded_process process);
 void jit_code_destroy(struct jit_code *code);
 
-// Reads the file that the process mapped at `time`, or warns.
-void jit_code_add_file(struct jit_code *code, const char *path, uint64_t time);
+// Reads the file that the process has mapped, or warns.
+void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap);
 
 // When the next mapping takes effect; UINT64_MAX if there is none.
 uint64_t jit_code_next_time(struct jit_code *code);

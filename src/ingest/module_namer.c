@@ -16,6 +16,7 @@ struct module_namer {
 	GHashTable *build_ids; // A path, after its guest's pid if it has one, to struct build_id.
 	struct wall_clock clock;
 	struct mapped_files *files;
+	struct process_lives *lives;
 };
 
 static int32_t machine_of(unsigned cpumode, int32_t pid)
@@ -72,6 +73,7 @@ struct module_namer *module_namer_create(const struct recording *recording)
 	namer->recording = recording;
 	namer->clock = wall_clock_of(recording);
 	namer->files = mapped_files_create(&namer->clock);
+	namer->lives = process_lives_create(recording, &namer->clock);
 	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&section, &entry);)
@@ -83,7 +85,13 @@ void module_namer_destroy(struct module_namer *namer)
 {
 	g_hash_table_unref(namer->build_ids);
 	mapped_files_destroy(namer->files);
+	process_lives_destroy(namer->lives);
 	g_free(namer);
+}
+
+struct process_lives *module_namer_lives(struct module_namer *namer)
+{
+	return namer->lives;
 }
 
 static const struct module *intern(const struct module_namer *namer, int32_t machine,
@@ -185,17 +193,20 @@ static const char *jit_short_name(int32_t pid, char name[JIT_NAME_SIZE])
 	return name;
 }
 
-struct mapping module_namer_anonymous(struct module_namer *namer, int32_t pid, uint64_t start,
-				      uint64_t size)
+struct mapping module_namer_anonymous(struct module_namer *namer, struct recorded_process process,
+				      uint64_t start, uint64_t size)
 {
 	char path[JIT_NAME_SIZE], short_name[JIT_NAME_SIZE];
-	g_snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+	g_snprintf(path, sizeof(path), "/tmp/perf-%d.map", process.pid);
+	struct module module = {
+		.kind = MODULE_ANONYMOUS,
+		.path = path,
+		.short_name = jit_short_name(process.pid, short_name),
+		.evidence = process_lives_map_evidence(namer->lives, process, path),
+		.pid = process.pid,
+	};
 	struct mapping mapping = mapping_of_range(start, size);
-	mapping.module = intern(namer, HOST,
-				&(struct module){ .kind = MODULE_ANONYMOUS,
-						  .path = path,
-						  .short_name = jit_short_name(pid, short_name),
-						  .pid = pid });
+	mapping.module = intern(namer, HOST, &module);
 	return mapping;
 }
 
@@ -216,8 +227,8 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 {
 	if (mmap_has_no_file(record)) {
 		if (!cpumode_is_guest(record->cpumode))
-			*mapping = module_namer_anonymous(namer, record->pid, record->start,
-							  record->size);
+			*mapping = module_namer_anonymous(namer, mmap_process(record),
+							  record->start, record->size);
 		return;
 	}
 	int32_t machine = machine_of(record->cpumode, record->pid);

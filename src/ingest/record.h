@@ -123,3 +123,14 @@ static inline uint64_t record_measure(struct bytes bytes, bool is_swapped)
 		return 0;
 	return header.size > bytes.size ? header.size : record_extent_in(bytes.data, is_swapped);
 }
+
+// Takes the record that `bytes` start with off them. NULL at their end, and at damage.
+static inline const struct record *record_take(struct bytes *bytes, bool is_swapped)
+{
+	uint64_t extent = record_measure(*bytes, is_swapped);
+	if (!extent || extent > bytes->size)
+		return NULL;
+	const struct record *record = (const void *)bytes->data;
+	*bytes = (struct bytes){ bytes->data + extent, bytes->size - extent };
+	return record;
+}

@@ -230,6 +230,18 @@ void recording_destroy(struct recording *recording)
 	g_free(recording);
 }
 
+struct bytes recording_main_records(const struct recording *recording)
+{
+	if (!recording->file)
+		return (struct bytes){ 0 };
+	struct cursor c =
+		cursor_from(mapped_file_contents(recording->file),
+			    recording->is_pipe_layout ? PIPE_HEADER_SIZE : recording->data.offset);
+	size_t left = (size_t)(c.end - c.pos);
+	// A recorder that was killed has noted no size.
+	return cursor_bytes(&c, MIN(recording->data.size ?: left, left));
+}
+
 struct error *recording_use_files(struct recording *recording, const char *symfs,
 				  const char *guest_modules)
 {

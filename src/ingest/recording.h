@@ -100,6 +100,9 @@ struct error *recording_open(const struct run *run, const char *path, struct rec
 void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(struct recording, recording_destroy)
 
+// The records in its main file, as they lie there; none if it is a stream in pipe layout.
+struct bytes recording_main_records(const struct recording *recording);
+
 // Call before the records are read. Either may be NULL. `guest_modules` is the path of a copy of a
 // guest's /proc/modules.
 struct error *recording_use_files(struct recording *recording, const char *symfs,

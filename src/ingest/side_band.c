@@ -59,6 +59,7 @@ bool task_record_decode(const struct record *record, struct task_record *ret)
 	ret->parent_pid = (int32_t)cursor_u32(&c);
 	ret->tid = (int32_t)cursor_u32(&c);
 	ret->parent_tid = (int32_t)cursor_u32(&c);
+	ret->time = cursor_u64(&c);
 	ret->is_made_up = record->misc & PERF_RECORD_MISC_FORK_EXEC;
 	return !c.overrun;
 }

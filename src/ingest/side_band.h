@@ -5,9 +5,14 @@
 #include "base/module.h"
 #include "ingest/record.h"
 
+struct recorded_process {
+	int32_t pid;
+	uint64_t started_at; // Its FORK, or else its first exec; 0 if it has neither.
+};
+
 struct mmap_record {
 	int32_t pid, tid;
-	uint64_t time; // For the caller to fill in.
+	uint64_t time, process_started_at; // For the caller to fill in.
 	uint64_t start, size, file_offset;
 	const char *path;
 	bool is_executable;
@@ -19,6 +24,11 @@ struct mmap_record {
 	uint32_t protection, flags;
 };
 
+static inline struct recorded_process mmap_process(const struct mmap_record *mmap)
+{
+	return (struct recorded_process){ mmap->pid, mmap->process_started_at };
+}
+
 struct comm_record {
 	int32_t pid, tid;
 	const char *name;
@@ -28,6 +38,7 @@ struct comm_record {
 // FORK and EXIT.
 struct task_record {
 	int32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time;
 	bool is_made_up; // By perf, for a task that was already running.
 };
 

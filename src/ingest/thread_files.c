@@ -25,21 +25,13 @@ static uint64_t count_buffers(const struct record *id_index, bool is_swapped)
 // perf writes a file for each ring buffer, and ID_INDEX records give each event's buffer.
 static uint64_t count_recorded(const struct recording *recording)
 {
-	if (!recording->file)
-		return 0;
-	struct cursor c =
-		cursor_from(mapped_file_contents(recording->file), recording->data.offset);
-	size_t left = (size_t)(c.end - c.pos);
-	// A recorder that was killed has noted no size.
-	struct bytes rest = cursor_bytes(&c, MIN(recording->data.size ?: left, left));
-	uint64_t count = 0, extent;
-	while ((extent = record_measure(rest, recording->is_swapped)) && extent <= rest.size) {
-		if (record_header(rest.data, recording->is_swapped).type == RECORD_ID_INDEX) {
-			uint64_t buffers =
-				count_buffers((const void *)rest.data, recording->is_swapped);
-			count = MAX(count, buffers);
-		}
-		rest = (struct bytes){ rest.data + extent, rest.size - extent };
+	bool is_swapped = recording->is_swapped;
+	struct bytes rest = recording_main_records(recording);
+	uint64_t count = 0;
+	for (const struct record *record; (record = record_take(&rest, is_swapped));) {
+		bool is_index = record_header(record, is_swapped).type == RECORD_ID_INDEX;
+		uint64_t buffers = is_index ? count_buffers(record, is_swapped) : 0;
+		count = MAX(count, buffers);
 	}
 	return count;
 }

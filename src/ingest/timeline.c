@@ -8,6 +8,7 @@
 
 struct process {
 	int32_t pid;
+	uint64_t started_at;	   // As in struct recorded_process.
 	struct history mappings;   // See mappings_until().
 	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
 	size_t thread_count;	   // The process is forgotten with its last thread.
@@ -211,8 +212,8 @@ static void map_in_process(struct timeline *timeline, const struct mmap_record *
 		return;
 	if (!process->jit_code)
 		process->jit_code =
-			jit_code_create(timeline->recording, timeline->namer, mmap->pid);
-	jit_code_add_file(process->jit_code, mmap->path, time);
+			jit_code_create(timeline->recording, timeline->namer, mmap_process(mmap));
+	jit_code_add_file(process->jit_code, mmap);
 }
 
 static bool apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)
@@ -221,6 +222,8 @@ static bool apply_mmap(struct timeline *timeline, const struct record *record, u
 	if (!mmap_record_decode(record, &mmap))
 		return false;
 	mmap.time = time;
+	const struct process *process = g_hash_table_lookup(timeline->processes, &mmap.pid);
+	mmap.process_started_at = process ? process->started_at : 0;
 	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
 	if (cpumode_is_guest(mmap.cpumode))
 		map_in_guest(timeline, &mmap, mapping, time);
@@ -261,6 +264,7 @@ static bool apply_comm(struct timeline *timeline, const struct record *record, u
 			history_newest(mappings_until(timeline, process, time)).user;
 		start_anew(timeline, process,
 			   (struct task_view){ .since = time, .before_exec = old });
+		process->started_at = process->started_at ?: time;
 	}
 	return true;
 }
@@ -287,6 +291,7 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 		if (from && !fork.is_made_up)
 			inherited.user = history_newest(mappings_until(timeline, from, time)).user;
 		start_anew(timeline, child->process, inherited);
+		child->process->started_at = fork.is_made_up ? 0 : time;
 	}
 	return true;
 }

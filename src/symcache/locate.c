@@ -70,15 +70,3 @@ void locate_binary(struct search *search, const struct module *module)
 		search_servers(search, FETCH_BINARY);
 	}
 }
-
-char *locate_perf_map(const struct symcache_options *options, int32_t pid, size_t *size)
-{
-	g_autofree char *plain = g_strdup_printf("/tmp/perf-%d.map", pid);
-	g_autofree char *rooted = options->symfs ? g_strconcat(options->symfs, plain, NULL) : NULL;
-	g_autofree char *contained = container_perf_map_path(pid);
-	const char *paths[] = { rooted, plain, contained };
-	char *text = NULL;
-	for (size_t i = 0; i < G_N_ELEMENTS(paths) && !text; i++)
-		text = paths[i] ? read_regular_file(paths[i], size) : NULL;
-	return text;
-}

@@ -7,10 +7,16 @@
 #include "symcache/symbol_table.h"
 
 struct perf_map {
-	const char *path; // As recorded.
-	char *text;	  // Holds the names.
+	const char *path;
+	char *text; // Holds the names.
 	struct undated_code code;
 };
+
+// Judges the files that could be the map of the module's process, and puts the inode of the one
+// found, and the verdict on it, in place of the evidence. So a map is read once, however many
+// recordings there are of its process.
+struct module perf_map_settle(const struct symcache_context *context,
+			      const struct module *recorded);
 
 // Finds and reads the map of the module's process. It stays empty if there is none.
 struct module_file perf_map_open(struct perf_map *map, struct symcache_context *context,

@@ -32,6 +32,13 @@ static const char *const texts[PROBLEM_COUNT] = {
 					 "only if these are of the recorded boot",
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
 	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
+	[PROBLEM_PERF_MAP_OF_EARLIER_PROCESS] =
+		"map files not used, as they are older than the recorded processes",
+	[PROBLEM_PERF_MAP_OF_LATER_PROCESS] =
+		"map files not used, as they were written after the recorded processes had ended "
+		"(--symfs / uses them anyway)",
+	[PROBLEM_PERF_MAP_OF_OTHER_HOST] = "map files not used, as the recording is another host's "
+					   "(--symfs / uses them anyway)",
 	[PROBLEM_PERF_MAP_DAMAGED] = "skipped lines that are not \"START SIZE NAME\" in map files",
 	[PROBLEM_PERF_MAP_AMBIGUOUS] =
 		"some generated code is shown as " AMBIGUOUS_NAME ", as map files give its "

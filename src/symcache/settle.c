@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "symcache/locate.h"
+#include "symcache/perf_map.h"
 
 #define BEFORE_ALL_FILES_NS 1
 
@@ -91,6 +92,8 @@ static void settle_by_search(struct symcache_context *context, struct module *mo
 
 struct module module_settle(struct symcache_context *context, const struct module *recorded)
 {
+	if (recorded->kind == MODULE_ANONYMOUS)
+		return perf_map_settle(context, recorded);
 	struct module module = *recorded;
 	if (module.build_id.size && listed_id_is_void(context, recorded))
 		module.build_id = (struct build_id){ 0 };

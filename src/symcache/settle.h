@@ -11,6 +11,8 @@ struct module module_settle(struct symcache_context *context, const struct modul
 
 static inline bool module_needs_settling(const struct module *module)
 {
+	if (module->kind == MODULE_ANONYMOUS)
+		return module->evidence.host || module->evidence.started_ns;
 	return module->kind == MODULE_FILE && verdict_allows_use(module->refusal) &&
 	       (!module->build_id.size || module->evidence.id_read_by_ns);
 }

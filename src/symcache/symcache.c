@@ -219,7 +219,18 @@ bool symcache_place(struct symcache *cache, const struct module *module, uint64_
 
 struct module_file symcache_module_file(struct symcache *cache, const struct module *module)
 {
-	return image_file(image_of(cache, module));
+	struct module_file file = image_file(image_of(cache, module));
+	if (module->kind != MODULE_ANONYMOUS || file.state == FILE_USED)
+		return file;
+	struct unused_file dump = module_table_unused_jitdump(cache->run->modules, module->pid);
+	if (!dump.path)
+		return file;
+	return (struct module_file){
+		.state = verdict_allows_use(dump.verdict) ? FILE_MISSING : FILE_OF_OTHER_BUILD,
+		.path = dump.path,
+		.verdict = dump.verdict,
+		.error = dump.error,
+	};
 }
 
 struct build_id symcache_build_id(struct symcache *cache, const struct module *module)

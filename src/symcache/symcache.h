@@ -64,7 +64,8 @@ enum file_state {
 	FILE_OF_OTHER_BUILD, // There is a file, but it may not be the one that ran.
 };
 
-// Where a module's code or names come from: an ELF file, a kallsyms or a perf-PID.map.
+// Where a module's code or names come from: an ELF file, a kallsyms or a perf-PID.map. Anonymous
+// code without a usable map tells instead of its jitdump, if that went unused or is missing.
 struct module_file {
 	enum file_state state;
 	const char *path;	   // The file that was used, turned down or unreadable; else NULL.
