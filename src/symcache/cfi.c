@@ -189,5 +189,9 @@ struct unwind_rule cfi_row_compile(const struct cfi_row *row, uint16_t elf_machi
 		    is_the_cfa(&row->registers[abi->sp]) &&
 		    compile_slot(&row->registers[abi->fp], true, &rule.fp_offset) &&
 		    compile_slot(return_address, is_in_link_register, &rule.ra_offset);
-	return fits ? rule : (struct unwind_rule){ .kind = RULE_GENERAL };
+	if (!fits)
+		rule = (struct unwind_rule){ .kind = RULE_GENERAL };
+	rule.may_return_to_handler =
+		row->registers[CFI_EXCEPTION_REGISTER].location == CFI_AT_OFFSET;
+	return rule;
 }

@@ -72,7 +72,7 @@ static void place(struct machine *m, uint64_t number, int64_t where)
 	else if (number == m->return_register)
 		m->row.return_address = where;
 	else
-		m->gave_up |= number == m->abi->sp;
+		m->gave_up |= number == m->abi->sp || number == CFI_EXCEPTION_REGISTER;
 }
 
 static void save(struct machine *m, uint64_t number, struct cursor *c, bool is_signed)

@@ -13,7 +13,9 @@ enum rule_kind {
 	RULE_NO_CFI,	  // The code is there, or has no file by nature, but no table covers it.
 	RULE_FILE_MISSING,
 	RULE_BUILD_ID_DIFFERS,
-	RULE_SWITCHES_STACK, // The callers are on another stack. Only the unwinder finds that out.
+	// Only the unwinder finds these out.
+	RULE_ON_OTHER_STACK, // That is where the callers are.
+	RULE_SWITCHES_STACK, // The callers are being replaced.
 };
 
 // The caller's stack pointer is the canonical frame address (CFA).
@@ -22,8 +24,13 @@ struct unwind_rule {
 	int16_t fp_offset; // The caller's frame pointer is at CFA + this; 0 if it is unchanged.
 	int16_t ra_offset; // The return address is at CFA + this; 0 if it is in the link register.
 	uint8_t kind;	   // An enum rule_kind.
+	// The function saves the register that hands an exception to its handler, as libgcc's do.
+	bool may_return_to_handler;
+	bool has_moved_sp; // By a load, so its frame may be on another stack. From the unwinder.
 };
 _Static_assert(sizeof(struct unwind_rule) == 12, "rules are copied into per-worker caches");
+
+#define CFI_EXCEPTION_REGISTER 0 // On each CPU that we know.
 
 // DWARF numbers. Enough for the integer registers of x86-64, i386 and AArch64.
 #define CFI_REGISTER_COUNT 32

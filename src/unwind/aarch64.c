@@ -1,6 +1,7 @@
 #include "unwind/arch.h"
 
 #define INSTRUCTION_SIZE 4
+#define SVC_0 0xd4000001
 #define FP 29
 #define LINK 30
 #define SP 31 // In an address, and where a constant is added; elsewhere 31 is the zero register.
@@ -35,16 +36,18 @@ static void decode_branch(uint32_t word, struct instruction *out)
 	} else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {
 		out->flow = FLOW_BRANCH; // b.cond, cbz, cbnz
 		out->distance = signed_field(word, 5, 19) * INSTRUCTION_SIZE;
+		out->branches_if_equal = (word & 0xff00000f) == 0x54000000;
 	} else if ((word & 0x7e000000) == 0x36000000) { // tbz, tbnz
 		out->flow = FLOW_BRANCH;
 		out->distance = signed_field(word, 5, 14) * INSTRUCTION_SIZE;
 	} else if ((word & 0xfe000000) == 0xd6000000) { // br, blr, ret, and their signed forms
 		uint32_t kind = field(word, 21, 2);
 		// Stubs and tail calls jump through x16 or x17.
-		bool leaves = kind == 2 || field(word, 6, 4) == 8;
-		out->flow = kind == 1 ? FLOW_CALL : leaves ? FLOW_RETURN : FLOW_UNKNOWN;
+		bool returns = kind == 2 && field(word, 5, 5) >= LINK;
+		bool leaves = returns || field(word, 6, 4) == 8;
+		out->flow = kind == 1 ? FLOW_CALL : leaves ? FLOW_RETURN : FLOW_INDIRECT;
 	} else if ((word & 0xffe00000) == 0xd4200000) { // brk
-		out->flow = FLOW_UNKNOWN;
+		out->flow = FLOW_TRAP;
 	}
 }
 
@@ -59,6 +62,7 @@ static void add_transfer(uint32_t word, struct instruction *out, bool is_pair, u
 		instruction_add(out, is_load ? EFFECT_LOAD : EFFECT_STORE,
 				data_register(word, 10 * i), is_whole ? base : UNTRACKED,
 				(mode == 1 ? 0 : offset) + 8 * i);
+	out->stores_outside_frame = !is_load && base == UNTRACKED;
 	if (mode & 1)
 		instruction_add(out, EFFECT_SET, base, base, offset);
 }
@@ -79,10 +83,30 @@ static void decode_transfer(uint32_t word, struct instruction *out)
 	}
 }
 
+// mov sp, xN; or add sp, sp, xN, with which libgcc ends a throw.
+static bool may_replace_sp(uint32_t word)
+{
+	return ((word & 0xfffffc1f) == 0x9100001f && field(word, 5, 5) < FP) ||
+	       (word & 0xffe0ffff) == 0x8b2063ff;
+}
+
+static bool may_load_sp(const uint8_t *code)
+{
+	struct cursor cursor = cursor_over(code, SP_SEARCH_SIZE);
+	while (cursor_left(&cursor))
+		if (may_replace_sp(cursor_u32(&cursor)))
+			return true;
+	return false;
+}
+
 static void decode_arithmetic(uint32_t word, struct instruction *out)
 {
 	bool sets_flags = field(word, 29, 1);
-	if ((word & 0xbf800000) == 0x91000000) { // add, sub, and mov to or from sp
+	if (may_replace_sp(word) && field(word, 5, 5) != SP)
+		out->new_sp = NEW_SP_FROM_REGISTER;
+	if ((word & 0x7fc0001f) == 0x7100001f) { // cmp
+		out->compared_with = field(word, 10, 12);
+	} else if ((word & 0xbf800000) == 0x91000000) { // add, sub, and mov to or from sp
 		int64_t amount = field(word, 10, 12) << 12 * field(word, 22, 1);
 		instruction_add(out, EFFECT_SET, address_register(word, 0),
 				address_register(word, 5), field(word, 30, 1) ? -amount : amount);
@@ -101,7 +125,7 @@ static struct instruction decode(struct bytes code)
 {
 	struct cursor cursor = cursor_over(code.data, code.size);
 	uint32_t word = cursor_u32(&cursor);
-	struct instruction out = { .size = INSTRUCTION_SIZE };
+	struct instruction out = { .size = INSTRUCTION_SIZE, .is_system_call = word == SVC_0 };
 	if (word >> 16 == 0)
 		out.flow = FLOW_UNKNOWN;
 	else if ((word & 0x1c000000) == 0x14000000)
@@ -133,6 +157,7 @@ const struct arch arch_aarch64 = {
 	.address_mask = (1ULL << 48) - 1,
 	.address_widths = { 48, 47, 42, 39, 36 },
 	.decode = decode,
+	.may_load_sp = may_load_sp,
 	.instruction_alignment = INSTRUCTION_SIZE,
 	.signal_frames = { {
 		// mov x8, #SYS_rt_sigreturn; svc #0

@@ -22,3 +22,9 @@ const struct arch *arch_find(uint16_t elf_machine, uint64_t register_abi)
 			return arches[i].arch;
 	return NULL;
 }
+
+const struct arch *arch_of_code(uint16_t elf_machine)
+{
+	return arch_find(elf_machine, PERF_SAMPLE_REGS_ABI_64)
+		       ?: arch_find(elf_machine, PERF_SAMPLE_REGS_ABI_32);
+}

@@ -5,6 +5,9 @@
 #include "unwind/instruction.h"
 
 #define NO_REGISTER UINT8_MAX
+// may_load_sp() looks at instructions that start in this many bytes, and reads a few more.
+#define SP_SEARCH_SIZE 512
+#define SP_SEARCH_SLACK 2
 #define CODE_BYTES(text)                                                                           \
 	{                                                                                          \
 		(const uint8_t *)(text), sizeof(text) - 1                                          \
@@ -40,6 +43,9 @@ struct arch {
 	uint8_t address_widths[6];
 
 	struct instruction (*decode)(struct bytes code);
+	// A quick test, without decoding, for an instruction that has a `new_sp`. It may err
+	// towards true.
+	bool (*may_load_sp)(const uint8_t *code);
 	uint8_t instruction_alignment;
 	struct signal_frame signal_frames[2]; // Unused ones are empty.
 	// Where system calls go through a stub in the vdso: how it is called, and its rule
@@ -54,6 +60,9 @@ extern const struct arch arch_x86_64, arch_i386, arch_aarch64;
 
 // For a task with this PERF_SAMPLE_REGS_ABI on this machine. NULL if we cannot unwind it.
 const struct arch *arch_find(uint16_t elf_machine, uint64_t register_abi);
+
+// For code in an ELF file of this machine.
+const struct arch *arch_of_code(uint16_t elf_machine);
 
 // How many bytes a call pushes.
 static inline unsigned arch_call_size(const struct arch *arch)

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #define MOST_INSTRUCTIONS 4000 // For one search.
+#define LONGEST_FUNCTION 65536 // That is decoded from end to end.
 #define MOST_STORES 4
 #define ENTRY_CODE_SIZE 128 // An entry point's code is short and straight.
 
@@ -25,6 +26,7 @@ struct path {
 	} stores[MOST_STORES];
 	unsigned store_count;
 	int64_t highest_call; // The largest offset that the stack pointer had at a call.
+	bool has_had_frame;
 };
 
 // Says what the rule is if `path`, which is about to run `next`, has reached the goal.
@@ -109,18 +111,18 @@ static void advance(const struct code_query *query, struct path path,
 	for (size_t i = 0; i < next->effect_count; i++)
 		apply(&path, &next->effects[i]);
 	forget_popped(&path, old_sp);
+	path.has_had_frame |= !is_untouched(&path, TRACKED_SP);
 	if (next->flow == FLOW_CALL)
 		apply_call(&path);
-	if (next->flow == FLOW_JUMP || next->flow == FLOW_BRANCH) {
+	if (instruction_jumps_directly(next)) {
 		struct path taken = path;
 		taken.at += next->distance;
 		g_array_append_val(open, taken);
 	}
 	path.at += next->size;
-	bool goes_on =
-		next->flow == FLOW_NEXT || next->flow == FLOW_BRANCH || next->flow == FLOW_CALL;
 	// A function may end in a call that never returns.
-	if (goes_on && (next->flow != FLOW_CALL || path.at != query->function_end))
+	if (instruction_goes_on(next) &&
+	    (next->flow != FLOW_CALL || path.at != query->function_end))
 		g_array_append_val(open, path);
 }
 
@@ -132,8 +134,10 @@ static struct path path_from(uint64_t offset)
 	return path;
 }
 
-// Depth first, and through each instruction once.
-static struct unwind_rule search(const struct code_query *query, struct path start, goal *reached)
+// Depth first, and through each instruction once. `stranded`, if given, gets the paths that end at
+// an indirect jump.
+static struct unwind_rule search(const struct code_query *query, struct path start, goal *reached,
+				 GArray *stranded)
 {
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct path));
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -153,6 +157,8 @@ static struct unwind_rule search(const struct code_query *query, struct path sta
 		// Other paths may yet reach this return in a state that makes sense.
 		if (next.flow == FLOW_RETURN)
 			g_hash_table_remove(seen, GSIZE_TO_POINTER(path.at));
+		if (next.flow == FLOW_INDIRECT && stranded)
+			g_array_append_val(stranded, path);
 		advance(query, path, &next, open);
 	}
 	return failure;
@@ -211,8 +217,8 @@ static bool find_saved_slot(const struct path *path, enum tracked name, int64_t 
 	return is_untouched(path, name);
 }
 
-static struct unwind_rule at_address(const struct code_query *query, const struct path *before,
-				     const struct instruction *next)
+static struct unwind_rule rule_at_address(const struct code_query *query, const struct path *before,
+					  const struct instruction *next, bool may_use_fp)
 {
 	if (before->at + (query->is_return_address ? next->size : 0) != query->offset)
 		return no_rule;
@@ -227,13 +233,85 @@ static struct unwind_rule at_address(const struct code_query *query, const struc
 	// itself.
 	if (!find_saved_slot(&path, TRACKED_FP, pushed, &rule.fp_offset))
 		return fp.is_zero ? (struct unwind_rule){ .kind = RULE_OUTERMOST } : too_intricate;
-	bool is_from_fp = is_relative(fp, TRACKED_SP) && fp.offset == pushed + rule.fp_offset;
+	bool is_from_fp =
+		may_use_fp && is_relative(fp, TRACKED_SP) && fp.offset == pushed + rule.fp_offset;
 	struct value base = is_from_fp ? fp : path.registers[TRACKED_SP];
 	rule.kind = is_from_fp ? RULE_FROM_FP : RULE_FROM_SP;
 	rule.cfa_offset = (int32_t)(pushed - base.offset);
 	bool fits = is_relative(base, TRACKED_SP) && rule.cfa_offset == pushed - base.offset &&
 		    (pushed || find_saved_slot(&path, TRACKED_LINK, 0, &rule.ra_offset));
 	return fits ? rule : too_intricate;
+}
+
+static struct unwind_rule at_address(const struct code_query *query, const struct path *path,
+				     const struct instruction *next)
+{
+	return rule_at_address(query, path, next, true);
+}
+
+static struct unwind_rule at_address_from_sp(const struct code_query *query,
+					     const struct path *path,
+					     const struct instruction *next)
+{
+	return rule_at_address(query, path, next, false);
+}
+
+// The frame in which the function's indirect jumps arrive. NULL unless they all agree on it.
+static const struct path *frame_of_jumps(const GArray *stranded)
+{
+	const struct path *common = NULL;
+	for (size_t i = 0; i < stranded->len; i++) {
+		const struct path *path = &g_array_index(stranded, struct path, i);
+		if (path->has_had_frame && is_untouched(path, TRACKED_SP))
+			continue; // A tail call.
+		if (common && !is_same(common->registers[TRACKED_SP], path->registers[TRACKED_SP]))
+			return NULL;
+		common = path;
+	}
+	return common;
+}
+
+// The last place before the address that only a jump leads to.
+static uint64_t block_start(const struct code_query *query)
+{
+	uint64_t start = query->function_start;
+	for (uint64_t at = start; at < query->offset;) {
+		struct instruction next = fetch(query, at);
+		if (next.flow == FLOW_UNKNOWN)
+			return query->function_start;
+		at += next.size;
+		start = instruction_goes_on(&next) ? start : at;
+	}
+	return start;
+}
+
+// Sets `*is_guess` if only an indirect jump, such as that of a `switch`, can lead to the address.
+static struct unwind_rule search_from_start(const struct code_query *query, goal *reached,
+					    bool *is_guess)
+{
+	if (query->function_start == query->function_end)
+		return no_rule;
+	g_autoptr(GArray) stranded = g_array_new(FALSE, FALSE, sizeof(struct path));
+	struct unwind_rule rule =
+		search(query, path_from(query->function_start), reached, stranded);
+	const struct path *frame = frame_of_jumps(stranded);
+	if (rule.kind != RULE_NO_CFI || !frame ||
+	    query->offset - query->function_start > LONGEST_FUNCTION)
+		return rule;
+	struct path path = *frame;
+	path.at = block_start(query);
+	*is_guess = true;
+	return search(query, path, reached, NULL);
+}
+
+static struct unwind_rule search_to_return(const struct code_query *query)
+{
+	if (query->is_return_address && query->offset == query->function_end)
+		return no_rule;
+	struct path here = path_from(query->offset);
+	if (query->is_return_address)
+		apply_call(&here);
+	return search(query, here, at_return, NULL);
 }
 
 // Whether the code is where the kernel starts the process. A dynamic loader's has no CFI.
@@ -254,7 +332,7 @@ static bool is_entry_code(const struct code_query *query)
 	uint64_t at = query->offset - (place.address - entry);
 	while (at < query->offset) {
 		struct instruction next = fetch(query, at);
-		if (next.flow != FLOW_NEXT && next.flow != FLOW_CALL && next.flow != FLOW_BRANCH)
+		if (!instruction_goes_on(&next))
 			return false;
 		at += next.size;
 	}
@@ -263,24 +341,29 @@ static bool is_entry_code(const struct code_query *query)
 
 struct unwind_rule code_flow_rule(const struct code_query *query)
 {
-	bool has_symbol = query->function_start != query->function_end;
-	struct unwind_rule from_start =
-		has_symbol ? search(query, path_from(query->function_start), at_address) : no_rule;
+	bool is_guess = false;
+	struct unwind_rule from_start = search_from_start(query, at_address, &is_guess);
 	// A frame pointer holds even where callees pop their arguments.
-	if (from_start.kind == RULE_FROM_FP)
+	if (from_start.kind == RULE_FROM_FP && !is_guess)
 		return from_start;
 
 	// The way on is the surer one, as a symbol may be a mere label.
-	struct path here = path_from(query->offset);
-	if (query->is_return_address)
-		apply_call(&here);
-	bool has_ended = query->is_return_address && query->offset == query->function_end;
-	struct unwind_rule to_return = has_ended ? no_rule : search(query, here, at_return);
+	struct unwind_rule to_return = search_to_return(query);
 	if (to_return.kind < RULE_GENERAL)
 		return to_return;
 	if (is_entry_code(query))
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	return from_start.kind == RULE_NO_CFI ? to_return : from_start;
+}
+
+int32_t code_flow_fp_distance(const struct code_query *query)
+{
+	bool is_guess;
+	struct unwind_rule rule = search_from_start(query, at_address_from_sp, &is_guess);
+	if (rule.kind == RULE_NO_CFI)
+		rule = search_to_return(query);
+	return rule.kind == RULE_FROM_SP && rule.fp_offset ? rule.cfa_offset + rule.fp_offset
+							   : FP_DISTANCE_UNKNOWN;
 }
 
 static struct unwind_rule at_thread_start(const struct code_query *query G_GNUC_UNUSED,
@@ -293,5 +376,6 @@ static struct unwind_rule at_thread_start(const struct code_query *query G_GNUC_
 
 bool code_flow_may_start_thread(const struct code_query *query)
 {
-	return search(query, path_from(query->offset), at_thread_start).kind == RULE_OUTERMOST;
+	return search(query, path_from(query->offset), at_thread_start, NULL).kind ==
+	       RULE_OUTERMOST;
 }

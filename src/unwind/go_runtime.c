@@ -10,14 +10,14 @@ static const struct {
 } exceptions[] = {
 	{ "runtime.goexit", RULE_OUTERMOST },
 	{ "runtime.rt0_go", RULE_OUTERMOST },
-	{ "runtime.asmcgocall", RULE_SWITCHES_STACK },
-	{ "runtime.cgocallback", RULE_SWITCHES_STACK },
-	{ "runtime.mcall", RULE_SWITCHES_STACK },
-	{ "runtime.morestack", RULE_SWITCHES_STACK },
-	{ "runtime.nanotime1", RULE_SWITCHES_STACK },
-	{ "runtime.systemstack", RULE_SWITCHES_STACK },
-	{ "runtime.walltime", RULE_SWITCHES_STACK },
-	{ "time.now", RULE_SWITCHES_STACK },
+	{ "runtime.asmcgocall", RULE_ON_OTHER_STACK },
+	{ "runtime.cgocallback", RULE_ON_OTHER_STACK },
+	{ "runtime.mcall", RULE_ON_OTHER_STACK },
+	{ "runtime.morestack", RULE_ON_OTHER_STACK },
+	{ "runtime.nanotime1", RULE_ON_OTHER_STACK },
+	{ "runtime.systemstack", RULE_ON_OTHER_STACK },
+	{ "runtime.walltime", RULE_ON_OTHER_STACK },
+	{ "time.now", RULE_ON_OTHER_STACK },
 	{ "gogo", RULE_SWITCHES_STACK },
 };
 

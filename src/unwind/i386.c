@@ -8,6 +8,15 @@ static struct instruction decode(struct bytes code)
 	return x86_decode(code, 4);
 }
 
+static bool may_load_sp(const uint8_t *code)
+{
+	uint8_t found = 0;
+	for (size_t i = 0; i < SP_SEARCH_SIZE; i++)
+		found |= x86_moves_to_register_4(code[i], code[i + 1]) |
+			 x86_moves_to_operand_4(code[i], code[i + 1]);
+	return found;
+}
+
 //                                       ax  cx  dx bx sp bp si di ip
 static const uint8_t context_words[] = { 11, 10, 9, 8, 7, 6, 5, 4, 14 };
 
@@ -23,6 +32,7 @@ const struct arch arch_i386 = {
 	.register_bits = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
 	.address_mask = UINT32_MAX,
 	.decode = decode,
+	.may_load_sp = may_load_sp,
 	.instruction_alignment = 1,
 	.signal_frames = {
 		{

@@ -1,10 +1,12 @@
 #include "unwind/no_cfi.h"
 
 #include "unwind/code_facts.h"
+#include "unwind/frame_owner.h"
 
 // A frame pointer further than this from the stack pointer is taken to be something else.
 #define LARGEST_FRAME (1 << 20)
 #define LONGEST_PROLOGUE 64
+#define MOST_WORDS_TO_FIRST_FRAME 32
 
 uint64_t walk_strip_signature(const struct walk *walk, uint64_t return_address)
 {
@@ -50,8 +52,7 @@ const struct signal_frame *no_cfi_signal_frame(const struct walk *walk, const st
 	return frame;
 }
 
-// Whether a function could return there. Any address will do in code that cannot be read.
-static bool is_return_address(const struct walk *walk, uint64_t address)
+bool no_cfi_is_return_address(const struct walk *walk, uint64_t address)
 {
 	const struct code_facts *facts =
 		code_facts_at(walk->cache, walk->context, walk->arch, address, true);
@@ -61,7 +62,7 @@ static bool is_return_address(const struct walk *walk, uint64_t address)
 		return true;
 	// A new thread or coroutine gets a made-up return address.
 	struct cached_site *site = site_cache_find(walk->cache, walk->context, address, false);
-	return facts->ends_goroutine || site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
+	return facts->ends_fiber || site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
 }
 
 // Whether the word at `slot` could be the return address of the function that has `own` facts, and
@@ -72,7 +73,7 @@ static bool holds_own_return(const struct walk *walk, const struct code_facts *o
 	if (!stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word))
 		return false;
 	word = walk_strip_signature(walk, word);
-	if (!is_return_address(walk, word))
+	if (!no_cfi_is_return_address(walk, word))
 		return false;
 	if (own->is_readable ||
 	    !code_facts_at(walk->cache, walk->context, walk->arch, word, true)->follows_direct_call)
@@ -110,7 +111,7 @@ static bool checked_step(const struct walk *walk, struct unwind_rule rule, struc
 	}
 	at->pc = walk_strip_signature(walk, at->pc);
 	at->follows_fp = rule.kind == RULE_FROM_FP;
-	return is_return_address(walk, at->pc) || no_cfi_signal_frame(walk, at, NULL);
+	return no_cfi_is_return_address(walk, at->pc) || no_cfi_signal_frame(walk, at, NULL);
 }
 
 // The caller's frame pointer and the return address, side by side, at the register that `kind`
@@ -148,6 +149,14 @@ static bool fp_is_inherited(const struct walk *walk, const struct position *at,
 		if (saves_fp_at(walk, at, facts, slot))
 			return true;
 	return false;
+}
+
+static bool fp_is_own(const struct walk *walk, const struct position *at,
+		      const struct code_facts *facts)
+{
+	return at->fp - at->sp <= LARGEST_FRAME &&
+	       (at->follows_fp || !fp_is_inherited(walk, at, facts)) &&
+	       !frame_is_owned_by_caller(walk, at);
 }
 
 // An interrupted function may not have its frame yet, or any more, or ever.
@@ -195,11 +204,44 @@ static bool step_by_frame_pointer(const struct walk *walk, const struct code_fac
 {
 	struct unwind_rule rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
 						     : frame_record_rule(walk->arch, RULE_FROM_FP);
-	if (rule.kind == RULE_NO_CFI ||
-	    (rule.kind == RULE_FROM_FP && !at->follows_fp && fp_is_inherited(walk, at, facts)))
+	if (rule.kind == RULE_NO_CFI || (rule.kind == RULE_FROM_FP && !fp_is_own(walk, at, facts)))
 		return false;
 	return checked_step(walk, rule, at, end) &&
 	       (walk->arch->link == NO_REGISTER || recover_sp(walk, at));
+}
+
+static bool is_call_from_first_frame(const struct walk *walk, uint64_t address)
+{
+	struct cached_site *site = site_cache_find(walk->cache, walk->context, address - 1, false);
+	enum rule_kind kind = site_cache_rule(walk->cache, site).kind;
+	if (kind == RULE_NO_CFI)
+		kind = code_facts_with_rule(walk->cache, walk->context, walk->arch, address, true)
+			       ->rule.kind;
+	return kind == RULE_OUTERMOST;
+}
+
+// The functions that call main() and a thread's function never return, so without a symbol nothing
+// tells their frame. But if the next return address is the first frame's, no other lies between.
+static bool step_to_first_frame(const struct walk *walk, struct position *at)
+{
+	size_t size = walk->arch->word_size;
+	if (at->is_interrupted && walk->arch->link != NO_REGISTER)
+		return false;
+	uint64_t slot = at->sp, word;
+	for (; slot < at->sp + MOST_WORDS_TO_FIRST_FRAME * size; slot += size) {
+		if (!stack_copy_read(&walk->copy, slot, size, &word))
+			return false;
+		word = walk_strip_signature(walk, word);
+		if (!no_cfi_is_return_address(walk, word))
+			continue;
+		if (!code_facts_at(walk->cache, walk->context, walk->arch, word, true)
+			     ->follows_call ||
+		    !is_call_from_first_frame(walk, word))
+			return false;
+		*at = (struct position){ .pc = word, .sp = slot + size };
+		return true;
+	}
+	return false;
 }
 
 bool no_cfi_step(const struct walk *walk, struct position *at, enum stack_end *end)
@@ -211,7 +253,10 @@ bool no_cfi_step(const struct walk *walk, struct position *at, enum stack_end *e
 		walk->cache, walk->context, walk->arch, at->pc, !at->is_interrupted);
 	if (facts->rule.kind == RULE_OUTERMOST || facts->may_start_thread)
 		*end = STACK_COMPLETE;
-	if (facts->rule.kind == RULE_NO_CFI)
-		return step_by_frame_pointer(walk, facts, at, end);
-	return facts->rule.kind <= RULE_FROM_FP && checked_step(walk, facts->rule, at, end);
+	if (facts->rule.kind <= RULE_FROM_FP)
+		return checked_step(walk, facts->rule, at, end);
+	if (facts->rule.kind == RULE_OUTERMOST)
+		return false;
+	return (facts->is_readable && step_to_first_frame(walk, at)) ||
+	       (facts->rule.kind == RULE_NO_CFI && step_by_frame_pointer(walk, facts, at, end));
 }

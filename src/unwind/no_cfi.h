@@ -12,5 +12,8 @@ bool no_cfi_step(const struct walk *walk, struct position *at, enum stack_end *e
 const struct signal_frame *no_cfi_signal_frame(const struct walk *walk, const struct position *at,
 					       uint64_t *registers);
 
+// Whether a function could return there. Any address will do in code that cannot be read.
+bool no_cfi_is_return_address(const struct walk *walk, uint64_t address);
+
 // Clears a return address of its signature, if it has one.
 uint64_t walk_strip_signature(const struct walk *walk, uint64_t return_address);

@@ -2,10 +2,16 @@
 
 #include "base/pages.h"
 #include "unwind/go_runtime.h"
+#include "unwind/stack_switch.h"
 
 #define FIRST_SLOT_COUNT 1024
 // Addresses this close together share a slot of the mapping cache.
 #define MAPPING_SLOT_SHIFT 16
+
+struct code_kind {
+	const struct arch *arch; // NULL if no file of a CPU that we know holds the code.
+	bool is_go;
+};
 
 static void make_slots(struct site_cache *cache, size_t count)
 {
@@ -15,14 +21,15 @@ static void make_slots(struct site_cache *cache, size_t count)
 
 void site_cache_init(struct site_cache *cache, struct symcache *shared)
 {
-	*cache = (struct site_cache){ .shared = shared, .is_go = g_hash_table_new(NULL, NULL) };
+	*cache =
+		(struct site_cache){ .shared = shared, .code_kinds = g_hash_table_new(NULL, NULL) };
 	make_slots(cache, FIRST_SLOT_COUNT);
 }
 
 void site_cache_deinit(struct site_cache *cache)
 {
 	g_free(cache->slots);
-	g_hash_table_unref(cache->is_go);
+	g_hash_table_unref(cache->code_kinds);
 	g_free(cache->facts.items);
 	arena_deinit(&cache->arena);
 }
@@ -77,13 +84,25 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 						  .is_return_address = is_return_address });
 }
 
+static const struct code_kind *code_kind_of(struct site_cache *cache, const struct site *site)
+{
+	struct code_kind *kind = g_hash_table_lookup(cache->code_kinds, site->module);
+	if (kind)
+		return kind;
+	struct code_place place = { 0 };
+	symcache_place(cache->shared, site->module, site->offset, &place);
+	kind = ARENA_NEW(&cache->arena, struct code_kind, 1);
+	*kind = (struct code_kind){ arch_of_code(place.elf_machine),
+				    module_is_go(cache->shared, site->module) };
+	g_hash_table_insert(cache->code_kinds, (void *)site->module, kind);
+	return kind;
+}
+
 struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site)
 {
-	void *is_go;
-	if (!g_hash_table_lookup_extended(cache->is_go, site->module, NULL, &is_go)) {
-		is_go = module_is_go(cache->shared, site->module) ? cache : NULL;
-		g_hash_table_insert(cache->is_go, (void *)site->module, is_go);
-	}
+	const struct code_kind *kind = code_kind_of(cache, site);
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
-	return is_go ? go_runtime_correct_rule(cache->shared, site, rule) : rule;
+	if (kind->is_go)
+		rule = go_runtime_correct_rule(cache->shared, site, rule);
+	return kind->arch ? stack_switch_correct_rule(cache->shared, kind->arch, site, rule) : rule;
 }

@@ -31,7 +31,7 @@ struct site_cache {
 	} mappings[MAPPING_SLOTS];
 	uint64_t lookups, mapping_misses;
 	VECTOR(struct code_facts *) facts; // By site id; NULL until they are asked for.
-	GHashTable *is_go;		   // By module.
+	GHashTable *code_kinds;		   // By module.
 	struct arena arena;
 };
 

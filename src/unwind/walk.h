@@ -8,6 +8,8 @@
 #include "unwind/arch.h"
 #include "unwind/frames.h"
 
+#define LARGEST_COPY 65536
+
 struct stack_copy {
 	struct bytes bytes;
 	uint64_t start; // The sampled stack pointer.
@@ -82,11 +84,23 @@ static inline enum stack_end walk_end_at(const struct cached_site *site)
 		return STACK_FILE_MISSING;
 	case RULE_BUILD_ID_DIFFERS:
 		return STACK_BUILD_ID_DIFFERS;
-	case RULE_SWITCHES_STACK:
+	case RULE_ON_OTHER_STACK:
 		return STACK_ON_OTHER_STACK;
+	case RULE_SWITCHES_STACK:
+		return STACK_SWITCHING;
 	default:
 		return STACK_NO_UNWIND_DATA;
 	}
+}
+
+// Why a walk ends whose step from `at` by `rule` failed for `why`. Split stacks keep a function's
+// frame in one segment and go on in the next.
+static inline enum stack_end walk_failure(struct unwind_rule rule, struct position at,
+					  enum stack_end why)
+{
+	bool has_left =
+		rule.has_moved_sp && (at.fp - at.sp > LARGEST_COPY || why == STACK_NOT_COPIED);
+	return has_left ? STACK_ON_OTHER_STACK : why;
 }
 
 // Moves to the caller by a rule that names one. Otherwise says why not.
@@ -96,11 +110,11 @@ static inline bool walk_step(const struct stack_copy *copy, size_t word_size,
 	uint64_t cfa = (rule.kind == RULE_FROM_SP ? at->sp : at->fp) + (int64_t)rule.cfa_offset;
 	uint64_t pc = at->link;
 	if (G_UNLIKELY(rule.ra_offset ? cfa <= at->sp : cfa < at->sp || !pc)) {
-		*end = STACK_BAD_UNWIND_DATA;
+		*end = walk_failure(rule, *at, STACK_BAD_UNWIND_DATA);
 		return false;
 	}
 	if (rule.ra_offset && !stack_copy_read(copy, cfa + rule.ra_offset, word_size, &pc)) {
-		*end = stack_copy_lacks(copy, cfa + rule.ra_offset);
+		*end = walk_failure(rule, *at, stack_copy_lacks(copy, cfa + rule.ra_offset));
 		return false;
 	}
 	// Once an epilogue has popped it, the slot is below the copy and the register is restored.

@@ -123,8 +123,8 @@ static bool visit(const struct walk *walk, struct state *state, struct frames *f
 	struct position at = position_of(arch, state);
 	uint64_t address = at.pc - !at.is_interrupted, saved_at = 0;
 	struct cached_site *site = site_cache_find(walk->cache, walk->context, address, false);
-	enum rule_kind kind = site_cache_rule(walk->cache, site).kind;
-	bool has_row = kind <= RULE_FROM_FP || kind == RULE_GENERAL;
+	struct unwind_rule rule = site_cache_rule(walk->cache, site);
+	bool has_row = rule.kind <= RULE_FROM_FP || rule.kind == RULE_GENERAL;
 	const struct cfi_row *row =
 		has_row ? symcache_cfi_row(walk->cache->shared, site->site) : NULL;
 	*end = walk_end_at(site);
@@ -143,9 +143,12 @@ static bool visit(const struct walk *walk, struct state *state, struct frames *f
 		return step_out_of_signal(walk, signal_frame, saved_at, state, end);
 	if (arch->pc != NO_REGISTER)
 		register_set_put(&state->registers, arch->pc, at.pc);
-	if (row)
-		return step_by_row(walk, row, state, end);
-	return step_without_cfi(walk, at, state, end);
+	if (!row)
+		return step_without_cfi(walk, at, state, end);
+	if (step_by_row(walk, row, state, end))
+		return true;
+	*end = *end == STACK_COMPLETE ? *end : walk_failure(rule, at, *end);
+	return false;
 }
 
 static struct state sampled_state(const struct walk *walk)

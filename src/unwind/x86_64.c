@@ -6,6 +6,19 @@ static struct instruction decode(struct bytes code)
 	return x86_decode(code, 8);
 }
 
+// Without branches, so that the compiler tests many bytes at once.
+static bool may_load_sp(const uint8_t *code)
+{
+	uint8_t found = 0;
+	for (size_t i = 0; i < SP_SEARCH_SIZE; i++) {
+		// The prefix makes it a whole register, and says that number 4 is not %r12.
+		uint8_t prefix = code[i], opcode = code[i + 1], operands = code[i + 2];
+		found |= (((prefix & 0xfc) == 0x48) & x86_moves_to_register_4(opcode, operands)) |
+			 (((prefix & 0xfa) == 0x48) & x86_moves_to_operand_4(opcode, operands));
+	}
+	return found;
+}
+
 // clang-format off
 //                                       ax  dx  cx  bx  si di bp  sp  r8 to r15               ip
 static const uint8_t context_words[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 };
@@ -23,6 +36,7 @@ const struct arch arch_x86_64 = {
 	.register_bits = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 	.address_mask = UINT64_MAX,
 	.decode = decode,
+	.may_load_sp = may_load_sp,
 	.instruction_alignment = 1,
 	.signal_frames = { {
 		// mov $SYS_rt_sigreturn, %rax; syscall

@@ -43,6 +43,13 @@ static void add_move(const struct decoded *decoded, struct instruction *out)
 		add_memory_effect(out, is_lea ? EFFECT_SET : EFFECT_LOAD, target, from);
 	else
 		instruction_add(out, EFFECT_SET, target, source, 0);
+
+	bool is_from_memory = from->type == ZYDIS_OPERAND_TYPE_MEMORY;
+	if (target == TRACKED_SP && !is_lea &&
+	    (is_from_memory ? tracked_part(from->mem.base) : source) == UNTRACKED)
+		out->new_sp = is_from_memory ? NEW_SP_FROM_MEMORY : NEW_SP_FROM_REGISTER;
+	out->stores_outside_frame =
+		to->type == ZYDIS_OPERAND_TYPE_MEMORY && tracked_part(to->mem.base) == UNTRACKED;
 }
 
 static void add_pop(struct instruction *out, enum tracked subject, int64_t size)
@@ -87,6 +94,11 @@ static void add_known_effects(const struct decoded *decoded, struct instruction 
 			instruction_add(out, EFFECT_SET, subject, subject,
 					subtracts ? -second->imm.value.s : second->imm.value.s);
 		break;
+	case ZYDIS_MNEMONIC_CMP:
+		if (first->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		    second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			out->compared_with = (uint32_t)second->imm.value.u;
+		break;
 	case ZYDIS_MNEMONIC_XOR:
 		if (first->type == ZYDIS_OPERAND_TYPE_REGISTER && first->type == second->type &&
 		    first->reg.value == second->reg.value)
@@ -127,7 +139,7 @@ static enum flow flow_of(const struct decoded *decoded)
 	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
 	if (mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_HLT ||
 	    mnemonic == ZYDIS_MNEMONIC_INT3)
-		return FLOW_UNKNOWN;
+		return FLOW_TRAP;
 	switch (decoded->instruction.meta.category) {
 	case ZYDIS_CATEGORY_CALL:
 		// Calling the next instruction only pushes its address.
@@ -137,7 +149,9 @@ static enum flow flow_of(const struct decoded *decoded)
 	case ZYDIS_CATEGORY_COND_BR:
 		return is_direct ? FLOW_BRANCH : FLOW_NEXT;
 	case ZYDIS_CATEGORY_UNCOND_BR:
-		return is_direct ? FLOW_JUMP : is_through_got(decoded) ? FLOW_RETURN : FLOW_UNKNOWN;
+		return is_direct		 ? FLOW_JUMP
+		       : is_through_got(decoded) ? FLOW_RETURN
+						 : FLOW_INDIRECT;
 	default:
 		return FLOW_NEXT;
 	}
@@ -156,6 +170,9 @@ struct instruction x86_decode(struct bytes code, unsigned word_size)
 		return (struct instruction){ .flow = FLOW_UNKNOWN };
 
 	struct instruction out = { .size = decoded.instruction.length, .flow = flow_of(&decoded) };
+	out.branches_if_equal = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_JZ;
+	out.is_system_call = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
+			     decoded.instruction.mnemonic == ZYDIS_MNEMONIC_INT;
 	bool has_target = out.flow == FLOW_JUMP || out.flow == FLOW_BRANCH || out.flow == FLOW_CALL;
 	if (has_target && decoded.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		out.distance = out.size + decoded.operands[0].imm.value.s;
