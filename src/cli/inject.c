@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/overwrite.h"
+#include "ingest/wall_clock.h"
 #include "output/inject/inject.h"
 
 static struct {
@@ -34,10 +35,19 @@ static struct error *open_output(struct session *session, const char *output)
 	return err;
 }
 
+static int64_t end_of(const struct recording *recording)
+{
+	struct wall_clock clock = wall_clock_of(recording);
+	if (!clock.last_sample || wall_clock_ends_with_file(&clock))
+		return recording->modified_ns;
+	wall_clock_sharpen(&clock);
+	return wall_clock_end(&clock);
+}
+
 // Its time tells when the recording was made, and so which binaries have changed since.
 static void keep_time(const struct recording *recording, const struct output_file *out)
 {
-	const int64_t second = 1000000000, modified = recording->modified_ns;
+	const int64_t second = 1000000000, modified = end_of(recording);
 	const struct timespec times[2] = { { .tv_nsec = UTIME_OMIT },
 					   { modified / second, modified % second } };
 	if (modified && out->final_path)

@@ -153,13 +153,18 @@ struct wall_span wall_clock_span(const struct wall_clock *clock, uint64_t time)
 	return span;
 }
 
-int64_t wall_clock_end(const struct wall_clock *clock)
+// perf's own file was there all along. A copy is made at once, and `cp -p` keeps the time.
+bool wall_clock_ends_with_file(const struct wall_clock *clock)
 {
-	// perf's own file was there all along. A copy is made at once, and `cp -p` keeps the time.
 	int64_t age = clock->file_written_ns - clock->file_born_ns;
 	int64_t duration = (int64_t)(clock->last_sample - clock->first_sample);
 	bool has_own_time = clock->file_born_ns && (age < 0 || age >= duration);
-	if (clock->file_written_ns && (has_own_time || !clock->last_sample))
+	return clock->file_written_ns && (has_own_time || !clock->last_sample);
+}
+
+int64_t wall_clock_end(const struct wall_clock *clock)
+{
+	if (wall_clock_ends_with_file(clock))
 		return clock->file_written_ns;
 	int64_t end = wall_clock_span(clock, clock->last_sample).latest;
 	return end < INT64_MAX ? end : 0;

@@ -32,3 +32,5 @@ struct wall_span wall_clock_span(const struct wall_clock *clock, uint64_t time);
 void wall_clock_sharpen(struct wall_clock *clock);
 // When perf finished, or failing that, when its last sample was. 0 if unknown.
 int64_t wall_clock_end(const struct wall_clock *clock);
+// Whether that is the file's mtime, as it is not for a copy or a pipe.
+bool wall_clock_ends_with_file(const struct wall_clock *clock);
