@@ -1,12 +1,20 @@
 #include "cli/fatal.h"
 
+#include <errno.h>
+#include <jansson.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/message.h"
 
 #define MOST_UNFINISHED_FILES 8
+#define OUT_OF_MEMORY "out of memory; fewer --jobs need less"
+// What the allocator takes to set itself up, with some to spare.
+#define LEAST_FREE_BYTES ((size_t)12 << 20)
+#define SIGNAL_STACK_BYTES (64 << 10)
 
 static const char *_Atomic unfinished_files[MOST_UNFINISHED_FILES];
 static void (*_Atomic first_to_call)(void);
@@ -57,15 +65,57 @@ static void on_bus_error(G_GNUC_UNUSED int number)
 static void on_glib_error(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
 			  const char *message, G_GNUC_UNUSED void *context)
 {
-	last_words(strstr(message, "alloc") ? "out of memory; fewer --jobs need less" : message);
+	bool is_memory = !message || strstr(message, "alloc") || strstr(message, "out of memory");
+	last_words(is_memory ? OUT_OF_MEMORY : message);
 	_exit(EXIT_STATUS_FAILED);
+}
+
+static G_NORETURN void die_of_memory(void)
+{
+	last_words(OUT_OF_MEMORY);
+	_exit(EXIT_STATUS_FAILED);
+}
+
+static bool has_free_memory(void)
+{
+	void *trial = mmap(NULL, LEAST_FREE_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return trial != MAP_FAILED && munmap(trial, LEAST_FREE_BYTES) == 0;
+}
+
+// A crash with memory to spare is a bug, and stays one.
+static void on_crash(int number)
+{
+	if (errno == ENOMEM || !has_free_memory())
+		die_of_memory();
+	signal(number, SIG_DFL);
+	raise(number);
 }
 
 static void handle(int number, void (*handler)(int))
 {
-	struct sigaction action = { .sa_handler = handler };
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
 	sigfillset(&action.sa_mask);
 	sigaction(number, &action, NULL);
+}
+
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+	return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+void fatal_watch_memory_limit(void)
+{
+	if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA))
+		return;
+	if (!has_free_memory())
+		die_of_memory();
+	// Only the main thread's stack has to grow, and so can fail to.
+	static char stack[SIGNAL_STACK_BYTES];
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	handle(SIGSEGV, on_crash);
+	handle(SIGABRT, on_crash);
 }
 
 void fatal_install_handlers(void)
@@ -83,6 +133,7 @@ void fatal_install_handlers(void)
 	GLogLevelFlags levels = G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION;
 	g_log_set_handler("GLib", levels, on_glib_error, NULL);
 	g_log_set_handler(NULL, levels, on_glib_error, NULL);
+	json_set_alloc_funcs(g_malloc, g_free); // Or it would leave out what it has no room for.
 }
 
 static void replace_unfinished(const char *old, const char *new)

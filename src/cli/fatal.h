@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+// Under `ulimit -v` or `-d`, some failures to get memory reach us only as a crash: in a library's
+// constructor, in the allocator itself, or of a stack that cannot grow. Needs no library set up.
+void fatal_watch_memory_limit(void);
 // Also makes a closed pipe and a file size limit into errors of write().
 void fatal_install_handlers(void);
 

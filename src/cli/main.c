@@ -4,6 +4,10 @@
 #include "cli/pager.h"
 #include "cli/version.h"
 
+// Runs before the constructors of libraries, which allocate.
+static void (*const first_of_all)(void)
+	__attribute__((used, section(".preinit_array"))) = fatal_watch_memory_limit;
+
 static bool is_one_of(const char *word, const char *const *choices)
 {
 	return word && g_strv_contains(choices, word);

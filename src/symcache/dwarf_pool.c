@@ -12,11 +12,19 @@ struct dwarf_pool {
 	VECTOR(Dwarf *) all, idle;
 };
 
+// libdw's own would call exit(), under the feet of the other workers.
+static G_NORETURN void on_no_memory(void)
+{
+	g_error("out of memory");
+}
+
 static Dwarf *begin(struct dwarf_pool *pool, struct elf_file *file)
 {
 	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	if (dwarf)
-		*VECTOR_PUSH(&pool->all) = dwarf;
+	if (!dwarf)
+		return NULL;
+	dwarf_new_oom_handler(dwarf, on_no_memory);
+	*VECTOR_PUSH(&pool->all) = dwarf;
 	return dwarf;
 }
 
