@@ -38,9 +38,29 @@ PLAIN_TEST_EACH(inputs_that_a_view_does_not_tell_apart_take_no_memory, views)
 {
 	for (int i = 0; i < 100; i++)
 		record_stacks(format("in%d", i), format("host%d", i), false);
-	shell_ok("ls in? >few; ls in* >many; touch -r in0 in*");
+	shell_ok("ls in? >few; ls in* >many");
 	uint64_t few = peak_megabytes("", format("%s @few", views[_i]));
 	ck_assert_uint_lt(peak_megabytes("", format("%s @many", views[_i])), few + 10);
+}
+
+// Each stack ends at another depth, so together they have 8 million frames in a tree of 4,000
+// nodes.
+PLAIN_TEST(stacks_that_share_their_callers_share_their_memory)
+{
+	uint64_t chain[4001] = { PERF_CONTEXT_USER };
+	given_event(.attr.sample_max_stack = 5000);
+	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/lib.so");
+	for (size_t depth = 1; depth < G_N_ELEMENTS(chain); depth++) {
+		chain[depth] = 0x1010;
+		given_sample(.time = 10, .chain = { chain, 1 + depth });
+	}
+	write_recording();
+	fastreport_ok("merge", "perf.data", "-o", "saved");
+	uint64_t loaded = peak_megabytes("", "report -g none -i saved");
+	ck_assert_uint_lt(peak_megabytes("", "export --format folded -i saved"), loaded + 25);
+	ck_assert_str_eq(shell_ok("fastreport export --format folded -i saved | awk -F';' 'NF == "
+				  "NR + 1 { n++ } END { print n, NR }'"),
+			 "4000 4000\n");
 }
 
 static const char *const timelines[] = { "flamegraph -o -", "export --format firefox" };

@@ -5,14 +5,17 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "base/hash_index.h"
+#include "base/intern.h"
 #include "base/pages.h"
 #include "base/parallel_sort.h"
 
 #define STACKS_PER_TASK 2048
 
+// Deep stacks share long beginnings, so each full block of ids is kept once.
+#define BLOCK_IDS 256
+
 struct path {
-	const uint32_t *ids;
+	const uint32_t *const *blocks; // The full ones. The ids that are left follow this array.
 	uint32_t length;
 	uint32_t number; // Its place before the sort.
 };
@@ -22,6 +25,7 @@ struct path_set {
 	_Alignas(CACHE_LINE) VECTOR(struct path) paths;
 	struct hash_index index;
 	struct arena arena;
+	struct intern_table blocks;
 	id_list spelled;
 	uint32_t first_number;
 };
@@ -40,23 +44,49 @@ struct builder {
 	struct stack_tree tree;
 };
 
+static const uint32_t *block_of(const struct path *path, uint32_t number)
+{
+	uint32_t full = path->length / BLOCK_IDS;
+	return number < full ? path->blocks[number] : (const uint32_t *)(path->blocks + full);
+}
+
+static size_t kept_size(size_t length)
+{
+	return length / BLOCK_IDS * sizeof(uint32_t *) + length % BLOCK_IDS * sizeof(uint32_t);
+}
+
+// Gives the spelled ids, in place, the layout of a path's.
+static void share_blocks(struct path_set *set)
+{
+	uint32_t *ids = set->spelled.items, *end = ids + set->spelled.count;
+	char *to = (char *)ids;
+	for (; end - ids >= BLOCK_IDS; ids += BLOCK_IDS, to += sizeof(void *)) {
+		const void *block =
+			interned(&set->blocks, intern(&set->blocks, ids, BLOCK_IDS * sizeof(*ids)));
+		memcpy(to, &block, sizeof(block));
+	}
+	memmove(to, ids, (size_t)(end - ids) * sizeof(*ids));
+}
+
 static bool is_spelled(const void *context, uint32_t item)
 {
 	const struct path_set *set = context;
 	const struct path *path = &set->paths.items[item];
 	return path->length == set->spelled.count &&
-	       memcmp(path->ids, set->spelled.items, path->length * sizeof(uint32_t)) == 0;
+	       memcmp(path->blocks, set->spelled.items, kept_size(path->length)) == 0;
 }
 
 static uint32_t keep_spelled(struct path_set *set)
 {
-	size_t size = set->spelled.count * sizeof(uint32_t);
+	if (set->spelled.count >= BLOCK_IDS)
+		share_blocks(set);
+	size_t size = kept_size(set->spelled.count);
 	uint32_t hash = (uint32_t)hash_bytes(set->spelled.items, size);
 	uint32_t item = hash_index_find(&set->index, hash, is_spelled, set);
 	if (item != HASH_INDEX_ABSENT)
 		return item;
 	*VECTOR_PUSH(&set->paths) = (struct path){
-		.ids = arena_copy(&set->arena, set->spelled.items, size),
+		.blocks = arena_copy(&set->arena, set->spelled.items, size),
 		.length = (uint32_t)set->spelled.count,
 	};
 	return hash_index_add(&set->index, hash);
@@ -69,6 +99,7 @@ static void spell_paths(void *context, size_t task, unsigned worker)
 	struct path_set *set = &builder->sets[worker];
 	if (!set->index.slots) {
 		hash_index_init(&set->index, STACKS_PER_TASK);
+		intern_table_init(&set->blocks, &set->arena);
 		VECTOR_RESERVE(&set->spelled, 1);
 	}
 	builder->worker_of_task[task] = worker;
@@ -99,9 +130,28 @@ static int compare_paths(const void *a, const void *b, void *context G_GNUC_UNUS
 	// Stacks share long beginnings, which libc compares a vector at a time.
 	_Static_assert(sizeof(wchar_t) == sizeof(uint32_t), "ids are compared as wide characters");
 	const struct path *left = a, *right = b;
-	return wmemcmp((const wchar_t *)left->ids, (const wchar_t *)right->ids,
-		       MIN(left->length, right->length))
-		       ?: COMPARE(left->length, right->length);
+	uint32_t common = MIN(left->length, right->length);
+	int order = 0;
+	for (uint32_t at = 0; at < common && !order; at += BLOCK_IDS) {
+		const void *ours = block_of(left, at / BLOCK_IDS),
+			   *theirs = block_of(right, at / BLOCK_IDS);
+		order = ours == theirs ? 0 : wmemcmp(ours, theirs, MIN(common - at, BLOCK_IDS));
+	}
+	return order ?: COMPARE(left->length, right->length);
+}
+
+static uint32_t count_shared(const struct path *a, const struct path *b)
+{
+	uint32_t common = MIN(a->length, b->length);
+	for (uint32_t at = 0; at < common; at += BLOCK_IDS) {
+		const uint32_t *left = block_of(a, at / BLOCK_IDS),
+			       *right = block_of(b, at / BLOCK_IDS);
+		for (uint32_t i = 0, end = left == right ? 0 : MIN(common - at, BLOCK_IDS); i < end;
+		     i++)
+			if (left[i] != right[i])
+				return at + i;
+	}
+	return common;
 }
 
 static void count_new_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
@@ -109,10 +159,7 @@ static void count_new_nodes(void *context, size_t task, unsigned worker G_GNUC_U
 	struct builder *builder = context;
 	FOR_EACH_IN_TASK (i, task, STACKS_PER_TASK, builder->path_count) {
 		const struct path *path = &builder->paths[i];
-		uint32_t shared = 0, most = i ? MIN(path->length, path[-1].length) : 0;
-		while (shared < most && path->ids[shared] == path[-1].ids[shared])
-			shared++;
-		builder->first_nodes[i + 1] = path->length - shared;
+		builder->first_nodes[i + 1] = path->length - (i ? count_shared(path - 1, path) : 0);
 	}
 }
 
@@ -124,8 +171,8 @@ static void add_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 		uint32_t end = builder->first_nodes[i + 1];
 		for (uint32_t node = builder->first_nodes[i]; node < end; node++) {
 			uint32_t depth = path->length - (end - node);
-			builder->tree.nodes[node] =
-				(struct stack_node){ .id = path->ids[depth], .depth = depth };
+			uint32_t id = block_of(path, depth / BLOCK_IDS)[depth % BLOCK_IDS];
+			builder->tree.nodes[node] = (struct stack_node){ .id = id, .depth = depth };
 		}
 		builder->node_of_number[path->number] = path->length ? end - 1 : NO_NODE;
 	}
@@ -183,6 +230,7 @@ struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_
 	pool_for(pool, tasks, find_nodes, &builder);
 
 	for (struct path_set *set = builder.sets; set < builder.sets + pool_size(pool); set++) {
+		intern_table_deinit(&set->blocks);
 		arena_deinit(&set->arena);
 		hash_index_deinit(&set->index);
 		g_free(set->paths.items);

@@ -5,7 +5,7 @@
 #include "output/flame/flame_tree.h"
 #include "output/pieces.h"
 
-#define NODES_PER_PIECE 512
+#define BYTES_PER_PIECE (256 << 10)
 
 // Readers have no escapes, so what they would take for syntax is replaced.
 static void respell(GString *name)
@@ -51,12 +51,45 @@ static void descend_to_parent(struct path_text *path, const struct flame_tree *t
 	g_free(ancestors.items);
 }
 
+struct pieces {
+	const struct flame_tree *tree;
+	id_list starts; // The first node of each, and then the number of nodes.
+};
+
+// By their text, as one line of a deep stack may be longer than thousands of others.
+static id_list cut_pieces(const struct flame_tree *tree)
+{
+	g_autofree size_t *name_lengths = g_new(size_t, tree->labels->count);
+	for (uint32_t i = 0; i < tree->labels->count; i++)
+		name_lengths[i] = strlen(tree->labels->labels[i].name);
+	id_list starts = { 0 };
+	VECTOR(size_t) ends = { 0 }; // As in struct path_text.
+	size_t bytes = BYTES_PER_PIECE;
+	for (uint32_t node = 0; node < tree->stacks.node_count; node++) {
+		if (bytes >= BYTES_PER_PIECE) {
+			*VECTOR_PUSH(&starts) = node;
+			bytes = 0;
+		}
+		const struct stack_node *at = &tree->stacks.nodes[node];
+		size_t end =
+			at->depth ? *VECTOR_REACH(&ends, at->depth - 1) + 1 + name_lengths[at->id]
+				  : 0;
+		*VECTOR_REACH(&ends, at->depth) = end;
+		bytes += tree->self[SIDE_SHOWN][node] ? end : 0;
+	}
+	*VECTOR_PUSH(&starts) = tree->stacks.node_count;
+	g_free(ends.items);
+	return starts;
+}
+
 static void make_lines(void *context, size_t piece, struct buffer *out)
 {
-	const struct flame_tree *tree = context;
+	const struct pieces *pieces = context;
+	const struct flame_tree *tree = pieces->tree;
+	const uint32_t *start = &pieces->starts.items[piece];
 	struct path_text path = { 0 };
-	descend_to_parent(&path, tree, (uint32_t)piece * NODES_PER_PIECE);
-	FOR_EACH_IN_TASK (node, piece, NODES_PER_PIECE, tree->stacks.node_count) {
+	descend_to_parent(&path, tree, start[0]);
+	for (uint32_t node = start[0]; node < start[1]; node++) {
 		descend(&path, tree, node);
 		if (tree->self[SIDE_SHOWN][node]) {
 			buffer_append(out, path.line.data, path.line.size);
@@ -71,6 +104,8 @@ struct error *folded_write(struct pool *pool, const struct profile *profile, uin
 {
 	const struct flame_options options = { { profile }, .event = event, .respell = respell };
 	SCOPED(flame_tree_destroy) struct flame_tree *tree = flame_tree_create(pool, &options);
-	size_t pieces = pool_task_count(tree->stacks.node_count, NODES_PER_PIECE);
-	return pieces_write(pool, pieces, make_lines, tree, fd);
+	struct pieces pieces = { tree, cut_pieces(tree) };
+	struct error *err = pieces_write(pool, pieces.starts.count - 1, make_lines, &pieces, fd);
+	g_free(pieces.starts.items);
+	return err;
 }
