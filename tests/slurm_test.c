@@ -1,3 +1,4 @@
+#include "base/consulted_files.h"
 #include "support/command.h"
 #include "support/given.h"
 
@@ -90,6 +91,87 @@ TEST(the_output_and_the_work_folder_are_as_private_as_the_inputs)
 				  "stat -c %%a all.pb.gz",
 				  command),
 			 "640\n");
+}
+
+// Runs slurm on a.data, which is of ./app, and on b.data. Returns what it said.
+static const char *rerun(const char *options)
+{
+	struct outcome outcome = shell("fastreport slurm a.data b.data -o all.pb.gz %s", options);
+	ck_assert_int_eq(outcome.status, 0);
+	return outcome.err;
+}
+
+static void given_stripped_app(void)
+{
+	given_instant_slurm();
+	const char *app =
+		compile(.text = "int named_by_debug_file(void) { return 0; }",
+			.flags = "-g -shared -nostdlib -fvisibility=hidden", .output = "app");
+	given_mmap(.time = 1, .start = 0x10000, .size = 0x10000, .path = app,
+		   .build_id = build_id_of(app));
+	given_sample(.time = 2, .ip = 0x10000 + symbol_address(app, "named_by_debug_file"));
+	write_recording(.path = "a.data");
+	record("b.data", 2);
+	shell_ok("objcopy --only-keep-debug app hidden && strip app");
+}
+
+static const char *const ways_to_add_names[] = {
+	"mkdir -p debug/.build-id/${id:0:2} && cp hidden debug/.build-id/${id:0:2}/${id:2}.debug",
+	"install -D hidden .debug/.build-id/${id:0:2}/${id:2}/debug",
+	"cp hidden app.debug && objcopy --add-gnu-debuglink=app.debug app",
+	"mkdir -p served/buildid/$id && cp hidden served/buildid/$id/debuginfo && rm -r cache/$id",
+};
+
+TEST_EACH(a_part_is_made_again_when_its_code_gains_names, ways_to_add_names)
+{
+	given_stripped_app();
+	run_ok("mkdir", "debug", "served");
+	g_setenv("DEBUGINFOD_URLS", format("file://%s", scratch_path("served")), true);
+	g_setenv("DEBUGINFOD_CACHE_PATH", scratch_path("cache"), true);
+	const char *options = "--merge-options '--debug-dir debug'";
+	assert_contains(rerun(options), "2 tasks to read");
+	assert_lacks(fastreport_ok("report", "-i", "all.pb.gz"), "named_by_debug_file");
+	assert_lacks(rerun(options), "to read");
+
+	shell_ok("id=%s; %s", build_id_of("app"), ways_to_add_names[_i]);
+	assert_contains(rerun(options), "1 task to read");
+	assert_contains(fastreport_ok("report", "-i", "all.pb.gz"), "named_by_debug_file");
+	assert_lacks(rerun(options), "to read");
+}
+
+TEST(a_merge_of_another_run_is_not_kept_above_a_newer_part)
+{
+	given_stripped_app();
+	record("c.data", 3);
+	rerun("c.data --fan-in 2");
+	shell_ok("touch -d '1 hour ago' all.pb.gz.parts/*; cp hidden app.debug;"
+		 "objcopy --add-gnu-debuglink=app.debug app");
+	assert_contains(rerun("c.data"), "1 task to read");
+	assert_lacks(rerun("c.data --fan-in 2"), "to read");
+	assert_contains(fastreport_ok("report", "-i", "all.pb.gz"), "named_by_debug_file");
+}
+
+TEST(a_file_that_only_the_tasks_machine_has_does_not_make_a_part_stale)
+{
+	const char *line = format("100644 1 2 3 4\t%s", scratch_path("node/libc.so"));
+	ck_assert(!consulted_file_has_changed(line, time(NULL) + 3600));
+	ck_assert(consulted_file_has_changed(line, time(NULL) - 3600));
+}
+
+static const char *const throttles[] = {
+	"fastreport slurm *.data -o all.pb.gz -- --array=0-99%3",
+	"fastreport slurm *.data -o all.pb.gz -- --array %3 -p short",
+	"fastreport slurm *.data -o all.pb.gz -- -a 1-5%7 -a%3",
+	"SBATCH_ARRAY_INX=0-9%3 fastreport slurm *.data -o all.pb.gz -- --account=a%5",
+};
+
+TEST_EACH(a_users_throttle_holds_for_every_array, throttles)
+{
+	given_instant_slurm();
+	record("a.data", 1);
+	record("b.data", 2);
+	shell_ok("%s", throttles[_i]);
+	assert_matches(read_file("submitted", NULL), "--array=0-1%3 /.*\\n.*--array=0-0%3 --dep");
 }
 
 TEST(spare_tasks_cut_a_recording_up_and_options_reach_every_level)

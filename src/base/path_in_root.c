@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/consulted_files.h"
+
 #define MOST_LINKS 40 // As in the kernel.
 
 // openat2() can do this, but gives a descriptor, and files are sought beside the one found.
@@ -29,6 +31,7 @@ char *path_in_root(const char *root, const char *path)
 		ssize_t size = readlink(here->str, target, sizeof(target));
 		if (size < 0 && errno == EINVAL) // It is there, and is no link.
 			continue;
+		consulted_files_add(here->str);
 		if (size <= 0 || ++links > MOST_LINKS)
 			return NULL;
 		g_string_truncate(here, target[0] == '/' ? root_size : folder_size);

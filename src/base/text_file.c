@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/consulted_files.h"
+
 static struct error *read_contents(const char *path, GString *contents)
 {
+	consulted_files_add(path);
 	FILE *file = fopen(path, "re");
 	if (!file)
 		return error_from_errno(errno);

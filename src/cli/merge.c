@@ -1,14 +1,23 @@
 // fastreport merge: many recordings and saved profiles into one saved profile.
 #include <unistd.h>
 
+#include "base/consulted_files.h"
 #include "cli/command.h"
 #include "cli/overwrite.h"
 #include "cli/save.h"
 
 static struct {
-	char *output;
+	char *output, *consulted_list;
 	int is_partial;
 } typed;
+
+static struct error *write_consulted_list(const char *path)
+{
+	g_autofree char *text = consulted_files_end();
+	g_autoptr(GError) failure = NULL;
+	g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &failure);
+	return failure ? error_format("%s", failure->message) : NULL;
+}
 
 static struct error *run_merge(struct session *session)
 {
@@ -26,14 +35,19 @@ static struct error *run_merge(struct session *session)
 		return err;
 	if (isatty(session->output_file->fd))
 		return error_usage("a saved profile is binary; name a file with -o");
-	return save_profile(session, (const char *const *)inputs,
-			    typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED);
+	if (typed.consulted_list)
+		consulted_files_start();
+	err = save_profile(session, (const char *const *)inputs,
+			   typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED);
+	return err ?: typed.consulted_list ? write_consulted_list(typed.consulted_list) : NULL;
 }
 
 static const struct poptOption options[] = {
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0, "the saved profile to write", "FILE" },
 	{ "partial", 0, POPT_ARG_NONE, &typed.is_partial, 0,
 	  "let shards be missing, as a later merge will add them", NULL },
+	{ "list-consulted", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.consulted_list, 0,
+	  "for slurm's tasks: list the files that were looked for", "FILE" },
 	OPTION_GROUP(save_option_table, NULL),
 	PROFILE_OPTIONS,
 	POPT_TABLEEND,

@@ -7,6 +7,7 @@
 #include "cli/overwrite.h"
 #include "cli/save.h"
 #include "cli/slurm_jobs.h"
+#include "cli/slurm_stale.h"
 
 #define DEFAULT_FAN_IN 32
 #define MESSAGE_PREFIX "fastreport: "
@@ -57,7 +58,7 @@ static struct error *carry_out(struct session *session, struct plan *plan,
 {
 	if (g_mkdir_with_parents(plan->folder, 0700) != 0)
 		return error_wrap(error_from_errno(errno), "cannot create %s", plan->folder);
-	struct error *err = jobs_wait(plan);
+	struct error *err = jobs_wait(plan) ?: plan_remove_stale(plan);
 	if (!err && plan_review(plan))
 		err = jobs_submit(plan, sbatch_options) ?: jobs_wait(plan);
 	if (err)

@@ -61,12 +61,33 @@ struct submission {
 	GPtrArray *ids;
 };
 
+// The value, if `word` starts sbatch's option --array in any of its spellings.
+static const char *array_value(const char *const *word)
+{
+	if (g_str_has_prefix(*word, "-a"))
+		return (*word)[2] ? *word + 2 : word[1];
+	size_t length = strcspn(*word, "=");
+	if (length < strlen("--ar") || strncmp(*word, "--array", length) != 0)
+		return NULL;
+	return (*word)[length] ? *word + length + 1 : word[1];
+}
+
+// The indexes are ours, but the user may limit how many tasks run at once: "%4", or "".
+static const char *array_throttle(const char *const *sbatch_options)
+{
+	const char *value = g_getenv("SBATCH_ARRAY_INX") ?: "";
+	for (const char *const *word = sbatch_options; *word; word++)
+		value = array_value(word) ?: value;
+	return strchrnul(value, '%');
+}
+
 // Of two equal options the later wins: the user's replace our defaults, but not what we rely on. So
 // a dependency of the user's holds for the first array, and ours for those that wait for it.
 static GStrv sbatch_line(const struct submission *submission, const char *script, unsigned count)
 {
 	g_autoptr(GStrvBuilder) line = g_strv_builder_new();
-	g_autofree char *array = g_strdup_printf("--array=0-%u", count - 1);
+	g_autofree char *array = g_strdup_printf("--array=0-%u%s", count - 1,
+						 array_throttle(submission->sbatch_options));
 	g_strv_builder_add_many(line, "sbatch", "--job-name=fastreport", "--chdir",
 				submission->plan->folder, NULL);
 	g_strv_builder_addv(line, (const char **)submission->sbatch_options);

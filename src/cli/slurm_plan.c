@@ -4,12 +4,15 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include "cli/config.h"
+
 #define NAME_LENGTH 24 // In hex digits.
 
 struct planner {
 	const struct plan_options *options;
 	struct plan *plan;
 	char *program, *directory; // Ours, as the tasks are to find them.
+	char *settings;
 };
 
 static void append_word(GString *line, const char *word)
@@ -55,17 +58,43 @@ static GArray *add_level(struct plan *plan)
 	return level;
 }
 
+// Returns an errno.
+static int describe_file(const char *path, GString *state)
+{
+	struct stat status = { 0 };
+	int error = stat(path, &status) == 0 ? 0 : errno;
+	g_string_append_printf(state, "%o %jd %jd.%ld\n", status.st_mode, (intmax_t)status.st_size,
+			       (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+	return error;
+}
+
 static struct error *describe_input(const struct plan_options *options, const char *path,
 				    GString *state)
 {
-	struct stat status = { 0 };
 	if (strcmp(path, "-") == 0)
 		return error_usage("a job cannot read this command's standard input");
-	if (stat(path, &status) != 0 && !g_strv_contains(options->merge_options, "--keep-going"))
-		return error_wrap(error_from_errno(errno), "cannot read %s", path);
-	g_string_append_printf(state, "%o %jd %jd.%ld\n", status.st_mode, (intmax_t)status.st_size,
-			       (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+	int error = describe_file(path, state);
+	if (error && !g_strv_contains(options->merge_options, "--keep-going"))
+		return error_wrap(error_from_errno(error), "cannot read %s", path);
 	return NULL;
+}
+
+// What a result depends on beside the arguments and the inputs: the program's build, the places in
+// which it looks, and the lists that filters name.
+static char *describe_settings(const char *program, const char *const *merge_options)
+{
+	GString *state = g_string_new(NULL);
+	g_string_printf(state, "%s\n%s\n%s\n", g_getenv("HOME") ?: "",
+			g_getenv("DEBUGINFOD_URLS") ?: "", config_value("buildid.dir") ?: "");
+	describe_file(program, state);
+	for (const char *const *word = merge_options; *word; word++) {
+		g_auto(GStrv) pieces = g_strsplit(*word, "file://", 0);
+		for (size_t i = 1; pieces[0] && pieces[i]; i++) {
+			*strchrnul(pieces[i], ',') = 0;
+			describe_file(pieces[i], state);
+		}
+	}
+	return g_string_free(state, FALSE);
 }
 
 // The tasks for the inputs from `first` to before `end`.
@@ -74,8 +103,8 @@ static struct error *add_readers(const struct planner *planner, GArray *level, s
 {
 	const struct plan_options *options = planner->options;
 	const char *const *paths = (const char *const *)options->inputs->pdata;
-	g_autoptr(GString) arguments = g_string_new(" --partial");
-	g_autoptr(GString) state = g_string_new(NULL);
+	g_autoptr(GString) arguments = g_string_new(" --partial --list-consulted \"$stem.files\"");
+	g_autoptr(GString) state = g_string_new(planner->settings);
 	for (const char *const *word = options->merge_options; *word; word++)
 		append_word(arguments, *word);
 	for (size_t i = first; i < end; i++) {
@@ -157,7 +186,8 @@ struct error *plan_create(const struct plan_options *options, struct plan **ret)
 		.levels = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
 		.fan_in = options->fan_in,
 	};
-	const struct planner planner = { options, plan, program, directory };
+	g_autofree char *settings = describe_settings(program, options->merge_options);
+	const struct planner planner = { options, plan, program, directory, settings };
 	struct error *err = add_first_level(&planner);
 	if (err)
 		return err;

@@ -1,6 +1,6 @@
 // The work of `fastreport slurm`: a tree of merges, each a shell script in the work folder. A
-// task's files are named by a hash of all that its result depends on, so a result that exists is
-// never stale, and a changed input redoes only the tasks above it.
+// task's files are named by a hash of its inputs and options, so a changed input redoes
+// only the tasks above it. Which files give names is known only afterwards: see slurm_stale.h.
 #pragma once
 
 #include <stdbool.h>

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/consulted_files.h"
 #include "base/path_in_root.h"
 
 enum place {
@@ -46,7 +47,10 @@ static enum file_verdict judge(const struct search *search, const char *path, in
 
 static void try_path(struct search *search, const char *path, enum place place)
 {
-	if (search->found || !path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+	if (search->found)
+		return;
+	consulted_files_add(path);
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct unused_file file = { .error = fd < 0 ? errno : 0 };

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/consulted_files.h"
 #include "base/file_identity.h"
 #include "ingest/features.h"
 #include "ingest/file_header.h"
@@ -145,6 +146,7 @@ static struct error *open_main_file(struct recording *recording, const char *pat
 static struct error *add_part(struct recording *recording, const char *folder, unsigned number)
 {
 	g_autofree char *path = g_strdup_printf("%s/data.%u", folder, number);
+	consulted_files_add(path);
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0 && errno == ENOENT) {
 		warnings_count(recording->run->warnings, WARNING_DAMAGE, 1,
@@ -176,6 +178,8 @@ static struct error *open_path(struct recording *recording, const char *path)
 	bool is_folder = path && g_file_test(path, G_FILE_TEST_IS_DIR);
 	g_autofree char *main_path =
 		is_folder ? g_build_filename(path, "data", NULL) : g_strdup(path);
+	if (is_folder)
+		consulted_files_add(main_path);
 	if (is_folder && !g_file_test(main_path, G_FILE_TEST_EXISTS))
 		return error_format("it is a folder, but not a recording: it has no file 'data'");
 	struct error *err = open_main_file(recording, main_path);

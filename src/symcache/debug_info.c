@@ -4,6 +4,7 @@
 #include <elfutils/version.h>
 #include <unistd.h>
 
+#include "base/consulted_files.h"
 #include "symcache/dwarf_cursor.h"
 #include "symcache/dwarf_pool.h"
 #include "symcache/inline_index.h"
@@ -125,19 +126,38 @@ struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t 
 	return unit == RANGE_MAP_ABSENT ? NULL : &info->units.items[unit];
 }
 
+static const char *split_file_name(Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute))
+		       ?: dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+}
+
+// libdw looks for these itself.
+static void note_consulted_split_files(const struct debug_info *info, Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	const char *name = split_file_name(skeleton) ?: "";
+	const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
+	g_autofree char *relative_folder = g_path_get_dirname(info->path);
+	g_autofree char *folder = g_canonicalize_filename(relative_folder, NULL);
+	g_autofree char *build_folder = g_canonicalize_filename(built_in ?: ".", folder);
+	g_autofree char *beside = g_canonicalize_filename(name, folder);
+	g_autofree char *as_built = g_canonicalize_filename(name, build_folder);
+	consulted_files_add(package);
+	consulted_files_add(beside);
+	consulted_files_add(as_built);
+}
+
 static void note_missing_split_unit(const struct debug_info *info, Dwarf_Die *skeleton)
 {
 	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
-	if (!_ELFUTILS_PREREQ(0, 191) && !access(package, F_OK)) {
+	if (!_ELFUTILS_PREREQ(0, 191) && !access(package, F_OK))
 		problems_add(&info->context->problems, PROBLEM_DWP_UNSUPPORTED, package);
-		return;
-	}
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
-	if (!name)
-		name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
-	problems_add(&info->context->problems, PROBLEM_SPLIT_UNIT_MISSING,
-		     name ? name : info->path);
+	else
+		problems_add(&info->context->problems, PROBLEM_SPLIT_UNIT_MISSING,
+			     split_file_name(skeleton) ?: info->path);
 }
 
 // The root of the unit's entries, which for a skeleton is in another file.
@@ -149,6 +169,8 @@ static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *ro
 	*root = die;
 	if (!unit->is_skeleton)
 		return true;
+	if (consulted_files_are_noted())
+		note_consulted_split_files(unit->info, &die);
 	if (!dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr)
 		return true;
 	note_missing_split_unit(unit->info, &die);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/consulted_files.h"
+
 // Loaded only when needed: it brings 30 libraries, which would slow down every start.
 static struct {
 	__typeof__(debuginfod_begin) *begin;
@@ -24,16 +26,14 @@ static void load_library(void)
 	library.find[FETCH_DEBUG_FILE] = dlsym(handle, "debuginfod_find_debuginfo");
 }
 
-char *debuginfod_fetch(struct problems *problems, enum fetched_file kind, const struct build_id *id)
+// The path, or NULL and perhaps a `failure`.
+static char *fetch(enum fetched_file kind, const struct build_id *id, const char **failure)
 {
-	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	if (!urls || !urls[strspn(urls, " ")] || !id->size)
-		return NULL;
 	static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 	pthread_once(&loaded, load_library);
 	debuginfod_client *client = library.begin ? library.begin() : NULL;
 	if (!client) {
-		problems_add(problems, PROBLEM_DEBUGINFOD_FAILED, "cannot load " DEBUGINFOD_SONAME);
+		*failure = "cannot load " DEBUGINFOD_SONAME;
 		return NULL;
 	}
 	char *path = NULL;
@@ -42,6 +42,35 @@ char *debuginfod_fetch(struct problems *problems, enum fetched_file kind, const 
 	if (result >= 0)
 		close(result);
 	else if (result != -ENOENT)
-		problems_add(problems, PROBLEM_DEBUGINFOD_FAILED, g_strerror(-result));
+		*failure = g_strerror(-result);
 	return result >= 0 ? path : NULL;
+}
+
+char *debuginfod_fetch(struct problems *problems, enum fetched_file kind, const struct build_id *id)
+{
+	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR), *failure = NULL;
+	if (!urls || !urls[strspn(urls, " ")] || !id->size)
+		return NULL;
+	char *path = fetch(kind, id, &failure);
+	if (failure)
+		problems_add(problems, PROBLEM_DEBUGINFOD_FAILED, failure);
+	if (!path) {
+		g_autofree char *encoded = g_base64_encode(id->bytes, id->size);
+		g_autofree char *line = g_strdup_printf(DEBUGINFOD_MISS "%d %s", kind, encoded);
+		consulted_files_add_line(line);
+	}
+	return path;
+}
+
+bool debuginfod_has_it_now(const char *line)
+{
+	char *encoded;
+	bool is_binary = strtol(line + strlen(DEBUGINFOD_MISS), &encoded, 10) == FETCH_BINARY;
+	size_t size;
+	g_autofree uint8_t *bytes = g_base64_decode(encoded, &size);
+	struct build_id id = build_id_from(bytes, size);
+	const char *failure;
+	g_autofree char *path =
+		id.size ? fetch(is_binary ? FETCH_BINARY : FETCH_DEBUG_FILE, &id, &failure) : NULL;
+	return path != NULL;
 }

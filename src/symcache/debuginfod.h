@@ -13,3 +13,8 @@ enum fetched_file {
 // The path in debuginfod's cache, for g_free(); or NULL.
 char *debuginfod_fetch(struct problems *problems, enum fetched_file kind,
 		       const struct build_id *id);
+
+// Starts the line that a failed fetch adds to the consulted files.
+#define DEBUGINFOD_MISS "unserved "
+// Asks again for the file of such a line.
+bool debuginfod_has_it_now(const char *line);

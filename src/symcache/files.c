@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/consulted_files.h"
 
 #define READ_SIZE ((size_t)64 << 10)
 #define MOST_TRIES 50
@@ -13,6 +14,7 @@
 
 int open_regular_file(const char *path)
 {
+	consulted_files_add(path);
 	struct stat status;
 	if (stat(path, &status))
 		return -1;

@@ -1,5 +1,6 @@
 #include "symcache/kallsyms_files.h"
 
+#include "base/consulted_files.h"
 #include "symcache/once.h"
 #include "symcache/text_symbols.h"
 
@@ -40,6 +41,7 @@ const struct kallsyms *kallsyms_files_get(struct kallsyms_files *files, const ch
 	pthread_mutex_unlock(&files->lock);
 	if (once_begin(&file->once)) {
 		size_t size;
+		consulted_files_add(path);
 		if (g_file_get_contents(path, &file->text, &size, NULL))
 			kallsyms_parse(&file->contents, file->text, size);
 		once_end(&file->once);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/consulted_files.h"
 #include "base/path_in_root.h"
 #include "symcache/files.h"
 
@@ -39,6 +40,7 @@ static char *find_in_cache(const char *cache_dir, const struct build_id *id, con
 	if (g_file_test(entry, G_FILE_TEST_IS_REGULAR)) // Before Linux 4.8 it was the file itself.
 		return TAKE(entry);
 	g_autofree char *path = g_strconcat(entry, "/", name, NULL);
+	consulted_files_add(path);
 	return access(path, R_OK) ? NULL : TAKE(path);
 }
 
@@ -174,6 +176,7 @@ struct module_file search_conclude(const struct search *search, const char *name
 static void try_longer_ids(struct search *search, const char *path, const char *suffix)
 {
 	g_autofree char *folder = g_path_get_dirname(path), *start = g_path_get_basename(path);
+	consulted_files_add(folder);
 	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 	size_t size = strlen(start) - strlen(suffix);
 	for (const char *name; listing && (name = g_dir_read_name(listing));)
