@@ -36,6 +36,12 @@ static bool has_caller_below(const struct walk *walk, struct unwind_rule rule, u
 	       no_cfi_is_return_address(walk, address);
 }
 
+static bool record_leads_to_file(const struct walk *walk, uint64_t fp)
+{
+	uint64_t address;
+	return return_in_file(walk, fp + walk->arch->word_size, &address);
+}
+
 // Whether `slot` holds the return address of a call that is still running.
 static bool is_running_call(const struct walk *walk, uint64_t slot, uint64_t fp)
 {
@@ -43,8 +49,11 @@ static bool is_running_call(const struct walk *walk, uint64_t slot, uint64_t fp)
 	const struct code_facts *facts = return_in_file(walk, slot, &address);
 	if (!facts)
 		return false;
-	// It takes an indirect call to get from a compiler's code to other kinds.
+	// It takes an indirect call to get from a compiler's code to other kinds, unless the callee
+	// ends in a jump. In frames of a virtual machine, an old call is far more likely than that.
 	bool is_indirect = !facts->follows_direct_call;
+	if (!is_indirect && !record_leads_to_file(walk, fp))
+		return false;
 	struct unwind_rule rule = rule_before(walk, address);
 	// A link register is saved anywhere in a frame, so its slot tells nothing.
 	if (walk->arch->link != NO_REGISTER)

@@ -225,7 +225,8 @@ static bool is_call_from_first_frame(const struct walk *walk, uint64_t address)
 static bool step_to_first_frame(const struct walk *walk, struct position *at)
 {
 	size_t size = walk->arch->word_size;
-	if (at->is_interrupted && walk->arch->link != NO_REGISTER)
+	// With a link register, the return address need not be on the stack.
+	if (walk->arch->link != NO_REGISTER)
 		return false;
 	uint64_t slot = at->sp, word;
 	for (; slot < at->sp + MOST_WORDS_TO_FIRST_FRAME * size; slot += size) {
