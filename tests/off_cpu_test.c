@@ -1,8 +1,9 @@
 // --off-cpu: each stack weighs as much as its thread then slept.
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "support/command.h"
-#include "support/given.h"
+#include "support/given_draft.h"
 
 static void given_switch_event(void)
 {
@@ -47,6 +48,155 @@ TEST_EACH(a_stack_weighs_as_much_as_its_thread_slept, ways)
 	ck_assert_uint_eq(count_occurrences(outcome.out, "[.]"), 2);
 	assert_contains(outcome.err, "does not hold their end: 2");
 	assert_matches(fastreport_ok("--off-cpu", "--tid", "102", "-q", "-s", "pid"), "^ *10.00%");
+}
+
+// Each row as "NANOSECONDS ADDRESS", on one line.
+static const char *sleeps(const char *options)
+{
+	return shell_ok("fastreport --off-cpu --no-children -q -g none -F period,symbol %s | "
+			"awk 'NF { sub(/0x0*/, \"\"); printf \"%%s %%s \", $1, $3 }'",
+			options);
+}
+
+static void given_hang(void)
+{
+	given_switch_event();
+	given_nap(101, 0xa000, 1000, 1300);
+	given_nap(101, 0xb000, 2000, 0);
+}
+
+TEST(a_sleep_that_outlasts_the_recording_counts_up_to_its_end)
+{
+	given_hang();
+	for (int i = 0; i < 5000; i++) // Shards take turns within these.
+		given_sample(.event = 1, .tid = 102, .time = 3000 + i, .ip = 0xe000);
+	given_comm(.tid = 102, .time = 9000, .name = "last");
+	write_recording();
+	ck_assert_str_eq(sleeps(""), "7000 b000 300 a000 ");
+	ck_assert_str_eq(sleeps("--tid 101 --time 0.0000015,0.0000025"), "7000 b000 ");
+	ck_assert_str_eq(sleeps("--event off-cpu --jobs 3 --split cpu"), "7000 b000 300 a000 ");
+	shell_ok("for i in 1 2; do fastreport merge perf.data --off-cpu --shard $i/2 -o $i.pb.gz; "
+		 "done");
+	ck_assert_str_eq(sleeps("-i 1.pb.gz -i 2.pb.gz"), "7000 b000 300 a000 ");
+	assert_contains(fastreport("--off-cpu").err, "counted up to its last record: 1");
+}
+
+TEST(a_thread_that_has_exited_does_not_sleep)
+{
+	given_switch_event();
+	given_exit(.tid = 101, .time = 900);
+	given_nap(101, 0xa000, 1000, 1100); // It is preempted on its way out.
+	given_nap(101, 0xb000, 1200, 0);
+	given_exit(.time = 2000);
+	given_nap(DEFAULT_PID, 0xb000, 2100, 0);
+	given_comm(.time = 2200, .name = "heir", .exec = true); // Another thread takes the id.
+	given_nap(DEFAULT_PID, 0xc000, 3000, 0);
+	given_sample(.event = 1, .tid = 102, .time = 5000, .ip = 0xe000);
+	write_recording();
+	ck_assert_str_eq(sleeps(""), "2000 c000 100 a000 ");
+	assert_lacks(fastreport("--off-cpu").err, "left out");
+}
+
+TEST(a_sleep_is_counted_once_if_the_switches_before_it_were_lost)
+{
+	given_switch_event();
+	given_sample(.time = 1000, .ip = 0xa000);
+	given_nap(DEFAULT_PID, 0xb000, 2000, 2500);
+	write_recording();
+	ck_assert_str_eq(sleeps(""), "500 b000 ");
+}
+
+static const struct {
+	const char *command, *sleeps;
+} commands[] = {
+	{ "perf record -p 100 -- sleep 2", "1999999000 b000 300 a000 " },
+	{ "perf record -gt101 /bin/sleep 0.5m", "29999999000 b000 300 a000 " },
+	{ "perf record -p 100 -D 500 -- sleep 2", "300 a000 1 b000 " },
+	{ "perf record -- ssh -p 22 host sleep 2", "300 a000 1 b000 " },
+	{ "perf record -C 0 -- sleep 2", "300 a000 " }, // It may run on another CPU.
+};
+
+// Through a pipe, so that the file's own times say nothing.
+TEST_EACH(the_command_line_tells_how_long_perf_watched_threads_that_all_hang, commands)
+{
+	given_hang();
+	given_command_line(commands[_i].command);
+	write_recording();
+	ck_assert_str_eq(sleeps("-i - < <(cat perf.data)"), commands[_i].sleeps);
+}
+
+static const char *const interrupted_commands[] = { "perf record -p 100",
+						    "perf record -p 100 -- sleep 600" };
+
+TEST_EACH(else_the_life_of_the_file_tells, interrupted_commands)
+{
+	given_hang();
+	given_command_line(interrupted_commands[_i]);
+	write_recording();
+	uint64_t born = g_ascii_strtoull(shell_ok("stat -c %%W perf.data"), NULL, 10);
+	if (!born)
+		skip_test("this file system does not keep the birth of files");
+	shell_ok("touch -d @%" PRIu64 " perf.data", born + 60);
+	assert_matches(sleeps(""), "^5[678]\\d{9} b000 ");
+}
+
+// As `perf record --off-cpu` writes it: in the usual fields, or in RAW.
+static void given_summed_sleep(bool in_raw, uint64_t time, uint64_t ip, uint64_t length)
+{
+	if (!in_raw) {
+		given_sample(.time = time, .tid = 101, .period = length,
+			     .chain = WORDS(PERF_CONTEXT_USER, ip, 0x1801));
+		return;
+	}
+	g_autoptr(GByteArray) raw = g_byte_array_new();
+	put_u32(raw, DEFAULT_PID);
+	put_u32(raw, 101);
+	const uint64_t words[] = { length, 3, PERF_CONTEXT_USER, ip, 0x1801, 0 };
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+		put_u64(raw, words[i]);
+	given_sample(.time = time, .pid = IDLE_PID, .kernel = true, .raw = raw->data,
+		     .raw_size = raw->len);
+}
+
+static const struct {
+	bool in_raw, is_big_endian;
+} forms[] = { { false, false }, { true, false }, { true, true } };
+
+TEST_EACH(the_sleeps_that_perf_weighed_have_their_threads_and_stacks, forms)
+{
+	bool in_raw = forms[_i].in_raw;
+	if (forms[_i].is_big_endian)
+		given_big_endian();
+	given_event(.name = "offcpu-time", .attr.type = PERF_TYPE_SOFTWARE,
+		    .attr.config = PERF_COUNT_SW_BPF_OUTPUT,
+		    .sample_type = in_raw ? FLAT_SAMPLE_TYPE | PERF_SAMPLE_RAW : CHAIN_SAMPLE_TYPE);
+	given_comm(.time = 1, .tid = 101, .name = "sleeper");
+	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/app");
+	given_summed_sleep(in_raw, 2000, 0x1010, 100);
+	given_exit(.time = 3000, .tid = 101);
+	// The sums come long after their thread has gone.
+	for (uint64_t millisecond = 1; millisecond <= 80000; millisecond++) {
+		given_comm(.pid = 7, .time = millisecond * 1000000, .name = "busy");
+		given_round();
+	}
+	given_summed_sleep(in_raw, UINT64_MAX << 32, 0x1020, 900);
+	write_recording();
+
+	const char *lines = "sleeper 101 0.000002: 100\n1010 (/app)\n1801 (/app)\n"
+			    "sleeper 101 80.000000: 900\n1020 (/app)\n1801 (/app)\n";
+	const char *script = "fastreport script -F comm,tid,time,period,ip,dso";
+	ck_assert_str_eq(squeeze(shell_ok("%s", script)), lines);
+	ck_assert_str_eq(squeeze(shell_ok("fastreport inject | %s -i -", script)), lines);
+	ck_assert_str_eq(sleeps("--comms sleeper"), "900 20 100 10 ");
+	assert_matches(fastreport_ok("-s", "comm,dso", "-g", "none"), "100.00% +sleeper +app$");
+}
+
+TEST(a_recording_of_only_some_switches_is_blamed_on_its_frequency)
+{
+	given_event(.name = "sched:sched_switch", .attr.type = PERF_TYPE_TRACEPOINT,
+		    .attr.context_switch = 1, .attr.freq = 1, .attr.sample_freq = 999);
+	write_recording();
+	assert_contains(fastreport("--off-cpu").err, "as it was recorded with -F;");
 }
 
 TEST(a_recording_without_switches_gets_the_line_to_record_them)

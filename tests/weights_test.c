@@ -93,3 +93,13 @@ TEST(mappings_that_were_written_last_hold_from_the_start)
 	write_recording();
 	assert_contains(fastreport_ok("report", "-s", "dso"), "late.so");
 }
+
+TEST(a_report_of_branches_says_that_none_were_recorded)
+{
+	given_sample(.ip = 0x10);
+	write_recording();
+	ck_assert_str_eq(fastreport("report", "-s", "symbol_to").err,
+			 "fastreport: no branches were recorded; record with 'perf record -b'\n");
+	assert_contains(fastreport("diff", "-s", "symbol_to", "perf.data", "perf.data").err,
+			"perf.data: no branches were recorded");
+}

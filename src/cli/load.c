@@ -55,6 +55,15 @@ static bool has_only_tracepoints(const struct profile *profile)
 	return true;
 }
 
+// True if branches were asked for, and none of its events recorded them.
+static bool lacks_branches(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (profile->events[i].has_branches)
+			return false;
+	return profile->needs & NEEDS_BRANCHES;
+}
+
 // Uses up the input's part or error.
 static struct error *add_input(struct loader *loader, struct input *input)
 {
@@ -68,6 +77,9 @@ static struct error *add_input(struct loader *loader, struct input *input)
 	}
 	if (loader->traces_are_default && !has_only_tracepoints(input->part.profile))
 		input->part.profile->needs &= ~(unsigned)NEEDS_TRACES;
+	if (lacks_branches(input->part.profile))
+		warnings_add(loader->session->run->warnings, WARNING_NOTICE,
+			     "%s adds nothing, as it has no branches", input_name(input->path));
 	loader->needs_of_any |= input->part.profile->needs;
 	ledger_add(loader->ledger, &input->part.origins, input_name(input->path));
 	profile_sum_add(loader->sum, &input->part);
@@ -261,11 +273,18 @@ static struct error *load_lone_recording(struct session *session, const char *pa
 }
 
 // `path` is NULL for the inputs of -i.
-static void warn_of_no_samples(struct session *session, const char *path)
+static void warn_of_no_samples(struct session *session, const char *path,
+			       const struct profile *profile)
 {
+	const char *cause = "the recording has no samples";
+	if (!filter_is_empty(session->filters.filter))
+		cause = "no sample passes the filters";
+	else if (profile->needs & NEEDS_BRANCHES)
+		cause = "no sample holds a branch";
+	else if (session->filters.off_cpu)
+		cause = "the recording has no sleeps";
 	warnings_add(session->run->warnings, WARNING_NOTICE, "%s%s%s", path ?: "", path ? ": " : "",
-		     filter_is_empty(session->filters.filter) ? "the recording has no samples"
-							      : "no sample passes the filters");
+		     cause);
 }
 
 struct error *load_profile(struct session *session, const char *path,
@@ -284,7 +303,10 @@ struct error *load_profile(struct session *session, const char *path,
 	*ret = part.profile;
 	if (!part.profile->event_count)
 		return error_format("this shard holds none of the inputs");
+	if (lacks_branches(part.profile))
+		return error_format("%s%sno branches were recorded; record with 'perf record -b'",
+				    path ?: "", path ? ": " : "");
 	if (!part.profile->entry_count)
-		warn_of_no_samples(session, path);
+		warn_of_no_samples(session, path, part.profile);
 	return NULL;
 }

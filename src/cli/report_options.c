@@ -298,13 +298,9 @@ static const char *default_keys(unsigned needs)
 static struct error *fit_to_profile(const struct choices *choices, const struct profile *profile,
 				    struct report_options *options)
 {
-	bool has_stacks = false, has_branches = false;
-	for (uint32_t i = 0; i < profile->event_count; i++) {
+	bool has_stacks = false;
+	for (uint32_t i = 0; i < profile->event_count; i++)
 		has_stacks |= profile->events[i].has_stacks && !(profile->needs & NEEDS_BRANCHES);
-		has_branches |= profile->events[i].has_branches;
-	}
-	if ((profile->needs & NEEDS_BRANCHES) && !has_branches)
-		return error_format("no branches were recorded; record with 'perf record -b'");
 	options->query.children = choices->children && has_stacks;
 	if (!has_stacks)
 		options->graph.shape = GRAPH_NONE;

@@ -131,7 +131,10 @@ bool chunk_item_sample(const struct chunk_item *item, struct sample *ret)
 		whole_chain_from_deferred(ret, settled->user_frames, item->chains);
 	if (G_UNLIKELY(event_has_call_branches(item->layout)))
 		whole_chain_from_branches(ret, item->chains);
-	if (!settled || !settled->is_counter)
+	if (!settled)
+		return true;
+	ret->origin.time = settled->time;
+	if (!settled->is_counter)
 		return true;
 	ret->period = settled->period;
 	return settled->event && ret->period;

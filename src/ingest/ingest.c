@@ -48,6 +48,7 @@ struct ingest {
 	VECTOR(struct waiting_change) changes;
 	size_t resident_bytes;
 	uint64_t released_until, forgotten_before;
+	uint64_t last_time; // Not counting those that are made up.
 
 	struct record_counts counts;
 	uint64_t *lost_by_event, *filtered_by_event;
@@ -175,6 +176,22 @@ static void count_late_samples(struct ingest *ingest, const struct segment *segm
 	}
 }
 
+// A time axis would stretch to the made-up times, so those samples get that of the last real
+// record.
+static void note_last_time(struct ingest *ingest, struct segment *segment)
+{
+	if (!time_is_made_up(segment->last_time)) {
+		ingest->last_time = MAX(ingest->last_time, segment->last_time);
+		return;
+	}
+	for (size_t i = 0; i < segment->records.count; i++)
+		if (!time_is_made_up(segment->records.items[i].time))
+			ingest->last_time = MAX(ingest->last_time, segment->records.items[i].time);
+	for (size_t i = 0; i < segment->settled.count; i++)
+		if (time_is_made_up(segment->settled.items[i].time))
+			segment->settled.items[i].time = ingest->last_time;
+}
+
 static int compare_changes(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
 	const struct waiting_change *a = left, *b = right;
@@ -279,6 +296,7 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	check_guess(ingest, segment);
 	record_counts_add(&ingest->counts, &segment->counts);
 	count_late_samples(ingest, segment);
+	note_last_time(ingest, segment);
 	counter_reads_add(ingest->counter_reads, segment);
 	for (size_t i = 0; i < segment->side_band.count; i++)
 		take_side_band(ingest, segment, &segment->side_band.items[i]);
@@ -323,6 +341,11 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 const struct record_counts *ingest_counts(const struct ingest *ingest)
 {
 	return &ingest->counts;
+}
+
+uint64_t ingest_last_time(const struct ingest *ingest)
+{
+	return ingest->last_time;
 }
 
 uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event)

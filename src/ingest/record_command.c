@@ -36,7 +36,7 @@ static uint64_t time_slept(const GPtrArray *words)
 	return seconds > 0 && seconds < MOST_SECONDS ? (uint64_t)(seconds * 1e9) : 0;
 }
 
-static uint64_t duration_of(const GPtrArray *words)
+static bool is_attached(const GPtrArray *words)
 {
 	bool attaches = has_option(words, 'p', "--pid") || has_option(words, 't', "--tid") ||
 			has_option(words, 'u', "--uid");
@@ -44,7 +44,7 @@ static uint64_t duration_of(const GPtrArray *words)
 		has_option(words, 'D', "--delay") || has_option(words, 0, "--control") ||
 		has_option(words, 0, "--switch-output") || has_option(words, 0, "--overwrite") ||
 		has_option(words, 0, "--max-size");
-	return attaches && !holds_a_part ? time_slept(words) : 0;
+	return attaches && !holds_a_part;
 }
 
 struct record_command record_command_of(const struct recording *recording)
@@ -56,6 +56,7 @@ struct record_command record_command_of(const struct recording *recording)
 	return (struct record_command){
 		.synthesizes_last = has_option(words, 0, "--tail-synthesize"),
 		.has_cpu_list = has_option(words, 'C', "--cpu"),
-		.duration = duration_of(words),
+		.is_attached = is_attached(words),
+		.time_slept = time_slept(words),
 	};
 }

@@ -7,9 +7,10 @@
 struct record_command {
 	bool synthesizes_last; // The records for what was already running come at the end.
 	bool has_cpu_list;     // Only some CPUs were recorded.
-	// With `-p PID -- sleep N`: the nanoseconds for which it was to record. The sleep itself
-	// then leaves no record.
-	uint64_t duration;
+	// It followed threads that were already running, for as long as perf ran. While they all
+	// sleep, such a recording has no records.
+	bool is_attached;
+	uint64_t time_slept; // The nanoseconds of a last `sleep N`.
 };
 
 struct record_command record_command_of(const struct recording *recording);

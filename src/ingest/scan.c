@@ -85,9 +85,10 @@ static void index_sound_sample(struct scan *scan, struct record_ref ref, const s
 	bool is_deferred = scan->events->defer_chains && sample_is_deferred(sample);
 	if (!sample->counters.size || !(event->attr.read_format & PERF_FORMAT_ID) ||
 	    !index_counters(scan, ref, event, sample)) {
-		if (is_deferred) {
+		if (is_deferred || event->is_off_cpu_time) {
 			ref.settled = first_settled;
-			*VECTOR_PUSH(&segment->settled) = (struct settled){ .event = event };
+			*VECTOR_PUSH(&segment->settled) =
+				(struct settled){ .event = event, .time = sample->origin.time };
 		}
 		*VECTOR_PUSH(&segment->records) = ref;
 	}

@@ -34,7 +34,8 @@ struct segment_task {
 struct settled {
 	const struct event *event; // The one that is credited; NULL if it is unknown.
 	uint64_t counter_id;
-	uint64_t time, sample_period; // As the record itself gives them.
+	uint64_t time;		// The sample's, but never one that is made up.
+	uint64_t sample_period; // What the record itself gives as its period.
 	int32_t tid;
 	bool is_counter, is_repeat;
 	uint64_t period; // A counter's value until it is settled. 0 makes no sample.

@@ -4,8 +4,9 @@
 #include "ingest/address_space.h"
 
 struct thread_name {
-	const char *text; // ":TID" for a thread that has no name yet.
-	uint32_t index;	  // Small and dense.
+	const char *text;    // ":TID" for a thread that has no name yet.
+	uint32_t index;	     // Small and dense.
+	bool is_placeholder; // It is such a ":TID".
 };
 
 struct task_view {

@@ -27,8 +27,8 @@ void thread_names_destroy(struct thread_names *names)
 static struct thread_name *add(struct thread_names *names, const char *text)
 {
 	struct thread_name *name = ARENA_NEW(&names->arena, struct thread_name, 1);
-	name->text = arena_strdup(&names->arena, text);
-	name->index = thread_names_count(names);
+	*name = (struct thread_name){ .text = arena_strdup(&names->arena, text),
+				      .index = thread_names_count(names) };
 	*VECTOR_PUSH(&names->final_texts) = name->text;
 	return name;
 }
@@ -47,7 +47,9 @@ const struct thread_name *thread_names_add_placeholder(struct thread_names *name
 {
 	char text[16];
 	g_snprintf(text, sizeof(text), ":%d", tid);
-	return add(names, text);
+	struct thread_name *name = add(names, text);
+	name->is_placeholder = true;
+	return name;
 }
 
 void thread_names_resolve(struct thread_names *names, const struct thread_name *placeholder,

@@ -5,6 +5,7 @@
 #include "merge/histogram_merge.h"
 #include "merge/symbolize.h"
 #include "merge/tally.h"
+#include "profile/narrow.h"
 
 struct aggregator {
 	struct sink sink;
@@ -17,6 +18,7 @@ struct aggregator {
 	struct tally **tallies;
 	size_t tally_count;
 	atomic_bool wants_kernel; // The worker that clears it loads the kernel's symbols.
+	uint64_t last_time;	  // Of all records.
 	struct profile *profile;
 };
 
@@ -44,6 +46,25 @@ static unsigned settle_needs(const struct recording *recording,
 	if (filter_has(options->selection.filter, FILTER_HIDE))
 		needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
 	return needs;
+}
+
+// Fills in what depends on the recording.
+static struct error *settle_options(const struct recording *recording,
+				    struct aggregate_options *options)
+{
+	options->needs = settle_needs(recording, options);
+	options->selection.admits_unnamed_threads = true;
+	if (options->needs & NEEDS_BRANCHES && options->off_cpu)
+		return error_usage("--off-cpu cannot be used with a report of branches");
+	if (!options->off_cpu)
+		return NULL;
+	const struct event *event;
+	struct error *err = off_cpu_find_event(recording, &event);
+	if (err)
+		return err;
+	options->selection.off_cpu_event = event;
+	options->nap_event = event->is_off_cpu_time ? NULL : event;
+	return NULL;
 }
 
 // They are one long job. After the run, the other workers would have nothing to do meanwhile.
@@ -79,14 +100,14 @@ static const char *copy_text(struct profile *profile, const char *text)
 }
 
 static struct profile_event describe_event(struct profile *profile, const struct event *event,
-					   const struct event *nap_event)
+					   const struct event *off_cpu_event)
 {
-	bool off_cpu = nap_event != NULL;
+	bool off_cpu = off_cpu_event != NULL;
 	bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE &&
 			(event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
 			 event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-	if (event == nap_event)
-		return (struct profile_event){ .name = "off-cpu",
+	if (event == off_cpu_event)
+		return (struct profile_event){ .name = OFF_CPU_EVENT_NAME,
 					       .has_stacks = event_has_stacks(event),
 					       .counts_time = true,
 					       .leader = event->index };
@@ -96,7 +117,8 @@ static struct profile_event describe_event(struct profile *profile, const struct
 		.has_branches = event_has(event, PERF_SAMPLE_BRANCH_STACK),
 		.is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT,
 		.is_dummy = event_is_dummy(event) || off_cpu,
-		.counts_time = is_clock && !(profile->needs & NEEDS_BRANCHES),
+		.counts_time =
+			(is_clock || event->is_off_cpu_time) && !(profile->needs & NEEDS_BRANCHES),
 		.leader = off_cpu ? event->index : event->leader,
 		.group_name = off_cpu ? NULL : copy_text(profile, event->group_name),
 	};
@@ -112,7 +134,8 @@ static void take_events(struct aggregator *aggregator, const struct ingest *inge
 	profile->events = ARENA_NEW(&profile->arena, struct profile_event, profile->event_count);
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const struct event *event = &events->all.items[i];
-		profile->events[i] = describe_event(profile, event, aggregator->options.nap_event);
+		profile->events[i] =
+			describe_event(profile, event, aggregator->options.selection.off_cpu_event);
 		profile->events[i].lost_samples =
 			has_losses ? ingest_lost_samples(ingest, event) : 0;
 	}
@@ -173,6 +196,7 @@ static void finish(struct sink *sink, const struct ingest *ingest)
 		if (tally)
 			aggregator->tallies[aggregator->tally_count++] = tally;
 	}
+	aggregator->last_time = ingest_last_time(ingest);
 	take_events(aggregator, ingest);
 	take_thread_names(aggregator->profile, ingest);
 	take_details(aggregator, ingest);
@@ -182,8 +206,9 @@ static void merge_tallies(const struct aggregator *aggregator)
 {
 	const struct run *run = aggregator->recording->run;
 	struct profile *profile = aggregator->profile;
-	if (aggregator->options.off_cpu)
-		off_cpu_weigh(run, aggregator->tallies, aggregator->tally_count);
+	if (aggregator->options.nap_event)
+		off_cpu_weigh(aggregator->recording, aggregator->last_time, aggregator->tallies,
+			      aggregator->tally_count);
 	g_autofree struct histogram **histograms =
 		g_new(struct histogram *, aggregator->tally_count);
 	profile->first_time = UINT64_MAX;
@@ -199,6 +224,7 @@ static void merge_tallies(const struct aggregator *aggregator)
 	}
 	profile->first_time = MIN(profile->first_time, profile->last_time);
 	histograms_merge(run->pool, histograms, aggregator->tally_count, profile);
+	profile_narrow_by_comm(profile, aggregator->options.selection.filter);
 }
 
 static struct error *read_and_merge(struct recording *recording, struct aggregator *aggregator)
@@ -225,12 +251,10 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 				  const struct aggregate_options *options, struct profile **ret)
 {
 	SCOPED(selection_destroy) struct selection *selection = NULL;
-	const struct event *nap_event = NULL;
-	struct error *err = options->off_cpu ? off_cpu_find_event(recording, &nap_event) : NULL;
-	if (!err && options->off_cpu && options->needs & NEEDS_BRANCHES)
-		err = error_usage("--off-cpu cannot be used with a report of branches");
+	struct aggregate_options settled = *options;
+	struct error *err = settle_options(recording, &settled);
 	if (!err)
-		err = selection_create(recording, cache, &options->selection, &selection);
+		err = selection_create(recording, cache, &settled.selection, &selection);
 	if (err)
 		return err;
 	SCOPED(profile_destroy) struct profile *profile = g_new0(struct profile, 1);
@@ -240,12 +264,11 @@ struct error *aggregate_recording(struct recording *recording, struct symcache *
 			  .finish = finish },
 		.recording = recording,
 		.cache = cache,
-		.options = *options,
+		.options = settled,
 		.selection = selection,
 		.profile = profile,
 	};
-	aggregator.options.nap_event = nap_event;
-	profile->needs = aggregator.options.needs = settle_needs(recording, options);
+	profile->needs = settled.needs;
 	if (profile->needs & NEEDS_MOMENTS)
 		profile->moments = aggregator.options.moments = moment_log_create();
 	// Weighing by sleep drops entries, and their files must not be looked for or warned of.

@@ -11,8 +11,9 @@ struct aggregate_options {
 	uint64_t time_quantum; // In nanoseconds, for NEEDS_TIME_SLOTS.
 	bool split_by_cpu;
 	bool off_cpu; // Weigh each context switch by how long its thread then slept.
-	const struct event *nap_event; // For `off_cpu`. Left to aggregate_recording() to find.
-	struct moment_log *moments;    // For NEEDS_MOMENTS. Left to it too.
+	// Left to aggregate_recording() to find. NULL unless samples are to be weighed so.
+	const struct event *nap_event;
+	struct moment_log *moments; // For NEEDS_MOMENTS. Left to it too.
 	// Takes only this share of the recording, counted from 0. A count of 0 is the whole.
 	uint32_t shard, shard_count;
 	struct selection_options selection;

@@ -2,6 +2,8 @@
 
 #include "base/parallel_sort.h"
 #include "base/search.h"
+#include "ingest/record_command.h"
+#include "ingest/recording_end.h"
 #include "ingest/side_band.h"
 #include "merge/tally.h"
 
@@ -13,28 +15,47 @@ static bool marks_switches(const struct event *event)
 	       g_str_has_prefix(event->name, "sched:sched_switch");
 }
 
+struct lack {
+	const char *what, *why; // `what` is NULL if nothing is lacking.
+};
+
+static struct lack lack_of(const struct event *event, bool has_switch_records)
+{
+	const char *every_switch = "a sample of every context switch";
+	if (event->attr.freq)
+		return (struct lack){ every_switch,
+				      event->attr.type == PERF_TYPE_TRACEPOINT
+					      ? ", as it was recorded with -F"
+					      : ", as it was recorded with -F, or without -c 1" };
+	if (event->attr.sample_period > 1)
+		return (struct lack){ every_switch, ", as it was recorded with a -c above 1" };
+	if (!has_switch_records)
+		return (struct lack){ "switch events", "" };
+	if (!event_has(event, PERF_SAMPLE_TID | PERF_SAMPLE_TIME))
+		return (struct lack){ "the thread and time of each sample", "" };
+	return (struct lack){ 0 };
+}
+
 struct error *off_cpu_find_event(const struct recording *recording, const struct event **ret)
 {
-	const char *lack = "samples of sched:sched_switch";
-	bool has_switches = false;
-	for (size_t i = 0; i < recording->events.all.count; i++)
-		has_switches |= recording->events.all.items[i].attr.context_switch;
-	for (size_t i = 0; i < recording->events.all.count; i++) {
-		const struct event *event = *ret = &recording->events.all.items[i];
-		if (!marks_switches(event))
-			continue;
-		if (!has_switches)
-			lack = "switch events";
-		else if (!event_has(event, PERF_SAMPLE_TID | PERF_SAMPLE_TIME))
-			lack = "the thread and time of each sample";
-		else if (event->attr.freq || event->attr.sample_period > 1)
-			lack = "a sample of every context switch";
-		else
+	const struct event *events = recording->events.all.items;
+	const struct event *end = events + recording->events.all.count;
+	struct lack lack = { "samples of sched:sched_switch", "" };
+	bool has_switch_records = false;
+	for (const struct event *event = events; event < end; event++)
+		has_switch_records |= event->attr.context_switch;
+	for (*ret = events; *ret < end; ++*ret) {
+		if (marks_switches(*ret))
+			lack = lack_of(*ret, has_switch_records);
+		if (!lack.what)
 			return NULL;
 	}
-	return error_format("--off-cpu needs %s, which %s lacks; record with `perf record -e "
+	for (*ret = events; *ret < end; ++*ret)
+		if ((*ret)->is_off_cpu_time)
+			return NULL;
+	return error_format("--off-cpu needs %s, which %s lacks%s; record with `perf record -e "
 			    "sched:sched_switch --switch-events --call-graph dwarf`",
-			    lack, recording->name);
+			    lack.what, recording->name, lack.why);
 }
 
 void switch_log_deinit(struct switch_log *log)
@@ -43,26 +64,46 @@ void switch_log_deinit(struct switch_log *log)
 	g_free(log->naps.items);
 }
 
+// Fills in the kind, and the thread if that is not the record's own. False if it is no switch.
+static bool read_switch(const struct record *record, struct thread_switch *ret)
+{
+	struct task_record task;
+	struct comm_record comm;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		ret->kind = SWITCH_SAMPLE;
+		return true;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		ret->kind = record->misc & PERF_RECORD_MISC_SWITCH_OUT ? SWITCH_OUT : SWITCH_IN;
+		return true;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		if (!task_record_decode(record, &task) || task.is_made_up)
+			return false;
+		ret->kind = record->type == PERF_RECORD_FORK ? SWITCH_NEW_THREAD : SWITCH_EXIT;
+		ret->tid = task.tid;
+		return true;
+	case PERF_RECORD_COMM: // A thread that calls exec takes over the id of the main one.
+		ret->kind = SWITCH_NEW_THREAD;
+		return comm_record_decode(record, &comm) && comm.is_exec;
+	default:
+		return false;
+	}
+}
+
 bool switch_log_read(struct switch_log *log, const struct event *nap_event,
 		     const struct chunk_item *item)
 {
-	const struct record *record = item->record;
-	if (!item->event)
-		return false;
+	bool is_sample = item->record->type == PERF_RECORD_SAMPLE;
 	struct origin origin;
-	struct task_record task;
-	// A new thread starts switched out, so it cannot end the last nap of one that had its id.
-	if (record->type == PERF_RECORD_FORK && task_record_decode(record, &task) &&
-	    !task.is_made_up && origin_decode(item->layout, record, &origin))
-		*VECTOR_PUSH(&log->switches) =
-			(struct thread_switch){ origin.time, task.tid, .is_out = true };
-	bool is_switch =
-		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-	if (is_switch && origin_decode(item->layout, record, &origin) && origin.tid > 0)
-		*VECTOR_PUSH(&log->switches) =
-			(struct thread_switch){ origin.time, origin.tid,
-						record->misc & PERF_RECORD_MISC_SWITCH_OUT };
-	return !is_switch && item->event == nap_event;
+	if (!item->event || (is_sample && item->event != nap_event) ||
+	    !origin_decode(item->layout, item->record, &origin))
+		return false;
+	struct thread_switch found = { .time = origin.time, .tid = origin.tid };
+	if (read_switch(item->record, &found) && found.tid > 0)
+		*VECTOR_PUSH(&log->switches) = found;
+	return is_sample;
 }
 
 bool switch_log_add_nap(struct switch_log *log, const struct event *event,
@@ -77,28 +118,45 @@ bool switch_log_add_nap(struct switch_log *log, const struct event *event,
 	return true;
 }
 
-// Tasks read `switches`, and each writes the tally of its index.
+// Tasks only read it, and each writes the tally of its index.
 struct weighing {
 	struct tally *const *tallies;
 	VECTOR(struct thread_switch) switches; // Of all workers, sorted.
+	uint64_t end;			       // Of the recording.
+	bool sees_all_cpus; // Else a thread that does not come back may be running on another.
 };
 
 static int compare_switches(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
 	const struct thread_switch *a = left, *b = right;
-	return COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time) ?: COMPARE(b->is_out, a->is_out);
+	return COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind);
 }
 
-// The sample is followed by its own switch out. After a second one, the switch in was lost.
-static void find_end(const struct weighing *weighing, struct nap *nap)
+// Sets the nap's length. False if it is no sleep, or one of unknown length.
+static bool measure(const struct weighing *weighing, struct nap *nap, struct switch_log *log)
 {
 	const struct thread_switch *switches = weighing->switches.items;
-	struct thread_switch start = { nap->start, nap->tid, .is_out = true };
+	struct thread_switch start = { nap->start, nap->tid, .kind = SWITCH_SAMPLE };
 	size_t count = weighing->switches.count;
-	size_t at = PARTITION_POINT(i, 0, count, compare_switches(&switches[i], &start, NULL) < 0);
-	at += at < count && switches[at].is_out;
-	nap->has_ended = at < count && switches[at].tid == nap->tid && !switches[at].is_out;
-	nap->length = nap->has_ended ? switches[at].time - nap->start : 0;
+	size_t next =
+		PARTITION_POINT(i, 0, count, compare_switches(&switches[i], &start, NULL) <= 0);
+	bool has_exited = next && switches[next - 1].has_exited;
+	next += next < count && switches[next].kind == SWITCH_OUT; // The sample's own.
+	bool is_last = next == count || switches[next].tid != nap->tid;
+	if (!is_last && switches[next].kind == SWITCH_IN) {
+		nap->length = switches[next].time - nap->start;
+		return true;
+	}
+	// A thread is switched out once more after its EXIT record, for good.
+	if (has_exited)
+		return false;
+	if (!is_last || !weighing->sees_all_cpus) {
+		log->lost_naps++;
+		return false;
+	}
+	nap->length = weighing->end - MIN(weighing->end, nap->start);
+	log->unended_naps++;
+	return true;
 }
 
 static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
@@ -115,35 +173,59 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	const uint32_t *next_item = histogram->item_of_sample.items;
 	for (size_t i = 0; i < tally->switches.naps.count; i++) {
 		struct nap *nap = &tally->switches.naps.items[i];
-		find_end(weighing, nap);
-		tally->totals[nap->event].samples += nap->has_ended;
+		bool counts = measure(weighing, nap, &tally->switches);
+		tally->totals[nap->event].samples += counts;
 		tally->totals[nap->event].period += nap->length;
 		if (!nap->is_in_histogram)
 			continue;
 		uint32_t item = *next_item++;
-		histogram->items.items[item].entry->samples += nap->has_ended;
+		histogram->items.items[item].entry->samples += counts;
 		histogram->items.items[item].entry->period += nap->length;
-		if (nap->has_ended && histogram->moments)
+		if (counts && histogram->moments)
 			moment_writer_add(histogram->moments,
 					  (struct moment){ nap->start, nap->length, item });
 	}
 }
 
-void off_cpu_weigh(const struct run *run, struct tally *const *tallies, size_t count)
+// Returns the time of the earliest.
+static uint64_t gather_switches(struct pool *pool, struct weighing *weighing, size_t tally_count)
 {
-	struct weighing weighing = { .tallies = tallies };
-	for (size_t i = 0; i < count; i++)
-		for (size_t at = 0; at < tallies[i]->switches.switches.count; at++)
-			*VECTOR_PUSH(&weighing.switches) = tallies[i]->switches.switches.items[at];
-	parallel_sort(run->pool, weighing.switches.items, weighing.switches.count,
-		      sizeof(struct thread_switch), compare_switches, NULL);
+	for (size_t i = 0; i < tally_count; i++) {
+		const struct switch_log *log = &weighing->tallies[i]->switches;
+		for (size_t at = 0; at < log->switches.count; at++)
+			*VECTOR_PUSH(&weighing->switches) = log->switches.items[at];
+	}
+	struct thread_switch *switches = weighing->switches.items;
+	parallel_sort(pool, switches, weighing->switches.count, sizeof(*switches), compare_switches,
+		      NULL);
+	uint64_t earliest = UINT64_MAX;
+	for (size_t i = 0; i < weighing->switches.count; i++) {
+		bool is_same_thread = i && switches[i - 1].tid == switches[i].tid &&
+				      switches[i].kind != SWITCH_NEW_THREAD;
+		switches[i].has_exited = switches[i].kind == SWITCH_EXIT ||
+					 (is_same_thread && switches[i - 1].has_exited);
+		if (switches[i].time)
+			earliest = MIN(earliest, switches[i].time);
+	}
+	return earliest;
+}
+
+void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
+		   struct tally *const *tallies, size_t count)
+{
+	const struct run *run = recording->run;
+	struct weighing weighing = { .tallies = tallies,
+				     .sees_all_cpus = !record_command_of(recording).has_cpu_list };
+	uint64_t first_time = gather_switches(run->pool, &weighing, count);
+	struct recording_end end =
+		recording_end_of(recording, (struct time_range){ first_time, last_time });
+	weighing.end = end.time;
 	pool_for(run->pool, count, weigh_tally, &weighing);
 	g_free(weighing.switches.items);
-
-	uint64_t endless = 0;
-	for (size_t i = 0; i < count; i++)
-		for (size_t at = 0; at < tallies[i]->switches.naps.count; at++)
-			endless += !tallies[i]->switches.naps.items[at].has_ended;
-	warnings_count(run->warnings, WARNING_NOTICE, endless,
-		       "sleeps left out, as the recording does not hold their end");
+	for (size_t i = 0; i < count; i++) {
+		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.lost_naps,
+			       "sleeps left out, as the recording does not hold their end");
+		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.unended_naps,
+			       "sleeps that outlast the recording, counted up to %s", end.evidence);
+	}
 }

@@ -1,16 +1,26 @@
 // Off-CPU time. A thread's sample of a context switch starts a *nap*, which lasts until the record
-// that switches the thread in again. The two may reach different workers, so each keeps a log, and
-// naps get their lengths once all are done.
+// that switches the thread in again, or else until the recording ends. The two may reach different
+// workers, so each keeps a log, and naps get their lengths once all are done.
 #pragma once
 
 #include "base/vector.h"
 #include "ingest/chunk.h"
 #include "ingest/recording.h"
 
+// At equal times, they are taken to have happened in this order.
+enum switch_kind {
+	SWITCH_NEW_THREAD, // The id passes to another thread.
+	SWITCH_IN,
+	SWITCH_SAMPLE,
+	SWITCH_OUT,
+	SWITCH_EXIT,
+};
+
 struct thread_switch {
 	uint64_t time;
 	int32_t tid;
-	bool is_out;
+	uint8_t kind;	 // An enum switch_kind.
+	bool has_exited; // By then. Known once all switches are sorted.
 };
 
 struct nap {
@@ -18,18 +28,18 @@ struct nap {
 	int32_t tid;
 	uint16_t event;
 	bool is_in_histogram; // Those that are have its `item_of_sample`, in the same order.
-	bool has_ended;
 };
 
 struct switch_log {
 	VECTOR(struct thread_switch) switches;
 	VECTOR(struct nap) naps;
+	uint64_t unended_naps, lost_naps; // Counted on weighing.
 };
 
 struct tally;
 
-// The first event whose samples can start naps, as a second would count them again. The error says
-// what the recording lacks.
+// The first event whose samples can start naps, as a second would count them again; else that of
+// `perf record --off-cpu`, whose samples need no weighing. The error says what the recording lacks.
 struct error *off_cpu_find_event(const struct recording *recording, const struct event **ret);
 
 void switch_log_deinit(struct switch_log *log);
@@ -41,5 +51,6 @@ bool switch_log_add_nap(struct switch_log *log, const struct event *event,
 			const struct origin *origin, bool is_in_histogram);
 
 // Weighs the tallies' entries and totals by the naps' nanoseconds, and writes their moments.
-// A nap without an end is taken out, and warned of.
-void off_cpu_weigh(const struct run *run, struct tally *const *tallies, size_t count);
+// A nap whose end was lost is taken out, and warned of. `last_time` is that of the last record.
+void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
+		   struct tally *const *tallies, size_t count);

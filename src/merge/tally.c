@@ -20,7 +20,7 @@ struct tally *tally_create(const struct aggregate_options *options, struct sieve
 	tally->options = options;
 	tally->sieve = sieve;
 	tally->span.first = UINT64_MAX;
-	histogram_init(&tally->histogram, options->moments, options->off_cpu);
+	histogram_init(&tally->histogram, options->moments, options->nap_event);
 	detail_table_init(&tally->details);
 	return tally;
 }
@@ -119,7 +119,7 @@ static void add_item(struct tally *tally, const struct chunk_item *item)
 	if (verdict < VERDICT_REJECTED)
 		return;
 	const struct sample *sample = &sifted.sample;
-	if (tally->options->off_cpu &&
+	if (tally->options->nap_event &&
 	    !switch_log_add_nap(&tally->switches, item->event, &sample->origin,
 				verdict == VERDICT_ADMITTED))
 		return;
@@ -138,7 +138,7 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 	const struct aggregate_options *options = tally->options;
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		if (options->off_cpu &&
+		if (options->nap_event &&
 		    !switch_log_read(&tally->switches, options->nap_event, &item))
 			continue;
 		if (!options->shard_count ||

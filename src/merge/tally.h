@@ -17,7 +17,7 @@ struct tally {
 	struct histogram histogram;
 	size_t entries_named, entries_searched;
 	struct detail_table details; // An entry's label is 1 more than the number here, or 0.
-	struct switch_log switches;  // Only for `options->off_cpu`.
+	struct switch_log switches;  // Only for `options->nap_event`.
 	struct time_range span;	     // `first` is above `last` until there is a sample.
 	struct event_total totals[]; // One for each event.
 };

@@ -55,8 +55,7 @@ static bool is_rejected(const struct profile *profile, const struct filter *filt
 {
 	const struct profile_function *leaf =
 		&profile->functions[profile_real_function(profile, labels->leaf)];
-	return !filter_admits_name(filter, FILTER_COMM, profile->texts[labels->comm]) ||
-	       !filter_admits_number(filter, FILTER_PID, labels->pid) ||
+	return !filter_admits_number(filter, FILTER_PID, labels->pid) ||
 	       !filter_admits_number(filter, FILTER_TID, labels->tid) ||
 	       !filter_admits_module(filter, leaf->module) ||
 	       !filter_admits_name(filter, FILTER_SYMBOL, leaf->name);
@@ -105,7 +104,20 @@ struct error *profile_narrow(struct profile *profile, const struct filter *filte
 		}
 	}
 	drop_empty_entries(profile);
+	profile_narrow_by_comm(profile, filter);
 	return NULL;
+}
+
+void profile_narrow_by_comm(struct profile *profile, const struct filter *filter)
+{
+	if (!filter_has(filter, FILTER_COMM))
+		return;
+	for (size_t i = 0; i < profile->entry_count; i++) {
+		struct profile_entry *entry = profile->entries[i];
+		if (!filter_admits_name(filter, FILTER_COMM, profile->texts[entry->labels.comm]))
+			entry->samples = 0;
+	}
+	drop_empty_entries(profile);
 }
 
 // Returns whether any frame is left. If none is, the location stays as it was.

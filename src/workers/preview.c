@@ -49,7 +49,8 @@ struct error *preview_time_span(const struct recording *recording, struct time_r
 	struct cursor noted = feature_cursor(recording, FEATURE_SAMPLE_TIME);
 	ret->first = cursor_u64(&noted);
 	ret->last = cursor_u64(&noted);
-	if (ret->first && ret->first < ret->last)
+	// perf notes the times that it made up for its sums of sleeps like any others.
+	if (ret->first && ret->first < ret->last && !recording->events.have_off_cpu_time)
 		return NULL;
 
 	unsigned workers = pool_size(recording->run->pool);

@@ -28,25 +28,29 @@ struct selection {
 	struct unwind_options unwind;
 	struct stitches *stitches;
 	bool *admits_event;
+	bool admits_unnamed_threads;
 	struct range_set times;
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
 	struct sieve **sieves; // Each is made and used by its worker alone.
 };
 
-static void select_events(struct selection *selection)
+static void select_events(struct selection *selection, const struct event *off_cpu_event)
 {
 	const struct recording *recording = selection->recording;
 	bool admits_input =
 		filter_admits_input(selection->filter, recording->hostname, recording->name);
 	bool admits_any = false;
 	g_autoptr(GString) names = g_string_new(NULL);
-	selection->admits_event = g_new(bool, recording->events.all.count);
+	selection->admits_event = g_new0(bool, recording->events.all.count);
 	for (size_t i = 0; i < recording->events.all.count; i++) {
 		const struct event *event = &recording->events.all.items[i];
-		bool is_named = filter_admits_event(selection->filter, event->name);
+		if (off_cpu_event && event != off_cpu_event)
+			continue;
+		const char *name = off_cpu_event ? OFF_CPU_EVENT_NAME : event->name;
+		bool is_named = filter_admits_event(selection->filter, name);
 		selection->admits_event[i] = admits_input && is_named;
 		admits_any |= is_named;
-		g_string_append_printf(names, "%s%s", i ? ", " : "", event->name);
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
 	}
 	if (!admits_any)
 		warnings_add(recording->run->warnings, WARNING_NOTICE,
@@ -94,6 +98,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.filter = filter,
 		.cache = cache,
 		.unwind = options->unwind,
+		.admits_unnamed_threads = options->admits_unnamed_threads,
 		.tests_time = filter_has(filter, FILTER_TIME),
 		.tests_origin = filter_has(filter, FILTER_TIME) || filter_has(filter, FILTER_CPU) ||
 				filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID) ||
@@ -103,7 +108,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 			filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE),
 		.sieves = g_new0(struct sieve *, pool_size(recording->run->pool)),
 	};
-	select_events(selection);
+	select_events(selection, options->off_cpu_event);
 	struct error *err = require_field(selection, FILTER_CPU, PERF_SAMPLE_CPU, "--sample-cpu");
 	if (!err)
 		err = require_field(selection, FILTER_TIME, PERF_SAMPLE_TIME, "-T");
@@ -183,6 +188,12 @@ struct unwinder *sieve_unwinder(struct sieve *sieve)
 	return sieve->unwinder;
 }
 
+static bool admits_comm(const struct selection *selection, const struct thread_name *name)
+{
+	return (name->is_placeholder && selection->admits_unnamed_threads) ||
+	       filter_admits_name(selection->filter, FILTER_COMM, name->text);
+}
+
 static enum verdict judge_origin(struct sieve *sieve, const struct origin *origin,
 				 const struct thread_name *name)
 {
@@ -193,8 +204,7 @@ static enum verdict judge_origin(struct sieve *sieve, const struct origin *origi
 		return VERDICT_OUTSIDE;
 	uint8_t *judgement = VECTOR_REACH(&sieve->of_names, name->index);
 	if (!*judgement)
-		*judgement = JUDGED |
-			     (filter_admits_name(filter, FILTER_COMM, name->text) ? ADMITTED : 0);
+		*judgement = JUDGED | (admits_comm(selection, name) ? ADMITTED : 0);
 	bool is_admitted = *judgement & ADMITTED &&
 			   filter_admits_number(filter, FILTER_PID, origin->pid) &&
 			   filter_admits_number(filter, FILTER_TID, origin->tid);

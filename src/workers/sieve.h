@@ -7,10 +7,17 @@
 #include "base/filter.h"
 #include "unwind/unwinder.h"
 
+#define OFF_CPU_EVENT_NAME "off-cpu"
+
 struct selection_options {
 	const struct filter *filter;
 	struct unwind_options unwind;
 	bool stitches;
+	// For a sink that shows a thread under the first name that it gets, also before it had it.
+	// That sink has to apply --comms again at the end.
+	bool admits_unnamed_threads;
+	// If set, this is the only event, and is called OFF_CPU_EVENT_NAME.
+	const struct event *off_cpu_event;
 };
 
 // The filter as it applies to one recording, and a sieve for each worker of the recording's pool.

@@ -1,0 +1,14 @@
+// When a recording ended. No record says so: if all the threads that perf was attached to hang,
+// the last record is that of the last to fall asleep, however long perf went on.
+#pragma once
+
+#include "base/time_ranges.h"
+#include "ingest/recording.h"
+
+struct recording_end {
+	uint64_t time;
+	const char *evidence; // For messages, as in "its last record".
+};
+
+// `records` has the times of its first and last record.
+struct recording_end recording_end_of(const struct recording *recording, struct time_range records);
