@@ -17,7 +17,7 @@ struct site_health {
 struct examiner {
 	uint64_t samples, ends[STACK_END_COUNT];
 	struct toll total;
-	GHashTable *tolls;		  // By module.
+	GHashTable *tolls;		  // By a module of each file.
 	VECTOR(struct site_health) sites; // By id.
 	struct stack_needs needs;
 };
@@ -63,6 +63,19 @@ static enum ailment ailment_of_site(struct symcache *cache, const struct site *s
 	bool lacks_dwarf = site->module->kind == MODULE_FILE &&
 			   !symcache_module_debug_data(cache, site->module).has_dwarf;
 	return lacks_dwarf ? AILMENT_NO_DEBUG_INFO : AILMENT_NONE;
+}
+
+static guint hash_path(const void *module)
+{
+	return g_str_hash(((const struct module *)module)->path);
+}
+
+// Each function of a jitdump is a module of its own.
+static gboolean are_one_file(const void *left, const void *right)
+{
+	const struct module *a = left, *b = right;
+	return a == b || (a->kind == MODULE_FUNCTION && b->kind == MODULE_FUNCTION &&
+			  strcmp(a->path, b->path) == 0);
 }
 
 static struct toll *toll_of(GHashTable *tolls, const struct module *module)
@@ -160,7 +173,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 static struct examiner *examiner_create(void)
 {
 	struct examiner *examiner = pages_alloc_zeroed(sizeof(*examiner));
-	examiner->tolls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	examiner->tolls = g_hash_table_new_full(hash_path, are_one_file, NULL, g_free);
 	stack_needs_init(&examiner->needs);
 	return examiner;
 }
