@@ -1,0 +1,239 @@
+// A perf map or a jitdump names code only if the recorded process wrote it.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "support/command.h"
+#include "support/given.h"
+
+#define SECOND INT64_C(1000000000)
+#define FEATURE_CLOCK_DATA 29
+#define BEYOND_ALL_PIDS 5000000
+
+// Seconds on the recording's clock.
+enum {
+	EXEC_TIME = 1000,
+	EXIT_TIME = 1010,
+	END_TIME = 1011
+};
+
+static time_t clock_zero; // By the wall clock.
+
+struct process {
+	bool is_on_other_host, was_running, outlives;
+	int ended_ago; // Default: an hour.
+	int32_t pid;   // Default: one that no process has.
+	const char *jitdump;
+};
+
+static void set_written(const char *path, int time)
+{
+	struct timespec written = { clock_zero + time, 1 };
+	ck_assert_int_eq(utimensat(AT_FDCWD, path, (struct timespec[]){ written, written }, 0), 0);
+}
+
+static int32_t unused_pid(void)
+{
+	return BEYOND_ALL_PIDS + getpid();
+}
+
+// Has samples at 0x1010 and 0x1110.
+static void record(struct process process)
+{
+	struct utsname here;
+	uname(&here);
+	int32_t pid = process.pid ?: unused_pid();
+	clock_zero = time(NULL) - (process.ended_ago ?: 3600) - END_TIME;
+	given_event(.sample_type = FLAT_SAMPLE_TYPE, .attr.use_clockid = true,
+		    .attr.clockid = CLOCK_MONOTONIC);
+	given_string_feature(GIVEN_HOSTNAME, process.is_on_other_host ? "far" : here.nodename);
+	given_feature(FEATURE_CLOCK_DATA,
+		      (uint64_t[]){ 1, (clock_zero + EXEC_TIME) * SECOND, EXEC_TIME * SECOND }, 24);
+	uint64_t start = process.was_running ? 0 : EXEC_TIME * SECOND;
+	given_comm(.pid = pid, .time = start, .name = "app", .exec = !process.was_running);
+	given_mmap(.pid = pid, .time = start, .start = 0x1000, .size = 0x1000, .path = "//anon");
+	if (process.jitdump)
+		given_mmap(.pid = pid, .time = start, .start = 0x9000, .size = 0x1000,
+			   .path = process.jitdump);
+	given_sample(.pid = pid, .time = (EXEC_TIME + 5) * SECOND, .ip = 0x1010);
+	given_sample(.pid = pid, .time = (EXEC_TIME + 6) * SECOND, .ip = 0x1110);
+	if (!process.outlives)
+		given_exit(.pid = pid, .time = EXIT_TIME * SECOND);
+	set_written(write_recording(), END_TIME);
+}
+
+// NULL for `refusal` means that the code has its name.
+static void assert_outcome(struct outcome outcome, const char *refusal)
+{
+	ck_assert_int_eq(outcome.status, 0);
+	ck_assert_uint_eq(count_occurrences(outcome.out, "compiled"), refusal ? 0 : 2);
+	if (refusal)
+		assert_contains(outcome.err, refusal);
+	else
+		ck_assert_str_eq(outcome.err, "");
+}
+
+static const char *write_map(const char *root, int32_t pid, int written)
+{
+	const char *path =
+		write_text(format("%s/tmp/perf-%d.map", root, pid), "1000 200 compiled\n");
+	set_written(path, written);
+	return path;
+}
+
+static const struct {
+	struct process process;
+	int written;
+	bool is_under_symfs;
+	const char *refusal;
+} maps[] = {
+	{ .written = EXEC_TIME + 1 },
+	{ .written = EXIT_TIME },
+	{ .written = END_TIME + 5 }, // A script fetched it.
+	{ .written = EXEC_TIME - 1, .refusal = "older than the recorded" },
+	{ .written = END_TIME + 600, .refusal = "after the recorded processes had ended" },
+	{ { .outlives = true }, .written = END_TIME + 600 },
+	{ { .was_running = true, .outlives = true }, .written = 1 },
+	{ { .is_on_other_host = true }, .written = EXEC_TIME + 1, .refusal = "another host" },
+	{ { .is_on_other_host = true }, .written = END_TIME + 600, .is_under_symfs = true },
+	{ .written = END_TIME + 600, .is_under_symfs = true },
+	{ .written = EXEC_TIME - 1, .is_under_symfs = true, .refusal = "older than the recorded" },
+};
+
+TEST_EACH(a_perf_map_must_be_of_its_host_and_of_its_process_s_time, maps)
+{
+	record(maps[_i].process);
+	const char *map =
+		write_map(maps[_i].is_under_symfs ? "root" : "", unused_pid(), maps[_i].written);
+	run_ok("mkdir", "-p", "root");
+	struct outcome outcome = fastreport("script", "--symfs", "root");
+	unlink(map);
+	assert_outcome(outcome, maps[_i].refusal);
+}
+
+TEST(a_perf_map_that_was_written_anew_after_its_process_is_not_used)
+{
+	const char *map =
+		write_text(format("/tmp/perf-%d.map", unused_pid()), "1000 200 compiled\n");
+	bool has_birth_time = strcmp(run_ok("stat", "--format=%W", map), "0\n") != 0;
+	record((struct process){ .ended_ago = -10 });
+	set_written(map, END_TIME + 1);
+	struct outcome outcome = fastreport("script");
+	unlink(map);
+	assert_outcome(outcome, has_birth_time ? "had ended" : NULL);
+}
+
+// This test's own process has the pid, and started an hour after the recording.
+TEST_LOOP(the_perf_map_of_a_process_that_has_the_pid_now_is_not_used, 2)
+{
+	record((struct process){ .pid = getpid(), .was_running = true, .outlives = true });
+	const char *map = write_map("", getpid(), _i ? END_TIME + 3605 : EXEC_TIME);
+	struct outcome outcome = fastreport("script");
+	unlink(map);
+	assert_outcome(outcome, _i ? "had ended" : NULL);
+}
+
+TEST_LOOP(a_process_that_still_runs_tells_when_it_started, 2)
+{
+	record((struct process){
+		.pid = getpid(), .was_running = true, .outlives = true, .ended_ago = -10 });
+	const char *map = write_map("", getpid(), _i ? END_TIME - 3600 : END_TIME + 600);
+	struct outcome outcome = fastreport("script");
+	unlink(map);
+	assert_outcome(outcome, _i ? "older than the recorded" : NULL);
+}
+
+TEST(an_unreadable_perf_map_is_not_called_missing)
+{
+	record((struct process){ 0 });
+	const char *map = write_map("root", unused_pid(), EXIT_TIME);
+	chmod(map, 0);
+	const char *without_privilege =
+		getuid() ? "" : "setpriv --bounding-set=-dac_override,-dac_read_search";
+	struct outcome outcome = shell("%s fastreport script --symfs root", without_privilege);
+	assert_outcome(outcome, ".map (Permission denied)");
+	assert_lacks(outcome.err, "missing");
+}
+
+static void write_jitdump(const char *path, int loaded, int written)
+{
+	struct {
+		uint32_t header[10];
+		struct load {
+			uint32_t kind, size;
+			uint64_t time, pid, address, start, code_size, index;
+			char name[16];
+		} loads[2];
+	} dump = { .header = { 0x4A695444, 1, 40, 62, 0, 1 } };
+	for (uint64_t i = 0; i < 2; i++) {
+		dump.loads[i] = (struct load){ .size = sizeof(struct load),
+					       .time = loaded * SECOND,
+					       .pid = 1,
+					       .start = 0x1000 + 0x100 * i,
+					       .code_size = 0x100,
+					       .index = i };
+		g_snprintf(dump.loads[i].name, sizeof(dump.loads[i].name), "compiled%d", (int)i);
+	}
+	set_written(write_file(path, &dump, sizeof(dump)), written);
+}
+
+static const struct {
+	bool is_on_other_host;
+	const char *path; // It was recorded as run/jit-1.dump.
+	int loaded, written;
+	const char *refusal;
+} jitdumps[] = {
+	{ false, "run/jit-1.dump", EXEC_TIME + 1, EXEC_TIME + 1, NULL },
+	{ false, "run/jit-1.dump", EXEC_TIME + 1, EXEC_TIME - 1, "other processes" },
+	{ false, "run/jit-1.dump", EXEC_TIME + 1, END_TIME + 600, "other processes" },
+	{ true, "run/jit-1.dump", EXEC_TIME + 1, EXEC_TIME + 1, "another host" },
+	{ true, "jit-1.dump", EXEC_TIME + 1, END_TIME + 600, NULL },
+	{ true, "jit-1.dump", EXEC_TIME - 1, END_TIME + 600, "other processes" },
+};
+
+TEST_EACH(a_jitdump_must_be_of_its_host_and_of_its_process_s_time, jitdumps)
+{
+	record((struct process){ .is_on_other_host = jitdumps[_i].is_on_other_host,
+				 .jitdump = scratch_path("run/jit-1.dump") });
+	write_jitdump(jitdumps[_i].path, jitdumps[_i].loaded, jitdumps[_i].written);
+	assert_outcome(fastreport("script"), jitdumps[_i].refusal);
+}
+
+TEST(a_jitdump_that_several_processes_map_is_missed_once)
+{
+	for (int32_t pid = 1; pid <= 3; pid++) {
+		given_mmap(.pid = pid, .start = 0x9000, .size = 0x1000, .path = "/gone/jit-1.dump");
+		given_sample(.pid = pid, .time = 2, .ip = 0x1010);
+	}
+	write_recording();
+	assert_contains(fastreport("script").err, "beside the recording): 1\n");
+}
+
+TEST(doctor_lists_a_jitdump_once)
+{
+	const char *path = scratch_path("jit-1.dump");
+	write_jitdump(path, 0, 1);
+	given_event(.sample_type = DWARF_SAMPLE_TYPE);
+	given_mmap(.time = 1, .start = 0x9000, .size = 0x1000, .path = path);
+	for (uint64_t ip = 0x1010; ip < 0x1200; ip += 0x100)
+		given_sample(.time = 2, .ip = ip, .chain = WORDS(PERF_CONTEXT_USER), .sp = 0x7000,
+			     .stack = WORDS(1, 2, 3, 4));
+	write_recording();
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("doctor"), path), 1);
+}
+
+// The shell writes the map for the program that it becomes.
+TEST_LOOP(a_real_process_is_dated_by_the_kernel_s_clock, UNLESS_SANITIZED(2))
+{
+	compile(.source = "generated_loop.c");
+	const char *age = _i ? "touch -d '10 minutes ago' /tmp/perf-$$.map" : ":";
+	perf_record(require_perf(0), "perf.data", "-e", "cpu-clock:u", "-F", "1000", "sh", "-c",
+		    format("echo $$ >pid; echo '10000000 100 compiled' >/tmp/perf-$$.map; %s; "
+			   "exec ./program",
+			   age));
+	struct outcome outcome = fastreport("report", "-s", "sym");
+	shell_ok("rm /tmp/perf-$(cat pid).map");
+	ck_assert_uint_eq(count_occurrences(outcome.out, "compiled"), !_i);
+	ck_assert_uint_eq(count_occurrences(outcome.err, "older than the recorded"), _i);
+}
