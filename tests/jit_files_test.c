@@ -8,7 +8,9 @@
 #include "support/given.h"
 
 #define SECOND INT64_C(1000000000)
+#define FEATURE_SAMPLE_TIME 21
 #define FEATURE_CLOCK_DATA 29
+#define BEFORE_ANY_BOOT (-1000000000)
 #define BEYOND_ALL_PIDS 5000000
 
 // Seconds on the recording's clock.
@@ -50,6 +52,8 @@ static void record(struct process process)
 	given_string_feature(GIVEN_HOSTNAME, process.is_on_other_host ? "far" : here.nodename);
 	given_feature(FEATURE_CLOCK_DATA,
 		      (uint64_t[]){ 1, (clock_zero + EXEC_TIME) * SECOND, EXEC_TIME * SECOND }, 24);
+	given_feature(FEATURE_SAMPLE_TIME,
+		      (uint64_t[]){ (EXEC_TIME + 5) * SECOND, (EXEC_TIME + 6) * SECOND }, 16);
 	uint64_t start = process.was_running ? 0 : EXEC_TIME * SECOND;
 	given_comm(.pid = pid, .time = start, .name = "app", .exec = !process.was_running);
 	given_mmap(.pid = pid, .time = start, .start = 0x1000, .size = 0x1000, .path = "//anon");
@@ -95,6 +99,9 @@ static const struct {
 	{ .written = END_TIME + 600, .refusal = "after the recorded processes had ended" },
 	{ { .outlives = true }, .written = END_TIME + 600 },
 	{ { .was_running = true, .outlives = true }, .written = 1 },
+	{ { .was_running = true },
+	  .written = BEFORE_ANY_BOOT,
+	  .refusal = "older than the recorded" },
 	{ { .is_on_other_host = true }, .written = EXEC_TIME + 1, .refusal = "another host" },
 	{ { .is_on_other_host = true }, .written = END_TIME + 600, .is_under_symfs = true },
 	{ .written = END_TIME + 600, .is_under_symfs = true },

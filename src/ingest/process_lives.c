@@ -39,6 +39,14 @@ void process_lives_destroy(struct process_lives *lives)
 	g_free(lives);
 }
 
+static int64_t boot_time(void)
+{
+	struct timespec wall, uptime;
+	clock_gettime(CLOCK_REALTIME, &wall);
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	return nanoseconds_of(wall) - nanoseconds_of(uptime);
+}
+
 // The earliest that the process which has the pid now can have started; 0 if there is none.
 static int64_t start_of_running(int32_t pid)
 {
@@ -48,13 +56,9 @@ static int64_t start_of_running(int32_t pid)
 	g_auto(GStrv) fields = g_strsplit(name_end && name_end[1] ? name_end + 2 : "", " ", 0);
 	if (g_strv_length(fields) <= START_TIME_FIELD)
 		return 0;
-	struct timespec wall, uptime;
-	clock_gettime(CLOCK_REALTIME, &wall);
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	// One tick less, as a file gets the time of the last one.
 	int64_t ticks = g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) - 1;
-	return nanoseconds_of(wall) - nanoseconds_of(uptime) +
-	       ticks * (SECOND / sysconf(_SC_CLK_TCK));
+	return boot_time() + ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 // Samples are named before the records after them are read, so exits take a walk of their own.
@@ -84,11 +88,21 @@ static int64_t gone_by(struct process_lives *lives, int32_t pid)
 	return latest < INT64_MAX ? MAX(latest, wall_clock_end(lives->clock)) : 0;
 }
 
+// perf's clocks count from the boot, but stand still while the machine sleeps.
+static int64_t recorded_boot_time(const struct wall_clock *clock)
+{
+	int64_t first = wall_clock_span(clock, clock->first_sample).earliest;
+	if (clock->host != HOST_THIS || !first)
+		return 0;
+	return MAX(0, MIN(first - (int64_t)clock->first_sample, boot_time()));
+}
+
 static struct wall_span start_of_recorded(struct wall_clock *clock, uint64_t started_at,
 					  int64_t written_ns)
 {
 	if (!started_at)
-		return (struct wall_span){ 0, wall_clock_end(clock) ?: INT64_MAX };
+		return (struct wall_span){ recorded_boot_time(clock),
+					   wall_clock_end(clock) ?: INT64_MAX };
 	struct wall_span span = wall_clock_span(clock, started_at);
 	if (span.earliest && written_ns >= span.earliest && written_ns <= span.latest)
 		wall_clock_sharpen(clock);
