@@ -1,12 +1,9 @@
 #include "merge/symbolize.h"
 
-#include <stdatomic.h>
-
 #include "base/hash_index.h"
-#include "base/prefetch.h"
 #include "base/vector.h"
+#include "profile/usage.h"
 
-#define ENTRIES_PER_TASK 8192
 #define SITES_PER_TASK 1024
 #define PART_COUNT 64
 
@@ -24,48 +21,21 @@ struct part {
 struct symbolizer {
 	struct symcache *cache;
 	struct profile *profile;
-	atomic_bool *is_used; // By site id. Any task may set one; the pool's join publishes them.
 	const struct site *const *sites; // By id; NULL for those that are not used.
 	uint8_t *part_of;		 // By site id.
 	struct part parts[PART_COUNT];
 };
-
-static void mark_used(struct symbolizer *symbolizer, uint32_t id)
-{
-	// Reads first, so that the line stays shared.
-	if (!atomic_load_explicit(&symbolizer->is_used[id], memory_order_relaxed))
-		atomic_store_explicit(&symbolizer->is_used[id], true, memory_order_relaxed);
-}
-
-static void mark_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
-{
-	struct symbolizer *symbolizer = context;
-	const struct profile *profile = symbolizer->profile;
-	size_t end = MIN((task + 1) * ENTRIES_PER_TASK, profile->entry_count);
-	for (size_t i = task * ENTRIES_PER_TASK; i < end; i++) {
-		const struct profile_entry *entry = profile->entries[i];
-		const char *later = (const char *)profile->entries[MIN(i + 8, end - 1)];
-		prefetch(later);
-		prefetch(later + CACHE_LINE);
-		mark_used(symbolizer, entry->labels.leaf);
-		for (size_t level = 0; level < entry->labels.depth; level++)
-			mark_used(symbolizer, entry->stack[level]);
-		if (profile->needs & NEEDS_BRANCHES)
-			mark_used(symbolizer, profile->details[entry->labels.detail].branch_target);
-	}
-}
 
 // The sites that the profile uses, at their ids, and NULL at other ids.
 static const struct site **used_sites(struct pool *pool, struct symbolizer *symbolizer)
 {
 	struct profile *profile = symbolizer->profile;
 	const struct site **sites = symcache_sites(symbolizer->cache, &profile->location_count);
-	g_autofree atomic_bool *is_used = g_new0(atomic_bool, profile->location_count);
-	symbolizer->is_used = is_used;
-	pool_for(pool, pool_task_count(profile->entry_count, ENTRIES_PER_TASK), mark_entries,
-		 symbolizer);
+	struct profile_usage usage =
+		profile_usage_find(pool, profile, profile->needs | NEEDS_STACKS);
 	for (uint32_t id = 0; id < profile->location_count; id++)
-		sites[id] = is_used[id] ? sites[id] : NULL;
+		sites[id] = usage.locations[id] ? sites[id] : NULL;
+	profile_usage_deinit(&usage);
 	return sites;
 }
 

@@ -232,12 +232,13 @@ static const struct limit *check_entries(struct survey *survey)
 static const struct limit *check_events(const struct survey *survey)
 {
 	const struct profile *profile = survey->profile;
-	g_autofree uint32_t *members = g_new0(uint32_t, profile->event_count);
+	uint32_t *members = g_new0(uint32_t, profile->event_count);
 	uint64_t widest = 0, rows = profile->entry_count + survey->table_frames;
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		uint32_t width = ++members[profile->events[i].leader];
 		widest = MAX(widest, width);
 	}
+	g_free(members);
 	if (exceeds(survey, &event_limit, profile->event_count * rows))
 		return &event_limit;
 	return exceeds(survey, &memory_limit, widest * rows * MEMORY_PER_CELL) ? &memory_limit

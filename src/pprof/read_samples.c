@@ -217,7 +217,8 @@ static void read_run(void *context, size_t index, unsigned worker)
 		harvest->err = reader_damage("a sample makes no sense");
 	for (size_t i = 0; run && !harvest->err && i < run->n_sample; i++)
 		harvest->err = read_sample(samples, run->sample[i], harvest);
-	uint64_t memory = samples->memory += memory_since(harvest, first_entry);
+	uint64_t memory = memory_since(harvest, first_entry);
+	memory += atomic_fetch_add(&samples->memory, memory);
 	if (!harvest->err && memory > expansion_most_memory(reader->file_size))
 		harvest->err = expansion_memory_error(reader->file_size);
 	harvest->failed_run = index;

@@ -59,7 +59,7 @@ struct pieces {
 // By their text, as one line of a deep stack may be longer than thousands of others.
 static id_list cut_pieces(const struct flame_tree *tree)
 {
-	g_autofree size_t *name_lengths = g_new(size_t, tree->labels->count);
+	size_t *name_lengths = g_new(size_t, tree->labels->count);
 	for (uint32_t i = 0; i < tree->labels->count; i++)
 		name_lengths[i] = strlen(tree->labels->labels[i].name);
 	id_list starts = { 0 };
@@ -79,6 +79,7 @@ static id_list cut_pieces(const struct flame_tree *tree)
 	}
 	*VECTOR_PUSH(&starts) = tree->stacks.node_count;
 	g_free(ends.items);
+	g_free(name_lengths);
 	return starts;
 }
 
