@@ -32,6 +32,9 @@ void whole_chain_from_branches(struct sample *sample, struct arena *arena)
 	uint64_t marker = 0;
 	while (marker < sample->chain_length && sample->chain[marker] != PERF_CONTEXT_USER)
 		marker++;
+	// The branches are of the sample's moment, but a precise event's chain is of a later one.
+	if (!cpumode_is_kernel(sample->cpumode) && sample->ip)
+		marker = sample->chain_length = 0;
 	// Only the first address of the recorded user part is sure. The last callee can stand in.
 	uint64_t leaf = marker + 1 < sample->chain_length    ? sample->chain[marker + 1]
 			: cpumode_is_kernel(sample->cpumode) ? sample->branches[0].to

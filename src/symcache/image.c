@@ -7,6 +7,7 @@
 #include "symcache/go_symbols.h"
 #include "symcache/identical_code.h"
 #include "symcache/kernel.h"
+#include "symcache/linkage.h"
 #include "symcache/once.h"
 #include "symcache/perf_map.h"
 #include "symcache/plain_rules.h"
@@ -36,6 +37,9 @@ struct image {
 	struct elf_file *mini_debug_info;
 	struct symbol_table symbols, stubs;
 
+	struct once linkage_read;
+	struct linkage *linkage;
+
 	struct once debug_info_opened;
 	struct debug_info *debug_info;
 };
@@ -52,6 +56,7 @@ struct image *image_create(struct symcache_context *context, const struct module
 void image_destroy(struct image *image)
 {
 	debug_info_close(image->debug_info);
+	linkage_destroy(image->linkage);
 	symbol_table_deinit(&image->stubs);
 	symbol_table_deinit(&image->symbols);
 	cfi_table_close(image->debug_frame);
@@ -383,4 +388,37 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	names->frame_count = (uint32_t)count;
 	g_free(frames.list.items);
 	return names;
+}
+
+struct function_extent image_code_extent(struct image *image, uint64_t offset)
+{
+	struct function_extent extent = image_function_extent(image, offset);
+	uint64_t address, start;
+	if (!extent.size && is_mapped_file(image) && address_of(image, offset, &address) &&
+	    plain_rule_extent(image->binary, address, &start, &extent.size))
+		extent.offset = offset - (address - start);
+	return extent;
+}
+
+static const struct linkage *linkage_of(struct image *image)
+{
+	if (!is_mapped_file(image) || !binary_of(image))
+		return NULL;
+	if (once_begin(&image->linkage_read)) {
+		image->linkage = linkage_read(image->binary);
+		once_end(&image->linkage_read);
+	}
+	return image->linkage;
+}
+
+bool image_link_at(struct image *image, uint64_t offset, struct link *ret)
+{
+	uint64_t address;
+	return linkage_of(image) && address_of(image, offset, &address) &&
+	       linkage_link_at(image->linkage, address, ret);
+}
+
+bool image_export(struct image *image, const char *name, struct link *ret)
+{
+	return linkage_of(image) && linkage_export(image->linkage, name, ret);
 }

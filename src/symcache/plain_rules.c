@@ -203,20 +203,44 @@ static bool compile(const struct machine *m, struct unwind_rule *rule)
 	       row->return_address != UNUSUAL;
 }
 
-bool plain_rule_find(const struct elf_file *file, uint64_t elf_addr, struct unwind_rule *rule)
+// Readies `m` for the entry that covers `elf_addr`, whose instructions `c` then has. Returns the
+// size of its code, or 0 if there is none.
+static uint64_t open_entry(const struct elf_file *file, uint64_t elf_addr, struct machine *m,
+			   struct cursor *c)
 {
-	struct machine m = { .abi = abi_of(file->machine) };
-	uint64_t entry_addr = m.abi && file->eh_frame_hdr_addr ? search_entry(file, elf_addr) : 0;
+	*m = (struct machine){ .abi = abi_of(file->machine) };
+	uint64_t entry_addr = m->abi && file->eh_frame_hdr_addr ? search_entry(file, elf_addr) : 0;
 	if (!entry_addr)
-		return false;
+		return 0;
 	// An entry has its size, the distance back to its common entry, and its code's place and
 	// size.
-	struct cursor c = entry_at(file, entry_addr);
-	run_common_entry(&m, entry_at(file, entry_addr + 4 - cursor_u32(&c)));
-	m.location = plus(entry_addr + 8, cursor_u32(&c));
-	if (elf_addr - m.location >= cursor_u32(&c))
+	*c = entry_at(file, entry_addr);
+	run_common_entry(m, entry_at(file, entry_addr + 4 - cursor_u32(c)));
+	m->location = plus(entry_addr + 8, cursor_u32(c));
+	uint64_t size = cursor_u32(c);
+	cursor_bytes(c, cursor_uleb128(c));
+	return elf_addr - m->location < size ? size : 0;
+}
+
+bool plain_rule_find(const struct elf_file *file, uint64_t elf_addr, struct unwind_rule *rule)
+{
+	struct machine m;
+	struct cursor c;
+	if (!open_entry(file, elf_addr, &m, &c))
 		return false;
-	cursor_bytes(&c, cursor_uleb128(&c));
 	run(&m, c, elf_addr);
 	return compile(&m, rule);
+}
+
+bool plain_rule_extent(const struct elf_file *file, uint64_t elf_addr, uint64_t *start,
+		       uint64_t *size)
+{
+	struct machine m;
+	struct cursor c;
+	uint64_t found = open_entry(file, elf_addr, &m, &c);
+	if (!found || m.gave_up)
+		return false;
+	*start = m.location;
+	*size = found;
+	return true;
 }

@@ -66,6 +66,19 @@ static const struct decoder {
 	{ EM_AARCH64, decode_aarch64, 4 },
 };
 
+uint64_t plt_slot_at(const struct elf_file *binary, uint64_t got_address, uint64_t elf_addr)
+{
+	const struct plt plt = { .binary = binary, .got_address = got_address };
+	struct bytes bytes = elf_file_bytes_from(binary, elf_addr);
+	struct cursor code = cursor_over(bytes.data, bytes.size);
+	if (binary->machine == EM_X86_64 && skip_bytes(&code, "\xff\x15", 2)) // call *offset(%rip)
+		return elf_addr + 6 + (uint64_t)(int32_t)cursor_u32(&code);
+	for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
+		if (decoders[i].machine == binary->machine)
+			return decoders[i].slot_of(&plt, code, elf_addr);
+	return 0;
+}
+
 static void find_stubs(struct plt *plt, const struct decoder *decoder,
 		       const struct elf_section *section)
 {
@@ -83,8 +96,8 @@ static void find_stubs(struct plt *plt, const struct decoder *decoder,
 	}
 }
 
-static bool read_relocation(const struct elf_section *section, Elf_Data *data, int index,
-			    GElf_Rela *relocation)
+bool plt_read_relocation(const struct elf_section *section, Elf_Data *data, int index,
+			 GElf_Rela *relocation)
 {
 	if (section->header.sh_type == SHT_RELA)
 		return gelf_getrela(data, index, relocation);
@@ -105,7 +118,7 @@ static void find_targets(struct plt *plt, const struct elf_section *section)
 	gelf_getshdr(symbol_section, &symbols_header);
 
 	GElf_Rela relocation;
-	for (int i = 0; read_relocation(section, data, i, &relocation); i++) {
+	for (int i = 0; plt_read_relocation(section, data, i, &relocation); i++) {
 		const struct range *slot = range_map_find(&plt->slots, relocation.r_offset);
 		if (!slot)
 			continue;

@@ -269,6 +269,24 @@ struct function_extent symcache_function_extent(struct symcache *cache G_GNUC_UN
 	return image_function_extent(site_image(site), site_lookup_offset(site));
 }
 
+struct function_extent symcache_code_extent(struct symcache *cache, const struct module *module,
+					    uint64_t offset)
+{
+	return image_code_extent(image_of(cache, module), offset);
+}
+
+bool symcache_link_at(struct symcache *cache, const struct module *module, uint64_t offset,
+		      struct link *ret)
+{
+	return image_link_at(image_of(cache, module), offset, ret);
+}
+
+bool symcache_export(struct symcache *cache, const struct module *module, const char *name,
+		     struct link *ret)
+{
+	return image_export(image_of(cache, module), name, ret);
+}
+
 const struct site **symcache_sites(struct symcache *cache, uint32_t *count)
 {
 	*count = cache->next_id;

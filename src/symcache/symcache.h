@@ -57,6 +57,13 @@ struct function_extent {
 	uint64_t offset, size; // As in struct site_names. Zeros if no symbol holds the site.
 };
 
+// Where the dynamic linker sends a call.
+struct link {
+	const char *name; // Not demangled. NULL if the function is in the same module, at `offset`.
+	uint64_t offset;
+	bool is_resolver; // That is an IFUNC's resolver, which chooses the function at run time.
+};
+
 enum file_state {
 	FILE_USED,
 	FILE_NOT_NEEDED,     // The recording names the code itself, or no mapping holds it.
@@ -118,6 +125,15 @@ struct module_debug_data symcache_module_debug_data(struct symcache *cache,
 const struct site_names *symcache_names(struct symcache *cache, const struct site *site);
 // Takes no DWARF, unlike the names. Is not cached.
 struct function_extent symcache_function_extent(struct symcache *cache, const struct site *site);
+// The same for an offset, and by the unwind table where no symbol holds it.
+struct function_extent symcache_code_extent(struct symcache *cache, const struct module *module,
+					    uint64_t offset);
+// False unless the code at `offset` is a PLT stub, or a call or jump through a slot of the GOT.
+bool symcache_link_at(struct symcache *cache, const struct module *module, uint64_t offset,
+		      struct link *ret);
+// False unless the module exports a function of that name.
+bool symcache_export(struct symcache *cache, const struct module *module, const char *name,
+		     struct link *ret);
 
 // These three are for the pool's creator, while the workers are idle.
 // Warns of the files that could not be used, one line per cause. symcache_destroy() does it too.

@@ -24,40 +24,98 @@ static unsigned cpumode_of_marker(uint64_t marker)
 	}
 }
 
-bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
-			 const struct sample *sample, uint64_t length, uint32_t limit,
-			 struct frames *frames)
+static inline bool is_marker(uint64_t word)
 {
-	unsigned cpumode = PERF_RECORD_MISC_USER;
-	struct code_context context = context_of_cpumode(task, cpumode);
+	return word >= (uint64_t)PERF_CONTEXT_MAX;
+}
+
+// Nearly all of a chain is known return addresses, in functions with frames, that follow each other
+// in one mapping. Appends those from `word` on, and returns the first other word.
+static inline const unaligned_u64 *
+push_plain_callers(const struct site_cache *cache, struct mapping mapping,
+		   const unaligned_u64 *word, const unaligned_u64 *end, struct frames *frames)
+{
 	struct frames found = *frames;
-	bool starts_context = true, has_user_frames = false;
-	for (uint64_t i = 0; i < length && found.depth < limit; i++) {
-		uint64_t address = sample->chain[i];
-		if (address >= (uint64_t)PERF_CONTEXT_MAX) {
-			// Only a cookie follows, as the record with the addresses never came.
-			if (address == CONTEXT_USER_DEFERRED && i + 2 == length)
-				break;
-			// A guest's task view has none of the host's mappings, nor the reverse.
-			cpumode = cpumode_of_marker(address);
-			bool is_own =
-				cpumode_is_guest(cpumode) == cpumode_is_guest(sample->cpumode);
-			context = context_of_cpumode(task, cpumode);
-			context.space = is_own ? context.space : NULL;
-			starts_context = true;
-			continue;
-		}
-		if (starts_context && cpumode == PERF_RECORD_MISC_USER) {
-			context_enter_exec(&context, task, sample->cpumode, address);
-			has_user_frames = true;
-		}
-		bool is_call = sample->chain_holds_calls && cpumode == PERF_RECORD_MISC_USER;
-		bool is_return_address = !starts_context && address && !is_call;
-		frames_push(&found, address,
-			    site_cache_find(cache, &context, address, is_return_address), false);
-		starts_context = false;
+	end = MIN(end, word + (MOST_RECORDED_FRAMES - found.depth));
+	for (; word < end && *word - 1 - mapping.start < mapping.end - mapping.start; word++) {
+		const struct cached_site *site =
+			site_cache_slot(cache, mapping.module, *word - mapping.bias, true);
+		if (site->frame != FRAME_KEPT)
+			break;
+		frames_push(&found, *word, site, false);
 	}
 	frames->depth = found.depth;
+	return word;
+}
+
+// Appends the frames from `word` up to the next marker, which it returns.
+static const unaligned_u64 *push_chain(const struct chain_reading *reading,
+				       struct code_context *context, const unaligned_u64 *word,
+				       struct frames *frames)
+{
+	const unaligned_u64 *first = word, *end = reading->sample->chain + reading->length;
+	bool follows_frameless = false;
+	while (word < end && !is_marker(*word)) {
+		if (frames->depth + MOST_HIDDEN_FRAMES >= MOST_RECORDED_FRAMES)
+			return end;
+		struct cached_site *found =
+			site_cache_find(reading->cache, context, *word, word > first && *word);
+		if (G_UNLIKELY(found->frame == FRAME_UNEXAMINED))
+			hidden_callers_examine(reading->hidden, found);
+		struct cached_site site = *found;
+		if (follows_frameless && site.module != context->unknown)
+			hidden_callers_push(reading->hidden, site.site, context->mapping.bias,
+					    frames);
+		follows_frameless =
+			site.frame == FRAME_ABSENT && !(word == first && reading->has_link);
+		frames_push(frames, *word++, &site, false);
+		if (!follows_frameless && site.module != context->unknown)
+			word = push_plain_callers(reading->cache, context->mapping, word, end,
+						  frames);
+	}
+	return word;
+}
+
+// The same for what the LBR gave: calls, of which none is left out.
+static const unaligned_u64 *push_calls(const struct chain_reading *reading,
+				       struct code_context *context, const unaligned_u64 *word,
+				       struct frames *frames)
+{
+	const unaligned_u64 *end = reading->sample->chain + reading->length;
+	for (; word < end && !is_marker(*word); word++)
+		if (frames->depth < MOST_RECORDED_FRAMES)
+			frames_push(frames, *word,
+				    site_cache_find(reading->cache, context, *word, false), false);
+	return word;
+}
+
+bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames)
+{
+	const struct sample *sample = reading->sample;
+	const unaligned_u64 *word = sample->chain, *end = word + reading->length;
+	unsigned cpumode = PERF_RECORD_MISC_USER;
+	bool has_user_frames = false;
+	while (word < end) {
+		// Only a cookie follows, as the record with the addresses never came.
+		if (*word == CONTEXT_USER_DEFERRED && word + 2 == end)
+			break;
+		if (is_marker(*word)) {
+			cpumode = cpumode_of_marker(*word++);
+			continue;
+		}
+		struct code_context context = context_of_cpumode(reading->task, cpumode);
+		// A guest's task view has none of the host's mappings, nor the reverse.
+		if (word > sample->chain &&
+		    cpumode_is_guest(cpumode) != cpumode_is_guest(sample->cpumode))
+			context.space = NULL;
+		bool is_user = cpumode == PERF_RECORD_MISC_USER;
+		if (is_user)
+			context_enter_exec(&context, reading->task, sample->cpumode, *word);
+		has_user_frames |= is_user;
+		word = is_user && sample->chain_holds_calls
+			       ? push_calls(reading, &context, word, frames)
+			       : push_chain(reading, &context, word, frames);
+	}
 	return has_user_frames;
 }
 
@@ -70,6 +128,6 @@ bool recorded_chain_is_full(const struct event *event, const struct sample *samp
 	bool is_joined = (const uint8_t *)(sample->chain - 1) != sample->chain_field.data;
 	for (uint64_t i = 0; i < length && !(is_joined && sample->chain[i] == PERF_CONTEXT_USER);
 	     i++)
-		count += sample->chain[i] < (uint64_t)PERF_CONTEXT_MAX;
+		count += !is_marker(sample->chain[i]);
 	return count == limit;
 }

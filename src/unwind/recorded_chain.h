@@ -3,13 +3,22 @@
 
 #include "ingest/sample.h"
 #include "ingest/task_view.h"
-#include "unwind/frames.h"
+#include "unwind/hidden_callers.h"
 
-// Appends at most `limit` frames from the first `length` words of the chain. Returns whether any of
-// them is in user space.
-bool recorded_chain_read(struct site_cache *cache, const struct task_view *task,
-			 const struct sample *sample, uint64_t length, uint32_t limit,
-			 struct frames *frames);
+struct chain_reading {
+	struct site_cache *cache;
+	struct hidden_callers *hidden;
+	const struct task_view *task;
+	const struct sample *sample;
+	uint64_t length; // Of the part of the chain that is read.
+	bool has_link;	 // The link register was sampled, and will say who called the leaf.
+};
+
+// No record has room for as many, but for one whose every function hides its caller.
+#define MOST_RECORDED_FRAMES 16384
+
+// Appends the chain's frames, with the callers that it hides. Returns whether any is in user space.
+bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames);
 
 // Whether the kernel stopped because the first `length` words hold all the frames that it may
 // record.

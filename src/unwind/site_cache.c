@@ -8,11 +8,6 @@
 // Addresses this close together share a slot of the mapping cache.
 #define MAPPING_SLOT_SHIFT 16
 
-struct code_kind {
-	const struct arch *arch; // NULL if no file of a CPU that we know holds the code.
-	bool is_go;
-};
-
 static void make_slots(struct site_cache *cache, size_t count)
 {
 	cache->slots = pages_alloc_zeroed(count * sizeof(*cache->slots));
@@ -84,23 +79,23 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 						  .is_return_address = is_return_address });
 }
 
-static const struct code_kind *code_kind_of(struct site_cache *cache, const struct site *site)
+const struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module)
 {
-	struct code_kind *kind = g_hash_table_lookup(cache->code_kinds, site->module);
+	struct code_kind *kind = g_hash_table_lookup(cache->code_kinds, module);
 	if (kind)
 		return kind;
 	struct code_place place = { 0 };
-	symcache_place(cache->shared, site->module, site->offset, &place);
+	symcache_place(cache->shared, module, 0, &place);
 	kind = ARENA_NEW(&cache->arena, struct code_kind, 1);
 	*kind = (struct code_kind){ arch_of_code(place.elf_machine),
-				    module_is_go(cache->shared, site->module) };
-	g_hash_table_insert(cache->code_kinds, (void *)site->module, kind);
+				    module_is_go(cache->shared, module) };
+	g_hash_table_insert(cache->code_kinds, (void *)module, kind);
 	return kind;
 }
 
 struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site)
 {
-	const struct code_kind *kind = code_kind_of(cache, site);
+	const struct code_kind *kind = site_cache_code_kind(cache, site->module);
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
 	if (kind->is_go)
 		rule = go_runtime_correct_rule(cache->shared, site, rule);

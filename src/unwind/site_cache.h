@@ -11,12 +11,20 @@
 
 #define MAPPING_SLOTS 512
 
+// Whether a function has set the frame pointer at a site. Only recorded chains ask.
+enum frame_state {
+	FRAME_UNEXAMINED,
+	FRAME_KEPT, // Or nothing says otherwise.
+	FRAME_ABSENT,
+};
+
 struct cached_site {
 	const struct module *module; // NULL in a free slot.
 	uint64_t offset;
 	const struct site *site;
 	struct unwind_rule rule; // Its kind is 0 until it is asked for.
-	uint32_t id : 31, is_return_address : 1;
+	uint32_t id : 29, is_return_address : 1;
+	uint32_t frame : 2; // An enum frame_state.
 };
 
 struct site_cache {
@@ -50,6 +58,12 @@ void site_cache_find_mapping(struct site_cache *cache, struct code_context *cont
 struct cached_site *site_cache_add(struct site_cache *cache, const struct module *module,
 				   uint64_t offset, bool is_return_address);
 
+struct code_kind {
+	const struct arch *arch; // NULL if no file of a CPU that we know holds the code.
+	bool is_go;
+};
+
+const struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module);
 struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site);
 
 static inline uint32_t site_hash(const struct module *module, uint64_t offset)

@@ -7,6 +7,7 @@
 #include "unwind/converted_chain.h"
 #include "unwind/leaf_caller.h"
 #include "unwind/recorded_chain.h"
+#include "unwind/sampled_leaf.h"
 #include "unwind/stitches.h"
 
 #define MOST_PREFETCHED_BYTES 16384
@@ -15,6 +16,8 @@
 struct unwinder {
 	struct site_cache cache;
 	struct frames frames;
+	struct function_table functions;
+	struct hidden_callers hidden_callers;
 	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
 	uint32_t lbr_size;
@@ -27,12 +30,14 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 {
 	struct unwinder *unwinder = pages_alloc_zeroed(sizeof(*unwinder));
 	site_cache_init(&unwinder->cache, cache);
+	function_table_init(&unwinder->functions, &unwinder->cache);
+	hidden_callers_init(&unwinder->hidden_callers, &unwinder->functions);
 	unwinder->options = *options;
 	unwinder->lbr_size = recording_lbr_size(recording);
 	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
 		unwinder->arches[abi] = arch_find(recording->elf_machine, abi);
 	// The recorded chain is read whole, and cut once it has been mended.
-	size_t room = LARGEST_MAX_STACK + MOST_ADDED_FRAMES + (size_t)options->max_stack;
+	size_t room = MOST_RECORDED_FRAMES + MOST_ADDED_FRAMES + (size_t)options->max_stack;
 	unwinder->frames = (struct frames){
 		.addresses = ARENA_NEW(&unwinder->arena, uint64_t, room),
 		.sites = ARENA_NEW(&unwinder->arena, const struct site *, room),
@@ -45,6 +50,8 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
+	hidden_callers_deinit(&unwinder->hidden_callers);
+	function_table_deinit(&unwinder->functions);
 	site_cache_deinit(&unwinder->cache);
 	arena_deinit(&unwinder->arena);
 	g_free(unwinder);
@@ -100,14 +107,22 @@ static struct walk walk_of(struct unwinder *unwinder, const struct chunk_item *i
 	};
 }
 
-static void complete_recorded_chain(struct unwinder *unwinder, const struct chunk_item *item,
+static bool has_link_register(const struct unwinder *unwinder, const struct sample *sample)
+{
+	const struct arch *arch =
+		sample->registers && sample->register_abi < G_N_ELEMENTS(unwinder->arches)
+			? unwinder->arches[sample->register_abi]
+			: NULL;
+	return arch && arch->link != NO_REGISTER;
+}
+
+static void insert_caller_from_link(struct unwinder *unwinder, const struct chunk_item *item,
 				    const struct sample *sample)
 {
 	struct code_context context;
 	struct walk walk = walk_of(unwinder, item, sample, &context);
-	walk.limit = LARGEST_MAX_STACK;
-	if (walk.arch && walk.arch->link != NO_REGISTER && !sample->chain_holds_calls)
-		leaf_caller_insert(&walk, &unwinder->frames);
+	walk.limit = unwinder->frames.depth + 1;
+	leaf_caller_insert(&walk, &unwinder->frames);
 }
 
 // Each return address tells where the next one is, so a walk would wait for memory at every frame.
@@ -183,15 +198,31 @@ static bool lbr_is_full(const struct unwinder *unwinder, const struct event *eve
 static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_item *item,
 				const struct sample *sample, uint64_t length, enum stack_end *end)
 {
-	bool has_user_frames = recorded_chain_read(&unwinder->cache, item->task, sample, length,
-						   LARGEST_MAX_STACK, &unwinder->frames);
-	if (has_user_frames && sample->registers)
-		complete_recorded_chain(unwinder, item, sample);
+	const struct chain_reading reading = {
+		&unwinder->cache, &unwinder->hidden_callers,	      item->task, sample,
+		length,		  has_link_register(unwinder, sample)
+	};
+	bool has_user_frames = recorded_chain_read(&reading, &unwinder->frames);
+	if (has_user_frames && reading.has_link && !sample->chain_holds_calls)
+		insert_caller_from_link(unwinder, item, sample);
 	if (lbr_is_full(unwinder, item->layout, sample))
 		*end = STACK_LBR_FULL;
 	else if (recorded_chain_is_full(item->layout, sample, length))
 		*end = STACK_CHAIN_FULL;
 	return has_user_frames;
+}
+
+static void start_at_sampled_address(struct unwinder *unwinder, const struct chunk_item *item,
+				     const struct sample *sample)
+{
+	struct frames *frames = &unwinder->frames;
+	if (G_LIKELY(!frames->depth || frames->addresses[0] == sample->ip) || !sample->ip ||
+	    unwinder->options.keeps_first_frame)
+		return;
+	struct code_context context = context_of_cpumode(item->task, sample->cpumode);
+	sampled_leaf_join(&unwinder->functions,
+			  *site_cache_find(&unwinder->cache, &context, sample->ip, false),
+			  sample->ip, frames);
 }
 
 static enum stack_end cut_recorded_frames(struct unwinder *unwinder, enum stack_end end)
@@ -231,6 +262,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 		end = unwind_user_stack(unwinder, item, sample);
 	if (end != STACK_STITCHED)
 		frames->seen_depth = frames->depth;
+	start_at_sampled_address(unwinder, item, sample);
 	if (G_UNLIKELY(frames->recorded_depth > unwinder->options.max_stack))
 		end = cut_recorded_frames(unwinder, end);
 	unwinder->ends[end]++;

@@ -36,6 +36,9 @@ struct unwind_options {
 	// between the two.
 	uint32_t max_stack;
 	const struct stitches *stitches; // NULL leaves cut stacks cut.
+	// For those who keep the unwound frames: the sampled address does not take the first's
+	// place.
+	bool keeps_first_frame;
 	bool general_only; // Uses no compiled rule, so that tests can compare the two walks.
 };
 

@@ -54,7 +54,8 @@ struct error *stitch_pass_run(const struct recording *recording, struct symcache
 	for (unsigned i = 0; i < workers; i++) {
 		unwinders[i] =
 			unwinder_create(recording, cache,
-					&(struct unwind_options){ .max_stack = LARGEST_MAX_STACK });
+					&(struct unwind_options){ .max_stack = LARGEST_MAX_STACK,
+								  .keeps_first_frame = true });
 		pass.sightings[i] = sightings_create();
 	}
 	struct error *err = preview_run(recording, &pass.sink, "--stitch");

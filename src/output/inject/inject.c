@@ -235,7 +235,9 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 			recording->name);
 	SCOPED(selection_destroy) struct selection *selection = NULL;
 	SCOPED(perf_data_writer_destroy) struct perf_data_writer *writer = NULL;
-	struct error *err = selection_create(recording, cache, &options->selection, &selection);
+	struct selection_options selecting = options->selection;
+	selecting.unwind.keeps_first_frame = true;
+	struct error *err = selection_create(recording, cache, &selecting, &selection);
 	err = err ?: perf_data_writer_create(recording, options->shape, to, &writer);
 	inject.writer = writer;
 	return err ?: run_workers(&inject, recording, selection);

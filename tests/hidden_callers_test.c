@@ -1,0 +1,229 @@
+// Chains of frame pointers that skip the caller of a function without a frame.
+#include "support/assembled.h"
+
+#define GAP "[missing callers]"
+#define KERNEL_IP 0xffffffff81000010
+#define PROGRAM_BASE 0x10000000
+#define LIBRARY_BASE 0x20000000
+
+// main() calls each function NAME below, and the label from_NAME follows that call.
+static const char source[] =
+	".macro bare name\n function \\name; .cfi_startproc\n .endm\n"
+	".macro done name\n .cfi_endproc; end \\name\n .endm\n"
+	".macro enter_frame\n push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+	"	mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n .endm\n"
+	".macro framed name\n bare \\name; enter_frame\n .endm\n"
+	".macro unframe\n pop %rbp; .cfi_def_cfa %rsp, 8\n .endm\n"
+	".macro return name\n unframe; ret; done \\name\n .endm\n"
+	"framed _start; return _start\n"
+	"framed main\n"
+	"	.irp name, once, twice, wrapper, via_jump, virtual, either, recursive, via_helper, "
+	"leaf\n"
+	"	call \\name; from_\\name: nop\n .endr\n"
+	"	call *%rax; from_pointer: nop; return main\n"
+	"bare leaf; nop; ret; done leaf\n"
+	"framed once; call leaf; in_once: call recursive; return once\n"
+	"framed twice; call leaf; call leaf; return twice\n"
+	"bare wrapper; jmp once; done wrapper\n"
+	"bare jumper; jmp leaf; done jumper\n"
+	"framed via_jump; call jumper; return via_jump\n"
+	"framed virtual; call *%rax; return virtual\n"
+	"framed either; call leaf; unframe; jmp once; done either\n"
+	"framed recursive; in_frame: call recursive; unframe; in_epilogue: ret; done recursive\n"
+	"bare helper; call leaf; call *%rax; in_helper: ret; done helper\n"
+	"framed via_helper; call helper; return via_helper\n"
+	".fill 32, 1, 0xcc\n";
+
+static void assemble(void)
+{
+	given_assembled_program(source, 64);
+	// Labels within a function would end its symbol.
+	shell_ok("objcopy -w -N 'in_*' -N 'from_*' program");
+}
+
+static const struct found_stack *last_stack(void)
+{
+	write_recording();
+	struct found found = find_stacks();
+	return &found.stacks[found.count - 1];
+}
+
+static const struct found_stack *stack_of(struct words chain)
+{
+	static uint64_t time = 10;
+	given_sample(.time = time++, .kernel = chain.items[0] == (uint64_t)PERF_CONTEXT_KERNEL,
+		     .chain = chain);
+	return last_stack();
+}
+
+#define STACK(...) stack_of(WORDS(PERF_CONTEXT_USER, __VA_ARGS__))
+
+static const struct {
+	const char *sampled, *next, *chain;
+} pairs[] = {
+	{ "leaf", "from_once", "leaf < once < main" },
+	{ "leaf", "from_twice", "leaf < twice < main" },
+	// Functions that end in a jump are on no stack.
+	{ "leaf", "from_wrapper", "leaf < once < main" },
+	{ "leaf", "from_via_jump", "leaf < via_jump < main" },
+	{ "leaf", "from_virtual", "leaf < virtual < main" },
+	{ "leaf", "from_pointer", "leaf < " GAP " < main" },
+	{ "leaf", "from_either", "leaf < " GAP " < main" },
+	{ "leaf", "from_via_helper", "leaf < " GAP " < via_helper < main" },
+	// A prologue and an epilogue, and what lies between.
+	{ "recursive", "from_once", "recursive < once < main" },
+	{ "in_epilogue", "from_once", "recursive < once < main" },
+	{ "in_epilogue", "from_recursive", "recursive < recursive < main" },
+	{ "in_frame", "from_recursive", "recursive < main" },
+	// Nothing is missing from these.
+	{ "leaf", "from_leaf", "leaf < main" },
+};
+
+TEST(a_hidden_caller_is_put_back_where_the_code_proves_it_and_else_marked)
+{
+	assemble();
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+		ck_assert_str_eq(STACK(label(pairs[i].sampled), label(pairs[i].next))->chain,
+				 pairs[i].chain);
+}
+
+TEST(a_caller_that_is_put_back_is_at_its_call_if_it_has_only_one)
+{
+	assemble();
+	ck_assert_uint_eq(STACK(label("leaf"), label("from_once"))->frames[1].address,
+			  label("in_once"));
+	ck_assert_uint_eq(STACK(label("leaf"), label("from_twice"))->frames[1].address,
+			  label("twice") + 1);
+}
+
+TEST(callers_are_put_back_further_out_and_under_the_kernel)
+{
+	assemble();
+	ck_assert_str_eq(
+		STACK(label("in_frame"), label("in_helper"), label("from_via_helper"))->chain,
+		"recursive < helper < via_helper < main");
+	ck_assert_str_eq(stack_of(WORDS(PERF_CONTEXT_KERNEL, KERNEL_IP, KERNEL_IP + 8,
+					PERF_CONTEXT_USER, label("leaf"), label("from_once")))
+				 ->chain,
+			 "? < ? < leaf < once < main");
+}
+
+TEST(a_converted_chain_gets_no_second_caller)
+{
+	assemble();
+	uint64_t epilogue = label("in_epilogue"), call = label("from_recursive") - 1;
+	// As perf converts, and as we do.
+	ck_assert_str_eq(STACK(epilogue, call)->chain, "recursive < main");
+	ck_assert_str_eq(STACK(label("leaf"), label("from_pointer") - 1)->chain, "leaf < main");
+	ck_assert_str_eq(STACK(PERF_CONTEXT_KERNEL, PERF_CONTEXT_USER, epilogue, call)->chain,
+			 "recursive < main");
+}
+
+TEST(a_gap_is_in_every_view_and_doctor_counts_it)
+{
+	assemble();
+	STACK(label("leaf"), label("from_pointer"));
+	const char *folded = fastreport_ok("export", "--format", "folded");
+	assert_contains(folded, ";main;" GAP ";leaf 1\n");
+	fastreport_ok("merge", "perf.data", "-o", "saved.pb.gz");
+	assert_same_text(fastreport_ok("export", "--format", "folded", "-i", "saved.pb.gz"),
+			 folded);
+	assert_contains(fastreport_ok("script"), GAP);
+	assert_contains(fastreport_ok("doctor", "--json"), "\"missing_callers\"");
+}
+
+static const char library_source[] =
+	"__attribute__((noinline)) static int fast(void) { return 1; }\n"
+	"static int (*choose(void))(void) { return fast; }\n"
+	"int chosen(void) __attribute__((ifunc(\"choose\")));\n"
+	"int plain(void) { return 2; }\n"
+	"int unused(void) { return 3; }\n"
+	"int framed(void) { return plain() + 1; }\n";
+
+static const char program_source[] =
+	"int chosen(void), plain(void), framed(void);\n"
+	"__attribute__((noipa)) int caller(void) { return chosen() + plain() + 1; }\n"
+	"int main(void) { return caller() + framed() + 1; }\n";
+
+// The run-time address after main()'s call of a function.
+static uint64_t after_call_of(const char *name)
+{
+	const char *line = shell_ok("objdump --disassemble=main --no-show-raw-insn program | "
+				    "grep -A1 'call.*<%s' | tail -1",
+				    name);
+	return PROGRAM_BASE + g_ascii_strtoull(line, NULL, 16);
+}
+
+static const char *const linkings[] = { "", "-fno-plt", "-fcf-protection -Wl,-z,ibtplt,-z,now" };
+
+TEST_EACH(calls_are_followed_into_a_library, linkings)
+{
+	const char *flags = format("-O2 -fno-omit-frame-pointer %s", linkings[_i]);
+	const char *library = compile(.text = library_source, .output = "library.so",
+				      .flags = format("%s -shared -fPIC -fno-ipa-icf", flags));
+	const char *program = compile(.text = program_source,
+				      .flags = format("%s -pie -fPIE", flags), .libs = library);
+	given_string_feature(GIVEN_ARCH, "x86_64");
+	given_mmap(.time = 1, .start = PROGRAM_BASE, .size = 0x10000, .path = program,
+		   .build_id = build_id_of(program));
+	given_mmap(.time = 1, .start = LIBRARY_BASE, .size = 0x10000, .path = library,
+		   .build_id = build_id_of(library));
+	uint64_t plain = LIBRARY_BASE + symbol_address(library, "plain");
+	uint64_t next = after_call_of("caller");
+	ck_assert_str_eq(STACK(plain, next)->chain, "plain < caller < main");
+	ck_assert_str_eq(STACK(LIBRARY_BASE + symbol_address(library, "fast"), next)->chain,
+			 "fast < caller < main");
+	ck_assert_str_eq(STACK(LIBRARY_BASE + symbol_address(library, "unused"), next)->chain,
+			 "unused < " GAP " < caller < main");
+	const struct found_stack *stack = STACK(plain, after_call_of("framed"));
+	ck_assert_str_eq(stack->chain, "plain < framed < main");
+	ck_assert_uint_eq(stack->frames[1].address, LIBRARY_BASE + stack->frames[1].offset);
+	if (strcmp(linkings[_i], "-fno-plt") == 0)
+		return;
+	const char *stub = shell_ok("objdump -d program | grep '<plain@plt>:'");
+	ck_assert_str_eq(STACK(PROGRAM_BASE + g_ascii_strtoull(stub, NULL, 16), next)->chain,
+			 "plain@plt < caller < main");
+}
+
+static const char *precise_chain(uint64_t sampled, struct words chain)
+{
+	static uint64_t time = 10;
+	given_sample(.time = time++, .ip = sampled, .chain = chain);
+	return last_stack()->chain;
+}
+
+#define LATER(...) WORDS(PERF_CONTEXT_USER, __VA_ARGS__)
+
+TEST(a_precise_sample_is_the_leaf_under_the_callers_that_it_had)
+{
+	assemble();
+	uint64_t leaf = label("leaf"), once = label("in_once"), main = label("from_once");
+	// By the interrupt, the thread has gone on, returned, called on, or done both.
+	ck_assert_str_eq(precise_chain(leaf + 1, LATER(leaf, main)), "leaf < once < main");
+	ck_assert_uint_eq(last_stack()->frames[0].address, leaf + 1);
+	ck_assert_str_eq(precise_chain(leaf, LATER(once, main)), "leaf < once < main");
+	ck_assert_str_eq(precise_chain(once, LATER(label("in_frame"), once + 5, main)),
+			 "once < main");
+	ck_assert_str_eq(precise_chain(leaf, LATER(label("in_frame"), once + 5, main)),
+			 "leaf < once < main");
+	ck_assert_str_eq(precise_chain(once, WORDS(PERF_CONTEXT_KERNEL, KERNEL_IP,
+						   PERF_CONTEXT_USER, once + 5, main)),
+			 "once < main");
+	ck_assert_str_eq(precise_chain(label("helper"), LATER(once, main)),
+			 "helper < " GAP " < main");
+}
+
+TEST(a_precise_sample_is_the_leaf_of_an_unwound_stack_and_of_its_conversion)
+{
+	assemble();
+	uint64_t regs[20] = { [6] = STACK_BASE, [7] = STACK_BASE, [8] = label("in_once") };
+	given_sample(.time = 2, .ip = label("leaf"), .regs = { regs, G_N_ELEMENTS(regs) },
+		     .chain = WORDS(PERF_CONTEXT_USER), .stack = WORDS(0, label("from_once")));
+	assert_contains(last_stack()->chain, "leaf < once < main");
+	fastreport_ok("inject", "--convert-callchain", "-o", "converted");
+	fastreport_ok("merge", "perf.data", "-o", "saved.pb.gz");
+	for (const char *const *input = STRINGS("perf.data", "converted", "saved.pb.gz"); *input;
+	     input++)
+		assert_contains(fastreport_ok("export", "--format", "folded", "-i", *input),
+				";main;once;leaf 1\n");
+}
