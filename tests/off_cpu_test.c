@@ -108,18 +108,25 @@ TEST(a_sleep_is_counted_once_if_the_switches_before_it_were_lost)
 
 static const struct {
 	const char *command, *sleeps;
+	bool starts_command, is_cpu_wide;
 } commands[] = {
-	{ "perf record -p 100 -- sleep 2", "1999999000 b000 300 a000 " },
-	{ "perf record -gt101 /bin/sleep 0.5m", "29999999000 b000 300 a000 " },
-	{ "perf record -p 100 -D 500 -- sleep 2", "300 a000 1 b000 " },
-	{ "perf record -- ssh -p 22 host sleep 2", "300 a000 1 b000 " },
-	{ "perf record -C 0 -- sleep 2", "300 a000 " }, // It may run on another CPU.
+	{ "perf record -p 100 -- sleep 2", .sleeps = "1999999000 b000 300 a000 " },
+	{ "perf record -t 101 /bin/sleep 0.5m", .sleeps = "29999999000 b000 300 a000 " },
+	{ "perf record -p 100 -gD500 -- sleep 2", .sleeps = "300 a000 1 b000 " },
+	{ "perf record env -C /tmp sleep 2", "300 a000 1 b000 ", .starts_command = true },
+	{ "perf record -a -- sleep 2", "300 a000 1 b000 ", .is_cpu_wide = true },
+	{ "perf record -C 0 -- sleep 2", "300 a000 ",
+	  .is_cpu_wide = true }, // It may run elsewhere.
 };
 
 // Through a pipe, so that the file's own times say nothing.
 TEST_EACH(the_command_line_tells_how_long_perf_watched_threads_that_all_hang, commands)
 {
 	given_hang();
+	draft_get()->events[0].attr.enable_on_exec = commands[_i].starts_command;
+	if (commands[_i].is_cpu_wide)
+		given_record(.type = PERF_RECORD_SWITCH_CPU_WIDE, .tid = 7, .time = 1500,
+			     .body = &(uint64_t){ 0 }, .size = 8);
 	given_command_line(commands[_i].command);
 	write_recording();
 	ck_assert_str_eq(sleeps("-i - < <(cat perf.data)"), commands[_i].sleeps);
@@ -137,7 +144,7 @@ TEST_EACH(else_the_life_of_the_file_tells, interrupted_commands)
 	if (!born)
 		skip_test("this file system does not keep the birth of files");
 	shell_ok("touch -d @%" PRIu64 " perf.data", born + 60);
-	assert_matches(sleeps(""), "^5[678]\\d{9} b000 ");
+	assert_matches(sleeps(""), "^5[89]\\d{9} b000 ");
 }
 
 // As `perf record --off-cpu` writes it: in the usual fields, or in RAW.

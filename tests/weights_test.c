@@ -18,13 +18,13 @@ TEST(samples_that_the_recorder_filtered_out_are_not_lost)
 			"LOST_SAMPLES events: 7\nLOST_SAMPLES (BPF) events: 5000\n");
 }
 
-static void given_overwritten_group(void)
+static void given_group(bool is_overwritten)
 {
 	for (int event = 0; event < 2; event++)
 		given_event(.name = event ? "member" : "leader",
 			    .sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_READ,
 			    .attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID,
-			    .attr.write_backward = 1);
+			    .attr.write_backward = is_overwritten);
 }
 
 static void given_read(uint64_t time, uint64_t leader, uint64_t member)
@@ -38,7 +38,7 @@ static const char *const ways_in[] = { "-i perf.data", "-i - < <(cat pipe.data)"
 // There are enough of them for several segments.
 TEST_EACH(group_reads_that_come_newest_first_rise_from_the_oldest, ways_in)
 {
-	given_overwritten_group();
+	given_group(true);
 	for (uint64_t i = 25000; i > 0; i--)
 		given_read(i, 10 * i, 5000 + 3 * i);
 	write_recording();
@@ -52,14 +52,24 @@ TEST_EACH(group_reads_that_come_newest_first_rise_from_the_oldest, ways_in)
 
 TEST(the_oldest_read_does_not_get_the_counts_of_those_that_were_overwritten)
 {
-	given_overwritten_group();
+	given_group(true);
 	given_read(3, 9021, 307);
 	given_read(2, 9010, 303);
 	given_read(1, 9000, 300);
 	write_recording();
 	struct outcome outcome = fastreport("script", "-F", "period");
 	ck_assert_str_eq(squeeze(outcome.out), "10\n3\n11\n4\n");
-	assert_contains(outcome.err, "the one before was overwritten: 1");
+	assert_contains(outcome.err, "it lacks the one before: 1");
+}
+
+TEST(nor_does_it_get_those_of_the_files_before)
+{
+	given_group(false);
+	given_command_line("perf record --switch-output=1s -a");
+	given_read(1, 9000, 300);
+	given_read(2, 9010, 303);
+	write_recording();
+	ck_assert_str_eq(squeeze(fastreport_ok("script", "-F", "period")), "10\n3\n");
 }
 
 static void given_busy_rounds(uint64_t from)

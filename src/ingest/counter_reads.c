@@ -20,17 +20,17 @@ struct held_read {
 };
 
 struct counter_reads {
-	bool out_of_order;
+	bool holds_reads;
 	VECTOR(struct held_read) held;
 	struct hash_index index;
 	VECTOR(struct counter) counters;
 	struct counter wanted;
 };
 
-struct counter_reads *counter_reads_create(bool out_of_order)
+struct counter_reads *counter_reads_create(bool holds_reads)
 {
 	struct counter_reads *reads = g_new0(struct counter_reads, 1);
-	reads->out_of_order = out_of_order;
+	reads->holds_reads = holds_reads;
 	hash_index_init(&reads->index, 0);
 	return reads;
 }
@@ -82,7 +82,7 @@ void counter_reads_add(struct counter_reads *reads, struct segment *segment)
 	for (size_t i = 0; i < segment->settled.count; i++) {
 		if (!all[i].is_counter || !all[i].event)
 			continue;
-		if (reads->out_of_order)
+		if (reads->holds_reads)
 			*VECTOR_PUSH(&reads->held) =
 				(struct held_read){ &all[i], all + segment->settled.count };
 		else
@@ -99,16 +99,16 @@ static int compare_held(const void *left, const void *right, void *unused G_GNUC
 		       ?: COMPARE(a->time, b->time) ?: COMPARE(a->period, b->period);
 }
 
-// In a buffer that has wrapped, the oldest total holds the counts of all overwritten samples. No
-// record tells of that, but it shows in the leader, which else rises by about its period.
-static bool follows_overwritten_reads(const struct held_read *oldest, const struct held_read *end)
+// In a buffer that has wrapped, or a file that takes up where another ended, the oldest total holds
+// the counts of all earlier samples. No record tells of that, but it shows in the leader, which
+// else rises by about its period.
+static bool follows_missing_reads(const struct held_read *oldest, const struct held_read *end)
 {
 	uint64_t largest_rise = 0;
 	for (const struct held_read *later = oldest + 1; later < end; later++)
 		largest_rise = MAX(largest_rise, later->read->period);
 	const struct settled *read = oldest->read;
-	return !read->is_repeat && read->event->attr.write_backward &&
-	       read->period / MOST_PERIODS > read->sample_period &&
+	return !read->is_repeat && read->period / MOST_PERIODS > read->sample_period &&
 	       read->period / MOST_RISES > largest_rise;
 }
 
@@ -132,7 +132,7 @@ uint64_t counter_reads_finish(struct counter_reads *reads)
 		struct counter counter = counter_of(held[first].read);
 		while (end < count && !compare_counters(counter_of(held[end].read), counter))
 			end++;
-		if (follows_overwritten_reads(&held[first], &held[end])) {
+		if (follows_missing_reads(&held[first], &held[end])) {
 			drop_group(&held[first]);
 			dropped++;
 		}

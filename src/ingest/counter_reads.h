@@ -6,9 +6,9 @@
 
 struct counter_reads;
 
-// If reads can come `out_of_order`, none is settled before counter_reads_finish(), and their
-// segments must wait until then.
-struct counter_reads *counter_reads_create(bool out_of_order);
+// `holds_reads` is for those that may be out of order, or lack their first. Then none is settled
+// before counter_reads_finish(), and their segments must wait until then.
+struct counter_reads *counter_reads_create(bool holds_reads);
 void counter_reads_destroy(struct counter_reads *reads);
 // Segments come in the order of the file.
 void counter_reads_add(struct counter_reads *reads, struct segment *segment);

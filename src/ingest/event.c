@@ -111,6 +111,7 @@ struct error *event_list_finish(struct event_list *events)
 		event->has_unknown_fields = has_unknown_fields(event);
 		event->is_off_cpu_time = is_off_cpu_time(event);
 		events->have_off_cpu_time |= event->is_off_cpu_time;
+		events->read_counters |= event_has(event, PERF_SAMPLE_READ);
 		events->write_backward |= event->attr.write_backward;
 	}
 	share_branch_counters(events);

@@ -59,6 +59,7 @@ struct event_list {
 	bool defer_chains;   // Some event may write the user part of a chain later.
 	bool have_times;     // Every kernel record has a timestamp.
 	bool write_backward; // Some event's buffers were written out at once, newest record first.
+	bool read_counters;  // Some event has PERF_SAMPLE_READ.
 	bool have_off_cpu_time;
 };
 

@@ -55,24 +55,22 @@ struct ingest {
 	uint64_t late_changes, late_samples;
 };
 
-// Rounds say nothing of other sources, of buffers that were held back until the end, or of the
-// records that perf then makes up for the start.
-static bool rounds_promise_nothing(const struct recording *recording)
-{
-	return recording->sources->len > 1 || recording->events.write_backward ||
-	       record_command_of(recording).synthesizes_last;
-}
-
 struct ingest *ingest_create(const struct recording *recording, enum chunk_order order)
 {
 	struct ingest *ingest = g_new0(struct ingest, 1);
 	ingest->recording = recording;
 	ingest->order = order;
-	ingest->waits_for_end = rounds_promise_nothing(recording);
+	struct record_command command = record_command_of(recording);
+	bool holds_reads = recording->events.write_backward ||
+			   (command.switches_output && recording->events.read_counters);
+	// Rounds say nothing of other sources, of buffers that were held back until the end, or of
+	// the records that perf then makes up for the start.
+	ingest->waits_for_end = recording->sources->len > 1 || recording->events.write_backward ||
+				command.synthesizes_last || holds_reads;
 	ingest->namer = module_namer_create(recording);
 	ingest->names = thread_names_create();
 	ingest->timeline = timeline_create(recording, ingest->namer, ingest->names);
-	ingest->counter_reads = counter_reads_create(recording->events.write_backward);
+	ingest->counter_reads = counter_reads_create(holds_reads);
 	ingest->deferred = deferred_chains_create();
 	ingest->cgroup_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	ingest->lost_by_event = g_new0(uint64_t, recording->events.all.count);
@@ -327,8 +325,7 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 	warnings_count(warnings, WARNING_NOTICE, deferred_chains_missing(ingest->deferred),
 		       "%s: samples whose deferred user frames never came", recording->name);
 	warnings_count(warnings, WARNING_NOTICE, without_start,
-		       "%s: group reads left out, as the one before was overwritten",
-		       recording->name);
+		       "%s: group reads left out, as it lacks the one before", recording->name);
 	warnings_count(warnings, WARNING_NOTICE, ingest->late_changes,
 		       "%s: thread or mapping records that came too late for some of their samples",
 		       recording->name);

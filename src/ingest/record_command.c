@@ -36,15 +36,16 @@ static uint64_t time_slept(const GPtrArray *words)
 	return seconds > 0 && seconds < MOST_SECONDS ? (uint64_t)(seconds * 1e9) : 0;
 }
 
-static bool is_attached(const GPtrArray *words)
+static bool switches_output(const GPtrArray *words)
 {
-	bool attaches = has_option(words, 'p', "--pid") || has_option(words, 't', "--tid") ||
-			has_option(words, 'u', "--uid");
-	bool holds_a_part =
-		has_option(words, 'D', "--delay") || has_option(words, 0, "--control") ||
-		has_option(words, 0, "--switch-output") || has_option(words, 0, "--overwrite") ||
-		has_option(words, 0, "--max-size");
-	return attaches && !holds_a_part;
+	return has_option(words, 0, "--switch-output") ||
+	       has_option(words, 0, "--switch-output-event");
+}
+
+static bool holds_a_part(const GPtrArray *words)
+{
+	return has_option(words, 'D', "--delay") || has_option(words, 0, "--control") ||
+	       switches_output(words) || has_option(words, 0, "--overwrite");
 }
 
 struct record_command record_command_of(const struct recording *recording)
@@ -56,7 +57,8 @@ struct record_command record_command_of(const struct recording *recording)
 	return (struct record_command){
 		.synthesizes_last = has_option(words, 0, "--tail-synthesize"),
 		.has_cpu_list = has_option(words, 'C', "--cpu"),
-		.is_attached = is_attached(words),
+		.switches_output = switches_output(words),
+		.holds_a_part = holds_a_part(words),
 		.time_slept = time_slept(words),
 	};
 }

@@ -7,10 +7,9 @@
 struct record_command {
 	bool synthesizes_last; // The records for what was already running come at the end.
 	bool has_cpu_list;     // Only some CPUs were recorded.
-	// It followed threads that were already running, for as long as perf ran. While they all
-	// sleep, such a recording has no records.
-	bool is_attached;
-	uint64_t time_slept; // The nanoseconds of a last `sleep N`.
+	bool switches_output;  // The file may take up where another ended.
+	bool holds_a_part;     // Its records need not be of the whole time that perf ran.
+	uint64_t time_slept;   // The nanoseconds of a last `sleep N`.
 };
 
 struct record_command record_command_of(const struct recording *recording);

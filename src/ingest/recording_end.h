@@ -10,5 +10,7 @@ struct recording_end {
 	const char *evidence; // For messages, as in "its last record".
 };
 
-// `records` has the times of its first and last record.
-struct recording_end recording_end_of(const struct recording *recording, struct time_range records);
+// `records` has the times of its first and last record. A recording of whole CPUs sees perf
+// itself wake at the end.
+struct recording_end recording_end_of(const struct recording *recording, struct time_range records,
+				      bool is_cpu_wide);

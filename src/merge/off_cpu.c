@@ -100,6 +100,7 @@ bool switch_log_read(struct switch_log *log, const struct event *nap_event,
 	if (!item->event || (is_sample && item->event != nap_event) ||
 	    !origin_decode(item->layout, item->record, &origin))
 		return false;
+	log->is_cpu_wide |= item->record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 	struct thread_switch found = { .time = origin.time, .tid = origin.tid };
 	if (read_switch(item->record, &found) && found.tid > 0)
 		*VECTOR_PUSH(&log->switches) = found;
@@ -214,11 +215,16 @@ void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
 		   struct tally *const *tallies, size_t count)
 {
 	const struct run *run = recording->run;
-	struct weighing weighing = { .tallies = tallies,
-				     .sees_all_cpus = !record_command_of(recording).has_cpu_list };
+	bool is_cpu_wide = false;
+	for (size_t i = 0; i < count; i++)
+		is_cpu_wide |= tallies[i]->switches.is_cpu_wide;
+	struct weighing weighing = {
+		.tallies = tallies,
+		.sees_all_cpus = !is_cpu_wide || !record_command_of(recording).has_cpu_list,
+	};
 	uint64_t first_time = gather_switches(run->pool, &weighing, count);
-	struct recording_end end =
-		recording_end_of(recording, (struct time_range){ first_time, last_time });
+	struct recording_end end = recording_end_of(
+		recording, (struct time_range){ first_time, last_time }, is_cpu_wide);
 	weighing.end = end.time;
 	pool_for(run->pool, count, weigh_tally, &weighing);
 	g_free(weighing.switches.items);

@@ -33,6 +33,7 @@ struct nap {
 struct switch_log {
 	VECTOR(struct thread_switch) switches;
 	VECTOR(struct nap) naps;
+	bool is_cpu_wide;
 	uint64_t unended_naps, lost_naps; // Counted on weighing.
 };
 
