@@ -132,7 +132,6 @@ static struct error *draw(struct session *session, const struct flamegraph_optio
 {
 	struct flame_options flame = {
 		.event = ALL_EVENTS,
-		.marks_incomplete_stacks = true,
 		// The page has a switch for it.
 		.omits_thread_names = typed.joins_threads && options->format == FORMAT_SVG,
 	};

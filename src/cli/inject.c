@@ -72,9 +72,6 @@ static struct error *run(struct session *session)
 		.selection = session_selection(session),
 		.progress = out->final_path ? session_progress(session) : NULL,
 	};
-	// What is cut here is cut for good.
-	if (!session->options->max_stack_was_given)
-		inject.selection.unwind.max_stack = LARGEST_MAX_STACK;
 	err = inject_write(recording, session_symcache(session, DETAIL_INLINES), &inject,
 			   (struct destination){ out->fd, out->name });
 	keep_time(recording, out);

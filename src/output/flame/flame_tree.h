@@ -11,7 +11,6 @@ struct flame_options {
 	const struct profile *profiles[SIDE_COUNT]; // The base may be NULL.
 	uint32_t event;				    // Of the shown profile, or ALL_EVENTS.
 	bool omits_thread_names;
-	bool marks_incomplete_stacks;
 	label_respeller *respell; // May be NULL.
 };
 
