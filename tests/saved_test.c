@@ -52,7 +52,8 @@ static void record_oddities(void)
 	given_mmap(.time = 2, .start = 0x1000, .size = 0x1000, .path = "/lib.so",
 		   .build_id = "abcd");
 	given_mmap(.time = 2, .start = kernel, .size = 0x1000, .path = "[kernel.kallsyms]_text",
-		   .kernel = true);
+		   .kernel = true, .pgoff = kernel);
+	given_ksymbol(.time = 3, .start = kernel + 8, .size = 8, .name = "trampoline");
 	given_lost_samples(.time = 3, .count = 7);
 	given_sample(.time = 4, .ip = 0x1010, .period = 5, .tid = 101);
 	given_sample(.time = 5, .ip = 0x1020, .event = 1, .period = (uint64_t)1 << 63);

@@ -49,6 +49,7 @@ int module_compare(const struct module *a, const struct module *b)
 		file_evidence_compare(&a->evidence, &b->evidence) ?:
 		COMPARE(a->refusal, b->refusal) ?: COMPARE(a->pid, b->pid) ?:
 		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
+		COMPARE(a->is_rebased, b->is_rebased) ?:
 		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:
 		g_strcmp0(a->kernel_release, b->kernel_release) ?: g_strcmp0(a->kallsyms, b->kallsyms) ?:
 		memcmp(&a->kernel_build_id, &b->kernel_build_id, sizeof(a->kernel_build_id));

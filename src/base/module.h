@@ -53,6 +53,7 @@ struct module {
 	// A kernel module: the address and size of its mapping. A function: its name and size.
 	const char *symbol;
 	uint64_t address, size;
+	bool is_rebased; // Kernel code that is taken to start at 0, which makes addresses offsets.
 
 	// The machine that was recorded. For kernel code and the vdso, also its kernel, if known.
 	uint16_t elf_machine;
@@ -60,6 +61,12 @@ struct module {
 	struct build_id kernel_build_id;
 	const char *kallsyms; // The path of the recording's own copy (`perf record --kcore`).
 };
+
+// For a kernel or a kernel module: whether `address` means anything.
+static inline bool module_start_is_known(const struct module *module)
+{
+	return module->address || module->is_rebased;
+}
 
 // Orders by content.
 int module_compare(const struct module *a, const struct module *b);

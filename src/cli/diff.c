@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/config.h"
+#include "cli/inputs.h"
 #include "cli/keys_option.h"
 #include "cli/load.h"
 #include "cli/pager.h"
@@ -245,6 +246,10 @@ static struct error *run_diff(struct session *session)
 		return error_format("there is no " DEFAULT_BASELINE
 				    " here to compare with; name both "
 				    "files: fastreport diff OLD NEW");
+	for (unsigned i = 0; !err && i < sides->len; i++) {
+		const char *path = g_array_index(sides, struct diff_side, i).path;
+		session->uses_kernel_offsets |= *path == '@' || input_is_saved(path);
+	}
 	for (unsigned i = 0; !err && i < sides->len; i++)
 		err = load_side(session, &query, &g_array_index(sides, struct diff_side, i));
 	// A mistyped filter must not make a check that always passes.

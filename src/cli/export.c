@@ -63,6 +63,7 @@ static struct error *export_firefox(struct session *session)
 
 static struct error *export_json(struct session *session)
 {
+	session->uses_kernel_offsets = true; // No other text shows an address.
 	struct report_options options;
 	const struct profile *profile;
 	return report_load(session, REPORT_AS_DATA, &options, &profile)

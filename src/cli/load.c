@@ -244,6 +244,14 @@ static struct error *spare_inputs(const struct session *session, const char *con
 	return err ?: output_spares_paths(session->output, paths);
 }
 
+static bool mixes_in_saved(const GPtrArray *paths)
+{
+	for (unsigned i = 0; paths->len > 1 && i < paths->len; i++)
+		if (input_is_saved(paths->pdata[i]))
+			return true;
+	return false;
+}
+
 struct error *load_sum(struct session *session, const char *const *inputs,
 		       const struct profile_request *request, const struct sum_options *options,
 		       enum shard_rule rule, struct profile_part *ret)
@@ -253,6 +261,8 @@ struct error *load_sum(struct session *session, const char *const *inputs,
 	struct error *err =
 		shard_parse(typed.shard, &loader.shard) ?: inputs_expand(inputs, &paths);
 	err = err ?: spare_inputs(session, inputs, paths);
+	if (!err && !session->uses_kernel_offsets)
+		session->uses_kernel_offsets = mixes_in_saved(paths);
 	g_autofree char *reading = shard_reading_options(session);
 	loader.shard.options = reading;
 	loader.paths = paths;

@@ -4,6 +4,7 @@
 #include "cli/inputs.h"
 #include "merge/aggregate.h"
 #include "pprof/pprof.h"
+#include "profile/kernel_offsets.h"
 #include "profile/narrow.h"
 
 #define FINGERPRINT_END_BYTES ((size_t)64 << 10)
@@ -50,6 +51,13 @@ static struct origins origins_of(uint64_t source, struct shard shard, struct are
 	};
 }
 
+static void hide(const struct session *session, struct profile *profile)
+{
+	profile_hide_frames(profile, session->filters.filter);
+	if (session->uses_kernel_offsets)
+		profile_use_kernel_offsets(profile);
+}
+
 struct error *load_recording(struct session *session, const char *path,
 			     const struct profile_request *request, struct shard shard,
 			     struct profile_part *ret)
@@ -75,7 +83,7 @@ struct error *load_recording(struct session *session, const char *path,
 	progress_bar_erase(&session->progress_bar);
 	if (err)
 		return err;
-	profile_hide_frames(profile, session->filters.filter);
+	hide(session, profile);
 	*ret = (struct profile_part){ profile,
 				      .origins = origins_of(source, shard, &profile->arena) };
 	return NULL;
@@ -165,7 +173,7 @@ struct error *load_saved(const struct session *session, const char *path,
 		profile_part_deinit(ret);
 		return error_wrap(err, "cannot use %s", reading.name);
 	}
-	profile_hide_frames(ret->profile, filter);
+	hide(session, ret->profile);
 	warn_of_idle_options(session);
 	return NULL;
 }

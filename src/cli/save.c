@@ -70,6 +70,7 @@ struct error *save_profile(struct session *session, const char *const *inputs, e
 	struct profile_request request = { NEEDS_SYMBOLS | NEEDS_STACKS, .detail = DETAIL_ALL };
 	const struct sum_options options = { .is_for_saving = true };
 	struct profile_part part;
+	session->uses_kernel_offsets = true;
 	struct error *err = choose_labels(session, &request);
 	err = err ?: load_sum(session, inputs, &request, &options, rule, &part);
 	if (err)

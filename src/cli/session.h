@@ -28,7 +28,9 @@ struct session {
 	// For the subcommand to set.
 	bool is_quiet;		// No progress bar, and no warnings unless one tells of damage.
 	bool crossed_threshold; // Ends with EXIT_STATUS_THRESHOLD.
-	const char *output;	// If set, no input that a list names may be this file.
+	// Profiles get offsets in place of kernel addresses: to be shared, or to match saved ones.
+	bool uses_kernel_offsets;
+	const char *output; // If set, no input that a list names may be this file.
 	// Sees each recording that is opened, as a pipe opens only once. May be NULL.
 	void (*on_open)(void *context, const struct recording *recording);
 	void *on_open_context;

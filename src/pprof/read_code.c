@@ -51,6 +51,7 @@ static struct module own_module(struct reader *reader, const Pprof__Mapping *map
 		.symbol = kind == MODULE_FUNCTION && !symbol ? "" : symbol,
 		.address = mapping->address,
 		.size = mapping->size,
+		.is_rebased = mapping->is_rebased,
 		.elf_machine = (uint16_t)mapping->elf_machine,
 		.kernel_release = optional_string(reader, mapping->kernel_release),
 		.kernel_build_id = parse_build_id(reader_string(reader, mapping->kernel_build_id)),
@@ -68,6 +69,7 @@ static struct module foreign_module(struct reader *reader, const Pprof__Mapping 
 		.in_kernel = is_kernel,
 		.path = path,
 		.short_name = basename(path),
+		.address = is_kernel ? mapping->memory_start : 0,
 		.build_id = parse_build_id(reader_string(reader, mapping->build_id)),
 	};
 }

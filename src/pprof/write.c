@@ -113,6 +113,7 @@ static Pprof__Mapping *add_mapping(struct writer *writer, const struct module *m
 	mapping->symbol = string(writer, module->symbol);
 	mapping->address = module->address;
 	mapping->size = module->size;
+	mapping->is_rebased = module->is_rebased;
 	mapping->elf_machine = module->elf_machine;
 	mapping->kernel_release = string(writer, module->kernel_release);
 	mapping->kernel_build_id = build_id_string(writer, &module->kernel_build_id);

@@ -38,7 +38,7 @@ static bool find_shift(const struct symbol_table *symbols, const struct module *
 		       uint64_t *shift)
 {
 	uint64_t anchor;
-	if (!module->address || !module->symbol)
+	if (!module_start_is_known(module) || !module->symbol)
 		return false;
 	if (symbol_table_address_of(symbols, module->symbol, &anchor)) {
 		*shift = anchor - module->address;
@@ -66,7 +66,8 @@ static bool use_module_of_list(struct quest *quest, const struct kallsyms *list)
 	if (!listed)
 		return false;
 	quest->code.symbols = &listed->symbols;
-	if (quest->module->address) // It may have been loaded elsewhere when the list was made.
+	// It may have been loaded elsewhere when the list was made.
+	if (module_start_is_known(quest->module))
 		quest->code.shift =
 			listed->text_start - (quest->module->address & -KERNEL_PAGE_SIZE);
 	return true;
@@ -114,7 +115,7 @@ static bool use_cached_kallsyms(struct quest *quest)
 {
 	g_autofree char *path =
 		locate_cached(&quest->context->options, kernel_id_of(quest->module), "kallsyms");
-	return quest->module->address && use_kallsyms(quest, path);
+	return module_start_is_known(quest->module) && use_kallsyms(quest, path);
 }
 
 static void use_file(struct quest *quest, const struct search *search)
@@ -160,7 +161,7 @@ static bool use_given_vmlinux(struct quest *quest)
 static bool use_installed_vmlinux(struct quest *quest)
 {
 	struct search search = kernel_search(quest);
-	if (!search.wanted.size || !quest->module->address)
+	if (!search.wanted.size || !module_start_is_known(quest->module))
 		return false;
 	const char *root = locate_root(&quest->context->options);
 	const char *release = quest->module->kernel_release ?: "";
