@@ -146,11 +146,6 @@ static bool any_event(const struct recording *recording, bool (*test)(const stru
 	return false;
 }
 
-static bool reads_counters(const struct event *event)
-{
-	return event_has(event, PERF_SAMPLE_READ);
-}
-
 static void warn_of_losses(const struct inject *inject, const struct unwind_counts *counts,
 			   uint64_t dropped_records)
 {
@@ -228,7 +223,7 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 			options->adds_build_ids ||
 			(!options->shape.is_pipe_layout && listed_ids_can_be_checked(recording)),
 	};
-	if (inject.is_filtered && any_event(recording, reads_counters))
+	if (inject.is_filtered && recording->events.read_counters)
 		return error_format(
 			"cannot filter %s: its samples hold running totals, so each would "
 			"take over the counts of those left out before it",
