@@ -138,9 +138,12 @@ static struct error *read_frames(struct code_reader *code, const Pprof__Location
 	return NULL;
 }
 
-static void leave_unnamed(struct code_reader *code, struct profile_location *location)
+// `name` may be NULL.
+static void add_lone_frame(struct code_reader *code, struct profile_location *location,
+			   const char *name)
 {
 	struct profile_function function = { .module = location->module,
+					     .name = name,
 					     .offset = location->offset };
 	struct profile_frame frame = { .function = add_function(code, function) };
 	location->frames = arena_copy(&code->reader->part.profile->arena, &frame, sizeof(frame));
@@ -168,7 +171,7 @@ static struct error *read_location(struct code_reader *code, const Pprof__Locati
 	}
 	if (from->n_line)
 		return read_frames(code, from, ret);
-	leave_unnamed(code, ret);
+	add_lone_frame(code, ret, NULL);
 	return NULL;
 }
 
@@ -199,7 +202,7 @@ static struct error *read_tables(struct code_reader *code)
 	for (size_t i = 0; i < tables->n_function; i++)
 		if (!id_map_add(&reader->functions, tables->function[i]->id))
 			return reader_damage("a function's id is 0 or repeats");
-	profile->location_count = (uint32_t)tables->n_location + 1;
+	profile->location_count = (uint32_t)tables->n_location + 2;
 	profile->locations =
 		ARENA_NEW(&profile->arena, struct profile_location, profile->location_count);
 	for (size_t i = 0; i < tables->n_location; i++) {
@@ -211,7 +214,10 @@ static struct error *read_tables(struct code_reader *code)
 	reader->nowhere = (uint32_t)tables->n_location;
 	profile->locations[reader->nowhere] =
 		(struct profile_location){ .module = module_unknown(false, false) };
-	leave_unnamed(code, &profile->locations[reader->nowhere]);
+	add_lone_frame(code, &profile->locations[reader->nowhere], NULL);
+	reader->gap = reader->nowhere + 1;
+	profile->locations[reader->gap] = (struct profile_location){ .module = module_gap() };
+	add_lone_frame(code, &profile->locations[reader->gap], module_gap()->symbol);
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
 #include <stdatomic.h>
 
 #include "pprof/expansion.h"
-#include "pprof/reader.h"
+#include "pprof/read_stacks.h"
 #include "pprof/words.h"
 
 #define MOST_DEPTH UINT16_MAX
@@ -119,25 +119,6 @@ static struct error *read_labels(const struct reader *reader, const struct label
 	return NULL;
 }
 
-// As the unwinder does: what it unwound has a limit of its own, after the kernel's recorded frames.
-static void limit_depth(const struct reader *reader, struct profile_entry *entry)
-{
-	struct profile_labels *labels = &entry->labels;
-	uint32_t limit = reader->reading->max_stack, recorded = 0;
-	if (labels->depth <= limit)
-		return;
-	const struct profile_location *locations = reader->part.profile->locations;
-	while (recorded < labels->depth && (labels->end == STACK_RECORDED ||
-					    locations[entry->stack[recorded]].module->in_kernel))
-		recorded++;
-	uint32_t unwound = labels->depth - recorded;
-	memmove(&entry->stack[MIN(recorded, limit)], &entry->stack[recorded],
-		unwound * sizeof(*entry->stack));
-	labels->depth = (uint16_t)(MIN(recorded, limit) + MIN(unwound, limit));
-	if (unwound > limit)
-		labels->end = STACK_AT_LIMIT;
-}
-
 // Keeps `entry` for the first event that the sample counts for, and a copy for each other.
 static struct error *count_for_events(const struct reader *reader, const int64_t *values,
 				      struct profile_entry *entry, struct harvest *harvest)
@@ -179,14 +160,17 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 	struct label_values values = { 0 };
 	if (!gather_labels(samples, sample, harvest, &values))
 		return reader_damage("a string is missing");
-	struct profile_entry *entry = arena_alloc(
-		&harvest->arena, sizeof(*entry) + sample->n_location_id * sizeof(uint32_t));
+	size_t room =
+		sample->n_location_id + (values.numbers[LABEL_LEAF] ? MOST_FRAMES_BEFORE_STACK : 0);
+	struct profile_entry *entry =
+		arena_alloc(&harvest->arena, sizeof(*entry) + room * sizeof(uint32_t));
 	entry->labels = (struct profile_labels){ .detail = detail_of(reader, &values, harvest) };
 	struct error *err = read_stack(reader, sample, &values, entry);
 	err = err ?: read_labels(reader, &values, &entry->labels);
 	if (err)
 		return err;
-	limit_depth(reader, entry);
+	stack_start_at_leaf(reader, entry);
+	stack_limit_depth(reader, entry);
 	return count_for_events(reader, sample->value, entry, harvest);
 }
 

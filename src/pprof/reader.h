@@ -31,6 +31,7 @@ struct reader {
 	VECTOR(struct event_columns) columns;
 	struct id_map mappings, functions, locations;
 	uint32_t nowhere;	   // The location of samples that have none.
+	uint32_t gap;		   // The location that stands for missing callers.
 	uint32_t program;	   // The text that is the `comm` of a foreign sample without one.
 	const char *bad_reference; // Sticks, as a cursor's failure does: what the tables lack.
 };

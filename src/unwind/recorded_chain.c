@@ -4,6 +4,7 @@
 
 // Of kernel.perf_event_max_stack, which holds for an event without a limit of its own.
 #define USUAL_CHAIN_LIMIT 127
+#define PERF_CONVERSION_LIMIT 127 // Of words, markers included.
 
 static unsigned cpumode_of_marker(uint64_t marker)
 {
@@ -66,8 +67,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 		if (follows_frameless && site.module != context->unknown)
 			hidden_callers_push(reading->hidden, site.site, context->mapping.bias,
 					    frames);
-		follows_frameless =
-			site.frame == FRAME_ABSENT && !(word == first && reading->has_link);
+		follows_frameless = site.frame == FRAME_ABSENT && !reading->is_converted &&
+				    !(word == first && reading->has_link);
 		frames_push(frames, *word++, &site, false);
 		if (!follows_frameless && site.module != context->unknown)
 			word = push_plain_callers(reading->cache, context->mapping, word, end,
@@ -119,8 +120,12 @@ bool recorded_chain_read(const struct chain_reading *reading, struct frames *fra
 	return has_user_frames;
 }
 
-bool recorded_chain_is_full(const struct event *event, const struct sample *sample, uint64_t length)
+bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event)
 {
+	const struct sample *sample = reading->sample;
+	uint64_t length = reading->length;
+	if (reading->is_converted && length == sample->chain_length)
+		return length == PERF_CONVERSION_LIMIT;
 	uint64_t limit = event->attr.sample_max_stack ?: USUAL_CHAIN_LIMIT, count = 0;
 	if (G_LIKELY(length < limit))
 		return false;

@@ -10,8 +10,9 @@ struct chain_reading {
 	struct hidden_callers *hidden;
 	const struct task_view *task;
 	const struct sample *sample;
-	uint64_t length; // Of the part of the chain that is read.
-	bool has_link;	 // The link register was sampled, and will say who called the leaf.
+	uint64_t length;   // Of the part of the chain that is read.
+	bool has_link;	   // The link register was sampled, and will say who called the leaf.
+	bool is_converted; // From a stack copy, so it hides no caller.
 };
 
 // No record has room for as many, but for one whose every function hides its caller.
@@ -20,7 +21,5 @@ struct chain_reading {
 // Appends the chain's frames, with the callers that it hides. Returns whether any is in user space.
 bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames);
 
-// Whether the kernel stopped because the first `length` words hold all the frames that it may
-// record.
-bool recorded_chain_is_full(const struct event *event, const struct sample *sample,
-			    uint64_t length);
+// Whether it ends because it holds all the frames that it may.
+bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event);

@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 #include "base/prefetch.h"
-#include "ingest/lbr_size.h"
+#include "ingest/chain_traits.h"
 #include "unwind/contexts.h"
 #include "unwind/converted_chain.h"
 #include "unwind/leaf_caller.h"
@@ -20,7 +20,7 @@ struct unwinder {
 	struct hidden_callers hidden_callers;
 	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
-	uint32_t lbr_size;
+	struct chain_traits chains;
 	uint64_t ends[STACK_END_COUNT], stacks, general_stacks;
 	struct arena arena;
 };
@@ -33,7 +33,7 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 	function_table_init(&unwinder->functions, &unwinder->cache);
 	hidden_callers_init(&unwinder->hidden_callers, &unwinder->functions);
 	unwinder->options = *options;
-	unwinder->lbr_size = recording_lbr_size(recording);
+	unwinder->chains = recording_chain_traits(recording);
 	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
 		unwinder->arches[abi] = arch_find(recording->elf_machine, abi);
 	// The recorded chain is read whole, and cut once it has been mended.
@@ -190,7 +190,7 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 static bool lbr_is_full(const struct unwinder *unwinder, const struct event *event,
 			const struct sample *sample)
 {
-	return sample->chain_holds_calls && (sample->branch_count >= unwinder->lbr_size ||
+	return sample->chain_holds_calls && (sample->branch_count >= unwinder->chains.lbr_size ||
 					     sample->branch_count == event->attr.sample_max_stack);
 }
 
@@ -199,15 +199,20 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 				const struct sample *sample, uint64_t length, enum stack_end *end)
 {
 	const struct chain_reading reading = {
-		&unwinder->cache, &unwinder->hidden_callers,	      item->task, sample,
-		length,		  has_link_register(unwinder, sample)
+		.cache = &unwinder->cache,
+		.hidden = &unwinder->hidden_callers,
+		.task = item->task,
+		.sample = sample,
+		.length = length,
+		.has_link = has_link_register(unwinder, sample),
+		.is_converted = unwinder->chains.are_converted,
 	};
 	bool has_user_frames = recorded_chain_read(&reading, &unwinder->frames);
 	if (has_user_frames && reading.has_link && !sample->chain_holds_calls)
 		insert_caller_from_link(unwinder, item, sample);
 	if (lbr_is_full(unwinder, item->layout, sample))
 		*end = STACK_LBR_FULL;
-	else if (recorded_chain_is_full(item->layout, sample, length))
+	else if (recorded_chain_is_full(&reading, item->layout))
 		*end = STACK_CHAIN_FULL;
 	return has_user_frames;
 }

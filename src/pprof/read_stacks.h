@@ -1,0 +1,12 @@
+// What is done to a saved stack so that it reads as the recording's would.
+#pragma once
+
+#include "pprof/reader.h"
+
+#define MOST_FRAMES_BEFORE_STACK 2
+
+// Puts the sampled location first, where the label `leaf` says that it is not. The stack must have
+// room for MOST_FRAMES_BEFORE_STACK more.
+void stack_start_at_leaf(const struct reader *reader, struct profile_entry *entry);
+// Applies --max-stack.
+void stack_limit_depth(const struct reader *reader, struct profile_entry *entry);
