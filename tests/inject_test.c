@@ -391,8 +391,7 @@ TEST(a_path_whose_file_was_replaced_meanwhile_gets_no_build_id)
 		given_sample(.time = (uint64_t)pid, .pid = pid, .ip = 0x11010);
 	}
 	write_recording();
-	shell_ok("touch -d 2001-01-01 program && touch -d 2002-01-01 perf.data && "
-		 "fastreport inject -b -o both && fastreport inject -b --pid 1 -o first");
+	shell_ok("fastreport inject -b -o both && fastreport inject -b --pid 1 -o first");
 	assert_contains(fastreport_ok("buildid-list", "-i", "first"), build_id_of(program));
 	assert_lacks(fastreport_ok("buildid-list", "-i", "both"), build_id_of(program));
 	assert_same_views("script", "perf.data", "both");

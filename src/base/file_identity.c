@@ -154,7 +154,7 @@ static int64_t last_write(const struct file_facts *file)
 // file comes or goes, and perf's build-id cache is made of links.
 int64_t file_last_change(const struct file_facts *file)
 {
-	if (file->has_one_link && !file->is_packaged)
+	if (file->was_overwritten || (file->has_one_link && !file->is_packaged))
 		return file->changed_ns;
 	return MAX(birth_of(file), last_write(file));
 }

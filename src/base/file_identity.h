@@ -40,9 +40,10 @@ struct file_facts {
 	bool has_one_link, is_on_overlay, is_in_memory;
 
 	// These are for the caller to fill in.
-	bool is_vouched_for; // The user put it where it is, as under --symfs.
-	bool is_packaged;    // See path_is_packaged().
-	bool fits_mapping;   // Its code has the very offset and size of the mapping.
+	bool is_vouched_for;  // The user put it where it is, as under --symfs.
+	bool is_packaged;     // See path_is_packaged().
+	bool was_overwritten; // In place, at some time.
+	bool fits_mapping;    // Its code has the very offset and size of the mapping.
 };
 
 enum file_verdict {

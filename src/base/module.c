@@ -47,7 +47,8 @@ int module_compare(const struct module *a, const struct module *b)
 		COMPARE(a->in_guest, b->in_guest) ?:
 		memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) ?:
 		file_evidence_compare(&a->evidence, &b->evidence) ?:
-		COMPARE(a->refusal, b->refusal) ?: COMPARE(a->pid, b->pid) ?:
+		COMPARE(a->is_settled, b->is_settled) ?: COMPARE(a->verdict, b->verdict) ?:
+		 COMPARE(a->pid, b->pid) ?:
 		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
 		COMPARE(a->is_rebased, b->is_rebased) ?:
 		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:

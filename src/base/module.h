@@ -46,8 +46,9 @@ struct module {
 	const char *short_name; // As `report` shows it: "libc.so.6", "[ext4]", "[JIT] tid 7".
 	struct build_id build_id;
 	struct file_evidence evidence; // For a file, unless its build id is beyond doubt.
-	enum file_verdict refusal;     // Why symcache took no file for it, if that is settled.
-	int32_t pid;		       // Of anonymous code.
+	bool is_settled;	   // symcache has looked for its file, which has no recorded id,
+	enum file_verdict verdict; // and this is what it made of the one that it saw.
+	int32_t pid;		   // Of anonymous code.
 
 	// A kernel: the symbol that anchors it ("_text") and its run-time address, 0 if hidden.
 	// A kernel module: the address and size of its mapping. A function: its name and size.

@@ -1,9 +1,11 @@
 #include "cli/progress_bar.h"
 
 #include <stdio.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "cli/fatal.h"
+#include "cli/message.h"
 
 #define SECONDS_BEFORE_FIRST_DRAW 0.5
 #define SECONDS_BETWEEN_DRAWS 0.1
@@ -30,14 +32,18 @@ static void draw(struct progress *progress, uint64_t done, uint64_t total)
 		share * 100, size);
 }
 
+static bool can_draw(void)
+{
+	return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+	       tcgetpgrp(STDERR_FILENO) == getpgrp();
+}
+
 struct progress *progress_bar_start(struct progress_bar *bar)
 {
 	progress_bar_erase(bar);
 	bar->progress.report = draw;
 	bar->next_draw = wall_seconds() + SECONDS_BEFORE_FIRST_DRAW;
-	bool can_draw = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
-			tcgetpgrp(STDERR_FILENO) == getpgrp();
-	return can_draw ? &bar->progress : NULL;
+	return can_draw() ? &bar->progress : NULL;
 }
 
 void progress_bar_erase(struct progress_bar *bar)
@@ -46,4 +52,32 @@ void progress_bar_erase(struct progress_bar *bar)
 		fputs("\r\033[K", stderr);
 	bar->is_drawn = false;
 	fatal_set_line_in_use(false);
+}
+
+// As by the browser or a pager, which read single keys.
+static bool screen_is_taken(void)
+{
+	struct termios modes;
+	return tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_lflag & ICANON);
+}
+
+void progress_bar_show_download(const struct download *download)
+{
+	if (screen_is_taken())
+		return;
+	char id[BUILD_ID_TEXT_SIZE];
+	build_id_format(&download->id, id);
+	if (!can_draw()) {
+		if (download->is_first_report)
+			message_print("downloading %s from debuginfod", id);
+		return;
+	}
+	g_autofree char *done = g_format_size(download->done);
+	g_autofree char *total = g_format_size(download->total);
+	fatal_set_line_in_use(!download->has_ended);
+	if (download->has_ended)
+		fputs("\r\033[K", stderr);
+	else
+		fprintf(stderr, "\rDownloading %.12s from debuginfod: %s%s%s\033[K", id, done,
+			download->total ? " of " : "", download->total ? total : "");
 }

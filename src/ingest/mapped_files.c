@@ -62,7 +62,11 @@ static int64_t last_change_of(const struct mapped_file *file)
 static int64_t mapped_by(struct wall_clock *clock, const struct mapped_file *file, uint64_t time)
 {
 	int64_t earliest = wall_clock_span(clock, time ?: clock->first_sample).earliest;
-	if (earliest && file->changed_ns >= earliest)
+	// A program that was built just before perf began its file needs no sharp clock.
+	bool is_older = clock->last_sample && wall_clock_ends_with_file(clock) &&
+			clock->file_born_ns <= clock->file_written_ns &&
+			file->changed_ns <= clock->file_born_ns;
+	if (earliest && file->changed_ns >= earliest && !is_older)
 		wall_clock_sharpen(clock);
 	int64_t latest = wall_clock_span(clock, time).latest;
 	return latest < INT64_MAX ? latest : 0;
@@ -84,8 +88,9 @@ struct file_evidence mapped_files_add(struct mapped_files *files, const struct m
 	// No file here can tell against an id that was read elsewhere.
 	if (has_listed_id && (clock->host != HOST_THIS || cpumode_is_guest(record->cpumode)))
 		return (struct file_evidence){ 0 };
+	// Without an inode, a file system that two hosts share cannot be told from two.
 	struct mapped_file key = { .path = record->path,
-				   .evidence = { .host = clock->host,
+				   .evidence = { .host = record->inode ? clock->host : HOST_UNKNOWN,
 						 .device = makedev(record->major, record->minor),
 						 .inode = record->inode,
 						 .generation =

@@ -90,7 +90,8 @@ static const struct module *add_module(struct addition *addition, const struct m
 			if (copy.kind !=
 			    MODULE_FILE) // That of a file is settled, and holds anywhere.
 				copy.evidence = (struct file_evidence){ 0 };
-			copy.refusal = VERDICT_SAME;
+			copy.is_settled = false;
+			copy.verdict = VERDICT_SAME;
 			copy.kallsyms = NULL;
 		}
 		addition->module[0] = module;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symcache/containers.h"
+#include "symcache/copies.h"
 #include "symcache/deleted_files.h"
 #include "symcache/demangle.h"
 #include "symcache/kallsyms_files.h"
@@ -14,4 +15,5 @@ struct symcache_context {
 	struct kallsyms_files kallsyms_files;
 	struct containers containers;
 	struct deleted_files deleted_files;
+	struct copies copies;
 };

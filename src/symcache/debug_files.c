@@ -112,9 +112,8 @@ struct elf_file *locate_debug_file(struct symcache_context *context, const struc
 	for (unsigned i = 0; i < paths->len && !has_dwarf(best); i++)
 		consider_debug_file(context, paths->pdata[i], binary, &best);
 	g_autofree char *fetched =
-		has_dwarf(best)
-			? NULL
-			: debuginfod_fetch(&context->problems, FETCH_DEBUG_FILE, &binary->build_id);
+		has_dwarf(best) ? NULL
+				: debuginfod_fetch(context, FETCH_DEBUG_FILE, &binary->build_id);
 	if (fetched)
 		consider_debug_file(context, fetched, binary, &best);
 	return best;

@@ -2,8 +2,7 @@
 // Threads: any.
 #pragma once
 
-#include "base/module.h"
-#include "symcache/problems.h"
+#include "symcache/context.h"
 
 enum fetched_file {
 	FETCH_BINARY,
@@ -11,7 +10,7 @@ enum fetched_file {
 };
 
 // The path in debuginfod's cache, for g_free(); or NULL.
-char *debuginfod_fetch(struct problems *problems, enum fetched_file kind,
+char *debuginfod_fetch(struct symcache_context *context, enum fetched_file kind,
 		       const struct build_id *id);
 
 // Starts the line that a failed fetch adds to the consulted files.

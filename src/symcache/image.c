@@ -30,6 +30,9 @@ struct image {
 	struct once debug_file_sought;
 	struct elf_file *debug_file;
 
+	struct once original_sought;
+	struct image *original; // Reads .debug_frame, symbols and DWARF for all its copies.
+
 	struct once eh_frame_opened, debug_frame_opened;
 	struct cfi_table *eh_frame, *debug_frame;
 
@@ -156,6 +159,18 @@ static const struct elf_file *debug_file_of(struct image *image)
 	return image->debug_file;
 }
 
+static struct image *original_of(struct image *image)
+{
+	if (!binary_of(image))
+		return image;
+	if (once_begin(&image->original_sought)) {
+		image->original = copies_add(&image->context->copies, image, image->binary,
+					     debug_file_of(image));
+		once_end(&image->original_sought);
+	}
+	return image->original;
+}
+
 static struct cfi_table *eh_frame_of(struct image *image)
 {
 	if (once_begin(&image->eh_frame_opened)) {
@@ -167,6 +182,7 @@ static struct cfi_table *eh_frame_of(struct image *image)
 
 static struct cfi_table *debug_frame_of(struct image *image)
 {
+	image = original_of(image);
 	if (once_begin(&image->debug_frame_opened)) {
 		image->debug_frame = cfi_table_open_debug_frame(image->binary);
 		if (!image->debug_frame && debug_file_of(image))
@@ -268,6 +284,7 @@ static const struct symbol_table *symbols_of(struct image *image)
 {
 	if (!binary_of(image))
 		return image->listed;
+	image = original_of(image);
 	if (once_begin(&image->symbols_read)) {
 		read_elf_symbols(image);
 		once_end(&image->symbols_read);
@@ -279,6 +296,7 @@ static struct debug_info *debug_info_of(struct image *image)
 {
 	if (!binary_of(image))
 		return NULL;
+	image = original_of(image);
 	if (once_begin(&image->debug_info_opened)) {
 		const struct elf_file *file =
 			image->binary->has_debug_info ? image->binary : debug_file_of(image);
@@ -311,7 +329,8 @@ static struct symbol find_symbol(struct image *image, uint64_t address)
 		return perf_map_find(&image->perf_map, image->context, address);
 	if (image->whole_list)
 		symbols = kallsyms_table_at(image->whole_list, address);
-	struct symbol symbol = symbol_table_find(&image->stubs, image->context->demangler, address);
+	struct symbol symbol =
+		symbol_table_find(&original_of(image)->stubs, image->context->demangler, address);
 	if (!symbol.name && symbols)
 		symbol = symbol_table_find(symbols, image->context->demangler, address);
 	return symbol;
@@ -343,7 +362,7 @@ static bool choose_twin(struct image *image, struct symbol *symbol, struct debug
 {
 	if (!symbol->name || !image->binary)
 		return false;
-	struct shared_code code = { &image->symbols, *symbol, image->context->demangler,
+	struct shared_code code = { symbols_of(image), *symbol, image->context->demangler,
 				    image->binary->linker_can_fold ||
 					    (image->debug_file &&
 					     image->debug_file->linker_can_fold) };

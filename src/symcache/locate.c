@@ -57,9 +57,9 @@ void locate_binary(struct search *search, const struct module *module)
 {
 	g_autofree char *path = path_before_deletion(module->path);
 	search->module = module;
-	if (!verdict_allows_use(module->refusal)) {
+	if (!verdict_allows_use(module->verdict)) {
 		search->refused = (struct module_file){ FILE_OF_OTHER_BUILD, module->path,
-							.verdict = module->refusal };
+							.verdict = module->verdict };
 	} else if (!search->wanted.size) {
 		search_without_build_id(search, path);
 	} else {

@@ -34,7 +34,7 @@ static void try_path(struct map_search *search, const char *path, bool is_vouche
 		bool is_settled = module->evidence.inode;
 		if (is_settled && facts.inode != module->evidence.inode)
 			return;
-		file.verdict = is_settled ? module->refusal : file_judge(&module->evidence, &facts);
+		file.verdict = is_settled ? module->verdict : file_judge(&module->evidence, &facts);
 		file.state = verdict_allows_use(file.verdict) ? FILE_USED : FILE_OF_OTHER_BUILD;
 	}
 	if (file.state == FILE_USED || !search->file.path) {
@@ -70,7 +70,7 @@ struct module perf_map_settle(const struct symcache_context *context, const stru
 {
 	struct map_search search = search_for_map(&context->options, recorded);
 	struct module module = *recorded;
-	module.refusal = search.file.verdict;
+	module.verdict = search.file.verdict;
 	module.evidence = (struct file_evidence){ .inode = search.inode ?: NO_FILES_INODE };
 	return module;
 }

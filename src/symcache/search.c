@@ -69,6 +69,31 @@ static char *resolve(const char *root, const char *path)
 	return (is_inside ? path_in_root(root, path + size) : NULL) ?: g_strdup(path);
 }
 
+// perf's cache has a hard link for each build that it saw at a path. One that leads to this file
+// from another build's id, and none from its own, shows that it has been overwritten since.
+static bool is_cached_as_other_build(const struct symcache_options *options, const char *path,
+				     const struct elf_file *file)
+{
+	g_autofree char *folder =
+		options->buildid_dir ? g_strconcat(options->buildid_dir, path, NULL)
+				     : g_strconcat(getenv("HOME") ?: "", "/.debug", path, NULL);
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	char own_id[BUILD_ID_TEXT_SIZE];
+	build_id_format(&file->build_id, own_id);
+	bool is_cached = false;
+	for (const char *id; listing && (id = g_dir_read_name(listing));) {
+		g_autofree char *link = g_build_filename(folder, id, "elf", NULL);
+		struct stat status;
+		if (stat(link, &status) || status.st_ino != file->status.st_ino ||
+		    status.st_dev != file->status.st_dev)
+			continue;
+		if (file->build_id.size && !strncmp(id, own_id, MIN(strlen(id), strlen(own_id))))
+			return false;
+		is_cached = true;
+	}
+	return is_cached;
+}
+
 struct elf_file *search_open(const struct symcache_context *context, const struct module *module,
 			     const char *path, struct file_facts *facts)
 {
@@ -82,6 +107,10 @@ struct elf_file *search_open(const struct symcache_context *context, const struc
 		*facts = (struct file_facts){ 0 };
 		file_facts_read(file->fd, evidence, facts);
 		facts->is_packaged = path_is_packaged(module->path);
+		facts->was_overwritten =
+			evidence->mapped_by_ns && !facts->has_one_link &&
+			facts->changed_ns > evidence->mapped_by_ns &&
+			is_cached_as_other_build(&context->options, module->path, file);
 		facts->fits_mapping = elf_file_fits_mapping(file, evidence->offset, evidence->size);
 	}
 	elf_file_drop_descriptor(file);
@@ -159,6 +188,8 @@ struct module_file search_conclude(const struct search *search, const char *name
 	};
 	struct problems *problems = &search->context->problems;
 	const struct module_file *refused = &search->refused;
+	if (search->found && search->module && search->module->verdict == VERDICT_ALIKE)
+		problems_add(problems, PROBLEM_FILE_UNVERIFIED, name);
 	if (search->found)
 		return (struct module_file){ .state = FILE_USED,
 					     .path = search->found->path,
@@ -211,7 +242,7 @@ void search_servers(struct search *search, enum fetched_file kind)
 {
 	if (search->found)
 		return;
-	g_autofree char *path = debuginfod_fetch(&search->context->problems, kind, &search->wanted);
+	g_autofree char *path = debuginfod_fetch(search->context, kind, &search->wanted);
 	if (path)
 		search_try(search, "%s", path);
 }

@@ -74,20 +74,18 @@ static void settle_by_search(struct symcache_context *context, struct module *mo
 	struct search search = { .context = context };
 	locate_binary(&search, module);
 	SCOPED(elf_file_close) struct elf_file *file = search.found;
-	if (!file) {
-		module->refusal = search.refused.verdict;
-		module->evidence = (struct file_evidence){ .inode = module->evidence.inode,
-							   .mapped_by_ns = BEFORE_ALL_FILES_NS };
-	} else if (file->build_id.size && search.verdict == VERDICT_SAME) {
+	if (file && file->build_id.size && search.verdict == VERDICT_SAME &&
+	    module->evidence.inode) {
 		module->build_id = file->build_id;
-	} else {
-		if (search.verdict == VERDICT_ALIKE)
-			problems_add(&context->problems, PROBLEM_FILE_UNVERIFIED, module->path);
-		module->evidence = (struct file_evidence){
-			.inode = file->status.st_ino,
-			.mapped_by_ns = nanoseconds_of(file->status.st_ctim),
-		};
+		return;
 	}
+	// What stays of the evidence admits that file as it is now, or none.
+	module->is_settled = true;
+	module->verdict = file ? search.verdict : search.refused.verdict;
+	module->evidence = (struct file_evidence){
+		.inode = file ? file->status.st_ino : module->evidence.inode,
+		.mapped_by_ns = file ? nanoseconds_of(file->status.st_ctim) : BEFORE_ALL_FILES_NS,
+	};
 }
 
 struct module module_settle(struct symcache_context *context, const struct module *recorded)

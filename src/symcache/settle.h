@@ -6,13 +6,12 @@
 
 #include "symcache/context.h"
 
-// A settled module settles to itself.
 struct module module_settle(struct symcache_context *context, const struct module *recorded);
 
 static inline bool module_needs_settling(const struct module *module)
 {
 	if (module->kind == MODULE_ANONYMOUS)
 		return module->evidence.host || module->evidence.started_ns;
-	return module->kind == MODULE_FILE && verdict_allows_use(module->refusal) &&
+	return module->kind == MODULE_FILE && !module->is_settled &&
 	       (!module->build_id.size || module->evidence.id_read_by_ns);
 }

@@ -1,5 +1,8 @@
 #include "symcache/symcache.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "symcache/cfi.h"
 #include "symcache/settle.h"
 #include "symcache/shared_table.h"
@@ -62,6 +65,18 @@ static void destroy_site_entry(void *data)
 	entry->site.module = NULL; // Its id is unused.
 }
 
+// /dev/null is how perf is told to keep no cache.
+static void warn_of_missing_cache(const struct run *run, const char *folder)
+{
+	if (!folder || !strcmp(folder, "/dev/null"))
+		return;
+	g_autofree char *itself = g_strconcat(folder, "/.", NULL);
+	if (access(itself, X_OK))
+		warnings_add(run->warnings, WARNING_NOTICE,
+			     "cannot read the build-id cache %s: %s (see --buildid-dir)", folder,
+			     g_strerror(errno));
+}
+
 struct symcache *symcache_create(const struct run *run, const struct symcache_options *options)
 {
 	struct symcache *cache = g_new0(struct symcache, 1);
@@ -72,6 +87,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->images = shared_table_create(destroy_image_entry);
 	cache->sites = shared_table_create(destroy_site_entry);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
+	warn_of_missing_cache(run, options->buildid_dir);
 	return cache;
 }
 
@@ -84,6 +100,7 @@ void symcache_destroy(struct symcache *cache)
 	g_free((void *)cache->blocks);
 	shared_table_destroy(cache->images);
 	shared_table_destroy(cache->settled);
+	copies_deinit(&cache->context.copies);
 	deleted_files_deinit(&cache->context.deleted_files);
 	kallsyms_files_deinit(&cache->context.kallsyms_files);
 	containers_deinit(&cache->context.containers);
@@ -236,7 +253,7 @@ struct module_file symcache_module_file(struct symcache *cache, const struct mod
 struct build_id symcache_build_id(struct symcache *cache, const struct module *module)
 {
 	module = settled(cache, module);
-	if (module->build_id.size || module->kind == MODULE_FILE)
+	if (module->build_id.size || module->verdict != VERDICT_SAME)
 		return module->build_id;
 	struct module_file file = symcache_module_file(cache, module);
 	return file.state == FILE_USED ? file.build_id : module->build_id;

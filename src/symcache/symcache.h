@@ -19,6 +19,12 @@ enum demangling {
 	DEMANGLE_NONE,
 };
 
+struct download {
+	struct build_id id;
+	uint64_t done, total; // Bytes. The total is 0 if unknown.
+	bool is_first_report, has_ended;
+};
+
 // Zero is the default of each. The strings must outlive the cache.
 struct symcache_options {
 	bool inlines; // Find the inlined functions at an address.
@@ -29,6 +35,8 @@ struct symcache_options {
 	const char *const *debug_dirs; // NULL-ended; searched before /usr/lib/debug.
 	const char *kallsyms, *vmlinux;
 	const char *guest_kallsyms;
+	// Called now and then, by any thread, while a download lasts, and when it has ended.
+	void (*report_download)(const struct download *download);
 };
 
 // A distinct place in code. `module->kind` says what `offset` means.
