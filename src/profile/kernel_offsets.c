@@ -71,7 +71,7 @@ static void rebase_code(struct profile *profile)
 	}
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		struct profile_function *function = &profile->functions[i];
-		if (is_kernel_address(function->module, function->offset))
+		if (function->module->in_kernel) // The last symbol may reach to the end of memory.
 			function->size = MIN(function->size, MOST_CODE_BYTES);
 		rebase(&rebaser, &function->module, &function->offset, 0);
 	}
