@@ -198,7 +198,7 @@ bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
 	if (!is_mapped_file(image) || !address_of(image, offset, &elf_addr))
 		return false;
 	return (eh_frame_of(image) && cfi_table_read_row(image->eh_frame, elf_addr, row)) ||
-	       (debug_frame_of(image) && cfi_table_read_row(image->debug_frame, elf_addr, row));
+	       (debug_frame_of(image) && cfi_table_read_row(debug_frame_of(image), elf_addr, row));
 }
 
 struct unwind_rule image_rule(struct image *image, uint64_t offset)
@@ -319,7 +319,7 @@ struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 	if ((!options->inlines && !options->lines) || !debug_info_of(image) ||
 	    !address_of(image, offset, &elf_addr))
 		return NULL;
-	return debug_info_find_unit(image->debug_info, elf_addr);
+	return debug_info_find_unit(debug_info_of(image), elf_addr);
 }
 
 static struct symbol find_symbol(struct image *image, uint64_t address)
