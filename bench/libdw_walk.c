@@ -1,8 +1,8 @@
-// symcache/entry_walk.c as it would be with libdw's own walk. bench/tricks.py times one beside the
-// other.
+// symcache/dwarf/entry_walk.c as it would be with libdw's own walk. bench/tricks.py times one
+// beside the other.
 #include <dwarf.h>
 
-#include "symcache/entry_walk.h"
+#include "symcache/dwarf/entry_walk.h"
 
 static bool is_visited(Dwarf_Die *die, int tag)
 {

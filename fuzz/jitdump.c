@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "ingest/jit_code.h"
+#include "ingest/timeline/jit_code.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "pprof/pprof.h"
-#include "profile/builds.h"
-#include "profile/ledger.h"
-#include "profile/sum.h"
+#include "profile/diff/builds.h"
+#include "profile/sum/ledger.h"
+#include "profile/sum/sum.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

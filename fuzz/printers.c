@@ -1,6 +1,7 @@
 // Puts a recording through --header, buildid-list, and then -D, --stats, script or inject, as its
 // last byte says. Text must be fit for a terminal, and what inject writes must be a recording.
-#include "base/filter.h"
+#include "base/run/filter.h"
+#include "ingest/open_recording.h"
 #include "output/inject/inject.h"
 #include "output/inspect/build_id_list.h"
 #include "output/inspect/header_text.h"

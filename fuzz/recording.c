@@ -1,6 +1,7 @@
 // Reads the input as a recording, and looks at all that ingest hands out. Its last byte picks the
 // order of the chunks, and whether it comes as a file or as a stream.
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
+#include "ingest/open_recording.h"
 #include "standard_input.h"
 #include "workers/pipeline.h"
 

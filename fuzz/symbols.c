@@ -1,11 +1,11 @@
 // The parsers of src/symcache that take plain bytes. The first byte chooses one.
 #include <elf.h>
 
-#include "symcache/go_symbols.h"
-#include "symcache/line_program.h"
-#include "symcache/plain_rules.h"
-#include "symcache/text_symbols.h"
-#include "symcache/unit_ranges.h"
+#include "symcache/cfi/plain_rules.h"
+#include "symcache/dwarf/line_program.h"
+#include "symcache/dwarf/unit_ranges.h"
+#include "symcache/symbols/go_symbols.h"
+#include "symcache/symbols/text_symbols.h"
 
 #define MOST_LOOKUPS 64
 

@@ -2,5 +2,5 @@
 LIBRARY_VERSIONS = $(foreach name,$(sort $(LIBRARIES) jemalloc libdebuginfod libxxhash), \
 	$(name)=$(or $(shell pkg-config --modversion $(name)),unknown))
 
-$(BUILD)/src/cli/version.o $(BUILD)/lint/src/cli/version.c.ok: \
+$(BUILD)/src/cli/commands/version.o $(BUILD)/lint/src/cli/commands/version.c.ok: \
 	private ALL_CFLAGS += -DLIBRARY_VERSIONS='"$(strip $(LIBRARY_VERSIONS))"'

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/marks.h"
+#include "base/code/marks.h"
 #include "base/search.h"
 
 static int compare_to_place(const struct hit *hit, const struct module *module, uint64_t offset)

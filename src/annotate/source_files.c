@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/text_file.h"
+#include "base/files/text_file.h"
 
 #define LARGEST_SOURCE_FILE (256 << 20)
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "cli/suggest.h"
+#include "cli/options/suggest.h"
 
 extern const struct command *const first_command[] __asm__("__start_commands");
 extern const struct command *const end_of_commands[] __asm__("__stop_commands");

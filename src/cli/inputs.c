@@ -7,9 +7,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/files/text_file.h"
 #include "base/text.h"
-#include "base/text_file.h"
-#include "cli/output_file.h"
+#include "cli/process/output_file.h"
 #include "pprof/pprof.h"
 
 #define START_BYTES 4096

@@ -5,11 +5,11 @@
 
 #include "cli/inputs.h"
 #include "cli/load_part.h"
-#include "cli/overwrite.h"
+#include "cli/process/overwrite.h"
 #include "cli/shard.h"
-#include "profile/builds.h"
-#include "profile/ledger.h"
+#include "profile/diff/builds.h"
 #include "profile/narrow.h"
+#include "profile/sum/ledger.h"
 
 // Smaller saved profiles are read side by side, one to a worker; larger ones by all workers at
 // once.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/session.h"
-#include "profile/sum.h"
+#include "profile/sum/sum.h"
 
 // For subcommands that call load_profile() or load_sum(): all that those heed.
 #define PROFILE_OPTIONS                                                                            \

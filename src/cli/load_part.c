@@ -1,7 +1,8 @@
 #include "cli/load_part.h"
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "cli/inputs.h"
+#include "ingest/open_recording.h"
 #include "merge/aggregate.h"
 #include "pprof/pprof.h"
 #include "profile/kernel_offsets.h"

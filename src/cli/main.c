@@ -1,8 +1,8 @@
-#include "cli/command_line.h"
-#include "cli/fatal.h"
-#include "cli/help.h"
-#include "cli/pager.h"
-#include "cli/version.h"
+#include "cli/commands/help.h"
+#include "cli/commands/version.h"
+#include "cli/options/command_line.h"
+#include "cli/process/fatal.h"
+#include "cli/process/pager.h"
 
 // Runs before the constructors of libraries, which allocate.
 static void (*const first_of_all)(void)

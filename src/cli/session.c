@@ -7,8 +7,9 @@
 
 #include "cli/command.h"
 #include "cli/inputs.h"
-#include "cli/pager.h"
-#include "cli/piped_input.h"
+#include "cli/process/pager.h"
+#include "cli/process/piped_input.h"
+#include "ingest/open_recording.h"
 
 // Present only when a sanitizer that looks for leaks is linked in.
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));

@@ -4,11 +4,11 @@
 //   otherwise. Freeing it is left to the kernel, which is faster, except under a sanitizer.
 #pragma once
 
-#include "cli/filter_options.h"
-#include "cli/message.h"
-#include "cli/options.h"
-#include "cli/output_file.h"
-#include "cli/progress_bar.h"
+#include "cli/options/filter_options.h"
+#include "cli/options/options.h"
+#include "cli/process/message.h"
+#include "cli/process/output_file.h"
+#include "cli/process/progress_bar.h"
 #include "profile/profile.h"
 #include "workers/sieve.h"
 

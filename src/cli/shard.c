@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "unwind/unwinder.h"
 
 #define MOST_SHARDS 1000000

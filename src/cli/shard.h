@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/session.h"
-#include "profile/sum.h"
+#include "profile/sum/sum.h"
 
 // Parses "I/N". Without `text`, gives the only shard of one.
 struct error *shard_parse(const char *text, struct shard *ret);

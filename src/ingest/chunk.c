@@ -1,8 +1,8 @@
 #include "base/prefetch.h"
 #include "ingest/chunk_spans.h"
-#include "ingest/deferred.h"
-#include "ingest/paging.h"
-#include "ingest/scan.h"
+#include "ingest/scan/deferred.h"
+#include "ingest/scan/scan.h"
+#include "ingest/source/paging.h"
 #include "ingest/whole_chain.h"
 
 struct chunk *chunk_create(const struct event_list *events)

@@ -3,14 +3,9 @@
 // Threads: one worker owns a chunk; the segments and snapshots that it shares are immutable.
 #pragma once
 
-#include "ingest/sample.h"
-#include "ingest/task_view.h"
-
-enum chunk_order {
-	CHUNKS_IN_FILE_ORDER, // Successive stretches of the recording.
-	CHUNKS_BY_CPU,	      // Each holds one CPU's records.
-	CHUNKS_IN_TIME_ORDER, // Sorted by time, within and between chunks.
-};
+#include "ingest/format/sample.h"
+#include "ingest/scan/chunk_order.h"
+#include "ingest/timeline/task_view.h"
 
 struct chunk;
 

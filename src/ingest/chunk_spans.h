@@ -1,6 +1,7 @@
 // The inside of a chunk, for the code that makes chunks and hands them to workers.
 #pragma once
 
+#include "ingest/chunk.h"
 #include "ingest/snapshot.h"
 
 // Successive entries of a segment's index. Holds a reference to the segment and the snapshot.

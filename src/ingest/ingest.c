@@ -8,13 +8,14 @@
 #include "ingest/ingest.h"
 
 #include "base/prefetch.h"
-#include "ingest/counter_reads.h"
 #include "ingest/cut.h"
-#include "ingest/deferred.h"
-#include "ingest/paging.h"
-#include "ingest/record_command.h"
-#include "ingest/scan.h"
-#include "ingest/source.h"
+#include "ingest/header/record_command.h"
+#include "ingest/scan/counter_reads.h"
+#include "ingest/scan/deferred.h"
+#include "ingest/scan/scan.h"
+#include "ingest/source/paging.h"
+#include "ingest/source/source.h"
+#include "ingest/timeline/timeline.h"
 
 // How much later than the rounds promise a sample may come, and still find the mappings of its
 // time.

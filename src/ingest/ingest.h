@@ -5,8 +5,8 @@
 #pragma once
 
 #include "ingest/chunk.h"
-#include "ingest/record_counts.h"
-#include "ingest/recording.h"
+#include "ingest/format/record_counts.h"
+#include "ingest/header/recording.h"
 
 struct ingest;
 struct segment;

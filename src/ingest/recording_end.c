@@ -1,6 +1,6 @@
 #include "ingest/recording_end.h"
 
-#include "ingest/record_command.h"
+#include "ingest/header/record_command.h"
 
 #define MILLISECOND UINT64_C(1000000)
 

@@ -2,8 +2,8 @@
 // the last record is that of the last to fall asleep, however long perf went on.
 #pragma once
 
-#include "base/time_ranges.h"
-#include "ingest/recording.h"
+#include "base/run/time_ranges.h"
+#include "ingest/header/recording.h"
 
 struct recording_end {
 	uint64_t time;

@@ -1,6 +1,6 @@
 #include "ingest/snapshot.h"
 
-#include "ingest/history.h"
+#include "ingest/timeline/history.h"
 
 struct snapshot *snapshot_create(struct timeline *timeline, const struct segment *segment,
 				 uint64_t until)

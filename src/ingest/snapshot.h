@@ -5,7 +5,8 @@
 
 #include "base/reference.h"
 #include "base/search.h"
-#include "ingest/segment.h"
+#include "ingest/source/segment.h"
+#include "ingest/timeline/timeline.h"
 
 struct snapshot {
 	reference_count references;

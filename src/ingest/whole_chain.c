@@ -1,6 +1,6 @@
 #include "ingest/whole_chain.h"
 
-#include "ingest/side_band.h"
+#include "ingest/format/side_band.h"
 
 // Keeps the first `kept` entries and marks the start of the user's. Returns room for `more`.
 static uint64_t *restart_chain(struct sample *sample, uint64_t kept, uint64_t more,

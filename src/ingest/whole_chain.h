@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "ingest/sample.h"
+#include "ingest/format/sample.h"
 
 // `frames` is the sample's CALLCHAIN_DEFERRED record, or NULL if it never came.
 void whole_chain_from_deferred(struct sample *sample, const struct record *frames,

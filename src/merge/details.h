@@ -2,7 +2,7 @@
 // samples.
 #pragma once
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "base/vector.h"
 #include "profile/profile.h"
 

@@ -2,7 +2,7 @@
 // Threads: its worker's alone until the merge, which takes it apart.
 #pragma once
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "base/vector.h"
 #include "profile/profile.h"
 

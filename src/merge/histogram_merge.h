@@ -2,7 +2,7 @@
 // by a task of its own.
 #pragma once
 
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "merge/histogram.h"
 
 // Gives the profile its entries, without those that have no samples, and its moments if it needs

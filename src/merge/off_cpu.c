@@ -1,10 +1,10 @@
 #include "merge/off_cpu.h"
 
-#include "base/parallel_sort.h"
 #include "base/search.h"
-#include "ingest/record_command.h"
+#include "base/threads/parallel_sort.h"
+#include "ingest/format/side_band.h"
+#include "ingest/header/record_command.h"
 #include "ingest/recording_end.h"
-#include "ingest/side_band.h"
 #include "merge/tally.h"
 
 static bool marks_switches(const struct event *event)

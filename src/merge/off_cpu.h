@@ -5,7 +5,7 @@
 
 #include "base/vector.h"
 #include "ingest/chunk.h"
-#include "ingest/recording.h"
+#include "ingest/header/recording.h"
 
 // At equal times, they are taken to have happened in this order.
 enum switch_kind {

@@ -1,8 +1,8 @@
 #include "merge/symbolize.h"
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "base/vector.h"
-#include "profile/usage.h"
+#include "profile/sum/usage.h"
 
 #define SITES_PER_TASK 1024
 #define PART_COUNT 64

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "output/number_text.h"
-#include "output/pieces.h"
+#include "output/text/number_text.h"
+#include "output/text/pieces.h"
 
 #define ROWS_PER_PIECE 1024
 #define NOISE_MARK "~"

@@ -1,7 +1,7 @@
 // A diff as text, in the layout of `perf diff`.
 #pragma once
 
-#include "profile/diff.h"
+#include "profile/diff/diff.h"
 
 struct diff_table_options {
 	bool shows_periods;

@@ -3,7 +3,7 @@
 // Threads: one at a time.
 #pragma once
 
-#include "ingest/features.h"
+#include "ingest/header/features.h"
 
 // Zeroed, it is empty.
 struct path_ids {

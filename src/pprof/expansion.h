@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/pool.h"
-#include "profile/part.h"
+#include "base/threads/pool.h"
+#include "profile/sum/part.h"
 
 // For the decoded tables of a file of this size, and as much again for its samples.
 uint64_t expansion_most_memory(uint64_t file_size);

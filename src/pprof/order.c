@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/parallel_sort.h"
+#include "base/threads/parallel_sort.h"
 
 static int compare_texts(const char *a, const char *b)
 {

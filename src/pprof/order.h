@@ -1,7 +1,7 @@
 // The canonical order of a sum's content, which is the order of the file.
 #pragma once
 
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "profile/profile.h"
 
 // Drops the locations and details that no entry uses, and sorts those that stay, and the entries.

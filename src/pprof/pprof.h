@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "base/pool.h"
-#include "profile/part.h"
+#include "base/threads/pool.h"
+#include "profile/sum/part.h"
 
 // All that a saved profile can have.
 #define PPROF_NEEDS                                                                                \

@@ -25,7 +25,7 @@ static bool are_in_one_function(const struct profile *profile, uint32_t left, ui
 	return a->module == b->module && (a->name || b->name ? a->offset == b->offset : true);
 }
 
-// As unwind/sampled_leaf.c does, but without the code to prove a call.
+// As unwind/chains/sampled_leaf.c does, but without the code to prove a call.
 void stack_start_at_leaf(const struct reader *reader, struct profile_entry *entry)
 {
 	const struct profile_labels *labels = &entry->labels;

@@ -3,7 +3,7 @@
 // Threads: the tables are read by one; the workers that then decode samples change nothing here.
 #pragma once
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "base/vector.h"
 #include "pprof.pb-c.h"
 #include "pprof/pprof.h"

@@ -1,6 +1,6 @@
 // Protobuf messages that follow each other read as one. So the tables are one message and each
 // sample is another, and pieces of the file are encoded and packed in parallel.
-#include "base/intern.h"
+#include "base/containers/intern.h"
 #include "pprof.pb-c.h"
 #include "pprof/expansion.h"
 #include "pprof/gzip.h"

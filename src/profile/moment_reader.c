@@ -1,6 +1,6 @@
 #include "profile/moment_reader.h"
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 
 struct entry_key {
 	struct profile_entry *const *entries;

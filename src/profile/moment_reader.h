@@ -2,7 +2,7 @@
 // Threads: any number may read at once. Ownership: it borrows from the profile.
 #pragma once
 
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "profile/profile.h"
 
 struct moment_reader {

@@ -1,7 +1,7 @@
 // Applies the user's filter to a profile.
 #pragma once
 
-#include "base/filter.h"
+#include "base/run/filter.h"
 #include "profile/profile.h"
 
 // For a profile that no sieve has seen, such as a saved one: drops the entries that the filter

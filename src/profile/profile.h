@@ -7,9 +7,9 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/module.h"
+#include "base/code/module.h"
+#include "base/code/stack_end.h"
 #include "base/prefetch.h"
-#include "base/stack_end.h"
 #include "profile/moment_log.h"
 
 // What a view needs kept. The less it asks for, the less is done per sample.

@@ -4,8 +4,8 @@
 // Threads: any.
 #pragma once
 
-#include "symcache/debug_info.h"
-#include "symcache/symbol_table.h"
+#include "symcache/dwarf/debug_info.h"
+#include "symcache/symbols/symbol_table.h"
 
 // The symbols at one address, and the file that they are from.
 struct shared_code {

@@ -4,8 +4,9 @@
 // after. Offsets are the module's, and for return addresses already one byte back.
 #pragma once
 
-#include "symcache/debug_info.h"
-#include "symcache/symbol_table.h"
+#include "symcache/dwarf/debug_info.h"
+#include "symcache/symbols/symbol_table.h"
+#include "symcache/symcache.h"
 
 struct image;
 

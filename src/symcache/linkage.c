@@ -1,7 +1,7 @@
 #include "symcache/linkage.h"
 
 #include "base/arena.h"
-#include "symcache/plt.h"
+#include "symcache/symbols/plt.h"
 
 #define VERSION_IS_HIDDEN 0x8000
 

@@ -3,7 +3,7 @@
 // Threads: immutable once read.
 #pragma once
 
-#include "symcache/elf_file.h"
+#include "symcache/elf/elf_file.h"
 #include "symcache/symcache.h"
 
 struct linkage;

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "symcache/cfi.h"
-#include "symcache/settle.h"
-#include "symcache/shared_table.h"
+#include "symcache/cfi/cfi.h"
+#include "symcache/common/shared_table.h"
+#include "symcache/find/settle.h"
 #include "symcache/site.h"
 
 #define SITES_PER_BLOCK ((uint32_t)1 << 14)

@@ -9,35 +9,11 @@
 
 #include <time.h>
 
-#include "base/run.h"
-#include "symcache/unwind_rule.h"
-
-enum demangling {
-	DEMANGLE_NAMES, // No parameters.
-	DEMANGLE_FULL,
-	DEMANGLE_SHORT, // No parameters, and no template arguments.
-	DEMANGLE_NONE,
-};
-
-struct download {
-	struct build_id id;
-	uint64_t done, total; // Bytes. The total is 0 if unknown.
-	bool is_first_report, has_ended;
-};
-
-// Zero is the default of each. The strings must outlive the cache.
-struct symcache_options {
-	bool inlines; // Find the inlined functions at an address.
-	bool lines;   // Find source files and lines.
-	enum demangling demangling;
-	const char *symfs;
-	const char *buildid_dir;       // NULL: ~/.debug.
-	const char *const *debug_dirs; // NULL-ended; searched before /usr/lib/debug.
-	const char *kallsyms, *vmlinux;
-	const char *guest_kallsyms;
-	// Called now and then, by any thread, while a download lasts, and when it has ended.
-	void (*report_download)(const struct download *download);
-};
+#include "base/run/run.h"
+#include "symcache/cfi/unwind_rule.h"
+#include "symcache/common/module_file.h"
+#include "symcache/common/options.h"
+#include "symcache/common/source_frame.h"
 
 // A distinct place in code. `module->kind` says what `offset` means.
 struct site {
@@ -45,12 +21,6 @@ struct site {
 	uint64_t offset;
 	bool is_return_address; // Then all that is asked of the site is looked up one byte back.
 	uint32_t id;		// Small, and depends on the threads' timing: never output it.
-};
-
-struct source_frame {
-	const char *name; // Demangled as the options say. NULL if no symbol holds the site.
-	const char *file; // NULL without `lines`, or if unknown.
-	uint32_t line;
 };
 
 struct site_names {
@@ -70,23 +40,6 @@ struct link {
 	const char *name; // Not demangled. NULL if the function is in the same module, at `offset`.
 	uint64_t offset;
 	bool is_resolver; // That is an IFUNC's resolver, which chooses the function at run time.
-};
-
-enum file_state {
-	FILE_USED,
-	FILE_NOT_NEEDED,     // The recording names the code itself, or no mapping holds it.
-	FILE_MISSING,	     // Or unreadable.
-	FILE_OF_OTHER_BUILD, // There is a file, but it may not be the one that ran.
-};
-
-// Where a module's code or names come from: an ELF file, a kallsyms or a perf-PID.map. Anonymous
-// code without a usable map tells instead of its jitdump, if that went unused or is missing.
-struct module_file {
-	enum file_state state;
-	const char *path;	   // The file that was used, turned down or unreadable; else NULL.
-	struct build_id build_id;  // Of that file, so it may be known where the module's is not.
-	enum file_verdict verdict; // Why it was turned down.
-	int error;		   // The errno, if it is there but cannot be read.
 };
 
 struct module_debug_data {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "annotate/wording.h"
-#include "profile/call_tree.h"
+#include "profile/trees/call_tree.h"
 #include "tui/canvas.h"
 
 // A key is a Unicode character, or one of these.

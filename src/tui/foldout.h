@@ -10,7 +10,7 @@
 // Ownership: it borrows the table.
 #pragma once
 
-#include "profile/call_tree.h"
+#include "profile/trees/call_tree.h"
 
 struct foldout_line {
 	const struct row *row;

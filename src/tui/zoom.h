@@ -1,7 +1,7 @@
 // What the user has narrowed the rows to, in the order of the steps.
 #pragma once
 
-#include "profile/rows.h"
+#include "profile/rows/rows.h"
 
 enum zoom_kind {
 	// These choose samples, so the rows must be added up anew.

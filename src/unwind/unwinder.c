@@ -2,13 +2,13 @@
 
 #include "base/pages.h"
 #include "base/prefetch.h"
-#include "ingest/chain_traits.h"
-#include "unwind/contexts.h"
-#include "unwind/converted_chain.h"
-#include "unwind/leaf_caller.h"
-#include "unwind/recorded_chain.h"
-#include "unwind/sampled_leaf.h"
-#include "unwind/stitches.h"
+#include "ingest/header/chain_traits.h"
+#include "unwind/chains/converted_chain.h"
+#include "unwind/chains/leaf_caller.h"
+#include "unwind/chains/recorded_chain.h"
+#include "unwind/chains/sampled_leaf.h"
+#include "unwind/sites/contexts.h"
+#include "unwind/stitch/stitches.h"
 
 #define MOST_PREFETCHED_BYTES 16384
 #define MOST_ADDED_FRAMES 8 // Gaps and the like, beyond the limits on reading and walking.

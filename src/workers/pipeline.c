@@ -17,9 +17,9 @@
 #include <unistd.h>
 
 #include "ingest/chunk_spans.h"
-#include "ingest/paging.h"
-#include "ingest/scan.h"
-#include "ingest/source.h"
+#include "ingest/scan/scan.h"
+#include "ingest/source/paging.h"
+#include "ingest/source/source.h"
 #include "workers/ordered_writer.h"
 
 // While chunks of this size are ready, reading only replaces what is consumed. To stop altogether

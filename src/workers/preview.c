@@ -2,7 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "ingest/features.h"
+#include "ingest/header/features.h"
+#include "ingest/open_recording.h"
 
 struct error *preview_run(const struct recording *recording, struct sink *sink, const char *flag)
 {

@@ -1,7 +1,7 @@
 // Passes over a recording ahead of the main one, for what must be known of the whole beforehand.
 #pragma once
 
-#include "base/time_ranges.h"
+#include "base/run/time_ranges.h"
 #include "workers/pipeline.h"
 
 // Opens the recording's file a second time, and feeds it to `sink`. Its warnings are left to the

@@ -1,7 +1,7 @@
 #include "workers/sieve.h"
 
 #include "base/pages.h"
-#include "ingest/tracepoints.h"
+#include "ingest/header/tracepoints.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
 

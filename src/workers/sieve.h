@@ -4,7 +4,7 @@
 // Threads: a selection is immutable. Each worker has a sieve of its own.
 #pragma once
 
-#include "base/filter.h"
+#include "base/run/filter.h"
 #include "unwind/unwinder.h"
 
 #define OFF_CPU_EVENT_NAME "off-cpu"

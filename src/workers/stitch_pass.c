@@ -1,5 +1,6 @@
 #include "workers/stitch_pass.h"
 
+#include "unwind/unwinder.h"
 #include "workers/preview.h"
 
 struct stitch_sink {

@@ -165,7 +165,7 @@ enum given_feature_bit {
 };
 void given_feature(unsigned int bit, const void *bytes, size_t size);
 void given_string_feature(unsigned int bit, const char *text);
-void given_command_line(const char *words); // Parted by blanks.
+void given_command_line(const char *words);		     // Parted by blanks.
 void given_build_id(const char *path, const char *build_id); // A path in [ ] is the kernel's.
 
 struct given_file {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "symcache/build_ids.h"
-#include "symcache/elf_file.h"
+#include "symcache/elf/build_ids.h"
+#include "symcache/elf/elf_file.h"
 
 #define COMPARED_ADDRESSES 1500
 

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "ingest/open_recording.h"
+#include "unwind/unwinder.h"
 #include "workers/stitch_pass.h"
 
 struct collector {

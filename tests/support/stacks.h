@@ -1,7 +1,7 @@
 // Runs a recording through the pipeline and the unwinder, and keeps every stack for a test to see.
 #pragma once
 
-#include "base/stack_end.h"
+#include "base/code/stack_end.h"
 #include "support/sampled.h"
 #include "symcache/symcache.h"
 #include "workers/pipeline.h"

@@ -1,4 +1,4 @@
-// Checks what tests/export_test.c has written against the Firefox Profiler's published types
+// Checks what tests/output/export_test.c has written against the Firefox Profiler's published types
 // (src/types/profile.ts), and loads it in the profiler's own command line.
 
 import assert from 'node:assert/strict';

@@ -1,4 +1,4 @@
-// Uses the pages that tests/flamegraph_test.c has written. tests/support/known_profile.h says what
+// Uses the pages that tests/output/flamegraph_test.c has written. tests/support/known_profile.h says what
 // is in known.html.
 
 import assert from 'node:assert/strict';

@@ -1,4 +1,4 @@
-// Opens what tests/export_test.c has written in speedscope, and reads its table of functions.
+// Opens what tests/output/export_test.c has written in speedscope, and reads its table of functions.
 
 import assert from 'node:assert/strict';
 import { launchBrowser, openTab } from './browser.js';

@@ -1,6 +1,6 @@
 #include "output/doctor/doctor.h"
 #include "output/doctor/remedies.h"
-#include "output/json_values.h"
+#include "output/text/json_values.h"
 
 #define FORMAT_VERSION 1
 

@@ -3,7 +3,7 @@
 // Threads: each worker has its own, and they are added up at the end.
 #pragma once
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "unwind/unwinder.h"
 
 #define LARGEST_STACK_COPY 65528 // That perf can record.

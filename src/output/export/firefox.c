@@ -2,11 +2,11 @@
 // which threads share their tables; the profiler upgrades older versions as it loads them.
 #include "output/export/firefox.h"
 
-#include "base/parallel_sort.h"
-#include "output/json_stream.h"
-#include "output/labels.h"
-#include "output/stack_tree.h"
-#include "output/track_tallies.h"
+#include "base/threads/parallel_sort.h"
+#include "output/text/json_stream.h"
+#include "profile/trees/labels.h"
+#include "profile/trees/stack_tree.h"
+#include "profile/trees/track_tallies.h"
 
 #define PROCESSED_VERSION 60
 #define GECKO_VERSION 32

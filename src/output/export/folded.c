@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "output/flame/flame_tree.h"
-#include "output/pieces.h"
+#include "output/text/pieces.h"
 
 #define BYTES_PER_PIECE (256 << 10)
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "output/json_values.h"
-#include "output/pieces.h"
+#include "output/text/json_values.h"
+#include "output/text/pieces.h"
 
 #define SCHEMA_VERSION 1
 #define ROWS_PER_PIECE 512

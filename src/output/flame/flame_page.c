@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "output/flame/page_columns.h"
-#include "output/json_values.h"
-#include "output/track_tallies.h"
+#include "output/text/json_values.h"
+#include "profile/trees/track_tallies.h"
 
 // Beyond these, a page takes more than a moment to open or to redraw.
 #define MOST_NODES 2000000

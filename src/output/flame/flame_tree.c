@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "base/pages.h"
-#include "profile/event_match.h"
+#include "profile/diff/event_match.h"
 
 // Shares are graded on a scale of 1, 1/2, 1/4...
 #define GRADES 64

@@ -2,8 +2,8 @@
 // Ownership: it borrows from its profiles.
 #pragma once
 
-#include "output/labels.h"
-#include "output/stack_tree.h"
+#include "profile/trees/labels.h"
+#include "profile/trees/stack_tree.h"
 
 #define ALL_EVENTS UINT32_MAX
 

@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "output/flame/flame_tree.h"
-#include "output/tracks.h"
+#include "profile/trees/tracks.h"
 
 // `summary` becomes a column of one line.
 void page_columns_append(struct pool *pool, const struct flame_tree *tree,

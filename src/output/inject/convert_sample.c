@@ -1,6 +1,6 @@
 #include "output/inject/convert_sample.h"
 
-#include "unwind/converted_chain.h"
+#include "unwind/chains/converted_chain.h"
 
 void convert_attr(const struct event *event, bool converts, size_t size, struct buffer *out)
 {

@@ -2,7 +2,7 @@
 
 #include "output/inject/convert_sample.h"
 #include "output/inject/record_packer.h"
-#include "output/number_text.h"
+#include "output/text/number_text.h"
 
 #define NAME_ALIGNMENT 64
 #define COMPRESSION_ZSTD 1

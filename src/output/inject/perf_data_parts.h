@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "ingest/recording.h"
-#include "ingest/side_band.h"
+#include "ingest/format/side_band.h"
+#include "ingest/header/recording.h"
 
 static inline void append_u32(struct buffer *out, uint32_t value)
 {

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "ingest/features.h"
-#include "ingest/file_header.h"
+#include "ingest/header/features.h"
+#include "ingest/header/file_header.h"
 #include "output/inject/convert_sample.h"
 #include "output/inject/perf_data_parts.h"
 #include "output/inspect/header_text.h"

@@ -2,8 +2,8 @@
 // Threads: one at a time.
 #pragma once
 
-#include "ingest/recording.h"
-#include "ingest/side_band.h"
+#include "ingest/format/side_band.h"
+#include "ingest/header/recording.h"
 #include "output/destination.h"
 
 struct perf_data_shape {

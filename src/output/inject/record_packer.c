@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "ingest/record.h"
+#include "ingest/format/record.h"
 
 #define MOST_PAYLOAD_BYTES (UINT16_MAX - sizeof(struct record))
 

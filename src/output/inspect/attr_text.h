@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "ingest/event.h"
+#include "ingest/format/event.h"
 
 // Each field that is not zero, as ", name = value".
 void attr_text_append(struct buffer *out, const struct event *event);

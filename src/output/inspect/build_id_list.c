@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 #include "base/text.h"
-#include "ingest/features.h"
+#include "ingest/header/features.h"
 #include "output/hit_modules.h"
 #include "output/path_ids.h"
 

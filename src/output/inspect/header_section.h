@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "ingest/recording.h"
+#include "ingest/header/recording.h"
 
 struct header_section {
 	const struct recording *recording;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "ingest/features.h"
+#include "ingest/header/features.h"
 #include "output/inspect/attr_text.h"
 #include "output/inspect/header_section.h"
 

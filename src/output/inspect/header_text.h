@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "ingest/recording.h"
+#include "ingest/header/recording.h"
 
 // `extended` adds the topology of CPUs, caches and memory.
 void header_text_append(struct buffer *out, const struct recording *recording, bool extended);

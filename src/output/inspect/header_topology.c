@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "ingest/features.h"
+#include "ingest/header/features.h"
 #include "output/inspect/header_section.h"
 #include "output/inspect/header_text.h"
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/record_text.h"
-#include "output/sample_text.h"
+#include "output/script/record_text.h"
+#include "output/script/sample_text.h"
 #include "workers/pipeline.h"
 
 #define BYTES_PER_LINE 16

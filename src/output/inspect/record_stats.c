@@ -4,7 +4,7 @@
 
 #include "base/pages.h"
 #include "base/text.h"
-#include "output/record_text.h"
+#include "output/script/record_text.h"
 #include "profile/profile.h"
 
 struct stats {

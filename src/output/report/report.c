@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/pieces.h"
 #include "output/report/report_cells.h"
 #include "output/report/report_graph.h"
+#include "output/text/pieces.h"
 
 // A row with a large tree is a piece of its own.
 #define MOST_LINES_PER_PIECE 512

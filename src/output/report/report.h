@@ -3,9 +3,9 @@
 
 #include <locale.h>
 
-#include "base/run.h"
-#include "profile/call_tree.h"
-#include "profile/outline.h"
+#include "base/run/run.h"
+#include "profile/rows/outline.h"
+#include "profile/trees/call_tree.h"
 
 enum graph_shape {
 	GRAPH_TREE,

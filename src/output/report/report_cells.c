@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/number_text.h"
+#include "output/text/number_text.h"
 #include "profile/heat.h"
 
 #define SHARE_WIDTH 8

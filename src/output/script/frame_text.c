@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/number_text.h"
 #include "output/script/script_fields.h"
-#include "symcache/shared_table.h"
+#include "output/text/number_text.h"
+#include "symcache/common/shared_table.h"
 
 struct frame_texts {
 	struct symcache *cache;

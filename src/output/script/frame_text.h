@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/filter.h"
+#include "base/run/filter.h"
 #include "unwind/unwinder.h"
 
 // What stands in the dso field.

@@ -2,11 +2,11 @@
 
 #include "base/pages.h"
 #include "base/text.h"
-#include "ingest/side_band.h"
-#include "output/number_text.h"
-#include "output/record_text.h"
-#include "output/sample_text.h"
+#include "ingest/format/side_band.h"
 #include "output/script/frame_text.h"
+#include "output/script/record_text.h"
+#include "output/script/sample_text.h"
+#include "output/text/number_text.h"
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 7

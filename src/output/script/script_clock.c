@@ -1,7 +1,7 @@
 #include "output/script/script_clock.h"
 
 #include "output/chunk_notes.h"
-#include "output/number_text.h"
+#include "output/text/number_text.h"
 
 #define NANOSECONDS_PER_SECOND 1000000000
 #define SECONDS_WIDTH 5

@@ -1,7 +1,7 @@
 // Which fields `script` prints for each event: perf's defaults, as changed by -F.
 #pragma once
 
-#include "ingest/event.h"
+#include "ingest/format/event.h"
 
 enum script_field {
 	FIELD_COMM = 1 << 0,

@@ -1,0 +1,239 @@
+#include "base/run/filter.h"
+
+#include "base/code/marks.h"
+#include "base/files/text_file.h"
+
+#define LIST_FILE_PREFIX "file://"
+
+// Each key fills one of the fields.
+struct criterion {
+	bool is_given;
+	GHashTable *names;
+	struct range_set numbers; // Each plus 1, as an id may be -1.
+	GArray *times;		  // Of struct typed_time_range.
+	regex_t *pattern;
+};
+
+struct filter {
+	struct criterion criteria[FILTER_KEY_COUNT];
+};
+
+// The first comma that is not within a name's brackets, as in `map<int, int>`; else the end.
+static const char *end_of_item(const char *text)
+{
+	int depth = 0;
+	for (const char *at = text; *at; at++) {
+		if (*at == ',' && depth <= 0)
+			return at;
+		depth += !!strchr("<([", *at) - !!strchr(">)]", *at);
+	}
+	return depth > 0 ? strchrnul(text, ',') : text + strlen(text); // As after `operator<`.
+}
+
+// Commas part the items; "file://PATH" stands for the lines of a file.
+static struct error *parse_names(const char *text, struct criterion *criterion)
+{
+	criterion->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (const char *end; *text; text = end + (*end == ',')) {
+		end = end_of_item(text);
+		g_autofree char *item = g_strstrip(g_strndup(text, (size_t)(end - text)));
+		g_auto(GStrv) lines = NULL;
+		if (g_str_has_prefix(item, LIST_FILE_PREFIX)) {
+			struct error *err =
+				text_file_read_lines(item + strlen(LIST_FILE_PREFIX), &lines);
+			if (err)
+				return err;
+		} else if (*item) {
+			g_hash_table_add(criterion->names, TAKE(item));
+		}
+		for (char **line = lines; line && *line; line++)
+			g_hash_table_add(criterion->names, g_strdup(*line));
+	}
+	return g_hash_table_size(criterion->names) ? NULL : error_usage("the list is empty");
+}
+
+static bool parse_number(char *text, int64_t *ret)
+{
+	return g_ascii_string_to_signed(g_strstrip(text), 10, -1, INT32_MAX, ret, NULL);
+}
+
+static struct error *parse_numbers(const char *text, struct criterion *criterion)
+{
+	struct error *err = parse_names(text, criterion);
+	if (err)
+		return err;
+	g_autofree const char **items =
+		(const char **)g_hash_table_get_keys_as_array(criterion->names, NULL);
+	for (const char **item = items; *item; item++) {
+		g_autofree char *first = g_strdup(*item);
+		char *dash = strchr(first + 1, '-');
+		if (dash)
+			*dash = '\0';
+		int64_t from, to;
+		if (!parse_number(first, &from) || !parse_number(dash ? dash + 1 : first, &to) ||
+		    from > to)
+			return error_usage("'%s' is neither a number nor a range such as 2-5",
+					   *item);
+		range_set_add(&criterion->numbers, (uint64_t)(from + 1), (uint64_t)(to + 1));
+	}
+	range_set_seal(&criterion->numbers);
+	return NULL;
+}
+
+struct error *pattern_compile(const char *text, regex_t *ret)
+{
+	int failure = regcomp(ret, text, REG_EXTENDED | REG_NOSUB);
+	if (!failure)
+		return NULL;
+	char cause[200];
+	regerror(failure, ret, cause, sizeof(cause));
+	return error_usage("'%s' is no regular expression: %s", text, cause);
+}
+
+static struct error *parse_pattern(const char *text, struct criterion *criterion)
+{
+	g_autofree regex_t *pattern = g_new(regex_t, 1);
+	struct error *err = pattern_compile(text, pattern);
+	if (!err)
+		criterion->pattern = TAKE(pattern);
+	return err;
+}
+
+static struct error *parse_times(const char *text, struct criterion *criterion)
+{
+	criterion->times = g_array_new(FALSE, FALSE, sizeof(struct typed_time_range));
+	return time_ranges_parse(text, criterion->times);
+}
+
+static const struct {
+	const char *flag;
+	struct error *(*parse)(const char *text, struct criterion *criterion);
+} keys[FILTER_KEY_COUNT] = {
+	[FILTER_COMM] = { "--comms", parse_names },
+	[FILTER_DSO] = { "--dsos", parse_names },
+	[FILTER_SYMBOL] = { "--symbols", parse_names },
+	[FILTER_EVENT] = { "--event", parse_names },
+	[FILTER_HOST] = { "--hosts", parse_names },
+	[FILTER_FILE] = { "--files", parse_names },
+	[FILTER_PID] = { "--pid", parse_numbers },
+	[FILTER_TID] = { "--tid", parse_numbers },
+	[FILTER_CPU] = { "--cpu", parse_numbers },
+	[FILTER_FOCUS] = { "--focus", parse_pattern },
+	[FILTER_IGNORE] = { "--ignore", parse_pattern },
+	[FILTER_HIDE] = { "--hide", parse_pattern },
+	[FILTER_TIME] = { "--time", parse_times },
+};
+
+struct error *filter_create(const char *const texts[FILTER_KEY_COUNT], struct filter **ret)
+{
+	SCOPED(filter_destroy) struct filter *filter = g_new0(struct filter, 1);
+	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
+		filter->criteria[key].is_given = texts[key];
+		struct error *err =
+			texts[key] ? keys[key].parse(texts[key], &filter->criteria[key]) : NULL;
+		if (err)
+			return error_wrap(err, "%s", keys[key].flag);
+	}
+	*ret = TAKE(filter);
+	return NULL;
+}
+
+void filter_destroy(struct filter *filter)
+{
+	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
+		struct criterion *criterion = &filter->criteria[key];
+		g_clear_pointer(&criterion->names, g_hash_table_unref);
+		range_set_deinit(&criterion->numbers);
+		g_clear_pointer(&criterion->times, g_array_unref);
+		if (criterion->pattern)
+			regfree(criterion->pattern);
+		g_free(criterion->pattern);
+	}
+	g_free(filter);
+}
+
+const char *filter_flag(enum filter_key key)
+{
+	return keys[key].flag;
+}
+
+bool filter_has(const struct filter *filter, enum filter_key key)
+{
+	return filter->criteria[key].is_given;
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++)
+		if (filter_has(filter, key))
+			return false;
+	return true;
+}
+
+const char *filter_only_name(const struct filter *filter, enum filter_key key)
+{
+	GHashTable *names = filter->criteria[key].names;
+	if (!names || g_hash_table_size(names) != 1)
+		return NULL;
+	g_autofree void **only = g_hash_table_get_keys_as_array(names, NULL);
+	return only[0];
+}
+
+bool filter_reads_frames(const struct filter *filter)
+{
+	return filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE) ||
+	       filter_has(filter, FILTER_HIDE);
+}
+
+bool filter_admits_name(const struct filter *filter, enum filter_key key, const char *name)
+{
+	GHashTable *names = filter->criteria[key].names;
+	if (!names || !name || g_hash_table_contains(names, name))
+		return !names || name;
+	if (key != FILTER_SYMBOL || !g_str_has_suffix(name, IDENTICAL_CODE_MARK))
+		return false;
+	g_autofree char *unmarked = g_strndup(name, strlen(name) - strlen(IDENTICAL_CODE_MARK));
+	return g_hash_table_contains(names, unmarked);
+}
+
+bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number)
+{
+	const struct criterion *criterion = &filter->criteria[key];
+	return !criterion->is_given || range_set_holds(&criterion->numbers, (uint64_t)(number + 1));
+}
+
+bool filter_admits_event(const struct filter *filter, const char *name)
+{
+	if (filter_admits_name(filter, FILTER_EVENT, name))
+		return true;
+	// "cycles" also names "cycles:ppp".
+	const char *colon = strrchr(name, ':');
+	bool has_modifiers = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")];
+	g_autofree char *plain = has_modifiers ? g_strndup(name, (size_t)(colon - name)) : NULL;
+	return filter_admits_name(filter, FILTER_EVENT, plain);
+}
+
+bool filter_admits_input(const struct filter *filter, const char *host, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return filter_admits_name(filter, FILTER_HOST, host) &&
+	       (filter_admits_name(filter, FILTER_FILE, path) ||
+		filter_admits_name(filter, FILTER_FILE, slash ? slash + 1 : NULL));
+}
+
+bool filter_admits_module(const struct filter *filter, const struct module *module)
+{
+	return filter_admits_name(filter, FILTER_DSO, module->short_name) ||
+	       filter_admits_name(filter, FILTER_DSO, module->path);
+}
+
+bool filter_matches(const struct filter *filter, enum filter_key key, const char *name)
+{
+	const regex_t *pattern = filter->criteria[key].pattern;
+	return pattern && name && regexec(pattern, name, 0, NULL, 0) == 0;
+}
+
+const GArray *filter_times(const struct filter *filter)
+{
+	return filter->criteria[FILTER_TIME].times;
+}

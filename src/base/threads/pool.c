@@ -1,0 +1,137 @@
+#include "base/threads/pool.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "base/threads/timings.h"
+
+struct pool_thread {
+	struct pool *pool;
+	pthread_t thread;
+};
+
+struct pool {
+	struct pool_thread *threads; // Entry 0 stands for the creator and is unused.
+	unsigned size;
+	double parallel_seconds;
+
+	pthread_mutex_t lock; // Guards `seats`, `busy` and `closing`, and publishes `loop`.
+	pthread_cond_t has_seats, all_idle;
+	size_t seats; // How many more threads may join the loop.
+	unsigned busy;
+	bool closing;
+
+	struct {
+		pool_task *task;
+		void *context;
+		size_t count;
+		atomic_size_t next; // Orders nothing: it only hands out indexes.
+	} loop;
+};
+
+static void run_loop(struct pool *pool, unsigned worker)
+{
+	for (;;) {
+		size_t index = atomic_fetch_add_explicit(&pool->loop.next, 1, memory_order_relaxed);
+		if (index >= pool->loop.count)
+			return;
+		pool->loop.task(pool->loop.context, index, worker);
+	}
+}
+
+static void *serve(void *argument)
+{
+	struct pool_thread *self = argument;
+	struct pool *pool = self->pool;
+	pthread_mutex_lock(&pool->lock);
+	while (!pool->closing) {
+		if (!pool->seats) {
+			pthread_cond_wait(&pool->has_seats, &pool->lock);
+			continue;
+		}
+		pool->seats--;
+		pool->busy++;
+		pthread_mutex_unlock(&pool->lock);
+		run_loop(pool, (unsigned)(self - pool->threads));
+		pthread_mutex_lock(&pool->lock);
+		if (!--pool->busy)
+			pthread_cond_signal(&pool->all_idle);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return NULL;
+}
+
+struct error *pool_create(unsigned workers, struct pool **ret)
+{
+	SCOPED(pool_destroy) struct pool *pool = g_new0(struct pool, 1);
+	pool->threads = g_new0(struct pool_thread, MAX(workers, 1));
+	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->has_seats, NULL);
+	pthread_cond_init(&pool->all_idle, NULL);
+	for (pool->size = 1; pool->size < workers; pool->size++) {
+		struct pool_thread *thread = &pool->threads[pool->size];
+		thread->pool = pool;
+		int failure = pthread_create(&thread->thread, NULL, serve, thread);
+		if (failure)
+			return error_wrap(error_from_errno(failure),
+					  "cannot start thread %u of %u (try fewer --jobs)",
+					  pool->size + 1, workers);
+	}
+	*ret = TAKE(pool);
+	return NULL;
+}
+
+void pool_destroy(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->closing = true;
+	pthread_cond_broadcast(&pool->has_seats);
+	pthread_mutex_unlock(&pool->lock);
+	for (unsigned worker = 1; worker < pool->size; worker++)
+		pthread_join(pool->threads[worker].thread, NULL);
+	pthread_cond_destroy(&pool->all_idle);
+	pthread_cond_destroy(&pool->has_seats);
+	pthread_mutex_destroy(&pool->lock);
+	g_free(pool->threads);
+	g_free(pool);
+}
+
+unsigned pool_size(const struct pool *pool)
+{
+	return pool->size;
+}
+
+void pool_for(struct pool *pool, size_t count, pool_task *task, void *context)
+{
+	for (size_t i = 0; !pool && i < count; i++)
+		task(context, i, 0);
+	if (!pool || !count)
+		return;
+	double start = wall_seconds();
+	pthread_mutex_lock(&pool->lock);
+	pool->loop.task = task;
+	pool->loop.context = context;
+	pool->loop.count = count;
+	atomic_store_explicit(&pool->loop.next, 0, memory_order_relaxed);
+	pool->seats = MIN(count, pool->size) - 1;
+	for (size_t seat = 0; seat < pool->seats; seat++)
+		pthread_cond_signal(&pool->has_seats);
+	pthread_mutex_unlock(&pool->lock);
+
+	run_loop(pool, 0);
+
+	pthread_mutex_lock(&pool->lock);
+	pool->seats = 0;
+	while (pool->busy)
+		pthread_cond_wait(&pool->all_idle, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
+	// A loop of one task is serial, unless it is one task per worker.
+	if (count > 1 || pool->size == 1)
+		pool->parallel_seconds += wall_seconds() - start;
+}
+
+double pool_parallel_seconds(const struct pool *pool)
+{
+	return pool->parallel_seconds;
+}

@@ -1,0 +1,56 @@
+#include "output/doctor/doctor.h"
+
+#include "cli/command.h"
+#include "cli/process/pager.h"
+#include "ingest/open_recording.h"
+#include "output/destination.h"
+
+static int wants_json;
+
+static const struct poptOption options[] = {
+	{ "json", 0, POPT_ARG_NONE, &wants_json, 0, "print JSON, for scripts", NULL },
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	COMMON_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static struct error *run(struct session *session)
+{
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	SCOPED(diagnosis_destroy) struct diagnosis *diagnosis = NULL;
+	// With inlines, so that the warnings tell of damaged or missing debug data too.
+	struct symcache *cache = session_symcache(session, DETAIL_INLINES);
+	struct selection_options selection = session_selection(session);
+	struct error *err = session_open_recording(session, session->options->input, &recording);
+	err = err
+		      ?: diagnosis_create(recording, cache, &selection, session_progress(session),
+					  &diagnosis);
+	if (err)
+		return err;
+	progress_bar_erase(&session->progress_bar);
+	symcache_flush_warnings(cache);
+
+	struct buffer text = { 0 };
+	g_auto(GStrv) warnings = warnings_lines(session->run->warnings);
+	if (wants_json)
+		doctor_json(diagnosis, recording->name, warnings, &text);
+	else
+		doctor_text(diagnosis, recording->name, &text);
+	pager_start("doctor");
+	return destination_drain(STANDARD_OUTPUT, &text);
+}
+
+static const struct command command = {
+	.name = "doctor",
+	.summary = "say why stacks or names are incomplete, and what to do",
+	.examples =
+		(const char *const[]){
+			"fastreport doctor -i perf.data",
+			"fastreport doctor --json | jq .stacks.complete_share",
+			NULL,
+		},
+	.options = options,
+	.run = run,
+};
+REGISTER_COMMAND(command);

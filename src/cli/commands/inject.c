@@ -1,0 +1,99 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/process/overwrite.h"
+#include "ingest/header/wall_clock.h"
+#include "ingest/open_recording.h"
+#include "output/inject/inject.h"
+
+static struct {
+	char *output;
+	int converts, adds_build_ids, compresses;
+} typed;
+
+static const struct poptOption options[] = {
+	{ "convert-callchain", 0, POPT_ARG_NONE, &typed.converts, 0,
+	  "replace registers and stack copies with callchains", NULL },
+	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0, "the new recording; - is stdout (-)",
+	  "FILE" },
+	{ "build-ids", 'b', POPT_ARG_NONE, &typed.adds_build_ids, 0,
+	  "add the build ids of sampled binaries", NULL },
+	{ "compress", 'z', POPT_ARG_NONE, &typed.compresses, 0, "compress, as perf record -z does",
+	  NULL },
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	COMMON_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static struct error *open_output(struct session *session, const char *output)
+{
+	struct error *err = output_spares_input(output, session->options->input)
+				    ?: session_open_output(session, output);
+	if (!err && isatty(session->output_file->fd))
+		return error_usage("a recording is not for a terminal; name a file with -o");
+	return err;
+}
+
+static int64_t end_of(const struct recording *recording)
+{
+	struct wall_clock clock = wall_clock_of(recording);
+	if (!clock.last_sample || wall_clock_ends_with_file(&clock))
+		return recording->modified_ns;
+	wall_clock_sharpen(&clock);
+	return wall_clock_end(&clock);
+}
+
+// Its time tells when the recording was made, and so which binaries have changed since.
+static void keep_time(const struct recording *recording, const struct output_file *out)
+{
+	const int64_t second = 1000000000, modified = end_of(recording);
+	const struct timespec times[2] = { { .tv_nsec = UTIME_OMIT },
+					   { modified / second, modified % second } };
+	if (modified && out->final_path)
+		futimens(out->fd, times);
+}
+
+static struct error *run(struct session *session)
+{
+	if (filter_has(session->filters.filter, FILTER_HIDE))
+		return error_usage("--hide is for views: inject keeps every frame");
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = open_output(session, typed.output ?: "-");
+	err = err ?: session_open_recording(session, session->options->input, &recording);
+	if (err)
+		return err;
+	const struct output_file *out = session->output_file;
+	struct inject_options inject = {
+		.shape = { .is_pipe_layout = !out->final_path,
+			   .has_converted_samples = typed.converts,
+			   .is_compressed = typed.compresses },
+		.adds_build_ids = typed.adds_build_ids,
+		.selection = session_selection(session),
+		.progress = out->final_path ? session_progress(session) : NULL,
+	};
+	err = inject_write(recording, session_symcache(session, DETAIL_INLINES), &inject,
+			   (struct destination){ out->fd, out->name });
+	keep_time(recording, out);
+	return err ?: session_commit_output(session, (struct bytes){ 0 });
+}
+
+static const struct command command = {
+	.name = "inject",
+	.summary = "write a recording anew, with callchains in place of stack copies",
+	.examples =
+		(const char *const[]){
+			"fastreport inject --convert-callchain -i perf.data -o small.data",
+			"fastreport inject --convert-callchain -z -b -i - -o archive.data",
+			"fastreport inject -i damaged.data -o sound.data",
+			NULL,
+		},
+	.options = options,
+	.unsupported_flags =
+		"-B --mmap2-buildids -j --jit -s --sched-stat -v --verbose --aslr --buildid-all "
+		"--guest-data --guestmount --ignore-vmlinux --itrace --known-build-ids "
+		"--mmap2-buildid-all --strip --unwind-style --vm-time-correlation",
+	.run = run,
+};
+REGISTER_COMMAND(command);

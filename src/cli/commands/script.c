@@ -1,0 +1,136 @@
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/commands/inspect.h"
+#include "cli/options/suggest.h"
+#include "cli/process/pager.h"
+#include "ingest/open_recording.h"
+#include "output/script/script.h"
+
+static struct {
+	char **fields;
+	int hides_stacks, full_source_path;
+	int nanoseconds, since_first, since_previous;
+	int header, header_only, extended_header;
+	int mmap_events, task_events, lost_events, switch_events;
+} typed;
+
+static const struct poptOption options[] = {
+	{ "fields", 'F', POPT_ARG_ARGV, &typed.fields, 0,
+	  "what to print; +field adds, -field drops", "LIST" },
+	{ "hide-call-graph", 'G', POPT_ARG_NONE, &typed.hides_stacks, 0, "one line a sample",
+	  NULL },
+	{ "full-source-path", 0, POPT_ARG_NONE, &typed.full_source_path, 0,
+	  "whole paths in srcline", NULL },
+	{ "ns", 0, POPT_ARG_NONE, &typed.nanoseconds, 0, "times to the nanosecond", NULL },
+	{ "reltime", 0, POPT_ARG_NONE, &typed.since_first, 0, "times since the first line", NULL },
+	{ "deltatime", 0, POPT_ARG_NONE, &typed.since_previous, 0, "times since the line before",
+	  NULL },
+	{ "header", 0, POPT_ARG_NONE, &typed.header, 0, "start with the recording's header", NULL },
+	{ "header-only", 0, POPT_ARG_NONE, &typed.header_only, 0, "print only the header", NULL },
+	{ "show-info", 'I', POPT_ARG_NONE, &typed.extended_header, 0,
+	  "add the machine's topology to the header", NULL },
+	{ "show-mmap-events", 0, POPT_ARG_NONE, &typed.mmap_events, 0, "also print mappings",
+	  NULL },
+	{ "show-task-events", 0, POPT_ARG_NONE, &typed.task_events, 0,
+	  "also print forks, renamings and exits", NULL },
+	{ "show-lost-events", 0, POPT_ARG_NONE, &typed.lost_events, 0,
+	  "also print where records were lost", NULL },
+	{ "show-switch-events", 0, POPT_ARG_NONE, &typed.switch_events, 0,
+	  "also print context switches", NULL },
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	COMMON_OPTIONS,
+	POPT_TABLEEND,
+};
+
+static struct error *resolve_fields(struct field_choice *ret)
+{
+	for (char **text = typed.fields; text && *text; text++) {
+		g_autofree char *unknown = NULL;
+		SCOPED(error_destroy) struct error *err = field_choice_apply(ret, *text, &unknown);
+		if (err)
+			return unknown ? suggestion_among(unknown, "field", script_field_names)
+				       : TAKE(err);
+	}
+	return NULL;
+}
+
+static uint64_t shown_records(void)
+{
+	uint64_t types = 0;
+	if (typed.mmap_events)
+		types |= 1 << PERF_RECORD_MMAP | 1 << PERF_RECORD_MMAP2;
+	if (typed.task_events)
+		types |= 1 << PERF_RECORD_COMM | 1 << PERF_RECORD_FORK | 1 << PERF_RECORD_EXIT;
+	if (typed.lost_events)
+		types |= 1 << PERF_RECORD_LOST;
+	if (typed.switch_events)
+		types |= 1 << PERF_RECORD_SWITCH | 1 << PERF_RECORD_SWITCH_CPU_WIDE;
+	return types;
+}
+
+static struct error *resolve_options(const struct session *session, struct script_options *ret)
+{
+	*ret = (struct script_options){
+		.time = { .nanoseconds = typed.nanoseconds },
+		.hides_stacks = typed.hides_stacks,
+		.full_source_path = typed.full_source_path,
+		.shown_records = shown_records(),
+		.selection = session_selection(session),
+	};
+	if (typed.since_first && typed.since_previous)
+		return error_usage("--reltime and --deltatime cannot be combined; leave one out");
+	if (typed.since_first || typed.since_previous)
+		ret->time.base = typed.since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
+	return resolve_fields(&ret->fields);
+}
+
+static struct error *run(struct session *session)
+{
+	struct script_options script;
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = resolve_options(session, &script);
+	err = err ?: session_open_recording(session, session->options->input, &recording);
+	if (err)
+		return err;
+	pager_start("script");
+	if (typed.header || typed.header_only)
+		err = inspect_print_header(recording, typed.extended_header);
+	if (err || typed.header_only)
+		return err;
+
+	// Behind a pipe, a pager or a filter may be printing to the terminal that the bar would be
+	// on.
+	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO))
+		script.progress = session_progress(session);
+	bool shows_lines = script_fields_shown(recording, &script) & FIELD_SRCLINE;
+	struct symcache *cache =
+		session_symcache(session, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
+	return script_write(recording, cache, &script, STANDARD_OUTPUT);
+}
+
+static const struct command command = {
+	.name = "script",
+	.summary = "print every sample with its stack",
+	.examples =
+		(const char *const[]){
+			"fastreport script | stackcollapse-perf.pl",
+			"fastreport script -F +srcline,+pid --comms worker-1",
+			"fastreport script -G -F time,ip,sym --reltime",
+			NULL,
+		},
+	.options = options,
+	.unsupported_flags =
+		"-a --all-cpus --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l "
+		"--list -s --script -v --verbose --addr-range --addr2line --call-ret-trace "
+		"--call-trace --demangle-kernel --dlarg --dlfilter --dump-unsorted-raw-trace "
+		"--graph-function --guest-code --guestmount --guestvmlinux --insn-trace --itrace "
+		"--list-dlfilters --max-blocks --merge-callchains --per-event-dump "
+		"--show-bpf-events "
+		"--show-cgroup-events --show-kernel-path --show-namespace-events "
+		"--show-on-off-events --show-round-events --show-text-poke-events --stitch-lbr "
+		"--stop-bt --switch-off --switch-on --unwind-style --xed",
+	.run = run,
+};
+REGISTER_COMMAND(command);

@@ -1,0 +1,51 @@
+#include "cli/options/keys_option.h"
+
+#include "cli/options/suggest.h"
+
+static const char perfs_other_keys[] =
+	"abort addr addr_from addr_to blocked cache cgroup_id code_page_size comm_nodigit cycles "
+	"data_page_size dcacheline dso_daddr dso_size dtlb in_tx ins_lat ipc_lbr latency "
+	"latency_children local_ins_lat local_p_stage_cyc local_retire_lat local_weight locked mem "
+	"memory op p_stage_cyc parallelism phys_daddr retire_lat simd snoop socket srcline_from "
+	"srcline_to symbol_daddr symbol_iaddr symbol_size symoff tlb transaction type typecln "
+	"typeoff weight weight1 weight2 weight3";
+
+static struct error *unknown_key(const char *word)
+{
+	struct suggestion suggestion = { .typed = word };
+	g_autoptr(GString) advice = g_string_new("choose from");
+	for (const struct sort_key *key = sort_keys; key->name; key++) {
+		suggestion_consider(&suggestion, key->name);
+		g_string_append_printf(advice, "%s %s", key == sort_keys ? "" : ",", key->name);
+	}
+	g_auto(GStrv) others = g_strsplit(perfs_other_keys, " ", 0);
+	if (g_strv_contains((const char *const *)others, word))
+		return error_usage("perf's sort key '%s' is not supported; %s", word, advice->str);
+	return suggestion_error(&suggestion, "sort key", advice->str);
+}
+
+static const struct sort_key *key_meant_by(const char *word)
+{
+	for (const struct sort_key *key = sort_keys; key->name; key++)
+		if (g_ascii_strncasecmp(key->name, word, strlen(word)) == 0)
+			return key;
+	return NULL;
+}
+
+struct error *keys_parse(const char *flag, const char *text, const char *defaults,
+			 struct key_list *ret)
+{
+	*ret = key_list_of(!text || *text == '+' ? defaults : "");
+	if (!text)
+		return NULL;
+	g_auto(GStrv) words = g_strsplit_set(text + (*text == '+'), ", \t", 0);
+	for (char **word = words; *word; word++) {
+		if (!**word)
+			continue;
+		const struct sort_key *key = key_meant_by(*word);
+		if (!key)
+			return error_wrap(unknown_key(*word), "%s", flag);
+		key_list_add(ret, key);
+	}
+	return ret->count ? NULL : error_usage("%s needs keys, as in comm,dso,symbol", flag);
+}

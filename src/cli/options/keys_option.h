@@ -1,0 +1,10 @@
+// Lists of sort keys as users type them.
+#pragma once
+
+#include "base/error.h"
+#include "profile/rows/sort_key.h"
+
+// `text` has names or their abbreviations, with commas between. It adds to `defaults` (exact
+// names) if it starts with "+", and NULL gives those. `flag` is for the message.
+struct error *keys_parse(const char *flag, const char *text, const char *defaults,
+			 struct key_list *ret);

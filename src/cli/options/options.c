@@ -1,0 +1,173 @@
+#include "cli/options/options.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/options/config.h"
+#include "cli/options/suggest.h"
+#include "cli/process/cpus.h"
+#include "unwind/unwinder.h"
+
+// As typed. Only popt writes these, and only shared_options_resolve() reads them.
+static struct {
+	char **inputs, *jobs, *split;
+	int timings, strict;
+	int no_inlines, no_demangling, stitches;
+	char *max_stack, *demangling;
+	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
+		*guest_modules;
+} typed;
+
+const struct poptOption common_option_table[] = {
+	{ "input", 'i', POPT_ARG_ARGV, &typed.inputs, 0,
+	  "the recording (one that is piped in, or perf.data); - is stdin; views of a profile also "
+	  "take saved ones, several, and @LIST",
+	  "FILE" },
+	{ "jobs", 0, POPT_ARG_STRING, &typed.jobs, 0, "threads (all usable CPUs)", "N" },
+	{ "split", 0, POPT_ARG_STRING, &typed.split, 0, "how to share out the work (time)",
+	  "time|cpu" },
+	{ "timings", 0, POPT_ARG_NONE, &typed.timings, 0, "show where the time went", NULL },
+	{ "strict", 0, POPT_ARG_NONE, &typed.strict, 0, "fail if the recording is damaged", NULL },
+	{ "force", 'f', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0,
+	  "accepted for perf's sake: who owns a file never matters", NULL },
+	POPT_TABLEEND,
+};
+
+const struct poptOption symbol_option_table[] = {
+	{ "inline", 0, POPT_ARG_VAL | POPT_ARGFLAG_DOC_HIDDEN, &typed.no_inlines, 0,
+	  "show inlined functions (the default)", NULL },
+	{ "no-inline", 0, POPT_ARG_VAL, &typed.no_inlines, 1, "leave out inlined functions", NULL },
+	{ "max-stack", 0, POPT_ARG_STRING, &typed.max_stack, 0, "most frames of a stack (all)",
+	  "N" },
+	{ "stitch", 0, POPT_ARG_NONE, &typed.stitches, 0, "complete cut stacks from other samples",
+	  NULL },
+	{ "demangle", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, &typed.demangling, 0,
+	  "add parameters, or drop templates", "full|short" },
+	{ "no-demangle", 0, POPT_ARG_NONE, &typed.no_demangling, 0, "keep names mangled", NULL },
+	{ "symfs", 0, POPT_ARG_STRING, &typed.symfs, 0, "look for binaries under this root",
+	  "DIR" },
+	{ "buildid-dir", 0, POPT_ARG_STRING, &typed.buildid_dir, 0,
+	  "perf's build-id cache (~/.debug)", "DIR" },
+	{ "debug-dir", 0, POPT_ARG_ARGV, &typed.debug_dirs, 0, "more debug files; may be repeated",
+	  "DIR" },
+	{ "kallsyms", 0, POPT_ARG_STRING, &typed.kallsyms, 0, "the kernel's symbols", "FILE" },
+	{ "vmlinux", 'k', POPT_ARG_STRING, &typed.vmlinux, 0, "the kernel's image", "FILE" },
+	{ "guestkallsyms", 0, POPT_ARG_STRING, &typed.guest_kallsyms, 0, "a guest kernel's symbols",
+	  "FILE" },
+	{ "guestmodules", 0, POPT_ARG_STRING, &typed.guest_modules, 0,
+	  "a copy of a guest's /proc/modules", "FILE" },
+	POPT_TABLEEND,
+};
+
+const char *options_close_optional_value(const char *word)
+{
+	return strcmp(word, "--demangle") == 0 ? "--demangle=names" : word;
+}
+
+struct error *option_integer(const char *flag, const char *text, uint32_t least, uint32_t most,
+			     uint32_t *ret)
+{
+	guint64 value;
+	if (!text)
+		return NULL;
+	if (!g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL))
+		return error_usage("%s needs a whole number from %u to %u, not '%s'", flag, least,
+				   most, text);
+	*ret = (uint32_t)value;
+	return NULL;
+}
+
+struct error *option_percent(const char *flag, const char *text, double *ret)
+{
+	if (!text)
+		return NULL;
+	char *end;
+	double value = g_ascii_strtod(text, &end);
+	if (end == text || (*end && strcmp(end, "%") != 0) || !(value >= 0 && value <= 100))
+		return error_usage("%s needs a percentage from 0 to 100, not '%s'", flag, text);
+	*ret = value;
+	return NULL;
+}
+
+struct error *option_choice(const char *flag, const char *text, const char *const *choices,
+			    unsigned *ret)
+{
+	if (!text)
+		return NULL;
+	for (unsigned i = 0; choices[i]; i++) {
+		if (strcmp(text, choices[i]) == 0) {
+			*ret = i;
+			return NULL;
+		}
+	}
+	g_autofree char *what = g_strconcat(flag, " value", NULL);
+	return suggestion_among(text, what, choices);
+}
+
+// A mistyped path would otherwise show only as missing names.
+static struct error *check_path(const char *flag, const char *path, bool wants_directory)
+{
+	if (!path)
+		return NULL;
+	int cause = access(path, R_OK) == 0 ? 0 : errno;
+	if (!cause && g_file_test(path, G_FILE_TEST_IS_DIR) != wants_directory)
+		cause = wants_directory ? ENOTDIR : EISDIR;
+	return cause ? error_wrap(error_from_errno(cause), "cannot read %s %s", flag, path) : NULL;
+}
+
+static struct error *resolve_symbols(struct symcache_options *ret)
+{
+	static const char *const styles[] = {
+		[DEMANGLE_NAMES] = "names",
+		[DEMANGLE_FULL] = "full",
+		[DEMANGLE_SHORT] = "short",
+		NULL,
+	};
+	unsigned style = DEMANGLE_NAMES;
+	struct error *err = option_choice("--demangle", typed.demangling, styles, &style);
+	err = err ?: check_path("--symfs", typed.symfs, true);
+	err = err ?: check_path("--kallsyms", typed.kallsyms, false);
+	err = err ?: check_path("--vmlinux", typed.vmlinux, false);
+	err = err ?: check_path("--guestkallsyms", typed.guest_kallsyms, false);
+	err = err ?: check_path("--guestmodules", typed.guest_modules, false);
+	for (char **directory = typed.debug_dirs; directory && *directory; directory++)
+		err = err ?: check_path("--debug-dir", *directory, true);
+	*ret = (struct symcache_options){
+		.inlines = !typed.no_inlines,
+		.demangling = typed.no_demangling ? DEMANGLE_NONE : style,
+		.symfs = typed.symfs,
+		.buildid_dir = typed.buildid_dir ?: config_value("buildid.dir"),
+		.debug_dirs = (const char *const *)typed.debug_dirs,
+		.kallsyms = typed.kallsyms,
+		.vmlinux = typed.vmlinux,
+		.guest_kallsyms = typed.guest_kallsyms,
+	};
+	return err;
+}
+
+struct error *shared_options_resolve(struct shared_options *ret)
+{
+	static const char *const default_inputs[] = { DEFAULT_INPUT, NULL };
+	const char *const *inputs = (const char *const *)typed.inputs ?: default_inputs;
+	*ret = (struct shared_options){
+		.inputs = inputs,
+		.input = inputs[0],
+		.input_was_given = typed.inputs != NULL,
+		.max_stack_was_given = typed.max_stack != NULL,
+		.guest_modules = typed.guest_modules,
+		.jobs = typed.jobs ? 0 : MIN(cpus_usable(), POOL_MOST_WORKERS),
+		.timings = typed.timings,
+		.strict = typed.strict,
+		.stitches = typed.stitches,
+		.max_stack = DEFAULT_MAX_STACK,
+	};
+	unsigned split = 0;
+	struct error *err = option_choice("--split", typed.split,
+					  (const char *[]){ "time", "cpu", NULL }, &split);
+	ret->split_by_cpu = split == 1;
+	err = err ?: option_integer("--jobs", typed.jobs, 1, POOL_MOST_WORKERS, &ret->jobs);
+	err = err
+		      ?: option_integer("--max-stack", typed.max_stack, 0, LARGEST_MAX_STACK,
+					&ret->max_stack);
+	return err ?: resolve_symbols(&ret->symbols);
+}

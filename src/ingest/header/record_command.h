@@ -1,0 +1,15 @@
+// What the command line of `perf record` tells, and the records do not.
+#pragma once
+
+#include "ingest/header/recording.h"
+
+// All is 0 for a recording without its command line.
+struct record_command {
+	bool synthesizes_last; // The records for what was already running come at the end.
+	bool has_cpu_list;     // Only some CPUs were recorded.
+	bool switches_output;  // The file may take up where another ended.
+	bool holds_a_part;     // Its records need not be of the whole time that perf ran.
+	uint64_t time_slept;   // The nanoseconds of a last `sleep N`.
+};
+
+struct record_command record_command_of(const struct recording *recording);

@@ -1,0 +1,15 @@
+// Opens a recording: reads its header, and sets up the sources of its records.
+// Threads: one.
+#pragma once
+
+#include "ingest/header/recording.h"
+
+// `path` may be "-", or a folder. The records can be read once.
+struct error *recording_open(const struct run *run, const char *path, struct recording **ret);
+void recording_destroy(struct recording *recording);
+DEFINE_SCOPED(struct recording, recording_destroy)
+
+// Call before the records are read. Either may be NULL. `guest_modules` is the path of a copy of a
+// guest's /proc/modules.
+struct error *recording_use_files(struct recording *recording, const char *symfs,
+				  const char *guest_modules);

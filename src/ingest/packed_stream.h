@@ -1,9 +1,0 @@
-// The contents of a file that was packed whole, with gzip, zstd or xz.
-#pragma once
-
-#include "ingest/byte_stream.h"
-#include "ingest/recording.h"
-
-// Replaces `stream` by one that unpacks it. Bytes that are not packed pass as they are. Damage
-// ends the stream early, with a warning.
-struct error *packed_stream_open(const struct recording *recording, struct byte_stream **stream);

@@ -1,0 +1,283 @@
+#include "ingest/scan/scan.h"
+
+#include "base/containers/hash_index.h"
+#include "base/prefetch.h"
+#include "ingest/format/side_band.h"
+#include "ingest/scan/deferred.h"
+#include "ingest/source/source.h"
+#include "ingest/timeline/timeline.h"
+
+struct scan {
+	struct segment *segment;
+	const struct event_list *events;
+	struct hash_index task_index;
+	struct task_id wanted_task;
+	uint32_t last_task;
+};
+
+static bool is_wanted_task(const void *key, uint32_t item)
+{
+	const struct scan *scan = key;
+	const struct task_id *id = &scan->segment->tasks.items[item].id;
+	return id->tid == scan->wanted_task.tid && id->pid == scan->wanted_task.pid &&
+	       id->in_guest == scan->wanted_task.in_guest;
+}
+
+static uint32_t note_task(struct scan *scan, struct task_id id, uint64_t time)
+{
+	struct segment *segment = scan->segment;
+	scan->wanted_task = id;
+	if (!segment->tasks.count || !is_wanted_task(scan, scan->last_task)) {
+		uint32_t hash =
+			hash_u64((uint64_t)(uint32_t)id.pid * 0x10001 << 8 ^ (uint32_t)id.tid);
+		scan->last_task = hash_index_find(&scan->task_index, hash, is_wanted_task, scan);
+		if (scan->last_task == HASH_INDEX_ABSENT) {
+			scan->last_task = hash_index_add(&scan->task_index, hash);
+			*VECTOR_PUSH(&segment->tasks) = (struct segment_task){ id, time, time };
+		}
+	}
+	struct segment_task *task = &segment->tasks.items[scan->last_task];
+	task->first_time = MIN(task->first_time, time);
+	task->last_time = MAX(task->last_time, time);
+	return scan->last_task;
+}
+
+static void place(struct scan *scan, struct record_ref *ref, const struct event *event,
+		  const struct record *record, const struct origin *origin)
+{
+	if (scan->events->have_times)
+		ref->time = origin->time == UINT64_MAX ? 0 : origin->time;
+	struct task_id id = { origin->pid, origin->tid, cpumode_is_guest(record_cpumode(record)) };
+	ref->task = note_task(scan, id, ref->time);
+	ref->event = (uint16_t)event->index;
+	ref->cpu = (uint16_t)origin->cpu;
+}
+
+// A sample that reads counters is indexed once for each of them.
+static bool index_counters(struct scan *scan, struct record_ref ref, const struct event *event,
+			   const struct sample *sample)
+{
+	struct segment *segment = scan->segment;
+	uint64_t index = 0;
+	for (struct counter_value counter; sample_counter(event, sample, index, &counter);
+	     index++) {
+		ref.settled = (uint32_t)segment->settled.count;
+		*VECTOR_PUSH(&segment->records) = ref;
+		*VECTOR_PUSH(&segment->settled) = (struct settled){
+			.event = event_with_id(scan->events, counter.id),
+			.counter_id = counter.id,
+			.time = sample->origin.time,
+			.sample_period = sample->period,
+			.tid = sample->origin.tid,
+			.is_counter = true,
+			.is_repeat = index > 0,
+			.period = counter.value,
+		};
+	}
+	return index > 0;
+}
+
+static void index_sound_sample(struct scan *scan, struct record_ref ref, const struct event *event,
+			       const struct sample *sample)
+{
+	struct segment *segment = scan->segment;
+	segment->first_sample_time = MIN(segment->first_sample_time, ref.time);
+	segment->last_time = MAX(segment->last_time, ref.time);
+	uint32_t first_settled = (uint32_t)segment->settled.count;
+	bool is_deferred = scan->events->defer_chains && sample_is_deferred(sample);
+	if (!sample->counters.size || !(event->attr.read_format & PERF_FORMAT_ID) ||
+	    !index_counters(scan, ref, event, sample)) {
+		if (is_deferred || event->is_off_cpu_time) {
+			ref.settled = first_settled;
+			*VECTOR_PUSH(&segment->settled) =
+				(struct settled){ .event = event, .time = sample->origin.time };
+		}
+		*VECTOR_PUSH(&segment->records) = ref;
+	}
+	if (is_deferred)
+		*VECTOR_PUSH(&segment->deferred_samples) = (struct deferred_sample){
+			.tid = sample->origin.tid,
+			.time = ref.time,
+			.cookie = sample->chain[sample->chain_length - 1],
+			.first_settled = first_settled,
+			.end_settled = (uint32_t)segment->settled.count,
+		};
+}
+
+static void index_sample(struct scan *scan, struct record_ref ref, const struct record *record)
+{
+	struct segment *segment = scan->segment;
+	const struct event *event = event_of_record(scan->events, record);
+	struct sample sample;
+	enum sample_fit fit = event ? sample_read(event, record, &sample) : SAMPLE_UNKNOWN_LAYOUT;
+	if (fit == SAMPLE_FITS) {
+		place(scan, &ref, event, record, &sample.origin);
+		index_sound_sample(scan, ref, event, &sample);
+	} else if (fit == SAMPLE_UNKNOWN_LAYOUT) {
+		segment->counts.of_unknown_layout += event != NULL;
+		segment->counts.of_unknown_event += event == NULL;
+		*VECTOR_PUSH(&segment->records) = ref; // It can still be dumped and copied.
+	} else {
+		segment->counts.malformed++;
+	}
+}
+
+static void note_return(struct segment *segment, const struct record *record, int32_t tid,
+			uint64_t time)
+{
+	struct deferred_record user;
+	if (record->type == PERF_RECORD_EXIT)
+		*VECTOR_PUSH(&segment->returns) = (struct thread_return){ tid, time, 0, NULL };
+	else if (record->type == RECORD_CALLCHAIN_DEFERRED && deferred_record_decode(record, &user))
+		*VECTOR_PUSH(&segment->returns) =
+			(struct thread_return){ tid, time, user.cookie, record };
+}
+
+static bool is_side_band(uint32_t type)
+{
+	return timeline_cares_for(type) || type == PERF_RECORD_LOST ||
+	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_CGROUP ||
+	       type == RECORD_HEADER_BUILD_ID;
+}
+
+static void index_other(struct scan *scan, struct record_ref ref, const struct record *record)
+{
+	struct segment *segment = scan->segment;
+	if (!side_band_is_sound(record)) {
+		segment->counts.malformed++;
+		return;
+	}
+	if (record->type < RECORD_FIRST_OF_PERF && record_type_is_known(record->type)) {
+		// Side-band events that perf opens for itself, as for BPF, are not listed.
+		const struct event *event =
+			event_of_record(scan->events, record) ?: &scan->events->all.items[0];
+		struct origin origin;
+		if (!origin_decode(event, record, &origin)) {
+			segment->counts.malformed++;
+			return;
+		}
+		place(scan, &ref, event, record, &origin);
+		if (scan->events->defer_chains)
+			note_return(segment, record, origin.tid, ref.time);
+	}
+	segment->last_time = MAX(segment->last_time, ref.time);
+	*VECTOR_PUSH(&segment->records) = ref;
+	if (is_side_band(record->type))
+		*VECTOR_PUSH(&segment->side_band) = ref;
+}
+
+static void index_record(struct scan *scan, size_t offset, const struct record *record)
+{
+	struct record_ref ref = {
+		.time = scan->events->have_times ? 0 : scan->segment->position + offset,
+		.offset = (uint32_t)offset,
+		.settled = NOT_SETTLED,
+		.event = NO_EVENT,
+	};
+	scan->segment->counts.of_type[record->type < RECORD_TYPE_LIMIT ? record->type : 0]++;
+	if (record->type == PERF_RECORD_SAMPLE)
+		index_sample(scan, ref, record);
+	else
+		index_other(scan, ref, record);
+}
+
+// Each hop would wait for memory. Large records are samples of nearly one size, so guess ahead.
+static void prefetch_later_records(const struct record *record)
+{
+	if (record->size < 1024)
+		return;
+	const char *guess = (const char *)record + 3 * (size_t)record->size;
+	for (int line = -1; line < 4; line++)
+		prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
+}
+
+static struct record_search search_in(const struct segment *segment,
+				      const struct event_list *events)
+{
+	return (struct record_search){ events, { segment->data, segment->readable }, false };
+}
+
+// 0 unless a whole record starts there.
+static size_t extent_at(const struct scan *scan, size_t at)
+{
+	struct record_search search = search_in(scan->segment, scan->events);
+	struct bytes rest = { search.bytes.data + at, search.bytes.size - at };
+	uint64_t extent = record_measure(rest, false);
+	if (!extent || extent > rest.size)
+		return 0;
+	size_t end = at + extent;
+	return record_may_end_at(search, end) || !record_is_damaged(search, at, end) ? extent : 0;
+}
+
+static void walk(struct scan *scan)
+{
+	struct segment *segment = scan->segment;
+	size_t at = segment->first;
+	while (at < segment->size) {
+		size_t extent = extent_at(scan, at);
+		if (extent) {
+			const struct record *record = (const void *)(segment->data + at);
+			prefetch_later_records(record);
+			index_record(scan, at, record);
+			at += extent;
+			continue;
+		}
+		size_t next = find_record(search_in(segment, scan->events), at + 1, segment->size);
+		*VECTOR_PUSH(&segment->gaps) = (struct gap){ segment->position + at, next - at };
+		segment->ends_in_gap = next == segment->size;
+		at = next;
+	}
+	segment->end = at;
+}
+
+static int compare_refs(const void *left, const void *right, void *order)
+{
+	const struct record_ref *a = left, *b = right;
+	return *(enum chunk_order *)order == CHUNKS_BY_CPU ? COMPARE(a->cpu, b->cpu)
+							   : COMPARE(a->time, b->time);
+}
+
+static void sort_records(struct segment *segment, enum chunk_order order)
+{
+	struct record_ref *refs = segment->records.items;
+	for (size_t i = 1; i < segment->records.count; i++) {
+		if (compare_refs(&refs[i - 1], &refs[i], &order) > 0) {
+			// Stable, so that ties keep file order.
+			g_qsort_with_data(refs, (int)segment->records.count, sizeof(*refs),
+					  compare_refs, &order);
+			return;
+		}
+	}
+}
+
+void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order)
+{
+	if (segment->is_guessed) {
+		segment->first = find_record(search_in(segment, events), 0, segment->size);
+		segment->ends_in_gap = segment->first == segment->size;
+	}
+	struct scan scan = { .segment = segment, .events = events };
+	hash_index_init(&scan.task_index, 0);
+	walk(&scan);
+	hash_index_deinit(&scan.task_index);
+	deferred_join_within(segment);
+	if (order != CHUNKS_IN_FILE_ORDER)
+		sort_records(segment, order);
+}
+
+struct error *segment_rescan(struct segment *segment, const struct event_list *events)
+{
+	struct segment *twin =
+		segment_create(NULL, segment->data, segment->size, segment->position);
+	twin->readable = segment->readable;
+	twin->first = segment->first;
+	segment_scan(twin, events, CHUNKS_IN_FILE_ORDER);
+	bool is_same = twin->records.count == segment->records.count &&
+		       twin->tasks.count == segment->tasks.count &&
+		       twin->settled.count == segment->settled.count;
+	segment->records.items = TAKE(twin->records.items);
+	segment_unref(twin);
+	return is_same ? NULL
+		       : error_format("cannot read %s: it changed while it was being read",
+				      segment->source->name);
+}

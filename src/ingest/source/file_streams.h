@@ -1,0 +1,9 @@
+// The streams that read from a descriptor, and from a mapped file.
+#pragma once
+
+#include "ingest/source/byte_stream.h"
+
+// Reads from where `fd` stands, and closes it in the end.
+struct byte_stream *byte_stream_from_fd(int fd);
+// Reads the `size` bytes at `offset`. Takes a reference to the file.
+struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, uint64_t size);

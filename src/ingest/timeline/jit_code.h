@@ -1,0 +1,22 @@
+// The functions that the JIT compilers of one process made, as mappings in the order of their
+// times. A compiler announces its jitdump file by mapping it.
+// Threads: one at a time.
+#pragma once
+
+#include "ingest/timeline/module_namer.h"
+
+struct jit_code;
+
+bool path_is_jitdump(const char *path);
+
+// Borrows both.
+struct jit_code *jit_code_create(const struct recording *recording, struct module_namer *namer,
+				 struct recorded_process process);
+void jit_code_destroy(struct jit_code *code);
+
+// Reads the file that the process has mapped, or warns.
+void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap);
+
+// When the next mapping takes effect; UINT64_MAX if there is none.
+uint64_t jit_code_next_time(struct jit_code *code);
+struct mapping jit_code_take_next(struct jit_code *code);

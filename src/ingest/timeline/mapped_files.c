@@ -1,0 +1,112 @@
+#include "ingest/timeline/mapped_files.h"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/containers/hash_index.h"
+
+struct mapped_file {
+	const char *path;
+	struct file_evidence evidence;
+	int64_t changed_ns; // When the file that has the path here last did; 0 if unknown.
+};
+
+struct mapped_files {
+	struct wall_clock *clock;
+	GHashTable *files;
+	struct arena arena;
+};
+
+static guint hash_file(const void *key)
+{
+	const struct mapped_file *file = key;
+	return hash_u64(hash_bytes(file->path, strlen(file->path)) + file->evidence.inode +
+			file->evidence.generation);
+}
+
+static gboolean files_are_equal(const void *left, const void *right)
+{
+	const struct mapped_file *a = left, *b = right;
+	return a->evidence.inode == b->evidence.inode && a->evidence.device == b->evidence.device &&
+	       a->evidence.generation == b->evidence.generation && !strcmp(a->path, b->path);
+}
+
+struct mapped_files *mapped_files_create(struct wall_clock *clock)
+{
+	struct mapped_files *files = g_new0(struct mapped_files, 1);
+	files->clock = clock;
+	files->files = g_hash_table_new(hash_file, files_are_equal);
+	return files;
+}
+
+void mapped_files_destroy(struct mapped_files *files)
+{
+	g_hash_table_unref(files->files);
+	arena_deinit(&files->arena);
+	g_free(files);
+}
+
+static int64_t last_change_of(const struct mapped_file *file)
+{
+	int fd = open(file->path, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	struct file_facts facts;
+	bool is_known = file_facts_read(fd, &file->evidence, &facts);
+	close(fd);
+	facts.is_packaged = path_is_packaged(file->path);
+	return is_known ? file_last_change(&facts) : 0;
+}
+
+static int64_t mapped_by(struct wall_clock *clock, const struct mapped_file *file, uint64_t time)
+{
+	int64_t earliest = wall_clock_span(clock, time ?: clock->first_sample).earliest;
+	// A program that was built just before perf began its file needs no sharp clock.
+	bool is_older = clock->last_sample && wall_clock_ends_with_file(clock) &&
+			clock->file_born_ns <= clock->file_written_ns &&
+			file->changed_ns <= clock->file_born_ns;
+	if (earliest && file->changed_ns >= earliest && !is_older)
+		wall_clock_sharpen(clock);
+	int64_t latest = wall_clock_span(clock, time).latest;
+	return latest < INT64_MAX ? latest : 0;
+}
+
+static void start_version(struct wall_clock *clock, struct mapped_file *file,
+			  const struct mmap_record *record)
+{
+	file->evidence.offset = record->file_offset;
+	file->evidence.size = record->size;
+	file->evidence.mapped_by_ns = mapped_by(clock, file, record->time);
+	file->evidence.id_read_by_ns = wall_clock_end(clock);
+}
+
+struct file_evidence mapped_files_add(struct mapped_files *files, const struct mmap_record *record,
+				      bool has_listed_id)
+{
+	struct wall_clock *clock = files->clock;
+	// No file here can tell against an id that was read elsewhere.
+	if (has_listed_id && (clock->host != HOST_THIS || cpumode_is_guest(record->cpumode)))
+		return (struct file_evidence){ 0 };
+	// Without an inode, a file system that two hosts share cannot be told from two.
+	struct mapped_file key = { .path = record->path,
+				   .evidence = { .host = record->inode ? clock->host : HOST_UNKNOWN,
+						 .device = makedev(record->major, record->minor),
+						 .inode = record->inode,
+						 .generation =
+							 (uint32_t)record->inode_generation } };
+	struct mapped_file *file = g_hash_table_lookup(files->files, &key);
+	if (!file) {
+		file = arena_copy(&files->arena, &key, sizeof(key));
+		file->path = arena_strdup(&files->arena, record->path);
+		file->changed_ns = clock->wall_ns ? last_change_of(file) : 0;
+		g_hash_table_add(files->files, file);
+		start_version(clock, file, record);
+	} else if (file->evidence.mapped_by_ns < file->changed_ns && record->time &&
+		   file->changed_ns <= mapped_by(clock, file, record->time)) {
+		start_version(clock, file, record);
+	}
+	struct file_evidence evidence = file->evidence;
+	evidence.id_read_by_ns = has_listed_id ? evidence.id_read_by_ns : 0;
+	return evidence;
+}

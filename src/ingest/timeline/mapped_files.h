@@ -1,0 +1,17 @@
+// Gathers what a recording knows of each file that it maps. All mappings of a file get the same
+// evidence, and so one module, unless the file was overwritten between them.
+// Threads: one at a time.
+#pragma once
+
+#include "ingest/format/side_band.h"
+#include "ingest/header/wall_clock.h"
+
+struct mapped_files;
+
+// Borrows `clock`, and may sharpen it.
+struct mapped_files *mapped_files_create(struct wall_clock *clock);
+void mapped_files_destroy(struct mapped_files *files);
+
+// Call in the order of time. `has_listed_id` says that the BUILD_ID section has the path.
+struct file_evidence mapped_files_add(struct mapped_files *files, const struct mmap_record *record,
+				      bool has_listed_id);

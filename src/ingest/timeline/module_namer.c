@@ -1,0 +1,283 @@
+#include "ingest/timeline/module_namer.h"
+
+#include <elf.h>
+#include <fnmatch.h>
+#include <sys/mman.h>
+
+#include "ingest/header/features.h"
+#include "ingest/timeline/mapped_files.h"
+
+#define HOST (-1) // In place of the pid of a guest's hypervisor.
+#define KERNEL_PATH "[kernel.kallsyms]"
+#define LARGEST_KERNEL_MODULE ((uint64_t)2 << 30) // Its code must reach the kernel's in one call.
+
+struct module_namer {
+	const struct recording *recording;
+	GHashTable *build_ids; // A path, after its guest's pid if it has one, to struct build_id.
+	struct wall_clock clock;
+	struct mapped_files *files;
+	struct process_lives *lives;
+};
+
+static int32_t machine_of(unsigned cpumode, int32_t pid)
+{
+	return cpumode_is_guest(cpumode) ? MAX(pid, 0) : HOST;
+}
+
+// The guest 0 stands for all that have no name of their own.
+static char *kernel_path(int32_t machine)
+{
+	return machine > 0 ? g_strdup_printf("[guest.kernel.kallsyms.%d]", machine)
+			   : g_strdup(machine == HOST ? KERNEL_PATH : "[guest.kernel.kallsyms]");
+}
+
+static bool is_kernel_path(const char *path)
+{
+	return g_str_has_prefix(path, KERNEL_PATH) ||
+	       g_str_has_prefix(path, "[guest.kernel.kallsyms");
+}
+
+static char *build_id_key(int32_t machine, const char *path)
+{
+	return machine == HOST ? g_strdup(path) : g_strdup_printf("%d %s", machine, path);
+}
+
+static bool is_kernel_module_file(const char *path)
+{
+	return g_str_has_suffix(path, ".ko") || fnmatch("*.ko.*z*", path, 0) == 0;
+}
+
+static struct build_id build_id_of(const struct module_namer *namer, int32_t machine,
+				   const char *path)
+{
+	g_autofree char *key = machine == HOST ? NULL : build_id_key(machine, path);
+	const struct build_id *id = g_hash_table_lookup(namer->build_ids, key ?: path);
+	return id ? *id : (struct build_id){ 0 };
+}
+
+void module_namer_add_build_id(struct module_namer *namer, const struct build_id_record *record)
+{
+	// The kernel is listed under the path of its vmlinux, if perf found one.
+	bool is_kernel = is_kernel_path(record->path) ||
+			 (cpumode_is_kernel(record->cpumode) && record->path[0] == '/' &&
+			  !is_kernel_module_file(record->path));
+	g_hash_table_insert(namer->build_ids,
+			    build_id_key(machine_of(record->cpumode, record->pid),
+					 is_kernel ? KERNEL_PATH : record->path),
+			    g_memdup2(&record->id, sizeof(record->id)));
+}
+
+struct module_namer *module_namer_create(const struct recording *recording)
+{
+	struct module_namer *namer = g_new0(struct module_namer, 1);
+	namer->recording = recording;
+	namer->clock = wall_clock_of(recording);
+	namer->files = mapped_files_create(&namer->clock);
+	namer->lives = process_lives_create(recording, &namer->clock);
+	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);
+	for (struct build_id_record entry; feature_next_build_id(&section, &entry);)
+		module_namer_add_build_id(namer, &entry);
+	return namer;
+}
+
+void module_namer_destroy(struct module_namer *namer)
+{
+	g_hash_table_unref(namer->build_ids);
+	mapped_files_destroy(namer->files);
+	process_lives_destroy(namer->lives);
+	g_free(namer);
+}
+
+struct process_lives *module_namer_lives(struct module_namer *namer)
+{
+	return namer->lives;
+}
+
+static const struct module *intern(const struct module_namer *namer, int32_t machine,
+				   struct module *module)
+{
+	const struct recording *recording = namer->recording;
+	module->elf_machine = recording->elf_machine;
+	module->in_guest = machine != HOST;
+	if (!module->build_id.size)
+		module->build_id = build_id_of(
+			namer, machine, module->kind == MODULE_KERNEL ? KERNEL_PATH : module->path);
+	if (!module->build_id.size && module->kind == MODULE_KERNEL_MODULE)
+		module->evidence.mapped_by_ns = wall_clock_end(&namer->clock);
+	if (module->in_kernel || module->kind == MODULE_VDSO) {
+		module->kernel_release = machine == HOST ? recording->kernel_release : NULL;
+		module->kernel_build_id = build_id_of(namer, machine, KERNEL_PATH);
+	}
+	if (module->in_kernel && machine == HOST)
+		module->kallsyms = recording->kallsyms;
+	return module_table_intern(recording->run->modules, module);
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash && slash[1] ? slash + 1 : path;
+}
+
+// "/lib/modules/snd-pcm.ko.xz" is shown as "[snd_pcm]".
+static char *kernel_module_name(const char *path)
+{
+	const char *name = base_name(path);
+	if (!is_kernel_module_file(name))
+		return g_strdup(name);
+	int length = (int)(g_strrstr(name, ".ko") - name);
+	return g_strdelimit(g_strdup_printf("[%.*s]", length, name), "-", '_');
+}
+
+// Where the kernel hides addresses, every module starts at 0, and the last may get all of memory.
+static bool has_true_range(const struct mmap_record *module)
+{
+	return module->start && module->size <= LARGEST_KERNEL_MODULE;
+}
+
+static void name_kernel_code(struct module_namer *namer, const struct mmap_record *record,
+			     struct module *module, struct mapping *mapping)
+{
+	g_autofree char *short_name = NULL;
+	const char *bracket = strchr(record->path, ']');
+	int32_t machine = machine_of(record->cpumode, record->pid);
+	if (bracket && is_kernel_path(record->path)) {
+		module->kind = MODULE_KERNEL;
+		short_name = kernel_path(machine);
+		module->path = module->short_name = short_name;
+		module->symbol = bracket + 1;
+		module->address = record->file_offset;
+		if (!record->start && !record->size)
+			mapping->end = UINT64_MAX;
+		if (record->build_id.size)
+			module_namer_add_build_id(
+				namer, &(struct build_id_record){ .pid = record->pid,
+								  .cpumode = record->cpumode,
+								  .id = record->build_id,
+								  .path = module->path });
+	} else if ((record->path[0] == '/' || record->path[0] == '[') && has_true_range(record)) {
+		module->kind = MODULE_KERNEL_MODULE;
+		short_name = kernel_module_name(record->path);
+		module->short_name = short_name;
+		module->address = record->start;
+		module->size = record->size;
+	} else {
+		return;
+	}
+	mapping->module = intern(namer, machine, module);
+}
+
+bool mmap_has_no_file(const struct mmap_record *record)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "[stack", "[heap]", "[anon", "/SYSV",
+	};
+	if (record->build_id.size)
+		return false;
+	// A loader maps an ELF file in private. A compiler shares its code with a writable view.
+	if (g_str_has_prefix(record->path, "/memfd:"))
+		return !record->inode || !(record->flags & MAP_PRIVATE) ||
+		       (record->protection & PROT_WRITE);
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (strncmp(record->path, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return record->flags & MAP_HUGETLB;
+}
+
+#define JIT_NAME_SIZE 32
+
+static const char *jit_short_name(int32_t pid, char name[JIT_NAME_SIZE])
+{
+	g_snprintf(name, JIT_NAME_SIZE, "[JIT] tid %d", pid);
+	return name;
+}
+
+struct mapping module_namer_anonymous(struct module_namer *namer, struct recorded_process process,
+				      uint64_t start, uint64_t size)
+{
+	char path[JIT_NAME_SIZE], short_name[JIT_NAME_SIZE];
+	g_snprintf(path, sizeof(path), "/tmp/perf-%d.map", process.pid);
+	struct module module = {
+		.kind = MODULE_ANONYMOUS,
+		.path = path,
+		.short_name = jit_short_name(process.pid, short_name),
+		.evidence = process_lives_map_evidence(namer->lives, process, path),
+		.pid = process.pid,
+	};
+	struct mapping mapping = mapping_of_range(start, size);
+	mapping.module = intern(namer, HOST, &module);
+	return mapping;
+}
+
+const struct module *module_namer_jit_function(struct module_namer *namer, const char *path,
+					       int32_t pid, const char *name, uint64_t size)
+{
+	char short_name[JIT_NAME_SIZE];
+	return intern(namer, HOST,
+		      &(struct module){ .kind = MODULE_FUNCTION,
+					.path = path,
+					.short_name = jit_short_name(pid, short_name),
+					.symbol = name,
+					.size = size });
+}
+
+static void name_user_code(struct module_namer *namer, const struct mmap_record *record,
+			   struct module *module, struct mapping *mapping)
+{
+	if (mmap_has_no_file(record)) {
+		if (!cpumode_is_guest(record->cpumode))
+			*mapping = module_namer_anonymous(namer, mmap_process(record),
+							  record->start, record->size);
+		return;
+	}
+	int32_t machine = machine_of(record->cpumode, record->pid);
+	if (strcmp(record->path, "[vdso]") == 0) {
+		module->kind = MODULE_VDSO;
+		mapping->bias = record->start;
+		// A 32-bit task has a vdso of its own.
+		uint16_t cpu = namer->recording->elf_machine;
+		if (record->start <= UINT32_MAX && (cpu == EM_X86_64 || cpu == EM_AARCH64))
+			module->path = module->short_name = "[vdso32]";
+	} else {
+		module->kind = MODULE_FILE;
+		if (!record->build_id.size)
+			module->evidence =
+				mapped_files_add(namer->files, record,
+						 build_id_of(namer, machine, record->path).size);
+		mapping->bias = record->start - record->file_offset;
+	}
+	mapping->module = intern(namer, machine, module);
+}
+
+struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_record *record)
+{
+	struct mapping mapping = mapping_of_range(record->start, record->size);
+	bool in_kernel = cpumode_is_kernel(record->cpumode);
+	if (!in_kernel && !record->is_executable)
+		return mapping;
+	struct module module = {
+		.in_kernel = in_kernel,
+		.path = record->path,
+		.short_name = base_name(record->path),
+		.build_id = record->build_id,
+	};
+	(in_kernel ? name_kernel_code : name_user_code)(namer, record, &module, &mapping);
+	return mapping;
+}
+
+struct mapping module_namer_ksymbol(struct module_namer *namer, const struct ksymbol_record *record)
+{
+	struct mapping mapping = mapping_of_range(record->start, record->size);
+	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return mapping;
+	mapping.bias = record->start;
+	mapping.module = intern(namer, HOST,
+				&(struct module){ .kind = MODULE_FUNCTION,
+						  .in_kernel = true,
+						  .path = record->name,
+						  .short_name = record->name,
+						  .symbol = record->name,
+						  .size = record->size });
+	return mapping;
+}

@@ -1,0 +1,28 @@
+// Works out which module a mapping holds, from its path and the recording's build ids.
+// Threads: one at a time.
+#pragma once
+
+#include "ingest/timeline/address_space.h"
+#include "ingest/timeline/process_lives.h"
+
+struct module_namer;
+
+// Knows the build ids of the recording's BUILD_ID section.
+struct module_namer *module_namer_create(const struct recording *recording);
+void module_namer_destroy(struct module_namer *namer);
+
+struct process_lives *module_namer_lives(struct module_namer *namer); // Borrowed.
+
+void module_namer_add_build_id(struct module_namer *namer, const struct build_id_record *record);
+// The result has no module if the mapping holds no code.
+struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_record *record);
+struct mapping module_namer_ksymbol(struct module_namer *namer,
+				    const struct ksymbol_record *record);
+// Code that the process made itself.
+struct mapping module_namer_anonymous(struct module_namer *namer, struct recorded_process process,
+				      uint64_t start, uint64_t size);
+// One function of it, from the jitdump file `path`.
+const struct module *module_namer_jit_function(struct module_namer *namer, const char *path,
+					       int32_t pid, const char *name, uint64_t size);
+
+bool mmap_has_no_file(const struct mmap_record *record);

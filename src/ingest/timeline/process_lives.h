@@ -1,0 +1,22 @@
+// When, by the wall clock, a recorded process can have written a file. Perf maps and jitdump files
+// are named after a pid, which other processes have had before and will have after.
+// Threads: one at a time.
+#pragma once
+
+#include "ingest/format/side_band.h"
+#include "ingest/header/wall_clock.h"
+
+struct process_lives;
+
+// Borrows both, and may sharpen the clock.
+struct process_lives *process_lives_create(const struct recording *recording,
+					   struct wall_clock *clock);
+void process_lives_destroy(struct process_lives *lives);
+
+// For judging a file of the process. Costly evidence is sought only if the file that has `path`
+// here calls for it.
+struct file_evidence process_lives_evidence(struct process_lives *lives,
+					    struct recorded_process process, const char *path);
+// The same for the process's perf map. All calls for one process give the first one's answer.
+struct file_evidence process_lives_map_evidence(struct process_lives *lives,
+						struct recorded_process process, const char *path);

@@ -1,0 +1,379 @@
+#include "ingest/timeline/timeline.h"
+
+#include "ingest/timeline/history.h"
+#include "ingest/timeline/jit_code.h"
+
+// A task still runs for a moment after its EXIT record, and is sampled.
+#define EXIT_GRACE_NS (UINT64_C(10) * 1000 * 1000 * 1000)
+
+struct process {
+	int32_t pid;
+	uint64_t started_at;	   // As in struct recorded_process.
+	struct history mappings;   // See mappings_until().
+	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
+	size_t thread_count;	   // The process is forgotten with its last thread.
+};
+
+struct thread {
+	int32_t tid;
+	struct process *process;
+	struct history names;
+	uint64_t named_at; // By its last FORK or COMM.
+	const struct thread_name *placeholder, *first_name;
+};
+
+struct exit {
+	int32_t tid;
+	uint64_t time;
+};
+
+struct timeline {
+	const struct recording *recording;
+	struct module_namer *namer;
+	struct thread_names *names;
+	GHashTable *threads, *processes;
+	// A guest is a process without threads, under its hypervisor's pid; 0 is any other.
+	GHashTable *guests;
+	struct history kernel;
+	GQueue exits; // Of struct exit, oldest first.
+	uint64_t needed_since;
+};
+
+static void process_destroy(void *data)
+{
+	struct process *process = data;
+	history_deinit(&process->mappings);
+	g_clear_pointer(&process->jit_code, jit_code_destroy);
+	g_free(process);
+}
+
+static void thread_destroy(void *data)
+{
+	struct thread *thread = data;
+	history_deinit(&thread->names);
+	g_free(thread);
+}
+
+static void leave_process(struct timeline *timeline, struct thread *thread)
+{
+	if (thread->process && !--thread->process->thread_count)
+		g_hash_table_remove(timeline->processes, &thread->process->pid);
+	thread->process = NULL;
+}
+
+static struct process *process_in(GHashTable *processes, int32_t pid)
+{
+	struct process *process = g_hash_table_lookup(processes, &pid);
+	if (!process) {
+		process = g_new0(struct process, 1);
+		process->pid = pid;
+		g_hash_table_insert(processes, &process->pid, process);
+	}
+	return process;
+}
+
+static void join_process(struct timeline *timeline, struct thread *thread, int32_t pid)
+{
+	// Earlier samples may still need the process that a reused tid leaves, so it stays.
+	thread->process = process_in(timeline->processes, pid);
+	thread->process->thread_count++;
+}
+
+static struct thread *thread_with(struct timeline *timeline, int32_t pid, int32_t tid)
+{
+	struct thread *thread = g_hash_table_lookup(timeline->threads, &tid);
+	if (!thread) {
+		thread = g_new0(struct thread, 1);
+		thread->tid = tid;
+		g_hash_table_insert(timeline->threads, &thread->tid, thread);
+		join_process(timeline, thread, pid);
+	}
+	return thread;
+}
+
+static void rename_thread(struct timeline *timeline, struct thread *thread,
+			  const struct thread_name *name, uint64_t time)
+{
+	thread->named_at = time;
+	history_add(&thread->names, (struct task_view){ .since = time, .name = name },
+		    timeline->needed_since);
+}
+
+static void lay_over(struct timeline *timeline, struct history *history, bool in_kernel,
+		     struct mapping mapping, uint64_t time)
+{
+	struct task_view version = history_newest(history);
+	struct address_space **space = in_kernel ? &version.kernel : &version.user;
+	// Most mappings are data, which matters only where it replaces code.
+	if (!mapping.module && !address_space_touches(*space, mapping.start, mapping.end))
+		return;
+	*space = address_space_with(*space, mapping);
+	version.since = time;
+	history_add(history, version, timeline->needed_since);
+	address_space_unref(*space);
+}
+
+// JIT functions come from a file, not from records, so they are added as they are asked for.
+static struct history *mappings_until(struct timeline *timeline, struct process *process,
+				      uint64_t time)
+{
+	for (uint64_t next;
+	     process->jit_code && (next = jit_code_next_time(process->jit_code)) <= time;)
+		lay_over(timeline, &process->mappings, false, jit_code_take_next(process->jit_code),
+			 next);
+	return &process->mappings;
+}
+
+// With an exec, or a reused pid.
+static void start_anew(struct timeline *timeline, struct process *process, struct task_view version)
+{
+	history_add(mappings_until(timeline, process, version.since), version,
+		    timeline->needed_since);
+	g_clear_pointer(&process->jit_code, jit_code_destroy);
+}
+
+static void add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t time)
+{
+	struct history *mappings = &process_in(timeline->guests, pid)->mappings;
+	for (size_t i = 0; i < timeline->recording->guest_modules.count; i++) {
+		const struct guest_module *module = &timeline->recording->guest_modules.items[i];
+		struct mmap_record mmap = { .pid = pid,
+					    .start = module->start,
+					    .size = module->size,
+					    .path = module->name,
+					    .cpumode = PERF_RECORD_MISC_GUEST_KERNEL };
+		lay_over(timeline, mappings, true, module_namer_mmap(timeline->namer, &mmap), time);
+	}
+}
+
+struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
+				 struct thread_names *names)
+{
+	struct timeline *timeline = g_new(struct timeline, 1);
+	*timeline = (struct timeline){
+		.recording = recording,
+		.namer = namer,
+		.names = names,
+		.threads = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, thread_destroy),
+		.processes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
+		.guests = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
+	};
+	rename_thread(timeline, thread_with(timeline, 0, 0), thread_names_intern(names, "swapper"),
+		      0);
+	add_guest_modules(timeline, 0, 0);
+	return timeline;
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+	g_hash_table_unref(timeline->threads);
+	g_hash_table_unref(timeline->processes);
+	g_hash_table_unref(timeline->guests);
+	history_deinit(&timeline->kernel);
+	g_queue_clear_full(&timeline->exits, g_free);
+	g_free(timeline);
+}
+
+static void map_in_guest(struct timeline *timeline, const struct mmap_record *mmap,
+			 struct mapping mapping, uint64_t time)
+{
+	int32_t pid = MAX(mmap->pid, 0);
+	lay_over(timeline, &process_in(timeline->guests, pid)->mappings,
+		 cpumode_is_kernel(mmap->cpumode), mapping, time);
+	// The kernel's range may take in those of its modules.
+	if (mapping.module && mapping.module->kind == MODULE_KERNEL)
+		add_guest_modules(timeline, pid, time);
+}
+
+// A compiler that changes the protection of its memory maps it again, with the functions still in.
+static void map_around_functions(struct timeline *timeline, struct history *mappings,
+				 struct mapping mapping, uint64_t time)
+{
+	for (uint64_t end = mapping.end; mapping.start < end; mapping.start = mapping.end) {
+		struct mapping old =
+			address_space_find(history_newest(mappings).user, mapping.start);
+		mapping.end = MIN(old.end, end);
+		if (!old.module || old.module->kind == MODULE_FILE ||
+		    old.module->kind == MODULE_VDSO)
+			lay_over(timeline, mappings, false, mapping, time);
+	}
+}
+
+static void map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
+			   struct mapping mapping, uint64_t time)
+{
+	struct process *process = process_in(timeline->processes, mmap->pid);
+	struct history *mappings = mappings_until(timeline, process, time);
+	if (process->jit_code && mmap_has_no_file(mmap))
+		map_around_functions(timeline, mappings, mapping, time);
+	else
+		lay_over(timeline, mappings, false, mapping, time);
+	if (!path_is_jitdump(mmap->path))
+		return;
+	if (!process->jit_code)
+		process->jit_code =
+			jit_code_create(timeline->recording, timeline->namer, mmap_process(mmap));
+	jit_code_add_file(process->jit_code, mmap);
+}
+
+static bool apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)
+{
+	struct mmap_record mmap;
+	if (!mmap_record_decode(record, &mmap))
+		return false;
+	mmap.time = time;
+	const struct process *process = g_hash_table_lookup(timeline->processes, &mmap.pid);
+	mmap.process_started_at = process ? process->started_at : 0;
+	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
+	if (cpumode_is_guest(mmap.cpumode))
+		map_in_guest(timeline, &mmap, mapping, time);
+	else if (!cpumode_is_kernel(mmap.cpumode))
+		map_in_process(timeline, &mmap, mapping, time);
+	else if (mapping.module)
+		lay_over(timeline, &timeline->kernel, true, mapping, time);
+	return true;
+}
+
+static bool apply_ksymbol(struct timeline *timeline, const struct record *record, uint64_t time)
+{
+	struct ksymbol_record symbol;
+	if (!ksymbol_record_decode(record, &symbol))
+		return false;
+	lay_over(timeline, &timeline->kernel, true, module_namer_ksymbol(timeline->namer, &symbol),
+		 time);
+	return true;
+}
+
+static bool apply_comm(struct timeline *timeline, const struct record *record, uint64_t time)
+{
+	struct comm_record comm;
+	if (!comm_record_decode(record, &comm))
+		return false;
+	struct thread *thread = thread_with(timeline, comm.pid, comm.tid);
+	const struct thread_name *name = thread_names_intern(timeline->names, comm.name);
+	if (!thread->first_name && !history_newest(&thread->names).name) {
+		thread->first_name = name;
+		if (thread->placeholder)
+			thread_names_resolve(timeline->names, thread->placeholder, name);
+	}
+	rename_thread(timeline, thread, name, time);
+	// An exec without a time cannot be placed among the mappings.
+	if (comm.is_exec && time) {
+		struct process *process = process_in(timeline->processes, comm.pid);
+		struct address_space *old =
+			history_newest(mappings_until(timeline, process, time)).user;
+		start_anew(timeline, process,
+			   (struct task_view){ .since = time, .before_exec = old });
+		process->started_at = process->started_at ?: time;
+	}
+	return true;
+}
+
+static bool apply_fork(struct timeline *timeline, const struct record *record, uint64_t time)
+{
+	struct task_record fork;
+	if (!task_record_decode(record, &fork))
+		return false;
+	// A parent tid that belongs to another process is an earlier thread, whose EXIT was lost.
+	const struct thread *parent = g_hash_table_lookup(timeline->threads, &fork.parent_tid);
+	bool has_parent = parent && parent->process->pid == fork.parent_pid;
+	const struct thread_name *name = has_parent ? history_newest(&parent->names).name : NULL;
+
+	struct thread *child = thread_with(timeline, fork.pid, fork.tid);
+	if (child->process->pid != fork.pid)
+		join_process(timeline, child, fork.pid);
+	child->placeholder = child->first_name = NULL;
+	rename_thread(timeline, child, name, time);
+
+	if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {
+		struct process *from = g_hash_table_lookup(timeline->processes, &fork.parent_pid);
+		struct task_view inherited = { .since = time };
+		if (from && !fork.is_made_up)
+			inherited.user = history_newest(mappings_until(timeline, from, time)).user;
+		start_anew(timeline, child->process, inherited);
+		child->process->started_at = fork.is_made_up ? 0 : time;
+	}
+	return true;
+}
+
+static bool apply_exit(struct timeline *timeline, const struct record *record, uint64_t time)
+{
+	struct task_record task;
+	if (!task_record_decode(record, &task))
+		return false;
+	struct exit exit = { .tid = task.tid, .time = time };
+	g_queue_push_tail(&timeline->exits, g_memdup2(&exit, sizeof(exit)));
+	return true;
+}
+
+static bool (*const appliers[])(struct timeline *, const struct record *, uint64_t) = {
+	[PERF_RECORD_MMAP] = apply_mmap, [PERF_RECORD_MMAP2] = apply_mmap,
+	[PERF_RECORD_COMM] = apply_comm, [PERF_RECORD_FORK] = apply_fork,
+	[PERF_RECORD_EXIT] = apply_exit, [PERF_RECORD_KSYMBOL] = apply_ksymbol,
+};
+
+bool timeline_cares_for(uint32_t record_type)
+{
+	return record_type < G_N_ELEMENTS(appliers) && appliers[record_type];
+}
+
+bool timeline_apply(struct timeline *timeline, const struct record *record, uint64_t time)
+{
+	return timeline_cares_for(record->type) && appliers[record->type](timeline, record, time);
+}
+
+void timeline_forget_before(struct timeline *timeline, uint64_t time)
+{
+	timeline->needed_since = time;
+	for (const struct exit *exit; (exit = g_queue_peek_head(&timeline->exits));) {
+		if (time < EXIT_GRACE_NS || exit->time >= time - EXIT_GRACE_NS)
+			return;
+		struct thread *thread = g_hash_table_lookup(timeline->threads, &exit->tid);
+		bool is_reused = thread && thread->named_at > exit->time;
+		if (thread && thread->tid && !is_reused) {
+			leave_process(timeline, thread);
+			g_hash_table_remove(timeline->threads, &exit->tid);
+		}
+		g_free(g_queue_pop_head(&timeline->exits));
+	}
+}
+
+static struct task_view view_mappings(struct timeline *timeline, struct task_id task, uint64_t time,
+				      uint64_t *next_change)
+{
+	if (task.in_guest) {
+		const struct process *guest = g_hash_table_lookup(timeline->guests, &task.pid)
+						      ?: process_in(timeline->guests, 0);
+		return history_at(&guest->mappings, time, next_change);
+	}
+	struct task_view view = { 0 };
+	struct process *process = g_hash_table_lookup(timeline->processes, &task.pid);
+	if (process)
+		view = history_at(mappings_until(timeline, process, time), time, next_change);
+	if (process && process->jit_code)
+		*next_change =
+			MIN(*next_change, MAX(jit_code_next_time(process->jit_code), time + 1));
+	view.kernel = history_at(&timeline->kernel, time, next_change).kernel;
+	return view;
+}
+
+struct task_view timeline_view(struct timeline *timeline, struct task_id task, uint64_t time,
+			       uint64_t *next_change)
+{
+	*next_change = UINT64_MAX;
+	struct task_view view = view_mappings(timeline, task, time, next_change);
+	view.since = time;
+
+	struct thread *thread = thread_with(timeline, task.pid, task.tid);
+	view.name = history_at(&thread->names, time, next_change).name;
+	if (view.name)
+		return view;
+	if (!thread->placeholder) {
+		thread->placeholder = thread_names_add_placeholder(timeline->names, task.tid);
+		if (thread->first_name)
+			thread_names_resolve(timeline->names, thread->placeholder,
+					     thread->first_name);
+	}
+	view.name = thread->placeholder;
+	return view;
+}

@@ -1,0 +1,25 @@
+// The timeline answers "what did thread T look like at time t". It is fed the side-band records in
+// time order, and keeps a history of names per tid and of mappings per pid. A reused tid or pid is
+// just a further version in its history.
+// Threads: one at a time. Workers see only snapshots.
+#pragma once
+
+#include "ingest/timeline/module_namer.h"
+#include "ingest/timeline/thread_names.h"
+
+struct timeline;
+
+// Borrows all three.
+struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
+				 struct thread_names *names);
+void timeline_destroy(struct timeline *timeline);
+
+bool timeline_cares_for(uint32_t record_type);
+// False if the record is malformed.
+bool timeline_apply(struct timeline *timeline, const struct record *record, uint64_t time);
+// Nobody will ask about earlier times, so memory can follow the live threads and mappings.
+void timeline_forget_before(struct timeline *timeline, uint64_t time);
+
+// The view is borrowed until the timeline changes. `next_change` is when it ends, or UINT64_MAX.
+struct task_view timeline_view(struct timeline *timeline, struct task_id task, uint64_t time,
+			       uint64_t *next_change);

@@ -1,0 +1,143 @@
+#include "output/script/record_text.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "ingest/format/side_band.h"
+
+const char *record_type_name(uint32_t type)
+{
+	static const char *const of_kernel[] = {
+		NULL,
+		"MMAP",
+		"LOST",
+		"COMM",
+		"EXIT",
+		"THROTTLE",
+		"UNTHROTTLE",
+		"FORK",
+		"READ",
+		"SAMPLE",
+		"MMAP2",
+		"AUX",
+		"ITRACE_START",
+		"LOST_SAMPLES",
+		"SWITCH",
+		"SWITCH_CPU_WIDE",
+		"NAMESPACES",
+		"KSYMBOL",
+		"BPF_EVENT",
+		"CGROUP",
+		"TEXT_POKE",
+		"AUX_OUTPUT_HW_ID",
+		"CALLCHAIN_DEFERRED",
+	};
+	static const char *const of_perf[] = {
+		"ATTR",		  "EVENT_TYPE",	   "TRACING_DATA",     "BUILD_ID",
+		"FINISHED_ROUND", "ID_INDEX",	   "AUXTRACE_INFO",    "AUXTRACE",
+		"AUXTRACE_ERROR", "THREAD_MAP",	   "CPU_MAP",	       "STAT_CONFIG",
+		"STAT",		  "STAT_ROUND",	   "EVENT_UPDATE",     "TIME_CONV",
+		"FEATURE",	  "COMPRESSED",	   "FINISHED_INIT",    "COMPRESSED2",
+		"BPF_METADATA",	  "SCHEDSTAT_CPU", "SCHEDSTAT_DOMAIN",
+	};
+	if (type < G_N_ELEMENTS(of_kernel))
+		return of_kernel[type];
+	type -= RECORD_FIRST_OF_PERF;
+	return type < G_N_ELEMENTS(of_perf) ? of_perf[type] : NULL;
+}
+
+static void append_file_identity(struct buffer *out, const struct record *record,
+				 const struct mmap_record *map)
+{
+	char id[BUILD_ID_TEXT_SIZE];
+	if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+		buffer_printf(out, " <%s>", build_id_format(&map->build_id, id));
+	else
+		buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, map->major, map->minor,
+			      map->inode, map->inode_generation);
+}
+
+static void append_mmap(struct buffer *out, const struct record *record)
+{
+	struct mmap_record map;
+	if (!mmap_record_decode(record, &map))
+		return;
+	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, map.pid, map.tid,
+		      map.start, map.size, map.file_offset);
+	if (record->type == PERF_RECORD_MMAP) {
+		buffer_printf(out, "]: %c ", map.is_executable ? 'x' : 'r');
+	} else {
+		append_file_identity(out, record, &map);
+		buffer_printf(out, "]: %c%c%c%c ", map.protection & PROT_READ ? 'r' : '-',
+			      map.protection & PROT_WRITE ? 'w' : '-',
+			      map.protection & PROT_EXEC ? 'x' : '-',
+			      map.flags & MAP_SHARED ? 's' : 'p');
+	}
+	text_append_printable(out, map.path);
+}
+
+static void append_comm(struct buffer *out, const struct record *record)
+{
+	struct comm_record comm;
+	if (!comm_record_decode(record, &comm))
+		return;
+	buffer_append_string(out, comm.is_exec ? " exec: " : ": ");
+	text_append_printable(out, comm.name);
+	buffer_printf(out, ":%d/%d", comm.pid, comm.tid);
+}
+
+static void append_task(struct buffer *out, const struct record *record)
+{
+	struct task_record task;
+	if (task_record_decode(record, &task))
+		buffer_printf(out, "(%d:%d):(%d:%d)", task.pid, task.tid, task.parent_pid,
+			      task.parent_tid);
+}
+
+static void append_lost(struct buffer *out, const struct record *record)
+{
+	uint64_t count;
+	if (lost_record_decode(record, &count))
+		buffer_printf(out, " lost %" PRIu64, count);
+}
+
+static void append_switch(struct buffer *out, const struct record *record)
+{
+	bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool is_preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	buffer_printf(out, " %-11s", !is_out ? "IN" : is_preempted ? "OUT preempt" : "OUT");
+	struct cursor body = record_body(record);
+	int32_t pid = (int32_t)cursor_u32(&body), tid = (int32_t)cursor_u32(&body);
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE && !body.overrun)
+		buffer_printf(out, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", pid, tid);
+}
+
+static void append_ksymbol(struct buffer *out, const struct record *record)
+{
+	struct ksymbol_record symbol;
+	if (!ksymbol_record_decode(record, &symbol))
+		return;
+	buffer_printf(out, " addr %" PRIx64 " len %u type %u flags 0x%x name ", symbol.start,
+		      symbol.size, symbol.type, symbol.flags);
+	text_append_printable(out, symbol.name);
+}
+
+void record_text_append(struct buffer *out, const struct record *record)
+{
+	static void (*const append_fields[])(struct buffer *, const struct record *) = {
+		[PERF_RECORD_MMAP] = append_mmap,
+		[PERF_RECORD_MMAP2] = append_mmap,
+		[PERF_RECORD_COMM] = append_comm,
+		[PERF_RECORD_FORK] = append_task,
+		[PERF_RECORD_EXIT] = append_task,
+		[PERF_RECORD_LOST] = append_lost,
+		[PERF_RECORD_LOST_SAMPLES] = append_lost,
+		[PERF_RECORD_SWITCH] = append_switch,
+		[PERF_RECORD_SWITCH_CPU_WIDE] = append_switch,
+		[PERF_RECORD_KSYMBOL] = append_ksymbol,
+	};
+	buffer_printf(out, "PERF_RECORD_%s", record_type_name(record->type) ?: "UNKNOWN");
+	if (record->type < G_N_ELEMENTS(append_fields) && append_fields[record->type])
+		append_fields[record->type](out, record);
+}

@@ -1,0 +1,108 @@
+#include "output/script/sample_text.h"
+
+#include <elf.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "output/script/frame_text.h"
+#include "output/script/script_fields.h"
+
+const char *register_name(uint16_t elf_machine, unsigned bit)
+{
+	static const char *const x86[] = {
+		"AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",	 "FLAGS", "CS",	 "SS",
+		"DS", "ES", "FS", "GS", "R8", "R9", "R10", "R11", "R12", "R13",	  "R14", "R15",
+	};
+	static const char *const aarch64[] = {
+		"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	       "x7",  "x8",
+		"x9",  "x10", "x11", "x12", "x13", "x14", "x15",       "x16", "x17",
+		"x18", "x19", "x20", "x21", "x22", "x23", "x24",       "x25", "x26",
+		"x27", "x28", "x29", "lr",  "sp",  "pc",  [46] = "vg",
+	};
+	if ((elf_machine == EM_X86_64 || elf_machine == EM_386) && bit < G_N_ELEMENTS(x86))
+		return x86[bit];
+	if (elf_machine == EM_AARCH64 && bit < G_N_ELEMENTS(aarch64) && aarch64[bit])
+		return aarch64[bit];
+	return "unknown";
+}
+
+void sample_text_registers(struct buffer *out, uint16_t elf_machine,
+			   struct sampled_registers registers)
+{
+	if (!registers.values)
+		return;
+	buffer_printf(out, " ABI:%" PRIu64 " ", registers.abi);
+	for (uint64_t mask = registers.mask; mask; mask &= mask - 1)
+		buffer_printf(out, "%5s:0x%" PRIx64 " ",
+			      register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
+			      *registers.values++);
+}
+
+static uint64_t bits_at(uint64_t word, unsigned first, unsigned count)
+{
+	return word >> first & ((UINT64_C(1) << count) - 1);
+}
+
+// The flags are the bit-fields of struct perf_branch_entry.
+static void append_branch_flags(struct buffer *out, uint64_t flags)
+{
+	static const char *const types[16] = {
+		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
+		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX", "",
+	};
+	static const char *const speculations[4] = {
+		"-",
+		"SPEC_WRONG_PATH",
+		"NON_SPEC_CORRECT_PATH",
+		"SPEC_CORRECT_PATH",
+	};
+	buffer_printf(out, "/%c/%c/%c/%" PRIu64 "/%s/%s ",
+		      bits_at(flags, 0, 1)   ? 'M'
+		      : bits_at(flags, 1, 1) ? 'P'
+					     : '-',
+		      bits_at(flags, 2, 1) ? 'X' : '-', bits_at(flags, 3, 1) ? 'A' : '-',
+		      bits_at(flags, 4, 16), types[bits_at(flags, 20, 4)],
+		      speculations[bits_at(flags, 24, 2)]);
+}
+
+static void append_branch_end(struct buffer *out, const struct branch_style *style,
+			      const struct task_view *task, bool in_guest, uint64_t address)
+{
+	// A branch may cross into the kernel or out of it, so only the address can tell.
+	const struct site *site = unwinder_site(
+		style->unwinder, task,
+		in_guest ? PERF_RECORD_MISC_GUEST_USER : PERF_RECORD_MISC_USER, address);
+	if (site->module->kind == MODULE_UNKNOWN)
+		site = unwinder_site(style->unwinder, task,
+				     in_guest ? PERF_RECORD_MISC_GUEST_KERNEL
+					      : PERF_RECORD_MISC_KERNEL,
+				     address);
+	if (style->fields & FIELD_BRSTACK) {
+		buffer_printf(out, "0x%" PRIx64, address);
+	} else {
+		const struct site_names *names = symcache_names(style->cache, site);
+		const char *name = names->frames[names->frame_count - 1].name;
+		text_append_printable(out, name ?: "[unknown]");
+		if (name)
+			buffer_printf(out, "+0x%" PRIx64, site->offset - names->symbol_offset);
+	}
+	if (style->fields & FIELD_DSO) {
+		buffer_append_string(out, " (");
+		text_append_printable(out, module_label(site->module));
+		buffer_append_string(out, ")");
+	}
+}
+
+void sample_text_branches(struct buffer *out, const struct branch_style *style,
+			  const struct task_view *task, const struct sample *sample)
+{
+	bool in_guest = cpumode_is_guest(sample->cpumode);
+	for (uint64_t i = 0; i < sample->branch_count; i++) {
+		if (style->fields & FIELD_BRSTACK)
+			buffer_append_string(out, " ");
+		append_branch_end(out, style, task, in_guest, sample->branches[i].from);
+		buffer_append_string(out, "/");
+		append_branch_end(out, style, task, in_guest, sample->branches[i].to);
+		append_branch_flags(out, sample->branches[i].flags);
+	}
+}

@@ -1,0 +1,233 @@
+#include "profile/diff/diff.h"
+
+#include <math.h>
+
+#include "base/threads/parallel_sort.h"
+#include "profile/diff/diff_match.h"
+
+// Chance alone goes past three standard errors in one row of 370.
+#define NOISE_LIMIT 3.0
+
+struct key_list diff_keys(const struct key_list *typed)
+{
+	struct key_list keys = { 0 };
+	for (unsigned i = 0; i < typed->count; i++) {
+		const struct sort_key *key = typed->keys[i];
+		if (key == sort_key_named("symbol") || key == sort_key_named("function"))
+			key = &symbol_by_name_key;
+		if (!sort_key_is_measure(key))
+			key_list_add(&keys, key);
+	}
+	return keys;
+}
+
+static const struct profile_event *event_of(const struct diff *diff, unsigned side)
+{
+	return &diff->sides[side].profile->events[diff->sides[side].event];
+}
+
+double diff_share(const struct diff *diff, const struct diff_row *row, unsigned side)
+{
+	return percent_of(row->weights[side].period, event_of(diff, side)->period);
+}
+
+double diff_delta(const struct diff *diff, const struct diff_row *row, unsigned side)
+{
+	return diff_share(diff, row, side) - diff_share(diff, row, 0);
+}
+
+double diff_ratio(const struct diff_row *row, unsigned side)
+{
+	uint64_t before = row->weights[0].period;
+	return before ? (double)row->weights[side].period / (double)before : NAN;
+}
+
+// Of a sum of periods, if its samples come at random.
+static double period_variance(struct diff_weight weight)
+{
+	return weight.samples ? pow((double)weight.period, 2) / (double)weight.samples : 0;
+}
+
+// Of a share, as a fraction. Unlike the binomial formula it allows for a row whose samples have
+// other periods than the rest.
+static double share_variance(const struct profile_event *event, struct diff_weight part)
+{
+	if (!event->period || part.samples > event->samples)
+		return 0;
+	struct diff_weight rest = { event->samples - part.samples, event->period - part.period };
+	double share = (double)part.period / (double)event->period;
+	return (pow(1 - share, 2) * period_variance(part) + pow(share, 2) * period_variance(rest)) /
+	       pow((double)event->period, 2);
+}
+
+// The two-proportion test, which holds up where one side has few samples or none.
+static double pooled_variance(const struct diff *diff, const struct diff_row *row, unsigned side)
+{
+	double before = (double)event_of(diff, 0)->samples;
+	double after = (double)event_of(diff, side)->samples;
+	if (!before || !after)
+		return INFINITY;
+	double share =
+		(double)(row->weights[0].samples + row->weights[side].samples) / (before + after);
+	return share * (1 - share) * (1 / before + 1 / after);
+}
+
+bool diff_is_noise(const struct diff *diff, const struct diff_row *row, unsigned side,
+		   enum diff_measure measure)
+{
+	struct diff_weight before = row->weights[0], after = row->weights[side];
+	if (measure == DIFF_RATIO)
+		return fabs((double)after.period - (double)before.period) <=
+		       NOISE_LIMIT * sqrt(period_variance(before) + period_variance(after));
+	double variance = fmax(pooled_variance(diff, row, side),
+			       share_variance(event_of(diff, 0), before) +
+				       share_variance(event_of(diff, side), after));
+	return fabs(diff_delta(diff, row, side)) / 100 <= NOISE_LIMIT * sqrt(variance);
+}
+
+// One side's part of a row.
+struct part {
+	const struct key_value *values;
+	struct diff_weight weight;
+	unsigned side;
+};
+
+static int compare_values(const struct diff *diff, const struct key_value *a,
+			  const struct key_value *b)
+{
+	return row_compare_keys(&(struct row){ .values = a }, &(struct row){ .values = b },
+				diff->query.keys.count);
+}
+
+static int compare_parts(const void *a, const void *b, void *diff)
+{
+	return compare_values(diff, ((const struct part *)a)->values,
+			      ((const struct part *)b)->values);
+}
+
+// `renamed` maps names of files to the baseline's, and may be NULL.
+static void add_parts(struct diff *diff, GArray *parts, const struct row_table *table,
+		      unsigned side, GHashTable *renamed)
+{
+	const struct key_list *keys = &diff->query.keys;
+	const struct sort_key *dso = sort_key_named("dso");
+	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
+		struct key_value *values =
+			arena_copy(&diff->arena, row->values, keys->count * sizeof(*values));
+		for (unsigned i = 0; renamed && i < keys->count; i++)
+			if (keys->keys[i] == dso)
+				values[i].text = g_hash_table_lookup(renamed, values[i].text)
+							 ?: values[i].text;
+		struct part part = { values,
+				     { row->weights->total_samples, row->weights->total_period },
+				     side };
+		g_array_append_val(parts, part);
+	}
+}
+
+static void tell_of_renaming(const struct run *run, const struct diff *diff, unsigned side,
+			     GHashTable *renamed)
+{
+	GHashTableIter files;
+	void *name, *old_name;
+	g_hash_table_iter_init(&files, renamed);
+	while (g_hash_table_iter_next(&files, &name, &old_name))
+		warnings_add(run->warnings, WARNING_NOTICE,
+			     "%s in %s is shown as %s, whose functions it has", (char *)name,
+			     diff->sides[side].path, (char *)old_name);
+}
+
+static struct row_table *table_of(const struct run *run, const struct diff *diff, unsigned side)
+{
+	const struct row_query query = { .event = diff->sides[side].event,
+					 .keys = diff->query.keys,
+					 .children = diff->query.children };
+	return row_table_create(run->pool, diff->sides[side].profile, &query);
+}
+
+static GArray *gather_parts(const struct run *run, struct diff *diff)
+{
+	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	SCOPED(row_table_destroy) struct row_table *baseline = table_of(run, diff, 0);
+	add_parts(diff, parts, baseline, 0, NULL);
+	for (unsigned side = 1; side < diff->side_count; side++) {
+		SCOPED(row_table_destroy) struct row_table *table = table_of(run, diff, side);
+		g_autoptr(GHashTable) renamed = match_renamed_files(baseline, table);
+		tell_of_renaming(run, diff, side, renamed);
+		add_parts(diff, parts, table, side, renamed);
+	}
+	parallel_sort(run->pool, parts->data, parts->len, sizeof(struct part), compare_parts, diff);
+	return parts;
+}
+
+static bool is_wanted(const struct diff *diff, const struct diff_row *row)
+{
+	if (diff->query.baseline_only && !row->weights[0].samples)
+		return false;
+	for (unsigned side = 1; side < diff->side_count; side++)
+		if (!diff->query.skips_noise ||
+		    !diff_is_noise(diff, row, side, diff->query.measure))
+			return true;
+	return false;
+}
+
+static void join_parts(struct diff *diff, const struct part *parts, size_t count)
+{
+	diff->rows = ARENA_NEW(&diff->arena, struct diff_row, count);
+	for (size_t i = 0; i < count;) {
+		struct diff_weight *weights =
+			ARENA_NEW(&diff->arena, struct diff_weight, diff->side_count);
+		memset(weights, 0, diff->side_count * sizeof(*weights));
+		struct diff_row row = { parts[i].values, weights };
+		for (; i < count && compare_values(diff, parts[i].values, row.values) == 0; i++)
+			weights[parts[i].side] = parts[i].weight;
+		if (is_wanted(diff, &row))
+			diff->rows[diff->count++] = row;
+	}
+}
+
+static double rank_of(const struct diff *diff, const struct diff_row *row)
+{
+	unsigned side = diff->query.ordered_by;
+	if (!side)
+		return diff_share(diff, row, 0);
+	if (diff->query.measure == DIFF_RATIO)
+		return row->weights[0].period ? diff_ratio(row, side) : -1;
+	double delta = diff_delta(diff, row, side);
+	return diff->query.measure == DIFF_DELTA_ABS ? fabs(delta) : delta;
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+	const struct diff *diff = context;
+	const struct diff_row *left = a, *right = b;
+	double left_rank = rank_of(diff, left), right_rank = rank_of(diff, right);
+	int order = COMPARE(right_rank, left_rank);
+	for (unsigned side = 0; !order && side < diff->side_count; side++)
+		order = COMPARE(right->weights[side].period, left->weights[side].period);
+	return order ?: compare_values(diff, left->values, right->values);
+}
+
+struct diff *diff_create(const struct run *run, const struct diff_side *sides, unsigned side_count,
+			 const struct diff_query *query)
+{
+	struct diff *diff = g_new(struct diff, 1);
+	*diff = (struct diff){ .query = *query, .side_count = side_count };
+	diff->sides = arena_copy(&diff->arena, sides, side_count * sizeof(*sides));
+	g_autoptr(GArray) parts = gather_parts(run, diff);
+	join_parts(diff, (const struct part *)parts->data, parts->len);
+	parallel_sort(run->pool, diff->rows, diff->count, sizeof(*diff->rows), compare_rows, diff);
+	return diff;
+}
+
+void diff_destroy(struct diff *diff)
+{
+	arena_deinit(&diff->arena);
+	g_free(diff);
+}
+
+void diff_append_key(struct buffer *out, const struct diff *diff, const struct diff_row *row,
+		     unsigned key)
+{
+	diff->query.keys.keys[key]->format(out, &row->values[key], &(struct key_settings){ 0 });
+}

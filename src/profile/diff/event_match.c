@@ -1,0 +1,56 @@
+#include "profile/diff/event_match.h"
+
+static bool is_sampled_as(const struct profile_event *event, const char *name)
+{
+	return event->samples && strcmp(event->name, name) == 0;
+}
+
+static uint32_t find_namesake(const struct profile *profile, const char *name, uint32_t skipped)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (is_sampled_as(&profile->events[i], name) && skipped-- == 0)
+			return i;
+	return NO_MATCHING_EVENT;
+}
+
+// For g_free().
+static char *without_modifiers(const char *name)
+{
+	g_autoptr(GRegex) modifiers =
+		g_regex_new("(:|(?<=/))[ukhIGHpPSDWebR]+$", G_REGEX_RAW, 0, NULL);
+	return g_regex_replace_literal(modifiers, name, -1, 0, "", 0, NULL);
+}
+
+// The only event of `profile` that has this stem, and no namesake in `other`.
+static uint32_t find_lone_variant(const struct profile *profile, const char *stem,
+				  const struct profile *other)
+{
+	uint32_t found = NO_MATCHING_EVENT, count = 0;
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		const struct profile_event *event = &profile->events[i];
+		if (!event->samples || !g_str_has_prefix(event->name, stem) ||
+		    find_namesake(other, event->name, 0) != NO_MATCHING_EVENT)
+			continue;
+		g_autofree char *own_stem = without_modifiers(event->name);
+		if (strcmp(own_stem, stem) == 0) {
+			found = i;
+			count++;
+		}
+	}
+	return count == 1 ? found : NO_MATCHING_EVENT;
+}
+
+uint32_t matching_event(const struct profile *profile, uint32_t event, const struct profile *other)
+{
+	const char *name = profile->events[event].name;
+	uint32_t namesakes_before = 0;
+	for (uint32_t i = 0; i < event; i++)
+		namesakes_before += is_sampled_as(&profile->events[i], name);
+	uint32_t namesake = find_namesake(other, name, namesakes_before);
+	if (namesake != NO_MATCHING_EVENT)
+		return namesake;
+	g_autofree char *stem = without_modifiers(name);
+	return find_lone_variant(profile, stem, other) == event
+		       ? find_lone_variant(other, stem, profile)
+		       : NO_MATCHING_EVENT;
+}

@@ -1,0 +1,315 @@
+#include "profile/rows/rows.h"
+
+#include <linux/perf_event.h>
+
+#include "base/containers/hash_index.h"
+#include "base/pages.h"
+#include "base/threads/parallel_sort.h"
+#include "base/vector.h"
+#include "profile/rows/row_identities.h"
+
+// Weights by identity. Each worker fills one, and then each partition of the identities.
+struct tally {
+	_Alignas(CACHE_LINE) struct hash_index index;
+	VECTOR(uint64_t) identities;
+	VECTOR(struct row_weight) weights; // `width` for each identity.
+	unsigned width;
+
+	struct visits visits;	 // Of a worker.
+	struct row_weight *sums; // Of a worker.
+	struct row *rows;	 // Of a partition.
+	struct arena arena;
+};
+
+struct grouping {
+	struct row_table *table;
+	struct tally *workers, *partitions;
+	unsigned worker_count;
+};
+
+static bool is_of_code(const struct sort_key *key)
+{
+	return key->kind == KEY_OF_FUNCTION || key->kind == KEY_OF_SITE;
+}
+
+static bool values_of_entry(const void *context, size_t index, struct key_value *values)
+{
+	const struct row_table *table = context;
+	const struct row_query *query = &table->query;
+	const struct profile_entry *entry = table->profile->entries[index];
+	prefetch_entries(table->profile, index, false);
+	if (entry->labels.event - query->event >= query->event_count ||
+	    (query->admits && !query->admits(query->context, entry)))
+		return false;
+	struct key_source source = { table->profile, &query->settings, .entry = entry };
+	for (unsigned i = 0; i < query->keys.count; i++)
+		if (query->keys.keys[i]->kind == KEY_OF_ENTRY)
+			*values++ = query->keys.keys[i]->value_of(&source);
+	return true;
+}
+
+static void values_of_site(const void *context, const struct code_site *site,
+			   struct key_value *values)
+{
+	const struct row_table *table = context;
+	const struct row_query *query = &table->query;
+	struct key_source source = { table->profile, &query->settings, .site = *site };
+	for (unsigned i = 0; i < query->keys.count; i++)
+		if (is_of_code(query->keys.keys[i]))
+			*values++ = query->keys.keys[i]->value_of(&source);
+}
+
+static void identify(struct pool *pool, struct row_table *table)
+{
+	unsigned of_kind[KEY_COUNT + 1] = { 0 };
+	for (unsigned i = 0; i < table->query.keys.count; i++)
+		of_kind[table->query.keys.keys[i]->kind]++;
+	table->identities = ARENA_NEW(&table->arena, struct row_identities, 1);
+	*table->identities = (struct row_identities){
+		.of_entry = classify_items(pool, table->profile->entry_count, of_kind[KEY_OF_ENTRY],
+					   values_of_entry, table),
+		.sites = { .profile = table->profile,
+			   .by_function = !of_kind[KEY_OF_SITE],
+			   .self_is_inline = table->query.self_is_inline },
+	};
+	site_classes_fill(&table->identities->sites, pool,
+			  of_kind[KEY_OF_FUNCTION] + of_kind[KEY_OF_SITE], values_of_site, table);
+}
+
+static struct tally *tallies_create(unsigned count, unsigned width)
+{
+	struct tally *tallies = pages_alloc_zeroed(count * sizeof(*tallies));
+	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+		hash_index_init(&tally->index, 0);
+		tally->width = width;
+		tally->sums = pages_alloc_zeroed(width * sizeof(struct row_weight));
+	}
+	return tallies;
+}
+
+static void tallies_destroy(struct tally *tallies, unsigned count)
+{
+	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+		hash_index_deinit(&tally->index);
+		g_free(tally->identities.items);
+		g_free(tally->weights.items);
+		visits_deinit(&tally->visits);
+		g_free(tally->sums);
+		g_free(tally->rows);
+	}
+	g_free(tallies);
+}
+
+static uint32_t tally_add(struct tally *tally, uint64_t identity)
+{
+	*VECTOR_PUSH(&tally->identities) = identity;
+	for (unsigned i = 0; i < tally->width; i++)
+		*VECTOR_PUSH(&tally->weights) = (struct row_weight){ 0 };
+	return hash_index_add(&tally->index, hash_u64(identity));
+}
+
+static inline struct row_weight *tally_weights(struct tally *tally, uint64_t identity)
+{
+	uint32_t found = find_identity(&tally->index, tally->identities.items, identity);
+	if (G_UNLIKELY(found == HASH_INDEX_ABSENT))
+		found = tally_add(tally, identity);
+	return &tally->weights.items[(size_t)found * tally->width];
+}
+
+static void add_weight(struct row_weight *sum, const struct row_weight *weight)
+{
+	sum->self_samples += weight->self_samples;
+	sum->self_period += weight->self_period;
+	sum->total_samples += weight->total_samples;
+	sum->total_period += weight->total_period;
+	for (unsigned level = 0; level < LEVEL_COUNT; level++)
+		sum->level_period[level] += weight->level_period[level];
+}
+
+static struct row_weight weight_of(const struct profile_entry *entry)
+{
+	uint64_t period = entry->period;
+	unsigned mode = entry->labels.cpumode;
+	return (struct row_weight){
+		entry->samples,
+		period,
+		entry->samples,
+		period,
+		.level_period[LEVEL_SYSTEM] = mode == PERF_RECORD_MISC_KERNEL ? period : 0,
+		.level_period[LEVEL_USER] = mode == PERF_RECORD_MISC_USER ? period : 0,
+		.level_period[LEVEL_GUEST_SYSTEM] =
+			mode == PERF_RECORD_MISC_GUEST_KERNEL ? period : 0,
+		.level_period[LEVEL_GUEST_USER] = mode == PERF_RECORD_MISC_GUEST_USER ? period : 0,
+	};
+}
+
+struct credit {
+	struct tally *tally;
+	uint32_t entry_class, event;
+	uint64_t samples, period;
+};
+
+static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED uint32_t depth)
+{
+	const struct credit *credit = context;
+	struct row_weight *weights =
+		tally_weights(credit->tally, row_identity(credit->entry_class, class));
+	weights[credit->event].total_samples += credit->samples;
+	weights[credit->event].total_period += credit->period;
+}
+
+static void count_batch(void *context, size_t batch, unsigned worker)
+{
+	const struct grouping *grouping = context;
+	const struct row_table *table = grouping->table;
+	const struct site_classes *sites = &table->identities->sites;
+	struct tally *tally = &grouping->workers[worker];
+	if (table->query.children)
+		visits_prepare(&tally->visits, sites);
+	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
+		prefetch_entries(table->profile, index, table->query.children);
+		uint32_t class = table->identities->of_entry[index];
+		if (class == NO_CLASS)
+			continue;
+		const struct profile_entry *entry = table->profile->entries[index];
+		uint32_t event = entry->labels.event - table->query.event;
+		uint32_t self = self_class(sites, entry);
+		struct row_weight weight = weight_of(entry);
+		add_weight(&tally->sums[event], &weight);
+		add_weight(&tally_weights(tally, row_identity(class, self))[event], &weight);
+		struct credit credit = { tally, class, event, entry->samples, entry->period };
+		if (table->query.children)
+			visit_classes(&tally->visits, sites, index, self, false, credit_caller,
+				      &credit);
+	}
+}
+
+static struct row make_row(const struct row_table *table, uint64_t identity,
+			   const struct row_weight *weights, struct arena *arena)
+{
+	const struct row_query *query = &table->query;
+	struct key_source source = {
+		table->profile,
+		&query->settings,
+		table->profile->entries[identity >> 32],
+		site_classes_example(&table->identities->sites, (uint32_t)identity),
+	};
+	struct key_value *values = ARENA_NEW(arena, struct key_value, query->keys.count);
+	for (unsigned i = 0; i < query->keys.count; i++) {
+		const struct sort_key *key = query->keys.keys[i];
+		values[i] = key->value_of ? key->value_of(&source) : (struct key_value){ 0 };
+	}
+	return (struct row){ arena_copy(arena, weights, query->event_count * sizeof(*weights)),
+			     values, source.entry, source.site, identity };
+}
+
+static void merge_partition(void *context, size_t partition, G_GNUC_UNUSED unsigned worker)
+{
+	const struct grouping *grouping = context;
+	struct tally *merged = &grouping->partitions[partition];
+	unsigned width = merged->width;
+	for (unsigned from = 0; from < grouping->worker_count; from++) {
+		const struct tally *tally = &grouping->workers[from];
+		for (size_t i = 0; i < tally->identities.count; i++) {
+			uint64_t identity = tally->identities.items[i];
+			if (partition_of(hash_u64(identity)) != partition)
+				continue;
+			struct row_weight *sums = tally_weights(merged, identity);
+			for (unsigned event = 0; event < width; event++)
+				add_weight(&sums[event], &tally->weights.items[i * width + event]);
+		}
+	}
+	merged->rows = g_new(struct row, merged->identities.count);
+	for (size_t i = 0; i < merged->identities.count; i++)
+		merged->rows[i] = make_row(grouping->table, merged->identities.items[i],
+					   &merged->weights.items[i * width], &merged->arena);
+}
+
+static int compare_measures(const struct row *a, const struct row *b, const struct sort_key *key,
+			    unsigned event_count)
+{
+	int order = 0;
+	for (unsigned i = 0; i < event_count && !order; i++)
+		order = COMPARE(sort_key_measure(key, &b->weights[i]),
+				sort_key_measure(key, &a->weights[i]));
+	return order;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	static const struct sort_key total = { .measure =
+						       offsetof(struct row_weight, total_period) },
+				     self = { .measure = offsetof(struct row_weight, self_period) };
+	const struct row *a = left, *b = right;
+	const struct row_query *query = context;
+	int order = 0;
+	if (!query->ordered_by_keys_alone)
+		order = compare_measures(a, b, &total, query->event_count)
+				?: compare_measures(a, b, &self, query->event_count);
+	for (unsigned i = 0; i < query->keys.count && !order; i++) {
+		const struct sort_key *key = query->keys.keys[i];
+		order = sort_key_is_measure(key) ? compare_measures(a, b, key, query->event_count)
+						 : key_value_compare(&a->values[i], &b->values[i]);
+	}
+	return order;
+}
+
+static void order_rows(struct pool *pool, struct row_table *table, struct tally *partitions)
+{
+	for (struct tally *part = partitions; part < partitions + PARTITIONS; part++)
+		table->count += part->identities.count;
+	struct row *rows = ARENA_NEW(&table->arena, struct row, table->count), *next = rows;
+	for (struct tally *part = partitions; part < partitions + PARTITIONS; part++) {
+		for (size_t i = 0; i < part->identities.count; i++)
+			*next++ = part->rows[i];
+		arena_adopt(&table->arena, &part->arena);
+	}
+	parallel_sort(pool, rows, table->count, sizeof(*rows), compare_rows, &table->query);
+	table->rows = rows;
+}
+
+struct row_table *row_table_create(struct pool *pool, const struct profile *profile,
+				   const struct row_query *query)
+{
+	struct row_table *table = g_new(struct row_table, 1);
+	*table = (struct row_table){ .profile = profile, .query = *query };
+	unsigned width = table->query.event_count = MAX(query->event_count, 1);
+	identify(pool, table);
+
+	struct grouping grouping = { table, tallies_create(pool_size(pool), width),
+				     tallies_create(PARTITIONS, width), pool_size(pool) };
+	pool_for(pool, pool_task_count(profile->entry_count, ENTRY_BATCH), count_batch, &grouping);
+	pool_for(pool, PARTITIONS, merge_partition, &grouping);
+	order_rows(pool, table, grouping.partitions);
+
+	struct row_weight *sums = grouping.workers[0].sums;
+	for (unsigned worker = 1; worker < grouping.worker_count; worker++)
+		for (unsigned event = 0; event < width; event++)
+			add_weight(&sums[event], &grouping.workers[worker].sums[event]);
+	table->sums = arena_copy(&table->arena, sums, width * sizeof(*sums));
+	tallies_destroy(grouping.workers, grouping.worker_count);
+	tallies_destroy(grouping.partitions, PARTITIONS);
+	return table;
+}
+
+void row_table_destroy(struct row_table *table)
+{
+	g_free(table->identities->of_entry);
+	site_classes_deinit(&table->identities->sites);
+	arena_deinit(&table->arena);
+	g_free(table);
+}
+
+void row_append_key(struct buffer *out, const struct row_table *table, const struct row *row,
+		    unsigned key)
+{
+	table->query.keys.keys[key]->format(out, &row->values[key], &table->query.settings);
+}
+
+int row_compare_keys(const struct row *a, const struct row *b, unsigned key_count)
+{
+	int order = 0;
+	for (unsigned i = 0; i < key_count && !order; i++)
+		order = key_value_compare(&a->values[i], &b->values[i]);
+	return order;
+}

@@ -1,0 +1,183 @@
+#include "profile/sum/ledger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/vector.h"
+
+// A source is booked as the only shard of itself.
+struct booking {
+	struct shard shard;
+	const char *input;
+};
+
+typedef VECTOR(struct booking) booking_list;
+
+struct ledger {
+	booking_list sources, shards;
+	const char *options;
+	GStringChunk *texts; // Holds the shards' options, each text once.
+};
+
+struct ledger *ledger_create(const char *options)
+{
+	struct ledger *ledger = g_new(struct ledger, 1);
+	*ledger = (struct ledger){ .options = options, .texts = g_string_chunk_new(256) };
+	return ledger;
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+	g_free(ledger->sources.items);
+	g_free(ledger->shards.items);
+	g_string_chunk_free(ledger->texts);
+	g_free(ledger);
+}
+
+// The lines of `earlier` and of the ledger's options, sorted and each once.
+static const char *join_options(struct ledger *ledger, const char *earlier)
+{
+	g_autofree char *both = g_strjoin("\n", ledger->options, earlier, NULL);
+	g_auto(GStrv) lines = g_strsplit(both, "\n", 0);
+	qsort(lines, g_strv_length(lines), sizeof(*lines), compare_strings);
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (char **line = lines; *line; line++)
+		if (**line && g_strcmp0(line[0], line[1]) != 0)
+			g_string_append_printf(text, "%s%s", text->len ? "\n" : "", *line);
+	return g_string_chunk_insert_const(ledger->texts, text->str);
+}
+
+void ledger_add(struct ledger *ledger, const struct origins *origins, const char *input)
+{
+	for (size_t i = 0; i < origins->source_count; i++)
+		*VECTOR_PUSH(&ledger->sources) =
+			(struct booking){ { .whole = origins->sources[i], .count = 1 }, input };
+	for (size_t i = 0; i < origins->shard_count; i++) {
+		struct shard shard = origins->shards[i];
+		shard.options = join_options(ledger, shard.options);
+		*VECTOR_PUSH(&ledger->shards) = (struct booking){ shard, input };
+	}
+}
+
+size_t ledger_source_count(const struct ledger *ledger)
+{
+	return ledger->sources.count;
+}
+
+static int compare_wholes(const struct shard *a, const struct shard *b)
+{
+	return COMPARE(a->whole, b->whole) ?: COMPARE(a->count, b->count);
+}
+
+static int compare_shards(const struct shard *a, const struct shard *b)
+{
+	return compare_wholes(a, b) ?: COMPARE(a->index, b->index);
+}
+
+static int compare_bookings(const void *left, const void *right)
+{
+	const struct booking *a = left, *b = right;
+	return compare_shards(&a->shard, &b->shard) ?: g_strcmp0(a->input, b->input);
+}
+
+static void sort(booking_list *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_bookings);
+}
+
+static bool repeats_previous(const booking_list *list, size_t at)
+{
+	return at && compare_shards(&list->items[at - 1].shard, &list->items[at].shard) == 0;
+}
+
+// How many bookings from `first` on are of the same whole.
+static size_t run_length(const booking_list *list, size_t first)
+{
+	size_t end = first;
+	while (end < list->count &&
+	       compare_wholes(&list->items[first].shard, &list->items[end].shard) == 0)
+		end++;
+	return end - first;
+}
+
+static void close_sources(booking_list *sources, struct warnings *warnings, struct origins *ret)
+{
+	size_t example = 0;
+	for (size_t i = 0; i < sources->count; i++) {
+		if (!repeats_previous(sources, i))
+			ret->sources[ret->source_count++] = sources->items[i].shard.whole;
+		else if (!example)
+			example = i;
+	}
+	if (example)
+		warnings_count(warnings, WARNING_NOTICE, sources->count - ret->source_count,
+			       "%s and %s hold the same samples; repeats, all of them counted",
+			       sources->items[example - 1].input, sources->items[example].input);
+}
+
+static char *describe_options(const struct booking *booking)
+{
+	return g_strdelimit(g_strdup(*booking->shard.options ? booking->shard.options : "none"),
+			    "\n", ' ');
+}
+
+static struct error *check_shards(const booking_list *shards)
+{
+	for (size_t i = 1; i < shards->count; i++) {
+		const struct booking *a = &shards->items[i - 1], *b = &shards->items[i];
+		if (repeats_previous(shards, i))
+			return error_format("shard %u/%u is given twice, in %s and in %s",
+					    b->shard.index + 1, b->shard.count, a->input, b->input);
+		if (compare_wholes(&a->shard, &b->shard) || a->shard.options == b->shard.options)
+			continue;
+		g_autofree char *of_a = describe_options(a), *of_b = describe_options(b);
+		return error_format("shards of one set were made with different options: %s with "
+				    "%s, and %s with %s; make them again with the same",
+				    a->input, of_a, b->input, of_b);
+	}
+	return NULL;
+}
+
+struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, struct arena *arena,
+			   struct origins *ret)
+{
+	booking_list *shards = &ledger->shards;
+	sort(&ledger->sources);
+	sort(shards);
+	struct error *err = check_shards(shards);
+	if (err)
+		return err;
+	*ret = (struct origins){
+		.sources = ARENA_NEW(arena, uint64_t, ledger->sources.count),
+		.shards = ARENA_NEW(arena, struct shard, shards->count),
+	};
+	close_sources(&ledger->sources, warnings, ret);
+	for (size_t first = 0, length; first < shards->count; first += length) {
+		length = run_length(shards, first);
+		for (size_t i = 0; i < length && length != shards->items[first].shard.count; i++) {
+			struct shard shard = shards->items[first + i].shard;
+			shard.options = arena_copy(arena, shard.options, strlen(shard.options) + 1);
+			ret->shards[ret->shard_count++] = shard;
+		}
+	}
+	return NULL;
+}
+
+struct error *ledger_missing_shards(const struct ledger *ledger)
+{
+	for (size_t first = 0, length; first < ledger->shards.count; first += length) {
+		const struct booking *run = &ledger->shards.items[first];
+		length = run_length(&ledger->shards, first);
+		if (length == run->shard.count)
+			continue;
+		uint32_t absent = 0;
+		while (absent < length && run[absent].shard.index == absent)
+			absent++;
+		return error_format("shard %u/%u is missing: there are only %zu of the set that %s "
+				    "belongs to",
+				    absent + 1, run->shard.count, length, run->input);
+	}
+	return NULL;
+}

@@ -1,0 +1,58 @@
+#include "profile/sum/usage.h"
+
+#define ENTRIES_PER_TASK 8192
+
+struct search {
+	const struct profile *profile;
+	unsigned needs;
+	struct profile_usage usage;
+};
+
+static void mark(atomic_bool *is_used)
+{
+	// Reads first, so that the line stays shared.
+	if (!atomic_load_explicit(is_used, memory_order_relaxed))
+		atomic_store_explicit(is_used, true, memory_order_relaxed);
+}
+
+static void mark_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	const struct search *search = context;
+	const struct profile *profile = search->profile;
+	struct profile_usage usage = search->usage;
+	bool has_stacks = search->needs & NEEDS_STACKS;
+	FOR_EACH_IN_TASK (i, task, ENTRIES_PER_TASK, profile->entry_count) {
+		const struct profile_entry *entry = profile->entries[i];
+		const struct profile_labels *labels = &entry->labels;
+		prefetch_entries(profile, i, has_stacks);
+		mark(&usage.texts[labels->comm]);
+		mark(&usage.details[labels->detail]);
+		mark(&usage.locations[labels->leaf]);
+		for (size_t level = has_stacks ? labels->depth : 0; level--;)
+			mark(&usage.locations[entry->stack[level]]);
+		if (search->needs & NEEDS_BRANCHES)
+			mark(&usage.locations[profile->details[labels->detail].branch_target]);
+	}
+}
+
+struct profile_usage profile_usage_find(struct pool *pool, const struct profile *profile,
+					unsigned needs)
+{
+	struct search search = {
+		.profile = profile,
+		.needs = needs,
+		.usage = { .locations = g_new0(atomic_bool, profile->location_count),
+			   .texts = g_new0(atomic_bool, profile->text_count),
+			   .details = g_new0(atomic_bool, profile->detail_count) },
+	};
+	pool_for(pool, pool_task_count(profile->entry_count, ENTRIES_PER_TASK), mark_entries,
+		 &search);
+	return search.usage;
+}
+
+void profile_usage_deinit(struct profile_usage *usage)
+{
+	g_free(usage->locations);
+	g_free(usage->texts);
+	g_free(usage->details);
+}

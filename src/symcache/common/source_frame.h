@@ -1,0 +1,10 @@
+// A function at an address, and the place in its source.
+#pragma once
+
+#include <stdint.h>
+
+struct source_frame {
+	const char *name; // Demangled as the options say. NULL if no symbol holds the site.
+	const char *file; // NULL without `lines`, or if unknown.
+	uint32_t line;
+};

@@ -1,0 +1,303 @@
+#include "symcache/dwarf/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/version.h>
+#include <unistd.h>
+
+#include "base/files/consulted_files.h"
+#include "symcache/common/dwarf_cursor.h"
+#include "symcache/common/once.h"
+#include "symcache/dwarf/dwarf_pool.h"
+#include "symcache/dwarf/inline_index.h"
+#include "symcache/dwarf/line_table.h"
+#include "symcache/dwarf/unit_ranges.h"
+#include "symcache/elf/relocations.h"
+
+#define NAMELESS_FUNCTION "[unknown]"
+#define MOST_BYTES_READ_WHOLE ((size_t)32 << 20)
+
+struct debug_unit {
+	struct debug_info *info;
+	Dwarf_Off entry;
+	bool is_skeleton; // Its entries are in a .dwo file.
+
+	struct once definitions_read;
+	struct definitions definitions;
+
+	struct once once; // Guards the rest.
+	struct function_list list;
+	struct line_table lines;
+};
+
+struct debug_info {
+	struct symcache_context *context;
+	const char *path;
+	struct dwarf_pool *pool;
+	uint64_t bias; // From an ELF address to that in the DWARF.
+	struct bytes line_section;
+	size_t entries_size;
+	struct range_map map; // Its items index `units`.
+	VECTOR(struct debug_unit) units;
+
+	struct once definitions_read;
+	struct definitions definitions;
+};
+
+static void note_damage(const struct debug_info *info)
+{
+	problems_add(&info->context->problems, PROBLEM_DEBUG_INFO_DAMAGED, info->path);
+}
+
+static bool map_unit(struct debug_info *info, const struct unit_ranges *listed, Dwarf_Die *die)
+{
+	uint32_t number = (uint32_t)info->units.count;
+	return unit_ranges_add_to(listed, dwarf_dieoffset(die) - dwarf_cuoffset(die), &info->map,
+				  number) ||
+	       range_map_add_die(&info->map, die, number);
+}
+
+// Tells whether any is split.
+static bool map_units(struct debug_info *info, Dwarf *dwarf)
+{
+	struct unit_ranges listed;
+	unit_ranges_init(&listed, dwarf_pool_section(info->pool, "debug_aranges"),
+			 is_big_endian(dwarf));
+	bool has_skeletons = false;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+	int status;
+	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL))) {
+		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
+		    !map_unit(info, &listed, &die))
+			continue;
+		*VECTOR_PUSH(&info->units) = (struct debug_unit){
+			.info = info,
+			.entry = dwarf_dieoffset(&die),
+			.is_skeleton = type == DW_UT_skeleton,
+		};
+		has_skeletons |= type == DW_UT_skeleton;
+	}
+	if (status < 0)
+		note_damage(info);
+	unit_ranges_deinit(&listed);
+	range_map_finish(&info->map);
+	return has_skeletons;
+}
+
+struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file)
+{
+	struct dwarf_pool *pool = dwarf_pool_create(context, file);
+	if (!pool)
+		return NULL;
+	struct debug_info *info = g_new(struct debug_info, 1);
+	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
+	info->bias = file->type == ET_REL ? RELOCATED_TEXT : 0;
+	info->line_section = dwarf_pool_section(pool, "debug_line");
+	info->entries_size = dwarf_pool_section(pool, "debug_info").size;
+	Dwarf *dwarf = dwarf_pool_borrow(pool);
+	if (!map_units(info, dwarf))
+		dwarf_pool_drop_descriptor(pool);
+	dwarf_pool_return(pool, dwarf);
+	return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	if (!info)
+		return;
+	for (size_t i = 0; i < info->units.count; i++) {
+		struct debug_unit *unit = &info->units.items[i];
+		function_list_deinit(&unit->list);
+		line_table_deinit(&unit->lines);
+		definitions_deinit(&unit->definitions);
+	}
+	definitions_deinit(&info->definitions);
+	g_free(info->units.items);
+	range_map_deinit(&info->map);
+	dwarf_pool_destroy(info->pool);
+	g_free(info);
+}
+
+struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr)
+{
+	// Several units may claim one template instance. The linker kept the first one's code.
+	uint32_t unit = range_map_lowest_item(&info->map, elf_addr + info->bias);
+	return unit == RANGE_MAP_ABSENT ? NULL : &info->units.items[unit];
+}
+
+static const char *split_file_name(Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute))
+		       ?: dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+}
+
+// libdw looks for these itself.
+static void note_consulted_split_files(const struct debug_info *info, Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	const char *name = split_file_name(skeleton) ?: "";
+	const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
+	g_autofree char *relative_folder = g_path_get_dirname(info->path);
+	g_autofree char *folder = g_canonicalize_filename(relative_folder, NULL);
+	g_autofree char *build_folder = g_canonicalize_filename(built_in ?: ".", folder);
+	g_autofree char *beside = g_canonicalize_filename(name, folder);
+	g_autofree char *as_built = g_canonicalize_filename(name, build_folder);
+	consulted_files_add(package);
+	consulted_files_add(beside);
+	consulted_files_add(as_built);
+}
+
+static void note_missing_split_unit(const struct debug_info *info, Dwarf_Die *skeleton)
+{
+	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
+	if (!_ELFUTILS_PREREQ(0, 191) && !access(package, F_OK))
+		problems_add(&info->context->problems, PROBLEM_DWP_UNSUPPORTED, package);
+	else
+		problems_add(&info->context->problems, PROBLEM_SPLIT_UNIT_MISSING,
+			     split_file_name(skeleton) ?: info->path);
+}
+
+// The root of the unit's entries, which for a skeleton is in another file.
+static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *root)
+{
+	Dwarf_Die die;
+	if (!dwarf_offdie(dwarf, unit->entry, &die))
+		return false;
+	*root = die;
+	if (!unit->is_skeleton)
+		return true;
+	if (consulted_files_are_noted())
+		note_consulted_split_files(unit->info, &die);
+	if (!dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr)
+		return true;
+	note_missing_split_unit(unit->info, &die);
+	return false;
+}
+
+void debug_unit_load(struct debug_unit *unit)
+{
+	if (!once_begin(&unit->once))
+		return;
+	const struct symcache_options *options = &unit->info->context->options;
+	Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+	Dwarf_Die die;
+	if (options->inlines && find_root(unit, dwarf, &die) &&
+	    !function_list_read(&unit->list, &die))
+		note_damage(unit->info);
+	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
+	    !line_table_read(&unit->lines, &die, unit->info->line_section))
+		note_damage(unit->info);
+	dwarf_pool_return(unit->info->pool, dwarf);
+	once_end(&unit->once);
+}
+
+// A handle on a unit's entries, which is borrowed only if something is left to read.
+struct loan {
+	const struct debug_unit *unit;
+	Dwarf *borrowed, *entries;
+};
+
+static Dwarf *entries_of(struct loan *loan)
+{
+	if (!loan->borrowed) {
+		loan->borrowed = dwarf_pool_borrow(loan->unit->info->pool);
+		Dwarf_Die root;
+		if (find_root(loan->unit, loan->borrowed, &root))
+			loan->entries = dwarf_cu_getdwarf(root.cu);
+	}
+	return loan->entries;
+}
+
+// `frame` holds the place of the address, and is left with that of the outermost call.
+static void add_inlined_frames(struct loan *loan, struct debug_function *function,
+			       uint64_t elf_addr, struct source_frame *frame,
+			       struct source_frames *frames)
+{
+	if (once_begin(&function->mapped)) {
+		debug_function_map_calls(function, entries_of(loan));
+		once_end(&function->mapped);
+	}
+	for (uint32_t at = range_map_highest_item(&function->map, elf_addr);
+	     at != RANGE_MAP_ABSENT;) {
+		struct inlined_call *call = &function->calls.items[at];
+		if (once_begin(&call->described)) {
+			inlined_call_describe(call, entries_of(loan));
+			once_end(&call->described);
+		}
+		frame->name = call->name ? demangle_dwarf_name(loan->unit->info->context->demangler,
+							       call->name)
+					 : NAMELESS_FUNCTION;
+		*VECTOR_PUSH(&frames->list) = *frame;
+		*frame = line_table_place(&loan->unit->lines, call->file, call->line);
+		at = call->caller;
+	}
+}
+
+void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
+			 struct source_frames *frames)
+{
+	debug_unit_load(unit);
+	elf_addr += unit->info->bias;
+	struct source_frame frame = line_table_find(&unit->lines, elf_addr);
+	uint32_t function = range_map_highest_item(&unit->list.map, elf_addr);
+	struct loan loan = { .unit = unit };
+	if (with_inlines && function != RANGE_MAP_ABSENT)
+		add_inlined_frames(&loan, &unit->list.functions.items[function], elf_addr, &frame,
+				   frames);
+	if (loan.borrowed)
+		dwarf_pool_return(unit->info->pool, loan.borrowed);
+	*VECTOR_PUSH(&frames->list) = frame;
+}
+
+size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name)
+{
+	debug_unit_load(unit);
+	elf_addr += unit->info->bias;
+	const struct range_map *map = &unit->list.map;
+	const struct range *range = range_map_find(map, elf_addr);
+	if (!range)
+		return 0;
+	struct loan loan = { .unit = unit };
+	Dwarf_Die die;
+	if (dwarf_offdie(entries_of(&loan), unit->list.functions.items[range->item].entry, &die))
+		*name = function_entry_name(die);
+	dwarf_pool_return(unit->info->pool, loan.borrowed);
+	size_t count = 0;
+	for (; range; range = range_map_next(map, range, elf_addr))
+		count++;
+	return count;
+}
+
+const struct definitions *debug_unit_definitions(struct debug_unit *unit)
+{
+	if (once_begin(&unit->definitions_read)) {
+		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+		Dwarf_Die root;
+		if (find_root(unit, dwarf, &root))
+			definitions_add_unit(&unit->definitions, &root);
+		dwarf_pool_return(unit->info->pool, dwarf);
+		once_end(&unit->definitions_read);
+	}
+	return &unit->definitions;
+}
+
+// `units` will not do: it lacks those whose code the linker folded into that of others.
+const struct definitions *debug_unit_all_definitions(struct debug_unit *unit)
+{
+	struct debug_info *info = unit->info;
+	if (info->entries_size > MOST_BYTES_READ_WHOLE || unit->is_skeleton)
+		return NULL;
+	if (once_begin(&info->definitions_read)) {
+		Dwarf *dwarf = dwarf_pool_borrow(info->pool);
+		Dwarf_Die root;
+		for (Dwarf_CU *each = NULL;
+		     !dwarf_get_units(dwarf, each, &each, NULL, NULL, &root, NULL);)
+			definitions_add_unit(&info->definitions, &root);
+		dwarf_pool_return(info->pool, dwarf);
+		once_end(&info->definitions_read);
+	}
+	return &info->definitions;
+}

@@ -1,0 +1,33 @@
+// The DWARF of one binary, read in lazy steps: where its compilation units lie, where the functions
+// and lines of one unit lie, where the inlined calls of one function lie, and what one call is.
+// Threads: any. Each step is taken once, by the first thread that needs it, and is immutable after.
+#pragma once
+
+#include "symcache/common/source_frame.h"
+#include "symcache/dwarf/definitions.h"
+#include "symcache/elf/elf_file.h"
+#include "symcache/find/context.h"
+
+struct debug_info;
+struct debug_unit;
+
+struct source_frames {
+	VECTOR(struct source_frame) list;
+};
+
+// NULL if it cannot be read. `file` must outlive the result.
+struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file);
+void debug_info_close(struct debug_info *info); // Accepts NULL.
+
+// Reads nothing. NULL if no unit holds the address.
+struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr);
+void debug_unit_load(struct debug_unit *unit);
+// Appends the inlined functions, if wanted, and then a nameless frame for the real function.
+void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
+			 struct source_frames *frames);
+// How many functions claim the address, and the name of one. None unless inlines are wanted.
+size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name);
+
+const struct definitions *debug_unit_definitions(struct debug_unit *unit);
+// Those of all units of its binary. NULL if reading them would take longer than a whole report.
+const struct definitions *debug_unit_all_definitions(struct debug_unit *unit);

@@ -1,0 +1,122 @@
+#include "symcache/dwarf/dwarf_pool.h"
+
+#include "symcache/elf/debug_sections.h"
+#include "symcache/elf/relocations.h"
+#include "symcache/elf/strings_file.h"
+#include "symcache/find/debug_files.h"
+
+struct dwarf_pool {
+	struct elf_file *file;
+	struct elf_file *dwz_file; // NULL if there is none.
+	pthread_mutex_t lock;	   // Guards the lists, and libelf's state of both files.
+	VECTOR(Dwarf *) all, idle;
+};
+
+// libdw's own would call exit(), under the feet of the other workers.
+static G_NORETURN void on_no_memory(void)
+{
+	g_error("out of memory");
+}
+
+static Dwarf *begin(struct dwarf_pool *pool, struct elf_file *file)
+{
+	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	if (!dwarf)
+		return NULL;
+	dwarf_new_oom_handler(dwarf, on_no_memory);
+	*VECTOR_PUSH(&pool->all) = dwarf;
+	return dwarf;
+}
+
+static struct elf_file *open_dwz_file(struct symcache_context *context, const struct elf_file *file)
+{
+	if (!file->dwz_link)
+		return NULL;
+	struct search search = { .context = context, .wanted = file->dwz_id };
+	locate_dwz_file(&search, file, file->dwz_link);
+	if (!search.found)
+		problems_add(&context->problems, PROBLEM_DWZ_FILE_MISSING, file->dwz_link);
+	return search.found;
+}
+
+// False tells of damage.
+static bool prepare_dwz_file(struct dwarf_pool *pool)
+{
+	struct elf_file *file = pool->dwz_file;
+	bool is_whole = debug_sections_prepare(file, NEED_ENTRIES | NEED_LINES);
+	if (!file->has_debug_info && !debug_section_contents(file, "debug_line").size) {
+		pool->dwz_file = strings_file_create(debug_section_contents(file, "debug_str"));
+		elf_file_close(file);
+	}
+	return is_whole;
+}
+
+struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file)
+{
+	struct dwarf_pool *pool = g_new0(struct dwarf_pool, 1);
+	pool->file = elf_file_reopen(file);
+	Dwarf *first = NULL;
+	bool is_whole = false;
+	if (pool->file) {
+		pool->dwz_file = open_dwz_file(context, pool->file);
+		is_whole = debug_sections_prepare(
+			pool->file, NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0));
+		if (pool->file->type == ET_REL)
+			is_whole &= relocations_apply(pool->file);
+		if (pool->dwz_file)
+			is_whole &= prepare_dwz_file(pool);
+		first = dwarf_pool_borrow(pool);
+	}
+	if (!first || !is_whole)
+		problems_add(&context->problems, PROBLEM_DEBUG_INFO_DAMAGED, file->path);
+	if (!first) {
+		dwarf_pool_destroy(pool);
+		return NULL;
+	}
+	dwarf_pool_return(pool, first);
+	return pool;
+}
+
+void dwarf_pool_destroy(struct dwarf_pool *pool)
+{
+	for (size_t i = 0; i < pool->all.count; i++)
+		dwarf_end(pool->all.items[i]);
+	g_free(pool->all.items);
+	g_free(pool->idle.items);
+	elf_file_close(pool->dwz_file);
+	elf_file_close(pool->file);
+	g_free(pool);
+}
+
+void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
+{
+	elf_file_drop_descriptor(pool->file);
+}
+
+struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part)
+{
+	return debug_section_contents(pool->file, part);
+}
+
+Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	Dwarf *dwarf;
+	if (pool->idle.count) {
+		dwarf = pool->idle.items[--pool->idle.count];
+	} else {
+		dwarf = begin(pool, pool->file);
+		Dwarf *shared_part = dwarf ? begin(pool, pool->dwz_file) : NULL;
+		if (shared_part)
+			dwarf_setalt(dwarf, shared_part);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return dwarf;
+}
+
+void dwarf_pool_return(struct dwarf_pool *pool, Dwarf *dwarf)
+{
+	pthread_mutex_lock(&pool->lock);
+	*VECTOR_PUSH(&pool->idle) = dwarf;
+	pthread_mutex_unlock(&pool->lock);
+}

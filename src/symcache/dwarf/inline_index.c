@@ -1,0 +1,132 @@
+#include "symcache/dwarf/inline_index.h"
+
+#include <dwarf.h>
+
+#include "symcache/common/dwarf_cursor.h"
+#include "symcache/dwarf/entry_walk.h"
+
+#define MOST_LINKS_TO_A_NAME 16
+
+bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item)
+{
+	size_t count_before = map->ranges.count;
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (is_kept_code(start, end))
+			range_map_add(map, start, end, item);
+	return map->ranges.count > count_before;
+}
+
+struct reading {
+	struct function_list *list;
+	Dwarf *dwarf;
+};
+
+// A label holds the number of a function, and that of a call in it.
+#define NO_FUNCTION UINT64_MAX
+
+static uint64_t label_of(uint64_t function, uint32_t call)
+{
+	return function << 32 | call;
+}
+
+static uint64_t add_function(const struct reading *reading, Dwarf_Off entry)
+{
+	struct function_list *list = reading->list;
+	uint32_t number = (uint32_t)list->functions.count;
+	Dwarf_Die die;
+	if (!dwarf_offdie(reading->dwarf, entry, &die) ||
+	    !range_map_add_die(&list->map, &die, number))
+		return NO_FUNCTION;
+	*VECTOR_PUSH(&list->functions) = (struct debug_function){ .entry = entry };
+	return label_of(number, RANGE_MAP_ABSENT);
+}
+
+static uint64_t add_entry(void *context, struct code_entry entry, uint64_t outer)
+{
+	const struct reading *reading = context;
+	if (entry.tag == DW_TAG_subprogram)
+		return add_function(reading, entry.offset);
+	if (outer == NO_FUNCTION)
+		return NO_FUNCTION;
+	struct debug_function *function = &reading->list->functions.items[outer >> 32];
+	*VECTOR_PUSH(&function->calls) =
+		(struct inlined_call){ .entry = entry.offset, .caller = (uint32_t)outer };
+	return label_of(outer >> 32, (uint32_t)function->calls.count - 1);
+}
+
+bool function_list_read(struct function_list *list, Dwarf_Die *unit)
+{
+	struct reading reading = { list, dwarf_cu_getdwarf(unit->cu) };
+	bool is_whole = entry_walk(unit, add_entry, &reading, NO_FUNCTION);
+	range_map_finish(&list->map);
+	return is_whole;
+}
+
+void function_list_deinit(struct function_list *list)
+{
+	for (size_t i = 0; i < list->functions.count; i++) {
+		range_map_deinit(&list->functions.items[i].map);
+		g_free(list->functions.items[i].calls.items);
+	}
+	g_free(list->functions.items);
+	range_map_deinit(&list->map);
+}
+
+void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf)
+{
+	Dwarf_Die die;
+	for (uint32_t i = 0; i < function->calls.count; i++)
+		if (dwarf_offdie(dwarf, function->calls.items[i].entry, &die))
+			range_map_add_die(&function->map, &die, i);
+	range_map_finish(&function->map);
+}
+
+// libdw would look for DWARF 5's references to a shared file in the referring one.
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+	if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(reference, target);
+	Dwarf *dwarf = dwarf_cu_getdwarf(reference->cu);
+	size_t size = reference->form == DW_FORM_ref_sup4 ? 4 : 8;
+	struct cursor c = cursor_over(reference->valp, size);
+	return dwarf_offdie(dwarf_getalt(dwarf), cursor_unsigned(&c, size, is_big_endian(dwarf)),
+			    target);
+}
+
+// A call refers to its function, and that may refer to its declaration.
+const char *function_entry_name(Dwarf_Die die)
+{
+	const char *plain_name = NULL;
+	Dwarf_Attribute attribute;
+	for (int links = 0; links < MOST_LINKS_TO_A_NAME; links++) {
+		if (dwarf_attr(&die, DW_AT_linkage_name, &attribute) ||
+		    dwarf_attr(&die, DW_AT_MIPS_linkage_name, &attribute))
+			return dwarf_formstring(&attribute);
+		plain_name =
+			plain_name ?: dwarf_formstring(dwarf_attr(&die, DW_AT_name, &attribute));
+		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
+		     !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
+		    !follow(&attribute, &die))
+			break;
+	}
+	return plain_name;
+}
+
+static uint32_t number_of(Dwarf_Die *die, unsigned kind, uint32_t if_absent)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+	return dwarf_formudata(dwarf_attr(die, kind, &attribute), &value) ? if_absent
+									  : (uint32_t)value;
+}
+
+void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf)
+{
+	Dwarf_Die die;
+	if (!dwarf_offdie(dwarf, call->entry, &die))
+		return;
+	call->name = function_entry_name(die);
+	call->file = number_of(&die, DW_AT_call_file, UINT32_MAX);
+	call->line = number_of(&die, DW_AT_call_line, 0);
+}

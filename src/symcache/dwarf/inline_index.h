@@ -1,0 +1,46 @@
+// Our own index of a compilation unit's entries: where its functions lie, and what is inlined into
+// each. dwarf_getscopes() is a thousand times slower, and misses most of Rust, clang and LTO.
+// Threads: one builds an index, on a handle that it holds; then any may search it.
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+#include "symcache/common/once.h"
+#include "symcache/common/range_map.h"
+
+struct inlined_call {
+	Dwarf_Off entry;
+	uint32_t caller; // An earlier call, or RANGE_MAP_ABSENT for the function itself.
+
+	struct once described; // Guards the rest.
+	const char *name;      // As function_entry_name() gives it.
+	uint32_t file, line;   // Of the call. The file is a number in the unit's line table.
+};
+
+struct debug_function {
+	Dwarf_Off entry;
+	VECTOR(struct inlined_call) calls;
+
+	struct once mapped;   // Guards the map.
+	struct range_map map; // The highest item at an address is the innermost call.
+};
+
+struct function_list {
+	struct range_map map; // Its items index `functions`.
+	VECTOR(struct debug_function) functions;
+};
+
+// Fills a zeroed list, but for what a `once` guards. False tells of damage; what came before it is
+// kept.
+bool function_list_read(struct function_list *list, Dwarf_Die *unit);
+void function_list_deinit(struct function_list *list);
+
+// `dwarf` is a handle on the file that holds the entries.
+void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf);
+void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf);
+
+// Of a function or an inlined call: the linkage name, else the plain one, else NULL.
+const char *function_entry_name(Dwarf_Die die);
+// Adds the code of `die` that the linker kept. False if there is none.
+bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item);

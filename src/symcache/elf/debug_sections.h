@@ -1,0 +1,19 @@
+// Readies a file for libdw, which would inflate every debug section that it knows, with zlib alone.
+#pragma once
+
+#include "symcache/elf/elf_file.h"
+
+enum debug_need {
+	NEED_FRAMES = 1,
+	NEED_ENTRIES = 2,
+	NEED_LINES = 4,
+};
+
+// Inflates the sections that `needs` call for, and hides the others from all users of `file`.
+// False if one could not be inflated.
+bool debug_sections_prepare(struct elf_file *file, unsigned needs);
+
+// These are for a prepared file that libdw has opened. A section may be absent or hidden.
+struct bytes debug_section_contents(const struct elf_file *file, const char *part);
+// Gives libdw a copy of the section, for the caller to change; or returns NULL.
+Elf_Data *debug_section_edit(struct elf_file *file, const char *part);

@@ -1,0 +1,48 @@
+#include "unwind/arch/arch.h"
+#include "unwind/arch/x86_decode.h"
+
+static struct instruction decode(struct bytes code)
+{
+	return x86_decode(code, 8);
+}
+
+// Without branches, so that the compiler tests many bytes at once.
+static bool may_load_sp(const uint8_t *code)
+{
+	uint8_t found = 0;
+	for (size_t i = 0; i < SP_SEARCH_SIZE; i++) {
+		// The prefix makes it a whole register, and says that number 4 is not %r12.
+		uint8_t prefix = code[i], opcode = code[i + 1], operands = code[i + 2];
+		found |= (((prefix & 0xfc) == 0x48) & x86_moves_to_register_4(opcode, operands)) |
+			 (((prefix & 0xfa) == 0x48) & x86_moves_to_operand_4(opcode, operands));
+	}
+	return found;
+}
+
+// clang-format off
+//                                       ax  dx  cx  bx  si di bp  sp  r8 to r15               ip
+static const uint8_t context_words[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 };
+// clang-format on
+
+const struct arch arch_x86_64 = {
+	.word_size = 8,
+	.sp = 7,
+	.fp = 6,
+	.link = NO_REGISTER,
+	.pc = 16,
+	.pc_bit = 8,
+	.register_count = 17,
+	//                 ax dx cx bx si di bp sp r8 to r15                       ip
+	.register_bits = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
+	.address_mask = UINT64_MAX,
+	.decode = decode,
+	.may_load_sp = may_load_sp,
+	.instruction_alignment = 1,
+	.signal_frames = { {
+		// mov $SYS_rt_sigreturn, %rax; syscall
+		.trampoline = CODE_BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
+		.registers_offset = 40,
+		.register_words = context_words,
+		.pc_word = 16,
+	} },
+};

@@ -1,0 +1,133 @@
+#include "unwind/chains/call_search.h"
+
+#define MOST_JUMPS 8	    // In a row.
+#define MOST_HIDDEN_CALLS 3 // Likewise. Code without frames rarely spares the register for longer.
+#define LARGEST_RESOLVER 1024
+
+// A resolver takes the address of each function that it may choose. On x86-64 that is four bytes,
+// which count from their own end.
+static bool may_choose(struct function_table *table, const struct module *module, uint64_t offset,
+		       const struct function *wanted)
+{
+	const struct function *resolver = function_at(table, module, offset);
+	uint8_t code[LARGEST_RESOLVER];
+	if (module != wanted->module || !resolver || resolver->size > sizeof(code) ||
+	    !symcache_read(table->cache->shared, module, resolver->start, code, resolver->size))
+		return false;
+	for (uint64_t end = 4; end <= resolver->size; end++)
+		if (*(const unaligned_u32 *)(code + end - 4) ==
+		    (uint32_t)(wanted->start - resolver->start - end))
+			return true;
+	return false;
+}
+
+struct function *call_target(struct function_table *table, const struct module *module,
+			     struct link target, const struct function *wanted)
+{
+	const char *name = target.name;
+	if (name && symcache_export(table->cache->shared, wanted->module, name, &target))
+		module = wanted->module;
+	else if (name && !symcache_export(table->cache->shared, module, name, &target))
+		return NULL;
+	if (!target.is_resolver)
+		return function_at(table, module, target.offset);
+	return may_choose(table, module, target.offset, wanted)
+		       ? function_at(table, module, wanted->start)
+		       : NULL;
+}
+
+struct known_routes {
+	const struct function *callee;
+	struct routes routes;
+	const struct known_routes *next;
+};
+
+struct search {
+	struct function_table *table;
+	const struct function *callee;
+	struct routes routes;
+};
+
+// Where a transfer leads, if the code says.
+static struct function *follow(struct search *search, const struct function *from,
+			       const struct transfer *transfer)
+{
+	if (transfer->is_indirect)
+		return NULL;
+	struct function *to =
+		call_target(search->table, from->module, transfer->target, search->callee);
+	search->routes.may_have_other_routes |= !to && from->module != search->callee->module;
+	return to;
+}
+
+static bool jumps_to_callee(struct search *search, struct function *function, unsigned jumps)
+{
+	if (function == search->callee)
+		return true;
+	if (!function || jumps == MOST_JUMPS || function->last_search == search->table->searches)
+		return false;
+	function->last_search = search->table->searches;
+	function_decode(search->table, function);
+	for (uint32_t i = 0; i < function->transfer_count; i++)
+		if (!function->transfers[i].is_call &&
+		    jumps_to_callee(search, follow(search, function, &function->transfers[i]),
+				    jumps + 1))
+			return true;
+	return false;
+}
+
+// Whether the callee can be reached from `function` by at least one call without a frame.
+static bool hides_callee(struct search *search, struct function *function, unsigned calls,
+			 unsigned jumps)
+{
+	if (calls && function == search->callee)
+		return true;
+	if (!function || jumps == MOST_JUMPS || function->last_search == search->table->searches)
+		return false;
+	function->last_search = search->table->searches;
+	function_decode(search->table, function);
+	for (uint32_t i = 0; i < function->transfer_count; i++) {
+		const struct transfer *transfer = &function->transfers[i];
+		if (transfer->is_call && (function->keeps_frame || calls == MOST_HIDDEN_CALLS))
+			continue;
+		search->routes.may_have_other_routes |= transfer->is_call;
+		if (hides_callee(search, follow(search, function, transfer),
+				 calls + transfer->is_call, transfer->is_call ? 0 : jumps + 1))
+			return true;
+	}
+	return false;
+}
+
+static struct routes find_routes(struct function_table *table, struct function *caller,
+				 const struct function *callee)
+{
+	struct search search = { .table = table, .callee = callee };
+	struct routes *routes = &search.routes;
+	function_decode(table, caller);
+	const struct transfer *end = caller->transfers + caller->transfer_count;
+	for (const struct transfer *call = caller->transfers; call < end; call++) {
+		routes->has_indirect_calls |= call->is_call && call->is_indirect;
+		table->searches++;
+		if (call->is_call && jumps_to_callee(&search, follow(&search, caller, call), 0)) {
+			routes->direct_calls++;
+			routes->return_offset = call->next;
+		}
+	}
+	table->searches++;
+	for (const struct transfer *call = caller->transfers; call < end; call++)
+		routes->has_hidden_route |=
+			call->is_call && hides_callee(&search, follow(&search, caller, call), 0, 0);
+	return *routes;
+}
+
+struct routes call_search(struct function_table *table, struct function *caller,
+			  const struct function *callee)
+{
+	for (const struct known_routes *known = caller->known_routes; known; known = known->next)
+		if (known->callee == callee)
+			return known->routes;
+	struct known_routes found = { callee, find_routes(table, caller, callee),
+				      caller->known_routes };
+	caller->known_routes = arena_copy(&table->arena, &found, sizeof(found));
+	return found.routes;
+}

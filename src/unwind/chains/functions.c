@@ -1,0 +1,227 @@
+#include "unwind/chains/functions.h"
+
+#define LARGEST_FUNCTION (1 << 20)
+#define NEAR_RETURN_SIZE 4 // No return is longer, and no jump through the GOT is as short.
+
+struct place {
+	const struct module *module;
+	uint64_t offset;
+};
+
+static guint hash_place(const void *key)
+{
+	const struct place *place = key;
+	return site_hash(place->module, place->offset);
+}
+
+static gboolean places_are_equal(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+	return a->module == b->module && a->offset == b->offset;
+}
+
+static guint hash_function(const void *key)
+{
+	const struct function *function = key;
+	return site_hash(function->module, function->start);
+}
+
+static gboolean functions_are_equal(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+	return a->module == b->module && a->start == b->start && a->size == b->size;
+}
+
+void function_table_init(struct function_table *table, struct site_cache *cache)
+{
+	*table = (struct function_table){
+		.cache = cache,
+		.functions = g_hash_table_new(hash_function, functions_are_equal),
+		.places = g_hash_table_new(hash_place, places_are_equal),
+	};
+}
+
+void function_table_deinit(struct function_table *table)
+{
+	g_hash_table_unref(table->functions);
+	g_hash_table_unref(table->places);
+	g_free(table->by_site.items);
+	arena_deinit(&table->arena);
+}
+
+static void add_place(struct function_table *table, struct place place, struct function *function)
+{
+	g_hash_table_insert(table->places, arena_copy(&table->arena, &place, sizeof(place)),
+			    function);
+}
+
+static struct function *find_function(struct function_table *table, const struct module *module,
+				      uint64_t offset)
+{
+	struct function_extent extent = symcache_code_extent(table->cache->shared, module, offset);
+	if (!extent.size)
+		return NULL;
+	struct function wanted = { .module = module, .start = extent.offset, .size = extent.size };
+	struct function *function = g_hash_table_lookup(table->functions, &wanted);
+	if (!function) {
+		function = arena_copy(&table->arena, &wanted, sizeof(wanted));
+		g_hash_table_add(table->functions, function);
+	}
+	return function;
+}
+
+struct function *function_at(struct function_table *table, const struct module *module,
+			     uint64_t offset)
+{
+	struct place place = { module, offset };
+	void *function;
+	if (!g_hash_table_lookup_extended(table->places, &place, NULL, &function)) {
+		function = find_function(table, module, offset);
+		add_place(table, place, function);
+	}
+	return function;
+}
+
+struct function *function_of_site(struct function_table *table, const struct site *site,
+				  uint32_t id)
+{
+	static struct function none;
+	struct function **known = VECTOR_REACH(&table->by_site, id);
+	if (G_UNLIKELY(!*known))
+		*known = find_function(table, site->module, site->offset - site->is_return_address)
+				 ?: &none;
+	return *known == &none ? NULL : *known;
+}
+
+const struct arch *arch_of_module(struct site_cache *cache, const struct module *module)
+{
+	bool is_mapped_file = module->kind == MODULE_FILE || module->kind == MODULE_VDSO;
+	return is_mapped_file ? site_cache_code_kind(cache, module)->arch : NULL;
+}
+
+bool table_says_frameless(struct site_cache *cache, const struct arch *arch,
+			  const struct site *site)
+{
+	struct unwind_rule rule = symcache_rule(cache->shared, site);
+	if (rule.kind == RULE_GENERAL) {
+		const struct cfi_row *row = symcache_cfi_row(cache->shared, site);
+		return row &&
+		       (row->is_signal_frame || row->registers[arch->fp].location == CFI_UNCHANGED);
+	}
+	if (rule.kind != RULE_FROM_SP)
+		return false;
+	// These count from the stack pointer even in a frame; Go's never mention the frame pointer.
+	if (site_cache_code_kind(cache, site->module)->is_go)
+		return rule.cfa_offset == (int32_t)arch_call_size(arch);
+	return arch->link == NO_REGISTER || !rule.fp_offset;
+}
+
+bool transfer_read(struct symcache *cache, const struct module *module, uint64_t offset,
+		   const struct instruction *instruction, struct transfer *ret)
+{
+	*ret = (struct transfer){ .target.offset = offset + (uint64_t)instruction->distance,
+				  .next = offset + instruction->size,
+				  .is_call = instruction->flow == FLOW_CALL };
+	switch (instruction->flow) {
+	case FLOW_NEXT:
+	case FLOW_TRAP:
+	case FLOW_UNKNOWN:
+		return false;
+	case FLOW_RETURN:
+		if (instruction->size <= NEAR_RETURN_SIZE)
+			return false;
+		break;
+	case FLOW_INDIRECT:
+		break;
+	case FLOW_JUMP:
+	case FLOW_BRANCH:
+		return true;
+	case FLOW_CALL:
+		if (instruction->distance)
+			return true;
+		break;
+	}
+	ret->is_indirect = !symcache_link_at(cache, module, offset, &ret->target);
+	return true;
+}
+
+static bool is_frameless_at(struct function_table *table, const struct arch *arch,
+			    const struct function *function, uint64_t offset)
+{
+	return table_says_frameless(
+		table->cache, arch,
+		symcache_site(table->cache->shared, function->module, offset, false));
+}
+
+// An indirect jump in a frame is that of a switch.
+static bool leaves(struct function_table *table, const struct arch *arch,
+		   const struct function *function, const struct transfer *transfer)
+{
+	if (transfer->is_call || transfer->target.name)
+		return true;
+	return transfer->is_indirect ? is_frameless_at(table, arch, function, transfer->next - 1)
+				     : transfer->target.offset - function->start >= function->size;
+}
+
+static bool sets_frame_pointer(const struct instruction *instruction)
+{
+	const struct effect *effect = instruction_writes(instruction, TRACKED_FP);
+	return effect && effect->kind == EFFECT_SET && effect->base == TRACKED_SP;
+}
+
+static void decode_code(struct function_table *table, const struct arch *arch,
+			struct function *function, const uint8_t *code)
+{
+	VECTOR(struct transfer) transfers = { 0 };
+	bool sets_frame = false;
+	uint64_t at = 0;
+	while (at < function->size) {
+		struct instruction instruction =
+			arch->decode((struct bytes){ code + at, function->size - at });
+		if (!instruction.size)
+			break;
+		uint64_t offset = function->start + at;
+		at += instruction.size;
+		if (!sets_frame && sets_frame_pointer(&instruction)) {
+			sets_frame = true;
+			function->prologue = offset;
+		}
+		struct transfer transfer;
+		if (!transfer_read(table->cache->shared, function->module, offset, &instruction,
+				   &transfer) ||
+		    !leaves(table, arch, function, &transfer))
+			continue;
+		*VECTOR_PUSH(&transfers) = transfer;
+		if (transfer.is_call && !function->keeps_frame)
+			function->keeps_frame = (sets_frame || !function->has_calls) &&
+						!is_frameless_at(table, arch, function, offset);
+		function->has_calls |= transfer.is_call;
+	}
+	function->is_understood = at == function->size;
+	function->transfer_count = (uint32_t)transfers.count;
+	function->transfers = arena_copy(&table->arena, transfers.items,
+					 transfers.count * sizeof(*transfers.items));
+	g_free(transfers.items);
+}
+
+void function_decode(struct function_table *table, struct function *function)
+{
+	if (function->is_decoded)
+		return;
+	function->is_decoded = true;
+	function->prologue = function->start;
+	struct symcache *cache = table->cache->shared;
+	const struct arch *arch = arch_of_module(table->cache, function->module);
+	if (!arch || function->size > LARGEST_FUNCTION)
+		return;
+	struct transfer stub = { 0 };
+	if (symcache_link_at(cache, function->module, function->start, &stub.target)) {
+		function->is_understood = true;
+		function->transfers = arena_copy(&table->arena, &stub, sizeof(stub));
+		function->transfer_count = 1;
+		return;
+	}
+	g_autofree uint8_t *code = g_malloc(function->size);
+	if (symcache_read(cache, function->module, function->start, code, function->size))
+		decode_code(table, arch, function, code);
+}

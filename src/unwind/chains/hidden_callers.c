@@ -1,0 +1,276 @@
+#include "unwind/chains/hidden_callers.h"
+
+#include "unwind/chains/call_search.h"
+#include "unwind/code/code_flow.h"
+
+#define LONGEST_CALL 8
+#define MOST_CANDIDATES 16
+
+// What belongs between a function without a frame and the next return address, innermost first.
+struct decision {
+	const struct function *callee; // NULL stands for all whose extent is unknown.
+	const struct site *next;
+	bool has_gap;
+	// Sites are copied here, as reading them would miss the CPU's caches.
+	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
+	struct cached_site caller; // Its `site` is NULL if it is not known.
+};
+
+void hidden_callers_init(struct hidden_callers *hidden, struct function_table *functions)
+{
+	*hidden = (struct hidden_callers){ .functions = functions };
+	hash_index_init(&hidden->index, 0);
+}
+
+void hidden_callers_deinit(struct hidden_callers *hidden)
+{
+	hash_index_deinit(&hidden->index);
+	g_free(hidden->decisions.items);
+}
+
+// Code without a table counts only where it has not even saved the frame pointer.
+static bool code_is_frameless(struct symcache *cache, const struct arch *arch,
+			      const struct site *site)
+{
+	struct function_extent function = symcache_function_extent(cache, site);
+	struct unwind_rule rule = code_flow_rule(&(struct code_query){
+		.arch = arch,
+		.cache = cache,
+		.module = site->module,
+		.offset = site->offset,
+		.function_start = function.offset,
+		.function_end = function.offset + function.size,
+	});
+	return rule.kind == RULE_FROM_SP && !rule.fp_offset;
+}
+
+static bool is_frameless(struct site_cache *cache, const struct site *site)
+{
+	const struct arch *arch = arch_of_module(cache, site->module);
+	if (!arch)
+		return false;
+	if (symcache_rule(cache->shared, site).kind == RULE_NO_CFI)
+		return !site->is_return_address && code_is_frameless(cache->shared, arch, site);
+	return table_says_frameless(cache, arch, site);
+}
+
+void hidden_callers_examine(struct hidden_callers *hidden, struct cached_site *site)
+{
+	site->frame =
+		is_frameless(hidden->functions->cache, site->site) ? FRAME_ABSENT : FRAME_KEPT;
+}
+
+enum call_before {
+	CALL_ABSENT,
+	CALL_INDIRECT,
+	CALL_KNOWN,
+};
+
+// Instructions cannot be decoded backwards. A call that leads to a function's start, or through a
+// slot of the GOT, is no accident; any other may be.
+static enum call_before find_call_before(struct function_table *table, const struct arch *arch,
+					 const struct module *module, uint64_t offset,
+					 struct transfer *ret)
+{
+	struct symcache *cache = table->cache->shared;
+	uint8_t code[LONGEST_CALL];
+	enum call_before found = CALL_ABSENT;
+	if (offset % arch->instruction_alignment ||
+	    !symcache_read(cache, module, offset - sizeof(code), code, sizeof(code)))
+		return found;
+	for (size_t size = MAX(2, arch->instruction_alignment); size <= sizeof(code);
+	     size += arch->instruction_alignment) {
+		struct instruction call =
+			arch->decode((struct bytes){ code + sizeof(code) - size, size });
+		if (call.flow != FLOW_CALL || call.size != size)
+			continue;
+		transfer_read(cache, module, offset - size, &call, ret);
+		const struct function *target =
+			call.distance ? function_at(table, module, ret->target.offset) : NULL;
+		if (call.distance ? target && target->start == ret->target.offset
+				  : !ret->is_indirect)
+			return CALL_KNOWN;
+		found = CALL_INDIRECT;
+	}
+	return found;
+}
+
+// The functions that may own the frame: the one that was called, and all that it jumps on to.
+struct candidates {
+	struct function *items[MOST_CANDIDATES];
+	size_t count;
+	bool has_unknown;
+};
+
+static bool is_candidate(const struct candidates *candidates, const struct function *function)
+{
+	for (size_t i = 0; i < candidates->count; i++)
+		if (candidates->items[i] == function)
+			return true;
+	return false;
+}
+
+static void add_candidate(struct function_table *table, struct candidates *candidates,
+			  const struct module *module, const struct transfer *transfer,
+			  const struct function *callee)
+{
+	struct function *function =
+		transfer->is_indirect ? NULL : call_target(table, module, transfer->target, callee);
+	if (is_candidate(candidates, function))
+		return;
+	if (function && candidates->count < MOST_CANDIDATES)
+		candidates->items[candidates->count++] = function;
+	// A function of a third module would hardly call back into this one.
+	else if (function || !transfer->target.name || module != callee->module)
+		candidates->has_unknown = true;
+}
+
+static struct candidates find_candidates(struct function_table *table, const struct module *module,
+					 const struct transfer *call, const struct function *callee)
+{
+	struct candidates candidates = { 0 };
+	add_candidate(table, &candidates, module, call, callee);
+	for (size_t i = 0; i < candidates.count; i++) {
+		struct function *function = candidates.items[i];
+		function_decode(table, function);
+		candidates.has_unknown |= !function->is_understood;
+		for (uint32_t at = 0; at < function->transfer_count; at++)
+			if (!function->transfers[at].is_call)
+				add_candidate(table, &candidates, function->module,
+					      &function->transfers[at], callee);
+	}
+	return candidates;
+}
+
+struct owner {
+	const struct function *function;
+	struct routes routes;
+};
+
+// How many of the candidates can have led to the callee. `ret` gets the last.
+static size_t count_owners(struct function_table *table, const struct candidates *candidates,
+			   const struct function *callee, struct owner *ret)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < candidates->count; i++) {
+		struct function *function = candidates->items[i];
+		if (!function->keeps_frame)
+			continue;
+		struct routes routes = call_search(table, function, callee);
+		// One without a prologue is the cold part of another, and seldom runs.
+		bool is_likely = function->prologue != function->start &&
+				 (routes.has_indirect_calls || routes.may_have_other_routes);
+		if (routes.direct_calls || routes.has_hidden_route || is_likely) {
+			*ret = (struct owner){ function, routes };
+			count++;
+		}
+	}
+	return count;
+}
+
+// Code that keeps frames is taken to be whole modules, so that in one no caller can hide between.
+static bool calls_directly(const struct owner *owner, const struct function *callee)
+{
+	const struct routes *routes = &owner->routes;
+	if (routes->direct_calls)
+		return !routes->has_hidden_route;
+	return routes->has_indirect_calls && owner->function->module == callee->module &&
+	       !routes->has_hidden_route && !routes->may_have_other_routes;
+}
+
+static void name_caller(struct function_table *table, const struct transfer *call,
+			const struct function *callee, struct decision *decision)
+{
+	struct candidates candidates = find_candidates(table, decision->next->module, call, callee);
+	struct owner owner = { 0 };
+	size_t owners = count_owners(table, &candidates, callee, &owner);
+	// An unwinder that knows more than frame pointers has left nothing out.
+	if (!owners && is_candidate(&candidates, callee))
+		decision->has_gap = false;
+	if (owners != 1 || candidates.has_unknown)
+		return;
+	if (calls_directly(&owner, callee))
+		decision->has_gap = false;
+	bool knows_call = !decision->has_gap && owner.routes.direct_calls == 1;
+	decision->is_beside_next = owner.function->module == decision->next->module;
+	decision->caller = *site_cache_at(
+		table->cache, owner.function->module,
+		knows_call ? owner.routes.return_offset : owner.function->prologue, knows_call);
+}
+
+static struct decision decide(struct function_table *table, const struct function *callee,
+			      const struct site *next)
+{
+	const struct decision nothing = { .next = next };
+	struct decision decision = { .next = next, .has_gap = true };
+	const struct arch *arch = arch_of_module(table->cache, next->module);
+	if (!arch)
+		return decision;
+	struct transfer call, later;
+	enum call_before before = find_call_before(table, arch, next->module, next->offset, &call);
+	if (before == CALL_KNOWN) {
+		if (callee)
+			name_caller(table, &call, callee, &decision);
+		return decision;
+	}
+	// Chains that were converted from stack copies are whole. They hold return addresses
+	// minus 1.
+	enum call_before converted =
+		find_call_before(table, arch, next->module, next->offset + 1, &later);
+	return before == CALL_ABSENT || converted == CALL_KNOWN ? nothing : decision;
+}
+
+struct decision_key {
+	const struct decision *decisions;
+	const struct function *callee;
+	const struct site *next;
+};
+
+static bool decision_matches(const void *data, uint32_t item)
+{
+	const struct decision_key *key = data;
+	return key->decisions[item].callee == key->callee && key->decisions[item].next == key->next;
+}
+
+static uint32_t hash_pair(const struct function *callee, const struct site *next)
+{
+	return hash_u64((uintptr_t)callee * 31 + (uintptr_t)next);
+}
+
+static inline const struct decision *recall(const struct hidden_callers *hidden,
+					    const struct function *callee, const struct site *next)
+{
+	struct decision_key key = { hidden->decisions.items, callee, next };
+	uint32_t item =
+		hash_index_find(&hidden->index, hash_pair(callee, next), decision_matches, &key);
+	return item == HASH_INDEX_ABSENT ? NULL : &hidden->decisions.items[item];
+}
+
+static const struct decision *remember(struct hidden_callers *hidden, const struct function *callee,
+				       struct decision decision)
+{
+	decision.callee = callee;
+	hash_index_add(&hidden->index, hash_pair(callee, decision.next));
+	struct decision *kept = VECTOR_PUSH(&hidden->decisions);
+	*kept = decision;
+	return kept;
+}
+
+void hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
+			 struct frames *frames)
+{
+	uint32_t last = frames->depth - 1;
+	const struct function *callee =
+		function_of_site(hidden->functions, frames->sites[last], frames->site_ids[last]);
+	const struct decision *decision =
+		recall(hidden, callee, next)
+			?: remember(hidden, callee, decide(hidden->functions, callee, next));
+	if (decision->has_gap)
+		frames_push_gap(frames, hidden->functions->cache);
+	if (!decision->caller.site)
+		return;
+	uint64_t bias = decision->is_beside_next
+				? next_bias
+				: frames->addresses[last] - frames->sites[last]->offset;
+	frames_push(frames, bias + decision->caller.offset, &decision->caller, false);
+}

@@ -1,0 +1,138 @@
+#include "unwind/chains/recorded_chain.h"
+
+#include "unwind/sites/contexts.h"
+
+// Of kernel.perf_event_max_stack, which holds for an event without a limit of its own.
+#define USUAL_CHAIN_LIMIT 127
+#define PERF_CONVERSION_LIMIT 127 // Of words, markers included.
+
+static unsigned cpumode_of_marker(uint64_t marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+	case CONTEXT_USER_DEFERRED:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_HV:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	}
+}
+
+static inline bool is_marker(uint64_t word)
+{
+	return word >= (uint64_t)PERF_CONTEXT_MAX;
+}
+
+// Nearly all of a chain is known return addresses, in functions with frames, that follow each other
+// in one mapping. Appends those from `word` on, and returns the first other word.
+static inline const unaligned_u64 *
+push_plain_callers(const struct site_cache *cache, struct mapping mapping,
+		   const unaligned_u64 *word, const unaligned_u64 *end, struct frames *frames)
+{
+	struct frames found = *frames;
+	end = MIN(end, word + (MOST_RECORDED_FRAMES - found.depth));
+	for (; word < end && *word - 1 - mapping.start < mapping.end - mapping.start; word++) {
+		const struct cached_site *site =
+			site_cache_slot(cache, mapping.module, *word - mapping.bias, true);
+		if (site->frame != FRAME_KEPT)
+			break;
+		frames_push(&found, *word, site, false);
+	}
+	frames->depth = found.depth;
+	return word;
+}
+
+// Appends the frames from `word` up to the next marker, which it returns.
+static const unaligned_u64 *push_chain(const struct chain_reading *reading,
+				       struct code_context *context, const unaligned_u64 *word,
+				       struct frames *frames)
+{
+	const unaligned_u64 *first = word, *end = reading->sample->chain + reading->length;
+	bool follows_frameless = false;
+	while (word < end && !is_marker(*word)) {
+		if (frames->depth + MOST_HIDDEN_FRAMES >= MOST_RECORDED_FRAMES)
+			return end;
+		struct cached_site *found =
+			site_cache_find(reading->cache, context, *word, word > first && *word);
+		if (G_UNLIKELY(found->frame == FRAME_UNEXAMINED))
+			hidden_callers_examine(reading->hidden, found);
+		struct cached_site site = *found;
+		if (follows_frameless && site.module != context->unknown)
+			hidden_callers_push(reading->hidden, site.site, context->mapping.bias,
+					    frames);
+		follows_frameless = site.frame == FRAME_ABSENT && !reading->is_converted &&
+				    !(word == first && reading->has_link);
+		frames_push(frames, *word++, &site, false);
+		if (!follows_frameless && site.module != context->unknown)
+			word = push_plain_callers(reading->cache, context->mapping, word, end,
+						  frames);
+	}
+	return word;
+}
+
+// The same for what the LBR gave: calls, of which none is left out.
+static const unaligned_u64 *push_calls(const struct chain_reading *reading,
+				       struct code_context *context, const unaligned_u64 *word,
+				       struct frames *frames)
+{
+	const unaligned_u64 *end = reading->sample->chain + reading->length;
+	for (; word < end && !is_marker(*word); word++)
+		if (frames->depth < MOST_RECORDED_FRAMES)
+			frames_push(frames, *word,
+				    site_cache_find(reading->cache, context, *word, false), false);
+	return word;
+}
+
+bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames)
+{
+	const struct sample *sample = reading->sample;
+	const unaligned_u64 *word = sample->chain, *end = word + reading->length;
+	unsigned cpumode = PERF_RECORD_MISC_USER;
+	bool has_user_frames = false;
+	while (word < end) {
+		// Only a cookie follows, as the record with the addresses never came.
+		if (*word == CONTEXT_USER_DEFERRED && word + 2 == end)
+			break;
+		if (is_marker(*word)) {
+			cpumode = cpumode_of_marker(*word++);
+			continue;
+		}
+		struct code_context context = context_of_cpumode(reading->task, cpumode);
+		// A guest's task view has none of the host's mappings, nor the reverse.
+		if (word > sample->chain &&
+		    cpumode_is_guest(cpumode) != cpumode_is_guest(sample->cpumode))
+			context.space = NULL;
+		bool is_user = cpumode == PERF_RECORD_MISC_USER;
+		if (is_user)
+			context_enter_exec(&context, reading->task, sample->cpumode, *word);
+		has_user_frames |= is_user;
+		word = is_user && sample->chain_holds_calls
+			       ? push_calls(reading, &context, word, frames)
+			       : push_chain(reading, &context, word, frames);
+	}
+	return has_user_frames;
+}
+
+bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event)
+{
+	const struct sample *sample = reading->sample;
+	uint64_t length = reading->length;
+	if (reading->is_converted && length == sample->chain_length)
+		return length == PERF_CONVERSION_LIMIT;
+	uint64_t limit = event->attr.sample_max_stack ?: USUAL_CHAIN_LIMIT, count = 0;
+	if (G_LIKELY(length < limit))
+		return false;
+	// User frames that were joined to the chain later are not under this limit.
+	bool is_joined = (const uint8_t *)(sample->chain - 1) != sample->chain_field.data;
+	for (uint64_t i = 0; i < length && !(is_joined && sample->chain[i] == PERF_CONTEXT_USER);
+	     i++)
+		count += !is_marker(sample->chain[i]);
+	return count == limit;
+}

@@ -1,0 +1,25 @@
+// The frames that the kernel itself found, by frame pointers or its own unwinder.
+#pragma once
+
+#include "ingest/format/sample.h"
+#include "ingest/timeline/task_view.h"
+#include "unwind/chains/hidden_callers.h"
+
+struct chain_reading {
+	struct site_cache *cache;
+	struct hidden_callers *hidden;
+	const struct task_view *task;
+	const struct sample *sample;
+	uint64_t length;   // Of the part of the chain that is read.
+	bool has_link;	   // The link register was sampled, and will say who called the leaf.
+	bool is_converted; // From a stack copy, so it hides no caller.
+};
+
+// No record has room for as many, but for one whose every function hides its caller.
+#define MOST_RECORDED_FRAMES 16384
+
+// Appends the chain's frames, with the callers that it hides. Returns whether any is in user space.
+bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames);
+
+// Whether it ends because it holds all the frames that it may.
+bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event);

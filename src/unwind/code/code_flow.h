@@ -1,0 +1,26 @@
+// Works out an unwind rule from machine code that has no CFI, by running it on symbolic values:
+// from the function's start to the address, or from the address on to a return.
+#pragma once
+
+#include "symcache/symcache.h"
+#include "unwind/arch/arch.h"
+
+// All are offsets in the module.
+struct code_query {
+	const struct arch *arch;
+	struct symcache *cache;
+	const struct module *module;
+	uint64_t offset; // Of the next instruction.
+	bool is_return_address;
+	uint64_t function_start, function_end; // Equal if no symbol says.
+};
+
+// The kind is RULE_NO_CFI if the code does not tell, or cannot be read; and RULE_GENERAL if it has
+// a frame that no rule describes, or may have none.
+struct unwind_rule code_flow_rule(const struct code_query *query);
+#define FP_DISTANCE_UNKNOWN (-1)
+// How far above the stack pointer the function has saved its caller's frame pointer.
+int32_t code_flow_fp_distance(const struct code_query *query);
+// Whether the code can go on to be a thread's first function, as clone() does in the child. The
+// frame pointer must hold the caller's value.
+bool code_flow_may_start_thread(const struct code_query *query);

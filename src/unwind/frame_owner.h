@@ -1,9 +1,0 @@
-// Code that keeps no frame pointer leaves its caller's in the register, and to follow that would
-// skip the caller. Its return address then still lies on the stack, below the frame record. So do
-// those of calls that are long over, and this tells them apart.
-#pragma once
-
-#include "unwind/walk.h"
-
-// Whether the frame pointer seems to belong to a function further out than the one at `at`.
-bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at);

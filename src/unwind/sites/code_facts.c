@@ -1,0 +1,174 @@
+#include "unwind/sites/code_facts.h"
+
+#include "unwind/code/first_frame.h"
+
+#define LONGEST_CALL 8
+#define REACH 16 // How much code is looked at on each side of an address.
+
+static bool is_stub(const struct code_query *query, uint64_t offset)
+{
+	uint8_t code[2 * LONGEST_INSTRUCTION];
+	if (!symcache_read(query->cache, query->module, offset, code, sizeof(code)))
+		return false;
+	struct instruction first = query->arch->decode((struct bytes){ code, LONGEST_INSTRUCTION });
+	// The first may only mark the target of a branch, or move an argument.
+	struct instruction second =
+		query->arch->decode((struct bytes){ code + first.size, LONGEST_INSTRUCTION });
+	return instruction_leaves(first.flow == FLOW_NEXT ? &second : &first);
+}
+
+static void look_for_call(const struct code_query *query, const uint8_t *code,
+			  struct code_facts *facts)
+{
+	const struct arch *arch = query->arch;
+	for (size_t size = 2; size <= LONGEST_CALL && !facts->follows_call; size++) {
+		if (size % arch->instruction_alignment)
+			continue;
+		struct instruction before = arch->decode((struct bytes){ code - size, size });
+		facts->follows_call = before.flow == FLOW_CALL && before.size == size;
+		facts->follows_direct_call = facts->follows_call && before.distance;
+		facts->follows_call_to_stub =
+			facts->follows_direct_call &&
+			is_stub(query, query->offset - size + before.distance);
+	}
+	struct bytes call = arch->system_call.code;
+	facts->follows_system_call = call.size && !memcmp(code - call.size, call.data, call.size);
+}
+
+// A handler returns to the start of the trampoline; a sample can be anywhere in it.
+static void match_trampolines(const struct arch *arch, const uint8_t *code, bool is_return_address,
+			      struct code_facts *facts)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(arch->signal_frames); i++) {
+		const struct signal_frame *frame = &arch->signal_frames[i];
+		size_t size = frame->trampoline.size;
+		for (size_t into = 0; size && into <= (is_return_address ? 0 : size); into++) {
+			if (memcmp(code - into, frame->trampoline.data, size) == 0) {
+				facts->signal_frame = frame;
+				facts->popped = into ? frame->popped : 0;
+				return;
+			}
+		}
+	}
+}
+
+// Go makes each goroutine's first function return here, into the middle of `nop; call; nop; trap`.
+static bool is_goexit(const uint8_t *code)
+{
+	return code[-1] == 0x90 && code[0] == 0xe8 && code[5] == 0x90 && code[6] == 0xcc;
+}
+
+static struct code_query query_for(struct site_cache *cache, const struct arch *arch,
+				   const struct site *site)
+{
+	return (struct code_query){ .arch = arch,
+				    .cache = cache->shared,
+				    .module = site->module,
+				    .offset = site->offset,
+				    .is_return_address = site->is_return_address };
+}
+
+static struct code_query query_in_function(struct site_cache *cache, const struct arch *arch,
+					   const struct site *site)
+{
+	struct code_query query = query_for(cache, arch, site);
+	struct function_extent function = symcache_function_extent(cache->shared, site);
+	query.function_start = function.offset;
+	query.function_end = function.offset + function.size;
+	return query;
+}
+
+static void read_facts(struct site_cache *cache, const struct arch *arch, const struct site *site,
+		       struct code_facts *facts)
+{
+	uint8_t around[2 * REACH], *code = around + REACH;
+	*facts = (struct code_facts){
+		.arch = arch,
+		.is_readable = symcache_read(cache->shared, site->module, site->offset - REACH,
+					     around, sizeof(around)),
+	};
+	if (!facts->is_readable)
+		return;
+	struct code_query query = query_for(cache, arch, site);
+	look_for_call(&query, code, facts);
+	match_trampolines(arch, code, site->is_return_address, facts);
+	facts->ends_fiber = site->is_return_address && !facts->follows_call &&
+			    (is_goexit(code) || first_frame_ends_fiber(&query));
+	if (facts->ends_fiber)
+		facts->rule.kind = RULE_OUTERMOST;
+}
+
+static struct code_facts *find_facts(struct site_cache *cache, struct code_context *context,
+				     const struct arch *arch, uint64_t pc, bool is_return_address)
+{
+	if (!site_cache_is_mapped(cache, context, pc - is_return_address))
+		return NULL;
+	const struct cached_site *site = site_cache_find(cache, context, pc, is_return_address);
+	struct code_facts **facts = VECTOR_REACH(&cache->facts, site->id);
+	if (!*facts || (*facts)->arch != arch) {
+		*facts = ARENA_NEW(&cache->arena, struct code_facts, 1);
+		read_facts(cache, arch, site->site, *facts);
+	}
+	return *facts;
+}
+
+const struct code_facts *code_facts_at(struct site_cache *cache, struct code_context *context,
+				       const struct arch *arch, uint64_t pc, bool is_return_address)
+{
+	return find_facts(cache, context, arch, pc, is_return_address);
+}
+
+// makecontext() and its like make a new stack's first function return to the start of another.
+static bool is_made_up_return(struct site_cache *cache, const struct site *site,
+			      const struct code_facts *facts)
+{
+	if (!site->is_return_address || !facts->is_readable || facts->follows_call)
+		return false;
+	struct unwind_rule rule = symcache_rule(
+		cache->shared, symcache_site(cache->shared, site->module, site->offset, false));
+	return rule.kind == RULE_OUTERMOST ||
+	       (rule.kind == RULE_FROM_SP && !rule.fp_offset &&
+		rule.cfa_offset == (int32_t)arch_call_size(facts->arch));
+}
+
+static void infer_rule(struct site_cache *cache, const struct arch *arch, const struct site *site,
+		       struct code_facts *facts)
+{
+	if (is_made_up_return(cache, site, facts)) {
+		facts->rule.kind = RULE_OUTERMOST;
+		return;
+	}
+	struct code_query query = query_in_function(cache, arch, site);
+	facts->rule = code_flow_rule(&query);
+	if (facts->rule.kind >= RULE_GENERAL && first_frame_starts_thread(&query))
+		facts->rule.kind = RULE_OUTERMOST;
+	facts->may_start_thread = facts->rule.kind == RULE_FROM_SP && !facts->rule.fp_offset &&
+				  !site->is_return_address && code_flow_may_start_thread(&query);
+	facts->has_symbol = query.function_start != query.function_end;
+	facts->bytes_before = facts->has_symbol ? site->offset - query.function_start : 0;
+	facts->bytes_after = facts->has_symbol ? query.function_end - site->offset : 0;
+}
+
+const struct code_facts *code_facts_with_rule(struct site_cache *cache,
+					      struct code_context *context, const struct arch *arch,
+					      uint64_t pc, bool is_return_address)
+{
+	struct code_facts *facts = find_facts(cache, context, arch, pc, is_return_address);
+	if (facts && !facts->rule.kind)
+		infer_rule(cache, arch,
+			   site_cache_find(cache, context, pc, is_return_address)->site, facts);
+	return facts;
+}
+
+int32_t code_facts_fp_distance(struct site_cache *cache, struct code_context *context,
+			       const struct arch *arch, uint64_t return_address)
+{
+	struct code_facts *facts = find_facts(cache, context, arch, return_address, true);
+	if (!facts->has_fp_distance) {
+		struct code_query query = query_in_function(
+			cache, arch, site_cache_find(cache, context, return_address, true)->site);
+		facts->fp_distance = code_flow_fp_distance(&query);
+		facts->has_fp_distance = true;
+	}
+	return facts->fp_distance;
+}
