@@ -189,19 +189,19 @@ static struct error *close_ledger(const struct loader *loader, enum shard_rule r
 static void settle_default_keys(struct loader *loader)
 {
 	struct profile_request *request = &loader->request;
-	unsigned wanted = request->needs | request->wishes;
+	unsigned wanted = request->needs | request->optional;
 	loader->traces_are_default = wanted & NEEDS_DEFAULT_KEYS && !(wanted & NEEDS_TRACES);
 	request->needs &= ~(unsigned)NEEDS_DEFAULT_KEYS;
-	request->wishes &= ~(unsigned)NEEDS_DEFAULT_KEYS;
+	request->optional &= ~(unsigned)NEEDS_DEFAULT_KEYS;
 	if (loader->traces_are_default && !loader->session->filters.off_cpu)
-		request->wishes |= NEEDS_TRACES;
+		request->optional |= NEEDS_TRACES;
 }
 
 static struct error *sum_paths(struct loader *loader, struct sum_options options,
 			       enum shard_rule rule, struct profile_part *ret)
 {
 	settle_default_keys(loader);
-	options.needs = loader->request.needs | loader->request.wishes;
+	options.needs = loader->request.needs | loader->request.optional;
 	SCOPED(profile_sum_destroy)
 	struct profile_sum *sum = profile_sum_create(loader->session->run, &options);
 	g_autofree char *narrowing = shard_narrowing_options(loader->session, &options);

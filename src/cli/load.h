@@ -13,8 +13,8 @@ extern const struct poptOption input_option_table[];
 
 struct profile_request {
 	// Both are of enum profile_needs. A saved profile that lacks a need is refused. For the
-	// wishes, the view looks at the `needs` of the profile that it gets.
-	unsigned needs, wishes;
+	// optional, the view looks at the `needs` of the profile that it gets.
+	unsigned needs, optional;
 	unsigned detail;       // Of enum name_detail.
 	uint64_t time_quantum; // In nanoseconds, for NEEDS_TIME_SLOTS.
 };

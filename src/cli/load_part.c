@@ -69,7 +69,7 @@ struct error *load_recording(struct session *session, const char *path,
 		return err;
 	uint64_t source = fingerprint(recording);
 	const struct aggregate_options options = {
-		.needs = request->needs | request->wishes,
+		.needs = request->needs | request->optional,
 		.time_quantum = request->time_quantum,
 		.split_by_cpu = session->options->split_by_cpu,
 		.off_cpu = session->filters.off_cpu,

@@ -60,7 +60,7 @@ static struct error *choose_labels(const struct session *session, struct profile
 		if (is_kept[label] && is_dropped[label])
 			err = error_usage("--keep and --drop both name %s", label_names[label]);
 		request->needs |= is_kept[label] ? label_needs[label] : 0;
-		request->wishes |= is_usual && !is_dropped[label] ? label_needs[label] : 0;
+		request->optional |= is_usual && !is_dropped[label] ? label_needs[label] : 0;
 	}
 	return err;
 }

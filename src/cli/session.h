@@ -10,7 +10,7 @@
 #include "cli/process/output_file.h"
 #include "cli/process/progress_bar.h"
 #include "profile/profile.h"
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 // What a view can show of an address besides its function. Each costs reading debug information.
 enum name_detail {

@@ -63,7 +63,7 @@ static struct error *settle_options(const struct recording *recording,
 	if (err)
 		return err;
 	options->selection.off_cpu_event = event;
-	options->nap_event = event->is_off_cpu_time ? NULL : event;
+	options->sleep_event = event->is_off_cpu_time ? NULL : event;
 	return NULL;
 }
 
@@ -82,7 +82,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 	struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
 	if (!aggregator->tallies[worker])
 		aggregator->tallies[worker] = tally_create(
-			&aggregator->options, selection_sieve(aggregator->selection, worker),
+			&aggregator->options, selector_create(aggregator->selection, worker),
 			aggregator->recording->events.all.count);
 	tally_add_chunk(aggregator->tallies[worker], chunk);
 	load_kernel_early(aggregator, aggregator->tallies[worker]);
@@ -206,7 +206,7 @@ static void merge_tallies(const struct aggregator *aggregator)
 {
 	const struct run *run = aggregator->recording->run;
 	struct profile *profile = aggregator->profile;
-	if (aggregator->options.nap_event)
+	if (aggregator->options.sleep_event)
 		off_cpu_weigh(aggregator->recording, aggregator->last_time, aggregator->tallies,
 			      aggregator->tally_count);
 	g_autofree struct histogram **histograms =

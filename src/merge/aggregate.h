@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 #include "symcache/symcache.h"
 #include "workers/pipeline.h"
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 struct aggregate_options {
 	unsigned needs;	       // Of enum profile_needs.
@@ -12,7 +12,7 @@ struct aggregate_options {
 	bool split_by_cpu;
 	bool off_cpu; // Weigh each context switch by how long its thread then slept.
 	// Left to aggregate_recording() to find. NULL unless samples are to be weighed so.
-	const struct event *nap_event;
+	const struct event *sleep_event;
 	struct moment_log *moments; // For NEEDS_MOMENTS. Left to it too.
 	// Takes only this share of the recording, counted from 0. A count of 0 is the whole.
 	uint32_t shard, shard_count;

@@ -61,7 +61,7 @@ struct error *off_cpu_find_event(const struct recording *recording, const struct
 void switch_log_deinit(struct switch_log *log)
 {
 	g_free(log->switches.items);
-	g_free(log->naps.items);
+	g_free(log->sleeps.items);
 }
 
 // Fills in the kind, and the thread if that is not the record's own. False if it is no switch.
@@ -92,12 +92,12 @@ static bool read_switch(const struct record *record, struct thread_switch *ret)
 	}
 }
 
-bool switch_log_read(struct switch_log *log, const struct event *nap_event,
+bool switch_log_read(struct switch_log *log, const struct event *sleep_event,
 		     const struct chunk_item *item)
 {
 	bool is_sample = item->record->type == PERF_RECORD_SAMPLE;
 	struct origin origin;
-	if (!item->event || (is_sample && item->event != nap_event) ||
+	if (!item->event || (is_sample && item->event != sleep_event) ||
 	    !origin_decode(item->layout, item->record, &origin))
 		return false;
 	log->is_cpu_wide |= item->record->type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -107,15 +107,15 @@ bool switch_log_read(struct switch_log *log, const struct event *nap_event,
 	return is_sample;
 }
 
-bool switch_log_add_nap(struct switch_log *log, const struct event *event,
-			const struct origin *origin, bool is_in_histogram)
+bool switch_log_add_sleep(struct switch_log *log, const struct event *event,
+			  const struct origin *origin, bool is_in_histogram)
 {
 	if (origin->tid <= 0)
 		return false;
-	*VECTOR_PUSH(&log->naps) = (struct nap){ .start = origin->time,
-						 .tid = origin->tid,
-						 .event = (uint16_t)event->index,
-						 .is_in_histogram = is_in_histogram };
+	*VECTOR_PUSH(&log->sleeps) = (struct sleep){ .start = origin->time,
+						     .tid = origin->tid,
+						     .event = (uint16_t)event->index,
+						     .is_in_histogram = is_in_histogram };
 	return true;
 }
 
@@ -133,30 +133,30 @@ static int compare_switches(const void *left, const void *right, void *unused G_
 	return COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind);
 }
 
-// Sets the nap's length. False if it is no sleep, or one of unknown length.
-static bool measure(const struct weighing *weighing, struct nap *nap, struct switch_log *log)
+// Sets the sleep's length. False if it is no sleep, or one of unknown length.
+static bool measure(const struct weighing *weighing, struct sleep *sleep, struct switch_log *log)
 {
 	const struct thread_switch *switches = weighing->switches.items;
-	struct thread_switch start = { nap->start, nap->tid, .kind = SWITCH_SAMPLE };
+	struct thread_switch start = { sleep->start, sleep->tid, .kind = SWITCH_SAMPLE };
 	size_t count = weighing->switches.count;
 	size_t next =
 		PARTITION_POINT(i, 0, count, compare_switches(&switches[i], &start, NULL) <= 0);
 	bool has_exited = next && switches[next - 1].has_exited;
 	next += next < count && switches[next].kind == SWITCH_OUT; // The sample's own.
-	bool is_last = next == count || switches[next].tid != nap->tid;
+	bool is_last = next == count || switches[next].tid != sleep->tid;
 	if (!is_last && switches[next].kind == SWITCH_IN) {
-		nap->length = switches[next].time - nap->start;
+		sleep->length = switches[next].time - sleep->start;
 		return true;
 	}
 	// A thread is switched out once more after its EXIT record, for good.
 	if (has_exited)
 		return false;
 	if (!is_last || !weighing->sees_all_cpus) {
-		log->lost_naps++;
+		log->lost_sleeps++;
 		return false;
 	}
-	nap->length = weighing->end - MIN(weighing->end, nap->start);
-	log->unended_naps++;
+	sleep->length = weighing->end - MIN(weighing->end, sleep->start);
+	log->unended_sleeps++;
 	return true;
 }
 
@@ -168,23 +168,23 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	for (size_t i = 0; i < histogram->items.count; i++)
 		histogram->items.items[i].entry->samples = histogram->items.items[i].entry->period =
 			0;
-	for (size_t i = 0; i < tally->switches.naps.count; i++)
-		tally->totals[tally->switches.naps.items[i].event] = (struct event_total){ 0 };
+	for (size_t i = 0; i < tally->switches.sleeps.count; i++)
+		tally->totals[tally->switches.sleeps.items[i].event] = (struct event_total){ 0 };
 
 	const uint32_t *next_item = histogram->item_of_sample.items;
-	for (size_t i = 0; i < tally->switches.naps.count; i++) {
-		struct nap *nap = &tally->switches.naps.items[i];
-		bool counts = measure(weighing, nap, &tally->switches);
-		tally->totals[nap->event].samples += counts;
-		tally->totals[nap->event].period += nap->length;
-		if (!nap->is_in_histogram)
+	for (size_t i = 0; i < tally->switches.sleeps.count; i++) {
+		struct sleep *sleep = &tally->switches.sleeps.items[i];
+		bool counts = measure(weighing, sleep, &tally->switches);
+		tally->totals[sleep->event].samples += counts;
+		tally->totals[sleep->event].period += sleep->length;
+		if (!sleep->is_in_histogram)
 			continue;
 		uint32_t item = *next_item++;
 		histogram->items.items[item].entry->samples += counts;
-		histogram->items.items[item].entry->period += nap->length;
+		histogram->items.items[item].entry->period += sleep->length;
 		if (counts && histogram->moments)
 			moment_writer_add(histogram->moments,
-					  (struct moment){ nap->start, nap->length, item });
+					  (struct moment){ sleep->start, sleep->length, item });
 	}
 }
 
@@ -229,9 +229,9 @@ void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
 	pool_for(run->pool, count, weigh_tally, &weighing);
 	g_free(weighing.switches.items);
 	for (size_t i = 0; i < count; i++) {
-		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.lost_naps,
+		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.lost_sleeps,
 			       "sleeps left out, as the recording does not hold their end");
-		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.unended_naps,
+		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.unended_sleeps,
 			       "sleeps that outlast the recording, counted up to %s", end.evidence);
 	}
 }

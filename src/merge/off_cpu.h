@@ -1,6 +1,6 @@
-// Off-CPU time. A thread's sample of a context switch starts a *nap*, which lasts until the record
-// that switches the thread in again, or else until the recording ends. The two may reach different
-// workers, so each keeps a log, and naps get their lengths once all are done.
+// Off-CPU time. A thread's sample of a context switch starts a *sleep*, which lasts until the
+// record that switches the thread in again, or else until the recording ends. The two may reach
+// different workers, so each keeps a log, and sleeps get their lengths once all are done.
 #pragma once
 
 #include "base/vector.h"
@@ -23,7 +23,7 @@ struct thread_switch {
 	bool has_exited; // By then. Known once all switches are sorted.
 };
 
-struct nap {
+struct sleep {
 	uint64_t start, length;
 	int32_t tid;
 	uint16_t event;
@@ -32,26 +32,26 @@ struct nap {
 
 struct switch_log {
 	VECTOR(struct thread_switch) switches;
-	VECTOR(struct nap) naps;
+	VECTOR(struct sleep) sleeps;
 	bool is_cpu_wide;
-	uint64_t unended_naps, lost_naps; // Counted on weighing.
+	uint64_t unended_sleeps, lost_sleeps; // Counted on weighing.
 };
 
 struct tally;
 
-// The first event whose samples can start naps, as a second would count them again; else that of
+// The first event whose samples can start sleeps, as a second would count them again; else that of
 // `perf record --off-cpu`, whose samples need no weighing. The error says what the recording lacks.
 struct error *off_cpu_find_event(const struct recording *recording, const struct event **ret);
 
 void switch_log_deinit(struct switch_log *log);
-// Logs the item if it is a switch. Returns whether it may be the sample that starts a nap.
-bool switch_log_read(struct switch_log *log, const struct event *nap_event,
+// Logs the item if it is a switch. Returns whether it may be the sample that starts a sleep.
+bool switch_log_read(struct switch_log *log, const struct event *sleep_event,
 		     const struct chunk_item *item);
 // False for an idle CPU's thread, which does not wait for anything.
-bool switch_log_add_nap(struct switch_log *log, const struct event *event,
-			const struct origin *origin, bool is_in_histogram);
+bool switch_log_add_sleep(struct switch_log *log, const struct event *event,
+			  const struct origin *origin, bool is_in_histogram);
 
-// Weighs the tallies' entries and totals by the naps' nanoseconds, and writes their moments.
-// A nap whose end was lost is taken out, and warned of. `last_time` is that of the last record.
+// Weighs the tallies' entries and totals by the sleeps' nanoseconds, and writes their moments.
+// A sleep whose end was lost is taken out, and warned of. `last_time` is that of the last record.
 void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
 		   struct tally *const *tallies, size_t count);

@@ -12,15 +12,15 @@
 #define BRANCH_MISPREDICTED (1 << 0)
 #define BRANCH_PREDICTED (1 << 1)
 
-struct tally *tally_create(const struct aggregate_options *options, struct sieve *sieve,
+struct tally *tally_create(const struct aggregate_options *options, struct selector *selector,
 			   size_t event_count)
 {
 	struct tally *tally =
 		pages_alloc_zeroed(sizeof(*tally) + event_count * sizeof(tally->totals[0]));
 	tally->options = options;
-	tally->sieve = sieve;
+	tally->selector = selector;
 	tally->span.first = UINT64_MAX;
-	histogram_init(&tally->histogram, options->moments, options->nap_event);
+	histogram_init(&tally->histogram, options->moments, options->sleep_event);
 	detail_table_init(&tally->details);
 	return tally;
 }
@@ -61,7 +61,7 @@ static struct detail detail_of(struct tally *tally, const struct chunk_item *ite
 	if (options->needs & NEEDS_CGROUPS)
 		detail.numbers.cgroup_id = sample->cgroup;
 	if (options->needs & NEEDS_TRACES)
-		detail.trace = sieve_trace(tally->sieve, item, sample);
+		detail.trace = selector_trace(tally->selector, item, sample);
 	return detail;
 }
 
@@ -79,7 +79,7 @@ static void count_branches(struct tally *tally, const struct chunk_item *item,
 			   const struct sifted *sifted)
 {
 	const struct sample *sample = &sifted->sample;
-	struct unwinder *unwinder = sieve_unwinder(tally->sieve);
+	struct unwinder *unwinder = selector_unwinder(tally->selector);
 	struct profile_labels labels = labels_of(tally->options->needs, item, sifted);
 	struct detail detail = detail_of(tally, item, sample);
 	for (size_t i = 0; i < sample->branch_count; i++) {
@@ -115,13 +115,14 @@ static void add_item(struct tally *tally, const struct chunk_item *item)
 {
 	unsigned needs = tally->options->needs;
 	struct sifted sifted;
-	enum verdict verdict = sieve_sift(tally->sieve, item, needs & NEEDS_STACKS, &sifted);
+	enum verdict verdict =
+		selector_accept(tally->selector, item, needs & NEEDS_STACKS, &sifted);
 	if (verdict < VERDICT_REJECTED)
 		return;
 	const struct sample *sample = &sifted.sample;
-	if (tally->options->nap_event &&
-	    !switch_log_add_nap(&tally->switches, item->event, &sample->origin,
-				verdict == VERDICT_ADMITTED))
+	if (tally->options->sleep_event &&
+	    !switch_log_add_sleep(&tally->switches, item->event, &sample->origin,
+				  verdict == VERDICT_ADMITTED))
 		return;
 	tally->span.first = MIN(tally->span.first, sample->origin.time);
 	tally->span.last = MAX(tally->span.last, sample->origin.time);
@@ -138,8 +139,8 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 	const struct aggregate_options *options = tally->options;
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		if (options->nap_event &&
-		    !switch_log_read(&tally->switches, options->nap_event, &item))
+		if (options->sleep_event &&
+		    !switch_log_read(&tally->switches, options->sleep_event, &item))
 			continue;
 		if (!options->shard_count ||
 		    item.position / SHARD_STRETCH % options->shard_count == options->shard)

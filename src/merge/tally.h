@@ -13,16 +13,16 @@ struct event_total {
 
 struct tally {
 	const struct aggregate_options *options;
-	struct sieve *sieve;
+	struct selector *selector;
 	struct histogram histogram;
 	size_t entries_named, entries_searched;
 	struct detail_table details; // An entry's label is 1 more than the number here, or 0.
-	struct switch_log switches;  // Only for `options->nap_event`.
+	struct switch_log switches;  // Only for `options->sleep_event`.
 	struct time_range span;	     // `first` is above `last` until there is a sample.
 	struct event_total totals[]; // One for each event.
 };
 
-struct tally *tally_create(const struct aggregate_options *options, struct sieve *sieve,
+struct tally *tally_create(const struct aggregate_options *options, struct selector *selector,
 			   size_t event_count);
 void tally_destroy(struct tally *tally);
 void tally_add_chunk(struct tally *tally, const struct chunk *chunk);

@@ -2,7 +2,7 @@
 // Threads: each worker has its own set.
 #pragma once
 
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 // Zeroed, it is empty.
 struct hit_modules {

@@ -40,7 +40,7 @@ static bool entry_has(const struct profile *profile, const struct profile_entry 
 	return location_has(profile, entry->labels.leaf, functions);
 }
 
-// These two part the filter as a sieve's verdicts do.
+// These two part the filter as a selector's verdicts do.
 static bool is_outside(const struct profile *profile, const struct filter *filter,
 		       const struct profile_labels *labels)
 {

@@ -4,7 +4,7 @@
 #include "base/run/filter.h"
 #include "profile/profile.h"
 
-// For a profile that no sieve has seen, such as a saved one: drops the entries that the filter
+// For a profile that no selector has seen, such as a saved one: drops the entries that the filter
 // rejects. Fails if the profile lacks what the filter asks about.
 struct error *profile_narrow(struct profile *profile, const struct filter *filter);
 // The same for --comms alone. The profile needs no functions yet.

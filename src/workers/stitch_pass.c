@@ -6,7 +6,7 @@
 struct stitch_sink {
 	struct sink sink;
 	struct unwinder **unwinders; // One of each for each worker.
-	struct sightings **sightings;
+	struct seen_frames **seen_frames;
 };
 
 static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
@@ -19,7 +19,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 		if (item.is_repeat || !chunk_item_sample(&item, &sample))
 			continue;
 		struct stack stack = unwinder_stack(pass->unwinders[worker], &item, &sample);
-		sightings_add(pass->sightings[worker], &sample.origin, &stack);
+		seen_frames_add(pass->seen_frames[worker], &sample.origin, &stack);
 	}
 }
 
@@ -51,18 +51,18 @@ struct error *stitch_pass_run(const struct recording *recording, struct symcache
 	g_autofree struct unwinder **unwinders = g_new(struct unwinder *, workers);
 	struct stitch_sink pass = { { .consume = consume },
 				    unwinders,
-				    g_new(struct sightings *, workers) };
+				    g_new(struct seen_frames *, workers) };
 	for (unsigned i = 0; i < workers; i++) {
 		unwinders[i] =
 			unwinder_create(recording, cache,
 					&(struct unwind_options){ .max_stack = LARGEST_MAX_STACK,
 								  .keeps_first_frame = true });
-		pass.sightings[i] = sightings_create();
+		pass.seen_frames[i] = seen_frames_create();
 	}
 	struct error *err = preview_run(recording, &pass.sink, "--stitch");
 	for (unsigned i = 0; i < workers; i++)
 		unwinder_destroy(unwinders[i]);
-	*ret = stitches_create(run->pool, pass.sightings, workers);
+	*ret = stitches_create(run->pool, pass.seen_frames, workers);
 	if (err)
 		g_clear_pointer(ret, stitches_destroy);
 	timings_end_pass(run->timings, "stitch");

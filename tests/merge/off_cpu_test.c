@@ -15,7 +15,7 @@ static void given_switch_event(void)
 }
 
 // An end of 0 leaves out the switch in.
-static void given_nap(int32_t tid, uint64_t ip, uint64_t start, uint64_t end)
+static void given_sleep(int32_t tid, uint64_t ip, uint64_t start, uint64_t end)
 {
 	given_sample(.tid = tid, .time = start, .ip = ip);
 	given_sample(.event = 2, .tid = tid, .time = start, .ip = ip);
@@ -30,11 +30,11 @@ static const char *const ways[] = { "--jobs 1", "--jobs 4 --split cpu" };
 TEST_EACH(a_stack_weighs_as_much_as_its_thread_slept, ways)
 {
 	given_switch_event();
-	given_nap(101, 0xa000, 1000, 1300);
-	given_nap(102, 0xb000, 1100, 1200);
-	given_nap(101, 0xc000, 2000, 0); // Its switch in was lost: the next one is not its own.
-	given_nap(101, 0xa000, 3000, 3600);
-	given_nap(102, 0xd000, 4000, 0); // It has exited, and another thread gets its id.
+	given_sleep(101, 0xa000, 1000, 1300);
+	given_sleep(102, 0xb000, 1100, 1200);
+	given_sleep(101, 0xc000, 2000, 0); // Its switch in was lost: the next one is not its own.
+	given_sleep(101, 0xa000, 3000, 3600);
+	given_sleep(102, 0xd000, 4000, 0); // It has exited, and another thread gets its id.
 	given_fork(.time = 4500, .tid = 102, .ppid = DEFAULT_PID);
 	given_record(.tid = 102, .time = 4600, .type = PERF_RECORD_SWITCH);
 	given_sample(.event = 1, .time = 5000, .ip = 0xe000, .period = 77);
@@ -61,8 +61,8 @@ static const char *sleeps(const char *options)
 static void given_hang(void)
 {
 	given_switch_event();
-	given_nap(101, 0xa000, 1000, 1300);
-	given_nap(101, 0xb000, 2000, 0);
+	given_sleep(101, 0xa000, 1000, 1300);
+	given_sleep(101, 0xb000, 2000, 0);
 }
 
 TEST(a_sleep_that_outlasts_the_recording_counts_up_to_its_end)
@@ -85,12 +85,12 @@ TEST(a_thread_that_has_exited_does_not_sleep)
 {
 	given_switch_event();
 	given_exit(.tid = 101, .time = 900);
-	given_nap(101, 0xa000, 1000, 1100); // It is preempted on its way out.
-	given_nap(101, 0xb000, 1200, 0);
+	given_sleep(101, 0xa000, 1000, 1100); // It is preempted on its way out.
+	given_sleep(101, 0xb000, 1200, 0);
 	given_exit(.time = 2000);
-	given_nap(DEFAULT_PID, 0xb000, 2100, 0);
+	given_sleep(DEFAULT_PID, 0xb000, 2100, 0);
 	given_comm(.time = 2200, .name = "heir", .exec = true); // Another thread takes the id.
-	given_nap(DEFAULT_PID, 0xc000, 3000, 0);
+	given_sleep(DEFAULT_PID, 0xc000, 3000, 0);
 	given_sample(.event = 1, .tid = 102, .time = 5000, .ip = 0xe000);
 	write_recording();
 	ck_assert_str_eq(sleeps(""), "2000 c000 100 a000 ");
@@ -101,7 +101,7 @@ TEST(a_sleep_is_counted_once_if_the_switches_before_it_were_lost)
 {
 	given_switch_event();
 	given_sample(.time = 1000, .ip = 0xa000);
-	given_nap(DEFAULT_PID, 0xb000, 2000, 2500);
+	given_sleep(DEFAULT_PID, 0xb000, 2000, 2500);
 	write_recording();
 	ck_assert_str_eq(sleeps(""), "500 b000 ");
 }
@@ -229,17 +229,17 @@ TEST_LOOP(real_sleeps_are_found_where_they_were_taken, perf_count())
 	const char *program =
 		compile(.flags = "-O0 -g",
 			.text = "#include <unistd.h>\n"
-				"void one_long_nap(void) { usleep(200000); }\n"
-				"void many_short_naps(void) { for (int i = 0; i < 5; i++) "
+				"void one_long_sleep(void) { usleep(200000); }\n"
+				"void many_short_sleeps(void) { for (int i = 0; i < 5; i++) "
 				"usleep(10000); }\n"
-				"int main(void) { one_long_nap(); many_short_naps(); }\n");
+				"int main(void) { one_long_sleep(); many_short_sleeps(); }\n");
 	// The software event marks the same moments as the tracepoint, and needs no tracefs.
 	gint64 start = g_get_monotonic_time();
 	perf_record(require_perf(_i), "perf.data", "-e", "context-switches", "-c", "1",
 		    "--switch-events", "--call-graph", "dwarf", program);
 	double elapsed = (double)(g_get_monotonic_time() - start) / 1e6;
 	const char *folded = fastreport_ok("export", "--format", "folded", "--off-cpu");
-	ck_assert_double_ge(seconds_asleep_in(folded, ";main;one_long_nap;"), 0.1);
-	ck_assert_double_ge(seconds_asleep_in(folded, ";main;many_short_naps;"), 0.025);
+	ck_assert_double_ge(seconds_asleep_in(folded, ";main;one_long_sleep;"), 0.1);
+	ck_assert_double_ge(seconds_asleep_in(folded, ";main;many_short_sleeps;"), 0.025);
 	ck_assert_double_le(seconds_asleep_in(folded, ";"), elapsed);
 }

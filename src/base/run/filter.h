@@ -1,4 +1,4 @@
-// Which samples the user wants to see. The sieve applies this to the samples of a recording, and
+// Which samples the user wants to see. The selector applies this to the samples of a recording, and
 // profile_narrow() to a profile.
 // Threads: immutable once made.
 #pragma once

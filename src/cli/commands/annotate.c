@@ -213,7 +213,7 @@ static struct error *run_annotate(struct session *session)
 		return err;
 	const struct profile_request wanted = {
 		.needs = NEEDS_SYMBOLS,
-		.wishes = request.in_browser ? NEEDS_THREADS | NEEDS_HOSTS : 0,
+		.optional = request.in_browser ? NEEDS_THREADS | NEEDS_HOSTS : 0,
 		.detail = DETAIL_ALL,
 	};
 	err = load_profile(session, NULL, &wanted, &profile);

@@ -11,7 +11,7 @@ bool browser_is_possible(void)
 
 void browse_widen_request(struct profile_request *request)
 {
-	request->wishes |= NEEDS_SYMBOLS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_STACKS;
+	request->optional |= NEEDS_SYMBOLS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_STACKS;
 }
 
 struct error *browse_profile(struct session *session, const struct profile *profile,

@@ -113,7 +113,7 @@ static struct error *load_tree(struct session *session, enum picture_format form
 		.detail = format == FORMAT_HTML ? DETAIL_ALL : DETAIL_INLINES,
 	};
 	struct profile_request request = base_request;
-	request.wishes = format == FORMAT_HTML ? NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS : 0;
+	request.optional = format == FORMAT_HTML ? NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS : 0;
 	struct error *err = load_profile(session, NULL, &request, &options->profiles[SIDE_SHOWN]);
 	if (!err && typed.base)
 		err = load_profile(session, typed.base, &base_request,

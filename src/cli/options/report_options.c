@@ -271,8 +271,8 @@ static struct profile_request request_for(const struct choices *choices, enum re
 			 (has_graphs && options->graph.tree.key != CALL_BY_FUNCTION);
 	struct profile_request request = {
 		.needs = key_list_needs(keys) | (typed.branches == YES ? NEEDS_BRANCHES : 0),
-		.wishes = (has_graphs ? NEEDS_SYMBOLS : 0) |
-			  (has_graphs || choices->children ? NEEDS_STACKS : 0),
+		.optional = (has_graphs ? NEEDS_SYMBOLS : 0) |
+			    (has_graphs || choices->children ? NEEDS_STACKS : 0),
 		.detail = has_lines ? DETAIL_LINES : 0,
 		.time_quantum = choices->time_quantum,
 	};
@@ -281,8 +281,8 @@ static struct profile_request request_for(const struct choices *choices, enum re
 	if (use == REPORT_IN_BROWSER)
 		browse_widen_request(&request);
 	if (typed.branches == UNSAID && !choices->sort && (!typed.fields || *typed.fields == '+'))
-		request.wishes |= NEEDS_DEFAULT_KEYS;
-	unsigned all = request.needs | request.wishes;
+		request.optional |= NEEDS_DEFAULT_KEYS;
+	unsigned all = request.needs | request.optional;
 	if ((all & NEEDS_SYMBOLS) && ((all & NEEDS_STACKS) || options->query.self_is_inline))
 		request.detail |= DETAIL_INLINES;
 	return request;

@@ -2,22 +2,22 @@
 
 #include "base/pages.h"
 
-// A sample counts once for each ailment, however many of its frames have it.
-struct toll {
-	uint64_t samples[AILMENT_COUNT];
-	uint64_t last_sample[AILMENT_COUNT];
+// A sample counts once for each cause, however many of its frames have it.
+struct cost {
+	uint64_t samples[CAUSE_COUNT];
+	uint64_t last_sample[CAUSE_COUNT];
 };
 
 struct site_health {
-	struct toll *toll; // Its module's; NULL until the site has been examined.
-	enum ailment ailment;
+	struct cost *cost; // Its module's; NULL until the site has been examined.
+	enum cause cause;
 };
 
 // One worker's share.
 struct examiner {
 	uint64_t samples, ends[STACK_END_COUNT];
-	struct toll total;
-	GHashTable *tolls;		  // By a module of each file.
+	struct cost total;
+	GHashTable *costs;		  // By a module of each file.
 	VECTOR(struct site_health) sites; // By id.
 	struct stack_needs needs;
 };
@@ -29,40 +29,40 @@ struct examination {
 	struct examiner **examiners;
 };
 
-static enum ailment ailment_of_unnamed(struct symcache *cache, const struct module *module)
+static enum cause cause_of_unnamed(struct symcache *cache, const struct module *module)
 {
 	enum file_state state = symcache_module_file(cache, module).state;
 	switch (module->kind) {
 	case MODULE_UNKNOWN:
 		if (module->in_guest)
-			return AILMENT_NO_KERNEL_SYMBOLS;
-		return module->in_kernel ? AILMENT_KERNEL_HIDDEN : AILMENT_UNMAPPED;
+			return CAUSE_NO_KERNEL_SYMBOLS;
+		return module->in_kernel ? CAUSE_KERNEL_HIDDEN : CAUSE_UNMAPPED;
 	case MODULE_KERNEL:
 	case MODULE_KERNEL_MODULE:
-		return module->address || module->in_guest ? AILMENT_NO_KERNEL_SYMBOLS
-							   : AILMENT_KERNEL_HIDDEN;
+		return module->address || module->in_guest ? CAUSE_NO_KERNEL_SYMBOLS
+							   : CAUSE_KERNEL_HIDDEN;
 	case MODULE_ANONYMOUS:
 	case MODULE_FUNCTION:
-		return AILMENT_NO_JIT_NAMES;
+		return CAUSE_NO_JIT_NAMES;
 	case MODULE_FILE:
 	case MODULE_VDSO:
 		break;
 	}
 	if (state == FILE_MISSING || state == FILE_OF_OTHER_BUILD)
-		return state == FILE_MISSING ? AILMENT_FILE_MISSING : AILMENT_BUILD_ID_DIFFERS;
+		return state == FILE_MISSING ? CAUSE_FILE_MISSING : CAUSE_BUILD_ID_DIFFERS;
 	// With all symbols, what has none is padding or a stub, and nothing would name it.
-	return symcache_module_debug_data(cache, module).has_all_symbols ? AILMENT_NONE
-									 : AILMENT_STRIPPED;
+	return symcache_module_debug_data(cache, module).has_all_symbols ? CAUSE_NONE
+									 : CAUSE_STRIPPED;
 }
 
-static enum ailment ailment_of_site(struct symcache *cache, const struct site *site)
+static enum cause cause_of_site(struct symcache *cache, const struct site *site)
 {
 	const struct site_names *names = symcache_names(cache, site);
 	if (!names->frames[names->frame_count - 1].name)
-		return ailment_of_unnamed(cache, site->module);
+		return cause_of_unnamed(cache, site->module);
 	bool lacks_dwarf = site->module->kind == MODULE_FILE &&
 			   !symcache_module_debug_data(cache, site->module).has_dwarf;
-	return lacks_dwarf ? AILMENT_NO_DEBUG_INFO : AILMENT_NONE;
+	return lacks_dwarf ? CAUSE_NO_DEBUG_INFO : CAUSE_NONE;
 }
 
 static guint hash_path(const void *module)
@@ -78,59 +78,58 @@ static gboolean are_one_file(const void *left, const void *right)
 			  strcmp(a->path, b->path) == 0);
 }
 
-static struct toll *toll_of(GHashTable *tolls, const struct module *module)
+static struct cost *cost_of(GHashTable *costs, const struct module *module)
 {
-	struct toll *toll = g_hash_table_lookup(tolls, module);
-	if (!toll) {
-		toll = g_new0(struct toll, 1);
-		g_hash_table_insert(tolls, (void *)module, toll);
+	struct cost *cost = g_hash_table_lookup(costs, module);
+	if (!cost) {
+		cost = g_new0(struct cost, 1);
+		g_hash_table_insert(costs, (void *)module, cost);
 	}
-	return toll;
+	return cost;
 }
 
 static struct site_health health_of(struct examiner *examiner, struct symcache *cache,
 				    const struct site *site)
 {
 	struct site_health *health = VECTOR_REACH(&examiner->sites, site->id);
-	if (!health->toll)
-		*health = (struct site_health){ toll_of(examiner->tolls, site->module),
-						ailment_of_site(cache, site) };
+	if (!health->cost)
+		*health = (struct site_health){ cost_of(examiner->costs, site->module),
+						cause_of_site(cache, site) };
 	return *health;
 }
 
 // `culprit` may be NULL.
-static void charge(struct examiner *examiner, enum ailment ailment, struct toll *culprit)
+static void charge(struct examiner *examiner, enum cause cause, struct cost *culprit)
 {
-	struct toll *tolls[] = { &examiner->total, culprit };
-	for (size_t i = 0; ailment && i < G_N_ELEMENTS(tolls) && tolls[i]; i++) {
-		tolls[i]->samples[ailment] += tolls[i]->last_sample[ailment] != examiner->samples;
-		tolls[i]->last_sample[ailment] = examiner->samples;
+	struct cost *costs[] = { &examiner->total, culprit };
+	for (size_t i = 0; cause && i < G_N_ELEMENTS(costs) && costs[i]; i++) {
+		costs[i]->samples[cause] += costs[i]->last_sample[cause] != examiner->samples;
+		costs[i]->last_sample[cause] = examiner->samples;
 	}
 }
 
-static void charge_for_end(struct examiner *examiner, enum stack_end end, struct toll *last_module)
+static void charge_for_end(struct examiner *examiner, enum stack_end end, struct cost *last_module)
 {
 	static const struct {
-		enum ailment ailment;
+		enum cause cause;
 		bool is_the_modules_fault;
 	} causes[STACK_END_COUNT] = {
-		[STACK_AT_LIMIT] = { AILMENT_DEPTH_LIMIT, false },
-		[STACK_CHAIN_FULL] = { AILMENT_CHAIN_FULL, false },
-		[STACK_LBR_FULL] = { AILMENT_LBR_FULL, false },
-		[STACK_COPY_TOO_SMALL] = { AILMENT_COPY_TOO_SMALL, false },
-		[STACK_NOT_COPIED] = { AILMENT_NOT_COPIED, false },
-		[STACK_ON_OTHER_STACK] = { AILMENT_ON_OTHER_STACK, false },
-		[STACK_SWITCHING] = { AILMENT_SWITCHING, false },
-		[STACK_UNMAPPED] = { AILMENT_UNMAPPED, false },
-		[STACK_FILE_MISSING] = { AILMENT_FILE_MISSING, true },
-		[STACK_BUILD_ID_DIFFERS] = { AILMENT_BUILD_ID_DIFFERS, true },
-		[STACK_NO_UNWIND_DATA] = { AILMENT_NO_UNWIND_DATA, true },
-		[STACK_BAD_UNWIND_DATA] = { AILMENT_BAD_UNWIND_DATA, true },
-		[STACK_UNSUPPORTED_CPU] = { AILMENT_UNSUPPORTED_CPU, false },
+		[STACK_AT_LIMIT] = { CAUSE_DEPTH_LIMIT, false },
+		[STACK_CHAIN_FULL] = { CAUSE_CHAIN_FULL, false },
+		[STACK_LBR_FULL] = { CAUSE_LBR_FULL, false },
+		[STACK_COPY_TOO_SMALL] = { CAUSE_COPY_TOO_SMALL, false },
+		[STACK_NOT_COPIED] = { CAUSE_NOT_COPIED, false },
+		[STACK_ON_OTHER_STACK] = { CAUSE_ON_OTHER_STACK, false },
+		[STACK_SWITCHING] = { CAUSE_SWITCHING, false },
+		[STACK_UNMAPPED] = { CAUSE_UNMAPPED, false },
+		[STACK_FILE_MISSING] = { CAUSE_FILE_MISSING, true },
+		[STACK_BUILD_ID_DIFFERS] = { CAUSE_BUILD_ID_DIFFERS, true },
+		[STACK_NO_UNWIND_DATA] = { CAUSE_NO_UNWIND_DATA, true },
+		[STACK_BAD_UNWIND_DATA] = { CAUSE_BAD_UNWIND_DATA, true },
+		[STACK_UNSUPPORTED_CPU] = { CAUSE_UNSUPPORTED_CPU, false },
 	};
 	examiner->ends[end]++;
-	charge(examiner, causes[end].ailment,
-	       causes[end].is_the_modules_fault ? last_module : NULL);
+	charge(examiner, causes[end].cause, causes[end].is_the_modules_fault ? last_module : NULL);
 }
 
 static void examine(struct examiner *examiner, struct symcache *cache,
@@ -139,22 +138,22 @@ static void examine(struct examiner *examiner, struct symcache *cache,
 	const struct stack *stack = &sifted->stack;
 	examiner->samples++;
 	struct site_health health = health_of(examiner, cache, sifted->leaf);
-	charge(examiner, health.ailment, health.toll);
+	charge(examiner, health.cause, health.cost);
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		if (stack->sites[i]->module == module_gap()) {
-			charge(examiner, AILMENT_GAP, health.toll);
+			charge(examiner, CAUSE_GAP, health.cost);
 			continue;
 		}
 		health = health_of(examiner, cache, stack->sites[i]);
-		if (health.ailment == AILMENT_UNMAPPED && i > 0 && i < stack->recorded_depth)
-			charge(examiner, AILMENT_BROKEN_CHAIN, NULL);
+		if (health.cause == CAUSE_UNMAPPED && i > 0 && i < stack->recorded_depth)
+			charge(examiner, CAUSE_BROKEN_CHAIN, NULL);
 		// Or it would count for every stack that passes through the C library's start-up.
-		else if (health.ailment != AILMENT_NO_DEBUG_INFO)
-			charge(examiner, health.ailment, health.toll);
+		else if (health.cause != CAUSE_NO_DEBUG_INFO)
+			charge(examiner, health.cause, health.cost);
 	}
-	charge_for_end(examiner, stack->end, health.toll);
+	charge_for_end(examiner, stack->end, health.cost);
 	if (!event_has_stacks(item->layout))
-		charge(examiner, AILMENT_NO_CALL_GRAPH, NULL);
+		charge(examiner, CAUSE_NO_CALL_GRAPH, NULL);
 	stack_needs_note(&examiner->needs, &sifted->sample, stack);
 }
 
@@ -162,34 +161,34 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 		    struct buffer *out G_GNUC_UNUSED)
 {
 	struct examination *examination = CONTAINER_OF(sink, struct examination, sink);
-	struct sieve *sieve = selection_sieve(examination->selection, worker);
+	struct selector *selector = selector_create(examination->selection, worker);
 	struct chunk_reader reader = chunk_read(chunk);
 	struct sifted sifted;
 	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (sieve_sift(sieve, &item, true, &sifted) == VERDICT_ADMITTED)
+		if (selector_accept(selector, &item, true, &sifted) == VERDICT_ADMITTED)
 			examine(examination->examiners[worker], examination->cache, &item, &sifted);
 }
 
 static struct examiner *examiner_create(void)
 {
 	struct examiner *examiner = pages_alloc_zeroed(sizeof(*examiner));
-	examiner->tolls = g_hash_table_new_full(hash_path, are_one_file, NULL, g_free);
+	examiner->costs = g_hash_table_new_full(hash_path, are_one_file, NULL, g_free);
 	stack_needs_init(&examiner->needs);
 	return examiner;
 }
 
 static void examiner_destroy(struct examiner *examiner)
 {
-	g_hash_table_unref(examiner->tolls);
+	g_hash_table_unref(examiner->costs);
 	g_free(examiner->sites.items);
 	stack_needs_deinit(&examiner->needs);
 	g_free(examiner);
 }
 
-static void add_toll(struct toll *sum, const struct toll *toll)
+static void add_cost(struct cost *sum, const struct cost *cost)
 {
-	for (size_t i = 0; i < AILMENT_COUNT; i++)
-		sum->samples[i] += toll->samples[i];
+	for (size_t i = 0; i < CAUSE_COUNT; i++)
+		sum->samples[i] += cost->samples[i];
 }
 
 static void add_examiner(struct examiner *sum, const struct examiner *examiner)
@@ -197,11 +196,11 @@ static void add_examiner(struct examiner *sum, const struct examiner *examiner)
 	sum->samples += examiner->samples;
 	for (size_t end = 0; end < STACK_END_COUNT; end++)
 		sum->ends[end] += examiner->ends[end];
-	add_toll(&sum->total, &examiner->total);
+	add_cost(&sum->total, &examiner->total);
 	GHashTableIter modules;
-	g_hash_table_iter_init(&modules, examiner->tolls);
-	for (void *module, *toll; g_hash_table_iter_next(&modules, &module, &toll);)
-		add_toll(toll_of(sum->tolls, module), toll);
+	g_hash_table_iter_init(&modules, examiner->costs);
+	for (void *module, *cost; g_hash_table_iter_next(&modules, &module, &cost);)
+		add_cost(cost_of(sum->costs, module), cost);
 	stack_needs_add(&sum->needs, &examiner->needs);
 }
 
@@ -214,17 +213,16 @@ static int compare_culprits(const void *left, const void *right)
 static int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
-	return COMPARE(b->samples, a->samples) ?: COMPARE(a->ailment, b->ailment);
+	return COMPARE(b->samples, a->samples) ?: COMPARE(a->cause, b->cause);
 }
 
-static GArray *culprits_of(const struct examiner *sum, struct symcache *cache, enum ailment ailment)
+static GArray *culprits_of(const struct examiner *sum, struct symcache *cache, enum cause cause)
 {
 	GArray *culprits = g_array_new(FALSE, FALSE, sizeof(struct culprit));
 	GHashTableIter modules;
-	g_hash_table_iter_init(&modules, sum->tolls);
-	for (void *key, *toll; g_hash_table_iter_next(&modules, &key, &toll);) {
-		struct culprit culprit = { key,
-					   .samples = ((struct toll *)toll)->samples[ailment] };
+	g_hash_table_iter_init(&modules, sum->costs);
+	for (void *key, *cost; g_hash_table_iter_next(&modules, &key, &cost);) {
+		struct culprit culprit = { key, .samples = ((struct cost *)cost)->samples[cause] };
 		if (!culprit.samples || culprit.module->kind == MODULE_UNKNOWN)
 			continue;
 		culprit.file = symcache_module_file(cache, culprit.module);
@@ -241,11 +239,11 @@ static struct diagnosis *conclude(const struct examiner *sum, struct symcache *c
 	diagnosis->samples = sum->samples;
 	memcpy(diagnosis->ends, sum->ends, sizeof(sum->ends));
 	diagnosis->stack_advice = stack_needs_advise(&sum->needs);
-	for (enum ailment ailment = 0; ailment < AILMENT_COUNT; ailment++)
-		if (sum->total.samples[ailment])
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		if (sum->total.samples[cause])
 			diagnosis->findings[diagnosis->finding_count++] =
-				(struct finding){ ailment, sum->total.samples[ailment],
-						  culprits_of(sum, cache, ailment) };
+				(struct finding){ cause, sum->total.samples[cause],
+						  culprits_of(sum, cache, cause) };
 	qsort(diagnosis->findings, diagnosis->finding_count, sizeof(struct finding),
 	      compare_findings);
 	return diagnosis;

@@ -3,35 +3,35 @@
 
 #include "output/doctor/stack_needs.h"
 #include "workers/pipeline.h"
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
-enum ailment {
-	AILMENT_NONE,
+enum cause {
+	CAUSE_NONE,
 	// These cost callers.
-	AILMENT_NO_CALL_GRAPH,
-	AILMENT_BROKEN_CHAIN,
-	AILMENT_DEPTH_LIMIT,
-	AILMENT_CHAIN_FULL,
-	AILMENT_LBR_FULL,
-	AILMENT_GAP,
-	AILMENT_COPY_TOO_SMALL,
-	AILMENT_NOT_COPIED,
-	AILMENT_ON_OTHER_STACK,
-	AILMENT_SWITCHING,
-	AILMENT_NO_UNWIND_DATA,
-	AILMENT_BAD_UNWIND_DATA,
-	AILMENT_UNSUPPORTED_CPU,
+	CAUSE_NO_CALL_GRAPH,
+	CAUSE_BROKEN_CHAIN,
+	CAUSE_DEPTH_LIMIT,
+	CAUSE_CHAIN_FULL,
+	CAUSE_LBR_FULL,
+	CAUSE_GAP,
+	CAUSE_COPY_TOO_SMALL,
+	CAUSE_NOT_COPIED,
+	CAUSE_ON_OTHER_STACK,
+	CAUSE_SWITCHING,
+	CAUSE_NO_UNWIND_DATA,
+	CAUSE_BAD_UNWIND_DATA,
+	CAUSE_UNSUPPORTED_CPU,
 	// These cost callers and names.
-	AILMENT_FILE_MISSING,
-	AILMENT_BUILD_ID_DIFFERS,
-	AILMENT_UNMAPPED,
+	CAUSE_FILE_MISSING,
+	CAUSE_BUILD_ID_DIFFERS,
+	CAUSE_UNMAPPED,
 	// These cost names.
-	AILMENT_KERNEL_HIDDEN,
-	AILMENT_NO_KERNEL_SYMBOLS,
-	AILMENT_NO_JIT_NAMES,
-	AILMENT_STRIPPED,
-	AILMENT_NO_DEBUG_INFO,
-	AILMENT_COUNT,
+	CAUSE_KERNEL_HIDDEN,
+	CAUSE_NO_KERNEL_SYMBOLS,
+	CAUSE_NO_JIT_NAMES,
+	CAUSE_STRIPPED,
+	CAUSE_NO_DEBUG_INFO,
+	CAUSE_COUNT,
 };
 
 struct culprit {
@@ -42,7 +42,7 @@ struct culprit {
 };
 
 struct finding {
-	enum ailment ailment;
+	enum cause cause;
 	uint64_t samples;
 	GArray *culprits; // Of struct culprit, costliest first. Empty where no file is to blame.
 };
@@ -50,7 +50,7 @@ struct finding {
 struct diagnosis {
 	uint64_t samples;
 	uint64_t ends[STACK_END_COUNT];
-	struct finding findings[AILMENT_COUNT]; // Costliest first.
+	struct finding findings[CAUSE_COUNT]; // Costliest first.
 	size_t finding_count;
 	struct stack_advice stack_advice;
 	uint32_t max_stack;

@@ -53,7 +53,7 @@ static json_t *culprit_value(const struct culprit *culprit)
 
 static json_t *finding_value(const struct diagnosis *diagnosis, const struct finding *finding)
 {
-	const struct ailment_text *text = ailment_text(finding->ailment);
+	const struct cause_text *text = cause_text(finding->cause);
 	g_autofree char *remedy = finding_remedy(diagnosis, finding);
 	json_t *files = json_array();
 	for (unsigned i = 0; i < finding->culprits->len; i++)
@@ -63,7 +63,7 @@ static json_t *finding_value(const struct diagnosis *diagnosis, const struct fin
 		json_pack("{ss ss so ss so}", "cause", text->key, "costs", text->costs, "samples",
 			  count_value(finding->samples), "remedy", remedy, "files", files);
 	const struct stack_advice *advice = &diagnosis->stack_advice;
-	if (finding->ailment == AILMENT_COPY_TOO_SMALL && advice->size) {
+	if (finding->cause == CAUSE_COPY_TOO_SMALL && advice->size) {
 		json_object_set_new(value, "recorded_stack_size",
 				    count_value(advice->recorded_size));
 		json_object_set_new(value, "suggested_stack_size", count_value(advice->size));

@@ -82,7 +82,7 @@ static void put_paragraph(const char *text, struct buffer *out)
 static void put_finding(const struct diagnosis *diagnosis, const struct finding *finding,
 			struct buffer *out)
 {
-	const struct ailment_text *text = ailment_text(finding->ailment);
+	const struct cause_text *text = cause_text(finding->cause);
 	buffer_printf(out, "\n%s: costs %s in %" PRIu64 " sample%s (%.2f%%)\n", text->title,
 		      text->costs, finding->samples, finding->samples == 1 ? "" : "s",
 		      percent(finding->samples, diagnosis->samples));

@@ -72,13 +72,13 @@ static void number_frames(struct pool *pool, struct writer *writer)
 			(struct frame){ .label = writer->labels->of_end[end] };
 }
 
-static void spell_entry(const void *context, size_t entry, id_list *out)
+static void get_stack(const void *context, size_t entry, id_list *out)
 {
 	const struct writer *writer = context;
 	enum stack_end end = writer->profile->entries[entry]->labels.end;
 	if (stack_end_is_incomplete(end))
 		*VECTOR_PUSH(out) = writer->first_mark + end;
-	frame_ids_spell(&writer->frame_ids, writer->profile->entries[entry], out);
+	frame_ids_of_stack(&writer->frame_ids, writer->profile->entries[entry], out);
 }
 
 static json_t *categories(void)
@@ -397,7 +397,7 @@ struct error *firefox_write(struct pool *pool, const struct profile *profile, in
 		label_table_create(pool, (const struct profile *[SIDE_COUNT]){ profile }, NULL);
 	struct writer writer = { .profile = profile, .labels = labels, .json = json };
 	number_frames(pool, &writer);
-	writer.stacks = stack_tree_build(pool, profile->entry_count, spell_entry, &writer);
+	writer.stacks = stack_tree_build(pool, profile->entry_count, get_stack, &writer);
 	writer.used_frames = stack_tree_used_ids(&writer.stacks, writer.frame_count);
 	writer.tracks = tracks_create(pool, profile, writer.stacks.node_of_stack, UINT64_MAX);
 	writer.sample_counts = g_new0(size_t, writer.tracks->list.count);

@@ -8,7 +8,7 @@
 #define BYTES_PER_PIECE (256 << 10)
 
 // Readers have no escapes, so what they would take for syntax is replaced.
-static void respell(GString *name)
+static void rewrite(GString *name)
 {
 	g_strdelimit(name->str, ";", ':');
 	// They trim lines, and take a number before the count for the count of a second profile.
@@ -103,7 +103,7 @@ static void make_lines(void *context, size_t piece, struct buffer *out)
 
 struct error *folded_write(struct pool *pool, const struct profile *profile, uint32_t event, int fd)
 {
-	const struct flame_options options = { { profile }, .event = event, .respell = respell };
+	const struct flame_options options = { { profile }, .event = event, .rewrite = rewrite };
 	SCOPED(flame_tree_destroy) struct flame_tree *tree = flame_tree_create(pool, &options);
 	struct pieces pieces = { tree, cut_pieces(tree) };
 	struct error *err = pieces_write(pool, pieces.starts.count - 1, make_lines, &pieces, fd);

@@ -9,47 +9,48 @@
 // Shares are graded on a scale of 1, 1/2, 1/4...
 #define GRADES 64
 
-struct speller {
+struct stack_source {
 	const struct flame_options *options;
 	const struct label_table *labels;
 	struct frame_ids frames[SIDE_COUNT];
 	uint32_t *shown_event[SIDE_COUNT]; // For each event of the side.
 };
 
-static void prepare_side(struct speller *speller, enum side side)
+static void prepare_side(struct stack_source *stack_source, enum side side)
 {
-	const struct profile *profile = speller->options->profiles[side];
-	struct frame_ids frames = speller->frames[side] = frame_ids_create(profile);
+	const struct profile *profile = stack_source->options->profiles[side];
+	struct frame_ids frames = stack_source->frames[side] = frame_ids_create(profile);
 	for (uint32_t i = 0; i < profile->location_count; i++) {
 		const struct profile_frame *frame = profile->locations[i].frames;
 		for (size_t at = frames.first[i + 1]; at-- > frames.first[i]; frame++)
-			frames.ids[at] = speller->labels->of_function[side][frame->function];
+			frames.ids[at] = stack_source->labels->of_function[side][frame->function];
 	}
-	speller->shown_event[side] = g_new(uint32_t, profile->event_count);
+	stack_source->shown_event[side] = g_new(uint32_t, profile->event_count);
 	for (uint32_t event = 0; event < profile->event_count; event++)
-		speller->shown_event[side][event] =
-			side == SIDE_SHOWN ? event
-					   : matching_event(profile, event,
-							    speller->options->profiles[SIDE_SHOWN]);
+		stack_source->shown_event[side][event] =
+			side == SIDE_SHOWN
+				? event
+				: matching_event(profile, event,
+						 stack_source->options->profiles[SIDE_SHOWN]);
 }
 
-static void spell_entry(const void *context, size_t stack, id_list *out)
+static void get_stack(const void *context, size_t stack, id_list *out)
 {
-	const struct speller *speller = context;
-	const struct flame_options *options = speller->options;
+	const struct stack_source *stack_source = context;
+	const struct flame_options *options = stack_source->options;
 	size_t shown_count = options->profiles[SIDE_SHOWN]->entry_count;
 	enum side side = stack < shown_count ? SIDE_SHOWN : SIDE_BASE;
 	const struct profile_entry *entry =
 		options->profiles[side]->entries[side == SIDE_SHOWN ? stack : stack - shown_count];
-	uint32_t event = speller->shown_event[side][entry->labels.event];
+	uint32_t event = stack_source->shown_event[side][entry->labels.event];
 	if (event == NO_MATCHING_EVENT || (options->event != ALL_EVENTS && event != options->event))
 		return;
-	*VECTOR_PUSH(out) = speller->labels->of_event[event];
+	*VECTOR_PUSH(out) = stack_source->labels->of_event[event];
 	if (!options->omits_thread_names)
-		*VECTOR_PUSH(out) = speller->labels->of_comm[side][entry->labels.comm];
+		*VECTOR_PUSH(out) = stack_source->labels->of_comm[side][entry->labels.comm];
 	if (stack_end_is_incomplete(entry->labels.end))
-		*VECTOR_PUSH(out) = speller->labels->of_end[entry->labels.end];
-	frame_ids_spell(&speller->frames[side], entry, out);
+		*VECTOR_PUSH(out) = stack_source->labels->of_end[entry->labels.end];
+	frame_ids_of_stack(&stack_source->frames[side], entry, out);
 }
 
 static uint64_t *new_weights(const struct stack_tree *stacks)
@@ -85,18 +86,18 @@ struct flame_tree *flame_tree_create(struct pool *pool, const struct flame_optio
 {
 	struct flame_tree *tree = g_new0(struct flame_tree, 1);
 	memcpy(tree->profiles, options->profiles, sizeof(tree->profiles));
-	tree->labels = label_table_create(pool, tree->profiles, options->respell);
-	struct speller speller = { .options = options, .labels = tree->labels };
+	tree->labels = label_table_create(pool, tree->profiles, options->rewrite);
+	struct stack_source stack_source = { .options = options, .labels = tree->labels };
 	size_t entry_count = 0;
 	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
-		prepare_side(&speller, side);
+		prepare_side(&stack_source, side);
 		entry_count += tree->profiles[side]->entry_count;
 	}
-	tree->stacks = stack_tree_build(pool, entry_count, spell_entry, &speller);
+	tree->stacks = stack_tree_build(pool, entry_count, get_stack, &stack_source);
 	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
 		weigh_side(tree, side);
-		frame_ids_deinit(&speller.frames[side]);
-		g_free(speller.shown_event[side]);
+		frame_ids_deinit(&stack_source.frames[side]);
+		g_free(stack_source.shown_event[side]);
 	}
 	return tree;
 }

@@ -11,7 +11,7 @@ struct flame_options {
 	const struct profile *profiles[SIDE_COUNT]; // The base may be NULL.
 	uint32_t event;				    // Of the shown profile, or ALL_EVENTS.
 	bool omits_thread_names;
-	label_respeller *respell; // May be NULL.
+	label_rewriter *rewrite; // May be NULL.
 };
 
 struct flame_tree {

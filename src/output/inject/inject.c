@@ -10,7 +10,7 @@
 #define HOST_PID (-1)
 
 struct inject_worker {
-	_Alignas(CACHE_LINE) struct sieve *sieve;
+	_Alignas(CACHE_LINE) struct selector *selector;
 	struct record_packer *packer; // NULL unless the output is compressed.
 	struct buffer unpacked;
 	uint64_t unpacked_bytes, dropped_records;
@@ -36,16 +36,16 @@ static void copy_record(const struct record *record, struct buffer *out)
 }
 
 // A record whose first counter stood still is no sample, but its other counters' samples need it.
-static enum verdict sift_record(struct sieve *sieve, const struct chunk_item *item,
+static enum verdict sift_record(struct selector *selector, const struct chunk_item *item,
 				bool wants_stack, struct sifted *ret)
 {
-	enum verdict verdict = sieve_sift(sieve, item, wants_stack, ret);
+	enum verdict verdict = selector_accept(selector, item, wants_stack, ret);
 	if (verdict != VERDICT_NO_SAMPLE)
 		return verdict;
 	struct chunk_item plain = *item;
 	plain.event = item->layout;
 	plain.settled = NULL;
-	return sieve_sift(sieve, &plain, wants_stack, ret);
+	return selector_accept(selector, &plain, wants_stack, ret);
 }
 
 static void add_sample(const struct inject *inject, struct inject_worker *worker,
@@ -58,7 +58,7 @@ static void add_sample(const struct inject *inject, struct inject_worker *worker
 	bool needs_sifting = wants_stack || inject->is_filtered;
 	bool is_admitted =
 		(needs_sifting || inject->checks_build_ids) &&
-		sift_record(worker->sieve, item, wants_stack, &found) == VERDICT_ADMITTED;
+		sift_record(worker->selector, item, wants_stack, &found) == VERDICT_ADMITTED;
 	if (needs_sifting && !is_admitted)
 		return;
 	if (is_admitted && inject->checks_build_ids)
@@ -177,7 +177,7 @@ static struct error *run_workers(struct inject *inject, struct recording *record
 	unsigned count = pool_size(recording->run->pool);
 	inject->workers = pages_alloc_zeroed(count * sizeof(*inject->workers));
 	for (unsigned i = 0; i < count; i++) {
-		inject->workers[i].sieve = selection_sieve(selection, i);
+		inject->workers[i].selector = selector_create(selection, i);
 		if (inject->options->shape.is_compressed)
 			inject->workers[i].packer = record_packer_create();
 	}

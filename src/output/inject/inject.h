@@ -3,7 +3,7 @@
 
 #include "output/inject/perf_data_writer.h"
 #include "workers/pipeline.h"
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 struct inject_options {
 	struct perf_data_shape shape;

@@ -53,11 +53,12 @@ static void find_hits(struct sink *sink, unsigned worker, const struct chunk *ch
 		      struct buffer *out G_GNUC_UNUSED)
 {
 	const struct search *search = CONTAINER_OF(sink, struct search, sink);
-	struct sieve *sieve = selection_sieve(search->selection, worker);
+	struct selector *selector = selector_create(search->selection, worker);
 	struct chunk_reader reader = chunk_read(chunk);
 	struct sifted found;
 	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (sieve_sift(sieve, &item, search->wants_stacks, &found) == VERDICT_ADMITTED)
+		if (selector_accept(selector, &item, search->wants_stacks, &found) ==
+		    VERDICT_ADMITTED)
 			hit_modules_add(search->hits[worker], &found);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "workers/pipeline.h"
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 // Lists those of the BUILD_ID section, in its order, but for ids that are not of the file that ran.
 // With `only_hits`, or if there is no such section: those that a sample or its stack falls into, by

@@ -22,7 +22,7 @@ struct event_style {
 };
 
 struct script_worker {
-	_Alignas(CACHE_LINE) struct sieve *sieve;
+	_Alignas(CACHE_LINE) struct selector *selector;
 	struct frame_printer *frames;
 	time_blank_list blanks;
 };
@@ -111,8 +111,8 @@ static void append_data_address(struct script_worker *worker, struct frame_print
 				struct buffer *out)
 {
 	if (counts_page_faults(item->event)) {
-		const struct site *site = unwinder_site(sieve_unwinder(worker->sieve), item->task,
-							sample->cpumode, sample->addr);
+		const struct site *site = unwinder_site(selector_unwinder(worker->selector),
+							item->task, sample->cpumode, sample->addr);
 		frame_printer_address(frames, site, sample->addr, false, out);
 		return;
 	}
@@ -132,7 +132,7 @@ static void append_machine_state(const struct script *script, struct script_work
 		sample_text_registers(out, machine, user_registers(item->layout, sample));
 	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) {
 		const struct branch_style style = { fields, script->cache,
-						    sieve_unwinder(worker->sieve) };
+						    selector_unwinder(worker->selector) };
 		sample_text_branches(out, &style, item->task, sample);
 	}
 }
@@ -152,7 +152,7 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	if (style->fields & FIELD_EVENT)
 		buffer_append_string(out, style->label);
 	if (style->fields & FIELD_TRACE)
-		text_append_printable(out, sieve_trace(worker->sieve, item, sample) ?: "");
+		text_append_printable(out, selector_trace(worker->selector, item, sample) ?: "");
 	if (style->fields & FIELD_ADDR)
 		append_data_address(worker, frames, item, sample, out);
 	if (style->fields & FIELD_WEIGHT)
@@ -197,8 +197,9 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 		struct sifted found;
 		if (item.record->type != PERF_RECORD_SAMPLE)
 			append_other_record(script, worker, &item, out);
-		else if (style->fields && sieve_sift(worker->sieve, &item, style->shows_stack,
-						     &found) == VERDICT_ADMITTED)
+		else if (style->fields &&
+			 selector_accept(worker->selector, &item, style->shows_stack, &found) ==
+				 VERDICT_ADMITTED)
 			append_sample(script, worker, &item, &found, out);
 	}
 	script_clock_seal(&worker->blanks, out);
@@ -269,7 +270,7 @@ static void make_workers(struct script *script, struct selection *selection)
 	script->workers = pages_alloc_zeroed(count * sizeof(*script->workers));
 	for (unsigned i = 0; i < count; i++) {
 		struct script_worker *worker = &script->workers[i];
-		worker->sieve = selection_sieve(selection, i);
+		worker->selector = selector_create(selection, i);
 		worker->frames = g_new0(struct frame_printer, script->frame_texts->len);
 		for (size_t style = 0; style < script->frame_texts->len; style++)
 			worker->frames[style].texts = script->frame_texts->pdata[style];

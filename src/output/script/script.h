@@ -4,7 +4,7 @@
 #include "output/script/script_clock.h"
 #include "output/script/script_fields.h"
 #include "workers/pipeline.h"
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 struct script_options {
 	struct field_choice fields;

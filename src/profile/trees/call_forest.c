@@ -55,7 +55,7 @@ uint64_t call_tree_least_period(const struct row_table *table,
 
 struct sowing {
 	const struct call_forest *forest;
-	struct seed_list *lists;
+	struct path_start_list *lists;
 	uint32_t entry, entry_class;
 };
 
@@ -68,7 +68,8 @@ static inline void sow(void *context, uint32_t class, uint32_t depth)
 	uint32_t row = find_identity(&forest->index, forest->identities.items,
 				     row_identity(sowing->entry_class, class));
 	if (row != HASH_INDEX_ABSENT)
-		*VECTOR_PUSH(&sowing->lists[row].seeds) = (struct seed){ sowing->entry, depth };
+		*VECTOR_PUSH(&sowing->lists[row].path_starts) =
+			(struct path_start){ sowing->entry, depth };
 }
 
 static void gather_batch(void *context, size_t batch, unsigned worker)
@@ -77,7 +78,7 @@ static void gather_batch(void *context, size_t batch, unsigned worker)
 	const struct row_table *table = forest->table;
 	const struct site_classes *sites = &table->identities->sites;
 	struct forest_worker *self = &forest->workers[worker];
-	self->lists = self->lists ?: g_new0(struct seed_list, forest->identities.count);
+	self->lists = self->lists ?: g_new0(struct path_start_list, forest->identities.count);
 	visits_prepare(&self->visits, sites);
 
 	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
@@ -97,12 +98,12 @@ static void gather_batch(void *context, size_t batch, unsigned worker)
 	}
 }
 
-size_t forest_seed_count(const struct call_forest *forest, uint32_t wanted_row)
+size_t forest_path_start_count(const struct call_forest *forest, uint32_t wanted_row)
 {
 	size_t count = 0;
 	for (unsigned worker = 0; worker < forest->worker_count; worker++)
 		if (forest->workers[worker].lists)
-			count += forest->workers[worker].lists[wanted_row].seeds.count;
+			count += forest->workers[worker].lists[wanted_row].path_starts.count;
 	return count;
 }
 
@@ -136,12 +137,12 @@ static void build_large_trees(struct pool *pool, struct call_forest *forest, con
 {
 	size_t all = 0;
 	for (uint32_t i = 0; i < forest->identities.count; i++)
-		all += forest_seed_count(forest, i);
+		all += forest_path_start_count(forest, i);
 	forest->large_trees = g_new0(struct call_node *, forest->identities.count);
 	uint32_t i = 0;
 	for (size_t row = 0; row < forest->table->count; i += wanted[row++]) {
 		if (!wanted[row] ||
-		    !strands_need_sharing(forest_seed_count(forest, i), all, pool_size(pool)))
+		    !paths_need_sharing(forest_path_start_count(forest, i), all, pool_size(pool)))
 			continue;
 		forest->large_trees[i] = root_create(&forest->table->rows[row], &forest->arena);
 		large_tree_build(pool, forest, i, forest->large_trees[i]);
@@ -184,7 +185,7 @@ void call_forest_destroy(struct call_forest *forest)
 	for (unsigned i = 0; i < forest->worker_count; i++) {
 		struct forest_worker *worker = &forest->workers[i];
 		for (size_t row = 0; worker->lists && row < forest->identities.count; row++)
-			g_free(worker->lists[row].seeds.items);
+			g_free(worker->lists[row].path_starts.items);
 		g_free(worker->lists);
 		visits_deinit(&worker->visits);
 	}
@@ -210,13 +211,13 @@ const struct call_node *call_forest_tree(struct call_forest *forest, size_t numb
 	if (wanted_row != HASH_INDEX_ABSENT && forest->large_trees[wanted_row])
 		return forest->large_trees[wanted_row];
 	struct call_node *root = root_create(row, arena);
-	size_t strands =
-		wanted_row == HASH_INDEX_ABSENT ? 0 : forest_seed_count(forest, wanted_row);
-	if (!strands)
+	size_t paths =
+		wanted_row == HASH_INDEX_ABSENT ? 0 : forest_path_start_count(forest, wanted_row);
+	if (!paths)
 		return root;
 	struct tree_builder *builder = forest_borrow_builder(forest);
-	tree_builder_make_room(builder, strands);
-	tree_builder_plant(builder, wanted_row, 0, (uint32_t)strands);
+	tree_builder_make_room(builder, paths);
+	tree_builder_plant(builder, wanted_row, 0, (uint32_t)paths);
 	tree_builder_finish(builder, root, arena);
 	forest_return_builder(forest, builder);
 	return root;

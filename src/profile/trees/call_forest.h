@@ -10,16 +10,17 @@
 #define WHOLE_STACK UINT32_MAX
 
 // An entry that takes part in a row's tree, from `depth` in its stack or with the WHOLE_STACK.
-struct seed {
+struct path_start {
 	uint32_t entry, depth;
 };
 
-struct seed_list {
-	VECTOR(struct seed) seeds;
+struct path_start_list {
+	VECTOR(struct path_start) path_starts;
 };
 
 struct forest_worker {
-	_Alignas(CACHE_LINE) struct seed_list *lists; // By wanted row; NULL if it gathered nothing.
+	_Alignas(CACHE_LINE) struct path_start_list
+		*lists; // By wanted row; NULL if it gathered nothing.
 	struct visits visits;
 };
 
@@ -47,6 +48,6 @@ struct call_forest {
 #define NODE_VALUES 2
 void node_values(const void *forest, const struct code_site *site, struct key_value *values);
 
-size_t forest_seed_count(const struct call_forest *forest, uint32_t wanted_row);
+size_t forest_path_start_count(const struct call_forest *forest, uint32_t wanted_row);
 struct tree_builder *forest_borrow_builder(struct call_forest *forest);
 void forest_return_builder(struct call_forest *forest, struct tree_builder *builder);

@@ -16,7 +16,7 @@ struct draft {
 struct drafts {
 	struct draft *items;
 	uint32_t count;
-	label_respeller *respell;
+	label_rewriter *rewrite;
 	struct arena *names; // By worker.
 };
 
@@ -150,9 +150,9 @@ static void spell_names(void *context, size_t task, unsigned worker)
 	FOR_EACH_IN_TASK (i, task, DRAFTS_PER_TASK, drafts->count) {
 		struct label *label = &drafts->items[i].label;
 		spell_name(label, name);
-		if (drafts->respell)
-			drafts->respell(name);
-		if (drafts->respell && label->kind != LABEL_EVENT) {
+		if (drafts->rewrite)
+			drafts->rewrite(name);
+		if (drafts->rewrite && label->kind != LABEL_EVENT) {
 			*label = (struct label){ 0 };
 			drafts->items[i].binary = "";
 		}
@@ -198,7 +198,7 @@ static void join_drafts(struct label_table *table, const struct drafts *drafts)
 
 struct label_table *label_table_create(struct pool *pool,
 				       const struct profile *const profiles[SIDE_COUNT],
-				       label_respeller *respell)
+				       label_rewriter *rewrite)
 {
 	size_t most = profiles[SIDE_SHOWN]->event_count + STACK_END_COUNT + 1;
 	for (enum side side = 0; side < SIDE_COUNT && profiles[side]; side++)
@@ -208,7 +208,7 @@ struct label_table *label_table_create(struct pool *pool,
 	table->indexes = g_new(uint32_t, most);
 	struct drafts drafts = {
 		.items = g_new(struct draft, most),
-		.respell = respell,
+		.rewrite = rewrite,
 		.names = g_new0(struct arena, pool_size(pool)),
 	};
 	for (enum side side = 0; side < SIDE_COUNT && profiles[side]; side++)

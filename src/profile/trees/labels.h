@@ -53,12 +53,12 @@ struct label_table {
 };
 
 // For a format that has nothing but names: edits one in place. Equal results share a label.
-typedef void label_respeller(GString *name);
+typedef void label_rewriter(GString *name);
 
-// The base and `respell` may be NULL.
+// The base and `rewrite` may be NULL.
 struct label_table *label_table_create(struct pool *pool,
 				       const struct profile *const profiles[SIDE_COUNT],
-				       label_respeller *respell);
+				       label_rewriter *rewrite);
 void label_table_destroy(struct label_table *table);
 DEFINE_SCOPED(struct label_table, label_table_destroy)
 

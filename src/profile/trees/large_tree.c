@@ -1,10 +1,10 @@
-// Near the root there are too few nodes to go round, so the workers share out the bundles of one
-// node at a time. The light buds that this leaves are then finished by one worker each.
+// Near the root there are too few nodes to go round, so the workers share out the path groups of
+// one node at a time. The light open nodes that this leaves are then finished by one worker each.
 #include "profile/trees/large_tree.h"
 
 #include "profile/trees/tree_builder.h"
 
-#define STRANDS_PER_TASK 2048
+#define PATHS_PER_TASK 2048
 #define TASKS_PER_WORKER 4
 
 struct hand {
@@ -12,32 +12,32 @@ struct hand {
 	struct arena arena;
 };
 
-// A task writes its worker's hand, and the strands and nodes that it was given.
+// A task writes its worker's hand, and the paths and nodes that it was given.
 struct large_tree {
 	struct pool *pool;
 	uint32_t wanted_row;
-	size_t strands;
-	struct tree_builder *lead; // Has the heavy buds, and the room for all strands.
+	size_t paths;
+	struct tree_builder *lead; // Has the heavy open nodes, and the room for all paths.
 	struct hand *hands;	   // By worker.
 
-	struct bud opening;
+	struct open_node opening;
 	size_t tasks;
 
-	VECTOR(struct bud) light_buds;
-	VECTOR(struct bundle) light_bundles;
+	VECTOR(struct open_node) light_open_nodes;
+	VECTOR(struct path_group) light_path_groups;
 };
 
-bool strands_need_sharing(size_t strands, size_t all, unsigned workers)
+bool paths_need_sharing(size_t paths, size_t all, unsigned workers)
 {
-	return workers > 1 && strands > MAX(all / workers / 2, 2 * STRANDS_PER_TASK);
+	return workers > 1 && paths > MAX(all / workers / 2, 2 * PATHS_PER_TASK);
 }
 
 static void plant_part(void *context, size_t task, unsigned worker)
 {
 	const struct large_tree *tree = context;
 	tree_builder_plant(tree->hands[worker].builder, tree->wanted_row,
-			   (uint32_t)(tree->strands * task / tree->tasks),
-			   (uint32_t)(tree->strands * (task + 1) / tree->tasks));
+			   (uint32_t)(tree->paths * task / tree->tasks),
+			   (uint32_t)(tree->paths * (task + 1) / tree->tasks));
 }
 
 static void open_part(void *context, size_t task, unsigned worker)
@@ -46,16 +46,16 @@ static void open_part(void *context, size_t task, unsigned worker)
 	size_t first = tree->opening.count * task / tree->tasks;
 	size_t end = tree->opening.count * (task + 1) / tree->tasks;
 	tree_builder_make_ready(tree->hands[worker].builder,
-				tree->lead->bundles.items + tree->opening.first + first,
+				tree->lead->path_groups.items + tree->opening.first + first,
 				end - first);
 }
 
-// `make_ready` yields the node's ready bundles, a part for each task.
-static void branch_together(struct large_tree *tree, struct call_node *node, size_t strands,
+// `make_ready` yields the node's ready path groups, a part for each task.
+static void branch_together(struct large_tree *tree, struct call_node *node, size_t paths,
 			    pool_task *make_ready)
 {
 	unsigned workers = pool_size(tree->pool);
-	tree->tasks = MIN(strands / STRANDS_PER_TASK, (size_t)workers * TASKS_PER_WORKER);
+	tree->tasks = MIN(paths / PATHS_PER_TASK, (size_t)workers * TASKS_PER_WORKER);
 	pool_for(tree->pool, tree->tasks, make_ready, tree);
 	for (unsigned worker = 0; worker < workers; worker++) {
 		struct tree_builder *builder = tree->hands[worker].builder;
@@ -66,31 +66,33 @@ static void branch_together(struct large_tree *tree, struct call_node *node, siz
 	tree_builder_branch(tree->lead, node, &tree->hands[0].arena);
 }
 
-static void open_or_put_off(struct large_tree *tree, struct bud bud)
+static void open_or_put_off(struct large_tree *tree, struct open_node open_node)
 {
-	const struct bundle *bundles = tree->lead->bundles.items + bud.first;
-	size_t strands = 0;
-	for (size_t i = 0; i < bud.count; i++)
-		strands += bundles[i].count;
-	if (strands_need_sharing(strands, tree->strands, pool_size(tree->pool))) {
-		tree->opening = bud;
-		branch_together(tree, bud.node, strands, open_part);
+	const struct path_group *path_groups = tree->lead->path_groups.items + open_node.first;
+	size_t paths = 0;
+	for (size_t i = 0; i < open_node.count; i++)
+		paths += path_groups[i].count;
+	if (paths_need_sharing(paths, tree->paths, pool_size(tree->pool))) {
+		tree->opening = open_node;
+		branch_together(tree, open_node.node, paths, open_part);
 		return;
 	}
-	*VECTOR_PUSH(&tree->light_buds) =
-		(struct bud){ bud.node, tree->light_bundles.count, bud.count };
-	for (size_t i = 0; i < bud.count; i++)
-		*VECTOR_PUSH(&tree->light_bundles) = bundles[i];
+	*VECTOR_PUSH(&tree->light_open_nodes) =
+		(struct open_node){ open_node.node, tree->light_path_groups.count,
+				    open_node.count };
+	for (size_t i = 0; i < open_node.count; i++)
+		*VECTOR_PUSH(&tree->light_path_groups) = path_groups[i];
 }
 
-static void finish_light_bud(void *context, size_t index, unsigned worker)
+static void finish_light_open_node(void *context, size_t index, unsigned worker)
 {
 	const struct large_tree *tree = context;
 	struct hand *hand = &tree->hands[worker];
-	struct bud bud = tree->light_buds.items[index];
+	struct open_node open_node = tree->light_open_nodes.items[index];
 	struct arena arena = hand->arena; // A copy, as neighbouring hands share a cache line.
-	tree_builder_make_ready(hand->builder, tree->light_bundles.items + bud.first, bud.count);
-	tree_builder_finish(hand->builder, bud.node, &arena);
+	tree_builder_make_ready(hand->builder, tree->light_path_groups.items + open_node.first,
+				open_node.count);
+	tree_builder_finish(hand->builder, open_node.node, &arena);
 	hand->arena = arena;
 }
 
@@ -100,21 +102,21 @@ void large_tree_build(struct pool *pool, struct call_forest *forest, uint32_t wa
 	struct large_tree tree = {
 		.pool = pool,
 		.wanted_row = wanted_row,
-		.strands = forest_seed_count(forest, wanted_row),
+		.paths = forest_path_start_count(forest, wanted_row),
 		.lead = forest_borrow_builder(forest),
 		.hands = g_new0(struct hand, pool_size(pool)),
 	};
-	tree_builder_make_room(tree.lead, tree.strands);
+	tree_builder_make_room(tree.lead, tree.paths);
 	for (unsigned worker = 0; worker < pool_size(pool); worker++) {
 		tree.hands[worker].builder = forest_borrow_builder(forest);
 		memcpy(tree.hands[worker].builder->sides, tree.lead->sides,
 		       sizeof(tree.lead->sides));
 	}
 
-	branch_together(&tree, root, tree.strands, plant_part);
-	while (tree.lead->buds.count)
-		open_or_put_off(&tree, tree_builder_take_bud(tree.lead));
-	pool_for(pool, tree.light_buds.count, finish_light_bud, &tree);
+	branch_together(&tree, root, tree.paths, plant_part);
+	while (tree.lead->open_nodes.count)
+		open_or_put_off(&tree, tree_builder_take_open_node(tree.lead));
+	pool_for(pool, tree.light_open_nodes.count, finish_light_open_node, &tree);
 
 	for (unsigned worker = 0; worker < pool_size(pool); worker++) {
 		arena_adopt(&forest->arena, &tree.hands[worker].arena);
@@ -122,6 +124,6 @@ void large_tree_build(struct pool *pool, struct call_forest *forest, uint32_t wa
 	}
 	forest_return_builder(forest, tree.lead);
 	g_free(tree.hands);
-	g_free(tree.light_buds.items);
-	g_free(tree.light_bundles.items);
+	g_free(tree.light_open_nodes.items);
+	g_free(tree.light_path_groups.items);
 }

@@ -31,7 +31,7 @@ struct path_set {
 };
 
 struct builder {
-	stack_speller *spell;
+	stack_getter *spell;
 	const void *context;
 	size_t stack_count;
 	struct path_set *sets; // By worker.
@@ -212,7 +212,7 @@ static void grow_tree(struct pool *pool, struct builder *builder)
 	link_parents(&builder->tree);
 }
 
-struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_speller *spell,
+struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_getter *spell,
 				   const void *context)
 {
 	size_t tasks = pool_task_count(stack_count, STACKS_PER_TASK);
@@ -287,8 +287,8 @@ void frame_ids_deinit(struct frame_ids *frames)
 	g_free(frames->first);
 }
 
-void frame_ids_spell(const struct frame_ids *frames, const struct profile_entry *entry,
-		     id_list *out)
+void frame_ids_of_stack(const struct frame_ids *frames, const struct profile_entry *entry,
+			id_list *out)
 {
 	const uint32_t *stack = entry->labels.depth ? entry->stack : &entry->labels.leaf;
 	for (size_t depth = MAX(entry->labels.depth, 1); depth--;) {

@@ -22,9 +22,9 @@ struct stack_tree {
 
 typedef VECTOR(uint32_t) id_list;
 // Appends the ids of a stack's frames, outermost first. Any worker may call it.
-typedef void stack_speller(const void *context, size_t stack, id_list *out);
+typedef void stack_getter(const void *context, size_t stack, id_list *out);
 
-struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_speller *spell,
+struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_getter *spell,
 				   const void *context);
 void stack_tree_deinit(struct stack_tree *tree);
 
@@ -46,5 +46,5 @@ struct frame_ids {
 struct frame_ids frame_ids_create(const struct profile *profile);
 void frame_ids_deinit(struct frame_ids *frames);
 // An entry without a stack has the frames of its sampled instruction.
-void frame_ids_spell(const struct frame_ids *frames, const struct profile_entry *entry,
-		     id_list *out);
+void frame_ids_of_stack(const struct frame_ids *frames, const struct profile_entry *entry,
+			id_list *out);

@@ -25,14 +25,14 @@ void tree_builder_destroy(struct tree_builder *builder)
 {
 	void *parts[] = {
 		builder->room.items,
-		builder->bundles.items,
+		builder->path_groups.items,
 		builder->ready.items,
-		builder->buds.items,
+		builder->open_nodes.items,
 		builder->children.items,
 		builder->by_address.number_plus_one,
-		builder->by_address.groups.items,
+		builder->by_address.buckets.items,
 		builder->by_frame.number_plus_one,
-		builder->by_frame.groups.items,
+		builder->by_frame.buckets.items,
 		builder,
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -45,83 +45,83 @@ static inline void add_weight(struct weight *sum, struct weight weight)
 	sum->period += weight.period;
 }
 
-static inline struct group *group_of(struct grouping *grouping, uint32_t key)
+static inline struct bucket *bucket_of(struct bucket_set *bucket_set, uint32_t key)
 {
-	return &grouping->groups.items[grouping->number_plus_one[key] - 1];
+	return &bucket_set->buckets.items[bucket_set->number_plus_one[key] - 1];
 }
 
-static inline void join_group(struct grouping *grouping, uint32_t key, struct weight weight)
+static inline void join_bucket(struct bucket_set *bucket_set, uint32_t key, struct weight weight)
 {
-	if (!grouping->number_plus_one[key]) {
-		*VECTOR_PUSH(&grouping->groups) = (struct group){ .key = key };
-		grouping->number_plus_one[key] = (uint32_t)grouping->groups.count;
+	if (!bucket_set->number_plus_one[key]) {
+		*VECTOR_PUSH(&bucket_set->buckets) = (struct bucket){ .key = key };
+		bucket_set->number_plus_one[key] = (uint32_t)bucket_set->buckets.count;
 	}
-	struct group *group = group_of(grouping, key);
-	add_weight(&group->weight, weight);
-	group->count++;
+	struct bucket *bucket = bucket_of(bucket_set, key);
+	add_weight(&bucket->weight, weight);
+	bucket->count++;
 }
 
-static void forget_groups(struct grouping *grouping)
+static void forget_buckets(struct bucket_set *bucket_set)
 {
-	for (size_t i = 0; i < grouping->groups.count; i++)
-		grouping->number_plus_one[grouping->groups.items[i].key] = 0;
-	grouping->groups.count = 0;
+	for (size_t i = 0; i < bucket_set->buckets.count; i++)
+		bucket_set->number_plus_one[bucket_set->buckets.items[i].key] = 0;
+	bucket_set->buckets.count = 0;
 }
 
-static inline void fill_window(const struct tree_builder *builder, struct strand *strand)
+static inline void fill_window(const struct tree_builder *builder, struct path *path)
 {
-	uint32_t count = MIN(strand->left, WINDOW);
+	uint32_t count = MIN(path->left, WINDOW);
 	for (uint32_t i = 0; i < WINDOW; i++)
-		strand->window[i] =
-			i < count ? strand->next[(int)i * builder->step] : builder->end_mark;
-	strand->left -= count;
-	if (strand->left)
-		strand->next += WINDOW * builder->step;
+		path->window[i] =
+			i < count ? path->next[(int)i * builder->step] : builder->end_mark;
+	path->left -= count;
+	if (path->left)
+		path->next += WINDOW * builder->step;
 }
 
-// Moves a bundle's strands on to their next addresses, as new ready bundles.
-static void split(struct tree_builder *builder, struct bundle bundle)
+// Moves a path group's paths on to their next addresses, as new ready path groups.
+static void split(struct tree_builder *builder, struct path_group path_group)
 {
-	struct strand *strands = builder->sides[bundle.side] + bundle.first;
-	struct grouping *grouping = &builder->by_address;
-	if (bundle.used == WINDOW) {
-		for (uint32_t i = 0; i < bundle.count; i++) {
-			prefetch(strands[MIN(i + PREFETCH_DISTANCE, bundle.count - 1)].next);
-			fill_window(builder, &strands[i]);
+	struct path *paths = builder->sides[path_group.side] + path_group.first;
+	struct bucket_set *bucket_set = &builder->by_address;
+	if (path_group.used == WINDOW) {
+		for (uint32_t i = 0; i < path_group.count; i++) {
+			prefetch(paths[MIN(i + PREFETCH_DISTANCE, path_group.count - 1)].next);
+			fill_window(builder, &paths[i]);
 		}
-		bundle.used = 0;
+		path_group.used = 0;
 	}
-	for (uint32_t i = 0; i < bundle.count; i++)
-		join_group(grouping, strands[i].window[bundle.used], strands[i].weight);
+	for (uint32_t i = 0; i < path_group.count; i++)
+		join_bucket(bucket_set, paths[i].window[path_group.used], paths[i].weight);
 
-	bool moves = grouping->groups.count > 1;
-	uint32_t next = bundle.first;
-	for (size_t i = 0; i < grouping->groups.count; i++) {
-		struct group *group = &grouping->groups.items[i];
-		const uint32_t *slots = &builder->forest->nodes.first_slot[group->key];
-		if (group->key != builder->end_mark)
-			*VECTOR_PUSH(&builder->ready) = (struct bundle){
-				group->weight,
+	bool moves = bucket_set->buckets.count > 1;
+	uint32_t next = path_group.first;
+	for (size_t i = 0; i < bucket_set->buckets.count; i++) {
+		struct bucket *bucket = &bucket_set->buckets.items[i];
+		const uint32_t *slots = &builder->forest->nodes.first_slot[bucket->key];
+		if (bucket->key != builder->end_mark)
+			*VECTOR_PUSH(&builder->ready) = (struct path_group){
+				bucket->weight,
 				next,
-				group->count,
+				bucket->count,
 				.slot = builder->step > 0 ? slots[0] + 1 : slots[1] - 1,
 				.frames_left = slots[1] - slots[0] - 1,
-				.side = bundle.side ^ moves,
-				.used = bundle.used + 1,
+				.side = path_group.side ^ moves,
+				.used = path_group.used + 1,
 			};
-		group->next = next;
-		next += group->count;
+		bucket->next = next;
+		next += bucket->count;
 	}
-	struct strand *other = builder->sides[!bundle.side];
-	for (uint32_t i = 0; moves && i < bundle.count; i++)
-		other[group_of(grouping, strands[i].window[bundle.used])->next++] = strands[i];
-	forget_groups(grouping);
+	struct path *other = builder->sides[!path_group.side];
+	for (uint32_t i = 0; moves && i < path_group.count; i++)
+		other[bucket_of(bucket_set, paths[i].window[path_group.used])->next++] = paths[i];
+	forget_buckets(bucket_set);
 }
 
 static int compare_children(const void *left, const void *right, void *forest)
 {
 	const struct child *a = left, *b = right;
-	int order = COMPARE(b->group->weight.period, a->group->weight.period);
+	int order = COMPARE(b->bucket->weight.period, a->bucket->weight.period);
 	if (order)
 		return order;
 	struct key_value a_values[NODE_VALUES], b_values[NODE_VALUES];
@@ -131,15 +131,17 @@ static int compare_children(const void *left, const void *right, void *forest)
 		       ?: key_value_compare(&a_values[1], &b_values[1]);
 }
 
-// Groups the ready bundles by their next frame, and lists the groups that reach the threshold.
+// Buckets the ready path groups by their next frame, and lists the buckets that reach the
+// threshold.
 static void choose_children(struct tree_builder *builder, struct call_node *node)
 {
 	const struct call_forest *forest = builder->forest;
 	struct weight onward = { 0 };
 	for (size_t i = 0; i < builder->ready.count; i++) {
-		const struct bundle *bundle = &builder->ready.items[i];
-		join_group(&builder->by_frame, forest->nodes.of_slot[bundle->slot], bundle->weight);
-		add_weight(&onward, bundle->weight);
+		const struct path_group *path_group = &builder->ready.items[i];
+		join_bucket(&builder->by_frame, forest->nodes.of_slot[path_group->slot],
+			    path_group->weight);
+		add_weight(&onward, path_group->weight);
 	}
 	node->own_samples = node->samples - onward.samples;
 	node->own_period = node->period - onward.period;
@@ -148,15 +150,15 @@ static void choose_children(struct tree_builder *builder, struct call_node *node
 	uint32_t most = forest->options.most_indentation;
 	bool is_too_deep = most && node->indentation >= most;
 	builder->children.count = 0;
-	for (size_t i = 0; i < builder->by_frame.groups.count; i++) {
-		struct group *group = &builder->by_frame.groups.items[i];
-		node->is_cut |= is_too_deep && group->weight.period >= least;
-		if (is_too_deep || group->weight.period < least)
-			group->count = 0;
+	for (size_t i = 0; i < builder->by_frame.buckets.count; i++) {
+		struct bucket *bucket = &builder->by_frame.buckets.items[i];
+		node->is_cut |= is_too_deep && bucket->weight.period >= least;
+		if (is_too_deep || bucket->weight.period < least)
+			bucket->count = 0;
 		else
 			*VECTOR_PUSH(&builder->children) =
-				(struct child){ group,
-						site_classes_example(&forest->nodes, group->key) };
+				(struct child){ bucket,
+						site_classes_example(&forest->nodes, bucket->key) };
 	}
 	if (builder->children.count > 1)
 		qsort_r(builder->children.items, builder->children.count, sizeof(struct child),
@@ -171,60 +173,61 @@ void tree_builder_branch(struct tree_builder *builder, struct call_node *node, s
 	node->child_count = (uint32_t)builder->children.count;
 	for (uint32_t i = 0; i < node->child_count; i++) {
 		struct child *child = &builder->children.items[i];
-		struct group *group = child->group;
-		children[i] = (struct call_node){ child->site, group->weight.samples,
-						  .period = group->weight.period };
-		children[i].forks = node->forks + (group->weight.samples != node->samples);
+		struct bucket *bucket = child->bucket;
+		children[i] = (struct call_node){ child->site, bucket->weight.samples,
+						  .period = bucket->weight.period };
+		children[i].forks = node->forks + (bucket->weight.samples != node->samples);
 		children[i].indentation = node->indentation + children[i].forks + 1;
-		group->next = (uint32_t)builder->bundles.count;
-		builder->bundles.count += group->count;
-		*VECTOR_PUSH(&builder->buds) =
-			(struct bud){ &children[i], group->next, group->count };
+		bucket->next = (uint32_t)builder->path_groups.count;
+		builder->path_groups.count += bucket->count;
+		*VECTOR_PUSH(&builder->open_nodes) =
+			(struct open_node){ &children[i], bucket->next, bucket->count };
 	}
-	VECTOR_RESERVE(&builder->bundles, builder->bundles.count);
+	VECTOR_RESERVE(&builder->path_groups, builder->path_groups.count);
 	for (size_t i = 0; i < builder->ready.count; i++) {
-		struct bundle bundle = builder->ready.items[i];
-		struct group *group =
-			group_of(&builder->by_frame, builder->forest->nodes.of_slot[bundle.slot]);
-		bundle.slot += (uint32_t)builder->step;
-		bundle.frames_left--;
-		if (group->count)
-			builder->bundles.items[group->next++] = bundle;
+		struct path_group path_group = builder->ready.items[i];
+		struct bucket *bucket = bucket_of(&builder->by_frame,
+						  builder->forest->nodes.of_slot[path_group.slot]);
+		path_group.slot += (uint32_t)builder->step;
+		path_group.frames_left--;
+		if (bucket->count)
+			builder->path_groups.items[bucket->next++] = path_group;
 	}
-	forget_groups(&builder->by_frame);
+	forget_buckets(&builder->by_frame);
 	builder->ready.count = 0;
 }
 
-void tree_builder_make_ready(struct tree_builder *builder, const struct bundle *bundles,
+void tree_builder_make_ready(struct tree_builder *builder, const struct path_group *path_groups,
 			     size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (bundles[i].frames_left)
-			*VECTOR_PUSH(&builder->ready) = bundles[i];
+		if (path_groups[i].frames_left)
+			*VECTOR_PUSH(&builder->ready) = path_groups[i];
 		else
-			split(builder, bundles[i]);
+			split(builder, path_groups[i]);
 	}
 }
 
 void tree_builder_finish(struct tree_builder *builder, struct call_node *node, struct arena *arena)
 {
 	tree_builder_branch(builder, node, arena);
-	while (builder->buds.count) {
-		struct bud bud = tree_builder_take_bud(builder);
-		tree_builder_make_ready(builder, builder->bundles.items + bud.first, bud.count);
-		tree_builder_branch(builder, bud.node, arena);
+	while (builder->open_nodes.count) {
+		struct open_node open_node = tree_builder_take_open_node(builder);
+		tree_builder_make_ready(builder, builder->path_groups.items + open_node.first,
+					open_node.count);
+		tree_builder_branch(builder, open_node.node, arena);
 	}
 }
 
-void tree_builder_make_room(struct tree_builder *builder, size_t strands)
+void tree_builder_make_room(struct tree_builder *builder, size_t paths)
 {
-	VECTOR_RESERVE(&builder->room, 2 * strands);
+	VECTOR_RESERVE(&builder->room, 2 * paths);
 	builder->sides[0] = builder->room.items;
-	builder->sides[1] = builder->room.items + strands;
+	builder->sides[1] = builder->room.items + paths;
 }
 
-static void make_strand(const struct tree_builder *builder, const struct profile_entry *entry,
-			uint32_t depth, struct strand *ret)
+static void make_path(const struct tree_builder *builder, const struct profile_entry *entry,
+		      uint32_t depth, struct path *ret)
 {
 	uint32_t last = entry->labels.depth - 1u;
 	if (depth == WHOLE_STACK)
@@ -236,33 +239,33 @@ static void make_strand(const struct tree_builder *builder, const struct profile
 }
 
 // Whole stacks fill `gap` from its end, and the others from its start.
-static void make_strands(struct tree_builder *builder, const struct seed *seeds, size_t count,
-			 struct bundle *gap)
+static void make_paths(struct tree_builder *builder, const struct path_start *path_starts,
+		       size_t count, struct path_group *gap)
 {
 	struct profile_entry *const *entries = builder->forest->table->profile->entries;
 	for (size_t i = 0; i < count; i++) {
-		struct seed ahead = seeds[MIN(i + PREFETCH_DISTANCE, count - 1)];
-		prefetch(&entries[seeds[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].entry]);
+		struct path_start ahead = path_starts[MIN(i + PREFETCH_DISTANCE, count - 1)];
+		prefetch(&entries[path_starts[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].entry]);
 		prefetch(entries[ahead.entry]);
 		prefetch(entries[ahead.entry]->stack +
 			 (ahead.depth == WHOLE_STACK ? 0 : ahead.depth));
 		gap->count--;
-		uint32_t at =
-			seeds[i].depth == WHOLE_STACK ? gap->first + gap->count : gap->first++;
-		make_strand(builder, entries[seeds[i].entry], seeds[i].depth,
-			    &builder->sides[0][at]);
+		uint32_t at = path_starts[i].depth == WHOLE_STACK ? gap->first + gap->count
+								  : gap->first++;
+		make_path(builder, entries[path_starts[i].entry], path_starts[i].depth,
+			  &builder->sides[0][at]);
 	}
 }
 
 // A stack that passes through a row may enter it amid the inlined frames of an address.
 static void skip_to_row(const struct tree_builder *builder, uint32_t wanted_row,
-			struct bundle *bundle)
+			struct path_group *path_group)
 {
 	const struct call_forest *forest = builder->forest;
 	const uint32_t *row_class = forest->table->identities->sites.of_slot;
-	while (row_class[bundle->slot] != (uint32_t)forest->identities.items[wanted_row]) {
-		bundle->slot += (uint32_t)builder->step;
-		bundle->frames_left--;
+	while (row_class[path_group->slot] != (uint32_t)forest->identities.items[wanted_row]) {
+		path_group->slot += (uint32_t)builder->step;
+		path_group->frames_left--;
 	}
 }
 
@@ -270,20 +273,21 @@ void tree_builder_plant(struct tree_builder *builder, uint32_t wanted_row, uint3
 			uint32_t end)
 {
 	const struct call_forest *forest = builder->forest;
-	struct bundle gap = { .first = first, .count = end - first };
+	struct path_group gap = { .first = first, .count = end - first };
 	size_t passed = 0;
 	for (unsigned worker = 0; worker < forest->worker_count; worker++) {
 		if (!forest->workers[worker].lists)
 			continue;
-		const struct seed_list *list = &forest->workers[worker].lists[wanted_row];
-		size_t from = MAX(first, passed), to = MIN(end, passed + list->seeds.count);
+		const struct path_start_list *list = &forest->workers[worker].lists[wanted_row];
+		size_t from = MAX(first, passed), to = MIN(end, passed + list->path_starts.count);
 		if (from < to)
-			make_strands(builder, list->seeds.items + (from - passed), to - from, &gap);
-		passed += list->seeds.count;
+			make_paths(builder, list->path_starts.items + (from - passed), to - from,
+				   &gap);
+		passed += list->path_starts.count;
 	}
 	size_t earlier = builder->ready.count;
-	split(builder, (struct bundle){ .first = first, .count = gap.first - first });
+	split(builder, (struct path_group){ .first = first, .count = gap.first - first });
 	for (size_t i = earlier; i < builder->ready.count; i++)
 		skip_to_row(builder, wanted_row, &builder->ready.items[i]);
-	split(builder, (struct bundle){ .first = gap.first, .count = end - gap.first });
+	split(builder, (struct path_group){ .first = gap.first, .count = end - gap.first });
 }

@@ -195,43 +195,45 @@ void debug_unit_load(struct debug_unit *unit)
 }
 
 // A handle on a unit's entries, which is borrowed only if something is left to read.
-struct loan {
+struct lazy_handle {
 	const struct debug_unit *unit;
 	Dwarf *borrowed, *entries;
 };
 
-static Dwarf *entries_of(struct loan *loan)
+static Dwarf *entries_of(struct lazy_handle *lazy_handle)
 {
-	if (!loan->borrowed) {
-		loan->borrowed = dwarf_pool_borrow(loan->unit->info->pool);
+	if (!lazy_handle->borrowed) {
+		lazy_handle->borrowed = dwarf_pool_borrow(lazy_handle->unit->info->pool);
 		Dwarf_Die root;
-		if (find_root(loan->unit, loan->borrowed, &root))
-			loan->entries = dwarf_cu_getdwarf(root.cu);
+		if (find_root(lazy_handle->unit, lazy_handle->borrowed, &root))
+			lazy_handle->entries = dwarf_cu_getdwarf(root.cu);
 	}
-	return loan->entries;
+	return lazy_handle->entries;
 }
 
 // `frame` holds the place of the address, and is left with that of the outermost call.
-static void add_inlined_frames(struct loan *loan, struct debug_function *function,
+static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_function *function,
 			       uint64_t elf_addr, struct source_frame *frame,
 			       struct source_frames *frames)
 {
 	if (once_begin(&function->mapped)) {
-		debug_function_map_calls(function, entries_of(loan));
+		debug_function_map_calls(function, entries_of(lazy_handle));
 		once_end(&function->mapped);
 	}
 	for (uint32_t at = range_map_highest_item(&function->map, elf_addr);
 	     at != RANGE_MAP_ABSENT;) {
 		struct inlined_call *call = &function->calls.items[at];
 		if (once_begin(&call->described)) {
-			inlined_call_describe(call, entries_of(loan));
+			inlined_call_describe(call, entries_of(lazy_handle));
 			once_end(&call->described);
 		}
-		frame->name = call->name ? demangle_dwarf_name(loan->unit->info->context->demangler,
-							       call->name)
-					 : NAMELESS_FUNCTION;
+		frame->name =
+			call->name
+				? demangle_dwarf_name(lazy_handle->unit->info->context->demangler,
+						      call->name)
+				: NAMELESS_FUNCTION;
 		*VECTOR_PUSH(&frames->list) = *frame;
-		*frame = line_table_place(&loan->unit->lines, call->file, call->line);
+		*frame = line_table_place(&lazy_handle->unit->lines, call->file, call->line);
 		at = call->caller;
 	}
 }
@@ -243,12 +245,12 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 	elf_addr += unit->info->bias;
 	struct source_frame frame = line_table_find(&unit->lines, elf_addr);
 	uint32_t function = range_map_highest_item(&unit->list.map, elf_addr);
-	struct loan loan = { .unit = unit };
+	struct lazy_handle lazy_handle = { .unit = unit };
 	if (with_inlines && function != RANGE_MAP_ABSENT)
-		add_inlined_frames(&loan, &unit->list.functions.items[function], elf_addr, &frame,
-				   frames);
-	if (loan.borrowed)
-		dwarf_pool_return(unit->info->pool, loan.borrowed);
+		add_inlined_frames(&lazy_handle, &unit->list.functions.items[function], elf_addr,
+				   &frame, frames);
+	if (lazy_handle.borrowed)
+		dwarf_pool_return(unit->info->pool, lazy_handle.borrowed);
 	*VECTOR_PUSH(&frames->list) = frame;
 }
 
@@ -260,11 +262,12 @@ size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const
 	const struct range *range = range_map_find(map, elf_addr);
 	if (!range)
 		return 0;
-	struct loan loan = { .unit = unit };
+	struct lazy_handle lazy_handle = { .unit = unit };
 	Dwarf_Die die;
-	if (dwarf_offdie(entries_of(&loan), unit->list.functions.items[range->item].entry, &die))
+	if (dwarf_offdie(entries_of(&lazy_handle), unit->list.functions.items[range->item].entry,
+			 &die))
 		*name = function_entry_name(die);
-	dwarf_pool_return(unit->info->pool, loan.borrowed);
+	dwarf_pool_return(unit->info->pool, lazy_handle.borrowed);
 	size_t count = 0;
 	for (; range; range = range_map_next(map, range, elf_addr))
 		count++;

@@ -6,7 +6,7 @@
 
 // What all the samples through one frame say of its callers.
 struct testimony {
-	const struct sighting *longest;
+	const struct seen_frame *longest;
 	uint64_t witnesses;
 	enum agreement {
 		AGREE_ON_NOTHING,
@@ -22,8 +22,8 @@ struct partition {
 };
 
 struct stitches {
-	struct sightings **sightings;
-	size_t sightings_count;
+	struct seen_frames **seen_frames;
+	size_t seen_frames_count;
 	struct partition *partitions;
 	size_t partition_count;
 };
@@ -53,15 +53,15 @@ static struct testimony *testimony_on(const struct partition *partition,
 	return item == HASH_INDEX_ABSENT ? NULL : &partition->testimonies.items[item];
 }
 
-static bool is_same_frame(const struct sighting *a, const struct sighting *b)
+static bool is_same_frame(const struct seen_frame *a, const struct seen_frame *b)
 {
 	return placed_frames_equal(&a->frame, &b->frame) && a->is_interrupted == b->is_interrupted;
 }
 
-static void hear(struct testimony *testimony, const struct sighting *witness)
+static void hear(struct testimony *testimony, const struct seen_frame *witness)
 {
 	testimony->witnesses += witness->samples;
-	const struct sighting *known = testimony->longest->caller, *heard = witness->caller;
+	const struct seen_frame *known = testimony->longest->caller, *heard = witness->caller;
 	if (!known != !heard || (known && !is_same_frame(known, heard)))
 		testimony->agreement = AGREE_ON_NOTHING;
 	if (testimony->agreement != AGREE_ON_PATH)
@@ -82,10 +82,10 @@ static void fill_partition(void *context, size_t index, unsigned worker G_GNUC_U
 	struct stitches *stitches = context;
 	struct partition partition = { 0 };
 	hash_index_init(&partition.index, 1024);
-	for (size_t i = 0; i < stitches->sightings_count; i++) {
-		const struct sightings *sightings = stitches->sightings[i];
-		for (size_t at = 0; at < sightings->all.count; at++) {
-			const struct sighting *witness = sightings->all.items[at];
+	for (size_t i = 0; i < stitches->seen_frames_count; i++) {
+		const struct seen_frames *seen_frames = stitches->seen_frames[i];
+		for (size_t at = 0; at < seen_frames->all.count; at++) {
+			const struct seen_frame *witness = seen_frames->all.items[at];
 			if ((!witness->caller && !witness->is_whole) ||
 			    partition_of(stitches, &witness->frame) != index)
 				continue;
@@ -102,12 +102,12 @@ static void fill_partition(void *context, size_t index, unsigned worker G_GNUC_U
 	stitches->partitions[index] = partition;
 }
 
-struct stitches *stitches_create(struct pool *pool, struct sightings **sightings, size_t count)
+struct stitches *stitches_create(struct pool *pool, struct seen_frames **seen_frames, size_t count)
 {
-	// Each partition looks at every sighting, so many would only add work.
+	// Each partition looks at every seen frame, so many would only add work.
 	size_t partition_count = MIN(pool_size(pool), 8);
 	struct stitches *stitches = g_new(struct stitches, 1);
-	*stitches = (struct stitches){ sightings, count, g_new(struct partition, partition_count),
+	*stitches = (struct stitches){ seen_frames, count, g_new(struct partition, partition_count),
 				       partition_count };
 	pool_for(pool, partition_count, fill_partition, stitches);
 	return stitches;
@@ -119,14 +119,14 @@ void stitches_destroy(struct stitches *stitches)
 		hash_index_deinit(&stitches->partitions[i].index);
 		g_free(stitches->partitions[i].testimonies.items);
 	}
-	for (size_t i = 0; i < stitches->sightings_count; i++)
-		sightings_destroy(stitches->sightings[i]);
+	for (size_t i = 0; i < stitches->seen_frames_count; i++)
+		seen_frames_destroy(stitches->seen_frames[i]);
 	g_free(stitches->partitions);
-	g_free(stitches->sightings);
+	g_free(stitches->seen_frames);
 	g_free(stitches);
 }
 
-static void borrow(struct frames *frames, uint32_t limit, const struct sighting *seen)
+static void borrow(struct frames *frames, uint32_t limit, const struct seen_frame *seen)
 {
 	if (frames->depth == limit)
 		return;
@@ -150,7 +150,7 @@ bool stitches_complete(const struct stitches *stitches, const struct origin *ori
 		if (!testimony ||
 		    testimony->agreement < (trusts_path ? AGREE_ON_PATH : AGREE_ON_CALLER))
 			return false;
-		const struct sighting *seen = testimony->longest;
+		const struct seen_frame *seen = testimony->longest;
 		if (!seen->caller) {
 			frames->depth = longer.depth;
 			return true;

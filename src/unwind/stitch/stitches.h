@@ -4,13 +4,13 @@
 #pragma once
 
 #include "unwind/sites/frames.h"
-#include "unwind/stitch/sightings.h"
+#include "unwind/stitch/seen_frames.h"
 
 struct stitches;
 
 // Takes the array and its `count` members. The result does not depend on how the samples were
 // shared out among them.
-struct stitches *stitches_create(struct pool *pool, struct sightings **sightings, size_t count);
+struct stitches *stitches_create(struct pool *pool, struct seen_frames **seen_frames, size_t count);
 void stitches_destroy(struct stitches *stitches);
 
 // Appends the callers of the last frame, up to a depth of `limit`. False, with `frames` as they

@@ -1,4 +1,4 @@
-#include "workers/sieve.h"
+#include "workers/selector.h"
 
 #include "base/pages.h"
 #include "ingest/header/tracepoints.h"
@@ -13,11 +13,11 @@ enum judgement {
 	IGNORED = 1 << 3,
 };
 
-struct sieve {
+struct selector {
 	const struct selection *selection;
 	struct unwinder *unwinder;
 	struct tracepoint_formatter *tracepoints;
-	const struct task_view *traced_task;		// During sieve_trace().
+	const struct task_view *traced_task;		// During selector_trace().
 	VECTOR(uint8_t) of_names, of_leaves, of_frames; // By thread name index, and by site id.
 };
 
@@ -31,7 +31,7 @@ struct selection {
 	bool admits_unnamed_threads;
 	struct range_set times;
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
-	struct sieve **sieves; // Each is made and used by its worker alone.
+	struct selector **selectors; // Each is made and used by its worker alone.
 };
 
 static void select_events(struct selection *selection, const struct event *off_cpu_event)
@@ -106,7 +106,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.tests_leaf = filter_has(filter, FILTER_DSO) || filter_has(filter, FILTER_SYMBOL),
 		.tests_stack =
 			filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE),
-		.sieves = g_new0(struct sieve *, pool_size(recording->run->pool)),
+		.selectors = g_new0(struct selector *, pool_size(recording->run->pool)),
 	};
 	select_events(selection, options->off_cpu_event);
 	struct error *err = require_field(selection, FILTER_CPU, PERF_SAMPLE_CPU, "--sample-cpu");
@@ -122,21 +122,21 @@ struct error *selection_create(const struct recording *recording, struct symcach
 	return err;
 }
 
-static void sieve_destroy(struct sieve *sieve)
+static void selector_destroy(struct selector *selector)
 {
-	unwinder_destroy(sieve->unwinder);
-	tracepoint_formatter_destroy(sieve->tracepoints);
-	g_free(sieve->of_names.items);
-	g_free(sieve->of_leaves.items);
-	g_free(sieve->of_frames.items);
-	g_free(sieve);
+	unwinder_destroy(selector->unwinder);
+	tracepoint_formatter_destroy(selector->tracepoints);
+	g_free(selector->of_names.items);
+	g_free(selector->of_leaves.items);
+	g_free(selector->of_frames.items);
+	g_free(selector);
 }
 
 void selection_destroy(struct selection *selection)
 {
 	for (unsigned worker = 0; worker < pool_size(selection->recording->run->pool); worker++)
-		g_clear_pointer(&selection->sieves[worker], sieve_destroy);
-	g_free(selection->sieves);
+		g_clear_pointer(&selection->selectors[worker], selector_destroy);
+	g_free(selection->selectors);
 	g_clear_pointer(&selection->stitches, stitches_destroy);
 	g_free(selection->admits_event);
 	range_set_deinit(&selection->times);
@@ -145,47 +145,47 @@ void selection_destroy(struct selection *selection)
 
 static const char *name_kernel_function(void *context, uint64_t address, uint64_t *start)
 {
-	struct sieve *sieve = context;
-	const struct site *site = unwinder_site(sieve->unwinder, sieve->traced_task,
+	struct selector *selector = context;
+	const struct site *site = unwinder_site(selector->unwinder, selector->traced_task,
 						PERF_RECORD_MISC_KERNEL, address);
-	const struct site_names *names = symcache_names(sieve->selection->cache, site);
+	const struct site_names *names = symcache_names(selector->selection->cache, site);
 	*start = address - (site->offset - names->symbol_offset);
 	return names->frames[names->frame_count - 1].name;
 }
 
-const char *sieve_trace(struct sieve *sieve, const struct chunk_item *item,
-			const struct sample *sample)
+const char *selector_trace(struct selector *selector, const struct chunk_item *item,
+			   const struct sample *sample)
 {
-	sieve->traced_task = item->task;
-	return tracepoint_format(sieve->tracepoints, item->event, sample);
+	selector->traced_task = item->task;
+	return tracepoint_format(selector->tracepoints, item->event, sample);
 }
 
-struct sieve *selection_sieve(struct selection *selection, unsigned worker)
+struct selector *selector_create(struct selection *selection, unsigned worker)
 {
-	if (!selection->sieves[worker]) {
-		struct sieve *sieve = pages_alloc_zeroed(sizeof(*sieve));
-		sieve->selection = selection;
-		sieve->unwinder =
+	if (!selection->selectors[worker]) {
+		struct selector *selector = pages_alloc_zeroed(sizeof(*selector));
+		selector->selection = selection;
+		selector->unwinder =
 			unwinder_create(selection->recording, selection->cache, &selection->unwind);
-		sieve->tracepoints = tracepoint_formatter_create(selection->recording,
-								 name_kernel_function, sieve);
-		selection->sieves[worker] = sieve;
+		selector->tracepoints = tracepoint_formatter_create(selection->recording,
+								    name_kernel_function, selector);
+		selection->selectors[worker] = selector;
 	}
-	return selection->sieves[worker];
+	return selection->selectors[worker];
 }
 
 struct unwind_counts selection_counts(const struct selection *selection)
 {
 	struct unwind_counts sum = { 0 };
 	for (unsigned worker = 0; worker < pool_size(selection->recording->run->pool); worker++)
-		if (selection->sieves[worker])
-			unwinder_add_counts(selection->sieves[worker]->unwinder, &sum);
+		if (selection->selectors[worker])
+			unwinder_add_counts(selection->selectors[worker]->unwinder, &sum);
 	return sum;
 }
 
-struct unwinder *sieve_unwinder(struct sieve *sieve)
+struct unwinder *selector_unwinder(struct selector *selector)
 {
-	return sieve->unwinder;
+	return selector->unwinder;
 }
 
 static bool admits_comm(const struct selection *selection, const struct thread_name *name)
@@ -194,15 +194,15 @@ static bool admits_comm(const struct selection *selection, const struct thread_n
 	       filter_admits_name(selection->filter, FILTER_COMM, name->text);
 }
 
-static enum verdict judge_origin(struct sieve *sieve, const struct origin *origin,
+static enum verdict judge_origin(struct selector *selector, const struct origin *origin,
 				 const struct thread_name *name)
 {
-	const struct selection *selection = sieve->selection;
+	const struct selection *selection = selector->selection;
 	const struct filter *filter = selection->filter;
 	if ((selection->tests_time && !range_set_holds(&selection->times, origin->time)) ||
 	    !filter_admits_number(filter, FILTER_CPU, origin->cpu))
 		return VERDICT_OUTSIDE;
-	uint8_t *judgement = VECTOR_REACH(&sieve->of_names, name->index);
+	uint8_t *judgement = VECTOR_REACH(&selector->of_names, name->index);
 	if (!*judgement)
 		*judgement = JUDGED | (admits_comm(selection, name) ? ADMITTED : 0);
 	bool is_admitted = *judgement & ADMITTED &&
@@ -211,10 +211,10 @@ static enum verdict judge_origin(struct sieve *sieve, const struct origin *origi
 	return is_admitted ? VERDICT_ADMITTED : VERDICT_REJECTED;
 }
 
-static bool admits_leaf(struct sieve *sieve, const struct site *leaf)
+static bool admits_leaf(struct selector *selector, const struct site *leaf)
 {
-	const struct selection *selection = sieve->selection;
-	uint8_t *judgement = VECTOR_REACH(&sieve->of_leaves, leaf->id);
+	const struct selection *selection = selector->selection;
+	uint8_t *judgement = VECTOR_REACH(&selector->of_leaves, leaf->id);
 	if (*judgement)
 		return *judgement & ADMITTED;
 	bool is_admitted = filter_admits_module(selection->filter, leaf->module);
@@ -227,10 +227,10 @@ static bool admits_leaf(struct sieve *sieve, const struct site *leaf)
 	return is_admitted;
 }
 
-static unsigned judge_frames(struct sieve *sieve, const struct site *site)
+static unsigned judge_frames(struct selector *selector, const struct site *site)
 {
-	const struct selection *selection = sieve->selection;
-	uint8_t *judgement = VECTOR_REACH(&sieve->of_frames, site->id);
+	const struct selection *selection = selector->selection;
+	uint8_t *judgement = VECTOR_REACH(&selector->of_frames, site->id);
 	if (*judgement)
 		return *judgement;
 	*judgement = JUDGED;
@@ -243,35 +243,35 @@ static unsigned judge_frames(struct sieve *sieve, const struct site *site)
 	return *judgement;
 }
 
-static bool admits_stack(struct sieve *sieve, const struct sifted *sifted)
+static bool admits_stack(struct selector *selector, const struct sifted *sifted)
 {
-	unsigned found = judge_frames(sieve, sifted->leaf);
+	unsigned found = judge_frames(selector, sifted->leaf);
 	for (uint32_t i = 0; i < sifted->stack.depth; i++)
-		found |= judge_frames(sieve, sifted->stack.sites[i]);
+		found |= judge_frames(selector, sifted->stack.sites[i]);
 	return !(found & IGNORED) &&
-	       (found & IN_FOCUS || !filter_has(sieve->selection->filter, FILTER_FOCUS));
+	       (found & IN_FOCUS || !filter_has(selector->selection->filter, FILTER_FOCUS));
 }
 
-enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool wants_stack,
-			struct sifted *ret)
+enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
+			     bool wants_stack, struct sifted *ret)
 {
-	const struct selection *selection = sieve->selection;
+	const struct selection *selection = selector->selection;
 	const struct sample *sample = &ret->sample;
 	if (!chunk_item_sample(item, &ret->sample))
 		return VERDICT_NO_SAMPLE;
 	if (!selection->admits_event[item->event->index])
 		return VERDICT_OUTSIDE;
 	if (selection->tests_origin) {
-		enum verdict verdict = judge_origin(sieve, &sample->origin, item->task->name);
+		enum verdict verdict = judge_origin(selector, &sample->origin, item->task->name);
 		if (verdict != VERDICT_ADMITTED)
 			return verdict;
 	}
-	ret->leaf = unwinder_leaf(sieve->unwinder, item, sample, &ret->leaf_id);
-	if (selection->tests_leaf && !admits_leaf(sieve, ret->leaf))
+	ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
+	if (selection->tests_leaf && !admits_leaf(selector, ret->leaf))
 		return VERDICT_REJECTED;
 	if (wants_stack || selection->tests_stack)
-		ret->stack = unwinder_stack(sieve->unwinder, item, sample);
-	if (selection->tests_stack && !admits_stack(sieve, ret))
+		ret->stack = unwinder_stack(selector->unwinder, item, sample);
+	if (selection->tests_stack && !admits_stack(selector, ret))
 		return VERDICT_REJECTED;
 	if (!wants_stack)
 		ret->stack = (struct stack){ .end = STACK_RECORDED };

@@ -15,24 +15,24 @@ struct placed_frame {
 	int32_t pid, tid;
 };
 
-struct sighting {
+struct seen_frame {
 	struct placed_frame frame;
-	const struct sighting *caller; // NULL if the samples reached no further.
-	uint32_t samples;	       // Stops at UINT32_MAX.
+	const struct seen_frame *caller; // NULL if the samples reached no further.
+	uint32_t samples;		 // Stops at UINT32_MAX.
 	bool is_interrupted;
 	bool is_whole; // Its callers lead to the thread's first frame, or it is that.
 };
 
-struct sightings {
+struct seen_frames {
 	struct hash_index index;
-	VECTOR(struct sighting *) all;
+	VECTOR(struct seen_frame *) all;
 	struct arena arena;
 };
 
-struct sightings *sightings_create(void);
-void sightings_destroy(struct sightings *sightings);
-void sightings_add(struct sightings *sightings, const struct origin *origin,
-		   const struct stack *stack);
+struct seen_frames *seen_frames_create(void);
+void seen_frames_destroy(struct seen_frames *seen_frames);
+void seen_frames_add(struct seen_frames *seen_frames, const struct origin *origin,
+		     const struct stack *stack);
 
 static inline bool placed_frames_equal(const struct placed_frame *a, const struct placed_frame *b)
 {

@@ -1,7 +1,7 @@
-// The sieve takes a chunk's item to its sample and stack, unless the user's filter rejects it. The
-// cheap tests come first, so a sample that they reject is never unwound. Every sink that reads
-// samples does so through a sieve.
-// Threads: a selection is immutable. Each worker has a sieve of its own.
+// The selector takes a chunk's item to its sample and stack, unless the user's filter rejects it.
+// The cheap tests come first, so a sample that they reject is never unwound. Every sink that reads
+// samples does so through a selector.
+// Threads: a selection is immutable. Each worker has a selector of its own.
 #pragma once
 
 #include "base/run/filter.h"
@@ -20,9 +20,10 @@ struct selection_options {
 	const struct event *off_cpu_event;
 };
 
-// The filter as it applies to one recording, and a sieve for each worker of the recording's pool.
+// The filter as it applies to one recording, and a selector for each worker of the recording's
+// pool.
 struct selection;
-struct sieve;
+struct selector;
 
 // May go through the recording's file beforehand, which a pipe does not allow.
 struct error *selection_create(const struct recording *recording, struct symcache *cache,
@@ -30,8 +31,8 @@ struct error *selection_create(const struct recording *recording, struct symcach
 void selection_destroy(struct selection *selection);
 DEFINE_SCOPED(struct selection, selection_destroy)
 
-struct sieve *selection_sieve(struct selection *selection, unsigned worker);
-// Once the workers are idle: the sum over all sieves.
+struct selector *selector_create(struct selection *selection, unsigned worker);
+// Once the workers are idle: the sum over all selectors.
 struct unwind_counts selection_counts(const struct selection *selection);
 
 enum verdict {
@@ -48,10 +49,10 @@ struct sifted {
 	struct stack stack; // Empty unless it was wanted. --hide has not been applied.
 };
 
-enum verdict sieve_sift(struct sieve *sieve, const struct chunk_item *item, bool wants_stack,
-			struct sifted *ret);
+enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
+			     bool wants_stack, struct sifted *ret);
 // A tracepoint's fields as text, until the next call; NULL if the sample has none.
-const char *sieve_trace(struct sieve *sieve, const struct chunk_item *item,
-			const struct sample *sample);
+const char *selector_trace(struct selector *selector, const struct chunk_item *item,
+			   const struct sample *sample);
 // For the sites of further addresses.
-struct unwinder *sieve_unwinder(struct sieve *sieve);
+struct unwinder *selector_unwinder(struct selector *selector);
