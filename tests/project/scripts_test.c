@@ -11,6 +11,7 @@ static const struct {
 	{ "src/ingest/a.h", "#include \"symcache/symcache.h\"", "ingest may not use symcache" },
 	{ "src/base/a.c", "#include \"../cli/cli.h\"", "name a header by its path" },
 	{ "src/unwind/a.c", "#include <gelf.h>", "only symcache may use" },
+	{ "src/load/a.c", "#include <popt.h>", "only cli may use popt" },
 	{ "src/misc/a.c", "", "misc is not a known layer" },
 };
 
@@ -21,6 +22,22 @@ TEST_EACH(includes_may_point_only_one_way, includes)
 	struct outcome check = run(source_path("scripts/check-includes"), "src");
 	ck_assert_int_eq(check.status, includes[_i].complaint != NULL);
 	assert_contains(check.err, includes[_i].complaint ?: "");
+}
+
+TEST(folders_may_neither_form_a_circle_nor_be_crowded)
+{
+	require_tool("python3");
+	const char *script = source_path("scripts/check-includes");
+	write_text("src/ingest/a.c", "#include \"ingest/scan/b.h\"");
+	write_text("src/ingest/scan/b.h", "#include \"ingest/format/c.h\"");
+	ck_assert_int_eq(run(script, "src").status, 0);
+
+	write_text("src/ingest/format/c.h", "#include \"ingest/a.h\"");
+	assert_contains(run(script, "src").err, "c.h:1: ingest/format uses ingest, in a circle");
+
+	for (int i = 0; i < 33; i++)
+		write_text(format("src/base/%d.c", i), "");
+	assert_contains(run(script, "src").err, "src/base: has 33 files");
 }
 
 static void given_command(const char *name, const char *body)

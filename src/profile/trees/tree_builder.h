@@ -3,8 +3,8 @@
 // A *path* is the part of one stack that is still to be placed. Paths that have come through
 // the same addresses form a *path group*, which passes all the inlined frames of an address at
 // once. When they are used up, the path group is split by its paths' next address. A node is the
-// path groups that have come through the same frames. Threads: a builder is one thread's. Path
-// groups have no path in common, so builders may share sides.
+// path groups that have come through the same frames.
+// Threads: a builder is one thread's. Groups have no path in common, so builders may share sides.
 #pragma once
 
 #include "profile/trees/call_forest.h"
