@@ -4,6 +4,7 @@
 #include "support/given.h"
 
 #define ROWS "-s dso,sym,srcline -n --no-children -g none -q"
+#define WITHOUT_FINGERPRINT "sed -E 's/ f2 3e 08( ..){8}//'"
 #define KALLSYMS "--kallsyms kallsyms"
 
 static const struct boot {
@@ -45,9 +46,7 @@ static void record_boot(const char *path, struct boot boot, bool is_restricted)
 }
 
 static const char *const exports[] = {
-	// The fingerprint of the recording is a hash.
-	"merge perf.data -o - | zcat | LC_ALL=C perl -0777 -pe 's/\\xf2\\x3e\\x08.{8}//s' | od -An "
-	"-tx1",
+	"merge perf.data -o - | zcat | od -An -v -tx1 | tr -d '\\n' | " WITHOUT_FINGERPRINT,
 	"export --format json -s sym,srcline",
 	"export --format folded",
 	"export --format firefox",
