@@ -33,6 +33,7 @@ struct symcache *session_symcache(struct session *session, unsigned detail)
 		struct symcache_options options = session->options->symbols;
 		options.inlines &= (detail & DETAIL_INLINES) != 0;
 		options.lines = detail & DETAIL_LINES;
+		options.report_download = session->is_quiet ? NULL : progress_bar_show_download;
 		session->symcaches[detail] = symcache_create(session->run, &options);
 		session_own(session, session->symcaches[detail], (GDestroyNotify)symcache_destroy);
 	}
