@@ -58,6 +58,7 @@ static const char *const deliveries[] = {
 	"gzip < stream | " REPORT,
 	"(printf PER; sleep 0.1; tail -c +4 stream) | " REPORT,
 	"(sleep 2.5; cat stream) | " REPORT,
+	"(exec 5>&1 > /dev/null; sleep 2.5; cat stream >&5) | " REPORT, // As ssh does.
 	"f() { timeout 100 " REPORT "; }; (sleep 2.5; cat stream) | gzip | zcat | f",
 	"echo 'sleep 2.5; cat stream' > remote; echo '" REPORT "; exit' > script; "
 	"sh remote perf record -o - | gzip | sh script",

@@ -129,14 +129,17 @@ static void start_permissions(struct output_file *file)
 
 struct error *output_file_open(const char *path, struct output_file **ret)
 {
-	SCOPED(output_file_destroy) struct output_file *file = g_new0(struct output_file, 1);
+	struct output_file *file = g_new0(struct output_file, 1);
 	bool is_standard = strcmp(path, "-") == 0;
 	file->name = g_strdup(is_standard ? "standard output" : path);
 	file->fd = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_path(file, path);
-	if (file->fd < 0)
-		return cannot_write(file, error_from_errno(errno));
+	if (file->fd < 0) {
+		struct error *err = cannot_write(file, error_from_errno(errno));
+		output_file_destroy(file);
+		return err;
+	}
 	start_permissions(file);
-	*ret = TAKE(file);
+	*ret = file;
 	return NULL;
 }
 

@@ -52,6 +52,21 @@ static enum relation relate(pid_t pid, int fd)
 	return S_ISSOCK(ours.st_mode) && S_ISSOCK(theirs.st_mode) ? MAYBE_OUR_PIPE : OTHER_FILE;
 }
 
+// Once it is connected, ssh keeps its output under another number.
+static bool holds_writing_end(pid_t pid)
+{
+	g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
+	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+	for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		struct stat link; // Its mode tells how the descriptor was opened.
+		if (lstat(path, &link) == 0 && !(link.st_mode & S_IRUSR) &&
+		    relate(pid, (int)g_ascii_strtoll(name, NULL, 10)) == OUR_PIPE)
+			return true;
+	}
+	return false;
+}
+
 // It does nothing but run us: a program like timeout, or a subshell that has not read a byte.
 static bool is_wrapper(pid_t pid)
 {
@@ -87,8 +102,11 @@ static bool line_matches(pid_t pid, const char *pattern)
 static enum pipe_writer judge(pid_t pid, pid_t maker)
 {
 	enum relation output = relate(pid, STDOUT_FILENO);
-	if (output == OTHER_FILE || relate(pid, STDIN_FILENO) == OUR_PIPE ||
-	    (output != OUR_PIPE && parent_of(pid) != maker))
+	if (output != OUR_PIPE && parent_of(pid) != maker)
+		return WRITER_NONE;
+	if (output != OUR_PIPE && holds_writing_end(pid))
+		output = OUR_PIPE;
+	if (output == OTHER_FILE || relate(pid, STDIN_FILENO) == OUR_PIPE)
 		return WRITER_NONE;
 	if (line_matches(pid, RECORDER_PATTERN))
 		return WRITER_RECORDS;
