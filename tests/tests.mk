@@ -1,6 +1,7 @@
-# make test              installs what is missing, then does `make check`
+# make test              installs what the build needs and the small tools, then does `make check`
+# make test-all          the same with every tool that a test needs: some GB
 # make check             builds and runs all tests
-# make check SUITE=NAME  builds and runs only tests/NAME_test.c
+# make check SUITE=NAME  builds and runs only tests/*/NAME_test.c
 # tests/support/runner.c lists the settings that the runner takes from the environment.
 
 TEST_PATTERN := $(or $(SUITE),*)_test.c
@@ -43,9 +44,15 @@ check: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM) $(if $(SANITIZE),,$(MANUAL_FILES))
 ON_ALL_CORES = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 test:
 	@scripts/install-packages packages/build.txt packages/test.txt
+	@scripts/install-packages --optional packages/test-tools.txt
 	@$(MAKE) $(ON_ALL_CORES) check
 
-.PHONY: check test
+test-all:
+	@scripts/install-packages --optional packages/test-*.txt
+	@scripts/install-toolchains packages/toolchains.txt
+	@$(MAKE) --no-print-directory test
+
+.PHONY: check test test-all
 -include $(TEST_OBJECTS:.o=.d)
 
 include examples/demo.mk

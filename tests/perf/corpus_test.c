@@ -42,7 +42,7 @@ static const char *file_of(const char *row)
 	return format("%.*s", (int)strcspn(row, "\t"), row);
 }
 
-TEST(every_event_has_the_expected_samples_and_periods)
+CORPUS_TEST(every_event_has_the_expected_samples_and_periods)
 {
 	const char *const *rows = split_lines(read_file(corpus_path("expected.tsv"), NULL));
 	ck_assert_ptr_nonnull(rows[1]);
@@ -54,13 +54,13 @@ TEST(every_event_has_the_expected_samples_and_periods)
 	}
 }
 
-TEST_EACH(files_that_perf_fails_on_are_read, further_rows)
+CORPUS_TEST_EACH(files_that_perf_fails_on_are_read, further_rows)
 {
 	assert_row(further_rows[_i], samples_in(file_of(further_rows[_i])));
 }
 
 // This event has no id, by which a pipe would name it.
-TEST(an_event_keeps_its_name_through_a_pipe)
+CORPUS_TEST(an_event_keeps_its_name_through_a_pipe)
 {
 	const char *file = "quipper/perf.data.branch-4.14";
 	shell_ok("fastreport inject -i %s | fastreport inject -i - > pipe", corpus_path(file));
@@ -70,7 +70,7 @@ TEST(an_event_keeps_its_name_through_a_pipe)
 
 static const char *const tracepoint_files[] = { "tracepoints/perf.data", "tracepoints/pipe.data" };
 
-TEST_EACH(tracepoints_show_their_fields, tracepoint_files)
+CORPUS_TEST_EACH(tracepoints_show_their_fields, tracepoint_files)
 {
 	assert_matches(fastreport_ok("script", "-i", corpus_path(tracepoint_files[_i])),
 		       "sched:sched_switch: prev_comm=perf prev_pid=\\d+ prev_prio=120 "
@@ -86,7 +86,7 @@ static const struct {
 	{ "simpleperf/perf_with_callchain_record.data", "of an unknown type skipped: 40" },
 };
 
-TEST_EACH(what_was_lost_or_skipped_is_told_but_is_no_damage, notices)
+CORPUS_TEST_EACH(what_was_lost_or_skipped_is_told_but_is_no_damage, notices)
 {
 	struct outcome outcome =
 		fastreport("report", "--strict", "-s", "comm", "-i", corpus_path(notices[_i].file));

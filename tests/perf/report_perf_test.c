@@ -232,7 +232,8 @@ static const struct {
 	{ "tracepoints/perf.data", "-n --no-children -g none -s trace" },
 };
 
-PLAIN_TEST_EACH(branches_and_tracepoints_equal_perfs, corpus_cases)
+TEST_LOOP(branches_and_tracepoints_equal_perfs,
+	  UNLESS_SANITIZED(WITH_CORPUS(G_N_ELEMENTS(corpus_cases))))
 {
 	const char *arguments = format("-q -f -i %s %s", corpus_path(corpus_cases[_i].file),
 				       corpus_cases[_i].flags);

@@ -2,7 +2,7 @@
 //
 //   CK_RUN_SUITE=NAME[,NAME...]  only these files, without "_test.c"; * and ? are wildcards
 //   CK_RUN_CASE=NAME[,NAME...]   only these tests
-//   CK_VERBOSITY=verbose         name the tests that pass too, with their times
+//   CK_VERBOSITY=verbose         name the tests that pass, with their times, and those skipped
 //   CK_FORK=no                   run in this process, for a debugger
 //   FASTREPORT_TEST_JOBS=N       how many tests run at once
 //   FASTREPORT_TEST_KEEP=1       leave the scratch folders behind
@@ -20,6 +20,7 @@
 // Only there to end a hang: it must hold under a sanitizer on a busy machine.
 #define TIMEOUT_SECONDS 180
 #define MAX_MESSAGE_SIZE (1 << 20)
+#define MAX_REASON_SIZE 128
 
 // One iteration of one test.
 struct job {
@@ -33,6 +34,7 @@ struct progress {
 	atomic_uint next_job;
 	atomic_uint passed;
 	atomic_uint skipped;
+	char skip_reasons[][MAX_REASON_SIZE]; // The first `skipped` are filled.
 };
 
 static GArray *jobs;
@@ -86,15 +88,18 @@ static void run_job(unsigned int index, struct progress *progress)
 	srunner_run_all(runner, CK_SILENT);
 	g_autofree char *skip_reason = sandbox_leave();
 
+	bool is_verbose = g_strcmp0(g_getenv("CK_VERBOSITY"), "verbose") == 0;
 	TestResult **results = srunner_results(runner);
 	if (tr_rtype(results[0]) != CK_PASS) {
 		printf("FAIL %s (folder %s)\n%s:%d: %s\n\n", job->name, folder,
 		       tr_lfile(results[0]), tr_lno(results[0]), tr_msg(results[0]));
 	} else if (skip_reason) {
-		printf("skip %s: %s\n", job->name, skip_reason);
-		progress->skipped++;
+		if (is_verbose)
+			printf("skip %s: %s\n", job->name, skip_reason);
+		g_strlcpy(progress->skip_reasons[progress->skipped++], skip_reason,
+			  MAX_REASON_SIZE);
 	} else {
-		if (g_strcmp0(g_getenv("CK_VERBOSITY"), "verbose") == 0)
+		if (is_verbose)
 			printf("ok %6.2f s %s\n",
 			       (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC,
 			       job->name);
@@ -126,6 +131,26 @@ static void work_in_parallel(struct progress *progress)
 		continue;
 }
 
+static int compare_reasons(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void print_skips_by_cause(struct progress *progress)
+{
+	unsigned int count = progress->skipped;
+	if (count == 0)
+		return;
+	qsort(progress->skip_reasons, count, MAX_REASON_SIZE, compare_reasons);
+	puts("Skipped (`make test-all` installs every tool):");
+	for (unsigned int first = 0, end = 0; first < count; first = end) {
+		const char *reason = progress->skip_reasons[first];
+		while (end < count && strcmp(progress->skip_reasons[end], reason) == 0)
+			end++;
+		printf("%6u  %s\n", end - first, reason);
+	}
+}
+
 int main(void)
 {
 	if (!jobs || jobs->len == 0) {
@@ -137,8 +162,9 @@ int main(void)
 	g_unsetenv("CK_RUN_CASE");
 	check_set_max_msg_size(MAX_MESSAGE_SIZE);
 
-	struct progress *progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE,
-					 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	size_t size = sizeof(struct progress) + (size_t)jobs->len * MAX_REASON_SIZE;
+	struct progress *progress =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	g_assert(progress != MAP_FAILED);
 	sandbox_init();
 	if (g_strcmp0(g_getenv("CK_FORK"), "no") == 0)
@@ -147,6 +173,9 @@ int main(void)
 		work_in_parallel(progress);
 	sandbox_deinit();
 
+	print_skips_by_cause(progress);
+	if (!has_corpus())
+		puts("FASTREPORT_CORPUS is not set, so public recordings were not tried.");
 	// Counted this way, a test that took its worker down has failed too.
 	unsigned int failed = jobs->len - progress->passed - progress->skipped;
 	printf("%u passed, %u failed, %u skipped\n", progress->passed, failed, progress->skipped);

@@ -13,6 +13,7 @@
 static char *build_folder;
 static char *run_folder;
 static char *scratch_folder;
+static char *toolchains_folder;
 static char *skip_note; // A test is a process of its own, so it tells of a skip through a file.
 
 // Settings of the user's that would change what perf or fastreport print.
@@ -44,6 +45,11 @@ void sandbox_init(void)
 		g_error("%s", error->message);
 	run_folder = realpath(folder, NULL); // Recordings hold paths without symbolic links.
 
+	const char *toolchains = g_getenv("FASTREPORT_TOOLCHAINS");
+	toolchains_folder =
+		toolchains && *toolchains
+			? g_canonicalize_filename(toolchains, NULL)
+			: g_build_filename(g_get_user_cache_dir(), "fastreport/toolchains", NULL);
 	// rustup finds its compilers through HOME, which is about to move.
 	g_autofree char *rustup = g_build_filename(g_get_home_dir(), ".rustup", NULL);
 	g_setenv("RUSTUP_HOME", rustup, false);
@@ -99,6 +105,12 @@ char *sandbox_leave(void)
 	return reason;
 }
 
+G_NORETURN static void end_as_skipped(const char *reason)
+{
+	write_text(skip_note, reason);
+	_exit(EXIT_SUCCESS);
+}
+
 void skip_test(const char *reason, ...)
 {
 	va_list args;
@@ -107,8 +119,7 @@ void skip_test(const char *reason, ...)
 	va_end(args);
 	if (g_strcmp0(g_getenv("CI"), "true") == 0)
 		ck_abort_msg("CI may skip no test: %s", text);
-	write_text(skip_note, text);
-	_exit(EXIT_SUCCESS);
+	end_as_skipped(text);
 }
 
 const char *scratch_path(const char *name)
@@ -126,12 +137,27 @@ const char *build_path(const char *name)
 	return keep(g_canonicalize_filename(name, build_folder));
 }
 
-const char *corpus_path(const char *name)
+bool has_corpus(void)
 {
 	const char *corpus = g_getenv("FASTREPORT_CORPUS");
-	if (!corpus || !*corpus)
-		skip_test("FASTREPORT_CORPUS names no folder of public recordings");
-	return keep(g_canonicalize_filename(name, source_path(corpus)));
+	return corpus && *corpus;
+}
+
+const char *corpus_path(const char *name)
+{
+	ck_assert_msg(has_corpus(), "declare this test with CORPUS_TEST or WITH_CORPUS");
+	return keep(g_canonicalize_filename(name, source_path(g_getenv("FASTREPORT_CORPUS"))));
+}
+
+const char *require_toolchain(const char *toolchain, const char *program)
+{
+	const char *folder = format("%s/%s", toolchains_folder, toolchain);
+	if (g_file_test(format("%s/installed.txt", folder), G_FILE_TEST_EXISTS))
+		return format("%s/bin/%s", folder, program);
+	// Debian has no micromamba, so not even CI can insist on it.
+	if (!keep(g_find_program_in_path("micromamba")))
+		end_as_skipped("micromamba is not there to install toolchains with");
+	skip_test("the toolchain %s is not installed", toolchain);
 }
 
 const char *shared_fixture(const char *name, void (*make)(void))

@@ -1,6 +1,6 @@
 // What every test file includes: how to declare a test, where it runs, and checks on text.
 //
-// A file tests/NAME_test.c is the suite NAME, and its tests register themselves. Each runs in a
+// A file tests/*/NAME_test.c is the suite NAME, and its tests register themselves. Each runs in a
 // process of its own, in an empty scratch folder that is also its HOME, with the fastreport under
 // test first on PATH.
 // Ownership: whatever a support function returns lives until the test ends. Tests free none of it.
@@ -42,6 +42,13 @@ G_NORETURN void skip_test(const char *reason, ...) G_GNUC_PRINTF(1, 2);
 #define PLAIN_TEST(name) TEST_LOOP(name, UNLESS_SANITIZED(1))
 #define PLAIN_TEST_EACH(name, table) TEST_LOOP(name, UNLESS_SANITIZED(G_N_ELEMENTS(table)))
 
+// For tests of public recordings, which are no part of the project: they are registered only if
+// FASTREPORT_CORPUS is set.
+bool has_corpus(void);
+#define WITH_CORPUS(count) (has_corpus() ? (int)(count) : 0)
+#define CORPUS_TEST(name) TEST_LOOP(name, WITH_CORPUS(1))
+#define CORPUS_TEST_EACH(name, table) TEST_LOOP(name, WITH_CORPUS(G_N_ELEMENTS(table)))
+
 // A NULL-terminated list of strings.
 #define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -53,7 +60,11 @@ const char *format(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
 const char *scratch_path(const char *name);
 const char *source_path(const char *name); // From the top of the project.
 const char *build_path(const char *name);
-const char *corpus_path(const char *name); // Skips the test unless FASTREPORT_CORPUS is set.
+const char *corpus_path(const char *name); // Only in a test that is WITH_CORPUS().
+
+// The path of `program` in a toolchain that packages/toolchains.txt names, or else skips the test:
+// require_toolchain("python-3.12", "python3").
+const char *require_toolchain(const char *toolchain, const char *program);
 
 // For costly input that several tests only read: the first to ask runs `make` in the folder `name`,
 // which is its scratch folder meanwhile. Returns that folder.
