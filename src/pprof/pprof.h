@@ -1,4 +1,4 @@
-// Saved profiles: pprof files, ours and other producers'. docs/formats.md describes them.
+// Saved profiles: pprof files, ours and other producers'. docs/saved-profiles.md describes them.
 #pragma once
 
 #include "base/buffer.h"
