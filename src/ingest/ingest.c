@@ -197,14 +197,21 @@ static int compare_changes(const void *left, const void *right, void *unused G_G
 	return COMPARE(a->time, b->time);
 }
 
+// Stable, so that ties keep file order.
+static void sort_changes(struct ingest *ingest)
+{
+	if (ingest->changes.count)
+		g_qsort_with_data(ingest->changes.items, (int)ingest->changes.count,
+				  sizeof(struct waiting_change), compare_changes, NULL);
+}
+
 static void apply_changes(struct ingest *ingest, uint64_t until)
 {
 	struct waiting_change *changes = ingest->changes.items;
 	size_t count = ingest->changes.count, done = 0;
 	if (!count)
 		return;
-	// Stable, so that ties keep file order.
-	g_qsort_with_data(changes, (int)count, sizeof(*changes), compare_changes, NULL);
+	sort_changes(ingest);
 	for (; done < count && changes[done].time <= until; done++) {
 		const char *later = (const char *)changes[MIN(done + 4, count - 1)].record;
 		prefetch(later);
@@ -334,6 +341,42 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 		warnings, WARNING_NOTICE, ingest->late_samples,
 		"%s: samples far out of time order, which may have been given later mappings",
 		recording->name);
+}
+
+void ingest_begin_peek(struct ingest *ingest)
+{
+	module_namer_set_provisional(ingest->namer, true);
+	thread_names_set_provisional(ingest->names, true);
+}
+
+void ingest_end_peek(struct ingest *ingest)
+{
+	module_namer_set_provisional(ingest->namer, false);
+	thread_names_set_provisional(ingest->names, false);
+}
+
+// An earlier change may still come, so those that wait go into a copy of the timeline.
+void ingest_peek(struct ingest *ingest, chunk_list *ready)
+{
+	if (ingest->waits_for_end || !ingest->segments.count)
+		return;
+	struct timeline *timeline = timeline_copy(ingest->timeline);
+	sort_changes(ingest);
+	for (size_t i = 0; i < ingest->changes.count; i++)
+		timeline_apply(timeline, ingest->changes.items[i].record,
+			       ingest->changes.items[i].time);
+	for (size_t i = 0; i < ingest->segments.count; i++) {
+		const struct waiting_segment *waiting = &ingest->segments.items[i];
+		struct segment *segment = waiting->segment;
+		if (segment->is_paged_out)
+			break;
+		struct span span = { segment,
+				     snapshot_create(timeline, segment, segment->last_time),
+				     waiting->released, segment->records.count };
+		cut_into_chunks(&ingest->recording->events, CHUNKS_IN_FILE_ORDER, &span, 1, ready);
+		snapshot_unref(span.snapshot);
+	}
+	timeline_destroy(timeline);
 }
 
 const struct record_counts *ingest_counts(const struct ingest *ingest)

@@ -21,6 +21,13 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 // There are no more segments: appends the remaining chunks, and adds the warnings.
 void ingest_finish(struct ingest *ingest, chunk_list *ready);
 
+// Between these two, the ingest can be asked what it would give if there were no more segments.
+// The second takes back all that this did.
+void ingest_begin_peek(struct ingest *ingest);
+void ingest_end_peek(struct ingest *ingest);
+// Appends a chunk for each segment that waits in memory for later rounds. They need no preparing.
+void ingest_peek(struct ingest *ingest, chunk_list *ready);
+
 const struct record_counts *ingest_counts(const struct ingest *ingest);
 // Of the latest record of any type.
 uint64_t ingest_last_time(const struct ingest *ingest);

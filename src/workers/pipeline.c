@@ -10,6 +10,8 @@
 //
 // So the serial steps never wait behind parallel ones, and one worker alone can do it all. The
 // worker that unpacks goes on unpacking, with the decompressor's window in its cache.
+//
+// To stop, the workers read no more, and finish what they have.
 #include "workers/pipeline.h"
 
 #include <pthread.h>
@@ -30,7 +32,7 @@
 #define MOST_READ_AHEAD 32 // Segments that wait for ingest.
 
 struct read_slot {
-	struct segment *segment; // NULL if its source had ended.
+	struct segment *segment; // NULL if its source had ended, or had run dry.
 	uint64_t bytes_read;
 	bool is_read, is_scanned;
 };
@@ -45,7 +47,8 @@ struct pipeline {
 	struct progress *progress;
 	struct ingest *ingest; // It and `bytes_done` belong to the worker that set `is_ingesting`.
 	uint64_t bytes_done;
-	sem_t *alarms; // By worker; each sleeps on its own.
+	int64_t deadline; // Set while the pipeline stands.
+	sem_t *alarms;	  // By worker; each sleeps on its own.
 
 	pthread_mutex_t lock;	      // Guards all that follows. No step holds it while it works.
 	struct source_state *sources; // Read in turn, so that the order is that of the content.
@@ -53,6 +56,7 @@ struct pipeline {
 	struct read_slot reads[MOST_READ_AHEAD]; // A ring.
 	uint64_t reads_started, scans_started, reads_ingested;
 	bool is_ingesting, is_all_ingested;
+	bool is_stopping;
 	GQueue ready; // Of struct chunk.
 	size_t ready_bytes;
 	ssize_t bytes_to_replace;
@@ -96,14 +100,20 @@ static bool has_room_to_read(const struct pipeline *pipeline)
 
 static bool can_read(const struct pipeline *pipeline)
 {
-	return pipeline->live_sources && has_room_to_read(pipeline) &&
+	return pipeline->live_sources && !pipeline->is_stopping && has_room_to_read(pipeline) &&
 	       pipeline->reads_started - pipeline->reads_ingested < MOST_READ_AHEAD &&
 	       !pipeline->sources[source_in_turn(pipeline)].is_busy;
 }
 
+// A stop does not wait for a huge round, or for a whole recording that had to wait for its end.
+static bool leaves_chunks(const struct pipeline *pipeline)
+{
+	return pipeline->is_stopping && pipeline->ready_bytes > MOST_READY_TO_REPLACE;
+}
+
 static bool can_consume(const struct pipeline *pipeline)
 {
-	return pipeline->ready.length &&
+	return pipeline->ready.length && !leaves_chunks(pipeline) &&
 	       (!pipeline->writer || ordered_writer_has_room(pipeline->writer));
 }
 
@@ -190,13 +200,16 @@ static void read_segment(struct pipeline *pipeline, size_t index, struct read_sl
 	double start = thread_cpu_seconds();
 	uint64_t before = source->bytes_read;
 	struct segment *segment = NULL;
-	struct error *err = source->type->read(source, &segment);
+	struct error *err = source->type->read(source, pipeline->deadline, &segment);
+	bool has_ended = !segment && !source->ran_dry;
+	bool must_stop = deadline_has_passed(pipeline->deadline);
 	uint64_t bytes_read = source->bytes_read - before;
 	double spent = thread_cpu_seconds() - start;
 	end_work(pipeline, err);
 	pipeline->serial_seconds += spent / (double)pipeline->live_sources;
-	pipeline->sources[index] = (struct source_state){ .has_ended = !segment };
-	pipeline->live_sources -= !segment;
+	pipeline->sources[index] = (struct source_state){ .has_ended = has_ended };
+	pipeline->live_sources -= has_ended;
+	pipeline->is_stopping |= must_stop;
 	if (segment)
 		pipeline->bytes_to_replace =
 			MAX(pipeline->bytes_to_replace, 0) - (ssize_t)segment->size;
@@ -260,7 +273,9 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 	if (!err)
 		pipeline->sink->consume(pipeline->sink, worker, chunk, out);
 	chunk_destroy(chunk);
+	bool must_stop = deadline_has_passed(pipeline->deadline);
 	end_work(pipeline, err);
+	pipeline->is_stopping |= must_stop;
 	if (out)
 		ordered_writer_filled(pipeline->writer, out);
 	return true;
@@ -313,7 +328,7 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
-static void pipeline_deinit(struct pipeline *pipeline)
+void pipeline_destroy(struct pipeline *pipeline)
 {
 	for (uint64_t read = pipeline->reads_ingested; read < pipeline->reads_started; read++)
 		segment_unref(pipeline->reads[read % MOST_READ_AHEAD].segment);
@@ -325,13 +340,15 @@ static void pipeline_deinit(struct pipeline *pipeline)
 	g_free(pipeline->idle);
 	g_free(pipeline->alarms);
 	pthread_mutex_destroy(&pipeline->lock);
+	g_free(pipeline);
 }
 
-struct error *pipeline_run(struct recording *recording, struct sink *sink,
-			   struct progress *progress)
+struct pipeline *pipeline_create(struct recording *recording, struct sink *sink,
+				 struct progress *progress)
 {
 	const struct run *run = recording->run;
-	struct pipeline pipeline = {
+	struct pipeline *pipeline = g_new(struct pipeline, 1);
+	*pipeline = (struct pipeline){
 		.recording = recording,
 		.sink = sink,
 		.progress = progress,
@@ -344,11 +361,63 @@ struct error *pipeline_run(struct recording *recording, struct sink *sink,
 		.writer = sink->write ? ordered_writer_create(pool_size(run->pool)) : NULL,
 	};
 	for (unsigned worker = 0; worker < pool_size(run->pool); worker++)
-		sem_init(&pipeline.alarms[worker], 0, 0);
-	pool_for(run->pool, pool_size(run->pool), work, &pipeline);
-	timings_add_serial(run->timings, pipeline.serial_seconds);
-	if (!pipeline.error && sink->finish)
-		sink->finish(sink, pipeline.ingest);
-	pipeline_deinit(&pipeline);
-	return pipeline.error;
+		sem_init(&pipeline->alarms[worker], 0, 0);
+	return pipeline;
+}
+
+struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline)
+{
+	const struct run *run = pipeline->recording->run;
+	pipeline->deadline = deadline;
+	pipeline->is_stopping = false;
+	pipeline->serial_seconds = 0;
+	pool_for(run->pool, pool_size(run->pool), work, pipeline);
+	timings_add_serial(run->timings, pipeline->serial_seconds);
+	return TAKE(pipeline->error);
+}
+
+bool pipeline_has_ended(const struct pipeline *pipeline)
+{
+	return pipeline->is_all_ingested && !pipeline->ready.length;
+}
+
+const struct ingest *pipeline_ingest(const struct pipeline *pipeline)
+{
+	return pipeline->ingest;
+}
+
+struct peek {
+	struct sink *sink;
+	chunk_list chunks;
+};
+
+static void peek_at_chunk(void *context, size_t index, unsigned worker)
+{
+	struct peek *peek = context;
+	peek->sink->consume(peek->sink, worker, peek->chunks.items[index], NULL);
+	chunk_destroy(peek->chunks.items[index]);
+}
+
+void pipeline_peek(struct pipeline *pipeline, struct sink *sink)
+{
+	struct peek peek = { .sink = sink };
+	ingest_begin_peek(pipeline->ingest);
+	if (!pipeline->ready.length) // Else the stop is at the first chunk that was left.
+		ingest_peek(pipeline->ingest, &peek.chunks);
+	pool_for(pipeline->recording->run->pool, peek.chunks.count, peek_at_chunk, &peek);
+	g_free(peek.chunks.items);
+	if (sink->finish)
+		sink->finish(sink, pipeline->ingest);
+	ingest_end_peek(pipeline->ingest);
+}
+
+struct error *pipeline_run(struct recording *recording, struct sink *sink,
+			   struct progress *progress)
+{
+	SCOPED(pipeline_destroy)
+	struct pipeline *pipeline = pipeline_create(recording, sink, progress);
+	struct error *err = pipeline_advance(pipeline, NO_DEADLINE);
+	if (!err && sink->finish)
+		sink->finish(sink, pipeline->ingest);
+	return err;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/threads/deadline.h"
 #include "ingest/ingest.h"
 
 struct sink {
@@ -28,3 +29,23 @@ struct progress {
 // Uses up the recording's records. `progress` may be NULL.
 struct error *pipeline_run(struct recording *recording, struct sink *sink,
 			   struct progress *progress);
+
+// The same in steps. Between two steps the pipeline *stands*: the pool is free, and so are the sink
+// and the ingest. Stops change nothing of what the sink gets in the end.
+struct pipeline;
+
+struct pipeline *pipeline_create(struct recording *recording, struct sink *sink,
+				 struct progress *progress);
+void pipeline_destroy(struct pipeline *pipeline);
+DEFINE_SCOPED(struct pipeline, pipeline_destroy)
+
+// Goes on to the end, or stops soon after `deadline`. It reads at least one segment, or all that a
+// pipe holds. After an error, the pipeline can only be destroyed. The sink's `finish` is not
+// called.
+struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline);
+bool pipeline_has_ended(const struct pipeline *pipeline);
+const struct ingest *pipeline_ingest(const struct pipeline *pipeline);
+// Plays out the end of the recording as if it were cut here: `sink` consumes the records that still
+// wait for later rounds, in no order and without output, and finishes. The pipeline's own sink gets
+// those records all the same, in their turn.
+void pipeline_peek(struct pipeline *pipeline, struct sink *sink);

@@ -67,8 +67,8 @@ TEST(a_probe_names_the_file_that_has_shrunk)
 	struct source *source = mapped_source_create("records", file, 0, 128 << 10, true);
 	shell_ok("truncate -s 100K records");
 	struct segment *whole, *cut;
-	ck_assert_ptr_null(source->type->read(source, &whole));
-	ck_assert_ptr_null(source->type->read(source, &cut));
+	ck_assert_ptr_null(source->type->read(source, NO_DEADLINE, &whole));
+	ck_assert_ptr_null(source->type->read(source, NO_DEADLINE, &cut));
 	ck_assert_ptr_null(segment_probe(whole));
 	struct error *err = segment_probe(cut);
 	ck_assert_ptr_nonnull(err);

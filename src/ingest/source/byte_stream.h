@@ -5,12 +5,14 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/threads/deadline.h"
 
 struct byte_stream {
 	// Gives 0 bytes if it has none for now, and sets `has_ended` if none will ever come.
 	struct error *(*fill)(struct byte_stream *stream, uint8_t *to, size_t room, size_t *filled);
 	void (*destroy)(struct byte_stream *stream);
 	bool has_ended;
+	int64_t deadline; // A pipe is waited for until then.
 
 	//     | kept | dropped | at hand |
 	struct buffer window;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,10 +14,19 @@ struct fd_stream {
 	int fd;
 };
 
+static bool is_readable_by(int fd, int64_t deadline)
+{
+	struct pollfd input = { fd, .events = POLLIN };
+	return TEMP_FAILURE_RETRY(poll(&input, 1, deadline_milliseconds_left(deadline))) != 0;
+}
+
 static struct error *fill_from_fd(struct byte_stream *stream, uint8_t *to, size_t room,
 				  size_t *filled)
 {
 	struct fd_stream *file = CONTAINER_OF(stream, struct fd_stream, stream);
+	*filled = 0;
+	if (stream->deadline != NO_DEADLINE && !is_readable_by(file->fd, stream->deadline))
+		return NULL;
 	ssize_t count = TEMP_FAILURE_RETRY(read(file->fd, to, room));
 	if (count < 0)
 		return error_from_errno(errno);

@@ -40,7 +40,8 @@ static void keep_disk_busy(struct mapped_source *mapped)
 		read_ahead_from(mapped->ahead, mapped->next);
 }
 
-static struct error *read_slice(struct source *source, struct segment **ret)
+static struct error *read_slice(struct source *source, int64_t deadline G_GNUC_UNUSED,
+				struct segment **ret)
 {
 	struct mapped_source *mapped = CONTAINER_OF(source, struct mapped_source, source);
 	*ret = NULL;

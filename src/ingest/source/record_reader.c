@@ -31,16 +31,21 @@ static struct error *skip_gap(struct record_reader *reader, bool *moved)
 	return NULL;
 }
 
-// Sets `is_in_gap` if the record at the head is damaged.
+// Whether the record at the head can be taken. If not, sets `is_in_gap`, unless it is too early to
+// tell.
 static struct error *check_extent(struct record_reader *reader, size_t extent,
-				  struct bytes *at_hand)
+				  struct bytes *at_hand, bool *is_sound)
 {
-	struct error *err =
-		byte_stream_peek(reader->stream, extent + sizeof(struct record), at_hand);
-	if (err || record_may_end_at(search_in(reader, *at_hand), extent))
+	struct byte_stream *stream = reader->stream;
+	struct error *err = byte_stream_peek(stream, extent + sizeof(struct record), at_hand);
+	*is_sound = record_may_end_at(search_in(reader, *at_hand), extent);
+	if (err || *is_sound)
 		return err;
-	err = byte_stream_peek(reader->stream, extent + RECORD_SEARCH_LOOKAHEAD, at_hand);
+	err = byte_stream_peek(stream, extent + RECORD_SEARCH_LOOKAHEAD, at_hand);
+	if (at_hand->size < extent + RECORD_SEARCH_LOOKAHEAD && !stream->has_ended)
+		return err;
 	reader->is_in_gap = record_is_damaged(search_in(reader, *at_hand), 0, extent);
+	*is_sound = !reader->is_in_gap;
 	return err;
 }
 
@@ -60,8 +65,10 @@ static struct error *peek_record(struct record_reader *reader, struct bytes *ret
 		if (reader->is_in_gap)
 			return NULL;
 		if (wanted <= at_hand.size) {
-			err = reader->looks_ahead ? check_extent(reader, wanted, &at_hand) : NULL;
-			*ret = (struct bytes){ at_hand.data, reader->is_in_gap ? 0 : wanted };
+			bool is_sound = true;
+			if (reader->looks_ahead)
+				err = check_extent(reader, wanted, &at_hand, &is_sound);
+			*ret = (struct bytes){ at_hand.data, is_sound ? wanted : 0 };
 			return err;
 		}
 	}

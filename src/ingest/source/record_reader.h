@@ -10,8 +10,7 @@ struct record_reader {
 	const struct recording *recording;
 	struct byte_stream *stream;
 	struct gap_log *gaps;
-	// It waits for the next header, to see that a record's size is right. Only for a stream
-	// that never runs dry before its end.
+	// It waits for the next header, to see that a record's size is right.
 	bool looks_ahead;
 	bool is_in_gap; // The next byte starts no record.
 };

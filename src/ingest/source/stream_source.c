@@ -115,6 +115,9 @@ static struct error *keep_records(struct stream_source *source)
 		err = record_reader_next(&source->outer, &record);
 		if (err)
 			return err;
+		source->source.ran_dry = !record && !source->outer.stream->has_ended;
+		if (source->source.ran_dry)
+			return NULL;
 		if (record)
 			take_outer_record(source, record);
 		else
@@ -139,6 +142,12 @@ static struct error *make_segment(struct stream_source *source, struct segment *
 {
 	struct buffer records = byte_stream_take_kept(source->keeper, empty_buffer(source));
 	size_t size = records.size;
+	if (source->source.ran_dry) { // It may be small, and have to wait for long.
+		struct buffer page = records;
+		records = (struct buffer){ 0 };
+		buffer_append(&records, page.data, size);
+		recycle(source, page, 0);
+	}
 	const uint8_t *data = records.data;
 	bool is_spooled = !claim_memory(source, size);
 	if (is_spooled) {
@@ -154,14 +163,16 @@ static struct error *make_segment(struct stream_source *source, struct segment *
 	return NULL;
 }
 
-static struct error *read_segment(struct source *base, struct segment **ret)
+static struct error *read_segment(struct source *base, int64_t deadline, struct segment **ret)
 {
 	struct stream_source *source = CONTAINER_OF(base, struct stream_source, source);
 	*ret = NULL;
+	base->ran_dry = false;
+	source->outer.stream->deadline = deadline;
 	struct error *err = keep_records(source);
 	if (!err && source->keeper->kept)
 		err = make_segment(source, ret);
-	else
+	else if (!base->ran_dry)
 		report_compressed_damage(source);
 	base->bytes_read = source->outer.stream->position - source->start;
 	return error_wrap(err, "cannot read %s", base->name);

@@ -18,6 +18,16 @@ void task_view_unref(const struct task_view *view)
 	address_space_unref(view->before_exec);
 }
 
+struct history history_copy(const struct history *history)
+{
+	struct history copy = { 0 };
+	for (size_t i = history->oldest; i < history->versions.count; i++) {
+		task_view_ref(&history->versions.items[i]);
+		*VECTOR_PUSH(&copy.versions) = history->versions.items[i];
+	}
+	return copy;
+}
+
 void history_deinit(struct history *history)
 {
 	for (size_t i = history->oldest; i < history->versions.count; i++)

@@ -10,6 +10,7 @@ struct history {
 	size_t oldest;			   // The versions before it are forgotten.
 };
 
+struct history history_copy(const struct history *history);
 void history_deinit(struct history *history);
 
 // Takes its own references. A version that comes too late takes effect with the newest one.

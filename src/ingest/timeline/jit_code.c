@@ -46,6 +46,27 @@ struct jit_code *jit_code_create(const struct recording *recording, struct modul
 	return code;
 }
 
+static void copy_function(void *index, void *module, void *functions)
+{
+	g_hash_table_insert(functions, index, module);
+}
+
+struct jit_code *jit_code_copy(const struct jit_code *code)
+{
+	struct jit_code *copy = jit_code_create(code->recording, code->namer, code->process);
+	for (size_t i = 0; i < code->files.count; i++) {
+		struct dump_file file = code->files.items[i];
+		file.path = g_strdup(file.path);
+		file.found_path = g_strdup(file.found_path);
+		file.functions = g_hash_table_new(NULL, NULL);
+		g_hash_table_foreach(code->files.items[i].functions, copy_function, file.functions);
+		*VECTOR_PUSH(&copy->files) = file;
+	}
+	for (size_t i = code->taken; i < code->mappings.count; i++)
+		*VECTOR_PUSH(&copy->mappings) = code->mappings.items[i];
+	return copy;
+}
+
 void jit_code_destroy(struct jit_code *code)
 {
 	for (size_t i = 0; i < code->files.count; i++) {

@@ -12,6 +12,8 @@ bool path_is_jitdump(const char *path);
 // Borrows both.
 struct jit_code *jit_code_create(const struct recording *recording, struct module_namer *namer,
 				 struct recorded_process process);
+// Has the functions that are not yet taken.
+struct jit_code *jit_code_copy(const struct jit_code *code);
 void jit_code_destroy(struct jit_code *code);
 
 // Reads the file that the process has mapped, or warns.

@@ -7,7 +7,7 @@
 #include "base/containers/hash_index.h"
 
 struct mapped_file {
-	const char *path;
+	char *path;
 	struct file_evidence evidence;
 	int64_t changed_ns; // When the file that has the path here last did; 0 if unknown.
 };
@@ -15,7 +15,7 @@ struct mapped_file {
 struct mapped_files {
 	struct wall_clock *clock;
 	GHashTable *files;
-	struct arena arena;
+	GHashTable *provisional; // If set, it takes all changes, and hides `files`.
 };
 
 static guint hash_file(const void *key)
@@ -32,19 +32,54 @@ static gboolean files_are_equal(const void *left, const void *right)
 	       a->evidence.generation == b->evidence.generation && !strcmp(a->path, b->path);
 }
 
+static void file_destroy(void *data)
+{
+	struct mapped_file *file = data;
+	g_free(file->path);
+	g_free(file);
+}
+
+static GHashTable *table_create(void)
+{
+	return g_hash_table_new_full(hash_file, files_are_equal, file_destroy, NULL);
+}
+
+static struct mapped_file *add_copy(GHashTable *table, const struct mapped_file *original)
+{
+	struct mapped_file *file = g_memdup2(original, sizeof(*file));
+	file->path = g_strdup(file->path);
+	g_hash_table_add(table, file);
+	return file;
+}
+
 struct mapped_files *mapped_files_create(struct wall_clock *clock)
 {
 	struct mapped_files *files = g_new0(struct mapped_files, 1);
 	files->clock = clock;
-	files->files = g_hash_table_new(hash_file, files_are_equal);
+	files->files = table_create();
 	return files;
 }
 
 void mapped_files_destroy(struct mapped_files *files)
 {
 	g_hash_table_unref(files->files);
-	arena_deinit(&files->arena);
 	g_free(files);
+}
+
+void mapped_files_set_provisional(struct mapped_files *files, bool is_provisional)
+{
+	g_clear_pointer(&files->provisional, g_hash_table_unref);
+	files->provisional = is_provisional ? table_create() : NULL;
+}
+
+static struct mapped_file *find(const struct mapped_files *files, const struct mapped_file *key)
+{
+	struct mapped_file *known = g_hash_table_lookup(files->files, key);
+	if (!files->provisional)
+		return known;
+	return g_hash_table_lookup(files->provisional, key)
+		       ?: known ? add_copy(files->provisional, known)
+				: NULL;
 }
 
 static int64_t last_change_of(const struct mapped_file *file)
@@ -89,18 +124,16 @@ struct file_evidence mapped_files_add(struct mapped_files *files, const struct m
 	if (has_listed_id && (clock->host != HOST_THIS || cpumode_is_guest(record->cpumode)))
 		return (struct file_evidence){ 0 };
 	// Without an inode, a file system that two hosts share cannot be told from two.
-	struct mapped_file key = { .path = record->path,
+	struct mapped_file key = { .path = (char *)record->path,
 				   .evidence = { .host = record->inode ? clock->host : HOST_UNKNOWN,
 						 .device = makedev(record->major, record->minor),
 						 .inode = record->inode,
 						 .generation =
 							 (uint32_t)record->inode_generation } };
-	struct mapped_file *file = g_hash_table_lookup(files->files, &key);
+	struct mapped_file *file = find(files, &key);
 	if (!file) {
-		file = arena_copy(&files->arena, &key, sizeof(key));
-		file->path = arena_strdup(&files->arena, record->path);
+		file = add_copy(files->provisional ?: files->files, &key);
 		file->changed_ns = clock->wall_ns ? last_change_of(file) : 0;
-		g_hash_table_add(files->files, file);
 		start_version(clock, file, record);
 	} else if (file->evidence.mapped_by_ns < file->changed_ns && record->time &&
 		   file->changed_ns <= mapped_by(clock, file, record->time)) {

@@ -11,6 +11,8 @@ struct mapped_files;
 // Borrows `clock`, and may sharpen it.
 struct mapped_files *mapped_files_create(struct wall_clock *clock);
 void mapped_files_destroy(struct mapped_files *files);
+// What is added while this is set is taken back when it is cleared.
+void mapped_files_set_provisional(struct mapped_files *files, bool is_provisional);
 
 // Call in the order of time. `has_listed_id` says that the BUILD_ID section has the path.
 struct file_evidence mapped_files_add(struct mapped_files *files, const struct mmap_record *record,

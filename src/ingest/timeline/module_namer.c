@@ -89,6 +89,11 @@ void module_namer_destroy(struct module_namer *namer)
 	g_free(namer);
 }
 
+void module_namer_set_provisional(struct module_namer *namer, bool is_provisional)
+{
+	mapped_files_set_provisional(namer->files, is_provisional);
+}
+
 struct process_lives *module_namer_lives(struct module_namer *namer)
 {
 	return namer->lives;

@@ -6,6 +6,7 @@
 struct thread_names {
 	GHashTable *by_text;
 	VECTOR(const char *) final_texts;
+	VECTOR(const char *) saved_texts; // As they were before the provisional ones.
 	struct arena arena;
 };
 
@@ -20,6 +21,7 @@ void thread_names_destroy(struct thread_names *names)
 {
 	g_hash_table_unref(names->by_text);
 	g_free(names->final_texts.items);
+	g_free(names->saved_texts.items);
 	arena_deinit(&names->arena);
 	g_free(names);
 }
@@ -56,6 +58,15 @@ void thread_names_resolve(struct thread_names *names, const struct thread_name *
 			  const struct thread_name *real)
 {
 	names->final_texts.items[placeholder->index] = real->text;
+}
+
+void thread_names_set_provisional(struct thread_names *names, bool is_provisional)
+{
+	for (size_t i = 0; i < names->saved_texts.count; i++)
+		names->final_texts.items[i] = names->saved_texts.items[i];
+	names->saved_texts.count = 0;
+	for (size_t i = 0; is_provisional && i < names->final_texts.count; i++)
+		*VECTOR_PUSH(&names->saved_texts) = names->final_texts.items[i];
 }
 
 uint32_t thread_names_count(const struct thread_names *names)

@@ -15,5 +15,8 @@ const struct thread_name *thread_names_add_placeholder(struct thread_names *name
 void thread_names_resolve(struct thread_names *names, const struct thread_name *placeholder,
 			  const struct thread_name *real);
 
+// What is resolved while this is set is taken back when it is cleared.
+void thread_names_set_provisional(struct thread_names *names, bool is_provisional);
+
 uint32_t thread_names_count(const struct thread_names *names);
 const char *thread_names_text(const struct thread_names *names, uint32_t index);

@@ -146,8 +146,8 @@ static void add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t t
 	}
 }
 
-struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
-				 struct thread_names *names)
+static struct timeline *create_empty(const struct recording *recording, struct module_namer *namer,
+				     struct thread_names *names)
 {
 	struct timeline *timeline = g_new(struct timeline, 1);
 	*timeline = (struct timeline){
@@ -158,10 +158,45 @@ struct timeline *timeline_create(const struct recording *recording, struct modul
 		.processes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
 		.guests = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, process_destroy),
 	};
+	return timeline;
+}
+
+struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
+				 struct thread_names *names)
+{
+	struct timeline *timeline = create_empty(recording, namer, names);
 	rename_thread(timeline, thread_with(timeline, 0, 0), thread_names_intern(names, "swapper"),
 		      0);
 	add_guest_modules(timeline, 0, 0);
 	return timeline;
+}
+
+static void copy_process(void *pid G_GNUC_UNUSED, void *original, void *processes)
+{
+	struct process *process = g_memdup2(original, sizeof(*process));
+	process->mappings = history_copy(&process->mappings);
+	process->jit_code = process->jit_code ? jit_code_copy(process->jit_code) : NULL;
+	g_hash_table_insert(processes, &process->pid, process);
+}
+
+static void copy_thread(void *tid G_GNUC_UNUSED, void *original, void *context)
+{
+	struct timeline *copy = context;
+	struct thread *thread = g_memdup2(original, sizeof(*thread));
+	thread->names = history_copy(&thread->names);
+	thread->process = process_in(copy->processes, thread->process->pid);
+	g_hash_table_insert(copy->threads, &thread->tid, thread);
+}
+
+struct timeline *timeline_copy(const struct timeline *timeline)
+{
+	struct timeline *copy = create_empty(timeline->recording, timeline->namer, timeline->names);
+	g_hash_table_foreach(timeline->processes, copy_process, copy->processes);
+	g_hash_table_foreach(timeline->guests, copy_process, copy->guests);
+	g_hash_table_foreach(timeline->threads, copy_thread, copy);
+	copy->kernel = history_copy(&timeline->kernel);
+	copy->needed_since = timeline->needed_since;
+	return copy;
 }
 
 void timeline_destroy(struct timeline *timeline)

@@ -12,6 +12,8 @@ struct timeline;
 // Borrows all three.
 struct timeline *timeline_create(const struct recording *recording, struct module_namer *namer,
 				 struct thread_names *names);
+// It goes on from here on its own, but never forgets.
+struct timeline *timeline_copy(const struct timeline *timeline);
 void timeline_destroy(struct timeline *timeline);
 
 bool timeline_cares_for(uint32_t record_type);
