@@ -5,7 +5,8 @@
 #include "ingest/header/features.h"
 #include "ingest/open_recording.h"
 
-struct error *preview_run(const struct recording *recording, struct sink *sink, const char *flag)
+struct error *preview_run(const struct recording *recording, const struct sample_pass *pass,
+			  const char *flag)
 {
 	struct stat status;
 	if (stat(recording->name, &status) < 0 ||
@@ -19,30 +20,28 @@ struct error *preview_run(const struct recording *recording, struct sink *sink, 
 	SCOPED(recording_destroy) struct recording *again = NULL;
 	struct error *err = recording_open(&run, recording->name, &again);
 	err = err ?: recording_use_files(again, recording->symfs, NULL);
-	return err ?: pipeline_run(again, sink, NULL);
+	return err ?: sample_pass_run(pass, again, NULL);
 }
-
-struct span_sink {
-	struct sink sink;
-	struct time_range *spans; // One for each worker.
-};
 
 static void widen(struct time_range *span, struct time_range by)
 {
 	*span = (struct time_range){ MIN(span->first, by.first), MAX(span->last, by.last) };
 }
 
-static void note_times(struct sink *sink, unsigned worker, const struct chunk *chunk,
-		       struct buffer *out G_GNUC_UNUSED)
+static void begin_span(void *context G_GNUC_UNUSED, void *span)
 {
-	struct time_range *shared = &CONTAINER_OF(sink, struct span_sink, sink)->spans[worker];
-	struct time_range span = *shared;
-	struct chunk_reader reader = chunk_read(chunk);
-	struct sample sample;
-	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (chunk_item_sample(&item, &sample))
-			widen(&span, (struct time_range){ sample.origin.time, sample.origin.time });
-	*shared = span;
+	((struct time_range *)span)->first = UINT64_MAX;
+}
+
+static void note_time(const void *context G_GNUC_UNUSED, void *span,
+		      const struct chunk_item *item G_GNUC_UNUSED, const struct sifted *found)
+{
+	widen(span, (struct time_range){ found->sample.origin.time, found->sample.origin.time });
+}
+
+static void collect_span(void *whole, void *span)
+{
+	widen(whole, *(struct time_range *)span);
 }
 
 struct error *preview_time_span(const struct recording *recording, struct time_range *ret)
@@ -54,15 +53,15 @@ struct error *preview_time_span(const struct recording *recording, struct time_r
 	if (ret->first && ret->first < ret->last && !recording->events.have_off_cpu_time)
 		return NULL;
 
-	unsigned workers = pool_size(recording->run->pool);
-	g_autofree struct time_range *spans = g_new(struct time_range, workers);
 	*ret = (struct time_range){ .first = UINT64_MAX };
-	for (unsigned worker = 0; worker < workers; worker++)
-		spans[worker] = *ret;
-	struct span_sink sink = { .sink.consume = note_times, .spans = spans };
-	struct error *err = preview_run(recording, &sink.sink, "--time in percent");
-	for (unsigned worker = 0; worker < workers; worker++)
-		widen(ret, spans[worker]);
+	const struct sample_pass pass = {
+		.context = ret,
+		.state_size = sizeof(*ret),
+		.begin = begin_span,
+		.visit = note_time,
+		.collect = collect_span,
+	};
+	struct error *err = preview_run(recording, &pass, "--time in percent");
 	ret->first = MIN(ret->first, ret->last);
 	return err;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/run/time_ranges.h"
-#include "workers/pipeline.h"
+#include "workers/sample_pass.h"
 
-// Opens the recording's file a second time, and feeds it to `sink`. Its warnings are left to the
-// main pass. `flag` is the option that needs this, for the error if the input is a pipe.
-struct error *preview_run(const struct recording *recording, struct sink *sink, const char *flag);
+// Opens the recording's file a second time, for `pass`. Its warnings are left to the main pass.
+// `flag` is the option that needs this, for the error if the input is a pipe.
+struct error *preview_run(const struct recording *recording, const struct sample_pass *pass,
+			  const char *flag);
 // The times of the first and the last sample; from the header, if it has them.
 struct error *preview_time_span(const struct recording *recording, struct time_range *ret);

@@ -3,24 +3,44 @@
 #include "unwind/unwinder.h"
 #include "workers/preview.h"
 
-struct stitch_sink {
-	struct sink sink;
-	struct unwinder **unwinders; // One of each for each worker.
-	struct seen_frames **seen_frames;
+struct stitching {
+	const struct recording *recording;
+	struct symcache *cache;
+	VECTOR(struct seen_frames *) seen_frames;
 };
 
-static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
-		    struct buffer *out G_GNUC_UNUSED)
+struct stitch_worker {
+	struct unwinder *unwinder;
+	struct seen_frames *seen_frames;
+};
+
+static void begin(void *context, void *state)
 {
-	struct stitch_sink *pass = CONTAINER_OF(sink, struct stitch_sink, sink);
-	struct chunk_reader reader = chunk_read(chunk);
-	struct sample sample;
-	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		if (item.is_repeat || !chunk_item_sample(&item, &sample))
-			continue;
-		struct stack stack = unwinder_stack(pass->unwinders[worker], &item, &sample);
-		seen_frames_add(pass->seen_frames[worker], &sample.origin, &stack);
-	}
+	const struct stitching *stitching = context;
+	const struct unwind_options options = { .max_stack = LARGEST_MAX_STACK,
+						.keeps_first_frame = true };
+	*(struct stitch_worker *)state = (struct stitch_worker){
+		unwinder_create(stitching->recording, stitching->cache, &options),
+		seen_frames_create(),
+	};
+}
+
+static void see_stack(const void *context G_GNUC_UNUSED, void *state, const struct chunk_item *item,
+		      const struct sifted *found)
+{
+	struct stitch_worker *worker = state;
+	if (item->is_repeat)
+		return;
+	struct stack stack = unwinder_stack(worker->unwinder, item, &found->sample);
+	seen_frames_add(worker->seen_frames, &found->sample.origin, &stack);
+}
+
+static void collect(void *context, void *state)
+{
+	struct stitching *stitching = context;
+	struct stitch_worker *worker = state;
+	unwinder_destroy(worker->unwinder);
+	*VECTOR_PUSH(&stitching->seen_frames) = worker->seen_frames;
 }
 
 // Without thread ids, the stacks of all processes would be taken for one.
@@ -47,22 +67,17 @@ struct error *stitch_pass_run(const struct recording *recording, struct symcache
 			     recording->name);
 		return NULL;
 	}
-	unsigned workers = pool_size(run->pool);
-	g_autofree struct unwinder **unwinders = g_new(struct unwinder *, workers);
-	struct stitch_sink pass = { { .consume = consume },
-				    unwinders,
-				    g_new(struct seen_frames *, workers) };
-	for (unsigned i = 0; i < workers; i++) {
-		unwinders[i] =
-			unwinder_create(recording, cache,
-					&(struct unwind_options){ .max_stack = LARGEST_MAX_STACK,
-								  .keeps_first_frame = true });
-		pass.seen_frames[i] = seen_frames_create();
-	}
-	struct error *err = preview_run(recording, &pass.sink, "--stitch");
-	for (unsigned i = 0; i < workers; i++)
-		unwinder_destroy(unwinders[i]);
-	*ret = stitches_create(run->pool, pass.seen_frames, workers);
+	struct stitching stitching = { .recording = recording, .cache = cache };
+	const struct sample_pass pass = {
+		.context = &stitching,
+		.state_size = sizeof(struct stitch_worker),
+		.begin = begin,
+		.visit = see_stack,
+		.collect = collect,
+	};
+	struct error *err = preview_run(recording, &pass, "--stitch");
+	*ret = stitches_create(run->pool, TAKE(stitching.seen_frames.items),
+			       stitching.seen_frames.count);
 	if (err)
 		g_clear_pointer(ret, stitches_destroy);
 	timings_end_pass(run->timings, "stitch");

@@ -1,6 +1,6 @@
 #include "output/doctor/diagnosis.h"
 
-#include "base/pages.h"
+#include "workers/sample_pass.h"
 
 // A sample counts once for each cause, however many of its frames have it.
 struct cost {
@@ -23,10 +23,8 @@ struct examiner {
 };
 
 struct examination {
-	struct sink sink;
 	struct symcache *cache;
-	struct selection *selection;
-	struct examiner **examiners;
+	struct examiner sum;
 };
 
 static enum cause cause_of_unnamed(struct symcache *cache, const struct module *module)
@@ -132,9 +130,11 @@ static void charge_for_end(struct examiner *examiner, enum stack_end end, struct
 	charge(examiner, causes[end].cause, causes[end].is_the_modules_fault ? last_module : NULL);
 }
 
-static void examine(struct examiner *examiner, struct symcache *cache,
-		    const struct chunk_item *item, const struct sifted *sifted)
+static void examine(const void *context, void *state, const struct chunk_item *item,
+		    const struct sifted *sifted)
 {
+	struct symcache *cache = ((const struct examination *)context)->cache;
+	struct examiner *examiner = state;
 	const struct stack *stack = &sifted->stack;
 	examiner->samples++;
 	struct site_health health = health_of(examiner, cache, sifted->leaf);
@@ -157,32 +157,18 @@ static void examine(struct examiner *examiner, struct symcache *cache,
 	stack_needs_note(&examiner->needs, &sifted->sample, stack);
 }
 
-static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
-		    struct buffer *out G_GNUC_UNUSED)
+static void examiner_init(void *context G_GNUC_UNUSED, void *state)
 {
-	struct examination *examination = CONTAINER_OF(sink, struct examination, sink);
-	struct selector *selector = selector_create(examination->selection, worker);
-	struct chunk_reader reader = chunk_read(chunk);
-	struct sifted sifted;
-	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (selector_accept(selector, &item, true, &sifted) == VERDICT_ADMITTED)
-			examine(examination->examiners[worker], examination->cache, &item, &sifted);
-}
-
-static struct examiner *examiner_create(void)
-{
-	struct examiner *examiner = pages_alloc_zeroed(sizeof(*examiner));
+	struct examiner *examiner = state;
 	examiner->costs = g_hash_table_new_full(hash_path, are_one_file, NULL, g_free);
 	stack_needs_init(&examiner->needs);
-	return examiner;
 }
 
-static void examiner_destroy(struct examiner *examiner)
+static void examiner_deinit(struct examiner *examiner)
 {
 	g_hash_table_unref(examiner->costs);
 	g_free(examiner->sites.items);
 	stack_needs_deinit(&examiner->needs);
-	g_free(examiner);
 }
 
 static void add_cost(struct cost *sum, const struct cost *cost)
@@ -191,8 +177,9 @@ static void add_cost(struct cost *sum, const struct cost *cost)
 		sum->samples[i] += cost->samples[i];
 }
 
-static void add_examiner(struct examiner *sum, const struct examiner *examiner)
+static void collect_examiner(void *context, void *state)
 {
+	struct examiner *sum = &((struct examination *)context)->sum, *examiner = state;
 	sum->samples += examiner->samples;
 	for (size_t end = 0; end < STACK_END_COUNT; end++)
 		sum->ends[end] += examiner->ends[end];
@@ -202,6 +189,7 @@ static void add_examiner(struct examiner *sum, const struct examiner *examiner)
 	for (void *module, *cost; g_hash_table_iter_next(&modules, &module, &cost);)
 		add_cost(cost_of(sum->costs, module), cost);
 	stack_needs_add(&sum->needs, &examiner->needs);
+	examiner_deinit(examiner);
 }
 
 static int compare_culprits(const void *left, const void *right)
@@ -257,23 +245,23 @@ struct error *diagnosis_create(struct recording *recording, struct symcache *cac
 	struct error *err = selection_create(recording, cache, options, &selection);
 	if (err)
 		return err;
-	unsigned workers = pool_size(recording->run->pool);
-	g_autofree struct examiner **examiners = g_new(struct examiner *, workers);
-	for (unsigned i = 0; i < workers; i++)
-		examiners[i] = examiner_create();
-	struct examination examination = { { .consume = consume }, cache, selection, examiners };
-	err = pipeline_run(recording, &examination.sink, progress);
-
-	struct examiner *sum = examiner_create();
-	for (unsigned i = 0; i < workers; i++) {
-		add_examiner(sum, examiners[i]);
-		examiner_destroy(examiners[i]);
-	}
+	struct examination examination = { .cache = cache };
+	examiner_init(NULL, &examination.sum);
+	const struct sample_pass pass = {
+		.context = &examination,
+		.selection = selection,
+		.wants_stacks = true,
+		.state_size = sizeof(struct examiner),
+		.begin = examiner_init,
+		.visit = examine,
+		.collect = collect_examiner,
+	};
+	err = sample_pass_run(&pass, recording, progress);
 	if (!err) {
-		*ret = conclude(sum, cache);
+		*ret = conclude(&examination.sum, cache);
 		(*ret)->max_stack = options->unwind.max_stack;
 	}
-	examiner_destroy(sum);
+	examiner_deinit(&examination.sum);
 	return err;
 }
 

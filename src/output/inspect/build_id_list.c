@@ -1,19 +1,12 @@
 #include "output/inspect/build_id_list.h"
 
-#include "base/pages.h"
 #include "base/text.h"
 #include "ingest/header/features.h"
 #include "output/hit_modules.h"
 #include "output/path_ids.h"
+#include "workers/sample_pass.h"
 
 #define ID_WIDTH (2 * BUILD_ID_RECORDED_BYTES)
-
-struct search {
-	struct sink sink;
-	struct selection *selection;
-	bool wants_stacks;
-	struct hit_modules **hits; // By worker.
-};
 
 static char *line_of(const struct build_id *id, const char *path)
 {
@@ -49,19 +42,6 @@ static void append_listed(struct buffer *out, const struct recording *recording,
 	path_ids_deinit(&hit);
 }
 
-static void find_hits(struct sink *sink, unsigned worker, const struct chunk *chunk,
-		      struct buffer *out G_GNUC_UNUSED)
-{
-	const struct search *search = CONTAINER_OF(sink, struct search, sink);
-	struct selector *selector = selector_create(search->selection, worker);
-	struct chunk_reader reader = chunk_read(chunk);
-	struct sifted found;
-	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (selector_accept(selector, &item, search->wants_stacks, &found) ==
-		    VERDICT_ADMITTED)
-			hit_modules_add(search->hits[worker], &found);
-}
-
 static int compare_by_path(const void *left, const void *right)
 {
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
@@ -80,10 +60,18 @@ static void append_hits(struct buffer *out, const GPtrArray *modules)
 	append_distinct(out, lines);
 }
 
-static void destroy_hits(void *hits)
+static void note_hits(const void *context G_GNUC_UNUSED, void *hits,
+		      const struct chunk_item *item G_GNUC_UNUSED, const struct sifted *found)
 {
+	hit_modules_add(hits, found);
+}
+
+static void collect_hits(void *modules, void *state)
+{
+	struct hit_modules *hits = state;
+	for (size_t i = 0; i < hits->fresh.count; i++)
+		g_ptr_array_add(modules, (void *)hits->fresh.items[i]);
 	hit_modules_deinit(hits);
-	g_free(hits);
 }
 
 static struct error *find_modules(struct recording *recording, struct symcache *cache,
@@ -94,20 +82,15 @@ static struct error *find_modules(struct recording *recording, struct symcache *
 	struct error *err = selection_create(recording, cache, options, &selection);
 	if (err)
 		return err;
-	g_autoptr(GPtrArray) hits = g_ptr_array_new_with_free_func(destroy_hits);
-	while (hits->len < pool_size(recording->run->pool))
-		g_ptr_array_add(hits, pages_alloc_zeroed(sizeof(struct hit_modules)));
-	struct search search = {
-		.sink = { .order = CHUNKS_IN_FILE_ORDER, .consume = find_hits },
+	const struct sample_pass pass = {
+		.context = modules,
 		.selection = selection,
 		.wants_stacks = wants_stacks,
-		.hits = (struct hit_modules **)hits->pdata,
+		.state_size = sizeof(struct hit_modules),
+		.visit = note_hits,
+		.collect = collect_hits,
 	};
-	err = pipeline_run(recording, &search.sink, progress);
-	for (unsigned worker = 0; worker < hits->len; worker++)
-		for (size_t i = 0; i < search.hits[worker]->fresh.count; i++)
-			g_ptr_array_add(modules, (void *)search.hits[worker]->fresh.items[i]);
-	return err;
+	return sample_pass_run(&pass, recording, progress);
 }
 
 struct error *build_id_list(struct recording *recording, struct symcache *cache,

@@ -2,27 +2,28 @@
 
 #include <inttypes.h>
 
-#include "base/pages.h"
 #include "base/text.h"
 #include "output/script/record_text.h"
 #include "profile/profile.h"
+#include "workers/sample_pass.h"
 
 struct stats {
-	struct sink sink;
-	const struct recording *recording;
-	uint64_t **samples; // By worker, which alone writes its own, and then by event.
+	const struct event_list *events;
+	uint64_t *samples; // By event, as is each worker's state.
 	struct buffer *out;
 };
 
-static void count_samples(struct sink *sink, unsigned worker, const struct chunk *chunk,
-			  struct buffer *out G_GNUC_UNUSED)
+static void count_sample(const void *context G_GNUC_UNUSED, void *samples,
+			 const struct chunk_item *item, const struct sifted *found G_GNUC_UNUSED)
 {
-	uint64_t *samples = CONTAINER_OF(sink, struct stats, sink)->samples[worker];
-	struct chunk_reader reader = chunk_read(chunk);
-	struct sample sample;
-	for (struct chunk_item item; chunk_next(&reader, &item);)
-		if (chunk_item_sample(&item, &sample))
-			samples[item.event->index]++;
+	((uint64_t *)samples)[item->event->index]++;
+}
+
+static void collect_samples(void *context, void *samples)
+{
+	struct stats *stats = context;
+	for (size_t i = 0; i < stats->events->all.count; i++)
+		stats->samples[i] += ((uint64_t *)samples)[i];
 }
 
 // A `total` of 0 leaves the share out.
@@ -51,15 +52,14 @@ static void append_types(struct buffer *out, const struct record_counts *counts)
 	append_count(out, "UNKNOWN", unknown, total);
 }
 
-static void append_all(struct sink *sink, const struct ingest *ingest)
+static void append_all(void *context, const struct ingest *ingest)
 {
-	const struct stats *stats = CONTAINER_OF(sink, struct stats, sink);
-	const struct event_list *events = &stats->recording->events;
+	const struct stats *stats = context;
+	const struct event_list *events = stats->events;
 	append_types(stats->out, ingest_counts(ingest));
 	for (size_t i = 0; i < events->all.count; i++) {
-		uint64_t samples = 0, lost = ingest_lost_samples(ingest, &events->all.items[i]);
-		for (unsigned worker = 0; worker < pool_size(stats->recording->run->pool); worker++)
-			samples += stats->samples[worker][i];
+		uint64_t samples = stats->samples[i];
+		uint64_t lost = ingest_lost_samples(ingest, &events->all.items[i]);
 		uint64_t filtered = ingest_filtered_samples(ingest, &events->all.items[i]);
 		if (!samples && !lost && !filtered)
 			continue;
@@ -74,17 +74,14 @@ static void append_all(struct sink *sink, const struct ingest *ingest)
 struct error *record_stats_append(struct recording *recording, struct progress *progress,
 				  struct buffer *out)
 {
-	g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
-	while (samples->len < pool_size(recording->run->pool))
-		g_ptr_array_add(samples,
-				pages_alloc_zeroed(recording->events.all.count * sizeof(uint64_t)));
-	struct stats stats = {
-		.sink = { .order = CHUNKS_IN_FILE_ORDER,
-			  .consume = count_samples,
-			  .finish = append_all },
-		.recording = recording,
-		.samples = (uint64_t **)samples->pdata,
-		.out = out,
+	g_autofree uint64_t *samples = g_new0(uint64_t, recording->events.all.count);
+	struct stats stats = { &recording->events, samples, out };
+	const struct sample_pass pass = {
+		.context = &stats,
+		.state_size = recording->events.all.count * sizeof(*samples),
+		.visit = count_sample,
+		.collect = collect_samples,
+		.finish = append_all,
 	};
-	return pipeline_run(recording, &stats.sink, progress);
+	return sample_pass_run(&pass, recording, progress);
 }
