@@ -163,8 +163,8 @@ static void take_details(struct aggregator *aggregator, const struct ingest *ing
 	profile->details[profile->detail_count++] = plain;
 	for (size_t i = 0; i < aggregator->tally_count; i++) {
 		struct tally *tally = aggregator->tallies[i];
-		for (size_t at = 0; count > 1 && at < tally->histogram.items.count; at++)
-			tally->histogram.items.items[at].entry->labels.detail +=
+		for (size_t at = 0; count > 1 && at < tally->histogram.entries.items.count; at++)
+			tally->histogram.entries.items.items[at].entry->labels.detail +=
 				profile->detail_count - 1;
 		for (size_t at = 0; at < tally->details.details.count; at++) {
 			const struct detail *detail = &tally->details.details.items[at];

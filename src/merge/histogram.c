@@ -2,24 +2,18 @@
 
 #include "base/prefetch.h"
 
-_Static_assert(offsetof(struct profile_entry, stack) ==
-		       offsetof(struct profile_entry, labels) + sizeof(struct profile_labels),
-	       "labels and stack are hashed and compared as one");
-
 void histogram_init(struct histogram *histogram, struct moment_log *moments, bool is_weighed_later)
 {
 	*histogram = (struct histogram){
 		.moments = moments ? moment_writer_create(moments) : NULL,
 		.is_weighed_later = is_weighed_later,
 	};
-	hash_index_init(&histogram->index, 1024);
+	entry_table_init(&histogram->entries, 1024);
 }
 
 void histogram_deinit(struct histogram *histogram)
 {
-	hash_index_deinit(&histogram->index);
-	arena_deinit(&histogram->arena);
-	g_free(histogram->items.items);
+	entry_table_deinit(&histogram->entries);
 	g_free(histogram->item_of_sample.items);
 	g_free(histogram->batch_space.items);
 }
@@ -59,37 +53,20 @@ static void prefetch_batch(struct histogram *histogram)
 	for (size_t i = 0; i < histogram->batch_size; i++) {
 		const struct profile_entry *entry =
 			waiting_entry(histogram, histogram->batch[i].at);
-		histogram->batch[i].hash =
-			(uint32_t)hash_bytes(&entry->labels, entry_key_size(entry));
-		hash_index_prefetch(&histogram->index, histogram->batch[i].hash);
+		histogram->batch[i].hash = entry_hash(entry);
+		hash_index_prefetch(&histogram->entries.index, histogram->batch[i].hash);
 	}
 	for (size_t i = 0; i < histogram->batch_size; i++) {
-		likely[count] = hash_index_find(&histogram->index, histogram->batch[i].hash,
+		likely[count] = hash_index_find(&histogram->entries.index, histogram->batch[i].hash,
 						any_item, NULL);
 		if (likely[count] != HASH_INDEX_ABSENT)
-			prefetch(&histogram->items.items[likely[count++]]);
+			prefetch(&histogram->entries.items.items[likely[count++]]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const char *entry = (const char *)histogram->items.items[likely[i]].entry;
+		const char *entry = (const char *)histogram->entries.items.items[likely[i]].entry;
 		prefetch(entry);
 		prefetch(entry + CACHE_LINE);
 	}
-}
-
-static uint32_t count_sample(struct histogram *histogram, const struct profile_entry *sample,
-			     uint32_t hash)
-{
-	struct histogram_key key = { histogram->items.items, sample };
-	uint32_t item = hash_index_find(&histogram->index, hash, histogram_key_matches, &key);
-	if (item != HASH_INDEX_ABSENT) {
-		histogram->items.items[item].entry->samples++;
-		histogram->items.items[item].entry->period += sample->period;
-		return item;
-	}
-	size_t size = offsetof(struct profile_entry, labels) + entry_key_size(sample);
-	*VECTOR_PUSH(&histogram->items) =
-		(struct histogram_item){ arena_copy(&histogram->arena, sample, size), hash };
-	return hash_index_add(&histogram->index, hash);
 }
 
 void histogram_flush(struct histogram *histogram)
@@ -98,7 +75,7 @@ void histogram_flush(struct histogram *histogram)
 	for (size_t i = 0; i < histogram->batch_size; i++) {
 		const struct waiting_sample *waiting = &histogram->batch[i];
 		const struct profile_entry *sample = waiting_entry(histogram, waiting->at);
-		uint32_t item = count_sample(histogram, sample, waiting->hash);
+		uint32_t item = entry_table_add(&histogram->entries, sample, waiting->hash);
 		if (histogram->is_weighed_later)
 			*VECTOR_PUSH(&histogram->item_of_sample) = item;
 		else if (histogram->moments)

@@ -2,22 +2,13 @@
 // Threads: its worker's alone until the merge, which takes it apart.
 #pragma once
 
-#include "base/containers/hash_index.h"
-#include "base/vector.h"
-#include "profile/profile.h"
+#include "profile/entry_table.h"
 
 // Samples wait in a batch, so that the cache misses of their lookups overlap.
 #define HISTOGRAM_BATCH 16
 
-struct histogram_item {
-	struct profile_entry *entry;
-	uint32_t hash;
-};
-
 struct histogram {
-	struct hash_index index;
-	VECTOR(struct histogram_item) items;
-	struct arena arena;	       // Of the entries.
+	struct entry_table entries;
 	struct moment_writer *moments; // May be NULL. Its numbers are items.
 	// Where the weights of samples are known only later, the item of each is listed in the
 	// order of adding, and its moment is left to whoever weighs it.
@@ -41,23 +32,3 @@ void histogram_add(struct histogram *histogram, const struct profile_labels *lab
 		   const uint32_t *stack, uint64_t period, uint64_t time);
 // Counts the samples that are still waiting.
 void histogram_flush(struct histogram *histogram);
-
-// An entry's labels and stack are one run of bytes: its key.
-static inline size_t entry_key_size(const struct profile_entry *entry)
-{
-	return sizeof(entry->labels) + entry->labels.depth * sizeof(entry->stack[0]);
-}
-
-// For hash_index_find() on an array of items.
-struct histogram_key {
-	const struct histogram_item *items;
-	const struct profile_entry *entry;
-};
-
-static inline bool histogram_key_matches(const void *data, uint32_t item)
-{
-	const struct histogram_key *key = data;
-	const struct profile_entry *known = key->items[item].entry;
-	return known->labels.depth == key->entry->labels.depth &&
-	       memcmp(&known->labels, &key->entry->labels, entry_key_size(known)) == 0;
-}

@@ -13,9 +13,8 @@ struct grouping {
 };
 
 struct part {
-	struct histogram_item *items;
-	size_t count;
-	size_t first_entry; // In the profile.
+	struct entry_table entries; // It borrows them from the histograms.
+	size_t first_entry;	    // In the profile.
 };
 
 // Each task writes only the grouping or the part of its index, and the items of that part.
@@ -28,7 +27,7 @@ struct merge {
 };
 
 // The hash index uses the low bits.
-static uint32_t part_of(struct histogram_item item)
+static uint32_t part_of(struct hashed_entry item)
 {
 	return item.hash >> (32 - PART_BITS);
 }
@@ -38,30 +37,25 @@ static void group_items(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	struct merge *merge = context;
 	struct histogram *histogram = merge->histograms[index];
 	struct grouping *grouping = &merge->groupings[index];
-	hash_index_deinit(&histogram->index);
-	for (size_t i = 0; i < histogram->items.count; i++)
-		grouping->starts[part_of(histogram->items.items[i])]++;
+	hash_index_deinit(&histogram->entries.index);
+	for (size_t i = 0; i < histogram->entries.items.count; i++)
+		grouping->starts[part_of(histogram->entries.items.items[i])]++;
 	for (size_t part = 0; part < PART_COUNT; part++)
 		grouping->starts[part + 1] += grouping->starts[part];
-	grouping->items = g_new(uint32_t, histogram->items.count);
-	for (size_t i = histogram->items.count; i-- > 0;)
-		grouping->items[--grouping->starts[part_of(histogram->items.items[i])]] =
+	grouping->items = g_new(uint32_t, histogram->entries.items.count);
+	for (size_t i = histogram->entries.items.count; i-- > 0;)
+		grouping->items[--grouping->starts[part_of(histogram->entries.items.items[i])]] =
 			(uint32_t)i;
 }
 
 // Leaves `item` pointing at the entry that has its samples now.
-static void merge_item(struct part *part, struct hash_index *index, struct histogram_item *item)
+static void merge_item(struct entry_table *sums, struct hashed_entry *item)
 {
-	struct histogram_key key = { part->items, item->entry };
-	uint32_t found = hash_index_find(index, item->hash, histogram_key_matches, &key);
-	if (found == HASH_INDEX_ABSENT) {
-		part->items[hash_index_add(index, item->hash)] = *item;
-		return;
-	}
-	struct profile_entry *sum = part->items[found].entry;
-	sum->samples += item->entry->samples;
-	sum->period += item->entry->period;
-	item->entry = sum;
+	uint32_t found = entry_table_add_to_equal(sums, item->entry, item->hash);
+	if (found == HASH_INDEX_ABSENT)
+		entry_table_append(sums, *item);
+	else
+		item->entry = sums->items.items[found].entry;
 }
 
 #define PREFETCH_DISTANCE 8
@@ -73,12 +67,10 @@ static void merge_part(void *context, size_t number, unsigned worker G_GNUC_UNUS
 	size_t most = 0;
 	for (size_t i = 0; i < merge->count; i++)
 		most += merge->groupings[i].starts[number + 1] - merge->groupings[i].starts[number];
-	part->items = g_new(struct histogram_item, most);
-	struct hash_index index;
-	hash_index_init(&index, most);
+	entry_table_init(&part->entries, most);
 	for (size_t i = 0; i < merge->count; i++) {
 		const struct grouping *grouping = &merge->groupings[i];
-		struct histogram_item *items = merge->histograms[i]->items.items;
+		struct hashed_entry *items = merge->histograms[i]->entries.items.items;
 		size_t end = grouping->starts[number + 1];
 		for (size_t at = grouping->starts[number]; at < end; at++) {
 			if (at + 2 * PREFETCH_DISTANCE < end)
@@ -86,20 +78,19 @@ static void merge_part(void *context, size_t number, unsigned worker G_GNUC_UNUS
 			if (at + PREFETCH_DISTANCE < end)
 				prefetch(items[grouping->items[at + PREFETCH_DISTANCE]].entry);
 			if (items[grouping->items[at]].entry->samples)
-				merge_item(part, &index, &items[grouping->items[at]]);
+				merge_item(&part->entries, &items[grouping->items[at]]);
 		}
 	}
-	part->count = index.count;
-	hash_index_deinit(&index);
+	hash_index_deinit(&part->entries.index);
 }
 
 static void publish_entries(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct merge *merge = context;
 	struct part *part = &merge->parts[number];
-	for (size_t i = 0; i < part->count; i++)
-		merge->profile->entries[part->first_entry + i] = part->items[i].entry;
-	g_free(part->items);
+	for (size_t i = 0; i < part->entries.items.count; i++)
+		merge->profile->entries[part->first_entry + i] = part->entries.items.items[i].entry;
+	entry_table_deinit(&part->entries);
 }
 
 static void publish_moments(const struct merge *merge)
@@ -107,14 +98,14 @@ static void publish_moments(const struct merge *merge)
 	struct profile *profile = merge->profile;
 	size_t count = 0;
 	for (size_t i = 0; i < merge->count; i++)
-		count += merge->histograms[i]->items.count;
+		count += merge->histograms[i]->entries.items.count;
 	profile->moment_entries = ARENA_NEW(&profile->arena, const struct profile_entry *, count);
 	for (size_t i = 0; i < merge->count; i++) {
 		const struct histogram *histogram = merge->histograms[i];
 		moment_writer_finish(histogram->moments, (uint32_t)profile->moment_entry_count);
-		for (size_t item = 0; item < histogram->items.count; item++)
+		for (size_t item = 0; item < histogram->entries.items.count; item++)
 			profile->moment_entries[profile->moment_entry_count++] =
-				histogram->items.items[item].entry;
+				histogram->entries.items.items[item].entry;
 	}
 }
 
@@ -130,7 +121,7 @@ void histograms_merge(struct pool *pool, struct histogram *const *histograms, si
 
 	for (size_t part = 0; part < PART_COUNT; part++) {
 		merge.parts[part].first_entry = profile->entry_count;
-		profile->entry_count += merge.parts[part].count;
+		profile->entry_count += merge.parts[part].entries.items.count;
 	}
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);
 	pool_for(pool, PART_COUNT, publish_entries, &merge);
@@ -138,7 +129,7 @@ void histograms_merge(struct pool *pool, struct histogram *const *histograms, si
 	if (profile->moments)
 		publish_moments(&merge);
 	for (size_t i = 0; i < count; i++) {
-		arena_adopt(&profile->arena, &histograms[i]->arena);
+		arena_adopt(&profile->arena, &histograms[i]->entries.arena);
 		g_free(groupings[i].items);
 	}
 }

@@ -165,9 +165,9 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	const struct weighing *weighing = context;
 	struct tally *tally = weighing->tallies[index];
 	struct histogram *histogram = &tally->histogram;
-	for (size_t i = 0; i < histogram->items.count; i++)
-		histogram->items.items[i].entry->samples = histogram->items.items[i].entry->period =
-			0;
+	for (size_t i = 0; i < histogram->entries.items.count; i++)
+		histogram->entries.items.items[i].entry->samples =
+			histogram->entries.items.items[i].entry->period = 0;
 	for (size_t i = 0; i < tally->switches.sleeps.count; i++)
 		tally->totals[tally->switches.sleeps.items[i].event] = (struct event_total){ 0 };
 
@@ -180,8 +180,8 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 		if (!sleep->is_in_histogram)
 			continue;
 		uint32_t item = *next_item++;
-		histogram->items.items[item].entry->samples += counts;
-		histogram->items.items[item].entry->period += sleep->length;
+		histogram->entries.items.items[item].entry->samples += counts;
+		histogram->entries.items.items[item].entry->period += sleep->length;
 		if (counts && histogram->moments)
 			moment_writer_add(histogram->moments,
 					  (struct moment){ sleep->start, sleep->length, item });

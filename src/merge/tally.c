@@ -151,9 +151,10 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 
 bool tally_find_kernel_site(struct tally *tally, uint32_t *ret)
 {
-	while (tally->entries_searched < tally->histogram.items.count) {
+	while (tally->entries_searched < tally->histogram.entries.items.count) {
 		const struct profile_labels *labels =
-			&tally->histogram.items.items[tally->entries_searched++].entry->labels;
+			&tally->histogram.entries.items.items[tally->entries_searched++]
+				 .entry->labels;
 		*ret = labels->leaf;
 		if (labels->cpumode == PERF_RECORD_MISC_KERNEL)
 			return true;
@@ -163,11 +164,11 @@ bool tally_find_kernel_site(struct tally *tally, uint32_t *ret)
 
 bool tally_name_ahead(struct tally *tally, struct symcache *cache)
 {
-	size_t count = tally->histogram.items.count;
+	size_t count = tally->histogram.entries.items.count;
 	size_t end = MIN(tally->entries_named + ENTRIES_NAMED_AT_ONCE, count);
 	while (tally->entries_named < end) {
 		const struct profile_entry *entry =
-			tally->histogram.items.items[tally->entries_named++].entry;
+			tally->histogram.entries.items.items[tally->entries_named++].entry;
 		symcache_names(cache, symcache_site_with_id(cache, entry->labels.leaf));
 		for (size_t level = 0; level < entry->labels.depth; level++)
 			symcache_names(cache, symcache_site_with_id(cache, entry->stack[level]));

@@ -2,6 +2,7 @@
 // and then each worker takes those of one hash partition.
 #include "profile/sum/sum.h"
 
+#include "profile/entry_table.h"
 #include "profile/moment_reader.h"
 #include "profile/sum/event_sum.h"
 #include "profile/sum/usage.h"
@@ -9,9 +10,7 @@
 #define ENTRIES_PER_TASK 4096
 
 struct partition {
-	struct hash_index index;
-	VECTOR(struct profile_entry *) entries;
-	struct arena arena;
+	struct entry_table entries;
 	struct moment_writer *moments; // Of the worker with the same index, once it has had some.
 	char no_false_sharing[CACHE_LINE];
 };
@@ -58,17 +57,14 @@ struct profile_sum *profile_sum_create(const struct run *run, const struct sum_o
 		sum->result->moments = moment_log_create();
 	event_sum_init(&sum->events, &sum->strings);
 	for (unsigned i = 0; i < sum->partition_count; i++)
-		hash_index_init(&sum->partitions[i].index, 0);
+		entry_table_init(&sum->partitions[i].entries, 0);
 	return sum;
 }
 
 void profile_sum_destroy(struct profile_sum *sum)
 {
-	for (unsigned i = 0; i < sum->partition_count; i++) {
-		hash_index_deinit(&sum->partitions[i].index);
-		g_free(sum->partitions[i].entries.items);
-		arena_deinit(&sum->partitions[i].arena);
-	}
+	for (unsigned i = 0; i < sum->partition_count; i++)
+		entry_table_deinit(&sum->partitions[i].entries);
 	g_free(sum->partitions);
 	event_sum_deinit(&sum->events);
 	intern_table_deinit(&sum->strings);
@@ -186,11 +182,6 @@ static void add_texts_and_details(struct addition *addition)
 	}
 }
 
-static size_t key_size(const struct profile_entry *entry)
-{
-	return sizeof(entry->labels) + entry->labels.depth * sizeof(*entry->stack);
-}
-
 static void renumber_entry(const struct addition *addition, struct profile_entry *entry)
 {
 	unsigned needs = addition->sum->options.needs;
@@ -215,37 +206,8 @@ static void renumber_entries(void *context, size_t task, unsigned worker G_GNUC_
 	FOR_EACH_IN_TASK (i, task, ENTRIES_PER_TASK, addition->from->entry_count) {
 		struct profile_entry *entry = addition->from->entries[i];
 		renumber_entry(addition, entry);
-		addition->hashes[i] = (uint32_t)hash_bytes(&entry->labels, key_size(entry));
+		addition->hashes[i] = entry_hash(entry);
 	}
-}
-
-struct entry_search {
-	const struct partition *partition;
-	const struct profile_entry *wanted;
-};
-
-static bool is_wanted(const void *key, uint32_t item)
-{
-	const struct entry_search *search = key;
-	const struct profile_entry *entry = search->partition->entries.items[item];
-	return entry->labels.depth == search->wanted->labels.depth &&
-	       memcmp(&entry->labels, &search->wanted->labels, key_size(entry)) == 0;
-}
-
-static uint32_t add_entry(struct partition *partition, const struct profile_entry *from,
-			  uint32_t hash)
-{
-	struct entry_search search = { partition, from };
-	uint32_t item = hash_index_find(&partition->index, hash, is_wanted, &search);
-	if (item == HASH_INDEX_ABSENT) {
-		size_t size = offsetof(struct profile_entry, labels) + key_size(from);
-		*VECTOR_PUSH(&partition->entries) = arena_copy(&partition->arena, from, size);
-		return hash_index_add(&partition->index, hash);
-	}
-	struct profile_entry *entry = partition->entries.items[item];
-	entry->samples += from->samples;
-	entry->period += from->period;
-	return item;
 }
 
 static void fill_partition(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
@@ -256,8 +218,8 @@ static void fill_partition(void *context, size_t number, unsigned worker G_GNUC_
 		uint32_t hash = addition->hashes[i];
 		if (((uint64_t)hash * sum->partition_count) >> 32 != number)
 			continue;
-		uint32_t item =
-			add_entry(&sum->partitions[number], addition->from->entries[i], hash);
+		uint32_t item = entry_table_add(&sum->partitions[number].entries,
+						addition->from->entries[i], hash);
 		if (addition->numbers)
 			addition->numbers[i] = item * sum->partition_count + (uint32_t)number;
 	}
@@ -334,17 +296,17 @@ static void gather_entries(struct profile_sum *sum, const uint32_t *event_places
 	struct profile *result = sum->result;
 	size_t count = 0;
 	for (unsigned i = 0; i < sum->partition_count; i++)
-		count += sum->partitions[i].entries.count;
+		count += sum->partitions[i].entries.items.count;
 	result->entries = ARENA_NEW(&result->arena, struct profile_entry *, count);
 	for (unsigned i = 0; i < sum->partition_count; i++) {
 		struct partition *partition = &sum->partitions[i];
-		for (size_t j = 0; j < partition->entries.count; j++) {
-			struct profile_entry *entry = partition->entries.items[j];
+		for (size_t j = 0; j < partition->entries.items.count; j++) {
+			struct profile_entry *entry = partition->entries.items.items[j].entry;
 			if (result->event_count > 1)
 				entry->labels.event = event_places[entry->labels.event];
 			result->entries[result->entry_count++] = entry;
 		}
-		arena_adopt(&result->arena, &partition->arena);
+		arena_adopt(&result->arena, &partition->entries.arena);
 	}
 }
 
@@ -353,7 +315,7 @@ static void gather_moments(struct profile_sum *sum)
 	struct profile *result = sum->result;
 	size_t most = 0, stride = sum->partition_count;
 	for (size_t i = 0; i < stride; i++)
-		most = MAX(most, sum->partitions[i].entries.count);
+		most = MAX(most, sum->partitions[i].entries.items.count);
 	result->moment_entry_count = most * stride;
 	result->moment_entries =
 		ARENA_NEW(&result->arena, const struct profile_entry *, most *stride);
@@ -361,7 +323,9 @@ static void gather_moments(struct profile_sum *sum)
 		const struct partition *partition = &sum->partitions[i];
 		for (size_t j = 0; j < most; j++)
 			result->moment_entries[j * stride + i] =
-				j < partition->entries.count ? partition->entries.items[j] : NULL;
+				j < partition->entries.items.count
+					? partition->entries.items.items[j].entry
+					: NULL;
 		if (partition->moments)
 			moment_writer_finish(partition->moments, 0);
 	}
