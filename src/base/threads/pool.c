@@ -1,10 +1,13 @@
 #include "base/threads/pool.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/threads/timings.h"
+
+#define SIGNAL_STACK_BYTES (64 << 10)
 
 struct pool_thread {
 	struct pool *pool;
@@ -40,9 +43,8 @@ static void run_loop(struct pool *pool, unsigned worker)
 	}
 }
 
-static void *serve(void *argument)
+static void take_seats(struct pool_thread *self)
 {
-	struct pool_thread *self = argument;
 	struct pool *pool = self->pool;
 	pthread_mutex_lock(&pool->lock);
 	while (!pool->closing) {
@@ -59,6 +61,17 @@ static void *serve(void *argument)
 			pthread_cond_signal(&pool->all_idle);
 	}
 	pthread_mutex_unlock(&pool->lock);
+}
+
+// Without memory to format its message in, GLib recurses until the stack ends. A handler can say so
+// only if it has a stack of its own.
+static void *serve(void *self)
+{
+	char signal_stack[SIGNAL_STACK_BYTES];
+	stack_t before;
+	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) }, &before);
+	take_seats(self);
+	sigaltstack(&before, NULL);
 	return NULL;
 }
 

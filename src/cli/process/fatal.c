@@ -111,7 +111,7 @@ void fatal_watch_memory_limit(void)
 		return;
 	if (!has_free_memory())
 		die_of_memory();
-	// Only the main thread's stack has to grow, and so can fail to.
+	// The main thread's stack can fail to grow. The pool gives its threads theirs.
 	static char stack[SIGNAL_STACK_BYTES];
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
 	handle(SIGSEGV, on_crash);
