@@ -219,7 +219,7 @@ TEST(a_vmlinux_without_symbols_is_told_of)
 	const struct module *kernel = new_module(.kind = MODULE_KERNEL, .in_kernel = true,
 						 .path = "[kernel]", .short_name = "[kernel]");
 	ck_assert_str_eq(names_at(symbolizer, kernel, 0xffffffff81000010), "?");
-	assert_contains(warnings_of(symbolizer), "unreadable files: stripped");
+	assert_contains(warnings_of(symbolizer), "a vmlinux that is stripped: stripped");
 }
 
 // Each parameter is a pair of the one before it.

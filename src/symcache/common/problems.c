@@ -28,6 +28,7 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_NO_GUEST_SYMBOLS] = "no symbols for a guest's kernel (see --guestkallsyms)",
 	[PROBLEM_KALLSYMS_EMPTY] = "no kernel symbols in lists that are not kallsyms, or whose "
 				   "addresses are hidden (see kernel.kptr_restrict)",
+	[PROBLEM_VMLINUX_STRIPPED] = "no kernel symbols in a vmlinux that is stripped",
 	[PROBLEM_KERNEL_NOT_RELOCATED] = "the kernel's address is unknown, so its names are right "
 					 "only if these are of the recorded boot",
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",

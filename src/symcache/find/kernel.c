@@ -154,7 +154,7 @@ static bool use_given_vmlinux(struct quest *quest)
 	search_try(&search, "%s", path);
 	search_conclude(&search, path);
 	if (search.found && !search.found->has_symtab)
-		problems_add(&quest->context->problems, PROBLEM_FILE_MISSING, path);
+		problems_add(&quest->context->problems, PROBLEM_VMLINUX_STRIPPED, path);
 	return use_vmlinux(quest, &search);
 }
 
