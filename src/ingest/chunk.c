@@ -105,10 +105,6 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 		.position = segment->position + pick.ref->offset,
 		.chains = chunk->chains,
 	};
-	if (reader->next < chunk->record_count) {
-		struct pick next = pick_at(chunk, reader->next);
-		ret->upcoming = segment_record(next.span->segment, next.ref);
-	}
 	if (pick.ref->event == NO_EVENT)
 		return true;
 	ret->event = ret->layout = &chunk->events->all.items[pick.ref->event];

@@ -21,8 +21,7 @@ struct chunk_item {
 
 	const struct event *layout; // The event that wrote the record, if `event` was only read.
 	const struct settled *settled;
-	const struct record *upcoming; // The next one, for prefetching; NULL after the last.
-	struct arena *chains;	       // The chunk's, for those that have to be put together.
+	struct arena *chains; // The chunk's, for those that have to be put together.
 };
 
 struct chunk_reader {

@@ -65,23 +65,9 @@ const struct site *unwinder_site(struct unwinder *unwinder, const struct task_vi
 	return site_cache_find(&unwinder->cache, &context, address, false)->site;
 }
 
-// Sampled instructions are many, and each is rare: theirs are the sites that the CPU's caches lack.
-// This takes the next record to be of the same event and process. If it is not, no harm is done.
-static void look_ahead(struct unwinder *unwinder, const struct chunk_item *item)
-{
-	const struct record *record = item->upcoming;
-	if (!record || record->type != PERF_RECORD_SAMPLE)
-		return;
-	struct cursor body = record_body(record);
-	cursor_take(&body, event_has(item->layout, PERF_SAMPLE_IDENTIFIER), sizeof(uint64_t));
-	struct code_context context = context_of_cpumode(item->task, record_cpumode(record));
-	site_cache_prefetch(&unwinder->cache, &context, cursor_u64(&body));
-}
-
 const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_item *item,
 				 const struct sample *sample, uint32_t *id)
 {
-	look_ahead(unwinder, item);
 	struct code_context context = context_of_cpumode(item->task, sample->cpumode);
 	unwinder->cache.lookups++;
 	const struct cached_site *leaf =

@@ -4,7 +4,6 @@
 
 #include "base/arena.h"
 #include "base/containers/hash_index.h"
-#include "base/prefetch.h"
 #include "base/vector.h"
 #include "ingest/timeline/address_space.h"
 #include "symcache/symcache.h"
@@ -98,16 +97,6 @@ static inline bool site_cache_is_mapped(struct site_cache *cache, struct code_co
 					uint64_t address)
 {
 	return site_cache_mapping(cache, context, address)->module != context->unknown;
-}
-
-static inline void site_cache_prefetch(struct site_cache *cache, struct code_context *context,
-				       uint64_t address)
-{
-	const struct mapping *mapping = site_cache_mapping(cache, context, address);
-	const struct cached_site *slot =
-		&cache->slots[site_hash(mapping->module, address - mapping->bias) & cache->mask];
-	prefetch(slot);
-	prefetch((const char *)slot + CACHE_LINE);
 }
 
 // The results of these hold until the next lookup.
