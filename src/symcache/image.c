@@ -6,11 +6,10 @@
 #include "symcache/common/once.h"
 #include "symcache/find/debug_files.h"
 #include "symcache/find/kernel.h"
-#include "symcache/find/perf_map.h"
 #include "symcache/identical_code.h"
 #include "symcache/linkage.h"
+#include "symcache/runtimes/runtime.h"
 #include "symcache/symbols/elf_symbols.h"
-#include "symcache/symbols/go_symbols.h"
 #include "symcache/symbols/plt.h"
 #include "symcache/symbols/text_symbols.h"
 
@@ -24,8 +23,11 @@ struct image {
 	struct module_file origin;
 	const struct symbol_table *listed; // Symbols that come from no ELF file.
 	const struct kallsyms *whole_list;
-	struct perf_map perf_map;
 	uint64_t shift; // From a run-time address to that of the symbols.
+
+	struct once runtime_opened;
+	const struct runtime *runtime; // One that gives nothing, for plain native code.
+	void *runtime_code;
 
 	struct once debug_file_sought;
 	struct elf_file *debug_file;
@@ -58,6 +60,8 @@ struct image *image_create(struct symcache_context *context, const struct module
 
 void image_destroy(struct image *image)
 {
+	if (image->runtime_code)
+		image->runtime->close(image->runtime_code);
 	debug_info_close(image->debug_info);
 	linkage_destroy(image->linkage);
 	symbol_table_deinit(&image->stubs);
@@ -67,7 +71,6 @@ void image_destroy(struct image *image)
 	elf_file_close(image->mini_debug_info);
 	elf_file_close(image->debug_file);
 	elf_file_close(image->binary);
-	perf_map_close(&image->perf_map);
 	g_free(image);
 }
 
@@ -99,11 +102,6 @@ static void open_unmapped(struct image *image)
 		open_kernel_code(image);
 }
 
-static void open_perf_map(struct image *image)
-{
-	image->origin = perf_map_open(&image->perf_map, image->context, image->module);
-}
-
 static void open_function(struct image *image)
 {
 	const struct module *module = image->module;
@@ -119,7 +117,7 @@ static const struct {
 } kinds[] = {
 	[MODULE_FILE] = { open_file, true },
 	[MODULE_VDSO] = { open_file, true },
-	[MODULE_ANONYMOUS] = { open_perf_map, false },
+	[MODULE_ANONYMOUS] = { NULL, false },
 	[MODULE_FUNCTION] = { open_function, false },
 	[MODULE_KERNEL] = { open_kernel_code, false },
 	[MODULE_KERNEL_MODULE] = { open_kernel_code, false },
@@ -129,10 +127,24 @@ static const struct {
 static const struct elf_file *binary_of(struct image *image)
 {
 	if (once_begin(&image->opened)) {
-		kinds[image->module->kind].open(image);
+		if (kinds[image->module->kind].open)
+			kinds[image->module->kind].open(image);
 		once_end(&image->opened);
 	}
 	return image->binary;
+}
+
+static const struct runtime *runtime_for(struct image *image)
+{
+	const struct elf_file *binary = binary_of(image);
+	if (once_begin(&image->runtime_opened)) {
+		image->runtime = runtime_of(image->module, binary);
+		if (image->runtime->open)
+			image->runtime_code =
+				image->runtime->open(image->context, image->module, binary);
+		once_end(&image->runtime_opened);
+	}
+	return image->runtime;
 }
 
 static bool is_mapped_file(const struct image *image)
@@ -192,13 +204,41 @@ static struct cfi_table *debug_frame_of(struct image *image)
 	return image->debug_frame;
 }
 
-bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
+static struct symbol find_symbol(struct image *image, uint64_t address);
+
+static bool find_runtime_rule(struct image *image, uint64_t offset, struct unwind_rule *rule)
+{
+	const struct runtime *runtime = runtime_for(image);
+	uint64_t address;
+	return runtime->find_rule && address_of(image, offset, &address) &&
+	       runtime->find_rule(image->runtime_code, address, find_symbol(image, address), rule);
+}
+
+static uint16_t machine_of(const struct image *image)
+{
+	return image->binary ? image->binary->machine : image->module->elf_machine;
+}
+
+static bool read_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
 {
 	uint64_t elf_addr;
 	if (!is_mapped_file(image) || !address_of(image, offset, &elf_addr))
 		return false;
 	return (eh_frame_of(image) && cfi_table_read_row(image->eh_frame, elf_addr, row)) ||
 	       (debug_frame_of(image) && cfi_table_read_row(debug_frame_of(image), elf_addr, row));
+}
+
+bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
+{
+	struct unwind_rule rule;
+	return find_runtime_rule(image, offset, &rule)
+		       ? cfi_row_from_rule(rule, machine_of(image), row)
+		       : read_cfi_row(image, offset, row);
+}
+
+bool image_rules_omit_fp(struct image *image)
+{
+	return runtime_for(image)->rules_omit_fp;
 }
 
 struct unwind_rule image_rule(struct image *image, uint64_t offset)
@@ -208,26 +248,35 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset)
 							     ? RULE_BUILD_ID_DIFFERS
 							     : RULE_FILE_MISSING };
 	struct unwind_rule rule;
+	if (find_runtime_rule(image, offset, &rule))
+		return rule;
 	uint64_t elf_addr;
 	if (is_mapped_file(image) && address_of(image, offset, &elf_addr) &&
 	    plain_rule_find(image->binary, elf_addr, &rule))
 		return rule;
 	struct cfi_row row;
-	if (!image_cfi_row(image, offset, &row))
+	if (!read_cfi_row(image, offset, &row))
 		return (struct unwind_rule){ .kind = RULE_NO_CFI };
 	rule = cfi_row_compile(&row, image->binary->machine);
 	cfi_row_deinit(&row);
 	return rule;
 }
 
+static struct bytes generated_instructions(struct image *image)
+{
+	const struct runtime *runtime = runtime_for(image);
+	return runtime->instructions ? runtime->instructions(image->runtime_code)
+				     : (struct bytes){ 0 };
+}
+
 bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
 {
-	if (!binary_of(image) ||
-	    (!is_mapped_file(image) &&
-	     !elf_file_offset_of(image->binary, offset + image->shift, &offset)))
+	const struct elf_file *binary = binary_of(image);
+	if (binary && !is_mapped_file(image) &&
+	    !elf_file_offset_of(binary, offset + image->shift, &offset))
 		return false;
-	struct bytes contents = image->binary->contents;
-	if (offset > contents.size || size > contents.size - offset)
+	struct bytes contents = binary ? binary->contents : generated_instructions(image);
+	if (offset >= contents.size || size > contents.size - offset)
 		return false;
 	memcpy(out, contents.data + offset, size);
 	return true;
@@ -236,17 +285,18 @@ bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
 bool image_place(struct image *image, uint64_t offset, struct code_place *ret)
 {
 	const struct elf_file *binary = binary_of(image);
-	if (!binary)
+	if (!binary && !generated_instructions(image).size)
 		return false;
-	*ret = (struct code_place){ .elf_machine = binary->machine,
-				    .modified = binary->status.st_mtime };
+	*ret = (struct code_place){ .elf_machine = machine_of(image),
+				    .modified = binary ? binary->status.st_mtime : 0 };
 	return address_of(image, offset, &ret->address);
 }
 
 struct module_file image_file(struct image *image)
 {
-	binary_of(image);
-	return image->origin;
+	if (binary_of(image) || !runtime_for(image)->file)
+		return image->origin;
+	return image->runtime->file(image->runtime_code);
 }
 
 struct module_debug_data image_debug_data(struct image *image)
@@ -254,7 +304,7 @@ struct module_debug_data image_debug_data(struct image *image)
 	const struct elf_file *binary = binary_of(image);
 	if (!binary)
 		return (struct module_debug_data){ .has_all_symbols =
-							   image->origin.state == FILE_USED };
+							   image_file(image).state == FILE_USED };
 	const struct elf_file *debug_file = debug_file_of(image), *fullest = debug_file ?: binary;
 	return (struct module_debug_data){
 		.has_all_symbols = binary->has_symtab || binary->has_mini_debug_info ||
@@ -272,8 +322,6 @@ static void read_elf_symbols(struct image *image)
 		full = image->mini_debug_info = elf_symbols_unpack_mini_debug_info(image->binary);
 	if (full)
 		elf_symbols_add(&image->symbols, full, SHT_SYMTAB);
-	else
-		go_symbols_add(&image->symbols, image->binary->go_functions);
 	elf_symbols_add(&image->symbols, image->binary, SHT_DYNSYM);
 	symbol_table_finish(&image->symbols);
 	if (is_mapped_file(image))
@@ -312,12 +360,15 @@ void image_load_symbols(struct image *image)
 	symbols_of(image);
 }
 
+static bool wants_sources(const struct image *image)
+{
+	return image->context->options.inlines || image->context->options.lines;
+}
+
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 {
-	const struct symcache_options *options = &image->context->options;
 	uint64_t elf_addr;
-	if ((!options->inlines && !options->lines) || !debug_info_of(image) ||
-	    !address_of(image, offset, &elf_addr))
+	if (!wants_sources(image) || !debug_info_of(image) || !address_of(image, offset, &elf_addr))
 		return NULL;
 	return debug_info_find_unit(debug_info_of(image), elf_addr);
 }
@@ -325,14 +376,14 @@ struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 static struct symbol find_symbol(struct image *image, uint64_t address)
 {
 	const struct symbol_table *symbols = symbols_of(image);
-	if (image->module->kind == MODULE_ANONYMOUS)
-		return perf_map_find(&image->perf_map, image->context, address);
 	if (image->whole_list)
 		symbols = kallsyms_table_at(image->whole_list, address);
 	struct symbol symbol =
 		symbol_table_find(&original_of(image)->stubs, image->context->demangler, address);
 	if (!symbol.name && symbols)
 		symbol = symbol_table_find(symbols, image->context->demangler, address);
+	if (!symbol.name && runtime_for(image)->find_function)
+		symbol = image->runtime->find_function(image->runtime_code, address);
 	return symbol;
 }
 
@@ -384,7 +435,8 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 {
 	uint64_t address = 0;
 	struct symbol symbol = { 0 };
-	if (address_of(image, offset, &address))
+	bool has_address = address_of(image, offset, &address);
+	if (has_address)
 		symbol = find_symbol(image, address);
 
 	struct source_frames frames = { 0 };
@@ -392,7 +444,9 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	bool is_twin = choose_twin(image, &symbol, &unit);
 	if (unit)
 		debug_unit_describe(unit, address, symbol.name != NULL, &frames);
-	else
+	else if (has_address && wants_sources(image) && runtime_for(image)->describe)
+		image->runtime->describe(image->runtime_code, address, &frames);
+	if (!frames.list.count)
 		*VECTOR_PUSH(&frames.list) = (struct source_frame){ 0 };
 
 	size_t count = frames.list.count, size = count * sizeof(struct source_frame);

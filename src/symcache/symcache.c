@@ -222,6 +222,11 @@ const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site
 	return publish(&entry->row, g_memdup2(&row, sizeof(row)), destroy_row);
 }
 
+bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module)
+{
+	return image_rules_omit_fp(image_of(cache, module));
+}
+
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
 		   size_t size)
 {

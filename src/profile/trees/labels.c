@@ -1,5 +1,6 @@
 #include "profile/trees/labels.h"
 
+#include "base/code/frame_kind.h"
 #include "base/text.h"
 #include "base/threads/parallel_sort.h"
 
@@ -22,14 +23,10 @@ struct drafts {
 
 static enum label_kind kind_of(const struct profile_function *function)
 {
-	const struct module *module = function->module;
-	if (module->in_kernel)
+	enum frame_kind kind = frame_kind_of(function->module);
+	if (kind == FRAME_KERNEL)
 		return function->is_inlined ? LABEL_KERNEL_INLINED : LABEL_KERNEL;
-	if (module_is_gap(module))
-		return LABEL_USER;
-	// `perf inject --jit` writes a file for each function.
-	if (module->kind == MODULE_ANONYMOUS || module->kind == MODULE_FUNCTION ||
-	    g_str_has_prefix(module->short_name, "jitted-"))
+	if (kind == FRAME_GENERATED)
 		return LABEL_JIT;
 	return function->is_inlined ? LABEL_INLINED : LABEL_USER;
 }

@@ -195,3 +195,32 @@ struct unwind_rule cfi_row_compile(const struct cfi_row *row, uint16_t elf_machi
 		row->registers[CFI_EXCEPTION_REGISTER].location == CFI_AT_OFFSET;
 	return rule;
 }
+
+static struct cfi_register slot_at(int16_t offset)
+{
+	return (struct cfi_register){ .location = offset ? CFI_AT_OFFSET : CFI_UNCHANGED,
+				      .offset = offset };
+}
+
+bool cfi_row_from_rule(struct unwind_rule rule, uint16_t elf_machine, struct cfi_row *row)
+{
+	const struct abi *abi = abi_of(elf_machine);
+	if (!abi || rule.kind > RULE_FROM_FP)
+		return false;
+	Dwarf_Op cfa = { .atom = DW_OP_bregx,
+			 .number = rule.kind == RULE_FROM_SP ? abi->sp : abi->fp,
+			 .number2 = (Dwarf_Word)rule.cfa_offset };
+	// Without a link register, any column that holds no real register will do.
+	bool has_link = abi->link_register != NO_LINK_REGISTER;
+	*row = (struct cfi_row){
+		.cfa = copy_expression(&cfa, 1),
+		.return_register = has_link ? abi->link_register : CFI_REGISTER_COUNT - 1,
+	};
+	row->registers[abi->sp] = (struct cfi_register){
+		.location = CFI_IS_EXPRESSION,
+		.expression = copy_expression(&(Dwarf_Op){ .atom = DW_OP_call_frame_cfa }, 1),
+	};
+	row->registers[abi->fp] = slot_at(rule.fp_offset);
+	row->registers[row->return_register] = slot_at(rule.ra_offset);
+	return true;
+}

@@ -17,3 +17,5 @@ bool cfi_table_read_row(struct cfi_table *table, uint64_t elf_addr, struct cfi_r
 void cfi_row_deinit(struct cfi_row *row);
 
 struct unwind_rule cfi_row_compile(const struct cfi_row *row, uint16_t elf_machine);
+// The reverse, for a rule that came from no table. False unless it names a caller.
+bool cfi_row_from_rule(struct unwind_rule rule, uint16_t elf_machine, struct cfi_row *row);

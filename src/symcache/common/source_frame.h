@@ -3,8 +3,14 @@
 
 #include <stdint.h>
 
+#include "base/vector.h"
+
 struct source_frame {
 	const char *name; // Demangled as the options say. NULL if no symbol holds the site.
 	const char *file; // NULL without `lines`, or if unknown.
 	uint32_t line;
+};
+
+struct source_frames {
+	VECTOR(struct source_frame) list;
 };

@@ -11,10 +11,6 @@
 struct debug_info;
 struct debug_unit;
 
-struct source_frames {
-	VECTOR(struct source_frame) list;
-};
-
 // NULL if it cannot be read. `file` must outlive the result.
 struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file);
 void debug_info_close(struct debug_info *info); // Accepts NULL.
