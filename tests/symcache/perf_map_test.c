@@ -12,6 +12,8 @@ static const struct module *module_with_map(const char *text)
 static const char *const same_maps[] = {
 	"1000 20 LazyCompile:*f a.js:1\n1020 10 g\n",
 	"\357\273\2770x1000 0x20 LazyCompile:*f a.js:1\r\n\r\n0x1020 0x10 g\r\n",
+	"1000 20 LazyCompile:*f a.js:1\r1020 10 g\r",
+	"1000 20 LazyCompile:*f a.js:1\r\r1020 10 g\n",
 	"  1020\t10   g \n0000000000001000 20 LazyCompile:*f a.js:1",
 };
 

@@ -8,7 +8,17 @@
 
 struct lines {
 	char *next, *end;
+	char separator;
 };
+
+// A carriage return ends lines only in a text that has no line feed amid it.
+static struct lines lines_of(char *text, size_t size)
+{
+	const char *feed = memchr(text, '\n', size);
+	bool has_feeds = feed && feed + 1 < text + size;
+	bool has_returns = !has_feeds && memchr(text, '\r', size);
+	return (struct lines){ text_after_mark(text), text + size, has_returns ? '\r' : '\n' };
+}
 
 static char *skip_blanks(char *text)
 {
@@ -23,7 +33,7 @@ static char *next_line(struct lines *lines)
 	char *line = lines->next;
 	if (line >= lines->end)
 		return NULL;
-	char *end = memchr(line, '\n', (size_t)(lines->end - line));
+	char *end = memchr(line, lines->separator, (size_t)(lines->end - line));
 	end = end ? end : lines->end;
 	lines->next = end < lines->end ? end + 1 : end;
 	while (end > line && g_ascii_isspace(end[-1]))
@@ -104,7 +114,7 @@ static void finish_kallsyms_table(struct symbol_table *table)
 void kallsyms_parse(struct kallsyms *kallsyms, char *text, size_t size)
 {
 	symbol_table_reserve(&kallsyms->kernel, size / USUAL_KALLSYMS_LINE_SIZE);
-	struct lines lines = { text_after_mark(text), text + size };
+	struct lines lines = lines_of(text, size);
 	for (char *line; (line = next_line(&lines));)
 		add_kallsyms_line(kallsyms, line);
 	finish_kallsyms_table(&kallsyms->kernel);
@@ -141,7 +151,7 @@ size_t perf_map_parse(struct undated_code *code, char *text, size_t size)
 	size_t bad_lines = 0;
 	struct range_map ranges = { 0 };
 	VECTOR(const char *) names = { 0 };
-	struct lines lines = { text_after_mark(text), text + size };
+	struct lines lines = lines_of(text, size);
 	for (char *line; (line = next_line(&lines));) {
 		bool is_blank = !*line;
 		uint64_t start, length;
