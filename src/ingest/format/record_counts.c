@@ -6,6 +6,7 @@ void record_counts_add(struct record_counts *sum, const struct record_counts *mo
 		sum->of_type[type] += more->of_type[type];
 	sum->lost_samples += more->lost_samples;
 	sum->lost_records += more->lost_records;
+	sum->map_timeouts += more->map_timeouts;
 	sum->malformed += more->malformed;
 	sum->of_unknown_event += more->of_unknown_event;
 	sum->of_unknown_layout += more->of_unknown_layout;
@@ -36,6 +37,9 @@ void record_counts_report(const struct record_counts *counts, const char *name,
 		{ WARNING_NOTICE, counts->lost_samples, "samples lost while recording" },
 		{ WARNING_NOTICE, counts->lost_records,
 		  "records lost to a full buffer while recording (try perf record -m)" },
+		{ WARNING_NOTICE, counts->map_timeouts,
+		  "processes whose mappings perf read only in part (raise its "
+		  "--proc-map-timeout)" },
 		{ WARNING_NOTICE, counts->of_type[PERF_RECORD_THROTTLE],
 		  "times that the kernel throttled sampling" },
 	};

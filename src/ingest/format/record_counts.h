@@ -9,6 +9,7 @@ struct record_counts {
 	uint64_t lost_samples;		     // By PERF_RECORD_LOST_SAMPLES.
 	uint64_t lost_records;		     // By PERF_RECORD_LOST.
 	uint64_t malformed;		     // Too short for their type.
+	uint64_t map_timeouts;		     // Processes whose mappings perf gave up reading.
 	uint64_t of_unknown_event, of_unknown_layout;
 };
 

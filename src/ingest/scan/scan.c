@@ -160,6 +160,9 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 		if (scan->events->defer_chains)
 			note_return(segment, record, origin.tid, ref.time);
 	}
+	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+		segment->counts.map_timeouts +=
+			(record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT) != 0;
 	segment->last_time = MAX(segment->last_time, ref.time);
 	*VECTOR_PUSH(&segment->records) = ref;
 	if (is_side_band(record->type))
