@@ -5,6 +5,7 @@
 //   SAMPLER_OUTPUT=FILE       where to write; without it the sampler does nothing
 //   SAMPLER_STACK_SIZE=BYTES  the size of each stack copy (8192)
 //   SAMPLER_FREQUENCY=HZ      samples per second of a thread's CPU time (4000)
+//   SAMPLER_TRUTH=0           leaves the chains empty
 //
 // It follows threads and libraries, but not child processes. The program must end by exit(), must
 // not exec, and must leave SIGPROF alone.
@@ -50,6 +51,7 @@ static __thread struct thread_state this_thread __attribute__((tls_model("initia
 // Set before the first signal.
 static struct sampler_settings settings;
 static pid_t sampled_pid;
+static bool wants_truth;
 
 // Guards what follows it, the mappings and the writer. Held only while SIGPROF is blocked.
 static atomic_flag lock = ATOMIC_FLAG_INIT;
@@ -124,7 +126,8 @@ static void capture_truth(void)
 {
 	struct truth_sample *truth = &capture.truth;
 	*truth = (struct truth_sample){ 0 };
-	run_libgcc();
+	if (wants_truth)
+		run_libgcc();
 	if (truth->frame_count == 0)
 		return;
 
@@ -235,6 +238,7 @@ __attribute__((constructor)) static void sampler_start(void)
 	unsetenv("SAMPLER_OUTPUT"); // Or a child would write to the same file.
 	settings.stack_size = number_setting("SAMPLER_STACK_SIZE", 8192, 8, MAX_STACK_COPY) / 8 * 8;
 	settings.period_ns = NS_PER_SECOND / number_setting("SAMPLER_FREQUENCY", 4000, 2, 50000);
+	wants_truth = number_setting("SAMPLER_TRUTH", 1, 0, 1);
 	sampled_pid = newest_tid = getpid();
 
 	writer_open(&settings);

@@ -7,6 +7,7 @@ const char *sample_program(const struct sampling *sampling)
 	run_command(.argv = sampling->argv, .must_succeed = true,
 		    .env = STRINGS(format("LD_PRELOAD=%s", preload),
 				   format("SAMPLER_OUTPUT=%s", output),
+				   format("SAMPLER_TRUTH=%d", !sampling->without_truth),
 				   format("SAMPLER_STACK_SIZE=%u", sampling->stack_size ?: 8192),
 				   format("SAMPLER_FREQUENCY=%u", sampling->frequency ?: 4000)));
 	return output;

@@ -10,6 +10,7 @@ struct sampling {
 	unsigned int stack_size; // Default: 8192.
 	unsigned int frequency;	 // Default: 4000.
 	bool linked_in;		 // The program was compiled with_sampler: preload nothing.
+	bool without_truth;	 // For programs in which libgcc's unwinder would hang or crash.
 };
 
 // Returns the absolute path of the recording.

@@ -72,6 +72,22 @@ PLAIN_TEST_EACH(nested_signal_frames_unwind_with_and_without_their_tables, cpus)
 	assert_chains(found, "leaf", chain);
 }
 
+// libgcc believes these tables, so the chain that the program is known to have is the truth.
+PLAIN_TEST(tables_that_leave_out_prologues_and_epilogues_skip_no_caller)
+{
+	const char *object = compile(.source = "calls.c", .compiler = "clang", .output = "calls.o",
+				     .flags = "-O2 -c --target=aarch64-linux-gnu");
+	const char *program = compile(.source = object, .compiler = "aarch64-linux-gnu-gcc",
+				      .flags = "-O2 -static", .with_sampler = true);
+	g_setenv("QEMU_SINGLESTEP", "1", true);
+	g_setenv("QEMU_ONE_INSN_PER_TB", "1", true);
+	record_with_sampler(.argv = STRINGS(require_tool("qemu-aarch64"), program, "300"),
+			    .linked_in = true, .without_truth = true);
+	struct found found = find_stacks_both_ways();
+	assert_chains(found, "inner", "^inner < middle < outer < main < .* < _start$");
+	assert_chains(found, "middle", "^middle < outer < main < .* < _start$");
+}
+
 #define AARCH64_LINK_BIT 30
 #define BASE 0x10000000
 

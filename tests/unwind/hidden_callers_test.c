@@ -70,6 +70,7 @@ static const struct {
 	{ "leaf", "from_pointer", "leaf < " GAP " < main" },
 	{ "leaf", "from_either", "leaf < " GAP " < main" },
 	{ "leaf", "from_via_helper", "leaf < " GAP " < via_helper < main" },
+	{ "helper", "from_twice", "helper < " GAP " < twice < main" },
 	// A prologue and an epilogue, and what lies between.
 	{ "recursive", "from_once", "recursive < once < main" },
 	{ "in_epilogue", "from_once", "recursive < once < main" },

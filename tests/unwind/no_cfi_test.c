@@ -19,7 +19,16 @@ static const char source[] =
 	"	1: xor %ebp, %ebp; call *%rdx; hlt; end spawn\n"
 	"function compiled; .cfi_startproc; call stub; in_compiled: ret; .cfi_endproc; end "
 	"compiled\n"
-	".fill 32, 1, 0xcc\n";
+	"function dispatch; push %rbx; sub $8, %rsp; jmp *%rax\n"
+	"	call *%rdx; in_dispatch: jmp *%rax; end dispatch\n"
+	"function owner; .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
+	"	mov %rsp, %rbp; .cfi_def_cfa_register rbp; sub $8, %rsp; call *%rax\n"
+	"	in_owner: leave; ret; .cfi_endproc; end owner\n"
+	// These two have no symbols.
+	"push %rbx; push %rbx; call *%rdi; in_runner: call fatal; ud2\n"
+	"syscall; test %eax, %eax; jnz 1f; xor %ebp, %ebp; call *%r9; in_child: syscall; hlt; 1: "
+	"ret\n"
+	".fill 200, 1, 0xcc\n";
 
 // Labels within a function would end its symbol.
 static void assemble(void)
@@ -94,6 +103,45 @@ TEST(a_new_thread_begins_where_its_parent_has_callers)
 	assemble();
 	ck_assert_str_eq(unwind(label("spawned"), none), "spawn < outer < _start: complete");
 	ck_assert_str_eq(unwind(label("spawned"), WORDS(0)), "spawn: complete");
+}
+
+TEST(code_behind_an_indirect_jump_has_the_frame_of_its_function)
+{
+	assemble();
+	ck_assert_str_eq(unwind(label("in_dispatch"), WORDS(label("in_compiled"), 7)),
+			 "dispatch < outer < _start: complete");
+}
+
+static const struct {
+	const char *first, *second;
+	const char *expected;
+} roots[] = {
+	{ "in_start", "in_start", "frameless < ? < _start: complete" },
+	{ "in_child", "in_start", "frameless < ? < ?: complete" },
+	// It may be stale, or the return address of a frame between.
+	{ "in_compiled", "in_start", "frameless < ?: no unwind data" },
+};
+
+TEST_EACH(a_function_that_never_returns_is_complete_only_next_to_the_first_frame, roots)
+{
+	assemble();
+	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE,
+		     .stack = WORDS(label("in_runner"), 1, 2, label(roots[_i].first),
+				    label(roots[_i].second)));
+	ck_assert_str_eq(outcome(), roots[_i].expected);
+}
+
+TEST(a_return_address_shows_whose_frame_it_is_only_at_the_depth_of_its_call)
+{
+	assemble();
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	uint64_t call = label("in_owner"), outer = label("in_outer"), start = label("in_start");
+	given_sample(.time = 10, .ip = JIT, .sp = STACK_BASE, .bp = STACK_BASE + 24,
+		     .stack = WORDS(7, call, 7, STACK_BASE + 40, outer, 0, start));
+	ck_assert_str_eq(outcome(), "?: no unwind data");
+	given_sample(.time = 11, .ip = JIT, .sp = STACK_BASE, .bp = STACK_BASE + 24,
+		     .stack = WORDS(7, 7, call, STACK_BASE + 40, outer, 0, start));
+	ck_assert_str_eq(outcome(), "? < outer < _start: complete");
 }
 
 // The stack is: `spare` words, the sampled function's frame record, then outer()'s.

@@ -1,4 +1,4 @@
-// Real Node.js, Java and Go, recorded by real perf.
+// Real Node.js, Java, Go and musl, and generated code, recorded by real perf.
 #include <unistd.h>
 
 #include "support/stacks.h"
@@ -17,13 +17,38 @@ static struct found record(const char *const *argv)
 	return found;
 }
 
-// `chain` may follow `leaf`. A few samples are in stubs, or between two versions of a function.
-static void assert_mostly(struct found found, const char *leaf, const char *chain)
+// The frames of `chain` must follow `leaf`, as far as the stack goes. Each is a pattern, and the
+// last may match several frames. Returns the share of complete stacks.
+static double check_chain(struct found found, const char *leaf, const char *const *chain)
 {
-	size_t all = count_chains(found, leaf),
-	       whole = count_chains(found, format("%s%s", leaf, chain));
-	ck_assert_msg(whole > all / 2, "%zu of %zu stacks match /%s%s/", whole, all, leaf, chain);
+	const char *whole = leaf, *cut = "(?!)";
+	for (; *chain; chain++) {
+		cut = format("%s|%s", cut, whole);
+		whole = format("%s < %s", whole, *chain);
+	}
+	size_t all = 0, complete = 0;
+	for (size_t i = 0; i < found.count; i++) {
+		const struct found_stack *stack = &found.stacks[i];
+		struct found one = { stack, 1, "" };
+		if (!count_chains(one, format("^%s( <|$)", leaf)))
+			continue;
+		bool is_complete = stack->end == STACK_COMPLETE;
+		ck_assert_msg(
+			count_chains(one, format("^(%s|%s)$", whole, is_complete ? whole : cut)),
+			"%s (%s)", stack->chain, stack_end_name(stack->end));
+		all++;
+		complete += is_complete;
+	}
+	ck_assert_uint_gt(all, 0);
+	return (double)complete / (double)all;
 }
+
+static void assert_known_chain(struct found found, const char *leaf, const char *const *chain)
+{
+	ck_assert_double_gt(check_chain(found, leaf, chain), 0.9);
+}
+
+#define JS(function) "\\w+:\\W" function " [^<]*[^< ]"
 
 static const char *const node_flags[] = { "--perf-basic-prof", "--perf-prof" };
 
@@ -33,8 +58,10 @@ PLAIN_TEST_EACH(node_gives_the_known_chain_by_map_and_by_jitdump, node_flags)
 		record(STRINGS(require_tool("node"), node_flags[_i], "--no-turbo-inlining",
 			       "--interpreted-frames-native-stack",
 			       source_path("tests/programs/chain.js"), "300"));
-	assert_mostly(found, "^\\w+:\\Wleaf [^<]*",
-		      "< \\w+:\\Wmiddle [^<]*< \\w+:\\Wouter .* < _start$");
+	// An old return address in a spare slot of leaf() cuts its stacks until it is overwritten.
+	ck_assert_double_gt(
+		check_chain(found, JS("leaf"), STRINGS(JS("middle"), JS("outer"), ".* < _start")),
+		0.6);
 }
 
 static void compile_java(void)
@@ -52,20 +79,22 @@ static struct found record_java(const char *frame_pointer_flag)
 			      "Chain", "400"));
 }
 
-#define JAVA_LEAF "^int Chain.leaf\\(int\\)"
-#define JAVA_CALLERS                                                                               \
-	" < (int Chain.middle\\(int\\)|Interpreter) < (int Chain.outer\\(int\\)|Interpreter) < "
+#define JAVA_LEAF "int Chain.leaf\\(int\\)"
+#define JAVA(method) "(int Chain." method "\\(int\\)|Interpreter)"
 
 PLAIN_TEST(java_with_frame_pointers_gives_the_known_chain)
 {
 	struct found found = record_java("-XX:+PreserveFramePointer");
-	assert_mostly(found, JAVA_LEAF, JAVA_CALLERS ".*JavaCalls::call_helper");
+	assert_known_chain(found, JAVA_LEAF,
+			   STRINGS(JAVA("middle"), JAVA("outer"), ".*JavaCalls::call_helper.*"));
 	ck_assert_uint_gt(count_chains(found, JAVA_LEAF " < int Chain.middle"), 0);
 }
 
 PLAIN_TEST(java_without_frame_pointers_gets_cut_stacks_and_not_wrong_ones)
 {
-	assert_mostly(record_java("-XX:-PreserveFramePointer"), JAVA_LEAF, "$");
+	struct found found = record_java("-XX:-PreserveFramePointer");
+	ck_assert_uint_gt(count_chains(found, "^" JAVA_LEAF "$"), 0);
+	ck_assert_uint_eq(count_chains(found, "^" JAVA_LEAF " < (?!" JAVA("middle") "$)"), 0);
 	assert_contains(fastreport_ok("doctor"), "-XX:+PreserveFramePointer");
 }
 
@@ -74,8 +103,39 @@ PLAIN_TEST(go_stacks_end_at_their_goroutine_or_where_the_runtime_leaves_it)
 	shell_ok("GOCACHE=$PWD/cache %s build -o program %s", require_tool("go"),
 		 source_path("tests/programs/goroutine.go"));
 	struct found found = record(STRINGS("./program"));
-	assert_mostly(found, "^main.leaf",
-		      " < main.middle < main.outer < main.worker < .*goexit\\S*$");
+	assert_known_chain(found, "main.leaf",
+			   STRINGS("main.middle", "main.outer", "main.worker", ".*goexit\\S*"));
 	ck_assert_uint_gt(count_ends(found, STACK_ON_OTHER_STACK), 0);
 	ck_assert_uint_eq(count_chains(found, "runtime.(systemstack|goexit)(.abi0)? < "), 0);
+}
+
+static const char *const musl_flags[] = { "-O2 -Wl,--build-id", "-O2 -Wl,--build-id -static" };
+
+PLAIN_TEST_EACH(musl_threads_are_complete_without_symbols, musl_flags)
+{
+	const char *program =
+		compile(.source = "threads.c", .compiler = "musl-gcc", .flags = musl_flags[_i]);
+	struct found found = record(STRINGS(program));
+	assert_known_chain(found, "leaf", STRINGS("(descend < ){1,3}worker", "[^<]+ < [^<]+"));
+	shell_ok("strip program");
+	ck_assert_uint_ge(count_ends(find_stacks(), STACK_COMPLETE), count_chains(found, "^leaf"));
+}
+
+PLAIN_TEST(the_main_thread_is_complete_with_a_stripped_musl)
+{
+	struct found found = record(
+		STRINGS(compile(.source = "callback.c", .compiler = "musl-gcc", .flags = "-O2")));
+	assert_known_chain(found, "leaf",
+			   STRINGS("compare < bsearch < search < outer < main", "[^<]+ < _start"));
+}
+
+static const char *const generated_flags[] = { "-O2 -fno-omit-frame-pointer", "-O0", "-O2",
+					       "-O2 -fno-omit-frame-pointer -DTAIL_CALL" };
+
+PLAIN_TEST_EACH(generated_code_without_a_frame_skips_no_caller, generated_flags)
+{
+	struct found found = record(
+		STRINGS(compile(.source = "generated.c", .flags = generated_flags[_i]), "100"));
+	ck_assert_uint_gt(count_chains(found, "^leaf < \\?"), 0);
+	ck_assert_uint_eq(count_chains(found, "^(leaf < )?\\? < (outer|main|_start)"), 0);
 }

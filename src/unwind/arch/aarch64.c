@@ -46,6 +46,7 @@ static void decode_branch(uint32_t word, struct instruction *out)
 		bool returns = kind == 2 && field(word, 5, 5) >= LINK;
 		bool leaves = returns || field(word, 6, 4) == 8;
 		out->flow = kind == 1 ? FLOW_CALL : leaves ? FLOW_RETURN : FLOW_INDIRECT;
+		out->jumps_indirectly = kind != 1 && !returns;
 	} else if ((word & 0xffe00000) == 0xd4200000) { // brk
 		out->flow = FLOW_TRAP;
 	}

@@ -58,6 +58,7 @@ struct instruction {
 	bool stores_outside_frame;
 	bool branches_if_equal;
 	bool is_system_call;
+	bool jumps_indirectly;	// Whether its flow says so, or counts it as a return.
 	uint32_t compared_with; // The constant, if it compares a register with one; else 0.
 };
 

@@ -173,6 +173,8 @@ struct instruction x86_decode(struct bytes code, unsigned word_size)
 	out.branches_if_equal = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_JZ;
 	out.is_system_call = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
 			     decoded.instruction.mnemonic == ZYDIS_MNEMONIC_INT;
+	out.jumps_indirectly =
+		instruction_leaves(&out) && decoded.instruction.mnemonic == ZYDIS_MNEMONIC_JMP;
 	bool has_target = out.flow == FLOW_JUMP || out.flow == FLOW_BRANCH || out.flow == FLOW_CALL;
 	if (has_target && decoded.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		out.distance = out.size + decoded.operands[0].imm.value.s;

@@ -44,20 +44,42 @@ static bool code_is_frameless(struct symcache *cache, const struct arch *arch,
 	return rule.kind == RULE_FROM_SP && !rule.fp_offset;
 }
 
-static bool is_frameless(struct site_cache *cache, const struct site *site)
+// A table that counts from the stack pointer does not say when the frame pointer is set and
+// restored.
+static bool is_at_edge_of_frame(struct function_table *table, const struct arch *arch,
+				const struct site *site)
 {
+	struct function *function = function_of_site(table, site, site->id);
+	uint8_t code[2 * LONGEST_INSTRUCTION];
+	if (!function ||
+	    !symcache_read(table->cache->shared, site->module, site->offset, code, sizeof(code)))
+		return false;
+	function_decode(table, function);
+	struct instruction first = arch->decode((struct bytes){ code, LONGEST_INSTRUCTION });
+	struct instruction second =
+		arch->decode((struct bytes){ code + first.size, LONGEST_INSTRUCTION });
+	return site->offset <= function->prologue ||
+	       (second.flow == FLOW_RETURN && instruction_writes(&first, TRACKED_SP) &&
+		!instruction_writes(&first, TRACKED_FP));
+}
+
+static bool is_frameless(struct function_table *table, const struct site *site)
+{
+	struct site_cache *cache = table->cache;
 	const struct arch *arch = arch_of_module(cache, site->module);
 	if (!arch)
 		return false;
-	if (symcache_rule(cache->shared, site).kind == RULE_NO_CFI)
+	enum rule_kind kind = symcache_rule(cache->shared, site).kind;
+	if (kind == RULE_NO_CFI)
 		return !site->is_return_address && code_is_frameless(cache->shared, arch, site);
-	return table_says_frameless(cache, arch, site);
+	return table_says_frameless(cache, arch, site) ||
+	       (kind == RULE_FROM_SP && !site->is_return_address &&
+		is_at_edge_of_frame(table, arch, site));
 }
 
 void hidden_callers_examine(struct hidden_callers *hidden, struct cached_site *site)
 {
-	site->frame =
-		is_frameless(hidden->functions->cache, site->site) ? FRAME_ABSENT : FRAME_KEPT;
+	site->frame = is_frameless(hidden->functions, site->site) ? FRAME_ABSENT : FRAME_KEPT;
 }
 
 enum call_before {
@@ -147,6 +169,27 @@ struct owner {
 	struct routes routes;
 };
 
+// Of a function, which the compiler has set apart as it seldom runs.
+static bool is_cold_part(const struct function *function)
+{
+	return function->prologue == function->start;
+}
+
+// For a callee that no call leads to, as a signal's handler. NULL unless there is just one.
+static const struct function *only_frame_maker(const struct candidates *candidates)
+{
+	const struct function *found = NULL;
+	for (size_t i = 0; i < candidates->count; i++) {
+		const struct function *function = candidates->items[i];
+		if (!function->keeps_frame || is_cold_part(function))
+			continue;
+		if (found)
+			return NULL;
+		found = function;
+	}
+	return found;
+}
+
 // How many of the candidates can have led to the callee. `ret` gets the last.
 static size_t count_owners(struct function_table *table, const struct candidates *candidates,
 			   const struct function *callee, struct owner *ret)
@@ -157,8 +200,7 @@ static size_t count_owners(struct function_table *table, const struct candidates
 		if (!function->keeps_frame)
 			continue;
 		struct routes routes = call_search(table, function, callee);
-		// One without a prologue is the cold part of another, and seldom runs.
-		bool is_likely = function->prologue != function->start &&
+		bool is_likely = !is_cold_part(function) &&
 				 (routes.has_indirect_calls || routes.may_have_other_routes);
 		if (routes.direct_calls || routes.has_hidden_route || is_likely) {
 			*ret = (struct owner){ function, routes };
@@ -187,7 +229,9 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 	// An unwinder that knows more than frame pointers has left nothing out.
 	if (!owners && is_candidate(&candidates, callee))
 		decision->has_gap = false;
-	if (owners != 1 || candidates.has_unknown)
+	else if (!owners)
+		owner.function = only_frame_maker(&candidates);
+	if (!owner.function || owners > 1 || candidates.has_unknown)
 		return;
 	if (calls_directly(&owner, callee))
 		decision->has_gap = false;

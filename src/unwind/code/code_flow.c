@@ -366,6 +366,18 @@ int32_t code_flow_fp_distance(const struct code_query *query)
 							   : FP_DISTANCE_UNKNOWN;
 }
 
+static struct unwind_rule at_tail_jump(const struct code_query *query G_GNUC_UNUSED,
+				       const struct path *path, const struct instruction *next)
+{
+	bool jumps_on = next->jumps_indirectly && is_untouched(path, TRACKED_FP);
+	return jumps_on ? (struct unwind_rule){ .kind = RULE_FROM_SP } : no_rule;
+}
+
+bool code_flow_may_jump_on(const struct code_query *query)
+{
+	return search(query, path_from(query->offset), at_tail_jump, NULL).kind == RULE_FROM_SP;
+}
+
 static struct unwind_rule at_thread_start(const struct code_query *query G_GNUC_UNUSED,
 					  const struct path *path, const struct instruction *next)
 {

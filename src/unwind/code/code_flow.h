@@ -21,6 +21,8 @@ struct unwind_rule code_flow_rule(const struct code_query *query);
 #define FP_DISTANCE_UNKNOWN (-1)
 // How far above the stack pointer the function has saved its caller's frame pointer.
 int32_t code_flow_fp_distance(const struct code_query *query);
+// Whether the function that starts at the address can end in a jump to any other.
+bool code_flow_may_jump_on(const struct code_query *query);
 // Whether the code can go on to be a thread's first function, as clone() does in the child. The
 // frame pointer must hold the caller's value.
 bool code_flow_may_start_thread(const struct code_query *query);

@@ -5,31 +5,15 @@
 #define LONGEST_CALL 8
 #define REACH 16 // How much code is looked at on each side of an address.
 
-static bool is_stub(const struct code_query *query, uint64_t offset)
+static void look_for_call(const struct arch *arch, const uint8_t *code, struct code_facts *facts)
 {
-	uint8_t code[2 * LONGEST_INSTRUCTION];
-	if (!symcache_read(query->cache, query->module, offset, code, sizeof(code)))
-		return false;
-	struct instruction first = query->arch->decode((struct bytes){ code, LONGEST_INSTRUCTION });
-	// The first may only mark the target of a branch, or move an argument.
-	struct instruction second =
-		query->arch->decode((struct bytes){ code + first.size, LONGEST_INSTRUCTION });
-	return instruction_leaves(first.flow == FLOW_NEXT ? &second : &first);
-}
-
-static void look_for_call(const struct code_query *query, const uint8_t *code,
-			  struct code_facts *facts)
-{
-	const struct arch *arch = query->arch;
 	for (size_t size = 2; size <= LONGEST_CALL && !facts->follows_call; size++) {
 		if (size % arch->instruction_alignment)
 			continue;
 		struct instruction before = arch->decode((struct bytes){ code - size, size });
 		facts->follows_call = before.flow == FLOW_CALL && before.size == size;
 		facts->follows_direct_call = facts->follows_call && before.distance;
-		facts->follows_call_to_stub =
-			facts->follows_direct_call &&
-			is_stub(query, query->offset - size + before.distance);
+		facts->callee_distance = (int32_t)(before.distance - before.size);
 	}
 	struct bytes call = arch->system_call.code;
 	facts->follows_system_call = call.size && !memcmp(code - call.size, call.data, call.size);
@@ -90,7 +74,7 @@ static void read_facts(struct site_cache *cache, const struct arch *arch, const 
 	if (!facts->is_readable)
 		return;
 	struct code_query query = query_for(cache, arch, site);
-	look_for_call(&query, code, facts);
+	look_for_call(arch, code, facts);
 	match_trampolines(arch, code, site->is_return_address, facts);
 	facts->ends_fiber = site->is_return_address && !facts->follows_call &&
 			    (is_goexit(code) || first_frame_ends_fiber(&query));
@@ -160,15 +144,18 @@ const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 	return facts;
 }
 
-int32_t code_facts_fp_distance(struct site_cache *cache, struct code_context *context,
-			       const struct arch *arch, uint64_t return_address)
+const struct code_facts *code_facts_of_call(struct site_cache *cache, struct code_context *context,
+					    const struct arch *arch, uint64_t return_address)
 {
 	struct code_facts *facts = find_facts(cache, context, arch, return_address, true);
-	if (!facts->has_fp_distance) {
-		struct code_query query = query_in_function(
-			cache, arch, site_cache_find(cache, context, return_address, true)->site);
-		facts->fp_distance = code_flow_fp_distance(&query);
-		facts->has_fp_distance = true;
-	}
-	return facts->fp_distance;
+	if (facts->knows_call)
+		return facts;
+	const struct site *site = site_cache_find(cache, context, return_address, true)->site;
+	struct code_query caller = query_in_function(cache, arch, site);
+	struct code_query callee = query_for(cache, arch, site);
+	callee.offset += facts->callee_distance;
+	facts->fp_distance = code_flow_fp_distance(&caller);
+	facts->callee_may_jump_on = facts->follows_direct_call && code_flow_may_jump_on(&callee);
+	facts->knows_call = true;
+	return facts;
 }

@@ -9,9 +9,9 @@ struct code_facts {
 	const struct arch *arch; // As whose code it was read.
 	bool is_readable;
 	bool follows_call, follows_direct_call;
-	bool follows_call_to_stub; // To a mere jump, as in a PLT.
-	bool follows_system_call;  // A call to the stub in the vdso that makes those.
-	bool ends_fiber;	   // A new stack's first function is made to return here.
+	int32_t callee_distance;  // From the address, after a direct call.
+	bool follows_system_call; // A call to the stub in the vdso that makes those.
+	bool ends_fiber;	  // A new stack's first function is made to return here.
 	const struct signal_frame *signal_frame; // If the code is its trampoline.
 	uint8_t popped;				 // What the trampoline has popped by then.
 
@@ -22,8 +22,9 @@ struct code_facts {
 	bool has_symbol;
 	bool may_start_thread; // Then the rule holds only in the parent.
 
-	// Only for code_facts_fp_distance().
-	bool has_fp_distance;
+	// Only from code_facts_of_call(); see code_flow.h.
+	bool knows_call;
+	bool callee_may_jump_on;
 	int32_t fp_distance;
 };
 
@@ -35,6 +36,6 @@ const struct code_facts *code_facts_at(struct site_cache *cache, struct code_con
 const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 					      struct code_context *context, const struct arch *arch,
 					      uint64_t pc, bool is_return_address);
-// code_flow_fp_distance(), at a return address in mapped code.
-int32_t code_facts_fp_distance(struct site_cache *cache, struct code_context *context,
-			       const struct arch *arch, uint64_t return_address);
+// The address must be mapped, and follow a call.
+const struct code_facts *code_facts_of_call(struct site_cache *cache, struct code_context *context,
+					    const struct arch *arch, uint64_t return_address);

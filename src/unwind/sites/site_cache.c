@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "unwind/code/go_runtime.h"
+#include "unwind/code/late_table.h"
 #include "unwind/code/stack_switch.h"
 
 #define FIRST_SLOT_COUNT 1024
@@ -99,5 +100,10 @@ struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct s
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
 	if (kind->is_go)
 		rule = go_runtime_correct_rule(cache->shared, site, rule);
-	return kind->arch ? stack_switch_correct_rule(cache->shared, kind->arch, site, rule) : rule;
+	if (!kind->arch)
+		return rule;
+	rule = stack_switch_correct_rule(cache->shared, kind->arch, site, rule);
+	return table_is_late(cache->shared, kind->arch, site, rule)
+		       ? (struct unwind_rule){ .kind = RULE_NO_CFI }
+		       : rule;
 }

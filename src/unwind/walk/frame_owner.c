@@ -62,10 +62,10 @@ static bool is_running_call(const struct walk *walk, uint64_t slot, uint64_t fp)
 		return is_indirect && has_caller_below(walk, rule, sp, fp);
 	if (rule.kind != RULE_FROM_FP && rule.kind != RULE_NO_CFI)
 		return false;
-	int32_t distance = code_facts_fp_distance(walk->cache, walk->context, walk->arch, address);
-	if (distance != FP_DISTANCE_UNKNOWN)
-		return fp - sp == (uint64_t)distance;
-	return rule.kind == RULE_FROM_FP && (is_indirect || facts->follows_call_to_stub);
+	facts = code_facts_of_call(walk->cache, walk->context, walk->arch, address);
+	if (facts->fp_distance != FP_DISTANCE_UNKNOWN)
+		return fp - sp == (uint64_t)facts->fp_distance;
+	return rule.kind == RULE_FROM_FP && (is_indirect || facts->callee_may_jump_on);
 }
 
 bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at)

@@ -65,6 +65,19 @@ bool no_cfi_is_return_address(const struct walk *walk, uint64_t address)
 	return facts->ends_fiber || site_cache_rule(walk->cache, site).kind == RULE_OUTERMOST;
 }
 
+bool walk_sampled_link(const struct walk *walk, uint64_t *ret)
+{
+	uint64_t link;
+	if (!walk_sampled_register(walk, walk->arch->register_bits[walk->arch->link], &link))
+		return false;
+	uint64_t address = walk_strip_signature(walk, link);
+	if (site_cache_is_mapped(walk->cache, walk->context, address - 1) &&
+	    !no_cfi_is_return_address(walk, address))
+		return false;
+	*ret = link;
+	return true;
+}
+
 // Whether the word at `slot` could be the return address of the function that has `own` facts, and
 // not just what an earlier call left there.
 static bool holds_own_return(const struct walk *walk, const struct code_facts *own, uint64_t slot)
@@ -82,7 +95,8 @@ static bool holds_own_return(const struct walk *walk, const struct code_facts *o
 	// uses none, and past the prologue an old word is far more likely.
 	struct cached_site *site = site_cache_find(walk->cache, walk->context, word - 1, false);
 	return site_cache_rule(walk->cache, site).kind == RULE_NO_CFI &&
-	       own->bytes_before < LONGEST_PROLOGUE;
+	       own->bytes_before < LONGEST_PROLOGUE &&
+	       code_facts_of_call(walk->cache, walk->context, walk->arch, word)->callee_may_jump_on;
 }
 
 static bool is_in_system_call_stub(const struct walk *walk, const struct position *at)

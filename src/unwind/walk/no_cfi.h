@@ -15,5 +15,9 @@ const struct signal_frame *no_cfi_signal_frame(const struct walk *walk, const st
 // Whether a function could return there. Any address will do in code that cannot be read.
 bool no_cfi_is_return_address(const struct walk *walk, uint64_t address);
 
+// False also if the link register points to code that nothing returns to. Assembly puts such
+// addresses there without telling its table, as glibc's swapcontext() does.
+bool walk_sampled_link(const struct walk *walk, uint64_t *ret);
+
 // Clears a return address of its signature, if it has one.
 uint64_t walk_strip_signature(const struct walk *walk, uint64_t return_address);

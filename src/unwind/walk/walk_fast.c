@@ -31,7 +31,7 @@ static struct position sampled_position(const struct walk *walk)
 	struct position at = { .pc = walk->pc, .sp = walk->copy.start, .is_interrupted = true };
 	walk_sampled_register(walk, arch->register_bits[arch->fp], &at.fp);
 	if (arch->link != NO_REGISTER)
-		walk_sampled_register(walk, arch->register_bits[arch->link], &at.link);
+		walk_sampled_link(walk, &at.link);
 	return at;
 }
 

@@ -156,7 +156,10 @@ static struct state sampled_state(const struct walk *walk)
 	struct state state = { .pc = walk->pc, .is_interrupted = true };
 	for (unsigned number = 0; number < walk->arch->register_count; number++) {
 		uint64_t value;
-		if (walk_sampled_register(walk, walk->arch->register_bits[number], &value))
+		if (number == walk->arch->link
+			    ? walk_sampled_link(walk, &value)
+			    : walk_sampled_register(walk, walk->arch->register_bits[number],
+						    &value))
 			register_set_put(&state.registers, number, value);
 	}
 	return state;
