@@ -373,6 +373,14 @@ struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 	return debug_info_find_unit(debug_info_of(image), elf_addr);
 }
 
+struct debug_lack image_debug_lack(struct image *image, uint64_t offset)
+{
+	if (debug_info_of(image))
+		return debug_info_lack(debug_info_of(image), image_find_unit(image, offset));
+	bool is_unreadable = image_debug_data(image).has_dwarf && image->binary->path;
+	return (struct debug_lack){ .kind = is_unreadable ? LACKS_SOUND_DWARF : LACKS_DWARF };
+}
+
 static struct symbol find_symbol(struct image *image, uint64_t address)
 {
 	const struct symbol_table *symbols = symbols_of(image);

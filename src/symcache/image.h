@@ -30,5 +30,6 @@ bool image_link_at(struct image *image, uint64_t offset, struct link *ret);
 bool image_export(struct image *image, const char *name, struct link *ret);
 // NULL if there is none, or if the options call for no DWARF.
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset);
+struct debug_lack image_debug_lack(struct image *image, uint64_t offset);
 // One allocation, for g_free().
 struct site_names *image_names(struct image *image, uint64_t offset);

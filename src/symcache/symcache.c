@@ -285,6 +285,11 @@ const struct site_names *symcache_names(struct symcache *cache G_GNUC_UNUSED,
 	return site_names(site);
 }
 
+struct debug_lack symcache_debug_lack(struct symcache *cache G_GNUC_UNUSED, const struct site *site)
+{
+	return image_debug_lack(site_image(site), site_lookup_offset(site));
+}
+
 struct function_extent symcache_function_extent(struct symcache *cache G_GNUC_UNUSED,
 						const struct site *site)
 {

@@ -11,6 +11,7 @@
 
 #include "base/run/run.h"
 #include "symcache/cfi/unwind_rule.h"
+#include "symcache/common/debug_lack.h"
 #include "symcache/common/module_file.h"
 #include "symcache/common/options.h"
 #include "symcache/common/source_frame.h"
@@ -86,6 +87,8 @@ struct module_debug_data symcache_module_debug_data(struct symcache *cache,
 						    const struct module *module);
 
 const struct site_names *symcache_names(struct symcache *cache, const struct site *site);
+// For a cache that finds inlines or lines. Is not cached.
+struct debug_lack symcache_debug_lack(struct symcache *cache, const struct site *site);
 // Takes no DWARF, unlike the names. Is not cached.
 struct function_extent symcache_function_extent(struct symcache *cache, const struct site *site);
 // The same for an offset, and by the unwind table where no symbol holds it.

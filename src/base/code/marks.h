@@ -7,3 +7,6 @@
 // Stands for the whole name of generated code at an address that several functions have had, when
 // nothing tells which had it when.
 #define AMBIGUOUS_NAME "[ambiguous]"
+
+// Stands for the name of an inlined function that the debug data does not give.
+#define NAMELESS_INLINE "[unknown]"

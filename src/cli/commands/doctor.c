@@ -19,8 +19,8 @@ static struct error *run(struct session *session)
 {
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	SCOPED(diagnosis_destroy) struct diagnosis *diagnosis = NULL;
-	// With inlines, so that the warnings tell of damaged or missing debug data too.
-	struct symcache *cache = session_symcache(session, DETAIL_INLINES);
+	// With all detail, to come upon damaged or missing debug data too.
+	struct symcache *cache = session_symcache(session, DETAIL_ALL);
 	struct selection_options selection = session_selection(session);
 	struct error *err = session_open_recording(session, session->options->input, &recording);
 	err = err
@@ -28,6 +28,7 @@ static struct error *run(struct session *session)
 					  &diagnosis);
 	if (err)
 		return err;
+	diagnosis->symbols = &session->options->symbols;
 	progress_bar_erase(&session->progress_bar);
 	symcache_flush_warnings(cache);
 

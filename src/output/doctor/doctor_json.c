@@ -1,4 +1,5 @@
 #include "output/doctor/doctor.h"
+#include "output/doctor/reasons.h"
 #include "output/doctor/remedies.h"
 #include "output/text/json_values.h"
 
@@ -38,11 +39,12 @@ static json_t *stacks_value(const struct diagnosis *diagnosis)
 			 "ends", ends);
 }
 
-static json_t *culprit_value(const struct culprit *culprit)
+static json_t *culprit_value(enum cause cause, const struct culprit *culprit)
 {
-	json_t *file = json_pack("{so so so}", "path", text_value(culprit->module->path),
+	g_autofree char *reason = culprit_reason(cause, culprit);
+	json_t *file = json_pack("{so so so so}", "path", text_value(culprit->module->path),
 				 "build_id", build_id_value(&culprit->build_id), "samples",
-				 count_value(culprit->samples));
+				 count_value(culprit->samples), "reason", text_value(reason));
 	if (culprit->file.state == FILE_OF_OTHER_BUILD) {
 		json_object_set_new(file, "found_path", text_value(culprit->file.path));
 		json_object_set_new(file, "found_build_id",
@@ -58,7 +60,8 @@ static json_t *finding_value(const struct diagnosis *diagnosis, const struct fin
 	json_t *files = json_array();
 	for (unsigned i = 0; i < finding->culprits->len; i++)
 		json_array_append_new(
-			files, culprit_value(&g_array_index(finding->culprits, struct culprit, i)));
+			files, culprit_value(finding->cause,
+					     &g_array_index(finding->culprits, struct culprit, i)));
 	json_t *value =
 		json_pack("{ss ss so ss so}", "cause", text->key, "costs", text->costs, "samples",
 			  count_value(finding->samples), "remedy", remedy, "files", files);
@@ -83,6 +86,7 @@ void doctor_json(const struct diagnosis *diagnosis, const char *input, char *con
 		json_pack("{si so so so so so}", "version", FORMAT_VERSION, "recording",
 			  text_value(input), "samples", count_value(diagnosis->samples), "stacks",
 			  stacks_value(diagnosis), "findings", findings, "warnings", lines);
-	json_append(out, all, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+	// In plain ASCII, as jansson would let the controls from U+0080 on through to a terminal.
+	json_append(out, all, JSON_ENSURE_ASCII | JSON_INDENT(2) | JSON_REAL_PRECISION(9));
 	buffer_append_string(out, "\n");
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "output/doctor/doctor.h"
+#include "output/doctor/reasons.h"
 #include "output/doctor/remedies.h"
 #include "profile/profile.h"
 
@@ -47,7 +48,8 @@ static void put_stacks(const struct diagnosis *diagnosis, struct buffer *out)
 	}
 }
 
-static void put_culprit(const struct culprit *culprit, uint64_t samples, struct buffer *out)
+static void put_culprit(enum cause cause, const struct culprit *culprit, uint64_t samples,
+			struct buffer *out)
 {
 	static const char under_path[] = "\n" INDENT "                   ";
 	char id[BUILD_ID_TEXT_SIZE];
@@ -59,6 +61,11 @@ static void put_culprit(const struct culprit *culprit, uint64_t samples, struct 
 	if (culprit->file.state == FILE_OF_OTHER_BUILD && culprit->file.build_id.size)
 		buffer_printf(out, "%sbut found %s", under_path,
 			      build_id_format(&culprit->file.build_id, id));
+	g_autofree char *reason = culprit_reason(cause, culprit);
+	if (reason) {
+		buffer_append_string(out, under_path);
+		text_append_printable(out, reason);
+	}
 	buffer_append_string(out, "\n");
 }
 
@@ -83,12 +90,18 @@ static void put_finding(const struct diagnosis *diagnosis, const struct finding 
 			struct buffer *out)
 {
 	const struct cause_text *text = cause_text(finding->cause);
-	buffer_printf(out, "\n%s: costs %s in %" PRIu64 " sample%s (%.2f%%)\n", text->title,
-		      text->costs, finding->samples, finding->samples == 1 ? "" : "s",
-		      percent(finding->samples, diagnosis->samples));
+	const char *plural = finding->samples == 1 ? "" : "s";
+	if (cause_drops_samples(finding->cause))
+		buffer_printf(out, "\n%s: costs %" PRIu64 " further sample%s\n", text->title,
+			      finding->samples, plural);
+	else
+		buffer_printf(out, "\n%s: costs %s in %" PRIu64 " sample%s (%.2f%%)\n", text->title,
+			      text->costs, finding->samples, plural,
+			      percent(finding->samples, diagnosis->samples));
 	const GArray *culprits = finding->culprits;
 	for (unsigned i = 0; i < MIN(culprits->len, MOST_FILES_SHOWN); i++)
-		put_culprit(&g_array_index(culprits, struct culprit, i), diagnosis->samples, out);
+		put_culprit(finding->cause, &g_array_index(culprits, struct culprit, i),
+			    diagnosis->samples, out);
 	if (culprits->len > MOST_FILES_SHOWN)
 		buffer_printf(out, INDENT "and %u more, which --json lists\n",
 			      culprits->len - MOST_FILES_SHOWN);
@@ -104,6 +117,9 @@ void doctor_text(const struct diagnosis *diagnosis, const char *input, struct bu
 	put_stacks(diagnosis, out);
 	for (size_t i = 0; i < diagnosis->finding_count; i++)
 		put_finding(diagnosis, &diagnosis->findings[i], out);
-	if (diagnosis->samples && !diagnosis->finding_count)
+	if (diagnosis->is_damaged)
+		buffer_append_string(out,
+				     "\nPart of the recording cannot be read: see the warnings.\n");
+	else if (diagnosis->samples && !diagnosis->finding_count)
 		buffer_append_string(out, "\nFound nothing that costs callers or names.\n");
 }

@@ -1,143 +1,274 @@
 #include "output/doctor/remedies.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-#define CALLERS "callers"
-#define NAMES "names"
-#define BOTH "callers and names"
+#include "output/doctor/circumstances.h"
 
-static const struct cause_text texts[CAUSE_COUNT] = {
-	[CAUSE_NO_CALL_GRAPH] = { "no_call_graph", "no call graph recorded", CALLERS,
-				  "Record with `--call-graph dwarf`, or with `-g` if all the "
-				  "code keeps frame "
-				  "pointers." },
-	[CAUSE_BROKEN_CHAIN] = { "broken_frame_pointers", "broken chain of frame pointers", CALLERS,
-				 "The recorded chain runs into an address that holds no code. "
-				 "Build the program and "
-				 "its libraries with `-fno-omit-frame-pointer`, or record with "
-				 "`--call-graph dwarf`." },
-	[CAUSE_DEPTH_LIMIT] = { "depth_limit", "at the depth limit", CALLERS, NULL },
-	[CAUSE_CHAIN_FULL] = { "recorded_chain_full", "recorded chain full", CALLERS,
-			       "The kernel records only so many frames. Raise `sysctl "
-			       "kernel.perf_event_max_stack` (127 by default) and any "
-			       "`max-stack` of the event, and record again." },
-	[CAUSE_LBR_FULL] = { "lbr_full", "LBR full", CALLERS,
-			     "The CPU keeps only the innermost calls. Record with `--call-graph "
-			     "dwarf`, or with `-g` if all the code keeps frame pointers." },
-	[CAUSE_GAP] = { "missing_callers", "callers missing amid a stack", CALLERS,
-			"A function without a frame hides its caller from `-g`, and the code "
-			"does not say who that was. Record with `--call-graph dwarf`, or build "
-			"these files with `-fno-omit-frame-pointer "
-			"-mno-omit-leaf-frame-pointer`. With a precise event, the stack may also "
-			"be of a later moment than the sample." },
-	[CAUSE_COPY_TOO_SMALL] = { "stack_copy_too_small", "stack copy too small", CALLERS, NULL },
-	[CAUSE_NOT_COPIED] = { "stack_not_copied", "stack not copied", CALLERS,
-			       "The kernel stops copying at a page that is not in memory, as "
-			       "when a stack grows or "
-			       "a process starts or ends. No option of perf prevents that; "
-			       "`--stitch` may supply "
-			       "the callers." },
-	[CAUSE_ON_OTHER_STACK] = { "on_another_stack", "on another stack", CALLERS,
-				   "A signal handler (SA_ONSTACK) or Go's runtime ran on a stack "
-				   "of its own, and perf "
-				   "copies only that one. `--stitch` may supply the callers of "
-				   "an interrupted "
-				   "function; record Go with `-g`." },
-	[CAUSE_SWITCHING] = { "switching_stacks", "switching stacks", CALLERS,
-			      "The thread was at the end of a throw, in `longjmp` or between two "
-			      "fibers, where its callers are being replaced. No option of perf "
-			      "prevents that." },
-	[CAUSE_NO_UNWIND_DATA] = { "no_unwind_data", "no unwind data", CALLERS,
-				   "Build with `-fasynchronous-unwind-tables`, give assembly "
-				   "`.cfi` directives, or "
-				   "install the debug file. Generated code needs frame pointers: "
-				   "run Java with "
-				   "`-XX:+PreserveFramePointer`." },
-	[CAUSE_BAD_UNWIND_DATA] = { "bad_unwind_data", "bad unwind data", CALLERS,
-				    "The unwind table does not fit the code, as with inline "
-				    "assembly that moves the "
-				    "stack pointer or code that switches stacks. Correct its "
-				    "`.cfi` directives, or "
-				    "record with `-g`." },
-	[CAUSE_UNSUPPORTED_CPU] = { "unsupported_cpu", "unsupported CPU", CALLERS,
-				    "Stack copies are unwound for x86-64, i386 and AArch64, and "
-				    "need the stack pointer "
-				    "and the program counter among the sampled registers. "
-				    "Otherwise, record with `-g`." },
-	[CAUSE_FILE_MISSING] = { "file_missing", "file missing", BOTH,
-				 "Install the files with these build ids; or run `perf archive` "
-				 "where the recording "
-				 "was made and unpack it in ~/.debug; or name a copy of that "
-				 "machine's files with "
-				 "`--symfs`; or set DEBUGINFOD_URLS." },
-	[CAUSE_BUILD_ID_DIFFERS] = { "build_id_differs", "build id differs", BOTH,
-				     "These files have changed since the recording. Install the "
-				     "recorded builds, or put "
-				     "them under `--symfs` or `--buildid-dir`; or record "
-				     "again." },
-	[CAUSE_UNMAPPED] = { "address_not_mapped", "address not mapped", BOTH,
-			     "If perf lost records, those of mappings may be among them: record "
-			     "with a larger "
-			     "buffer (`-m 64M`). Otherwise the code before it has switched "
-			     "stacks or has a "
-			     "wrong unwind table." },
-	[CAUSE_KERNEL_HIDDEN] = { "kernel_addresses_hidden", "kernel addresses hidden", NAMES,
-				  "The recording does not say where this kernel code lay. Record "
-				  "as root, or after "
-				  "`sysctl kernel.kptr_restrict=0 "
-				  "kernel.perf_event_paranoid=1`." },
-	[CAUSE_NO_KERNEL_SYMBOLS] = { "no_kernel_symbols", "no kernel symbols", NAMES,
-				      "Copy /proc/kallsyms as root on the recorded machine and "
-				      "name it with `--kallsyms` "
-				      "(a guest's with `--guestkallsyms`), or name the kernel's "
-				      "image with `--vmlinux`." },
-	[CAUSE_NO_JIT_NAMES] = { "no_jit_names", "generated code without names", NAMES,
-				 "Have the program write its map, and keep that in /tmp: `node "
-				 "--perf-basic-prof`, "
-				 "`java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`, "
-				 "`python -X perf`, or "
-				 "DOTNET_PerfMapEnabled=1." },
-	[CAUSE_STRIPPED] = { "symbols_stripped", "symbols stripped", NAMES,
-			     "Install the debug files with these build ids (packages named "
-			     "-dbgsym, -dbg or "
-			     "-debuginfo), name their folder with `--debug-dir`, or set "
-			     "DEBUGINFOD_URLS." },
-	[CAUSE_NO_DEBUG_INFO] = { "no_debug_info", "no debug information",
-				  "inline frames and lines",
-				  "Build with `-g`, or install the debug files with these build "
-				  "ids." },
+#define FOR(cause) ((cause_set)1 << CAUSE_##cause)
+
+// A finding's remedy is all the rows that fit it, in this order.
+static const struct advice {
+	cause_set causes;
+	const char *text;
+	unsigned when;	    // All of these circumstances hold,
+	unsigned unless;    // none of these does,
+	const char *option; // and the recorded command line does not have this.
+} advice[] = {
+	{ FOR(NO_CALL_GRAPH),
+	  .text = "Record with `--call-graph dwarf`, or with `-g` if all the code keeps frame "
+		  "pointers.",
+	  .unless = RUNTIME_GO },
+	{ FOR(NO_CALL_GRAPH), .text = "Record with `-g`, as Go keeps frame pointers.",
+	  .when = RUNTIME_GO },
+	{ FOR(NO_USER_FRAMES),
+	  .text = "The event leaves them out: record without `--kernel-callchains`.",
+	  .when = OMITS_USER_FRAMES },
+	{ FOR(NO_USER_FRAMES),
+	  .text = "The kernel gave none, as when a process starts or ends. No option of perf "
+		  "prevents that.",
+	  .unless = OMITS_USER_FRAMES },
+	{ FOR(BROKEN_CHAIN),
+	  .text = "The recorded chain runs into an address that holds no known code." },
+	{ FOR(SHORT_CHAIN), .text = "The recorded chain stops before its thread's first frame." },
+	{ FOR(SHORT_CHAIN), .text = "The CPU holds only the calls that were made while perf ran.",
+	  .when = USES_LBR },
+	{ FOR(GAP), .text = "A function without a frame hides its caller, and the code does not "
+			    "say who that was." },
+	{ FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN),
+	  .text = "Build these files with `-fno-omit-frame-pointer`.", .when = IN_FILE,
+	  .unless = USES_LBR | RUNTIME_GO },
+	{ FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN),
+	  .text = "Go keeps frame pointers, but for some of its assembly and for C code, which "
+		  "needs `CGO_CFLAGS=-fno-omit-frame-pointer`.",
+	  .when = RUNTIME_GO },
+	{ FOR(GAP),
+	  .text = "Build these files with `-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer`.",
+	  .when = IN_FILE, .unless = USES_STACK_COPIES },
+	{ FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN) | FOR(GAP) | FOR(LBR_FULL),
+	  .text = "`perf record --call-graph dwarf` gets callers from any compiled code.",
+	  .unless = USES_STACK_COPIES | RUNTIME_GO },
+	{ FOR(GAP),
+	  .text = "With a precise event, the stack may also be of a later moment than the sample.",
+	  .when = HAS_PRECISE_EVENT },
+	{ FOR(IN_EXEC), .text = "The thread was replacing its program, so its callers were gone. "
+				"No option of perf prevents that." },
+	{ FOR(CHAIN_FULL), .text = "The kernel records only so many frames. Raise `sysctl "
+				   "kernel.perf_event_max_stack` (127 by default) and any "
+				   "`max-stack` of the event, and record again." },
+	{ FOR(LBR_FULL), .text = "The CPU keeps only the innermost calls." },
+	{ FOR(NOT_COPIED),
+	  .text = "The kernel stops copying at a page that is not in memory, as when a stack grows "
+		  "or a process starts or ends. No option of perf prevents that." },
+	{ FOR(ON_OTHER_STACK),
+	  .text = "A signal handler (SA_ONSTACK) ran on a stack of its own, and perf copies only "
+		  "that one.",
+	  .unless = RUNTIME_GO },
+	{ FOR(ON_OTHER_STACK),
+	  .text = "Go's runtime ran on a stack of its own, and perf copies only that one. Record "
+		  "Go with `-g`.",
+	  .when = RUNTIME_GO },
+	{ FOR(COPY_TOO_SMALL) | FOR(NOT_COPIED) | FOR(ON_OTHER_STACK),
+	  .text = "`--stitch` completes what it can from other samples.", .unless = GIVEN_STITCH },
+	{ FOR(SWITCHING),
+	  .text = "The thread was at the end of a throw, in `longjmp` or between two fibers, where "
+		  "its callers are being replaced. No option of perf prevents that." },
+	{ FOR(NO_UNWIND_DATA), .text = "No table covers this code.",
+	  .unless = IN_FILE | IN_GENERATED_CODE },
+	{ FOR(NO_UNWIND_DATA),
+	  .text = "Build with `-fasynchronous-unwind-tables`, give assembly `.cfi` directives, or "
+		  "install the debug file.",
+	  .when = IN_FILE, .unless = RUNTIME_GO },
+	{ FOR(NO_UNWIND_DATA),
+	  .text = "Go's unwind tables are in its debug data: build without `-ldflags=-w` or `-s`, "
+		  "or record with `-g`.",
+	  .when = IN_FILE | RUNTIME_GO },
+	{ FOR(NO_UNWIND_DATA),
+	  .text = "Generated code has no unwind tables, so it needs frame pointers.",
+	  .when = IN_GENERATED_CODE },
+	{ FOR(NO_UNWIND_DATA) | FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN),
+	  .text = "Run Java with `-XX:+PreserveFramePointer`.",
+	  .when = IN_GENERATED_CODE | RUNTIME_JAVA, .option = "+PreserveFramePointer" },
+	{ FOR(NO_UNWIND_DATA),
+	  .text = "Use a Python that was built with `-fno-omit-frame-pointer`, and record with "
+		  "`-g`.",
+	  .when = IN_GENERATED_CODE | RUNTIME_PYTHON },
+	{ FOR(BAD_UNWIND_DATA),
+	  .text = "The unwind table does not fit the code, as with inline assembly that moves the "
+		  "stack pointer or code that switches stacks. Correct its `.cfi` directives, or "
+		  "record with `-g`." },
+	{ FOR(UNSUPPORTED_CPU), .text = "Stack copies are unwound for x86-64, i386 and AArch64, "
+					"and need the stack pointer and the program counter among "
+					"the sampled registers. Otherwise, record with `-g`." },
+	{ FOR(FILE_MISSING) | FOR(BUILD_ID_DIFFERS),
+	  .text = "Put copies of the files that ran in a folder, and name it with `--symfs`.",
+	  .unless = GIVEN_SYMFS },
+	{ FOR(FILE_MISSING) | FOR(BUILD_ID_DIFFERS),
+	  .text = "The folder that you named lacks the files that ran: add them under their "
+		  "recorded paths.",
+	  .when = GIVEN_SYMFS },
+	{ FOR(FILE_MISSING) | FOR(BUILD_ID_DIFFERS),
+	  .text = "Or run `perf archive` where the recording was made, and unpack it in ~/.debug.",
+	  .when = HAS_BUILD_ID, .unless = GIVEN_BUILDID_DIR },
+	{ FOR(BUILD_ID_DIFFERS),
+	  .text = "A recording made with `--buildid-mmap` leaves no doubt which build ran.",
+	  .when = LACKS_BUILD_ID, .option = "--buildid-mmap" },
+	{ FOR(FILE_UNREADABLE), .text = "Mend what keeps each from being read: get the right to "
+					"read it, or for too many open files raise `ulimit -n`." },
+	{ FOR(UNMAPPED) | FOR(BROKEN_CHAIN),
+	  .text = "perf lost records, and those of mappings may be among them: raise its buffer "
+		  "size, `-m`.",
+	  .when = RECORDS_LOST },
+	{ FOR(UNMAPPED) | FOR(BROKEN_CHAIN),
+	  .text = "perf gave up reading the mappings of a process: raise its `--proc-map-timeout`, "
+		  "which is 500 ms by default.",
+	  .when = MAPS_TIMED_OUT },
+	{ FOR(UNMAPPED),
+	  .text = "No recorded mapping holds the address. If it is a caller's, the code before it "
+		  "has switched stacks or has a wrong unwind table.",
+	  .unless = RECORDS_LOST | MAPS_TIMED_OUT },
+	{ FOR(KERNEL_HIDDEN),
+	  .text = "The recording does not say where this kernel code lay. Record as root, or after "
+		  "`sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`." },
+	{ FOR(NO_KERNEL_SYMBOLS),
+	  .text = "Copy /proc/kallsyms as root on the recorded machine and name it with "
+		  "`--kallsyms`, or name the kernel's image with `--vmlinux`.",
+	  .when = IN_FILE, .unless = GIVEN_KERNEL_SYMBOLS },
+	{ FOR(NO_KERNEL_SYMBOLS),
+	  .text = "The file that you named has no symbols for this code. Copy /proc/kallsyms as "
+		  "root, in the recorded boot.",
+	  .when = IN_FILE | GIVEN_KERNEL_SYMBOLS },
+	{ FOR(NO_KERNEL_SYMBOLS),
+	  .text = "Copy the guest's /proc/kallsyms, and name it with `--guestkallsyms`.",
+	  .when = IN_GUEST, .unless = GIVEN_GUEST_SYMBOLS },
+	{ FOR(NO_KERNEL_SYMBOLS),
+	  .text = "Of a guest, only the kernel code that its symbols list has names.",
+	  .unless = IN_FILE },
+	{ FOR(NO_JIT_NAMES), .text = "Have the program write its map, and keep that in /tmp.",
+	  .when = MAP_ABSENT },
+	{ FOR(NO_JIT_NAMES), .text = "Run `node --perf-basic-prof`.",
+	  .when = MAP_ABSENT | RUNTIME_NODE, .option = "--perf-basic-prof" },
+	{ FOR(NO_JIT_NAMES),
+	  .text = "Run `java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`.",
+	  .when = MAP_ABSENT | RUNTIME_JAVA, .option = "+DumpPerfMapAtExit" },
+	{ FOR(NO_JIT_NAMES), .text = "Run `python -X perf`.", .when = MAP_ABSENT | RUNTIME_PYTHON,
+	  .option = "-X" },
+	{ FOR(NO_JIT_NAMES), .text = "Set `DOTNET_PerfMapEnabled=1`.",
+	  .when = MAP_ABSENT | RUNTIME_DOTNET, .option = "PerfMapEnabled" },
+	{ FOR(NO_JIT_NAMES),
+	  .text = "A map lacks the code that its runtime did not list, or had dropped by the time "
+		  "that it wrote the map.",
+	  .when = MAP_USED },
+	{ FOR(NO_JIT_NAMES),
+	  .text = "If a file that was turned down is the process's own, put it in ROOT/tmp and "
+		  "pass `--symfs ROOT`.",
+	  .when = MAP_REFUSED, .unless = GIVEN_SYMFS },
+	{ FOR(NO_JIT_NAMES),
+	  .text = "Put the process's own file in tmp/ of the folder that you named.",
+	  .when = MAP_REFUSED | GIVEN_SYMFS },
+	{ FOR(NO_JIT_NAMES), .text = "Make the file readable, or record again if it is damaged.",
+	  .when = MAP_UNREADABLE },
+	{ FOR(NO_JIT_NAMES), .text = "Copy the jitdump file beside the recording.",
+	  .when = JITDUMP_MISSING },
+	{ FOR(AMBIGUOUS), .text = "Several functions have had these addresses, and nothing says "
+				  "when. That takes a jitdump file, on the recording's clock." },
+	{ FOR(AMBIGUOUS), .text = "Record with `-k mono`.", .option = "mono" },
+	{ FOR(AMBIGUOUS), .text = "Run `node --perf-prof`.", .when = RUNTIME_NODE,
+	  .option = "--perf-prof" },
+	{ FOR(AMBIGUOUS), .text = "Run Java with perf's agent, `-agentpath:libperf-jvmti.so`.",
+	  .when = RUNTIME_JAVA, .option = "libperf-jvmti" },
+	{ FOR(AMBIGUOUS), .text = "Run `python -X perf_jit`.", .when = RUNTIME_PYTHON,
+	  .option = "perf_jit" },
+	{ FOR(AMBIGUOUS), .text = "Set `DOTNET_PerfMapEnabled=1`.", .when = RUNTIME_DOTNET,
+	  .option = "PerfMapEnabled=1" },
+	{ FOR(STRIPPED),
+	  .text = "Keep the symbols of your own programs, and install the debug files of others "
+		  "(packages named -dbgsym, -dbg or -debuginfo).",
+	  .when = IN_FILE },
+	{ FOR(STRIPPED), .text = "The vdso's symbols are in the kernel's debug package.",
+	  .when = IN_VDSO },
+	{ FOR(STRIPPED), .text = "Install the debug files.", .unless = IN_FILE | IN_VDSO },
+	{ FOR(NO_SYMBOL), .text = "All symbols are there, and none holds these addresses. That is "
+				  "so for stubs, for objects that were stripped before linking, "
+				  "and for assembly without `.type` and `.size`." },
+	{ FOR(IDENTICAL_CODE),
+	  .text = "Several functions share this code, and it is shown as one of them. To tell them "
+		  "apart, link with `-Wl,--icf=none`, and compile with gcc's `-fno-ipa-icf` or "
+		  "rustc's `-Zmerge-functions=disabled`." },
+	{ FOR(NO_DEBUG_INFO), .text = "Build with `-g`, or install the debug files.",
+	  .unless = RUNTIME_GO },
+	{ FOR(NO_DEBUG_INFO),
+	  .text = "Build Go without `-ldflags=-w` or `-s`, and install the debug files of "
+		  "libraries.",
+	  .when = RUNTIME_GO },
+	{ FOR(NO_UNIT), .text = "Some of the objects in these files, such as static libraries or "
+				"assembly, were built without `-g`." },
+	{ FOR(DEBUG_FILE_MISSING),
+	  .text = "Install dwz's shared file, or put the .dwo files of the same build where the "
+		  "compiler left them or beside the binary." },
+	{ FOR(STRIPPED) | FOR(NO_DEBUG_INFO),
+	  .text = "`--debug-dir` names a folder of debug files.", .when = HAS_BUILD_ID,
+	  .unless = GIVEN_DEBUG_DIR },
+	{ FOR(STRIPPED) | FOR(NO_DEBUG_INFO),
+	  .text = "The folders that you named have none with these build ids.",
+	  .when = HAS_BUILD_ID | GIVEN_DEBUG_DIR },
+	{ FOR(FILE_MISSING) | FOR(BUILD_ID_DIFFERS) | FOR(STRIPPED) | FOR(NO_DEBUG_INFO),
+	  .text = "With DEBUGINFOD_URLS set, files are fetched by their build ids.",
+	  .when = HAS_BUILD_ID, .unless = GIVEN_DEBUGINFOD },
+	{ FOR(DWP_UNSUPPORTED),
+	  .text = "Keep the .dwo files, or build fastreport with elfutils 0.191 or later." },
+	{ FOR(DEBUG_INFO_DAMAGED),
+	  .text = "Install or build these files, or their debug files, again." },
+	{ FOR(LOST),
+	  .text = "perf's buffer was full: raise its size, `-m`, or lower the rate of sampling.",
+	  .when = RECORDS_LOST },
+	{ FOR(LOST), .text = "The kernel or the CPU dropped them: lower the rate of sampling.",
+	  .unless = RECORDS_LOST },
+	{ FOR(UNREADABLE), .text = "They are damaged, or have fields of a later kernel. Record "
+				   "again with fewer fields, or use a later fastreport." },
 };
 
-const struct cause_text *cause_text(enum cause cause)
+static bool fits(const struct advice *row, unsigned circumstances, struct bytes command_line)
 {
-	return &texts[cause];
+	if ((circumstances & row->when) != row->when || circumstances & row->unless)
+		return false;
+	return !row->option || !command_line.size ||
+	       !memmem(command_line.data, command_line.size, row->option, strlen(row->option));
 }
 
-static char *larger_copy_remedy(const struct stack_advice *advice, uint64_t cut)
+static void advise_larger_copy(GString *text, const struct stack_advice *stack, uint64_t cut)
 {
-	GString *text = g_string_new(NULL);
-	if (advice->size)
+	if (stack->size)
 		g_string_printf(text, "Record with `--call-graph dwarf,%u` in place of %u bytes",
-				advice->size, advice->recorded_size);
-	else if (advice->recorded_size)
+				stack->size, stack->recorded_size);
+	else if (stack->recorded_size)
 		g_string_printf(text, "perf copies no more: record with frame pointers and `-g`");
 	else
 		g_string_printf(text, "Record with a larger SIZE in `--call-graph dwarf,SIZE`");
-	if (advice->completed)
+	uint64_t percent = 100 * stack->completed / cut;
+	if (percent >= 100)
+		g_string_append(text, ", which would hold all of these");
+	else if (percent)
 		g_string_append_printf(text, ", which would hold at least %" PRIu64 "%% of these",
-				       100 * advice->completed / cut);
-	else if (advice->size)
+				       percent);
+	else if (stack->size)
 		g_string_append(text, ", which is a guess");
-	g_string_append(text, ". `--stitch` completes what it can from other samples.");
-	return g_string_free(text, FALSE);
+	g_string_append_c(text, '.');
 }
 
 char *finding_remedy(const struct diagnosis *diagnosis, const struct finding *finding)
 {
+	GString *text = g_string_new(NULL);
 	if (finding->cause == CAUSE_COPY_TOO_SMALL)
-		return larger_copy_remedy(&diagnosis->stack_advice, finding->samples);
+		advise_larger_copy(text, &diagnosis->stack_advice, finding->samples);
 	if (finding->cause == CAUSE_DEPTH_LIMIT)
-		return g_strdup_printf("These stacks have over %u frames: raise `--max-stack`.",
-				       diagnosis->max_stack);
-	return g_strdup(texts[finding->cause].remedy);
+		g_string_printf(text, "These stacks have over %u frames: raise `--max-stack`.",
+				diagnosis->selection->unwind.max_stack);
+	unsigned circumstances = circumstances_of(diagnosis, finding);
+	for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+		if (advice[i].causes & cause_bit(finding->cause) &&
+		    fits(&advice[i], circumstances,
+			 diagnosis->recording->features[FEATURE_CMDLINE]))
+			g_string_append_printf(text, "%s%s", text->len ? " " : "", advice[i].text);
+	return g_string_free(text, FALSE);
 }

@@ -2,10 +2,13 @@
 
 #include <dwarf.h>
 #include <elfutils/version.h>
+#include <errno.h>
 #include <unistd.h>
 
+#include "base/code/marks.h"
 #include "base/files/consulted_files.h"
 #include "symcache/common/dwarf_cursor.h"
+#include "symcache/common/files.h"
 #include "symcache/common/once.h"
 #include "symcache/dwarf/dwarf_pool.h"
 #include "symcache/dwarf/inline_index.h"
@@ -13,7 +16,6 @@
 #include "symcache/dwarf/unit_ranges.h"
 #include "symcache/elf/relocations.h"
 
-#define NAMELESS_FUNCTION "[unknown]"
 #define MOST_BYTES_READ_WHOLE ((size_t)32 << 20)
 
 struct debug_unit {
@@ -27,6 +29,7 @@ struct debug_unit {
 	struct once once; // Guards the rest.
 	struct function_list list;
 	struct line_table lines;
+	struct debug_lack lack;
 };
 
 struct debug_info {
@@ -36,6 +39,7 @@ struct debug_info {
 	uint64_t bias; // From an ELF address to that in the DWARF.
 	struct bytes line_section;
 	size_t entries_size;
+	bool has_unreadable_units;
 	struct range_map map; // Its items index `units`.
 	VECTOR(struct debug_unit) units;
 
@@ -43,9 +47,10 @@ struct debug_info {
 	struct definitions definitions;
 };
 
-static void note_damage(const struct debug_info *info)
+static struct debug_lack note_damage(const struct debug_info *info)
 {
 	problems_add(&info->context->problems, PROBLEM_DEBUG_INFO_DAMAGED, info->path);
+	return (struct debug_lack){ .kind = LACKS_SOUND_DWARF };
 }
 
 static bool map_unit(struct debug_info *info, const struct unit_ranges *listed, Dwarf_Die *die)
@@ -78,7 +83,8 @@ static bool map_units(struct debug_info *info, Dwarf *dwarf)
 		};
 		has_skeletons |= type == DW_UT_skeleton;
 	}
-	if (status < 0)
+	info->has_unreadable_units = status < 0;
+	if (info->has_unreadable_units)
 		note_damage(info);
 	unit_ranges_deinit(&listed);
 	range_map_finish(&info->map);
@@ -133,31 +139,49 @@ static const char *split_file_name(Dwarf_Die *skeleton)
 		       ?: dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
 }
 
-// libdw looks for these itself.
-static void note_consulted_split_files(const struct debug_info *info, Dwarf_Die *skeleton)
+// Where libdw looks, for g_strfreev(). The package comes first.
+static char **split_file_paths(const struct debug_info *info, Dwarf_Die *skeleton)
 {
 	Dwarf_Attribute attribute;
 	const char *name = split_file_name(skeleton) ?: "";
 	const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
 	g_autofree char *relative_folder = g_path_get_dirname(info->path);
 	g_autofree char *folder = g_canonicalize_filename(relative_folder, NULL);
 	g_autofree char *build_folder = g_canonicalize_filename(built_in ?: ".", folder);
-	g_autofree char *beside = g_canonicalize_filename(name, folder);
-	g_autofree char *as_built = g_canonicalize_filename(name, build_folder);
-	consulted_files_add(package);
-	consulted_files_add(beside);
-	consulted_files_add(as_built);
+	char *paths[] = { g_strconcat(info->path, ".dwp", NULL),
+			  g_canonicalize_filename(name, folder),
+			  g_canonicalize_filename(name, build_folder), NULL };
+	return g_memdup2((void *)paths, sizeof(paths));
 }
 
-static void note_missing_split_unit(const struct debug_info *info, Dwarf_Die *skeleton)
+static void note_consulted_split_files(const struct debug_info *info, Dwarf_Die *skeleton)
 {
-	g_autofree char *package = g_strconcat(info->path, ".dwp", NULL);
-	if (!_ELFUTILS_PREREQ(0, 191) && !access(package, F_OK))
-		problems_add(&info->context->problems, PROBLEM_DWP_UNSUPPORTED, package);
-	else
-		problems_add(&info->context->problems, PROBLEM_SPLIT_UNIT_MISSING,
-			     split_file_name(skeleton) ?: info->path);
+	g_auto(GStrv) paths = split_file_paths(info, skeleton);
+	for (char **path = paths; *path; path++)
+		consulted_files_add(*path);
+}
+
+// libdw does not say why it found none.
+static struct debug_lack note_missing_split_unit(const struct debug_info *info, Dwarf_Die *skeleton)
+{
+	struct problems *problems = &info->context->problems;
+	g_auto(GStrv) paths = split_file_paths(info, skeleton);
+	if (!_ELFUTILS_PREREQ(0, 191) && !access(paths[0], F_OK)) {
+		problems_add(problems, PROBLEM_DWP_UNSUPPORTED, paths[0]);
+		return (struct debug_lack){ LACKS_DWP_SUPPORT, g_intern_string(paths[0]) };
+	}
+	for (char **path = paths; *path; path++) {
+		int fd = open_regular_file(*path), error = errno;
+		if (fd >= 0) {
+			close(fd);
+		} else if (!error_means_missing(error) && !access(*path, F_OK)) {
+			problems_add_unreadable(problems, *path, error);
+			return (struct debug_lack){ LACKS_FILE, g_intern_string(*path) };
+		}
+	}
+	const char *name = split_file_name(skeleton) ?: info->path;
+	problems_add(problems, PROBLEM_SPLIT_UNIT_MISSING, name);
+	return (struct debug_lack){ LACKS_FILE, name };
 }
 
 // The root of the unit's entries, which for a skeleton is in another file.
@@ -171,10 +195,17 @@ static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *ro
 		return true;
 	if (consulted_files_are_noted())
 		note_consulted_split_files(unit->info, &die);
-	if (!dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr)
-		return true;
-	note_missing_split_unit(unit->info, &die);
-	return false;
+	return !dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr;
+}
+
+static struct debug_lack read_functions(struct debug_unit *unit, Dwarf *dwarf)
+{
+	Dwarf_Die die;
+	if (find_root(unit, dwarf, &die))
+		return function_list_read(&unit->list, &die) ? (struct debug_lack){ 0 }
+							     : note_damage(unit->info);
+	return dwarf_offdie(dwarf, unit->entry, &die) ? note_missing_split_unit(unit->info, &die)
+						      : note_damage(unit->info);
 }
 
 void debug_unit_load(struct debug_unit *unit)
@@ -184,14 +215,24 @@ void debug_unit_load(struct debug_unit *unit)
 	const struct symcache_options *options = &unit->info->context->options;
 	Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
 	Dwarf_Die die;
-	if (options->inlines && find_root(unit, dwarf, &die) &&
-	    !function_list_read(&unit->list, &die))
-		note_damage(unit->info);
+	if (options->inlines)
+		unit->lack = read_functions(unit, dwarf);
 	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
 	    !line_table_read(&unit->lines, &die, unit->info->line_section))
-		note_damage(unit->info);
+		unit->lack = note_damage(unit->info);
 	dwarf_pool_return(unit->info->pool, dwarf);
 	once_end(&unit->once);
+}
+
+struct debug_lack debug_info_lack(const struct debug_info *info, struct debug_unit *unit)
+{
+	struct debug_lack shared = dwarf_pool_lack(info->pool);
+	if (!unit) {
+		bool is_damaged = info->has_unreadable_units || shared.kind == LACKS_SOUND_DWARF;
+		return (struct debug_lack){ .kind = is_damaged ? LACKS_SOUND_DWARF : LACKS_UNIT };
+	}
+	debug_unit_load(unit);
+	return shared.kind ? shared : unit->lack;
 }
 
 // A handle on a unit's entries, which is borrowed only if something is left to read.
@@ -231,7 +272,7 @@ static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_fun
 			call->name
 				? demangle_dwarf_name(lazy_handle->unit->info->context->demangler,
 						      call->name)
-				: NAMELESS_FUNCTION;
+				: NAMELESS_INLINE;
 		*VECTOR_PUSH(&frames->list) = *frame;
 		*frame = line_table_place(&lazy_handle->unit->lines, call->file, call->line);
 		at = call->caller;

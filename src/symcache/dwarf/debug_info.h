@@ -3,6 +3,7 @@
 // Threads: any. Each step is taken once, by the first thread that needs it, and is immutable after.
 #pragma once
 
+#include "symcache/common/debug_lack.h"
 #include "symcache/common/source_frame.h"
 #include "symcache/dwarf/definitions.h"
 #include "symcache/elf/elf_file.h"
@@ -18,6 +19,8 @@ void debug_info_close(struct debug_info *info); // Accepts NULL.
 // Reads nothing. NULL if no unit holds the address.
 struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr);
 void debug_unit_load(struct debug_unit *unit);
+// Loads the unit, which may be NULL.
+struct debug_lack debug_info_lack(const struct debug_info *info, struct debug_unit *unit);
 // Appends the inlined functions, if wanted, and then a nameless frame for the real function.
 void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
 			 struct source_frames *frames);

@@ -8,7 +8,8 @@
 struct dwarf_pool {
 	struct elf_file *file;
 	struct elf_file *dwz_file; // NULL if there is none.
-	pthread_mutex_t lock;	   // Guards the lists, and libelf's state of both files.
+	struct debug_lack lack;
+	pthread_mutex_t lock; // Guards the lists, and libelf's state of both files.
 	VECTOR(Dwarf *) all, idle;
 };
 
@@ -59,6 +60,8 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 	bool is_whole = false;
 	if (pool->file) {
 		pool->dwz_file = open_dwz_file(context, pool->file);
+		if (pool->file->dwz_link && !pool->dwz_file)
+			pool->lack = (struct debug_lack){ LACKS_FILE, pool->file->dwz_link };
 		is_whole = debug_sections_prepare(
 			pool->file, NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0));
 		if (pool->file->type == ET_REL)
@@ -67,8 +70,10 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 			is_whole &= prepare_dwz_file(pool);
 		first = dwarf_pool_borrow(pool);
 	}
-	if (!first || !is_whole)
+	if (!first || !is_whole) {
 		problems_add(&context->problems, PROBLEM_DEBUG_INFO_DAMAGED, file->path);
+		pool->lack = (struct debug_lack){ .kind = LACKS_SOUND_DWARF };
+	}
 	if (!first) {
 		dwarf_pool_destroy(pool);
 		return NULL;
@@ -91,6 +96,11 @@ void dwarf_pool_destroy(struct dwarf_pool *pool)
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
 {
 	elf_file_drop_descriptor(pool->file);
+}
+
+struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool)
+{
+	return pool->lack;
 }
 
 struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part)

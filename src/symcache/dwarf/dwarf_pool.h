@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "symcache/common/debug_lack.h"
 #include "symcache/elf/elf_file.h"
 #include "symcache/find/context.h"
 
@@ -16,6 +17,8 @@ void dwarf_pool_destroy(struct dwarf_pool *pool);
 // For files without split units, before other threads have the pool.
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);
 
+// What all of its units lack.
+struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool);
 // Inflated; empty if it is absent. Before other threads have the pool.
 struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part);
 
