@@ -1,7 +1,6 @@
 #include "unwind/sites/site_cache.h"
 
 #include "base/pages.h"
-#include "unwind/code/go_runtime.h"
 #include "unwind/code/late_table.h"
 #include "unwind/code/stack_switch.h"
 
@@ -89,7 +88,7 @@ const struct code_kind *site_cache_code_kind(struct site_cache *cache, const str
 	symcache_place(cache->shared, module, 0, &place);
 	kind = ARENA_NEW(&cache->arena, struct code_kind, 1);
 	*kind = (struct code_kind){ arch_of_code(place.elf_machine),
-				    module_is_go(cache->shared, module) };
+				    symcache_rules_omit_fp(cache->shared, module) };
 	g_hash_table_insert(cache->code_kinds, (void *)module, kind);
 	return kind;
 }
@@ -98,8 +97,6 @@ struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct s
 {
 	const struct code_kind *kind = site_cache_code_kind(cache, site->module);
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
-	if (kind->is_go)
-		rule = go_runtime_correct_rule(cache->shared, site, rule);
 	if (!kind->arch)
 		return rule;
 	rule = stack_switch_correct_rule(cache->shared, kind->arch, site, rule);

@@ -59,7 +59,7 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 
 struct code_kind {
 	const struct arch *arch; // NULL if no file of a CPU that we know holds the code.
-	bool is_go;
+	bool rules_omit_fp;
 };
 
 const struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module);
