@@ -392,8 +392,10 @@ TEST(a_path_whose_file_was_replaced_meanwhile_gets_no_build_id)
 	}
 	write_recording();
 	shell_ok("fastreport inject -b -o both && fastreport inject -b --pid 1 -o first");
-	assert_contains(fastreport_ok("buildid-list", "-i", "first"), build_id_of(program));
-	assert_lacks(fastreport_ok("buildid-list", "-i", "both"), build_id_of(program));
+	// Not by buildid-list: where nothing is listed, it shows the ids of the files that ran.
+	const char *in_hex = "od -An -v -tx1 %s | tr -d ' \\n'";
+	assert_contains(shell_ok(in_hex, "first"), build_id_of(program));
+	assert_lacks(shell_ok(in_hex, "both"), build_id_of(program));
 	assert_same_views("script", "perf.data", "both");
 }
 
