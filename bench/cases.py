@@ -1,6 +1,7 @@
 """What is timed on real recordings."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 REPORT = "report --stdio --no-children"
 
@@ -10,11 +11,15 @@ class Case:
     workload: str
     arguments: str  # The same for fastreport and perf. OUTPUT stands for a scratch file.
     scale: float = 1
-    jobs: tuple[int, ...] = (2,)  # Ratios are to the first.
+    jobs: tuple[int, ...] = (2,)  # The table is about the first; two builds take the last.
     cold: bool = False  # The recording comes from the disk, not from the page cache.
     rivals: bool = True
     perf_arguments: str | None = None  # Where perf has no such subcommand.
     importers: bool = False  # Also run the tools that have one job only: samply and hotspot.
+
+    def words(self, recording: Path, output: Path) -> list[str]:
+        return [*(str(output) if word == "OUTPUT" else word for word in self.arguments.split()),
+                "-i", str(recording)]
 
 
 CASES = {

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Draws the wall times in the first table of bench/run.py.
+"""Draws the wall times in the table of bench/run.py.
 
     bench/chart.py CASE... <docs/performance.md >docs/performance.svg
 """
 
+import re
 import sys
 from collections.abc import Iterable
 from html import escape
@@ -15,15 +16,15 @@ rect { fill: #afb8c1 } rect.ours { fill: #e8590c } rect.page { fill: #fff }"""
 
 def read_times(lines: Iterable[str]) -> dict[str, tuple[str, list[tuple[str, float]]]]:
     """For each case, its title and each tool's seconds."""
-    cases: dict[str, tuple[str, list[tuple[str, float]]]] = {}
-    name = ""
-    for line in lines:
-        cells = [cell.strip() for cell in line.split("|")[1:-1]]
-        if len(cells) != 8 or not cells[4].endswith(" s"):
-            continue
-        name = cells[0] or name
-        title = f"{cells[2].replace('`', '')} ({cells[1]})"
-        cases.setdefault(name, (title, []))[1].append((cells[3], float(cells[4][:-2])))
+    heading, _, *rows = [[cell.strip() for cell in line.split("|")[1:-1]]
+                         for line in lines if line.startswith("|")] or [[], []]
+    cases = {}
+    for name, recording, command, *cells, others in rows:
+        entries = [f"{tool}: {cell}" for tool, cell in zip(heading[3:], cells)
+                   if tool != "Its CPU time"] + others.split("; ")
+        times = [(match[1], float(match[2])) for entry in entries
+                 if (match := re.match(r"(.+): ([\d.]+) s", entry))]
+        cases[name] = (f"{command.replace('`', '')} ({recording})", times)
     return cases
 
 
@@ -41,7 +42,7 @@ def draw(cases: list[tuple[str, list[tuple[str, float]]]]) -> str:
                        f'{escape(tool)}</text>',
                        f'<rect class="{kind}" x="{LABEL_WIDTH}" y="{y - 12}" '
                        f'width="{width:.1f}" height="15"/>',
-                       f'<text x="{LABEL_WIDTH + width + 6:.1f}" y="{y}">{seconds:.2f} s</text>']
+                       f'<text x="{LABEL_WIDTH + width + 6:.1f}" y="{y}">{seconds:.3g} s</text>']
     size = f'width="{LABEL_WIDTH + BAR_WIDTH + 80}" height="{y + LINE}"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', f"<style>{STYLE}</style>",
                       f'<rect class="page" {size}/>', *shapes, "</svg>"])

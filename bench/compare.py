@@ -61,24 +61,27 @@ def extract_zstd_frame(recording: Path, output: Path) -> None:
     output.write_bytes(whole_blocks(b"".join(payloads)) + ZSTD_EMPTY_LAST_BLOCK)
 
 
+def perf_settings(perf: str) -> dict[str, str]:
+    """By label: its defaults, whatever the user has set; and its fastest, if that differs."""
+    version = perf_version(perf)
+    label = f"perf {version[0]}.{version[1]}"
+    fastest = {f"{label}, libdw": "[addr2line]\nstyle = libdw\n"} if version >= (7, 0) else {}
+    return {label: "", **fastest}
+
+
 def perf_contenders(perf: str, arguments: Sequence[str], recording: Path,
                     scratch: Path) -> Iterator[Contender]:
-    """With its defaults, whatever the user has configured; and at its fastest, if that differs."""
-    version = perf_version(perf)
-    settings = {"": ""}
-    if version >= (7, 0) and arguments[0] != "inject" and "--no-inline" not in arguments:
-        settings[", libdw"] = "[addr2line]\nstyle = libdw\n"
-    for number, (suffix, text) in enumerate(settings.items()):
-        config = scratch / f"perfconfig-{number}"
-        config.write_text(text)
-        yield Contender(f"perf {version[0]}.{version[1]}{suffix}",
-                        ["env", f"PERF_CONFIG={config}", perf, *arguments], recording)
+    finds_inlines = arguments[0] != "inject" and "--no-inline" not in arguments
+    for number, (label, text) in enumerate(perf_settings(perf).items()):
+        if finds_inlines or not text:
+            config = scratch / f"perfconfig-{number}"
+            config.write_text(text)
+            yield Contender(label, ["env", f"PERF_CONFIG={config}", perf, *arguments], recording)
 
 
 def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Iterator[Contender]:
     path = str(recording)
-    arguments = [str(output) if word == "OUTPUT" else word for word in case.arguments.split()]
-    arguments += ["-i", path]
+    arguments = case.words(recording, output)
     for jobs in case.jobs:
         yield Contender(f"fastreport --jobs {jobs}",
                         [tools.fastreport, *arguments, "--jobs", str(jobs)], recording, True)
@@ -116,30 +119,46 @@ def time_in_turns(everyone: Sequence[Contender], case: Case, output: Path,
     return [failures.get(index) or measure.median(each) for index, each in enumerate(costs)]
 
 
-def print_heading() -> None:
-    measure.print_heading(["Case", "Recording", "Command", "Tool"],
-                          ["Wall", "CPU", "Peak memory", "Wall ÷ fastreport's"])
+def perf_labels(tools: Tools) -> list[str]:
+    return list(dict.fromkeys(label for perf in tools.perfs for label in perf_settings(perf)))
+
+
+def print_heading(tools: Tools) -> None:
+    measure.print_heading(["Case", "Recording", "Command"],
+                          ["fastreport", "Its CPU time", "cat", *perf_labels(tools), "Others"])
+
+
+def cell(cost: measure.Cost | measure.RunFailed, with_memory: bool = False) -> str:
+    if isinstance(cost, measure.RunFailed):
+        return str(cost)
+    seconds = f"{cost.wall_seconds:.{3 if cost.wall_seconds < 1 else 1}f} s"
+    return f"{seconds}, {cost.cells()[2]}" if with_memory else seconds
+
+
+def print_row(name: str, case: Case, size: int, perfs: Sequence[str],
+              results: dict[str, measure.Cost | measure.RunFailed]) -> None:
+    """The first result is fastreport's. Those without a column share the last."""
+    label, ours = next(iter(results.items()))
+    others = [f"{other}: {cell(cost)}" for other, cost in results.items()
+              if other not in (label, "cat", *perfs)]
+    measure.print_row(
+        name, f"{case.workload}, {size / 1e6:,.0f} MB",
+        f"`{case.arguments}`" + (f"; perf: `{case.perf_arguments}`" if case.perf_arguments else ""),
+        cell(ours, True), ours.cells()[1] if isinstance(ours, measure.Cost) else "",
+        cell(results["cat"]),
+        *(cell(results[perf], True) if perf in results else "" for perf in perfs),
+        "; ".join(others))
 
 
 def run_case(name: str, case: Case, tools: Tools, recording: Path, scratch: Path,
              runs: int) -> bool:
-    """Prints a row for each tool. Returns whether fastreport ran; a rival need not."""
+    """Returns whether fastreport ran; a rival need not."""
     output = scratch / "output"
-    titles = [name, f"{case.workload}, {recording.stat().st_size / 1e6:,.0f} MB",
-              f"`{case.arguments}`" + (f"; perf: `{case.perf_arguments}`"
-                                       if case.perf_arguments else "")]
-    baseline = None
-    succeeded = True
     everyone = list(contenders(case, tools, recording, output))
-    for contender, cost in zip(everyone, time_in_turns(everyone, case, output, runs)):
-        if isinstance(cost, measure.RunFailed):
-            cells = [str(cost), "", "", ""]
-            succeeded &= not contender.is_ours
-        else:
-            if contender.is_ours and not baseline:
-                baseline = cost.wall_seconds
-                sys.stderr.write(cost.messages)
-            cells = [*cost.cells(), f"{cost.wall_seconds / baseline:.2f}×" if baseline else ""]
-        measure.print_row(*titles, contender.label, *cells)
-        titles = [""] * len(titles)
-    return succeeded
+    costs = time_in_turns(everyone, case, output, runs)
+    if isinstance(costs[0], measure.Cost):
+        sys.stderr.write(costs[0].messages)
+    print_row(name, case, recording.stat().st_size, perf_labels(tools),
+              {contender.label: cost for contender, cost in zip(everyone, costs)})
+    return all(isinstance(cost, measure.Cost)
+               for contender, cost in zip(everyone, costs) if contender.is_ours)

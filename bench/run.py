@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Records the workloads, times fastreport beside its rivals and prints Markdown tables."""
+"""Records the workloads, times fastreport beside its rivals and prints the table of the manual."""
 
 import argparse
 import os
@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import against
 import browser
 import compare
 import counts
@@ -42,17 +43,21 @@ def parse_options() -> argparse.Namespace:
     add("--hotspot", type=program, metavar="PATH", help="also time this hotspot-perfparser")
     add("--data", type=lambda text: Path(text).resolve(), default="build/bench", metavar="DIR",
         help="where recordings are kept and reused, 8 GB in all (default: %(default)s)")
-    add("--only", nargs="+", choices=names, default=names, metavar="CASE",
-        help="of: %(choices)s")
+    add("--only", nargs="+", choices=names, default=list(CASES), metavar="CASE",
+        help=f"of: %(choices)s. Those from {browser.NAME} on run only if they are named")
     add("--scale", type=positive, default=1, metavar="X", help="size of the inputs (default: 1)")
     add("--runs", type=int, default=5, metavar="N",
         help="take the median of N runs, or of as many as start in 20 s (default: %(default)s)")
     add("--no-rivals", action="store_true", help="time only fastreport and the floors")
+    add("--against", type=program, metavar="PATH",
+        help="time this other build of fastreport instead of the rivals, and print the ratios")
     add("--check", action="store_true",
         help="time nothing; exit 1 unless samples and periods per comm,dso equal perf's")
     options = parser.parse_args()
     if options.check and CASES.keys().isdisjoint(options.only):
         parser.error("--check needs a case with a real recording")
+    if options.against and not CASES.keys() >= set(options.only):
+        parser.error(f"--against takes the cases before {browser.NAME}")
     return options
 
 
@@ -66,13 +71,20 @@ def check_all(options: argparse.Namespace, recordings: dict[str, Path]) -> bool:
                 for recording in dict.fromkeys(recordings.values())])
 
 
+def time_against(options: argparse.Namespace, recordings: dict[str, Path], scratch: Path) -> bool:
+    against.print_heading()
+    return all([against.run_case(name, CASES[name], [options.fastreport, options.against],
+                                 recording, scratch, options.runs)
+                for name, recording in recordings.items()])
+
+
 def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: Path) -> bool:
     tools = compare.Tools(options.fastreport)
     if not options.no_rivals:
         tools = compare.Tools(options.fastreport, options.perf, options.samply, options.hotspot)
     succeeded = True
     if recordings:
-        compare.print_heading()
+        compare.print_heading(tools)
     for name, recording in recordings.items():
         succeeded &= compare.run_case(name, CASES[name], tools, recording, scratch, options.runs)
     if browser.NAME in options.only:
@@ -101,7 +113,7 @@ def main() -> bool:
     if options.check:
         return check_all(options, recordings)
     with tempfile.TemporaryDirectory(dir=options.data) as scratch:
-        return time_all(options, recordings, Path(scratch))
+        return (time_against if options.against else time_all)(options, recordings, Path(scratch))
 
 
 if __name__ == "__main__":

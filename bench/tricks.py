@@ -7,17 +7,15 @@ DIR holds the recordings of bench/run.py. WORDS pick the tricks whose names hold
 """
 
 import hashlib
-import math
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import against
 import measure
 from cases import CASES
 from recordings import recording_path
@@ -41,23 +39,17 @@ TRICKS = [
           (r"unwinder->options\.general_only", "true")),
     Trick("Prefetching the stack copy", "report", "src/unwind/unwinder.c", PREFETCH),
     Trick("Prefetching records", "report", "src/ingest/**/*.c", PREFETCH),
-    Trick("Prefetching records", "flat", "src/ingest/**/*.c", PREFETCH),
-    Trick("Prefetching the next sample's site", "flat", "src/unwind/sites/site_cache.h", PREFETCH),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
     Trick("Prefetching in rows and call trees", "children", "src/profile/**/*.[ch]", PREFETCH),
     Trick("Huge pages for tables", "fp", "src/base/pages.c", ("MADV_HUGEPAGE", "MADV_NORMAL")),
     Trick("Loading the kernel's symbols early", "flat", "src/merge/aggregate.c",
           (r"aggregator->wants_kernel &&", "false &&")),
-    Trick("Paging the file out in batches", "report", "src/ingest/source/mapped_source.c",
-          (r"(define SLICES_PER_PAGE_OUT) \d+", r"\1 1")),
     Trick("Reading the file in huge pages", "cold", "src/ingest/source/paging.c",
           ("MADV_HUGEPAGE|MADV_SEQUENTIAL", "MADV_NORMAL")),
     Trick("A thread that waits for the disk", "cold", "src/ingest/source/mapped_source.c",
           ("mapped->may_read_ahead &&", "false &&")),
     Trick("Reading on while a round is unwound", "cold", "src/workers/pipeline.c",
           (r"pipeline->bytes_to_replace > 0", "false")),
-    Trick("Unpacking before all other work", "compressed", "src/workers/pipeline.c",
-          (r"try_slow_read\(pipeline\) \|\|", "")),
     Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",
           ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
@@ -88,37 +80,18 @@ def build_without(trick: Trick, folder: Path) -> Path:
     return program
 
 
-def describe_median(ratios: list[float]) -> str:
-    """With its 95% confidence interval, by the sign test."""
-    changes = sorted(ratio - 1 for ratio in ratios)
-    outside = int(len(changes) / 2 - 0.98 * math.sqrt(len(changes)) - 0.5)
-    return (f"{statistics.median(changes):+.0%} "
-            f"({changes[outside]:+.0%} to {changes[-1 - outside]:+.0%})")
-
-
 def time_trick(trick: Trick, programs: list[Path], data: Path) -> None:
     case = CASES[trick.case]
     recording = recording_path(case.workload, data, case.scale)
-    commands = [[str(program), *case.arguments.split(), "-i", str(recording), "--jobs", "2"]
-                for program in programs]
+    output = programs[0].with_name("output")
+    commands = [[str(program), *case.words(recording, output)] for program in programs]
     outputs = {hashlib.sha256(subprocess.run(command, capture_output=True, check=True).stdout)
                .digest() for command in commands}
     if len(outputs) > 1:
         raise ValueError(f"the output differs without: {trick.name}")
-
-    def run_once(command: list[str]) -> measure.Cost:
-        (measure.drop_from_cache if case.cold else measure.load_into_cache)(recording)
-        return measure.run(command)
-
-    pairs: list[list[measure.Cost]] = []
-    deadline = time.monotonic() + SECONDS_PER_TRICK
-    while len(pairs) < FEWEST_PAIRS or time.monotonic() < deadline:
-        direction = -1 if len(pairs) % 2 else 1  # Neither always runs first.
-        pairs.append([run_once(command) for command in commands[::direction]][::direction])
-    measure.print_row(
-        trick.name, trick.case,
-        describe_median([without.wall_seconds / whole.wall_seconds for whole, without in pairs]),
-        describe_median([without.cpu_seconds / whole.cpu_seconds for whole, without in pairs]))
+    pairs = against.time_pairs(list(map(str, programs)), case, recording, output, FEWEST_PAIRS,
+                               SECONDS_PER_TRICK)
+    measure.print_row(trick.name, trick.case, *against.ratio_cells(pairs))
 
 
 def main(data: Path, words: list[str]) -> None:
@@ -128,10 +101,10 @@ def main(data: Path, words: list[str]) -> None:
         for name in ("make", "src"):
             shutil.copytree(ROOT / name, folder / name)
         whole = build(folder, folder / "whole")
-        measure.print_heading(["Trick", "Case"], ["Wall without it", "CPU without it"])
+        measure.print_heading(["Trick", "Case"], ["Wall without it", "CPU", "Memory"])
         for trick in TRICKS:
             if not words or any(word in trick.name for word in words):
-                time_trick(trick, [whole, build_without(trick, folder)], data)
+                time_trick(trick, [build_without(trick, folder), whole], data)
 
 
 if __name__ == "__main__":
