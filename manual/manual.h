@@ -2,7 +2,7 @@
 // fastreport parses its command line with. Everything goes to standard output.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/invocation/command.h"
 
 // `commands` is of struct command.
 void print_man_page_commands(const GPtrArray *commands);

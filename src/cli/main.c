@@ -1,8 +1,9 @@
-#include "cli/commands/help.h"
 #include "cli/commands/version.h"
-#include "cli/options/command_line.h"
+#include "cli/invocation/command_line.h"
+#include "cli/invocation/help.h"
+#include "cli/invocation/pager.h"
+#include "cli/options/flag_advice.h"
 #include "cli/process/fatal.h"
-#include "cli/process/pager.h"
 
 // Runs before the constructors of libraries, which allocate.
 static void (*const first_of_all)(void)
@@ -16,6 +17,7 @@ static bool is_one_of(const char *word, const char *const *choices)
 int main(int argc, char **argv)
 {
 	fatal_install_handlers();
+	advice_install(&flag_advice);
 	const char *const *words = (const char *const *)argv + (argc > 0);
 	if (is_one_of(words[0], (const char *[]){ "--no-pager", NULL })) {
 		pager_disable();

@@ -77,7 +77,7 @@ static struct error *check_needs(const struct profile *profile, const struct fil
 		if (filter_has(filter, rows[i].key) && !(profile->needs & rows[i].need))
 			return error_format(
 				"%s needs %s, which the profile lacks; use the recording",
-				filter_flag(rows[i].key), rows[i].what);
+				filter_key_name(rows[i].key), rows[i].what);
 	return NULL;
 }
 

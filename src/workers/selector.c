@@ -69,7 +69,7 @@ static struct error *require_field(const struct selection *selection, enum filte
 		    !event_has(event, field))
 			return error_format("%s cannot be used: %s was recorded without it; add %s "
 					    "to `perf record`",
-					    filter_flag(key), selection->recording->name,
+					    filter_key_name(key), selection->recording->name,
 					    record_flag);
 	}
 	return NULL;

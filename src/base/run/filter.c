@@ -1,13 +1,18 @@
 #include "base/run/filter.h"
 
+#include <stdlib.h>
+
+#include "base/advice.h"
 #include "base/code/marks.h"
 #include "base/files/text_file.h"
+#include "base/run/filter_spelling.h"
+#include "base/text.h"
 
-#define LIST_FILE_PREFIX "file://"
+#define LONGEST_MEANING 1000
 
 // Each key fills one of the fields.
 struct criterion {
-	bool is_given;
+	char *text; // NULL if the filter lacks the key.
 	GHashTable *names;
 	struct range_set numbers; // Each plus 1, as an id may be -1.
 	GArray *times;		  // Of struct typed_time_range.
@@ -38,9 +43,9 @@ static struct error *parse_names(const char *text, struct criterion *criterion)
 		end = end_of_item(text);
 		g_autofree char *item = g_strstrip(g_strndup(text, (size_t)(end - text)));
 		g_auto(GStrv) lines = NULL;
-		if (g_str_has_prefix(item, LIST_FILE_PREFIX)) {
+		if (g_str_has_prefix(item, FILTER_LIST_PREFIX)) {
 			struct error *err =
-				text_file_read_lines(item + strlen(LIST_FILE_PREFIX), &lines);
+				text_file_read_lines(item + strlen(FILTER_LIST_PREFIX), &lines);
 			if (err)
 				return err;
 		} else if (*item) {
@@ -106,33 +111,33 @@ static struct error *parse_times(const char *text, struct criterion *criterion)
 }
 
 static const struct {
-	const char *flag;
+	enum setting setting;
 	struct error *(*parse)(const char *text, struct criterion *criterion);
 } keys[FILTER_KEY_COUNT] = {
-	[FILTER_COMM] = { "--comms", parse_names },
-	[FILTER_DSO] = { "--dsos", parse_names },
-	[FILTER_SYMBOL] = { "--symbols", parse_names },
-	[FILTER_EVENT] = { "--event", parse_names },
-	[FILTER_HOST] = { "--hosts", parse_names },
-	[FILTER_FILE] = { "--files", parse_names },
-	[FILTER_PID] = { "--pid", parse_numbers },
-	[FILTER_TID] = { "--tid", parse_numbers },
-	[FILTER_CPU] = { "--cpu", parse_numbers },
-	[FILTER_FOCUS] = { "--focus", parse_pattern },
-	[FILTER_IGNORE] = { "--ignore", parse_pattern },
-	[FILTER_HIDE] = { "--hide", parse_pattern },
-	[FILTER_TIME] = { "--time", parse_times },
+	[FILTER_COMM] = { SETTING_COMMS, parse_names },
+	[FILTER_DSO] = { SETTING_DSOS, parse_names },
+	[FILTER_SYMBOL] = { SETTING_SYMBOLS, parse_names },
+	[FILTER_EVENT] = { SETTING_EVENTS, parse_names },
+	[FILTER_HOST] = { SETTING_HOSTS, parse_names },
+	[FILTER_FILE] = { SETTING_FILES, parse_names },
+	[FILTER_PID] = { SETTING_PIDS, parse_numbers },
+	[FILTER_TID] = { SETTING_TIDS, parse_numbers },
+	[FILTER_CPU] = { SETTING_CPUS, parse_numbers },
+	[FILTER_FOCUS] = { SETTING_FOCUS, parse_pattern },
+	[FILTER_IGNORE] = { SETTING_IGNORE, parse_pattern },
+	[FILTER_HIDE] = { SETTING_HIDE, parse_pattern },
+	[FILTER_TIME] = { SETTING_TIME, parse_times },
 };
 
 struct error *filter_create(const char *const texts[FILTER_KEY_COUNT], struct filter **ret)
 {
 	SCOPED(filter_destroy) struct filter *filter = g_new0(struct filter, 1);
 	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
-		filter->criteria[key].is_given = texts[key];
+		filter->criteria[key].text = g_strdup(texts[key]);
 		struct error *err =
 			texts[key] ? keys[key].parse(texts[key], &filter->criteria[key]) : NULL;
 		if (err)
-			return error_wrap(err, "%s", keys[key].flag);
+			return error_wrap(err, "%s", filter_key_name(key));
 	}
 	*ret = TAKE(filter);
 	return NULL;
@@ -148,18 +153,59 @@ void filter_destroy(struct filter *filter)
 		if (criterion->pattern)
 			regfree(criterion->pattern);
 		g_free(criterion->pattern);
+		g_free(criterion->text);
 	}
 	g_free(filter);
 }
 
-const char *filter_flag(enum filter_key key)
+const char *filter_key_name(enum filter_key key)
 {
-	return keys[key].flag;
+	return setting_name(keys[key].setting);
+}
+
+const char *filter_text(const struct filter *filter, enum filter_key key)
+{
+	return filter->criteria[key].text;
+}
+
+// Whether parse_names() would find just these in `list`.
+static bool reads_back(const char *list, char *const *names)
+{
+	for (; *names; names++) {
+		const char *end = end_of_item(list);
+		if ((size_t)(end - list) != strlen(*names) ||
+		    g_str_has_prefix(list, FILTER_LIST_PREFIX))
+			return false;
+		list = end + (*end == ',');
+	}
+	return true;
+}
+
+static char *spell_names(GHashTable *set)
+{
+	unsigned count;
+	g_autofree char **names = (char **)g_hash_table_get_keys_as_array(set, &count);
+	qsort(names, count, sizeof(*names), compare_strings);
+	g_autofree char *list = g_strjoinv(",", names), *lines = g_strjoinv("\n", names);
+	if (strlen(list) <= LONGEST_MEANING && reads_back(list, names))
+		return TAKE(list);
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, lines, -1);
+	return g_strconcat("sha256:", digest, NULL);
+}
+
+char *filter_meaning(const struct filter *filter, enum filter_key key)
+{
+	const struct criterion *criterion = &filter->criteria[key];
+	if (criterion->times)
+		return spell_times(criterion->times);
+	if (criterion->numbers.ranges.count)
+		return spell_numbers(&criterion->numbers);
+	return criterion->names ? spell_names(criterion->names) : g_strdup(criterion->text);
 }
 
 bool filter_has(const struct filter *filter, enum filter_key key)
 {
-	return filter->criteria[key].is_given;
+	return filter->criteria[key].text != NULL;
 }
 
 bool filter_is_empty(const struct filter *filter)
@@ -199,7 +245,7 @@ bool filter_admits_name(const struct filter *filter, enum filter_key key, const 
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number)
 {
 	const struct criterion *criterion = &filter->criteria[key];
-	return !criterion->is_given || range_set_holds(&criterion->numbers, (uint64_t)(number + 1));
+	return !criterion->text || range_set_holds(&criterion->numbers, (uint64_t)(number + 1));
 }
 
 bool filter_admits_event(const struct filter *filter, const char *name)

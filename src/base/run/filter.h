@@ -12,6 +12,8 @@
 #include "base/error.h"
 #include "base/run/time_ranges.h"
 
+#define FILTER_LIST_PREFIX "file://"
+
 enum filter_key {
 	// Lists of names.
 	FILTER_COMM,
@@ -39,8 +41,13 @@ struct error *filter_create(const char *const texts[FILTER_KEY_COUNT], struct fi
 void filter_destroy(struct filter *filter);
 DEFINE_SCOPED(struct filter, filter_destroy)
 
-// The option that sets the key, as in "--comms".
-const char *filter_flag(enum filter_key key);
+// For messages.
+const char *filter_key_name(enum filter_key key);
+// The key's value as it was given, or NULL.
+const char *filter_text(const struct filter *filter, enum filter_key key);
+// The same text for all ways to give that value, for g_free(). The filter must have the key. Given
+// as a value, it has itself as its meaning.
+char *filter_meaning(const struct filter *filter, enum filter_key key);
 bool filter_has(const struct filter *filter, enum filter_key key);
 bool filter_is_empty(const struct filter *filter);
 // NULL unless the key is a list of just one name.

@@ -1,8 +1,9 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/process/pager.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/pager.h"
+#include "cli/process/progress_bar.h"
 #include "ingest/open_recording.h"
 #include "output/destination.h"
 #include "output/inspect/build_id_list.h"
@@ -44,23 +45,23 @@ static bool asks_for_kernel(const char *const *arguments G_GNUC_UNUSED)
 	return of_running_kernel;
 }
 
-static struct error *run(struct session *session)
+static struct error *run(const struct invocation *call)
 {
-	const char *input = session->options->input;
+	const char *input = call->request->inputs[0];
 	if (of_running_kernel)
 		return print_id(build_id_of_running_kernel(), "the running kernel");
 	if (is_elf_file(input))
 		return print_id(build_id_of_elf(input), input);
 
 	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err = session_open_recording(session, input, &recording);
+	struct error *err = open_only_recording(call, &recording);
 	if (err)
 		return err;
 	struct buffer text = { 0 };
-	const struct selection_options selection = session_selection(session);
-	err = build_id_list(recording, session_symcache(session, 0), &selection, only_hits,
-			    session_progress(session), &text);
-	progress_bar_erase(&session->progress_bar);
+	const struct selection_options selection = request_selection(call->request);
+	err = build_id_list(recording, loader_symcache(call->loader, 0), &selection, only_hits,
+			    progress_bar_start(), &text);
+	progress_bar_erase();
 	if (err)
 		return err;
 	pager_start("buildid-list");

@@ -1,14 +1,12 @@
 // fastreport diff: what changed between recordings.
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "cli/inputs.h"
-#include "cli/load.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/pager.h"
 #include "cli/options/config.h"
 #include "cli/options/keys_option.h"
-#include "cli/process/pager.h"
+#include "load/views/diff.h"
 #include "output/diff_table.h"
-#include "profile/diff/event_match.h"
 
 #define MOST_NAMED_GROWTHS 10
 #define DEFAULT_BASELINE "perf.data.old"
@@ -101,85 +99,7 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	return NULL;
 }
 
-// As in perf, a lone file is the newer one.
-static GArray *name_sides(const struct session *session)
-{
-	GArray *sides = g_array_new(FALSE, FALSE, sizeof(struct diff_side));
-	const char *const *arguments =
-		session->arguments[0] ? session->arguments : session->options->inputs;
-	if (!arguments[1])
-		g_array_append_val(sides, (struct diff_side){ .path = DEFAULT_BASELINE });
-	for (; *arguments; arguments++)
-		g_array_append_val(sides, (struct diff_side){ .path = *arguments });
-	return sides;
-}
-
-static struct error *load_side(struct session *session, const struct diff_query *query,
-			       struct diff_side *side)
-{
-	const struct profile_request request = {
-		.needs = key_list_needs(&query->keys) | (query->children ? NEEDS_STACKS : 0),
-		.detail = (query->children ? DETAIL_INLINES : 0) |
-			  (key_list_needs_lines(&query->keys) ? DETAIL_LINES : 0),
-	};
-	return load_profile(session, side->path, &request, &side->profile);
-}
-
-// Points each side at its counterpart of the baseline's event. Warns if one has none.
-static bool match_event(struct session *session, GArray *sides, uint32_t index)
-{
-	struct diff_side *baseline = &g_array_index(sides, struct diff_side, 0);
-	const struct profile_event *event = &baseline->profile->events[index];
-	for (struct diff_side *side = baseline; event->samples && side < baseline + sides->len;
-	     side++) {
-		side->event = matching_event(baseline->profile, index, side->profile);
-		if (side->event == NO_MATCHING_EVENT) {
-			warnings_add(session->run->warnings, WARNING_NOTICE,
-				     "%s has no samples of event '%s'", side->path, event->name);
-			return false;
-		}
-		const struct profile_event *own = &side->profile->events[side->event];
-		if (strcmp(own->name, event->name) != 0)
-			warnings_add(session->run->warnings, WARNING_NOTICE,
-				     "'%s' of %s is compared with '%s'", own->name, side->path,
-				     event->name);
-		if (typed.children && !own->has_stacks)
-			warnings_add(session->run->warnings, WARNING_NOTICE,
-				     "%s has no call chains, so --children shows its self time",
-				     side->path);
-	}
-	return event->samples;
-}
-
-static void describe_growth(GPtrArray *growths, const struct diff *diff, const struct diff_row *row,
-			    unsigned side)
-{
-	struct buffer text = { 0 };
-	for (unsigned i = 0; i < diff->query.keys.count; i++) {
-		diff_append_key(&text, diff, row, i);
-		buffer_append_string(&text, " ");
-	}
-	buffer_printf(&text, "grew by %.2f points in %s, from %.2f%% to %.2f%%%s",
-		      diff_delta(diff, row, side), diff->sides[side].path, diff_share(diff, row, 0),
-		      diff_share(diff, row, side),
-		      diff_is_noise(diff, row, side, DIFF_DELTA) ? " (noise could explain it)"
-								 : "");
-	g_ptr_array_add(growths, buffer_as_string(&text));
-}
-
-static void find_growths(GPtrArray *growths, const struct diff *diff, double limit)
-{
-	// Shares that are equal as fractions may differ in their last bits.
-	const double rounding = 1e-9;
-	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->count; row++)
-		for (unsigned side = 1; side < diff->side_count; side++)
-			if (diff_delta(diff, row, side) > limit + rounding &&
-			    !(diff->query.skips_noise &&
-			      diff_is_noise(diff, row, side, DIFF_DELTA)))
-				describe_growth(growths, diff, row, side);
-}
-
-static void tell_of_growths(struct session *session, const GPtrArray *growths)
+static void tell_of_growths(const GPtrArray *growths)
 {
 	pager_finish();
 	for (unsigned i = 0; i < MIN(growths->len, MOST_NAMED_GROWTHS); i++)
@@ -187,76 +107,66 @@ static void tell_of_growths(struct session *session, const GPtrArray *growths)
 	if (growths->len > MOST_NAMED_GROWTHS)
 		message_print("and %u more grew by more than --fail-above allows",
 			      growths->len - MOST_NAMED_GROWTHS);
-	session->crossed_threshold = growths->len;
+	if (growths->len)
+		message_note_threshold();
 }
 
 // A reader that leaves early, as `head` does, must not turn a failed check into a pass.
-static struct error *write_diff(struct session *session, const struct diff *diff, bool is_first)
+static struct error *write_diff(const struct invocation *call, const struct diff *diff,
+				bool is_first)
 {
 	const struct diff_table_options layout = { typed.periods, typed.quiet, typed.separator };
 	struct error *err = is_first ? NULL : write_fully(STDOUT_FILENO, "\n", 1);
-	err = err ?: diff_table_write(session->run->pool, diff, &layout, STDOUT_FILENO);
+	err = err ?: diff_table_write(call->run->pool, diff, &layout, STDOUT_FILENO);
 	if (err && err->kind == ERROR_OUTPUT_CLOSED && typed.fail_above)
 		g_clear_pointer(&err, error_destroy);
 	return error_wrap(err, "cannot write the comparison");
 }
 
-static struct error *compare(struct session *session, GArray *sides, const struct diff_query *query,
+static struct error *compare(const struct invocation *call, struct comparison *comparison,
 			     double limit)
 {
-	const struct diff_side *baseline = &g_array_index(sides, struct diff_side, 0);
 	g_autoptr(GPtrArray) growths = g_ptr_array_new_with_free_func(g_free);
 	unsigned compared = 0;
 	pager_start("diff");
-	for (uint32_t event = 0; event < baseline->profile->event_count; event++) {
-		if (!match_event(session, sides, event))
+	for (uint32_t event = 0; event < comparison->sides[0].profile->event_count; event++) {
+		SCOPED(diff_destroy) struct diff *diff = comparison_of_event(comparison, event);
+		if (!diff)
 			continue;
-		SCOPED(diff_destroy)
-		struct diff *diff = diff_create(session->run, baseline, sides->len, query);
 		if (typed.fail_above)
-			find_growths(growths, diff, limit);
-		struct error *err = write_diff(session, diff, compared++ == 0);
+			diff_find_growths(diff, limit, growths);
+		struct error *err = write_diff(call, diff, compared++ == 0);
 		if (err)
 			return err;
 	}
-	tell_of_growths(session, growths);
+	tell_of_growths(growths);
 	return compared ? NULL : error_format("no event has samples in all of the files");
 }
 
-static bool has_samples(const GArray *sides)
+static struct error *run_diff(const struct invocation *call)
 {
-	for (unsigned i = 0; i < sides->len; i++)
-		if (g_array_index(sides, struct diff_side, i).profile->entry_count)
-			return true;
-	return false;
-}
-
-static struct error *run_diff(struct session *session)
-{
-	session->is_quiet = typed.quiet;
-	if (session->options->input_was_given)
+	message_set_quiet(typed.quiet);
+	if (call->options->input_was_given)
 		return error_usage("diff takes its files without -i: fastreport diff OLD NEW");
-	g_autoptr(GArray) sides = name_sides(session);
+	// As in perf, a lone file is the newer one.
+	const char *const *named = call->arguments[0] ? call->arguments : call->request->inputs;
+	const char *const with_default[] = { DEFAULT_BASELINE, named[0], NULL };
+	const char *const *paths = named[1] ? named : with_default;
 	struct diff_query query;
 	double limit = 0;
-	struct error *err = resolve_query(sides->len, &query);
+	struct error *err = resolve_query(g_strv_length((char **)paths), &query);
 	err = err ?: option_percent("--fail-above", typed.fail_above, &limit);
-	bool names_baseline = session->arguments[0] && session->arguments[1];
-	if (!err && !names_baseline && access(DEFAULT_BASELINE, F_OK) != 0)
+	if (!err && !named[1] && access(DEFAULT_BASELINE, F_OK) != 0)
 		return error_format("there is no " DEFAULT_BASELINE
 				    " here to compare with; name both "
 				    "files: fastreport diff OLD NEW");
-	for (unsigned i = 0; !err && i < sides->len; i++) {
-		const char *path = g_array_index(sides, struct diff_side, i).path;
-		session->uses_kernel_offsets |= *path == '@' || input_is_saved(path);
-	}
-	for (unsigned i = 0; !err && i < sides->len; i++)
-		err = load_side(session, &query, &g_array_index(sides, struct diff_side, i));
+	struct comparison comparison;
+	err = err ?: comparison_load(call->loader, paths, &query, &comparison);
 	// A mistyped filter must not make a check that always passes.
-	if (!err && typed.fail_above && !has_samples(sides))
+	if (!err && typed.fail_above && !comparison_has_samples(&comparison))
 		return error_format(
 			"--fail-above has nothing to check: no sample is left to compare");
-	return err ?: compare(session, sides, &query, limit);
+	return err ?: compare(call, &comparison, limit);
 }
 
 static const struct command diff_command = {

@@ -1,7 +1,8 @@
 #include "output/doctor/doctor.h"
 
-#include "cli/command.h"
-#include "cli/process/pager.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/pager.h"
+#include "cli/process/progress_bar.h"
 #include "ingest/open_recording.h"
 #include "output/destination.h"
 
@@ -15,25 +16,25 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-static struct error *run(struct session *session)
+static struct error *run(const struct invocation *call)
 {
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	SCOPED(diagnosis_destroy) struct diagnosis *diagnosis = NULL;
 	// With all detail, to come upon damaged or missing debug data too.
-	struct symcache *cache = session_symcache(session, DETAIL_ALL);
-	struct selection_options selection = session_selection(session);
-	struct error *err = session_open_recording(session, session->options->input, &recording);
+	struct symcache *cache = loader_symcache(call->loader, DETAIL_ALL);
+	struct selection_options selection = request_selection(call->request);
+	struct error *err = open_only_recording(call, &recording);
 	err = err
-		      ?: diagnosis_create(recording, cache, &selection, session_progress(session),
+		      ?: diagnosis_create(recording, cache, &selection, progress_bar_start(),
 					  &diagnosis);
 	if (err)
 		return err;
-	diagnosis->symbols = &session->options->symbols;
-	progress_bar_erase(&session->progress_bar);
+	diagnosis->symbols = &call->request->symbols;
+	progress_bar_erase();
 	symcache_flush_warnings(cache);
 
 	struct buffer text = { 0 };
-	g_auto(GStrv) warnings = warnings_lines(session->run->warnings);
+	g_auto(GStrv) warnings = warnings_lines(call->run->warnings);
 	if (wants_json)
 		doctor_json(diagnosis, recording->name, warnings, &text);
 	else

@@ -1,13 +1,13 @@
 // fastreport export: the profile, for other tools.
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "cli/load.h"
-#include "cli/one_event.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/output.h"
+#include "cli/invocation/pager.h"
 #include "cli/options/report_options.h"
-#include "cli/process/overwrite.h"
-#include "cli/process/pager.h"
-#include "cli/save.h"
+#include "cli/options/save_options.h"
+#include "load/load.h"
+#include "load/views/one_event.h"
 #include "output/export/firefox.h"
 #include "output/export/folded.h"
 #include "output/export/json_rows.h"
@@ -17,65 +17,72 @@ static struct {
 } typed;
 
 // Where the text goes. Called once the profile is loaded, when the progress bar has gone.
-static int start_text(const struct session *session)
+static int start_text(const struct output_file *file)
 {
 	if (typed.output && strcmp(typed.output, "-") != 0)
-		return session->output_file->fd;
+		return file->fd;
 	pager_start("export");
 	return STDOUT_FILENO;
 }
 
-static struct error *finish_text(struct session *session, struct error *writing)
+static struct error *finish_text(const struct invocation *call, const struct output_file *file,
+				 struct error *writing)
 {
-	return error_wrap(writing, "cannot write to %s", session->output_file->name)
-		       ?: session_commit_output(session, (struct bytes){ 0 });
+	return error_wrap(writing, "cannot write to %s", file->name)
+		       ?: output_commit(call, (struct bytes){ 0 });
 }
 
-static struct error *export_folded(struct session *session)
+static struct error *export_folded(const struct invocation *call, const struct output_file *file)
 {
-	const struct profile_request request = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
-		.detail = DETAIL_INLINES,
-	};
+	const struct view_needs needs = { NEEDS_SYMBOLS | NEEDS_STACKS, .detail = DETAIL_INLINES };
 	const struct profile *profile;
-	return load_profile(session, NULL, &request, &profile)
-		       ?: finish_text(session, folded_write(session->run->pool, profile,
-							    choose_one_event(session, profile),
-							    start_text(session)));
+	struct error *err = load_profile(call->loader, NULL, &needs, &profile);
+	if (err)
+		return err;
+	uint32_t event = choose_one_event(call->run->warnings, profile);
+	err = folded_write(call->run->pool, profile, event, start_text(file));
+	return finish_text(call, file, err);
 }
 
-static struct error *export_pprof(struct session *session)
+static struct error *export_pprof(const struct invocation *call, const struct output_file *file)
 {
-	return save_profile(session, session->options->inputs, SHARDS_EXPECTED);
+	struct save_request request = { call->request->inputs, SHARDS_EXPECTED,
+					.output_name = file->name };
+	struct buffer packed = { 0 };
+	struct error *err =
+		save_options_resolve(&request) ?: save_profile(call->loader, &request, &packed);
+	return output_commit_buffer(call, err, &packed);
 }
 
-static struct error *export_firefox(struct session *session)
+static struct error *export_firefox(const struct invocation *call, const struct output_file *file)
 {
-	const struct profile_request request = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS,
+	const struct view_needs needs = {
+		NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS,
 		.detail = DETAIL_ALL,
 	};
 	const struct profile *profile;
-	return load_profile(session, NULL, &request, &profile)
-		       ?: finish_text(session, firefox_write(session->run->pool, profile,
-							     start_text(session)));
+	struct error *err = load_profile(call->loader, NULL, &needs, &profile);
+	if (err)
+		return err;
+	return finish_text(call, file, firefox_write(call->run->pool, profile, start_text(file)));
 }
 
-static struct error *export_json(struct session *session)
+static struct error *export_json(const struct invocation *call, const struct output_file *file)
 {
-	session->uses_kernel_offsets = true; // No other text shows an address.
-	struct report_options options;
-	const struct profile *profile;
-	return report_load(session, REPORT_AS_DATA, &options, &profile)
-		       ?: finish_text(session,
-				      json_rows_write(session->run->pool, profile, &options.query,
-						      &options.outline, start_text(session)));
+	const struct view_needs needs = { .kernel_offsets = true }; // No other text has addresses.
+	struct report report;
+	struct error *err = report_options_load(call->loader, REPORT_AS_DATA, &needs, &report);
+	if (err)
+		return err;
+	err = json_rows_write(call->run->pool, report.profile, &report.options.query,
+			      &report.options.outline, start_text(file));
+	return finish_text(call, file, err);
 }
 
 static const struct format {
 	const char *name;
 	// Loads what the format needs, writes it and commits it.
-	struct error *(*export)(struct session *session);
+	struct error *(*export)(const struct invocation *call, const struct output_file *file);
 	const struct poptOption *own_options; // May be NULL.
 	bool is_binary;
 } formats[] = {
@@ -122,20 +129,17 @@ static struct error *refuse_foreign_options(const struct format *chosen)
 	return NULL;
 }
 
-static struct error *run_export(struct session *session)
+static struct error *run_export(const struct invocation *call)
 {
 	const struct format *format = formats;
-	const char *output = typed.output ?: "-";
-	session->output = output;
 	struct error *err = choose_format(&format);
 	err = err ?: refuse_foreign_options(format);
-	err = err ?: output_spares_inputs(output, session->options->inputs);
-	err = err ?: session_open_output(session, output);
-	if (err)
-		return err;
-	if (format->is_binary && isatty(session->output_file->fd))
-		return error_usage("%s is a binary format; name a file with -o", format->name);
-	return format->export(session);
+	g_autofree char *refusal =
+		format->is_binary ? g_strconcat(format->name, " is a binary format", NULL) : NULL;
+	const struct output_request output = { typed.output ?: "-", .terminal_refusal = refusal };
+	const struct output_file *file;
+	err = err ?: output_open(call, &output, &file);
+	return err ?: format->export(call, file);
 }
 
 static const struct poptOption options[] = {

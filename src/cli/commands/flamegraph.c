@@ -1,10 +1,7 @@
 // fastreport flamegraph: the profile, as a picture.
-#include "cli/command.h"
-#include "cli/load.h"
-#include "cli/one_event.h"
-#include "cli/process/overwrite.h"
-#include "output/flame/flame_page.h"
-#include "output/flame/flame_svg.h"
+#include "load/views/flamegraph.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/output.h"
 
 #define DEFAULT_MOST_BYTES 20000000
 
@@ -13,31 +10,22 @@ static struct {
 	int joins_threads;
 } typed;
 
-enum picture_format {
-	FORMAT_HTML,
-	FORMAT_SVG,
-};
-
-struct flamegraph_options {
-	const char *output;
-	unsigned format; // An enum picture_format.
-	size_t most_bytes;
-};
-
-static struct error *resolve_format(struct flamegraph_options *ret)
+static struct error *resolve_format(struct flamegraph_request *ret)
 {
 	g_autofree char *name = g_ascii_strdown(typed.output ?: "-", -1);
 	bool is_html = g_str_has_suffix(name, ".html") || g_str_has_suffix(name, ".htm");
-	ret->format = g_str_has_suffix(name, ".svg") ? FORMAT_SVG : FORMAT_HTML;
-	if (!typed.format && ret->format == FORMAT_HTML && !is_html && strcmp(name, "-") != 0)
+	unsigned format = g_str_has_suffix(name, ".svg") ? FORMAT_SVG : FORMAT_HTML;
+	if (!typed.format && format == FORMAT_HTML && !is_html && strcmp(name, "-") != 0)
 		return error_usage("cannot tell a format from the name '%s'; end it in .html or "
 				   ".svg, or add --format",
 				   typed.output);
-	return option_choice("--format", typed.format, (const char *[]){ "html", "svg", NULL },
-			     &ret->format);
+	struct error *err = option_choice("--format", typed.format,
+					  (const char *[]){ "html", "svg", NULL }, &format);
+	ret->format = format;
+	return err;
 }
 
-static struct error *resolve_size(struct flamegraph_options *ret)
+static struct error *resolve_size(struct flamegraph_request *ret)
 {
 	ret->most_bytes = DEFAULT_MOST_BYTES;
 	if (!typed.max_size)
@@ -55,116 +43,21 @@ static struct error *resolve_size(struct flamegraph_options *ret)
 	return NULL;
 }
 
-static struct error *resolve(struct flamegraph_options *ret)
+static struct error *run_flamegraph(const struct invocation *call)
 {
-	struct error *err = resolve_format(ret);
-	ret->output = typed.output
-			      ?: ret->format == FORMAT_SVG ? "flamegraph.svg"
-							   : "flamegraph.html";
-	return err ?: resolve_size(ret);
-}
-
-// The names of a profile's inputs, in a few words. For g_free().
-static char *name_inputs(const struct profile *profile)
-{
-	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
-	const char *first = NULL;
-	for (uint32_t i = 0; i < profile->detail_count; i++) {
-		const char *file = profile->details[i].file;
-		if (strcmp(file, LABEL_MERGED) == 0)
-			continue;
-		g_hash_table_add(files, (void *)file);
-		first = !first || strcmp(file, first) < 0 ? file : first;
-	}
-	g_autofree char *name = g_path_get_basename(first ?: "Flame graph");
-	unsigned count = g_hash_table_size(files);
-	return count > 1 ? g_strdup_printf("%s and %u more", name, count - 1) : TAKE(name);
-}
-
-// Without samples of the same event in the base, everything would look new.
-static struct error *check_base(struct session *session, const struct flame_tree *tree)
-{
-	g_autoptr(GString) missing = g_string_new(NULL);
-	bool compares_any = false;
-	for (uint32_t root = 0; root < tree->stacks.node_count; root++) {
-		if (tree->stacks.nodes[root].depth || !tree->total[SIDE_SHOWN][root])
-			continue;
-		if (tree->total[SIDE_BASE][root])
-			compares_any = true;
-		else
-			g_string_append_printf(missing, "%s%s", missing->len ? ", " : "",
-					       flame_tree_label(tree, root)->name);
-	}
-	if (missing->len && !compares_any)
-		return error_format("cannot compare with %s: it has no samples of %s", typed.base,
-				    missing->str);
-	if (missing->len)
-		warnings_add(session->run->warnings, WARNING_NOTICE,
-			     "%s has no samples of %s, so that is shown without a comparison",
-			     typed.base, missing->str);
-	return NULL;
-}
-
-static struct error *load_tree(struct session *session, enum picture_format format,
-			       struct flame_options *options, struct flame_tree **ret)
-{
-	const struct profile_request base_request = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
-		.detail = format == FORMAT_HTML ? DETAIL_ALL : DETAIL_INLINES,
-	};
-	struct profile_request request = base_request;
-	request.optional = format == FORMAT_HTML ? NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS : 0;
-	struct error *err = load_profile(session, NULL, &request, &options->profiles[SIDE_SHOWN]);
-	if (!err && typed.base)
-		err = load_profile(session, typed.base, &base_request,
-				   &options->profiles[SIDE_BASE]);
-	if (err)
-		return err;
-	if (format == FORMAT_SVG)
-		options->event = choose_one_event(session, options->profiles[SIDE_SHOWN]);
-	*ret = flame_tree_create(session->run->pool, options);
-	timings_end_pass(session->run->timings, "call tree");
-	return typed.base ? check_base(session, *ret) : NULL;
-}
-
-static struct error *draw(struct session *session, const struct flamegraph_options *options,
-			  struct buffer *out)
-{
-	struct flame_options flame = {
-		.event = ALL_EVENTS,
-		// The page has a switch for it.
-		.omits_thread_names = typed.joins_threads && options->format == FORMAT_SVG,
-	};
-	SCOPED(flame_tree_destroy) struct flame_tree *tree = NULL;
-	struct error *err = load_tree(session, options->format, &flame, &tree);
-	if (err)
-		return err;
-	g_autofree char *inputs = name_inputs(flame.profiles[SIDE_SHOWN]);
-	const char *base = typed.base;
-	g_autofree char *title =
-		base ? g_strdup_printf("%s against %s", inputs, base) : TAKE(inputs);
-	if (options->format == FORMAT_SVG) {
-		flame_svg_append(tree, flame.event, typed.title ?: title, out);
-		return NULL;
-	}
-	const struct page_options page = { typed.title ?: title, base, options->most_bytes };
-	return flame_page_append(session->run->pool, tree, &page, out);
-}
-
-static struct error *run_flamegraph(struct session *session)
-{
-	struct flamegraph_options options;
+	struct flamegraph_request request = { .base = typed.base,
+					      .title = typed.title,
+					      .joins_threads = typed.joins_threads };
+	struct error *err = resolve_format(&request) ?: resolve_size(&request);
+	const char *usual = request.format == FORMAT_SVG ? "flamegraph.svg" : "flamegraph.html";
+	const struct output_request output = { typed.output ?: usual, .other_input = typed.base };
+	const struct output_file *file;
 	struct buffer picture = { 0 };
-	struct error *err = resolve(&options);
-	session->output = options.output;
-	err = err ?: output_spares_inputs(options.output, session->options->inputs);
-	err = err ?: output_spares_input(options.output, typed.base);
-	err = err ?: session_open_output(session, options.output);
-	err = err ?: draw(session, &options, &picture);
-	err = err ?: session_commit_output(session, (struct bytes){ picture.data, picture.size });
-	buffer_deinit(&picture);
+	err = err ?: output_open(call, &output, &file);
+	err = err ?: flamegraph_draw(call->loader, &request, &picture);
+	err = output_commit_buffer(call, err, &picture);
 	if (!err && !typed.output)
-		message_print("wrote %s", options.output);
+		message_print("wrote %s", usual);
 	return err;
 }
 

@@ -1,8 +1,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "cli/process/overwrite.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/output.h"
+#include "cli/process/progress_bar.h"
 #include "ingest/header/wall_clock.h"
 #include "ingest/open_recording.h"
 #include "output/inject/inject.h"
@@ -27,15 +28,6 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-static struct error *open_output(struct session *session, const char *output)
-{
-	struct error *err = output_spares_input(output, session->options->input)
-				    ?: session_open_output(session, output);
-	if (!err && isatty(session->output_file->fd))
-		return error_usage("a recording is not for a terminal; name a file with -o");
-	return err;
-}
-
 static int64_t end_of(const struct recording *recording)
 {
 	struct wall_clock clock = wall_clock_of(recording);
@@ -55,28 +47,32 @@ static void keep_time(const struct recording *recording, const struct output_fil
 		futimens(out->fd, times);
 }
 
-static struct error *run(struct session *session)
+static struct error *run(const struct invocation *call)
 {
-	if (filter_has(session->filters.filter, FILTER_HIDE))
+	if (filter_has(call->request->filter, FILTER_HIDE))
 		return error_usage("--hide is for views: inject keeps every frame");
 	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err = open_output(session, typed.output ?: "-");
-	err = err ?: session_open_recording(session, session->options->input, &recording);
+	const struct output_request output = {
+		typed.output ?: "-",
+		.terminal_refusal = "a recording is not for a terminal",
+	};
+	const struct output_file *out;
+	struct error *err = output_open(call, &output, &out);
+	err = err ?: open_only_recording(call, &recording);
 	if (err)
 		return err;
-	const struct output_file *out = session->output_file;
 	struct inject_options inject = {
 		.shape = { .is_pipe_layout = !out->final_path,
 			   .has_converted_samples = typed.converts,
 			   .is_compressed = typed.compresses },
 		.adds_build_ids = typed.adds_build_ids,
-		.selection = session_selection(session),
-		.progress = out->final_path ? session_progress(session) : NULL,
+		.selection = request_selection(call->request),
+		.progress = out->final_path ? progress_bar_start() : NULL,
 	};
-	err = inject_write(recording, session_symcache(session, DETAIL_INLINES), &inject,
+	err = inject_write(recording, loader_symcache(call->loader, DETAIL_INLINES), &inject,
 			   (struct destination){ out->fd, out->name });
 	keep_time(recording, out);
-	return err ?: session_commit_output(session, (struct bytes){ 0 });
+	return err ?: output_commit(call, (struct bytes){ 0 });
 }
 
 static const struct command command = {

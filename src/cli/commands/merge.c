@@ -1,10 +1,8 @@
 // fastreport merge: many recordings and saved profiles into one saved profile.
-#include <unistd.h>
-
 #include "base/files/consulted_files.h"
-#include "cli/command.h"
-#include "cli/process/overwrite.h"
-#include "cli/save.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/output.h"
+#include "cli/options/save_options.h"
 
 static struct {
 	char *output, *consulted_list;
@@ -19,26 +17,30 @@ static struct error *write_consulted_list(const char *path)
 	return failure ? error_format("%s", failure->message) : NULL;
 }
 
-static struct error *run_merge(struct session *session)
+static struct error *run_merge(const struct invocation *call)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_strv_builder_addv(builder, (const char **)session->arguments);
-	if (session->options->input_was_given || session->options->input_is_piped)
-		g_strv_builder_addv(builder, (const char **)session->options->inputs);
+	g_strv_builder_addv(builder, (const char **)call->arguments);
+	if (call->options->input_was_given || call->options->input_is_piped)
+		g_strv_builder_addv(builder, (const char **)call->request->inputs);
 	g_auto(GStrv) inputs = g_strv_builder_end(builder);
 	if (!inputs[0] || !typed.output)
 		return error_usage("merge needs files and an output: merge FILE... -o all.pb.gz");
 
-	struct error *err = output_spares_recordings(typed.output);
-	err = err ?: session_open_output(session, typed.output);
+	const struct output_request output = { typed.output, .replaces_only_profiles = true,
+					       .terminal_refusal = "a saved profile is binary" };
+	const struct output_file *file;
+	struct error *err = output_open(call, &output, &file);
 	if (err)
 		return err;
-	if (isatty(session->output_file->fd))
-		return error_usage("a saved profile is binary; name a file with -o");
 	if (typed.consulted_list)
 		consulted_files_start();
-	err = save_profile(session, (const char *const *)inputs,
-			   typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED);
+	struct save_request request = { (const char *const *)inputs,
+					typed.is_partial ? SHARDS_OPTIONAL : SHARDS_REQUIRED,
+					.output_name = file->name };
+	struct buffer packed = { 0 };
+	err = save_options_resolve(&request) ?: save_profile(call->loader, &request, &packed);
+	err = output_commit_buffer(call, err, &packed);
 	return err ?: typed.consulted_list ? write_consulted_list(typed.consulted_list) : NULL;
 }
 

@@ -1,14 +1,13 @@
 // `fastreport report`: where the time went, by rows and their call graphs.
 #include <unistd.h>
 
-#include "base/text.h"
-#include "cli/command.h"
 #include "cli/commands/browse.h"
 #include "cli/commands/inspect.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/pager.h"
 #include "cli/options/config.h"
 #include "cli/options/listing_options.h"
 #include "cli/options/report_options.h"
-#include "cli/process/pager.h"
 #include "ingest/open_recording.h"
 #include "output/inspect/header_text.h"
 
@@ -27,103 +26,69 @@ static void keep_header(void *preface, const struct recording *recording)
 	header_text_append(preface, recording, typed.extended_header);
 }
 
-// A column that a filter has made the same in every row becomes a line of the preface, even with
-// -q.
-static void hoist_column(struct report_options *options, const char *name, const char *value,
-			 struct buffer *preface)
+static struct error *write_text(const struct invocation *call, struct report *report,
+				struct buffer *preface)
 {
-	struct key_list rest = { 0 };
-	bool has_other_key = false;
-	for (unsigned i = 0; i < options->columns.count; i++) {
-		const struct sort_key *key = options->columns.keys[i];
-		if (strcmp(key->name, name) == 0)
-			continue;
-		key_list_add(&rest, key);
-		has_other_key |= !sort_key_is_measure(key);
-	}
-	if (!value || !has_other_key || rest.count == options->columns.count)
-		return;
-	options->columns = rest;
-	buffer_printf(preface, "# %s: ", name);
-	text_append_printable(preface, value);
-	buffer_append_string(preface, "\n");
+	if (!typed.header && !report->options.is_quiet)
+		buffer_append_string(preface, "# To see the recording's header, use "
+					      "--header or --header-only.\n#\n");
+	report_hoist_columns(report, call->request->filter, preface);
+	pager_start("report");
+	struct error *err = write_fully(STDOUT_FILENO, preface->data, preface->size);
+	err = err ?: report_write(call->run, report->profile, &report->options, STDOUT_FILENO);
+	return error_wrap(err, "cannot write the report");
 }
 
-static void hoist_columns(struct report_options *options, const struct filter *filter,
-			  struct buffer *preface)
-{
-	if (options->outline.is_nested || options->has_own_columns)
-		return;
-	hoist_column(options, "comm", filter_only_name(filter, FILTER_COMM), preface);
-	// The callers of a file or function are elsewhere.
-	if (options->query.children)
-		return;
-	hoist_column(options, "dso", filter_only_name(filter, FILTER_DSO), preface);
-	if (!options->query.self_is_inline)
-		hoist_column(options, "symbol", filter_only_name(filter, FILTER_SYMBOL), preface);
-}
-
-static struct error *show_text(struct session *session)
+static struct error *show_text(const struct invocation *call)
 {
 	struct buffer preface = { 0 };
-	struct report_options options;
-	const struct profile *profile;
-	session->on_open = typed.header ? keep_header : NULL;
-	session->on_open_context = &preface;
-	struct error *err = report_load(session, REPORT_AS_TEXT, &options, &profile);
-	session->on_open = NULL;
-	if (!err) {
-		if (!typed.header && !options.is_quiet)
-			buffer_append_string(&preface, "# To see the recording's header, use "
-						       "--header or --header-only.\n#\n");
-		hoist_columns(&options, session->filters.filter, &preface);
-		pager_start("report");
-		err = error_wrap(
-			write_fully(STDOUT_FILENO, preface.data, preface.size)
-				?: report_write(session->run, profile, &options, STDOUT_FILENO),
-			"cannot write the report");
-	}
+	const struct view_needs needs = { .on_recording = typed.header ? keep_header : NULL,
+					  .context = &preface };
+	struct report report;
+	struct error *err = report_options_load(call->loader, REPORT_AS_TEXT, &needs, &report);
+	err = err ?: write_text(call, &report, &preface);
 	buffer_deinit(&preface);
 	return err;
 }
 
-static struct error *show_browser(struct session *session)
+static struct error *show_browser(const struct invocation *call)
 {
-	struct report_options options;
-	const struct profile *profile;
-	struct error *err = report_load(session, REPORT_IN_BROWSER, &options, &profile);
+	struct report report;
+	struct error *err = report_options_load(call->loader, REPORT_IN_BROWSER,
+						&(struct view_needs){ 0 }, &report);
 	if (err)
 		return err;
+	const struct report_options *options = &report.options;
 	struct browser_options browser = {
-		.query = options.query,
-		.columns = options.columns,
-		.groups = options.grouping != GROUP_NONE,
-		.all_events_together = options.grouping == GROUP_ALL,
-		.no_trees = options.graph.shape == GRAPH_NONE,
-		.trees = options.graph.tree,
-		.least_percent = options.outline.least_percent,
-		.search = options.outline.symbol_part,
+		.query = options->query,
+		.columns = options->columns,
+		.groups = options->grouping != GROUP_NONE,
+		.all_events_together = options->grouping == GROUP_ALL,
+		.no_trees = options->graph.shape == GRAPH_NONE,
+		.trees = options->graph.tree,
+		.least_percent = options->outline.least_percent,
+		.search = options->outline.symbol_part,
 	};
-	return browse_profile(session, profile, &browser);
+	return browse_profile(call, report.profile, &browser);
 }
 
-static struct error *show_header(struct session *session)
+static struct error *show_header(const struct invocation *call)
 {
 	pager_start("report");
 	SCOPED(recording_destroy) struct recording *recording = NULL;
-	return session_open_recording(session, session->options->input, &recording)
+	return open_only_recording(call, &recording)
 		       ?: inspect_print_header(recording, typed.extended_header);
 }
 
-static struct error *run_report(struct session *session)
+static struct error *run_report(const struct invocation *call)
 {
 	if (typed.header_only)
-		return show_header(session);
+		return show_header(call);
 	if (typed.stats)
-		return inspect_stats(session);
+		return inspect_stats(call);
 	if (typed.dump) {
 		pager_start("report");
-		return inspect_dump(session);
+		return inspect_dump(call);
 	}
 	bool likes_browser =
 		typed.view != VIEW_TEXT && !typed.header && !report_options_need_text();
@@ -132,7 +97,7 @@ static struct error *run_report(struct session *session)
 				    : NULL;
 	if (err)
 		return err;
-	return likes_browser && browser_is_possible() ? show_browser(session) : show_text(session);
+	return likes_browser && browser_is_possible() ? show_browser(call) : show_text(call);
 }
 
 #define RARE_FLAG(name, letter, field, value, help)                                                \

@@ -1,9 +1,10 @@
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/commands/inspect.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/pager.h"
 #include "cli/options/suggest.h"
-#include "cli/process/pager.h"
+#include "cli/process/progress_bar.h"
 #include "ingest/open_recording.h"
 #include "output/script/script.h"
 
@@ -70,14 +71,14 @@ static uint64_t shown_records(void)
 	return types;
 }
 
-static struct error *resolve_options(const struct session *session, struct script_options *ret)
+static struct error *resolve_options(const struct invocation *call, struct script_options *ret)
 {
 	*ret = (struct script_options){
 		.time = { .nanoseconds = typed.nanoseconds },
 		.hides_stacks = typed.hides_stacks,
 		.full_source_path = typed.full_source_path,
 		.shown_records = shown_records(),
-		.selection = session_selection(session),
+		.selection = request_selection(call->request),
 	};
 	if (typed.since_first && typed.since_previous)
 		return error_usage("--reltime and --deltatime cannot be combined; leave one out");
@@ -86,12 +87,12 @@ static struct error *resolve_options(const struct session *session, struct scrip
 	return resolve_fields(&ret->fields);
 }
 
-static struct error *run(struct session *session)
+static struct error *run(const struct invocation *call)
 {
 	struct script_options script;
 	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err = resolve_options(session, &script);
-	err = err ?: session_open_recording(session, session->options->input, &recording);
+	struct error *err = resolve_options(call, &script);
+	err = err ?: open_only_recording(call, &recording);
 	if (err)
 		return err;
 	pager_start("script");
@@ -103,10 +104,10 @@ static struct error *run(struct session *session)
 	// Behind a pipe, a pager or a filter may be printing to the terminal that the bar would be
 	// on.
 	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO))
-		script.progress = session_progress(session);
+		script.progress = progress_bar_start();
 	bool shows_lines = script_fields_shown(recording, &script) & FIELD_SRCLINE;
 	struct symcache *cache =
-		session_symcache(session, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
+		loader_symcache(call->loader, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
 	return script_write(recording, cache, &script, STANDARD_OUTPUT);
 }
 

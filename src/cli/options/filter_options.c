@@ -37,14 +37,15 @@ const struct poptOption weight_option_table[] = {
 	POPT_TABLEEND,
 };
 
-struct error *filter_options_resolve(struct filter_options *ret)
+struct error *filter_options_resolve(struct request *request, struct filter **filter)
 {
 	unsigned percentage = 0;
 	struct error *err =
 		option_choice("--percentage", typed.percentage,
 			      (const char *[]){ "absolute", "relative", NULL }, &percentage);
-	*ret = (struct filter_options){ .time_text = typed.texts[FILTER_TIME],
-					.shares_are_relative = percentage == 1,
-					.off_cpu = typed.off_cpu };
-	return err ?: filter_create((const char *const *)typed.texts, &ret->filter);
+	request->shares_are_relative = percentage == 1;
+	request->off_cpu = typed.off_cpu;
+	err = err ?: filter_create((const char *const *)typed.texts, filter);
+	request->filter = *filter;
+	return err;
 }

@@ -10,12 +10,5 @@
 
 extern const struct poptOption filter_option_table[], weight_option_table[];
 
-struct filter_options {
-	struct filter *filter; // For the caller to destroy.
-	const char *time_text; // Of --time, as typed; else NULL.
-	bool shares_are_relative;
-	bool off_cpu;
-};
-
-// Once the command line is parsed.
-struct error *filter_options_resolve(struct filter_options *ret);
+// Once the command line is parsed. The request borrows `*filter`, which the caller destroys.
+struct error *filter_options_resolve(struct request *request, struct filter **filter);

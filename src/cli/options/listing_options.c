@@ -21,7 +21,7 @@ const struct poptOption listing_option_table[] = {
 	POPT_TABLEEND,
 };
 
-struct error *listing_options_resolve(struct session *session, struct annotator *annotator,
+struct error *listing_options_resolve(struct loader *loader, struct annotator *annotator,
 				      struct listing_style *style)
 {
 	static const char *const syntaxes[] = {
@@ -43,8 +43,8 @@ struct error *listing_options_resolve(struct session *session, struct annotator 
 	*style = (struct listing_style){ .of_whole_event = type / 2,
 					 .by_samples = type % 2,
 					 .hide_source = typed.hide_source };
-	*annotator = (struct annotator){ session_symcache(session, DETAIL_ALL),
+	*annotator = (struct annotator){ loader_symcache(loader, DETAIL_ALL),
 					 source_files_create(&relocation), syntax };
-	session_own(session, annotator->sources, (GDestroyNotify)source_files_destroy);
+	loader_keep(loader, annotator->sources, (GDestroyNotify)source_files_destroy);
 	return NULL;
 }

@@ -6,12 +6,15 @@
 #include "cli/options/config.h"
 #include "cli/options/suggest.h"
 #include "cli/process/cpus.h"
+#include "cli/process/piped_input.h"
 #include "unwind/unwinder.h"
+
+#define MOST_SHARDS 1000000
 
 // As typed. Only popt writes these, and only shared_options_resolve() reads them.
 static struct {
-	char **inputs, *jobs, *split;
-	int timings, strict;
+	char **inputs, *jobs, *split, *shard;
+	int timings, strict, keeps_going;
 	int no_inlines, no_demangling, stitches;
 	char *max_stack, *demangling;
 	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
@@ -30,6 +33,14 @@ const struct poptOption common_option_table[] = {
 	{ "strict", 0, POPT_ARG_NONE, &typed.strict, 0, "fail if the recording is damaged", NULL },
 	{ "force", 'f', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0,
 	  "accepted for perf's sake: who owns a file never matters", NULL },
+	POPT_TABLEEND,
+};
+
+const struct poptOption input_option_table[] = {
+	{ "shard", 0, POPT_ARG_STRING, &typed.shard, 0,
+	  "take only part I of N of the recording or the list", "I/N" },
+	{ "keep-going", 0, POPT_ARG_NONE, &typed.keeps_going, 0,
+	  "leave out inputs that cannot be read, with a warning", NULL },
 	POPT_TABLEEND,
 };
 
@@ -145,29 +156,43 @@ static struct error *resolve_symbols(struct symcache_options *ret)
 	return err;
 }
 
-struct error *shared_options_resolve(struct shared_options *ret)
+static struct error *parse_shard(const char *text, struct shard *ret)
+{
+	g_auto(GStrv) numbers = g_strsplit(text ?: "1/1", "/", 0);
+	guint64 index, count;
+	if (g_strv_length(numbers) != 2 ||
+	    !g_ascii_string_to_unsigned(numbers[1], 10, 1, MOST_SHARDS, &count, NULL) ||
+	    !g_ascii_string_to_unsigned(numbers[0], 10, 1, count, &index, NULL))
+		return error_usage("--shard needs I/N, with I from 1 to N and N up to %d, not '%s'",
+				   MOST_SHARDS, text);
+	*ret = (struct shard){ .index = (uint32_t)index - 1, .count = (uint32_t)count };
+	return NULL;
+}
+
+struct error *shared_options_resolve(struct shared_options *ret, struct request *request)
 {
 	static const char *const default_inputs[] = { DEFAULT_INPUT, NULL };
-	const char *const *inputs = (const char *const *)typed.inputs ?: default_inputs;
 	*ret = (struct shared_options){
-		.inputs = inputs,
-		.input = inputs[0],
 		.input_was_given = typed.inputs != NULL,
-		.max_stack_was_given = typed.max_stack != NULL,
-		.guest_modules = typed.guest_modules,
 		.jobs = typed.jobs ? 0 : MIN(cpus_usable(), POOL_MOST_WORKERS),
 		.timings = typed.timings,
 		.strict = typed.strict,
-		.stitches = typed.stitches,
+	};
+	*request = (struct request){
+		.inputs = (const char *const *)typed.inputs ?: default_inputs,
+		.keeps_going = typed.keeps_going,
 		.max_stack = DEFAULT_MAX_STACK,
+		.cuts_saved_stacks = typed.max_stack != NULL,
+		.stitches = typed.stitches,
+		.guest_modules = typed.guest_modules,
 	};
 	unsigned split = 0;
 	struct error *err = option_choice("--split", typed.split,
 					  (const char *[]){ "time", "cpu", NULL }, &split);
-	ret->split_by_cpu = split == 1;
+	request->split_by_cpu = split == 1;
 	err = err ?: option_integer("--jobs", typed.jobs, 1, POOL_MOST_WORKERS, &ret->jobs);
 	err = err
 		      ?: option_integer("--max-stack", typed.max_stack, 0, LARGEST_MAX_STACK,
-					&ret->max_stack);
-	return err ?: resolve_symbols(&ret->symbols);
+					&request->max_stack);
+	return err ?: resolve_symbols(&request->symbols) ?: parse_shard(typed.shard, &request->shard);
 }

@@ -3,7 +3,7 @@
 
 #include <popt.h>
 
-#include "symcache/symcache.h"
+#include "load/request.h"
 
 // Rows for a subcommand's table. The options of a group that it leaves out keep their defaults.
 // Without a title, help shows a group as the subcommand's own options.
@@ -14,28 +14,25 @@
 #define COMMON_OPTIONS OPTION_GROUP(common_option_table, "Input and work:")
 #define SYMBOL_OPTIONS OPTION_GROUP(symbol_option_table, "Stacks and symbols:")
 
-#define DEFAULT_INPUT "perf.data"
+// For subcommands that load a profile: all that the loader heeds.
+#define PROFILE_OPTIONS                                                                            \
+	COMMON_OPTIONS, OPTION_GROUP(input_option_table, "Many inputs:"), FILTER_OPTIONS,          \
+		WEIGHT_OPTIONS, SYMBOL_OPTIONS
 
-extern const struct poptOption common_option_table[], symbol_option_table[];
+extern const struct poptOption common_option_table[], input_option_table[], symbol_option_table[];
 
+// What the engine's request has no use for.
 struct shared_options {
-	const char *const *inputs; // Every -i, or else the default; NULL-ended.
-	const char *input;	   // The first of them.
 	bool input_was_given;
-	bool input_is_piped; // There was no -i, and the default is standard input.
+	// Without -i: the default is standard input, or a recording may yet come there, too late.
+	bool input_is_piped, input_is_in_doubt;
 	unsigned jobs;
-	bool split_by_cpu;
 	bool timings;
 	bool strict;
-	uint32_t max_stack;
-	bool stitches;
-	bool max_stack_was_given;
-	const char *guest_modules;
-	struct symcache_options symbols; // `lines` is never set: the view decides.
 };
 
-// Once the command line is parsed.
-struct error *shared_options_resolve(struct shared_options *ret);
+// Once the command line is parsed. Leaves the filter and the weights to filter_options_resolve().
+struct error *shared_options_resolve(struct shared_options *ret, struct request *request);
 
 // popt lets an optional value be the next word. This spells out a shared option whose value must be
 // attached, so that it cannot swallow a file's name. Other words pass through.

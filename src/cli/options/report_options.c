@@ -1,15 +1,12 @@
 #include "cli/options/report_options.h"
 
-#include "cli/commands/browse.h"
-#include "cli/commands/report_symbols.h"
-#include "cli/load.h"
 #include "cli/options/colour_option.h"
 #include "cli/options/config.h"
 #include "cli/options/graph_option.h"
 #include "cli/options/keys_option.h"
+#include "cli/options/report_symbols.h"
+#include "cli/process/message.h"
 
-#define DEFAULT_KEYS "comm,dso,symbol"
-#define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
 #define DEFAULT_TIME_QUANTUM 100000000
 #define WIDEST_COLUMN 10000
 
@@ -84,14 +81,6 @@ const struct poptOption layout_option_table[] = {
 	POPT_TABLEEND,
 };
 
-// What the command line and the settings say, before the recording is known.
-struct choices {
-	const char *sort, *sort_origin;
-	bool children;
-	struct graph_choice graph;
-	uint64_t time_quantum;
-};
-
 bool report_options_need_text(void)
 {
 	return typed.callers || typed.hierarchy == YES || typed.separator || typed.widths ||
@@ -134,7 +123,7 @@ static struct error *parse_widths(uint32_t widths[MOST_SORT_KEYS])
 	return err;
 }
 
-static struct error *resolve_layout(struct session *session, struct report_options *options)
+static struct error *resolve_layout(struct loader *loader, struct report_options *options)
 {
 	bool skips_empty = true, has_groups = true;
 	struct error *err = colour_option_resolve(&options->has_colour);
@@ -146,11 +135,12 @@ static struct error *resolve_layout(struct session *session, struct report_optio
 	options->grouping = typed.group == YES ? GROUP_ALL
 			    : has_groups       ? GROUP_AS_RECORDED
 					       : GROUP_NONE;
-	options->time_slices = session->filters.time_text;
+	options->has_own_columns = typed.fields || typed.widths;
 	options->separator = typed.separator;
-	options->is_quiet = session->is_quiet = typed.quiet;
+	options->is_quiet = typed.quiet;
+	message_set_quiet(typed.quiet);
 	if (typed.big_numbers && (options->digit_grouping = newlocale(LC_NUMERIC_MASK, "", 0)))
-		session_own(session, options->digit_grouping, (GDestroyNotify)freelocale);
+		loader_keep(loader, options->digit_grouping, (GDestroyNotify)freelocale);
 	return err ?: parse_widths(options->widths);
 }
 
@@ -171,17 +161,9 @@ static struct error *resolve_limit_and_graph(struct graph_choice *graph, double 
 	return err ?: graph_choice_parse(graph, "--no-call-graph", typed.no_graph ? "none" : NULL);
 }
 
-static struct error *resolve_choices(struct choices *choices, struct report_options *options)
+static struct error *resolve_rows(struct report_request *request)
 {
-	static const char setting[] = "report.sort_order";
-	*choices = (struct choices){
-		.sort = typed.sort
-				?: typed.callers ? "dso,function"
-						 : config_value(setting),
-		.sort_origin = typed.sort ? "--sort" : config_origin(setting),
-		.children = typed.hierarchy != YES,
-		.time_quantum = DEFAULT_TIME_QUANTUM,
-	};
+	struct report_options *options = &request->options;
 	options->query.settings = (struct key_settings){ typed.verbose, typed.full_source_path,
 							 .nanoseconds = typed.nanoseconds };
 	options->outline = (struct outline_options){
@@ -200,161 +182,76 @@ static struct error *resolve_choices(struct choices *choices, struct report_opti
 	struct error *err = option_choice("--self", typed.self,
 					  (const char *[]){ "real", "inline", NULL }, &self);
 	options->query.self_is_inline = self == 1;
+	request->children = typed.hierarchy != YES;
 	err = err
 		      ?: resolve_answer(typed.callers ? YES : typed.children, "report.children",
-					&choices->children);
-	err = err ?: parse_time_quantum(typed.time_quantum, &choices->time_quantum);
-	err = err ?: resolve_limit_and_graph(&choices->graph, &options->outline.least_percent);
-	choices->graph.options.tree.starts_at_row = typed.callers != NULL;
+					&request->children);
+	request->needs.time_quantum = DEFAULT_TIME_QUANTUM;
+	return err ?: parse_time_quantum(typed.time_quantum, &request->needs.time_quantum);
+}
+
+static struct error *resolve_graph(struct report_request *request)
+{
+	struct graph_choice graph;
+	struct error *err =
+		resolve_limit_and_graph(&graph, &request->options.outline.least_percent);
+	request->options.graph = graph.options;
+	request->options.graph.tree.starts_at_row = typed.callers != NULL;
+	request->has_graph_order = graph.has_order;
 	return err;
 }
 
-static void add_if(struct key_list *list, bool is_wanted, const char *names)
+static struct error *parse_key_choice(const char *flag, const char *text, struct key_choice *ret)
 {
-	struct key_list more = key_list_of(is_wanted ? names : "");
-	key_list_add_all(list, &more);
+	*ret = (struct key_choice){ .is_given = text, .replaces_default = text && *text != '+' };
+	return keys_parse(flag, text, "", &ret->keys);
 }
 
-// With -F the rows go by the keys of -s and then by the fields, and no column is added unasked.
-static struct error *resolve_keys(const struct choices *choices, const char *defaults,
-				  struct report_options *options)
+static struct error *resolve_keys(struct report_request *request)
 {
-	bool has_own_columns = typed.fields && *typed.fields != '+';
-	struct key_list sort, fields, *columns = &options->columns;
-	struct error *err = keys_parse(choices->sort_origin, choices->sort,
-				       has_own_columns && !choices->sort ? "" : defaults, &sort);
-	err = err ?: keys_parse("--fields", typed.fields, "", &fields);
-	if (err)
+	static const char setting[] = "report.sort_order";
+	const char *sort = typed.sort ?: typed.callers ? "dso,function" : config_value(setting);
+	struct error *err = parse_key_choice(typed.sort ? "--sort" : config_origin(setting), sort,
+					     &request->sort);
+	if (sort && *sort == '+' && !sort[1 + strspn(sort + 1, ", \t")])
+		g_clear_pointer(&err, error_destroy); // The default keys are enough.
+	err = err ?: parse_key_choice("--fields", typed.fields, &request->fields);
+
+	// Without children that column would only repeat the self time.
+	const struct sort_key *children = sort_key_named("overhead_children");
+	if (err || !(key_list_has(&request->sort.keys, children) ||
+		     key_list_has(&request->fields.keys, children)))
 		return err;
-	add_if(&sort, typed.parent || typed.exclude_other, "parent");
-	add_if(&sort, typed.callers && !key_list_has(&sort, sort_key_named("symbol")), "function");
-
-	columns->count = 0;
-	add_if(columns, !has_own_columns && options->query.children, "overhead_children");
-	add_if(columns, !has_own_columns, "overhead");
-	add_if(columns, !has_own_columns && typed.levels, "overhead_sys,overhead_us");
-	add_if(columns, !has_own_columns && typed.samples, "sample");
-	add_if(columns, !has_own_columns && typed.period, "period");
-	key_list_add_all(columns, &fields);
-	for (unsigned i = 0; i < sort.count && options->outline.is_nested; i++)
-		if (sort_key_is_measure(sort.keys[i]))
-			key_list_add(columns, sort.keys[i]);
-	key_list_add_all(columns, &sort);
-
-	options->query.ordered_by_keys_alone = has_own_columns || sort_key_is_measure(sort.keys[0]);
-	options->has_own_columns = typed.fields || typed.widths;
-	options->query.keys = sort;
-	key_list_add_all(&options->query.keys, &fields);
-	options->graph.omits_own_name = !typed.fields && choices->sort &&
-					sort.keys[0] == sort_key_named("symbol") &&
-					options->graph.tree.key == CALL_BY_FUNCTION;
-	return NULL;
-}
-
-// Without children that column would only repeat the self time.
-static struct error *honour_children_column(const struct key_list *keys, struct choices *choices)
-{
-	if (!key_list_has(keys, sort_key_named("overhead_children")))
-		return NULL;
-	choices->children = true;
+	request->children = true;
 	return typed.children == NO ? error_usage("overhead_children cannot be used with "
 						  "--no-children; leave one out")
 				    : NULL;
 }
 
-static struct profile_request request_for(const struct choices *choices, enum report_use use,
-					  const struct report_options *options)
+struct error *report_options_load(struct loader *loader, enum report_use use,
+				  const struct view_needs *needs, struct report *ret)
 {
-	const struct key_list *keys = &options->query.keys;
-	bool has_graphs = options->graph.shape != GRAPH_NONE;
-	bool has_lines = key_list_needs_lines(keys) ||
-			 (has_graphs && options->graph.tree.key != CALL_BY_FUNCTION);
-	struct profile_request request = {
-		.needs = key_list_needs(keys) | (typed.branches == YES ? NEEDS_BRANCHES : 0),
-		.optional = (has_graphs ? NEEDS_SYMBOLS : 0) |
-			    (has_graphs || choices->children ? NEEDS_STACKS : 0),
-		.detail = has_lines ? DETAIL_LINES : 0,
-		.time_quantum = choices->time_quantum,
+	static const enum branch_choice branch_choices[] = {
+		[UNSAID] = BRANCHES_IF_DEFAULT, [YES] = BRANCHES_ALWAYS, [NO] = BRANCHES_NEVER
 	};
-	if (typed.hide_unresolved || typed.symbol_filter)
-		request.needs |= NEEDS_SYMBOLS;
-	if (use == REPORT_IN_BROWSER)
-		browse_widen_request(&request);
-	if (typed.branches == UNSAID && !choices->sort && (!typed.fields || *typed.fields == '+'))
-		request.optional |= NEEDS_DEFAULT_KEYS;
-	unsigned all = request.needs | request.optional;
-	if ((all & NEEDS_SYMBOLS) && ((all & NEEDS_STACKS) || options->query.self_is_inline))
-		request.detail |= DETAIL_INLINES;
-	return request;
-}
-
-static const char *default_keys(unsigned needs)
-{
-	return needs & NEEDS_BRANCHES ? DEFAULT_BRANCH_KEYS
-	       : needs & NEEDS_TRACES ? "trace"
-				      : DEFAULT_KEYS;
-}
-
-static struct error *fit_to_profile(const struct choices *choices, const struct profile *profile,
-				    struct report_options *options)
-{
-	bool has_stacks = false;
-	for (uint32_t i = 0; i < profile->event_count; i++)
-		has_stacks |= profile->events[i].has_stacks && !(profile->needs & NEEDS_BRANCHES);
-	options->query.children = choices->children && has_stacks;
-	if (!has_stacks)
-		options->graph.shape = GRAPH_NONE;
-	if (!choices->graph.has_order)
-		options->graph.tree.order = options->query.children ? ORDER_CALLER : ORDER_CALLEE;
-	struct error *err = resolve_keys(
-		choices,
-		default_keys(choices->sort ? profile->needs & NEEDS_BRANCHES : profile->needs),
-		options);
-	return err || !typed.callers ? err : symbol_check(profile, typed.callers);
-}
-
-// The same profile, with the totals of what the options leave in view.
-static const struct profile *relative_view(struct session *session, const struct profile *profile,
-					   const struct report_options *options)
-{
-	struct profile *view = g_memdup2(profile, sizeof(*profile));
-	view->events = g_memdup2(profile->events, profile->event_count * sizeof(*profile->events));
-	session_own(session, view, g_free);
-	session_own(session, view->events, g_free);
-	outline_retotal(view->events, profile, &options->query, &options->outline);
-	return view;
-}
-
-struct error *report_load(struct session *session, enum report_use use,
-			  struct report_options *options, const struct profile **ret)
-{
-	struct choices choices;
 	regex_t parents;
-	*options = (struct report_options){ 0 };
-	struct error *err = resolve_choices(&choices, options);
-	options->graph = choices.graph.options;
-	if (use == REPORT_AS_DATA)
-		options->graph.shape = GRAPH_NONE;
-	err = err ?: resolve_layout(session, options);
-	err = err
-		      ?: resolve_keys(&choices,
-				      default_keys(typed.branches == YES ? NEEDS_BRANCHES : 0),
-				      options);
-	err = err ?: honour_children_column(&options->query.keys, &choices);
+	struct report_request request = {
+		.use = use,
+		.adds_levels = typed.levels,
+		.adds_samples = typed.samples,
+		.adds_period = typed.period,
+		.branches = branch_choices[typed.branches],
+		.parents = &parents,
+		.adds_parent = typed.parent || typed.exclude_other,
+		.needs = *needs,
+	};
+	struct error *err = resolve_rows(&request) ?: resolve_graph(&request);
+	err = err ?: resolve_layout(loader, &request.options);
+	err = err ?: resolve_keys(&request);
 	err = err ?: parents_compile(typed.parent, &parents);
 	if (err)
 		return err;
-
-	struct profile_request request = request_for(&choices, use, options);
-	err = load_profile(session, NULL, &request, ret);
-	if (!err && key_list_has(&options->query.keys, sort_key_named("parent"))) {
-		bool *is_parent = parents_find(*ret, &parents);
-		session_own(session, is_parent, g_free);
-		options->query.settings.is_parent = is_parent;
-	}
+	err = report_load(loader, &request, ret);
 	regfree(&parents);
-	err = err ?: fit_to_profile(&choices, *ret, options);
-	if (!err && session->filters.shares_are_relative && use != REPORT_IN_BROWSER)
-		*ret = relative_view(session, *ret, options);
-	return err;
+	return err || !typed.callers ? err : symbol_check(ret->profile, typed.callers);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/files/path_status.h"
 #include "cli/process/fatal.h"
 
 #define MOST_LINKS 40 // As in the kernel.
@@ -234,9 +235,4 @@ struct error *output_file_commit(struct output_file *file, struct bytes rest)
 	if (!err && (file->final_path ? commit_file(file) : commit_direct(file)) != 0)
 		err = error_from_errno(errno);
 	return cannot_write(file, err);
-}
-
-bool path_status(const char *path, int standard_fd, struct stat *ret)
-{
-	return (strcmp(path, "-") == 0 ? fstat(standard_fd, ret) : stat(path, ret)) == 0;
 }

@@ -28,10 +28,8 @@ void output_file_restrict(struct output_file *file, const char *input);
 void output_file_restrict_to_folder(struct output_file *file, const char *folder);
 
 // Appends `rest`, waits for the disk, and puts the file in place. Subcommands go through
-// session_commit_output().
+// output_commit().
 struct error *output_file_commit(struct output_file *file, struct bytes rest);
 
 // True for "-" and for every other name of an open descriptor.
 bool path_names_descriptor(const char *path);
-// stat(), where "-" is `standard_fd`.
-bool path_status(const char *path, int standard_fd, struct stat *ret);

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include "cli/inputs.h"
+#include "base/files/path_status.h"
 #include "cli/process/output_file.h"
+#include "load/inputs.h"
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {

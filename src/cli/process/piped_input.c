@@ -4,10 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/inputs.h"
-#include "cli/options/options.h"
 #include "cli/process/message.h"
 #include "cli/process/pipe_peers.h"
+#include "load/inputs.h"
 
 // The least wait, in which a program that started us can begin to write.
 #define TURN_MS 250

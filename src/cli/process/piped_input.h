@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define DEFAULT_INPUT "perf.data"
+
 enum piped_input {
 	PIPED_NOTHING,	 // A terminal, say, or a script's own text.
 	PIPED_RECORDING, // Or a saved profile. It may still be on its way.

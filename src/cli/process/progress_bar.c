@@ -10,14 +10,17 @@
 #define SECONDS_BEFORE_FIRST_DRAW 0.5
 #define SECONDS_BETWEEN_DRAWS 0.1
 
-static void draw(struct progress *progress, uint64_t done, uint64_t total)
+// The main thread uses these between runs of the pipeline, and one worker at a time during them.
+static double next_draw; // On the wall_seconds() clock.
+static bool is_drawn;
+
+static void draw(struct progress *progress G_GNUC_UNUSED, uint64_t done, uint64_t total)
 {
-	struct progress_bar *bar = CONTAINER_OF(progress, struct progress_bar, progress);
 	double now = wall_seconds();
-	if (now < bar->next_draw)
+	if (now < next_draw)
 		return;
-	bar->next_draw = now + SECONDS_BETWEEN_DRAWS;
-	bar->is_drawn = true;
+	next_draw = now + SECONDS_BETWEEN_DRAWS;
+	is_drawn = true;
 	fatal_set_line_in_use(true);
 
 	g_autofree char *size = g_format_size(total ?: done);
@@ -38,19 +41,19 @@ static bool can_draw(void)
 	       tcgetpgrp(STDERR_FILENO) == getpgrp();
 }
 
-struct progress *progress_bar_start(struct progress_bar *bar)
+struct progress *progress_bar_start(void)
 {
-	progress_bar_erase(bar);
-	bar->progress.report = draw;
-	bar->next_draw = wall_seconds() + SECONDS_BEFORE_FIRST_DRAW;
-	return can_draw() ? &bar->progress : NULL;
+	static struct progress bar = { draw };
+	progress_bar_erase();
+	next_draw = wall_seconds() + SECONDS_BEFORE_FIRST_DRAW;
+	return !message_is_quiet() && can_draw() ? &bar : NULL;
 }
 
-void progress_bar_erase(struct progress_bar *bar)
+void progress_bar_erase(void)
 {
-	if (bar->is_drawn)
+	if (is_drawn)
 		fputs("\r\033[K", stderr);
-	bar->is_drawn = false;
+	is_drawn = false;
 	fatal_set_line_in_use(false);
 }
 
@@ -63,7 +66,7 @@ static bool screen_is_taken(void)
 
 void progress_bar_show_download(const struct download *download)
 {
-	if (screen_is_taken())
+	if (message_is_quiet() || screen_is_taken())
 		return;
 	char id[BUILD_ID_TEXT_SIZE];
 	build_id_format(&download->id, id);

@@ -2,12 +2,12 @@
 #include <errno.h>
 
 #include "base/files/text_file.h"
-#include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/invocation/command.h"
+#include "cli/invocation/output.h"
 #include "cli/process/overwrite.h"
-#include "cli/save.h"
 #include "cli/slurm/slurm_jobs.h"
 #include "cli/slurm/slurm_stale.h"
+#include "load/inputs.h"
 
 #define DEFAULT_FAN_IN 32
 #define MESSAGE_PREFIX "fastreport: "
@@ -19,7 +19,7 @@ static struct {
 } typed;
 
 // Repeats what the tasks said, each text once: their warnings, and the errors of those that failed.
-static void relay_messages(const struct session *session, const struct plan *plan)
+static void relay_messages(const struct invocation *call, const struct plan *plan)
 {
 	for (unsigned depth = 0; depth < plan->levels->len; depth++) {
 		FOR_EACH_TASK (task, plan->levels->pdata[depth]) {
@@ -29,7 +29,7 @@ static void relay_messages(const struct session *session, const struct plan *pla
 			struct error *never_ran = text_file_read_lines(path, &lines);
 			for (char **line = lines; !never_ran && *line; line++) {
 				if (g_str_has_prefix(*line, WARNING_PREFIX))
-					warnings_add(session->run->warnings, WARNING_NOTICE, "%s",
+					warnings_add(call->run->warnings, WARNING_NOTICE, "%s",
 						     *line + strlen(WARNING_PREFIX));
 				else if (task->is_needed)
 					message_print("%s: %s", path, *line);
@@ -39,21 +39,23 @@ static void relay_messages(const struct session *session, const struct plan *pla
 }
 
 // The last task does the same, but an earlier run may have left nothing for it to do.
-static struct error *publish(struct session *session, const char *result)
+static struct error *publish(const struct invocation *call, const char *result)
 {
+	const struct output_request output = { typed.output, .replaces_only_profiles = true };
+	const struct output_file *file;
 	g_autoptr(GBytes) contents = NULL;
 	struct error *err =
 		error_wrap(input_read_whole(result, &contents), "cannot read %s", result)
-			?: session_open_output(session, typed.output);
+			?: output_open(call, &output, &file);
 	if (err)
 		return err;
-	session_note_input(session, result);
-	return session_commit_output(session, (struct bytes){ g_bytes_get_data(contents, NULL),
-							      g_bytes_get_size(contents) });
+	output_note_input(result, NULL);
+	return output_commit(call, (struct bytes){ g_bytes_get_data(contents, NULL),
+						   g_bytes_get_size(contents) });
 }
 
 // Jobs of an earlier run that was interrupted may still be at work on the same plan.
-static struct error *carry_out(struct session *session, struct plan *plan,
+static struct error *carry_out(const struct invocation *call, struct plan *plan,
 			       const char *const *sbatch_options)
 {
 	if (g_mkdir_with_parents(plan->folder, 0700) != 0)
@@ -64,12 +66,12 @@ static struct error *carry_out(struct session *session, struct plan *plan,
 	if (err)
 		return err;
 	unsigned left = plan_review(plan);
-	relay_messages(session, plan);
+	relay_messages(call, plan);
 	if (left)
 		return error_format("%u of %u tasks did not finish; their logs are in %s. Run the "
 				    "same command again to redo only those",
 				    left, plan_task_count(plan), plan->folder);
-	return publish(session, plan_root(plan)->result);
+	return publish(call, plan_root(plan)->result);
 }
 
 static struct error *parse_merge_options(char ***ret)
@@ -94,10 +96,10 @@ static struct error *check_output(const char *path, const GPtrArray *inputs)
 	return err ?: file->final_path ? NULL : error_usage("%s is not a plain file", path);
 }
 
-static struct error *run_slurm(struct session *session)
+static struct error *run_slurm(const struct invocation *call)
 {
 	// Only what followed "--" can start with a dash.
-	const char *const *sbatch_options = session->arguments;
+	const char *const *sbatch_options = call->arguments;
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	for (; *sbatch_options && (sbatch_options[0][0] != '-' || !sbatch_options[0][1]);
 	     sbatch_options++)
@@ -126,7 +128,7 @@ static struct error *run_slurm(struct session *session)
 	err = err ?: option_integer("--fan-in", typed.fan_in, 2, MOST_TASKS, &options.fan_in);
 	err = err ?: check_output(typed.output, inputs);
 	err = err ?: plan_create(&options, &plan);
-	return err ?: carry_out(session, plan, sbatch_options);
+	return err ?: carry_out(call, plan, sbatch_options);
 }
 
 static const struct poptOption options[] = {

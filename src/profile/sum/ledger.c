@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "base/vector.h"
+#include "profile/sum/shard_options.h"
 
 // A source is booked as the only shard of itself.
 struct booking {
@@ -35,19 +35,6 @@ void ledger_destroy(struct ledger *ledger)
 	g_free(ledger);
 }
 
-// The lines of `earlier` and of the ledger's options, sorted and each once.
-static const char *join_options(struct ledger *ledger, const char *earlier)
-{
-	g_autofree char *both = g_strjoin("\n", ledger->options, earlier, NULL);
-	g_auto(GStrv) lines = g_strsplit(both, "\n", 0);
-	qsort(lines, g_strv_length(lines), sizeof(*lines), compare_strings);
-	g_autoptr(GString) text = g_string_new(NULL);
-	for (char **line = lines; *line; line++)
-		if (**line && g_strcmp0(line[0], line[1]) != 0)
-			g_string_append_printf(text, "%s%s", text->len ? "\n" : "", *line);
-	return g_string_chunk_insert_const(ledger->texts, text->str);
-}
-
 void ledger_add(struct ledger *ledger, const struct origins *origins, const char *input)
 {
 	for (size_t i = 0; i < origins->source_count; i++)
@@ -55,7 +42,8 @@ void ledger_add(struct ledger *ledger, const struct origins *origins, const char
 			(struct booking){ { .whole = origins->sources[i], .count = 1 }, input };
 	for (size_t i = 0; i < origins->shard_count; i++) {
 		struct shard shard = origins->shards[i];
-		shard.options = join_options(ledger, shard.options);
+		g_autofree char *options = shard_options_join(ledger->options, shard.options);
+		shard.options = g_string_chunk_insert_const(ledger->texts, options);
 		*VECTOR_PUSH(&ledger->shards) = (struct booking){ shard, input };
 	}
 }
@@ -117,25 +105,29 @@ static void close_sources(booking_list *sources, struct warnings *warnings, stru
 			       sources->items[example - 1].input, sources->items[example].input);
 }
 
-static char *describe_options(const struct booking *booking)
-{
-	return g_strdelimit(g_strdup(*booking->shard.options ? booking->shard.options : "none"),
-			    "\n", ' ');
-}
-
 static struct error *check_shards(const booking_list *shards)
 {
+	// Of its whole so far, the one whose options say most: a list's name alone may agree with
+	// two lists that differ.
+	const struct booking *model = shards->items;
 	for (size_t i = 1; i < shards->count; i++) {
-		const struct booking *a = &shards->items[i - 1], *b = &shards->items[i];
+		const struct booking *next = &shards->items[i];
+		const char *expected = model->shard.options, *found = next->shard.options;
 		if (repeats_previous(shards, i))
 			return error_format("shard %u/%u is given twice, in %s and in %s",
-					    b->shard.index + 1, b->shard.count, a->input, b->input);
-		if (compare_wholes(&a->shard, &b->shard) || a->shard.options == b->shard.options)
-			continue;
-		g_autofree char *of_a = describe_options(a), *of_b = describe_options(b);
-		return error_format("shards of one set were made with different options: %s with "
-				    "%s, and %s with %s; make them again with the same",
-				    a->input, of_a, b->input, of_b);
+					    next->shard.index + 1, next->shard.count,
+					    next[-1].input, next->input);
+		bool is_same_whole = compare_wholes(&model->shard, &next->shard) == 0;
+		if (is_same_whole && !shard_options_agree(expected, found)) {
+			g_autofree char *of_model = shard_options_describe(expected);
+			g_autofree char *of_next = shard_options_describe(found);
+			return error_format(
+				"shards of one set were made with different options: %s with "
+				"%s, and %s with %s; make them again with the same",
+				model->input, of_model, next->input, of_next);
+		}
+		if (!is_same_whole || strlen(found) >= strlen(expected))
+			model = next;
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@
 
 struct ledger;
 
-// `options`, one to a line and borrowed, shape all that is added, so each shard gains them.
+// `options`, as in shard_options.h and borrowed, shape all that is added, so each shard gains them.
 struct ledger *ledger_create(const char *options);
 void ledger_destroy(struct ledger *ledger);
 DEFINE_SCOPED(struct ledger, ledger_destroy)

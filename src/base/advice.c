@@ -1,0 +1,40 @@
+#include "base/advice.h"
+
+static const char *const plain_names[SETTING_COUNT] = {
+	[SETTING_COMMS] = "the filter on thread names",
+	[SETTING_DSOS] = "the filter on binaries",
+	[SETTING_SYMBOLS] = "the filter on functions",
+	[SETTING_EVENTS] = "the filter on events",
+	[SETTING_HOSTS] = "the filter on hosts",
+	[SETTING_FILES] = "the filter on inputs",
+	[SETTING_PIDS] = "the filter on processes",
+	[SETTING_TIDS] = "the filter on threads",
+	[SETTING_CPUS] = "the filter on CPUs",
+	[SETTING_FOCUS] = "the pattern of wanted frames",
+	[SETTING_IGNORE] = "the pattern of unwanted frames",
+	[SETTING_HIDE] = "the pattern of hidden frames",
+	[SETTING_TIME] = "the filter on time",
+	[SETTING_TIME_SHARES] = "a filter on time in percent",
+	[SETTING_OFF_CPU] = "off-CPU time",
+	[SETTING_STITCH] = "stitching",
+	[SETTING_CHILDREN] = "the time with children",
+	[SETTING_FIELDS] = "the field list",
+	[SETTING_DROP_LABELS] = "fewer labels",
+};
+
+static const struct advice_words no_words, *installed = &no_words;
+
+void advice_install(const struct advice_words *words)
+{
+	installed = words;
+}
+
+const char *setting_name(enum setting setting)
+{
+	return installed->settings[setting] ?: plain_names[setting];
+}
+
+const char *advice_text(enum advice advice)
+{
+	return installed->advice[advice] ?: "";
+}

@@ -1,0 +1,48 @@
+// The table of subcommands. Each has a file that defines a `struct command` and registers it.
+#pragma once
+
+#include <popt.h>
+
+#include "cli/invocation/invocation.h"
+
+#include "cli/options/filter_options.h"
+
+#define DEFAULT_COMMAND "report"
+
+struct command {
+	const char *name;
+	const char *summary;	     // A few words, for the list of subcommands.
+	const char *arguments;	     // As in "FILE...". NULL if it takes none.
+	const char *const *examples; // Whole command lines; NULL-ended.
+	// Includes COMMON_OPTIONS and SYMBOL_OPTIONS if it wants them. popt stores the values in
+	// variables of the subcommand's file, which `run` turns into const structs.
+	const struct poptOption *options;
+	// Flags of perf's subcommand that this one lacks, as in "-b --branch-stack". May be NULL.
+	const char *unsupported_flags;
+	// True if this run has no use for the default of -i. NULL: every run has.
+	bool (*skips_default_input)(const char *const *arguments);
+	struct error *(*run)(const struct invocation *call);
+};
+
+// For subcommands whose arguments are their inputs.
+static inline bool has_arguments(const char *const *arguments)
+{
+	return arguments[0] != NULL;
+}
+
+// The linker gathers the section, so that adding a subcommand changes no other file.
+#define REGISTER_COMMAND(name)                                                                     \
+	static const struct command *const registered_##name                                       \
+		__attribute__((used, section("commands"))) = &(name)
+
+// Of struct command, by name.
+GPtrArray *commands_list(void);
+struct error *command_find(const char *name, const struct command **ret);
+
+static inline bool options_table_ends(const struct poptOption *row)
+{
+	return !row->longName && !row->shortName && !row->arg;
+}
+
+// Of struct poptOption: the rows of `table` and of the tables that it includes.
+GPtrArray *options_list(const struct poptOption *table);

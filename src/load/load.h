@@ -1,0 +1,22 @@
+// From the inputs, recordings or saved profiles, to the one profile that a view shows.
+// Threads and ownership: as for the loader.
+#pragma once
+
+#include "load/loader.h"
+#include "profile/sum/sum.h"
+
+// Loads `path`, or the request's inputs if it is NULL, with the filter and the weights applied.
+struct error *load_profile(struct loader *loader, const char *path, const struct view_needs *needs,
+			   const struct profile **ret);
+
+// What to do about a set of shards that is not complete, unless the request is itself for a shard.
+enum shard_rule {
+	SHARDS_OPTIONAL,
+	SHARDS_EXPECTED, // A warning if there is one input, and an error if there are more.
+	SHARDS_REQUIRED,
+};
+
+// The sum of `inputs`, which are as in struct request. The caller owns it.
+struct error *load_sum(struct loader *loader, const char *const *inputs,
+		       const struct view_needs *needs, const struct sum_options *options,
+		       enum shard_rule rule, struct profile_part *ret);

@@ -1,0 +1,189 @@
+#include "load/load_part.h"
+
+#include "base/advice.h"
+#include "base/containers/hash_index.h"
+#include "ingest/open_recording.h"
+#include "load/inputs.h"
+#include "merge/aggregate.h"
+#include "pprof/pprof.h"
+#include "profile/kernel_offsets.h"
+#include "profile/narrow.h"
+
+#define FINGERPRINT_END_BYTES ((size_t)64 << 10)
+
+static void add_hash(struct buffer *hashes, const void *data, size_t size)
+{
+	uint64_t hash = size ? hash_bytes(data, size) : 0;
+	buffer_append(hashes, &hash, sizeof(hash));
+}
+
+// The same for a copy under any name. The ids of events, the times and the command line all differ
+// between two recordings, and they are at the file's ends.
+static uint64_t fingerprint(const struct recording *recording)
+{
+	struct buffer hashes = { 0 };
+	add_hash(&hashes, &recording->total_size, sizeof(recording->total_size));
+	for (size_t i = 0; i < recording->events.all.count; i++) {
+		const struct event *event = &recording->events.all.items[i];
+		add_hash(&hashes, event->ids.items, event->ids.count * sizeof(uint64_t));
+	}
+	for (size_t i = 0; i < FEATURE_COUNT; i++)
+		add_hash(&hashes, recording->features[i].data, recording->features[i].size);
+	if (recording->file) {
+		const char *contents = g_mapped_file_get_contents(recording->file);
+		size_t size = g_mapped_file_get_length(recording->file);
+		size_t end = MIN(size, FINGERPRINT_END_BYTES);
+		add_hash(&hashes, contents, end);
+		add_hash(&hashes, contents + size - end, end);
+	}
+	uint64_t hash = hash_bytes(hashes.data, hashes.size);
+	buffer_deinit(&hashes);
+	return hash;
+}
+
+// Another version may cut a recording elsewhere, so its shards must not pass for ours.
+static struct origins origins_of(uint64_t source, struct shard shard, struct arena *arena)
+{
+	shard.whole = source ^ hash_bytes(FASTREPORT_VERSION, strlen(FASTREPORT_VERSION));
+	return (struct origins){
+		.sources = arena_copy(arena, &source, sizeof(source)),
+		.source_count = shard.index == 0,
+		.shards = arena_copy(arena, &shard, sizeof(shard)),
+		.shard_count = shard.count > 1,
+	};
+}
+
+static void hide(const struct request *request, const struct view_needs *needs,
+		 struct profile *profile)
+{
+	profile_hide_frames(profile, request->filter);
+	if (needs->kernel_offsets)
+		profile_use_kernel_offsets(profile);
+}
+
+struct error *load_recording(struct loader *loader, const char *path,
+			     const struct view_needs *needs, struct shard shard,
+			     struct profile_part *ret)
+{
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = loader_open_recording(loader, path, &recording);
+	if (err)
+		return err;
+	if (needs->on_recording)
+		needs->on_recording(needs->context, recording);
+	const struct load_hooks *hooks = &loader->hooks;
+	uint64_t source = fingerprint(recording);
+	const struct aggregate_options options = {
+		.needs = needs->required | needs->optional,
+		.time_quantum = needs->time_quantum,
+		.split_by_cpu = loader->request->split_by_cpu,
+		.off_cpu = loader->request->off_cpu,
+		.shard = shard.index,
+		.shard_count = shard.count > 1 ? shard.count : 0,
+		.selection = request_selection(loader->request),
+		.progress = hooks->start_progress ? hooks->start_progress() : NULL,
+	};
+	struct profile *profile;
+	err = aggregate_recording(recording, loader_symcache(loader, needs->detail), &options,
+				  &profile);
+	if (hooks->end_progress)
+		hooks->end_progress();
+	if (err)
+		return err;
+	hide(loader->request, needs, profile);
+	*ret = (struct profile_part){ profile,
+				      .origins = origins_of(source, shard, &profile->arena) };
+	return NULL;
+}
+
+static struct error *check_needs(const struct profile *profile, unsigned needs)
+{
+	static const struct {
+		unsigned need;
+		const char *what, *label; // The label is NULL for what is never saved.
+	} rows[] = {
+		{ NEEDS_MOMENTS | NEEDS_TIME_SLOTS, "the times of samples", NULL },
+		{ NEEDS_BRANCHES, "branches", NULL },
+		{ NEEDS_THREADS, "process and thread ids", "thread" },
+		{ NEEDS_CPUS, "CPU numbers", "cpu" },
+		{ NEEDS_CGROUPS, "cgroups", "cgroup" },
+		{ NEEDS_TRACES, "the fields of tracepoints", "trace" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		const char *advice = rows[i].label ? advice_text(ADVICE_SAVE_WITH_LABEL) : "";
+		if (needs & ~profile->needs & rows[i].need)
+			return error_format(
+				"this view needs %s, which the saved profile lacks; use "
+				"the recording%s%s",
+				rows[i].what, advice, *advice ? rows[i].label : "");
+	}
+	return NULL;
+}
+
+static struct error *check_events(const struct loader *loader, const struct profile *profile,
+				  const char *name)
+{
+	bool is_off_cpu = false, is_admitted = false;
+	g_autoptr(GString) names = g_string_new(NULL);
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		const char *event = profile->events[i].name;
+		is_off_cpu |= strcmp(event, "off-cpu") == 0;
+		is_admitted |= filter_admits_event(loader->request->filter, event);
+		g_string_append_printf(names, "%s%s", i ? ", " : "", event);
+	}
+	if (!is_admitted && profile->event_count)
+		warnings_add(loader->run->warnings, WARNING_NOTICE,
+			     "%s names no event of %s, which has %s", filter_key_name(FILTER_EVENT),
+			     name, names->str);
+	if (loader->request->off_cpu && !is_off_cpu && profile->event_count)
+		return error_format("%s needs context switches, which the saved profile "
+				    "lacks; use the recording%s",
+				    setting_name(SETTING_OFF_CPU),
+				    advice_text(ADVICE_SAVE_OFF_CPU));
+	return NULL;
+}
+
+static void warn_of_idle_options(const struct loader *loader, const struct view_needs *needs)
+{
+	if (loader->request->symbols.demangling != DEMANGLE_NAMES)
+		warnings_add(loader->run->warnings, WARNING_NOTICE,
+			     "the names in a saved profile stay as they were demangled on saving");
+	if (needs->on_recording)
+		warnings_add(loader->run->warnings, WARNING_NOTICE,
+			     "a saved profile lacks the header of its recording");
+}
+
+struct error *load_saved(const struct loader *loader, const char *path,
+			 const struct view_needs *needs, struct pool *pool,
+			 struct profile_part *ret)
+{
+	const struct request *request = loader->request;
+	const struct filter *filter = request->filter;
+	const struct pprof_reading reading = {
+		.name = input_name(path),
+		.inlines = request->symbols.inlines &&
+			   (needs->detail & DETAIL_INLINES || filter_reads_frames(filter)),
+		.lines = needs->detail & DETAIL_LINES,
+		.max_stack = request->cuts_saved_stacks ? request->max_stack : UINT32_MAX,
+		.pool = pool,
+	};
+	g_autoptr(GBytes) file = NULL;
+	struct error *err = input_read_whole(path, &file);
+	if (!err)
+		err = pprof_read(
+			(struct bytes){ g_bytes_get_data(file, NULL), g_bytes_get_size(file) },
+			&reading, ret);
+	if (err)
+		return error_wrap(err, "cannot read %s", reading.name);
+
+	err = check_needs(ret->profile, needs->required);
+	err = err ?: check_events(loader, ret->profile, reading.name);
+	err = err ?: profile_narrow(ret->profile, filter);
+	if (err) {
+		profile_part_deinit(ret);
+		return error_wrap(err, "cannot use %s", reading.name);
+	}
+	hide(loader->request, needs, ret->profile);
+	warn_of_idle_options(loader, needs);
+	return NULL;
+}

@@ -1,0 +1,15 @@
+// From one input, a recording or a saved profile, to its part, with the filter applied.
+// Ownership: the caller owns the part, which the loader must outlive.
+#pragma once
+
+#include "load/loader.h"
+
+// Takes only the share `shard` of the samples.
+struct error *load_recording(struct loader *loader, const char *path,
+			     const struct view_needs *needs, struct shard shard,
+			     struct profile_part *ret);
+
+// Any thread may call this with `pool` NULL. The part borrows `path`.
+struct error *load_saved(const struct loader *loader, const char *path,
+			 const struct view_needs *needs, struct pool *pool,
+			 struct profile_part *ret);

@@ -1,0 +1,88 @@
+#include "load/loader.h"
+
+#include "ingest/open_recording.h"
+#include "load/inputs.h"
+
+struct kept_object {
+	void *object;
+	GDestroyNotify destroy;
+};
+
+struct loader *loader_create(struct run *run, const struct request *request,
+			     const struct load_hooks *hooks)
+{
+	struct loader *loader = g_new(struct loader, 1);
+	*loader = (struct loader){
+		.run = run,
+		.request = request,
+		.hooks = hooks ? *hooks : (struct load_hooks){ 0 },
+		.kept = g_array_new(FALSE, FALSE, sizeof(struct kept_object)),
+	};
+	return loader;
+}
+
+void loader_destroy(struct loader *loader)
+{
+	for (unsigned i = loader->kept->len; i-- > 0;) {
+		struct kept_object *kept = &g_array_index(loader->kept, struct kept_object, i);
+		kept->destroy(kept->object);
+	}
+	g_array_unref(loader->kept);
+	g_free(loader);
+}
+
+void *loader_keep(struct loader *loader, void *object, GDestroyNotify destroy)
+{
+	struct kept_object kept = { object, destroy };
+	g_array_append_val(loader->kept, kept);
+	return object;
+}
+
+struct symcache *loader_symcache(struct loader *loader, unsigned detail)
+{
+	if (filter_reads_frames(loader->request->filter))
+		detail |= DETAIL_INLINES;
+	if (!loader->symcaches[detail]) {
+		struct symcache_options options = loader->request->symbols;
+		options.inlines &= (detail & DETAIL_INLINES) != 0;
+		options.lines = detail & DETAIL_LINES;
+		loader->symcaches[detail] =
+			loader_keep(loader, symcache_create(loader->run, &options),
+				    (GDestroyNotify)symcache_destroy);
+	}
+	return loader->symcaches[detail];
+}
+
+void loader_flush_warnings(const struct loader *loader)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(loader->symcaches); i++)
+		if (loader->symcaches[i])
+			symcache_flush_warnings(loader->symcaches[i]);
+}
+
+struct error *loader_open_recording(const struct loader *loader, const char *path,
+				    struct recording **ret)
+{
+	const struct load_hooks *hooks = &loader->hooks;
+	struct error *err =
+		hooks->vet_recording ? hooks->vet_recording(hooks->context, path) : NULL;
+	if (err)
+		return err;
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	err = recording_open(loader->run, path, &recording);
+	if (err && input_is_surely_saved(path)) {
+		error_destroy(err);
+		return error_format("%s is a saved profile, which has no records or header; this "
+				    "needs the recording",
+				    path);
+	}
+	if (!err)
+		err = recording_use_files(recording, loader->request->symbols.symfs,
+					  loader->request->guest_modules);
+	if (!err && hooks->on_input)
+		hooks->on_input(path, recording);
+	timings_end_pass(loader->run->timings, "open");
+	if (!err)
+		*ret = TAKE(recording);
+	return err;
+}

@@ -1,0 +1,112 @@
+#include "load/views/annotate.h"
+
+#include "output/text/pieces.h"
+
+static void choose(struct annotate_view *view, const struct annotate_request *request,
+		   enum name_match match)
+{
+	for (unsigned i = 0; i < view->hits->len; i++) {
+		const struct hits *hits = view->hits->pdata[i];
+		for (unsigned j = 0; j < hits->functions->len; j++) {
+			const struct hot_function *function =
+				&g_array_index(hits->functions, struct hot_function, j);
+			struct chosen_function chosen = { hits, function };
+			double share = percent_of(function->tally.period, hits->event->period);
+			if (share >= request->least_percent &&
+			    (!request->symbol ||
+			     hot_function_answers_to(hits, function, request->symbol, match)))
+				g_array_append_val(view->chosen, chosen);
+		}
+	}
+}
+
+struct error *annotate_view_load(struct loader *loader, const struct annotate_request *request,
+				 struct annotate_view *ret)
+{
+	const struct view_needs needs = {
+		.required = NEEDS_SYMBOLS,
+		.optional = request->is_for_browser ? NEEDS_THREADS | NEEDS_HOSTS : 0,
+		.detail = DETAIL_ALL,
+	};
+	const struct profile *profile;
+	struct error *err = load_profile(loader, NULL, &needs, &profile);
+	if (err)
+		return err;
+	*ret = (struct annotate_view){
+		.run = loader->run,
+		.hits = g_ptr_array_new_with_free_func((GDestroyNotify)hits_destroy),
+		.chosen = g_array_new(FALSE, FALSE, sizeof(struct chosen_function)),
+	};
+	loader_keep(loader, ret->hits, (GDestroyNotify)g_ptr_array_unref);
+	loader_keep(loader, ret->chosen, (GDestroyNotify)g_array_unref);
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		g_ptr_array_add(ret->hits,
+				hits_create(profile, i, profile->entries, profile->entry_count));
+	choose(ret, request, MATCH_OWN_NAME);
+	if (!ret->chosen->len)
+		choose(ret, request, MATCH_INLINED_NAME);
+	return NULL;
+}
+
+static const struct chosen_function *chosen_at(const struct annotate_view *view, size_t index)
+{
+	return &g_array_index(view->chosen, struct chosen_function, index);
+}
+
+static struct error *list(const struct annotator *annotator, const struct chosen_function *chosen,
+			  struct listing **ret)
+{
+	const struct profile_location *place = chosen->function->hits->location;
+	return listing_create(annotator, chosen->hits, place->module, place->offset, ret);
+}
+
+struct error *annotate_view_first(const struct annotate_view *view,
+				  const struct annotator *annotator,
+				  const struct chosen_function **ret)
+{
+	SCOPED(error_destroy) struct error *first_error = NULL;
+	for (unsigned i = 0; i < view->chosen->len; i++) {
+		SCOPED(listing_destroy) struct listing *listing = NULL;
+		*ret = chosen_at(view, i);
+		SCOPED(error_destroy) struct error *err = list(annotator, *ret, &listing);
+		if (!err)
+			return NULL;
+		first_error = first_error ?: TAKE(err);
+	}
+	return error_wrap(TAKE(first_error), "cannot annotate %s",
+			  chosen_at(view, 0)->function->name);
+}
+
+struct writing {
+	const struct annotate_view *view;
+	const struct annotator *annotator;
+	const struct annotation_options *options;
+};
+
+static void write_listing(void *context, size_t index, struct buffer *out)
+{
+	const struct writing *writing = context;
+	struct warnings *warnings = writing->view->run->warnings;
+	SCOPED(listing_destroy) struct listing *listing = NULL;
+	SCOPED(error_destroy)
+	struct error *err = list(writing->annotator, chosen_at(writing->view, index), &listing);
+	if (err) {
+		warnings_count(warnings, WARNING_NOTICE, 1, "functions left out (%s)",
+			       err->message);
+		return;
+	}
+	if (listing->changed_source && !writing->options->style.hide_source)
+		warnings_add(
+			warnings, WARNING_NOTICE,
+			"%s is newer than %s, so its lines may not be those that were compiled",
+			listing->changed_source, listing->module->short_name);
+	annotation_append(out, listing, writing->options);
+}
+
+struct error *annotate_view_write(const struct annotate_view *view,
+				  const struct annotator *annotator,
+				  const struct annotation_options *options, int fd)
+{
+	struct writing writing = { view, annotator, options };
+	return pieces_write(view->run->pool, view->chosen->len, write_listing, &writing, fd);
+}

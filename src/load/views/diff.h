@@ -1,0 +1,24 @@
+// The view of `diff`: profiles side by side, one event at a time. The first is the baseline.
+#pragma once
+
+#include "load/load.h"
+#include "profile/diff/diff.h"
+
+struct comparison {
+	struct run *run;
+	struct diff_query query;
+	struct diff_side *sides;
+	unsigned side_count;
+};
+
+// `paths` is NULL-ended and borrowed. The loader owns what the comparison points to.
+struct error *comparison_load(struct loader *loader, const char *const *paths,
+			      const struct diff_query *query, struct comparison *ret);
+bool comparison_has_samples(const struct comparison *comparison);
+
+// The rows for an event of the baseline, for diff_destroy() before the next call. NULL if some side
+// has no samples of it, which is a warning unless that is the baseline.
+struct diff *comparison_of_event(struct comparison *comparison, uint32_t event);
+
+// Appends a sentence, for g_free(), for each share that grew by more than `limit` points.
+void diff_find_growths(const struct diff *diff, double limit, GPtrArray *growths);

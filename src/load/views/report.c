@@ -1,0 +1,181 @@
+#include "load/views/report.h"
+
+#include "base/text.h"
+
+#define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
+
+static void add_if(struct key_list *list, bool is_wanted, const char *names)
+{
+	struct key_list more = key_list_of(is_wanted ? names : "");
+	key_list_add_all(list, &more);
+}
+
+// `needs` is of enum profile_needs.
+static const char *default_keys(const struct report_request *request, unsigned needs)
+{
+	if (request->sort.is_given ? request->sort.replaces_default
+				   : request->fields.replaces_default)
+		return "";
+	if (needs & NEEDS_BRANCHES)
+		return DEFAULT_BRANCH_KEYS;
+	return needs & NEEDS_TRACES && !request->sort.is_given ? "trace" : DEFAULT_KEYS;
+}
+
+// Given fields, the rows go by the sort keys and then by the fields, and no column comes unasked.
+static void choose_keys(const struct report_request *request, unsigned needs,
+			struct report_options *options)
+{
+	const struct key_choice *fields = &request->fields;
+	const struct sort_key *symbol = sort_key_named("symbol");
+	struct key_list sort = key_list_of(default_keys(request, needs));
+	key_list_add_all(&sort, &request->sort.keys);
+	add_if(&sort, request->adds_parent, "parent");
+	add_if(&sort, options->outline.symbol && !key_list_has(&sort, symbol), "function");
+
+	bool has_usual_columns = !fields->replaces_default;
+	struct key_list *columns = &options->columns;
+	columns->count = 0;
+	add_if(columns, has_usual_columns && options->query.children, "overhead_children");
+	add_if(columns, has_usual_columns, "overhead");
+	add_if(columns, has_usual_columns && request->adds_levels, "overhead_sys,overhead_us");
+	add_if(columns, has_usual_columns && request->adds_samples, "sample");
+	add_if(columns, has_usual_columns && request->adds_period, "period");
+	key_list_add_all(columns, &fields->keys);
+	for (unsigned i = 0; i < sort.count && options->outline.is_nested; i++)
+		if (sort_key_is_measure(sort.keys[i]))
+			key_list_add(columns, sort.keys[i]);
+	key_list_add_all(columns, &sort);
+
+	options->query.ordered_by_keys_alone =
+		!has_usual_columns || sort_key_is_measure(sort.keys[0]);
+	options->query.keys = sort;
+	key_list_add_all(&options->query.keys, &fields->keys);
+	options->graph.omits_own_name = !fields->is_given && request->sort.is_given &&
+					sort.keys[0] == symbol &&
+					options->graph.tree.key == CALL_BY_FUNCTION;
+}
+
+static struct view_needs needs_of(const struct report_request *request,
+				  const struct report_options *options)
+{
+	const struct key_list *keys = &options->query.keys;
+	bool has_graphs = options->graph.shape != GRAPH_NONE;
+	struct view_needs needs = request->needs;
+	needs.required |= key_list_needs(keys);
+	if (request->branches == BRANCHES_ALWAYS)
+		needs.required |= NEEDS_BRANCHES;
+	if (options->outline.only_named || options->outline.symbol_part)
+		needs.required |= NEEDS_SYMBOLS;
+	if (has_graphs)
+		needs.optional |= NEEDS_SYMBOLS | NEEDS_STACKS;
+	if (request->children)
+		needs.optional |= NEEDS_STACKS;
+	if (request->use == REPORT_IN_BROWSER) // For its zooms and flips.
+		needs.optional |= NEEDS_SYMBOLS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_STACKS;
+	if (request->branches == BRANCHES_IF_DEFAULT && !request->sort.is_given &&
+	    !request->fields.replaces_default)
+		needs.optional |= NEEDS_DEFAULT_KEYS;
+
+	if (key_list_needs_lines(keys) ||
+	    (has_graphs && options->graph.tree.key != CALL_BY_FUNCTION))
+		needs.detail |= DETAIL_LINES;
+	unsigned all = needs.required | needs.optional;
+	if ((all & NEEDS_SYMBOLS) && ((all & NEEDS_STACKS) || options->query.self_is_inline))
+		needs.detail |= DETAIL_INLINES;
+	return needs;
+}
+
+// A flag for each function, for g_free().
+static bool *find_parents(const struct profile *profile, const regex_t *pattern)
+{
+	bool *is_parent = g_new(bool, profile->function_count);
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		const char *name = profile->functions[i].name;
+		is_parent[i] = name && regexec(pattern, name, 0, NULL, 0) == 0;
+	}
+	return is_parent;
+}
+
+static void fit_to_profile(const struct report_request *request, const struct profile *profile,
+			   struct report_options *options)
+{
+	bool has_stacks = false;
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		has_stacks |= profile->events[i].has_stacks && !(profile->needs & NEEDS_BRANCHES);
+	options->query.children = request->children && has_stacks;
+	if (!has_stacks)
+		options->graph.shape = GRAPH_NONE;
+	if (!request->has_graph_order)
+		options->graph.tree.order = options->query.children ? ORDER_CALLER : ORDER_CALLEE;
+	choose_keys(request, profile->needs, options);
+}
+
+// The same profile, with the totals of what the options leave in view.
+static const struct profile *with_relative_totals(struct loader *loader,
+						  const struct report *report)
+{
+	const struct profile *whole = report->profile;
+	struct profile *shown = loader_keep(loader, g_memdup2(whole, sizeof(*whole)), g_free);
+	shown->events = loader_keep(
+		loader, g_memdup2(whole->events, whole->event_count * sizeof(*whole->events)),
+		g_free);
+	outline_retotal(shown->events, whole, &report->options.query, &report->options.outline);
+	return shown;
+}
+
+struct error *report_load(struct loader *loader, const struct report_request *request,
+			  struct report *ret)
+{
+	struct report_options *options = &ret->options;
+	*options = request->options;
+	options->time_slices = filter_text(loader->request->filter, FILTER_TIME);
+	if (request->use == REPORT_AS_DATA)
+		options->graph.shape = GRAPH_NONE;
+	choose_keys(request, request->branches == BRANCHES_ALWAYS ? NEEDS_BRANCHES : 0, options);
+	const struct view_needs needs = needs_of(request, options);
+	struct error *err = load_profile(loader, NULL, &needs, &ret->profile);
+	if (err)
+		return err;
+	if (key_list_has(&options->query.keys, sort_key_named("parent")))
+		options->query.settings.is_parent =
+			loader_keep(loader, find_parents(ret->profile, request->parents), g_free);
+	fit_to_profile(request, ret->profile, options);
+	if (loader->request->shares_are_relative && request->use != REPORT_IN_BROWSER)
+		ret->profile = with_relative_totals(loader, ret);
+	return NULL;
+}
+
+static void hoist_column(struct report_options *options, const char *name, const char *value,
+			 struct buffer *preface)
+{
+	struct key_list rest = { 0 };
+	bool has_other_key = false;
+	for (unsigned i = 0; i < options->columns.count; i++) {
+		const struct sort_key *key = options->columns.keys[i];
+		if (strcmp(key->name, name) == 0)
+			continue;
+		key_list_add(&rest, key);
+		has_other_key |= !sort_key_is_measure(key);
+	}
+	if (!value || !has_other_key || rest.count == options->columns.count)
+		return;
+	options->columns = rest;
+	buffer_printf(preface, "# %s: ", name);
+	text_append_printable(preface, value);
+	buffer_append_string(preface, "\n");
+}
+
+void report_hoist_columns(struct report *report, const struct filter *filter,
+			  struct buffer *preface)
+{
+	struct report_options *options = &report->options;
+	if (options->outline.is_nested || options->has_own_columns)
+		return;
+	hoist_column(options, "comm", filter_only_name(filter, FILTER_COMM), preface);
+	// The callers of a file or function are elsewhere.
+	if (options->query.children)
+		return;
+	hoist_column(options, "dso", filter_only_name(filter, FILTER_DSO), preface);
+	if (!options->query.self_is_inline)
+		hoist_column(options, "symbol", filter_only_name(filter, FILTER_SYMBOL), preface);
+}
