@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/advice.h"
+
 #define LARGEST_FUNCTION (16 << 20)
 
 struct builder {
@@ -171,12 +173,11 @@ static GArray *summarize(const GArray *lines)
 static struct error *no_code(const struct module *module)
 {
 	if (module->kind == MODULE_KERNEL)
-		return error_format(
-			"the kernel's code was not found; name its image with --vmlinux");
+		return error_format("the kernel's code was not found%s",
+				    advice_text(ADVICE_FIND_KERNEL_CODE));
 	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
-		return error_format("the recorded build of %s was not found; see --symfs and "
-				    "--buildid-dir",
-				    module->path);
+		return error_format("the recorded build of %s was not found%s", module->path,
+				    advice_text(ADVICE_FIND_BINARY));
 	return error_format("the code of %s is in no file", module->short_name);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/files/consulted_files.h"
 #include "base/files/file_identity.h"
 #include "ingest/header/features.h"
@@ -185,17 +186,17 @@ static struct error *open_path(struct recording *recording, const char *path)
 	struct error *err = open_main_file(recording, main_path);
 	if (err)
 		return err;
-	bool has_parts = is_folder || recording->features[FEATURE_DIR_FORMAT].data;
+	bool has_thread_files = is_folder || recording->features[FEATURE_DIR_FORMAT].data;
 	if (!path)
-		return has_parts ? error_format("it is one file of a --threads recording: give the "
-						"whole folder to -i")
-				 : NULL;
+		return has_thread_files ? error_format("it is one file of a --threads recording%s",
+						       advice_text(ADVICE_GIVE_FOLDER))
+					: NULL;
 	g_autofree char *folder = g_path_get_dirname(main_path);
 	recording->folder = arena_strdup(&recording->arena, folder);
 	g_autofree char *kallsyms = g_build_filename(folder, "kcore_dir", "kallsyms", NULL);
-	if (has_parts && g_file_test(kallsyms, G_FILE_TEST_IS_REGULAR))
+	if (has_thread_files && g_file_test(kallsyms, G_FILE_TEST_IS_REGULAR))
 		recording->kallsyms = arena_strdup(&recording->arena, kallsyms);
-	return has_parts ? add_parts(recording, folder) : NULL;
+	return has_thread_files ? add_parts(recording, folder) : NULL;
 }
 
 static void destroy_source(void *data)

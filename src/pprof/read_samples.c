@@ -1,6 +1,7 @@
 #include <linux/perf_event.h>
 #include <stdatomic.h>
 
+#include "base/advice.h"
 #include "pprof/expansion.h"
 #include "pprof/read_stacks.h"
 #include "pprof/words.h"
@@ -132,7 +133,8 @@ static struct error *count_for_events(const struct reader *reader, const int64_t
 			continue;
 		if (!reader->is_ours && (period < 0 || samples < 0))
 			return error_format("it has negative values, so it is a difference of "
-					    "profiles; give the two to 'fastreport diff'");
+					    "profiles%s",
+					    advice_text(ADVICE_COMPARE_INSTEAD));
 		if (__builtin_mul_overflow(period, columns->scale, &period))
 			return reader_damage("a time is too long");
 		if (is_kept && reader->is_ours)

@@ -11,6 +11,8 @@
 #include <curses.h>
 #include <term.h>
 
+#include "base/advice.h"
+
 #define SUSPEND_KEY ('Z' & 0x1f)
 #define REDRAW_KEY ('L' & 0x1f)
 #define ESCAPE_DELAY_MS 50
@@ -252,5 +254,6 @@ struct error *terminal_run(struct browser *browser)
 	}
 	if (keyboard)
 		fclose(keyboard);
-	return screen ? NULL : error_format("cannot use the terminal; --stdio gives text");
+	return screen ? NULL
+		      : error_format("cannot use the terminal%s", advice_text(ADVICE_USE_TEXT));
 }

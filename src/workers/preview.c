@@ -2,18 +2,20 @@
 
 #include <sys/stat.h>
 
+#include "base/advice.h"
 #include "ingest/header/features.h"
 #include "ingest/open_recording.h"
 
 struct error *preview_run(const struct recording *recording, const struct sample_pass *pass,
-			  const char *flag)
+			  enum setting asker)
 {
 	struct stat status;
 	if (stat(recording->name, &status) < 0 ||
 	    !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return error_format("%s goes through the recording twice, and %s can be read only "
-				    "once; save it to a file, and name that with -i",
-				    flag, recording->name);
+				    "once%s",
+				    setting_name(asker), recording->name,
+				    advice_text(ADVICE_READ_FROM_FILE));
 	SCOPED(warnings_destroy) struct warnings *unheard = warnings_create();
 	struct run run = *recording->run;
 	run.warnings = unheard;
@@ -61,7 +63,7 @@ struct error *preview_time_span(const struct recording *recording, struct time_r
 		.visit = note_time,
 		.collect = collect_span,
 	};
-	struct error *err = preview_run(recording, &pass, "--time in percent");
+	struct error *err = preview_run(recording, &pass, SETTING_TIME_SHARES);
 	ret->first = MIN(ret->first, ret->last);
 	return err;
 }

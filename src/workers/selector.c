@@ -1,5 +1,6 @@
 #include "workers/selector.h"
 
+#include "base/advice.h"
 #include "base/pages.h"
 #include "ingest/header/tracepoints.h"
 #include "workers/preview.h"
@@ -54,8 +55,8 @@ static void select_events(struct selection *selection, const struct event *off_c
 	}
 	if (!admits_any)
 		warnings_add(recording->run->warnings, WARNING_NOTICE,
-			     "--event names no event of %s, which has %s", recording->name,
-			     names->str);
+			     "%s names no event of %s, which has %s", setting_name(SETTING_EVENTS),
+			     recording->name, names->str);
 }
 
 // Without the field every sample would be rejected, and the user left to wonder why.

@@ -1,5 +1,6 @@
 #include "workers/stitch_pass.h"
 
+#include "base/advice.h"
 #include "unwind/unwinder.h"
 #include "workers/preview.h"
 
@@ -63,8 +64,8 @@ struct error *stitch_pass_run(const struct recording *recording, struct symcache
 	*ret = NULL;
 	if (!can_be_stitched(&recording->events)) {
 		warnings_add(run->warnings, WARNING_NOTICE,
-			     "--stitch does nothing for %s, which has no stack copies of threads",
-			     recording->name);
+			     "%s does nothing for %s, which has no stack copies of threads",
+			     setting_name(SETTING_STITCH), recording->name);
 		return NULL;
 	}
 	struct stitching stitching = { .recording = recording, .cache = cache };
@@ -75,7 +76,7 @@ struct error *stitch_pass_run(const struct recording *recording, struct symcache
 		.visit = see_stack,
 		.collect = collect,
 	};
-	struct error *err = preview_run(recording, &pass, "--stitch");
+	struct error *err = preview_run(recording, &pass, SETTING_STITCH);
 	*ret = stitches_create(run->pool, TAKE(stitching.seen_frames.items),
 			       stitching.seen_frames.count);
 	if (err)

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/advice.h"
 #include "base/threads/timings.h"
 
 #define SIGNAL_STACK_BYTES (64 << 10)
@@ -88,8 +89,8 @@ struct error *pool_create(unsigned workers, struct pool **ret)
 		int failure = pthread_create(&thread->thread, NULL, serve, thread);
 		if (failure)
 			return error_wrap(error_from_errno(failure),
-					  "cannot start thread %u of %u (try fewer --jobs)",
-					  pool->size + 1, workers);
+					  "cannot start thread %u of %u%s", pool->size + 1, workers,
+					  advice_text(ADVICE_FEWER_THREADS));
 	}
 	*ret = TAKE(pool);
 	return NULL;

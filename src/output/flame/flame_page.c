@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/advice.h"
 #include "output/flame/page_columns.h"
 #include "output/text/json_values.h"
 #include "profile/trees/track_tallies.h"
@@ -135,7 +136,7 @@ struct error *flame_page_append(struct pool *pool, struct flame_tree *tree,
 		if (size <= options->most_bytes)
 			return NULL;
 		if (!shrink(&page, (double)size / (double)options->most_bytes))
-			return error_format("the page takes at least %zu bytes; raise --max-size",
-					    size);
+			return error_format("the page takes at least %zu bytes%s", size,
+					    advice_text(ADVICE_RAISE_PAGE_SIZE));
 	}
 }

@@ -1,5 +1,6 @@
 #include "output/inject/inject.h"
 
+#include "base/advice.h"
 #include "base/pages.h"
 #include "output/chunk_notes.h"
 #include "output/hit_modules.h"
@@ -153,10 +154,9 @@ static void warn_of_losses(const struct inject *inject, const struct unwind_coun
 	warnings_count(warnings, WARNING_NOTICE, dropped_records,
 		       "records left out, as they fit no event and may hold a stack copy");
 	if (inject->recording->kallsyms)
-		warnings_add(
-			warnings, WARNING_NOTICE,
-			"the output does not hold the kernel's symbols: keep %s, for --kallsyms",
-			inject->recording->kallsyms);
+		warnings_add(warnings, WARNING_NOTICE,
+			     "the output does not hold the kernel's symbols: keep %s%s",
+			     inject->recording->kallsyms, advice_text(ADVICE_GIVE_KALLSYMS_LATER));
 	if (!inject->options->shape.has_converted_samples)
 		return;
 	if (!inject->drops_stack_copies)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "ingest/header/features.h"
 #include "ingest/header/file_header.h"
 #include "output/inject/convert_sample.h"
@@ -147,8 +148,8 @@ static void append_feature_record(const struct perf_data_writer *writer, unsigne
 		append_name_records(&writer->model->events, !fits, out);
 	else if (!fits)
 		warnings_add(writer->model->run->warnings, WARNING_NOTICE,
-			     "feature section %u does not fit into a pipe; -o FILE keeps it",
-			     feature);
+			     "feature section %u does not fit into a pipe%s", feature,
+			     advice_text(ADVICE_FILE_KEEPS_IT));
 }
 
 static void append_tracing_record(struct bytes tracing, struct buffer *out)
@@ -175,8 +176,8 @@ static struct error *append_pipe_start(const struct perf_data_writer *writer, st
 		if (!event->ids.count)
 			append_u64(out, naming_id(event));
 		if (!record_close(out, start))
-			return error_format("the event %s has too many ids for a pipe; use -o FILE",
-					    event->name);
+			return error_format("the event %s has too many ids for a pipe%s",
+					    event->name, advice_text(ADVICE_WRITE_TO_FILE));
 	}
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
 		if (feature != FEATURE_TRACING_DATA && feature != FEATURE_BUILD_ID &&

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/advice.h"
 #include "base/text.h"
 #include "ingest/header/features.h"
 #include "output/inspect/attr_text.h"
@@ -300,7 +301,8 @@ void header_text_append(struct buffer *out, const struct recording *recording, b
 		if (!is_present && feature != FEATURE_EVENT_DESC)
 			continue;
 		if (kind->is_extended && !extended)
-			buffer_printf(out, "# %s info available, use -I to display\n", kind->name);
+			buffer_printf(out, "# %s info available%s\n", kind->name,
+				      advice_text(ADVICE_SHOW_FULL_HEADER));
 		else if (!append_section(out, recording, feature))
 			buffer_printf(out, "# %s is damaged\n", kind->name);
 	}

@@ -1,5 +1,7 @@
 #include "output/script/script_fields.h"
 
+#include "base/advice.h"
+
 #define ORIGIN_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
 #define PLACE_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
 
@@ -87,7 +89,8 @@ static struct error *parse_change(const char *list, struct field_change *ret, ch
 		}
 	}
 	if (has_signs && has_plain_names)
-		return error_usage("-F %s: put + or - before every field, or before none", list);
+		return error_usage("%s %s: put + or - before every field, or before none",
+				   setting_name(SETTING_FIELDS), list);
 	ret->replaces_default = !has_signs;
 	return NULL;
 }
@@ -108,13 +111,14 @@ struct error *field_choice_apply(struct field_choice *choice, const char *text, 
 	g_autofree char *class_name = colon ? g_strndup(text, (size_t)(colon - text)) : NULL;
 	int only = colon ? index_of(class_names, class_name) : -1;
 	if (colon && only < 0)
-		return error_usage("-F %s: the kind of event is hw, sw, trace, raw or break", text);
+		return error_usage("%s %s: the kind of event is hw, sw, trace, raw or break",
+				   setting_name(SETTING_FIELDS), text);
 	struct field_change change = { 0 };
 	struct error *err = parse_change(colon ? colon + 1 : text, &change, unknown);
 	if (err)
 		return err;
 	if (!colon && change.replaces_default && !change.added)
-		return error_usage("-F needs at least one field");
+		return error_usage("%s needs at least one field", setting_name(SETTING_FIELDS));
 	for (int kind = 0; kind < CLASS_COUNT; kind++)
 		if (!colon || kind == only)
 			change_more(&choice->of_class[kind], change);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/advice.h"
 #include "base/code/marks.h"
 #include "base/text.h"
 
@@ -13,19 +14,15 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_FILE_UNREADABLE] = "no names or unwind data from files that cannot be read",
 	[PROBLEM_BUILD_ID_DIFFERS] =
 		"files not used, as their build id differs from the recorded one",
-	[PROBLEM_FILE_CHANGED] =
-		"files not used, as they have changed since they ran (--symfs / uses them anyway)",
-	[PROBLEM_OTHER_FILE] = "files not used, as others ran under their paths (for those of a "
-			       "container, give its root to --symfs)",
-	[PROBLEM_OTHER_HOST] = "files not used, as another host recorded them without a build id "
-			       "(--symfs / uses them anyway)",
+	[PROBLEM_FILE_CHANGED] = "files not used, as they have changed since they ran",
+	[PROBLEM_OTHER_FILE] = "files not used, as others ran under their paths",
+	[PROBLEM_OTHER_HOST] = "files not used, as another host recorded them without a build id",
 	[PROBLEM_OTHER_CPU] = "files not used, as they are for another CPU",
 	[PROBLEM_FILE_UNVERIFIED] = "files taken for the recorded host's, without a build id, as "
 				    "the kernel and the size of their code are the same",
 	[PROBLEM_DEBUGINFOD_FAILED] = "debuginfod failed",
-	[PROBLEM_NO_KERNEL_SYMBOLS] =
-		"no symbols for the recorded kernel (see --kallsyms and --vmlinux)",
-	[PROBLEM_NO_GUEST_SYMBOLS] = "no symbols for a guest's kernel (see --guestkallsyms)",
+	[PROBLEM_NO_KERNEL_SYMBOLS] = "no symbols for the recorded kernel",
+	[PROBLEM_NO_GUEST_SYMBOLS] = "no symbols for a guest's kernel",
 	[PROBLEM_KALLSYMS_EMPTY] = "no kernel symbols in lists that are not kallsyms, or whose "
 				   "addresses are hidden (see kernel.kptr_restrict)",
 	[PROBLEM_VMLINUX_STRIPPED] = "no kernel symbols in a vmlinux that is stripped",
@@ -36,10 +33,8 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_PERF_MAP_OF_EARLIER_PROCESS] =
 		"map files not used, as they are older than the recorded processes",
 	[PROBLEM_PERF_MAP_OF_LATER_PROCESS] =
-		"map files not used, as they were written after the recorded processes had ended "
-		"(--symfs / uses them anyway)",
-	[PROBLEM_PERF_MAP_OF_OTHER_HOST] = "map files not used, as the recording is another host's "
-					   "(--symfs / uses them anyway)",
+		"map files not used, as they were written after the recorded processes had ended",
+	[PROBLEM_PERF_MAP_OF_OTHER_HOST] = "map files not used, as the recording is another host's",
 	[PROBLEM_PERF_MAP_DAMAGED] = "skipped lines that are not \"START SIZE NAME\" in map files",
 	[PROBLEM_PERF_MAP_AMBIGUOUS] =
 		"some generated code is shown as " AMBIGUOUS_NAME ", as map files give its "
@@ -52,6 +47,25 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_DWP_UNSUPPORTED] =
 		"no inline frames from DWARF packages, which need elfutils 0.191",
 };
+
+static const char *advice_on(enum problem problem)
+{
+	switch (problem) {
+	case PROBLEM_FILE_CHANGED:
+	case PROBLEM_OTHER_HOST:
+	case PROBLEM_PERF_MAP_OF_LATER_PROCESS:
+	case PROBLEM_PERF_MAP_OF_OTHER_HOST:
+		return advice_text(ADVICE_TRUST_FILES);
+	case PROBLEM_OTHER_FILE:
+		return advice_text(ADVICE_FIND_CONTAINER);
+	case PROBLEM_NO_KERNEL_SYMBOLS:
+		return advice_text(ADVICE_FIND_KERNEL_SYMBOLS);
+	case PROBLEM_NO_GUEST_SYMBOLS:
+		return advice_text(ADVICE_FIND_GUEST_SYMBOLS);
+	default:
+		return "";
+	}
+}
 
 void problems_add(struct problems *problems, enum problem problem, const char *path)
 {
@@ -66,7 +80,7 @@ void problems_add_unreadable(struct problems *problems, const char *path, int er
 	problems_add(problems, PROBLEM_FILE_UNREADABLE, text);
 }
 
-static void warn(struct warnings *warnings, const char *text, char **paths, size_t count)
+static void warn(struct warnings *warnings, enum problem problem, char **paths, size_t count)
 {
 	qsort(paths, count, sizeof(*paths), compare_strings);
 	g_autoptr(GString) list = g_string_new(NULL);
@@ -76,7 +90,8 @@ static void warn(struct warnings *warnings, const char *text, char **paths, size
 			g_string_append_printf(list, "%s%s", i ? ", " : "", paths[i]);
 	if (distinct > MOST_PATHS_SHOWN)
 		g_string_append_printf(list, " and %zu more", distinct - MOST_PATHS_SHOWN);
-	warnings_add(warnings, WARNING_NOTICE, "%s: %s", text, list->str);
+	warnings_add(warnings, WARNING_NOTICE, "%s%s: %s", texts[problem], advice_on(problem),
+		     list->str);
 }
 
 void problems_flush(struct problems *problems, struct warnings *warnings)
@@ -85,7 +100,7 @@ void problems_flush(struct problems *problems, struct warnings *warnings)
 		g_autofree char **paths = TAKE(problems->paths[problem].items);
 		size_t count = problems->paths[problem].count;
 		if (count)
-			warn(warnings, texts[problem], paths, count);
+			warn(warnings, problem, paths, count);
 		for (size_t i = 0; i < count; i++)
 			g_free(paths[i]);
 		problems->paths[problem].count = problems->paths[problem].capacity = 0;
