@@ -124,25 +124,39 @@ static char **line_for_popt(const struct command *command, const char *const *wo
 	return g_strv_builder_end(line);
 }
 
-enum exit_status command_main(const struct command *command, const char *const *words)
+struct error *command_line_parse(struct command_line *line, const struct command *command,
+				 const char *const *words)
 {
-	g_auto(GStrv) line = line_for_popt(command, words);
-	int wants_help = 0, wants_no_pager = 0;
+	*line = (struct command_line){ .words = line_for_popt(command, words) };
 	const struct poptOption table[] = {
-		{ "help", 'h', POPT_ARG_NONE, &wants_help, 0, NULL, NULL },
-		{ "no-pager", 0, POPT_ARG_NONE, &wants_no_pager, 0, NULL, NULL },
+		{ "help", 'h', POPT_ARG_NONE, &line->wants_help, 0, NULL, NULL },
+		{ "no-pager", 0, POPT_ARG_NONE, &line->wants_no_pager, 0, NULL, NULL },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options, 0, NULL, NULL },
 		POPT_TABLEEND,
 	};
-	poptContext parser =
-		poptGetContext(NULL, (int)g_strv_length(line), (const char **)line, table, 0);
-	struct error *err = check_dashes(command, words) ?: parse(command, parser);
-	if (wants_no_pager)
+	line->parser = poptGetContext(NULL, (int)g_strv_length(line->words),
+				      (const char **)line->words, table, 0);
+	struct error *err = check_dashes(command, words) ?: parse(command, line->parser);
+	line->arguments = poptGetArgs(line->parser);
+	return err;
+}
+
+void command_line_deinit(struct command_line *line)
+{
+	poptFreeContext(line->parser);
+	g_strfreev(line->words);
+}
+
+enum exit_status command_main(const struct command *command, const char *const *words)
+{
+	struct command_line line;
+	struct error *err = command_line_parse(&line, command, words);
+	if (line.wants_no_pager)
 		pager_disable();
-	if (!err && wants_help)
+	if (!err && line.wants_help)
 		help_print_command(command, false);
 	enum exit_status status =
-		err || wants_help ? message_conclude(err) : invoke(command, poptGetArgs(parser));
-	poptFreeContext(parser);
+		err || line.wants_help ? message_conclude(err) : invoke(command, line.arguments);
+	command_line_deinit(&line);
 	return status;
 }

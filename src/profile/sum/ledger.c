@@ -18,12 +18,15 @@ struct ledger {
 	booking_list sources, shards;
 	const char *options;
 	GStringChunk *texts; // Holds the shards' options, each text once.
+	GHashTable *joined;  // From the options that a shard came with to those that it gets.
 };
 
 struct ledger *ledger_create(const char *options)
 {
 	struct ledger *ledger = g_new(struct ledger, 1);
-	*ledger = (struct ledger){ .options = options, .texts = g_string_chunk_new(256) };
+	*ledger = (struct ledger){ .options = options,
+				   .texts = g_string_chunk_new(256),
+				   .joined = g_hash_table_new(g_str_hash, g_str_equal) };
 	return ledger;
 }
 
@@ -31,8 +34,23 @@ void ledger_destroy(struct ledger *ledger)
 {
 	g_free(ledger->sources.items);
 	g_free(ledger->shards.items);
+	g_hash_table_unref(ledger->joined);
 	g_string_chunk_free(ledger->texts);
 	g_free(ledger);
+}
+
+// The shards of a set nearly all have the same text, so it is worked out once.
+static const char *join_options(struct ledger *ledger, const char *earlier)
+{
+	const char *joined = g_hash_table_lookup(ledger->joined, earlier);
+	if (!joined) {
+		g_autofree char *text = shard_options_join(ledger->options, earlier);
+		joined = g_string_chunk_insert_const(ledger->texts, text);
+		g_hash_table_insert(ledger->joined,
+				    g_string_chunk_insert_const(ledger->texts, earlier),
+				    (char *)joined);
+	}
+	return joined;
 }
 
 void ledger_add(struct ledger *ledger, const struct origins *origins, const char *input)
@@ -42,8 +60,7 @@ void ledger_add(struct ledger *ledger, const struct origins *origins, const char
 			(struct booking){ { .whole = origins->sources[i], .count = 1 }, input };
 	for (size_t i = 0; i < origins->shard_count; i++) {
 		struct shard shard = origins->shards[i];
-		g_autofree char *options = shard_options_join(ledger->options, shard.options);
-		shard.options = g_string_chunk_insert_const(ledger->texts, options);
+		shard.options = join_options(ledger, shard.options ?: "");
 		*VECTOR_PUSH(&ledger->shards) = (struct booking){ shard, input };
 	}
 }
