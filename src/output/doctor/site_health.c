@@ -53,6 +53,9 @@ static enum cause cause_of_lack(const struct site *site, const struct site_names
 	// No compiler made a stub, and few have the kernel's DWARF.
 	bool is_compiled = site->module->kind == MODULE_FILE &&
 			   !g_str_has_suffix(function_name(names), "@plt");
+	// A runtime may have tables of its own.
+	if (lack.kind <= LACKS_UNIT && names->frames[0].file && !has_nameless_inlines(names))
+		return CAUSE_NONE;
 	switch (lack.kind) {
 	case LACKS_DWARF:
 		return site->module->kind == MODULE_FILE ? CAUSE_NO_DEBUG_INFO : CAUSE_NONE;
