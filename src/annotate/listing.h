@@ -4,9 +4,9 @@
 //   users' text, unescaped.
 #pragma once
 
-#include "annotate/disassembler.h"
 #include "annotate/hits.h"
 #include "annotate/source_files.h"
+#include "arch/disassembler.h"
 #include "symcache/symcache.h"
 
 struct annotator {

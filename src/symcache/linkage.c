@@ -1,5 +1,6 @@
 #include "symcache/linkage.h"
 
+#include "arch/arch.h"
 #include "base/arena.h"
 #include "symcache/symbols/plt.h"
 
@@ -76,6 +77,7 @@ static bool is_in_got(const GElf_Shdr got[2], uint64_t elf_addr)
 static void read_slots(struct linkage *linkage, const struct dynamic_symbols *dynamic,
 		       const struct elf_section *section, const GElf_Shdr got[2])
 {
+	const struct arch *arch = arch_of(linkage->binary->machine);
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	GElf_Rela relocation;
 	for (int i = 0; plt_read_relocation(section, data, i, &relocation); i++) {
@@ -84,7 +86,7 @@ static void read_slots(struct linkage *linkage, const struct dynamic_symbols *dy
 		uint64_t type = GELF_R_TYPE(relocation.r_info);
 		struct link link = {
 			.offset = (uint64_t)relocation.r_addend,
-			.is_resolver = type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE,
+			.is_resolver = arch && type && type == arch->relocations.resolved,
 		};
 		GElf_Sym symbol;
 		int index = (int)GELF_R_SYM(relocation.r_info);

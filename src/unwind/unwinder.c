@@ -35,7 +35,7 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 	unwinder->options = *options;
 	unwinder->chains = recording_chain_traits(recording);
 	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
-		unwinder->arches[abi] = arch_find(recording->elf_machine, abi);
+		unwinder->arches[abi] = arch_of_task(recording->elf_machine, abi);
 	// The recorded chain is read whole, and cut once it has been mended.
 	size_t room = MOST_RECORDED_FRAMES + MOST_ADDED_FRAMES + (size_t)options->max_stack;
 	unwinder->frames = (struct frames){

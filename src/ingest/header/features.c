@@ -1,9 +1,9 @@
 #include "ingest/header/features.h"
 
 #include <elf.h>
-#include <fnmatch.h>
 #include <sys/utsname.h>
 
+#include "arch/arch.h"
 #include "ingest/header/byte_order.h"
 #include "ingest/header/tracing_data.h"
 
@@ -63,45 +63,25 @@ static void read_kernel_release(struct recording *recording, struct cursor *c)
 	recording->kernel_release = *release ? release : NULL;
 }
 
-static uint16_t elf_machine_named(const char *name)
-{
-	static const struct {
-		const char *pattern;
-		uint16_t machine;
-	} machines[] = {
-		{ "x86_64", EM_X86_64 },    { "i?86", EM_386 },	     { "x86", EM_386 },
-		{ "aarch64*", EM_AARCH64 }, { "arm64", EM_AARCH64 }, { "arm*", EM_ARM },
-		{ "ppc64*", EM_PPC64 },	    { "s390*", EM_S390 },    { "riscv*", EM_RISCV },
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++)
-		if (fnmatch(machines[i].pattern, name, 0) == 0)
-			return machines[i].machine;
-	return EM_NONE;
-}
-
 // For a recording that does not say, as when it is cut short: the registers that perf chooses give
 // a CPU away. Failing that, it is most likely this machine's.
 static uint16_t likely_elf_machine(const struct event_list *events)
 {
-	static const struct {
-		uint64_t registers;
-		uint16_t machine;
-	} masks[] = { { 0xff0fff, EM_X86_64 },
-		      { 0x1ffffffff, EM_AARCH64 },
-		      { 0x4001ffffffff, EM_AARCH64 } };
-	for (size_t event = 0; event < events->all.count; event++)
-		for (size_t i = 0; i < G_N_ELEMENTS(masks); i++)
-			if (events->all.items[event].attr.sample_regs_user == masks[i].registers)
-				return masks[i].machine;
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct arch *arch =
+			arch_of_register_mask(events->all.items[i].attr.sample_regs_user);
+		if (arch)
+			return arch->elf_machine;
+	}
 	struct utsname host;
-	return uname(&host) == 0 ? elf_machine_named(host.machine) : EM_NONE;
+	return uname(&host) == 0 ? arch_machine_named(host.machine) : EM_NONE;
 }
 
 static void read_architecture(struct recording *recording, struct cursor *c)
 {
 	const char *name = feature_string(c);
 	if (*name)
-		recording->elf_machine = elf_machine_named(name);
+		recording->elf_machine = arch_machine_named(name);
 }
 
 static void read_event_names(struct recording *recording, struct cursor *c)

@@ -1,9 +1,9 @@
 #include "ingest/timeline/module_namer.h"
 
-#include <elf.h>
 #include <fnmatch.h>
 #include <sys/mman.h>
 
+#include "arch/arch.h"
 #include "ingest/header/features.h"
 #include "ingest/timeline/mapped_files.h"
 
@@ -241,8 +241,8 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 		module->kind = MODULE_VDSO;
 		mapping->bias = record->start;
 		// A 32-bit task has a vdso of its own.
-		uint16_t cpu = namer->recording->elf_machine;
-		if (record->start <= UINT32_MAX && (cpu == EM_X86_64 || cpu == EM_AARCH64))
+		const struct arch *arch = arch_of(namer->recording->elf_machine);
+		if (record->start <= UINT32_MAX && arch && arch->elf_machine_32)
 			module->path = module->short_name = "[vdso32]";
 	} else {
 		module->kind = MODULE_FILE;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "output/script/record_text.h"
 #include "output/script/sample_text.h"
@@ -51,7 +52,7 @@ static void append_registers(struct buffer *out, uint16_t elf_machine, const cha
 		      registers.abi == PERF_SAMPLE_REGS_ABI_32 ? "32-bit" : "64-bit");
 	for (uint64_t mask = registers.mask; mask; mask &= mask - 1)
 		buffer_printf(out, ".... %-5s 0x%016" PRIx64 "\n",
-			      register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
+			      arch_register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
 			      *registers.values++);
 }
 

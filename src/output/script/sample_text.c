@@ -1,30 +1,11 @@
 #include "output/script/sample_text.h"
 
-#include <elf.h>
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "output/script/frame_text.h"
 #include "output/script/script_fields.h"
-
-const char *register_name(uint16_t elf_machine, unsigned bit)
-{
-	static const char *const x86[] = {
-		"AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",	 "FLAGS", "CS",	 "SS",
-		"DS", "ES", "FS", "GS", "R8", "R9", "R10", "R11", "R12", "R13",	  "R14", "R15",
-	};
-	static const char *const aarch64[] = {
-		"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	       "x7",  "x8",
-		"x9",  "x10", "x11", "x12", "x13", "x14", "x15",       "x16", "x17",
-		"x18", "x19", "x20", "x21", "x22", "x23", "x24",       "x25", "x26",
-		"x27", "x28", "x29", "lr",  "sp",  "pc",  [46] = "vg",
-	};
-	if ((elf_machine == EM_X86_64 || elf_machine == EM_386) && bit < G_N_ELEMENTS(x86))
-		return x86[bit];
-	if (elf_machine == EM_AARCH64 && bit < G_N_ELEMENTS(aarch64) && aarch64[bit])
-		return aarch64[bit];
-	return "unknown";
-}
 
 void sample_text_registers(struct buffer *out, uint16_t elf_machine,
 			   struct sampled_registers registers)
@@ -34,7 +15,7 @@ void sample_text_registers(struct buffer *out, uint16_t elf_machine,
 	buffer_printf(out, " ABI:%" PRIu64 " ", registers.abi);
 	for (uint64_t mask = registers.mask; mask; mask &= mask - 1)
 		buffer_printf(out, "%5s:0x%" PRIx64 " ",
-			      register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
+			      arch_register_name(elf_machine, (unsigned)__builtin_ctzll(mask)),
 			      *registers.values++);
 }
 

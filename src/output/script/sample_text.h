@@ -4,9 +4,6 @@
 #include "base/buffer.h"
 #include "unwind/unwinder.h"
 
-// perf's name for the register at this bit of a mask.
-const char *register_name(uint16_t elf_machine, unsigned bit);
-
 struct sampled_registers {
 	uint64_t abi, mask;
 	const unaligned_u64 *values; // NULL if there are none.

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "symcache/cfi/abi.h"
+#include "arch/arch.h"
 #include "symcache/common/dwarf_cursor.h"
 #include "symcache/elf/debug_sections.h"
 
@@ -39,7 +39,7 @@ static void empty_discarded_entries(struct elf_file *file)
 
 static struct cfi_table *open_table(const struct elf_file *original, bool is_debug_frame)
 {
-	struct elf_file *file = abi_of(original->machine) ? elf_file_reopen(original) : NULL;
+	struct elf_file *file = arch_of(original->machine) ? elf_file_reopen(original) : NULL;
 	if (!file)
 		return NULL;
 	elf_file_drop_descriptor(file);
@@ -111,7 +111,7 @@ static struct cfi_register read_register(Dwarf_Frame *frame, int number)
 				      .expression = copy_expression(ops, count - is_value) };
 }
 
-static bool read_frame(Dwarf_Frame *frame, const struct abi *abi, struct cfi_row *row)
+static bool read_frame(Dwarf_Frame *frame, const struct arch *arch, struct cfi_row *row)
 {
 	Dwarf_Op *cfa;
 	size_t cfa_count;
@@ -124,14 +124,16 @@ static bool read_frame(Dwarf_Frame *frame, const struct abi *abi, struct cfi_row
 
 	for (int number = 0; number < CFI_REGISTER_COUNT; number++) {
 		struct cfi_register *saved = &row->registers[number];
-		*saved = read_register(frame, number);
+		*saved = (struct cfi_register){ .location = CFI_UNDEFINED };
+		if (arch->followed >> number & 1 || number == return_register)
+			*saved = read_register(frame, number);
 		bool is_unmentioned =
 			saved->location == CFI_UNDEFINED || saved->location == CFI_UNCHANGED;
-		if (is_unmentioned && number == abi->sp) {
+		if (is_unmentioned && number == arch->sp) {
 			saved->location = CFI_IS_EXPRESSION;
 			saved->expression =
 				copy_expression(&(Dwarf_Op){ .atom = DW_OP_call_frame_cfa }, 1);
-		} else if (is_unmentioned && (abi->callee_saved >> number & 1)) {
+		} else if (is_unmentioned && (arch->callee_saved >> number & 1)) {
 			saved->location = CFI_UNCHANGED; // libdw's defaults for x86-64 miss rbx.
 		}
 	}
@@ -144,7 +146,7 @@ bool cfi_table_read_row(struct cfi_table *table, uint64_t elf_addr, struct cfi_r
 	pthread_mutex_lock(&table->lock);
 	bool found = !dwarf_cfi_addrframe(table->cfi, elf_addr, &frame);
 	if (found) {
-		found = read_frame(frame, abi_of(table->file->machine), row);
+		found = read_frame(frame, arch_of(table->file->machine), row);
 		free(frame);
 	}
 	pthread_mutex_unlock(&table->lock);
@@ -174,25 +176,25 @@ static bool is_the_cfa(const struct cfi_register *saved)
 
 struct unwind_rule cfi_row_compile(const struct cfi_row *row, uint16_t elf_machine)
 {
-	const struct abi *abi = abi_of(elf_machine);
+	const struct arch *arch = arch_of(elf_machine);
 	const struct cfi_register *return_address = &row->registers[row->return_register];
 	if (return_address->location == CFI_UNDEFINED)
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
 
 	const struct cfi_op *cfa = &row->cfa.ops[0];
-	struct unwind_rule rule = { .kind = cfa->number == abi->sp ? RULE_FROM_SP : RULE_FROM_FP,
+	struct unwind_rule rule = { .kind = cfa->number == arch->sp ? RULE_FROM_SP : RULE_FROM_FP,
 				    .cfa_offset = (int32_t)cfa->number2 };
-	bool is_in_link_register = row->return_register == abi->link_register;
+	bool is_in_link_register = row->return_register == arch->link;
 	bool fits = !row->is_signal_frame && row->cfa.count == 1 && cfa->atom == DW_OP_bregx &&
-		    (cfa->number == abi->sp || cfa->number == abi->fp) &&
+		    (cfa->number == arch->sp || cfa->number == arch->fp) &&
 		    rule.cfa_offset == (int64_t)cfa->number2 &&
-		    is_the_cfa(&row->registers[abi->sp]) &&
-		    compile_slot(&row->registers[abi->fp], true, &rule.fp_offset) &&
+		    is_the_cfa(&row->registers[arch->sp]) &&
+		    compile_slot(&row->registers[arch->fp], true, &rule.fp_offset) &&
 		    compile_slot(return_address, is_in_link_register, &rule.ra_offset);
 	if (!fits)
 		rule = (struct unwind_rule){ .kind = RULE_GENERAL };
 	rule.may_return_to_handler =
-		row->registers[CFI_EXCEPTION_REGISTER].location == CFI_AT_OFFSET;
+		row->registers[arch->exception_register].location == CFI_AT_OFFSET;
 	return rule;
 }
 
@@ -204,23 +206,23 @@ static struct cfi_register slot_at(int16_t offset)
 
 bool cfi_row_from_rule(struct unwind_rule rule, uint16_t elf_machine, struct cfi_row *row)
 {
-	const struct abi *abi = abi_of(elf_machine);
-	if (!abi || rule.kind > RULE_FROM_FP)
+	const struct arch *arch = arch_of(elf_machine);
+	if (!arch || rule.kind > RULE_FROM_FP)
 		return false;
 	Dwarf_Op cfa = { .atom = DW_OP_bregx,
-			 .number = rule.kind == RULE_FROM_SP ? abi->sp : abi->fp,
+			 .number = rule.kind == RULE_FROM_SP ? arch->sp : arch->fp,
 			 .number2 = (Dwarf_Word)rule.cfa_offset };
 	// Without a link register, any column that holds no real register will do.
-	bool has_link = abi->link_register != NO_LINK_REGISTER;
+	bool has_link = arch->link != NO_REGISTER;
 	*row = (struct cfi_row){
 		.cfa = copy_expression(&cfa, 1),
-		.return_register = has_link ? abi->link_register : CFI_REGISTER_COUNT - 1,
+		.return_register = has_link ? arch->link : CFI_REGISTER_COUNT - 1,
 	};
-	row->registers[abi->sp] = (struct cfi_register){
+	row->registers[arch->sp] = (struct cfi_register){
 		.location = CFI_IS_EXPRESSION,
 		.expression = copy_expression(&(Dwarf_Op){ .atom = DW_OP_call_frame_cfa }, 1),
 	};
-	row->registers[abi->fp] = slot_at(rule.fp_offset);
+	row->registers[arch->fp] = slot_at(rule.fp_offset);
 	row->registers[row->return_register] = slot_at(rule.ra_offset);
 	return true;
 }

@@ -2,14 +2,13 @@
 
 #include <dwarf.h>
 
+#include "arch/arch.h"
 #include "base/search.h"
-#include "symcache/cfi/abi.h"
 #include "symcache/common/dwarf_cursor.h"
 
 #define USUAL_ADDRESS_ENCODING (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
 #define OPERAND_MASK 0x3f // Three instructions carry their operand in the opcode.
 #define MOST_REMEMBERED_ROWS 4
-#define NO_REGISTER UINT64_MAX
 
 // Where a register is: at an offset from the CFA that is not 0, or one of these.
 #define UNCHANGED 0
@@ -22,7 +21,7 @@ struct row {
 };
 
 struct machine {
-	const struct abi *abi;
+	const struct arch *arch;
 	uint64_t code_factor, data_factor, return_register;
 	uint64_t location;
 	struct row row, initial, remembered[MOST_REMEMBERED_ROWS];
@@ -67,12 +66,12 @@ static struct cursor entry_at(const struct elf_file *file, uint64_t elf_addr)
 
 static void place(struct machine *m, uint64_t number, int64_t where)
 {
-	if (number == m->abi->fp)
+	if (number == m->arch->fp)
 		m->row.fp = where == UNDEFINED ? UNCHANGED : where;
 	else if (number == m->return_register)
 		m->row.return_address = where;
 	else
-		m->gave_up |= number == m->abi->sp || number == CFI_EXCEPTION_REGISTER;
+		m->gave_up |= number == m->arch->sp || number == m->arch->exception_register;
 }
 
 static void save(struct machine *m, uint64_t number, struct cursor *c, bool is_signed)
@@ -83,7 +82,7 @@ static void save(struct machine *m, uint64_t number, struct cursor *c, bool is_s
 
 static void restore(struct machine *m, uint64_t number)
 {
-	place(m, number, number == m->abi->fp ? m->initial.fp : m->initial.return_address);
+	place(m, number, number == m->arch->fp ? m->initial.fp : m->initial.return_address);
 }
 
 static void run_extended(struct machine *m, struct cursor *c, uint8_t opcode)
@@ -132,7 +131,7 @@ static void run_extended(struct machine *m, struct cursor *c, uint8_t opcode)
 		cursor_uleb128(c);
 		break;
 	case DW_CFA_AARCH64_negate_ra_state: // The unwinder always strips signatures.
-		m->gave_up |= m->abi->machine != EM_AARCH64;
+		m->gave_up |= !arch_signs_returns(m->arch);
 		break;
 	default:
 		m->gave_up = true;
@@ -178,7 +177,7 @@ static void run_common_entry(struct machine *m, struct cursor c)
 		     m->return_register >= CFI_REGISTER_COUNT;
 	m->row = (struct row){
 		.cfa_register = NO_REGISTER,
-		.return_address = m->return_register == m->abi->link_register ? UNCHANGED : UNUSUAL,
+		.return_address = m->return_register == m->arch->link ? UNCHANGED : UNUSUAL,
 	};
 	run(m, c, UINT64_MAX);
 	m->initial = m->row;
@@ -187,14 +186,14 @@ static void run_common_entry(struct machine *m, struct cursor c)
 static bool compile(const struct machine *m, struct unwind_rule *rule)
 {
 	const struct row *row = &m->row;
-	if (m->gave_up || (row->cfa_register != m->abi->sp && row->cfa_register != m->abi->fp))
+	if (m->gave_up || (row->cfa_register != m->arch->sp && row->cfa_register != m->arch->fp))
 		return false;
 	if (row->return_address == UNDEFINED) {
 		*rule = (struct unwind_rule){ .kind = RULE_OUTERMOST };
 		return true;
 	}
 	*rule = (struct unwind_rule){
-		.kind = row->cfa_register == m->abi->sp ? RULE_FROM_SP : RULE_FROM_FP,
+		.kind = row->cfa_register == m->arch->sp ? RULE_FROM_SP : RULE_FROM_FP,
 		.cfa_offset = (int32_t)row->cfa_offset,
 		.fp_offset = (int16_t)row->fp,
 		.ra_offset = (int16_t)row->return_address,
@@ -208,8 +207,8 @@ static bool compile(const struct machine *m, struct unwind_rule *rule)
 static uint64_t open_entry(const struct elf_file *file, uint64_t elf_addr, struct machine *m,
 			   struct cursor *c)
 {
-	*m = (struct machine){ .abi = abi_of(file->machine) };
-	uint64_t entry_addr = m->abi && file->eh_frame_hdr_addr ? search_entry(file, elf_addr) : 0;
+	*m = (struct machine){ .arch = arch_of(file->machine) };
+	uint64_t entry_addr = m->arch && file->eh_frame_hdr_addr ? search_entry(file, elf_addr) : 0;
 	if (!entry_addr)
 		return 0;
 	// An entry has its size, the distance back to its common entry, and its code's place and

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "arch/arch.h"
+
 enum rule_kind {
 	RULE_FROM_SP = 1, // CFA = stack pointer + cfa_offset.
 	RULE_FROM_FP,	  // CFA = frame pointer + cfa_offset.
@@ -29,11 +31,6 @@ struct unwind_rule {
 	bool has_moved_sp; // By a load, so its frame may be on another stack. From the unwinder.
 };
 _Static_assert(sizeof(struct unwind_rule) == 12, "rules are copied into per-worker caches");
-
-#define CFI_EXCEPTION_REGISTER 0 // On each CPU that we know.
-
-// DWARF numbers. Enough for the integer registers of x86-64, i386 and AArch64.
-#define CFI_REGISTER_COUNT 32
 
 // One DWARF operation, as libdw's Dwarf_Op has it.
 struct cfi_op {

@@ -1,5 +1,6 @@
 #include "symcache/elf/relocations.h"
 
+#include "arch/arch.h"
 #include "symcache/elf/debug_sections.h"
 
 #define RELA_PREFIX ".rela."
@@ -7,9 +8,12 @@
 // 0 for the kinds that names and lines do not depend on.
 static size_t field_size(uint16_t machine, uint64_t type)
 {
-	if (machine == EM_X86_64)
-		return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
-	return type == R_AARCH64_ABS64 ? 8 : type == R_AARCH64_ABS32 ? 4 : 0;
+	const struct arch *arch = arch_of(machine);
+	if (!arch || !type)
+		return 0;
+	return type == arch->relocations.address_64   ? 8
+	       : type == arch->relocations.address_32 ? 4
+						      : 0;
 }
 
 // By the headers alone, as in a debug file it has no contents.

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
+#include "arch/arch.h"
 #include "symcache/elf/build_ids.h"
 #include "symcache/symbols/elf_symbols.h"
 
@@ -48,7 +49,8 @@ static bool find_shift(const struct symbol_table *symbols, const struct module *
 	    !symbol_table_address_of(symbols, "_stext", &anchor))
 		return false;
 	*shift = anchor - module->address;
-	if (module->elf_machine != EM_X86_64) // Elsewhere a small header lies between the two.
+	const struct arch *arch = arch_of(module->elf_machine);
+	if (!arch || !arch->kernel_starts_at_text)
 		*shift = (*shift + KASLR_ALIGNMENT / 2) & -KASLR_ALIGNMENT;
 	return true;
 }

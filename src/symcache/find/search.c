@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/files/consulted_files.h"
 #include "base/files/path_in_root.h"
 #include "symcache/common/files.h"
@@ -117,11 +118,6 @@ struct elf_file *search_open(const struct symcache_context *context, const struc
 	return file;
 }
 
-static bool is_x86(uint16_t machine)
-{
-	return machine == EM_X86_64 || machine == EM_386;
-}
-
 static enum file_verdict judge(const struct search *search, const struct elf_file *file,
 			       struct file_facts *facts)
 {
@@ -131,7 +127,7 @@ static enum file_verdict judge(const struct search *search, const struct elf_fil
 			       ? VERDICT_SAME
 			       : VERDICT_OTHER_BUILD_ID;
 	const struct file_evidence *evidence = &module->evidence;
-	if (module->elf_machine && is_x86(module->elf_machine) != is_x86(file->machine))
+	if (module->elf_machine && !arch_machines_are_related(module->elf_machine, file->machine))
 		return VERDICT_OTHER_CPU;
 	facts->is_vouched_for = search->trust == TRUST_USER || search->trust == TRUST_USER_IF_FITS;
 	if (module->in_guest && !facts->is_vouched_for)

@@ -2,9 +2,9 @@
 
 #include <lzma.h>
 
+#include "arch/arch.h"
 #include "base/buffer.h"
 #include "symcache/elf/dynamic_segment.h"
-#include "symcache/symbols/code_extent.h"
 
 #define LARGEST_MINI_DEBUG_INFO ((size_t)1 << 30)
 // Exports without a size are short pieces of assembly.
@@ -66,7 +66,10 @@ static uint64_t end_of(const struct elf_file *file, const GElf_Sym *symbol, cons
 	// Unexported code may follow, with no symbol to tell where it starts.
 	struct bytes code = elf_file_bytes_from(file, symbol->st_value);
 	code.size = MIN(code.size, LONGEST_UNSIZED_EXPORT);
-	return MIN(home->end, symbol->st_value + code_extent(code, file->machine));
+	const struct arch *arch = arch_of(file->machine);
+	size_t size = code.size && arch && arch->function_size ? arch->function_size(code) : 0;
+	// Where the instructions are not known, only the first byte is sure.
+	return MIN(home->end, symbol->st_value + MAX(size, 1));
 }
 
 // NULL for a symbol that is undefined or absolute.

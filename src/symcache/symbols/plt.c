@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#include "arch/arch.h"
+
 struct stub {
 	uint64_t address, section_end;
 	const char *target;
@@ -18,75 +20,24 @@ struct plt {
 	struct range_map slots; // Its items index `stubs`.
 };
 
-static bool skip_bytes(struct cursor *code, const char *bytes, size_t size)
-{
-	return cursor_left(code) >= size && !memcmp(code->pos, bytes, size) &&
-	       cursor_take(code, size, 1);
-}
-
-// Each decoder gives the slot of a stub that starts at `address`, or 0.
-static uint64_t decode_x86(const struct plt *plt, struct cursor code, uint64_t address)
-{
-	const uint8_t *start = code.pos;
-	if (skip_bytes(&code, "\xf3\x0f\x1e", 3)) // endbr64 or endbr32
-		cursor_u8(&code);
-	if (skip_bytes(&code, "\x41\xbb", 2) || skip_bytes(&code, "\xb9", 1)) // mold's mov $index
-		cursor_u32(&code);
-	skip_bytes(&code, "\xf2", 1);	      // bnd
-	if (skip_bytes(&code, "\xff\xa3", 2)) // jmp *offset(%ebx)
-		return (uint32_t)(plt->got_address + cursor_u32(&code));
-	if (!skip_bytes(&code, "\xff\x25", 2)) // jmp *offset(%rip), or on i386 jmp *address
-		return 0;
-	uint32_t operand = cursor_u32(&code);
-	if (plt->binary->machine == EM_386)
-		return operand;
-	return address + (uint64_t)(code.pos - start) + (uint64_t)(int32_t)operand;
-}
-
-static uint64_t decode_aarch64(const struct plt *plt G_GNUC_UNUSED, struct cursor code,
-			       uint64_t address)
-{
-	if (skip_bytes(&code, "\x5f\x24\x03\xd5", 4)) // bti c
-		address += 4;
-	uint32_t adrp = cursor_u32(&code), ldr = cursor_u32(&code);
-	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
-		return 0; // Not "adrp x16, page; ldr x17, [x16, #offset]".
-	uint64_t pages = ((adrp >> 5) & 0x7ffff) << 2 | ((adrp >> 29) & 3);
-	pages = (pages ^ 0x100000) - 0x100000; // Extends the sign.
-	return (address & ~0xfffULL) + (pages << 12) + (uint64_t)((ldr >> 10) & 0xfff) * 8;
-}
-
-static const struct decoder {
-	uint16_t machine;
-	uint64_t (*slot_of)(const struct plt *plt, struct cursor code, uint64_t address);
-	size_t alignment; // Of a stub.
-} decoders[] = {
-	{ EM_X86_64, decode_x86, 8 },
-	{ EM_386, decode_x86, 8 },
-	{ EM_AARCH64, decode_aarch64, 4 },
-};
-
 uint64_t plt_slot_at(const struct elf_file *binary, uint64_t got_address, uint64_t elf_addr)
 {
-	const struct plt plt = { .binary = binary, .got_address = got_address };
+	const struct arch *arch = arch_of(binary->machine);
+	if (!arch)
+		return 0;
 	struct bytes bytes = elf_file_bytes_from(binary, elf_addr);
 	struct cursor code = cursor_over(bytes.data, bytes.size);
-	if (binary->machine == EM_X86_64 && skip_bytes(&code, "\xff\x15", 2)) // call *offset(%rip)
-		return elf_addr + 6 + (uint64_t)(int32_t)cursor_u32(&code);
-	for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
-		if (decoders[i].machine == binary->machine)
-			return decoders[i].slot_of(&plt, code, elf_addr);
-	return 0;
+	uint64_t slot = arch->call_slot ? arch->call_slot(code, elf_addr) : 0;
+	return slot ?: arch->stub_slot(code, elf_addr, got_address);
 }
 
-static void find_stubs(struct plt *plt, const struct decoder *decoder,
-		       const struct elf_section *section)
+static void find_stubs(struct plt *plt, const struct arch *arch, const struct elf_section *section)
 {
 	struct bytes code = elf_section_bytes(plt->binary, section);
 	uint64_t start = section->header.sh_addr, previous_slot = 0;
-	for (size_t at = 0; at < code.size; at += decoder->alignment) {
-		uint64_t slot = decoder->slot_of(plt, cursor_over(code.data + at, code.size - at),
-						 start + at);
+	for (size_t at = 0; at < code.size; at += arch->stub_alignment) {
+		uint64_t slot = arch->stub_slot(cursor_over(code.data + at, code.size - at),
+						start + at, plt->got_address);
 		if (!slot || slot == previous_slot)
 			continue;
 		previous_slot = slot;
@@ -148,6 +99,7 @@ static bool holds_stubs(const struct elf_section *section)
 
 static void find_all_stubs(struct plt *plt, struct symbol_table *table)
 {
+	const struct arch *arch = arch_of(plt->binary->machine);
 	struct elf_section section;
 	if (elf_file_find_section(plt->binary, ".got.plt", &section) ||
 	    elf_file_find_section(plt->binary, ".got", &section))
@@ -159,9 +111,8 @@ static void find_all_stubs(struct plt *plt, struct symbol_table *table)
 		symbol_table_add(table, section.name, section.header.sh_addr,
 				 section.header.sh_addr + section.header.sh_size,
 				 (struct symbol_traits){ .is_unsized = true });
-		for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
-			if (decoders[i].machine == plt->binary->machine)
-				find_stubs(plt, &decoders[i], &section);
+		if (arch)
+			find_stubs(plt, arch, &section);
 	}
 	range_map_finish(&plt->slots);
 }

@@ -3,7 +3,7 @@
 // Threads: each worker has its own. Results last as long as the table.
 #pragma once
 
-#include "unwind/arch/arch.h"
+#include "arch/arch.h"
 #include "unwind/sites/site_cache.h"
 
 // A call, or a jump that leaves the function.

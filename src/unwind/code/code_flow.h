@@ -2,8 +2,8 @@
 // from the function's start to the address, or from the address on to a return.
 #pragma once
 
+#include "arch/arch.h"
 #include "symcache/symcache.h"
-#include "unwind/arch/arch.h"
 
 // All are offsets in the module.
 struct code_query {

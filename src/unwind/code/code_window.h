@@ -2,8 +2,8 @@
 // function starts. Decoding starts blindly; x86 code falls into step within a few instructions.
 #pragma once
 
+#include "arch/arch.h"
 #include "symcache/symcache.h"
-#include "unwind/arch/arch.h"
 
 #define CODE_WINDOW_MOST_BYTES 1024
 

@@ -2,8 +2,8 @@
 // of clang for AArch64 before version 15, for one. Threads: any.
 #pragma once
 
+#include "arch/arch.h"
 #include "symcache/symcache.h"
-#include "unwind/arch/arch.h"
 
 // Whether the site's `rule` has missed a change to the register that it starts from. Always false
 // for CPUs whose code cannot be decoded backwards.

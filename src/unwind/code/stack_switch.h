@@ -4,8 +4,8 @@
 // Only code and tables are asked, never names. Threads: any.
 #pragma once
 
+#include "arch/arch.h"
 #include "symcache/symcache.h"
-#include "unwind/arch/arch.h"
 
 // Gives `rule`, the site's by its table, unless a switch makes that wrong.
 struct unwind_rule stack_switch_correct_rule(struct symcache *cache, const struct arch *arch,

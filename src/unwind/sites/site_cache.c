@@ -87,7 +87,7 @@ const struct code_kind *site_cache_code_kind(struct site_cache *cache, const str
 	struct code_place place = { 0 };
 	symcache_place(cache->shared, module, 0, &place);
 	kind = ARENA_NEW(&cache->arena, struct code_kind, 1);
-	*kind = (struct code_kind){ arch_of_code(place.elf_machine),
+	*kind = (struct code_kind){ arch_of(place.elf_machine),
 				    symcache_rules_omit_fp(cache->shared, module) };
 	g_hash_table_insert(cache->code_kinds, (void *)module, kind);
 	return kind;

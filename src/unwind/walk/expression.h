@@ -5,7 +5,7 @@
 
 struct register_set {
 	uint64_t values[CFI_REGISTER_COUNT];
-	uint32_t known; // A bit for each.
+	uint64_t known; // A bit for each.
 };
 
 // What an expression can refer to.
@@ -31,5 +31,5 @@ static inline bool register_set_get(const struct register_set *set, uint64_t num
 static inline void register_set_put(struct register_set *set, unsigned number, uint64_t value)
 {
 	set->values[number] = value;
-	set->known |= 1U << number;
+	set->known |= REGISTER_BIT(number);
 }

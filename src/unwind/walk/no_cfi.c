@@ -102,7 +102,7 @@ static bool holds_own_return(const struct walk *walk, const struct code_facts *o
 static bool is_in_system_call_stub(const struct walk *walk, const struct position *at)
 {
 	const struct arch *arch = walk->arch;
-	uint64_t slot = at->sp + arch->system_call.rule.cfa_offset - arch->word_size, word;
+	uint64_t slot = at->sp + arch->system_call.frame_size - arch->word_size, word;
 	if (!arch->system_call.code.size || !is_in_vdso(walk, at) ||
 	    !stack_copy_read(&walk->copy, slot, arch->word_size, &word))
 		return false;
@@ -145,6 +145,14 @@ static struct unwind_rule frameless_rule(const struct arch *arch)
 				     .ra_offset = (int16_t)-arch_call_size(arch) };
 }
 
+static struct unwind_rule system_call_rule(const struct arch *arch)
+{
+	struct unwind_rule rule = frameless_rule(arch);
+	rule.cfa_offset = arch->system_call.frame_size;
+	rule.fp_offset = (int16_t)-rule.cfa_offset;
+	return rule;
+}
+
 static bool saves_fp_at(const struct walk *walk, const struct position *at,
 			const struct code_facts *facts, uint64_t slot)
 {
@@ -183,7 +191,7 @@ static struct unwind_rule rule_for_interrupted(const struct walk *walk, const st
 	if (facts->has_symbol && !facts->bytes_before)
 		return frameless_rule(arch);
 	if (is_in_system_call_stub(walk, at))
-		return arch->system_call.rule;
+		return system_call_rule(arch);
 	if (saves_fp_at(walk, at, facts, at->sp))
 		return frame_record_rule(arch, RULE_FROM_SP);
 	// This may be the return address, or what an earlier call left in a slot of the frame.

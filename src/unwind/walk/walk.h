@@ -3,9 +3,9 @@
 // whole rows of the unwind tables, with every register.
 #pragma once
 
+#include "arch/arch.h"
 #include "base/code/stack_end.h"
 #include "ingest/format/sample.h"
-#include "unwind/arch/arch.h"
 #include "unwind/sites/frames.h"
 
 #define LARGEST_COPY 65536

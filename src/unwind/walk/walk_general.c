@@ -61,7 +61,8 @@ static bool step_by_row(const struct walk *walk, const struct cfi_row *row, stru
 	    !restore(row, row->return_register, &inputs, &caller.pc, end))
 		return false;
 	caller.pc = walk_strip_signature(walk, caller.pc);
-	for (unsigned number = 0; number < arch->register_count; number++) {
+	for (uint64_t left = arch->followed; left; left &= left - 1) {
+		unsigned number = __builtin_ctzll(left);
 		uint64_t value;
 		// A call overwrites the link register.
 		if ((number != arch->link || row->is_signal_frame) &&
@@ -81,9 +82,12 @@ static bool step_out_of_signal(const struct walk *walk, const struct signal_fram
 			       uint64_t saved_at, struct state *state, enum stack_end *end)
 {
 	size_t size = walk->arch->word_size;
-	*state = (struct state){ .is_interrupted = true };
+	state->is_interrupted = true;
+	state->follows_fp = false;
+	state->registers.known &= walk->arch->lasting;
 	*end = stack_copy_lacks(&walk->copy, saved_at);
-	for (unsigned number = 0; number < walk->arch->register_count; number++) {
+	for (uint64_t left = walk->arch->followed & ~walk->arch->lasting; left; left &= left - 1) {
+		unsigned number = __builtin_ctzll(left);
 		uint64_t slot = saved_at + size * frame->register_words[number], value;
 		if (!stack_copy_read(&walk->copy, slot, size, &value))
 			return false;
@@ -103,13 +107,16 @@ static struct position position_of(const struct arch *arch, const struct state *
 	return at;
 }
 
-// Nothing is known of the other registers afterwards.
+// Most other registers are unknown afterwards.
 static bool step_without_cfi(const struct walk *walk, struct position at, struct state *state,
 			     enum stack_end *end)
 {
 	if (!no_cfi_step(walk, &at, end))
 		return false;
-	*state = (struct state){ .pc = at.pc, .follows_fp = at.follows_fp };
+	state->pc = at.pc;
+	state->is_interrupted = false;
+	state->follows_fp = at.follows_fp;
+	state->registers.known &= walk->arch->lasting;
 	register_set_put(&state->registers, walk->arch->sp, at.sp);
 	register_set_put(&state->registers, walk->arch->fp, at.fp);
 	return true;
@@ -154,7 +161,8 @@ static bool visit(const struct walk *walk, struct state *state, struct frames *f
 static struct state sampled_state(const struct walk *walk)
 {
 	struct state state = { .pc = walk->pc, .is_interrupted = true };
-	for (unsigned number = 0; number < walk->arch->register_count; number++) {
+	for (uint64_t left = walk->arch->followed; left; left &= left - 1) {
+		unsigned number = __builtin_ctzll(left);
 		uint64_t value;
 		if (number == walk->arch->link
 			    ? walk_sampled_link(walk, &value)

@@ -3,7 +3,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "annotate/disassembler.h"
+#include "arch/disassembler.h"
 
 // `size_suffix` is what Zydis put after the mnemonic in AT&T syntax. For g_free().
 char *x86_spell_mnemonic(const ZydisDecodedInstruction *decoded,

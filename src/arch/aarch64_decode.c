@@ -1,6 +1,5 @@
-#include "unwind/arch/arch.h"
+#include "arch/aarch64.h"
 
-#define INSTRUCTION_SIZE 4
 #define SVC_0 0xd4000001
 #define FP 29
 #define LINK 30
@@ -32,14 +31,14 @@ static void decode_branch(uint32_t word, struct instruction *out)
 {
 	if ((word & 0x7c000000) == 0x14000000) { // b, bl
 		out->flow = word >> 31 ? FLOW_CALL : FLOW_JUMP;
-		out->distance = signed_field(word, 0, 26) * INSTRUCTION_SIZE;
+		out->distance = signed_field(word, 0, 26) * AARCH64_INSTRUCTION_SIZE;
 	} else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {
 		out->flow = FLOW_BRANCH; // b.cond, cbz, cbnz
-		out->distance = signed_field(word, 5, 19) * INSTRUCTION_SIZE;
+		out->distance = signed_field(word, 5, 19) * AARCH64_INSTRUCTION_SIZE;
 		out->branches_if_equal = (word & 0xff00000f) == 0x54000000;
 	} else if ((word & 0x7e000000) == 0x36000000) { // tbz, tbnz
 		out->flow = FLOW_BRANCH;
-		out->distance = signed_field(word, 5, 14) * INSTRUCTION_SIZE;
+		out->distance = signed_field(word, 5, 14) * AARCH64_INSTRUCTION_SIZE;
 	} else if ((word & 0xfe000000) == 0xd6000000) { // br, blr, ret, and their signed forms
 		uint32_t kind = field(word, 21, 2);
 		// Stubs and tail calls jump through x16 or x17.
@@ -91,7 +90,7 @@ static bool may_replace_sp(uint32_t word)
 	       (word & 0xffe0ffff) == 0x8b2063ff;
 }
 
-static bool may_load_sp(const uint8_t *code)
+bool aarch64_may_load_sp(const uint8_t *code)
 {
 	struct cursor cursor = cursor_over(code, SP_SEARCH_SIZE);
 	while (cursor_left(&cursor))
@@ -122,11 +121,12 @@ static void decode_arithmetic(uint32_t word, struct instruction *out)
 }
 
 // The instructions that sign and check the link register are hints, and count as doing nothing.
-static struct instruction decode(struct bytes code)
+struct instruction aarch64_decode(struct bytes code)
 {
 	struct cursor cursor = cursor_over(code.data, code.size);
 	uint32_t word = cursor_u32(&cursor);
-	struct instruction out = { .size = INSTRUCTION_SIZE, .is_system_call = word == SVC_0 };
+	struct instruction out = { .size = AARCH64_INSTRUCTION_SIZE,
+				   .is_system_call = word == SVC_0 };
 	if (word >> 16 == 0)
 		out.flow = FLOW_UNKNOWN;
 	else if ((word & 0x1c000000) == 0x14000000)
@@ -137,36 +137,3 @@ static struct instruction decode(struct bytes code)
 		decode_arithmetic(word, &out);
 	return out;
 }
-
-#define IN_ORDER                                                                                   \
-	{                                                                                          \
-		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,  \
-			23, 24, 25, 26, 27, 28, 29, 30, 31                                         \
-	}
-
-static const uint8_t context_words[] = IN_ORDER;
-
-const struct arch arch_aarch64 = {
-	.word_size = 8,
-	.sp = SP,
-	.fp = FP,
-	.link = LINK,
-	.pc = NO_REGISTER,
-	.pc_bit = 32,
-	.register_count = 32,
-	.register_bits = IN_ORDER,
-	.address_mask = (1ULL << 48) - 1,
-	.address_widths = { 48, 47, 42, 39, 36 },
-	.decode = decode,
-	.may_load_sp = may_load_sp,
-	.instruction_alignment = INSTRUCTION_SIZE,
-	.signal_frames = { {
-		// mov x8, #SYS_rt_sigreturn; svc #0
-		.trampoline = CODE_BYTES("\x68\x11\x80\xd2\x01\0\0\xd4"),
-		.registers_offset = 312, // A siginfo, 176 of a ucontext, and the fault's address.
-		.register_words = context_words,
-		.pc_word = 32,
-		.magic = 0x46508001, // The vector registers' header.
-		.magic_offset = 592,
-	} },
-};

@@ -34,8 +34,5 @@ void disassembler_destroy(struct disassembler *disassembler);
 DEFINE_SCOPED(struct disassembler, disassembler_destroy)
 
 // For the architectures' files.
-struct error *x86_disassembler_create(bool is_64_bit, enum assembly_syntax syntax,
-				      struct disassembler **ret);
-struct error *aarch64_disassembler_create(struct disassembler **ret);
 void disassembly_set_text(struct disassembly *instruction, const char *mnemonic,
 			  const char *operands);

@@ -1,4 +1,4 @@
-#include "annotate/x86_spelling.h"
+#include "arch/x86_spelling.h"
 
 struct respelling {
 	const char *theirs, *ours;

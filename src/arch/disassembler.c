@@ -1,14 +1,13 @@
-#include "annotate/disassembler.h"
+#include "arch/disassembler.h"
 
-#include <elf.h>
+#include "arch/arch.h"
 
 struct error *disassembler_create(uint16_t elf_machine, enum assembly_syntax syntax,
 				  struct disassembler **ret)
 {
-	if (elf_machine == EM_X86_64 || elf_machine == EM_386)
-		return x86_disassembler_create(elf_machine == EM_X86_64, syntax, ret);
-	if (elf_machine == EM_AARCH64)
-		return aarch64_disassembler_create(ret);
+	const struct arch *arch = arch_of(elf_machine);
+	if (arch && arch->create_disassembler)
+		return arch->create_disassembler(syntax, ret);
 	return error_format("its CPU (ELF machine %u) is none of x86-64, i386 and AArch64",
 			    elf_machine);
 }

@@ -2,9 +2,7 @@
 #include <capstone.h>
 #include <dlfcn.h>
 
-#include "annotate/disassembler.h"
-
-#define INSTRUCTION_SIZE 4
+#include "arch/aarch64.h"
 
 struct aarch64_disassembler {
 	struct disassembler base;
@@ -65,8 +63,8 @@ static void decode(struct disassembler *base, const uint8_t *code, size_t size, 
 		   struct disassembly *ret)
 {
 	struct aarch64_disassembler *self = CONTAINER_OF(base, struct aarch64_disassembler, base);
-	*ret = (struct disassembly){ .size = MIN(size, INSTRUCTION_SIZE), .text = "(bad)" };
-	if (size < INSTRUCTION_SIZE)
+	*ret = (struct disassembly){ .size = MIN(size, AARCH64_INSTRUCTION_SIZE), .text = "(bad)" };
+	if (size < AARCH64_INSTRUCTION_SIZE)
 		return;
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
 	if (!library.cs_disasm_iter(self->handle, &code, &size, &address, self->decoded)) {
@@ -88,7 +86,8 @@ static void destroy(struct disassembler *base)
 	g_free(self);
 }
 
-struct error *aarch64_disassembler_create(struct disassembler **ret)
+struct error *aarch64_disassembler_create(enum assembly_syntax syntax G_GNUC_UNUSED,
+					  struct disassembler **ret)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&capstone_lock);
 	struct error *err = library.cs_open ? NULL : load_library();

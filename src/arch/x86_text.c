@@ -1,5 +1,6 @@
 // x86-64 and i386, by Zydis.
-#include "annotate/x86_spelling.h"
+#include "arch/x86.h"
+#include "arch/x86_spelling.h"
 
 struct x86_disassembler {
 	struct disassembler base;

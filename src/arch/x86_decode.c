@@ -1,4 +1,4 @@
-#include "unwind/arch/x86_decode.h"
+#include "arch/x86.h"
 
 #include <Zydis/Zydis.h>
 

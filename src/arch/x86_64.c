@@ -1,9 +1,32 @@
-#include "unwind/arch/arch.h"
-#include "unwind/arch/x86_decode.h"
+#include <elf.h>
+
+#include "arch/x86.h"
 
 static struct instruction decode(struct bytes code)
 {
 	return x86_decode(code, 8);
+}
+
+static uint64_t stub_slot(struct cursor code, uint64_t address, uint64_t got_address)
+{
+	return x86_stub_slot(code, address, got_address, 8);
+}
+
+static size_t function_size(struct bytes code)
+{
+	return x86_function_size(code, 8);
+}
+
+static struct error *create_disassembler(enum assembly_syntax syntax, struct disassembler **ret)
+{
+	return x86_disassembler_create(true, syntax, ret);
+}
+
+static uint64_t call_slot(struct cursor code, uint64_t address)
+{
+	if (!code_skip(&code, "\xff\x15", 2)) // call *offset(%rip)
+		return 0;
+	return address + 6 + (uint64_t)(int32_t)cursor_u32(&code);
 }
 
 // Without branches, so that the compiler tests many bytes at once.
@@ -25,13 +48,22 @@ static const uint8_t context_words[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 
 // clang-format on
 
 const struct arch arch_x86_64 = {
+	.elf_machine = EM_X86_64,
+	.elf_machine_32 = EM_386,
+	.uname_patterns = { "x86_64" },
+	.usual_masks = { 0xff0fff },
+	.kernel_starts_at_text = true,
 	.word_size = 8,
+	.register_names = x86_register_names,
+	.register_name_count = X86_REGISTER_NAME_COUNT,
 	.sp = 7,
 	.fp = 6,
 	.link = NO_REGISTER,
 	.pc = 16,
 	.pc_bit = 8,
-	.register_count = 17,
+	.exception_register = 0,
+	.followed = FIRST_REGISTERS(17),
+	.callee_saved = 0xf048, // bx, bp, r12 to r15
 	//                 ax dx cx bx si di bp sp r8 to r15                       ip
 	.register_bits = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 	.address_mask = UINT64_MAX,
@@ -45,4 +77,10 @@ const struct arch arch_x86_64 = {
 		.register_words = context_words,
 		.pc_word = 16,
 	} },
+	.stub_slot = stub_slot,
+	.call_slot = call_slot,
+	.stub_alignment = 8,
+	.relocations = { R_X86_64_64, R_X86_64_32, R_X86_64_IRELATIVE },
+	.function_size = function_size,
+	.create_disassembler = create_disassembler,
 };
