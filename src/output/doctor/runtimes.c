@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "unwind/code/go_runtime.h"
-
 static const struct {
 	const char *pattern;
 	enum runtime runtime;
@@ -28,5 +26,7 @@ unsigned runtimes_of_module(struct symcache *cache, const struct module *module)
 {
 	if (module->kind != MODULE_FILE)
 		return 0;
-	return module_is_go(cache, module) ? RUNTIME_GO : runtimes_of_name(module->short_name);
+	// Only Go has such rules.
+	return symcache_rules_omit_fp(cache, module) ? RUNTIME_GO
+						     : runtimes_of_name(module->short_name);
 }
