@@ -144,7 +144,8 @@ static struct error *open_main_file(struct recording *recording, const char *pat
 }
 
 // `perf record --threads` writes bare records into data.0, data.1 and so on.
-static struct error *add_part(struct recording *recording, const char *folder, unsigned number)
+static struct error *add_thread_file(struct recording *recording, const char *folder,
+				     unsigned number)
 {
 	g_autofree char *path = g_strdup_printf("%s/data.%u", folder, number);
 	consulted_files_add(path);
@@ -165,12 +166,12 @@ static struct error *add_part(struct recording *recording, const char *folder, u
 	return error_wrap(err, "%s", path);
 }
 
-static struct error *add_parts(struct recording *recording, const char *folder)
+static struct error *add_thread_files(struct recording *recording, const char *folder)
 {
 	unsigned count = 0;
 	struct error *err = thread_files_count(recording, folder, &count);
-	for (unsigned part = 0; part < count && !err; part++)
-		err = add_part(recording, folder, part);
+	for (unsigned number = 0; number < count && !err; number++)
+		err = add_thread_file(recording, folder, number);
 	return err;
 }
 
@@ -196,7 +197,7 @@ static struct error *open_path(struct recording *recording, const char *path)
 	g_autofree char *kallsyms = g_build_filename(folder, "kcore_dir", "kallsyms", NULL);
 	if (has_thread_files && g_file_test(kallsyms, G_FILE_TEST_IS_REGULAR))
 		recording->kallsyms = arena_strdup(&recording->arena, kallsyms);
-	return has_thread_files ? add_parts(recording, folder) : NULL;
+	return has_thread_files ? add_thread_files(recording, folder) : NULL;
 }
 
 static void destroy_source(void *data)

@@ -42,7 +42,7 @@ struct recording_end recording_end_of(const struct recording *recording, struct 
 {
 	struct recording_end by_records = { records.last, "its last record" };
 	struct record_command command = record_command_of(recording);
-	if (is_cpu_wide || started_its_command(&recording->events) || command.holds_a_part ||
+	if (is_cpu_wide || started_its_command(&recording->events) || command.is_excerpt ||
 	    records.first > records.last)
 		return by_records;
 	uint64_t spent = time_spent_writing(recording, records);

@@ -2,34 +2,35 @@
 
 #include "base/prefetch.h"
 
-// Enough to keep many workers busy, and for each part's table to stay in a core's cache.
-#define PART_BITS 8
-#define PART_COUNT (1 << PART_BITS)
+// Enough to keep many workers busy, and for each partition's table to stay in a core's cache.
+#define PARTITION_BITS 8
+#define PARTITION_COUNT (1 << PARTITION_BITS)
 
-// A histogram's item numbers, grouped by part.
+// A histogram's item numbers, grouped by partition.
 struct grouping {
 	uint32_t *items;
-	uint32_t starts[PART_COUNT + 1];
+	uint32_t starts[PARTITION_COUNT + 1];
 };
 
-struct part {
+struct partition {
 	struct entry_table entries; // It borrows them from the histograms.
 	size_t first_entry;	    // In the profile.
 };
 
-// Each task writes only the grouping or the part of its index, and the items of that part.
+// Each task writes only the grouping or the partition of its index, and the items of that
+// partition.
 struct merge {
 	struct histogram *const *histograms;
 	size_t count;
 	struct grouping *groupings;
-	struct part parts[PART_COUNT];
+	struct partition partitions[PARTITION_COUNT];
 	struct profile *profile;
 };
 
 // The hash index uses the low bits.
-static uint32_t part_of(struct hashed_entry item)
+static uint32_t partition_of(struct hashed_entry item)
 {
-	return item.hash >> (32 - PART_BITS);
+	return item.hash >> (32 - PARTITION_BITS);
 }
 
 static void group_items(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
@@ -39,13 +40,13 @@ static void group_items(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	struct grouping *grouping = &merge->groupings[index];
 	hash_index_deinit(&histogram->entries.index);
 	for (size_t i = 0; i < histogram->entries.items.count; i++)
-		grouping->starts[part_of(histogram->entries.items.items[i])]++;
-	for (size_t part = 0; part < PART_COUNT; part++)
-		grouping->starts[part + 1] += grouping->starts[part];
+		grouping->starts[partition_of(histogram->entries.items.items[i])]++;
+	for (size_t partition = 0; partition < PARTITION_COUNT; partition++)
+		grouping->starts[partition + 1] += grouping->starts[partition];
 	grouping->items = g_new(uint32_t, histogram->entries.items.count);
 	for (size_t i = histogram->entries.items.count; i-- > 0;)
-		grouping->items[--grouping->starts[part_of(histogram->entries.items.items[i])]] =
-			(uint32_t)i;
+		grouping->items[--grouping->starts[partition_of(
+			histogram->entries.items.items[i])]] = (uint32_t)i;
 }
 
 // Leaves `item` pointing at the entry that has its samples now.
@@ -60,14 +61,14 @@ static void merge_item(struct entry_table *sums, struct hashed_entry *item)
 
 #define PREFETCH_DISTANCE 8
 
-static void merge_part(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
+static void merge_partition(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct merge *merge = context;
-	struct part *part = &merge->parts[number];
+	struct partition *partition = &merge->partitions[number];
 	size_t most = 0;
 	for (size_t i = 0; i < merge->count; i++)
 		most += merge->groupings[i].starts[number + 1] - merge->groupings[i].starts[number];
-	entry_table_init(&part->entries, most);
+	entry_table_init(&partition->entries, most);
 	for (size_t i = 0; i < merge->count; i++) {
 		const struct grouping *grouping = &merge->groupings[i];
 		struct hashed_entry *items = merge->histograms[i]->entries.items.items;
@@ -78,19 +79,20 @@ static void merge_part(void *context, size_t number, unsigned worker G_GNUC_UNUS
 			if (at + PREFETCH_DISTANCE < end)
 				prefetch(items[grouping->items[at + PREFETCH_DISTANCE]].entry);
 			if (items[grouping->items[at]].entry->samples)
-				merge_item(&part->entries, &items[grouping->items[at]]);
+				merge_item(&partition->entries, &items[grouping->items[at]]);
 		}
 	}
-	hash_index_deinit(&part->entries.index);
+	hash_index_deinit(&partition->entries.index);
 }
 
 static void publish_entries(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct merge *merge = context;
-	struct part *part = &merge->parts[number];
-	for (size_t i = 0; i < part->entries.items.count; i++)
-		merge->profile->entries[part->first_entry + i] = part->entries.items.items[i].entry;
-	entry_table_deinit(&part->entries);
+	struct partition *partition = &merge->partitions[number];
+	for (size_t i = 0; i < partition->entries.items.count; i++)
+		merge->profile->entries[partition->first_entry + i] =
+			partition->entries.items.items[i].entry;
+	entry_table_deinit(&partition->entries);
 }
 
 static void publish_moments(const struct merge *merge)
@@ -117,14 +119,14 @@ void histograms_merge(struct pool *pool, struct histogram *const *histograms, si
 		.histograms = histograms, .count = count, .groupings = groupings, .profile = profile
 	};
 	pool_for(pool, count, group_items, &merge);
-	pool_for(pool, PART_COUNT, merge_part, &merge);
+	pool_for(pool, PARTITION_COUNT, merge_partition, &merge);
 
-	for (size_t part = 0; part < PART_COUNT; part++) {
-		merge.parts[part].first_entry = profile->entry_count;
-		profile->entry_count += merge.parts[part].entries.items.count;
+	for (size_t partition = 0; partition < PARTITION_COUNT; partition++) {
+		merge.partitions[partition].first_entry = profile->entry_count;
+		profile->entry_count += merge.partitions[partition].entries.items.count;
 	}
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);
-	pool_for(pool, PART_COUNT, publish_entries, &merge);
+	pool_for(pool, PARTITION_COUNT, publish_entries, &merge);
 
 	if (profile->moments)
 		publish_moments(&merge);

@@ -63,11 +63,11 @@ void frame_draw_menu(const struct view *menu, const struct view *below, struct c
 
 static void draw_hints(const char *hints, struct pen *pen)
 {
-	g_auto(GStrv) parts = g_strsplit(hints, ", ", 0);
-	for (char **part = parts; *part && pen->column + text_columns(*part) < pen->width; part++) {
-		char *action = strchr(*part, ' ');
+	g_auto(GStrv) items = g_strsplit(hints, ", ", 0);
+	for (char **item = items; *item && pen->column + text_columns(*item) < pen->width; item++) {
+		char *action = strchr(*item, ' ');
 		*action++ = '\0';
-		pen_write(pen, STYLE_ACCENT, *part);
+		pen_write(pen, STYLE_ACCENT, *item);
 		pen_printf(pen, STYLE_FAINT, " %s", action);
 		pen_skip(pen, 2);
 	}

@@ -63,12 +63,12 @@ char *consulted_files_end(void)
 // A file also comes or goes with any folder or link on the way to it.
 static bool was_touched_since(const char *path, time_t since)
 {
-	g_autofree char *part = g_canonicalize_filename(path, NULL);
-	for (char *end = part + strlen(part); end; end = strrchr(part, '/')) {
+	g_autofree char *prefix = g_canonicalize_filename(path, NULL);
+	for (char *end = prefix + strlen(prefix); end; end = strrchr(prefix, '/')) {
 		*end = 0;
 		struct stat own = { 0 }, target = { 0 };
-		if (lstat(*part ? part : "/", &own) == 0)
-			stat(part, &target);
+		if (lstat(*prefix ? prefix : "/", &own) == 0)
+			stat(prefix, &target);
 		if (MAX(own.st_ctime, target.st_ctime) >= since)
 			return true;
 	}

@@ -39,8 +39,8 @@ static int keep_setting(void *path, const char *section, const char *key, const 
 {
 	g_autofree char *name = g_strconcat(section, ".", key, NULL);
 	g_autofree char *origin = g_strconcat(name, " in ", path, NULL);
-	g_auto(GStrv) parts = g_strsplit(value, "\"", 0);
-	g_autofree char *unquoted = g_strjoinv("", parts);
+	g_auto(GStrv) pieces = g_strsplit(value, "\"", 0);
+	g_autofree char *unquoted = g_strjoinv("", pieces);
 	struct setting setting = { g_intern_string(unquoted), g_intern_string(origin) };
 	g_hash_table_insert(settings, g_ascii_strdown(name, -1),
 			    g_memdup2(&setting, sizeof(setting)));

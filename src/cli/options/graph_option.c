@@ -70,18 +70,18 @@ static struct error *parse_word(struct graph_choice *choice, const char *flag, c
 
 struct error *graph_choice_parse(struct graph_choice *choice, const char *flag, const char *text)
 {
-	g_auto(GStrv) parts = g_strsplit(text ?: "", ",", 0);
+	g_auto(GStrv) items = g_strsplit(text ?: "", ",", 0);
 	struct error *err = NULL;
 	unsigned numbers = 0;
-	for (char **part = parts; *part && !err; part++) {
-		if (!*g_strstrip(*part))
+	for (char **item = items; *item && !err; item++) {
+		if (!*g_strstrip(*item))
 			continue;
-		if (g_ascii_isalpha(**part))
-			err = parse_word(choice, flag, *part);
+		if (g_ascii_isalpha(**item))
+			err = parse_word(choice, flag, *item);
 		else if (numbers++ == 0)
-			err = option_percent(flag, *part, &choice->options.tree.least_percent);
+			err = option_percent(flag, *item, &choice->options.tree.least_percent);
 		else
-			err = option_integer(flag, *part, 0, INT32_MAX,
+			err = option_integer(flag, *item, 0, INT32_MAX,
 					     &choice->options.most_branches);
 	}
 	return err;

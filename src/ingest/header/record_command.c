@@ -42,7 +42,7 @@ static bool switches_output(const GPtrArray *words)
 	       has_option(words, 0, "--switch-output-event");
 }
 
-static bool holds_a_part(const GPtrArray *words)
+static bool is_excerpt(const GPtrArray *words)
 {
 	return has_option(words, 'D', "--delay") || has_option(words, 0, "--control") ||
 	       switches_output(words) || has_option(words, 0, "--overwrite");
@@ -58,7 +58,7 @@ struct record_command record_command_of(const struct recording *recording)
 		.synthesizes_last = has_option(words, 0, "--tail-synthesize"),
 		.has_cpu_list = has_option(words, 'C', "--cpu"),
 		.switches_output = switches_output(words),
-		.holds_a_part = holds_a_part(words),
+		.is_excerpt = is_excerpt(words),
 		.time_slept = time_slept(words),
 	};
 }

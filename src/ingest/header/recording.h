@@ -7,7 +7,7 @@
 #include "ingest/format/event.h"
 
 #define FEATURE_COUNT 256
-#define MOST_PARTS 16384 // The data.N files of a --threads recording.
+#define MOST_THREAD_FILES 16384 // The data.N files of a --threads recording.
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,

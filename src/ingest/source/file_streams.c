@@ -81,8 +81,8 @@ static void destroy_file_stream(struct byte_stream *stream)
 
 struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, uint64_t size)
 {
-	struct file_stream *part = g_new(struct file_stream, 1);
-	*part = (struct file_stream){
+	struct file_stream *slice = g_new(struct file_stream, 1);
+	*slice = (struct file_stream){
 		.stream = { .fill = fill_from_file,
 			    .destroy = destroy_file_stream,
 			    .position = offset },
@@ -90,5 +90,5 @@ struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, ui
 		.next = offset,
 		.end = offset + size,
 	};
-	return &part->stream;
+	return &slice->stream;
 }

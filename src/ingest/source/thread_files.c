@@ -16,7 +16,7 @@ static uint64_t count_buffers(const struct record *id_index, bool is_swapped)
 	for (uint64_t i = 0; entries && i < count; i++) {
 		uint64_t buffer = entries[i].buffer;
 		buffer = is_swapped ? __builtin_bswap64(buffer) : buffer;
-		if (buffer < MOST_PARTS)
+		if (buffer < MOST_THREAD_FILES)
 			buffers = MAX(buffers, buffer + 1);
 	}
 	return buffers;
@@ -49,8 +49,8 @@ struct error *thread_files_count(const struct recording *recording, const char *
 		    g_ascii_string_to_unsigned(name + strlen("data."), 10, 0, UINT32_MAX, &number,
 					       NULL))
 			count = MAX(count, number + 1);
-	if (count > MOST_PARTS)
-		return error_format("it has more than %d data.N files", MOST_PARTS);
+	if (count > MOST_THREAD_FILES)
+		return error_format("it has more than %d data.N files", MOST_THREAD_FILES);
 	// `perf record --kcore` also makes a folder, but keeps all buffers in the main file.
 	uint64_t recorded = count ? count_recorded(recording) : 0;
 	*ret = (unsigned)MAX(count, recorded);

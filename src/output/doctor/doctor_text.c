@@ -11,10 +11,10 @@
 #define INDENT "    "
 
 // Never rounds to all or none.
-static double percent(uint64_t part, uint64_t whole)
+static double percent(uint64_t count, uint64_t whole)
 {
-	double share = percent_of(part, whole);
-	return part && part < whole ? CLAMP(share, 0.01, 99.99) : share;
+	double share = percent_of(count, whole);
+	return count && count < whole ? CLAMP(share, 0.01, 99.99) : share;
 }
 
 static void put_count(struct buffer *out, uint64_t count, uint64_t whole)

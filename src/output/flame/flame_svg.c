@@ -86,12 +86,12 @@ static void lay_out(struct picture *picture)
 	g_free(next_start.items);
 }
 
-static uint32_t blend(uint32_t from, uint32_t to, double part)
+static uint32_t blend(uint32_t from, uint32_t to, double share)
 {
 	uint32_t colour = 0;
 	for (unsigned shift = 0; shift < 24; shift += 8)
-		colour |= (uint32_t)lround((from >> shift & 0xff) * (1 - part) +
-					   (to >> shift & 0xff) * part)
+		colour |= (uint32_t)lround((from >> shift & 0xff) * (1 - share) +
+					   (to >> shift & 0xff) * share)
 			  << shift;
 	return colour;
 }

@@ -40,12 +40,12 @@ static void pack_frame(struct record_packer *packer, const uint8_t *start, const
 	if (ZSTD_isError(size))
 		g_error("cannot compress: %s", ZSTD_getErrorName(size));
 	for (size_t done = 0; done < size; done += MOST_PAYLOAD_BYTES) {
-		size_t part = MIN(size - done, MOST_PAYLOAD_BYTES);
+		size_t length = MIN(size - done, MOST_PAYLOAD_BYTES);
 		// The older of the two types, which every perf that decompresses can read.
 		const struct record header = { .type = RECORD_COMPRESSED,
-					       .size = (uint16_t)(sizeof(header) + part) };
+					       .size = (uint16_t)(sizeof(header) + length) };
 		buffer_append(out, &header, sizeof(header));
-		buffer_append(out, frame + done, part);
+		buffer_append(out, frame + done, length);
 	}
 }
 

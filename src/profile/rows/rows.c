@@ -256,13 +256,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 static void order_rows(struct pool *pool, struct row_table *table, struct tally *partitions)
 {
-	for (struct tally *part = partitions; part < partitions + PARTITIONS; part++)
-		table->count += part->identities.count;
+	for (struct tally *partition = partitions; partition < partitions + PARTITIONS; partition++)
+		table->count += partition->identities.count;
 	struct row *rows = ARENA_NEW(&table->arena, struct row, table->count), *next = rows;
-	for (struct tally *part = partitions; part < partitions + PARTITIONS; part++) {
-		for (size_t i = 0; i < part->identities.count; i++)
-			*next++ = part->rows[i];
-		arena_adopt(&table->arena, &part->arena);
+	for (struct tally *partition = partitions; partition < partitions + PARTITIONS;
+	     partition++) {
+		for (size_t i = 0; i < partition->identities.count; i++)
+			*next++ = partition->rows[i];
+		arena_adopt(&table->arena, &partition->arena);
 	}
 	parallel_sort(pool, rows, table->count, sizeof(*rows), compare_rows, &table->query);
 	table->rows = rows;

@@ -32,7 +32,7 @@ bool paths_need_sharing(size_t paths, size_t all, unsigned workers)
 	return workers > 1 && paths > MAX(all / workers / 2, 2 * PATHS_PER_TASK);
 }
 
-static void plant_part(void *context, size_t task, unsigned worker)
+static void plant_slice(void *context, size_t task, unsigned worker)
 {
 	const struct large_tree *tree = context;
 	tree_builder_plant(tree->hands[worker].builder, tree->wanted_row,
@@ -40,7 +40,7 @@ static void plant_part(void *context, size_t task, unsigned worker)
 			   (uint32_t)(tree->paths * (task + 1) / tree->tasks));
 }
 
-static void open_part(void *context, size_t task, unsigned worker)
+static void open_slice(void *context, size_t task, unsigned worker)
 {
 	const struct large_tree *tree = context;
 	size_t first = tree->opening.count * task / tree->tasks;
@@ -50,7 +50,7 @@ static void open_part(void *context, size_t task, unsigned worker)
 				end - first);
 }
 
-// `make_ready` yields the node's ready path groups, a part for each task.
+// `make_ready` yields the node's ready path groups, a slice for each task.
 static void branch_together(struct large_tree *tree, struct call_node *node, size_t paths,
 			    pool_task *make_ready)
 {
@@ -74,7 +74,7 @@ static void open_or_put_off(struct large_tree *tree, struct open_node open_node)
 		paths += path_groups[i].count;
 	if (paths_need_sharing(paths, tree->paths, pool_size(tree->pool))) {
 		tree->opening = open_node;
-		branch_together(tree, open_node.node, paths, open_part);
+		branch_together(tree, open_node.node, paths, open_slice);
 		return;
 	}
 	*VECTOR_PUSH(&tree->light_open_nodes) =
@@ -113,7 +113,7 @@ void large_tree_build(struct pool *pool, struct call_forest *forest, uint32_t wa
 		       sizeof(tree.lead->sides));
 	}
 
-	branch_together(&tree, root, tree.paths, plant_part);
+	branch_together(&tree, root, tree.paths, plant_slice);
 	while (tree.lead->open_nodes.count)
 		open_or_put_off(&tree, tree_builder_take_open_node(tree.lead));
 	pool_for(pool, tree.light_open_nodes.count, finish_light_open_node, &tree);

@@ -23,7 +23,7 @@ struct tree_builder *tree_builder_create(const struct call_forest *forest)
 
 void tree_builder_destroy(struct tree_builder *builder)
 {
-	void *parts[] = {
+	void *arrays[] = {
 		builder->room.items,
 		builder->path_groups.items,
 		builder->ready.items,
@@ -35,8 +35,8 @@ void tree_builder_destroy(struct tree_builder *builder)
 		builder->by_frame.buckets.items,
 		builder,
 	};
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-		g_free(parts[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+		g_free(arrays[i]);
 }
 
 static inline void add_weight(struct weight *sum, struct weight weight)

@@ -170,7 +170,7 @@ struct owner {
 };
 
 // Of a function, which the compiler has set apart as it seldom runs.
-static bool is_cold_part(const struct function *function)
+static bool is_cold_fragment(const struct function *function)
 {
 	return function->prologue == function->start;
 }
@@ -181,7 +181,7 @@ static const struct function *only_frame_maker(const struct candidates *candidat
 	const struct function *found = NULL;
 	for (size_t i = 0; i < candidates->count; i++) {
 		const struct function *function = candidates->items[i];
-		if (!function->keeps_frame || is_cold_part(function))
+		if (!function->keeps_frame || is_cold_fragment(function))
 			continue;
 		if (found)
 			return NULL;
@@ -200,7 +200,7 @@ static size_t count_owners(struct function_table *table, const struct candidates
 		if (!function->keeps_frame)
 			continue;
 		struct routes routes = call_search(table, function, callee);
-		bool is_likely = !is_cold_part(function) &&
+		bool is_likely = !is_cold_fragment(function) &&
 				 (routes.has_indirect_calls || routes.may_have_other_routes);
 		if (routes.direct_calls || routes.has_hidden_route || is_likely) {
 			*ret = (struct owner){ function, routes };
