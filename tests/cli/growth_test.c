@@ -34,11 +34,16 @@ static const char *const views[] = {
 };
 
 // Each input is a file of its own, from a host of its own.
-PLAIN_TEST_EACH(inputs_that_a_view_does_not_tell_apart_take_no_memory, views)
+static void record_fleet(void)
 {
 	for (int i = 0; i < 100; i++)
 		record_stacks(format("in%d", i), format("host%d", i), false);
 	shell_ok("ls in? >few; ls in* >many");
+}
+
+PLAIN_TEST_EACH(inputs_that_a_view_does_not_tell_apart_take_no_memory, views)
+{
+	shell_ok("ln '%s'/* .", shared_fixture("fleet", record_fleet));
 	uint64_t few = peak_megabytes("", format("%s @few", views[_i]));
 	ck_assert_uint_lt(peak_megabytes("", format("%s @many", views[_i])), few + 10);
 }

@@ -294,6 +294,12 @@ static const struct {
 	{ "-e '{task-clock,page-faults}:S' -o perf.data", "perf.data" },
 };
 
+// Skips the test if perf may not record.
+static void try_recording(void)
+{
+	perf_record(require_perf(0), "trial.data", "-B", "-e", "cpu-clock", "true");
+}
+
 // It compares the samples' times, threads, events and periods.
 TEST_LOOP(each_mode_of_perf_record_gives_perfs_samples,
 	  UNLESS_SANITIZED((int)G_N_ELEMENTS(modes) * perf_count()))
@@ -301,7 +307,7 @@ TEST_LOOP(each_mode_of_perf_record_gives_perfs_samples,
 	const char *perf = require_perf(_i / (int)G_N_ELEMENTS(modes));
 	const char *options = modes[_i % G_N_ELEMENTS(modes)].options;
 	const char *input = modes[_i % G_N_ELEMENTS(modes)].input;
-	perf_record(perf, "trial.data", "-e", "cpu-clock", "true");
+	shared_fixture("trial", try_recording);
 	shell_ok("%s record -q -B -N --no-bpf-event -e cpu-clock %s -- bash -c "
 		 "'work() { for ((i = 0; i < 9000; i++)); do :; done; }; work & work; wait'",
 		 perf, options);
@@ -313,7 +319,7 @@ TEST_LOOP(each_mode_of_perf_record_gives_perfs_samples,
 
 TEST_LOOP(a_file_of_perf_stat_is_told_from_an_empty_one, UNLESS_SANITIZED(perf_count()))
 {
-	perf_record(require_perf(_i), "trial.data", "-e", "cpu-clock", "true");
+	shared_fixture("trial", try_recording);
 	run_ok(require_perf(_i), "stat", "record", "-e", "task-clock", "true");
 	assert_contains(fastreport("report").err, "perf stat report");
 	write_recording(.path = "empty.data");
