@@ -7,7 +7,7 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
-CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g)
+CFLAGS ?= $(if $(SANITIZE),-Og -g1,-O2 -g)
 
 PROGRAM := $(BUILD)/fastreport
 LIBRARY := $(BUILD)/libfastreport.a
@@ -57,4 +57,16 @@ clean:
 	$(RM) -r $(BUILD)
 
 include $(wildcard tests/tests.mk bench/bench.mk)
+
+# To parse glib.h is a quarter of a file's work. The plain build shows if a file fails to include it.
+ifdef SANITIZE
+$(BUILD)/common.h.gch:
+	@mkdir -p $(@D)
+	echo '#include <glib.h>' >$(@:.gch=)
+	$(CC) $(ALL_CFLAGS) -xc-header -o $@ $(@:.gch=)
+
+$(OBJECTS) $(TEST_OBJECTS): private ALL_CFLAGS += -include $(BUILD)/common.h
+$(OBJECTS) $(TEST_OBJECTS): | $(BUILD)/common.h.gch
+endif
+
 -include $(OBJECTS:.o=.d)

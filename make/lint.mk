@@ -15,12 +15,24 @@ LINT_CFLAGS = $(ALL_CFLAGS) $(TEST_CFLAGS) -Werror
 
 lint: lint-format lint-includes lint-prefetch lint-shell lint-python $(LINT_STAMPS)
 
+define tidy
+@mkdir -p $(@D)
+@clang-tidy --quiet $< -- $(LINT_CFLAGS) -fno-caret-diagnostics
+@touch $@
+endef
+
+# An object that was built with -Werror has shown gcc's warnings, and follows its headers.
+ifneq ($(filter -Werror,$(CPPFLAGS)),)
+$(filter $(BUILD)/lint/src/% $(BUILD)/lint/tests/support/% %_test.c.ok,$(LINT_STAMPS)): \
+$(BUILD)/lint/%.c.ok: %.c $(BUILD)/%.o .clang-tidy
+	$(tidy)
+endif
+
 # clang-tidy also gives clang's own warnings. The objects come first for their generated headers.
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy | $(OBJECTS)
 	@mkdir -p $(@D)
 	@gcc $(LINT_CFLAGS) -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	@clang-tidy --quiet $< -- $(LINT_CFLAGS) -fno-caret-diagnostics
-	@touch $@
+	$(tidy)
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINT_FORMATTED)

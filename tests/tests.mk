@@ -37,8 +37,10 @@ check: export TSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/tsan.supp:ate
 check: export LSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/support/lsan.supp:print_suppressions=0
 # GLib's own allocator would hide leaks, and hands memory between threads unseen by TSan.
 check: export G_SLICE = always-malloc
-check: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM) $(if $(SANITIZE),,$(MANUAL_FILES))
+check: test-programs
 	$(TEST_RUNNER)
+
+test-programs: $(TEST_RUNNER) $(SAMPLER) $(PROGRAM) $(if $(SANITIZE),,$(MANUAL_FILES))
 
 # A second make reads the Makefile again, now that pkg-config and the libraries are there.
 ON_ALL_CORES = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -52,7 +54,7 @@ test-all:
 	@scripts/install-toolchains packages/toolchains.txt
 	@$(MAKE) --no-print-directory test
 
-.PHONY: check test test-all
+.PHONY: check test test-all test-programs
 -include $(TEST_OBJECTS:.o=.d)
 
 include examples/demo.mk
