@@ -46,6 +46,8 @@ static void decode_branch(uint32_t word, struct instruction *out)
 		bool leaves = returns || field(word, 6, 4) == 8;
 		out->flow = kind == 1 ? FLOW_CALL : leaves ? FLOW_RETURN : FLOW_INDIRECT;
 		out->jumps_indirectly = kind != 1 && !returns;
+	} else if ((word & 0xffc0001f) == 0x5500001f) { // retaasppc, retabsppc
+		out->flow = FLOW_RETURN;
 	} else if ((word & 0xffe00000) == 0xd4200000) { // brk
 		out->flow = FLOW_TRAP;
 	}
@@ -120,7 +122,13 @@ static void decode_arithmetic(uint32_t word, struct instruction *out)
 	}
 }
 
-// The instructions that sign and check the link register are hints, and count as doing nothing.
+// With PAuth_LR. The older instructions that do so are hints.
+static bool signs_or_checks_link(uint32_t word)
+{
+	return (word & 0xffff801f) == 0xdac1801e;
+}
+
+// Signing and checking the link register count as doing nothing.
 struct instruction aarch64_decode(struct bytes code)
 {
 	struct cursor cursor = cursor_over(code.data, code.size);
@@ -133,7 +141,10 @@ struct instruction aarch64_decode(struct bytes code)
 		decode_branch(word, &out);
 	else if ((word & 0x0a000000) == 0x08000000)
 		decode_transfer(word, &out);
-	else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
+	else if ((word & 0xffa0f000) == 0x04205000) // addvl, addpl, addsvl, addspl
+		instruction_clobber(&out, address_register(word, 0));
+	else if ((word & 0x1c000000) == 0x10000000 ||
+		 ((word & 0x0e000000) == 0x0a000000 && !signs_or_checks_link(word)))
 		decode_arithmetic(word, &out);
 	return out;
 }

@@ -47,15 +47,26 @@ static inline uintptr_t arch_register(const mcontext_t *context, int index)
 #elif defined(__aarch64__)
 
 #define ARCH_NAME "aarch64"
+#ifdef __ARM_FEATURE_SVE
+#define ARCH_REGISTER_MASK 0x4001ffffffffULL
+#else
 #define ARCH_REGISTER_MASK 0x1ffffffffULL
+#endif
 enum {
 	ARCH_SP = 31,
 	ARCH_PC = 32,
-	ARCH_REGISTERS = 33
+	ARCH_VG = 33,
+	ARCH_REGISTERS = __builtin_popcountll(ARCH_REGISTER_MASK)
 };
 
 static inline uintptr_t arch_register(const mcontext_t *context, int index)
 {
+#ifdef __ARM_FEATURE_SVE
+	uintptr_t words;
+	__asm__("cntd %0" : "=r"(words));
+	if (index == ARCH_VG)
+		return words;
+#endif
 	if (index == ARCH_PC)
 		return context->pc;
 	return index == ARCH_SP ? context->sp : context->regs[index];

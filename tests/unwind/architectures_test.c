@@ -1,4 +1,5 @@
 // Each CPU that we unwind, against the true chains. qemu runs the programs of the other ones.
+#include "arch/arch.h"
 #include "support/given.h"
 #include "support/stacks.h"
 
@@ -86,6 +87,54 @@ PLAIN_TEST(tables_that_leave_out_prologues_and_epilogues_skip_no_caller)
 	struct found found = find_stacks_both_ways();
 	assert_chains(found, "inner", "^inner < middle < outer < main < .* < _start$");
 	assert_chains(found, "middle", "^middle < outer < main < .* < _start$");
+}
+
+#define SVE_FLAGS "-O2 -march=armv8.2-a+sve -fomit-frame-pointer"
+#define SVE_CHAIN "^leaf < middle < (on_signal < .* < )?outer < main < .* < _start$"
+
+PLAIN_TEST(frames_of_scalable_vectors_unwind_by_the_sampled_length)
+{
+	struct truth truth = record(&cpus[2], "vectors.c", SVE_FLAGS);
+	struct found found = find_stacks_both_ways();
+	assert_true_stacks(found, truth);
+	assert_chains(found, "leaf", SVE_CHAIN);
+	ck_assert_uint_gt(count_chains(found, "^leaf < middle < on_signal"), 0);
+
+	remove_unwind_tables(&cpus[2], "");
+	assert_no_wrong_frames(find_stacks_both_ways(), truth);
+}
+
+static const struct {
+	const char *opcode, *sections;
+} signings[] = {
+	{ "0x2c", ".eh_frame" },
+	{ "0x2b, 2, 0x7f", ".eh_frame" },
+	{ "0x2c", ".debug_frame" },
+};
+
+// Our tools are older than PAuth_LR, so its opcodes are put in by hand, and libgcc is no help.
+PLAIN_TEST_EACH(tables_with_the_opcodes_of_pauth_lr_are_followed, signings)
+{
+	const char *compiler = "aarch64-linux-gnu-gcc";
+	compile(.source = "vectors.c", .compiler = compiler, .output = "vectors.s",
+		.flags = SVE_FLAGS " -S");
+	shell_ok("sed -i -e '1i .cfi_sections %s' -e '/cfi_startproc/a .cfi_escape %s' vectors.s",
+		 signings[_i].sections, signings[_i].opcode);
+	const char *program =
+		compile(.source = scratch_path("vectors.s"), .compiler = compiler,
+			.flags = SVE_FLAGS " -static -Wl,--eh-frame-hdr", .with_sampler = true);
+	record_with_sampler(.argv = STRINGS(require_tool("qemu-aarch64"), program, "100"),
+			    .linked_in = true, .without_truth = true, .stack_size = 32000);
+	assert_chains(find_stacks_both_ways(), "leaf", SVE_CHAIN);
+}
+
+PLAIN_TEST(the_instructions_of_pauth_lr_keep_the_return_address)
+{
+	struct instruction sign = arch_aarch64.decode((struct bytes)CODE_BYTES("\xfe\xa3\xc1\xda"));
+	ck_assert_int_eq(sign.flow, FLOW_NEXT);
+	ck_assert_ptr_null(instruction_writes(&sign, TRACKED_LINK));
+	ck_assert_int_eq(arch_aarch64.decode((struct bytes)CODE_BYTES("\x1f\0\0\x55")).flow,
+			 FLOW_RETURN);
 }
 
 #define AARCH64_LINK_BIT 30

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "arch/arch.h"
+#include "symcache/cfi/signing_opcodes.h"
 #include "symcache/common/dwarf_cursor.h"
 #include "symcache/elf/debug_sections.h"
 
@@ -18,9 +19,8 @@ struct cfi_table {
 
 // Linkers leave the entries of discarded functions in .debug_frame, at address 0. libdw would take
 // a long one for the real code that it overlaps, so they are made empty.
-static void empty_discarded_entries(struct elf_file *file)
+static void empty_discarded_entries(const struct elf_file *file, Elf_Data *data)
 {
-	Elf_Data *data = debug_section_edit(file, "debug_frame");
 	if (!data)
 		return;
 	const unsigned char *identity = (const unsigned char *)elf_getident(file->elf, NULL);
@@ -39,7 +39,8 @@ static void empty_discarded_entries(struct elf_file *file)
 
 static struct cfi_table *open_table(const struct elf_file *original, bool is_debug_frame)
 {
-	struct elf_file *file = arch_of(original->machine) ? elf_file_reopen(original) : NULL;
+	const struct arch *arch = arch_of(original->machine);
+	struct elf_file *file = arch ? elf_file_reopen(original) : NULL;
 	if (!file)
 		return NULL;
 	elf_file_drop_descriptor(file);
@@ -48,9 +49,14 @@ static struct cfi_table *open_table(const struct elf_file *original, bool is_deb
 	if (is_debug_frame) {
 		debug_sections_prepare(file, NEED_FRAMES);
 		table->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-		empty_discarded_entries(file);
+		Elf_Data *entries = debug_section_edit(file, "debug_frame");
+		empty_discarded_entries(file, entries);
+		if (arch_signs_returns(arch))
+			signing_opcodes_blank(file, entries, false);
 		table->cfi = dwarf_getcfi(table->dwarf);
 	} else {
+		if (arch_signs_returns(arch))
+			signing_opcodes_blank(file, debug_section_edit(file, "eh_frame"), true);
 		table->cfi = dwarf_getcfi_elf(file->elf);
 	}
 	if (table->cfi)

@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "base/search.h"
+#include "symcache/cfi/signing_opcodes.h"
 #include "symcache/common/dwarf_cursor.h"
 
 #define USUAL_ADDRESS_ENCODING (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
@@ -130,6 +131,11 @@ static void run_extended(struct machine *m, struct cursor *c, uint8_t opcode)
 	case DW_CFA_GNU_args_size:
 		cursor_uleb128(c);
 		break;
+	case CFA_SET_RA_STATE:
+		cursor_uleb128(c);
+		cursor_leb128(c, true);
+		__attribute__((fallthrough));
+	case CFA_NEGATE_RA_STATE_WITH_PC:
 	case DW_CFA_AARCH64_negate_ra_state: // The unwinder always strips signatures.
 		m->gave_up |= !arch_signs_returns(m->arch);
 		break;
