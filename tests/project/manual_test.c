@@ -33,3 +33,16 @@ PLAIN_TEST(every_link_leads_to_a_file_and_the_readme_to_every_page)
 			 source_path("."));
 	ck_assert_str_eq(missing, "");
 }
+
+// A heading's anchor is its words in lower case, with hyphens between.
+PLAIN_TEST(every_link_to_a_section_finds_its_heading)
+{
+	const char *missing = shell_ok(
+		"cd '%s'; grep -HoP '\\]\\(\\K(?!https?:)[^)#]*#[^)]+' *.md docs/*.md |"
+		"while IFS=':#' read -r page file anchor; do"
+		"  sed -nE '/^#+ /{ s/^#+ //; s/[^-_ [:alnum:]]//g; y/ /-/; s/.*/\\L&/p }'"
+		"    \"$(dirname \"$page\")/${file:-${page##*/}}\" |"
+		"  grep -xF -- \"$anchor\" >/dev/null || echo \"$page: $file#$anchor\"; done",
+		source_path("."));
+	ck_assert_str_eq(missing, "");
+}
