@@ -1,6 +1,6 @@
 // What has shaped a shard's samples, as text that is saved with it: one option to a line.
 // The words are those of file version 1. They were taken from the flags of that time, but belong to
-// the format, and do not follow the flags. docs/formats.md describes the lines.
+// the format, and do not follow the flags. docs/saved-profiles.md describes the lines.
 // Threads: any.
 #pragma once
 
