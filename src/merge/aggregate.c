@@ -7,6 +7,7 @@
 #include "merge/tally.h"
 #include "profile/narrow.h"
 
+// The sink that makes one profile.
 struct aggregator {
 	struct sink sink;
 	const struct recording *recording;
@@ -86,6 +87,9 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 			aggregator->recording->events.all.count);
 	tally_add_chunk(aggregator->tallies[worker], chunk);
 	load_kernel_early(aggregator, aggregator->tallies[worker]);
+	while (aggregator->options.names_early &&
+	       tally_name_ahead(aggregator->tallies[worker], aggregator->cache))
+		continue;
 }
 
 static bool name_ahead(struct sink *sink, unsigned worker)
@@ -227,61 +231,168 @@ static void merge_tallies(const struct aggregator *aggregator)
 	profile_narrow_by_comm(profile, aggregator->options.selection.filter);
 }
 
-static struct error *read_and_merge(struct recording *recording, struct aggregator *aggregator)
+// With its `recording`, `cache`, `options` and `selection` set.
+static void aggregator_start(struct aggregator *aggregator)
 {
-	const struct run *run = recording->run;
-	aggregator->tally_count = pool_size(run->pool);
+	struct aggregate_options *options = &aggregator->options;
+	aggregator->sink = (struct sink){
+		.order = options->split_by_cpu ? CHUNKS_BY_CPU : CHUNKS_IN_FILE_ORDER,
+		.consume = consume,
+		.finish = finish,
+	};
+	aggregator->tally_count = pool_size(aggregator->recording->run->pool);
 	aggregator->tallies = g_new0(struct tally *, aggregator->tally_count);
-	struct error *err =
-		pipeline_run(recording, &aggregator->sink, aggregator->options.progress);
-	timings_end_pass(run->timings, "read and unwind");
-	if (!err) {
-		struct unwind_counts counts = selection_counts(aggregator->selection);
-		unwind_counts_report(&counts, run);
-		merge_tallies(aggregator);
+	aggregator->profile = g_new0(struct profile, 1);
+	aggregator->profile->needs = options->needs;
+	aggregator->profile->moments = options->moments =
+		options->needs & NEEDS_MOMENTS ? moment_log_create() : NULL;
+	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
+	if (options->needs & NEEDS_SYMBOLS && !options->off_cpu) {
+		aggregator->sink.work_ahead = name_ahead;
+		// While a pipe is being recorded, the kernel may still load modules.
+		aggregator->wants_kernel = aggregator->recording->total_size > 0;
 	}
+}
+
+static void drop_tallies(struct aggregator *aggregator)
+{
 	for (size_t i = 0; i < aggregator->tally_count; i++)
 		g_clear_pointer(&aggregator->tallies[i], tally_destroy);
 	g_free(aggregator->tallies);
-	timings_end_pass(run->timings, "merge");
-	return err;
 }
 
-struct error *aggregate_recording(struct recording *recording, struct symcache *cache,
-				  const struct aggregate_options *options, struct profile **ret)
+// Once its sink has finished. It can then be started anew.
+static struct profile *aggregator_conclude(struct aggregator *aggregator,
+					   struct symcache *map_cache)
 {
-	SCOPED(selection_destroy) struct selection *selection = NULL;
+	const struct run *run = aggregator->recording->run;
+	merge_tallies(aggregator);
+	drop_tallies(aggregator);
+	timings_end_pass(run->timings, "merge");
+	symbolize(run->pool, aggregator->cache, map_cache, aggregator->profile);
+	timings_end_pass(run->timings, "symbolize");
+	return TAKE(aggregator->profile);
+}
+
+struct aggregation {
+	struct aggregator aggregator;
+	struct pipeline *pipeline;
+	// Added to the unwinders' counts, it takes out those of peeks, whose samples come again.
+	struct unwind_counts correction;
+};
+
+struct error *aggregation_create(struct recording *recording, struct symcache *cache,
+				 const struct aggregate_options *options, struct aggregation **ret)
+{
+	struct selection *selection;
 	struct aggregate_options settled = *options;
 	struct error *err = settle_options(recording, &settled);
 	if (!err)
 		err = selection_create(recording, cache, &settled.selection, &selection);
 	if (err)
 		return err;
-	SCOPED(profile_destroy) struct profile *profile = g_new0(struct profile, 1);
-	struct aggregator aggregator = {
-		.sink = { .order = options->split_by_cpu ? CHUNKS_BY_CPU : CHUNKS_IN_FILE_ORDER,
-			  .consume = consume,
-			  .finish = finish },
-		.recording = recording,
-		.cache = cache,
-		.options = settled,
-		.selection = selection,
-		.profile = profile,
-	};
-	profile->needs = settled.needs;
-	if (profile->needs & NEEDS_MOMENTS)
-		profile->moments = aggregator.options.moments = moment_log_create();
-	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
-	if (profile->needs & NEEDS_SYMBOLS && !options->off_cpu) {
-		aggregator.sink.work_ahead = name_ahead;
-		// While a pipe is being recorded, the kernel may still load modules.
-		aggregator.wants_kernel = recording->total_size > 0;
+	*ret = g_new(struct aggregation, 1);
+	**ret = (struct aggregation){ .aggregator = { .recording = recording,
+						      .cache = cache,
+						      .options = settled,
+						      .selection = selection } };
+	aggregator_start(&(*ret)->aggregator);
+	(*ret)->pipeline = pipeline_create(recording, &(*ret)->aggregator.sink, options->progress);
+	return NULL;
+}
+
+void aggregation_destroy(struct aggregation *aggregation)
+{
+	pipeline_destroy(aggregation->pipeline);
+	drop_tallies(&aggregation->aggregator);
+	profile_destroy(aggregation->aggregator.profile);
+	selection_destroy(aggregation->aggregator.selection);
+	g_free(aggregation);
+}
+
+struct pipeline *aggregation_pipeline(const struct aggregation *aggregation)
+{
+	return aggregation->pipeline;
+}
+
+struct copying {
+	const struct aggregator *from;
+	struct aggregator *to;
+};
+
+static void copy_tally(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct copying *copying = context;
+	const struct tally *tally = copying->from->tallies[index];
+	if (tally)
+		copying->to->tallies[index] = tally_copy(tally, &copying->to->options,
+							 copying->to->recording->events.all.count);
+}
+
+// The merge takes its tallies apart, which spares the end of a run a copy. So here it gets copies.
+struct profile *aggregation_peek(struct aggregation *aggregation, struct symcache *map_cache)
+{
+	const struct aggregator *original = &aggregation->aggregator;
+	SCOPED(warnings_destroy) struct warnings *unheard = warnings_create();
+	struct run run = *original->recording->run;
+	struct recording recording = *original->recording;
+	run.warnings = unheard;
+	recording.run = &run;
+	struct aggregator copy = { .recording = &recording,
+				   .cache = original->cache,
+				   .options = original->options,
+				   .selection = original->selection };
+	copy.options.needs &= ~(unsigned)NEEDS_MOMENTS;
+	aggregator_start(&copy);
+	timings_end_pass(run.timings, "read and unwind");
+	pool_for(run.pool, copy.tally_count, copy_tally, &(struct copying){ original, &copy });
+
+	struct unwind_counts before = selection_counts(copy.selection);
+	pipeline_peek(aggregation->pipeline, &copy.sink);
+	struct unwind_counts after = selection_counts(copy.selection);
+	unwind_counts_add(&aggregation->correction, &before, 1);
+	unwind_counts_add(&aggregation->correction, &after, -1);
+	return aggregator_conclude(&copy, map_cache);
+}
+
+struct profile *aggregation_take(struct aggregation *aggregation, struct symcache *map_cache)
+{
+	struct aggregator *aggregator = &aggregation->aggregator;
+	const struct run *run = aggregator->recording->run;
+	finish(&aggregator->sink, pipeline_ingest(aggregation->pipeline));
+	timings_end_pass(run->timings, "read and unwind");
+	if (pipeline_has_ended(aggregation->pipeline)) {
+		struct unwind_counts counts = selection_counts(aggregator->selection);
+		unwind_counts_add(&counts, &aggregation->correction, 1);
+		unwind_counts_report(&counts, run);
 	}
-	err = read_and_merge(recording, &aggregator);
+	struct profile *profile = aggregator_conclude(aggregator, map_cache);
+	aggregator_start(aggregator);
+	return profile;
+}
+
+struct error *aggregation_use_cache(struct aggregation *aggregation, struct symcache *cache)
+{
+	struct aggregator *aggregator = &aggregation->aggregator;
+	struct selection *selection;
+	struct error *err = selection_create(aggregator->recording, cache,
+					     &aggregator->options.selection, &selection);
 	if (err)
 		return err;
-	symbolize(recording->run->pool, cache, profile);
-	timings_end_pass(recording->run->timings, "symbolize");
-	*ret = TAKE(profile);
+	selection_destroy(aggregator->selection);
+	aggregator->selection = selection;
+	aggregator->cache = cache;
+	aggregation->correction = (struct unwind_counts){ 0 };
 	return NULL;
+}
+
+struct error *aggregate_recording(struct recording *recording, struct symcache *cache,
+				  const struct aggregate_options *options, struct profile **ret)
+{
+	SCOPED(aggregation_destroy) struct aggregation *aggregation = NULL;
+	struct error *err = aggregation_create(recording, cache, options, &aggregation);
+	err = err ?: pipeline_advance(aggregation->pipeline, NO_DEADLINE);
+	if (!err)
+		*ret = aggregation_take(aggregation, NULL);
+	return err;
 }

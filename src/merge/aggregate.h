@@ -18,9 +18,29 @@ struct aggregate_options {
 	uint32_t shard, shard_count;
 	struct selection_options selection;
 	struct progress *progress; // May be NULL.
+	// Workers name sites as they count them, which keeps the stops short.
+	bool names_early;
 };
 
 // Ends the passes "read and unwind", "merge" and "symbolize". The profile outlives the recording,
 // but not the cache.
 struct error *aggregate_recording(struct recording *recording, struct symcache *cache,
 				  const struct aggregate_options *options, struct profile **ret);
+
+// The same in steps, as for a pipeline. It borrows the recording and the cache.
+struct aggregation;
+
+struct error *aggregation_create(struct recording *recording, struct symcache *cache,
+				 const struct aggregate_options *options, struct aggregation **ret);
+void aggregation_destroy(struct aggregation *aggregation);
+DEFINE_SCOPED(struct aggregation, aggregation_destroy)
+
+// For pipeline_advance() and the like.
+struct pipeline *aggregation_pipeline(const struct aggregation *aggregation);
+// The next three are for while the pipeline stands. `map_cache` is as for symbolize().
+// The profile of the recording if it were cut here, but without moments. This changes nothing.
+struct profile *aggregation_peek(struct aggregation *aggregation, struct symcache *map_cache);
+// The profile of the chunks that were consumed since the last call.
+struct profile *aggregation_take(struct aggregation *aggregation, struct symcache *map_cache);
+// Right after a take: lets go of the cache so far, and of all that it holds.
+struct error *aggregation_use_cache(struct aggregation *aggregation, struct symcache *cache);

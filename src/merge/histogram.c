@@ -11,6 +11,16 @@ void histogram_init(struct histogram *histogram, struct moment_log *moments, boo
 	entry_table_init(&histogram->entries, 1024);
 }
 
+void histogram_copy(struct histogram *to, const struct histogram *from)
+{
+	for (size_t i = 0; i < from->entries.items.count; i++) {
+		struct hashed_entry item = from->entries.items.items[i];
+		entry_table_add(&to->entries, item.entry, item.hash);
+	}
+	for (size_t i = 0; i < from->item_of_sample.count; i++)
+		*VECTOR_PUSH(&to->item_of_sample) = from->item_of_sample.items[i];
+}
+
 void histogram_deinit(struct histogram *histogram)
 {
 	entry_table_deinit(&histogram->entries);

@@ -25,6 +25,8 @@ struct histogram {
 
 // `moments` may be NULL.
 void histogram_init(struct histogram *histogram, struct moment_log *moments, bool is_weighed_later);
+// Fills an empty histogram from one that is flushed. Moments are not copied.
+void histogram_copy(struct histogram *to, const struct histogram *from);
 void histogram_deinit(struct histogram *histogram);
 
 // `stack` has `labels->depth` locations.

@@ -58,6 +58,16 @@ struct error *off_cpu_find_event(const struct recording *recording, const struct
 			    lack.what, recording->name, lack.why);
 }
 
+struct switch_log switch_log_copy(const struct switch_log *log)
+{
+	struct switch_log copy = { .is_cpu_wide = log->is_cpu_wide };
+	for (size_t i = 0; i < log->switches.count; i++)
+		*VECTOR_PUSH(&copy.switches) = log->switches.items[i];
+	for (size_t i = 0; i < log->sleeps.count; i++)
+		*VECTOR_PUSH(&copy.sleeps) = log->sleeps.items[i];
+	return copy;
+}
+
 void switch_log_deinit(struct switch_log *log)
 {
 	g_free(log->switches.items);

@@ -43,6 +43,7 @@ struct tally;
 // `perf record --off-cpu`, whose samples need no weighing. The error says what the recording lacks.
 struct error *off_cpu_find_event(const struct recording *recording, const struct event **ret);
 
+struct switch_log switch_log_copy(const struct switch_log *log);
 void switch_log_deinit(struct switch_log *log);
 // Logs the item if it is a switch. Returns whether it may be the sample that starts a sleep.
 bool switch_log_read(struct switch_log *log, const struct event *sleep_event,

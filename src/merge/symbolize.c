@@ -19,7 +19,7 @@ struct part {
 
 // A task writes only its own part, and the locations of that part's sites.
 struct symbolizer {
-	struct symcache *cache;
+	struct symcache *cache, *map_cache;
 	struct profile *profile;
 	const struct site *const *sites; // By id; NULL for those that are not used.
 	uint8_t *part_of;		 // By site id.
@@ -39,12 +39,38 @@ static const struct site **used_sites(struct pool *pool, struct symbolizer *symb
 	return sites;
 }
 
+static bool is_for_map_cache(const struct symbolizer *symbolizer, const struct site *site)
+{
+	return symbolizer->map_cache && site->module->kind == MODULE_ANONYMOUS;
+}
+
+static const struct site_names *look_up(const struct symbolizer *symbolizer,
+					const struct site *site)
+{
+	struct symcache *cache = symbolizer->map_cache;
+	if (!is_for_map_cache(symbolizer, site))
+		return symcache_names(symbolizer->cache, site);
+	return symcache_names(
+		cache, symcache_site(cache, site->module, site->offset, site->is_return_address));
+}
+
+static void prepare_names(const struct symbolizer *symbolizer)
+{
+	uint32_t count = symbolizer->profile->location_count;
+	g_autofree const struct site **sites = g_new(const struct site *, count);
+	for (uint32_t id = 0; id < count; id++) {
+		const struct site *site = symbolizer->sites[id];
+		sites[id] = site && !is_for_map_cache(symbolizer, site) ? site : NULL;
+	}
+	symcache_prepare_names(symbolizer->cache, sites, count);
+}
+
 static struct site_names names_of(const struct symbolizer *symbolizer, const struct site *site)
 {
 	static const struct source_frame nameless;
 	struct site_names names = { .frames = &nameless, .frame_count = 1 };
 	if (symbolizer->profile->needs & NEEDS_SYMBOLS)
-		names = *symcache_names(symbolizer->cache, site);
+		names = *look_up(symbolizer, site);
 	if (!names.frames[names.frame_count - 1].name) {
 		names.symbol_offset = site->offset;
 		names.symbol_size = 0;
@@ -161,13 +187,16 @@ static void share_out(struct pool *pool, struct symbolizer *symbolizer)
 		part->frames = ARENA_NEW(&profile->arena, struct profile_frame, part->frame_count);
 }
 
-void symbolize(struct pool *pool, struct symcache *cache, struct profile *profile)
+void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_cache,
+	       struct profile *profile)
 {
-	struct symbolizer symbolizer = { .cache = cache, .profile = profile };
+	struct symbolizer symbolizer = { .cache = cache,
+					 .map_cache = map_cache,
+					 .profile = profile };
 	g_autofree const struct site **sites = used_sites(pool, &symbolizer);
-	if (profile->needs & NEEDS_SYMBOLS)
-		symcache_prepare_names(cache, sites, profile->location_count);
 	symbolizer.sites = sites;
+	if (profile->needs & NEEDS_SYMBOLS)
+		prepare_names(&symbolizer);
 	share_out(pool, &symbolizer);
 	pool_for(pool, PART_COUNT, make_locations, &symbolizer);
 	for (struct part *part = symbolizer.parts; part < symbolizer.parts + PART_COUNT; part++) {

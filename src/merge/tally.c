@@ -25,6 +25,19 @@ struct tally *tally_create(const struct aggregate_options *options, struct selec
 	return tally;
 }
 
+struct tally *tally_copy(const struct tally *tally, const struct aggregate_options *options,
+			 size_t event_count)
+{
+	struct tally *copy = tally_create(options, tally->selector, event_count);
+	histogram_copy(&copy->histogram, &tally->histogram);
+	for (size_t i = 0; i < tally->details.details.count; i++)
+		detail_table_number(&copy->details, &tally->details.details.items[i]);
+	copy->switches = switch_log_copy(&tally->switches);
+	copy->span = tally->span;
+	memcpy(copy->totals, tally->totals, event_count * sizeof(*copy->totals));
+	return copy;
+}
+
 void tally_destroy(struct tally *tally)
 {
 	histogram_deinit(&tally->histogram);

@@ -1,5 +1,5 @@
 // All that one worker has counted of a recording.
-// Threads: its worker's alone until the pipeline has ended.
+// Threads: its worker's alone while the pipeline runs.
 #pragma once
 
 #include "merge/aggregate.h"
@@ -24,6 +24,9 @@ struct tally {
 
 struct tally *tally_create(const struct aggregate_options *options, struct selector *selector,
 			   size_t event_count);
+// The copy goes on with the same selector. `options` differ at most in having no moments.
+struct tally *tally_copy(const struct tally *tally, const struct aggregate_options *options,
+			 size_t event_count);
 void tally_destroy(struct tally *tally);
 void tally_add_chunk(struct tally *tally, const struct chunk *chunk);
 // The id of a sampled site in the host's kernel, if any entry since the last call has one.

@@ -2,6 +2,18 @@
 
 #include "unwind/unwinder.h"
 
+void unwind_counts_add(struct unwind_counts *sum, const struct unwind_counts *counts, int sign)
+{
+	uint64_t factor = (uint64_t)sign;
+	for (size_t end = 0; end < STACK_END_COUNT; end++)
+		sum->ends[end] += factor * counts->ends[end];
+	sum->stacks += factor * counts->stacks;
+	sum->general_stacks += factor * counts->general_stacks;
+	sum->site_lookups += factor * counts->site_lookups;
+	sum->site_misses += factor * counts->site_misses;
+	sum->mapping_misses += factor * counts->mapping_misses;
+}
+
 static void warn_if_incomplete(const struct unwind_counts *counts, uint64_t stacks,
 			       struct warnings *warnings)
 {

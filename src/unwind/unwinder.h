@@ -47,5 +47,7 @@ struct unwind_counts {
 
 // Adds what the unwinder has counted to `sum`.
 void unwinder_add_counts(const struct unwinder *unwinder, struct unwind_counts *sum);
+// `sign` is 1 or -1.
+void unwind_counts_add(struct unwind_counts *sum, const struct unwind_counts *counts, int sign);
 // Warns if over 1% of the stacks are incomplete, and adds the cache hit rates to the timings.
 void unwind_counts_report(const struct unwind_counts *counts, const struct run *run);

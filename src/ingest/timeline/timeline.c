@@ -19,6 +19,7 @@ struct thread {
 	struct process *process;
 	struct history names;
 	uint64_t named_at; // By its last FORK or COMM.
+	// For the times at which `names` has none. That is only in the first life of the tid.
 	const struct thread_name *placeholder, *first_name;
 };
 
@@ -286,7 +287,10 @@ static bool apply_comm(struct timeline *timeline, const struct record *record, u
 		return false;
 	struct thread *thread = thread_with(timeline, comm.pid, comm.tid);
 	const struct thread_name *name = thread_names_intern(timeline->names, comm.name);
-	if (!thread->first_name && !history_newest(&thread->names).name) {
+	const struct thread_name *old_name = history_newest(&thread->names).name;
+	if (old_name && old_name->is_placeholder)
+		thread_names_resolve(timeline->names, old_name, name);
+	if (!thread->first_name && !old_name) {
 		thread->first_name = name;
 		if (thread->placeholder)
 			thread_names_resolve(timeline->names, thread->placeholder, name);
@@ -317,7 +321,10 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 	struct thread *child = thread_with(timeline, fork.pid, fork.tid);
 	if (child->process->pid != fork.pid)
 		join_process(timeline, child, fork.pid);
-	child->placeholder = child->first_name = NULL;
+	if (name && name->is_placeholder)
+		name = NULL;
+	if (!name && child->names.versions.count)
+		name = thread_names_add_placeholder(timeline->names, fork.tid);
 	rename_thread(timeline, child, name, time);
 
 	if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {

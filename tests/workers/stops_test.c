@@ -1,0 +1,230 @@
+// At a stop, the profile is that of the recording cut there, and stops leave no trace in the end.
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ingest/open_recording.h"
+#include "merge/aggregate.h"
+#include "profile/rows/rows.h"
+#include "support/given.h"
+#include "support/toy.h"
+
+#define LONG_AGO 1 // As a deadline.
+#define ROUNDS 10
+#define ROUND_NS 1000
+
+struct reading {
+	struct run *run;
+	struct filter *filter;
+	struct symcache *cache;
+	struct recording *recording;
+	struct aggregation *aggregation;
+};
+
+static const struct symcache_options symbols = { .symfs = "." };
+
+static void succeed(struct error *err)
+{
+	ck_assert_msg(!err, "%s", err ? err->message : "");
+}
+
+static struct reading start_reading(const char *path, unsigned jobs, bool off_cpu)
+{
+	struct reading reading;
+	succeed(run_create(jobs, &reading.run));
+	succeed(filter_create((const char *[FILTER_KEY_COUNT]){ 0 }, &reading.filter));
+	reading.cache = symcache_create(reading.run, &symbols);
+	succeed(recording_open(reading.run, path, &reading.recording));
+	const struct aggregate_options options = {
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_TIME_SLOTS,
+		.time_quantum = ROUND_NS,
+		.split_by_cpu = jobs == 2,
+		.off_cpu = off_cpu,
+		.selection = { reading.filter, .unwind.max_stack = DEFAULT_MAX_STACK },
+	};
+	succeed(aggregation_create(reading.recording, reading.cache, &options,
+				   &reading.aggregation));
+	return reading;
+}
+
+// Takes the profile.
+static const char *describe(const struct reading *reading, struct profile *profile)
+{
+	struct buffer text = { 0 };
+	buffer_printf(&text, "%" PRIu64 " samples, %" PRIu64 " lost, until %" PRIu64 "\n",
+		      profile->events[0].samples, profile->lost_samples, profile->last_time);
+	const struct row_query query = { .keys = key_list_of("comm,pid,time,dso,symbol"),
+					 .settings.nanoseconds = true,
+					 .children = true };
+	struct row_table *table = row_table_create(reading->run->pool, profile, &query);
+	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
+		buffer_printf(&text, "%" PRIu64 " %" PRIu64, row->weights->total_period,
+			      row->weights->self_samples);
+		for (unsigned key = 0; key < query.keys.count; key++) {
+			buffer_append_string(&text, " ");
+			row_append_key(&text, table, row, key);
+		}
+		buffer_append_string(&text, "\n");
+	}
+	row_table_destroy(table);
+	profile_destroy(profile);
+	return keep(buffer_as_string(&text));
+}
+
+static const char *stop_and_peek(const struct reading *reading)
+{
+	succeed(pipeline_advance(aggregation_pipeline(reading->aggregation), LONG_AGO));
+	struct run run = *reading->run;
+	SCOPED(warnings_destroy) struct warnings *unheard = run.warnings = warnings_create();
+	SCOPED(symcache_destroy) struct symcache *maps = symcache_create(&run, &symbols);
+	return describe(reading, aggregation_peek(reading->aggregation, maps));
+}
+
+static const char *read_to_end(const struct reading *reading, bool with_warnings)
+{
+	succeed(pipeline_advance(aggregation_pipeline(reading->aggregation), NO_DEADLINE));
+	const char *text = describe(reading, aggregation_take(reading->aggregation, NULL));
+	aggregation_destroy(reading->aggregation);
+	recording_destroy(reading->recording);
+	symcache_destroy(reading->cache);
+	g_auto(GStrv) warnings = warnings_lines(reading->run->warnings);
+	filter_destroy(reading->filter);
+	run_destroy(reading->run);
+	return with_warnings ? format("%s%s", text, (char *)keep(g_strjoinv("\n", warnings)))
+			     : text;
+}
+
+static const char *read_whole(const char *path, bool off_cpu, bool with_warnings)
+{
+	struct reading reading = start_reading(path, 1, off_cpu);
+	return read_to_end(&reading, with_warnings);
+}
+
+// Any record may be of a time in the round before, so it can change what earlier samples mean.
+static void given_random_record(GRand *random, uint64_t round)
+{
+	uint64_t time = (round + 1) * ROUND_NS + g_rand_int_range(random, 0, 2 * ROUND_NS);
+	int32_t pid = g_rand_int_range(random, 100, 112), other = g_rand_int_range(random, 0, 4);
+	uint64_t start = 0x1000ULL * g_rand_int_range(random, 1, 4);
+	switch (g_rand_int_range(random, 0, 20)) {
+	case 0:
+		given_comm(.time = time, .pid = pid, .name = format("app%d", other),
+			   .exec = !other);
+		break;
+	case 1:
+		given_fork(.time = time, .pid = pid, .ppid = 100 + other, .ptid = 100 + other);
+		break;
+	case 2:
+	case 3:
+	case 4:
+		given_mmap(.time = time, .pid = pid, .start = start, .size = 0x1000,
+			   .path = format("/lib%d.so", other));
+		break;
+	case 5:
+		given_lost_samples(.time = time, .count = 1);
+		break;
+	case 6:
+	case 7:
+	case 8:
+		given_record(.type = PERF_RECORD_SWITCH, .time = time, .pid = pid);
+		break;
+	default:
+		given_sample(.time = time, .pid = pid, .cpu = other,
+			     .chain = WORDS(PERF_CONTEXT_USER, start + 0x10, 0x1020, 0x2030));
+	}
+}
+
+static void given_random_round(GRand *random, uint64_t round, int most_records)
+{
+	if (!round) {
+		given_event(.name = "context-switches",
+			    .attr = { .type = PERF_TYPE_SOFTWARE,
+				      .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+				      .context_switch = true });
+	}
+	for (int count = g_rand_int_range(random, 1, most_records); count > 0; count--)
+		given_random_record(random, round);
+	given_round();
+}
+
+// Both ends in one descriptor, so that opening does not wait.
+static int open_pipe(void)
+{
+	ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+	return open("pipe", O_RDWR | O_CLOEXEC);
+}
+
+static void send_until(int pipe, const char *path, size_t end, size_t *sent)
+{
+	size_t size;
+	const char *bytes = read_file(path, &size);
+	end = CLAMP(end, *sent, size);
+	succeed(write_fully(pipe, bytes + *sent, end - *sent));
+	*sent = end;
+}
+
+static const unsigned job_counts[] = { 1, 2, 5 };
+
+TEST_LOOP(a_stop_on_a_pipe_shows_the_recording_cut_there, 12)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+	bool off_cpu = _i % 4 == 3;
+	size_t ends[ROUNDS], sent = 0;
+	for (unsigned round = 0; round < ROUNDS; round++) {
+		given_random_round(random, round, 80);
+		read_file(write_recording(.path = format("cut%u", round), .pipe = true),
+			  &ends[round]);
+	}
+	const char *whole = write_recording(.pipe = true);
+
+	int pipe = open_pipe();
+	send_until(pipe, whole, ends[0], &sent);
+	struct reading reading = start_reading("pipe", job_counts[_i % 3], off_cpu);
+	for (unsigned round = 0; round < ROUNDS; round += g_rand_int_range(random, 0, 3)) {
+		// The writer may be amid the next record.
+		send_until(pipe, whole, ends[round] + g_rand_int_range(random, 0, 24), &sent);
+		assert_same_text(stop_and_peek(&reading),
+				 read_whole(format("cut%u", round), off_cpu, false));
+	}
+	send_until(pipe, whole, SIZE_MAX, &sent);
+	close(pipe);
+	ck_assert_int_eq(rename(whole, "pipe"), 0); // Warnings have its name.
+	const char *expected = read_whole("pipe", off_cpu, true);
+	assert_contains(expected, "lib1.so");
+	assert_same_text(read_to_end(&reading, true), expected);
+}
+
+TEST_EACH(stops_in_a_file_leave_no_trace, job_counts)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+	for (unsigned round = 0; round < ROUNDS; round++)
+		given_random_round(random, round, 1000);
+	const char *path = write_recording();
+	struct reading reading = start_reading(path, job_counts[_i], false);
+	unsigned stops = 0;
+	const char *last = NULL;
+	for (; !pipeline_has_ended(aggregation_pipeline(reading.aggregation)); stops++)
+		last = stop_and_peek(&reading);
+	ck_assert_uint_gt(stops, 3);
+	assert_same_text(last, read_whole(path, false, false));
+	assert_same_text(read_to_end(&reading, true), read_whole(path, false, true));
+}
+
+TEST(a_perf_map_may_grow_after_a_stop)
+{
+	size_t sent = 0;
+	int pipe = open_pipe();
+	given_sample(.time = 10, .ip = given_jit_function("early"));
+	given_round();
+	send_until(pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
+	struct reading reading = start_reading("pipe", 2, false);
+	assert_contains(stop_and_peek(&reading), "early");
+
+	given_sample(.time = 20, .ip = given_jit_function("late"));
+	send_until(pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
+	assert_contains(stop_and_peek(&reading), "late");
+	close(pipe);
+	assert_contains(read_to_end(&reading, false), "late");
+}
