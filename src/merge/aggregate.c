@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/advice.h"
 #include "merge/histogram_merge.h"
 #include "merge/symbolize.h"
 #include "merge/tally.h"
@@ -56,7 +57,8 @@ static struct error *settle_options(const struct recording *recording,
 	options->needs = settle_needs(recording, options);
 	options->selection.admits_unnamed_threads = true;
 	if (options->needs & NEEDS_BRANCHES && options->off_cpu)
-		return error_usage("--off-cpu cannot be used with a report of branches");
+		return error_usage("%s cannot be used with a report of branches",
+				   setting_name(SETTING_OFF_CPU));
 	if (!options->off_cpu)
 		return NULL;
 	const struct event *event;

@@ -1,5 +1,6 @@
 #include "merge/off_cpu.h"
 
+#include "base/advice.h"
 #include "base/search.h"
 #include "base/threads/parallel_sort.h"
 #include "ingest/format/side_band.h"
@@ -53,9 +54,9 @@ struct error *off_cpu_find_event(const struct recording *recording, const struct
 	for (*ret = events; *ret < end; ++*ret)
 		if ((*ret)->is_off_cpu_time)
 			return NULL;
-	return error_format("--off-cpu needs %s, which %s lacks%s; record with `perf record -e "
+	return error_format("%s needs %s, which %s lacks%s; record with `perf record -e "
 			    "sched:sched_switch --switch-events --call-graph dwarf`",
-			    lack.what, recording->name, lack.why);
+			    setting_name(SETTING_OFF_CPU), lack.what, recording->name, lack.why);
 }
 
 struct switch_log switch_log_copy(const struct switch_log *log)

@@ -5,11 +5,11 @@
 #include "profile/sum/usage.h"
 
 #define SITES_PER_TASK 1024
-#define PART_COUNT 64
+#define PARTITION_COUNT 64
 
-// The sites of some real functions. All that is inlined into those is in the same part, so parts
-// number their functions on their own.
-struct part {
+// The sites of some real functions. All that is inlined into those is in the same partition, so
+// partitions number their functions on their own.
+struct partition {
 	VECTOR(const struct site *) sites;
 	size_t frame_count;
 	struct profile_frame *frames;
@@ -17,13 +17,13 @@ struct part {
 	uint32_t first_function; // In the profile.
 };
 
-// A task writes only its own part, and the locations of that part's sites.
+// A task writes only its own partition, and the locations of that partition's sites.
 struct symbolizer {
 	struct symcache *cache, *map_cache;
 	struct profile *profile;
 	const struct site *const *sites; // By id; NULL for those that are not used.
-	uint8_t *part_of;		 // By site id.
-	struct part parts[PART_COUNT];
+	uint8_t *partition_of;		 // By site id.
+	struct partition partitions[PARTITION_COUNT];
 };
 
 // The sites that the profile uses, at their ids, and NULL at other ids.
@@ -84,41 +84,42 @@ static uint32_t hash_place(const struct module *module, uint64_t offset)
 }
 
 struct function_key {
-	const struct part *part;
+	const struct partition *partition;
 	struct profile_function function;
 };
 
 static bool function_matches(const void *data, uint32_t item)
 {
 	const struct function_key *key = data;
-	const struct profile_function *a = &key->function, *b = &key->part->functions.items[item];
+	const struct profile_function *a = &key->function,
+				      *b = &key->partition->functions.items[item];
 	return a->module == b->module && a->offset == b->offset && a->is_inlined == b->is_inlined &&
 	       (a->name == b->name || g_strcmp0(a->name, b->name) == 0);
 }
 
-static uint32_t number_function(struct part *part, struct hash_index *index,
+static uint32_t number_function(struct partition *partition, struct hash_index *index,
 				struct profile_function function)
 {
 	uint32_t hash = hash_place(function.module, function.offset);
 	if (function.is_inlined && function.name)
 		hash ^= (uint32_t)hash_bytes(function.name, strlen(function.name));
-	struct function_key key = { part, function };
+	struct function_key key = { partition, function };
 	uint32_t number = hash_index_find(index, hash, function_matches, &key);
 	if (number != HASH_INDEX_ABSENT)
 		return number;
-	*VECTOR_PUSH(&part->functions) = function;
+	*VECTOR_PUSH(&partition->functions) = function;
 	return hash_index_add(index, hash);
 }
 
 static void make_locations(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct symbolizer *symbolizer = context;
-	struct part *part = &symbolizer->parts[number];
+	struct partition *partition = &symbolizer->partitions[number];
 	struct hash_index index;
-	hash_index_init(&index, part->frame_count);
-	struct profile_frame *frames = part->frames;
-	for (size_t i = 0; i < part->sites.count; i++) {
-		const struct site *site = part->sites.items[i];
+	hash_index_init(&index, partition->frame_count);
+	struct profile_frame *frames = partition->frames;
+	for (size_t i = 0; i < partition->sites.count; i++) {
+		const struct site *site = partition->sites.items[i];
 		struct site_names names = names_of(symbolizer, site);
 		symbolizer->profile->locations[site->id] =
 			(struct profile_location){ site->module, site->offset, frames,
@@ -132,7 +133,8 @@ static void make_locations(void *context, size_t number, unsigned worker G_GNUC_
 				.size = names.symbol_size,
 				.is_inlined = level + 1 < names.frame_count,
 			};
-			*frames++ = (struct profile_frame){ number_function(part, &index, function),
+			*frames++ = (struct profile_frame){ number_function(partition, &index,
+									    function),
 							    frame->line, frame->file };
 		}
 	}
@@ -142,13 +144,14 @@ static void make_locations(void *context, size_t number, unsigned worker G_GNUC_
 static void publish_functions(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct symbolizer *symbolizer = context;
-	struct part *part = &symbolizer->parts[number];
-	for (size_t i = 0; i < part->frame_count; i++)
-		part->frames[i].function += part->first_function;
-	for (size_t i = 0; i < part->functions.count; i++)
-		symbolizer->profile->functions[part->first_function + i] = part->functions.items[i];
-	g_free(part->functions.items);
-	g_free(part->sites.items);
+	struct partition *partition = &symbolizer->partitions[number];
+	for (size_t i = 0; i < partition->frame_count; i++)
+		partition->frames[i].function += partition->first_function;
+	for (size_t i = 0; i < partition->functions.count; i++)
+		symbolizer->profile->functions[partition->first_function + i] =
+			partition->functions.items[i];
+	g_free(partition->functions.items);
+	g_free(partition->sites.items);
 }
 
 static void measure_sites(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
@@ -162,8 +165,8 @@ static void measure_sites(void *context, size_t task, unsigned worker G_GNUC_UNU
 			continue;
 		struct site_names names = names_of(symbolizer, site);
 		profile->locations[id].frame_count = names.frame_count;
-		symbolizer->part_of[id] = hash_place(site->module, names.symbol_offset) /
-					  (UINT32_MAX / PART_COUNT + 1);
+		symbolizer->partition_of[id] = hash_place(site->module, names.symbol_offset) /
+					       (UINT32_MAX / PARTITION_COUNT + 1);
 	}
 }
 
@@ -172,19 +175,21 @@ static void share_out(struct pool *pool, struct symbolizer *symbolizer)
 	struct profile *profile = symbolizer->profile;
 	profile->locations =
 		ARENA_NEW(&profile->arena, struct profile_location, profile->location_count);
-	symbolizer->part_of = g_new(uint8_t, profile->location_count);
+	symbolizer->partition_of = g_new(uint8_t, profile->location_count);
 	pool_for(pool, pool_task_count(profile->location_count, SITES_PER_TASK), measure_sites,
 		 symbolizer);
 	for (uint32_t id = 0; id < profile->location_count; id++) {
 		if (!symbolizer->sites[id])
 			continue;
-		struct part *part = &symbolizer->parts[symbolizer->part_of[id]];
-		*VECTOR_PUSH(&part->sites) = symbolizer->sites[id];
-		part->frame_count += profile->locations[id].frame_count;
+		struct partition *partition = &symbolizer->partitions[symbolizer->partition_of[id]];
+		*VECTOR_PUSH(&partition->sites) = symbolizer->sites[id];
+		partition->frame_count += profile->locations[id].frame_count;
 	}
-	g_free(symbolizer->part_of);
-	for (struct part *part = symbolizer->parts; part < symbolizer->parts + PART_COUNT; part++)
-		part->frames = ARENA_NEW(&profile->arena, struct profile_frame, part->frame_count);
+	g_free(symbolizer->partition_of);
+	for (struct partition *partition = symbolizer->partitions;
+	     partition < symbolizer->partitions + PARTITION_COUNT; partition++)
+		partition->frames =
+			ARENA_NEW(&profile->arena, struct profile_frame, partition->frame_count);
 }
 
 void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_cache,
@@ -198,12 +203,13 @@ void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_c
 	if (profile->needs & NEEDS_SYMBOLS)
 		prepare_names(&symbolizer);
 	share_out(pool, &symbolizer);
-	pool_for(pool, PART_COUNT, make_locations, &symbolizer);
-	for (struct part *part = symbolizer.parts; part < symbolizer.parts + PART_COUNT; part++) {
-		part->first_function = profile->function_count;
-		profile->function_count += (uint32_t)part->functions.count;
+	pool_for(pool, PARTITION_COUNT, make_locations, &symbolizer);
+	for (struct partition *partition = symbolizer.partitions;
+	     partition < symbolizer.partitions + PARTITION_COUNT; partition++) {
+		partition->first_function = profile->function_count;
+		profile->function_count += (uint32_t)partition->functions.count;
 	}
 	profile->functions =
 		ARENA_NEW(&profile->arena, struct profile_function, profile->function_count);
-	pool_for(pool, PART_COUNT, publish_functions, &symbolizer);
+	pool_for(pool, PARTITION_COUNT, publish_functions, &symbolizer);
 }

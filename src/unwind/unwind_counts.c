@@ -2,6 +2,8 @@
 
 #include "unwind/unwinder.h"
 
+#include "base/advice.h"
+
 void unwind_counts_add(struct unwind_counts *sum, const struct unwind_counts *counts, int sign)
 {
 	uint64_t factor = (uint64_t)sign;
@@ -29,9 +31,9 @@ static void warn_if_incomplete(const struct unwind_counts *counts, uint64_t stac
 	}
 	if (incomplete > stacks / 100)
 		warnings_add(warnings, WARNING_NOTICE,
-			     "%.1f%% of %" PRIu64 " stacks are incomplete (%s); "
-			     "`fastreport doctor` says what to do",
-			     100 * (double)incomplete / (double)stacks, stacks, causes->str);
+			     "%.1f%% of %" PRIu64 " stacks are incomplete (%s)%s",
+			     100 * (double)incomplete / (double)stacks, stacks, causes->str,
+			     advice_text(ADVICE_ASK_DOCTOR));
 }
 
 void unwind_counts_report(const struct unwind_counts *counts, const struct run *run)

@@ -62,7 +62,7 @@ static uint64_t search_entry(const struct elf_file *file, uint64_t elf_addr)
 static struct cursor entry_at(const struct elf_file *file, uint64_t elf_addr)
 {
 	struct cursor c = cursor_at(file, elf_addr);
-	return cursor_part(&c, cursor_u32(&c));
+	return cursor_slice(&c, cursor_u32(&c));
 }
 
 static void place(struct machine *m, uint64_t number, int64_t where)

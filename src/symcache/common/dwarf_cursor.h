@@ -27,12 +27,12 @@ static inline uint64_t cursor_unsigned(struct cursor *c, size_t size, bool big_e
 }
 
 // The next `size` bytes, as a cursor of their own.
-static inline struct cursor cursor_part(struct cursor *c, uint64_t size)
+static inline struct cursor cursor_slice(struct cursor *c, uint64_t size)
 {
 	struct bytes bytes = cursor_bytes(c, size);
-	struct cursor part = cursor_over(bytes.data, bytes.size);
-	part.overrun = c->overrun;
-	return part;
+	struct cursor slice = cursor_over(bytes.data, bytes.size);
+	slice.overrun = c->overrun;
+	return slice;
 }
 
 // The next unit of a section. Its length also tells 32-bit DWARF from 64-bit.
@@ -40,7 +40,7 @@ static inline struct cursor cursor_unit(struct cursor *c, bool big_endian, size_
 {
 	uint64_t size = cursor_unsigned(c, 4, big_endian);
 	*offset_size = size == UINT32_MAX ? 8 : 4;
-	return cursor_part(c, size == UINT32_MAX ? cursor_unsigned(c, 8, big_endian) : size);
+	return cursor_slice(c, size == UINT32_MAX ? cursor_unsigned(c, 8, big_endian) : size);
 }
 
 static inline uint64_t cursor_leb128(struct cursor *c, bool is_signed)

@@ -26,7 +26,7 @@ static bool read_header(struct machine *m, struct cursor section)
 	uint64_t version = cursor_unsigned(&m->code, 2, m->big_endian);
 	cursor_bytes(&m->code, version >= 5 ? 2 : 0); // The sizes of addresses and segments.
 	struct cursor header =
-		cursor_part(&m->code, cursor_unsigned(&m->code, offset_size, m->big_endian));
+		cursor_slice(&m->code, cursor_unsigned(&m->code, offset_size, m->big_endian));
 	m->instruction_size = cursor_u8(&header);
 	cursor_bytes(&header, version >= 4 ? 2 : 1); // Operations per instruction, and is_stmt.
 	m->line_base = (int8_t)cursor_u8(&header);
@@ -53,7 +53,7 @@ static void end_sequence(struct machine *m)
 
 static void run_extended(struct machine *m)
 {
-	struct cursor operation = cursor_part(&m->code, cursor_uleb128(&m->code));
+	struct cursor operation = cursor_slice(&m->code, cursor_uleb128(&m->code));
 	uint8_t opcode = cursor_u8(&operation);
 	if (opcode == DW_LNE_end_sequence)
 		end_sequence(m);
