@@ -104,16 +104,27 @@ static bool same_but_for_ending(const char *a, const char *b)
 	return *a == *b || (!*a && may_be_left_out(b)) || (!*b && may_be_left_out(a));
 }
 
+// The function may have no tag here, where its namesakes have no samples.
+static bool answers_to(const struct profile_function *function, const char *name)
+{
+	const char *plain = profile_function_plain_name(function);
+	if (!plain)
+		return false;
+	if (function->declaration && g_str_has_prefix(name, plain) &&
+	    g_str_has_prefix(name + strlen(plain), " ["))
+		return is_name_with_tag(name, plain, function->declaration);
+	return same_but_for_ending(plain, name);
+}
+
 bool hot_function_answers_to(const struct hits *hits, const struct hot_function *function,
 			     const char *name, enum name_match match)
 {
 	if (match == MATCH_OWN_NAME)
-		return same_but_for_ending(function->name, name);
+		return answers_to(&hits->profile->functions[function_of(function->hits)], name);
 	for (size_t i = 0; i < function->hit_count; i++) {
 		const struct profile_location *at = function->hits[i].location;
 		for (uint32_t depth = 0; depth < at->frame_count; depth++) {
-			const char *own = hits->profile->functions[at->frames[depth].function].name;
-			if (own && same_but_for_ending(own, name))
+			if (answers_to(&hits->profile->functions[at->frames[depth].function], name))
 				return true;
 		}
 	}

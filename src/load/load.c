@@ -7,6 +7,7 @@
 #include "load/load_part.h"
 #include "load/shard.h"
 #include "profile/diff/builds.h"
+#include "profile/functions/namesakes.h"
 #include "profile/narrow.h"
 #include "profile/sum/ledger.h"
 
@@ -209,6 +210,8 @@ static struct error *sum_paths(struct adder *adder, struct sum_options options,
 		warnings_add(adder->loader->run->warnings, WARNING_NOTICE,
 			     "thread, cgroup and trace labels are saved only if all inputs have "
 			     "them, and some do not");
+	if (!options.is_for_saving)
+		tell_namesakes_apart(adder->loader->run->pool, &ret->profile, 1);
 	if (!options.is_for_saving && ledger_source_count(ledger) > 1)
 		profile_join_builds(ret->profile);
 	if (adder->loader->request->shares_are_relative)
@@ -268,9 +271,12 @@ static struct error *load_lone_recording(struct loader *loader, const char *path
 	struct view_needs matched = *needs;
 	matched.kernel_offsets |= loader->has_mixed_in_saved;
 	struct error *err = load_recording(loader, path, &matched, loader->request->shard, ret);
-	if (!err && loader->request->shares_are_relative)
+	if (err)
+		return err;
+	tell_namesakes_apart(loader->run->pool, &ret->profile, 1);
+	if (loader->request->shares_are_relative)
 		profile_retotal(ret->profile);
-	return err;
+	return NULL;
 }
 
 // `path` is NULL for the request's inputs.
@@ -310,4 +316,10 @@ struct error *load_profile(struct loader *loader, const char *path, const struct
 	if (!part.profile->entry_count)
 		warn_of_no_samples(loader, path, part.profile);
 	return NULL;
+}
+
+void load_match_names(struct loader *loader, const struct profile *const *profiles, size_t count)
+{
+	// They are the loader's own, and no view has read them yet.
+	tell_namesakes_apart(loader->run->pool, (struct profile *const *)profiles, count);
 }

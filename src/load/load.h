@@ -9,6 +9,10 @@
 struct error *load_profile(struct loader *loader, const char *path, const struct view_needs *needs,
 			   const struct profile **ret);
 
+// For loaded profiles that are to be compared, the baseline first: gives each function one name in
+// all of them.
+void load_match_names(struct loader *loader, const struct profile *const *profiles, size_t count);
+
 // What to do about a set of shards that is not complete, unless the request is itself for a shard.
 enum shard_rule {
 	SHARDS_OPTIONAL,

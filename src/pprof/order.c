@@ -16,6 +16,7 @@ static int compare_frames(const struct profile *profile, const struct profile_fr
 				      *g = &profile->functions[b->function];
 	return compare_texts(f->name, g->name) ?: COMPARE(f->offset, g->offset) ?:
 		COMPARE(f->size, g->size) ?: COMPARE(f->is_inlined, g->is_inlined) ?:
+		declaration_compare(f->declaration, g->declaration) ?:
 		compare_texts(a->file, b->file) ?: COMPARE(a->line, b->line);
 }
 

@@ -4,6 +4,7 @@
 #include "pprof/words.h"
 
 #define MOST_INLINE_DEPTH 4096
+#define LONGEST_DECLARED_TEXT 16384
 
 struct code_reader {
 	struct reader *reader;
@@ -80,6 +81,21 @@ static uint32_t add_function(struct code_reader *code, struct profile_function f
 	return (uint32_t)code->functions.count - 1;
 }
 
+static const char *declared_text(struct reader *reader, int64_t index)
+{
+	const char *text = optional_string(reader, index);
+	return text && strnlen(text, LONGEST_DECLARED_TEXT) < LONGEST_DECLARED_TEXT ? text : NULL;
+}
+
+static const struct declaration *declaration_of(struct reader *reader, const Pprof__Function *from)
+{
+	if (!reader->is_ours || !from->is_declared)
+		return NULL;
+	struct declaration declaration = { .file = declared_text(reader, from->declared_file),
+					   .scope = declared_text(reader, from->declared_scope) };
+	return arena_copy(&reader->part.profile->arena, &declaration, sizeof(declaration));
+}
+
 // pprof does not say what module a function is in, nor whether it is inlined: its uses do.
 static uint32_t function_in(struct code_reader *code, uint32_t index,
 			    const struct profile_location *location, bool is_inlined)
@@ -93,6 +109,7 @@ static uint32_t function_in(struct code_reader *code, uint32_t index,
 		.is_inlined = is_inlined,
 	};
 	if (reader->is_ours) {
+		function.name = optional_string(reader, from->system_name) ?: function.name;
 		function.name = from->is_unnamed ? NULL : function.name ?: "";
 		function.offset = from->offset;
 		function.size = from->size;
@@ -103,8 +120,10 @@ static uint32_t function_in(struct code_reader *code, uint32_t index,
 	uint32_t *made = &code->last_made[index];
 	const struct profile_function *last = *made ? &code->functions.items[*made - 1] : NULL;
 	if (!last || last->module != function.module || last->is_inlined != function.is_inlined ||
-	    last->offset != function.offset)
+	    last->offset != function.offset) {
+		function.declaration = declaration_of(reader, from);
 		*made = add_function(code, function) + 1;
+	}
 	return *made - 1;
 }
 

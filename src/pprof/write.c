@@ -7,6 +7,7 @@
 #include "pprof/order.h"
 #include "pprof/pprof.h"
 #include "pprof/words.h"
+#include "profile/functions/namesakes.h"
 
 #define SAMPLES_PER_PIECE 4096
 
@@ -146,6 +147,12 @@ static uint64_t function_id(struct writer *writer, const struct profile_frame *f
 	function->size = from->size;
 	function->is_unnamed = !from->name;
 	function->is_inlined = from->is_inlined;
+	function->system_name = string(writer, from->plain_name);
+	if (from->declaration) {
+		function->is_declared = true;
+		function->declared_file = string(writer, from->declaration->file);
+		function->declared_scope = string(writer, from->declaration->scope);
+	}
 	return function->id = number + 1;
 }
 
@@ -348,6 +355,8 @@ static void fill_tables(struct writer *writer, const struct profile_part *part)
 
 struct error *pprof_write(struct profile_part *part, struct pool *pool, struct buffer *out)
 {
+	profile_read_declarations(pool, part->profile);
+	tell_namesakes_apart(pool, &part->profile, 1);
 	profile_put_in_order(part->profile, pool);
 	struct writer writer = { .profile = part->profile, .tables = PPROF__PROFILE__INIT };
 	intern_table_init(&writer.strings, &writer.arena);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/code/declaration.h"
 #include "base/code/module.h"
 #include "base/code/stack_end.h"
 #include "base/prefetch.h"
@@ -54,7 +55,14 @@ struct profile_function {
 	uint64_t offset; // Of the real function, or the address. `module->kind` says what it means.
 	uint64_t size;	 // Of the real function.
 	bool is_inlined;
+	const struct declaration *declaration; // NULL if unknown.
+	const char *plain_name; // NULL unless `name` has a tag: see functions/namesakes.h.
 };
+
+static inline const char *profile_function_plain_name(const struct profile_function *function)
+{
+	return function->plain_name ?: function->name;
+}
 
 struct profile_frame {
 	uint32_t function;

@@ -9,6 +9,7 @@
 #include "symcache/identical_code.h"
 #include "symcache/linkage.h"
 #include "symcache/runtimes/runtime.h"
+#include "symcache/symbol_declaration.h"
 #include "symcache/symbols/elf_symbols.h"
 #include "symcache/symbols/plt.h"
 #include "symcache/symbols/text_symbols.h"
@@ -365,6 +366,11 @@ static bool wants_sources(const struct image *image)
 	return image->context->options.inlines || image->context->options.lines;
 }
 
+struct debug_unit *image_unit_at(struct image *image, uint64_t elf_addr)
+{
+	return debug_info_of(image) ? debug_info_find_unit(debug_info_of(image), elf_addr) : NULL;
+}
+
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 {
 	uint64_t elf_addr;
@@ -462,6 +468,9 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	if (symbol.name) {
 		const char *name = demangle(image->context->demangler, symbol.name);
 		frames.list.items[count - 1].name = is_twin ? marked_as_twin(name) : name;
+		if (image->binary && !is_twin)
+			frames.list.items[count - 1].declaration =
+				symbol_declaration(image->context, image, &symbol);
 		names->symbol_offset = offset - (address - symbol.start);
 		names->symbol_size = symbol.size;
 	}

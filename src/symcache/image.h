@@ -31,5 +31,7 @@ bool image_export(struct image *image, const char *name, struct link *ret);
 // NULL if there is none, or if the options call for no DWARF.
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset);
 struct debug_lack image_debug_lack(struct image *image, uint64_t offset);
+// The same by the address of a symbol, and whatever the options are.
+struct debug_unit *image_unit_at(struct image *image, uint64_t elf_addr);
 // One allocation, for g_free().
 struct site_names *image_names(struct image *image, uint64_t offset);

@@ -416,9 +416,12 @@ static struct view *open_listing(struct browser *browser, struct hits *hits,
 
 static bool comes_from(const struct listing_line *line, const char *function)
 {
-	for (uint32_t i = 0; i < line->origin->frame_count; i++)
-		if (g_strcmp0(line->origin->frames[i].name, function) == 0)
+	for (uint32_t i = 0; function && i < line->origin->frame_count; i++) {
+		const struct source_frame *frame = &line->origin->frames[i];
+		if (frame->name && (strcmp(frame->name, function) == 0 ||
+				    is_name_with_tag(function, frame->name, frame->declaration)))
 			return true;
+	}
 	return false;
 }
 

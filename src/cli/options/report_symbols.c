@@ -4,6 +4,7 @@
 
 #include "base/run/filter.h"
 #include "cli/options/suggest.h"
+#include "profile/functions/identity.h"
 
 #define DEFAULT_PARENTS "^sys_|^do_page_fault"
 
@@ -32,7 +33,7 @@ static const char *symbol_meant(const struct profile *profile, const char *symbo
 struct error *symbol_check(const struct profile *profile, const char *symbol)
 {
 	for (uint32_t i = 0; i < profile->function_count; i++)
-		if (g_strcmp0(profile->functions[i].name, symbol) == 0)
+		if (function_is_called(&profile->functions[i], symbol))
 			return NULL;
 	const char *meant = symbol_meant(profile, symbol);
 	if (meant)

@@ -17,12 +17,15 @@ struct error *comparison_load(struct loader *loader, const char *const *paths,
 		needs.kernel_offsets |= *paths[count] == '@' || input_is_saved(paths[count]);
 	struct diff_side *sides = loader_keep(loader, g_new0(struct diff_side, count), g_free);
 	*ret = (struct comparison){ loader->run, *query, sides, count };
-	struct error *err = NULL;
-	for (unsigned i = 0; !err && i < count; i++) {
-		sides[i].path = paths[i];
-		err = load_profile(loader, paths[i], &needs, &sides[i].profile);
+	g_autofree const struct profile **profiles = g_new(const struct profile *, count);
+	for (unsigned i = 0; i < count; i++) {
+		struct error *err = load_profile(loader, paths[i], &needs, &profiles[i]);
+		if (err)
+			return err;
+		sides[i] = (struct diff_side){ .path = paths[i], .profile = profiles[i] };
 	}
-	return err;
+	load_match_names(loader, profiles, count);
+	return NULL;
 }
 
 bool comparison_has_samples(const struct comparison *comparison)

@@ -22,7 +22,8 @@ static char *name_inputs(const struct profile *profile)
 }
 
 // Without samples of the same event in the base, everything would look new.
-static struct error *check_base(struct warnings *warnings, const char *base, const struct flame_tree *tree)
+static struct error *check_base(struct warnings *warnings, const char *base,
+				const struct flame_tree *tree)
 {
 	g_autoptr(GString) missing = g_string_new(NULL);
 	bool compares_any = false;
@@ -36,11 +37,12 @@ static struct error *check_base(struct warnings *warnings, const char *base, con
 					       flame_tree_label(tree, root)->name);
 	}
 	if (missing->len && !compares_any)
-		return error_format("cannot compare with %s: it has no samples of %s", base, missing->str);
+		return error_format("cannot compare with %s: it has no samples of %s", base,
+				    missing->str);
 	if (missing->len)
 		warnings_add(warnings, WARNING_NOTICE,
-			     "%s has no samples of %s, so that is shown without a comparison",
-			     base, missing->str);
+			     "%s has no samples of %s, so that is shown without a comparison", base,
+			     missing->str);
 	return NULL;
 }
 
@@ -61,6 +63,10 @@ static struct error *load_tree(struct loader *loader, const struct flamegraph_re
 				   &options->profiles[SIDE_BASE]);
 	if (err)
 		return err;
+	const struct profile *both[] = { options->profiles[SIDE_BASE],
+					 options->profiles[SIDE_SHOWN] };
+	if (request->base)
+		load_match_names(loader, both, G_N_ELEMENTS(both));
 	if (!is_page)
 		options->event = choose_one_event(run->warnings, options->profiles[SIDE_SHOWN]);
 	*ret = flame_tree_create(run->pool, options);

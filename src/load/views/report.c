@@ -90,7 +90,7 @@ static bool *find_parents(const struct profile *profile, const regex_t *pattern)
 {
 	bool *is_parent = g_new(bool, profile->function_count);
 	for (uint32_t i = 0; i < profile->function_count; i++) {
-		const char *name = profile->functions[i].name;
+		const char *name = profile_function_plain_name(&profile->functions[i]);
 		is_parent[i] = name && regexec(pattern, name, 0, NULL, 0) == 0;
 	}
 	return is_parent;

@@ -1,6 +1,7 @@
 #include "profile/diff/builds.h"
 
 #include "base/containers/intern.h"
+#include "profile/functions/identity.h"
 
 // Modules that a view cannot tell apart.
 struct family {
@@ -8,7 +9,7 @@ struct family {
 	bool has_several_builds;
 };
 
-// A sum's names are equal only if their addresses are.
+// Equal names of one binary in a sum, with tags or without, have equal addresses.
 struct function_key {
 	const char *name;
 	const char *holder; // Of an inlined function: the name of the real one.
@@ -38,9 +39,13 @@ static struct family *find_families(const struct profile *profile, struct functi
 	intern_table_init(&names, scratch);
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct module *module = profile->functions[i].module;
-		g_autofree char *name = g_strconcat(module->in_guest ? "guest " : "host ",
-						    module->short_name, NULL);
+		struct function_identity identity =
+			function_identity(&profile->functions[i], SAME_FUNCTION);
+		g_autofree char *name =
+			g_strconcat(identity.in_guest ? "guest " : "host ", identity.binary, NULL);
 		keys[i].family = intern_string(&names, name);
+		keys[i].name = identity.name;
+		keys[i].is_inlined = identity.is_inlined;
 		struct family *family = &families[keys[i].family];
 		family->first = family->first ?: module;
 		family->has_several_builds |= family->first != module;
@@ -70,8 +75,6 @@ static uint32_t *choose_stand_ins(const struct profile *profile)
 	uint32_t *chosen = g_new(uint32_t, count);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct profile_function *function = &profile->functions[i];
-		keys[i].name = function->name;
-		keys[i].is_inlined = function->is_inlined;
 		size_t known = distinct.all.count;
 		chosen[i] = intern(&distinct, &keys[i], sizeof(keys[i]));
 		if (chosen[i] == known ||

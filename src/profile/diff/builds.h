@@ -3,6 +3,7 @@
 
 #include "profile/profile.h"
 
-// For the result of a sum. Where several modules go by one short name, all frames of equally named
-// functions in them get the same function. Locations keep their own modules and offsets.
+// For the result of a sum, once its namesakes are told apart. Where several modules go by one short
+// name, functions that are one at SAME_FUNCTION become one, in each function that holds them.
+// Locations keep their own modules and offsets.
 void profile_join_builds(struct profile *profile);

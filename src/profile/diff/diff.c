@@ -4,6 +4,7 @@
 
 #include "base/threads/parallel_sort.h"
 #include "profile/diff/diff_match.h"
+#include "profile/functions/renamed_binaries.h"
 
 // Chance alone goes past three standard errors in one row of 370.
 #define NOISE_LIMIT 3.0
@@ -14,7 +15,9 @@ struct key_list diff_keys(const struct key_list *typed)
 	for (unsigned i = 0; i < typed->count; i++) {
 		const struct sort_key *key = typed->keys[i];
 		if (key == sort_key_named("symbol") || key == sort_key_named("function"))
-			key = &symbol_by_name_key;
+			key = &lasting_symbol_key;
+		if (key == sort_key_named("dso"))
+			key = &lasting_dso_key;
 		if (!sort_key_is_measure(key))
 			key_list_add(&keys, key);
 	}
@@ -110,14 +113,12 @@ static void add_parts(struct diff *diff, GArray *parts, const struct row_table *
 		      unsigned side, GHashTable *renamed)
 {
 	const struct key_list *keys = &diff->query.keys;
-	const struct sort_key *dso = sort_key_named("dso");
 	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
 		struct key_value *values =
 			arena_copy(&diff->arena, row->values, keys->count * sizeof(*values));
 		for (unsigned i = 0; renamed && i < keys->count; i++)
-			if (keys->keys[i] == dso)
-				values[i].text = g_hash_table_lookup(renamed, values[i].text)
-							 ?: values[i].text;
+			if (keys->keys[i] == &lasting_dso_key)
+				values[i].text = name_in_baseline(renamed, values[i].text);
 		struct part part = { values,
 				     { row->weights->total_samples, row->weights->total_period },
 				     side };
@@ -150,10 +151,16 @@ static GArray *gather_parts(const struct run *run, struct diff *diff)
 	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct part));
 	SCOPED(row_table_destroy) struct row_table *baseline = table_of(run, diff, 0);
 	add_parts(diff, parts, baseline, 0, NULL);
+	bool shows_binaries = key_list_has(&diff->query.keys, &lasting_dso_key) &&
+			      key_list_has(&diff->query.keys, &lasting_symbol_key);
 	for (unsigned side = 1; side < diff->side_count; side++) {
 		SCOPED(row_table_destroy) struct row_table *table = table_of(run, diff, side);
-		g_autoptr(GHashTable) renamed = match_renamed_files(baseline, table);
-		tell_of_renaming(run, diff, side, renamed);
+		g_autoptr(GHashTable) renamed =
+			shows_binaries ? renamed_binaries(diff->sides[0].profile,
+							  diff->sides[side].profile)
+				       : NULL;
+		if (renamed)
+			tell_of_renaming(run, diff, side, renamed);
 		add_parts(diff, parts, table, side, renamed);
 	}
 	parallel_sort(run->pool, parts->data, parts->len, sizeof(struct part), compare_parts, diff);

@@ -1,5 +1,6 @@
 // Lists of sort keys, and the order of their values.
 #include "base/containers/hash_index.h"
+#include "profile/functions/identity.h"
 #include "profile/rows/sort_key.h"
 
 const struct sort_key *sort_key_named(const char *name)
@@ -69,10 +70,7 @@ static int compare_owners(const struct profile_function *a, const struct profile
 {
 	if (a == b || !a || !b)
 		return COMPARE(!a, !b);
-	return compare_texts(a->module->short_name, b->module->short_name)
-		       ?: COMPARE(a->module->in_kernel, b->module->in_kernel)
-		       ?: COMPARE(a->module->in_guest, b->module->in_guest)
-		       ?: COMPARE(a->is_inlined, b->is_inlined);
+	return function_compare_binaries(a, b);
 }
 
 int key_value_compare(const struct key_value *a, const struct key_value *b)

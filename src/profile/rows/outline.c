@@ -3,12 +3,14 @@
 #include "base/search.h"
 #include "base/threads/parallel_sort.h"
 
-static bool name_passes(const char *name, const struct outline_options *options)
+static bool name_passes(const struct profile_function *function,
+			const struct outline_options *options)
 {
+	const char *name = function->name;
 	if (!name)
 		return !options->only_named && !options->symbol_part && !options->symbol;
 	return (!options->symbol_part || strstr(name, options->symbol_part)) &&
-	       (!options->symbol || strcmp(name, options->symbol) == 0);
+	       (!options->symbol || function_is_called(function, options->symbol));
 }
 
 static bool names_functions(const struct sort_key *key)
@@ -25,7 +27,7 @@ static bool leaf_passes(const void *context, const struct profile_entry *entry)
 {
 	const struct leaf_test *test = context;
 	uint32_t function = profile_real_function(test->profile, entry->labels.leaf);
-	return name_passes(test->profile->functions[function].name, test->options);
+	return name_passes(&test->profile->functions[function], test->options);
 }
 
 // Where the rows have no names to go by, the samples' own are tested.
@@ -46,7 +48,7 @@ static bool is_shown(const struct row_table *table, const struct row *row,
 	for (unsigned i = 0; i < table->query.keys.count; i++) {
 		const struct sort_key *key = table->query.keys.keys[i];
 		const struct key_value *value = &row->values[i];
-		if (names_functions(key) ? !name_passes(value->text, options)
+		if (names_functions(key) ? !name_passes(value->function, options)
 					 : options->only_named && value->function && !value->text)
 			return false;
 		if (options->only_with_parent && strcmp(key->name, "parent") == 0 &&
@@ -142,7 +144,7 @@ static bool location_passes(const struct profile *profile, uint32_t location,
 {
 	const struct profile_location *at = &profile->locations[location];
 	for (uint32_t i = 0; i < at->frame_count; i++)
-		if (name_passes(profile->functions[at->frames[i].function].name, options))
+		if (name_passes(&profile->functions[at->frames[i].function], options))
 			return true;
 	return false;
 }
@@ -162,7 +164,7 @@ static bool entry_is_shown(const struct profile *profile, const struct profile_e
 			return true;
 	const struct profile_location *leaf = &profile->locations[entry->labels.leaf];
 	uint32_t self = leaf->frames[query->self_is_inline ? 0 : leaf->frame_count - 1].function;
-	return name_passes(profile->functions[self].name, options);
+	return name_passes(&profile->functions[self], options);
 }
 
 void outline_retotal(struct profile_event *events, const struct profile *profile,

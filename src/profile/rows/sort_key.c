@@ -123,17 +123,20 @@ KEY_VALUE(dso_of)
 	return text_value(source->settings->verbose ? module->path : module->short_name);
 }
 
+struct key_value function_key_value(const struct profile_function *function, enum sameness level)
+{
+	struct function_identity identity = function_identity(function, level);
+	return (struct key_value){ 0, identity.name, function, identity.offset };
+}
+
 KEY_VALUE(symbol_of)
 {
-	const struct profile_function *function = source->site.function;
-	return (struct key_value){ 0, function->name, function, function->offset };
+	return function_key_value(source->site.function, SAME_SYMBOL);
 }
 
 KEY_VALUE(function_of)
 {
-	const struct profile_function *function = source->site.function;
-	return (struct key_value){ 0, function->name, function,
-				   function->name ? 0 : function->offset };
+	return function_key_value(source->site.function, SAME_FUNCTION);
 }
 
 static void function_append_name(struct buffer *out, const struct profile_function *function)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "profile/functions/identity.h"
 #include "profile/profile.h"
 
 // A place in code, as a view sees it: one frame of a location.
@@ -119,6 +120,8 @@ struct key_list key_list_of(const char *names);
 unsigned key_list_needs(const struct key_list *list); // Of enum profile_needs.
 bool key_list_needs_lines(const struct key_list *list);
 
+// For SAME_SYMBOL to SAME_FUNCTION.
+struct key_value function_key_value(const struct profile_function *function, enum sameness level);
 // Also orders values of different profiles.
 int key_value_compare(const struct key_value *a, const struct key_value *b);
 uint64_t key_value_hash(const struct key_value *value);

@@ -3,8 +3,10 @@
 #include "profile/sum/sum.h"
 
 #include "profile/entry_table.h"
+#include "profile/functions/namesakes.h"
 #include "profile/moment_reader.h"
 #include "profile/sum/event_sum.h"
+#include "profile/sum/function_sum.h"
 #include "profile/sum/usage.h"
 
 #define ENTRIES_PER_TASK 4096
@@ -21,7 +23,8 @@ struct profile_sum {
 	bool has_stale_labels; // Entries were added with labels that a later part lacked.
 	struct profile *result;
 
-	struct intern_table strings, functions, chains, locations, details;
+	struct intern_table strings, chains, locations, details;
+	struct function_sum functions;
 	struct event_sum events;
 	struct partition *partitions; // One for each worker.
 	unsigned partition_count;
@@ -49,12 +52,13 @@ struct profile_sum *profile_sum_create(const struct run *run, const struct sum_o
 		.partitions = g_new0(struct partition, pool_size(run->pool)),
 		.partition_count = pool_size(run->pool),
 	};
-	struct intern_table *tables[] = { &sum->strings, &sum->functions, &sum->chains,
-					  &sum->locations, &sum->details };
+	struct intern_table *tables[] = { &sum->strings, &sum->chains, &sum->locations,
+					  &sum->details };
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		intern_table_init(tables[i], &sum->result->arena);
 	if (options->needs & NEEDS_MOMENTS)
 		sum->result->moments = moment_log_create();
+	function_sum_init(&sum->functions, &sum->strings);
 	event_sum_init(&sum->events, &sum->strings);
 	for (unsigned i = 0; i < sum->partition_count; i++)
 		entry_table_init(&sum->partitions[i].entries, 0);
@@ -68,7 +72,7 @@ void profile_sum_destroy(struct profile_sum *sum)
 	g_free(sum->partitions);
 	event_sum_deinit(&sum->events);
 	intern_table_deinit(&sum->strings);
-	intern_table_deinit(&sum->functions);
+	function_sum_deinit(&sum->functions);
 	intern_table_deinit(&sum->chains);
 	intern_table_deinit(&sum->locations);
 	intern_table_deinit(&sum->details);
@@ -98,14 +102,9 @@ static const struct module *add_module(struct addition *addition, const struct m
 
 static uint32_t add_function(struct addition *addition, const struct profile_function *from)
 {
-	struct profile_function function;
-	memset(&function, 0, sizeof(function));
+	struct profile_function function = *from;
 	function.module = add_module(addition, from->module);
-	function.name = intern_copy(&addition->sum->strings, from->name);
-	function.offset = from->offset;
-	function.size = from->size;
-	function.is_inlined = from->is_inlined;
-	return intern(&addition->sum->functions, &function, sizeof(function));
+	return function_sum_add(&addition->sum->functions, function);
 }
 
 static void add_locations(struct addition *addition)
@@ -271,6 +270,8 @@ void profile_sum_add(struct profile_sum *sum, struct profile_part *part)
 	sum->has_stale_labels |= (sum->options.needs & ~from->needs) && sum->details.all.count;
 	sum->options.needs &= from->needs;
 	add_totals(sum->result, from);
+	if (sum->options.is_for_saving)
+		profile_read_declarations(sum->run->pool, from);
 
 	struct addition addition = {
 		.sum = sum,
@@ -344,8 +345,7 @@ static struct profile_part gather(struct profile_sum *sum)
 		g_clear_pointer(&result->moments, moment_log_destroy);
 	result->texts = intern_table_strings(&sum->strings);
 	result->text_count = (uint32_t)sum->strings.all.count;
-	result->functions = intern_table_items(&sum->functions, sizeof(*result->functions));
-	result->function_count = (uint32_t)sum->functions.all.count;
+	function_sum_finish(&sum->functions, result);
 	result->locations = intern_table_items(&sum->locations, sizeof(*result->locations));
 	result->location_count = (uint32_t)sum->locations.all.count;
 	result->details = intern_table_items(&sum->details, sizeof(*result->details));

@@ -11,10 +11,7 @@
 void node_values(const void *context, const struct code_site *site, struct key_value *values)
 {
 	const struct call_forest *forest = context;
-	const struct profile_function *function = site->function;
-	values[0] =
-		(struct key_value){ 0, function->name, function,
-				    function->is_inlined && function->name ? 0 : function->offset };
+	values[0] = function_key_value(site->function, SAME_CALLEE);
 	values[1] = (struct key_value){ 0 };
 	if (forest->options.key == CALL_BY_FUNCTION)
 		return;

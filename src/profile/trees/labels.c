@@ -3,6 +3,8 @@
 #include "base/code/frame_kind.h"
 #include "base/text.h"
 #include "base/threads/parallel_sort.h"
+#include "profile/functions/identity.h"
+#include "profile/functions/renamed_binaries.h"
 
 #define DRAFTS_PER_TASK 512
 
@@ -31,12 +33,9 @@ static enum label_kind kind_of(const struct profile_function *function)
 	return function->is_inlined ? LABEL_INLINED : LABEL_USER;
 }
 
-// The name of a JIT's memory has its process id, which differs from run to run.
 static const char *binary_of(const struct label *label)
 {
-	if (!label->module)
-		return "";
-	return label->kind == LABEL_JIT ? "[JIT]" : label->module->short_name;
+	return label->module ? module_lasting_name(label->module) : "";
 }
 
 static void add_draft(struct drafts *drafts, enum side side, struct label label)
@@ -84,20 +83,20 @@ static void draft_profile(struct label_table *table, struct drafts *drafts, enum
 		add_draft(drafts, side, (struct label){ profile->texts[i], .kind = LABEL_THREAD });
 }
 
-// A binary that only one side has may have been renamed, so its functions match by name alone.
-static void forget_unshared_binaries(struct drafts *drafts)
+static void match_builds(struct drafts *drafts, const struct label_table *table,
+			 const struct profile *const profiles[SIDE_COUNT])
 {
-	GHashTable *binaries[SIDE_COUNT];
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		binaries[side] = g_hash_table_new(g_str_hash, g_str_equal);
-	struct draft *end = drafts->items + drafts->count;
-	for (struct draft *draft = drafts->items; draft < end; draft++)
-		g_hash_table_add(binaries[draft->side], (void *)draft->binary);
-	for (struct draft *draft = drafts->items; draft < end; draft++)
-		if (!g_hash_table_contains(binaries[!draft->side], draft->binary))
-			draft->binary = "";
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		g_hash_table_unref(binaries[side]);
+	g_autoptr(GHashTable) renamed = renamed_binaries(profiles[SIDE_BASE], profiles[SIDE_SHOWN]);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct draft *draft = drafts->items + (table->of_function[side] - table->indexes);
+		for (uint32_t i = 0; i < profiles[side]->function_count; i++, draft++) {
+			struct function_identity identity = function_identity(
+				&profiles[side]->functions[i], SAME_ACROSS_BUILDS);
+			draft->label.name = identity.name;
+			draft->binary = name_in_baseline(side == SIDE_SHOWN ? renamed : NULL,
+							 identity.binary);
+		}
+	}
 }
 
 static void draft_marks(struct label_table *table, struct drafts *drafts,
@@ -211,7 +210,7 @@ struct label_table *label_table_create(struct pool *pool,
 	for (enum side side = 0; side < SIDE_COUNT && profiles[side]; side++)
 		draft_profile(table, &drafts, side, profiles[side]);
 	if (profiles[SIDE_BASE])
-		forget_unshared_binaries(&drafts);
+		match_builds(&drafts, table, profiles);
 	draft_marks(table, &drafts, profiles[SIDE_SHOWN]);
 
 	pool_for(pool, pool_task_count(most, DRAFTS_PER_TASK), spell_names, &drafts);

@@ -1,5 +1,5 @@
-// Labels: what the boxes of a flame graph stand for. Functions share one if they have the same
-// name, kind and binary, wherever they were inlined and in whichever profile.
+// Labels: what the boxes of a flame graph stand for. Functions share one at SAME_FUNCTION, or
+// at SAME_ACROSS_BUILDS if there is a base. So does all code of a binary that has no name.
 // Ownership: the table borrows from its profiles.
 #pragma once
 

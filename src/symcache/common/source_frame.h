@@ -3,12 +3,14 @@
 
 #include <stdint.h>
 
+#include "base/code/declaration.h"
 #include "base/vector.h"
 
 struct source_frame {
 	const char *name; // Demangled as the options say. NULL if no symbol holds the site.
 	const char *file; // NULL without `lines`, or if unknown.
 	uint32_t line;
+	const struct declaration *declaration; // Of the function. NULL if unknown.
 };
 
 struct source_frames {

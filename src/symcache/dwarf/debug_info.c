@@ -10,6 +10,8 @@
 #include "symcache/common/dwarf_cursor.h"
 #include "symcache/common/files.h"
 #include "symcache/common/once.h"
+#include "symcache/common/shared_table.h"
+#include "symcache/dwarf/declarations.h"
 #include "symcache/dwarf/dwarf_pool.h"
 #include "symcache/dwarf/inline_index.h"
 #include "symcache/dwarf/line_table.h"
@@ -26,6 +28,9 @@ struct debug_unit {
 	struct once definitions_read;
 	struct definitions definitions;
 
+	struct once late_list_read; // For declarations, where the options call for no list.
+	struct function_list late_list;
+
 	struct once once; // Guards the rest.
 	struct function_list list;
 	struct line_table lines;
@@ -36,6 +41,7 @@ struct debug_info {
 	struct symcache_context *context;
 	const char *path;
 	struct dwarf_pool *pool;
+	struct declaration_reader *declarations;
 	uint64_t bias; // From an ELF address to that in the DWARF.
 	struct bytes line_section;
 	size_t entries_size;
@@ -98,6 +104,7 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 		return NULL;
 	struct debug_info *info = g_new(struct debug_info, 1);
 	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
+	info->declarations = declaration_reader_create(pool);
 	info->bias = file->type == ET_REL ? RELOCATED_TEXT : 0;
 	info->line_section = dwarf_pool_section(pool, "debug_line");
 	info->entries_size = dwarf_pool_section(pool, "debug_info").size;
@@ -115,12 +122,14 @@ void debug_info_close(struct debug_info *info)
 	for (size_t i = 0; i < info->units.count; i++) {
 		struct debug_unit *unit = &info->units.items[i];
 		function_list_deinit(&unit->list);
+		function_list_deinit(&unit->late_list);
 		line_table_deinit(&unit->lines);
 		definitions_deinit(&unit->definitions);
 	}
 	definitions_deinit(&info->definitions);
 	g_free(info->units.items);
 	range_map_deinit(&info->map);
+	declaration_reader_destroy(info->declarations);
 	dwarf_pool_destroy(info->pool);
 	g_free(info);
 }
@@ -252,6 +261,70 @@ static Dwarf *entries_of(struct lazy_handle *lazy_handle)
 	return lazy_handle->entries;
 }
 
+static const struct declaration *declaration_at(const struct debug_unit *unit, Dwarf_Off entry)
+{
+	struct lazy_handle lazy_handle = { .unit = unit };
+	const struct declaration *declaration = &declared_by_name;
+	Dwarf_Die die;
+	if (dwarf_offdie(entries_of(&lazy_handle), entry, &die))
+		declaration =
+			declaration_of_entry(unit->info->declarations, lazy_handle.borrowed, die);
+	dwarf_pool_return(unit->info->pool, lazy_handle.borrowed);
+	return declaration;
+}
+
+struct unread_call {
+	struct shared_entry entry;
+	struct declaration declaration;
+	const struct debug_unit *unit;
+	Dwarf_Off call;
+};
+
+static const struct declaration *read_call(const struct declaration *declaration)
+{
+	const struct unread_call *unread =
+		caa_container_of(declaration, struct unread_call, declaration);
+	return declaration_at(unread->unit, unread->call);
+}
+
+static const struct declaration *
+call_declaration(const struct debug_unit *unit, const struct inlined_call *call, const void *callee)
+{
+	if (!call->name || (is_rust_name(call->name) && !is_rust_closure(call->name)))
+		return &declared_by_name;
+	struct shared_table *table = unit->info->context->unread_declarations;
+	struct shared_key key = { .object = callee };
+	struct unread_call *unread = shared_table_find(table, key);
+	if (!unread) {
+		unread = g_new(struct unread_call, 1);
+		*unread = (struct unread_call){ .declaration.read = read_call,
+						.unit = unit,
+						.call = call->entry };
+		unread = shared_table_add(table, key, &unread->entry);
+	}
+	return &unread->declaration;
+}
+
+const struct declaration *debug_unit_declaration(struct debug_unit *unit, uint64_t elf_addr)
+{
+	const struct function_list *list = &unit->late_list;
+	if (unit->info->context->options.inlines) {
+		debug_unit_load(unit);
+		list = &unit->list;
+	} else if (once_begin(&unit->late_list_read)) {
+		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+		Dwarf_Die root;
+		if (find_root(unit, dwarf, &root))
+			function_list_read(&unit->late_list, &root);
+		dwarf_pool_return(unit->info->pool, dwarf);
+		once_end(&unit->late_list_read);
+	}
+	uint32_t function = range_map_highest_item(&list->map, elf_addr + unit->info->bias);
+	return function == RANGE_MAP_ABSENT
+		       ? NULL
+		       : declaration_at(unit, list->functions.items[function].entry);
+}
+
 // `frame` holds the place of the address, and is left with that of the outermost call.
 static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_function *function,
 			       uint64_t elf_addr, struct source_frame *frame,
@@ -265,7 +338,8 @@ static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_fun
 	     at != RANGE_MAP_ABSENT;) {
 		struct inlined_call *call = &function->calls.items[at];
 		if (once_begin(&call->described)) {
-			inlined_call_describe(call, entries_of(lazy_handle));
+			const void *callee = inlined_call_describe(call, entries_of(lazy_handle));
+			call->declaration = call_declaration(lazy_handle->unit, call, callee);
 			once_end(&call->described);
 		}
 		frame->name =
@@ -273,6 +347,7 @@ static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_fun
 				? demangle_dwarf_name(lazy_handle->unit->info->context->demangler,
 						      call->name)
 				: NAMELESS_INLINE;
+		frame->declaration = call->declaration;
 		*VECTOR_PUSH(&frames->list) = *frame;
 		*frame = line_table_place(&lazy_handle->unit->lines, call->file, call->line);
 		at = call->caller;

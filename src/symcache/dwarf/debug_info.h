@@ -24,6 +24,8 @@ struct debug_lack debug_info_lack(const struct debug_info *info, struct debug_un
 // Appends the inlined functions, if wanted, and then a nameless frame for the real function.
 void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_inlines,
 			 struct source_frames *frames);
+// Of the real function at the address, whatever the options are. NULL if there is none.
+const struct declaration *debug_unit_declaration(struct debug_unit *unit, uint64_t elf_addr);
 // How many functions claim the address, and the name of one. None unless inlines are wanted.
 size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name);
 

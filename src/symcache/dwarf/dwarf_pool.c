@@ -1,5 +1,7 @@
 #include "symcache/dwarf/dwarf_pool.h"
 
+#include "symcache/common/dwarf_cursor.h"
+#include "symcache/common/once.h"
 #include "symcache/elf/debug_sections.h"
 #include "symcache/elf/relocations.h"
 #include "symcache/elf/strings_file.h"
@@ -11,6 +13,12 @@ struct dwarf_pool {
 	struct debug_lack lack;
 	pthread_mutex_t lock; // Guards the lists, and libelf's state of both files.
 	VECTOR(Dwarf *) all, idle;
+
+	// Without the option `lines`, their section is hidden in `file`, and read from a copy.
+	const struct elf_file *original;
+	struct once lines_read; // Guards the rest.
+	struct elf_file *lines_file;
+	struct line_sections line_sections, dwz_line_sections;
 };
 
 // libdw's own would call exit(), under the feet of the other workers.
@@ -52,6 +60,14 @@ static bool prepare_dwz_file(struct dwarf_pool *pool)
 	return is_whole;
 }
 
+static struct line_sections line_sections_of(const struct elf_file *file, Dwarf *dwarf)
+{
+	return (struct line_sections){ debug_section_contents(file, "debug_line"),
+				       debug_section_contents(file, "debug_line_str"),
+				       debug_section_contents(file, "debug_str"),
+				       is_big_endian(dwarf) };
+}
+
 struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file)
 {
 	struct dwarf_pool *pool = g_new0(struct dwarf_pool, 1);
@@ -78,6 +94,10 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		dwarf_pool_destroy(pool);
 		return NULL;
 	}
+	pool->original = file;
+	pool->line_sections = line_sections_of(pool->file, first);
+	if (pool->dwz_file)
+		pool->dwz_line_sections = line_sections_of(pool->dwz_file, first);
 	dwarf_pool_return(pool, first);
 	return pool;
 }
@@ -88,6 +108,7 @@ void dwarf_pool_destroy(struct dwarf_pool *pool)
 		dwarf_end(pool->all.items[i]);
 	g_free(pool->all.items);
 	g_free(pool->idle.items);
+	elf_file_close(pool->lines_file);
 	elf_file_close(pool->dwz_file);
 	elf_file_close(pool->file);
 	g_free(pool);
@@ -106,6 +127,30 @@ struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool)
 struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part)
 {
 	return debug_section_contents(pool->file, part);
+}
+
+static void read_hidden_lines(struct dwarf_pool *pool)
+{
+	struct elf_file *file = pool->lines_file = elf_file_reopen(pool->original);
+	if (!file)
+		return;
+	debug_sections_prepare(file, NEED_LINES);
+	if (file->type == ET_REL)
+		relocations_apply(file);
+	pool->line_sections.lines = debug_section_contents(file, "debug_line");
+	elf_file_drop_descriptor(file);
+}
+
+const struct line_sections *dwarf_pool_line_sections(struct dwarf_pool *pool, bool of_dwz_file)
+{
+	if (of_dwz_file)
+		return &pool->dwz_line_sections;
+	if (once_begin(&pool->lines_read)) {
+		if (!pool->line_sections.lines.size)
+			read_hidden_lines(pool);
+		once_end(&pool->lines_read);
+	}
+	return &pool->line_sections;
 }
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)

@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "symcache/common/debug_lack.h"
+#include "symcache/dwarf/file_names.h"
 #include "symcache/elf/elf_file.h"
 #include "symcache/find/context.h"
 
@@ -21,6 +22,9 @@ void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);
 struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool);
 // Inflated; empty if it is absent. Before other threads have the pool.
 struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part);
+
+// Those of the file, or of the one that dwz made. They may be inflated only now.
+const struct line_sections *dwarf_pool_line_sections(struct dwarf_pool *pool, bool of_dwz_file);
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool);
 void dwarf_pool_return(struct dwarf_pool *pool, Dwarf *dwarf);

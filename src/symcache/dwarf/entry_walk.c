@@ -18,11 +18,12 @@ struct step {
 struct shape {
 	uint32_t first_step;
 	uint16_t tag;
-	bool is_known : 1, has_children : 1, is_visited : 1;
+	bool is_known : 1, has_children : 1, is_visited : 1, has_name : 1, has_line : 1;
 };
 
 struct walk {
 	Dwarf *dwarf;
+	enum entry_choice choice;
 	uint8_t address_size, offset_size, reference_size;
 	bool big_endian;
 	VECTOR(struct shape) shapes; // By abbreviation code.
@@ -110,6 +111,8 @@ static bool learn_shape(struct walk *walk, Dwarf_Off entry, struct shape *shape)
 	unsigned name, form;
 	for (size_t i = 0; !dwarf_getabbrevattr(die.abbrev, i, &name, &form, NULL); i++) {
 		has_code |= name == DW_AT_low_pc || name == DW_AT_ranges;
+		shape->has_name |= name == DW_AT_name;
+		shape->has_line |= name == DW_AT_decl_line;
 		if (size_of_form(walk, form) != SIZE_VARIES) {
 			step.size += size_of_form(walk, form);
 			continue;
@@ -118,8 +121,8 @@ static bool learn_shape(struct walk *walk, Dwarf_Off entry, struct shape *shape)
 		step.size = 0;
 	}
 	*VECTOR_PUSH(&walk->steps) = step;
-	shape->is_visited = shape->tag == DW_TAG_inlined_subroutine ||
-			    (shape->tag == DW_TAG_subprogram && has_code);
+	shape->is_visited =
+		entry_is_chosen(walk->choice, shape->tag, has_code, shape->has_children);
 	return true;
 }
 
@@ -159,9 +162,10 @@ static struct cursor begin(struct walk *walk, Dwarf_Die *unit)
 	return cursor_over(unit->addr, end - first);
 }
 
-bool entry_walk(Dwarf_Die *unit, code_entry_visitor *visit, void *context, uint64_t unit_label)
+bool entry_walk(Dwarf_Die *unit, enum entry_choice choice, entry_visitor *visit, void *context,
+		uint64_t unit_label)
 {
-	struct walk walk = { 0 };
+	struct walk walk = { .choice = choice };
 	struct cursor c = begin(&walk, unit);
 	Dwarf_Off end = dwarf_dieoffset(unit) + cursor_left(&c);
 	uint64_t label = unit_label;
@@ -180,8 +184,10 @@ bool entry_walk(Dwarf_Die *unit, code_entry_visitor *visit, void *context, uint6
 		skip_entry(&walk, &c, shape);
 		uint64_t own_label = label;
 		if (shape->is_visited)
-			own_label =
-				visit(context, (struct code_entry){ offset, shape->tag }, label);
+			own_label = visit(context,
+					  (struct walked_entry){ offset, shape->tag,
+								 shape->has_name, shape->has_line },
+					  label);
 		if (shape->has_children) {
 			*VECTOR_PUSH(&walk.labels) = label;
 			label = own_label;

@@ -1,19 +1,37 @@
-// Runs through all the entries of a compilation unit to find the few that have code. libdw's own
+// Runs through all the entries of a compilation unit to find the few of one kind. libdw's own
 // walk takes a lock for each entry, and reads an entry again for each one above it; this one works
 // out once how to skip each kind of entry, and is ten times as fast.
 // Threads: for the one that holds the unit's handle.
 #pragma once
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-struct code_entry {
-	Dwarf_Off offset;
-	int tag; // DW_TAG_subprogram or DW_TAG_inlined_subroutine.
+enum entry_choice {
+	ENTRIES_WITH_CODE, // Functions that have addresses, and all inlined calls.
+	ENTRIES_OF_SCOPES, // All functions, and the namespaces and classes that hold anything.
 };
 
-// Gets the label of the nearest such entry around `entry`, and returns the label for this one.
-typedef uint64_t code_entry_visitor(void *context, struct code_entry entry, uint64_t outer_label);
+struct walked_entry {
+	Dwarf_Off offset;
+	int tag;
+	bool has_name, has_line;
+};
 
-// Visits functions that have addresses, and all inlined calls. False tells of damage.
-bool entry_walk(Dwarf_Die *unit, code_entry_visitor *visit, void *context, uint64_t unit_label);
+// Gets the label of the nearest visited entry around `entry`, and returns the label for this one.
+typedef uint64_t entry_visitor(void *context, struct walked_entry entry, uint64_t outer_label);
+
+// False tells of damage.
+bool entry_walk(Dwarf_Die *unit, enum entry_choice choice, entry_visitor *visit, void *context,
+		uint64_t unit_label);
+
+static inline bool entry_is_chosen(enum entry_choice choice, int tag, bool has_code,
+				   bool has_children)
+{
+	if (choice == ENTRIES_WITH_CODE)
+		return tag == DW_TAG_inlined_subroutine || (tag == DW_TAG_subprogram && has_code);
+	return tag == DW_TAG_subprogram ||
+	       (has_children && (tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
+				 tag == DW_TAG_class_type || tag == DW_TAG_union_type));
+}

@@ -42,7 +42,7 @@ static uint64_t add_function(const struct reading *reading, Dwarf_Off entry)
 	return label_of(number, RANGE_MAP_ABSENT);
 }
 
-static uint64_t add_entry(void *context, struct code_entry entry, uint64_t outer)
+static uint64_t add_entry(void *context, struct walked_entry entry, uint64_t outer)
 {
 	const struct reading *reading = context;
 	if (entry.tag == DW_TAG_subprogram)
@@ -58,7 +58,7 @@ static uint64_t add_entry(void *context, struct code_entry entry, uint64_t outer
 bool function_list_read(struct function_list *list, Dwarf_Die *unit)
 {
 	struct reading reading = { list, dwarf_cu_getdwarf(unit->cu) };
-	bool is_whole = entry_walk(unit, add_entry, &reading, NO_FUNCTION);
+	bool is_whole = entry_walk(unit, ENTRIES_WITH_CODE, add_entry, &reading, NO_FUNCTION);
 	range_map_finish(&list->map);
 	return is_whole;
 }
@@ -94,7 +94,22 @@ static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
 			    target);
 }
 
-// A call refers to its function, and that may refer to its declaration.
+bool entry_follow_link(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	return (dwarf_attr(die, DW_AT_abstract_origin, &attribute) ||
+		dwarf_attr(die, DW_AT_specification, &attribute)) &&
+	       follow(&attribute, die);
+}
+
+Dwarf_Die entry_declaration(Dwarf_Die die)
+{
+	Dwarf_Die next = die;
+	for (int links = 0; links < MOST_LINKS_TO_A_NAME && entry_follow_link(&next); links++)
+		die = next;
+	return die;
+}
+
 const char *function_entry_name(Dwarf_Die die)
 {
 	const char *plain_name = NULL;
@@ -105,9 +120,7 @@ const char *function_entry_name(Dwarf_Die die)
 			return dwarf_formstring(&attribute);
 		plain_name =
 			plain_name ?: dwarf_formstring(dwarf_attr(&die, DW_AT_name, &attribute));
-		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
-		     !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
-		    !follow(&attribute, &die))
+		if (!entry_follow_link(&die))
 			break;
 	}
 	return plain_name;
@@ -121,12 +134,14 @@ static uint32_t number_of(Dwarf_Die *die, unsigned kind, uint32_t if_absent)
 									  : (uint32_t)value;
 }
 
-void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf)
+const void *inlined_call_describe(struct inlined_call *call, Dwarf *dwarf)
 {
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, call->entry, &die))
-		return;
+		return NULL;
 	call->name = function_entry_name(die);
 	call->file = number_of(&die, DW_AT_call_file, UINT32_MAX);
 	call->line = number_of(&die, DW_AT_call_line, 0);
+	const void *own = die.addr;
+	return entry_follow_link(&die) ? die.addr : own;
 }

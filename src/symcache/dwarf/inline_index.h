@@ -15,7 +15,8 @@ struct inlined_call {
 
 	struct once described; // Guards the rest.
 	const char *name;      // As function_entry_name() gives it.
-	uint32_t file, line;   // Of the call. The file is a number in the unit's line table.
+	const struct declaration *declaration;
+	uint32_t file, line; // Of the call. The file is a number in the unit's line table.
 };
 
 struct debug_function {
@@ -38,9 +39,14 @@ void function_list_deinit(struct function_list *list);
 
 // `dwarf` is a handle on the file that holds the entries.
 void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf);
-void inlined_call_describe(struct inlined_call *call, Dwarf *dwarf);
+// Returns a key that is equal for calls of one entry.
+const void *inlined_call_describe(struct inlined_call *call, Dwarf *dwarf);
 
 // Of a function or an inlined call: the linkage name, else the plain one, else NULL.
 const char *function_entry_name(Dwarf_Die die);
+// From a call to its function, or from that to its declaration. False if `die` refers to nothing.
+bool entry_follow_link(Dwarf_Die *die);
+// Where those links end.
+Dwarf_Die entry_declaration(Dwarf_Die die);
 // Adds the code of `die` that the linker kept. False if there is none.
 bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item);

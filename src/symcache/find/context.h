@@ -18,4 +18,5 @@ struct symcache_context {
 	struct containers containers;
 	struct deleted_files deleted_files;
 	struct copies copies;
+	struct shared_table *unread_declarations;
 };

@@ -155,6 +155,22 @@ static void append_demangled(struct buffer *text, const char *name, enum demangl
 	buffer_deinit(&out.text);
 }
 
+// The older mangling is that of C++, with a hash for the last part: "17h", 16 digits and "E".
+bool is_rust_name(const char *mangled)
+{
+	if (!g_str_has_prefix(mangled, "_ZN"))
+		return g_str_has_prefix(mangled, "_R") && g_ascii_isupper(mangled[2]);
+	for (const char *hash = mangled; (hash = strstr(hash, "17h")); hash++)
+		if (strspn(hash + 3, "0123456789abcdef") == 16 && hash[3 + 16] == 'E')
+			return true;
+	return false;
+}
+
+bool is_rust_closure(const char *mangled)
+{
+	return strstr(mangled, "$u7b$$u7b$closure$u7d$$u7d$");
+}
+
 char *demangle_signature(const char *name)
 {
 	struct buffer text = { 0 };

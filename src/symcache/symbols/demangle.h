@@ -16,6 +16,10 @@ static inline bool is_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
+bool is_rust_name(const char *mangled);
+// In Rust's older mangling, which does not number closures.
+bool is_rust_closure(const char *mangled);
+
 // With parameters, but without a version or a clone's suffix. Is not remembered: for g_free().
 char *demangle_signature(const char *name);
 // Remembers `name` by its address. Returns it as it is, if it is no mangled name.

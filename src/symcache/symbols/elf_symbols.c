@@ -95,11 +95,15 @@ static void add_symbols(struct symbol_table *table, const struct elf_file *file,
 
 	symbol_table_reserve(table,
 			     symbols->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT));
+	symbol_table_add_unit(table, ""); // For local symbols that follow no file's.
 	GElf_Sym symbol;
 	for (int i = 1; last_nul && gelf_getsym(symbols, i, &symbol); i++) {
+		if (symbol.st_name > (size_t)(last_nul - text))
+			continue;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			symbol_table_add_unit(table, text + symbol.st_name);
 		const struct home *home = home_of(&symbol, homes, home_count);
-		if (!home || symbol.st_name > (size_t)(last_nul - text) ||
-		    !names_an_address(&symbol, text + symbol.st_name, home))
+		if (!home || !names_an_address(&symbol, text + symbol.st_name, home))
 			continue;
 		struct symbol_traits traits = {
 			.is_unsized = !symbol.st_size,
@@ -108,6 +112,9 @@ static void add_symbols(struct symbol_table *table, const struct elf_file *file,
 			.is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
 			.is_global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL,
 			.is_dynamic = is_dynamic,
+			// Linkers make hidden symbols local, though all units can see them.
+			.is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
+				    GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT,
 		};
 		symbol_table_add(table, text + symbol.st_name, symbol.st_value,
 				 end_of(file, &symbol, home, is_dynamic), traits);

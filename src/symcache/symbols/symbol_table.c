@@ -6,6 +6,7 @@ void symbol_table_deinit(struct symbol_table *table)
 {
 	range_map_deinit(&table->map);
 	g_free(table->symbols.items);
+	g_free(table->units.items);
 	arena_deinit(&table->names);
 }
 
@@ -19,7 +20,14 @@ void symbol_table_add(struct symbol_table *table, const char *name, uint64_t sta
 		      struct symbol_traits traits)
 {
 	range_map_add(&table->map, start, end, (uint32_t)table->symbols.count);
-	*VECTOR_PUSH(&table->symbols) = (struct table_symbol){ name, traits };
+	*VECTOR_PUSH(&table->symbols) =
+		(struct table_symbol){ name, traits,
+				       traits.is_local ? (uint32_t)table->units.count : 0 };
+}
+
+void symbol_table_add_unit(struct symbol_table *table, const char *name)
+{
+	*VECTOR_PUSH(&table->units) = name;
 }
 
 // As in perf, of the unsized aliases in one ELF table only the last gets a size.
@@ -83,7 +91,9 @@ struct symbol symbol_table_find(const struct symbol_table *table, struct demangl
 	     (other = range_map_next(&table->map, other, address)) && other->start == best->start;)
 		if (earlier_alias_wins(&symbols[other->item], &symbols[best->item], demangler))
 			best = other;
+	uint32_t unit = symbols[best->item].unit;
 	return (struct symbol){ .name = symbols[best->item].name,
+				.unit = unit ? &table->units.items[unit - 1] : NULL,
 				.start = best->start,
 				.size = best->end - best->start };
 }

@@ -14,22 +14,26 @@ struct symbol_traits {
 	bool is_weak : 1;
 	bool is_global : 1;
 	bool is_dynamic : 1; // From .dynsym.
+	bool is_local : 1;   // Only the unit that was added last can see it.
 };
 
 struct table_symbol {
 	const char *name;
 	struct symbol_traits traits;
+	uint32_t unit; // One more than an index into `units`, or 0.
 };
 
 struct symbol_table {
 	struct range_map map; // Its items index `symbols`.
 	VECTOR(struct table_symbol) symbols;
+	VECTOR(const char *) units; // The names of the compilation units that have local symbols.
 	struct arena names;
 };
 
 struct symbol {
 	const char *name; // Not demangled. NULL if none was found.
 	uint64_t start, size;
+	const char *const *unit;  // Of a symbol that other units cannot see, else NULL.
 	bool may_start_elsewhere; // Generated code that has had several places around the address.
 };
 
@@ -39,6 +43,7 @@ void symbol_table_deinit(struct symbol_table *table);
 void symbol_table_reserve(struct symbol_table *table, size_t more);
 void symbol_table_add(struct symbol_table *table, const char *name, uint64_t start, uint64_t end,
 		      struct symbol_traits traits);
+void symbol_table_add_unit(struct symbol_table *table, const char *name);
 void symbol_table_finish(struct symbol_table *table);
 
 struct symbol symbol_table_find(const struct symbol_table *table, struct demangler *demangler,

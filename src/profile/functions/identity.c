@@ -1,0 +1,98 @@
+#include "profile/functions/identity.h"
+
+#include <string.h>
+
+#include "base/code/frame_kind.h"
+#include "base/containers/hash_index.h"
+
+#define LLVM_SUFFIX ".llvm."
+
+// The name of a JIT's memory has its process id, which differs from run to run.
+const char *module_lasting_name(const struct module *module)
+{
+	return frame_kind_of(module) == FRAME_GENERATED ? JIT_BINARY : module->short_name;
+}
+
+// LLVM's link-time optimisation gives local functions a suffix that changes with every build.
+static const char *lasting_name(const char *name)
+{
+	const char *suffix = name ? strstr(name, LLVM_SUFFIX) : NULL;
+	if (!suffix)
+		return name;
+	g_autoptr(GString) stem = g_string_new_len(name, suffix - name);
+	return g_intern_string(g_string_append(stem, strchrnul(suffix, ' '))->str);
+}
+
+struct function_identity function_identity(const struct profile_function *function,
+					   enum sameness level)
+{
+	const struct module *module = function->module;
+	struct function_identity identity = {
+		.name = function->name,
+		.in_kernel = module->in_kernel,
+		.in_guest = module->in_guest,
+		.is_inlined = function->is_inlined,
+	};
+	if (!function->name || level < (function->is_inlined ? SAME_CALLEE : SAME_FUNCTION))
+		identity.offset = function->offset;
+	if (level == SAME_CODE) {
+		identity.module = module;
+		// The address says which real function it is.
+		identity.declaration = function->is_inlined ? function->declaration : NULL;
+	} else if (level == SAME_ACROSS_BUILDS) {
+		identity.name = lasting_name(function->name);
+		identity.binary = module_lasting_name(module);
+	} else {
+		identity.binary = module->short_name;
+	}
+	return identity;
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+	return a == b ? 0 : g_strcmp0(a, b);
+}
+
+bool function_identity_equal(const struct function_identity *a, const struct function_identity *b)
+{
+	return a->offset == b->offset && a->module == b->module &&
+	       a->declaration == b->declaration && a->is_inlined == b->is_inlined &&
+	       a->in_kernel == b->in_kernel && a->in_guest == b->in_guest &&
+	       compare_texts(a->name, b->name) == 0 && compare_texts(a->binary, b->binary) == 0;
+}
+
+static uint64_t hash_text(const char *text)
+{
+	return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
+uint32_t function_identity_hash(const struct function_identity *identity)
+{
+	// Few real functions share a module and an offset, and names can be long.
+	bool needs_name = !identity->module || identity->is_inlined;
+	return hash_u64((uintptr_t)identity->module + identity->offset +
+			(needs_name ? hash_text(identity->name) : 0) + hash_text(identity->binary));
+}
+
+bool functions_are_same(const struct profile_function *a, const struct profile_function *b,
+			enum sameness level)
+{
+	struct function_identity left = function_identity(a, level),
+				 right = function_identity(b, level);
+	return function_identity_equal(&left, &right);
+}
+
+int function_compare_binaries(const struct profile_function *a, const struct profile_function *b)
+{
+	return compare_texts(a->module->short_name, b->module->short_name)
+		       ?: COMPARE(a->module->in_kernel, b->module->in_kernel)
+		       ?: COMPARE(a->module->in_guest, b->module->in_guest)
+		       ?: COMPARE(a->is_inlined, b->is_inlined);
+}
+
+bool function_is_called(const struct profile_function *function, const char *typed)
+{
+	const char *name = profile_function_plain_name(function);
+	return name &&
+	       (strcmp(name, typed) == 0 || is_name_with_tag(typed, name, function->declaration));
+}
