@@ -36,7 +36,7 @@ class Trick:
 
 TRICKS = [
     Trick("Compiled unwind rules", "report", "src/unwind/unwinder.c",
-          (r"unwinder->options\.general_only", "true")),
+          (r"!walk_fast\(&walk, frames, &end\)", "true")),
     Trick("Prefetching the stack copy", "report", "src/unwind/unwinder.c", PREFETCH),
     Trick("Prefetching records", "report", "src/ingest/**/*.c", PREFETCH),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),

@@ -10,7 +10,8 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TEST_OBJECTS := $(TEST_SUITES) $(TEST_SUPPORT)
 TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(SUITE))
 TEST_CFLAGS = -Itests $(if $(SANITIZE),-DTESTS_ARE_SANITIZED) $(if $(filter %/sandbox.c,$<),-DSOURCE_ROOT='"$(CURDIR)"')
-TEST_LDLIBS = $(shell pkg-config --libs check)
+# tests/support/general_walk.c can keep the unwinder from its fast walk, to compare the two.
+TEST_LDLIBS = -Wl,--wrap=walk_fast,--undefined=__wrap_walk_fast $(shell pkg-config --libs check)
 SAMPLER := $(BUILD)/tests/libsampler.so
 
 # -Og, as the tests take longer to optimize than to run.

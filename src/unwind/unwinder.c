@@ -160,7 +160,7 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 	}
 	uint32_t first = frames->depth;
 	enum stack_end end;
-	if (unwinder->options.general_only || !walk_fast(&walk, frames, &end)) {
+	if (!walk_fast(&walk, frames, &end)) {
 		unwinder->general_stacks++;
 		end = walk_general(&walk, frames);
 	}

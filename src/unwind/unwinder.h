@@ -19,7 +19,6 @@ struct unwind_options {
 	// For those who keep the unwound frames: the sampled address does not take the first's
 	// place.
 	bool keeps_first_frame;
-	bool general_only; // Uses no compiled rule, so that tests can compare the two walks.
 };
 
 struct unwinder;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ingest/open_recording.h"
+#include "support/general_walk.h"
 #include "unwind/unwinder.h"
 #include "workers/stitch_pass.h"
 
@@ -121,8 +122,7 @@ struct found search_stacks(const struct stack_search *search)
 	if (search->stitches)
 		require_success(stitch_pass_run(recording, cache, &stitches));
 	struct unwind_options unwinding = { .max_stack = search->max_stack ?: TRUTH_MAX_FRAMES,
-					    .stitches = stitches,
-					    .general_only = search->general_only };
+					    .stitches = stitches };
 	for (unsigned i = 0; i < jobs; i++)
 		collector.unwinders[i] = unwinder_create(recording, cache, &unwinding);
 	require_success(pipeline_run(recording, &collector.sink, NULL));
@@ -244,7 +244,13 @@ void assert_no_wrong_frames(struct found found, struct truth truth)
 
 struct found find_stacks_both_ways(void)
 {
-	struct found fast = find_stacks(), general = find_stacks(.general_only = true);
+	struct found fast = find_stacks();
+	refused_fast_walks = 0;
+	fast_walks_are_refused = true;
+	struct found general = find_stacks();
+	fast_walks_are_refused = false;
+	// With link-time optimization, the call would not be ours to turn down.
+	ck_assert_uint_ge(refused_fast_walks, count_ends(general, STACK_COMPLETE));
 	ck_assert_uint_eq(fast.count, general.count);
 	for (size_t i = 0; i < fast.count; i++) {
 		const struct found_stack *a = &fast.stacks[i], *b = &general.stacks[i];

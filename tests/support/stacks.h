@@ -35,7 +35,7 @@ struct stack_search {
 	const char *path;   // Default: "perf.data".
 	unsigned jobs;	    // Default: 2.
 	uint32_t max_stack; // Default: TRUTH_MAX_FRAMES.
-	bool general_only, stitches;
+	bool stitches;
 	enum chunk_order order;
 	struct symcache_options symcache; // Inlines are always on.
 	// Called by a worker before it looks at a chunk, which it may hold up.
