@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "symcache/cfi/cfi.h"
 #include "symcache/common/shared_table.h"
 #include "symcache/find/settle.h"
@@ -73,8 +74,8 @@ static void warn_of_missing_cache(const struct run *run, const char *folder)
 	g_autofree char *itself = g_strconcat(folder, "/.", NULL);
 	if (access(itself, X_OK))
 		warnings_add(run->warnings, WARNING_NOTICE,
-			     "cannot read the build-id cache %s: %s (see --buildid-dir)", folder,
-			     g_strerror(errno));
+			     "cannot read the build-id cache %s: %s%s", folder, g_strerror(errno),
+			     advice_text(ADVICE_FIND_BUILD_ID_CACHE));
 }
 
 struct symcache *symcache_create(const struct run *run, const struct symcache_options *options)

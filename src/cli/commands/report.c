@@ -67,7 +67,7 @@ static struct error *show_browser(const struct invocation *call)
 		.no_trees = options->graph.shape == GRAPH_NONE,
 		.trees = options->graph.tree,
 		.least_percent = options->outline.least_percent,
-		.search = options->outline.symbol_part,
+		.search = options->outline.symbol_substring,
 	};
 	return browse_profile(call, report.profile, &browser);
 }

@@ -170,7 +170,7 @@ static struct error *resolve_rows(struct report_request *request)
 		.is_nested = typed.hierarchy == YES,
 		.only_named = typed.hide_unresolved,
 		.only_with_parent = typed.exclude_other,
-		.symbol_part = typed.symbol_filter,
+		.symbol_substring = typed.symbol_filter,
 		.symbol = typed.callers,
 	};
 	options->shows_both_orders = typed.callers != NULL;

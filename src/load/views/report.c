@@ -64,7 +64,7 @@ static struct view_needs needs_of(const struct report_request *request,
 	needs.required |= key_list_needs(keys);
 	if (request->branches == BRANCHES_ALWAYS)
 		needs.required |= NEEDS_BRANCHES;
-	if (options->outline.only_named || options->outline.symbol_part)
+	if (options->outline.only_named || options->outline.symbol_substring)
 		needs.required |= NEEDS_SYMBOLS;
 	if (has_graphs)
 		needs.optional |= NEEDS_SYMBOLS | NEEDS_STACKS;

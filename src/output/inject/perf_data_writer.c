@@ -9,7 +9,7 @@
 #include "ingest/header/features.h"
 #include "ingest/header/file_header.h"
 #include "output/inject/convert_sample.h"
-#include "output/inject/perf_data_parts.h"
+#include "output/inject/perf_data_metadata.h"
 #include "output/inspect/header_text.h"
 #include "output/path_ids.h"
 

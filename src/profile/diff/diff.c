@@ -53,13 +53,13 @@ static double period_variance(struct diff_weight weight)
 
 // Of a share, as a fraction. Unlike the binomial formula it allows for a row whose samples have
 // other periods than the rest.
-static double share_variance(const struct profile_event *event, struct diff_weight part)
+static double share_variance(const struct profile_event *event, struct diff_weight own)
 {
-	if (!event->period || part.samples > event->samples)
+	if (!event->period || own.samples > event->samples)
 		return 0;
-	struct diff_weight rest = { event->samples - part.samples, event->period - part.period };
-	double share = (double)part.period / (double)event->period;
-	return (pow(1 - share, 2) * period_variance(part) + pow(share, 2) * period_variance(rest)) /
+	struct diff_weight rest = { event->samples - own.samples, event->period - own.period };
+	double share = (double)own.period / (double)event->period;
+	return (pow(1 - share, 2) * period_variance(own) + pow(share, 2) * period_variance(rest)) /
 	       pow((double)event->period, 2);
 }
 
@@ -88,8 +88,8 @@ bool diff_is_noise(const struct diff *diff, const struct diff_row *row, unsigned
 	return fabs(diff_delta(diff, row, side)) / 100 <= NOISE_LIMIT * sqrt(variance);
 }
 
-// One side's part of a row.
-struct part {
+// What one side has of a row.
+struct cell {
 	const struct key_value *values;
 	struct diff_weight weight;
 	unsigned side;
@@ -102,14 +102,14 @@ static int compare_values(const struct diff *diff, const struct key_value *a,
 				diff->query.keys.count);
 }
 
-static int compare_parts(const void *a, const void *b, void *diff)
+static int compare_cells(const void *a, const void *b, void *diff)
 {
-	return compare_values(diff, ((const struct part *)a)->values,
-			      ((const struct part *)b)->values);
+	return compare_values(diff, ((const struct cell *)a)->values,
+			      ((const struct cell *)b)->values);
 }
 
 // `renamed` maps names of files to the baseline's, and may be NULL.
-static void add_parts(struct diff *diff, GArray *parts, const struct row_table *table,
+static void add_cells(struct diff *diff, GArray *cells, const struct row_table *table,
 		      unsigned side, GHashTable *renamed)
 {
 	const struct key_list *keys = &diff->query.keys;
@@ -119,10 +119,10 @@ static void add_parts(struct diff *diff, GArray *parts, const struct row_table *
 		for (unsigned i = 0; renamed && i < keys->count; i++)
 			if (keys->keys[i] == &lasting_dso_key)
 				values[i].text = name_in_baseline(renamed, values[i].text);
-		struct part part = { values,
+		struct cell cell = { values,
 				     { row->weights->total_samples, row->weights->total_period },
 				     side };
-		g_array_append_val(parts, part);
+		g_array_append_val(cells, cell);
 	}
 }
 
@@ -146,11 +146,11 @@ static struct row_table *table_of(const struct run *run, const struct diff *diff
 	return row_table_create(run->pool, diff->sides[side].profile, &query);
 }
 
-static GArray *gather_parts(const struct run *run, struct diff *diff)
+static GArray *gather_cells(const struct run *run, struct diff *diff)
 {
-	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	GArray *cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
 	SCOPED(row_table_destroy) struct row_table *baseline = table_of(run, diff, 0);
-	add_parts(diff, parts, baseline, 0, NULL);
+	add_cells(diff, cells, baseline, 0, NULL);
 	bool shows_binaries = key_list_has(&diff->query.keys, &lasting_dso_key) &&
 			      key_list_has(&diff->query.keys, &lasting_symbol_key);
 	for (unsigned side = 1; side < diff->side_count; side++) {
@@ -161,10 +161,10 @@ static GArray *gather_parts(const struct run *run, struct diff *diff)
 				       : NULL;
 		if (renamed)
 			tell_of_renaming(run, diff, side, renamed);
-		add_parts(diff, parts, table, side, renamed);
+		add_cells(diff, cells, table, side, renamed);
 	}
-	parallel_sort(run->pool, parts->data, parts->len, sizeof(struct part), compare_parts, diff);
-	return parts;
+	parallel_sort(run->pool, cells->data, cells->len, sizeof(struct cell), compare_cells, diff);
+	return cells;
 }
 
 static bool is_wanted(const struct diff *diff, const struct diff_row *row)
@@ -178,16 +178,16 @@ static bool is_wanted(const struct diff *diff, const struct diff_row *row)
 	return false;
 }
 
-static void join_parts(struct diff *diff, const struct part *parts, size_t count)
+static void join_cells(struct diff *diff, const struct cell *cells, size_t count)
 {
 	diff->rows = ARENA_NEW(&diff->arena, struct diff_row, count);
 	for (size_t i = 0; i < count;) {
 		struct diff_weight *weights =
 			ARENA_NEW(&diff->arena, struct diff_weight, diff->side_count);
 		memset(weights, 0, diff->side_count * sizeof(*weights));
-		struct diff_row row = { parts[i].values, weights };
-		for (; i < count && compare_values(diff, parts[i].values, row.values) == 0; i++)
-			weights[parts[i].side] = parts[i].weight;
+		struct diff_row row = { cells[i].values, weights };
+		for (; i < count && compare_values(diff, cells[i].values, row.values) == 0; i++)
+			weights[cells[i].side] = cells[i].weight;
 		if (is_wanted(diff, &row))
 			diff->rows[diff->count++] = row;
 	}
@@ -221,8 +221,8 @@ struct diff *diff_create(const struct run *run, const struct diff_side *sides, u
 	struct diff *diff = g_new(struct diff, 1);
 	*diff = (struct diff){ .query = *query, .side_count = side_count };
 	diff->sides = arena_copy(&diff->arena, sides, side_count * sizeof(*sides));
-	g_autoptr(GArray) parts = gather_parts(run, diff);
-	join_parts(diff, (const struct part *)parts->data, parts->len);
+	g_autoptr(GArray) cells = gather_cells(run, diff);
+	join_cells(diff, (const struct cell *)cells->data, cells->len);
 	parallel_sort(run->pool, diff->rows, diff->count, sizeof(*diff->rows), compare_rows, diff);
 	return diff;
 }

@@ -8,8 +8,8 @@ static bool name_passes(const struct profile_function *function,
 {
 	const char *name = function->name;
 	if (!name)
-		return !options->only_named && !options->symbol_part && !options->symbol;
-	return (!options->symbol_part || strstr(name, options->symbol_part)) &&
+		return !options->only_named && !options->symbol_substring && !options->symbol;
+	return (!options->symbol_substring || strstr(name, options->symbol_substring)) &&
 	       (!options->symbol || function_is_called(function, options->symbol));
 }
 
@@ -36,7 +36,7 @@ static bool tests_leaves(const struct key_list *keys, const struct outline_optio
 	for (unsigned i = 0; i < keys->count; i++)
 		if (names_functions(keys->keys[i]))
 			return false;
-	return options->only_named || options->symbol_part;
+	return options->only_named || options->symbol_substring;
 }
 
 static bool is_shown(const struct row_table *table, const struct row *row,
@@ -170,7 +170,7 @@ static bool entry_is_shown(const struct profile *profile, const struct profile_e
 void outline_retotal(struct profile_event *events, const struct profile *profile,
 		     const struct row_query *query, const struct outline_options *options)
 {
-	if (!options->only_named && !options->symbol_part && !options->only_with_parent &&
+	if (!options->only_named && !options->symbol_substring && !options->only_with_parent &&
 	    !options->symbol)
 		return;
 	for (size_t i = 0; i < profile->entry_count; i++) {

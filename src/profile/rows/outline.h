@@ -10,10 +10,10 @@ struct outline_options {
 	double least_percent; // Of the first event's period.
 
 	// Rows must also pass these, where they have the key that is looked at.
-	bool only_named;	 // A symbol or function has a name.
-	bool only_with_parent;	 // The parent is not NO_PARENT.
-	const char *symbol_part; // The name holds this. May be NULL.
-	const char *symbol;	 // The name is this. May be NULL.
+	bool only_named;	      // A symbol or function has a name.
+	bool only_with_parent;	      // The parent is not NO_PARENT.
+	const char *symbol_substring; // The name holds this. May be NULL.
+	const char *symbol;	      // The name is this. May be NULL.
 };
 
 struct outline_line {

@@ -124,9 +124,9 @@ struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool)
 	return pool->lack;
 }
 
-struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part)
+struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *stem)
 {
-	return debug_section_contents(pool->file, part);
+	return debug_section_contents(pool->file, stem);
 }
 
 static void read_hidden_lines(struct dwarf_pool *pool)
@@ -161,9 +161,9 @@ Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool)
 		dwarf = pool->idle.items[--pool->idle.count];
 	} else {
 		dwarf = begin(pool, pool->file);
-		Dwarf *shared_part = dwarf ? begin(pool, pool->dwz_file) : NULL;
-		if (shared_part)
-			dwarf_setalt(dwarf, shared_part);
+		Dwarf *shared = dwarf ? begin(pool, pool->dwz_file) : NULL;
+		if (shared)
+			dwarf_setalt(dwarf, shared);
 	}
 	pthread_mutex_unlock(&pool->lock);
 	return dwarf;

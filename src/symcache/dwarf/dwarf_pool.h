@@ -21,7 +21,7 @@ void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);
 // What all of its units lack.
 struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool);
 // Inflated; empty if it is absent. Before other threads have the pool.
-struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *part);
+struct bytes dwarf_pool_section(const struct dwarf_pool *pool, const char *stem);
 
 // Those of the file, or of the one that dwz made. They may be inflated only now.
 const struct line_sections *dwarf_pool_line_sections(struct dwarf_pool *pool, bool of_dwz_file);

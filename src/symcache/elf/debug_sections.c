@@ -91,27 +91,27 @@ bool debug_sections_prepare(struct elf_file *file, unsigned needs)
 	return all_inflated;
 }
 
-static Elf_Scn *find_section(const struct elf_file *file, const char *part)
+static Elf_Scn *find_section(const struct elf_file *file, const char *stem)
 {
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);)
-		if (is_debug_section(section.name, part))
+		if (is_debug_section(section.name, stem))
 			return section.handle;
 	return NULL;
 }
 
-struct bytes debug_section_contents(const struct elf_file *file, const char *part)
+struct bytes debug_section_contents(const struct elf_file *file, const char *stem)
 {
-	const Elf_Data *data = elf_getdata(find_section(file, part), NULL);
+	const Elf_Data *data = elf_getdata(find_section(file, stem), NULL);
 	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
 				   : (struct bytes){ 0 };
 }
 
-Elf_Data *debug_section_edit(struct elf_file *file, const char *part)
+Elf_Data *debug_section_edit(struct elf_file *file, const char *stem)
 {
-	struct bytes contents = debug_section_contents(file, part);
+	struct bytes contents = debug_section_contents(file, stem);
 	if (!contents.size)
 		return NULL;
 	void *copy = *VECTOR_PUSH(&file->owned) = g_memdup2(contents.data, contents.size);
-	replace_contents(find_section(file, part), copy, contents.size);
-	return elf_getdata(find_section(file, part), NULL);
+	replace_contents(find_section(file, stem), copy, contents.size);
+	return elf_getdata(find_section(file, stem), NULL);
 }

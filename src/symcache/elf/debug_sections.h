@@ -14,6 +14,6 @@ enum debug_need {
 bool debug_sections_prepare(struct elf_file *file, unsigned needs);
 
 // These are for a prepared file that libdw has opened. A section may be absent or hidden.
-struct bytes debug_section_contents(const struct elf_file *file, const char *part);
+struct bytes debug_section_contents(const struct elf_file *file, const char *stem);
 // Gives libdw a copy of the section, for the caller to change; or returns NULL.
-Elf_Data *debug_section_edit(struct elf_file *file, const char *part);
+Elf_Data *debug_section_edit(struct elf_file *file, const char *stem);

@@ -52,10 +52,10 @@ static void read_segments(struct elf_file *file)
 							     .p_filesz = text.header.sh_size };
 }
 
-bool is_debug_section(const char *name, const char *part)
+bool is_debug_section(const char *name, const char *stem)
 {
 	const char *rest = name + (g_str_has_prefix(name, ".z") ? 2 : name[0] == '.');
-	return !strcmp(rest, part);
+	return !strcmp(rest, stem);
 }
 
 // GNU's section holds a path and a build id. DWARF 5's has more around them, and the shared file

@@ -68,7 +68,7 @@ struct elf_section {
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
 bool elf_file_find_section(const struct elf_file *file, const char *name,
 			   struct elf_section *section);
-// Whether `name` is that of `part` ("debug_info"), compressed the old way or not.
-bool is_debug_section(const char *name, const char *part);
+// Whether `name` is that of `stem` ("debug_info"), compressed the old way or not.
+bool is_debug_section(const char *name, const char *stem);
 // As stored. Empty if the section lies outside the file.
 struct bytes elf_section_bytes(const struct elf_file *file, const struct elf_section *section);

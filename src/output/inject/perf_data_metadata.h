@@ -1,4 +1,4 @@
-// Encodes the parts of a perf.data that describe its records.
+// Encodes what in a perf.data describes its records.
 #pragma once
 
 #include "base/buffer.h"

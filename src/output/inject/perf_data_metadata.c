@@ -1,4 +1,4 @@
-#include "output/inject/perf_data_parts.h"
+#include "output/inject/perf_data_metadata.h"
 
 #include "output/inject/convert_sample.h"
 #include "output/inject/record_packer.h"
