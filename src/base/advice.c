@@ -13,6 +13,7 @@ static const char *const plain_names[SETTING_COUNT] = {
 	[SETTING_FOCUS] = "the pattern of wanted frames",
 	[SETTING_IGNORE] = "the pattern of unwanted frames",
 	[SETTING_HIDE] = "the pattern of hidden frames",
+	[SETTING_ONLY] = "the pattern of shown frames",
 	[SETTING_TIME] = "the filter on time",
 	[SETTING_TIME_SHARES] = "a filter on time in percent",
 	[SETTING_OFF_CPU] = "off-CPU time",

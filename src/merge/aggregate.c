@@ -45,7 +45,7 @@ static unsigned settle_needs(const struct recording *recording,
 	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu)
 		needs |= needs_of_default_keys(&recording->events);
 	// A hidden frame's time goes to its caller.
-	if (filter_has(options->selection.filter, FILTER_HIDE))
+	if (filter_drops_frames(options->selection.filter))
 		needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
 	return needs;
 }

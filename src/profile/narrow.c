@@ -2,6 +2,11 @@
 
 #include <linux/perf_event.h>
 
+#include "base/run/filter_rule.h"
+
+// Stands for a stack of which --only leaves nothing.
+#define NO_MATCHING_FRAME "[no matching frame]"
+
 // Entries are marked for dropping by having no samples.
 static void drop_empty_entries(struct profile *profile)
 {
@@ -12,53 +17,60 @@ static void drop_empty_entries(struct profile *profile)
 	profile->entry_count = kept;
 }
 
-// Which functions match a regular expression; for g_free().
-static bool *matching_functions(const struct profile *profile, const struct filter *filter,
-				enum filter_key key)
+// What the rule says of each function, as a leaf and as a frame.
+struct judged_function {
+	filter_keys objections, matches;
+};
+
+// For g_free().
+static struct judged_function *judge_functions(const struct profile *profile,
+					       const struct filter *filter)
 {
-	bool *matches = g_new(bool, profile->function_count + 1);
-	for (uint32_t i = 0; i < profile->function_count; i++)
-		matches[i] = filter_matches(filter, key, profile->functions[i].name);
+	struct judged_function *judged = g_new(struct judged_function, profile->function_count);
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		const struct profile_function *function = &profile->functions[i];
+		const char *name = profile_function_plain_name(function);
+		judged[i] = (struct judged_function){
+			objections_to_leaf(filter, function->module, name, function->declaration),
+			matches_of_frame(filter, name),
+		};
+	}
+	return judged;
+}
+
+static filter_keys match_location(const struct profile_location *at,
+				  const struct judged_function *functions)
+{
+	filter_keys matches = 0;
+	for (uint32_t i = 0; i < at->frame_count; i++)
+		matches |= functions[at->frames[i].function].matches;
 	return matches;
 }
 
-static bool location_has(const struct profile *profile, uint32_t location, const bool *functions)
+static filter_keys judge_stack(const struct profile *profile, const struct filter *filter,
+			       const struct profile_entry *entry,
+			       const struct judged_function *functions)
 {
-	const struct profile_location *at = &profile->locations[location];
-	for (uint32_t i = 0; i < at->frame_count; i++)
-		if (functions[at->frames[i].function])
-			return true;
-	return false;
-}
-
-static bool entry_has(const struct profile *profile, const struct profile_entry *entry,
-		      const bool *functions)
-{
+	if (!filter_has(filter, FILTER_FOCUS) && !filter_has(filter, FILTER_IGNORE))
+		return 0;
+	filter_keys matches = match_location(&profile->locations[entry->labels.leaf], functions);
 	for (size_t level = 0; level < entry->labels.depth; level++)
-		if (location_has(profile, entry->stack[level], functions))
-			return true;
-	return location_has(profile, entry->labels.leaf, functions);
+		matches |= match_location(&profile->locations[entry->stack[level]], functions);
+	return objections_to_stack(filter, matches);
 }
 
-// These two part the filter as a selector's verdicts do.
-static bool is_outside(const struct profile *profile, const struct filter *filter,
-		       const struct profile_labels *labels)
+static enum verdict judge_entry(const struct profile *profile, const struct filter *filter,
+				const struct profile_entry *entry,
+				const struct judged_function *functions)
 {
+	const struct profile_labels *labels = &entry->labels;
 	const struct profile_detail *detail = &profile->details[labels->detail];
-	return !filter_admits_event(filter, profile->events[labels->event].name) ||
-	       !filter_admits_input(filter, detail->host, detail->file) ||
-	       !filter_admits_number(filter, FILTER_CPU, labels->cpu);
-}
-
-static bool is_rejected(const struct profile *profile, const struct filter *filter,
-			const struct profile_labels *labels)
-{
-	const struct profile_function *leaf =
-		&profile->functions[profile_real_function(profile, labels->leaf)];
-	return !filter_admits_number(filter, FILTER_PID, labels->pid) ||
-	       !filter_admits_number(filter, FILTER_TID, labels->tid) ||
-	       !filter_admits_module(filter, leaf->module) ||
-	       !filter_admits_name(filter, FILTER_SYMBOL, leaf->name);
+	filter_keys objections = objections_to_event(filter, profile->events[labels->event].name) |
+				 objections_to_input(filter, detail->host, detail->file) |
+				 objections_to_ids(filter, labels->pid, labels->tid, labels->cpu) |
+				 objections_to_comm(filter, profile->texts[labels->comm]) |
+				 functions[profile_real_function(profile, labels->leaf)].objections;
+	return verdict_of(objections ?: judge_stack(profile, filter, entry, functions));
 }
 
 static struct error *check_needs(const struct profile *profile, const struct filter *filter)
@@ -86,25 +98,19 @@ struct error *profile_narrow(struct profile *profile, const struct filter *filte
 	struct error *err = check_needs(profile, filter);
 	if (err || filter_is_empty(filter))
 		return err;
-	g_autofree bool *in_focus = matching_functions(profile, filter, FILTER_FOCUS);
-	g_autofree bool *ignored = matching_functions(profile, filter, FILTER_IGNORE);
+	g_autofree struct judged_function *functions = judge_functions(profile, filter);
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		struct profile_entry *entry = profile->entries[i];
-		if (is_outside(profile, filter, &entry->labels)) {
+		enum verdict verdict = judge_entry(profile, filter, entry, functions);
+		if (verdict == VERDICT_OUTSIDE) {
 			struct profile_event *event = &profile->events[entry->labels.event];
 			event->samples -= MIN(event->samples, entry->samples);
 			event->period -= MIN(event->period, entry->period);
-			entry->samples = 0;
-		} else if (is_rejected(profile, filter, &entry->labels) ||
-			   (filter_has(filter, FILTER_FOCUS) &&
-			    !entry_has(profile, entry, in_focus)) ||
-			   (filter_has(filter, FILTER_IGNORE) &&
-			    entry_has(profile, entry, ignored))) {
-			entry->samples = 0;
 		}
+		if (verdict != VERDICT_ADMITTED)
+			entry->samples = 0;
 	}
 	drop_empty_entries(profile);
-	profile_narrow_by_comm(profile, filter);
 	return NULL;
 }
 
@@ -114,7 +120,7 @@ void profile_narrow_by_comm(struct profile *profile, const struct filter *filter
 		return;
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		struct profile_entry *entry = profile->entries[i];
-		if (!filter_admits_name(filter, FILTER_COMM, profile->texts[entry->labels.comm]))
+		if (objections_to_comm(filter, profile->texts[entry->labels.comm]))
 			entry->samples = 0;
 	}
 	drop_empty_entries(profile);
@@ -144,9 +150,36 @@ static uint8_t cpumode_of(const struct module *module)
 	return module->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 }
 
-static void hide_in_entry(const struct profile *profile, struct profile_entry *entry,
-			  const bool *is_shown)
+#define NO_LOCATION UINT32_MAX
+
+static uint32_t add_stand_in(struct profile *profile)
 {
+	const struct module *module = module_unknown(false, false);
+	struct arena *arena = &profile->arena;
+	struct profile_function *functions =
+		ARENA_NEW(arena, struct profile_function, profile->function_count + 1);
+	for (uint32_t i = 0; i < profile->function_count; i++)
+		functions[i] = profile->functions[i];
+	struct profile_frame frame = { .function = profile->function_count++ };
+	functions[frame.function] =
+		(struct profile_function){ .module = module, .name = NO_MATCHING_FRAME };
+	profile->functions = functions;
+
+	struct profile_location *locations =
+		ARENA_NEW(arena, struct profile_location, profile->location_count + 1);
+	for (uint32_t i = 0; i < profile->location_count; i++)
+		locations[i] = profile->locations[i];
+	locations[profile->location_count] =
+		(struct profile_location){ module, 0, arena_copy(arena, &frame, sizeof(frame)), 1 };
+	profile->locations = locations;
+	return profile->location_count++;
+}
+
+// An entry that has no frame left is dropped, unless there is a location to stand in.
+static void hide_in_entry(const struct profile *profile, struct profile_entry *entry,
+			  const bool *is_shown, uint32_t stand_in)
+{
+	bool had_stack = entry->labels.depth;
 	uint16_t depth = 0;
 	for (size_t level = 0; level < entry->labels.depth; level++)
 		if (is_shown[entry->stack[level]])
@@ -154,24 +187,32 @@ static void hide_in_entry(const struct profile *profile, struct profile_entry *e
 	entry->labels.depth = depth;
 	if (is_shown[entry->labels.leaf])
 		return;
-	if (!depth) {
+	if (depth) {
+		entry->labels.leaf = entry->stack[0];
+		entry->labels.cpumode = cpumode_of(profile->locations[entry->stack[0]].module);
+	} else if (stand_in == NO_LOCATION) {
 		entry->samples = 0;
-		return;
+	} else {
+		entry->labels.leaf = stand_in;
+		if (had_stack)
+			entry->stack[entry->labels.depth++] = stand_in;
 	}
-	entry->labels.leaf = entry->stack[0];
-	entry->labels.cpumode = cpumode_of(profile->locations[entry->stack[0]].module);
 }
 
 void profile_hide_frames(struct profile *profile, const struct filter *filter)
 {
-	if (!filter_has(filter, FILTER_HIDE))
+	if (!filter_drops_frames(filter))
 		return;
-	g_autofree bool *hidden = matching_functions(profile, filter, FILTER_HIDE);
+	g_autofree bool *hidden = g_new(bool, profile->function_count);
+	for (uint32_t i = 0; i < profile->function_count; i++)
+		hidden[i] = !filter_shows_frame(
+			filter, profile_function_plain_name(&profile->functions[i]));
 	bool *is_shown = ARENA_NEW(&profile->arena, bool, profile->location_count);
 	for (uint32_t i = 0; i < profile->location_count; i++)
 		is_shown[i] = hide_in_location(profile, &profile->locations[i], hidden);
+	uint32_t stand_in = filter_has(filter, FILTER_ONLY) ? add_stand_in(profile) : NO_LOCATION;
 	for (size_t i = 0; i < profile->entry_count; i++)
-		hide_in_entry(profile, profile->entries[i], is_shown);
+		hide_in_entry(profile, profile->entries[i], is_shown, stand_in);
 	drop_empty_entries(profile);
 }
 

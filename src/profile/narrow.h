@@ -9,7 +9,8 @@
 struct error *profile_narrow(struct profile *profile, const struct filter *filter);
 // The same for --comms alone. The profile needs no functions yet.
 void profile_narrow_by_comm(struct profile *profile, const struct filter *filter);
-// Takes the frames that match --hide out of all stacks. Their time goes to their callers.
+// Takes the frames that the filter does not show out of all stacks. Their time goes to their
+// callers.
 void profile_hide_frames(struct profile *profile, const struct filter *filter);
 // Makes each event's totals the sum of its entries, for --percentage relative.
 void profile_retotal(struct profile *profile);

@@ -6,20 +6,15 @@
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
 
-// What the filter makes of a thread name or a site. 0 until it has been asked.
-enum judgement {
-	JUDGED = 1 << 0,
-	ADMITTED = 1 << 1,
-	IN_FOCUS = 1 << 2,
-	IGNORED = 1 << 3,
-};
+// Added to what the filter has said of a thread name or a site, which is 0 until it is asked.
+#define JUDGED ((filter_keys)0x8000)
 
 struct selector {
 	const struct selection *selection;
 	struct unwinder *unwinder;
 	struct tracepoint_formatter *tracepoints;
-	const struct task_view *traced_task;		// During selector_trace().
-	VECTOR(uint8_t) of_names, of_leaves, of_frames; // By thread name index, and by site id.
+	const struct task_view *traced_task;		    // During selector_trace().
+	VECTOR(filter_keys) of_names, of_leaves, of_frames; // By thread name index, and by site id.
 };
 
 struct selection {
@@ -28,7 +23,7 @@ struct selection {
 	struct symcache *cache;
 	struct unwind_options unwind;
 	struct stitches *stitches;
-	bool *admits_event;
+	filter_keys *event_objections; // With those to the input.
 	bool admits_unnamed_threads;
 	struct range_set times;
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
@@ -38,19 +33,20 @@ struct selection {
 static void select_events(struct selection *selection, const struct event *off_cpu_event)
 {
 	const struct recording *recording = selection->recording;
-	bool admits_input =
-		filter_admits_input(selection->filter, recording->hostname, recording->name);
+	filter_keys to_input =
+		objections_to_input(selection->filter, recording->hostname, recording->name);
 	bool admits_any = false;
 	g_autoptr(GString) names = g_string_new(NULL);
-	selection->admits_event = g_new0(bool, recording->events.all.count);
+	selection->event_objections = g_new(filter_keys, recording->events.all.count);
 	for (size_t i = 0; i < recording->events.all.count; i++) {
 		const struct event *event = &recording->events.all.items[i];
+		selection->event_objections[i] = FILTER_BIT(FILTER_EVENT);
 		if (off_cpu_event && event != off_cpu_event)
 			continue;
 		const char *name = off_cpu_event ? OFF_CPU_EVENT_NAME : event->name;
-		bool is_named = filter_admits_event(selection->filter, name);
-		selection->admits_event[i] = admits_input && is_named;
-		admits_any |= is_named;
+		filter_keys to_event = objections_to_event(selection->filter, name);
+		selection->event_objections[i] = to_input | to_event;
+		admits_any |= !to_event;
 		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
 	}
 	if (!admits_any)
@@ -66,7 +62,7 @@ static struct error *require_field(const struct selection *selection, enum filte
 	const struct event_list *events = &selection->recording->events;
 	for (size_t i = 0; filter_has(selection->filter, key) && i < events->all.count; i++) {
 		const struct event *event = &events->all.items[i];
-		if (selection->admits_event[i] && !event_is_dummy(event) &&
+		if (!selection->event_objections[i] && !event_is_dummy(event) &&
 		    !event_has(event, field))
 			return error_format("%s cannot be used: %s was recorded without it; add %s "
 					    "to `perf record`",
@@ -139,7 +135,7 @@ void selection_destroy(struct selection *selection)
 		g_clear_pointer(&selection->selectors[worker], selector_destroy);
 	g_free(selection->selectors);
 	g_clear_pointer(&selection->stitches, stitches_destroy);
-	g_free(selection->admits_event);
+	g_free(selection->event_objections);
 	range_set_deinit(&selection->times);
 	g_free(selection);
 }
@@ -189,68 +185,59 @@ struct unwinder *selector_unwinder(struct selector *selector)
 	return selector->unwinder;
 }
 
-static bool admits_comm(const struct selection *selection, const struct thread_name *name)
-{
-	return (name->is_placeholder && selection->admits_unnamed_threads) ||
-	       filter_admits_name(selection->filter, FILTER_COMM, name->text);
-}
-
-static enum verdict judge_origin(struct selector *selector, const struct origin *origin,
-				 const struct thread_name *name)
+static filter_keys judge_origin(struct selector *selector, const struct origin *origin,
+				const struct thread_name *name)
 {
 	const struct selection *selection = selector->selection;
-	const struct filter *filter = selection->filter;
-	if ((selection->tests_time && !range_set_holds(&selection->times, origin->time)) ||
-	    !filter_admits_number(filter, FILTER_CPU, origin->cpu))
-		return VERDICT_OUTSIDE;
-	uint8_t *judgement = VECTOR_REACH(&selector->of_names, name->index);
-	if (!*judgement)
-		*judgement = JUDGED | (admits_comm(selection, name) ? ADMITTED : 0);
-	bool is_admitted = *judgement & ADMITTED &&
-			   filter_admits_number(filter, FILTER_PID, origin->pid) &&
-			   filter_admits_number(filter, FILTER_TID, origin->tid);
-	return is_admitted ? VERDICT_ADMITTED : VERDICT_REJECTED;
+	if (selection->tests_time && !range_set_holds(&selection->times, origin->time))
+		return FILTER_BIT(FILTER_TIME);
+	filter_keys *known = VECTOR_REACH(&selector->of_names, name->index);
+	if (!*known) {
+		bool is_judged_later = name->is_placeholder && selection->admits_unnamed_threads;
+		*known = JUDGED |
+			 (is_judged_later ? 0 : objections_to_comm(selection->filter, name->text));
+	}
+	return (*known ^ JUDGED) |
+	       objections_to_ids(selection->filter, origin->pid, origin->tid, origin->cpu);
 }
 
-static bool admits_leaf(struct selector *selector, const struct site *leaf)
+static filter_keys judge_leaf(struct selector *selector, const struct site *leaf)
 {
 	const struct selection *selection = selector->selection;
-	uint8_t *judgement = VECTOR_REACH(&selector->of_leaves, leaf->id);
-	if (*judgement)
-		return *judgement & ADMITTED;
-	bool is_admitted = filter_admits_module(selection->filter, leaf->module);
-	if (is_admitted && filter_has(selection->filter, FILTER_SYMBOL)) {
+	filter_keys *known = VECTOR_REACH(&selector->of_leaves, leaf->id);
+	if (*known)
+		return *known ^ JUDGED;
+	struct source_frame real = { 0 };
+	// A binary that is turned down anyway is not read.
+	if (filter_has(selection->filter, FILTER_SYMBOL) &&
+	    filter_admits_module(selection->filter, leaf->module)) {
 		const struct site_names *names = symcache_names(selection->cache, leaf);
-		is_admitted = filter_admits_name(selection->filter, FILTER_SYMBOL,
-						 names->frames[names->frame_count - 1].name);
+		real = names->frames[names->frame_count - 1];
 	}
-	*judgement = JUDGED | (is_admitted ? ADMITTED : 0);
-	return is_admitted;
+	*known = JUDGED |
+		 objections_to_leaf(selection->filter, leaf->module, real.name, real.declaration);
+	return *known ^ JUDGED;
 }
 
-static unsigned judge_frames(struct selector *selector, const struct site *site)
+static filter_keys match_frames(struct selector *selector, const struct site *site)
 {
 	const struct selection *selection = selector->selection;
-	uint8_t *judgement = VECTOR_REACH(&selector->of_frames, site->id);
-	if (*judgement)
-		return *judgement;
-	*judgement = JUDGED;
+	filter_keys *known = VECTOR_REACH(&selector->of_frames, site->id);
+	if (*known)
+		return *known;
+	*known = JUDGED;
 	const struct site_names *names = symcache_names(selection->cache, site);
-	for (uint32_t i = 0; i < names->frame_count; i++) {
-		const char *name = names->frames[i].name;
-		*judgement |= filter_matches(selection->filter, FILTER_FOCUS, name) ? IN_FOCUS : 0;
-		*judgement |= filter_matches(selection->filter, FILTER_IGNORE, name) ? IGNORED : 0;
-	}
-	return *judgement;
+	for (uint32_t i = 0; i < names->frame_count; i++)
+		*known |= matches_of_frame(selection->filter, names->frames[i].name);
+	return *known;
 }
 
-static bool admits_stack(struct selector *selector, const struct sifted *sifted)
+static filter_keys judge_stack(struct selector *selector, const struct sifted *sifted)
 {
-	unsigned found = judge_frames(selector, sifted->leaf);
+	filter_keys matches = match_frames(selector, sifted->leaf);
 	for (uint32_t i = 0; i < sifted->stack.depth; i++)
-		found |= judge_frames(selector, sifted->stack.sites[i]);
-	return !(found & IGNORED) &&
-	       (found & IN_FOCUS || !filter_has(selector->selection->filter, FILTER_FOCUS));
+		matches |= match_frames(selector, sifted->stack.sites[i]);
+	return objections_to_stack(selector->selection->filter, matches);
 }
 
 enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
@@ -260,20 +247,18 @@ enum verdict selector_accept(struct selector *selector, const struct chunk_item 
 	const struct sample *sample = &ret->sample;
 	if (!chunk_item_sample(item, &ret->sample))
 		return VERDICT_NO_SAMPLE;
-	if (!selection->admits_event[item->event->index])
-		return VERDICT_OUTSIDE;
-	if (selection->tests_origin) {
-		enum verdict verdict = judge_origin(selector, &sample->origin, item->task->name);
-		if (verdict != VERDICT_ADMITTED)
-			return verdict;
-	}
+	filter_keys objections = selection->event_objections[item->event->index];
+	if (!objections && selection->tests_origin)
+		objections = judge_origin(selector, &sample->origin, item->task->name);
+	if (objections)
+		return verdict_of(objections);
 	ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
-	if (selection->tests_leaf && !admits_leaf(selector, ret->leaf))
-		return VERDICT_REJECTED;
+	if (selection->tests_leaf && (objections = judge_leaf(selector, ret->leaf)))
+		return verdict_of(objections);
 	if (wants_stack || selection->tests_stack)
 		ret->stack = unwinder_stack(selector->unwinder, item, sample);
-	if (selection->tests_stack && !admits_stack(selector, ret))
-		return VERDICT_REJECTED;
+	if (selection->tests_stack && (objections = judge_stack(selector, ret)))
+		return verdict_of(objections);
 	if (!wants_stack)
 		ret->stack = (struct stack){ .end = STACK_RECORDED };
 	return VERDICT_ADMITTED;

@@ -4,7 +4,7 @@
 // Threads: a selection is immutable. Each worker has a selector of its own.
 #pragma once
 
-#include "base/run/filter.h"
+#include "base/run/filter_rule.h"
 #include "unwind/unwinder.h"
 
 #define OFF_CPU_EVENT_NAME "off-cpu"
@@ -35,18 +35,11 @@ struct selector *selector_create(struct selection *selection, unsigned worker);
 // Once the workers are idle: the sum over all selectors.
 struct unwind_counts selection_counts(const struct selection *selection);
 
-enum verdict {
-	VERDICT_NO_SAMPLE,
-	VERDICT_OUTSIDE,  // By event, time, CPU or input: as if it had not been recorded.
-	VERDICT_REJECTED, // It still counts towards the totals.
-	VERDICT_ADMITTED,
-};
-
 struct sifted {
 	struct sample sample;	 // From VERDICT_OUTSIDE on.
 	const struct site *leaf; // This and the rest are only for VERDICT_ADMITTED.
 	uint32_t leaf_id;
-	struct stack stack; // Empty unless it was wanted. --hide has not been applied.
+	struct stack stack; // Empty unless it was wanted. No frame has been taken out.
 };
 
 enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,

@@ -2,6 +2,7 @@
 // does to a saved profile what it does to the recording.
 #include <stdlib.h>
 
+#include "profile/sum/shard_options.h"
 #include "support/command.h"
 #include "support/given.h"
 
@@ -91,6 +92,7 @@ static const struct choice {
 	{ "--focus", NO_COLUMN, { "parse", "^e", "a" } },
 	{ "--ignore", NO_COLUMN, { "parse", "^m" } },
 	{ "--hide", NO_COLUMN, { "emit", "^p" } },
+	{ "--only", NO_COLUMN, { "main", "^(p|e)", "^none$" } },
 	{ "--max-stack", NO_COLUMN, { "1", "2" } },
 	{ "--percentage", NO_COLUMN, { "relative" } },
 };
@@ -119,6 +121,41 @@ TEST_LOOP(a_saved_profile_is_filtered_as_its_recording_is, SEEDS)
 		}
 		assert_same_text(format("%s\n%s", report, shell_ok("%s -i saved.pb.gz", report)),
 				 format("%s\n%s", report, shell_ok("%s", report)));
+	}
+}
+
+// --time is missing, since a saved profile refuses it.
+TEST_EACH(every_pair_of_filters_agrees, choices)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+	write_random_recording(random);
+	shell_ok("fastreport merge perf.data --keep cpu -o saved.pb.gz");
+	for (size_t other = _i; other < G_N_ELEMENTS(choices); other++) {
+		const char *report =
+			format("fastreport report -n -s comm,pid,cpu,dso,symbol %s '%s'",
+			       choices[_i].flag, any_value(random, &choices[_i]));
+		report = format("%s %s '%s'", report, choices[other].flag,
+				any_value(random, &choices[other]));
+		assert_same_text(format("%s\n%s", report, shell_ok("%s -i saved.pb.gz", report)),
+				 format("%s\n%s", report, shell_ok("%s", report)));
+	}
+}
+
+TEST(the_choices_hold_every_filter)
+{
+	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
+		const char *texts[FILTER_KEY_COUNT] = { 0 };
+		texts[key] = "1";
+		if (key == FILTER_TIME)
+			continue;
+		SCOPED(filter_destroy) struct filter *filter = NULL;
+		ck_assert_ptr_null(filter_create(texts, &filter));
+		g_autoptr(GString) option = g_string_new(NULL);
+		shard_options_add_filter(option, filter);
+		bool is_chosen = false;
+		for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+			is_chosen |= g_str_has_prefix(option->str, format("%s=", choices[i].flag));
+		ck_assert_msg(is_chosen, "no choice for %s", option->str);
 	}
 }
 

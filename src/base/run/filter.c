@@ -14,6 +14,8 @@
 struct criterion {
 	char *text; // NULL if the filter lacks the key.
 	GHashTable *names;
+	GHashTable
+		*tagged; // From a function's name to an array of the `names` that add a tag to it.
 	struct range_set numbers; // Each plus 1, as an id may be -1.
 	GArray *times;		  // Of struct typed_time_range.
 	regex_t *pattern;
@@ -55,6 +57,27 @@ static struct error *parse_names(const char *text, struct criterion *criterion)
 			g_hash_table_add(criterion->names, g_strdup(*line));
 	}
 	return g_hash_table_size(criterion->names) ? NULL : error_usage("the list is empty");
+}
+
+static struct error *parse_functions(const char *text, struct criterion *criterion)
+{
+	struct error *err = parse_names(text, criterion);
+	criterion->tagged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						  (GDestroyNotify)g_ptr_array_unref);
+	GHashTableIter names;
+	g_hash_table_iter_init(&names, criterion->names);
+	for (void *name; g_hash_table_iter_next(&names, &name, NULL);) {
+		const char *tag = g_strrstr(name, " [");
+		if (!tag)
+			continue;
+		g_autofree char *plain = g_strndup(name, (size_t)(tag - (char *)name));
+		GPtrArray *list = g_hash_table_lookup(criterion->tagged, plain);
+		if (!list)
+			g_hash_table_insert(criterion->tagged, TAKE(plain),
+					    list = g_ptr_array_new());
+		g_ptr_array_add(list, name);
+	}
+	return err;
 }
 
 static bool parse_number(char *text, int64_t *ret)
@@ -116,7 +139,7 @@ static const struct {
 } keys[FILTER_KEY_COUNT] = {
 	[FILTER_COMM] = { SETTING_COMMS, parse_names },
 	[FILTER_DSO] = { SETTING_DSOS, parse_names },
-	[FILTER_SYMBOL] = { SETTING_SYMBOLS, parse_names },
+	[FILTER_SYMBOL] = { SETTING_SYMBOLS, parse_functions },
 	[FILTER_EVENT] = { SETTING_EVENTS, parse_names },
 	[FILTER_HOST] = { SETTING_HOSTS, parse_names },
 	[FILTER_FILE] = { SETTING_FILES, parse_names },
@@ -126,6 +149,7 @@ static const struct {
 	[FILTER_FOCUS] = { SETTING_FOCUS, parse_pattern },
 	[FILTER_IGNORE] = { SETTING_IGNORE, parse_pattern },
 	[FILTER_HIDE] = { SETTING_HIDE, parse_pattern },
+	[FILTER_ONLY] = { SETTING_ONLY, parse_pattern },
 	[FILTER_TIME] = { SETTING_TIME, parse_times },
 };
 
@@ -148,6 +172,7 @@ void filter_destroy(struct filter *filter)
 	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
 		struct criterion *criterion = &filter->criteria[key];
 		g_clear_pointer(&criterion->names, g_hash_table_unref);
+		g_clear_pointer(&criterion->tagged, g_hash_table_unref);
 		range_set_deinit(&criterion->numbers);
 		g_clear_pointer(&criterion->times, g_array_unref);
 		if (criterion->pattern)
@@ -228,18 +253,32 @@ const char *filter_only_name(const struct filter *filter, enum filter_key key)
 bool filter_reads_frames(const struct filter *filter)
 {
 	return filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE) ||
-	       filter_has(filter, FILTER_HIDE);
+	       filter_has(filter, FILTER_HIDE) || filter_has(filter, FILTER_ONLY);
 }
 
 bool filter_admits_name(const struct filter *filter, enum filter_key key, const char *name)
 {
 	GHashTable *names = filter->criteria[key].names;
-	if (!names || !name || g_hash_table_contains(names, name))
-		return !names || name;
-	if (key != FILTER_SYMBOL || !g_str_has_suffix(name, IDENTICAL_CODE_MARK))
+	return !names || (name && g_hash_table_contains(names, name));
+}
+
+bool filter_admits_function(const struct filter *filter, const char *name,
+			    const struct declaration *declaration)
+{
+	if (filter_admits_name(filter, FILTER_SYMBOL, name))
+		return true;
+	if (!name)
 		return false;
-	g_autofree char *unmarked = g_strndup(name, strlen(name) - strlen(IDENTICAL_CODE_MARK));
-	return g_hash_table_contains(names, unmarked);
+	if (g_str_has_suffix(name, IDENTICAL_CODE_MARK)) {
+		g_autofree char *unmarked =
+			g_strndup(name, strlen(name) - strlen(IDENTICAL_CODE_MARK));
+		return filter_admits_name(filter, FILTER_SYMBOL, unmarked);
+	}
+	const GPtrArray *tagged = g_hash_table_lookup(filter->criteria[FILTER_SYMBOL].tagged, name);
+	for (unsigned i = 0; tagged && i < tagged->len; i++)
+		if (is_name_with_tag(tagged->pdata[i], name, declaration))
+			return true;
+	return false;
 }
 
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number)

@@ -1,5 +1,4 @@
-// Which samples the user wants to see. The selector applies this to the samples of a recording, and
-// profile_narrow() to a profile.
+// Which samples the user wants to see, key by key. filter_rule.h puts the keys together.
 // Threads: immutable once made.
 #pragma once
 
@@ -8,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/code/declaration.h"
 #include "base/code/module.h"
 #include "base/error.h"
 #include "base/run/time_ranges.h"
@@ -30,6 +30,7 @@ enum filter_key {
 	FILTER_FOCUS,
 	FILTER_IGNORE,
 	FILTER_HIDE,
+	FILTER_ONLY,
 	FILTER_TIME,
 	FILTER_KEY_COUNT,
 };
@@ -60,6 +61,9 @@ bool filter_admits_name(const struct filter *filter, enum filter_key key, const 
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number);
 bool filter_admits_event(const struct filter *filter, const char *name);
 bool filter_admits_input(const struct filter *filter, const char *host, const char *path);
+// A name with a tag in the list admits only the function that the tag fits.
+bool filter_admits_function(const struct filter *filter, const char *name,
+			    const struct declaration *declaration);
 bool filter_admits_module(const struct filter *filter, const struct module *module);
 // For the regular expressions. False if the filter lacks the key, or the name is NULL.
 bool filter_matches(const struct filter *filter, enum filter_key key, const char *name);

@@ -49,8 +49,10 @@ static void keep_time(const struct recording *recording, const struct output_fil
 
 static struct error *run(const struct invocation *call)
 {
-	if (filter_has(call->request->filter, FILTER_HIDE))
-		return error_usage("--hide is for views: inject keeps every frame");
+	const struct filter *filter = call->request->filter;
+	if (filter_drops_frames(filter))
+		return error_usage("%s is for views: inject keeps every frame",
+				   filter_has(filter, FILTER_HIDE) ? "--hide" : "--only");
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	const struct output_request output = {
 		typed.output ?: "-",

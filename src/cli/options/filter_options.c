@@ -26,6 +26,7 @@ const struct poptOption filter_option_table[] = {
 	FILTER("focus", 0, FILTER_FOCUS, "only stacks with a matching frame", "REGEX"),
 	FILTER("ignore", 0, FILTER_IGNORE, "no stacks with a matching frame", "REGEX"),
 	FILTER("hide", 0, FILTER_HIDE, "leave matching frames out", "REGEX"),
+	FILTER("only", 0, FILTER_ONLY, "leave all other frames out", "REGEX"),
 	POPT_TABLEEND,
 };
 

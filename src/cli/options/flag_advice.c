@@ -13,6 +13,7 @@ const struct advice_words flag_advice = {
 	.settings[SETTING_FOCUS] = "--focus",
 	.settings[SETTING_IGNORE] = "--ignore",
 	.settings[SETTING_HIDE] = "--hide",
+	.settings[SETTING_ONLY] = "--only",
 	.settings[SETTING_TIME] = "--time",
 	.settings[SETTING_TIME_SHARES] = "--time in percent",
 	.settings[SETTING_OFF_CPU] = "--off-cpu",

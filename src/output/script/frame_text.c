@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/run/filter_rule.h"
 #include "base/text.h"
 #include "output/script/script_fields.h"
 #include "output/text/number_text.h"
@@ -116,7 +117,7 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 		return;
 	}
 	for (const struct source_frame *frame = names->frames; frame <= real; frame++) {
-		if (filter_matches(texts->style.filter, FILTER_HIDE, frame->name))
+		if (!filter_shows_frame(texts->style.filter, frame->name))
 			continue;
 		line.frame = *frame;
 		line.is_inlined = frame != real;
