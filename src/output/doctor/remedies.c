@@ -61,8 +61,8 @@ static const struct advice {
 	  .text = "The kernel stops copying at a page that is not in memory, as when a stack grows "
 		  "or a process starts or ends. No option of perf prevents that." },
 	{ FOR(ON_OTHER_STACK),
-	  .text = "A signal handler (SA_ONSTACK) ran on a stack of its own, and perf copies only "
-		  "that one.",
+	  .text = "A signal handler (SA_ONSTACK) or code built with -fsplit-stack ran on a stack "
+		  "of its own, and perf copies only that one.",
 	  .unless = RUNTIME_GO },
 	{ FOR(ON_OTHER_STACK),
 	  .text = "Go's runtime ran on a stack of its own, and perf copies only that one. Record "
