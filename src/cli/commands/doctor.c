@@ -1,4 +1,4 @@
-#include "output/doctor/doctor.h"
+#include "cli/doctor/doctor.h"
 
 #include "cli/invocation/command.h"
 #include "cli/invocation/pager.h"

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/doctor/doctor.h"
+#include "cli/doctor/doctor.h"
+#include "cli/doctor/remedies.h"
 #include "output/doctor/reasons.h"
-#include "output/doctor/remedies.h"
 #include "profile/profile.h"
 
 #define MOST_FILES_SHOWN 10

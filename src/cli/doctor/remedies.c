@@ -1,4 +1,4 @@
-#include "output/doctor/remedies.h"
+#include "cli/doctor/remedies.h"
 
 #include <inttypes.h>
 #include <string.h>

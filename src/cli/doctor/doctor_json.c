@@ -1,6 +1,6 @@
-#include "output/doctor/doctor.h"
+#include "cli/doctor/doctor.h"
+#include "cli/doctor/remedies.h"
 #include "output/doctor/reasons.h"
-#include "output/doctor/remedies.h"
 #include "output/text/json_values.h"
 
 #define FORMAT_VERSION 1
