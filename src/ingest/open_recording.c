@@ -126,12 +126,13 @@ static struct error *find_start(struct recording *recording, int fd, struct byte
 	return err ?: is_file ? map_file(fd, &recording->file) : NULL;
 }
 
-static struct error *open_main_file(struct recording *recording, const char *path)
+// Takes `fd`, which may be the result of a call that has just failed.
+static struct error *open_main_file(struct recording *recording, int fd)
 {
-	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	if (fd < 0)
 		return error_from_errno(errno);
 	SCOPED(byte_stream_destroy) struct byte_stream *stream = byte_stream_from_fd(fd);
+	struct byte_stream *outermost = stream;
 	struct bytes start = { 0 };
 	struct error *err = find_start(recording, fd, &stream, &start) ?: check_start(start);
 	if (err)
@@ -139,6 +140,9 @@ static struct error *open_main_file(struct recording *recording, const char *pat
 	const unaligned_u64 *words = (const void *)start.data;
 	recording->is_swapped = words[0] != PERF_MAGIC_NUMBER;
 	uint64_t header_size = recording->is_swapped ? __builtin_bswap64(words[1]) : words[1];
+	// Only this layout is whole wherever it ends, and only a pipe may have no end.
+	if (header_size == PIPE_HEADER_SIZE && lseek(fd, 0, SEEK_CUR) < 0)
+		byte_stream_heed_input_end(outermost);
 	return header_size == PIPE_HEADER_SIZE ? open_pipe_layout(recording, &stream)
 					       : open_file_layout(recording, stream);
 }
@@ -184,7 +188,8 @@ static struct error *open_path(struct recording *recording, const char *path)
 		consulted_files_add(main_path);
 	if (is_folder && !g_file_test(main_path, G_FILE_TEST_EXISTS))
 		return error_format("it is a folder, but not a recording: it has no file 'data'");
-	struct error *err = open_main_file(recording, main_path);
+	struct error *err = open_main_file(recording, path ? open(main_path, O_RDONLY | O_CLOEXEC)
+							   : dup(STDIN_FILENO));
 	if (err)
 		return err;
 	bool has_thread_files = is_folder || recording->features[FEATURE_DIR_FORMAT].data;
@@ -206,16 +211,20 @@ static void destroy_source(void *data)
 	source->type->destroy(source);
 }
 
-struct error *recording_open(const struct run *run, const char *path, struct recording **ret)
+static struct recording *recording_create(const struct run *run, const char *name)
 {
-	SCOPED(recording_destroy) struct recording *recording = g_new0(struct recording, 1);
-	bool is_standard_input = strcmp(path, "-") == 0;
+	struct recording *recording = g_new0(struct recording, 1);
 	recording->run = run;
-	recording->name =
-		is_standard_input ? "standard input" : arena_strdup(&recording->arena, path);
+	recording->name = arena_strdup(&recording->arena, name);
 	recording->sources = g_ptr_array_new_with_free_func(destroy_source);
+	return recording;
+}
 
-	struct error *err = open_path(recording, is_standard_input ? NULL : path);
+// Takes `opened`, and `err`, which is that of opening it.
+static struct error *finish_opening(struct recording *opened, struct error *err,
+				    struct recording **ret)
+{
+	SCOPED(recording_destroy) struct recording *recording = opened;
 	if (!err) {
 		features_apply(recording);
 		err = event_list_finish(&recording->events);
@@ -224,6 +233,23 @@ struct error *recording_open(const struct run *run, const char *path, struct rec
 		return error_wrap(err, "cannot read %s", recording->name);
 	*ret = TAKE(recording);
 	return NULL;
+}
+
+struct error *recording_open(const struct run *run, const char *path, struct recording **ret)
+{
+	bool is_standard_input = strcmp(path, "-") == 0;
+	struct recording *recording =
+		recording_create(run, is_standard_input ? "standard input" : path);
+	return finish_opening(recording, open_path(recording, is_standard_input ? NULL : path),
+			      ret);
+}
+
+struct error *recording_open_pipe(const struct run *run, int fd, const char *name,
+				  struct recording **ret)
+{
+	struct recording *recording = recording_create(run, name);
+	return finish_opening(recording, open_main_file(recording, fcntl(fd, F_DUPFD_CLOEXEC, 0)),
+			      ret);
 }
 
 void recording_destroy(struct recording *recording)

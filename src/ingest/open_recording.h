@@ -6,6 +6,9 @@
 
 // `path` may be "-", or a folder. The records can be read once.
 struct error *recording_open(const struct run *run, const char *path, struct recording **ret);
+// The same for an open pipe, which stays open.
+struct error *recording_open_pipe(const struct run *run, int fd, const char *name,
+				  struct recording **ret);
 void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(struct recording, recording_destroy)
 

@@ -8,12 +8,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/run/input_end.h"
 #include "cli/process/message.h"
 
 #define MOST_UNFINISHED_FILES 8
 #define OUT_OF_MEMORY "out of memory; fewer --jobs need less"
 // What the allocator takes to set itself up, with some to spare.
 #define LEAST_FREE_BYTES ((size_t)12 << 20)
+// A program like timeout sends its signal twice.
+#define ECHO_MICROSECONDS 50000
 #define SIGNAL_STACK_BYTES (64 << 10)
 
 static const char *_Atomic unfinished_files[MOST_UNFINISHED_FILES];
@@ -47,9 +50,30 @@ static void last_words(const char *text)
 	say("\n");
 }
 
+// The first Ctrl-C only ends a recording that is being piped in.
+static bool ends_only_input(void)
+{
+	static atomic_int_least64_t first_time;
+	int64_t now = g_get_monotonic_time(), never = 0;
+	if (!atomic_compare_exchange_strong(&first_time, &never, now))
+		return now - first_time < ECHO_MICROSECONDS;
+	if (!input_end_request())
+		return false;
+	if (!first_to_call) { // Else the screen is taken.
+		say(line_in_use ? "\r\033[K" : "");
+		say("fastreport: interrupted: the input ends here; interrupt again to quit\n");
+	}
+	return true;
+}
+
 // Dies of the signal itself, so that a calling shell stops its script too.
 static void on_interrupt(int number)
 {
+	int saved_errno = errno;
+	if (number == SIGINT && ends_only_input()) {
+		errno = saved_errno;
+		return;
+	}
 	last_words("interrupted");
 	signal(number, SIG_DFL);
 	raise(number); // Delivered when the handler returns.
@@ -94,7 +118,7 @@ static void on_crash(int number)
 
 static void handle(int number, void (*handler)(int))
 {
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK | SA_RESTART };
 	sigfillset(&action.sa_mask);
 	sigaction(number, &action, NULL);
 }

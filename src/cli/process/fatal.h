@@ -1,5 +1,6 @@
 // The ends that no error object can carry: no memory left, a mapped file that fails, a signal.
-// Each says one line and removes unfinished output.
+// Each says one line and removes unfinished output. But the first SIGINT during a piped recording
+// only ends that input.
 // Threads: only the main thread calls these; the handlers run on any.
 #pragma once
 

@@ -89,7 +89,7 @@ struct error *pipe_header_read(struct recording *recording, struct byte_stream *
 		struct perf_event_header header = record_header(record.data, recording->is_swapped);
 		recording->is_compressed |= record_type_is_compressed(header.type);
 		if (header.type == PERF_RECORD_SAMPLE || header.type == RECORD_FINISHED_ROUND ||
-		    record_type_is_compressed(header.type))
+		    header.type == RECORD_FINISHED_INIT || record_type_is_compressed(header.type))
 			return NULL;
 		err = header.type < RECORD_FIRST_OF_PERF ? NULL
 							 : read_header_record(recording, record);
