@@ -76,7 +76,9 @@ static struct hit_tally take_hits(struct builder *builder, uint64_t end)
 	struct hit_tally sum = { 0 };
 	for (; builder->next_hit < builder->hits->count; builder->next_hit++) {
 		const struct hit *hit = &builder->hits->items[builder->next_hit];
-		if (hit->location->module != builder->listing->module ||
+		const struct module *module = hit->location->module,
+				    *own = builder->listing->module;
+		if ((module != own && module_compare(module, own) != 0) ||
 		    hit->location->offset >= end)
 			break;
 		hit_tally_add(&sum, hit->tally);

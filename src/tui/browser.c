@@ -1,4 +1,6 @@
+#include "tui/feed.h"
 #include "tui/frame.h"
+#include "tui/live_keys.h"
 #include "tui/menu_view.h"
 #include "tui/rows_view.h"
 #include "tui/text_view.h"
@@ -55,7 +57,41 @@ void browser_destroy(struct browser *browser)
 	if (browser->prompt)
 		g_string_free(browser->prompt, TRUE);
 	g_free(browser->message);
+	g_free(browser->status);
 	g_free(browser);
+}
+
+void browser_show(struct browser *browser, const struct browser_update *update)
+{
+	browser->input.profile = update->profile;
+	browser->input.warnings = update->warnings;
+	browser->is_final = update->is_final;
+	for (unsigned i = 0; i < browser->views->len; i++) {
+		struct view *view = browser->views->pdata[i];
+		if (view->class->refresh)
+			view->class->refresh(view, update);
+	}
+}
+
+void browser_set_status(struct browser *browser, const char *status)
+{
+	g_free(browser->status);
+	browser->status = g_strdup(status);
+}
+
+bool browser_is_live(const struct browser *browser)
+{
+	return browser->input.feed && !browser->is_final;
+}
+
+bool browser_refresh(struct browser *browser)
+{
+	struct feed *feed = browser->input.feed;
+	if (!browser_is_live(browser))
+		return true;
+	if (!browser->is_paused && !front_view(browser)->class->is_menu)
+		feed->refresh(feed, browser);
+	return !feed->has_failed(feed);
 }
 
 bool search_matches(const char *text, const char *wanted)
@@ -188,6 +224,7 @@ static void show_help(struct view *view)
 		return;
 	g_autoptr(GString) text = g_string_new("");
 	describe_bindings(text, view->class->bindings);
+	describe_bindings(text, live_bindings(view->browser));
 	g_string_append(text, "\nUp Down       Move; also PgUp, PgDn, Space, Home and End\n");
 	describe_bindings(text, common_bindings);
 	text_view_open(view->browser, "Keys", text->str);
@@ -201,6 +238,17 @@ static char *offer_help(struct view *view G_GNUC_UNUSED)
 static void quit(struct view *view)
 {
 	view->browser->has_quit = true;
+}
+
+static void interrupt(struct view *view)
+{
+	struct browser *browser = view->browser;
+	if (!browser_is_live(browser) || !browser->input.feed->end_input(browser->input.feed)) {
+		quit(view);
+		return;
+	}
+	browser->is_paused = false;
+	browser_say(browser, "The input ends here; Ctrl-C again quits");
 }
 
 static char *offer_quit(struct view *view G_GNUC_UNUSED)
@@ -220,7 +268,7 @@ const struct binding common_bindings[] = {
 	{ '?', "Show these keys", show_help, offer_help },
 	{ 'h', NULL, show_help, NULL },
 	{ 'q', "Quit", quit, offer_quit },
-	{ INPUT_QUIT, NULL, quit, NULL },
+	{ INPUT_QUIT, NULL, interrupt, NULL },
 	{ 0 },
 };
 
@@ -254,12 +302,14 @@ static void edit_prompt(struct browser *browser, uint32_t key)
 bool browser_press(struct browser *browser, uint32_t key)
 {
 	g_clear_pointer(&browser->message, g_free);
+	browser->keys_pressed++;
 	struct view *view = front_view(browser);
 	if (browser->prompt && key != INPUT_QUIT)
 		edit_prompt(browser, key);
 	else if (view->class->is_menu && menu_view_press(view, key))
 		return !browser->has_quit;
 	else if (!move_cursor(view, key) && !run_binding(view, view->class->bindings, key) &&
+		 !run_binding(view, live_bindings(browser), key) &&
 		 !run_binding(view, common_bindings, key))
 		browser_say(browser, "That key does nothing here; ? shows the keys");
 	settle(front_view(browser));

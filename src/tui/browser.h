@@ -1,6 +1,6 @@
 // The browser's model: keys go in, and screens come out. It is a stack of views, and needs no
 // terminal.
-// Threads: only the pool's creator. Ownership: it borrows all that its options point to.
+// Threads: only its pool's creator. Ownership: it borrows all that its options point to.
 #pragma once
 
 #include "annotate/wording.h"
@@ -46,6 +46,19 @@ struct browser_input {
 	struct annotator annotator;
 	struct listing_style listing_style;
 	const char *const *warnings; // NULL-ended.
+
+	// For a profile that is still growing; else NULL. The table lasts as long as the annotator,
+	// and holds the modules that are annotated.
+	struct feed *feed;
+	struct module_table *modules;
+};
+
+// A newer profile, with the same events and labels.
+struct browser_update {
+	const struct profile *profile;
+	const bool *is_parent; // As in struct key_settings.
+	const char *const *warnings;
+	bool is_final;
 };
 
 struct browser;
@@ -54,6 +67,15 @@ struct browser *browser_create(const struct browser_input *input,
 			       const struct browser_options *options);
 void browser_destroy(struct browser *browser);
 DEFINE_SCOPED(struct browser, browser_destroy)
+
+// Keeps the user's place, folds and zooms. The old profile is needed until this returns.
+void browser_show(struct browser *browser, const struct browser_update *update);
+// Words for the title, such as "reading, 40%". NULL for none.
+void browser_set_status(struct browser *browser, const char *status);
+// Whether a newer profile may come.
+bool browser_is_live(const struct browser *browser);
+// Takes the feed's news, unless the user has paused or is in a menu. False if it is time to end.
+bool browser_refresh(struct browser *browser);
 
 // False once the user has quit.
 bool browser_press(struct browser *browser, uint32_t key);

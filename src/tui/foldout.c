@@ -1,9 +1,13 @@
 #include "tui/foldout.h"
 
+#include <inttypes.h>
+
+#include "base/containers/hash_index.h"
+
 struct fold {
 	enum unfolding unfolding;
 	const struct call_node *tree; // NULL until it is needed.
-	GHashTable *toggled;	      // The branches that the user has flipped; or NULL.
+	GHashTable *toggled; // The paths of the branches that the user has flipped; or NULL.
 };
 
 struct foldout *foldout_create(struct pool *pool, const struct row_table *table,
@@ -49,22 +53,45 @@ static bool branch_is_open(const struct fold *fold, const struct foldout_line *h
 {
 	bool at_first = fold->unfolding == UNFOLDED_FULLY ||
 			(head->parent == fold->tree && head->parent->child_count == 1);
-	return at_first != (fold->toggled && g_hash_table_contains(fold->toggled, head->node));
+	return at_first != (fold->toggled &&
+			    g_hash_table_contains(fold->toggled, GSIZE_TO_POINTER(head->path)));
 }
 
-static void list_branches(GArray *lines, const struct fold *fold, const struct row *row,
-			  const struct call_node *parent, unsigned depth)
+static uint64_t hash_on(uint64_t before, uint64_t more)
 {
-	for (uint32_t i = 0; i < parent->child_count; i++) {
-		struct foldout_line line = { row, &parent->children[i], parent, depth };
+	return hash_bytes((uint64_t[]){ before, more }, 2 * sizeof(uint64_t));
+}
+
+static uint64_t path_to(const struct foldout *foldout, uint64_t above, const struct call_node *node)
+{
+	const struct profile_function *function = node->site.function;
+	struct buffer name = { 0 };
+	call_node_append_name(&name, node, foldout->options.key, &foldout->table->query.settings);
+	// Two functions may have one name.
+	buffer_printf(&name, " %s %" PRIx64, function->module->short_name,
+		      function->is_inlined ? 0 : function->offset);
+	uint64_t path = hash_on(above, hash_bytes(name.data, name.size));
+	buffer_deinit(&name);
+	return path;
+}
+
+// `above` is the line that they hang from, but with the tree's root on a row's own.
+static void list_branches(GArray *lines, const struct foldout *foldout, struct foldout_line above,
+			  unsigned depth)
+{
+	for (uint32_t i = 0; i < above.node->child_count; i++) {
+		const struct call_node *head = &above.node->children[i];
+		struct foldout_line line = { above.row, head, above.node,
+					     path_to(foldout, above.path, head), depth };
 		g_array_append_val(lines, line);
-		if (!branch_is_open(fold, &line))
+		if (!branch_is_open(fold_of(foldout, line.row), &line))
 			continue;
 		for (line.parent = NULL; call_node_runs_on(line.node);) {
 			line.node = line.node->children;
+			line.path = path_to(foldout, line.path, line.node);
 			g_array_append_val(lines, line);
 		}
-		list_branches(lines, fold, row, line.node, depth + 1);
+		list_branches(lines, foldout, line, depth + 1);
 	}
 }
 
@@ -72,7 +99,7 @@ static void list_tree(GArray *lines, const struct foldout *foldout, const struct
 {
 	const struct fold *fold = fold_of(foldout, row);
 	if (fold->unfolding != FOLDED && fold->tree)
-		list_branches(lines, fold, row, fold->tree, 0);
+		list_branches(lines, foldout, (struct foldout_line){ row, .node = fold->tree }, 0);
 }
 
 void foldout_choose_rows(struct foldout *foldout,
@@ -156,8 +183,8 @@ size_t foldout_toggle(struct foldout *foldout, size_t index)
 	struct fold *fold = fold_of(foldout, line->row);
 	if (line->node) {
 		fold->toggled = fold->toggled ?: g_hash_table_new(NULL, NULL);
-		if (!g_hash_table_remove(fold->toggled, line->node))
-			g_hash_table_add(fold->toggled, (void *)line->node);
+		if (!g_hash_table_remove(fold->toggled, GSIZE_TO_POINTER(line->path)))
+			g_hash_table_add(fold->toggled, GSIZE_TO_POINTER(line->path));
 	} else {
 		foldout_set_unfolding(foldout, line->row,
 				      fold->unfolding == FOLDED ? UNFOLDED_ONCE : FOLDED);
@@ -182,6 +209,61 @@ void foldout_set_order(struct foldout *foldout, enum call_order order)
 {
 	forget_trees(foldout);
 	foldout->options.order = order;
+}
+
+uint64_t foldout_row_id(const struct foldout *foldout, const struct row *row)
+{
+	uint64_t id = 0;
+	for (unsigned i = 0; i < foldout->table->query.keys.count; i++)
+		id = hash_on(id, key_value_hash(&row->values[i]));
+	return id;
+}
+
+struct fold_memory {
+	GHashTable *folds; // A row's id to its struct fold, without a tree.
+};
+
+static void fold_destroy(void *data)
+{
+	struct fold *fold = data;
+	g_clear_pointer(&fold->toggled, g_hash_table_unref);
+	g_free(fold);
+}
+
+struct fold_memory *fold_memory_create(void)
+{
+	struct fold_memory *memory = g_new(struct fold_memory, 1);
+	memory->folds = g_hash_table_new_full(NULL, NULL, NULL, fold_destroy);
+	return memory;
+}
+
+void fold_memory_destroy(struct fold_memory *memory)
+{
+	g_hash_table_unref(memory->folds);
+	g_free(memory);
+}
+
+void foldout_remember(struct foldout *foldout, enum unfolding usual, struct fold_memory *memory)
+{
+	for (size_t i = 0; foldout->has_trees && i < foldout->table->count; i++) {
+		struct fold *fold = &foldout->folds[i];
+		if (fold->unfolding == usual && !fold->toggled)
+			continue;
+		struct fold kept = { fold->unfolding, .toggled = TAKE(fold->toggled) };
+		uint64_t id = foldout_row_id(foldout, &foldout->table->rows[i]);
+		g_hash_table_insert(memory->folds, GSIZE_TO_POINTER(id),
+				    g_memdup2(&kept, sizeof(kept)));
+	}
+}
+
+void foldout_recall(struct foldout *foldout, struct fold_memory *memory)
+{
+	for (size_t i = 0; g_hash_table_size(memory->folds) && i < foldout->table->count; i++) {
+		uint64_t id = foldout_row_id(foldout, &foldout->table->rows[i]);
+		g_autofree void *kept = NULL;
+		if (g_hash_table_steal_extended(memory->folds, GSIZE_TO_POINTER(id), NULL, &kept))
+			foldout->folds[i] = *(struct fold *)kept;
+	}
 }
 
 // Returns the number of lines that were added after line `index`.

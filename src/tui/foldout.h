@@ -16,7 +16,8 @@ struct foldout_line {
 	const struct row *row;
 	const struct call_node *node;	// NULL on the row's own line.
 	const struct call_node *parent; // Only on the head of a branch.
-	unsigned depth;			// Of the branch, from 0.
+	uint64_t path;	// A hash of the names from the row to the node; 0 on the row's own line.
+	unsigned depth; // Of the branch, from 0.
 };
 
 struct foldout {
@@ -64,6 +65,19 @@ enum unfolding foldout_unfolding(const struct foldout *foldout, const struct row
 void foldout_set_unfolding(struct foldout *foldout, const struct row *row,
 			   enum unfolding unfolding);
 void foldout_set_order(struct foldout *foldout, enum call_order order);
+
+// A hash of the row's keys. Like a line's path, it is the same in the tables of other profiles.
+uint64_t foldout_row_id(const struct foldout *foldout, const struct row *row);
+
+// Carries folds from one profile to the next, also those of rows that are away for a while.
+struct fold_memory;
+
+struct fold_memory *fold_memory_create(void);
+void fold_memory_destroy(struct fold_memory *memory);
+// Leaves the foldout fit only to be destroyed. A row that is just as `usual` needs no place.
+void foldout_remember(struct foldout *foldout, enum unfolding usual, struct fold_memory *memory);
+// Takes effect at the next foldout_choose_rows().
+void foldout_recall(struct foldout *foldout, struct fold_memory *memory);
 
 // Builds the trees within `margin` lines of line `index`. Returns how many lines came before it.
 size_t foldout_prepare(struct foldout *foldout, size_t index, size_t margin);

@@ -1,5 +1,7 @@
 #include "tui/frame.h"
 
+#include "tui/live_keys.h"
+
 #define FIRST_PAGE_ROW 2
 #define MENU_WIDTH 64
 
@@ -25,6 +27,9 @@ void frame_draw_page(const struct view *view, struct canvas *canvas)
 {
 	struct pen pen = whole_row(canvas, 0);
 	pen_skip(&pen, 1);
+	const char *status = view->browser->is_paused ? "paused" : view->browser->status;
+	if (status)
+		pen_printf(&pen, STYLE_PLAIN, "[%s] ", status);
 	view->class->draw_title(view, &pen);
 	pen_restyle(&pen, STYLE_TITLE);
 	pen = whole_row(canvas, 1);
@@ -92,6 +97,8 @@ void frame_draw_bottom_line(const struct view *view, struct canvas *canvas)
 			pen_printf(&pen, STYLE_HOT, " %u warning%s  ", warnings,
 				   warnings == 1 ? "" : "s");
 		}
+		if (browser->views->len == 1)
+			draw_hints(live_hints(browser), &pen);
 		draw_hints(view->class->hints, &pen);
 	}
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/search.h"
+#include "tui/rows_view.h"
 #include "tui/text_view.h"
 
 #define NO_LINE SIZE_MAX
@@ -376,6 +377,27 @@ static void destroy(struct view *view)
 	g_free(self);
 }
 
+// The code is the same, and so are its lines, but for those of the summary.
+static void refresh(struct view *view, const struct browser_update *update G_GNUC_UNUSED)
+{
+	struct listing_view *self = self_of(view);
+	if (self->owns_hits)
+		hits_destroy(self->hits);
+	self->hits = rows_view_hits(view->browser);
+	self->owns_hits = true;
+	struct listing *old = self->listing;
+	SCOPED(error_destroy)
+	struct error *err = listing_create(&view->browser->input.annotator, self->hits, old->module,
+					   old->offset, &self->listing);
+	if (err)
+		old->event = self->hits->event; // All else that it borrows is the annotator's.
+	else
+		listing_destroy(old);
+	self->shows_summary &= self->listing->summary->len > 0;
+	choose_lines(view);
+	view->cursor = MIN(view->cursor, count(view) - 1);
+}
+
 static const struct view_class listing_class = {
 	.hints = "? keys, q quit, ← back, → menu, Enter follow, Tab next hottest, s source, "
 		 "l hot lines, / search",
@@ -386,6 +408,7 @@ static const struct view_class listing_class = {
 	.draw_line = draw_line,
 	.back = back,
 	.search = search,
+	.refresh = refresh,
 	.destroy = destroy,
 };
 
@@ -393,6 +416,8 @@ static const struct view_class listing_class = {
 static struct view *open_listing(struct browser *browser, struct hits *hits,
 				 const struct module *module, uint64_t offset)
 {
+	if (browser->input.modules)
+		module = module_table_intern(browser->input.modules, module);
 	struct listing *listing;
 	SCOPED(error_destroy)
 	struct error *err =

@@ -1,5 +1,7 @@
 #include "tui/menu_view.h"
 
+#include "tui/live_keys.h"
+
 #define KEY_COLUMN_WIDTH 7
 
 struct menu_item {
@@ -70,6 +72,7 @@ void menu_view_open(struct view *below)
 	menu->view.class = &menu_class;
 	menu->items = g_array_new(FALSE, FALSE, sizeof(struct menu_item));
 	add_offers(menu->items, below, below->class->bindings);
+	add_offers(menu->items, below, live_bindings(below->browser));
 	add_offers(menu->items, below, common_bindings);
 	browser_push(below->browser, &menu->view);
 }

@@ -117,7 +117,8 @@ size_t rows_model_update(struct rows_model *model, enum rows_change change,
 void rows_model_init(struct rows_model *model, const struct browser_input *input,
 		     const struct browser_options *options)
 {
-	*model = (struct rows_model){ input, *options, .zooms.profile = input->profile };
+	*model = (struct rows_model){ input, *options, .zooms.profile = input->profile,
+				      .absent_folds = fold_memory_create() };
 	if (!options->columns.count) {
 		model->options.columns = key_list_of("overhead");
 		for (unsigned i = 0; i < options->query.keys.count; i++)
@@ -131,7 +132,7 @@ void rows_model_init(struct rows_model *model, const struct browser_input *input
 	rows_model_update(model, CHANGE_OF_LINES, NULL);
 }
 
-void rows_model_deinit(struct rows_model *model)
+static void drop_tables(struct rows_model *model)
 {
 	columns_deinit(&model->columns);
 	foldout_destroy(model->foldout);
@@ -139,7 +140,28 @@ void rows_model_deinit(struct rows_model *model)
 		row_table_destroy(model->table);
 	for (size_t i = 0; i < G_N_ELEMENTS(model->whole_tables); i++)
 		g_clear_pointer(&model->whole_tables[i], row_table_destroy);
+}
+
+void rows_model_deinit(struct rows_model *model)
+{
+	drop_tables(model);
 	zooms_deinit(&model->zooms);
+	fold_memory_destroy(model->absent_folds);
+}
+
+void rows_model_renew(struct rows_model *model, const bool *is_parent, bool seeks_event)
+{
+	foldout_remember(model->foldout, model->all_unfolded ? UNFOLDED_FULLY : FOLDED,
+			 model->absent_folds);
+	drop_tables(model);
+	model->columns = (struct columns){ 0 };
+	model->zooms.profile = model->input->profile;
+	model->options.query.settings.is_parent = is_parent;
+	if (seeks_event && !table_has_samples(model, model->options.query.event))
+		model->options.query.event = rows_model_next_event(model, 1);
+	add_up_rows(model);
+	foldout_recall(model->foldout, model->absent_folds);
+	rows_model_update(model, CHANGE_OF_LINES, NULL);
 }
 
 struct hits *rows_model_hits(const struct rows_model *model)

@@ -12,6 +12,7 @@ struct rows_model {
 	struct zooms zooms;
 	bool shares_are_relative;
 	bool all_unfolded;
+	struct fold_memory *absent_folds; // Of rows that a newer profile lacks.
 
 	// Made from the above by rows_model_update().
 	struct row_table *table;
@@ -34,6 +35,10 @@ enum rows_change {
 // Returns the line of the same row, or 0 if it is gone.
 size_t rows_model_update(struct rows_model *model, enum rows_change change,
 			 const struct row *selected);
+
+// Goes over to the input's profile, which is a newer one. With `seeks_event`, it also leaves an
+// event that has no samples.
+void rows_model_renew(struct rows_model *model, const bool *is_parent, bool seeks_event);
 
 // The next event that has a table, in the direction of `step`; the present one if no other has.
 uint32_t rows_model_next_event(const struct rows_model *model, int step);

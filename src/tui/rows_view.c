@@ -9,6 +9,12 @@
 struct rows_view {
 	struct view view;
 	struct rows_model model;
+	// Where the user left the cursor. It goes back there in every newer profile that has the
+	// line.
+	struct {
+		uint64_t row_id, path;
+		uint64_t keys_pressed; // By then. Until the first, the cursor stays at the top.
+	} place;
 };
 
 static struct rows_model *model_of(const struct view *view)
@@ -51,12 +57,17 @@ static bool find_selected_function(const struct view *view, struct profile_funct
 	return ret->name;
 }
 
+static void keep_screen_line(struct view *view, size_t screen_line)
+{
+	bool is_on_first_page = view->cursor < (size_t)view->browser->page_height;
+	view->top = is_on_first_page ? 0 : view->cursor - MIN(view->cursor, screen_line);
+}
+
 static void update(struct view *view, enum rows_change change, const struct row *selected)
 {
 	size_t screen_line = view->cursor - MIN(view->top, view->cursor);
 	view->cursor = rows_model_update(model_of(view), change, selected);
-	bool is_on_first_page = view->cursor < (size_t)view->browser->page_height;
-	view->top = is_on_first_page ? 0 : view->cursor - MIN(view->cursor, screen_line);
+	keep_screen_line(view, screen_line);
 }
 
 // False if the cursor's line has nothing of the kind.
@@ -171,6 +182,8 @@ static void set_all_rows(struct view *view, enum unfolding unfolding)
 		return;
 	struct rows_model *model = model_of(view);
 	model->all_unfolded = unfolding != FOLDED;
+	fold_memory_destroy(model->absent_folds);
+	model->absent_folds = fold_memory_create();
 	for (size_t i = 0; i < model->table->count; i++)
 		foldout_set_unfolding(model->foldout, &model->table->rows[i], unfolding);
 	update(view, CHANGE_OF_LINES, selected_row(view));
@@ -357,10 +370,12 @@ static void draw_title(const struct view *view, struct pen *pen)
 
 static void draw_heading(const struct view *view, struct pen *pen)
 {
+	bool is_waiting =
+		browser_is_live(view->browser) && !view->browser->input.profile->entry_count;
 	if (count(view))
 		columns_draw_heading(&model_of(view)->columns, view->scroll, pen);
 	else
-		pen_write(pen, STYLE_FAINT, " No rows match.");
+		pen_write(pen, STYLE_FAINT, is_waiting ? " No samples yet." : " No rows match.");
 }
 
 static void draw_line(const struct view *view, size_t index, struct pen *pen)
@@ -375,6 +390,40 @@ static void prepare(struct view *view)
 		foldout_prepare(model_of(view)->foldout, view->cursor, view->browser->page_height);
 	view->cursor += added;
 	view->top += added;
+}
+
+// The line of the place, or else that of its row; `otherwise` if the row is gone.
+static size_t find_place(struct rows_view *self, size_t otherwise)
+{
+	struct foldout *foldout = self->model.foldout;
+	size_t row = 0, lines = foldout->lines->len;
+	while (row < lines &&
+	       foldout_row_id(foldout, foldout_line(foldout, row)->row) != self->place.row_id)
+		row++;
+	if (row == lines)
+		return otherwise;
+	foldout_prepare(foldout, row, 0);
+	for (size_t i = row + 1; i < foldout->lines->len && foldout_line(foldout, i)->node; i++)
+		if (foldout_line(foldout, i)->path == self->place.path)
+			return i;
+	return row;
+}
+
+static void refresh(struct view *view, const struct browser_update *update)
+{
+	struct rows_view *self = CONTAINER_OF(view, struct rows_view, view);
+	uint64_t keys_pressed = view->browser->keys_pressed;
+	const struct foldout_line *line = selected_line(view);
+	if (line && keys_pressed != self->place.keys_pressed) {
+		self->place.row_id = foldout_row_id(self->model.foldout, line->row);
+		self->place.path = line->path;
+		self->place.keys_pressed = keys_pressed;
+	}
+	size_t screen_line = view->cursor - MIN(view->top, view->cursor);
+	rows_model_renew(&self->model, update->is_parent, !self->place.keys_pressed);
+	view->cursor = self->place.keys_pressed ? find_place(self, view->cursor) : 0;
+	prepare(view);
+	keep_screen_line(view, screen_line);
 }
 
 static void destroy(struct view *view)
@@ -394,8 +443,14 @@ static const struct view_class rows_class = {
 	.prepare = prepare,
 	.back = back,
 	.search = search,
+	.refresh = refresh,
 	.destroy = destroy,
 };
+
+struct hits *rows_view_hits(const struct browser *browser)
+{
+	return rows_model_hits(model_of(browser->views->pdata[0]));
+}
 
 void rows_view_open(struct browser *browser, const struct browser_options *options)
 {

@@ -18,9 +18,12 @@
 #define ESCAPE_DELAY_MS 50
 // A resize that comes just before the wait for a key does not end that wait.
 #define KEY_WAIT_MS 500
+#define LIVE_KEY_WAIT_MS 100
+#define TURNS_BETWEEN_REDRAWS 10
 
-static const int deadly_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGABRT,
-				      SIGBUS, SIGFPE, SIGSEGV, SIGTERM };
+// Not SIGINT, which need not end the program.
+static const int deadly_signals[] = { SIGHUP, SIGQUIT, SIGILL,	SIGABRT,
+				      SIGBUS, SIGFPE,  SIGSEGV, SIGTERM };
 
 // Written before `is_needed` is set, and read by whoever clears it.
 static struct {
@@ -209,10 +212,10 @@ static void suspend(void)
 static bool handle_next_key(struct browser *browser)
 {
 	wint_t code;
-	int kind;
-	while ((kind = get_wch(&code)) == ERR)
-		if (!isatty(STDOUT_FILENO)) // It has hung up.
-			return false;
+	timeout(browser_is_live(browser) ? LIVE_KEY_WAIT_MS : KEY_WAIT_MS);
+	int kind = get_wch(&code);
+	if (kind == ERR)
+		return isatty(STDOUT_FILENO); // Else it has hung up.
 	uint32_t key = translate(code, kind == KEY_CODE_YES);
 	if (key == SUSPEND_KEY)
 		suspend();
@@ -231,11 +234,17 @@ static void interact(struct browser *browser)
 	keypad(stdscr, TRUE);
 	curs_set(0);
 	set_escdelay(ESCAPE_DELAY_MS);
-	timeout(KEY_WAIT_MS);
 	bool in_colour = set_up_colours();
-	do
+	bool was_live = browser_is_live(browser);
+	for (unsigned turn = 1; browser_refresh(browser); turn++) {
+		// A program that is being recorded may write on our screen, and so does its perf.
+		if (was_live && (turn % TURNS_BETWEEN_REDRAWS == 0 || !browser_is_live(browser)))
+			redrawwin(stdscr);
+		was_live = browser_is_live(browser);
 		paint(browser, in_colour);
-	while (handle_next_key(browser));
+		if (!handle_next_key(browser))
+			break;
+	}
 }
 
 struct error *terminal_run(struct browser *browser)

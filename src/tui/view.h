@@ -34,6 +34,8 @@ struct view_class {
 	bool (*back)(struct view *view);
 	// Called as the user types. "" undoes the search.
 	void (*search)(struct view *view, const char *text);
+	// The browser has a newer profile. The views below have been refreshed.
+	void (*refresh)(struct view *view, const struct browser_update *update);
 };
 
 struct view {
@@ -51,6 +53,10 @@ struct browser {
 	char *message;	 // Shown until the next key; or NULL.
 	GString *prompt; // The search being typed; or NULL.
 	bool has_quit;
+
+	char *status; // May be NULL.
+	bool is_paused, is_final;
+	uint64_t keys_pressed;
 };
 
 // Takes the view.

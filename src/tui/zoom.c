@@ -14,6 +14,7 @@ void zooms_add(struct zooms *zooms, const struct zoom *zoom)
 {
 	zooms_remove(zooms, zoom->kind);
 	zooms->steps[zooms->count] = *zoom;
+	zooms->steps[zooms->count].host = g_strdup(zoom->host);
 	zooms->steps[zooms->count++].text = g_strdup(zoom->text);
 }
 
@@ -21,10 +22,12 @@ void zooms_remove(struct zooms *zooms, enum zoom_kind kind)
 {
 	unsigned kept = 0;
 	for (unsigned i = 0; i < zooms->count; i++) {
-		if (zooms->steps[i].kind == kind)
+		if (zooms->steps[i].kind == kind) {
 			g_free((char *)zooms->steps[i].text);
-		else
+			g_free((char *)zooms->steps[i].host);
+		} else {
 			zooms->steps[kept++] = zooms->steps[i];
+		}
 	}
 	zooms->count = kept;
 }

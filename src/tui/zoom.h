@@ -23,7 +23,7 @@ struct zoom {
 
 struct zooms {
 	const struct profile *profile;
-	struct zoom steps[ZOOM_KINDS]; // At most one of each kind. They own their `text`.
+	struct zoom steps[ZOOM_KINDS]; // At most one of each kind. They own their texts.
 	unsigned count;
 };
 
