@@ -379,6 +379,14 @@ void ingest_peek(struct ingest *ingest, chunk_list *ready)
 	timeline_destroy(timeline);
 }
 
+void ingest_prune(struct ingest *ingest)
+{
+	struct thread_names *names = thread_names_create();
+	timeline_move(ingest->timeline, names);
+	thread_names_destroy(ingest->names);
+	ingest->names = names;
+}
+
 const struct record_counts *ingest_counts(const struct ingest *ingest)
 {
 	return &ingest->counts;

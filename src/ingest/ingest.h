@@ -28,6 +28,11 @@ void ingest_end_peek(struct ingest *ingest);
 // Appends a chunk for each segment that waits in memory for later rounds. They need no preparing.
 void ingest_peek(struct ingest *ingest, chunk_list *ready);
 
+// For a recording without an end: lets go of the names and modules that only ended processes had.
+// The caller has given the run a new table of modules, and can destroy the old one afterwards. No
+// chunk may exist. Names get new indexes.
+void ingest_prune(struct ingest *ingest);
+
 const struct record_counts *ingest_counts(const struct ingest *ingest);
 // Of the latest record of any type.
 uint64_t ingest_last_time(const struct ingest *ingest);

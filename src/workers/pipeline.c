@@ -369,10 +369,15 @@ struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline)
 
 bool pipeline_has_ended(const struct pipeline *pipeline)
 {
-	return pipeline->is_all_ingested && !pipeline->ready.length;
+	return pipeline->is_all_ingested && pipeline_is_drained(pipeline);
 }
 
-const struct ingest *pipeline_ingest(const struct pipeline *pipeline)
+bool pipeline_is_drained(const struct pipeline *pipeline)
+{
+	return !pipeline->ready.length;
+}
+
+struct ingest *pipeline_ingest(const struct pipeline *pipeline)
 {
 	return pipeline->ingest;
 }
@@ -393,7 +398,7 @@ void pipeline_peek(struct pipeline *pipeline, struct sink *sink)
 {
 	struct peek peek = { .sink = sink };
 	ingest_begin_peek(pipeline->ingest);
-	if (!pipeline->ready.length) // Else the stop is at the first chunk that was left.
+	if (pipeline_is_drained(pipeline)) // Else the stop is at the first chunk that was left.
 		ingest_peek(pipeline->ingest, &peek.chunks);
 	pool_for(pipeline->recording->run->pool, peek.chunks.count, peek_at_chunk, &peek);
 	g_free(peek.chunks.items);

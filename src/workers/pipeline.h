@@ -44,7 +44,9 @@ DEFINE_SCOPED(struct pipeline, pipeline_destroy)
 // called.
 struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline);
 bool pipeline_has_ended(const struct pipeline *pipeline);
-const struct ingest *pipeline_ingest(const struct pipeline *pipeline);
+// False if the stop has left chunks for later.
+bool pipeline_is_drained(const struct pipeline *pipeline);
+struct ingest *pipeline_ingest(const struct pipeline *pipeline);
 // Plays out the end of the recording as if it were cut here: `sink` consumes the records that still
 // wait for later rounds, in no order and without output, and finishes. The pipeline's own sink gets
 // those records all the same, in their turn.

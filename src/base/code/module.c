@@ -90,6 +90,14 @@ void module_table_destroy(struct module_table *table)
 	g_free(table);
 }
 
+size_t module_table_count(struct module_table *table)
+{
+	pthread_mutex_lock(&table->lock);
+	size_t count = g_hash_table_size(table->modules);
+	pthread_mutex_unlock(&table->lock);
+	return count;
+}
+
 static const struct module *add_copy(struct module_table *table, const struct module *module)
 {
 	struct module *copy = arena_copy(&table->arena, module, sizeof(*module));

@@ -77,6 +77,8 @@ struct module_table;
 struct module_table *module_table_create(void);
 void module_table_destroy(struct module_table *table);
 
+size_t module_table_count(struct module_table *table);
+
 // Returns the table's copy of `module`, strings included.
 const struct module *module_table_intern(struct module_table *table, const struct module *module);
 

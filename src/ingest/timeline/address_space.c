@@ -88,6 +88,14 @@ void address_space_unref(struct address_space *space)
 	}
 }
 
+void address_space_move_modules(struct address_space *space, struct module_table *table)
+{
+	for (struct address_space *layer = space; layer; layer = layer->below)
+		for (struct mapping *at = layer->mappings; at < layer->mappings + layer->count;
+		     at++)
+			at->module = at->module ? module_table_intern(table, at->module) : NULL;
+}
+
 uint64_t address_space_serial(const struct address_space *space)
 {
 	return space ? space->serial : 0;

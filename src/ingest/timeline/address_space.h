@@ -25,6 +25,9 @@ struct address_space *address_space_with(struct address_space *space, struct map
 struct address_space *address_space_ref(struct address_space *space);
 void address_space_unref(struct address_space *space);
 
+// The one change in place, for while no other thread uses the space: its modules become `table`'s.
+void address_space_move_modules(struct address_space *space, struct module_table *table);
+
 // A number that no other space of this run has, even after it is freed. For keying caches.
 uint64_t address_space_serial(const struct address_space *space);
 // Returns a range around `address` in which the answer is the same; maybe not the whole mapping.

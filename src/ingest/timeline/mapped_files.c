@@ -66,6 +66,11 @@ void mapped_files_destroy(struct mapped_files *files)
 	g_free(files);
 }
 
+void mapped_files_forget(struct mapped_files *files)
+{
+	g_hash_table_remove_all(files->files);
+}
+
 void mapped_files_set_provisional(struct mapped_files *files, bool is_provisional)
 {
 	g_clear_pointer(&files->provisional, g_hash_table_unref);

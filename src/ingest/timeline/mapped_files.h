@@ -11,6 +11,7 @@ struct mapped_files;
 // Borrows `clock`, and may sharpen it.
 struct mapped_files *mapped_files_create(struct wall_clock *clock);
 void mapped_files_destroy(struct mapped_files *files);
+void mapped_files_forget(struct mapped_files *files);
 // What is added while this is set is taken back when it is cleared.
 void mapped_files_set_provisional(struct mapped_files *files, bool is_provisional);
 

@@ -89,6 +89,12 @@ void module_namer_destroy(struct module_namer *namer)
 	g_free(namer);
 }
 
+void module_namer_forget(struct module_namer *namer, GHashTable *living)
+{
+	mapped_files_forget(namer->files);
+	process_lives_keep_only(namer->lives, living);
+}
+
 void module_namer_set_provisional(struct module_namer *namer, bool is_provisional)
 {
 	mapped_files_set_provisional(namer->files, is_provisional);

@@ -10,6 +10,8 @@ struct module_namer;
 // Knows the build ids of the recording's BUILD_ID section.
 struct module_namer *module_namer_create(const struct recording *recording);
 void module_namer_destroy(struct module_namer *namer);
+// Forgets all files, and the processes but for `living`, which has pointers to pids as its keys.
+void module_namer_forget(struct module_namer *namer, GHashTable *living);
 // What it learns of files while this is set is taken back when it is cleared.
 void module_namer_set_provisional(struct module_namer *namer, bool is_provisional);
 

@@ -39,6 +39,16 @@ void process_lives_destroy(struct process_lives *lives)
 	g_free(lives);
 }
 
+static gboolean is_gone(void *key G_GNUC_UNUSED, void *writer, void *living)
+{
+	return !g_hash_table_contains(living, &((struct map_writer *)writer)->process.pid);
+}
+
+void process_lives_keep_only(struct process_lives *lives, GHashTable *living)
+{
+	g_hash_table_foreach_remove(lives->map_writers, is_gone, living);
+}
+
 static int64_t boot_time(void)
 {
 	struct timespec wall, uptime;

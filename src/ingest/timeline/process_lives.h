@@ -13,6 +13,9 @@ struct process_lives *process_lives_create(const struct recording *recording,
 					   struct wall_clock *clock);
 void process_lives_destroy(struct process_lives *lives);
 
+// `living` has pointers to pids as its keys.
+void process_lives_keep_only(struct process_lives *lives, GHashTable *living);
+
 // For judging a file of the process. Costly evidence is sought only if the file that has `path`
 // here calls for it.
 struct file_evidence process_lives_evidence(struct process_lives *lives,

@@ -60,6 +60,19 @@ void thread_names_resolve(struct thread_names *names, const struct thread_name *
 	names->final_texts.items[placeholder->index] = real->text;
 }
 
+const struct thread_name *thread_names_adopt(struct thread_names *names,
+					     const struct thread_names *old,
+					     const struct thread_name *name)
+{
+	if (!name || !name->is_placeholder)
+		return name ? thread_names_intern(names, name->text) : NULL;
+	struct thread_name *copy = add(names, name->text);
+	copy->is_placeholder = true;
+	names->final_texts.items[copy->index] =
+		arena_strdup(&names->arena, thread_names_text(old, name->index));
+	return copy;
+}
+
 void thread_names_set_provisional(struct thread_names *names, bool is_provisional)
 {
 	for (size_t i = 0; i < names->saved_texts.count; i++)

@@ -15,6 +15,10 @@ const struct thread_name *thread_names_add_placeholder(struct thread_names *name
 void thread_names_resolve(struct thread_names *names, const struct thread_name *placeholder,
 			  const struct thread_name *real);
 
+// Gives `names` its own version of one of `old`. NULL stays NULL.
+const struct thread_name *thread_names_adopt(struct thread_names *names,
+					     const struct thread_names *old,
+					     const struct thread_name *name);
 // What is resolved while this is set is taken back when it is cleared.
 void thread_names_set_provisional(struct thread_names *names, bool is_provisional);
 

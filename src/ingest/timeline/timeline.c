@@ -380,6 +380,44 @@ void timeline_forget_before(struct timeline *timeline, uint64_t time)
 	}
 }
 
+static void move_modules(struct history *mappings, struct module_table *table)
+{
+	for (size_t i = mappings->oldest; i < mappings->versions.count; i++) {
+		const struct task_view *version = &mappings->versions.items[i];
+		address_space_move_modules(version->user, table);
+		address_space_move_modules(version->kernel, table);
+		address_space_move_modules(version->before_exec, table);
+	}
+}
+
+static void move_process(void *pid G_GNUC_UNUSED, void *value, void *table)
+{
+	struct process *process = value;
+	move_modules(&process->mappings, table);
+}
+
+void timeline_move(struct timeline *timeline, struct thread_names *names)
+{
+	struct module_table *table = timeline->recording->run->modules;
+	g_hash_table_foreach(timeline->processes, move_process, table);
+	g_hash_table_foreach(timeline->guests, move_process, table);
+	move_modules(&timeline->kernel, table);
+	module_namer_forget(timeline->namer, timeline->processes);
+
+	const struct thread_names *old = timeline->names;
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, timeline->threads);
+	for (void *value; g_hash_table_iter_next(&threads, NULL, &value);) {
+		struct thread *thread = value;
+		struct task_view *versions = thread->names.versions.items;
+		for (size_t i = thread->names.oldest; i < thread->names.versions.count; i++)
+			versions[i].name = thread_names_adopt(names, old, versions[i].name);
+		thread->placeholder = thread_names_adopt(names, old, thread->placeholder);
+		thread->first_name = thread_names_adopt(names, old, thread->first_name);
+	}
+	timeline->names = names;
+}
+
 static struct task_view view_mappings(struct timeline *timeline, struct task_id task, uint64_t time,
 				      uint64_t *next_change)
 {

@@ -22,6 +22,10 @@ bool timeline_apply(struct timeline *timeline, const struct record *record, uint
 // Nobody will ask about earlier times, so memory can follow the live threads and mappings.
 void timeline_forget_before(struct timeline *timeline, uint64_t time);
 
+// Moves the names that it still uses into `names`, which it borrows from now on, and the modules
+// into the table that the run has now. No snapshot may exist.
+void timeline_move(struct timeline *timeline, struct thread_names *names);
+
 // The view is borrowed until the timeline changes. `next_change` is when it ends, or UINT64_MAX.
 struct task_view timeline_view(struct timeline *timeline, struct task_id task, uint64_t time,
 			       uint64_t *next_change);
