@@ -2,6 +2,7 @@
 
 #include "base/containers/hash_index.h"
 #include "base/vector.h"
+#include "profile/functions/identity.h"
 #include "profile/sum/usage.h"
 
 #define SITES_PER_TASK 1024
@@ -91,18 +92,15 @@ struct function_key {
 static bool function_matches(const void *data, uint32_t item)
 {
 	const struct function_key *key = data;
-	const struct profile_function *a = &key->function,
-				      *b = &key->partition->functions.items[item];
-	return a->module == b->module && a->offset == b->offset && a->is_inlined == b->is_inlined &&
-	       (a->name == b->name || g_strcmp0(a->name, b->name) == 0);
+	return functions_are_same(&key->function, &key->partition->functions.items[item],
+				  SAME_CODE);
 }
 
 static uint32_t number_function(struct partition *partition, struct hash_index *index,
 				struct profile_function function)
 {
-	uint32_t hash = hash_place(function.module, function.offset);
-	if (function.is_inlined && function.name)
-		hash ^= (uint32_t)hash_bytes(function.name, strlen(function.name));
+	struct function_identity identity = function_identity(&function, SAME_CODE);
+	uint32_t hash = function_identity_hash(&identity);
 	struct function_key key = { partition, function };
 	uint32_t number = hash_index_find(index, hash, function_matches, &key);
 	if (number != HASH_INDEX_ABSENT)
@@ -132,6 +130,7 @@ static void make_locations(void *context, size_t number, unsigned worker G_GNUC_
 				.offset = names.symbol_offset,
 				.size = names.symbol_size,
 				.is_inlined = level + 1 < names.frame_count,
+				.declaration = frame->declaration,
 			};
 			*frames++ = (struct profile_frame){ number_function(partition, &index,
 									    function),

@@ -6,6 +6,7 @@
 #include "base/containers/hash_index.h"
 
 #define LLVM_SUFFIX ".llvm."
+#define LAMBDA_AT "(lambda at "
 
 // The name of a JIT's memory has its process id, which differs from run to run.
 const char *module_lasting_name(const struct module *module)
@@ -13,14 +14,24 @@ const char *module_lasting_name(const struct module *module)
 	return frame_kind_of(module) == FRAME_GENERATED ? JIT_BINARY : module->short_name;
 }
 
-// LLVM's link-time optimisation gives local functions a suffix that changes with every build.
+// LLVM's link-time optimisation gives local functions a suffix that changes with every build. And
+// where clang gives no linkage name, a template argument may be "(lambda at FILE:LINE:COLUMN)".
 static const char *lasting_name(const char *name)
 {
-	const char *suffix = name ? strstr(name, LLVM_SUFFIX) : NULL;
-	if (!suffix)
+	if (!name || (!strstr(name, LLVM_SUFFIX) && !strstr(name, LAMBDA_AT)))
 		return name;
-	g_autoptr(GString) stem = g_string_new_len(name, suffix - name);
-	return g_intern_string(g_string_append(stem, strchrnul(suffix, ' '))->str);
+	g_autoptr(GString) lasting = g_string_new(NULL);
+	for (const char *at = name; *at;) {
+		if (strncmp(at, LLVM_SUFFIX, strlen(LLVM_SUFFIX)) == 0) {
+			at = strchrnul(at, ' ');
+		} else if (strncmp(at, LAMBDA_AT, strlen(LAMBDA_AT)) == 0) {
+			g_string_append(lasting, "(lambda");
+			at = strchrnul(at, ')');
+		} else {
+			g_string_append_c(lasting, *at++);
+		}
+	}
+	return g_intern_string(lasting->str);
 }
 
 struct function_identity function_identity(const struct profile_function *function,

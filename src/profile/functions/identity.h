@@ -11,7 +11,7 @@ enum sameness {
 	SAME_SYMBOL,	    // At one address of binaries of one name, wherever they lie.
 	SAME_CALLEE,	    // And wherever it is inlined.
 	SAME_FUNCTION,	    // And at any address, if it has a name.
-	SAME_ACROSS_BUILDS, // And whatever hash or process id a build or a run put into names.
+	SAME_ACROSS_BUILDS, // And whatever hash, line or process id is in the names.
 };
 
 #define JIT_BINARY "[JIT]"

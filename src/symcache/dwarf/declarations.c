@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "symcache/common/dwarf_cursor.h"
 #include "symcache/common/once.h"
 #include "symcache/common/shared_table.h"
 #include "symcache/dwarf/inline_index.h"
@@ -90,9 +91,13 @@ static void read_files(struct declaration_reader *reader, Dwarf *handle, Dwarf_D
 	    type == DW_UT_split_compile && skeleton.addr)
 		root = skeleton;
 	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
-	if (dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset))
+	uint8_t size;
+	if (!dwarf_attr(&root, DW_AT_stmt_list, &attribute) ||
+	    !dwarf_diecu(&root, &skeleton, NULL, &size))
 		return;
+	// libdw gives no offset into a section that is hidden from it.
+	struct cursor c = cursor_over(attribute.valp, size);
+	uint64_t offset = cursor_unsigned(&c, size, is_big_endian(handle));
 	file_names_read(
 		files, dwarf_pool_line_sections(reader->pool, dwarf_cu_getdwarf(root.cu) != handle),
 		offset, dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &attribute)));
