@@ -106,6 +106,9 @@ PLAIN_TEST(go_stacks_end_at_their_goroutine_or_where_the_runtime_leaves_it)
 	assert_known_chain(found, "main.leaf",
 			   STRINGS("main.middle", "main.outer", "main.worker", ".*goexit\\S*"));
 	ck_assert_uint_gt(count_ends(found, STACK_ON_OTHER_STACK), 0);
+	for (size_t i = 0; i < found.count; i++)
+		if (strstr(found.stacks[i].chain, " < runtime.mstart"))
+			ck_assert_int_eq(found.stacks[i].end, STACK_COMPLETE);
 	ck_assert_uint_eq(count_chains(found, "runtime.(systemstack|goexit)(.abi0)? < "), 0);
 }
 
