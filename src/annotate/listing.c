@@ -189,8 +189,8 @@ static struct error *disassemble(struct builder *builder, uint16_t elf_machine)
 	if (listing->size > LARGEST_FUNCTION)
 		return error_format("it is larger than %d MB", LARGEST_FUNCTION >> 20);
 	g_autofree uint8_t *code = g_malloc(listing->size);
-	if (!symcache_read(builder->annotator->cache, listing->module, listing->offset, code,
-			   listing->size))
+	if (!symcache_instructions(builder->annotator->cache, listing->module, listing->offset,
+				   code, listing->size))
 		return no_code(listing->module);
 	SCOPED(disassembler_destroy) struct disassembler *disassembler = NULL;
 	struct error *err =

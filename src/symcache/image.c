@@ -270,23 +270,33 @@ static struct bytes generated_instructions(struct image *image)
 				     : (struct bytes){ 0 };
 }
 
-bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
+static bool copy_out(struct bytes contents, uint64_t offset, void *out, size_t size)
 {
-	const struct elf_file *binary = binary_of(image);
-	if (binary && !is_mapped_file(image) &&
-	    !elf_file_offset_of(binary, offset + image->shift, &offset))
-		return false;
-	struct bytes contents = binary ? binary->contents : generated_instructions(image);
 	if (offset >= contents.size || size > contents.size - offset)
 		return false;
 	memcpy(out, contents.data + offset, size);
 	return true;
 }
 
+bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
+{
+	const struct elf_file *binary = binary_of(image);
+	return binary &&
+	       (is_mapped_file(image) ||
+		elf_file_offset_of(binary, offset + image->shift, &offset)) &&
+	       copy_out(binary->contents, offset, out, size);
+}
+
+bool image_instructions(struct image *image, uint64_t offset, void *out, size_t size)
+{
+	return binary_of(image) ? image_read(image, offset, out, size)
+				: copy_out(generated_instructions(image), offset, out, size);
+}
+
 bool image_place(struct image *image, uint64_t offset, struct code_place *ret)
 {
 	const struct elf_file *binary = binary_of(image);
-	if (!binary && !generated_instructions(image).size)
+	if (!binary && !runtime_for(image)->instructions)
 		return false;
 	*ret = (struct code_place){ .elf_machine = machine_of(image),
 				    .modified = binary ? binary->status.st_mtime : 0 };
@@ -459,7 +469,7 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	if (unit)
 		debug_unit_describe(unit, address, symbol.name != NULL, &frames);
 	else if (has_address && wants_sources(image) && runtime_for(image)->describe)
-		image->runtime->describe(image->runtime_code, address, &frames);
+		image->runtime->describe(image->runtime_code, address, symbol, &frames);
 	if (!frames.list.count)
 		*VECTOR_PUSH(&frames.list) = (struct source_frame){ 0 };
 

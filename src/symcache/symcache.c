@@ -236,6 +236,12 @@ bool symcache_read(struct symcache *cache, const struct module *module, uint64_t
 	return image_read(image_of(cache, module), offset, out, size);
 }
 
+bool symcache_instructions(struct symcache *cache, const struct module *module, uint64_t offset,
+			   void *out, size_t size)
+{
+	return image_instructions(image_of(cache, module), offset, out, size);
+}
+
 bool symcache_place(struct symcache *cache, const struct module *module, uint64_t offset,
 		    struct code_place *ret)
 {

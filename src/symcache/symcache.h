@@ -75,6 +75,10 @@ bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module)
 // Copies code or constants from the module's file. False if it does not have them.
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
 		   size_t size);
+// The same, but also of generated code. That is for people to read: it keeps no calling convention
+// by which an unwinder could follow it.
+bool symcache_instructions(struct symcache *cache, const struct module *module, uint64_t offset,
+			   void *out, size_t size);
 // False if no file holds that code.
 bool symcache_place(struct symcache *cache, const struct module *module, uint64_t offset,
 		    struct code_place *ret);

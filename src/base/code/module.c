@@ -51,6 +51,8 @@ int module_compare(const struct module *a, const struct module *b)
 		 COMPARE(a->pid, b->pid) ?:
 		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
 		COMPARE(a->is_rebased, b->is_rebased) ?:
+		COMPARE(a->jitdump.place.load, b->jitdump.place.load) ?:
+		g_strcmp0(a->jitdump.path, b->jitdump.path) ?:
 		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:
 		g_strcmp0(a->kernel_release, b->kernel_release) ?: g_strcmp0(a->kallsyms, b->kallsyms) ?:
 		memcmp(&a->kernel_build_id, &b->kernel_build_id, sizeof(a->kernel_build_id));
@@ -64,7 +66,7 @@ static guint hash_module(const void *key)
 	if (module->symbol)
 		hash += hash_bytes(module->symbol, strlen(module->symbol));
 	return hash_u64(hash + module->evidence.inode + (uint64_t)module->evidence.mapped_by_ns +
-			module->address + (uint32_t)module->pid);
+			module->address + module->jitdump.place.load + (uint32_t)module->pid);
 }
 
 static gboolean modules_are_equal(const void *a, const void *b)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/code/jitdump.h"
 #include "base/files/file_identity.h"
 #include "base/scope.h"
 
@@ -55,6 +56,12 @@ struct module {
 	const char *symbol;
 	uint64_t address, size;
 	bool is_rebased; // Kernel code that is taken to start at 0, which makes addresses offsets.
+
+	// A function of a jitdump: where its records are, here. A saved profile does not keep it.
+	struct {
+		const char *path; // Lasts for ever.
+		struct jitdump_place place;
+	} jitdump;
 
 	// The machine that was recorded. For kernel code and the vdso, also its kernel, if known.
 	uint16_t elf_machine;

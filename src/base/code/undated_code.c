@@ -1,6 +1,7 @@
 #include "base/code/undated_code.h"
 
 #include "base/code/marks.h"
+#include "base/code/tiers.h"
 #include "base/search.h"
 
 void undated_code_deinit(struct undated_code *code)
@@ -9,39 +10,10 @@ void undated_code_deinit(struct undated_code *code)
 	arena_deinit(&code->names);
 }
 
-// V8 writes "JS:*f a.js:1:2". Before Node.js 20, the first word also varied with the tier.
-static const char *after_v8_tier(const char *name)
-{
-	static const char *const kinds[] = { "JS:", "LazyCompile:", "Function:",
-					     "InterpretedFunction:" };
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-		if (g_str_has_prefix(name, kinds[i])) {
-			const char *mark = name + strlen(kinds[i]);
-			return mark + strspn(mark, "~^+*'");
-		}
-	return NULL;
-}
-
-// .NET writes "void [App] Program::F()[QuickJitted]".
-static const char *dotnet_tier(const char *name)
-{
-	static const char *const tiers[] = { "[PreJIT]", "[MinOptJitted]", "[QuickJitted]",
-					     "[Optimized", "[InstrumentedTier" };
-	const char *last = strrchr(name, '[');
-	for (size_t i = 0; last && i < G_N_ELEMENTS(tiers); i++)
-		if (g_str_has_prefix(last, tiers[i]))
-			return last;
-	return NULL;
-}
-
 static const char *without_tier(struct arena *names, const char *name)
 {
-	const char *rest = after_v8_tier(name), *tier = dotnet_tier(name);
-	if (!rest && !tier)
-		return name;
-	g_autofree char *plain =
-		rest ? g_strconcat("JS:", rest, NULL) : g_strndup(name, (size_t)(tier - name));
-	return arena_strdup(names, plain);
+	g_autofree char *plain = name_without_tier(name);
+	return plain ? arena_strdup(names, plain) : name;
 }
 
 static enum code_difference difference_of(const struct open_entries *open,

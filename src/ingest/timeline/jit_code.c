@@ -1,12 +1,12 @@
 #include "ingest/timeline/jit_code.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "base/code/marks.h"
 #include "base/code/undated_code.h"
-#include "ingest/timeline/jitdump.h"
+#include "base/search.h"
+#include "ingest/timeline/jit_file.h"
 #include "ingest/timeline/jitdump_search.h"
 
 struct timed_mapping {
@@ -14,11 +14,11 @@ struct timed_mapping {
 	struct mapping mapping;
 };
 
-struct dump_file {
-	char *path;	  // As it was recorded.
-	char *found_path; // NULL if it cannot be used.
-	struct jitdump_header header;
-	size_t size, offset;   // How much there was, and how much has been decoded.
+// A file as one process uses it.
+struct dump {
+	struct jit_file *file;
+	bool is_worker;	       // It was forked from the compiler, whose pid the file's header has.
+	size_t used;	       // How many of its entries have become mappings.
 	GHashTable *functions; // Index to module.
 };
 
@@ -26,7 +26,7 @@ struct jit_code {
 	const struct recording *recording;
 	struct module_namer *namer;
 	struct recorded_process process;
-	VECTOR(struct dump_file) files;
+	VECTOR(struct dump) dumps;
 	VECTOR(struct timed_mapping) mappings;
 	size_t taken; // Of the mappings.
 };
@@ -54,13 +54,12 @@ static void copy_function(void *index, void *module, void *functions)
 struct jit_code *jit_code_copy(const struct jit_code *code)
 {
 	struct jit_code *copy = jit_code_create(code->recording, code->namer, code->process);
-	for (size_t i = 0; i < code->files.count; i++) {
-		struct dump_file file = code->files.items[i];
-		file.path = g_strdup(file.path);
-		file.found_path = g_strdup(file.found_path);
-		file.functions = g_hash_table_new(NULL, NULL);
-		g_hash_table_foreach(code->files.items[i].functions, copy_function, file.functions);
-		*VECTOR_PUSH(&copy->files) = file;
+	for (size_t i = 0; i < code->dumps.count; i++) {
+		struct dump dump = code->dumps.items[i];
+		dump.file = jit_file_ref(dump.file);
+		dump.functions = g_hash_table_new(NULL, NULL);
+		g_hash_table_foreach(code->dumps.items[i].functions, copy_function, dump.functions);
+		*VECTOR_PUSH(&copy->dumps) = dump;
 	}
 	for (size_t i = code->taken; i < code->mappings.count; i++)
 		*VECTOR_PUSH(&copy->mappings) = code->mappings.items[i];
@@ -69,22 +68,21 @@ struct jit_code *jit_code_copy(const struct jit_code *code)
 
 void jit_code_destroy(struct jit_code *code)
 {
-	for (size_t i = 0; i < code->files.count; i++) {
-		g_free(code->files.items[i].path);
-		g_free(code->files.items[i].found_path);
-		g_hash_table_unref(code->files.items[i].functions);
+	for (size_t i = 0; i < code->dumps.count; i++) {
+		jit_file_unref(code->dumps.items[i].file);
+		g_hash_table_unref(code->dumps.items[i].functions);
 	}
-	g_free(code->files.items);
+	g_free(code->dumps.items);
 	g_free(code->mappings.items);
 	g_free(code);
 }
 
-static bool shares_clock(const struct jit_code *code, const struct dump_file *file)
+static bool shares_clock(const struct jit_code *code, const struct jit_file *file)
 {
 	const struct event_list *events = &code->recording->events;
 	const struct perf_event_attr *attr = &events->all.items[0].attr;
 	return events->have_times && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC &&
-	       !file->header.has_cpu_times;
+	       !file->reader.header.has_cpu_times;
 }
 
 static void add_mapping(struct jit_code *code, uint64_t time, struct mapping mapping)
@@ -93,17 +91,20 @@ static void add_mapping(struct jit_code *code, uint64_t time, struct mapping map
 		(struct timed_mapping){ MIN(time, UINT64_MAX - 1), mapping };
 }
 
-static void add_entry(struct jit_code *code, struct dump_file *file,
-		      const struct jitdump_entry *entry)
+static const struct module *module_of(const struct jit_code *code, const struct jit_file *file,
+				      const struct jitdump_entry *load)
+{
+	return module_namer_jit_function(code->namer, code->process.pid, file, load);
+}
+
+static void add_entry(struct jit_code *code, struct dump *dump, const struct jitdump_entry *entry)
 {
 	void *key = GSIZE_TO_POINTER(entry->index);
-	const struct module *module =
-		entry->name ? module_namer_jit_function(code->namer, file->path, code->process.pid,
-							entry->name, entry->size)
-			    : g_hash_table_lookup(file->functions, key);
+	const struct module *module = entry->name ? module_of(code, dump->file, entry)
+						  : g_hash_table_lookup(dump->functions, key);
 	if (entry->name)
-		g_hash_table_insert(file->functions, key, (void *)module);
-	else if (shares_clock(code, file))
+		g_hash_table_insert(dump->functions, key, (void *)module);
+	else if (shares_clock(code, dump->file))
 		add_mapping(code, entry->time,
 			    module_namer_anonymous(code->namer, code->process, entry->old_start,
 						   entry->size));
@@ -114,22 +115,33 @@ static void add_entry(struct jit_code *code, struct dump_file *file,
 		add_mapping(code, entry->time, mapping);
 }
 
-static struct error *read_new_entries(struct jit_code *code, struct dump_file *file)
+// In a container, the header has the compiler's pid as it sees it, and not as it was recorded.
+static struct jit_entries entries_of(const struct jit_code *code, const struct dump *dump)
 {
-	g_autoptr(GError) failure = NULL;
-	g_autoptr(GMappedFile) mapped = g_mapped_file_new(file->found_path, FALSE, &failure);
-	if (!mapped)
-		return error_format("%s", failure->message);
-	struct bytes contents = mapped_file_contents(mapped);
-	file->size = contents.size;
-	struct error *err = jitdump_read_header(contents, &file->header);
-	if (err)
-		return err;
-	file->offset = MAX(file->offset, file->header.size);
-	for (struct jitdump_entry entry;
-	     jitdump_next(&file->header, contents, &file->offset, &entry);)
-		add_entry(code, file, &entry);
-	return NULL;
+	return jit_file_entries(dump->file, dump->is_worker ? (uint32_t)code->process.pid
+							    : dump->file->reader.header.pid);
+}
+
+// What the compiler made after a worker's first function, it made after the fork.
+static void add_inherited_entries(struct jit_code *code, struct dump *dump)
+{
+	struct jit_entries own = entries_of(code, dump),
+			   all = jit_file_entries(dump->file, dump->file->reader.header.pid);
+	for (size_t i = 0;
+	     own.list.count && i < all.list.count && all.list.items[i].time < own.list.items->time;
+	     i++)
+		add_entry(code, dump, &all.list.items[i]);
+}
+
+static void add_new_entries(struct jit_code *code, struct dump *dump)
+{
+	struct jit_entries entries = entries_of(code, dump);
+	// An earlier worker may have had the same pid.
+	uint64_t since =
+		dump->is_worker && shares_clock(code, dump->file) ? code->process.started_at : 0;
+	for (; dump->used < entries.list.count; dump->used++)
+		if (entries.list.items[dump->used].time >= since)
+			add_entry(code, dump, &entries.list.items[dump->used]);
 }
 
 static int compare_times(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -151,8 +163,22 @@ static void sort_from(struct jit_code *code, size_t first, GCompareDataFunc comp
 				  sizeof(struct timed_mapping), compare, NULL);
 }
 
+// The module of the only mapping from `first` on that starts with the piece's function, or NULL.
+// Of several, nothing tells whose lines and instructions hold.
+static const struct module *only_module(const struct jit_code *code, size_t first,
+					const struct code_piece *piece)
+{
+	const struct timed_mapping *all = code->mappings.items;
+	uint64_t start = piece->function.start;
+	size_t count = code->mappings.count,
+	       at = PARTITION_POINT(i, first, count, all[i].mapping.start < start);
+	bool is_alone = piece->has_one_start && at < count &&
+			(at + 1 == count || all[at + 1].mapping.start != start);
+	return is_alone ? all[at].mapping.module : NULL;
+}
+
 // Without a common clock, the mappings from `first` on are as a perf map: all there from `time` on.
-static void drop_times(struct jit_code *code, const struct dump_file *file, size_t first,
+static void drop_times(struct jit_code *code, const struct jit_file *file, size_t first,
 		       uint64_t time)
 {
 	sort_from(code, first, compare_starts);
@@ -163,16 +189,20 @@ static void drop_times(struct jit_code *code, const struct dump_file *file, size
 								 mapping->module->symbol });
 	}
 	undated_code_finish(&undated);
+	g_autofree const struct module **modules =
+		g_new(const struct module *, undated.pieces.count);
+	for (size_t i = 0; i < undated.pieces.count; i++)
+		modules[i] = only_module(code, first, &undated.pieces.items[i]);
 	code->mappings.count = first;
 	bool has_ambiguous = false;
 	for (size_t i = 0; i < undated.pieces.count; i++) {
 		const struct code_piece *piece = &undated.pieces.items[i];
 		const struct listed_code *function = &piece->function;
-		const struct module *module =
-			module_namer_jit_function(code->namer, file->path, code->process.pid,
-						  function->name, function->end - function->start);
+		struct jitdump_entry name_only = { .name = function->name,
+						   .size = function->end - function->start };
 		add_mapping(code, time,
-			    (struct mapping){ piece->start, piece->end, function->start, module });
+			    (struct mapping){ piece->start, piece->end, function->start,
+					      modules[i] ?: module_of(code, file, &name_only) });
 		has_ambiguous |= code_piece_is_ambiguous(piece);
 	}
 	undated_code_deinit(&undated);
@@ -203,69 +233,113 @@ static void report_unused(const struct jit_code *code, struct unused_file file)
 }
 
 // The times within a file also expose a copy. Those of a later process simply never come.
-static bool is_of_earlier_process(const struct jit_code *code, const struct dump_file *file,
-				  size_t first)
+static bool is_of_earlier_process(const struct jit_code *code, const struct dump *dump)
 {
+	struct jit_entries entries = entries_of(code, dump);
 	uint64_t last = 0;
-	for (size_t i = first; i < code->mappings.count; i++)
-		last = MAX(last, code->mappings.items[i].time);
-	return last && last < code->process.started_at && shares_clock(code, file);
+	for (size_t i = 0; i < entries.list.count; i++)
+		last = MAX(last, entries.list.items[i].time);
+	return last && last < code->process.started_at && shares_clock(code, dump->file);
 }
 
-static void read_file(struct jit_code *code, struct dump_file *file, uint64_t time)
+// False if it is not to be used.
+static bool read_first_time(const struct jit_code *code, struct dump *dump)
 {
-	size_t first = code->mappings.count;
-	SCOPED(error_destroy) struct error *err = read_new_entries(code, file);
+	struct jit_file *file = dump->file;
+	SCOPED(error_destroy) struct error *err = jit_file_read(file);
 	struct warnings *warnings = code->recording->run->warnings;
-	struct unused_file unused = { .path = g_intern_string(file->found_path) };
+	struct unused_file unused = { .path = file->found_path };
+	// A worker that was forked before the recording began has the compiler's mapping.
+	uint32_t pid = (uint32_t)code->process.pid;
+	dump->is_worker = pid != file->reader.header.pid && jit_file_entries(file, pid).list.count;
 	if (err && (file->size || !is_live(code))) {
 		unused.error = EBADMSG;
 		if (note_unused(code, unused))
 			warnings_add(warnings, WARNING_NOTICE,
 				     "no names for the JIT code in %s: %s", file->found_path,
 				     err->message);
-	} else if (is_of_earlier_process(code, file, first)) {
+		return false;
+	}
+	if (is_of_earlier_process(code, dump)) {
 		unused.verdict = VERDICT_BEFORE_PROCESS;
 		report_unused(code, unused);
-		code->mappings.count = first;
-	} else if (file->offset < file->size && !is_live(code)) {
-		warnings_add(warnings, WARNING_NOTICE, "%s is damaged or cut short at offset %#zx",
-			     file->found_path, file->offset);
+		return false;
 	}
-	if (!shares_clock(code, file))
-		drop_times(code, file, first, time);
+	size_t damaged_at = jit_file_damaged_at(file);
+	if (damaged_at && !is_live(code))
+		warnings_add(warnings, WARNING_NOTICE, "%s is damaged or cut short at offset %#zx",
+			     file->found_path, damaged_at);
+	return true;
+}
+
+// Takes the reference.
+static struct dump *add_dump(struct jit_code *code, struct jit_file *file)
+{
+	struct dump *dump = VECTOR_PUSH(&code->dumps);
+	*dump = (struct dump){ .file = file, .functions = g_hash_table_new(NULL, NULL) };
+	return dump;
+}
+
+static void use_dump(struct jit_code *code, struct dump *dump, bool has_inherited, uint64_t time)
+{
+	size_t first = code->mappings.count;
+	if (dump->is_worker && !has_inherited)
+		add_inherited_entries(code, dump);
+	add_new_entries(code, dump);
+	if (!shares_clock(code, dump->file))
+		drop_times(code, dump->file, first, time);
 	sort_from(code, code->taken, compare_times);
 }
 
 void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
 {
-	for (size_t i = 0; i < code->files.count; i++)
-		if (strcmp(code->files.items[i].path, mmap->path) == 0)
+	for (size_t i = 0; i < code->dumps.count; i++)
+		if (strcmp(code->dumps.items[i].file->path, mmap->path) == 0)
 			return;
 	struct unused_file why_not;
-	struct dump_file *file = VECTOR_PUSH(&code->files);
-	*file = (struct dump_file){
-		.path = g_strdup(mmap->path),
-		.found_path = jitdump_search(code->recording, module_namer_lives(code->namer), mmap,
-					     &why_not),
-		.functions = g_hash_table_new(NULL, NULL),
-	};
-	if (file->found_path)
-		read_file(code, file, mmap->time);
-	else
+	g_autofree char *found_path =
+		jitdump_search(code->recording, module_namer_lives(code->namer), mmap, &why_not);
+	struct dump *dump = add_dump(code, jit_file_create(mmap->path, found_path));
+	if (!found_path)
 		report_unused(code, why_not);
+	else if (read_first_time(code, dump))
+		use_dump(code, dump, false, mmap->time);
+	else
+		dump->file->found_path = NULL;
+}
+
+struct jit_code *jit_code_fork(const struct jit_code *parent, struct recorded_process child)
+{
+	struct jit_code *code = jit_code_create(parent->recording, parent->namer, child);
+	for (size_t i = 0; i < parent->dumps.count; i++) {
+		const struct dump *parents = &parent->dumps.items[i];
+		struct jit_file *file = parents->file;
+		// In a container, nothing tells which of the file's pids is the child's.
+		if (!file->found_path || (!parents->is_worker &&
+					  file->reader.header.pid != (uint32_t)parent->process.pid))
+			continue;
+		struct dump *dump = add_dump(code, jit_file_ref(file));
+		dump->is_worker = true;
+		use_dump(code, dump, shares_clock(code, file), child.started_at);
+	}
+	return code;
+}
+
+static void catch_up(struct jit_code *code, struct dump *dump)
+{
+	if (!dump->file->found_path || !shares_clock(code, dump->file))
+		return;
+	if (jit_file_has_grown(dump->file)) {
+		SCOPED(error_destroy) struct error *err G_GNUC_UNUSED = jit_file_read(dump->file);
+	}
+	use_dump(code, dump, true, 0);
 }
 
 uint64_t jit_code_next_time(struct jit_code *code)
 {
 	for (size_t i = 0;
-	     is_live(code) && code->taken == code->mappings.count && i < code->files.count; i++) {
-		struct dump_file *file = &code->files.items[i];
-		struct stat status;
-		if (file->found_path && shares_clock(code, file) &&
-		    stat(file->found_path, &status) == 0 && (size_t)status.st_size > file->size)
-			read_file(code, file, 0);
-	}
+	     is_live(code) && code->taken == code->mappings.count && i < code->dumps.count; i++)
+		catch_up(code, &code->dumps.items[i]);
 	return code->taken < code->mappings.count ? code->mappings.items[code->taken].time
 						  : UINT64_MAX;
 }

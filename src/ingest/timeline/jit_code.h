@@ -14,6 +14,8 @@ struct jit_code *jit_code_create(const struct recording *recording, struct modul
 				 struct recorded_process process);
 // Has the functions that are not yet taken.
 struct jit_code *jit_code_copy(const struct jit_code *code);
+// For a child, which starts with its parent's mappings and may add to its parent's files.
+struct jit_code *jit_code_fork(const struct jit_code *parent, struct recorded_process child);
 void jit_code_destroy(struct jit_code *code);
 
 // Reads the file that the process has mapped, or warns.

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "arch/arch.h"
+#include "base/code/frame_kind.h"
 #include "ingest/header/features.h"
 #include "ingest/timeline/mapped_files.h"
 
@@ -221,16 +222,18 @@ struct mapping module_namer_anonymous(struct module_namer *namer, struct recorde
 	return mapping;
 }
 
-const struct module *module_namer_jit_function(struct module_namer *namer, const char *path,
-					       int32_t pid, const char *name, uint64_t size)
+const struct module *module_namer_jit_function(struct module_namer *namer, int32_t pid,
+					       const struct jit_file *file,
+					       const struct jitdump_entry *load)
 {
 	char short_name[JIT_NAME_SIZE];
 	return intern(namer, HOST,
 		      &(struct module){ .kind = MODULE_FUNCTION,
-					.path = path,
+					.path = file->path,
 					.short_name = jit_short_name(pid, short_name),
-					.symbol = name,
-					.size = size });
+					.symbol = load->name,
+					.size = load->size,
+					.jitdump = { file->found_path, load->place } });
 }
 
 static void name_user_code(struct module_namer *namer, const struct mmap_record *record,
@@ -256,6 +259,9 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 			module->evidence =
 				mapped_files_add(namer->files, record,
 						 build_id_of(namer, machine, record->path).size);
+		// `perf inject --jit` writes its files long after their code ran.
+		if (frame_kind_of(module) == FRAME_GENERATED)
+			module->evidence.mapped_by_ns = module->evidence.id_read_by_ns = 0;
 		mapping->bias = record->start - record->file_offset;
 	}
 	mapping->module = intern(namer, machine, module);

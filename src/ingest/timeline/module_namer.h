@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ingest/timeline/address_space.h"
+#include "ingest/timeline/jit_file.h"
 #include "ingest/timeline/process_lives.h"
 
 struct module_namer;
@@ -25,8 +26,9 @@ struct mapping module_namer_ksymbol(struct module_namer *namer,
 // Code that the process made itself.
 struct mapping module_namer_anonymous(struct module_namer *namer, struct recorded_process process,
 				      uint64_t start, uint64_t size);
-// One function of it, from the jitdump file `path`.
-const struct module *module_namer_jit_function(struct module_namer *namer, const char *path,
-					       int32_t pid, const char *name, uint64_t size);
+// One function of it.
+const struct module *module_namer_jit_function(struct module_namer *namer, int32_t pid,
+					       const struct jit_file *file,
+					       const struct jitdump_entry *load);
 
 bool mmap_has_no_file(const struct mmap_record *record);

@@ -334,6 +334,9 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 			inherited.user = history_newest(mappings_until(timeline, from, time)).user;
 		start_anew(timeline, child->process, inherited);
 		child->process->started_at = fork.is_made_up ? 0 : time;
+		if (from && from->jit_code && !fork.is_made_up)
+			child->process->jit_code = jit_code_fork(
+				from->jit_code, (struct recorded_process){ fork.pid, time });
 	}
 	return true;
 }

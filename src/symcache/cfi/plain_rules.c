@@ -160,10 +160,12 @@ static void run(struct machine *m, struct cursor c, uint64_t elf_addr)
 	m->gave_up |= c.overrun;
 }
 
-// Compilers write "zR", or with exceptions "zPLR", and on AArch64 perhaps "B" after either.
+// Compilers write "zR", or with exceptions "zPLR", and on AArch64 perhaps "B" after either. V8
+// writes "zLR".
 static bool is_usual_augmentation(const char *letters, struct bytes data)
 {
-	if (!g_str_has_prefix(letters, "zR") && !g_str_has_prefix(letters, "zPLR"))
+	if (!g_str_has_prefix(letters, "zR") && !g_str_has_prefix(letters, "zPLR") &&
+	    !g_str_has_prefix(letters, "zLR"))
 		return false;
 	const char *rest = strchr(letters, 'R') + 1;
 	return (!*rest || !strcmp(rest, "B")) && data.size &&
@@ -177,9 +179,10 @@ static void run_common_entry(struct machine *m, struct cursor c)
 	const char *augmentation = cursor_string(&c);
 	m->code_factor = cursor_uleb128(&c);
 	m->data_factor = cursor_leb128(&c, true);
-	m->return_register = cursor_u8(&c);
+	m->return_register = version == 1 ? cursor_u8(&c) : cursor_uleb128(&c);
 	struct bytes data = cursor_bytes(&c, cursor_uleb128(&c));
-	m->gave_up = id || version != 1 || !is_usual_augmentation(augmentation, data) ||
+	m->gave_up = id || (version != 1 && version != 3) ||
+		     !is_usual_augmentation(augmentation, data) ||
 		     m->return_register >= CFI_REGISTER_COUNT;
 	m->row = (struct row){
 		.cfa_register = NO_REGISTER,
@@ -208,6 +211,16 @@ static bool compile(const struct machine *m, struct unwind_rule *rule)
 	       row->return_address != UNUSUAL;
 }
 
+// After its size and the distance back to its common entry, an entry has its code's place and size.
+// Returns the latter, and leaves `c` at the instructions.
+static uint64_t read_extent(struct machine *m, struct cursor *c, uint64_t entry_addr)
+{
+	m->location = plus(entry_addr + 8, cursor_u32(c));
+	uint64_t size = cursor_u32(c);
+	cursor_bytes(c, cursor_uleb128(c));
+	return size;
+}
+
 // Readies `m` for the entry that covers `elf_addr`, whose instructions `c` then has. Returns the
 // size of its code, or 0 if there is none.
 static uint64_t open_entry(const struct elf_file *file, uint64_t elf_addr, struct machine *m,
@@ -217,13 +230,9 @@ static uint64_t open_entry(const struct elf_file *file, uint64_t elf_addr, struc
 	uint64_t entry_addr = m->arch && file->eh_frame_hdr_addr ? search_entry(file, elf_addr) : 0;
 	if (!entry_addr)
 		return 0;
-	// An entry has its size, the distance back to its common entry, and its code's place and
-	// size.
 	*c = entry_at(file, entry_addr);
 	run_common_entry(m, entry_at(file, entry_addr + 4 - cursor_u32(c)));
-	m->location = plus(entry_addr + 8, cursor_u32(c));
-	uint64_t size = cursor_u32(c);
-	cursor_bytes(c, cursor_uleb128(c));
+	uint64_t size = read_extent(m, c, entry_addr);
 	return elf_addr - m->location < size ? size : 0;
 }
 
@@ -235,6 +244,29 @@ bool plain_rule_find(const struct elf_file *file, uint64_t elf_addr, struct unwi
 		return false;
 	run(&m, c, elf_addr);
 	return compile(&m, rule);
+}
+
+bool plain_rule_in_table(uint16_t elf_machine, struct bytes eh_frame, uint64_t table_addr,
+			 uint64_t address, struct unwind_rule *rule)
+{
+	struct machine m = { .arch = arch_of(elf_machine) };
+	for (struct cursor all = cursor_from(eh_frame, 0); m.arch && cursor_left(&all);) {
+		uint64_t offset = eh_frame.size - cursor_left(&all);
+		struct cursor c = cursor_slice(&all, cursor_u32(&all));
+		uint32_t distance = cursor_u32(&c);
+		if (c.overrun)
+			return false;
+		uint64_t size = distance ? read_extent(&m, &c, table_addr + offset) : 0;
+		uint64_t start = m.location;
+		if (address - start >= size)
+			continue;
+		struct cursor common = cursor_from(eh_frame, offset + 4 - distance);
+		run_common_entry(&m, cursor_slice(&common, cursor_u32(&common)));
+		m.location = start;
+		run(&m, c, address);
+		return compile(&m, rule);
+	}
+	return false;
 }
 
 bool plain_rule_extent(const struct elf_file *file, uint64_t elf_addr, uint64_t *start,

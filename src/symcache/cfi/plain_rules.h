@@ -9,6 +9,9 @@
 
 // False if libdw must be asked. Otherwise the rule is the one that cfi_row_compile() would give.
 bool plain_rule_find(const struct elf_file *file, uint64_t elf_addr, struct unwind_rule *rule);
+// The same for an .eh_frame that is in no ELF file, and lies at `table_addr`.
+bool plain_rule_in_table(uint16_t elf_machine, struct bytes eh_frame, uint64_t table_addr,
+			 uint64_t address, struct unwind_rule *rule);
 // The code that the entry for `elf_addr` covers. False if there is none, or if it is unusual.
 bool plain_rule_extent(const struct elf_file *file, uint64_t elf_addr, uint64_t *start,
 		       uint64_t *size);

@@ -1,9 +1,11 @@
 // Generated code that a perf map names.
 #include "symcache/find/perf_map.h"
+#include "symcache/runtimes/python.h"
 #include "symcache/runtimes/runtime.h"
 
 struct perf_map_code {
 	struct symcache_context *context;
+	uint16_t elf_machine;
 	struct perf_map map;
 	struct module_file file;
 };
@@ -18,6 +20,7 @@ static void *open_code(struct symcache_context *context, const struct module *mo
 {
 	struct perf_map_code *code = g_new0(struct perf_map_code, 1);
 	code->context = context;
+	code->elf_machine = module->elf_machine;
 	code->file = perf_map_open(&code->map, context, module);
 	return code;
 }
@@ -41,10 +44,22 @@ static struct symbol find_function(void *data, uint64_t address)
 	return perf_map_find(&code->map, code->context, address);
 }
 
+static bool find_rule(void *data, uint64_t address, struct symbol function,
+		      struct unwind_rule *rule)
+{
+	const struct perf_map_code *code = data;
+	const struct python_trampoline *trampoline =
+		python_trampoline_of(code->elf_machine, function);
+	if (trampoline)
+		*rule = python_trampoline_rule(trampoline, address - function.start);
+	return trampoline;
+}
+
 const struct runtime perf_map_runtime = {
 	.owns = owns,
 	.open = open_code,
 	.close = close_code,
 	.file = file_of,
 	.find_function = find_function,
+	.find_rule = find_rule,
 };

@@ -2,6 +2,8 @@
 
 static const struct runtime *const runtimes[] = {
 	&go_runtime,
+	&injected_runtime,
+	&jitdump_runtime,
 	&perf_map_runtime,
 };
 

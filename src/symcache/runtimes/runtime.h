@@ -27,7 +27,8 @@ struct runtime {
 	struct symbol (*find_function)(void *code, uint64_t address);
 	// Asked where the binary has no DWARF, if the options call for lines or inlined functions.
 	// Appends the inlined functions and then a nameless frame for the real one, or nothing.
-	void (*describe)(void *code, uint64_t address, struct source_frames *frames);
+	void (*describe)(void *code, uint64_t address, struct symbol function,
+			 struct source_frames *frames);
 	// Asked before the binary's CFI, which decides if this is false. Never RULE_GENERAL.
 	bool (*find_rule)(void *code, uint64_t address, struct symbol function,
 			  struct unwind_rule *rule);
@@ -37,7 +38,7 @@ struct runtime {
 	bool rules_omit_fp; // They never say that a function has saved the frame pointer.
 };
 
-extern const struct runtime go_runtime, perf_map_runtime;
+extern const struct runtime go_runtime, injected_runtime, jitdump_runtime, perf_map_runtime;
 
 // For plain native code, one that has no functions at all.
 const struct runtime *runtime_of(const struct module *module, const struct elf_file *binary);
