@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "symcache/common/shared_table.h"
+#include "symcache/symbols/plain_manglings.h"
 
 // libiberty's C++ demangler takes stack in proportion to the name, and its own limit of 1,024 bytes
 // is too low for real templates. So a longer name gets a thread with a stack to fit.
@@ -192,6 +193,8 @@ static const char *convert(struct demangler *demangler, const char *name)
 	struct buffer text = { 0 };
 	if (is_mangled(name))
 		append_demangled(&text, name, demangler->mode);
+	else if (may_have_plain_mangling(name))
+		append_plainly_demangled(&text, name, demangler->mode == DEMANGLE_FULL);
 	else
 		append_without_template_arguments(&text, name);
 	buffer_append(&text, "", 1);
@@ -204,8 +207,8 @@ static const char *convert(struct demangler *demangler, const char *name)
 
 const char *demangle(struct demangler *demangler, const char *name)
 {
-	return demangler->mode != DEMANGLE_NONE && is_mangled(name) ? convert(demangler, name)
-								    : name;
+	bool has_mangling = is_mangled(name) || may_have_plain_mangling(name);
+	return demangler->mode != DEMANGLE_NONE && has_mangling ? convert(demangler, name) : name;
 }
 
 const char *demangle_dwarf_name(struct demangler *demangler, const char *name)
