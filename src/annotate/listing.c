@@ -206,6 +206,21 @@ static struct error *disassemble(struct builder *builder, uint16_t elf_machine)
 	return NULL;
 }
 
+// The profile's name for the function, if that has a tag.
+static const char *tagged_name(const struct hits *hits, const struct module *module,
+			       const struct site_names *names)
+{
+	size_t first = hits_search(hits, module, names->symbol_offset);
+	if (first == hits->count)
+		return NULL;
+	const struct profile_location *at = hits->items[first].location;
+	const struct profile_function *function =
+		&hits->profile->functions[at->frames[at->frame_count - 1].function];
+	bool is_inside =
+		at->module == module && at->offset - names->symbol_offset < names->symbol_size;
+	return is_inside && function->plain_name && !function->is_inlined ? function->name : NULL;
+}
+
 struct error *listing_create(const struct annotator *annotator, const struct hits *hits,
 			     const struct module *module, uint64_t offset, struct listing **ret)
 {
@@ -219,7 +234,7 @@ struct error *listing_create(const struct annotator *annotator, const struct hit
 
 	SCOPED(listing_destroy) struct listing *listing = g_new(struct listing, 1);
 	*listing = (struct listing){
-		.name = real_name(names),
+		.name = tagged_name(hits, module, names) ?: real_name(names),
 		.module = module,
 		.event = hits->event,
 		.address = place.address - (offset - names->symbol_offset),
