@@ -258,6 +258,7 @@ struct error *load_sum(struct loader *loader, const char *const *inputs,
 	if (!needs->kernel_offsets && !loader->has_mixed_in_saved)
 		loader->has_mixed_in_saved = mixes_in_saved(paths);
 	struct adder adder = { loader, *needs, .paths = paths, .shard = loader->request->shard };
+	adder.needs.follower = NULL;
 	adder.needs.kernel_offsets |= loader->has_mixed_in_saved;
 	g_autofree char *reading = shard_reading_options(loader->request);
 	adder.shard.options = reading;

@@ -3,6 +3,7 @@
 #include "base/advice.h"
 #include "base/containers/hash_index.h"
 #include "ingest/open_recording.h"
+#include "load/follow.h"
 #include "load/inputs.h"
 #include "merge/aggregate.h"
 #include "pprof/pprof.h"
@@ -84,8 +85,11 @@ struct error *load_recording(struct loader *loader, const char *path,
 		.progress = hooks->start_progress ? hooks->start_progress() : NULL,
 	};
 	struct profile *profile;
-	err = aggregate_recording(recording, loader_symcache(loader, needs->detail), &options,
-				  &profile);
+	if (needs->follower)
+		err = follow_recording(loader, recording, needs, &options, &profile);
+	else
+		err = aggregate_recording(recording, loader_symcache(loader, needs->detail),
+					  &options, &profile);
 	if (hooks->end_progress)
 		hooks->end_progress();
 	if (err)

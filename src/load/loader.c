@@ -38,14 +38,24 @@ void *loader_keep(struct loader *loader, void *object, GDestroyNotify destroy)
 	return object;
 }
 
+static unsigned with_filter_needs(const struct loader *loader, unsigned detail)
+{
+	return detail | (filter_reads_frames(loader->request->filter) ? DETAIL_INLINES : 0);
+}
+
+struct symcache_options loader_symcache_options(const struct loader *loader, unsigned detail)
+{
+	struct symcache_options options = loader->request->symbols;
+	options.inlines &= (with_filter_needs(loader, detail) & DETAIL_INLINES) != 0;
+	options.lines = detail & DETAIL_LINES;
+	return options;
+}
+
 struct symcache *loader_symcache(struct loader *loader, unsigned detail)
 {
-	if (filter_reads_frames(loader->request->filter))
-		detail |= DETAIL_INLINES;
+	detail = with_filter_needs(loader, detail);
 	if (!loader->symcaches[detail]) {
-		struct symcache_options options = loader->request->symbols;
-		options.inlines &= (detail & DETAIL_INLINES) != 0;
-		options.lines = detail & DETAIL_LINES;
+		struct symcache_options options = loader_symcache_options(loader, detail);
 		loader->symcaches[detail] =
 			loader_keep(loader, symcache_create(loader->run, &options),
 				    (GDestroyNotify)symcache_destroy);

@@ -45,6 +45,8 @@ void *loader_keep(struct loader *loader, void *object, GDestroyNotify destroy);
 
 // `detail` is of enum name_detail. Equal details give the same cache.
 struct symcache *loader_symcache(struct loader *loader, unsigned detail);
+// Those that such a cache is made with.
+struct symcache_options loader_symcache_options(const struct loader *loader, unsigned detail);
 // Adds what the caches have to say to the run's warnings.
 void loader_flush_warnings(const struct loader *loader);
 

@@ -44,6 +44,7 @@ struct view_needs {
 	// Sees each recording that is opened, as a pipe opens only once. May be NULL.
 	void (*on_recording)(void *context, const struct recording *recording);
 	void *context;
+	struct follower *follower; // Gets the profile so far, of a lone recording. May be NULL.
 };
 
 // For selection_create().

@@ -24,6 +24,11 @@ void input_end_unwatch(void)
 	watchers--;
 }
 
+bool input_end_is_possible(void)
+{
+	return watchers && !was_requested;
+}
+
 bool input_end_request(void)
 {
 	return watchers && !atomic_exchange(&was_requested, true) &&

@@ -9,6 +9,8 @@
 int input_end_watch(void);
 void input_end_unwatch(void);
 
-// False if no such pipe is being read, or if this was asked before. Safe in a signal handler.
+// False if no such pipe is being read, or if its end was asked for before.
+bool input_end_is_possible(void);
+// False if it is not possible. Safe in a signal handler.
 bool input_end_request(void);
 bool input_end_was_requested(void);

@@ -9,6 +9,28 @@ bool browser_is_possible(void)
 	return terminal_is_usable();
 }
 
+struct browser_options browser_options_of(const struct report_options *options)
+{
+	return (struct browser_options){
+		.query = options->query,
+		.columns = options->columns,
+		.groups = options->grouping != GROUP_NONE,
+		.all_events_together = options->grouping == GROUP_ALL,
+		.no_trees = options->graph.shape == GRAPH_NONE,
+		.trees = options->graph.tree,
+		.least_percent = options->outline.least_percent,
+		.search = options->outline.symbol_substring,
+	};
+}
+
+struct error *browse_on_terminal(struct browser *browser)
+{
+	fatal_call_first(terminal_restore);
+	struct error *err = terminal_run(browser);
+	fatal_call_first(NULL);
+	return err;
+}
+
 struct error *browse_profile(const struct invocation *call, const struct profile *profile,
 			     const struct browser_options *options)
 {
@@ -21,9 +43,7 @@ struct error *browse_profile(const struct invocation *call, const struct profile
 		return err;
 	SCOPED(browser_destroy) struct browser *browser = browser_create(&input, options);
 	timings_end_pass(call->run->timings, "rows");
-	fatal_call_first(terminal_restore);
-	err = terminal_run(browser);
-	fatal_call_first(NULL);
+	err = browse_on_terminal(browser);
 	timings_end_pass(call->run->timings, "browse");
 	return err;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/commands/browse.h"
 #include "cli/commands/inspect.h"
+#include "cli/commands/live_browser.h"
 #include "cli/invocation/command.h"
 #include "cli/invocation/pager.h"
 #include "cli/options/config.h"
@@ -53,23 +54,25 @@ static struct error *show_text(const struct invocation *call)
 
 static struct error *show_browser(const struct invocation *call)
 {
-	struct report report;
-	struct error *err = report_options_load(call->loader, REPORT_IN_BROWSER,
-						&(struct view_needs){ 0 }, &report);
+	struct report_request request;
+	SCOPED(live_browser_destroy) struct live_browser *live = NULL;
+	struct error *err = report_options_resolve(call->loader, REPORT_IN_BROWSER,
+						   &(struct view_needs){ 0 }, &request);
+	err = err ?: live_browser_create(call, &request, false, &live);
 	if (err)
 		return err;
-	const struct report_options *options = &report.options;
-	struct browser_options browser = {
-		.query = options->query,
-		.columns = options->columns,
-		.groups = options->grouping != GROUP_NONE,
-		.all_events_together = options->grouping == GROUP_ALL,
-		.no_trees = options->graph.shape == GRAPH_NONE,
-		.trees = options->graph.tree,
-		.least_percent = options->outline.least_percent,
-		.search = options->outline.symbol_substring,
-	};
-	return browse_profile(call, report.profile, &browser);
+	request.needs.follower = live_browser_follower(live);
+	struct report report;
+	err = report_load(call->loader, &request, &report);
+	if (live_browser_has_started(live)) {
+		if (!err)
+			live_browser_conclude(live, report.profile);
+		return live_browser_wait(live, err);
+	}
+	if (err)
+		return err;
+	const struct browser_options options = browser_options_of(&report.options);
+	return browse_profile(call, report.profile, &options);
 }
 
 static struct error *show_header(const struct invocation *call)

@@ -13,6 +13,7 @@ struct command {
 	const char *name;
 	const char *summary;	     // A few words, for the list of subcommands.
 	const char *arguments;	     // As in "FILE...". NULL if it takes none.
+	bool arguments_are_command;  // Then all from the first one on is passed on as it is.
 	const char *const *examples; // Whole command lines; NULL-ended.
 	// Includes COMMON_OPTIONS and SYMBOL_OPTIONS if it wants them. popt stores the values in
 	// variables of the subcommand's file, which `run` turns into const structs.

@@ -82,10 +82,11 @@ static char *spell_out(const struct command *command, const char *word)
 }
 
 // Else "-time" would pass for "-t ime".
-static struct error *check_dashes(const struct command *command, const char *const *words)
+static struct error *check_dashes(const struct command *command, const char *const *words,
+				  unsigned count)
 {
 	g_autoptr(GPtrArray) options = options_list(command->options);
-	for (; *words && strcmp(*words, "--") != 0; words++) {
+	for (; count && strcmp(*words, "--") != 0; words++, count--) {
 		for (unsigned i = 0; **words == '-' && i < options->len; i++) {
 			const char *name = ((const struct poptOption *)options->pdata[i])->longName;
 			if (name && strlen(name) > 2 && strcmp(*words + 1, name) == 0)
@@ -134,10 +135,19 @@ struct error *command_line_parse(struct command_line *line, const struct command
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options, 0, NULL, NULL },
 		POPT_TABLEEND,
 	};
-	line->parser = poptGetContext(NULL, (int)g_strv_length(line->words),
-				      (const char **)line->words, table, 0);
-	struct error *err = check_dashes(command, words) ?: parse(command, line->parser);
+	line->parser = poptGetContext(
+		NULL, (int)g_strv_length(line->words), (const char **)line->words, table,
+		command->arguments_are_command ? POPT_CONTEXT_POSIXMEHARDER : 0);
+	struct error *err = parse(command, line->parser);
 	line->arguments = poptGetArgs(line->parser);
+	unsigned own_words = g_strv_length((char **)words);
+	if (command->arguments_are_command && line->arguments) {
+		own_words -= g_strv_length((char **)line->arguments);
+		line->arguments = words + own_words;
+	}
+	struct error *dashes = check_dashes(command, words, own_words);
+	error_destroy(dashes ? err : NULL);
+	err = dashes ?: err;
 	return err;
 }
 

@@ -12,21 +12,34 @@ static struct {
 		name, letter, POPT_ARG_STRING, &typed.texts[key], 0, help, value                   \
 	}
 
+#define COMM_FILTER FILTER("comms", 'c', FILTER_COMM, "only threads of these names", "LIST")
+#define CODE_FILTERS                                                                               \
+	FILTER("dsos", 'd', FILTER_DSO, "only samples in these files", "LIST"),                    \
+		FILTER("symbols", 'S', FILTER_SYMBOL, "only samples in these functions", "LIST")
+#define FRAME_FILTERS                                                                              \
+	FILTER("focus", 0, FILTER_FOCUS, "only stacks with a matching frame", "REGEX"),            \
+		FILTER("ignore", 0, FILTER_IGNORE, "no stacks with a matching frame", "REGEX"),    \
+		FILTER("hide", 0, FILTER_HIDE, "leave matching frames out", "REGEX"),              \
+		FILTER("only", 0, FILTER_ONLY, "leave all other frames out", "REGEX")
+
+const struct poptOption name_filter_option_table[] = {
+	COMM_FILTER,
+	CODE_FILTERS,
+	FRAME_FILTERS,
+	POPT_TABLEEND,
+};
+
 const struct poptOption filter_option_table[] = {
-	FILTER("comms", 'c', FILTER_COMM, "only threads of these names", "LIST"),
+	COMM_FILTER,
 	FILTER("pid", 0, FILTER_PID, "only these processes", "LIST"),
 	FILTER("tid", 0, FILTER_TID, "only these threads", "LIST"),
-	FILTER("dsos", 'd', FILTER_DSO, "only samples in these files", "LIST"),
-	FILTER("symbols", 'S', FILTER_SYMBOL, "only samples in these functions", "LIST"),
+	CODE_FILTERS,
 	FILTER("cpu", 'C', FILTER_CPU, "only these CPUs, as in 0,4-7", "LIST"),
 	FILTER("time", 0, FILTER_TIME, "only this time, as in 1.5,2 or 0%-50%", "RANGES"),
 	FILTER("event", 0, FILTER_EVENT, "only these events", "LIST"),
 	FILTER("hosts", 0, FILTER_HOST, "only inputs from these machines", "LIST"),
 	FILTER("files", 0, FILTER_FILE, "only these inputs", "LIST"),
-	FILTER("focus", 0, FILTER_FOCUS, "only stacks with a matching frame", "REGEX"),
-	FILTER("ignore", 0, FILTER_IGNORE, "no stacks with a matching frame", "REGEX"),
-	FILTER("hide", 0, FILTER_HIDE, "leave matching frames out", "REGEX"),
-	FILTER("only", 0, FILTER_ONLY, "leave all other frames out", "REGEX"),
+	FRAME_FILTERS,
 	POPT_TABLEEND,
 };
 

@@ -9,6 +9,8 @@
 #define WEIGHT_OPTIONS OPTION_GROUP(weight_option_table, "Weights:")
 
 extern const struct poptOption filter_option_table[], weight_option_table[];
+// For subcommands that run perf, which itself chooses the events, processes and CPUs.
+extern const struct poptOption name_filter_option_table[];
 
 // Once the command line is parsed. The request borrows `*filter`, which the caller destroys.
 struct error *filter_options_resolve(struct request *request, struct filter **filter);

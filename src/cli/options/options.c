@@ -21,12 +21,19 @@ static struct {
 		*guest_modules;
 } typed;
 
+#define JOBS_OPTION                                                                                \
+	{                                                                                          \
+		"jobs", 0, POPT_ARG_STRING, &typed.jobs, 0, "threads (all usable CPUs)", "N"       \
+	}
+
+const struct poptOption jobs_option_table[] = { JOBS_OPTION, POPT_TABLEEND };
+
 const struct poptOption common_option_table[] = {
 	{ "input", 'i', POPT_ARG_ARGV, &typed.inputs, 0,
 	  "the recording (one that is piped in, or perf.data); - is stdin; views of a profile also "
 	  "take saved ones, several, and @LIST",
 	  "FILE" },
-	{ "jobs", 0, POPT_ARG_STRING, &typed.jobs, 0, "threads (all usable CPUs)", "N" },
+	JOBS_OPTION,
 	{ "split", 0, POPT_ARG_STRING, &typed.split, 0, "how to share out the work (time)",
 	  "time|cpu" },
 	{ "timings", 0, POPT_ARG_NONE, &typed.timings, 0, "show where the time went", NULL },

@@ -20,6 +20,7 @@
 		WEIGHT_OPTIONS, SYMBOL_OPTIONS
 
 extern const struct poptOption common_option_table[], input_option_table[], symbol_option_table[];
+extern const struct poptOption jobs_option_table[]; // For subcommands that read no file.
 
 // What the engine's request has no use for.
 struct shared_options {

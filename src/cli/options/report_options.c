@@ -16,6 +16,8 @@ enum answer {
 	NO
 };
 
+static char no_flag[] = ""; // popt makes it NULL for a flag that comes without its value.
+
 // As typed. Only popt writes these.
 static struct {
 	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter;
@@ -24,7 +26,7 @@ static struct {
 	char *graph, *callers, *fields, *separator, *widths;
 	int no_graph, inverted, hierarchy, group, skip_empty;
 	int samples, period, levels, quiet, big_numbers;
-} typed;
+} typed = { .graph = no_flag };
 
 #define RARE POPT_ARGFLAG_DOC_HIDDEN
 #define TEXT(name, letter, flags, field, value, help)                                              \
@@ -80,6 +82,19 @@ const struct poptOption layout_option_table[] = {
 	COLOUR_OPTION,
 	POPT_TABLEEND,
 };
+
+// What holds where neither an option nor a setting says otherwise.
+static struct {
+	bool children, graphs;
+	double least_percent;
+} defaults = { .children = true, .graphs = true };
+
+void report_options_default_to_top(bool is_text)
+{
+	defaults.children = false;
+	defaults.graphs = !is_text || typed.graph != no_flag || typed.inverted || typed.callers;
+	defaults.least_percent = is_text ? 1 : 0;
+}
 
 bool report_options_need_text(void)
 {
@@ -150,6 +165,7 @@ static struct error *resolve_limit_and_graph(struct graph_choice *graph, double 
 	static const char setting[] = "report.percent-limit";
 	const char *text = typed.percent_limit ?: config_value(setting);
 	struct error *err = graph_choice_init(graph);
+	*limit = defaults.least_percent;
 	err = err
 		      ?: option_percent(typed.percent_limit ? "--percent-limit"
 							    : config_origin(setting),
@@ -157,8 +173,10 @@ static struct error *resolve_limit_and_graph(struct graph_choice *graph, double 
 	if (text)
 		graph->options.tree.least_percent = *limit;
 	err = err ?: graph_choice_parse(graph, "--inverted", typed.inverted ? "caller" : NULL);
-	err = err ?: graph_choice_parse(graph, "-g", typed.graph);
-	return err ?: graph_choice_parse(graph, "--no-call-graph", typed.no_graph ? "none" : NULL);
+	err = err ?: graph_choice_parse(graph, "-g", typed.graph == no_flag ? NULL : typed.graph);
+	return err
+		       ?: graph_choice_parse(graph, "--no-call-graph",
+					     typed.no_graph || !defaults.graphs ? "none" : NULL);
 }
 
 static struct error *resolve_rows(struct report_request *request)
@@ -182,7 +200,7 @@ static struct error *resolve_rows(struct report_request *request)
 	struct error *err = option_choice("--self", typed.self,
 					  (const char *[]){ "real", "inline", NULL }, &self);
 	options->query.self_is_inline = self == 1;
-	request->children = typed.hierarchy != YES;
+	request->children = defaults.children && typed.hierarchy != YES;
 	err = err
 		      ?: resolve_answer(typed.callers ? YES : typed.children, "report.children",
 					&request->children);
@@ -228,30 +246,45 @@ static struct error *resolve_keys(struct report_request *request)
 				    : NULL;
 }
 
-struct error *report_options_load(struct loader *loader, enum report_use use,
-				  const struct view_needs *needs, struct report *ret)
+static void destroy_pattern(void *pattern)
+{
+	regfree(pattern);
+	g_free(pattern);
+}
+
+struct error *report_options_resolve(struct loader *loader, enum report_use use,
+				     const struct view_needs *needs, struct report_request *ret)
 {
 	static const enum branch_choice branch_choices[] = {
 		[UNSAID] = BRANCHES_IF_DEFAULT, [YES] = BRANCHES_ALWAYS, [NO] = BRANCHES_NEVER
 	};
-	regex_t parents;
+	g_autofree regex_t *parents = g_new(regex_t, 1);
 	struct report_request request = {
 		.use = use,
 		.adds_levels = typed.levels,
 		.adds_samples = typed.samples,
 		.adds_period = typed.period,
 		.branches = branch_choices[typed.branches],
-		.parents = &parents,
+		.parents = parents,
 		.adds_parent = typed.parent || typed.exclude_other,
 		.needs = *needs,
 	};
 	struct error *err = resolve_rows(&request) ?: resolve_graph(&request);
 	err = err ?: resolve_layout(loader, &request.options);
 	err = err ?: resolve_keys(&request);
-	err = err ?: parents_compile(typed.parent, &parents);
+	err = err ?: parents_compile(typed.parent, parents);
 	if (err)
 		return err;
-	err = report_load(loader, &request, ret);
-	regfree(&parents);
+	loader_keep(loader, TAKE(parents), destroy_pattern);
+	*ret = request;
+	return NULL;
+}
+
+struct error *report_options_load(struct loader *loader, enum report_use use,
+				  const struct view_needs *needs, struct report *ret)
+{
+	struct report_request request;
+	struct error *err = report_options_resolve(loader, use, needs, &request);
+	err = err ?: report_load(loader, &request, ret);
 	return err || !typed.callers ? err : symbol_check(ret->profile, typed.callers);
 }

@@ -77,6 +77,21 @@ void jit_code_destroy(struct jit_code *code)
 	g_free(code);
 }
 
+void jit_code_move_modules(struct jit_code *code, struct module_table *table)
+{
+	for (size_t i = code->taken; i < code->mappings.count; i++) {
+		const struct module **module = &code->mappings.items[i].mapping.module;
+		*module = *module ? module_table_intern(table, *module) : NULL;
+	}
+	for (size_t i = 0; i < code->dumps.count; i++) {
+		GHashTableIter functions;
+		g_hash_table_iter_init(&functions, code->dumps.items[i].functions);
+		for (void *module; g_hash_table_iter_next(&functions, NULL, &module);)
+			g_hash_table_iter_replace(&functions,
+						  (void *)module_table_intern(table, module));
+	}
+}
+
 static bool shares_clock(const struct jit_code *code, const struct jit_file *file)
 {
 	const struct event_list *events = &code->recording->events;

@@ -17,6 +17,8 @@ struct jit_code *jit_code_copy(const struct jit_code *code);
 // For a child, which starts with its parent's mappings and may add to its parent's files.
 struct jit_code *jit_code_fork(const struct jit_code *parent, struct recorded_process child);
 void jit_code_destroy(struct jit_code *code);
+// Its modules become `table`'s.
+void jit_code_move_modules(struct jit_code *code, struct module_table *table);
 
 // Reads the file that the process has mapped, or warns.
 void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap);

@@ -397,6 +397,8 @@ static void move_process(void *pid G_GNUC_UNUSED, void *value, void *table)
 {
 	struct process *process = value;
 	move_modules(&process->mappings, table);
+	if (process->jit_code)
+		jit_code_move_modules(process->jit_code, table);
 }
 
 void timeline_move(struct timeline *timeline, struct thread_names *names)

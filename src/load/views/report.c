@@ -123,23 +123,43 @@ static const struct profile *with_relative_totals(struct loader *loader,
 	return shown;
 }
 
+// As far as they can be known without the profile.
+static struct report_options first_options(const struct report_request *request)
+{
+	struct report_options options = request->options;
+	if (request->use == REPORT_AS_DATA)
+		options.graph.shape = GRAPH_NONE;
+	choose_keys(request, request->branches == BRANCHES_ALWAYS ? NEEDS_BRANCHES : 0, &options);
+	return options;
+}
+
+struct view_needs report_needs(const struct report_request *request)
+{
+	const struct report_options options = first_options(request);
+	return needs_of(request, &options);
+}
+
+bool *report_fit(const struct report_request *request, struct report *report)
+{
+	struct report_options *options = &report->options;
+	*options = first_options(request);
+	bool *is_parent = key_list_has(&options->query.keys, sort_key_named("parent"))
+				  ? find_parents(report->profile, request->parents)
+				  : NULL;
+	options->query.settings.is_parent = is_parent;
+	fit_to_profile(request, report->profile, options);
+	return is_parent;
+}
+
 struct error *report_load(struct loader *loader, const struct report_request *request,
 			  struct report *ret)
 {
-	struct report_options *options = &ret->options;
-	*options = request->options;
-	options->time_slices = filter_text(loader->request->filter, FILTER_TIME);
-	if (request->use == REPORT_AS_DATA)
-		options->graph.shape = GRAPH_NONE;
-	choose_keys(request, request->branches == BRANCHES_ALWAYS ? NEEDS_BRANCHES : 0, options);
-	const struct view_needs needs = needs_of(request, options);
+	const struct view_needs needs = report_needs(request);
 	struct error *err = load_profile(loader, NULL, &needs, &ret->profile);
 	if (err)
 		return err;
-	if (key_list_has(&options->query.keys, sort_key_named("parent")))
-		options->query.settings.is_parent =
-			loader_keep(loader, find_parents(ret->profile, request->parents), g_free);
-	fit_to_profile(request, ret->profile, options);
+	loader_keep(loader, report_fit(request, ret), g_free);
+	ret->options.time_slices = filter_text(loader->request->filter, FILTER_TIME);
 	if (loader->request->shares_are_relative && request->use != REPORT_IN_BROWSER)
 		ret->profile = with_relative_totals(loader, ret);
 	return NULL;

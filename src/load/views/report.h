@@ -50,6 +50,11 @@ struct report {
 struct error *report_load(struct loader *loader, const struct report_request *request,
 			  struct report *ret);
 
+// Its two halves, for one who gets profiles in another way.
+struct view_needs report_needs(const struct report_request *request);
+// Sets the options for `report->profile`. Returns what they borrow, for g_free().
+bool *report_fit(const struct report_request *request, struct report *report);
+
 // A column that the filter has made the same in every row becomes a line of `preface`.
 void report_hoist_columns(struct report *report, const struct filter *filter,
 			  struct buffer *preface);
