@@ -203,7 +203,7 @@ void profile_hide_frames(struct profile *profile, const struct filter *filter)
 {
 	if (!filter_drops_frames(filter))
 		return;
-	g_autofree bool *hidden = g_new(bool, profile->function_count);
+	bool *hidden = ARENA_NEW(&profile->arena, bool, profile->function_count);
 	for (uint32_t i = 0; i < profile->function_count; i++)
 		hidden[i] = !filter_shows_frame(
 			filter, profile_function_plain_name(&profile->functions[i]));

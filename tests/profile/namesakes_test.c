@@ -78,6 +78,7 @@ TEST_EACH(static_functions_of_different_files_differ_in_every_view, static_build
 		"export --format folded -i a.data",
 		"export --format json --children -i a.data",
 		"diff --children a.data a.pb.gz",
+		"flamegraph -i a.data --diff a.pb.gz --format svg -o - | grep -o '<title>[^<]*'",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
 		assert_same_text(names_in(format("fastreport %s", views[i]), STATIC_FUNCTIONS),

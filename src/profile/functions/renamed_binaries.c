@@ -65,11 +65,11 @@ static void add_function(struct binary *binary, struct profile_function function
 // In a binary that only calls others, each function counts as one sample.
 static void add_functions(const struct profile *profile, GTree *binaries)
 {
-	g_autofree size_t *samples = g_new0(size_t, profile->function_count);
+	size_t *samples = g_new0(size_t, profile->function_count);
 	for (size_t i = 0; i < profile->entry_count; i++)
 		samples[profile_real_function(profile, profile->entries[i]->labels.leaf)] +=
 			profile->entries[i]->samples;
-	g_autofree struct binary **owners = g_new(struct binary *, profile->function_count);
+	struct binary **owners = g_new(struct binary *, profile->function_count);
 	g_autoptr(GHashTable) sampled = g_hash_table_new(NULL, NULL);
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		owners[i] =
@@ -85,6 +85,8 @@ static void add_functions(const struct profile *profile, GTree *binaries)
 		if (weight && !owners[i]->is_shared)
 			add_function(owners[i], profile->functions[i], weight);
 	}
+	g_free(owners);
+	g_free(samples);
 }
 
 // How many of `binary`'s samples are in functions that `other` has too.
