@@ -113,7 +113,7 @@ static bool answers_to(const struct profile_function *function, const char *name
 	if (function->declaration && g_str_has_prefix(name, plain) &&
 	    g_str_has_prefix(name + strlen(plain), " ["))
 		return is_name_with_tag(name, plain, function->declaration);
-	return same_but_for_ending(plain, name);
+	return same_but_for_ending(plain, name) || strcmp(function->name, name) == 0;
 }
 
 bool hot_function_answers_to(const struct hits *hits, const struct hot_function *function,

@@ -56,7 +56,8 @@ struct profile_function {
 	uint64_t size;	 // Of the real function.
 	bool is_inlined;
 	const struct declaration *declaration; // NULL if unknown.
-	const char *plain_name; // NULL unless `name` has a tag: see functions/namesakes.h.
+	const char *plain_name;		       // NULL unless `name` has a tag or lacks a tier: see
+					       // functions/namesakes.h.
 };
 
 static inline const char *profile_function_plain_name(const struct profile_function *function)

@@ -5,7 +5,8 @@
 // `perf inject --jit` writes a file for each function, and marks it by nothing but its name.
 static bool is_injected_function(const struct module *module)
 {
-	return fnmatch("jitted-[0-9]*-[0-9]*.so", module->short_name, 0) == 0;
+	return module->short_name && module->short_name[0] == 'j' &&
+	       fnmatch("jitted-[0-9]*-[0-9]*.so", module->short_name, 0) == 0;
 }
 
 enum frame_kind frame_kind_of(const struct module *module)

@@ -4,6 +4,7 @@
 
 #include "base/advice.h"
 #include "base/code/marks.h"
+#include "base/code/tiers.h"
 #include "base/files/text_file.h"
 #include "base/run/filter_spelling.h"
 #include "base/text.h"
@@ -274,6 +275,9 @@ bool filter_admits_function(const struct filter *filter, const char *name,
 			g_strndup(name, strlen(name) - strlen(IDENTICAL_CODE_MARK));
 		return filter_admits_name(filter, FILTER_SYMBOL, unmarked);
 	}
+	g_autofree char *untiered = name_without_tier(name);
+	if (untiered)
+		return filter_admits_name(filter, FILTER_SYMBOL, untiered);
 	const GPtrArray *tagged = g_hash_table_lookup(filter->criteria[FILTER_SYMBOL].tagged, name);
 	for (unsigned i = 0; tagged && i < tagged->len; i++)
 		if (is_name_with_tag(tagged->pdata[i], name, declaration))
@@ -315,7 +319,11 @@ bool filter_admits_module(const struct filter *filter, const struct module *modu
 bool filter_matches(const struct filter *filter, enum filter_key key, const char *name)
 {
 	const regex_t *pattern = filter->criteria[key].pattern;
-	return pattern && name && regexec(pattern, name, 0, NULL, 0) == 0;
+	if (!pattern || !name)
+		return false;
+	g_autofree char *untiered = name_without_tier(name); // As most views show it.
+	return regexec(pattern, name, 0, NULL, 0) == 0 ||
+	       (untiered && regexec(pattern, untiered, 0, NULL, 0) == 0);
 }
 
 const GArray *filter_times(const struct filter *filter)

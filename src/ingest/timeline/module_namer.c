@@ -259,9 +259,13 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 			module->evidence =
 				mapped_files_add(namer->files, record,
 						 build_id_of(namer, machine, record->path).size);
-		// `perf inject --jit` writes its files long after their code ran.
+		// `perf inject --jit` writes its files long after their code ran, and makes up
+		// their generation.
 		if (frame_kind_of(module) == FRAME_GENERATED)
-			module->evidence.mapped_by_ns = module->evidence.id_read_by_ns = 0;
+			module->evidence =
+				(struct file_evidence){ .host = module->evidence.host,
+							.device = module->evidence.device,
+							.inode = module->evidence.inode };
 		mapping->bias = record->start - record->file_offset;
 	}
 	mapping->module = intern(namer, machine, module);

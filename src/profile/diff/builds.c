@@ -1,5 +1,6 @@
 #include "profile/diff/builds.h"
 
+#include "base/code/frame_kind.h"
 #include "base/containers/intern.h"
 #include "profile/functions/identity.h"
 
@@ -82,7 +83,9 @@ static uint32_t *choose_stand_ins(const struct profile *profile)
 			least[chosen[i]] = i;
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		bool joins = keys[i].name && families[keys[i].family].has_several_builds;
+		// Generated code goes by its name anyway, and must keep its tiers.
+		bool joins = keys[i].name && families[keys[i].family].has_several_builds &&
+			     frame_kind_of(profile->functions[i].module) != FRAME_GENERATED;
 		chosen[i] = joins ? least[chosen[i]] : i;
 	}
 	intern_table_deinit(&distinct);

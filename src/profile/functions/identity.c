@@ -34,6 +34,20 @@ static const char *lasting_name(const char *name)
 	return g_intern_string(lasting->str);
 }
 
+// A JIT compiles one function many times, to other addresses.
+static enum sameness level_without_offset(const struct profile_function *function)
+{
+	if (frame_kind_of(function->module) == FRAME_GENERATED)
+		return SAME_SYMBOL;
+	return function->is_inlined ? SAME_CALLEE : SAME_FUNCTION;
+}
+
+// `perf inject --jit` makes a file of each of those compilations.
+static const char *binary_name(const struct module *module)
+{
+	return module->kind == MODULE_FILE ? module_lasting_name(module) : module->short_name;
+}
+
 struct function_identity function_identity(const struct profile_function *function,
 					   enum sameness level)
 {
@@ -44,7 +58,7 @@ struct function_identity function_identity(const struct profile_function *functi
 		.in_guest = module->in_guest,
 		.is_inlined = function->is_inlined,
 	};
-	if (!function->name || level < (function->is_inlined ? SAME_CALLEE : SAME_FUNCTION))
+	if (!function->name || level < level_without_offset(function))
 		identity.offset = function->offset;
 	if (level == SAME_CODE) {
 		identity.module = module;
@@ -54,7 +68,7 @@ struct function_identity function_identity(const struct profile_function *functi
 		identity.name = lasting_name(function->name);
 		identity.binary = module_lasting_name(module);
 	} else {
-		identity.binary = module->short_name;
+		identity.binary = binary_name(module);
 	}
 	return identity;
 }
@@ -95,7 +109,7 @@ bool functions_are_same(const struct profile_function *a, const struct profile_f
 
 int function_compare_binaries(const struct profile_function *a, const struct profile_function *b)
 {
-	return compare_texts(a->module->short_name, b->module->short_name)
+	return compare_texts(binary_name(a->module), binary_name(b->module))
 		       ?: COMPARE(a->module->in_kernel, b->module->in_kernel)
 		       ?: COMPARE(a->module->in_guest, b->module->in_guest)
 		       ?: COMPARE(a->is_inlined, b->is_inlined);
@@ -104,6 +118,6 @@ int function_compare_binaries(const struct profile_function *a, const struct pro
 bool function_is_called(const struct profile_function *function, const char *typed)
 {
 	const char *name = profile_function_plain_name(function);
-	return name &&
-	       (strcmp(name, typed) == 0 || is_name_with_tag(typed, name, function->declaration));
+	return name && (strcmp(name, typed) == 0 || strcmp(function->name, typed) == 0 ||
+			is_name_with_tag(typed, name, function->declaration));
 }

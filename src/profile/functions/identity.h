@@ -9,6 +9,7 @@
 enum sameness {
 	SAME_CODE,	    // At one address of one module. A profile lists each such once.
 	SAME_SYMBOL,	    // At one address of binaries of one name, wherever they lie.
+			    // Generated code that has a name may be at any address.
 	SAME_CALLEE,	    // And wherever it is inlined.
 	SAME_FUNCTION,	    // And at any address, if it has a name.
 	SAME_ACROSS_BUILDS, // And whatever hash, line or process id is in the names.

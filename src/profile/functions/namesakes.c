@@ -1,5 +1,7 @@
 #include "profile/functions/namesakes.h"
 
+#include "base/code/frame_kind.h"
+#include "base/code/tiers.h"
 #include "base/containers/hash_index.h"
 #include "base/vector.h"
 #include "profile/functions/identity.h"
@@ -156,10 +158,8 @@ static bool may_have_namesakes(struct profile *const *profiles, size_t count)
 	return false;
 }
 
-void tell_namesakes_apart(struct pool *pool, struct profile *const *profiles, size_t count)
+static void tag_all_namesakes(struct pool *pool, struct profile *const *profiles, size_t count)
 {
-	if (!may_have_namesakes(profiles, count))
-		return;
 	struct survey survey = { .names = g_new0(struct arena, pool_size(pool)) };
 	g_autoptr(GPtrArray) renamed =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
@@ -185,6 +185,27 @@ void tell_namesakes_apart(struct pool *pool, struct profile *const *profiles, si
 	g_free(survey.suspects.items);
 	g_free(survey.groups.items);
 	g_free(survey.members.items);
+}
+
+static void drop_tiers(struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		struct profile_function *function = &profile->functions[i];
+		const char *written = profile_function_plain_name(function);
+		if (!written || frame_kind_of(function->module) != FRAME_GENERATED)
+			continue;
+		g_autofree char *common = name_without_tier(written);
+		function->name = common ? arena_strdup(&profile->arena, common) : written;
+		function->plain_name = common ? written : NULL;
+	}
+}
+
+void tell_namesakes_apart(struct pool *pool, struct profile *const *profiles, size_t count)
+{
+	if (may_have_namesakes(profiles, count))
+		tag_all_namesakes(pool, profiles, count);
+	for (size_t i = 0; i < count; i++)
+		drop_tiers(profiles[i]);
 }
 
 static void read_functions(void *context, size_t task, unsigned worker G_GNUC_UNUSED)

@@ -1,5 +1,6 @@
 // Different functions of one name in one binary, such as static functions and lambdas. Each gets a
-// tag after its name, which tells it apart for every view and for the reader.
+// tag after its name, which tells it apart for every view and for the reader. The reverse is
+// done for the tiers in which a JIT compiles one function: their names lose what marks the tier.
 // Threads: for the pool's creator, before any view reads the profiles.
 #pragma once
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/code/frame_kind.h"
+#include "base/code/tiers.h"
 #include "base/text.h"
 
 #define KEY_VALUE(name) static struct key_value name(const struct key_source *source)
@@ -139,6 +141,15 @@ KEY_VALUE(function_of)
 	return function_key_value(source->site.function, SAME_FUNCTION);
 }
 
+KEY_VALUE(tier_of)
+{
+	const struct profile_function *function = source->site.function;
+	if (frame_kind_of(function->module) != FRAME_GENERATED)
+		return text_value("native");
+	const char *name = profile_function_plain_name(function);
+	return text_value((name ? tier_of_name(name) : NULL) ?: "generated");
+}
+
 static void function_append_name(struct buffer *out, const struct profile_function *function)
 {
 	if (function->name)
@@ -265,6 +276,7 @@ const struct sort_key sort_keys[] = {
 	KEY("host", "Host", KEY_OF_ENTRY, NEEDS_HOSTS, host_of, format_text),
 	KEY("file", "File", KEY_OF_ENTRY, NEEDS_FILES, file_of, format_text),
 	KEY("stack", "Stack", KEY_OF_ENTRY, NEEDS_STACKS, stack_of, format_text),
+	{ "tier", "Tier", KEY_OF_SITE, NEEDS_SYMBOLS, .value_of = tier_of, .format = format_text },
 
 	KEY("dso_from", "Source Shared Object", KEY_OF_ENTRY, NEEDS_BRANCHES, dso_from,
 	    format_text),

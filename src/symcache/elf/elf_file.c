@@ -46,10 +46,13 @@ static void read_segments(struct elf_file *file)
 			file->eh_frame_hdr_addr = segment.p_vaddr;
 	}
 	struct elf_section text;
-	if (file->type == ET_REL && elf_file_find_section(file, ".text", &text))
-		*VECTOR_PUSH(&file->segments) = (GElf_Phdr){ .p_flags = PF_X,
-							     .p_offset = text.header.sh_offset,
-							     .p_filesz = text.header.sh_size };
+	// Before perf 6.0, the files of `perf inject --jit` had no program headers either.
+	if (!file->segments.count && elf_file_find_section(file, ".text", &text))
+		*VECTOR_PUSH(&file->segments) =
+			(GElf_Phdr){ .p_flags = PF_X,
+				     .p_vaddr = file->type == ET_REL ? 0 : text.header.sh_addr,
+				     .p_offset = text.header.sh_offset,
+				     .p_filesz = text.header.sh_size };
 }
 
 bool is_debug_section(const char *name, const char *stem)
