@@ -9,6 +9,15 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static struct dimension_list all_that_can_be_saved(void)
+{
+	struct dimension_list all = { 0 };
+	for (const struct dimension *row = dimension_table; row->name; row++)
+		if (row->saving != SAVED_NEVER)
+			dimension_list_add(&all, row);
+	return all;
+}
+
 static struct error *add_up(const struct run *run, struct bytes file,
 			    const struct pprof_reading *reading, struct profile_part *ret)
 {
@@ -18,8 +27,9 @@ static struct error *add_up(const struct run *run, struct bytes file,
 		return err;
 	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create("--comms=a\n");
 	SCOPED(profile_sum_destroy)
-	struct profile_sum *sum = profile_sum_create(
-		run, &(struct sum_options){ PPROF_NEEDS, .is_for_saving = true });
+	struct profile_sum *sum =
+		profile_sum_create(run, &(struct sum_options){ PPROF_NEEDS, reading->dimensions,
+							       .is_for_saving = true });
 	ledger_add(ledger, &part.origins, reading->name);
 	profile_sum_add(sum, &part);
 	profile_part_deinit(&part);
@@ -32,7 +42,8 @@ static struct error *add_up(const struct run *run, struct bytes file,
 
 static bool save(const struct run *run, struct bytes file, struct buffer *out)
 {
-	const struct pprof_reading all = { "input", true, true, UINT32_MAX, run->pool };
+	const struct pprof_reading all = { "input",    true,	  true,
+					   UINT32_MAX, run->pool, all_that_can_be_saved() };
 	struct profile_part part = { 0 };
 	SCOPED(error_destroy)
 	struct error *err = add_up(run, file, &all, &part) ?: pprof_write(&part, run->pool, out);

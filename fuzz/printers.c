@@ -52,7 +52,8 @@ static struct error *print_script(const struct trial *trial)
 		.selection = trial->selection,
 	};
 	// Every field that the recording has.
-	for (const char *const *name = script_field_names; *name; name++) {
+	g_autofree const char **names = script_field_names();
+	for (const char *const *name = names; *name; name++) {
 		struct field_choice more = options.fields;
 		g_autofree char *text = g_strconcat("+", *name, NULL), *unknown = NULL;
 		g_assert(!field_choice_apply(&more, text, &unknown));

@@ -26,6 +26,11 @@ void chunk_destroy(struct chunk *chunk)
 	g_free(chunk);
 }
 
+const struct cgroup_list *chunk_cgroups(const struct chunk *chunk)
+{
+	return chunk->cgroups;
+}
+
 void chunk_add_span(struct chunk *chunk, struct span span)
 {
 	segment_ref(span.segment);

@@ -5,9 +5,13 @@
 
 #include "ingest/format/sample.h"
 #include "ingest/scan/chunk_order.h"
+#include "ingest/timeline/cgroups.h"
 #include "ingest/timeline/task_view.h"
 
 struct chunk;
+
+// Those that were known when it was cut.
+const struct cgroup_list *chunk_cgroups(const struct chunk *chunk);
 
 // One record of a chunk. A sample that reads several counters comes once for each.
 struct chunk_item {

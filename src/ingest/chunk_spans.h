@@ -21,6 +21,7 @@ struct chunk {
 	VECTOR(struct span) spans;
 	VECTOR(struct pick) picks; // The records in time order, if there are several spans.
 	struct arena *chains;
+	const struct cgroup_list *cgroups;
 	size_t record_count;
 	size_t bytes; // About how much of the recording it holds.
 };

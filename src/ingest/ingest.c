@@ -43,7 +43,8 @@ struct ingest {
 	struct timeline *timeline;
 	struct counter_reads *counter_reads;
 	struct deferred_chains *deferred;
-	GHashTable *cgroup_paths; // By id.
+	const struct cgroup_list *cgroups;
+	struct arena arena; // Holds those.
 
 	VECTOR(struct waiting_segment) segments; // Both in the order that they came.
 	VECTOR(struct waiting_change) changes;
@@ -73,7 +74,6 @@ struct ingest *ingest_create(const struct recording *recording, enum chunk_order
 	ingest->timeline = timeline_create(recording, ingest->namer, ingest->names);
 	ingest->counter_reads = counter_reads_create(holds_reads);
 	ingest->deferred = deferred_chains_create();
-	ingest->cgroup_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	ingest->lost_by_event = g_new0(uint64_t, recording->events.all.count);
 	ingest->filtered_by_event = g_new0(uint64_t, recording->events.all.count);
 	return ingest;
@@ -87,7 +87,7 @@ void ingest_destroy(struct ingest *ingest)
 	g_free(ingest->changes.items);
 	g_free(ingest->lost_by_event);
 	g_free(ingest->filtered_by_event);
-	g_hash_table_unref(ingest->cgroup_paths);
+	arena_deinit(&ingest->arena);
 	deferred_chains_destroy(ingest->deferred);
 	counter_reads_destroy(ingest->counter_reads);
 	timeline_destroy(ingest->timeline);
@@ -155,8 +155,8 @@ static void take_side_band(struct ingest *ingest, struct segment *segment,
 		   build_id_record_decode(record, &entry)) {
 		module_namer_add_build_id(ingest->namer, &entry);
 	} else if (record->type == PERF_RECORD_CGROUP && cgroup_record_decode(record, &cgroup)) {
-		g_hash_table_insert(ingest->cgroup_paths, GSIZE_TO_POINTER(cgroup.id),
-				    g_strdup(cgroup.path));
+		ingest->cgroups = cgroup_list_prepend(ingest->cgroups, &ingest->arena, cgroup.id,
+						      cgroup.path);
 	} else if (record->type == PERF_RECORD_LOST && lost_record_decode(record, &lost)) {
 		ingest->counts.lost_records += lost;
 	} else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &lost)) {
@@ -243,9 +243,12 @@ static void release_records(struct ingest *ingest, size_t due_count, uint64_t un
 					       waiting->released, end };
 		waiting->released = end;
 	}
+	size_t first_new = ready->count;
 	if (spans.count)
 		cut_into_chunks(&ingest->recording->events, ingest->order, spans.items, spans.count,
 				ready);
+	for (size_t i = first_new; i < ready->count; i++)
+		ready->items[i]->cgroups = ingest->cgroups;
 	for (size_t i = 0; i < spans.count; i++)
 		snapshot_unref(spans.items[i].snapshot);
 	g_free(spans.items);
@@ -415,9 +418,4 @@ uint32_t ingest_thread_name_count(const struct ingest *ingest)
 const char *ingest_thread_name(const struct ingest *ingest, uint32_t index)
 {
 	return thread_names_text(ingest->names, index);
-}
-
-const char *ingest_cgroup_path(const struct ingest *ingest, uint64_t id)
-{
-	return g_hash_table_lookup(ingest->cgroup_paths, GSIZE_TO_POINTER(id));
 }

@@ -42,5 +42,3 @@ uint64_t ingest_filtered_samples(const struct ingest *ingest, const struct event
 uint32_t ingest_thread_name_count(const struct ingest *ingest);
 // The name's text; for a ":TID", the first name that the thread was given later, if any.
 const char *ingest_thread_name(const struct ingest *ingest, uint32_t index);
-// The path that goes with a sample's `cgroup`; NULL if the recording does not tell it.
-const char *ingest_cgroup_path(const struct ingest *ingest, uint64_t id);

@@ -31,8 +31,8 @@ struct adder {
 
 	struct profile_sum *sum;
 	struct ledger *ledger;
-	unsigned needs_of_any; // Of enum profile_needs: what at least one input had.
-	GArray *batch;	       // Of struct input: small saved profiles. Each is filled by one task.
+	struct dimension_list of_any; // Those that at least one input had.
+	GArray *batch; // Of struct input: small saved profiles. Each is filled by one task.
 };
 
 static bool has_only_tracepoints(const struct profile *profile)
@@ -65,11 +65,11 @@ static struct error *add_input(struct adder *adder, struct input *input)
 		return NULL;
 	}
 	if (adder->traces_are_default && !has_only_tracepoints(input->part.profile))
-		input->part.profile->needs &= ~(unsigned)NEEDS_TRACES;
+		dimension_list_remove(&input->part.profile->dimensions, DIMENSION(TRACE));
 	if (lacks_branches(input->part.profile))
 		warnings_add(adder->loader->run->warnings, WARNING_NOTICE,
 			     "%s adds nothing, as it has no branches", input_name(input->path));
-	adder->needs_of_any |= input->part.profile->needs;
+	dimension_list_add_all(&adder->of_any, &input->part.profile->dimensions);
 	ledger_add(adder->ledger, &input->part.origins, input_name(input->path));
 	profile_sum_add(adder->sum, &input->part);
 	profile_part_deinit(&input->part);
@@ -180,11 +180,13 @@ static void settle_default_keys(struct adder *adder)
 {
 	struct view_needs *needs = &adder->needs;
 	unsigned wanted = needs->required | needs->optional;
-	adder->traces_are_default = wanted & NEEDS_DEFAULT_KEYS && !(wanted & NEEDS_TRACES);
+	adder->traces_are_default =
+		wanted & NEEDS_DEFAULT_KEYS &&
+		!dimension_list_has(&needs->required_dimensions, DIMENSION(TRACE));
 	needs->required &= ~(unsigned)NEEDS_DEFAULT_KEYS;
 	needs->optional &= ~(unsigned)NEEDS_DEFAULT_KEYS;
 	if (adder->traces_are_default && !adder->loader->request->off_cpu)
-		needs->optional |= NEEDS_TRACES;
+		dimension_list_add(&needs->optional_dimensions, DIMENSION(TRACE));
 }
 
 static struct error *sum_paths(struct adder *adder, struct sum_options options,
@@ -192,6 +194,7 @@ static struct error *sum_paths(struct adder *adder, struct sum_options options,
 {
 	settle_default_keys(adder);
 	options.needs = adder->needs.required | adder->needs.optional;
+	options.dimensions = view_dimensions(&adder->needs);
 	SCOPED(profile_sum_destroy)
 	struct profile_sum *sum = profile_sum_create(adder->loader->run, &options);
 	g_autofree char *narrowing = shard_narrowing_options(adder->loader->request, &options);
@@ -206,7 +209,8 @@ static struct error *sum_paths(struct adder *adder, struct sum_options options,
 		return err;
 
 	*ret = profile_sum_finish(sum);
-	if (options.is_for_saving && adder->needs_of_any & options.needs & ~ret->profile->needs)
+	dimension_list_intersect(&adder->of_any, &options.dimensions);
+	if (options.is_for_saving && adder->of_any.count > ret->profile->dimensions.count)
 		warnings_add(adder->loader->run->warnings, WARNING_NOTICE,
 			     "thread, cgroup and trace labels are saved only if all inputs have "
 			     "them, and some do not");

@@ -76,6 +76,7 @@ struct error *load_recording(struct loader *loader, const char *path,
 	uint64_t source = fingerprint(recording);
 	const struct aggregate_options options = {
 		.needs = needs->required | needs->optional,
+		.dimensions = view_dimensions(needs),
 		.time_quantum = needs->time_quantum,
 		.split_by_cpu = loader->request->split_by_cpu,
 		.off_cpu = loader->request->off_cpu,
@@ -100,27 +101,27 @@ struct error *load_recording(struct loader *loader, const char *path,
 	return NULL;
 }
 
-static struct error *check_needs(const struct profile *profile, unsigned needs)
+// `label` is NULL for what is never saved.
+static struct error *saved_profile_lacks(const char *what, const char *label)
 {
-	static const struct {
-		unsigned need;
-		const char *what, *label; // The label is NULL for what is never saved.
-	} rows[] = {
-		{ NEEDS_MOMENTS | NEEDS_TIME_SLOTS, "the times of samples", NULL },
-		{ NEEDS_BRANCHES, "branches", NULL },
-		{ NEEDS_THREADS, "process and thread ids", "thread" },
-		{ NEEDS_CPUS, "CPU numbers", "cpu" },
-		{ NEEDS_CGROUPS, "cgroups", "cgroup" },
-		{ NEEDS_TRACES, "the fields of tracepoints", "trace" },
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-		const char *advice = rows[i].label ? advice_text(ADVICE_SAVE_WITH_LABEL) : "";
-		if (needs & ~profile->needs & rows[i].need)
-			return error_format(
-				"this view needs %s, which the saved profile lacks; use "
-				"the recording%s%s",
-				rows[i].what, advice, *advice ? rows[i].label : "");
-	}
+	const char *advice = label ? advice_text(ADVICE_SAVE_WITH_LABEL) : "";
+	return error_format(
+		"this view needs %s, which the saved profile lacks; use the recording%s%s", what,
+		advice, *advice ? label : "");
+}
+
+static struct error *check_needs(const struct profile *profile, const struct view_needs *needs)
+{
+	if (needs->required & NEEDS_MOMENTS)
+		return saved_profile_lacks("the times of samples", NULL);
+	if (needs->required & NEEDS_BRANCHES)
+		return saved_profile_lacks("branches", NULL);
+	FOR_EACH_DIMENSION (row, &needs->required_dimensions)
+		if (row->saving == SAVED_NEVER)
+			return saved_profile_lacks(row->what, NULL);
+	FOR_EACH_DIMENSION (row, &needs->required_dimensions)
+		if (!profile_has(profile, row))
+			return saved_profile_lacks(row->what, dimension_group(row));
 	return NULL;
 }
 
@@ -170,6 +171,7 @@ struct error *load_saved(const struct loader *loader, const char *path,
 		.lines = needs->detail & DETAIL_LINES,
 		.max_stack = request->cuts_saved_stacks ? request->max_stack : UINT32_MAX,
 		.pool = pool,
+		.dimensions = view_dimensions(needs),
 	};
 	g_autoptr(GBytes) file = NULL;
 	struct error *err = input_read_whole(path, &file);
@@ -180,7 +182,7 @@ struct error *load_saved(const struct loader *loader, const char *path,
 	if (err)
 		return error_wrap(err, "cannot read %s", reading.name);
 
-	err = check_needs(ret->profile, needs->required);
+	err = check_needs(ret->profile, needs);
 	err = err ?: check_events(loader, ret->profile, reading.name);
 	err = err ?: profile_narrow(ret->profile, filter);
 	if (err) {

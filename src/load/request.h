@@ -34,11 +34,12 @@ enum name_detail {
 };
 
 struct view_needs {
-	// Both are of enum profile_needs. A saved profile that lacks a required one is refused. For
-	// the optional, the view looks at the `needs` of the profile that it gets.
-	unsigned required, optional;
+	// A saved profile that lacks something required is refused. For what is optional, the view
+	// looks at the profile that it gets.
+	unsigned required, optional; // Of enum profile_needs.
+	struct dimension_list required_dimensions, optional_dimensions;
 	unsigned detail;       // Of enum name_detail.
-	uint64_t time_quantum; // In nanoseconds, for NEEDS_TIME_SLOTS.
+	uint64_t time_quantum; // In nanoseconds, for the dimension `time`.
 	// Offsets in place of kernel addresses: to be shared, or to match saved profiles.
 	bool kernel_offsets;
 	// Sees each recording that is opened, as a pipe opens only once. May be NULL.
@@ -46,6 +47,13 @@ struct view_needs {
 	void *context;
 	struct follower *follower; // Gets the profile so far, of a lone recording. May be NULL.
 };
+
+static inline struct dimension_list view_dimensions(const struct view_needs *needs)
+{
+	struct dimension_list all = needs->required_dimensions;
+	dimension_list_add_all(&all, &needs->optional_dimensions);
+	return all;
+}
 
 // For selection_create().
 static inline struct selection_options request_selection(const struct request *request)

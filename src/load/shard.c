@@ -47,9 +47,9 @@ char *shard_narrowing_options(const struct request *request, const struct sum_op
 		shard_options_add(options, SHARD_NO_INLINE, NULL);
 	if (request->shares_are_relative)
 		shard_options_add(options, SHARD_PERCENTAGE, "relative");
-	if (sum->is_for_saving && !(sum->needs & NEEDS_HOSTS))
+	if (sum->is_for_saving && !dimension_list_has(&sum->dimensions, DIMENSION(HOST)))
 		shard_options_add(options, SHARD_DROP, "host");
-	if (sum->is_for_saving && !(sum->needs & NEEDS_FILES))
+	if (sum->is_for_saving && !dimension_list_has(&sum->dimensions, DIMENSION(FILE)))
 		shard_options_add(options, SHARD_DROP, "file");
 	return g_string_free(options, FALSE);
 }

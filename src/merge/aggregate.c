@@ -4,6 +4,7 @@
 
 #include "base/advice.h"
 #include "merge/histogram_merge.h"
+#include "merge/off_cpu.h"
 #include "merge/symbolize.h"
 #include "merge/tally.h"
 #include "profile/narrow.h"
@@ -15,6 +16,8 @@ struct aggregator {
 	struct symcache *cache;
 	struct aggregate_options options;
 	struct selection *selection;
+	const struct label_plan *labels;
+	struct tally_plan plan;
 	// While the pipeline runs, each worker makes and uses the one at its index, if it gets
 	// work.
 	struct tally **tallies;
@@ -24,7 +27,7 @@ struct aggregator {
 	struct profile *profile;
 };
 
-static unsigned needs_of_default_keys(const struct event_list *events)
+static void settle_default_keys(const struct event_list *events, struct aggregate_options *options)
 {
 	bool all_trace = true, all_branch = true;
 	for (size_t i = 0; i < events->all.count; i++) {
@@ -35,26 +38,31 @@ static unsigned needs_of_default_keys(const struct event_list *events)
 		all_branch &= event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
 			      !event_has_stack_copies(event) && !event_has_call_branches(event);
 	}
-	return all_trace == all_branch ? 0 : all_trace ? NEEDS_TRACES : NEEDS_BRANCHES;
+	if (all_trace && !all_branch)
+		dimension_list_add(&options->dimensions, DIMENSION(TRACE));
+	if (all_branch && !all_trace) {
+		options->needs |= NEEDS_BRANCHES;
+		dimension_list_add(&options->dimensions, DIMENSION(BRANCH_TARGET));
+	}
 }
 
-static unsigned settle_needs(const struct recording *recording,
-			     const struct aggregate_options *options)
+static void settle_needs(const struct recording *recording, struct aggregate_options *options)
 {
-	unsigned needs = options->needs & ~(unsigned)NEEDS_DEFAULT_KEYS;
 	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu)
-		needs |= needs_of_default_keys(&recording->events);
+		settle_default_keys(&recording->events, options);
+	options->needs &= ~(unsigned)NEEDS_DEFAULT_KEYS;
+	FOR_EACH_DIMENSION (row, &options->dimensions)
+		options->needs |= row->needs;
 	// A hidden frame's time goes to its caller.
-	if (filter_drops_frames(options->selection.filter))
-		needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
-	return needs;
+	if (filter_has(options->selection.filter, FILTER_HIDE))
+		options->needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
 }
 
 // Fills in what depends on the recording.
 static struct error *settle_options(const struct recording *recording,
 				    struct aggregate_options *options)
 {
-	options->needs = settle_needs(recording, options);
+	settle_needs(recording, options);
 	options->selection.admits_unnamed_threads = true;
 	if (options->needs & NEEDS_BRANCHES && options->off_cpu)
 		return error_usage("%s cannot be used with a report of branches",
@@ -68,6 +76,13 @@ static struct error *settle_options(const struct recording *recording,
 	options->selection.off_cpu_event = event;
 	options->sleep_event = event->is_off_cpu_time ? NULL : event;
 	return NULL;
+}
+
+static const struct observation_kind *kind_for(const struct aggregate_options *options)
+{
+	if (options->sleep_event)
+		return &observed_sleeps;
+	return options->needs & NEEDS_BRANCHES ? &observed_branches : &observed_samples;
 }
 
 // They are one long job. After the run, the other workers would have nothing to do meanwhile.
@@ -85,8 +100,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 	struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
 	if (!aggregator->tallies[worker])
 		aggregator->tallies[worker] = tally_create(
-			&aggregator->options, selector_create(aggregator->selection, worker),
-			aggregator->recording->events.all.count);
+			&aggregator->plan, selector_create(aggregator->selection, worker));
 	tally_add_chunk(aggregator->tallies[worker], chunk);
 	load_kernel_early(aggregator, aggregator->tallies[worker]);
 	while (aggregator->options.names_early &&
@@ -155,39 +169,19 @@ static void take_thread_names(struct profile *profile, const struct ingest *inge
 		profile->texts[i] = copy_text(profile, ingest_thread_name(ingest, i));
 }
 
-// Puts the workers' details end to end, after the one for entries that have none.
-static void take_details(struct aggregator *aggregator, const struct ingest *ingest)
+// Puts the workers' label sets end to end, after the plain one.
+static void take_label_sets(struct aggregator *aggregator)
 {
 	struct profile *profile = aggregator->profile;
-	size_t count = 1;
+	size_t count = 0;
 	for (size_t i = 0; i < aggregator->tally_count; i++)
-		count += aggregator->tallies[i]->details.details.count;
-	profile->details = ARENA_NEW(&profile->arena, struct profile_detail, count);
-	struct profile_detail plain = { .host = copy_text(profile,
-							  aggregator->recording->hostname ?: ""),
-					.file = copy_text(profile, aggregator->recording->name) };
-	profile->details[profile->detail_count++] = plain;
-	for (size_t i = 0; i < aggregator->tally_count; i++) {
-		struct tally *tally = aggregator->tallies[i];
-		for (size_t at = 0; count > 1 && at < tally->histogram.entries.items.count; at++)
-			tally->histogram.entries.items.items[at].entry->labels.detail +=
-				profile->detail_count - 1;
-		for (size_t at = 0; at < tally->details.details.count; at++) {
-			const struct detail *detail = &tally->details.details.items[at];
-			uint64_t cgroup = detail->numbers.cgroup_id;
-			profile->details[profile->detail_count++] = (struct profile_detail){
-				.host = plain.host,
-				.file = plain.file,
-				.time_slot = detail->numbers.time_slot,
-				.cgroup = cgroup ? copy_text(profile,
-							     ingest_cgroup_path(ingest, cgroup))
-						 : NULL,
-				.trace = detail->trace,
-				.branch_target = detail->numbers.branch_target,
-				.prediction = detail->numbers.prediction,
-			};
-		}
-		arena_adopt(&profile->arena, &tally->details.texts);
+		count += label_sets_count(&aggregator->tallies[i]->label_sets);
+	label_sets_start(profile, aggregator->recording, count);
+	for (size_t i = 0; count && i < aggregator->tally_count; i++) {
+		struct entry_table *entries = &aggregator->tallies[i]->histogram.entries;
+		for (size_t at = 0; at < entries->items.count; at++)
+			entries->items.items[at].entry->labels.set += profile->label_set_count - 1;
+		label_sets_append(profile, &aggregator->tallies[i]->label_sets);
 	}
 }
 
@@ -205,16 +199,16 @@ static void finish(struct sink *sink, const struct ingest *ingest)
 	aggregator->last_time = ingest_last_time(ingest);
 	take_events(aggregator, ingest);
 	take_thread_names(aggregator->profile, ingest);
-	take_details(aggregator, ingest);
+	take_label_sets(aggregator);
 }
 
 static void merge_tallies(const struct aggregator *aggregator)
 {
 	const struct run *run = aggregator->recording->run;
 	struct profile *profile = aggregator->profile;
-	if (aggregator->options.sleep_event)
-		off_cpu_weigh(aggregator->recording, aggregator->last_time, aggregator->tallies,
-			      aggregator->tally_count);
+	if (aggregator->plan.kind->weigh)
+		aggregator->plan.kind->weigh(aggregator->recording, aggregator->last_time,
+					     aggregator->tallies, aggregator->tally_count);
 	g_autofree struct histogram **histograms =
 		g_new(struct histogram *, aggregator->tally_count);
 	profile->first_time = UINT64_MAX;
@@ -233,7 +227,7 @@ static void merge_tallies(const struct aggregator *aggregator)
 	profile_narrow_by_comm(profile, aggregator->options.selection.filter);
 }
 
-// With its `recording`, `cache`, `options` and `selection` set.
+// With its `recording`, `cache`, `options`, `selection` and `labels` set.
 static void aggregator_start(struct aggregator *aggregator)
 {
 	struct aggregate_options *options = &aggregator->options;
@@ -242,10 +236,14 @@ static void aggregator_start(struct aggregator *aggregator)
 		.consume = consume,
 		.finish = finish,
 	};
+	aggregator->plan = (struct tally_plan){ aggregator->recording, aggregator->cache, options,
+						kind_for(options), aggregator->labels };
 	aggregator->tally_count = pool_size(aggregator->recording->run->pool);
 	aggregator->tallies = g_new0(struct tally *, aggregator->tally_count);
 	aggregator->profile = g_new0(struct profile, 1);
 	aggregator->profile->needs = options->needs;
+	aggregator->profile->dimensions = options->dimensions;
+	aggregator->profile->columns = aggregator->labels->columns;
 	aggregator->profile->moments = options->moments =
 		options->needs & NEEDS_MOMENTS ? moment_log_create() : NULL;
 	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
@@ -279,6 +277,7 @@ static struct profile *aggregator_conclude(struct aggregator *aggregator,
 struct aggregation {
 	struct aggregator aggregator;
 	struct pipeline *pipeline;
+	struct arena arena; // Holds the plan of labels.
 	// Added to the unwinders' counts, it takes out those of peeks, whose samples come again.
 	struct unwind_counts correction;
 };
@@ -288,16 +287,22 @@ struct error *aggregation_create(struct recording *recording, struct symcache *c
 {
 	struct selection *selection;
 	struct aggregate_options settled = *options;
+	struct arena arena = { 0 };
+	struct label_plan *labels = ARENA_NEW(&arena, struct label_plan, 1);
 	struct error *err = settle_options(recording, &settled);
-	if (!err)
-		err = selection_create(recording, cache, &settled.selection, &selection);
-	if (err)
+	err = err ?: label_plan_make(recording, &settled.dimensions, &arena, labels);
+	err = err ?: selection_create(recording, cache, &settled.selection, &selection);
+	if (err) {
+		arena_deinit(&arena);
 		return err;
+	}
 	*ret = g_new(struct aggregation, 1);
 	**ret = (struct aggregation){ .aggregator = { .recording = recording,
 						      .cache = cache,
 						      .options = settled,
-						      .selection = selection } };
+						      .selection = selection,
+						      .labels = labels },
+				      .arena = arena };
 	aggregator_start(&(*ret)->aggregator);
 	(*ret)->pipeline = pipeline_create(recording, &(*ret)->aggregator.sink, options->progress);
 	return NULL;
@@ -309,6 +314,7 @@ void aggregation_destroy(struct aggregation *aggregation)
 	drop_tallies(&aggregation->aggregator);
 	profile_destroy(aggregation->aggregator.profile);
 	selection_destroy(aggregation->aggregator.selection);
+	arena_deinit(&aggregation->arena);
 	g_free(aggregation);
 }
 
@@ -327,8 +333,7 @@ static void copy_tally(void *context, size_t index, unsigned worker G_GNUC_UNUSE
 	const struct copying *copying = context;
 	const struct tally *tally = copying->from->tallies[index];
 	if (tally)
-		copying->to->tallies[index] = tally_copy(tally, &copying->to->options,
-							 copying->to->recording->events.all.count);
+		copying->to->tallies[index] = tally_copy(tally, &copying->to->plan);
 }
 
 // The merge takes its tallies apart, which spares the end of a run a copy. So here it gets copies.
@@ -343,7 +348,8 @@ struct profile *aggregation_peek(struct aggregation *aggregation, struct symcach
 	struct aggregator copy = { .recording = &recording,
 				   .cache = original->cache,
 				   .options = original->options,
-				   .selection = original->selection };
+				   .selection = original->selection,
+				   .labels = original->labels };
 	copy.options.needs &= ~(unsigned)NEEDS_MOMENTS;
 	aggregator_start(&copy);
 	timings_end_pass(run.timings, "read and unwind");
@@ -383,7 +389,7 @@ struct error *aggregation_use_cache(struct aggregation *aggregation, struct symc
 		return err;
 	selection_destroy(aggregator->selection);
 	aggregator->selection = selection;
-	aggregator->cache = cache;
+	aggregator->cache = aggregator->plan.cache = cache;
 	aggregation->correction = (struct unwind_counts){ 0 };
 	return NULL;
 }

@@ -7,8 +7,9 @@
 #include "workers/selector.h"
 
 struct aggregate_options {
-	unsigned needs;	       // Of enum profile_needs.
-	uint64_t time_quantum; // In nanoseconds, for NEEDS_TIME_SLOTS.
+	unsigned needs; // Of enum profile_needs.
+	struct dimension_list dimensions;
+	uint64_t time_quantum; // In nanoseconds, for the dimension `time`.
 	bool split_by_cpu;
 	bool off_cpu; // Weigh each context switch by how long its thread then slept.
 	// Left to aggregate_recording() to find. NULL unless samples are to be weighed so.

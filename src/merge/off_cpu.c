@@ -8,6 +8,37 @@
 #include "ingest/recording_end.h"
 #include "merge/tally.h"
 
+// At equal times, they are taken to have happened in this order.
+enum switch_kind {
+	SWITCH_NEW_THREAD, // The id passes to another thread.
+	SWITCH_IN,
+	SWITCH_SAMPLE,
+	SWITCH_OUT,
+	SWITCH_EXIT,
+};
+
+struct thread_switch {
+	uint64_t time;
+	int32_t tid;
+	uint8_t kind;	 // An enum switch_kind.
+	bool has_exited; // By then. Known once all switches are sorted.
+};
+
+struct sleep {
+	uint64_t start, length;
+	int32_t tid;
+	uint16_t event;
+	bool is_in_histogram; // Those that are have its `item_of_sample`, in the same order.
+};
+
+// A tally's state.
+struct switch_log {
+	VECTOR(struct thread_switch) switches;
+	VECTOR(struct sleep) sleeps;
+	bool is_cpu_wide;
+	uint64_t unended_sleeps, lost_sleeps; // Counted on weighing.
+};
+
 static bool marks_switches(const struct event *event)
 {
 	if (event->attr.type == PERF_TYPE_SOFTWARE)
@@ -59,18 +90,20 @@ struct error *off_cpu_find_event(const struct recording *recording, const struct
 			    setting_name(SETTING_OFF_CPU), lack.what, recording->name, lack.why);
 }
 
-struct switch_log switch_log_copy(const struct switch_log *log)
+static void switch_log_copy(void *to, const void *from)
 {
-	struct switch_log copy = { .is_cpu_wide = log->is_cpu_wide };
+	struct switch_log *copy = to;
+	const struct switch_log *log = from;
+	copy->is_cpu_wide = log->is_cpu_wide;
 	for (size_t i = 0; i < log->switches.count; i++)
-		*VECTOR_PUSH(&copy.switches) = log->switches.items[i];
+		*VECTOR_PUSH(&copy->switches) = log->switches.items[i];
 	for (size_t i = 0; i < log->sleeps.count; i++)
-		*VECTOR_PUSH(&copy.sleeps) = log->sleeps.items[i];
-	return copy;
+		*VECTOR_PUSH(&copy->sleeps) = log->sleeps.items[i];
 }
 
-void switch_log_deinit(struct switch_log *log)
+static void switch_log_deinit(void *state)
 {
+	struct switch_log *log = state;
 	g_free(log->switches.items);
 	g_free(log->sleeps.items);
 }
@@ -103,8 +136,9 @@ static bool read_switch(const struct record *record, struct thread_switch *ret)
 	}
 }
 
-bool switch_log_read(struct switch_log *log, const struct event *sleep_event,
-		     const struct chunk_item *item)
+// Logs the item if it is a switch. Returns whether it may be the sample that starts a sleep.
+static bool switch_log_read(struct switch_log *log, const struct event *sleep_event,
+			    const struct chunk_item *item)
 {
 	bool is_sample = item->record->type == PERF_RECORD_SAMPLE;
 	struct origin origin;
@@ -118,16 +152,26 @@ bool switch_log_read(struct switch_log *log, const struct event *sleep_event,
 	return is_sample;
 }
 
-bool switch_log_add_sleep(struct switch_log *log, const struct event *event,
-			  const struct origin *origin, bool is_in_histogram)
+static void add_sleeps(struct tally *tally, const struct chunk *chunk)
 {
-	if (origin->tid <= 0)
-		return false;
-	*VECTOR_PUSH(&log->sleeps) = (struct sleep){ .start = origin->time,
-						     .tid = origin->tid,
-						     .event = (uint16_t)event->index,
-						     .is_in_histogram = is_in_histogram };
-	return true;
+	struct switch_log *log = tally->state;
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		if (!switch_log_read(log, tally->options->sleep_event, &item))
+			continue;
+		struct sifted found;
+		enum verdict verdict = tally_select(tally, &item, &found);
+		// An idle CPU's thread does not wait for anything.
+		if (verdict < VERDICT_REJECTED || found.sample.origin.tid <= 0)
+			continue;
+		*VECTOR_PUSH(&log->sleeps) = (struct sleep){
+			.start = found.sample.origin.time,
+			.tid = found.sample.origin.tid,
+			.event = (uint16_t)item.event->index,
+			.is_in_histogram = verdict == VERDICT_ADMITTED,
+		};
+		tally_add_sample(tally, &item, &found, verdict, 0);
+	}
 }
 
 // Tasks only read it, and each writes the tally of its index.
@@ -175,17 +219,18 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 {
 	const struct weighing *weighing = context;
 	struct tally *tally = weighing->tallies[index];
+	struct switch_log *log = tally->state;
 	struct histogram *histogram = &tally->histogram;
 	for (size_t i = 0; i < histogram->entries.items.count; i++)
 		histogram->entries.items.items[i].entry->samples =
 			histogram->entries.items.items[i].entry->period = 0;
-	for (size_t i = 0; i < tally->switches.sleeps.count; i++)
-		tally->totals[tally->switches.sleeps.items[i].event] = (struct event_total){ 0 };
+	for (size_t i = 0; i < log->sleeps.count; i++)
+		tally->totals[log->sleeps.items[i].event] = (struct event_total){ 0 };
 
 	const uint32_t *next_item = histogram->item_of_sample.items;
-	for (size_t i = 0; i < tally->switches.sleeps.count; i++) {
-		struct sleep *sleep = &tally->switches.sleeps.items[i];
-		bool counts = measure(weighing, sleep, &tally->switches);
+	for (size_t i = 0; i < log->sleeps.count; i++) {
+		struct sleep *sleep = &log->sleeps.items[i];
+		bool counts = measure(weighing, sleep, log);
 		tally->totals[sleep->event].samples += counts;
 		tally->totals[sleep->event].period += sleep->length;
 		if (!sleep->is_in_histogram)
@@ -203,7 +248,7 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 static uint64_t gather_switches(struct pool *pool, struct weighing *weighing, size_t tally_count)
 {
 	for (size_t i = 0; i < tally_count; i++) {
-		const struct switch_log *log = &weighing->tallies[i]->switches;
+		const struct switch_log *log = weighing->tallies[i]->state;
 		for (size_t at = 0; at < log->switches.count; at++)
 			*VECTOR_PUSH(&weighing->switches) = log->switches.items[at];
 	}
@@ -222,13 +267,14 @@ static uint64_t gather_switches(struct pool *pool, struct weighing *weighing, si
 	return earliest;
 }
 
-void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
-		   struct tally *const *tallies, size_t count)
+// In nanoseconds. A sleep whose end was lost is taken out, and warned of.
+static void weigh_sleeps(const struct recording *recording, uint64_t last_time,
+			 struct tally *const *tallies, size_t count)
 {
 	const struct run *run = recording->run;
 	bool is_cpu_wide = false;
 	for (size_t i = 0; i < count; i++)
-		is_cpu_wide |= tallies[i]->switches.is_cpu_wide;
+		is_cpu_wide |= ((const struct switch_log *)tallies[i]->state)->is_cpu_wide;
 	struct weighing weighing = {
 		.tallies = tallies,
 		.sees_all_cpus = !is_cpu_wide || !record_command_of(recording).has_cpu_list,
@@ -240,9 +286,18 @@ void off_cpu_weigh(const struct recording *recording, uint64_t last_time,
 	pool_for(run->pool, count, weigh_tally, &weighing);
 	g_free(weighing.switches.items);
 	for (size_t i = 0; i < count; i++) {
-		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.lost_sleeps,
+		const struct switch_log *log = tallies[i]->state;
+		warnings_count(run->warnings, WARNING_NOTICE, log->lost_sleeps,
 			       "sleeps left out, as the recording does not hold their end");
-		warnings_count(run->warnings, WARNING_NOTICE, tallies[i]->switches.unended_sleeps,
+		warnings_count(run->warnings, WARNING_NOTICE, log->unended_sleeps,
 			       "sleeps that outlast the recording, counted up to %s", end.evidence);
 	}
 }
+
+const struct observation_kind observed_sleeps = {
+	.add_chunk = add_sleeps,
+	.state_size = sizeof(struct switch_log),
+	.state_copy = switch_log_copy,
+	.state_deinit = switch_log_deinit,
+	.weigh = weigh_sleeps,
+};

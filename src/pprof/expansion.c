@@ -72,7 +72,7 @@ struct survey {
 	struct location_size {
 		uint64_t frames, text;
 	} * locations;
-	uint64_t *text_of_event, *text_of_comm, *text_of_detail;
+	uint64_t *text_of_event, *text_of_comm, *text_of_set;
 	struct stack_sums {
 		uint64_t frames, label_text, longest_text;
 	} * sums; // By task.
@@ -125,16 +125,17 @@ static void measure_labels(struct survey *survey)
 	}
 	for (uint32_t i = 0; i < profile->text_count; i++)
 		survey->text_of_comm[i] = strlen(profile->texts[i]);
-	// Details repeat as the workers' timing has it, so they count only through their entries.
-	struct survey details = *survey;
-	for (uint32_t i = 0; i < profile->detail_count; i++) {
-		const struct profile_detail *detail = &profile->details[i];
-		survey->text_of_detail[i] =
-			count_text(&details, detail->host) + count_text(&details, detail->file) +
-			count_text(&details, detail->cgroup) + count_text(&details, detail->trace);
+	// Label sets repeat as the workers' timing has it, so they count only through their
+	// entries.
+	struct survey sets = *survey;
+	for (uint32_t i = 0; i < profile->label_set_count; i++) {
+		const struct label_value *values = profile_label_set(profile, i);
+		survey->text_of_set[i] = 0;
+		for (unsigned column = 0; column < profile->columns.count; column++)
+			survey->text_of_set[i] += count_text(&sets, values[column].text);
 	}
-	if (exceeds(survey, &text_limit, details.text))
-		survey->text = details.text;
+	if (exceeds(survey, &text_limit, sets.text))
+		survey->text = sets.text;
 }
 
 // Of the sampled location, and of all but the outermost `shared` of the stack.
@@ -203,7 +204,7 @@ static void measure_entries(void *context, size_t task, unsigned worker G_GNUC_U
 		sums.longest_text = MAX(sums.longest_text, size.text);
 		sums.label_text += survey->text_of_event[entry->labels.event] +
 				   survey->text_of_comm[entry->labels.comm] +
-				   survey->text_of_detail[entry->labels.detail];
+				   survey->text_of_set[entry->labels.set];
 	}
 	survey->sums[task] = sums;
 }
@@ -267,7 +268,7 @@ static const struct limit *broken_limit(const struct profile_part *part, struct 
 		.locations = g_new0(struct location_size, profile->location_count),
 		.text_of_event = g_new(uint64_t, profile->event_count),
 		.text_of_comm = g_new(uint64_t, profile->text_count),
-		.text_of_detail = g_new(uint64_t, profile->detail_count),
+		.text_of_set = g_new(uint64_t, profile->label_set_count),
 	};
 	measure_locations(&survey);
 	measure_labels(&survey);
@@ -275,7 +276,7 @@ static const struct limit *broken_limit(const struct profile_part *part, struct 
 	g_free(survey.locations);
 	g_free(survey.text_of_event);
 	g_free(survey.text_of_comm);
-	g_free(survey.text_of_detail);
+	g_free(survey.text_of_set);
 	return exceeds(&survey, &text_limit, survey.text) ? &text_limit : limit;
 }
 

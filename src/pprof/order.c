@@ -33,13 +33,15 @@ static int compare_locations(const void *left, const void *right, void *context)
 	return order;
 }
 
-static int compare_details(const void *left, const void *right, void *context)
+static int compare_label_sets(const void *left, const void *right, void *context)
 {
 	const struct profile *profile = context;
-	const struct profile_detail *a = &profile->details[*(const uint32_t *)left],
-				    *b = &profile->details[*(const uint32_t *)right];
-	return compare_texts(a->host, b->host) ?: compare_texts(a->file, b->file) ?:
-		compare_texts(a->cgroup, b->cgroup) ?: compare_texts(a->trace, b->trace);
+	const struct label_value *a = profile_label_set(profile, *(const uint32_t *)left),
+				 *b = profile_label_set(profile, *(const uint32_t *)right);
+	int order = 0;
+	for (unsigned i = 0; !order && i < profile->columns.count; i++)
+		order = COMPARE(a[i].number, b[i].number) ?: compare_texts(a[i].text, b[i].text);
+	return order;
 }
 
 // From the outermost frame in, so that neighbours have much in common and pack well.
@@ -57,7 +59,7 @@ static int compare_entries(const void *left, const void *right, void *context)
 	const struct profile *profile = context;
 	const struct profile_entry *const *a = left, *const *b = right;
 	const struct profile_labels *x = &(*a)->labels, *y = &(*b)->labels;
-	return COMPARE(x->detail, y->detail) ?: COMPARE(x->event, y->event) ?:
+	return COMPARE(x->set, y->set) ?: COMPARE(x->event, y->event) ?:
 		compare_texts(profile->texts[x->comm], profile->texts[y->comm]) ?:
 		COMPARE(x->pid, y->pid) ?: COMPARE(x->tid, y->tid) ?: COMPARE(x->cpu, y->cpu) ?:
 		COMPARE(x->cpumode, y->cpumode) ?: COMPARE(x->end, y->end) ?:
@@ -92,10 +94,10 @@ static void sort_table(struct profile *profile, struct pool *pool, struct table 
 void profile_put_in_order(struct profile *profile, struct pool *pool)
 {
 	g_autofree uint32_t *locations = g_new0(uint32_t, profile->location_count);
-	g_autofree uint32_t *details = g_new0(uint32_t, profile->detail_count);
+	g_autofree uint32_t *label_sets = g_new0(uint32_t, profile->label_set_count);
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		const struct profile_entry *entry = profile->entries[i];
-		details[entry->labels.detail] = locations[entry->labels.leaf] = true;
+		label_sets[entry->labels.set] = locations[entry->labels.leaf] = true;
 		for (uint32_t j = 0; j < entry->labels.depth; j++)
 			locations[entry->stack[j]] = true;
 	}
@@ -103,11 +105,12 @@ void profile_put_in_order(struct profile *profile, struct pool *pool)
 		   (struct table){ profile->locations, sizeof(*profile->locations),
 				   &profile->location_count, locations, compare_locations });
 	sort_table(profile, pool,
-		   (struct table){ profile->details, sizeof(*profile->details),
-				   &profile->detail_count, details, compare_details });
+		   (struct table){ profile->label_sets,
+				   profile->columns.count * sizeof(struct label_value),
+				   &profile->label_set_count, label_sets, compare_label_sets });
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		struct profile_entry *entry = profile->entries[i];
-		entry->labels.detail = details[entry->labels.detail];
+		entry->labels.set = label_sets[entry->labels.set];
 		entry->labels.leaf = locations[entry->labels.leaf];
 		for (uint32_t j = 0; j < entry->labels.depth; j++)
 			entry->stack[j] = locations[entry->stack[j]];

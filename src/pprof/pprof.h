@@ -6,10 +6,8 @@
 #include "base/threads/pool.h"
 #include "profile/sum/part.h"
 
-// All that a saved profile can have.
-#define PPROF_NEEDS                                                                                \
-	(NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_CPUS | NEEDS_CGROUPS |               \
-	 NEEDS_TRACES | NEEDS_HOSTS | NEEDS_FILES)
+// All that a saved profile can have besides dimensions.
+#define PPROF_NEEDS (NEEDS_SYMBOLS | NEEDS_STACKS)
 
 #define PPROF_MOST_GIBIBYTES 4
 #define PPROF_MOST_BYTES ((uint64_t)PPROF_MOST_GIBIBYTES << 30) // Packed or not.
@@ -24,6 +22,7 @@ struct pprof_reading {
 	bool inlines, lines; // As in struct symcache_options.
 	uint32_t max_stack;
 	struct pool *pool; // NULL to stay on the calling thread, which may then be any.
+	struct dimension_list dimensions; // To read, besides those that every profile has room for.
 };
 
 // Nothing in `file` is trusted or borrowed. The result is meant for a sum: its functions may

@@ -163,19 +163,33 @@ static struct error *read_origins(struct reader *reader, struct bytes plain)
 	return NULL;
 }
 
+// Any other than these three it has only if the file says so.
+static void choose_dimensions(struct profile *profile, const struct dimension_list *wanted)
+{
+	struct dimension_list savable = { 0 };
+	FOR_EACH_DIMENSION (row, wanted)
+		if (row->saving != SAVED_NEVER)
+			dimension_list_add(&savable, row);
+	profile->columns = profile_columns_for(&savable);
+	dimension_list_add(&profile->dimensions, DIMENSION(COMM));
+	dimension_list_add(&profile->dimensions, DIMENSION(HOST));
+	dimension_list_add(&profile->dimensions, DIMENSION(FILE));
+}
+
 static void read_header(struct reader *reader)
 {
 	const Pprof__Profile *tables = reader->tables;
 	struct profile *profile = reader->part.profile;
-	profile->needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_HOSTS | NEEDS_FILES;
+	profile->needs = PPROF_NEEDS;
+	choose_dimensions(profile, &reader->reading->dimensions);
 	if (!reader->is_ours)
 		return;
 	profile->lost_samples = tables->lost_samples;
 	profile->first_time = MIN(tables->first_time, tables->last_time);
 	profile->last_time = tables->last_time;
 	for (size_t i = 0; i < tables->n_kept_label; i++) {
-		int key = FIND_WORD(label_key_words, reader_string(reader, tables->kept_label[i]));
-		profile->needs |= key < 0 ? 0 : label_key_needs[key];
+		const char *word = reader_string(reader, tables->kept_label[i]);
+		reader_keep_label(reader, reader_label_key(reader, word));
 	}
 }
 

@@ -8,13 +8,14 @@
 
 #define MOST_DEPTH UINT16_MAX
 #define MOST_RUN_MEBIBYTES 16
+#define MOST_KEYS (LABEL_KEY_COUNT + MOST_DIMENSIONS)
 
 // What one worker has made of the runs that it took.
 struct harvest {
 	struct arena arena;
 	VECTOR(struct profile_entry *) entries;
-	VECTOR(struct profile_detail) details;
-	unsigned needs; // For the labels that it has seen.
+	VECTOR(struct label_value) label_sets; // Set after set.
+	bool has_seen[MOST_KEYS][2];	       // By key: a label without a text, and one with.
 	struct error *err;
 	size_t failed_run;
 	char no_false_sharing[CACHE_LINE];
@@ -23,58 +24,63 @@ struct harvest {
 struct sample_reader {
 	const struct reader *reader;
 	const struct bytes *runs;
-	int8_t *keys; // For each string, the enum label_key that it spells, or -1.
+	int16_t *keys; // For each string, its reader_label_key().
 	struct harvest *harvests;
 	atomic_uint_fast64_t memory; // That entries take. Each worker adds to it after a run.
 };
 
-// A sample's labels by key. Those that it lacks are 0.
+// A sample's labels. Those that it lacks are 0.
 struct label_values {
 	uint32_t strings[LABEL_KEY_COUNT];
 	int64_t numbers[LABEL_KEY_COUNT];
+	uint32_t set;
 };
+
+// Room for one more label set, with no labels in it.
+static struct label_value *next_label_set(const struct reader *reader, struct harvest *harvest)
+{
+	size_t width = reader->part.profile->columns.count;
+	VECTOR_RESERVE(&harvest->label_sets, harvest->label_sets.count + width);
+	struct label_value *set = &harvest->label_sets.items[harvest->label_sets.count];
+	return memset(set, 0, width * sizeof(*set));
+}
+
+// Neighbours mostly have the same one, and then share it.
+static uint32_t keep_label_set(const struct reader *reader, struct harvest *harvest,
+			       struct label_value *set)
+{
+	size_t width = reader->part.profile->columns.count;
+	set[FILE_COLUMN].text = set[FILE_COLUMN].text ?: reader->reading->name;
+	if (!harvest->label_sets.count || memcmp(set - width, set, width * sizeof(*set)) != 0)
+		harvest->label_sets.count += width;
+	return (uint32_t)(harvest->label_sets.count / width - 1);
+}
 
 static bool gather_labels(const struct sample_reader *samples, const Pprof__Sample *sample,
 			  struct harvest *harvest, struct label_values *ret)
 {
-	size_t string_count = samples->reader->tables->n_string_table;
+	const struct reader *reader = samples->reader;
+	size_t string_count = reader->tables->n_string_table;
+	struct label_value *set = next_label_set(reader, harvest);
 	for (size_t i = 0; i < sample->n_label; i++) {
 		const Pprof__Label *label = sample->label[i];
 		if ((uint64_t)label->key >= string_count || (uint64_t)label->str >= string_count)
 			return false;
-		int key = (int)samples->keys[label->key];
+		int key = samples->keys[label->key];
 		if (key < 0)
 			continue;
-		ret->strings[key] = (uint32_t)label->str;
-		ret->numbers[key] = label->num;
-		// A foreign label may share a name with ours, but not its type.
-		bool is_text = key == LABEL_CGROUP || key == LABEL_TRACE;
-		harvest->needs |= is_text == (label->str != 0) ? label_key_needs[key] : 0;
+		harvest->has_seen[key][label->str != 0] = true;
+		if (key < LABEL_KEY_COUNT) {
+			ret->strings[key] = (uint32_t)label->str;
+			ret->numbers[key] = label->num;
+			continue;
+		}
+		const char *text = reader->part.profile->texts[label->str];
+		set[key - LABEL_KEY_COUNT] =
+			(struct label_value){ (uint64_t)label->num, *text ? text : NULL };
 	}
+	ret->set = keep_label_set(reader, harvest, set);
 	return true;
-}
-
-static bool have_same_texts(const struct profile_detail *a, const struct profile_detail *b)
-{
-	return a->host == b->host && a->file == b->file && a->cgroup == b->cgroup &&
-	       a->trace == b->trace;
-}
-
-static uint32_t detail_of(const struct reader *reader, const struct label_values *values,
-			  struct harvest *harvest)
-{
-	const char **texts = reader->part.profile->texts;
-	const uint32_t *strings = values->strings;
-	struct profile_detail detail = {
-		.host = texts[strings[LABEL_HOST]],
-		.file = strings[LABEL_FILE] ? texts[strings[LABEL_FILE]] : reader->reading->name,
-		.cgroup = strings[LABEL_CGROUP] ? texts[strings[LABEL_CGROUP]] : NULL,
-		.trace = strings[LABEL_TRACE] ? texts[strings[LABEL_TRACE]] : NULL,
-	};
-	size_t count = harvest->details.count;
-	if (!count || !have_same_texts(&harvest->details.items[count - 1], &detail))
-		*VECTOR_PUSH(&harvest->details) = detail;
-	return (uint32_t)harvest->details.count - 1;
 }
 
 static struct error *read_stack(const struct reader *reader, const Pprof__Sample *sample,
@@ -166,7 +172,7 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 		sample->n_location_id + (values.numbers[LABEL_LEAF] ? MOST_FRAMES_BEFORE_STACK : 0);
 	struct profile_entry *entry =
 		arena_alloc(&harvest->arena, sizeof(*entry) + room * sizeof(uint32_t));
-	entry->labels = (struct profile_labels){ .detail = detail_of(reader, &values, harvest) };
+	entry->labels = (struct profile_labels){ .set = values.set };
 	struct error *err = read_stack(reader, sample, &values, entry);
 	err = err ?: read_labels(reader, &values, &entry->labels);
 	if (err)
@@ -176,12 +182,14 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 	return count_for_events(reader, sample->value, entry, harvest);
 }
 
-// Each counts with a detail of its own: how many share one depends on the workers.
-static uint64_t memory_since(const struct harvest *harvest, size_t first_entry)
+// Each counts with a label set of its own: how many share one depends on the workers.
+static uint64_t memory_since(const struct reader *reader, const struct harvest *harvest,
+			     size_t first_entry)
 {
+	size_t set_size = reader->part.profile->columns.count * sizeof(struct label_value);
 	uint64_t memory = 0;
 	for (size_t i = first_entry; i < harvest->entries.count; i++)
-		memory += sizeof(struct profile_entry) + sizeof(struct profile_detail) +
+		memory += sizeof(struct profile_entry) + set_size +
 			  harvest->entries.items[i]->labels.depth * sizeof(uint32_t);
 	return memory;
 }
@@ -203,7 +211,7 @@ static void read_run(void *context, size_t index, unsigned worker)
 		harvest->err = reader_damage("a sample makes no sense");
 	for (size_t i = 0; run && !harvest->err && i < run->n_sample; i++)
 		harvest->err = read_sample(samples, run->sample[i], harvest);
-	uint64_t memory = memory_since(harvest, first_entry);
+	uint64_t memory = memory_since(reader, harvest, first_entry);
 	memory += atomic_fetch_add(&samples->memory, memory);
 	if (!harvest->err && memory > expansion_most_memory(reader->file_size))
 		harvest->err = expansion_memory_error(reader->file_size);
@@ -237,28 +245,42 @@ static struct error *settle_totals(const struct reader *reader, const struct pro
 	return NULL;
 }
 
+// A foreign label may share a name with ours, but not its type.
+static void keep_foreign_labels(struct reader *reader, const struct harvest *harvest)
+{
+	for (int key = 0; key < LABEL_KEY_COUNT + (int)reader->part.profile->columns.count; key++) {
+		const struct dimension *row = reader_dimension(reader, key);
+		if (row && harvest->has_seen[key][row->type == LABEL_IS_TEXT])
+			reader_keep_label(reader, key);
+	}
+}
+
 static struct error *join_harvests(struct reader *reader, struct harvest *harvests, unsigned count)
 {
 	struct profile *profile = reader->part.profile;
-	size_t entry_count = 0, detail_count = 0;
+	size_t entry_count = 0, value_count = 0;
 	for (const struct harvest *at = harvests; at < harvests + count; at++) {
 		entry_count += at->entries.count;
-		detail_count += at->details.count;
-		profile->needs |= reader->is_ours ? 0 : at->needs;
+		value_count += at->label_sets.count;
+		if (!reader->is_ours)
+			keep_foreign_labels(reader, at);
 	}
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, entry_count);
-	profile->details = ARENA_NEW(&profile->arena, struct profile_detail, detail_count);
+	profile->label_sets = ARENA_NEW(&profile->arena, struct label_value, value_count);
 	struct profile_event *sums = g_new0(struct profile_event, profile->event_count);
 	for (struct harvest *at = harvests; at < harvests + count; at++) {
 		for (size_t i = 0; i < at->entries.count; i++) {
 			struct profile_entry *entry = at->entries.items[i];
-			entry->labels.detail += profile->detail_count;
+			entry->labels.set += profile->label_set_count;
 			sums[entry->labels.event].samples += entry->samples;
 			sums[entry->labels.event].period += entry->period;
 			profile->entries[profile->entry_count++] = entry;
 		}
-		for (size_t i = 0; i < at->details.count; i++)
-			profile->details[profile->detail_count++] = at->details.items[i];
+		struct label_value *room = profile_label_set(profile, profile->label_set_count);
+		for (size_t i = 0; i < at->label_sets.count; i++)
+			room[i] = at->label_sets.items[i];
+		profile->label_set_count +=
+			(uint32_t)(at->label_sets.count / profile->columns.count);
 		arena_adopt(&profile->arena, &at->arena);
 	}
 	struct error *err = settle_totals(reader, sums);
@@ -271,10 +293,10 @@ struct error *read_samples(struct reader *reader, const struct bytes *runs, size
 	struct pool *pool = reader->reading->pool;
 	unsigned workers = pool ? pool_size(pool) : 1;
 	g_autofree struct harvest *harvests = g_new0(struct harvest, workers);
-	int8_t *keys =
-		ARENA_NEW(&reader->part.profile->arena, int8_t, reader->tables->n_string_table);
+	int16_t *keys =
+		ARENA_NEW(&reader->part.profile->arena, int16_t, reader->tables->n_string_table);
 	for (size_t i = 0; i < reader->tables->n_string_table; i++)
-		keys[i] = (int8_t)FIND_WORD(label_key_words, reader->tables->string_table[i]);
+		keys[i] = (int16_t)reader_label_key(reader, reader->tables->string_table[i]);
 
 	struct sample_reader samples = { reader, runs, keys, harvests, 0 };
 	pool_for(pool, run_count, read_run, &samples);
@@ -284,7 +306,7 @@ struct error *read_samples(struct reader *reader, const struct bytes *runs, size
 	for (struct harvest *at = harvests; at < harvests + workers; at++) {
 		arena_deinit(&at->arena);
 		g_free(at->entries.items);
-		g_free(at->details.items);
+		g_free(at->label_sets.items);
 		g_clear_pointer(&at->err, error_destroy);
 	}
 	return err;

@@ -1,5 +1,7 @@
 #include "pprof/reader.h"
 
+#include "pprof/words.h"
+
 struct budget {
 	struct arena *arena;
 	uint64_t left;
@@ -57,6 +59,33 @@ uint32_t id_map_search(const struct id_map *map, uint64_t id)
 {
 	struct id_search search = { map, id };
 	return hash_index_find(&map->index, hash_u64(id), has_id, &search);
+}
+
+int reader_label_key(const struct reader *reader, const char *word)
+{
+	const struct dimension_list *columns = &reader->part.profile->columns;
+	for (unsigned i = 0; i < columns->count; i++)
+		if (columns->rows[i]->name[0] == word[0] &&
+		    strcmp(columns->rows[i]->name, word) == 0)
+			return LABEL_KEY_COUNT + (int)i;
+	return FIND_WORD(label_key_words, word);
+}
+
+const struct dimension *reader_dimension(const struct reader *reader, int key)
+{
+	if (key >= LABEL_KEY_COUNT)
+		return reader->part.profile->columns.rows[key - LABEL_KEY_COUNT];
+	return key < 0 ? NULL : dimension_named(label_key_words[key]);
+}
+
+void reader_keep_label(struct reader *reader, int key)
+{
+	const struct dimension *row = reader_dimension(reader, key);
+	if (!row)
+		return;
+	dimension_list_add(&reader->part.profile->dimensions, row);
+	if (row->group)
+		dimension_list_add_group(&reader->part.profile->dimensions, row->group);
 }
 
 bool id_map_add(struct id_map *map, uint64_t id)

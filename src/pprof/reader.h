@@ -43,6 +43,12 @@ bool reader_unpack(struct bytes bytes, uint64_t most_memory, struct arena *arena
 struct error *reader_damage(const char *what);
 
 const char *reader_string(struct reader *reader, int64_t index);
+// An enum label_key, or LABEL_KEY_COUNT plus a column of the label sets. -1 for another word.
+int reader_label_key(const struct reader *reader, const char *word);
+// NULL for a key that is no dimension, such as -1.
+const struct dimension *reader_dimension(const struct reader *reader, int key);
+// Notes that the profile has the key's dimension, and so all of its group.
+void reader_keep_label(struct reader *reader, int key);
 // False for 0, and for an id that the map has already.
 bool id_map_add(struct id_map *map, uint64_t id);
 uint32_t id_map_search(const struct id_map *map, uint64_t id);

@@ -3,15 +3,14 @@
 #include <string.h>
 
 const char *const label_key_words[] = {
-	[LABEL_COMM] = "comm",	 [LABEL_PID] = "pid",	[LABEL_TID] = "tid",
-	[LABEL_CPU] = "cpu",	 [LABEL_MODE] = "mode", [LABEL_STACK_END] = "stack_end",
-	[LABEL_HOST] = "host",	 [LABEL_FILE] = "file", [LABEL_CGROUP] = "cgroup",
-	[LABEL_TRACE] = "trace", [LABEL_LEAF] = "leaf", [LABEL_CHAIN] = "chain",
+	[LABEL_COMM] = "comm", [LABEL_PID] = "pid",	[LABEL_TID] = "tid",
+	[LABEL_CPU] = "cpu",   [LABEL_MODE] = "mode",	[LABEL_STACK_END] = "stack_end",
+	[LABEL_LEAF] = "leaf", [LABEL_CHAIN] = "chain",
 };
 
-const unsigned label_key_needs[] = {
-	[LABEL_PID] = NEEDS_THREADS,	[LABEL_TID] = NEEDS_THREADS,  [LABEL_CPU] = NEEDS_CPUS,
-	[LABEL_CGROUP] = NEEDS_CGROUPS, [LABEL_TRACE] = NEEDS_TRACES,
+const char *const first_words[] = {
+	"",	"comm", "pid",	  "tid",   "cpu",  "mode",  "stack_end",
+	"host", "file", "cgroup", "trace", "leaf", "chain", NULL,
 };
 
 // By PERF_RECORD_MISC_KERNEL, _USER and so on.

@@ -7,6 +7,8 @@
 
 #define PPROF_VERSION 1
 
+// The labels that stand for fields of an entry. Each column of the label sets makes one more, which
+// has the name of its dimension.
 enum label_key {
 	LABEL_COMM,
 	LABEL_PID,
@@ -14,10 +16,6 @@ enum label_key {
 	LABEL_CPU,
 	LABEL_MODE,
 	LABEL_STACK_END,
-	LABEL_HOST,
-	LABEL_FILE,
-	LABEL_CGROUP,
-	LABEL_TRACE,
 	LABEL_LEAF,
 	LABEL_CHAIN,
 	LABEL_KEY_COUNT,
@@ -29,8 +27,8 @@ enum label_key {
 #define SAMPLES_SUFFIX "_samples"
 
 extern const char *const label_key_words[LABEL_KEY_COUNT];
-// Of enum profile_needs; 0 for a label that is always kept.
-extern const unsigned label_key_needs[LABEL_KEY_COUNT];
+// What the table of strings starts with, NULL-ended, so that equal content keeps its bytes.
+extern const char *const first_words[];
 extern const char *const cpumode_words[CPUMODE_COUNT];
 extern const char *const stack_end_words[STACK_END_COUNT];
 extern const char *const module_kind_words[MODULE_KIND_COUNT];

@@ -22,9 +22,8 @@ struct writer {
 	// The numbers of all strings that labels use. The workers only read them.
 	uint32_t keys[LABEL_KEY_COUNT], modes[CPUMODE_COUNT], ends[STACK_END_COUNT], no_chain;
 	uint32_t *comms;
-	struct detail_strings {
-		uint32_t host, file, cgroup, trace;
-	} * details;
+	uint32_t column_keys[MOST_DIMENSIONS];
+	uint32_t *set_texts; // One for each value of the label sets.
 
 	struct gzip_piece *pieces; // Each is written by one task.
 };
@@ -208,15 +207,29 @@ static void add_origins(struct writer *writer, const struct origins *origins)
 	}
 }
 
+// Tells a reader that a label that samples lack is empty, and not unknown.
+static void list_kept_labels(struct writer *writer)
+{
+	const struct dimension_list *kept = &writer->profile->dimensions;
+	writer->tables.kept_label = ARENA_NEW(&writer->arena, int64_t, kept->count);
+	FOR_EACH_DIMENSION (row, kept)
+		if (row != DIMENSION(COMM) && row != DIMENSION(HOST) && row != DIMENSION(FILE))
+			writer->tables.kept_label[writer->tables.n_kept_label++] =
+				string(writer, row->name);
+}
+
 static void add_label_words(struct writer *writer)
 {
-	writer->tables.kept_label = ARENA_NEW(&writer->arena, int64_t, LABEL_KEY_COUNT);
-	for (int key = 0; key < LABEL_KEY_COUNT; key++) {
+	const struct dimension_list *columns = &writer->profile->columns;
+	for (const char *const *word = first_words; *word; word++)
+		string(writer, *word);
+	for (int key = 0; key < LABEL_KEY_COUNT; key++)
 		writer->keys[key] = string(writer, label_key_words[key]);
-		if (writer->profile->needs & label_key_needs[key])
-			writer->tables.kept_label[writer->tables.n_kept_label++] =
-				writer->keys[key];
-	}
+	list_kept_labels(writer);
+	// A column that a sum had to give up is empty, and its name would only change the bytes.
+	for (unsigned i = 0; i < columns->count; i++)
+		if (i <= FILE_COLUMN || profile_has(writer->profile, columns->rows[i]))
+			writer->column_keys[i] = string(writer, columns->rows[i]->name);
 	for (int mode = 0; mode < CPUMODE_COUNT; mode++)
 		writer->modes[mode] = string(writer, cpumode_words[mode]);
 	for (int end = 0; end < STACK_END_COUNT; end++)
@@ -227,13 +240,10 @@ static void add_label_words(struct writer *writer)
 static void add_label_texts(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
-	writer->details = ARENA_NEW(&writer->arena, struct detail_strings, profile->detail_count);
-	for (uint32_t i = 0; i < profile->detail_count; i++) {
-		writer->details[i].host = string(writer, profile->details[i].host);
-		writer->details[i].file = string(writer, profile->details[i].file);
-		writer->details[i].cgroup = string(writer, profile->details[i].cgroup);
-		writer->details[i].trace = string(writer, profile->details[i].trace);
-	}
+	size_t value_count = (size_t)profile->label_set_count * profile->columns.count;
+	writer->set_texts = ARENA_NEW(&writer->arena, uint32_t, value_count);
+	for (size_t i = 0; i < value_count; i++)
+		writer->set_texts[i] = string(writer, profile->label_sets[i].text);
 	writer->comms = g_new0(uint32_t, profile->text_count);
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		uint32_t comm = profile->entries[i]->labels.comm;
@@ -248,44 +258,46 @@ static void append_message(struct buffer *out, const Pprof__Profile *message)
 	out->size += pprof__profile__pack(message, room);
 }
 
+#define MOST_LABELS (LABEL_KEY_COUNT + MOST_DIMENSIONS)
+
 struct label_list {
-	Pprof__Label labels[LABEL_KEY_COUNT], *pointers[LABEL_KEY_COUNT];
+	Pprof__Label labels[MOST_LABELS], *pointers[MOST_LABELS];
 	size_t count;
 };
+
+static void add_label(struct label_list *list, uint32_t key, uint32_t text, int64_t number)
+{
+	if (!text && !number)
+		return;
+	Pprof__Label *label = &list->labels[list->count];
+	*label = (Pprof__Label)PPROF__LABEL__INIT;
+	label->key = key;
+	label->str = text;
+	label->num = number;
+	list->pointers[list->count++] = label;
+}
 
 static void list_labels(const struct writer *writer, const struct profile_entry *entry,
 			struct label_list *ret)
 {
 	const struct profile_labels *labels = &entry->labels;
-	const struct detail_strings *detail = &writer->details[labels->detail];
-	const uint32_t strings[LABEL_KEY_COUNT] = {
-		[LABEL_COMM] = writer->comms[labels->comm],
-		[LABEL_MODE] = writer->modes[labels->cpumode % CPUMODE_COUNT],
-		[LABEL_STACK_END] = labels->end == STACK_RECORDED ? 0 : writer->ends[labels->end],
-		[LABEL_HOST] = detail->host,
-		[LABEL_FILE] = detail->file,
-		[LABEL_CGROUP] = detail->cgroup,
-		[LABEL_TRACE] = detail->trace,
-		[LABEL_CHAIN] = labels->depth ? 0 : writer->no_chain,
-	};
-	const int64_t numbers[LABEL_KEY_COUNT] = {
-		[LABEL_PID] = labels->pid,
-		[LABEL_TID] = labels->tid,
-		[LABEL_CPU] = (int32_t)labels->cpu,
-		[LABEL_LEAF] =
-			labels->depth && entry->stack[0] != labels->leaf ? labels->leaf + 1 : 0,
-	};
+	const uint32_t *keys = writer->keys;
 	ret->count = 0;
-	for (int key = 0; key < LABEL_KEY_COUNT; key++) {
-		if (!strings[key] && !numbers[key])
-			continue;
-		Pprof__Label *label = &ret->labels[ret->count];
-		*label = (Pprof__Label)PPROF__LABEL__INIT;
-		label->key = writer->keys[key];
-		label->str = strings[key];
-		label->num = numbers[key];
-		ret->pointers[ret->count++] = label;
-	}
+	add_label(ret, keys[LABEL_COMM], writer->comms[labels->comm], 0);
+	add_label(ret, keys[LABEL_PID], 0, labels->pid);
+	add_label(ret, keys[LABEL_TID], 0, labels->tid);
+	add_label(ret, keys[LABEL_CPU], 0, (int32_t)labels->cpu);
+	add_label(ret, keys[LABEL_MODE], writer->modes[labels->cpumode % CPUMODE_COUNT], 0);
+	if (labels->end != STACK_RECORDED)
+		add_label(ret, keys[LABEL_STACK_END], writer->ends[labels->end], 0);
+	size_t width = writer->profile->columns.count, first = labels->set * width;
+	for (size_t i = 0; i < width; i++)
+		add_label(ret, writer->column_keys[i], writer->set_texts[first + i],
+			  (int64_t)writer->profile->label_sets[first + i].number);
+	if (!labels->depth)
+		add_label(ret, keys[LABEL_CHAIN], writer->no_chain, 0);
+	else if (entry->stack[0] != labels->leaf)
+		add_label(ret, keys[LABEL_LEAF], 0, labels->leaf + 1);
 }
 
 static void append_samples(const struct writer *writer, size_t first, size_t end,
@@ -343,7 +355,6 @@ static void fill_tables(struct writer *writer, const struct profile_part *part)
 	writer->tables.lost_samples = part->profile->lost_samples;
 	writer->tables.first_time = part->profile->first_time;
 	writer->tables.last_time = part->profile->last_time;
-	string(writer, "");
 	add_label_words(writer);
 	add_events(writer, part);
 	add_label_texts(writer);

@@ -79,6 +79,11 @@ static void rebase_code(struct profile *profile)
 	g_hash_table_unref(rebaser.copies[true]);
 }
 
+static bool is_pointer_value(uint64_t value)
+{
+	return value >= FIRST_KERNEL_POINTER && value < LAST_KERNEL_POINTER;
+}
+
 // Formats print a pointer in hex, with or without "0x", or as a decimal number.
 static bool is_kernel_pointer(const char *word, size_t length)
 {
@@ -86,7 +91,7 @@ static bool is_kernel_pointer(const char *word, size_t length)
 		return false;
 	char *end;
 	uint64_t value = g_ascii_strtoull(word, &end, length == 20 ? 10 : 16);
-	return end == word + length && value >= FIRST_KERNEL_POINTER && value < LAST_KERNEL_POINTER;
+	return end == word + length && is_pointer_value(value);
 }
 
 static void blank_pointers(const char *text, GString *out)
@@ -104,16 +109,25 @@ static void blank_pointers(const char *text, GString *out)
 	}
 }
 
+static void blank_column(struct profile *profile, unsigned column)
+{
+	g_autoptr(GString) blanked = g_string_new(NULL);
+	for (uint32_t set = 0; set < profile->label_set_count; set++) {
+		struct label_value *value = &profile_label_set(profile, set)[column];
+		if (is_pointer_value(value->number))
+			*value = (struct label_value){ .text = value->text ?: BLANKED_POINTER };
+		if (!value->text)
+			continue;
+		blank_pointers(value->text, g_string_truncate(blanked, 0));
+		if (strcmp(blanked->str, value->text) != 0)
+			value->text = arena_strdup(&profile->arena, blanked->str);
+	}
+}
+
 void profile_use_kernel_offsets(struct profile *profile)
 {
 	rebase_code(profile);
-	g_autoptr(GString) blanked = g_string_new(NULL);
-	for (uint32_t i = 0; i < profile->detail_count; i++) {
-		const char **trace = &profile->details[i].trace;
-		if (!*trace)
-			continue;
-		blank_pointers(*trace, g_string_truncate(blanked, 0));
-		if (strcmp(blanked->str, *trace) != 0)
-			*trace = arena_strdup(&profile->arena, blanked->str);
-	}
+	for (unsigned column = 0; column < profile->columns.count; column++)
+		if (profile->columns.rows[column]->may_hold_kernel_pointers)
+			blank_column(profile, column);
 }

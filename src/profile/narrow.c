@@ -64,9 +64,9 @@ static enum verdict judge_entry(const struct profile *profile, const struct filt
 				const struct judged_function *functions)
 {
 	const struct profile_labels *labels = &entry->labels;
-	const struct profile_detail *detail = &profile->details[labels->detail];
 	filter_keys objections = objections_to_event(filter, profile->events[labels->event].name) |
-				 objections_to_input(filter, detail->host, detail->file) |
+				 objections_to_input(filter, profile_host(profile, labels->set),
+						     profile_file(profile, labels->set)) |
 				 objections_to_ids(filter, labels->pid, labels->tid, labels->cpu) |
 				 objections_to_comm(filter, profile->texts[labels->comm]) |
 				 functions[profile_real_function(profile, labels->leaf)].objections;
@@ -77,19 +77,20 @@ static struct error *check_needs(const struct profile *profile, const struct fil
 {
 	static const struct {
 		enum filter_key key;
-		unsigned need;
-		const char *what;
+		const char *dimension;
 	} rows[] = {
-		{ FILTER_PID, NEEDS_THREADS, "process ids" },
-		{ FILTER_TID, NEEDS_THREADS, "thread ids" },
-		{ FILTER_CPU, NEEDS_CPUS, "CPU numbers" },
-		{ FILTER_TIME, 0, "the times of samples" },
+		{ FILTER_PID, "pid" },
+		{ FILTER_TID, "tid" },
+		{ FILTER_CPU, "cpu" },
+		{ FILTER_TIME, "time" },
 	};
-	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-		if (filter_has(filter, rows[i].key) && !(profile->needs & rows[i].need))
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		const struct dimension *dimension = dimension_named(rows[i].dimension);
+		if (filter_has(filter, rows[i].key) && !profile_has(profile, dimension))
 			return error_format(
 				"%s needs %s, which the profile lacks; use the recording",
-				filter_key_name(rows[i].key), rows[i].what);
+				filter_key_name(rows[i].key), dimension->what);
+	}
 	return NULL;
 }
 

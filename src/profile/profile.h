@@ -11,28 +11,8 @@
 #include "base/code/module.h"
 #include "base/code/stack_end.h"
 #include "base/prefetch.h"
+#include "dimension/dimension.h"
 #include "profile/moment_log.h"
-
-// What a view needs kept. The less it asks for, the less is done per sample.
-enum profile_needs {
-	NEEDS_SYMBOLS = 1 << 0, // Without it no function has a name.
-	NEEDS_STACKS = 1 << 1,
-	NEEDS_THREADS = 1 << 2, // pid and tid.
-	NEEDS_CPUS = 1 << 3,
-	NEEDS_MOMENTS = 1 << 4, // The time of every sample.
-	// These fill the field of the same name in struct profile_detail.
-	NEEDS_TIME_SLOTS = 1 << 5,
-	NEEDS_CGROUPS = 1 << 6,
-	NEEDS_TRACES = 1 << 7,
-	// Each recorded branch counts in place of its sample, with the branch's source as its leaf.
-	NEEDS_BRANCHES = 1 << 8,
-	// Turns into NEEDS_TRACES if all events are tracepoints, or into NEEDS_BRANCHES if they
-	// have branch stacks and no user stacks: what perf then sorts by.
-	NEEDS_DEFAULT_KEYS = 1 << 9,
-	// Without these, a sum joins the samples of different hosts, and of different files.
-	NEEDS_HOSTS = 1 << 10,
-	NEEDS_FILES = 1 << 11,
-};
 
 struct profile_event {
 	const char *name;
@@ -80,23 +60,8 @@ struct profile_location {
 	uint32_t frame_count; // At least 1.
 };
 
-enum prediction {
-	PREDICTION_UNKNOWN,
-	PREDICTION_RIGHT,
-	PREDICTION_WRONG,
-};
-
-// The labels that few views ask for. Those that were not asked for are 0 or NULL.
-struct profile_detail {
-	const char *host, *file; // Of the input; never NULL. The host is "" if unknown.
-	uint64_t time_slot;	 // The sample's time, rounded down to the quantum.
-	const char *cgroup;	 // NULL if none was recorded.
-	const char *trace;	 // A tracepoint's fields as text, else NULL.
-	uint32_t branch_target;	 // A location.
-	enum prediction prediction;
-};
-
-// All that tells entries apart besides their stack. What was not asked for is 0.
+// All that tells entries apart besides their stack. What was not asked for is 0. The commonest
+// labels have fields here, and the others are in its label set.
 // Hashed and compared as bytes, so it has no padding.
 struct profile_labels {
 	uint32_t event;
@@ -107,7 +72,7 @@ struct profile_labels {
 	uint16_t depth;	 // Of the stack.
 	uint8_t cpumode; // PERF_RECORD_MISC_KERNEL, _USER and so on.
 	uint8_t end;	 // An enum stack_end.
-	uint32_t detail; // An index into `details`. Two indexes may have the same content.
+	uint32_t set;	 // The number of a label set. Two may have the same content.
 };
 
 struct profile_entry {
@@ -119,7 +84,8 @@ struct profile_entry {
 };
 
 struct profile {
-	unsigned needs; // The enum profile_needs that it was built with.
+	unsigned needs;			  // The enum profile_needs that it was built with.
+	struct dimension_list dimensions; // Those that its entries are told apart by.
 
 	struct profile_event *events;
 	uint32_t event_count;
@@ -141,14 +107,53 @@ struct profile {
 	uint32_t function_count;
 	const char **texts;
 	uint32_t text_count;
-	struct profile_detail *details; // Each input file has one, even if no entry uses it.
-	uint32_t detail_count;
+
+	// A label set has a value for each of the columns: the host, the file, and then the
+	// dimensions that entries have no field for. Each input file has a set, even if no entry
+	// uses it.
+	struct dimension_list columns;
+	struct label_value *label_sets;
+	uint32_t label_set_count;
 
 	struct arena arena; // Holds all of the above but the log.
 };
 
 void profile_destroy(struct profile *profile);
 DEFINE_SCOPED(struct profile, profile_destroy)
+
+// The columns that every profile has.
+enum {
+	HOST_COLUMN,
+	FILE_COLUMN,
+};
+
+// Those of a profile that is to have these dimensions.
+struct dimension_list profile_columns_for(const struct dimension_list *dimensions);
+
+static inline struct label_value *profile_label_set(const struct profile *profile, uint32_t set)
+{
+	return &profile->label_sets[(size_t)set * profile->columns.count];
+}
+
+// Of a label set; "" if it is unknown.
+static inline const char *profile_host(const struct profile *profile, uint32_t set)
+{
+	return profile_label_set(profile, set)[HOST_COLUMN].text ?: "";
+}
+
+static inline const char *profile_file(const struct profile *profile, uint32_t set)
+{
+	return profile_label_set(profile, set)[FILE_COLUMN].text;
+}
+
+static inline bool profile_has(const struct profile *profile, const struct dimension *dimension)
+{
+	return dimension_list_has(&profile->dimensions, dimension);
+}
+
+// An entry's label in any dimension. It is zero if the profile has no room for that.
+struct label_value profile_label(const struct profile *profile, const struct profile_labels *labels,
+				 const struct dimension *dimension);
 
 // The real function at a location.
 static inline uint32_t profile_real_function(const struct profile *profile, uint32_t location)

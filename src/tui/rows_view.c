@@ -75,7 +75,7 @@ static bool zoom_at_cursor(const struct view *view, enum zoom_kind kind, struct 
 {
 	const struct rows_model *model = model_of(view);
 	const struct foldout_line *line = selected_line(view);
-	if (!line || (kind == ZOOM_THREAD && !(model->input->profile->needs & NEEDS_THREADS)))
+	if (!line || (kind == ZOOM_THREAD && !profile_has(model->input->profile, DIMENSION(TID))))
 		return false;
 	if (zoom_chooses_samples(kind)) {
 		*ret = zoom_for_thread_of(model->table, line->row);

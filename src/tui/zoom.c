@@ -42,7 +42,7 @@ static struct zoom thread_of(const struct profile *profile, const struct profile
 {
 	const struct profile_labels *labels = &entry->labels;
 	return (struct zoom){ ZOOM_THREAD, profile->texts[labels->comm], labels->pid, labels->tid,
-			      profile->details[labels->detail].host };
+			      profile_host(profile, labels->set) };
 }
 
 static int compare_threads(const struct zoom *a, const struct zoom *b)
@@ -121,7 +121,7 @@ static bool row_agrees(const struct row_table *table, const struct row *row,
 		const struct sort_key *key = keys->keys[i];
 		if (sort_key_is_measure(key) || (key->kind == KEY_OF_ENTRY) != !!source->entry)
 			continue;
-		struct key_value value = key->value_of(source);
+		struct key_value value = sort_key_value(key, source);
 		if (key_value_compare(&value, &row->values[i]) != 0)
 			return false;
 	}

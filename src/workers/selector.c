@@ -2,7 +2,6 @@
 
 #include "base/advice.h"
 #include "base/pages.h"
-#include "ingest/header/tracepoints.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
 
@@ -12,8 +11,6 @@
 struct selector {
 	const struct selection *selection;
 	struct unwinder *unwinder;
-	struct tracepoint_formatter *tracepoints;
-	const struct task_view *traced_task;		    // During selector_trace().
 	VECTOR(filter_keys) of_names, of_leaves, of_frames; // By thread name index, and by site id.
 };
 
@@ -122,7 +119,6 @@ struct error *selection_create(const struct recording *recording, struct symcach
 static void selector_destroy(struct selector *selector)
 {
 	unwinder_destroy(selector->unwinder);
-	tracepoint_formatter_destroy(selector->tracepoints);
 	g_free(selector->of_names.items);
 	g_free(selector->of_leaves.items);
 	g_free(selector->of_frames.items);
@@ -140,23 +136,6 @@ void selection_destroy(struct selection *selection)
 	g_free(selection);
 }
 
-static const char *name_kernel_function(void *context, uint64_t address, uint64_t *start)
-{
-	struct selector *selector = context;
-	const struct site *site = unwinder_site(selector->unwinder, selector->traced_task,
-						PERF_RECORD_MISC_KERNEL, address);
-	const struct site_names *names = symcache_names(selector->selection->cache, site);
-	*start = address - (site->offset - names->symbol_offset);
-	return names->frames[names->frame_count - 1].name;
-}
-
-const char *selector_trace(struct selector *selector, const struct chunk_item *item,
-			   const struct sample *sample)
-{
-	selector->traced_task = item->task;
-	return tracepoint_format(selector->tracepoints, item->event, sample);
-}
-
 struct selector *selector_create(struct selection *selection, unsigned worker)
 {
 	if (!selection->selectors[worker]) {
@@ -164,8 +143,6 @@ struct selector *selector_create(struct selection *selection, unsigned worker)
 		selector->selection = selection;
 		selector->unwinder =
 			unwinder_create(selection->recording, selection->cache, &selection->unwind);
-		selector->tracepoints = tracepoint_formatter_create(selection->recording,
-								    name_kernel_function, selector);
 		selection->selectors[worker] = selector;
 	}
 	return selection->selectors[worker];

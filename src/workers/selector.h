@@ -44,8 +44,5 @@ struct sifted {
 
 enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
 			     bool wants_stack, struct sifted *ret);
-// A tracepoint's fields as text, until the next call; NULL if the sample has none.
-const char *selector_trace(struct selector *selector, const struct chunk_item *item,
-			   const struct sample *sample);
 // For the sites of further addresses.
 struct unwinder *selector_unwinder(struct selector *selector);

@@ -48,10 +48,12 @@ static const struct profile *load(const struct engine *engine)
 	return profile;
 }
 
-static const char *failure(const struct engine *engine, const char *path, unsigned required)
+static const char *failure(const struct engine *engine, const char *path,
+			   const struct dimension *required)
 {
 	const struct profile *profile;
-	const struct view_needs needs = { .required = required };
+	const struct view_needs needs = { .required_dimensions = { required != NULL,
+								   { required } } };
 	SCOPED(error_destroy)
 	struct error *err = load_profile(engine->loader, path, &needs, &profile);
 	ck_assert_ptr_nonnull(err);
@@ -82,11 +84,11 @@ TEST(an_error_says_what_is_wrong_and_names_no_flag)
 	ck_assert_ptr_null(save_profile(plain.loader, &saving, &packed));
 	write_file("saved", packed.data, packed.size);
 	buffer_deinit(&packed);
-	ck_assert_str_eq(failure(&plain, "saved", NEEDS_CPUS),
+	ck_assert_str_eq(failure(&plain, "saved", DIMENSION(CPU)),
 			 "cannot use saved: this view needs CPU numbers, which the saved profile "
 			 "lacks; use the recording");
 	engine_start(&sleeps, (struct request){ .off_cpu = true }, NULL, NULL);
-	ck_assert_str_eq(failure(&sleeps, "saved", 0),
+	ck_assert_str_eq(failure(&sleeps, "saved", NULL),
 			 "cannot use saved: off-CPU time needs context switches, which the saved "
 			 "profile lacks; use the recording");
 	engine_stop(&sleeps);
@@ -114,7 +116,7 @@ TEST(every_input_of_a_list_is_vetted_before_one_is_opened)
 	struct engine engine;
 	engine_start(&engine, (struct request){ STRINGS("perf.data"), .keeps_going = true }, NULL,
 		     &hooks);
-	ck_assert_str_eq(failure(&engine, "@list", 0), "not z.data");
+	ck_assert_str_eq(failure(&engine, "@list", NULL), "not z.data");
 	ck_assert_uint_eq(opened, 0);
 	load(&engine);
 	ck_assert_uint_eq(opened, 1);
@@ -132,8 +134,9 @@ TEST(a_report_loads_only_what_its_keys_need)
 	};
 	struct report report;
 	ck_assert_ptr_null(report_load(engine.loader, &request, &report));
-	ck_assert_uint_eq(report.profile->needs & (NEEDS_THREADS | NEEDS_SYMBOLS | NEEDS_STACKS),
-			  NEEDS_THREADS);
+	ck_assert_uint_eq(report.profile->needs & (NEEDS_SYMBOLS | NEEDS_STACKS), 0);
+	ck_assert_uint_eq(report.profile->dimensions.count, 1);
+	ck_assert(profile_has(report.profile, DIMENSION(TID)));
 	ck_assert_uint_eq(report.options.columns.count, 2);
 	ck_assert_str_eq(report.options.columns.keys[1]->name, "pid");
 	engine_stop(&engine);

@@ -111,10 +111,12 @@ static const char *const traces[][2] = {
 
 TEST_EACH(pointers_among_the_fields_of_a_tracepoint_are_blanked, traces)
 {
-	struct profile_detail detail = { .trace = traces[_i][0] };
-	struct profile profile = { .details = &detail, .detail_count = 1 };
+	struct label_value label = { .text = traces[_i][0] };
+	struct profile profile = { .columns = { 1, { DIMENSION(TRACE) } },
+				   .label_sets = &label,
+				   .label_set_count = 1 };
 	profile_use_kernel_offsets(&profile);
-	ck_assert_str_eq(detail.trace, traces[_i][1]);
+	ck_assert_str_eq(label.text, traces[_i][1]);
 	arena_deinit(&profile.arena);
 }
 

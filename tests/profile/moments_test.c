@@ -55,7 +55,7 @@ TEST(tallies_that_were_too_many_are_made_from_the_coarser_tracks)
 		.moment_entries = (const struct profile_entry **)entries,
 		.moment_entry_count = 2,
 		.texts = (const char *[]){ "app" },
-		.details = &(struct profile_detail){ .host = "" },
+		.label_sets = &(struct label_value){ 0 },
 	};
 	SCOPED(pool_destroy) struct pool *pool = NULL;
 	ck_assert_ptr_null(pool_create(2, &pool));

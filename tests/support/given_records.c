@@ -255,11 +255,8 @@ static void put_user_stack(const struct pen *pen, struct words stack)
 }
 
 // In each of these, a zero word is a whole field.
-static const uint64_t last_fields[] = {
-	PERF_SAMPLE_DATA_SRC,	    PERF_SAMPLE_TRANSACTION, PERF_SAMPLE_REGS_INTR,
-	PERF_SAMPLE_PHYS_ADDR,	    PERF_SAMPLE_CGROUP,	     PERF_SAMPLE_DATA_PAGE_SIZE,
-	PERF_SAMPLE_CODE_PAGE_SIZE, PERF_SAMPLE_AUX,
-};
+static const uint64_t blank_fields[] = { PERF_SAMPLE_DATA_SRC, PERF_SAMPLE_TRANSACTION,
+					 PERF_SAMPLE_REGS_INTR, PERF_SAMPLE_PHYS_ADDR };
 
 void add_sample(const struct given_sample *given)
 {
@@ -283,8 +280,12 @@ void add_sample(const struct given_sample *given)
 	if (has(&pen, PERF_SAMPLE_STACK_USER))
 		put_user_stack(&pen, given->stack);
 	put_field(&pen, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, given->weight);
-	for (size_t i = 0; i < G_N_ELEMENTS(last_fields); i++)
-		put_field(&pen, last_fields[i], 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(blank_fields); i++)
+		put_field(&pen, blank_fields[i], 0);
+	put_field(&pen, PERF_SAMPLE_CGROUP, given->cgroup);
+	put_field(&pen, PERF_SAMPLE_DATA_PAGE_SIZE, given->data_page_size);
+	put_field(&pen, PERF_SAMPLE_CODE_PAGE_SIZE, given->code_page_size);
+	put_field(&pen, PERF_SAMPLE_AUX, 0);
 	end_record(pen.out, pen.start);
 }
 

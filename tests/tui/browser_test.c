@@ -53,7 +53,8 @@ static void open_browser(const char *path, const struct browser_options *options
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	succeed(recording_open(test.run, path, &recording));
 	const struct aggregate_options aggregation = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS,
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
+		.dimensions = { 2, { DIMENSION(PID), DIMENSION(TID) } },
 		.selection = { test.filter, .unwind.max_stack = DEFAULT_MAX_STACK },
 	};
 	succeed(aggregate_recording(recording, test.cache, &aggregation, &test.profile));

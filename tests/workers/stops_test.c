@@ -38,7 +38,8 @@ static struct reading start_reading(const char *path, unsigned jobs, bool off_cp
 	reading.cache = symcache_create(reading.run, &symbols);
 	succeed(recording_open(reading.run, path, &reading.recording));
 	const struct aggregate_options options = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_TIME_SLOTS,
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
+		.dimensions = { 3, { DIMENSION(PID), DIMENSION(TID), dimension_named("time") } },
 		.time_quantum = ROUND_NS,
 		.split_by_cpu = jobs == 2,
 		.off_cpu = off_cpu,

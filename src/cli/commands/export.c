@@ -56,10 +56,9 @@ static struct error *export_pprof(const struct invocation *call, const struct ou
 
 static struct error *export_firefox(const struct invocation *call, const struct output_file *file)
 {
-	const struct view_needs needs = {
-		NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS,
-		.detail = DETAIL_ALL,
-	};
+	struct view_needs needs = { NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_MOMENTS,
+				    .detail = DETAIL_ALL };
+	dimension_list_add_threads(&needs.required_dimensions);
 	const struct profile *profile;
 	struct error *err = load_profile(call->loader, NULL, &needs, &profile);
 	if (err)

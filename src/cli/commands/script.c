@@ -47,12 +47,12 @@ static const struct poptOption options[] = {
 
 static struct error *resolve_fields(struct field_choice *ret)
 {
+	g_autofree const char **names = script_field_names();
 	for (char **text = typed.fields; text && *text; text++) {
 		g_autofree char *unknown = NULL;
 		SCOPED(error_destroy) struct error *err = field_choice_apply(ret, *text, &unknown);
 		if (err)
-			return unknown ? suggestion_among(unknown, "field", script_field_names)
-				       : TAKE(err);
+			return unknown ? suggestion_among(unknown, "field", names) : TAKE(err);
 	}
 	return NULL;
 }

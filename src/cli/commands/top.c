@@ -127,9 +127,12 @@ static struct error *run_top(const struct invocation *call)
 	if (!recorder_request_has_target(&target))
 		target.all_cpus = true;
 	// Else perf would hold samples back until a buffer is half full.
-	target.more_words = (const char *[]){
-		"--no-buffering", request.needs.required & NEEDS_CPUS ? "--sample-cpu" : NULL, NULL
-	};
+	g_autoptr(GString) flags = g_string_new("--no-buffering");
+	FOR_EACH_DIMENSION (row, &request.needs.required_dimensions)
+		if (row->record_flag)
+			g_string_append_printf(flags, " %s", row->record_flag);
+	g_auto(GStrv) words = g_strsplit(flags->str, " ", 0);
+	target.more_words = (const char *const *)words;
 	return show(call, &target, &report, &request);
 }
 

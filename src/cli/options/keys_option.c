@@ -2,21 +2,23 @@
 
 #include "cli/options/suggest.h"
 
+// Those of -s, those of -F and those that options add must all fit in one list.
+#define MOST_TYPED_KEYS 100
+
 static const char perfs_other_keys[] =
 	"abort addr addr_from addr_to blocked cache cgroup_id code_page_size comm_nodigit cycles "
-	"data_page_size dcacheline dso_daddr dso_size dtlb in_tx ins_lat ipc_lbr latency "
-	"latency_children local_ins_lat local_p_stage_cyc local_retire_lat local_weight locked mem "
-	"memory op p_stage_cyc parallelism phys_daddr retire_lat simd snoop socket srcline_from "
-	"srcline_to symbol_daddr symbol_iaddr symbol_size symoff tlb transaction type typecln "
-	"typeoff weight weight1 weight2 weight3";
+	"dcacheline dso_daddr dso_size dtlb in_tx ipc_lbr latency latency_children "
+	"local_p_stage_cyc locked mem memory op p_stage_cyc parallelism phys_daddr simd snoop "
+	"socket srcline_from srcline_to symbol_daddr symbol_iaddr symbol_size symoff tlb "
+	"transaction type typecln typeoff weight1 weight2 weight3";
 
 static struct error *unknown_key(const char *word)
 {
 	struct suggestion suggestion = { .typed = word };
 	g_autoptr(GString) advice = g_string_new("choose from");
-	for (const struct sort_key *key = sort_keys; key->name; key++) {
+	for (const struct sort_key *key = sort_keys(); key->name; key++) {
 		suggestion_consider(&suggestion, key->name);
-		g_string_append_printf(advice, "%s %s", key == sort_keys ? "" : ",", key->name);
+		g_string_append_printf(advice, "%s %s", key == sort_keys() ? "" : ",", key->name);
 	}
 	g_auto(GStrv) others = g_strsplit(perfs_other_keys, " ", 0);
 	if (g_strv_contains((const char *const *)others, word))
@@ -26,7 +28,7 @@ static struct error *unknown_key(const char *word)
 
 static const struct sort_key *key_meant_by(const char *word)
 {
-	for (const struct sort_key *key = sort_keys; key->name; key++)
+	for (const struct sort_key *key = sort_keys(); key->name; key++)
 		if (g_ascii_strncasecmp(key->name, word, strlen(word)) == 0)
 			return key;
 	return NULL;
@@ -39,9 +41,12 @@ struct error *keys_parse(const char *flag, const char *text, const char *default
 	if (!text)
 		return NULL;
 	g_auto(GStrv) words = g_strsplit_set(text + (*text == '+'), ", \t", 0);
+	unsigned count = 0;
 	for (char **word = words; *word; word++) {
 		if (!**word)
 			continue;
+		if (++count > MOST_TYPED_KEYS)
+			return error_usage("%s takes at most %d keys", flag, MOST_TYPED_KEYS);
 		const struct sort_key *key = key_meant_by(*word);
 		if (!key)
 			return error_wrap(unknown_key(*word), "%s", flag);

@@ -36,6 +36,7 @@ struct sample {
 	uint64_t ip, addr, period;
 	uint64_t weight; // With PERF_SAMPLE_WEIGHT_STRUCT, a union perf_sample_weight.
 	uint64_t data_source, cgroup;
+	uint64_t data_page_size, code_page_size;
 	struct bytes counters; // PERF_SAMPLE_READ, undecoded.
 	struct bytes raw;
 
@@ -74,6 +75,13 @@ static inline bool sample_decode(const struct event *event, const struct record 
 				 struct sample *ret)
 {
 	return sample_read(event, record, ret) == SAMPLE_FITS;
+}
+
+// `layout` is the event that wrote the sample.
+static inline uint64_t sample_weight(const struct event *layout, const struct sample *sample)
+{
+	return event_has(layout, PERF_SAMPLE_WEIGHT_STRUCT) ? (uint32_t)sample->weight
+							    : sample->weight;
 }
 
 // For a kernel record of any type; reads no more than it must. False if the record is too short.

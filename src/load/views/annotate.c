@@ -23,11 +23,9 @@ static void choose(struct annotate_view *view, const struct annotate_request *re
 struct error *annotate_view_load(struct loader *loader, const struct annotate_request *request,
 				 struct annotate_view *ret)
 {
-	const struct view_needs needs = {
-		.required = NEEDS_SYMBOLS,
-		.optional = request->is_for_browser ? NEEDS_THREADS | NEEDS_HOSTS : 0,
-		.detail = DETAIL_ALL,
-	};
+	struct view_needs needs = { NEEDS_SYMBOLS, .detail = DETAIL_ALL };
+	if (request->is_for_browser)
+		dimension_list_add_threads(&needs.optional_dimensions);
 	const struct profile *profile;
 	struct error *err = load_profile(loader, NULL, &needs, &profile);
 	if (err)

@@ -9,6 +9,7 @@ struct error *comparison_load(struct loader *loader, const char *const *paths,
 {
 	struct view_needs needs = {
 		.required = key_list_needs(&query->keys) | (query->children ? NEEDS_STACKS : 0),
+		.required_dimensions = key_list_dimensions(&query->keys),
 		.detail = (query->children ? DETAIL_INLINES : 0) |
 			  (key_list_needs_lines(&query->keys) ? DETAIL_LINES : 0),
 	};

@@ -9,8 +9,8 @@ static char *name_inputs(const struct profile *profile)
 {
 	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
 	const char *first = NULL;
-	for (uint32_t i = 0; i < profile->detail_count; i++) {
-		const char *file = profile->details[i].file;
+	for (uint32_t i = 0; i < profile->label_set_count; i++) {
+		const char *file = profile_file(profile, i);
 		if (strcmp(file, LABEL_MERGED) == 0)
 			continue;
 		g_hash_table_add(files, (void *)file);
@@ -56,7 +56,10 @@ static struct error *load_tree(struct loader *loader, const struct flamegraph_re
 		.detail = is_page ? DETAIL_ALL : DETAIL_INLINES,
 	};
 	struct view_needs needs = base_needs;
-	needs.optional = is_page ? NEEDS_THREADS | NEEDS_HOSTS | NEEDS_MOMENTS : 0;
+	if (is_page) {
+		needs.optional = NEEDS_MOMENTS;
+		dimension_list_add_threads(&needs.optional_dimensions);
+	}
 	struct error *err = load_profile(loader, NULL, &needs, &options->profiles[SIDE_SHOWN]);
 	if (!err && request->base)
 		err = load_profile(loader, request->base, &base_needs,

@@ -10,24 +10,25 @@ static void add_if(struct key_list *list, bool is_wanted, const char *names)
 	key_list_add_all(list, &more);
 }
 
-// `needs` is of enum profile_needs.
-static const char *default_keys(const struct report_request *request, unsigned needs)
+// `profile` is NULL until it is loaded.
+static const char *default_keys(const struct report_request *request, const struct profile *profile)
 {
 	if (request->sort.is_given ? request->sort.replaces_default
 				   : request->fields.replaces_default)
 		return "";
-	if (needs & NEEDS_BRANCHES)
+	if (profile ? profile->needs & NEEDS_BRANCHES : request->branches == BRANCHES_ALWAYS)
 		return DEFAULT_BRANCH_KEYS;
-	return needs & NEEDS_TRACES && !request->sort.is_given ? "trace" : DEFAULT_KEYS;
+	bool has_traces = profile && profile_has(profile, DIMENSION(TRACE));
+	return has_traces && !request->sort.is_given ? "trace" : DEFAULT_KEYS;
 }
 
 // Given fields, the rows go by the sort keys and then by the fields, and no column comes unasked.
-static void choose_keys(const struct report_request *request, unsigned needs,
+static void choose_keys(const struct report_request *request, const struct profile *profile,
 			struct report_options *options)
 {
 	const struct key_choice *fields = &request->fields;
 	const struct sort_key *symbol = sort_key_named("symbol");
-	struct key_list sort = key_list_of(default_keys(request, needs));
+	struct key_list sort = key_list_of(default_keys(request, profile));
 	key_list_add_all(&sort, &request->sort.keys);
 	add_if(&sort, request->adds_parent, "parent");
 	add_if(&sort, options->outline.symbol && !key_list_has(&sort, symbol), "function");
@@ -62,16 +63,21 @@ static struct view_needs needs_of(const struct report_request *request,
 	bool has_graphs = options->graph.shape != GRAPH_NONE;
 	struct view_needs needs = request->needs;
 	needs.required |= key_list_needs(keys);
+	needs.required_dimensions = key_list_dimensions(keys);
 	if (request->branches == BRANCHES_ALWAYS)
 		needs.required |= NEEDS_BRANCHES;
+	if (needs.required & NEEDS_BRANCHES) // The default keys are then those of branches.
+		dimension_list_add(&needs.required_dimensions, DIMENSION(BRANCH_TARGET));
 	if (options->outline.only_named || options->outline.symbol_substring)
 		needs.required |= NEEDS_SYMBOLS;
 	if (has_graphs)
 		needs.optional |= NEEDS_SYMBOLS | NEEDS_STACKS;
 	if (request->children)
 		needs.optional |= NEEDS_STACKS;
-	if (request->use == REPORT_IN_BROWSER) // For its zooms and flips.
-		needs.optional |= NEEDS_SYMBOLS | NEEDS_THREADS | NEEDS_HOSTS | NEEDS_STACKS;
+	if (request->use == REPORT_IN_BROWSER) { // For its zooms and flips.
+		needs.optional |= NEEDS_SYMBOLS | NEEDS_STACKS;
+		dimension_list_add_threads(&needs.optional_dimensions);
+	}
 	if (request->branches == BRANCHES_IF_DEFAULT && !request->sort.is_given &&
 	    !request->fields.replaces_default)
 		needs.optional |= NEEDS_DEFAULT_KEYS;
@@ -107,7 +113,7 @@ static void fit_to_profile(const struct report_request *request, const struct pr
 		options->graph.shape = GRAPH_NONE;
 	if (!request->has_graph_order)
 		options->graph.tree.order = options->query.children ? ORDER_CALLER : ORDER_CALLEE;
-	choose_keys(request, profile->needs, options);
+	choose_keys(request, profile, options);
 }
 
 // The same profile, with the totals of what the options leave in view.
@@ -129,7 +135,7 @@ static struct report_options first_options(const struct report_request *request)
 	struct report_options options = request->options;
 	if (request->use == REPORT_AS_DATA)
 		options.graph.shape = GRAPH_NONE;
-	choose_keys(request, request->branches == BRANCHES_ALWAYS ? NEEDS_BRANCHES : 0, &options);
+	choose_keys(request, NULL, &options);
 	return options;
 }
 

@@ -3,18 +3,25 @@
 #include "base/advice.h"
 #include "pprof/pprof.h"
 
-static unsigned usual_labels(const struct request *request)
+static struct dimension_list usual_dimensions(const struct request *request,
+					      const struct dimension_list *dropped)
 {
-	return NEEDS_HOSTS | NEEDS_FILES | NEEDS_THREADS | NEEDS_CGROUPS |
-	       (request->off_cpu ? 0 : NEEDS_TRACES);
+	struct dimension_list usual = { 0 };
+	for (const struct dimension *row = dimension_table; row->name; row++)
+		if (row->saving >= SAVED_UNLESS_DROPPED && !dimension_list_has(dropped, row))
+			dimension_list_add(&usual, row);
+	if (request->off_cpu)
+		dimension_list_remove(&usual, DIMENSION(TRACE));
+	return usual;
 }
 
 struct error *save_profile(struct loader *loader, const struct save_request *request,
 			   struct buffer *out)
 {
 	const struct view_needs needs = {
-		.required = NEEDS_SYMBOLS | NEEDS_STACKS | request->kept,
-		.optional = usual_labels(loader->request) & ~request->dropped,
+		.required = NEEDS_SYMBOLS | NEEDS_STACKS,
+		.required_dimensions = request->kept,
+		.optional_dimensions = usual_dimensions(loader->request, &request->dropped),
 		.detail = DETAIL_ALL,
 		.kernel_offsets = true,
 	};

@@ -6,9 +6,9 @@
 struct save_request {
 	const char *const *inputs; // As in struct request.
 	enum shard_rule shards;
-	// Both are of enum profile_needs. A label that is kept must be in every input. The usual
+	// A dimension that is kept must be in every input. The usual
 	// ones are saved if they are, unless they are dropped.
-	unsigned kept, dropped;
+	struct dimension_list kept, dropped;
 	const char *output_name; // For messages.
 };
 

@@ -139,6 +139,7 @@ static struct error *read_records(struct top *top, const struct request *common)
 	const struct view_needs *needs = &top->request->needs;
 	const struct aggregate_options options = {
 		.needs = needs->required | needs->optional,
+		.dimensions = view_dimensions(needs),
 		.time_quantum = needs->time_quantum,
 		.selection = request_selection(common),
 		.names_early = true,

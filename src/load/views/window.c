@@ -62,6 +62,7 @@ static struct profile_part add_up(struct pool *pool, struct module_table *module
 {
 	const struct run run = { .pool = pool, .modules = modules };
 	const struct sum_options options = { .needs = profiles[0]->needs,
+					     .dimensions = profiles[0]->dimensions,
 					     .is_for_saving = is_for_saving };
 	SCOPED(profile_sum_destroy) struct profile_sum *sum = profile_sum_create(&run, &options);
 	for (size_t i = 0; i < count; i++)

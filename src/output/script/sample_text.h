@@ -23,12 +23,6 @@ static inline struct sampled_registers interrupt_registers(const struct event *l
 					   sample->interrupt_registers };
 }
 
-static inline uint64_t sample_weight(const struct event *layout, const struct sample *sample)
-{
-	return event_has(layout, PERF_SAMPLE_WEIGHT_STRUCT) ? (uint32_t)sample->weight
-							    : sample->weight;
-}
-
 void sample_text_registers(struct buffer *out, uint16_t elf_machine,
 			   struct sampled_registers registers);
 

@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "base/text.h"
+#include "dimension/observation.h"
 #include "ingest/format/side_band.h"
 #include "output/script/frame_text.h"
 #include "output/script/record_text.h"
@@ -11,18 +12,20 @@
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
 #define PERIOD_WIDTH 10
-#define WEIGHT_WIDTH 16
 
 // How the lines of one event look.
 struct event_style {
-	unsigned fields;
+	unsigned fields; // Of enum script_field.
+	const struct bound_dimension *dimensions;
+	unsigned dimension_count;
 	bool shows_stack;
-	size_t frame_style; // An index into `frame_texts`, and into each worker's `frames`.
-	char *label;	    // The event field, padded.
+	size_t frame_style;	// An index into `frame_texts`, and into each worker's `frames`.
+	const char *event_text; // Padded.
 };
 
 struct script_worker {
 	_Alignas(CACHE_LINE) struct selector *selector;
+	struct observer observer;
 	struct frame_printer *frames;
 	time_blank_list blanks;
 };
@@ -35,6 +38,8 @@ struct script {
 	struct symcache *cache;
 	struct destination to;
 	struct event_style *styles; // By event.
+	struct bound_dimension trace;
+	struct arena arena; // Holds the styles.
 	GPtrArray *frame_texts;
 	struct script_worker *workers;
 	uint64_t time_zero;
@@ -137,6 +142,37 @@ static void append_machine_state(const struct script *script, struct script_work
 	}
 }
 
+static void append_label(const struct script *script, const struct dimension *row,
+			 struct label_value value, struct buffer *out)
+{
+	if (!row->field.width)
+		buffer_append_string(out, " ");
+	value.text = value.text ?: row->field.missing;
+	if (!value.text && !row->print) {
+		append_unsigned(out, value.number, ' ', row->field.width);
+		return;
+	}
+	size_t start = out->size;
+	dimension_print(row, out, value, (struct label_style){ script->options->time.nanoseconds });
+	size_t length = out->size - start;
+	append_padding(out, ' ', row->field.width, length);
+	size_t padding = out->size - start - length;
+	memmove(out->data + start + padding, out->data + start, length);
+	memset(out->data + start, ' ', padding);
+}
+
+static inline void append_labels(const struct script *script, const struct event_style *style,
+				 enum field_place place, const struct observation *seen,
+				 struct buffer *out)
+{
+	for (unsigned i = 0; i < style->dimension_count; i++) {
+		struct bound_dimension dimension = style->dimensions[i];
+		if (dimension.row->field.place == place)
+			append_label(script, dimension.row, observation_label(seen, dimension),
+				     out);
+	}
+}
+
 static void append_sample(const struct script *script, struct script_worker *worker,
 			  const struct chunk_item *item, const struct sifted *found,
 			  struct buffer *out)
@@ -144,19 +180,20 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	const struct event_style *style = &script->styles[item->event->index];
 	const struct sample *sample = &found->sample;
 	struct frame_printer *frames = &worker->frames[style->frame_style];
+	const struct observation seen = { &worker->observer, item, .sample = sample };
 	append_origin(script, worker, item, &sample->origin, out);
 	if (style->fields & FIELD_PERIOD) {
 		append_unsigned(out, sample->period, ' ', PERIOD_WIDTH);
 		buffer_append_string(out, " ");
 	}
 	if (style->fields & FIELD_EVENT)
-		buffer_append_string(out, style->label);
+		buffer_append_string(out, style->event_text);
 	if (style->fields & FIELD_TRACE)
-		text_append_printable(out, selector_trace(worker->selector, item, sample) ?: "");
+		text_append_printable(out, observation_label(&seen, script->trace).text ?: "");
 	if (style->fields & FIELD_ADDR)
 		append_data_address(worker, frames, item, sample, out);
-	if (style->fields & FIELD_WEIGHT)
-		append_unsigned(out, sample_weight(item->layout, sample), ' ', WEIGHT_WIDTH);
+	append_labels(script, style, FIELD_AFTER_ADDRESS, &seen, out);
+	append_labels(script, style, FIELD_BEFORE_CODE, &seen, out);
 	if (style->shows_stack) {
 		buffer_append_string(out, "\n");
 		frame_printer_stack(frames, &found->stack, out);
@@ -169,6 +206,7 @@ static void append_sample(const struct script *script, struct script_worker *wor
 		frame_printer_address(frames, found->leaf, sample->ip, true, out);
 	}
 	append_machine_state(script, worker, item, sample, out);
+	append_labels(script, style, FIELD_AT_END, &seen, out);
 	buffer_append_string(out, "\n");
 }
 
@@ -189,6 +227,7 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 {
 	const struct script *script = CONTAINER_OF(sink, struct script, sink);
 	struct script_worker *worker = &script->workers[index];
+	observer_enter_chunk(&worker->observer, chunk);
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
 		if (!item.event)
@@ -197,7 +236,7 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 		struct sifted found;
 		if (item.record->type != PERF_RECORD_SAMPLE)
 			append_other_record(script, worker, &item, out);
-		else if (style->fields &&
+		else if ((style->fields || style->dimension_count) &&
 			 selector_accept(worker->selector, &item, style->shows_stack, &found) ==
 				 VERDICT_ADMITTED)
 			append_sample(script, worker, &item, &found, out);
@@ -211,17 +250,14 @@ static struct error *write_text(struct sink *sink, const struct buffer *out)
 	return script_clock_write(script->options->time, &script->time_zero, out, script->to);
 }
 
-static struct event_style style_of(const struct event_list *events, const struct event *event,
-				   const struct script_options *options)
+static bool may_show_stack(const struct event_list *events, const struct event *event,
+			   const struct script_options *options)
 {
 	// A counter that its leader reads has the leader's samples.
 	const struct event *leader = &events->all.items[event->leader];
 	bool has_stacks = event_has_stacks(event) ||
 			  (event_has(leader, PERF_SAMPLE_READ) && event_has_stacks(leader));
-	bool may_show_stack = has_stacks && !options->hides_stacks;
-	unsigned fields = field_choice_for(&options->fields, event, may_show_stack);
-	return (struct event_style){ .fields = fields,
-				     .shows_stack = may_show_stack && (fields & FIELD_IP) };
+	return has_stacks && !options->hides_stacks;
 }
 
 unsigned script_fields_shown(const struct recording *recording,
@@ -229,8 +265,11 @@ unsigned script_fields_shown(const struct recording *recording,
 {
 	const struct event_list *events = &recording->events;
 	unsigned fields = 0;
-	for (size_t i = 0; i < events->all.count; i++)
-		fields |= style_of(events, &events->all.items[i], options).fields;
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct event *event = &events->all.items[i];
+		bool shows_stack = may_show_stack(events, event, options);
+		fields |= field_choice_for(&options->fields, event, shows_stack).flags;
+	}
 	return fields;
 }
 
@@ -247,21 +286,42 @@ static size_t choose_frame_style(struct script *script, size_t event)
 	return script->frame_texts->len - 1;
 }
 
-static void make_styles(struct script *script)
+static struct error *make_style(struct script *script, const struct event *event, size_t name_width)
+{
+	bool shows_stack = may_show_stack(&script->recording->events, event, script->options);
+	struct field_set fields = field_choice_for(&script->options->fields, event, shows_stack);
+	struct bound_dimension *bound =
+		ARENA_NEW(&script->arena, struct bound_dimension, fields.dimensions.count);
+	g_autofree char *name = text_printable(event->name);
+	g_autofree char *padded = g_strdup_printf("%*s: ", (int)name_width, name);
+	script->styles[event->index] = (struct event_style){
+		.fields = fields.flags,
+		.dimensions = bound,
+		.dimension_count = fields.dimensions.count,
+		.shows_stack = shows_stack && (fields.flags & FIELD_IP),
+		.event_text = arena_strdup(&script->arena, padded),
+	};
+	script->styles[event->index].frame_style = choose_frame_style(script, event->index);
+	struct error *err = NULL;
+	FOR_EACH_DIMENSION (row, &fields.dimensions)
+		err = err ?: dimension_bind(row, script->recording, &script->arena, bound++);
+	return err;
+}
+
+static struct error *make_styles(struct script *script)
 {
 	const struct event_list *events = &script->recording->events;
 	size_t name_width = 0;
 	for (size_t i = 0; i < events->all.count; i++)
 		if (!event_is_dummy(&events->all.items[i]))
 			name_width = MAX(name_width, strlen(events->all.items[i].name));
-	script->styles = g_new(struct event_style, events->all.count);
+	script->styles = ARENA_NEW(&script->arena, struct event_style, events->all.count);
 	script->frame_texts = g_ptr_array_new_with_free_func((GDestroyNotify)frame_texts_destroy);
-	for (size_t i = 0; i < events->all.count; i++) {
-		g_autofree char *name = text_printable(events->all.items[i].name);
-		script->styles[i] = style_of(events, &events->all.items[i], script->options);
-		script->styles[i].label = g_strdup_printf("%*s: ", (int)name_width, name);
-		script->styles[i].frame_style = choose_frame_style(script, i);
-	}
+	struct error *err =
+		dimension_bind(DIMENSION(TRACE), script->recording, &script->arena, &script->trace);
+	for (size_t i = 0; !err && i < events->all.count; i++)
+		err = make_style(script, &events->all.items[i], name_width);
+	return err;
 }
 
 static void make_workers(struct script *script, struct selection *selection)
@@ -271,6 +331,8 @@ static void make_workers(struct script *script, struct selection *selection)
 	for (unsigned i = 0; i < count; i++) {
 		struct script_worker *worker = &script->workers[i];
 		worker->selector = selector_create(selection, i);
+		observer_init(&worker->observer, script->recording, script->cache,
+			      selector_unwinder(worker->selector));
 		worker->frames = g_new0(struct frame_printer, script->frame_texts->len);
 		for (size_t style = 0; style < script->frame_texts->len; style++)
 			worker->frames[style].texts = script->frame_texts->pdata[style];
@@ -282,14 +344,13 @@ static void script_deinit(struct script *script)
 	for (unsigned i = 0; i < pool_size(script->recording->run->pool); i++) {
 		for (size_t style = 0; style < script->frame_texts->len; style++)
 			frame_printer_deinit(&script->workers[i].frames[style]);
+		observer_deinit(&script->workers[i].observer);
 		g_free(script->workers[i].frames);
 		g_free(script->workers[i].blanks.items);
 	}
 	g_free(script->workers);
 	g_ptr_array_unref(script->frame_texts);
-	for (size_t i = 0; i < script->recording->events.all.count; i++)
-		g_free(script->styles[i].label);
-	g_free(script->styles);
+	arena_deinit(&script->arena);
 }
 
 struct error *script_write(struct recording *recording, struct symcache *cache,
@@ -308,9 +369,9 @@ struct error *script_write(struct recording *recording, struct symcache *cache,
 		.cache = cache,
 		.to = to,
 	};
-	make_styles(&script);
+	err = make_styles(&script);
 	make_workers(&script, selection);
-	err = pipeline_run(recording, &script.sink, options->progress);
+	err = err ?: pipeline_run(recording, &script.sink, options->progress);
 	struct unwind_counts counts = selection_counts(selection);
 	unwind_counts_report(&counts, recording->run);
 	symcache_flush_warnings(cache);

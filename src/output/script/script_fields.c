@@ -1,43 +1,25 @@
 #include "output/script/script_fields.h"
 
+#include "dimension/observation.h"
+
 #include "base/advice.h"
 
 #define ORIGIN_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
 #define PLACE_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
 
-const char *const script_field_names[] = {
-	"comm",	 "pid",	    "tid",	  "cpu",   "misc",   "time", "period", "event",
-	"trace", "addr",    "ip",	  "sym",   "symoff", "dso",  "dsoff",  "srcline",
-	"uregs", "brstack", "brstacksym", "iregs", "weight", NULL,
+// At the index of their bit.
+static const char *const flag_names[] = {
+	"comm",	 "pid",	    "tid",   "cpu",	"misc",	      "time",	"period",
+	"event", "trace",   "addr",  "ip",	"sym",	      "symoff", "dso",
+	"dsoff", "srcline", "uregs", "brstack", "brstacksym", "iregs",	NULL,
 };
 
 static const char *const fields_only_in_perf[] = {
-	"bpf-output",
-	"brcntr",
-	"brstackdisasm",
-	"brstackinsn",
-	"brstackinsnlen",
-	"brstackoff",
-	"callindent",
-	"cgroup",
-	"code_page_size",
-	"data_page_size",
-	"data_src",
-	"disasm",
-	"flags",
-	"ins_lat",
-	"insn",
-	"insnlen",
-	"ipc",
-	"machine_pid",
-	"metric",
-	"phys_addr",
-	"retire_lat",
-	"srccode",
-	"synth",
-	"tod",
-	"vcpu",
-	NULL,
+	"bpf-output", "brcntr",	    "brstackdisasm",  "brstackinsn", "brstackinsnlen",
+	"brstackoff", "callindent", "code_page_size", "data_src",    "disasm",
+	"flags",      "insn",	    "insnlen",	      "ipc",	     "machine_pid",
+	"metric",     "phys_addr",  "srccode",	      "synth",	     "tod",
+	"vcpu",	      NULL,
 };
 
 static const char *const class_names[] = { "hw", "sw", "trace", "raw", "break", NULL };
@@ -51,7 +33,6 @@ static const struct {
 	{ FIELD_CPU, PERF_SAMPLE_CPU, "--sample-cpu" },
 	{ FIELD_TIME, PERF_SAMPLE_TIME, "-T" },
 	{ FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
-	{ FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
 	{ FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "-I" },
 	{ FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
 	{ FIELD_BRSTACK | FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "-b" },
@@ -65,6 +46,50 @@ static int index_of(const char *const *names, const char *name)
 	return -1;
 }
 
+const char **script_field_names(void)
+{
+	GPtrArray *names = g_ptr_array_new();
+	for (const char *const *name = flag_names; *name; name++)
+		g_ptr_array_add(names, (void *)*name);
+	for (const struct dimension *row = dimension_table; row->name; row++)
+		if (row->field.place)
+			g_ptr_array_add(names, (void *)row->name);
+	g_ptr_array_add(names, NULL);
+	return (const char **)g_ptr_array_free(names, FALSE);
+}
+
+// Adds nothing, and returns false, if there is no such field.
+static bool add_named(struct field_set *set, const char *name)
+{
+	int bit = index_of(flag_names, name);
+	const struct dimension *row = dimension_named(name);
+	if (bit >= 0)
+		set->flags |= 1U << bit;
+	else if (row && row->field.place)
+		dimension_list_add(&set->dimensions, row);
+	else
+		return false;
+	return true;
+}
+
+static void change_set(struct field_set *set, const struct field_set *added,
+		       const struct field_set *removed)
+{
+	set->flags = (set->flags | added->flags) & ~removed->flags;
+	dimension_list_add_all(&set->dimensions, &added->dimensions);
+	dimension_list_remove_all(&set->dimensions, &removed->dimensions);
+}
+
+static void change_more(struct field_change *change, const struct field_change *more)
+{
+	if (more->replaces_default) {
+		*change = *more;
+		return;
+	}
+	change_set(&change->added, &more->added, &more->removed);
+	change_set(&change->removed, &more->removed, &more->added);
+}
+
 static struct error *parse_change(const char *list, struct field_change *ret, char **unknown)
 {
 	g_auto(GStrv) words = g_strsplit(list, ",", 0);
@@ -76,11 +101,9 @@ static struct error *parse_change(const char *list, struct field_change *ret, ch
 		bool has_sign = sign == '+' || sign == '-';
 		*(has_sign ? &has_signs : &has_plain_names) = true;
 		const char *name = *word + has_sign;
-		int bit = index_of(script_field_names, name);
-		if (bit >= 0) {
-			ret->added &= ~(1U << bit);
-			ret->removed &= ~(1U << bit);
-			*(sign == '-' ? &ret->removed : &ret->added) |= 1U << bit;
+		struct field_change one = { 0 };
+		if (add_named(sign == '-' ? &one.removed : &one.added, name)) {
+			change_more(ret, &one);
 		} else if (!g_strv_contains(fields_only_in_perf, name)) {
 			*unknown = g_strdup(name);
 			return error_usage("unknown field '%s'", name);
@@ -95,16 +118,6 @@ static struct error *parse_change(const char *list, struct field_change *ret, ch
 	return NULL;
 }
 
-static void change_more(struct field_change *change, struct field_change more)
-{
-	if (more.replaces_default) {
-		*change = more;
-		return;
-	}
-	change->added = (change->added & ~more.removed) | more.added;
-	change->removed = (change->removed & ~more.added) | more.removed;
-}
-
 struct error *field_choice_apply(struct field_choice *choice, const char *text, char **unknown)
 {
 	const char *colon = strchr(text, ':');
@@ -117,11 +130,12 @@ struct error *field_choice_apply(struct field_choice *choice, const char *text, 
 	struct error *err = parse_change(colon ? colon + 1 : text, &change, unknown);
 	if (err)
 		return err;
-	if (!colon && change.replaces_default && !change.added)
+	if (!colon && change.replaces_default && !change.added.flags &&
+	    !change.added.dimensions.count)
 		return error_usage("%s needs at least one field", setting_name(SETTING_FIELDS));
 	for (int kind = 0; kind < CLASS_COUNT; kind++)
 		if (!colon || kind == only)
-			change_more(&choice->of_class[kind], change);
+			change_more(&choice->of_class[kind], &change);
 	return NULL;
 }
 
@@ -135,42 +149,53 @@ static enum event_class class_of(const struct event *event)
 	return event->attr.type < G_N_ELEMENTS(classes) ? classes[event->attr.type] : CLASS_OTHER;
 }
 
+static struct error *field_is_missing(const char *name, const char *record_flag)
+{
+	return error_format("its samples have no field '%s': record with %s", name, record_flag);
+}
+
 struct error *field_choice_check(const struct field_choice *choice, const struct event_list *events)
 {
-	unsigned asked = 0;
+	struct field_set asked = { 0 };
 	uint64_t recorded = 0;
 	for (const struct event *event = events->all.items;
 	     event < events->all.items + events->all.count; event++) {
-		asked |= choice->of_class[class_of(event)].added;
+		change_set(&asked, &choice->of_class[class_of(event)].added,
+			   &(struct field_set){ 0 });
 		recorded |= event->attr.sample_type;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++) {
-		unsigned fields = asked & requirements[i].fields;
-		if (fields && !(recorded & requirements[i].sample_type))
-			return error_format("its samples have no field '%s': record with %s",
-					    script_field_names[__builtin_ctz(fields)],
-					    requirements[i].record_flag);
+		unsigned flags = asked.flags & requirements[i].fields;
+		if (flags && !(recorded & requirements[i].sample_type))
+			return field_is_missing(flag_names[__builtin_ctz(flags)],
+						requirements[i].record_flag);
 	}
+	FOR_EACH_DIMENSION (row, &asked.dimensions)
+		if (!dimension_is_in_any(row, events))
+			return field_is_missing(row->name, row->record_flag);
 	return NULL;
 }
 
-unsigned field_choice_for(const struct field_choice *choice, const struct event *event,
-			  bool shows_stack)
+struct field_set field_choice_for(const struct field_choice *choice, const struct event *event,
+				  bool shows_stack)
 {
 	enum event_class kind = class_of(event);
 	const struct field_change *change = &choice->of_class[kind];
-	unsigned fields = ORIGIN_FIELDS | FIELD_PERIOD | PLACE_FIELDS;
+	struct field_set fields = { .flags = ORIGIN_FIELDS | FIELD_PERIOD | PLACE_FIELDS };
 	if (change->replaces_default)
-		fields = 0;
+		fields.flags = 0;
 	else if (kind == CLASS_TRACE)
-		fields = ORIGIN_FIELDS | FIELD_TRACE | (shows_stack ? PLACE_FIELDS : 0);
-	fields = (fields | change->added) & ~change->removed;
+		fields.flags = ORIGIN_FIELDS | FIELD_TRACE | (shows_stack ? PLACE_FIELDS : 0);
+	change_set(&fields, &change->added, &change->removed);
 	if (kind != CLASS_TRACE)
-		fields &= ~FIELD_TRACE;
-	if (fields & FIELD_DSOFF)
-		fields |= FIELD_DSO;
+		fields.flags &= ~FIELD_TRACE;
+	if (fields.flags & FIELD_DSOFF)
+		fields.flags |= FIELD_DSO;
 	for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
 		if (!(event->attr.sample_type & requirements[i].sample_type))
-			fields &= ~requirements[i].fields;
+			fields.flags &= ~requirements[i].fields;
+	FOR_EACH_DIMENSION (row, &change->added.dimensions)
+		if (!dimension_is_recorded(row, event))
+			dimension_list_remove(&fields.dimensions, row);
 	return fields;
 }

@@ -1,8 +1,10 @@
 // Which fields `script` prints for each event: perf's defaults, as changed by -F.
 #pragma once
 
+#include "dimension/dimension.h"
 #include "ingest/format/event.h"
 
+// Those with a layout of their own. All others are dimensions.
 enum script_field {
 	FIELD_COMM = 1 << 0,
 	FIELD_PID = 1 << 1,
@@ -24,7 +26,6 @@ enum script_field {
 	FIELD_BRSTACK = 1 << 17,
 	FIELD_BRSTACKSYM = 1 << 18,
 	FIELD_IREGS = 1 << 19,
-	FIELD_WEIGHT = 1 << 20,
 };
 
 // Those that decide how a frame looks.
@@ -40,22 +41,27 @@ enum event_class {
 	CLASS_COUNT
 };
 
+struct field_set {
+	unsigned flags; // Of enum script_field.
+	struct dimension_list dimensions;
+};
+
 // Zero is perf's default.
 struct field_choice {
 	struct field_change {
 		bool replaces_default;
-		unsigned added, removed;
+		struct field_set added, removed;
 	} of_class[CLASS_COUNT];
 };
 
-// The names that -F takes, NULL-ended, at the index of their bit.
-extern const char *const script_field_names[];
+// The names that -F takes, NULL-ended. Only the array is for g_free().
+const char **script_field_names(void);
 
 // Applies one -F. If that fails for a name that nobody knows, `*unknown` is it, for g_free().
 struct error *field_choice_apply(struct field_choice *choice, const char *text, char **unknown);
 // Fails if a field was asked for by name and no event has it.
 struct error *field_choice_check(const struct field_choice *choice,
 				 const struct event_list *events);
-// Of enum script_field. Leaves out what the event did not record.
-unsigned field_choice_for(const struct field_choice *choice, const struct event *event,
-			  bool shows_stack);
+// Leaves out what the event did not record.
+struct field_set field_choice_for(const struct field_choice *choice, const struct event *event,
+				  bool shows_stack);

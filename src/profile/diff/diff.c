@@ -236,5 +236,6 @@ void diff_destroy(struct diff *diff)
 void diff_append_key(struct buffer *out, const struct diff *diff, const struct diff_row *row,
 		     unsigned key)
 {
-	diff->query.keys.keys[key]->format(out, &row->values[key], &(struct key_settings){ 0 });
+	sort_key_format(diff->query.keys.keys[key], out, &row->values[key],
+			&(struct key_settings){ 0 });
 }

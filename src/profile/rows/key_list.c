@@ -5,7 +5,7 @@
 
 const struct sort_key *sort_key_named(const char *name)
 {
-	for (const struct sort_key *key = sort_keys; key->name; key++)
+	for (const struct sort_key *key = sort_keys(); key->name; key++)
 		if (strcmp(key->name, name) == 0)
 			return key;
 	return NULL;
@@ -48,6 +48,15 @@ unsigned key_list_needs(const struct key_list *list)
 	for (unsigned i = 0; i < list->count; i++)
 		needs |= list->keys[i]->needs;
 	return needs;
+}
+
+struct dimension_list key_list_dimensions(const struct key_list *list)
+{
+	struct dimension_list dimensions = { 0 };
+	for (unsigned i = 0; i < list->count; i++)
+		if (list->keys[i]->dimension)
+			dimension_list_add(&dimensions, list->keys[i]->dimension);
+	return dimensions;
 }
 
 bool key_list_needs_lines(const struct key_list *list)

@@ -9,7 +9,7 @@
 #include "profile/rows/row_identities.h"
 
 // Weights by identity. Each worker fills one, and then each partition of the identities.
-struct tally {
+struct weight_table {
 	_Alignas(CACHE_LINE) struct hash_index index;
 	VECTOR(uint64_t) identities;
 	VECTOR(struct row_weight) weights; // `width` for each identity.
@@ -23,7 +23,7 @@ struct tally {
 
 struct grouping {
 	struct row_table *table;
-	struct tally *workers, *partitions;
+	struct weight_table *workers, *partitions;
 	unsigned worker_count;
 };
 
@@ -44,7 +44,7 @@ static bool values_of_entry(const void *context, size_t index, struct key_value 
 	struct key_source source = { table->profile, &query->settings, .entry = entry };
 	for (unsigned i = 0; i < query->keys.count; i++)
 		if (query->keys.keys[i]->kind == KEY_OF_ENTRY)
-			*values++ = query->keys.keys[i]->value_of(&source);
+			*values++ = sort_key_value(query->keys.keys[i], &source);
 	return true;
 }
 
@@ -56,7 +56,7 @@ static void values_of_site(const void *context, const struct code_site *site,
 	struct key_source source = { table->profile, &query->settings, .site = *site };
 	for (unsigned i = 0; i < query->keys.count; i++)
 		if (is_of_code(query->keys.keys[i]))
-			*values++ = query->keys.keys[i]->value_of(&source);
+			*values++ = sort_key_value(query->keys.keys[i], &source);
 }
 
 static void identify(struct pool *pool, struct row_table *table)
@@ -76,44 +76,44 @@ static void identify(struct pool *pool, struct row_table *table)
 			  of_kind[KEY_OF_FUNCTION] + of_kind[KEY_OF_SITE], values_of_site, table);
 }
 
-static struct tally *tallies_create(unsigned count, unsigned width)
+static struct weight_table *weight_tables_create(unsigned count, unsigned width)
 {
-	struct tally *tallies = pages_alloc_zeroed(count * sizeof(*tallies));
-	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
-		hash_index_init(&tally->index, 0);
-		tally->width = width;
-		tally->sums = pages_alloc_zeroed(width * sizeof(struct row_weight));
+	struct weight_table *all = pages_alloc_zeroed(count * sizeof(*all));
+	for (struct weight_table *counted = all; counted < all + count; counted++) {
+		hash_index_init(&counted->index, 0);
+		counted->width = width;
+		counted->sums = pages_alloc_zeroed(width * sizeof(struct row_weight));
 	}
-	return tallies;
+	return all;
 }
 
-static void tallies_destroy(struct tally *tallies, unsigned count)
+static void weight_tables_destroy(struct weight_table *all, unsigned count)
 {
-	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
-		hash_index_deinit(&tally->index);
-		g_free(tally->identities.items);
-		g_free(tally->weights.items);
-		visits_deinit(&tally->visits);
-		g_free(tally->sums);
-		g_free(tally->rows);
+	for (struct weight_table *counted = all; counted < all + count; counted++) {
+		hash_index_deinit(&counted->index);
+		g_free(counted->identities.items);
+		g_free(counted->weights.items);
+		visits_deinit(&counted->visits);
+		g_free(counted->sums);
+		g_free(counted->rows);
 	}
-	g_free(tallies);
+	g_free(all);
 }
 
-static uint32_t tally_add(struct tally *tally, uint64_t identity)
+static uint32_t add_identity(struct weight_table *counted, uint64_t identity)
 {
-	*VECTOR_PUSH(&tally->identities) = identity;
-	for (unsigned i = 0; i < tally->width; i++)
-		*VECTOR_PUSH(&tally->weights) = (struct row_weight){ 0 };
-	return hash_index_add(&tally->index, hash_u64(identity));
+	*VECTOR_PUSH(&counted->identities) = identity;
+	for (unsigned i = 0; i < counted->width; i++)
+		*VECTOR_PUSH(&counted->weights) = (struct row_weight){ 0 };
+	return hash_index_add(&counted->index, hash_u64(identity));
 }
 
-static inline struct row_weight *tally_weights(struct tally *tally, uint64_t identity)
+static inline struct row_weight *weights_for(struct weight_table *counted, uint64_t identity)
 {
-	uint32_t found = find_identity(&tally->index, tally->identities.items, identity);
+	uint32_t found = find_identity(&counted->index, counted->identities.items, identity);
 	if (G_UNLIKELY(found == HASH_INDEX_ABSENT))
-		found = tally_add(tally, identity);
-	return &tally->weights.items[(size_t)found * tally->width];
+		found = add_identity(counted, identity);
+	return &counted->weights.items[(size_t)found * counted->width];
 }
 
 static void add_weight(struct row_weight *sum, const struct row_weight *weight)
@@ -144,7 +144,7 @@ static struct row_weight weight_of(const struct profile_entry *entry)
 }
 
 struct credit {
-	struct tally *tally;
+	struct weight_table *counted;
 	uint32_t entry_class, event;
 	uint64_t samples, period;
 };
@@ -153,7 +153,7 @@ static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED ui
 {
 	const struct credit *credit = context;
 	struct row_weight *weights =
-		tally_weights(credit->tally, row_identity(credit->entry_class, class));
+		weights_for(credit->counted, row_identity(credit->entry_class, class));
 	weights[credit->event].total_samples += credit->samples;
 	weights[credit->event].total_period += credit->period;
 }
@@ -163,9 +163,9 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 	const struct grouping *grouping = context;
 	const struct row_table *table = grouping->table;
 	const struct site_classes *sites = &table->identities->sites;
-	struct tally *tally = &grouping->workers[worker];
+	struct weight_table *counted = &grouping->workers[worker];
 	if (table->query.children)
-		visits_prepare(&tally->visits, sites);
+		visits_prepare(&counted->visits, sites);
 	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
 		prefetch_entries(table->profile, index, table->query.children);
 		uint32_t class = table->identities->of_entry[index];
@@ -175,11 +175,11 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 		uint32_t event = entry->labels.event - table->query.event;
 		uint32_t self = self_class(sites, entry);
 		struct row_weight weight = weight_of(entry);
-		add_weight(&tally->sums[event], &weight);
-		add_weight(&tally_weights(tally, row_identity(class, self))[event], &weight);
-		struct credit credit = { tally, class, event, entry->samples, entry->period };
+		add_weight(&counted->sums[event], &weight);
+		add_weight(&weights_for(counted, row_identity(class, self))[event], &weight);
+		struct credit credit = { counted, class, event, entry->samples, entry->period };
 		if (table->query.children)
-			visit_classes(&tally->visits, sites, index, self, false, credit_caller,
+			visit_classes(&counted->visits, sites, index, self, false, credit_caller,
 				      &credit);
 	}
 }
@@ -197,7 +197,8 @@ static struct row make_row(const struct row_table *table, uint64_t identity,
 	struct key_value *values = ARENA_NEW(arena, struct key_value, query->keys.count);
 	for (unsigned i = 0; i < query->keys.count; i++) {
 		const struct sort_key *key = query->keys.keys[i];
-		values[i] = key->value_of ? key->value_of(&source) : (struct key_value){ 0 };
+		values[i] = sort_key_is_measure(key) ? (struct key_value){ 0 }
+						     : sort_key_value(key, &source);
 	}
 	return (struct row){ arena_copy(arena, weights, query->event_count * sizeof(*weights)),
 			     values, source.entry, source.site, identity };
@@ -206,17 +207,18 @@ static struct row make_row(const struct row_table *table, uint64_t identity,
 static void merge_partition(void *context, size_t partition, G_GNUC_UNUSED unsigned worker)
 {
 	const struct grouping *grouping = context;
-	struct tally *merged = &grouping->partitions[partition];
+	struct weight_table *merged = &grouping->partitions[partition];
 	unsigned width = merged->width;
 	for (unsigned from = 0; from < grouping->worker_count; from++) {
-		const struct tally *tally = &grouping->workers[from];
-		for (size_t i = 0; i < tally->identities.count; i++) {
-			uint64_t identity = tally->identities.items[i];
+		const struct weight_table *counted = &grouping->workers[from];
+		for (size_t i = 0; i < counted->identities.count; i++) {
+			uint64_t identity = counted->identities.items[i];
 			if (partition_of(hash_u64(identity)) != partition)
 				continue;
-			struct row_weight *sums = tally_weights(merged, identity);
+			struct row_weight *sums = weights_for(merged, identity);
 			for (unsigned event = 0; event < width; event++)
-				add_weight(&sums[event], &tally->weights.items[i * width + event]);
+				add_weight(&sums[event],
+					   &counted->weights.items[i * width + event]);
 		}
 	}
 	merged->rows = g_new(struct row, merged->identities.count);
@@ -254,12 +256,13 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order;
 }
 
-static void order_rows(struct pool *pool, struct row_table *table, struct tally *partitions)
+static void order_rows(struct pool *pool, struct row_table *table, struct weight_table *partitions)
 {
-	for (struct tally *partition = partitions; partition < partitions + PARTITIONS; partition++)
+	for (struct weight_table *partition = partitions; partition < partitions + PARTITIONS;
+	     partition++)
 		table->count += partition->identities.count;
 	struct row *rows = ARENA_NEW(&table->arena, struct row, table->count), *next = rows;
-	for (struct tally *partition = partitions; partition < partitions + PARTITIONS;
+	for (struct weight_table *partition = partitions; partition < partitions + PARTITIONS;
 	     partition++) {
 		for (size_t i = 0; i < partition->identities.count; i++)
 			*next++ = partition->rows[i];
@@ -277,8 +280,8 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 	unsigned width = table->query.event_count = MAX(query->event_count, 1);
 	identify(pool, table);
 
-	struct grouping grouping = { table, tallies_create(pool_size(pool), width),
-				     tallies_create(PARTITIONS, width), pool_size(pool) };
+	struct grouping grouping = { table, weight_tables_create(pool_size(pool), width),
+				     weight_tables_create(PARTITIONS, width), pool_size(pool) };
 	pool_for(pool, pool_task_count(profile->entry_count, ENTRY_BATCH), count_batch, &grouping);
 	pool_for(pool, PARTITIONS, merge_partition, &grouping);
 	order_rows(pool, table, grouping.partitions);
@@ -288,8 +291,8 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 		for (unsigned event = 0; event < width; event++)
 			add_weight(&sums[event], &grouping.workers[worker].sums[event]);
 	table->sums = arena_copy(&table->arena, sums, width * sizeof(*sums));
-	tallies_destroy(grouping.workers, grouping.worker_count);
-	tallies_destroy(grouping.partitions, PARTITIONS);
+	weight_tables_destroy(grouping.workers, grouping.worker_count);
+	weight_tables_destroy(grouping.partitions, PARTITIONS);
 	return table;
 }
 
@@ -304,7 +307,10 @@ void row_table_destroy(struct row_table *table)
 void row_append_key(struct buffer *out, const struct row_table *table, const struct row *row,
 		    unsigned key)
 {
-	table->query.keys.keys[key]->format(out, &row->values[key], &table->query.settings);
+	struct key_value value = row->values[key];
+	if (table->query.keys.keys[key]->shows_total)
+		value.number *= row->weights[0].total_samples;
+	sort_key_format(table->query.keys.keys[key], out, &value, &table->query.settings);
 }
 
 int row_compare_keys(const struct row *a, const struct row *b, unsigned key_count)

@@ -1,6 +1,7 @@
 #include "profile/rows/sort_key.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/code/frame_kind.h"
 #include "base/code/tiers.h"
@@ -23,20 +24,10 @@ KEY_FORMAT(format_text)
 
 // Keys of entries.
 
-static const struct profile_detail *detail_of(const struct key_source *source)
-{
-	return &source->profile->details[source->entry->labels.detail];
-}
-
-KEY_VALUE(comm_of)
-{
-	return text_value(source->profile->texts[source->entry->labels.comm]);
-}
-
 KEY_VALUE(thread_of)
 {
 	return (struct key_value){ (uint32_t)source->entry->labels.tid,
-				   .text = comm_of(source).text };
+				   .text = source->profile->texts[source->entry->labels.comm] };
 }
 
 KEY_FORMAT(format_thread)
@@ -45,36 +36,9 @@ KEY_FORMAT(format_thread)
 	text_append_printable(out, value->text);
 }
 
-KEY_VALUE(process_of)
-{
-	return (struct key_value){ .number = (uint32_t)source->entry->labels.pid };
-}
-
 KEY_FORMAT(format_process)
 {
 	buffer_printf(out, "%7" PRId32, (int32_t)value->number);
-}
-
-KEY_VALUE(cpu_of)
-{
-	return (struct key_value){ .number = source->entry->labels.cpu };
-}
-
-KEY_FORMAT(format_cpu)
-{
-	buffer_printf(out, "%.3" PRId32, (int32_t)value->number);
-}
-
-KEY_VALUE(time_of)
-{
-	return (struct key_value){ .number = detail_of(source)->time_slot };
-}
-
-KEY_FORMAT(format_time)
-{
-	uint64_t seconds = value->number / 1000000000, rest = value->number % 1000000000;
-	buffer_printf(out, "%" PRIu64 ".%0*" PRIu64, seconds, settings->nanoseconds ? 9 : 6,
-		      settings->nanoseconds ? rest : rest / 1000);
 }
 
 KEY_VALUE(parent_of)
@@ -90,26 +54,6 @@ KEY_VALUE(parent_of)
 					profile->functions[place->frames[i].function].name);
 	}
 	return text_value(NO_PARENT);
-}
-
-KEY_VALUE(cgroup_of)
-{
-	return text_value(detail_of(source)->cgroup ?: "N/A");
-}
-
-KEY_VALUE(trace_of)
-{
-	return text_value(detail_of(source)->trace ?: "N/A");
-}
-
-KEY_VALUE(host_of)
-{
-	return text_value(*detail_of(source)->host ? detail_of(source)->host : "[unknown]");
-}
-
-KEY_VALUE(file_of)
-{
-	return text_value(detail_of(source)->file);
 }
 
 KEY_VALUE(stack_of)
@@ -214,7 +158,7 @@ KEY_FORMAT(format_srcline)
 	buffer_printf(out, ":%" PRIu64, value->number);
 }
 
-// Keys of branches. Both ends are the entry's own, whatever its stack holds.
+// Keys of code that is the entry's own, whatever its stack holds, as the ends of a branch are.
 
 static struct key_source source_at(const struct key_source *source, uint32_t location)
 {
@@ -225,31 +169,64 @@ static struct key_source source_at(const struct key_source *source, uint32_t loc
 	};
 }
 
-#define BRANCH_VALUE(name, value_of, location)                                                     \
-	KEY_VALUE(name)                                                                            \
-	{                                                                                          \
-		struct key_source end = source_at(source, location);                               \
-		return value_of(&end);                                                             \
-	}
-
-BRANCH_VALUE(dso_from, dso_of, source->entry->labels.leaf)
-BRANCH_VALUE(symbol_from, symbol_of, source->entry->labels.leaf)
-BRANCH_VALUE(dso_to, dso_of, detail_of(source)->branch_target)
-BRANCH_VALUE(symbol_to, symbol_of, detail_of(source)->branch_target)
-
-KEY_VALUE(mispredict_of)
+KEY_VALUE(dso_from)
 {
-	static const char *const answers[] = {
-		[PREDICTION_UNKNOWN] = "N/A",
-		[PREDICTION_RIGHT] = "N",
-		[PREDICTION_WRONG] = "Y",
-	};
-	return text_value(answers[detail_of(source)->prediction]);
+	struct key_source from = source_at(source, source->entry->labels.leaf);
+	return dso_of(&from);
 }
 
-#define KEY(name, title, kind, needs, value_of, format)                                            \
+KEY_VALUE(symbol_from)
+{
+	struct key_source from = source_at(source, source->entry->labels.leaf);
+	return symbol_of(&from);
+}
+
+struct sort_key sort_key_of(const struct dimension *dimension, const struct dimension_key *key)
+{
+	struct sort_key made = { key->name,
+				 key->title,
+				 KEY_OF_ENTRY,
+				 dimension->needs,
+				 .dimension = dimension,
+				 .shows_total = key->shows == SHOWS_TOTAL };
+	if (key->shows == SHOWS_MODULE) {
+		made.value_of = dso_of;
+		made.format = format_text;
+	} else if (key->shows == SHOWS_FUNCTION) {
+		made.needs |= NEEDS_SYMBOLS;
+		made.value_of = symbol_of;
+		made.format = format_symbol;
+	}
+	return made;
+}
+
+struct key_value sort_key_value(const struct sort_key *key, const struct key_source *source)
+{
+	const struct dimension *dimension = key->dimension;
+	if (!dimension || (key->value_of && dimension->type != LABEL_IS_CODE))
+		return key->value_of(source);
+	struct label_value label =
+		profile_label(source->profile, &source->entry->labels, dimension);
+	if (!key->value_of)
+		return (struct key_value){ label.number, .text = label.text ?: dimension->missing };
+	struct key_source code = source_at(source, (uint32_t)label.number);
+	return key->value_of(&code);
+}
+
+void sort_key_format(const struct sort_key *key, struct buffer *out, const struct key_value *value,
+		     const struct key_settings *settings)
+{
+	if (key->format)
+		key->format(out, value, settings);
+	else
+		dimension_print(key->dimension, out,
+				(struct label_value){ value->number, value->text },
+				(struct label_style){ settings->nanoseconds });
+}
+
+#define KEY(name, title, kind, needs, value, text)                                                 \
 	{                                                                                          \
-		name, title, kind, needs, (kind) == KEY_OF_SITE, value_of, format, 0               \
+		name, title, kind, needs, (kind) == KEY_OF_SITE, .value_of = value, .format = text \
 	}
 #define MEASURE(name, title, kind, field)                                                          \
 	{                                                                                          \
@@ -257,36 +234,28 @@ KEY_VALUE(mispredict_of)
 	}
 #define BRANCH_SYMBOLS (NEEDS_BRANCHES | NEEDS_SYMBOLS)
 
-// An abbreviation means the first key that it fits.
-const struct sort_key sort_keys[] = {
-	KEY("pid", "    Pid:Command", KEY_OF_ENTRY, NEEDS_THREADS, thread_of, format_thread),
-	KEY("comm", "Command", KEY_OF_ENTRY, 0, comm_of, format_text),
+// The keys of dimensions come between these two tables.
+static const struct sort_key first_keys[] = {
+	{ "pid", "    Pid:Command", KEY_OF_ENTRY, .dimension = DIMENSION(TID),
+	  .value_of = thread_of, .format = format_thread },
 	KEY("dso", "Shared Object", KEY_OF_FUNCTION, 0, dso_of, format_text),
 	KEY("symbol", "Symbol", KEY_OF_FUNCTION, NEEDS_SYMBOLS, symbol_of, format_symbol),
 	KEY("parent", "Parent symbol", KEY_OF_ENTRY, NEEDS_SYMBOLS | NEEDS_STACKS, parent_of,
 	    format_text),
-	KEY("cpu", "CPU", KEY_OF_ENTRY, NEEDS_CPUS, cpu_of, format_cpu),
 	KEY("srcline", "Source:Line", KEY_OF_SITE, NEEDS_SYMBOLS, srcline_of, format_srcline),
 	KEY("srcfile", "Source File", KEY_OF_SITE, NEEDS_SYMBOLS, srcfile_of, format_text),
-	KEY("trace", "Trace output", KEY_OF_ENTRY, NEEDS_TRACES, trace_of, format_text),
-	KEY("cgroup", "Cgroup", KEY_OF_ENTRY, NEEDS_CGROUPS, cgroup_of, format_text),
-	KEY("time", "Time", KEY_OF_ENTRY, NEEDS_TIME_SLOTS, time_of, format_time),
-	KEY("tgid", "   Tgid", KEY_OF_ENTRY, NEEDS_THREADS, process_of, format_process),
 	KEY("function", "Function", KEY_OF_FUNCTION, NEEDS_SYMBOLS, function_of, format_function),
-	KEY("host", "Host", KEY_OF_ENTRY, NEEDS_HOSTS, host_of, format_text),
-	KEY("file", "File", KEY_OF_ENTRY, NEEDS_FILES, file_of, format_text),
 	KEY("stack", "Stack", KEY_OF_ENTRY, NEEDS_STACKS, stack_of, format_text),
 	{ "tier", "Tier", KEY_OF_SITE, NEEDS_SYMBOLS, .value_of = tier_of, .format = format_text },
 
 	KEY("dso_from", "Source Shared Object", KEY_OF_ENTRY, NEEDS_BRANCHES, dso_from,
 	    format_text),
-	KEY("dso_to", "Target Shared Object", KEY_OF_ENTRY, NEEDS_BRANCHES, dso_to, format_text),
 	KEY("symbol_from", "Source Symbol", KEY_OF_ENTRY, BRANCH_SYMBOLS, symbol_from,
 	    format_symbol),
-	KEY("symbol_to", "Target Symbol", KEY_OF_ENTRY, BRANCH_SYMBOLS, symbol_to, format_symbol),
-	KEY("mispredict", "Branch Mispredicted", KEY_OF_ENTRY, NEEDS_BRANCHES, mispredict_of,
-	    format_text),
+};
 
+static const struct sort_key last_keys[] = {
+	{ "tgid", "   Tgid", KEY_OF_ENTRY, .dimension = DIMENSION(PID), .format = format_process },
 	MEASURE("overhead", "Overhead", KEY_SHARE, self_period),
 	MEASURE("overhead_children", "Children", KEY_SHARE, total_period),
 	MEASURE("overhead_sys", "sys", KEY_SHARE, level_period[LEVEL_SYSTEM]),
@@ -295,6 +264,27 @@ const struct sort_key sort_keys[] = {
 	MEASURE("overhead_guest_us", "guest usr", KEY_SHARE, level_period[LEVEL_GUEST_USER]),
 	MEASURE("sample", "Samples", KEY_COUNT, self_samples),
 	MEASURE("period", "Period", KEY_COUNT, self_period),
-	{ 0 },
 };
-G_STATIC_ASSERT(G_N_ELEMENTS(sort_keys) - 1 <= MOST_SORT_KEYS); // A list can hold them all.
+
+static const struct sort_key *all_keys; // Written once, and never freed.
+
+static void list_keys(void)
+{
+	GArray *keys = g_array_new(TRUE, FALSE, sizeof(struct sort_key));
+	g_array_append_vals(keys, first_keys, G_N_ELEMENTS(first_keys));
+	for (const struct dimension *row = dimension_table; row->name; row++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(row->keys) && row->keys[i].name; i++) {
+			struct sort_key key = sort_key_of(row, &row->keys[i]);
+			g_array_append_val(keys, key);
+		}
+	}
+	g_array_append_vals(keys, last_keys, G_N_ELEMENTS(last_keys));
+	all_keys = (void *)g_array_free(keys, FALSE);
+}
+
+const struct sort_key *sort_keys(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, list_keys);
+	return all_keys;
+}

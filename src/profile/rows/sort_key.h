@@ -1,5 +1,6 @@
-// Sort keys: the columns of a report. One row of the table in sort_key.c feeds parsing, titles,
-// grouping, ordering and the work that a profile needs.
+// Sort keys: the columns of a report. Keys of code and measures are rows in sort_key.c, and each
+// dimension brings its own. A key feeds parsing, titles, grouping, ordering and what a profile
+// keeps.
 #pragma once
 
 #include "base/buffer.h"
@@ -72,7 +73,11 @@ struct sort_key {
 	enum key_kind kind;
 	unsigned needs; // Of enum profile_needs.
 	bool needs_lines;
+	const struct dimension *dimension; // That it reads; may be NULL.
+	bool shows_total;		   // Its number is shown times the samples of the row.
 
+	// Call these through sort_key_value() and sort_key_format(). Where they are NULL, the key
+	// is the label in its dimension.
 	struct key_value (*value_of)(const struct key_source *source);
 	// Appends printable text, without padding.
 	void (*format)(struct buffer *out, const struct key_value *value,
@@ -80,7 +85,8 @@ struct sort_key {
 	size_t measure; // Of a measure: its offset in struct row_weight.
 };
 
-#define MOST_SORT_KEYS 32
+// Of one view. There may be any number of keys to choose from.
+#define MOST_SORT_KEYS 256
 #define NO_PARENT "[other]"
 
 struct key_list {
@@ -88,8 +94,16 @@ struct key_list {
 	unsigned count;
 };
 
-// Ended by a row without a name.
-extern const struct sort_key sort_keys[];
+// With those of the table of dimensions, and ended by one without a name. An abbreviation means the
+// first that it fits.
+const struct sort_key *sort_keys(void);
+// For a dimension that was made at run time. `key` is one of its own.
+struct sort_key sort_key_of(const struct dimension *dimension, const struct dimension_key *key);
+
+// Neither is for measures.
+struct key_value sort_key_value(const struct sort_key *key, const struct key_source *source);
+void sort_key_format(const struct sort_key *key, struct buffer *out, const struct key_value *value,
+		     const struct key_settings *settings);
 
 // By its exact name: "comm", "pid", "dso", "symbol", "function" (a symbol by name alone, so all
 // inlined copies and any build), "srcline" and so on. NULL if there is none.
@@ -118,6 +132,7 @@ bool key_list_has(const struct key_list *list, const struct sort_key *key);
 // From exact names with commas between, as in "comm,dso,symbol". Not for what users type.
 struct key_list key_list_of(const char *names);
 unsigned key_list_needs(const struct key_list *list); // Of enum profile_needs.
+struct dimension_list key_list_dimensions(const struct key_list *list);
 bool key_list_needs_lines(const struct key_list *list);
 
 // For SAME_SYMBOL to SAME_FUNCTION.

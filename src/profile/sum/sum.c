@@ -23,7 +23,7 @@ struct profile_sum {
 	bool has_stale_labels; // Entries were added with labels that a later part lacked.
 	struct profile *result;
 
-	struct intern_table strings, chains, locations, details;
+	struct intern_table strings, chains, locations, label_sets;
 	struct function_sum functions;
 	struct event_sum events;
 	struct partition *partitions; // One for each worker.
@@ -35,7 +35,8 @@ struct addition {
 	struct profile_sum *sum;
 	struct profile *from;
 	struct profile_usage usage;
-	uint32_t *events, *texts, *locations, *details;
+	bool keeps_pids, keeps_tids, keeps_cpus;
+	uint32_t *events, *texts, *locations, *label_sets;
 	uint32_t *hashes;  // Of each entry, once it is renumbered.
 	uint32_t *numbers; // Of each entry in the sum: partitions take the numbers in turn.
 	struct moment_reader moments;
@@ -53,9 +54,10 @@ struct profile_sum *profile_sum_create(const struct run *run, const struct sum_o
 		.partition_count = pool_size(run->pool),
 	};
 	struct intern_table *tables[] = { &sum->strings, &sum->chains, &sum->locations,
-					  &sum->details };
+					  &sum->label_sets };
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		intern_table_init(tables[i], &sum->result->arena);
+	sum->result->columns = profile_columns_for(&options->dimensions);
 	if (options->needs & NEEDS_MOMENTS)
 		sum->result->moments = moment_log_create();
 	function_sum_init(&sum->functions, &sum->strings);
@@ -75,7 +77,7 @@ void profile_sum_destroy(struct profile_sum *sum)
 	function_sum_deinit(&sum->functions);
 	intern_table_deinit(&sum->chains);
 	intern_table_deinit(&sum->locations);
-	intern_table_deinit(&sum->details);
+	intern_table_deinit(&sum->label_sets);
 	g_clear_pointer(&sum->result, profile_destroy);
 	g_free(sum);
 }
@@ -143,57 +145,57 @@ static void add_locations(struct addition *addition)
 	g_free(functions);
 }
 
-static uint32_t add_detail(struct addition *addition, const struct profile_detail *from,
-			   unsigned needs)
+// `columns` has the part's column for each of the sum's, or -1 for one that is left empty.
+static uint32_t add_label_set(struct addition *addition, uint32_t set, const int *columns)
 {
 	struct profile_sum *sum = addition->sum;
-	struct profile_detail detail;
-	memset(&detail, 0, sizeof(detail));
-	detail.host = intern_copy(&sum->strings, needs & NEEDS_HOSTS ? from->host : LABEL_MERGED);
-	detail.file = intern_copy(&sum->strings, needs & NEEDS_FILES ? from->file : LABEL_MERGED);
-	if (needs & NEEDS_TIME_SLOTS)
-		detail.time_slot = from->time_slot;
-	if (needs & NEEDS_CGROUPS)
-		detail.cgroup = intern_copy(&sum->strings, from->cgroup);
-	if (needs & NEEDS_TRACES)
-		detail.trace = intern_copy(&sum->strings, from->trace);
-	if (needs & NEEDS_BRANCHES) {
-		detail.branch_target = addition->locations[from->branch_target];
-		detail.prediction = from->prediction;
+	const struct label_value *from = profile_label_set(addition->from, set);
+	struct label_value values[MOST_DIMENSIONS];
+	unsigned count = sum->result->columns.count;
+	for (unsigned i = 0; i < count; i++) {
+		struct label_value empty = { .text = i <= FILE_COLUMN ? LABEL_MERGED : NULL };
+		values[i] = columns[i] < 0 ? empty : from[columns[i]];
+		values[i].text = intern_copy(&sum->strings, values[i].text);
+		if (columns[i] >= 0 && sum->result->columns.rows[i]->type == LABEL_IS_CODE)
+			values[i].number = addition->locations[values[i].number];
 	}
-	return intern(&sum->details, &detail, sizeof(detail));
+	return intern(&sum->label_sets, values, count * sizeof(*values));
 }
 
-static void add_texts_and_details(struct addition *addition)
+static void add_texts_and_label_sets(struct addition *addition)
 {
 	struct profile_sum *sum = addition->sum;
 	const struct profile *from = addition->from;
 	for (uint32_t i = 0; i < from->text_count; i++)
 		if (addition->usage.texts[i])
 			addition->texts[i] = intern_string(&sum->strings, from->texts[i]);
-	for (uint32_t i = 0; i < from->detail_count; i++) {
-		const struct profile_detail *detail = &from->details[i];
-		if (addition->usage.details[i])
-			addition->details[i] = add_detail(addition, detail, sum->options.needs);
+	int kept[MOST_DIMENSIONS], only_file[MOST_DIMENSIONS];
+	for (unsigned i = 0; i < sum->result->columns.count; i++) {
+		const struct dimension *row = sum->result->columns.rows[i];
+		bool is_kept = dimension_list_has(&sum->options.dimensions, row);
+		kept[i] = is_kept ? dimension_list_find(&from->columns, row) : -1;
+		only_file[i] = i == FILE_COLUMN ? FILE_COLUMN : -1;
+	}
+	for (uint32_t set = 0; set < from->label_set_count; set++) {
+		if (addition->usage.label_sets[set])
+			addition->label_sets[set] = add_label_set(addition, set, kept);
 		// So that the sum can still say which files went in.
-		if (!i || detail->file != detail[-1].file)
-			add_detail(addition, detail, NEEDS_FILES);
+		if (!set || profile_file(from, set) != profile_file(from, set - 1))
+			add_label_set(addition, set, only_file);
 	}
 }
 
 static void renumber_entry(const struct addition *addition, struct profile_entry *entry)
 {
-	unsigned needs = addition->sum->options.needs;
 	struct profile_labels *labels = &entry->labels;
 	labels->event = addition->events[labels->event];
 	labels->comm = addition->texts[labels->comm];
 	labels->leaf = addition->locations[labels->leaf];
-	labels->detail = addition->details[labels->detail];
-	if (!(needs & NEEDS_THREADS))
-		labels->pid = labels->tid = 0;
-	if (!(needs & NEEDS_CPUS))
-		labels->cpu = 0;
-	if (!(needs & NEEDS_STACKS))
+	labels->set = addition->label_sets[labels->set];
+	labels->pid = addition->keeps_pids ? labels->pid : 0;
+	labels->tid = addition->keeps_tids ? labels->tid : 0;
+	labels->cpu = addition->keeps_cpus ? labels->cpu : 0;
+	if (!(addition->sum->options.needs & NEEDS_STACKS))
 		labels->depth = labels->end = 0;
 	for (uint32_t i = 0; i < labels->depth; i++)
 		entry->stack[i] = addition->locations[entry->stack[i]];
@@ -267,7 +269,10 @@ static void add_totals(struct profile *to, const struct profile *from)
 void profile_sum_add(struct profile_sum *sum, struct profile_part *part)
 {
 	struct profile *from = part->profile;
-	sum->has_stale_labels |= (sum->options.needs & ~from->needs) && sum->details.all.count;
+	struct dimension_list *kept = &sum->options.dimensions;
+	bool lacks_some = dimension_list_intersect(kept, &from->dimensions) ||
+			  sum->options.needs & ~from->needs;
+	sum->has_stale_labels |= lacks_some && sum->label_sets.all.count;
 	sum->options.needs &= from->needs;
 	add_totals(sum->result, from);
 	if (sum->options.is_for_saving)
@@ -277,19 +282,22 @@ void profile_sum_add(struct profile_sum *sum, struct profile_part *part)
 		.sum = sum,
 		.from = from,
 		.usage = profile_usage_find(sum->run->pool, from, sum->options.needs),
+		.keeps_pids = dimension_list_has(kept, DIMENSION(PID)),
+		.keeps_tids = dimension_list_has(kept, DIMENSION(TID)),
+		.keeps_cpus = dimension_list_has(kept, DIMENSION(CPU)),
 		.events = event_sum_add(&sum->events, part),
 		.texts = g_new(uint32_t, from->text_count),
-		.details = g_new(uint32_t, from->detail_count),
+		.label_sets = g_new(uint32_t, from->label_set_count),
 	};
 	add_locations(&addition);
-	add_texts_and_details(&addition);
+	add_texts_and_label_sets(&addition);
 	add_entries(&addition);
 
 	profile_usage_deinit(&addition.usage);
 	g_free(addition.events);
 	g_free(addition.texts);
 	g_free(addition.locations);
-	g_free(addition.details);
+	g_free(addition.label_sets);
 }
 
 static void gather_entries(struct profile_sum *sum, const uint32_t *event_places)
@@ -339,6 +347,7 @@ static struct profile_part gather(struct profile_sum *sum)
 	g_autofree uint32_t *event_places = event_sum_finish(&sum->events, &part);
 	gather_entries(sum, event_places);
 	result->needs = sum->options.needs;
+	result->dimensions = sum->options.dimensions;
 	if (result->needs & NEEDS_MOMENTS)
 		gather_moments(sum);
 	else
@@ -348,8 +357,9 @@ static struct profile_part gather(struct profile_sum *sum)
 	function_sum_finish(&sum->functions, result);
 	result->locations = intern_table_items(&sum->locations, sizeof(*result->locations));
 	result->location_count = (uint32_t)sum->locations.all.count;
-	result->details = intern_table_items(&sum->details, sizeof(*result->details));
-	result->detail_count = (uint32_t)sum->details.all.count;
+	result->label_sets = intern_table_items(&sum->label_sets,
+						result->columns.count * sizeof(struct label_value));
+	result->label_set_count = (uint32_t)sum->label_sets.all.count;
 	sum->result = NULL;
 	return part;
 }

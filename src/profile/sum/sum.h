@@ -1,5 +1,5 @@
 // Adds profiles up. The content of the result depends neither on their order nor on their grouping,
-// and nothing in it repeats: no two entries, locations, details or texts are equal.
+// and nothing in it repeats: no two entries, locations, label sets or texts are equal.
 // Threads: only the pool's creator. Ownership: the sum copies what its entries use.
 #pragma once
 
@@ -7,9 +7,10 @@
 #include "profile/sum/part.h"
 
 struct sum_options {
-	// Of enum profile_needs. The sum has those that all of its parts have, and no other labels.
-	// Hosts and files that are not needed become LABEL_MERGED.
-	unsigned needs;
+	// Of these the sum has those that all of its parts have. Hosts and files that it does not
+	// have become LABEL_MERGED.
+	unsigned needs; // Of enum profile_needs.
+	struct dimension_list dimensions;
 	bool is_for_saving; // Modules lose what holds only on this machine.
 };
 

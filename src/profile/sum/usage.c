@@ -26,12 +26,22 @@ static void mark_entries(void *context, size_t task, unsigned worker G_GNUC_UNUS
 		const struct profile_labels *labels = &entry->labels;
 		prefetch_entries(profile, i, has_stacks);
 		mark(&usage.texts[labels->comm]);
-		mark(&usage.details[labels->detail]);
+		mark(&usage.label_sets[labels->set]);
 		mark(&usage.locations[labels->leaf]);
 		for (size_t level = has_stacks ? labels->depth : 0; level--;)
 			mark(&usage.locations[entry->stack[level]]);
-		if (search->needs & NEEDS_BRANCHES)
-			mark(&usage.locations[profile->details[labels->detail].branch_target]);
+	}
+}
+
+static void mark_code_in_labels(const struct profile *profile, struct profile_usage usage)
+{
+	for (unsigned column = 0; column < profile->columns.count; column++) {
+		if (profile->columns.rows[column]->type != LABEL_IS_CODE)
+			continue;
+		for (uint32_t set = 0; set < profile->label_set_count; set++)
+			if (usage.label_sets[set])
+				mark(&usage.locations[profile_label_set(profile, set)[column]
+							      .number]);
 	}
 }
 
@@ -43,10 +53,11 @@ struct profile_usage profile_usage_find(struct pool *pool, const struct profile 
 		.needs = needs,
 		.usage = { .locations = g_new0(atomic_bool, profile->location_count),
 			   .texts = g_new0(atomic_bool, profile->text_count),
-			   .details = g_new0(atomic_bool, profile->detail_count) },
+			   .label_sets = g_new0(atomic_bool, profile->label_set_count) },
 	};
 	pool_for(pool, pool_task_count(profile->entry_count, ENTRIES_PER_TASK), mark_entries,
 		 &search);
+	mark_code_in_labels(profile, search.usage);
 	return search.usage;
 }
 
@@ -54,5 +65,5 @@ void profile_usage_deinit(struct profile_usage *usage)
 {
 	g_free(usage->locations);
 	g_free(usage->texts);
-	g_free(usage->details);
+	g_free(usage->label_sets);
 }

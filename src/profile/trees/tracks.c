@@ -33,7 +33,7 @@ static bool is_draft(const void *context, uint32_t item)
 	const struct draft_key *key = context;
 	const struct profile_labels *a = key->labels, *b = key->drafts->items[item].labels;
 	return a->tid == b->tid && a->comm == b->comm && a->event == b->event && a->pid == b->pid &&
-	       a->detail == b->detail;
+	       a->set == b->set;
 }
 
 static struct draft draft_of(const struct profile *profile, const struct profile_labels *labels)
@@ -42,7 +42,7 @@ static struct draft draft_of(const struct profile *profile, const struct profile
 		.event = labels->event,
 		.pid = labels->pid,
 		.tid = labels->tid,
-		.host = profile->details[labels->detail].host,
+		.host = profile_host(profile, labels->set),
 		.comm = profile->texts[labels->comm] ?: "",
 	};
 	return (struct draft){ track, .labels = labels };
@@ -59,7 +59,7 @@ static void draft_tracks(void *context, size_t task, unsigned worker G_GNUC_UNUS
 		struct draft_key key = { &drafts, &entry->labels };
 		uint32_t hash =
 			hash_u64((uint64_t)key.labels->comm << 32 | (uint32_t)key.labels->tid) +
-			key.labels->detail;
+			key.labels->set;
 		uint32_t item = hash_index_find(&index, hash, is_draft, &key);
 		if (item == HASH_INDEX_ABSENT) {
 			item = hash_index_add(&index, hash);

@@ -1,0 +1,14 @@
+// What a view needs of a profile besides dimensions. The less it asks for, the less is done per
+// sample.
+#pragma once
+
+enum profile_needs {
+	NEEDS_SYMBOLS = 1 << 0, // Without it no function has a name.
+	NEEDS_STACKS = 1 << 1,
+	NEEDS_MOMENTS = 1 << 2, // The time of every sample.
+	// Each recorded branch counts in place of its sample, with the branch's source as its leaf.
+	NEEDS_BRANCHES = 1 << 3,
+	// Turns into the dimension `trace` if all events are tracepoints, or into branches with
+	// their targets if they have branch stacks and no user stacks: what perf then sorts by.
+	NEEDS_DEFAULT_KEYS = 1 << 4,
+};

@@ -1,0 +1,239 @@
+// The dimensions that we ship. CONTRIBUTING.md says how to add one.
+#include <inttypes.h>
+
+#include "dimension/observation.h"
+#include "ingest/header/tracepoints.h"
+
+#define TAKE_VALUE(name)                                                                           \
+	static struct raw_value name(const struct observation *seen,                               \
+				     G_GNUC_UNUSED const void *layout)
+#define TAKE_NUMBER(name, expression)                                                              \
+	TAKE_VALUE(name)                                                                           \
+	{                                                                                          \
+		return (struct raw_value){ .number = (expression) };                               \
+	}
+#define RESOLVE(name)                                                                              \
+	static struct label_value name(G_GNUC_UNUSED const struct observation *seen,               \
+				       G_GNUC_UNUSED const void *layout, struct raw_value raw)
+#define PRINT(name)                                                                                \
+	static void name(struct buffer *out, struct label_value value,                             \
+			 G_GNUC_UNUSED struct label_style style)
+
+#define NUMBER_WIDTH 16
+#define BRANCH_MISPREDICTED (1 << 0)
+#define BRANCH_PREDICTED (1 << 1)
+
+PRINT(print_cpu)
+{
+	buffer_printf(out, "%.3" PRId32, (int32_t)value.number);
+}
+
+// An id counts only once its path is known, so that equal raw values always resolve alike.
+TAKE_VALUE(take_cgroup)
+{
+	uint64_t id = seen->sample->cgroup;
+	bool is_known = cgroup_index_path(&seen->observer->cgroups, id);
+	return (struct raw_value){ .number = is_known ? id : 0 };
+}
+
+RESOLVE(resolve_cgroup)
+{
+	const struct cgroup_index *cgroups = &seen->observer->cgroups;
+	return (struct label_value){ .text = raw.number ? cgroup_index_path(cgroups, raw.number)
+							: NULL };
+}
+
+TAKE_VALUE(take_trace)
+{
+	seen->observer->traced_task = seen->item->task;
+	const char *text =
+		tracepoint_format(seen->observer->tracepoints, seen->item->event, seen->sample);
+	return (struct raw_value){ .bytes = { (const uint8_t *)text, text ? strlen(text) : 0 } };
+}
+
+TAKE_NUMBER(take_branch_target, observation_branch_end(seen, seen->branch->to, &(unsigned){ 0 }))
+TAKE_NUMBER(take_prediction, seen->branch->flags &(BRANCH_MISPREDICTED | BRANCH_PREDICTED))
+
+RESOLVE(resolve_prediction)
+{
+	const char *answer = raw.number & BRANCH_MISPREDICTED ? "Y" : "N";
+	return (struct label_value){ .text = raw.number ? answer : NULL };
+}
+
+TAKE_VALUE(take_time)
+{
+	uint64_t time = seen->sample->origin.time;
+	return (struct raw_value){ .number = time - time % seen->observer->time_quantum };
+}
+
+PRINT(print_time)
+{
+	uint64_t seconds = value.number / 1000000000, rest = value.number % 1000000000;
+	buffer_printf(out, "%" PRIu64 ".%0*" PRIu64, seconds, style.nanoseconds ? 9 : 6,
+		      style.nanoseconds ? rest : rest / 1000);
+}
+
+// In a union perf_sample_weight, two latencies lie above the weight.
+static uint16_t latency_at(const struct observation *seen, unsigned first_bit)
+{
+	bool has_latencies = event_has(seen->item->layout, PERF_SAMPLE_WEIGHT_STRUCT);
+	return has_latencies ? (uint16_t)(seen->sample->weight >> first_bit) : 0;
+}
+
+TAKE_NUMBER(take_weight, sample_weight(seen->item->layout, seen->sample))
+TAKE_NUMBER(take_instruction_latency, latency_at(seen, 32))
+TAKE_NUMBER(take_retire_latency, latency_at(seen, 48))
+TAKE_NUMBER(take_data_page_size, seen->sample->data_page_size)
+
+// As in perf, a unit is used from two of it on, so the largest pages of x86 are 1024M.
+PRINT(print_page_size)
+{
+	const char *unit = "BKMG";
+	for (; value.number >= 2048 && unit[1]; unit++)
+		value.number /= 1024;
+	if (value.number)
+		buffer_printf(out, "%" PRIu64 "%c", value.number, *unit);
+	else
+		buffer_append_string(out, "N/A");
+}
+
+// Saved profiles list their labels in this order, so new rows go at the end.
+const struct dimension dimension_table[] = {
+	[DIMENSION_COMM] = {
+		.name = "comm",
+		.what = "the names of threads",
+		.type = LABEL_IS_TEXT,
+		.keys = { { "comm", "Command" } },
+		.saving = SAVED_ALWAYS,
+	},
+	[DIMENSION_PID] = {
+		.name = "pid",
+		.what = "process and thread ids",
+		.saving = SAVED_UNLESS_DROPPED,
+		.group = "thread",
+	},
+	[DIMENSION_TID] = {
+		.name = "tid",
+		.what = "process and thread ids",
+		.saving = SAVED_UNLESS_DROPPED,
+		.group = "thread",
+	},
+	[DIMENSION_CPU] = {
+		.name = "cpu",
+		.what = "CPU numbers",
+		.sample_type = PERF_SAMPLE_CPU,
+		.record_flag = "--sample-cpu",
+		.print = print_cpu,
+		.keys = { { "cpu", "CPU" } },
+		.saving = SAVED_IF_KEPT,
+	},
+	[DIMENSION_HOST] = {
+		.name = "host",
+		.what = "the names of hosts",
+		.type = LABEL_IS_TEXT,
+		.missing = "[unknown]",
+		.keys = { { "host", "Host" } },
+		.saving = SAVED_UNLESS_DROPPED,
+	},
+	[DIMENSION_FILE] = {
+		.name = "file",
+		.what = "the names of inputs",
+		.type = LABEL_IS_TEXT,
+		.keys = { { "file", "File" } },
+		.saving = SAVED_UNLESS_DROPPED,
+	},
+	[DIMENSION_CGROUP] = {
+		.name = "cgroup",
+		.what = "cgroups",
+		.type = LABEL_IS_TEXT,
+		.sample_type = PERF_SAMPLE_CGROUP,
+		.record_flag = "--all-cgroups",
+		.take = take_cgroup,
+		.resolve = resolve_cgroup,
+		.missing = "N/A",
+		.keys = { { "cgroup", "Cgroup" } },
+		.field = { FIELD_BEFORE_CODE, .missing = "unknown" },
+		.saving = SAVED_UNLESS_DROPPED,
+	},
+	[DIMENSION_TRACE] = {
+		.name = "trace",
+		.what = "the fields of tracepoints",
+		.type = LABEL_IS_TEXT,
+		.sample_type = PERF_SAMPLE_RAW,
+		.take = take_trace,
+		.missing = "N/A",
+		.keys = { { "trace", "Trace output" } },
+		.saving = SAVED_UNLESS_DROPPED,
+		.may_hold_kernel_pointers = true,
+	},
+	[DIMENSION_BRANCH_TARGET] = {
+		.name = "branch_target",
+		.what = "branches",
+		.type = LABEL_IS_CODE,
+		.needs = NEEDS_BRANCHES,
+		.take = take_branch_target,
+		.keys = { { "dso_to", "Target Shared Object", SHOWS_MODULE },
+			  { "symbol_to", "Target Symbol", SHOWS_FUNCTION } },
+	},
+	{
+		.name = "mispredict",
+		.what = "branches",
+		.type = LABEL_IS_TEXT,
+		.needs = NEEDS_BRANCHES,
+		.take = take_prediction,
+		.resolve = resolve_prediction,
+		.missing = "N/A",
+		.keys = { { "mispredict", "Branch Mispredicted" } },
+	},
+	{
+		.name = "time",
+		.what = "the times of samples",
+		.take = take_time,
+		.print = print_time,
+		.keys = { { "time", "Time" } },
+	},
+	{
+		.name = "weight",
+		.what = "the weights of samples",
+		.sample_type = PERF_SAMPLE_WEIGHT_TYPE,
+		.record_flag = "-W",
+		.take = take_weight,
+		.keys = { { "weight", "Weight", SHOWS_TOTAL }, { "local_weight", "Local Weight" } },
+		.field = { FIELD_AFTER_ADDRESS, NUMBER_WIDTH },
+		.saving = SAVED_IF_KEPT,
+	},
+	{
+		.name = "ins_lat",
+		.what = "the latencies of instructions",
+		.sample_type = PERF_SAMPLE_WEIGHT_STRUCT,
+		.record_flag = "-W",
+		.take = take_instruction_latency,
+		.keys = { { "ins_lat", "INSTR Latency", SHOWS_TOTAL },
+			  { "local_ins_lat", "Local INSTR Latency" } },
+		.field = { FIELD_AFTER_ADDRESS, NUMBER_WIDTH },
+		.saving = SAVED_IF_KEPT,
+	},
+	{
+		.name = "retire_lat",
+		.what = "the latencies of retiring",
+		.sample_type = PERF_SAMPLE_WEIGHT_STRUCT,
+		.record_flag = "-W",
+		.take = take_retire_latency,
+		.keys = { { "retire_lat", "Retire Latency", SHOWS_TOTAL },
+			  { "local_retire_lat", "Local Retire Latency" } },
+		.field = { FIELD_AFTER_ADDRESS, NUMBER_WIDTH },
+		.saving = SAVED_IF_KEPT,
+	},
+	{
+		.name = "data_page_size",
+		.what = "the page sizes of data",
+		.sample_type = PERF_SAMPLE_DATA_PAGE_SIZE,
+		.record_flag = "-d --data-page-size",
+		.take = take_data_page_size,
+		.print = print_page_size,
+		.keys = { { "data_page_size", "Data Page Size" } },
+		.field = { FIELD_AT_END },
+		.saving = SAVED_IF_KEPT,
+	},
+	{ 0 },
+};

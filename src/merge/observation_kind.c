@@ -1,0 +1,49 @@
+// The kinds that a single sample says all about. off_cpu.c has sleeps.
+#include "merge/observation_kind.h"
+
+#include "merge/tally.h"
+
+static void add_samples(struct tally *tally, const struct chunk *chunk)
+{
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		struct sifted found;
+		enum verdict verdict = tally_select(tally, &item, &found);
+		if (verdict >= VERDICT_REJECTED)
+			tally_add_sample(tally, &item, &found, verdict, found.sample.period);
+	}
+}
+
+const struct observation_kind observed_samples = { .add_chunk = add_samples };
+
+// Each branch weighs 1, as in perf.
+static void count_branches(struct tally *tally, const struct chunk_item *item,
+			   const struct sifted *found)
+{
+	const struct sample *sample = &found->sample;
+	struct profile_labels labels = tally_labels(tally, item, found);
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		struct observation seen = { &tally->observer, item, sample, &sample->branches[i] };
+		unsigned cpumode;
+		labels.leaf = observation_branch_end(&seen, seen.branch->from, &cpumode);
+		labels.cpumode = (uint8_t)cpumode;
+		tally_count(tally, seen, &labels, &found->stack, 1);
+	}
+}
+
+static void add_branches(struct tally *tally, const struct chunk *chunk)
+{
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		struct sifted found;
+		enum verdict verdict = tally_select(tally, &item, &found);
+		if (verdict < VERDICT_REJECTED)
+			continue;
+		uint64_t count = found.sample.branch_count;
+		tally_add_totals(tally, &item, &found.sample, (struct event_total){ count, count });
+		if (verdict == VERDICT_ADMITTED)
+			count_branches(tally, &item, &found);
+	}
+}
+
+const struct observation_kind observed_branches = { .add_chunk = add_branches };

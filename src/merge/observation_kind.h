@@ -1,0 +1,25 @@
+// What a tally counts: samples, the branches in them, or the sleeps that they begin. Each kind has
+// its own loop over a chunk, built from the steps in tally.h, so none pays for another.
+#pragma once
+
+#include "ingest/chunk.h"
+#include "ingest/header/recording.h"
+
+struct tally;
+
+struct observation_kind {
+	void (*add_chunk)(struct tally *tally, const struct chunk *chunk);
+
+	// The rest is for a kind whose weights are known only once all chunks are in. Each tally
+	// then has a state, which starts as zeros, and its histogram lists the entry of each
+	// observation.
+	size_t state_size;
+	void (*state_copy)(void *to, const void *from); // For a look at the profile so far.
+	void (*state_deinit)(void *state);
+	// Sets the weights of the tallies' entries and totals, and writes their moments.
+	// `last_time` is that of the last record.
+	void (*weigh)(const struct recording *recording, uint64_t last_time,
+		      struct tally *const *tallies, size_t count);
+};
+
+extern const struct observation_kind observed_samples, observed_branches, observed_sleeps;
