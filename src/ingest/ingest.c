@@ -321,6 +321,23 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	release_segments(ingest, due_count, ready);
 }
 
+static bool ends_with_round(const struct segment *segment)
+{
+	const struct record_ref *last = NULL;
+	for (size_t i = 0; segment->records.items && i < segment->records.count; i++)
+		if (!last || segment->records.items[i].offset > last->offset)
+			last = &segment->records.items[i];
+	return last && segment_record(segment, last)->type == RECORD_FINISHED_ROUND;
+}
+
+void ingest_catch_up(struct ingest *ingest, chunk_list *ready)
+{
+	size_t count = ingest->segments.count;
+	if (count && !ingest->waits_for_end && !ingest->recording->events.defer_chains &&
+	    ends_with_round(ingest->segments.items[count - 1].segment))
+		release_segments(ingest, count, ready);
+}
+
 void ingest_finish(struct ingest *ingest, chunk_list *ready)
 {
 	uint64_t without_start = counter_reads_finish(ingest->counter_reads);

@@ -18,6 +18,9 @@ typedef VECTOR(struct chunk *) chunk_list;
 
 // Takes the next scanned segment, and appends the chunks that are now complete to `ready`.
 void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *ready);
+// For a writer that holds no record back, and has been silent since the end of a round: no earlier
+// record is on its way, so this appends all chunks.
+void ingest_catch_up(struct ingest *ingest, chunk_list *ready);
 // There are no more segments: appends the remaining chunks, and adds the warnings.
 void ingest_finish(struct ingest *ingest, chunk_list *ready);
 

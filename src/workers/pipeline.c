@@ -157,6 +157,16 @@ static bool try_write(struct pipeline *pipeline)
 	return true;
 }
 
+// Takes the list.
+static void add_ready(struct pipeline *pipeline, chunk_list chunks)
+{
+	for (size_t i = 0; i < chunks.count; i++) {
+		pipeline->ready_bytes += chunks.items[i]->bytes;
+		g_queue_push_tail(&pipeline->ready, chunks.items[i]);
+	}
+	g_free(chunks.items);
+}
+
 static bool try_ingest(struct pipeline *pipeline)
 {
 	if (!can_ingest(pipeline))
@@ -182,11 +192,7 @@ static bool try_ingest(struct pipeline *pipeline)
 	pipeline->serial_seconds += spent;
 	pipeline->is_ingesting = false;
 	pipeline->is_all_ingested = is_last;
-	for (size_t i = 0; i < chunks.count; i++) {
-		pipeline->ready_bytes += chunks.items[i]->bytes;
-		g_queue_push_tail(&pipeline->ready, chunks.items[i]);
-	}
-	g_free(chunks.items);
+	add_ready(pipeline, chunks);
 	return true;
 }
 
@@ -370,6 +376,13 @@ struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline)
 bool pipeline_has_ended(const struct pipeline *pipeline)
 {
 	return pipeline->is_all_ingested && pipeline_is_drained(pipeline);
+}
+
+void pipeline_catch_up(struct pipeline *pipeline)
+{
+	chunk_list chunks = { 0 };
+	ingest_catch_up(pipeline->ingest, &chunks);
+	add_ready(pipeline, chunks);
 }
 
 bool pipeline_is_drained(const struct pipeline *pipeline)

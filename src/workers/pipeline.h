@@ -44,6 +44,8 @@ DEFINE_SCOPED(struct pipeline, pipeline_destroy)
 // called.
 struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline);
 bool pipeline_has_ended(const struct pipeline *pipeline);
+// See ingest_catch_up(). The next advance consumes the chunks.
+void pipeline_catch_up(struct pipeline *pipeline);
 // False if the stop has left chunks for later.
 bool pipeline_is_drained(const struct pipeline *pipeline);
 struct ingest *pipeline_ingest(const struct pipeline *pipeline);

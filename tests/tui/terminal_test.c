@@ -1,14 +1,8 @@
 // The whole browser in a real terminal: tmux, on a socket of the test's own.
 #include <signal.h>
 
+#include "support/tmux.h"
 #include "support/toy.h"
-
-#define PATIENCE_SECONDS 30
-// The server ends with its shell, so this also bounds what a failed test leaves running.
-#define SHELL_SECONDS "60"
-
-#define tmux(...) run_ok("tmux", "-u", "-S", "socket", "-f", "/dev/null", __VA_ARGS__)
-#define send_keys(...) tmux("send-keys", __VA_ARGS__)
 
 static void record_service(void)
 {
@@ -25,54 +19,12 @@ static void record_service(void)
 	write_recording();
 }
 
-// Runs a command line that may use $DATA. The shell then says how it ended.
+// Runs a command line that may use $DATA.
 static void start(const char *command)
 {
-	require_tool("tmux");
 	g_setenv("DATA", format("%s/perf.data", shared_fixture("terminal-service", record_service)),
 		 TRUE);
-	g_setenv("LC_ALL", "C.UTF-8", TRUE);
-	g_setenv("PERF_PAGER", "cat", TRUE);
-	g_unsetenv("NO_COLOR");
-	write_text("session.sh",
-		   format("ulimit -c 0; modes=$(stty -g); echo before\n%s\nstatus=$?\n"
-			  "[ $(stty -g) = $modes ] && echo \"ended $status, restored\"\n"
-			  "exec sleep " SHELL_SECONDS "\n",
-			  command));
-	tmux("new-session", "-d", "-x", "100", "-y", "50", "bash", "session.sh");
-}
-
-static const char *wait_for_screen(const char *capture_flags, const char *pattern)
-{
-	gint64 deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_USEC_PER_SEC;
-	for (;;) {
-		const char *screen = tmux("capture-pane", capture_flags);
-		if (g_regex_match_simple(pattern, screen, G_REGEX_MULTILINE, 0))
-			return screen;
-		if (g_get_monotonic_time() > deadline) {
-			tmux("kill-server");
-			assert_matches(screen, pattern);
-		}
-		g_usleep(20000);
-	}
-}
-
-static const char *wait_for(const char *pattern)
-{
-	return wait_for_screen("-p", pattern);
-}
-
-// Checks that the terminal is as it was. Returns the screen.
-static const char *finish(int status)
-{
-	const char *screen = wait_for("^ended \\d+, restored");
-	const char *modes =
-		tmux("display", "-p", "#{alternate_on}#{cursor_flag}#{keypad_cursor_flag}");
-	tmux("kill-server");
-	assert_contains(screen, format("ended %d,", status));
-	assert_contains(screen, "before\n");
-	assert_same_text(modes, "010\n");
-	return screen;
+	start_in_terminal(command);
 }
 
 TEST(a_tour_of_the_keys)
@@ -95,7 +47,7 @@ TEST(a_tour_of_the_keys)
 	send_keys("?");
 	wait_for("Expand all rows");
 	send_keys("q");
-	assert_lacks(finish(0), "Expand");
+	assert_lacks(finish_in_terminal(0), "Expand");
 }
 
 TEST(it_follows_the_size_of_the_terminal)
@@ -109,7 +61,7 @@ TEST(it_follows_the_size_of_the_terminal)
 	tmux("resize-window", "-x", "100", "-y", "50");
 	wait_for("cuts_off$");
 	send_keys("C-c");
-	finish(0);
+	finish_in_terminal(0);
 }
 
 static const int signals[] = { SIGTERM, SIGINT, SIGQUIT, SIGHUP };
@@ -119,7 +71,7 @@ TEST_EACH(a_signal_restores_the_terminal, signals)
 	start("trap : INT; bash -c 'echo $$ > pid; exec env --default-signal fastreport -i $DATA'");
 	wait_for("q quit");
 	kill((pid_t)g_ascii_strtoll(read_file("pid", NULL), NULL, 10), signals[_i]);
-	finish(128 + signals[_i]);
+	finish_in_terminal(128 + signals[_i]);
 }
 
 TEST(it_can_be_suspended)
@@ -134,7 +86,7 @@ TEST(it_can_be_suspended)
 	send_keys("Enter");
 	wait_for("60.00% main");
 	send_keys("q");
-	finish(0);
+	finish_in_terminal(0);
 }
 
 static const struct {
@@ -170,5 +122,5 @@ static const char *const ways_to_text[] = {
 TEST_EACH(text_takes_its_place, ways_to_text)
 {
 	start(ways_to_text[_i]);
-	assert_contains(finish(0), "inflate");
+	assert_contains(finish_in_terminal(0), "inflate");
 }

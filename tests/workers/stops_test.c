@@ -229,3 +229,46 @@ TEST(a_perf_map_may_grow_after_a_stop)
 	close(pipe);
 	assert_contains(read_to_end(&reading, false), "late");
 }
+
+TEST(pruning_keeps_only_what_is_running)
+{
+	const uint64_t second = 1000000000;
+	given_comm(.time = 1, .name = "server", .exec = true);
+	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/server");
+	for (int32_t pid = 1000; pid < 1200; pid++) {
+		uint64_t time = (uint64_t)pid * second;
+		given_fork(.time = time, .pid = pid, .ppid = DEFAULT_PID, .ptid = DEFAULT_PID);
+		given_comm(.time = time + 1, .pid = pid, .name = format("job%d", pid),
+			   .exec = true);
+		given_mmap(.time = time + 2, .pid = pid, .start = 0x1000, .size = 0x1000,
+			   .path = format("/job%d", pid));
+		given_exit(.time = time + 3, .pid = pid, .ppid = DEFAULT_PID);
+	}
+	int pipe = open_pipe();
+	fcntl(pipe, F_SETPIPE_SZ, 1 << 20);
+	size_t sent = 0;
+	struct reading reading = { 0 };
+	for (uint64_t time = 2000; time < 2005; time++) {
+		given_sample(.time = time * second, .ip = 0x1010);
+		given_round();
+		send_until(pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
+		reading = reading.run ? reading : start_reading("pipe", 2, false);
+		succeed(pipeline_advance(aggregation_pipeline(reading.aggregation), LONG_AGO));
+	}
+	profile_destroy(aggregation_take(reading.aggregation, NULL));
+	struct ingest *ingest = pipeline_ingest(aggregation_pipeline(reading.aggregation));
+	ck_assert_uint_gt(ingest_thread_name_count(ingest), 200);
+
+	struct symcache *cache = symcache_create(reading.run, &symbols);
+	succeed(aggregation_use_cache(reading.aggregation, cache));
+	symcache_destroy(reading.cache);
+	reading.cache = cache;
+	struct module_table *old_modules = reading.run->modules;
+	reading.run->modules = module_table_create();
+	ingest_prune(ingest);
+	module_table_destroy(old_modules);
+	ck_assert_uint_eq(module_table_count(reading.run->modules), 1);
+	ck_assert_uint_eq(ingest_thread_name_count(ingest), 2); // With "swapper".
+	close(pipe);
+	assert_matches(read_to_end(&reading, false), "^1 1 server .* server \\[\\.\\] 0x0+10$");
+}

@@ -13,6 +13,7 @@
 #define MOST_NEW_NAMES 64 // Of modules and threads.
 #define MOST_NEW_SITES 50000
 #define MOST_WARNINGS 20
+#define SILENCE (FOLLOWER_TURN / 2)
 
 struct cache_size {
 	size_t names, sites;
@@ -29,7 +30,8 @@ struct top {
 
 	unsigned steps_since_renewal;
 	struct cache_size size, warm_size;
-	uint64_t lost_records;
+	uint64_t lost_records, rounds;
+	int64_t last_round_time;
 	GPtrArray *warnings; // The latest, oldest first.
 };
 
@@ -108,6 +110,25 @@ static void reset(struct top *top)
 	top->window = window_create(top->run.pool, top->request->window);
 }
 
+// The last samples of a program that has gone to sleep would wait for later rounds for ever.
+static struct error *advance(struct top *top, int64_t due)
+{
+	struct pipeline *pipeline = aggregation_pipeline(top->aggregation);
+	int64_t now = g_get_monotonic_time();
+	struct error *err = pipeline_advance(pipeline, MIN(due, now + FOLLOWER_TURN));
+	if (err || pipeline_has_ended(pipeline))
+		return err;
+	uint64_t rounds = ingest_counts(pipeline_ingest(pipeline))->of_type[RECORD_FINISHED_ROUND];
+	now = g_get_monotonic_time();
+	if (rounds != top->rounds)
+		top->last_round_time = now;
+	top->rounds = rounds;
+	if (now - top->last_round_time < SILENCE)
+		return NULL;
+	pipeline_catch_up(pipeline);
+	return pipeline_advance(pipeline, now);
+}
+
 static struct error *keep_showing(struct top *top)
 {
 	struct follower *follower = top->request->needs.follower;
@@ -125,8 +146,7 @@ static struct error *keep_showing(struct top *top)
 			err = state == FOLLOWER_BUSY ? NULL : show(top, false);
 			err = err ?: renew_if_grown(top);
 		}
-		int64_t turn = g_get_monotonic_time() + FOLLOWER_TURN;
-		err = err ?: pipeline_advance(pipeline, MIN(due, turn));
+		err = err ?: advance(top, due);
 	}
 	if (err)
 		return err;
