@@ -84,6 +84,7 @@ TAKE_NUMBER(take_weight, sample_weight(seen->item->layout, seen->sample))
 TAKE_NUMBER(take_instruction_latency, latency_at(seen, 32))
 TAKE_NUMBER(take_retire_latency, latency_at(seen, 48))
 TAKE_NUMBER(take_data_page_size, seen->sample->data_page_size)
+TAKE_NUMBER(take_code_page_size, seen->sample->code_page_size)
 
 // As in perf, a unit is used from two of it on, so the largest pages of x86 are 1024M.
 PRINT(print_page_size)
@@ -232,6 +233,17 @@ const struct dimension dimension_table[] = {
 		.take = take_data_page_size,
 		.print = print_page_size,
 		.keys = { { "data_page_size", "Data Page Size" } },
+		.field = { FIELD_AT_END },
+		.saving = SAVED_IF_KEPT,
+	},
+	{
+		.name = "code_page_size",
+		.what = "the page sizes of code",
+		.sample_type = PERF_SAMPLE_CODE_PAGE_SIZE,
+		.record_flag = "--code-page-size",
+		.take = take_code_page_size,
+		.print = print_page_size,
+		.keys = { { "code_page_size", "Code Page Size" } },
 		.field = { FIELD_AT_END },
 		.saving = SAVED_IF_KEPT,
 	},

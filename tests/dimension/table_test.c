@@ -51,6 +51,7 @@ static const struct {
 	{ "retire_lat", "retire_lat", { "6", "18", "0" } },
 	{ "retire_lat", "local_retire_lat", { "2", "9", "0" } },
 	{ "data_page_size", "data_page_size", { "4K", "1024M", "N/A" } },
+	{ "code_page_size", "code_page_size", { "2M", "64K", "N/A" } },
 };
 
 TEST_EACH(a_key_has_the_same_rows_in_a_recording_and_its_saved_profile, keys)
@@ -84,13 +85,14 @@ TEST(a_plain_weight_has_64_bits_and_no_latencies)
 			 "100.00% 21474836480 0\n");
 }
 
-#define FIELDS "data_page_size,cgroup,retire_lat,ins_lat,weight"
+#define FIELDS "code_page_size,data_page_size,cgroup,retire_lat,ins_lat,weight"
 
 TEST(fields_come_in_one_order_however_they_are_typed)
 {
 	given_labelled_samples();
-	assert_same_text(squeeze(shell_ok("fastreport script -G -F ip," FIELDS " | uniq")),
-			 "70000 5 2 /web 10 4K\n11 300 9 /db 10 1024M\n0 0 0 unknown 10 N/A\n");
+	assert_same_text(
+		squeeze(shell_ok("fastreport script -G -F ip," FIELDS " | uniq")),
+		"70000 5 2 /web 10 4K 2M\n11 300 9 /db 10 1024M 64K\n0 0 0 unknown 10 N/A N/A\n");
 	assert_same_text(shell_ok("fastreport script -F cgroup,weight -F -weight | uniq"),
 			 " /web\n /db\n unknown\n");
 }
@@ -131,11 +133,12 @@ TEST_LOOP(keys_and_fields_equal_perfs, UNLESS_SANITIZED(perf_count()))
 	const char *perf = require_perf(_i);
 	given_labelled_samples();
 	bool has_all = shell("%s script -F retire_lat,cgroup", perf).status == 0;
-	const char *fields = has_all ? FIELDS : "data_page_size,ins_lat,weight";
+	const char *fields = has_all ? FIELDS : "code_page_size,data_page_size,ins_lat,weight";
 	const char *const commands[] = {
 		format("script -F comm,ip,%s", fields),
 		format("script -G -F comm,addr,ip,%s", fields),
-		REPORT " -s cgroup,weight,local_weight,ins_lat,local_ins_lat | xargs",
+		REPORT
+		" -s cgroup,weight,local_weight,ins_lat,local_ins_lat,code_page_size | xargs",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		assert_same_text(shell_ok("fastreport %s", commands[i]),

@@ -6,7 +6,7 @@
 #define MOST_TYPED_KEYS 100
 
 static const char perfs_other_keys[] =
-	"abort addr addr_from addr_to blocked cache cgroup_id code_page_size comm_nodigit cycles "
+	"abort addr addr_from addr_to blocked cache cgroup_id comm_nodigit cycles "
 	"dcacheline dso_daddr dso_size dtlb in_tx ipc_lbr latency latency_children "
 	"local_p_stage_cyc locked mem memory op p_stage_cyc parallelism phys_daddr simd snoop "
 	"socket srcline_from srcline_to symbol_daddr symbol_iaddr symbol_size symoff tlb "

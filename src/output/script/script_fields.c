@@ -15,11 +15,11 @@ static const char *const flag_names[] = {
 };
 
 static const char *const fields_only_in_perf[] = {
-	"bpf-output", "brcntr",	    "brstackdisasm",  "brstackinsn", "brstackinsnlen",
-	"brstackoff", "callindent", "code_page_size", "data_src",    "disasm",
-	"flags",      "insn",	    "insnlen",	      "ipc",	     "machine_pid",
-	"metric",     "phys_addr",  "srccode",	      "synth",	     "tod",
-	"vcpu",	      NULL,
+	"bpf-output", "brcntr",	    "brstackdisasm", "brstackinsn", "brstackinsnlen",
+	"brstackoff", "callindent", "data_src",	     "disasm",	    "flags",
+	"insn",	      "insnlen",    "ipc",	     "machine_pid", "metric",
+	"phys_addr",  "srccode",    "synth",	     "tod",	    "vcpu",
+	NULL,
 };
 
 static const char *const class_names[] = { "hw", "sw", "trace", "raw", "break", NULL };
