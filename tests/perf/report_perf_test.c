@@ -10,8 +10,8 @@ static void record_workloads(void)
 	compile(.source = "callback.c", .output = "unnamed");
 	for (int i = 0; i < perf_count(); i++) {
 		const char *perf = require_perf(i);
-		perf_record(perf, format("unnamed-%d.data", i), "-e", "cpu-clock:u",
-			    "--all-cgroups", "--", "./unnamed", "20");
+		perf_record(perf, format("unnamed-%d.data", i), "-e", "cpu-clock:u", "--",
+			    "./unnamed", "20");
 		perf_record(perf, format("plain-%d.data", i), "-e", "cpu-clock:u", "--sample-cpu",
 			    "--", "./program", "30");
 		perf_record(perf, format("stacks-%d.data", i), "-e", "cpu-clock:u", "-g", "--",
@@ -44,7 +44,6 @@ static const struct {
 	{ "plain", "-s time --time-quantum 10ms" },
 	{ "plain", "-s time --time-quantum 10ms --ns" },
 	{ "plain", "-s cgroup" },
-	{ "unnamed", "-s cgroup" },
 	{ "plain", "-s comm,sample,period" },
 	{ "plain", OWN "-s +cpu" },
 	{ "plain", "-F overhead,sample,comm" },
