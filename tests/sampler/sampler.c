@@ -24,6 +24,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@
 
 #define NS_PER_SECOND 1000000000
 #define THREAD_NAME_SIZE 16
-// A thread that was merely preempted misses one period, however long it waited.
+// Of periods in which a thread slept. One that was merely preempted is not idle.
 #define MAX_IDLE_PERIODS 3
 
 struct thread_state {
@@ -42,6 +43,7 @@ struct thread_state {
 	uint64_t resumed_cpu_ns; // When the handler last returned: its own time does not count.
 	uint64_t unsampled_ns;
 	unsigned idle_periods;
+	long sleeps;
 	char name[THREAD_NAME_SIZE];
 };
 
@@ -191,6 +193,15 @@ static void take_sample(const ucontext_t *interrupted)
 	this_thread.idle_periods = 0;
 }
 
+static bool has_slept(void)
+{
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_THREAD, &usage);
+	long before = this_thread.sleeps;
+	this_thread.sleeps = usage.ru_nvcsw;
+	return this_thread.sleeps != before;
+}
+
 static void pace_thread(void)
 {
 	struct itimerspec once = { .it_value.tv_nsec = settings.period_ns };
@@ -210,7 +221,7 @@ static void on_timer(int signal, siginfo_t *info, void *interrupted)
 		signal_new_threads();
 		if (this_thread.unsampled_ns >= settings.period_ns / 2)
 			take_sample(interrupted);
-		if (this_thread.idle_periods++ < MAX_IDLE_PERIODS)
+		if (!has_slept() || this_thread.idle_periods++ < MAX_IDLE_PERIODS)
 			pace_thread();
 	}
 	atomic_flag_clear(&lock);
