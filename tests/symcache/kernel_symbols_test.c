@@ -110,7 +110,7 @@ TEST(a_guest_has_its_own_list)
 	ck_assert_str_eq(
 		names_at(symbolizer = new_symbolizer(.kallsyms = "host"), guest, LINKED + 0x100),
 		"?");
-	assert_contains(warnings_of(symbolizer), "--guestkallsyms");
+	assert_contains(warnings_of(symbolizer), "no symbols for a guest's kernel");
 }
 
 TEST(perfs_cached_list_is_found_by_the_kernels_build_id)
