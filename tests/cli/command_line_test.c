@@ -33,7 +33,7 @@ static const struct {
 	{ "--mem-mode", 2, "perf's option '--mem-mode' is not supported" },
 	{ "--sort", 2, "missing argument" },
 	{ "-s comm,symbl", 2, "did you mean 'symbol'?" },
-	{ "-s weight", 2, "perf's sort key 'weight' is not supported" },
+	{ "-s transaction", 2, "perf's sort key 'transaction' is not supported" },
 	{ "-s ,", 2, "--sort needs keys" },
 	{ "-F overhed", 2, "did you mean 'overhead'?" },
 	{ "-g fractl", 2, "did you mean 'fractal'?" },
