@@ -1,6 +1,6 @@
 // A profile says each thing once and then refers to it, so a few bytes can stand for billions of
-// frames. Here are the limits on what a file may expand to, by its size; docs/saved-profiles.md lists
-// them. Threads: the pool's creator; any, if `pool` is NULL.
+// frames. Here are the limits on what a file may expand to, by its size; docs/saved-profiles.md
+// lists them. Threads: the pool's creator; any, if `pool` is NULL.
 #pragma once
 
 #include "base/error.h"

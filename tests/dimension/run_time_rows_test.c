@@ -63,7 +63,7 @@ static void view_start(struct view *view, const char *const *inputs)
 			.bind = bind_field,
 			.take = take_field,
 			.resolve = resolve_field,
-			.keys = { { name, name } },
+			.keys = { { name, name, SHOWS_LABEL } },
 			.saving = SAVED_IF_KEPT,
 		};
 		field->key = sort_key_of(&field->row, &field->row.keys[0]);

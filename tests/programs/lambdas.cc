@@ -24,7 +24,7 @@ struct Writer {
 		sink = sink * 5;
 	}
 };
-}
+} // namespace
 
 APART static void parse(int n)
 {

@@ -204,8 +204,7 @@ static void drop_times(struct jit_code *code, const struct jit_file *file, size_
 								 mapping->module->symbol });
 	}
 	undated_code_finish(&undated);
-	g_autofree const struct module **modules =
-		g_new(const struct module *, undated.pieces.count);
+	const struct module **modules = g_new(const struct module *, undated.pieces.count);
 	for (size_t i = 0; i < undated.pieces.count; i++)
 		modules[i] = only_module(code, first, &undated.pieces.items[i]);
 	code->mappings.count = first;
@@ -220,6 +219,7 @@ static void drop_times(struct jit_code *code, const struct jit_file *file, size_
 					      modules[i] ?: module_of(code, file, &name_only) });
 		has_ambiguous |= code_piece_is_ambiguous(piece);
 	}
+	g_free(modules);
 	undated_code_deinit(&undated);
 	if (has_ambiguous)
 		warnings_add(code->recording->run->warnings, WARNING_NOTICE,

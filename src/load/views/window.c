@@ -95,12 +95,12 @@ void window_add(struct window *window, struct profile *profile)
 
 struct interim *window_sum(const struct window *window)
 {
+	const struct step *oldest = window->steps.head->data;
 	g_autofree const struct profile **profiles =
 		g_new(const struct profile *, window->steps.length);
 	size_t count = 0;
 	for (const GList *link = window->steps.head; link; link = link->next)
 		profiles[count++] = ((const struct step *)link->data)->profile;
-	const struct step *oldest = window->steps.head->data;
 	struct interim *interim = g_new0(struct interim, 1);
 	interim->seconds = (double)(window->last_end - oldest->start) / G_USEC_PER_SEC;
 	interim->modules = module_table_create();

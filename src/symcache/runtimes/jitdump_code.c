@@ -81,16 +81,16 @@ static void read_records(struct jitdump_code *code, const struct open_dump *dump
 	const struct jitdump_place *place = &module->jitdump.place;
 	struct bytes record;
 	struct jitdump_entry function;
-	g_autofree uint8_t *load = read_record(dump, place->load, &record);
+	G_GNUC_UNUSED g_autofree uint8_t *load = read_record(dump, place->load, &record);
 	if (!jitdump_read_load(&dump->header, record, &function) || function.size != module->size ||
 	    strcmp(function.name, module->symbol) != 0)
 		return;
 	code->instructions = copy_of(function.instructions);
 
-	g_autofree uint8_t *unwinding = read_record(dump, place->unwinding, &record);
+	G_GNUC_UNUSED g_autofree uint8_t *unwinding = read_record(dump, place->unwinding, &record);
 	code->eh_frame = copy_of(jitdump_read_unwinding(&dump->header, record));
 
-	g_autofree uint8_t *lines =
+	G_GNUC_UNUSED g_autofree uint8_t *lines =
 		read_record(dump, code->wants_lines ? place->lines : 0, &record);
 	jit_lines_read(&code->lines, &dump->header, record, &function);
 }
