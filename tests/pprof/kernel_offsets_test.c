@@ -46,7 +46,7 @@ static void record_boot(const char *path, struct boot boot, bool is_restricted)
 }
 
 static const char *const exports[] = {
-	"merge perf.data -o - | zcat | od -An -v -tx1 | tr -d '\\n' | " WITHOUT_FINGERPRINT,
+	("merge perf.data -o - | zcat | od -An -v -tx1 | tr -d '\\n' | " WITHOUT_FINGERPRINT),
 	"export --format json -s sym,srcline",
 	"export --format folded",
 	"export --format firefox",

@@ -15,8 +15,13 @@ static void add_code(struct profile *profile, GRand *random)
 	profile->functions = ARENA_NEW(&profile->arena, struct profile_function, FUNCTIONS);
 	profile->function_count = FUNCTIONS;
 	for (uint32_t i = 0; i < FUNCTIONS; i++)
-		profile->functions[i] =
-			(struct profile_function){ &module, format("%c", 'a' + i), i, 1, i % 2 };
+		profile->functions[i] = (struct profile_function){
+			.module = &module,
+			.name = format("%c", 'a' + i),
+			.offset = i,
+			.size = 1,
+			.is_inlined = i % 2,
+		};
 	profile->locations = ARENA_NEW(&profile->arena, struct profile_location, LOCATIONS);
 	profile->location_count = LOCATIONS;
 	for (uint32_t i = 0; i < LOCATIONS; i++) {

@@ -78,7 +78,8 @@ static const char *stop_and_peek(const struct reading *reading)
 {
 	succeed(pipeline_advance(aggregation_pipeline(reading->aggregation), LONG_AGO));
 	struct run run = *reading->run;
-	SCOPED(warnings_destroy) struct warnings *unheard = run.warnings = warnings_create();
+	SCOPED(warnings_destroy) struct warnings *unheard = warnings_create();
+	run.warnings = unheard;
 	SCOPED(symcache_destroy) struct symcache *maps = symcache_create(&run, &symbols);
 	return describe(reading, aggregation_peek(reading->aggregation, maps));
 }
