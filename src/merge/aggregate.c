@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/advice.h"
+#include "base/run/filter_rule.h"
 #include "merge/histogram_merge.h"
 #include "merge/off_cpu.h"
 #include "merge/symbolize.h"
@@ -54,7 +55,7 @@ static void settle_needs(const struct recording *recording, struct aggregate_opt
 	FOR_EACH_DIMENSION (row, &options->dimensions)
 		options->needs |= row->needs;
 	// A hidden frame's time goes to its caller.
-	if (filter_has(options->selection.filter, FILTER_HIDE))
+	if (filter_drops_frames(options->selection.filter))
 		options->needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
 }
 

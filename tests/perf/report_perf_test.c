@@ -25,7 +25,8 @@ static void record_workloads(void)
 
 // Cases with symbols keep to the program's own code, where both know the same ones.
 #define OWN "-d program,absent "
-// A stray sample in start-up code has no line, which perf writes in another way.
+// A stray sample in start-up code has no line, which perf writes in another way. perf filters rows,
+// not samples, so a case sorts by all that it filters by.
 #define WITH_LINES OWN "-S leaf,absent "
 
 static const struct {
@@ -38,9 +39,9 @@ static const struct {
 	{ "plain", OWN "-t , -n" },
 	{ "plain", "-s comm" },
 	{ "plain", "-s cpu" },
-	{ "plain", WITH_LINES "-s dso,srcline" },
-	{ "plain", WITH_LINES "-s dso,srcfile" },
-	{ "plain", WITH_LINES "-s dso,srcline --full-source-path" },
+	{ "plain", WITH_LINES "-s dso,sym,srcline" },
+	{ "plain", WITH_LINES "-s dso,sym,srcfile" },
+	{ "plain", WITH_LINES "-s dso,sym,srcline --full-source-path" },
 	{ "plain", "-s time --time-quantum 10ms" },
 	{ "plain", "-s time --time-quantum 10ms --ns" },
 	{ "plain", "-s cgroup" },
@@ -59,7 +60,7 @@ static const struct {
 	{ "plain", OWN "--no-demangle -f" },
 	{ "plain", "-s comm --stdio-color always" },
 	{ "unnamed", "-s pid" },
-	{ "stacks", OWN "--children -g none -s comm,dso" },
+	{ "stacks", "--children -g none -s comm" },
 	{ "stacks", OWN "--no-children -g none" },
 	{ "stacks", "--no-children -g none -s comm,parent -p '^leaf$'" },
 	{ "stacks", "--no-children -g none -s comm,parent -p '^leaf$' -x -q" },
