@@ -1,5 +1,6 @@
 #include "annotate/source_files.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "base/files/text_file.h"
@@ -8,8 +9,8 @@
 
 struct source_files {
 	struct source_relocation relocation;
-	GMutex lock;	     // Guards `by_path`.
-	GHashTable *by_path; // Holds NULL for what cannot be read.
+	pthread_mutex_t lock; // Guards `by_path`.
+	GHashTable *by_path;  // Holds NULL for what cannot be read.
 };
 
 static void destroy_file(void *data)
@@ -26,7 +27,7 @@ struct source_files *source_files_create(const struct source_relocation *relocat
 {
 	struct source_files *files = g_new(struct source_files, 1);
 	files->relocation = *relocation;
-	g_mutex_init(&files->lock);
+	pthread_mutex_init(&files->lock, NULL);
 	files->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, destroy_file);
 	return files;
 }
@@ -34,7 +35,7 @@ struct source_files *source_files_create(const struct source_relocation *relocat
 void source_files_destroy(struct source_files *files)
 {
 	g_hash_table_unref(files->by_path);
-	g_mutex_clear(&files->lock);
+	pthread_mutex_destroy(&files->lock);
 	g_free(files);
 }
 
@@ -83,13 +84,13 @@ static struct source_file *read_source(const char *path)
 const struct source_file *source_files_find(struct source_files *files, const char *path)
 {
 	void *file;
-	g_mutex_lock(&files->lock);
+	pthread_mutex_lock(&files->lock);
 	if (!g_hash_table_lookup_extended(files->by_path, path, NULL, &file)) {
 		g_autofree char *relocated = relocate(&files->relocation, path);
 		file = read_source(relocated);
 		g_hash_table_insert(files->by_path, g_strdup(path), file);
 	}
-	g_mutex_unlock(&files->lock);
+	pthread_mutex_unlock(&files->lock);
 	return file;
 }
 

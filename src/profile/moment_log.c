@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ struct moment_writer {
 
 struct moment_log {
 	atomic_uint_fast64_t size; // Of all blocks. Adding to it reserves a place in the file.
-	GMutex lock;		   // Guards the rest, while there are writers at work.
+	pthread_mutex_t lock;	   // Guards the rest, while there are writers at work.
 	VECTOR(struct block) blocks;
 	VECTOR(struct moment_writer *) writers;
 	int fd; // -1 until it is needed.
@@ -40,7 +41,7 @@ struct moment_log {
 struct moment_log *moment_log_create(void)
 {
 	struct moment_log *log = g_new0(struct moment_log, 1);
-	g_mutex_init(&log->lock);
+	pthread_mutex_init(&log->lock, NULL);
 	log->fd = -1;
 	return log;
 }
@@ -55,7 +56,7 @@ void moment_log_destroy(struct moment_log *log)
 		close(log->fd);
 	g_free(log->blocks.items);
 	g_free(log->writers.items);
-	g_mutex_clear(&log->lock);
+	pthread_mutex_destroy(&log->lock);
 	g_free(log);
 }
 
@@ -63,19 +64,19 @@ struct moment_writer *moment_writer_create(struct moment_log *log)
 {
 	struct moment_writer *writer = pages_alloc_zeroed(sizeof(*writer));
 	writer->log = log;
-	g_mutex_lock(&log->lock);
+	pthread_mutex_lock(&log->lock);
 	*VECTOR_PUSH(&log->writers) = writer;
-	g_mutex_unlock(&log->lock);
+	pthread_mutex_unlock(&log->lock);
 	return writer;
 }
 
 static bool write_to_file(struct moment_log *log, const struct block *block)
 {
-	g_mutex_lock(&log->lock);
+	pthread_mutex_lock(&log->lock);
 	if (log->fd < 0)
 		log->fd = open(g_get_tmp_dir(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 	int fd = log->fd;
-	g_mutex_unlock(&log->lock);
+	pthread_mutex_unlock(&log->lock);
 	return pwrite(fd, block->writer->bytes, block->size, block->offset) == (ssize_t)block->size;
 }
 
@@ -88,9 +89,9 @@ static void end_block(struct moment_writer *writer)
 			       writer->count };
 	if (offset < MOST_BYTES_IN_MEMORY || !write_to_file(log, &block))
 		block.bytes = g_memdup2(writer->bytes, writer->size);
-	g_mutex_lock(&log->lock);
+	pthread_mutex_lock(&log->lock);
 	*VECTOR_PUSH(&log->blocks) = block;
-	g_mutex_unlock(&log->lock);
+	pthread_mutex_unlock(&log->lock);
 	writer->last = (struct moment){ 0 };
 	writer->size = writer->count = 0;
 }

@@ -1,5 +1,7 @@
 #include "profile/trees/track_tallies.h"
 
+#include <pthread.h>
+
 #include "base/containers/hash_index.h"
 #include "base/threads/parallel_sort.h"
 
@@ -15,7 +17,7 @@ struct pass {
 	// Only tallies from `from` on and before `to` count. Either may be NULL.
 	const struct track_tally *from, *to;
 	size_t first_block, end_block; // Of the round.
-	GMutex lock;		       // Guards the tallies of `tracks` during a round.
+	pthread_mutex_t lock;	       // Guards the tallies of `tracks` during a round.
 };
 
 static int compare_tallies(const void *a, const void *b, void *context G_GNUC_UNUSED)
@@ -101,10 +103,10 @@ static void tally_blocks(void *context, size_t task, unsigned worker G_GNUC_UNUS
 	FOR_EACH_IN_TASK (i, task, BLOCKS_PER_TASK, pass->end_block - pass->first_block)
 		tally_block(pass, pass->first_block + i, &set);
 
-	g_mutex_lock(&pass->lock);
+	pthread_mutex_lock(&pass->lock);
 	for (size_t i = 0; i < set.index.count; i++)
 		*VECTOR_PUSH(&pass->tracks->tallies) = set.items[i];
-	g_mutex_unlock(&pass->lock);
+	pthread_mutex_unlock(&pass->lock);
 	hash_index_deinit(&set.index);
 	g_free(set.items);
 }
@@ -117,7 +119,7 @@ static bool run_pass(struct pool *pool, struct pass pass, size_t join_at, size_t
 	size_t blocks = tracks->moments.block_count;
 	bool fits = true;
 	tracks->tallies.count = 0;
-	g_mutex_init(&pass.lock);
+	pthread_mutex_init(&pass.lock, NULL);
 	for (; fits && pass.first_block < blocks; pass.first_block = pass.end_block) {
 		pass.end_block =
 			MIN(pass.first_block + (size_t)TASKS_PER_ROUND * BLOCKS_PER_TASK, blocks);
@@ -129,7 +131,7 @@ static bool run_pass(struct pool *pool, struct pass pass, size_t join_at, size_t
 		fits = tracks->tallies.count <= most;
 		join_at = MAX(join_at, 2 * tracks->tallies.count);
 	}
-	g_mutex_clear(&pass.lock);
+	pthread_mutex_destroy(&pass.lock);
 	return fits;
 }
 

@@ -23,11 +23,11 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_DEBUGINFOD_FAILED] = "debuginfod failed",
 	[PROBLEM_NO_KERNEL_SYMBOLS] = "no symbols for the recorded kernel",
 	[PROBLEM_NO_GUEST_SYMBOLS] = "no symbols for a guest's kernel",
-	[PROBLEM_KALLSYMS_EMPTY] = "no kernel symbols in lists that are not kallsyms, or whose "
-				   "addresses are hidden (see kernel.kptr_restrict)",
+	[PROBLEM_KALLSYMS_EMPTY] = ("no kernel symbols in lists that are not kallsyms, or whose "
+				    "addresses are hidden (see kernel.kptr_restrict)"),
 	[PROBLEM_VMLINUX_STRIPPED] = "no kernel symbols in a vmlinux that is stripped",
-	[PROBLEM_KERNEL_NOT_RELOCATED] = "the kernel's address is unknown, so its names are right "
-					 "only if these are of the recorded boot",
+	[PROBLEM_KERNEL_NOT_RELOCATED] = ("the kernel's address is unknown, so its names are right "
+					  "only if these are of the recorded boot"),
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
 	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
 	[PROBLEM_PERF_MAP_OF_EARLIER_PROCESS] =
