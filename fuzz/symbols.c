@@ -46,8 +46,10 @@ static void try_template_arguments(struct bytes input)
 {
 	SCOPED(demangler_destroy) struct demangler *demangler = demangler_create(DEMANGLE_SHORT);
 	const char *name = (const char *)input.data;
+	// Only the JVM's descriptors grow, and most for the letter Z.
+	size_t most = input.size * (strchr(name, ';') ? strlen("boolean, ") : 1);
 	if (name[0] != '_') // Mangled names are libiberty's.
-		g_assert_cmpuint(strlen(demangle_dwarf_name(demangler, name)), <=, input.size);
+		g_assert_cmpuint(strlen(demangle_dwarf_name(demangler, name)), <=, most);
 }
 
 static void try_go_table(struct bytes input)
