@@ -19,6 +19,14 @@ const struct dimension *dimension_named(const char *name)
 	return row->name ? row : NULL;
 }
 
+const struct dimension *dimension_tested_by(const struct filter *filter, enum filter_key key)
+{
+	for (const struct dimension *row = dimension_table; row->name; row++)
+		if (row->filter == FILTER_BIT(key) && filter_has(filter, key))
+			return row;
+	return NULL;
+}
+
 void dimension_print(const struct dimension *dimension, struct buffer *out,
 		     struct label_value value, struct label_style style)
 {

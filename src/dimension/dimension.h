@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/run/filter_rule.h"
 #include "dimension/needs.h"
 
 struct arena;
@@ -88,6 +89,8 @@ struct dimension {
 	// Appends printable text, without padding. NULL prints the text, or else the number.
 	void (*print)(struct buffer *out, struct label_value value, struct label_style style);
 	const char *missing; // What sort keys show in place of a text that is NULL.
+	// The filter's key that tests it, if any. With that key, an input that lacks it is refused.
+	filter_keys filter;
 	struct dimension_key keys[2];
 	struct {
 		enum field_place place;
@@ -118,6 +121,8 @@ extern const struct dimension dimension_table[]; // Ended by a row without a nam
 
 // A row of the table, or NULL.
 const struct dimension *dimension_named(const char *name);
+// The row that the key tests. NULL if it tests none, or if the filter lacks the key.
+const struct dimension *dimension_tested_by(const struct filter *filter, enum filter_key key);
 
 static inline const char *dimension_group(const struct dimension *dimension)
 {

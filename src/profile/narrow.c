@@ -75,21 +75,12 @@ static enum verdict judge_entry(const struct profile *profile, const struct filt
 
 static struct error *check_needs(const struct profile *profile, const struct filter *filter)
 {
-	static const struct {
-		enum filter_key key;
-		const char *dimension;
-	} rows[] = {
-		{ FILTER_PID, "pid" },
-		{ FILTER_TID, "tid" },
-		{ FILTER_CPU, "cpu" },
-		{ FILTER_TIME, "time" },
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-		const struct dimension *dimension = dimension_named(rows[i].dimension);
-		if (filter_has(filter, rows[i].key) && !profile_has(profile, dimension))
+	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
+		const struct dimension *row = dimension_tested_by(filter, key);
+		if (row && !profile_has(profile, row))
 			return error_format(
 				"%s needs %s, which the profile lacks; use the recording",
-				filter_key_name(rows[i].key), dimension->what);
+				filter_key_name(key), row->what);
 	}
 	return NULL;
 }

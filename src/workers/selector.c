@@ -2,6 +2,7 @@
 
 #include "base/advice.h"
 #include "base/pages.h"
+#include "dimension/observation.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
 
@@ -52,19 +53,19 @@ static void select_events(struct selection *selection, const struct event *off_c
 			     recording->name, names->str);
 }
 
-// Without the field every sample would be rejected, and the user left to wonder why.
-static struct error *require_field(const struct selection *selection, enum filter_key key,
-				   uint64_t field, const char *record_flag)
+// Without it every sample would be rejected, and the user left to wonder why.
+static struct error *require_dimension(const struct selection *selection, enum filter_key key)
 {
+	const struct dimension *row = dimension_tested_by(selection->filter, key);
 	const struct event_list *events = &selection->recording->events;
-	for (size_t i = 0; filter_has(selection->filter, key) && i < events->all.count; i++) {
+	for (size_t i = 0; row && i < events->all.count; i++) {
 		const struct event *event = &events->all.items[i];
 		if (!selection->event_objections[i] && !event_is_dummy(event) &&
-		    !event_has(event, field))
+		    !dimension_is_recorded(row, event))
 			return error_format("%s cannot be used: %s was recorded without it; add %s "
 					    "to `perf record`",
 					    filter_key_name(key), selection->recording->name,
-					    record_flag);
+					    row->record_flag);
 	}
 	return NULL;
 }
@@ -103,9 +104,9 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.selectors = g_new0(struct selector *, pool_size(recording->run->pool)),
 	};
 	select_events(selection, options->off_cpu_event);
-	struct error *err = require_field(selection, FILTER_CPU, PERF_SAMPLE_CPU, "--sample-cpu");
-	if (!err)
-		err = require_field(selection, FILTER_TIME, PERF_SAMPLE_TIME, "-T");
+	struct error *err = NULL;
+	for (enum filter_key key = 0; !err && key < FILTER_KEY_COUNT; key++)
+		err = require_dimension(selection, key);
 	if (!err)
 		err = select_times(selection);
 	if (!err && options->stitches)

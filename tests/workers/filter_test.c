@@ -177,14 +177,22 @@ TEST_EACH(a_mistake_is_named, mistakes)
 	ck_assert_int_eq(outcome.status, mistakes[_i].status);
 }
 
-TEST(a_filter_on_a_field_that_was_not_recorded_is_refused)
+static const struct {
+	uint64_t field;
+	const char *flag, *value, *advice;
+} needed_fields[] = {
+	{ PERF_SAMPLE_CPU, "--cpu", "0", "add --sample-cpu" },
+	{ PERF_SAMPLE_TIME, "--time", "1,2", "add -T" },
+};
+
+TEST_EACH(a_filter_on_a_field_that_was_not_recorded_is_refused, needed_fields)
 {
-	given_event(.sample_type = FLAT_SAMPLE_TYPE & ~PERF_SAMPLE_CPU);
+	given_event(.sample_type = FLAT_SAMPLE_TYPE & ~needed_fields[_i].field);
 	given_sample(.ip = 0x1000);
 	write_recording();
-	struct outcome outcome = fastreport("--cpu", "0");
+	struct outcome outcome = fastreport(needed_fields[_i].flag, needed_fields[_i].value);
 	ck_assert_int_eq(outcome.status, 1);
-	assert_contains(outcome.err, "add --sample-cpu");
+	assert_contains(outcome.err, needed_fields[_i].advice);
 }
 
 TEST(a_sample_that_is_rejected_early_is_not_unwound)
