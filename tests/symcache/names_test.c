@@ -31,6 +31,12 @@ static const struct {
 	    "<a::B as c::Debug>::fmt" } },
 	{ "_RINvNtCs1234_4core3mem4swapmEB4_",
 	  { "core::mem::swap::<u32>", "core::mem::swap::<u32>", "core::mem::swap" } },
+	{ "Lp/A;f([IJ)V",
+	  { "p.A.f(int[], long)", "void p.A.f(int[], long)", "p.A.f(int[], long)" } },
+	{ "Lp/A;f(Q)V", { "Lp/A;f(Q)V", "Lp/A;f(Q)V", "Lp/A;f(Q)V" } },
+	{ "camlStdlib__List__map_12",
+	  { "Stdlib.List.map_12", "Stdlib.List.map_12", "Stdlib.List.map_12" } },
+	{ "caml_alloc", { "caml_alloc", "caml_alloc", "caml_alloc" } },
 	{ "_Znonsense", { "_Znonsense", "_Znonsense", "_Znonsense" } },
 	{ "plain.part.0", { "plain.part.0", "plain.part.0", "plain.part.0" } },
 };
