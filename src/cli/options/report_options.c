@@ -40,7 +40,7 @@ static struct {
 
 const struct poptOption row_option_table[] = {
 	TEXT("sort", 's', 0, sort, "KEYS", "what makes a row (" DEFAULT_KEYS ")"),
-	FLAG("children", 0, RARE, children, YES, "add callees' time to callers (the default)"),
+	FLAG("children", 0, RARE, children, YES, "add callees' time to callers (report's default)"),
 	FLAG("no-children", 0, 0, children, NO, "only self time, with the callers below it"),
 	TEXT("self", 0, 0, self, "real|inline", "which function gets self time (real)"),
 	TEXT("percent-limit", 0, 0, percent_limit, "PERCENT", "hide smaller rows and branches"),

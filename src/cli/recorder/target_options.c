@@ -18,8 +18,8 @@ const struct poptOption target_option_table[] = {
 	{ "tid", 't', POPT_ARG_STRING, &typed.tids, 0, "watch these threads", "LIST" },
 	{ "event", 'e', POPT_ARG_ARGV, &typed.events, 0, "what to sample (cycles, or cpu-clock)",
 	  "EVENT" },
-	{ "freq", 'F', POPT_ARG_STRING, &typed.frequency, 0, "samples a second (at most 999)",
-	  "HZ" },
+	{ "freq", 'F', POPT_ARG_STRING, &typed.frequency, 0,
+	  "samples a second (999; fewer on many CPUs)", "HZ" },
 	POPT_TABLEEND,
 };
 
