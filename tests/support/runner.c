@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/times.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,12 +78,21 @@ static SRunner *check_runner_for(const struct job *job)
 	return srunner_create(suite);
 }
 
+// Unlike the clock's time, that of the CPU hardly depends on which other tests run meanwhile.
+static double cpu_seconds_of_children(void)
+{
+	struct tms used;
+	times(&used);
+	return (double)(used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
+}
+
 static void run_job(unsigned int index, struct progress *progress)
 {
 	const struct job *job = &g_array_index(jobs, struct job, index);
 	// A number, as a test's name in a path could pass for the text that the test looks for.
 	g_autofree char *folder = g_strdup_printf("%u", index);
 	int64_t start = g_get_monotonic_time();
+	double cpu_at_start = cpu_seconds_of_children();
 	SRunner *runner = check_runner_for(job);
 	sandbox_enter(folder);
 	srunner_run_all(runner, CK_SILENT);
@@ -100,9 +110,9 @@ static void run_job(unsigned int index, struct progress *progress)
 			  MAX_REASON_SIZE);
 	} else {
 		if (is_verbose)
-			printf("ok %6.2f s %s\n",
+			printf("ok %6.2f s, %6.2f s of CPU: %s\n",
 			       (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC,
-			       job->name);
+			       cpu_seconds_of_children() - cpu_at_start, job->name);
 		progress->passed++;
 	}
 	fflush(stdout);
