@@ -37,8 +37,8 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_PERF_MAP_OF_OTHER_HOST] = "map files not used, as the recording is another host's",
 	[PROBLEM_PERF_MAP_DAMAGED] = "skipped lines that are not \"START SIZE NAME\" in map files",
 	[PROBLEM_PERF_MAP_AMBIGUOUS] =
-		"some generated code is shown as " AMBIGUOUS_NAME ", as map files give its "
-		"addresses to several functions (a jitdump has times)",
+		("some generated code is shown as " AMBIGUOUS_NAME ", as map files give its "
+		 "addresses to several functions (a jitdump has times)"),
 	[PROBLEM_DEBUG_INFO_DAMAGED] =
 		"inline frames and lines may be absent, as debug data is damaged",
 	[PROBLEM_DWZ_FILE_MISSING] =
