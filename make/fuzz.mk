@@ -21,7 +21,7 @@ $(FUZZ:%=fuzz-%): fuzz-%: $(BUILD)/%.fuzzer
 	@$(if $(FUZZ_SECONDS),,$(RM) -r $(BUILD)/$*.work/found)
 	@mkdir -p $(BUILD)/$*.work/found $(BUILD)/$*.work/seeds
 	@$(if $(wildcard fuzz/$*.seeds),cd $(BUILD)/$*.work/seeds && $(CURDIR)/fuzz/$*.seeds)
-	@cd $(BUILD)/$*.work && ../$*.fuzzer $(FUZZ_LIMIT) -timeout=20 found seeds >log 2>&1 || \
+	@cd $(BUILD)/$*.work && ../$*.fuzzer $(FUZZ_LIMIT) -timeout=20 -print_funcs=0 found seeds >log 2>&1 || \
 		{ tail -n 60 log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.work/log)"
 

@@ -1,14 +1,15 @@
 # make test              installs what the build needs and the small tools, then does `make check`
 # make test-all          the same with every tool that a test needs: some GB
 # make check             builds and runs all tests
-# make check SUITE=NAME  builds and runs only tests/*/NAME_test.c
+# make check SUITE=NAME  builds and runs only tests/*/NAME_test.c; it takes several names
 # tests/support/runner.c lists the settings that the runner takes from the environment.
 
-TEST_PATTERN := $(or $(SUITE),*)_test.c
-TEST_SUITES := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/$(TEST_PATTERN) tests/*/$(TEST_PATTERN)))
+test_files = $(or $(wildcard tests/*/$1_test.c),$(error there is no tests/*/$1_test.c))
+TEST_FILES := $(foreach suite,$(or $(SUITE),*),$(call test_files,$(suite)))
+TEST_SUITES := $(TEST_FILES:%.c=$(BUILD)/%.o)
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TEST_OBJECTS := $(TEST_SUITES) $(TEST_SUPPORT)
-TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(SUITE))
+TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(firstword $(shell echo '$(SUITE)' | cksum)))
 TEST_CFLAGS = -Itests $(if $(SANITIZE),-DTESTS_ARE_SANITIZED) $(if $(filter %/sandbox.c,$<),-DSOURCE_ROOT='"$(CURDIR)"')
 # tests/support/general_walk.c can keep the unwinder from its fast walk, to compare the two.
 TEST_LDLIBS = -Wl,--wrap=walk_fast,--undefined=__wrap_walk_fast $(shell pkg-config --libs check)
