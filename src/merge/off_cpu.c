@@ -10,6 +10,7 @@
 
 // At equal times, they are taken to have happened in this order.
 enum switch_kind {
+	SWITCH_OLD_THREAD, // perf found it when the recording began.
 	SWITCH_NEW_THREAD, // The id passes to another thread.
 	SWITCH_IN,
 	SWITCH_SAMPLE,
@@ -128,9 +129,15 @@ static bool read_switch(const struct record *record, struct thread_switch *ret)
 		ret->kind = record->type == PERF_RECORD_FORK ? SWITCH_NEW_THREAD : SWITCH_EXIT;
 		ret->tid = task.tid;
 		return true;
-	case PERF_RECORD_COMM: // A thread that calls exec takes over the id of the main one.
-		ret->kind = SWITCH_NEW_THREAD;
-		return comm_record_decode(record, &comm) && comm.is_exec;
+	case PERF_RECORD_COMM:
+		if (!comm_record_decode(record, &comm))
+			return false;
+		// A thread that calls exec takes over the id of the main one.
+		ret->kind = comm.is_exec ? SWITCH_NEW_THREAD : SWITCH_OLD_THREAD;
+		ret->tid = comm.tid;
+		// perf names the command that it is about to start, even one that it does not
+		// watch.
+		return comm.is_exec || (!ret->time && strcmp(comm.name, "perf-exec") != 0);
 	default:
 		return false;
 	}
@@ -267,6 +274,18 @@ static uint64_t gather_switches(struct pool *pool, struct weighing *weighing, si
 	return earliest;
 }
 
+// Those that were not seen to run before their first switch in, if they have any.
+static uint64_t count_early_sleepers(const struct weighing *weighing)
+{
+	const struct thread_switch *switches = weighing->switches.items;
+	uint64_t sleepers = 0;
+	for (size_t i = 0, count = weighing->switches.count; i < count; i++)
+		sleepers += switches[i].kind == SWITCH_OLD_THREAD &&
+			    (i + 1 == count || switches[i + 1].tid != switches[i].tid ||
+			     switches[i + 1].kind == SWITCH_IN);
+	return sleepers;
+}
+
 // In nanoseconds. A sleep whose end was lost is taken out, and warned of.
 static void weigh_sleeps(const struct recording *recording, uint64_t last_time,
 			 struct tally *const *tallies, size_t count)
@@ -284,6 +303,8 @@ static void weigh_sleeps(const struct recording *recording, uint64_t last_time,
 		recording, (struct time_range){ first_time, last_time }, is_cpu_wide);
 	weighing.end = end.time;
 	pool_for(run->pool, count, weigh_tally, &weighing);
+	warnings_count(run->warnings, WARNING_NOTICE, count_early_sleepers(&weighing),
+		       "sleeps left out, as they began before the recording and have no stack");
 	g_free(weighing.switches.items);
 	for (size_t i = 0; i < count; i++) {
 		const struct switch_log *log = tallies[i]->state;

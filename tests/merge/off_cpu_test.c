@@ -81,6 +81,20 @@ TEST(a_sleep_that_outlasts_the_recording_counts_up_to_its_end)
 	assert_contains(fastreport("--off-cpu").err, "counted up to its last record: 1");
 }
 
+TEST(sleeps_from_before_the_recording_are_said_to_be_missing)
+{
+	given_switch_event();
+	for (int32_t tid = 101; tid <= 103; tid++)
+		given_record(.type = PERF_RECORD_COMM, .size = 16,
+			     .body = (int32_t[]){ DEFAULT_PID, tid, 'a', 0 });
+	given_comm(.pid = 200, .name = "perf-exec");
+	given_sleep(101, 0xa000, 1000, 1300);
+	given_record(.tid = 102, .time = 1400, .type = PERF_RECORD_SWITCH); // 103 never wakes.
+	write_recording();
+	ck_assert_str_eq(sleeps(""), "300 a000 ");
+	assert_contains(fastreport("--off-cpu").err, "before the recording and have no stack: 2");
+}
+
 TEST(a_thread_that_has_exited_does_not_sleep)
 {
 	given_switch_event();
