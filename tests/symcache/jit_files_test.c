@@ -24,8 +24,9 @@ static time_t clock_zero; // By the wall clock.
 
 struct process {
 	bool is_on_other_host, was_running, outlives;
-	int ended_ago; // Default: an hour.
-	int32_t pid;   // Default: one that no process has.
+	bool has_successor; // Another process gets its pid between the two samples.
+	int ended_ago;	    // Default: an hour.
+	int32_t pid;	    // Default: one that no process has.
 	const char *jitdump;
 };
 
@@ -38,6 +39,17 @@ static void set_written(const char *path, int time)
 static int32_t unused_pid(void)
 {
 	return BEYOND_ALL_PIDS + getpid();
+}
+
+// The kernel reads its clock once more for the record's body.
+static void given_start(int32_t pid, uint64_t time)
+{
+	struct {
+		int32_t ids[4];
+		uint64_t time;
+	} body = { { pid, 1, pid, 1 }, time + 100 };
+	given_record(.type = PERF_RECORD_FORK, .pid = pid, .time = time, .body = &body,
+		     .size = sizeof(body));
 }
 
 // Has samples at 0x1010 and 0x1110.
@@ -55,12 +67,20 @@ static void record(struct process process)
 	given_feature(FEATURE_SAMPLE_TIME,
 		      (uint64_t[]){ (EXEC_TIME + 5) * SECOND, (EXEC_TIME + 6) * SECOND }, 16);
 	uint64_t start = process.was_running ? 0 : EXEC_TIME * SECOND;
+	if (process.has_successor)
+		given_start(pid, start);
 	given_comm(.pid = pid, .time = start, .name = "app", .exec = !process.was_running);
 	given_mmap(.pid = pid, .time = start, .start = 0x1000, .size = 0x1000, .path = "//anon");
 	if (process.jitdump)
 		given_mmap(.pid = pid, .time = start, .start = 0x9000, .size = 0x1000,
 			   .path = process.jitdump);
 	given_sample(.pid = pid, .time = (EXEC_TIME + 5) * SECOND, .ip = 0x1010);
+	if (process.has_successor) {
+		uint64_t time = (EXEC_TIME + 5) * SECOND + SECOND / 2;
+		given_start(pid, time);
+		given_mmap(.pid = pid, .time = time, .start = 0x1000, .size = 0x1000,
+			   .path = "//anon");
+	}
 	given_sample(.pid = pid, .time = (EXEC_TIME + 6) * SECOND, .ip = 0x1110);
 	if (!process.outlives)
 		given_exit(.pid = pid, .time = EXIT_TIME * SECOND);
@@ -129,6 +149,16 @@ TEST(a_perf_map_that_was_written_anew_after_its_process_is_not_used)
 	struct outcome outcome = fastreport("script");
 	unlink(map);
 	assert_outcome(outcome, has_birth_time ? "had ended" : NULL);
+}
+
+TEST_LOOP(of_two_processes_with_one_pid_the_map_names_the_one_that_wrote_it, 2)
+{
+	record((struct process){ .has_successor = true });
+	const char *map = write_map("", unused_pid(), _i ? EXIT_TIME : EXEC_TIME + 1);
+	struct outcome outcome = fastreport("script", "-F", "ip,sym");
+	unlink(map);
+	ck_assert_str_eq(squeeze(outcome.out), _i ? "1010 [unknown]\n1110 compiled\n"
+						  : "1010 compiled\n1110 [unknown]\n");
 }
 
 // This test's own process has the pid, and started an hour after the recording.

@@ -24,7 +24,7 @@ struct file_evidence {
 	// The process that writes the file did not start before the first, and was gone by the
 	// second.
 	int64_t started_ns, ended_ns;
-	int64_t pid_reused_ns; // When a process that runs now got its pid.
+	int64_t pid_reused_ns; // When a later process got its pid.
 	// Its build id is not the kernel's word. perf read it, by this time, from whatever had the
 	// path when the recording ended.
 	int64_t id_read_by_ns;

@@ -8,11 +8,13 @@
 struct recorded_process {
 	int32_t pid;
 	uint64_t started_at; // Its FORK, or else its first exec; 0 if it has neither.
+	bool was_forked;     // While the recording ran.
 };
 
 struct mmap_record {
 	int32_t pid, tid;
 	uint64_t time, process_started_at; // For the caller to fill in.
+	bool process_was_forked;	   // Likewise.
 	uint64_t start, size, file_offset;
 	const char *path;
 	bool is_executable;
@@ -26,7 +28,8 @@ struct mmap_record {
 
 static inline struct recorded_process mmap_process(const struct mmap_record *mmap)
 {
-	return (struct recorded_process){ mmap->pid, mmap->process_started_at };
+	return (struct recorded_process){ mmap->pid, mmap->process_started_at,
+					  mmap->process_was_forked };
 }
 
 struct comm_record {

@@ -13,11 +13,15 @@ struct map_writer {
 	struct file_evidence evidence;
 };
 
+struct last_times {
+	uint64_t fork, earlier_fork, exit; // 0 if there is none.
+};
+
 struct process_lives {
 	const struct recording *recording;
 	struct wall_clock *clock;
 	GHashTable *map_writers; // A pid to the last struct map_writer that had it.
-	GHashTable *exits;	 // A pid to the time of its last exit. NULL until it is needed.
+	GHashTable *pids;	 // A pid to its struct last_times. NULL until it is needed.
 };
 
 struct process_lives *process_lives_create(const struct recording *recording,
@@ -35,7 +39,7 @@ struct process_lives *process_lives_create(const struct recording *recording,
 void process_lives_destroy(struct process_lives *lives)
 {
 	g_hash_table_unref(lives->map_writers);
-	g_clear_pointer(&lives->exits, g_hash_table_unref);
+	g_clear_pointer(&lives->pids, g_hash_table_unref);
 	g_free(lives);
 }
 
@@ -71,31 +75,76 @@ static int64_t start_of_running(int32_t pid)
 	return boot_time() + ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
-// Samples are named before the records after them are read, so exits take a walk of their own.
-// That sees only a plain file's records.
-static GHashTable *find_exits(const struct recording *recording)
+static void note_task(GHashTable *pids, const struct record *record)
 {
-	GHashTable *exits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct bytes rest =
-		recording->is_swapped ? (struct bytes){ 0 } : recording_main_records(recording);
-	for (const struct record *record; (record = record_take(&rest, false));) {
-		struct task_record task;
-		if (record->type == PERF_RECORD_EXIT && task_record_decode(record, &task) &&
-		    task.pid == task.tid)
-			g_hash_table_insert(exits, GINT_TO_POINTER(task.pid),
-					    g_memdup2(&task.time, sizeof(task.time)));
+	struct task_record task;
+	if (!task_record_decode(record, &task) || task.pid != task.tid || task.is_made_up)
+		return;
+	struct last_times *last = g_hash_table_lookup(pids, GINT_TO_POINTER(task.pid));
+	if (!last) {
+		last = g_new0(struct last_times, 1);
+		g_hash_table_insert(pids, GINT_TO_POINTER(task.pid), last);
 	}
-	return exits;
+	if (record->type == PERF_RECORD_EXIT) {
+		last->exit = MAX(last->exit, task.time);
+		return;
+	}
+	last->earlier_fork = MAX(last->earlier_fork, MIN(last->fork, task.time));
+	last->fork = MAX(last->fork, task.time);
+}
+
+// Samples are named before the records after them are read, so this takes a walk of its own. That
+// sees only a plain file's records.
+static struct last_times last_times_of(struct process_lives *lives, int32_t pid)
+{
+	if (!lives->pids) {
+		const struct recording *recording = lives->recording;
+		lives->pids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		struct bytes rest = recording->is_swapped ? (struct bytes){ 0 }
+							  : recording_main_records(recording);
+		for (const struct record *record; (record = record_take(&rest, false));)
+			if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+				note_task(lives->pids, record);
+	}
+	const struct last_times *last = g_hash_table_lookup(lives->pids, GINT_TO_POINTER(pid));
+	return last ? *last : (struct last_times){ 0 };
 }
 
 // 0 if the process outlived the recording, or may have.
 static int64_t gone_by(struct process_lives *lives, int32_t pid)
 {
-	if (!lives->exits)
-		lives->exits = find_exits(lives->recording);
-	const uint64_t *exit = g_hash_table_lookup(lives->exits, GINT_TO_POINTER(pid));
-	int64_t latest = exit ? wall_clock_span(lives->clock, *exit).latest : INT64_MAX;
+	uint64_t exit = last_times_of(lives, pid).exit;
+	int64_t latest = exit ? wall_clock_span(lives->clock, exit).latest : INT64_MAX;
 	return latest < INT64_MAX ? MAX(latest, wall_clock_end(lives->clock)) : 0;
+}
+
+// The number after `label` in a file; UINT64_MAX if there is none.
+static uint64_t number_in(const char *path, const char *label)
+{
+	g_autofree char *text = NULL;
+	const char *at = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+	return at ? g_ascii_strtoull(at + strlen(label), NULL, 10) : UINT64_MAX;
+}
+
+// The kernel gives pids out in turn, so none comes twice before it has run through them all.
+static bool may_have_come_round(int32_t pid)
+{
+	uint64_t limit = number_in("/proc/sys/kernel/pid_max", "");
+	return (uint64_t)pid >= limit || number_in("/proc/stat", "\nprocesses ") >= limit;
+}
+
+// The earliest that the recording's last process with the pid started, if that is another; else 0.
+// The command that perf starts or attaches to keeps its pid, so most recordings need no walk.
+static int64_t start_of_successor(struct process_lives *lives, struct recorded_process process)
+{
+	if (!process.was_forked || (!lives->pids && !may_have_come_round(process.pid)))
+		return 0;
+	// The time in a FORK's body is not quite that of the record, so the nearer one is its own.
+	struct last_times last = last_times_of(lives, process.pid);
+	if (!last.earlier_fork || process.started_at > last.earlier_fork / 2 + last.fork / 2)
+		return 0;
+	wall_clock_sharpen(lives->clock);
+	return MAX(1, wall_clock_span(lives->clock, last.fork).earliest);
 }
 
 // perf's clocks count from the boot, but stand still while the machine sleeps.
@@ -135,7 +184,8 @@ struct file_evidence process_lives_evidence(struct process_lives *lives,
 		evidence.started_ns = MAX(evidence.started_ns, running_since);
 		return evidence;
 	}
-	evidence.pid_reused_ns = running_since;
+	evidence.pid_reused_ns =
+		(written_ns ? start_of_successor(lives, process) : 0) ?: running_since;
 	int64_t end = wall_clock_end(clock);
 	if (end && written_ns > end)
 		evidence.ended_ns = gone_by(lives, process.pid);

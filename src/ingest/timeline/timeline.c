@@ -9,6 +9,7 @@
 struct process {
 	int32_t pid;
 	uint64_t started_at;	   // As in struct recorded_process.
+	bool was_forked;	   // Likewise.
 	struct history mappings;   // See mappings_until().
 	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
 	size_t thread_count;	   // The process is forgotten with its last thread.
@@ -260,6 +261,7 @@ static bool apply_mmap(struct timeline *timeline, const struct record *record, u
 	mmap.time = time;
 	const struct process *process = g_hash_table_lookup(timeline->processes, &mmap.pid);
 	mmap.process_started_at = process ? process->started_at : 0;
+	mmap.process_was_forked = process && process->was_forked;
 	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
 	if (cpumode_is_guest(mmap.cpumode))
 		map_in_guest(timeline, &mmap, mapping, time);
@@ -334,9 +336,10 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 			inherited.user = history_newest(mappings_until(timeline, from, time)).user;
 		start_anew(timeline, child->process, inherited);
 		child->process->started_at = fork.is_made_up ? 0 : time;
+		child->process->was_forked = !fork.is_made_up;
 		if (from && from->jit_code && !fork.is_made_up)
 			child->process->jit_code = jit_code_fork(
-				from->jit_code, (struct recorded_process){ fork.pid, time });
+				from->jit_code, (struct recorded_process){ fork.pid, time, true });
 	}
 	return true;
 }
