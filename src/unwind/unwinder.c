@@ -193,7 +193,9 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 		.has_link = has_link_register(unwinder, sample),
 		.is_converted = unwinder->chains.are_converted,
 	};
-	bool has_user_frames = recorded_chain_read(&reading, &unwinder->frames);
+	bool has_user_frames = recorded_chain_read(&reading, &unwinder->frames, end);
+	if (*end != STACK_RECORDED)
+		return has_user_frames;
 	if (has_user_frames && reading.has_link && !sample->chain_holds_calls)
 		insert_caller_from_link(unwinder, item, sample);
 	if (lbr_is_full(unwinder, item->layout, sample))

@@ -193,3 +193,41 @@ TEST_EACH(only_the_instructions_that_a_switch_affects_end_the_stack, places)
 	ck_assert_str_eq(format("%s: %s", stack.chain, stack_end_name(stack.end)),
 			 places[_i].expected);
 }
+
+static struct found record_frame_pointers(const char *source, const char *libs, const char *way)
+{
+	const char *program =
+		compile(.source = source, .libs = libs,
+			.flags = "-O2 -fno-reorder-blocks-and-partition -fno-omit-frame-pointer");
+	perf_record_args(require_perf(0), "perf.data",
+			 STRINGS("-e", "cpu-clock:u", "-F", "4000", "-g", program, "300", way));
+	return find_stacks();
+}
+
+PLAIN_TEST(a_chain_of_frame_pointers_ends_where_stacks_are_switched)
+{
+	struct found found = record_frame_pointers("jumps.c", NULL, "longjmp");
+	assert_no_caller_of(found, "longjmp", "land|run");
+
+	require_tool("g++");
+	found = record_frame_pointers("throws.cpp", "-lstdc++", NULL);
+	ck_assert_uint_gt(count_ends(found, STACK_SWITCHING), 0);
+	assert_no_caller_of(found, "guarded", "catcher|run");
+	assert_lacks(fastreport_ok("doctor"), "unwound stacks");
+}
+
+PLAIN_TEST(a_fiber_s_chain_of_frame_pointers_does_not_go_on_into_its_maker)
+{
+	struct found found = record_frame_pointers("fiber.c", NULL, NULL);
+	ck_assert_uint_gt(count_chains(found, "^leaf < (fiber|\\[missing callers\\]) < [^<]+$"), 0);
+	ck_assert_uint_eq(count_chains(found, "^leaf < [^<]+ < [^<]+ < "), 0);
+}
+
+PLAIN_TEST(a_signal_handler_that_a_chain_skips_is_marked_as_missing)
+{
+	struct found found = record_frame_pointers("signals.c", NULL, NULL);
+	size_t all = count_chains(found, "^leaf");
+	ck_assert_uint_gt(all, 0);
+	ck_assert_uint_gt(count_chains(found, "^leaf < (on_second|\\[missing callers\\]) < "),
+			  all * 9 / 10);
+}

@@ -103,7 +103,6 @@ static void charge_for_end(struct examiner *examiner, enum stack_end end, struct
 		[STACK_BAD_UNWIND_DATA] = { CAUSE_BAD_UNWIND_DATA, true },
 		[STACK_UNSUPPORTED_CPU] = { CAUSE_UNSUPPORTED_CPU, false },
 	};
-	examiner->ends[end]++;
 	// A broken chain may run on through data, where a higher limit would not help.
 	if (end == STACK_CHAIN_FULL && last.cause == CAUSE_UNMAPPED)
 		return;
@@ -158,6 +157,9 @@ void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 		else if (site.cause != CAUSE_NO_DEBUG_INFO && site.cause != CAUSE_NO_UNIT)
 			charge(examiner, site.cause, site.suspect);
 	}
+	// A recorded chain that is cut at a switch was not unwound.
+	bool is_cut_chain = stack->end == STACK_SWITCHING && stack->depth == stack->recorded_depth;
+	examiner->ends[is_cut_chain ? STACK_RECORDED : stack->end]++;
 	charge_for_end(examiner, stack->end, site);
 	if (stack->end == STACK_RECORDED)
 		charge_for_recorded_end(examiner, item, stack, site);

@@ -11,6 +11,7 @@ struct decision {
 	const struct function *callee; // NULL stands for all whose extent is unknown.
 	const struct site *next;
 	bool has_gap;
+	bool is_switching;
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
 	struct cached_site caller; // Its `site` is NULL if it is not known.
@@ -220,10 +221,32 @@ static bool calls_directly(const struct owner *owner, const struct function *cal
 	       !routes->has_hidden_route && !routes->may_have_other_routes;
 }
 
+// libgcc has a callee write the handler's registers over those that its own frame has saved.
+static bool is_called_to_switch(struct function_table *table, const struct candidates *candidates,
+				const struct function *callee)
+{
+	for (size_t i = 0; i < candidates->count; i++) {
+		const struct function *function = candidates->items[i];
+		for (uint32_t at = 0;
+		     function->module == callee->module && at < function->transfer_count; at++) {
+			const struct transfer *call = &function->transfers[at];
+			if (!call->is_call || call->is_indirect || call->target.name ||
+			    call->target.offset != callee->start)
+				continue;
+			struct cached_site *site =
+				site_cache_at(table->cache, function->module, call->next, true);
+			if (site_cache_rule(table->cache, site).kind == RULE_SWITCHES_STACK)
+				return true;
+		}
+	}
+	return false;
+}
+
 static void name_caller(struct function_table *table, const struct transfer *call,
 			const struct function *callee, struct decision *decision)
 {
 	struct candidates candidates = find_candidates(table, decision->next->module, call, callee);
+	decision->is_switching = is_called_to_switch(table, &candidates, callee);
 	struct owner owner = { 0 };
 	size_t owners = count_owners(table, &candidates, callee, &owner);
 	// An unwinder that knows more than frame pointers has left nothing out.
@@ -256,6 +279,12 @@ static struct decision decide(struct function_table *table, const struct functio
 		if (callee)
 			name_caller(table, &call, callee, &decision);
 		return decision;
+	}
+	// No call leads to a signal's handler, but it is there all the same.
+	if (symcache_rule(table->cache->shared, next).kind == RULE_GENERAL) {
+		const struct cfi_row *row = symcache_cfi_row(table->cache->shared, next);
+		if (row && row->is_signal_frame)
+			return decision;
 	}
 	// Chains that were converted from stack copies are whole. They hold return addresses
 	// minus 1.
@@ -300,7 +329,7 @@ static const struct decision *remember(struct hidden_callers *hidden, const stru
 	return kept;
 }
 
-void hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
+bool hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
 			 struct frames *frames)
 {
 	uint32_t last = frames->depth - 1;
@@ -309,12 +338,15 @@ void hidden_callers_push(struct hidden_callers *hidden, const struct site *next,
 	const struct decision *decision =
 		recall(hidden, callee, next)
 			?: remember(hidden, callee, decide(hidden->functions, callee, next));
+	if (decision->is_switching)
+		return false;
 	if (decision->has_gap)
 		frames_push_gap(frames, hidden->functions->cache);
 	if (!decision->caller.site)
-		return;
+		return true;
 	uint64_t bias = decision->is_beside_next
 				? next_bias
 				: frames->addresses[last] - frames->sites[last]->offset;
 	frames_push(frames, bias + decision->caller.offset, &decision->caller, false);
+	return true;
 }

@@ -23,6 +23,7 @@ void hidden_callers_examine(struct hidden_callers *hidden, struct cached_site *s
 #define MOST_HIDDEN_FRAMES 2
 
 // The last of `frames` has no frame, and the chain goes on with `next`, a return address whose
-// mapping has that bias. Appends the caller between them, or a gap, or both.
-void hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
+// mapping has that bias. Appends the caller between them, or a gap, or both. False, with
+// nothing appended, if that caller is switching stacks, so that the chain is void from `next` on.
+bool hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
 			 struct frames *frames);

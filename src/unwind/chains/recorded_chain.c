@@ -1,5 +1,6 @@
 #include "unwind/chains/recorded_chain.h"
 
+#include "unwind/sites/code_facts.h"
 #include "unwind/sites/contexts.h"
 
 // Of kernel.perf_event_max_stack, which holds for an event without a limit of its own.
@@ -49,10 +50,38 @@ push_plain_callers(const struct site_cache *cache, struct mapping mapping,
 	return word;
 }
 
+// A fiber starts with the frame pointer of the code that made it.
+static bool is_last_frame(struct site_cache *cache, struct code_context *context, uint64_t address,
+			  bool is_return_address)
+{
+	struct cached_site *site = site_cache_find(cache, context, address, is_return_address);
+	const struct arch *arch = arch_of_module(cache, site->module);
+	if (!arch)
+		return false;
+	enum rule_kind kind = site_cache_rule(cache, site).kind;
+	if (kind != RULE_NO_CFI || !is_return_address)
+		return kind == RULE_SWITCHES_STACK;
+	return code_facts_at(cache, context, arch, address, true)->ends_fiber;
+}
+
+static struct cached_site *examine(const struct chain_reading *reading,
+				   struct code_context *context, uint64_t address,
+				   bool is_return_address)
+{
+	bool is_last = is_last_frame(reading->cache, context, address, is_return_address);
+	struct cached_site *site =
+		site_cache_find(reading->cache, context, address, is_return_address);
+	if (is_last)
+		site->frame = FRAME_LAST;
+	else
+		hidden_callers_examine(reading->hidden, site);
+	return site;
+}
+
 // Appends the frames from `word` up to the next marker, which it returns.
 static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 				       struct code_context *context, const unaligned_u64 *word,
-				       struct frames *frames)
+				       struct frames *frames, enum stack_end *why)
 {
 	const unaligned_u64 *first = word, *end = reading->sample->chain + reading->length;
 	bool follows_frameless = false;
@@ -62,11 +91,22 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 		struct cached_site *found =
 			site_cache_find(reading->cache, context, *word, word > first && *word);
 		if (G_UNLIKELY(found->frame == FRAME_UNEXAMINED))
-			hidden_callers_examine(reading->hidden, found);
+			found = examine(reading, context, *word, word > first && *word);
 		struct cached_site site = *found;
-		if (follows_frameless && site.module != context->unknown)
-			hidden_callers_push(reading->hidden, site.site, context->mapping.bias,
-					    frames);
+		if (G_UNLIKELY(site.frame == FRAME_LAST)) {
+			if (follows_frameless)
+				frames_push_gap(frames, reading->cache);
+			frames_push(frames, *word, &site, false);
+			if (site.rule.kind == RULE_SWITCHES_STACK)
+				*why = STACK_SWITCHING;
+			return end;
+		}
+		if (follows_frameless && site.module != context->unknown &&
+		    !hidden_callers_push(reading->hidden, site.site, context->mapping.bias,
+					 frames)) {
+			*why = STACK_SWITCHING;
+			return end;
+		}
 		follows_frameless = site.frame == FRAME_ABSENT && !reading->is_converted &&
 				    !(word == first && reading->has_link);
 		frames_push(frames, *word++, &site, false);
@@ -90,7 +130,8 @@ static const unaligned_u64 *push_calls(const struct chain_reading *reading,
 	return word;
 }
 
-bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames)
+bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames,
+			 enum stack_end *why)
 {
 	const struct sample *sample = reading->sample;
 	const unaligned_u64 *word = sample->chain, *end = word + reading->length;
@@ -115,7 +156,7 @@ bool recorded_chain_read(const struct chain_reading *reading, struct frames *fra
 		has_user_frames |= is_user;
 		word = is_user && sample->chain_holds_calls
 			       ? push_calls(reading, &context, word, frames)
-			       : push_chain(reading, &context, word, frames);
+			       : push_chain(reading, &context, word, frames, why);
 	}
 	return has_user_frames;
 }

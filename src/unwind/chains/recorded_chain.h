@@ -1,6 +1,7 @@
 // The frames that the kernel itself found, by frame pointers or its own unwinder.
 #pragma once
 
+#include "base/code/stack_end.h"
 #include "ingest/format/sample.h"
 #include "ingest/timeline/task_view.h"
 #include "unwind/chains/hidden_callers.h"
@@ -19,7 +20,9 @@ struct chain_reading {
 #define MOST_RECORDED_FRAMES 16384
 
 // Appends the chain's frames, with the callers that it hides. Returns whether any is in user space.
-bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames);
+// Sets `*why` only if the chain is cut where the thread is switching stacks.
+bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames,
+			 enum stack_end *why);
 
 // Whether it ends because it holds all the frames that it may.
 bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event);

@@ -15,6 +15,8 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
+	FRAME_LAST, // It is of another stack: one that is being switched to, or that made the
+		    // fiber.
 };
 
 struct cached_site {
