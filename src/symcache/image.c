@@ -1,6 +1,7 @@
 #include "symcache/image.h"
 
 #include "base/code/marks.h"
+#include "base/code/tiers.h"
 #include "symcache/cfi/cfi.h"
 #include "symcache/cfi/plain_rules.h"
 #include "symcache/common/once.h"
@@ -419,7 +420,9 @@ struct function_extent image_function_extent(struct image *image, uint64_t offse
 	struct symbol symbol = find_symbol(image, address);
 	if (!symbol.size || symbol.may_start_elsewhere)
 		return (struct function_extent){ 0 };
-	return (struct function_extent){ offset - (address - symbol.start), symbol.size };
+	return (struct function_extent){ offset - (address - symbol.start), symbol.size,
+					 !binary_of(image) && symbol.name &&
+						 is_managed_name(symbol.name) };
 }
 
 static bool has_twins(struct image *image, const struct shared_code *code)

@@ -34,6 +34,7 @@ struct site_names {
 
 struct function_extent {
 	uint64_t offset, size; // As in struct site_names. Zeros if no symbol holds the site.
+	bool is_managed;       // See is_managed_name().
 };
 
 // Where the dynamic linker sends a call.

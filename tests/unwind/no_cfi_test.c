@@ -220,3 +220,32 @@ TEST(both_walks_end_alike_on_random_stacks)
 	write_recording();
 	ck_assert_uint_gt(count_chains(find_stacks_both_ways(), " < .* < "), 50);
 }
+
+static const struct {
+	const char *sampled;
+	uint64_t word; // Below the frame record, which returns to `second`.
+	const char *expected;
+} generated_callers[] = {
+	// It may be the return address, and the frame that of `third`.
+	{ "first", JIT + 0x210, "first: no unwind data" },
+	{ "first", JIT + 0x020, "first < second < outer < _start: complete" },
+	{ "first", JIT + 0x120, "first < second < outer < _start: complete" },
+	{ "int A.f(int)", JIT + 0x210, "int A.f(int) < second < outer < _start: complete" },
+	{ "JS:f", JIT + 0x210, "JS:f < second < outer < _start: complete" },
+};
+
+TEST_EACH(generated_code_without_a_frame_hides_no_generated_caller, generated_callers)
+{
+	assemble();
+	write_text(format("tmp/perf-%d.map", DEFAULT_PID),
+		   format("%x 100 %s\n%x 100 second\n%x 100 third\n", JIT,
+			  generated_callers[_i].sampled, JIT + 0x100, JIT + 0x200));
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .ip = JIT + 0x80, .sp = STACK_BASE, .bp = STACK_BASE + 16,
+		     .stack = WORDS(7, generated_callers[_i].word, STACK_BASE + 32, JIT + 0x110,
+				    STACK_BASE + 48, label("in_outer"), 0, label("in_start")));
+	write_recording();
+	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
+	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
+			 generated_callers[_i].expected);
+}

@@ -58,10 +58,7 @@ PLAIN_TEST_EACH(node_gives_the_known_chain_by_map_and_by_jitdump, node_flags)
 		record(STRINGS(require_tool("node"), node_flags[_i], "--no-turbo-inlining",
 			       "--interpreted-frames-native-stack",
 			       source_path("tests/programs/chain.js"), "300"));
-	// An old return address in a spare slot of leaf() cuts its stacks until it is overwritten.
-	ck_assert_double_gt(
-		check_chain(found, JS("leaf"), STRINGS(JS("middle"), JS("outer"), ".* < _start")),
-		0.6);
+	assert_known_chain(found, JS("leaf"), STRINGS(JS("middle"), JS("outer"), ".* < _start"));
 }
 
 static void compile_java(void)

@@ -1,5 +1,6 @@
 #include "base/code/tiers.h"
 
+#include <fnmatch.h>
 #include <glib.h>
 #include <string.h>
 
@@ -90,6 +91,17 @@ static struct parts split(const char *name)
 const char *tier_of_name(const char *name)
 {
 	return split(name).tier;
+}
+
+// The code that V8 and the JVM make for their own use.
+static const char *const runtime_kinds[] = { "Builtin:", "BytecodeHandler:", "RegExp:",
+					     "Interpreter", "StubRoutines" };
+
+// The JVM writes "int A.f(int)", and its agents "LA;f(I)I" or "LA;::f".
+bool is_managed_name(const char *name)
+{
+	return is_v8_name(name) || FIND_PREFIX(name, runtime_kinds) || tier_of_name(name) ||
+	       fnmatch("* *.*(*)", name, 0) == 0 || fnmatch("L*;*", name, 0) == 0;
 }
 
 char *name_without_tier(const char *name)

@@ -10,3 +10,6 @@ const char *tier_of_name(const char *name);
 char *name_without_tier(const char *name);
 
 bool is_v8_name(const char *name);
+// Whether it is a function of V8, the JVM or .NET. These save the frame pointer before they use
+// the stack.
+bool is_managed_name(const char *name);

@@ -129,6 +129,8 @@ static void infer_rule(struct site_cache *cache, const struct arch *arch, const 
 	facts->may_start_thread = facts->rule.kind == RULE_FROM_SP && !facts->rule.fp_offset &&
 				  !site->is_return_address && code_flow_may_start_thread(&query);
 	facts->has_symbol = query.function_start != query.function_end;
+	facts->is_managed =
+		!facts->is_readable && symcache_function_extent(cache->shared, site).is_managed;
 	facts->bytes_before = facts->has_symbol ? site->offset - query.function_start : 0;
 	facts->bytes_after = facts->has_symbol ? query.function_end - site->offset : 0;
 }

@@ -20,6 +20,7 @@ struct code_facts {
 	// The function reaches this far back from the address, and this far on. 0 without a symbol.
 	uint64_t bytes_before, bytes_after;
 	bool has_symbol;
+	bool is_managed;       // See is_managed_name().
 	bool may_start_thread; // Then the rule holds only in the parent.
 
 	// Only from code_facts_of_call(); see code_flow.h.

@@ -1,6 +1,6 @@
 #include "unwind/walk/frame_owner.h"
 
-#include "unwind/sites/code_facts.h"
+#include "base/code/frame_kind.h"
 #include "unwind/walk/no_cfi.h"
 
 #define LOWEST_CODE_ADDRESS 0x10000 // Linux maps nothing below, by default.
@@ -68,11 +68,43 @@ static bool is_running_call(const struct walk *walk, uint64_t slot, uint64_t fp)
 	return rule.kind == RULE_FROM_FP && (is_indirect || facts->callee_may_jump_on);
 }
 
-bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at)
+// Where the generated function starts that the word at `slot` could return to. 0 if there is none,
+// or if it is managed, as then its callees keep frames too.
+static uint64_t generated_caller_at(const struct walk *walk, uint64_t slot)
+{
+	uint64_t address;
+	if (!stack_copy_read(&walk->copy, slot, walk->arch->word_size, &address))
+		return 0;
+	address = walk_strip_signature(walk, address);
+	const struct mapping *mapping = site_cache_mapping(walk->cache, walk->context, address - 1);
+	if (frame_kind_of(mapping->module) != FRAME_GENERATED)
+		return 0;
+	const struct code_facts *facts =
+		code_facts_with_rule(walk->cache, walk->context, walk->arch, address, true);
+	return facts->bytes_after && !facts->is_managed ? address - facts->bytes_before : 0;
+}
+
+// No code is at hand to tell a running call from an old one. It makes no false caller if it is in
+// the function itself, or in the one that the frame returns to.
+static bool may_hide_generated_caller(const struct walk *walk, const struct position *at,
+				      const struct code_facts *own, uint64_t end)
+{
+	size_t size = walk->arch->word_size;
+	for (uint64_t slot = at->sp; slot < end; slot += size) {
+		uint64_t caller = generated_caller_at(walk, slot);
+		if (caller && caller != at->pc - own->bytes_before &&
+		    caller != generated_caller_at(walk, at->fp + size))
+			return true;
+	}
+	return false;
+}
+
+bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at,
+			      const struct code_facts *own)
 {
 	uint64_t end = MIN(at->fp, walk->copy.start + walk->copy.bytes.size);
 	for (uint64_t slot = at->sp; slot < end; slot += walk->arch->word_size)
 		if (is_running_call(walk, slot, at->fp))
 			return true;
-	return false;
+	return own->has_symbol && !own->is_managed && may_hide_generated_caller(walk, at, own, end);
 }

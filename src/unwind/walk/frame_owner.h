@@ -3,7 +3,10 @@
 // those of calls that are long over, and this tells them apart.
 #pragma once
 
+#include "unwind/sites/code_facts.h"
 #include "unwind/walk/walk.h"
 
-// Whether the frame pointer seems to belong to a function further out than the one at `at`.
-bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at);
+// Whether the frame pointer seems to belong to a function further out than the one at `at`, which
+// has the facts `own`.
+bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at,
+			      const struct code_facts *own);

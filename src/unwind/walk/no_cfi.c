@@ -178,7 +178,7 @@ static bool fp_is_own(const struct walk *walk, const struct position *at,
 {
 	return at->fp - at->sp <= LARGEST_FRAME &&
 	       (at->follows_fp || !fp_is_inherited(walk, at, facts)) &&
-	       !frame_is_owned_by_caller(walk, at);
+	       !frame_is_owned_by_caller(walk, at, facts);
 }
 
 // An interrupted function may not have its frame yet, or any more, or ever.
