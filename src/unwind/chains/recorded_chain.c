@@ -58,10 +58,12 @@ static bool is_last_frame(struct site_cache *cache, struct code_context *context
 	const struct arch *arch = arch_of_module(cache, site->module);
 	if (!arch)
 		return false;
-	enum rule_kind kind = site_cache_rule(cache, site).kind;
-	if (kind != RULE_NO_CFI || !is_return_address)
-		return kind == RULE_SWITCHES_STACK;
-	return code_facts_at(cache, context, arch, address, true)->ends_fiber;
+	// The search for a switch is costly, and only libgcc makes calls during one.
+	struct unwind_rule plain = symcache_rule(cache->shared, site->site);
+	if (!is_return_address || plain.may_return_to_handler)
+		return site_cache_rule(cache, site).kind == RULE_SWITCHES_STACK;
+	return plain.kind == RULE_NO_CFI &&
+	       code_facts_at(cache, context, arch, address, true)->ends_fiber;
 }
 
 static struct cached_site *examine(const struct chain_reading *reading,

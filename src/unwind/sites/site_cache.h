@@ -15,8 +15,7 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
-	FRAME_LAST, // It is of another stack: one that is being switched to, or that made the
-		    // fiber.
+	FRAME_LAST, // Beyond it is another stack: a switch's target, or a fiber's maker.
 };
 
 struct cached_site {
