@@ -37,7 +37,7 @@ static bool may_load_sp(const uint8_t *code)
 		// The prefix makes it a whole register, and says that number 4 is not %r12.
 		uint8_t prefix = code[i], opcode = code[i + 1], operands = code[i + 2];
 		found |= (((prefix & 0xfc) == 0x48) & x86_moves_to_register_4(opcode, operands)) |
-			 (((prefix & 0xfa) == 0x48) & x86_moves_to_operand_4(opcode, operands));
+			 (((prefix & 0xf9) == 0x48) & x86_moves_to_operand_4(opcode, operands));
 	}
 	return found;
 }

@@ -42,3 +42,19 @@ PLAIN_TEST(a_task_is_unwound_only_with_the_registers_of_its_own_width)
 	ck_assert_ptr_null(arch_of_task(EM_386, PERF_SAMPLE_REGS_ABI_64));
 	ck_assert_ptr_null(arch_of_task(EM_AARCH64, PERF_SAMPLE_REGS_ABI_32));
 }
+
+// A miss would hide a switch of stacks. A false alarm has hundreds of instructions decoded, and
+// one for `mov %rax, %r12` makes a report three times as slow.
+PLAIN_TEST(the_quick_test_for_loads_of_the_stack_pointer_is_exact)
+{
+	for (unsigned bytes = 0; bytes < 16 * 2 * 256; bytes++) {
+		uint8_t code[SP_SEARCH_SIZE + SP_SEARCH_SLACK] = { 0x40 + bytes % 16,
+								   bytes / 16 % 2 ? 0x89 : 0x8b,
+								   bytes / 32 };
+		struct instruction move = arch_x86_64.decode((struct bytes){ code, sizeof(code) });
+		bool is_whole_register = code[0] & 8;
+		ck_assert_msg(arch_x86_64.may_load_sp(code) ==
+				      (is_whole_register && instruction_writes(&move, TRACKED_SP)),
+			      "%02x %02x %02x", code[0], code[1], code[2]);
+	}
+}
