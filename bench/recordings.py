@@ -27,7 +27,7 @@ WORKLOADS = {
     "interpreter": Workload("script.py", 30, DWARF),
     "build": Workload("project.py", 350, DWARF),
     "rust": Workload("search", 500, DWARF),
-    "fp": Workload("service-fp", 250, "-g -F 4000"),
+    "fp": Workload("service-fp", 594, "-g -F 4000"),
     "cpp-z": Workload("service", 26.75, f"{DWARF} -z"),
     "huge-dwarf": Workload("service-huge", 30, DWARF),
 }
