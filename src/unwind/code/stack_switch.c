@@ -2,7 +2,8 @@
 
 #include "unwind/code/code_window.h"
 
-#define URC_INSTALL_CONTEXT 7 // In the C++ ABI: the search has found a handler to jump to.
+#define URC_INSTALL_CONTEXT 7	       // In the C++ ABI: the search has found a handler to jump to.
+#define MOST_SEARCHED_BLOCKS (1 << 19) // The first 256 MB of a file.
 
 struct inquiry {
 	struct symcache *cache;
@@ -182,22 +183,47 @@ static struct unwind_rule rule_near_loads(struct inquiry *inquiry)
 	return inquiry->rule;
 }
 
-// Few sites are near such an instruction, and only those are worth decoding.
-static bool may_be_near_load(struct symcache *cache, const struct arch *arch,
-			     const struct module *module, uint64_t offset)
+static bool may_load_sp(struct symcache *cache, const struct arch *arch,
+			const struct module *module, uint64_t start, bool if_unreadable)
 {
 	uint8_t code[SP_SEARCH_SIZE + SP_SEARCH_SLACK];
+	return symcache_read(cache, module, start, code, sizeof(code)) ? arch->may_load_sp(code)
+								       : if_unreadable;
+}
+
+// Few sites are near such an instruction, and only those are worth decoding.
+static bool may_be_near_load(struct symcache *cache, const struct arch *arch,
+			     struct searched_code *searched, const struct module *module,
+			     uint64_t offset)
+{
+	enum {
+		UNREAD,
+		CLEAR,
+		SUSPECT
+	};
 	uint64_t start = offset - MIN(offset, SP_SEARCH_SIZE / 2);
 	start -= start % arch->instruction_alignment;
-	return symcache_read(cache, module, start, code, sizeof(code)) && arch->may_load_sp(code);
+	uint64_t first = start / SP_SEARCH_SIZE;
+	bool is_suspect = first >= MOST_SEARCHED_BLOCKS;
+	for (uint64_t block = first; !is_suspect && block <= first + 1; block++) {
+		uint8_t *known = VECTOR_REACH(&searched->blocks, block);
+		if (*known == UNREAD)
+			*known = may_load_sp(cache, arch, module, block * SP_SEARCH_SIZE, true)
+					 ? SUSPECT
+					 : CLEAR;
+		is_suspect = *known == SUSPECT;
+	}
+	return is_suspect && may_load_sp(cache, arch, module, start, false);
 }
 
 struct unwind_rule stack_switch_correct_rule(struct symcache *cache, const struct arch *arch,
+					     struct searched_code *searched,
 					     const struct site *site, struct unwind_rule rule)
 {
 	uint64_t offset = site->offset - site->is_return_address;
 	if (rule.kind == RULE_OUTERMOST || rule.kind > RULE_NO_CFI ||
-	    (!rule.may_return_to_handler && !may_be_near_load(cache, arch, site->module, offset)))
+	    (!rule.may_return_to_handler &&
+	     !may_be_near_load(cache, arch, searched, site->module, offset)))
 		return rule;
 	size_t reach = (rule.may_return_to_handler ? CODE_WINDOW_MOST_BYTES : SP_SEARCH_SIZE) / 2;
 	SCOPED(code_window_destroy)

@@ -2,7 +2,6 @@
 
 #include "base/pages.h"
 #include "unwind/code/late_table.h"
-#include "unwind/code/stack_switch.h"
 
 #define FIRST_SLOT_COUNT 1024
 // Addresses this close together share a slot of the mapping cache.
@@ -14,10 +13,19 @@ static void make_slots(struct site_cache *cache, size_t count)
 	cache->mask = (uint32_t)(count - 1);
 }
 
+static void destroy_code_kind(void *data)
+{
+	struct code_kind *kind = data;
+	g_free(kind->searched.blocks.items);
+	g_free(kind);
+}
+
 void site_cache_init(struct site_cache *cache, struct symcache *shared)
 {
-	*cache =
-		(struct site_cache){ .shared = shared, .code_kinds = g_hash_table_new(NULL, NULL) };
+	*cache = (struct site_cache){
+		.shared = shared,
+		.code_kinds = g_hash_table_new_full(NULL, NULL, NULL, destroy_code_kind),
+	};
 	make_slots(cache, FIRST_SLOT_COUNT);
 }
 
@@ -79,27 +87,27 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 						  .is_return_address = is_return_address });
 }
 
-const struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module)
+struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module)
 {
 	struct code_kind *kind = g_hash_table_lookup(cache->code_kinds, module);
 	if (kind)
 		return kind;
 	struct code_place place = { 0 };
 	symcache_place(cache->shared, module, 0, &place);
-	kind = ARENA_NEW(&cache->arena, struct code_kind, 1);
-	*kind = (struct code_kind){ arch_of(place.elf_machine),
-				    symcache_rules_omit_fp(cache->shared, module) };
+	kind = g_new0(struct code_kind, 1);
+	kind->arch = arch_of(place.elf_machine);
+	kind->rules_omit_fp = symcache_rules_omit_fp(cache->shared, module);
 	g_hash_table_insert(cache->code_kinds, (void *)module, kind);
 	return kind;
 }
 
 struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site)
 {
-	const struct code_kind *kind = site_cache_code_kind(cache, site->module);
+	struct code_kind *kind = site_cache_code_kind(cache, site->module);
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
 	if (!kind->arch)
 		return rule;
-	rule = stack_switch_correct_rule(cache->shared, kind->arch, site, rule);
+	rule = stack_switch_correct_rule(cache->shared, kind->arch, &kind->searched, site, rule);
 	return table_is_late(cache->shared, kind->arch, site, rule)
 		       ? (struct unwind_rule){ .kind = RULE_NO_CFI }
 		       : rule;

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "ingest/timeline/address_space.h"
 #include "symcache/symcache.h"
+#include "unwind/code/stack_switch.h"
 
 #define MAPPING_SLOTS 512
 
@@ -61,9 +62,10 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 struct code_kind {
 	const struct arch *arch; // NULL if no file of a CPU that we know holds the code.
 	bool rules_omit_fp;
+	struct searched_code searched;
 };
 
-const struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module);
+struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct module *module);
 struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site);
 
 static inline uint32_t site_hash(const struct module *module, uint64_t offset)
