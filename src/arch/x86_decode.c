@@ -164,7 +164,10 @@ struct instruction x86_decode(struct bytes code, unsigned word_size)
 		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	else
 		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
-	struct decoded decoded = { .word_size = word_size };
+	// It is over a kilobyte. Only the first two operands are read without asking if they exist.
+	struct decoded decoded;
+	memset(decoded.operands, 0, 2 * sizeof(*decoded.operands));
+	decoded.word_size = word_size;
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &decoded.instruction,
 					       decoded.operands)))
 		return (struct instruction){ .flow = FLOW_UNKNOWN };

@@ -18,6 +18,7 @@ struct symcache {
 	struct shared_table *settled; // By recorded module.
 	struct shared_table *images;  // By settled module.
 	struct shared_table *sites;
+	struct shared_table *decoded_functions;
 	// Hold the site entries by id, so that a walk through all is a walk through memory. The
 	// first thread to need a block publishes it.
 	void *_Atomic *blocks;
@@ -88,6 +89,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->settled = shared_table_create(g_free);
 	cache->images = shared_table_create(destroy_image_entry);
 	cache->sites = shared_table_create(destroy_site_entry);
+	cache->decoded_functions = shared_table_create(g_free);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
 	warn_of_missing_cache(run, options->buildid_dir);
 	return cache;
@@ -96,6 +98,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 void symcache_destroy(struct symcache *cache)
 {
 	symcache_flush_warnings(cache);
+	shared_table_destroy(cache->decoded_functions);
 	shared_table_destroy(cache->sites);
 	for (uint32_t i = 0; i <= cache->next_id / SITES_PER_BLOCK; i++)
 		g_free(cache->blocks[i]);
@@ -223,6 +226,11 @@ const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site
 	    !image_cfi_row(entry->image, site_lookup_offset(site), &row))
 		return NULL;
 	return publish(&entry->row, g_memdup2(&row, sizeof(row)), destroy_row);
+}
+
+struct shared_table *symcache_decoded_functions(struct symcache *cache)
+{
+	return cache->decoded_functions;
 }
 
 bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module)

@@ -55,6 +55,7 @@ struct code_place {
 	time_t modified;  // When the binary was; 0 if it came from memory.
 };
 
+struct shared_table;
 struct symcache;
 
 struct symcache *symcache_create(const struct run *run, const struct symcache_options *options);
@@ -99,6 +100,8 @@ struct function_extent symcache_function_extent(struct symcache *cache, const st
 // The same for an offset, and by the unwind table where no symbol holds it.
 struct function_extent symcache_code_extent(struct symcache *cache, const struct module *module,
 					    uint64_t offset);
+// Where unwinders leave each other what they have decoded. An entry is one block, for g_free().
+struct shared_table *symcache_decoded_functions(struct symcache *cache);
 // False unless the code at `offset` is a PLT stub, or a call or jump through a slot of the GOT.
 bool symcache_link_at(struct symcache *cache, const struct module *module, uint64_t offset,
 		      struct link *ret);

@@ -68,9 +68,9 @@ static bool jumps_to_callee(struct search *search, struct function *function, un
 		return false;
 	function->last_search = search->table->searches;
 	function_decode(search->table, function);
-	for (uint32_t i = 0; i < function->transfer_count; i++)
-		if (!function->transfers[i].is_call &&
-		    jumps_to_callee(search, follow(search, function, &function->transfers[i]),
+	for (uint32_t i = 0; i < function->code->transfer_count; i++)
+		if (!function->code->transfers[i].is_call &&
+		    jumps_to_callee(search, follow(search, function, &function->code->transfers[i]),
 				    jumps + 1))
 			return true;
 	return false;
@@ -86,9 +86,10 @@ static bool hides_callee(struct search *search, struct function *function, unsig
 		return false;
 	function->last_search = search->table->searches;
 	function_decode(search->table, function);
-	for (uint32_t i = 0; i < function->transfer_count; i++) {
-		const struct transfer *transfer = &function->transfers[i];
-		if (transfer->is_call && (function->keeps_frame || calls == MOST_HIDDEN_CALLS))
+	for (uint32_t i = 0; i < function->code->transfer_count; i++) {
+		const struct transfer *transfer = &function->code->transfers[i];
+		if (transfer->is_call &&
+		    (function->code->keeps_frame || calls == MOST_HIDDEN_CALLS))
 			continue;
 		search->routes.may_have_other_routes |= transfer->is_call;
 		if (hides_callee(search, follow(search, function, transfer),
@@ -104,8 +105,8 @@ static struct routes find_routes(struct function_table *table, struct function *
 	struct search search = { .table = table, .callee = callee };
 	struct routes *routes = &search.routes;
 	function_decode(table, caller);
-	const struct transfer *end = caller->transfers + caller->transfer_count;
-	for (const struct transfer *call = caller->transfers; call < end; call++) {
+	const struct transfer *end = caller->code->transfers + caller->code->transfer_count;
+	for (const struct transfer *call = caller->code->transfers; call < end; call++) {
 		routes->has_indirect_calls |= call->is_call && call->is_indirect;
 		table->searches++;
 		if (call->is_call && jumps_to_callee(&search, follow(&search, caller, call), 0)) {
@@ -114,7 +115,7 @@ static struct routes find_routes(struct function_table *table, struct function *
 		}
 	}
 	table->searches++;
-	for (const struct transfer *call = caller->transfers; call < end; call++)
+	for (const struct transfer *call = caller->code->transfers; call < end; call++)
 		routes->has_hidden_route |=
 			call->is_call && hides_callee(&search, follow(&search, caller, call), 0, 0);
 	return *routes;

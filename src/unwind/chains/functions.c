@@ -1,5 +1,7 @@
 #include "unwind/chains/functions.h"
 
+#include "symcache/common/shared_table.h"
+
 #define LARGEST_FUNCTION (1 << 20)
 #define NEAR_RETURN_SIZE 4 // No return is longer, and no jump through the GOT is as short.
 
@@ -169,59 +171,90 @@ static bool sets_frame_pointer(const struct instruction *instruction)
 	return effect && effect->kind == EFFECT_SET && effect->base == TRACKED_SP;
 }
 
+typedef VECTOR(struct transfer) transfer_list;
+
 static void decode_code(struct function_table *table, const struct arch *arch,
-			struct function *function, const uint8_t *code)
+			const struct function *function, const uint8_t *bytes,
+			struct function_code *code, transfer_list *transfers)
 {
-	VECTOR(struct transfer) transfers = { 0 };
 	bool sets_frame = false;
 	uint64_t at = 0;
 	while (at < function->size) {
 		struct instruction instruction =
-			arch->decode((struct bytes){ code + at, function->size - at });
+			arch->decode((struct bytes){ bytes + at, function->size - at });
 		if (!instruction.size)
 			break;
 		uint64_t offset = function->start + at;
 		at += instruction.size;
 		if (!sets_frame && sets_frame_pointer(&instruction)) {
 			sets_frame = true;
-			function->prologue = offset;
+			code->prologue = offset;
 		}
 		struct transfer transfer;
 		if (!transfer_read(table->cache->shared, function->module, offset, &instruction,
 				   &transfer) ||
 		    !leaves(table, arch, function, &transfer))
 			continue;
-		*VECTOR_PUSH(&transfers) = transfer;
-		if (transfer.is_call && !function->keeps_frame)
-			function->keeps_frame = (sets_frame || !function->has_calls) &&
-						!is_frameless_at(table, arch, function, offset);
-		function->has_calls |= transfer.is_call;
+		*VECTOR_PUSH(transfers) = transfer;
+		if (transfer.is_call && !code->keeps_frame)
+			code->keeps_frame = (sets_frame || !code->has_calls) &&
+					    !is_frameless_at(table, arch, function, offset);
+		code->has_calls |= transfer.is_call;
 	}
-	function->is_understood = at == function->size;
-	function->transfer_count = (uint32_t)transfers.count;
-	function->transfers = arena_copy(&table->arena, transfers.items,
-					 transfers.count * sizeof(*transfers.items));
-	g_free(transfers.items);
+	code->is_understood = at == function->size;
 }
 
-void function_decode(struct function_table *table, struct function *function)
+static void read_code(struct function_table *table, const struct function *function,
+		      struct function_code *code, transfer_list *transfers)
 {
-	if (function->is_decoded)
-		return;
-	function->is_decoded = true;
-	function->prologue = function->start;
 	struct symcache *cache = table->cache->shared;
 	const struct arch *arch = arch_of_module(table->cache, function->module);
 	if (!arch || function->size > LARGEST_FUNCTION)
 		return;
 	struct transfer stub = { 0 };
 	if (symcache_link_at(cache, function->module, function->start, &stub.target)) {
-		function->is_understood = true;
-		function->transfers = arena_copy(&table->arena, &stub, sizeof(stub));
-		function->transfer_count = 1;
+		code->is_understood = true;
+		*VECTOR_PUSH(transfers) = stub;
 		return;
 	}
-	g_autofree uint8_t *code = g_malloc(function->size);
-	if (symcache_read(cache, function->module, function->start, code, function->size))
-		decode_code(table, arch, function, code);
+	g_autofree uint8_t *bytes = g_malloc(function->size);
+	if (symcache_read(cache, function->module, function->start, bytes, function->size))
+		decode_code(table, arch, function, bytes, code, transfers);
+}
+
+struct decoded_function {
+	struct shared_entry entry;
+	struct function_code code;
+	struct transfer transfers[];
+};
+
+static struct decoded_function *decode(struct function_table *table,
+				       const struct function *function)
+{
+	struct function_code code = { .prologue = function->start };
+	transfer_list transfers = { 0 };
+	read_code(table, function, &code, &transfers);
+	struct decoded_function *decoded =
+		g_malloc(sizeof(*decoded) + transfers.count * sizeof(*transfers.items));
+	for (; code.transfer_count < transfers.count; code.transfer_count++)
+		decoded->transfers[code.transfer_count] = transfers.items[code.transfer_count];
+	g_free(transfers.items);
+	code.transfers = decoded->transfers;
+	decoded->code = code;
+	return decoded;
+}
+
+void function_decode(struct function_table *table, struct function *function)
+{
+	if (function->code)
+		return;
+	struct shared_table *all = symcache_decoded_functions(table->cache->shared);
+	// Symbols that share their start may differ in size.
+	const struct site *start =
+		symcache_site(table->cache->shared, function->module, function->start, false);
+	struct shared_key key = { .object = start, .number = function->size };
+	const struct decoded_function *decoded =
+		shared_table_find(all, key)
+			?: shared_table_add(all, key, &decode(table, function)->entry);
+	function->code = &decoded->code;
 }

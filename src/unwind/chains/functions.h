@@ -14,12 +14,8 @@ struct transfer {
 	bool is_indirect; // Then nothing is known of its target.
 };
 
-struct function {
-	const struct module *module;
-	uint64_t start, size;
-
-	// The rest is only there after function_decode().
-	bool is_decoded;
+// What decoding tells. Immutable, shared by all workers, and freed with the symcache.
+struct function_code {
 	bool is_understood; // All of its instructions were.
 	bool has_calls;
 	bool keeps_frame; // It has set the frame pointer by the time that it calls.
@@ -27,6 +23,12 @@ struct function {
 	uint64_t prologue;
 	const struct transfer *transfers;
 	uint32_t transfer_count;
+};
+
+struct function {
+	const struct module *module;
+	uint64_t start, size;
+	const struct function_code *code; // NULL until function_decode().
 
 	// These are call_search.c's.
 	uint64_t last_search;

@@ -59,7 +59,7 @@ static bool is_at_edge_of_frame(struct function_table *table, const struct arch 
 	struct instruction first = arch->decode((struct bytes){ code, LONGEST_INSTRUCTION });
 	struct instruction second =
 		arch->decode((struct bytes){ code + first.size, LONGEST_INSTRUCTION });
-	return site->offset <= function->prologue ||
+	return site->offset <= function->code->prologue ||
 	       (second.flow == FLOW_RETURN && instruction_writes(&first, TRACKED_SP) &&
 		!instruction_writes(&first, TRACKED_FP));
 }
@@ -156,11 +156,11 @@ static struct candidates find_candidates(struct function_table *table, const str
 	for (size_t i = 0; i < candidates.count; i++) {
 		struct function *function = candidates.items[i];
 		function_decode(table, function);
-		candidates.has_unknown |= !function->is_understood;
-		for (uint32_t at = 0; at < function->transfer_count; at++)
-			if (!function->transfers[at].is_call)
+		candidates.has_unknown |= !function->code->is_understood;
+		for (uint32_t at = 0; at < function->code->transfer_count; at++)
+			if (!function->code->transfers[at].is_call)
 				add_candidate(table, &candidates, function->module,
-					      &function->transfers[at], callee);
+					      &function->code->transfers[at], callee);
 	}
 	return candidates;
 }
@@ -173,7 +173,7 @@ struct owner {
 // Of a function, which the compiler has set apart as it seldom runs.
 static bool is_cold_fragment(const struct function *function)
 {
-	return function->prologue == function->start;
+	return function->code->prologue == function->start;
 }
 
 // For a callee that no call leads to, as a signal's handler. NULL unless there is just one.
@@ -182,7 +182,7 @@ static const struct function *only_frame_maker(const struct candidates *candidat
 	const struct function *found = NULL;
 	for (size_t i = 0; i < candidates->count; i++) {
 		const struct function *function = candidates->items[i];
-		if (!function->keeps_frame || is_cold_fragment(function))
+		if (!function->code->keeps_frame || is_cold_fragment(function))
 			continue;
 		if (found)
 			return NULL;
@@ -198,7 +198,7 @@ static size_t count_owners(struct function_table *table, const struct candidates
 	size_t count = 0;
 	for (size_t i = 0; i < candidates->count; i++) {
 		struct function *function = candidates->items[i];
-		if (!function->keeps_frame)
+		if (!function->code->keeps_frame)
 			continue;
 		struct routes routes = call_search(table, function, callee);
 		bool is_likely = !is_cold_fragment(function) &&
@@ -228,8 +228,9 @@ static bool is_called_to_switch(struct function_table *table, const struct candi
 	for (size_t i = 0; i < candidates->count; i++) {
 		const struct function *function = candidates->items[i];
 		for (uint32_t at = 0;
-		     function->module == callee->module && at < function->transfer_count; at++) {
-			const struct transfer *call = &function->transfers[at];
+		     function->module == callee->module && at < function->code->transfer_count;
+		     at++) {
+			const struct transfer *call = &function->code->transfers[at];
 			if (!call->is_call || call->is_indirect || call->target.name ||
 			    call->target.offset != callee->start)
 				continue;
@@ -260,9 +261,10 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 		decision->has_gap = false;
 	bool knows_call = !decision->has_gap && owner.routes.direct_calls == 1;
 	decision->is_beside_next = owner.function->module == decision->next->module;
-	decision->caller = *site_cache_at(
-		table->cache, owner.function->module,
-		knows_call ? owner.routes.return_offset : owner.function->prologue, knows_call);
+	decision->caller = *site_cache_at(table->cache, owner.function->module,
+					  knows_call ? owner.routes.return_offset
+						     : owner.function->code->prologue,
+					  knows_call);
 }
 
 static struct decision decide(struct function_table *table, const struct function *callee,

@@ -24,7 +24,7 @@ static bool return_to_call(struct function_table *functions, const struct functi
 	if (!routes.direct_calls)
 		return false;
 	bool knows_call = routes.direct_calls == 1;
-	uint64_t offset = knows_call ? routes.return_offset : caller->prologue;
+	uint64_t offset = knows_call ? routes.return_offset : caller->code->prologue;
 	frames_replace(frames, 0, level + 1, frames->addresses[level] - later->offset + offset,
 		       site_cache_at(functions->cache, caller->module, offset, knows_call));
 	return true;
