@@ -109,6 +109,8 @@ bool functions_are_same(const struct profile_function *a, const struct profile_f
 
 int function_compare_binaries(const struct profile_function *a, const struct profile_function *b)
 {
+	if (a->module == b->module)
+		return COMPARE(a->is_inlined, b->is_inlined);
 	return compare_texts(binary_name(a->module), binary_name(b->module))
 		       ?: COMPARE(a->module->in_kernel, b->module->in_kernel)
 		       ?: COMPARE(a->module->in_guest, b->module->in_guest)
