@@ -39,6 +39,8 @@ TRICKS = [
           (r"!walk_fast\(&walk, frames, &end\)", "true")),
     Trick("Prefetching the stack copy", "report", "src/unwind/unwinder.c", PREFETCH),
     Trick("Prefetching records", "report", "src/ingest/**/*.c", PREFETCH),
+    Trick("Counting repeated chains without look-ups", "fp", "src/merge/observation_kind.c",
+          (r"chain_cache_suits\(", r"false && \g<0>")),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
     Trick("Prefetching in rows and call trees", "children", "src/profile/**/*.[ch]", PREFETCH),
     Trick("Huge pages for tables", "fp", "src/base/pages.c", ("MADV_HUGEPAGE", "MADV_NORMAL")),

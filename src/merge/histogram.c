@@ -44,8 +44,9 @@ void histogram_add(struct histogram *histogram, const struct profile_labels *lab
 	*entry = (struct profile_entry){ .samples = 1, .period = period, .labels = *labels };
 	if (stack_size)
 		memcpy(entry->stack, stack, stack_size);
-	histogram->batch[histogram->batch_size++] =
-		(struct waiting_sample){ .at = at, .time = time };
+	struct waiting_sample *waiting = &histogram->batch[histogram->batch_size++];
+	waiting->at = at;
+	waiting->time = time;
 	if (histogram->batch_size == HISTOGRAM_BATCH)
 		histogram_flush(histogram);
 }
@@ -83,9 +84,11 @@ void histogram_flush(struct histogram *histogram)
 {
 	prefetch_batch(histogram);
 	for (size_t i = 0; i < histogram->batch_size; i++) {
-		const struct waiting_sample *waiting = &histogram->batch[i];
+		struct waiting_sample *waiting = &histogram->batch[i];
 		const struct profile_entry *sample = waiting_entry(histogram, waiting->at);
 		uint32_t item = entry_table_add(&histogram->entries, sample, waiting->hash);
+		if (waiting->told)
+			*TAKE(waiting->told) = item;
 		if (histogram->is_weighed_later)
 			*VECTOR_PUSH(&histogram->item_of_sample) = item;
 		else if (histogram->moments)
@@ -93,4 +96,13 @@ void histogram_flush(struct histogram *histogram)
 					  (struct moment){ waiting->time, sample->period, item });
 	}
 	histogram->batch_size = histogram->batch_space.count = 0;
+}
+
+void histogram_weigh(struct histogram *histogram, struct moment moment)
+{
+	struct profile_entry *entry = histogram->entries.items.items[moment.number].entry;
+	entry->samples++;
+	entry->period += moment.period;
+	if (histogram->moments)
+		moment_writer_add(histogram->moments, moment);
 }

@@ -19,6 +19,7 @@ struct histogram {
 	struct waiting_sample {
 		uint32_t at, hash;
 		uint64_t time;
+		uint32_t *told; // Gets the number of its item. May be NULL.
 	} batch[HISTOGRAM_BATCH];
 	size_t batch_size;
 };
@@ -32,5 +33,13 @@ void histogram_deinit(struct histogram *histogram);
 // `stack` has `labels->depth` locations.
 void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
 		   const uint32_t *stack, uint64_t period, uint64_t time);
+// Once the next sample that is added has been counted, `ret` has the number of its item.
+static inline void histogram_tell_next_item(struct histogram *histogram, uint32_t *ret)
+{
+	histogram->batch[histogram->batch_size].told = ret;
+}
+
 // Counts the samples that are still waiting.
 void histogram_flush(struct histogram *histogram);
+// Counts one sample, for the item that the moment's number gives.
+void histogram_weigh(struct histogram *histogram, struct moment moment);

@@ -5,6 +5,10 @@
 
 static void add_samples(struct tally *tally, const struct chunk *chunk)
 {
+	if (chain_cache_suits(tally)) {
+		chain_cache_add_chunk(tally, chunk);
+		return;
+	}
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
 		struct sifted found;

@@ -43,6 +43,7 @@ void tally_destroy(struct tally *tally)
 {
 	observer_deinit(&tally->observer);
 	histogram_deinit(&tally->histogram);
+	g_free(tally->chains.slots);
 	label_sets_deinit(&tally->label_sets);
 	if (tally->state)
 		tally->plan->kind->state_deinit(tally->state);

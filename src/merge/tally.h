@@ -3,6 +3,7 @@
 #pragma once
 
 #include "merge/aggregate.h"
+#include "merge/chain_cache.h"
 #include "merge/histogram.h"
 #include "merge/label_sets.h"
 #include "merge/observation_kind.h"
@@ -26,6 +27,7 @@ struct tally {
 	struct selector *selector;
 	struct observer observer;
 	struct histogram histogram;
+	struct chain_cache chains; // Leads to the entries of `histogram`.
 	size_t entries_named, entries_searched;
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;

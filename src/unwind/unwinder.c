@@ -231,6 +231,12 @@ static enum stack_end cut_recorded_frames(struct unwinder *unwinder, enum stack_
 	return STACK_AT_LIMIT;
 }
 
+void unwinder_count_stack(struct unwinder *unwinder, uint32_t depth, enum stack_end end)
+{
+	unwinder->ends[end]++;
+	unwinder->stacks += depth || end != STACK_RECORDED;
+}
+
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample)
 {
@@ -258,8 +264,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 	start_at_sampled_address(unwinder, item, sample);
 	if (G_UNLIKELY(frames->recorded_depth > unwinder->options.max_stack))
 		end = cut_recorded_frames(unwinder, end);
-	unwinder->ends[end]++;
-	unwinder->stacks += frames->depth || end != STACK_RECORDED;
+	unwinder_count_stack(unwinder, frames->depth, end);
 	unwinder->cache.lookups += frames->depth;
 	return (struct stack){
 		.depth = frames->depth,

@@ -35,6 +35,8 @@ const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_i
 				 const struct sample *sample, uint32_t *id);
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample);
+// For a stack that the caller has from an earlier sample.
+void unwinder_count_stack(struct unwinder *unwinder, uint32_t depth, enum stack_end end);
 
 struct unwind_counts {
 	uint64_t ends[STACK_END_COUNT];

@@ -218,13 +218,16 @@ static filter_keys judge_stack(struct selector *selector, const struct sifted *s
 	return objections_to_stack(selector->selection->filter, matches);
 }
 
-enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
-			     bool wants_stack, struct sifted *ret)
+bool selector_goes_by_code(const struct selector *selector)
+{
+	return !selector->selection->tests_origin;
+}
+
+enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,
+			    bool wants_stack, struct sifted *ret)
 {
 	const struct selection *selection = selector->selection;
 	const struct sample *sample = &ret->sample;
-	if (!chunk_item_sample(item, &ret->sample))
-		return VERDICT_NO_SAMPLE;
 	filter_keys objections = selection->event_objections[item->event->index];
 	if (!objections && selection->tests_origin)
 		objections = judge_origin(selector, &sample->origin, item->task->name);

@@ -42,7 +42,19 @@ struct sifted {
 	struct stack stack; // Empty unless it was wanted. No frame has been taken out.
 };
 
-enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
-			     bool wants_stack, struct sifted *ret);
+// For an item whose sample is in `ret` already.
+enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,
+			    bool wants_stack, struct sifted *ret);
+
+static inline enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
+					   bool wants_stack, struct sifted *ret)
+{
+	return chunk_item_sample(item, &ret->sample)
+		       ? selector_judge(selector, item, wants_stack, ret)
+		       : VERDICT_NO_SAMPLE;
+}
+
+// Whether samples of one event at the same code always get the same verdict and weigh their period.
+bool selector_goes_by_code(const struct selector *selector);
 // For the sites of further addresses.
 struct unwinder *selector_unwinder(struct selector *selector);

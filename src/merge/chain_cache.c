@@ -1,0 +1,170 @@
+#include "merge/chain_cache.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/pages.h"
+#include "merge/tally.h"
+
+#define FEWEST_SLOTS (1 << 10)
+#define MOST_SLOTS (1 << 19)
+#define BATCH 32 // Samples, whose cache misses overlap.
+
+// 96 bits of a hash stand for the chain. Among a trillion samples, the odds that any is taken for
+// another are below one in 100 billion.
+struct known_chain {
+	uint64_t hash;
+	uint32_t place; // More of the hash, which also picks the slot.
+	uint32_t item_plus_one;
+};
+
+struct waiting_chain {
+	struct chunk_item item;
+	struct sifted found;
+	struct known_chain chain;
+	uint32_t entry_number; // HASH_INDEX_ABSENT while it is not known.
+	bool is_plain, is_new;
+};
+
+bool chain_cache_suits(const struct tally *tally)
+{
+	const struct event_list *events = &tally->plan->recording->events;
+	bool has_chains = false;
+	for (size_t i = 0; i < events->all.count; i++)
+		has_chains |= event_has(&events->all.items[i], PERF_SAMPLE_CALLCHAIN) &&
+			      !event_has(&events->all.items[i], PERF_SAMPLE_REGS_USER) &&
+			      !event_is_dummy(&events->all.items[i]);
+	return has_chains && tally->options->needs & NEEDS_STACKS && !tally->has_label_sets &&
+	       !tally->options->shard_count && selector_goes_by_code(tally->selector);
+}
+
+// Of all that decides a sample's entry.
+static struct known_chain hash_sample(const struct tally *tally, const struct chunk_item *item,
+				      const struct sample *sample)
+{
+	const struct task_view *task = item->task;
+	XXH128_hash_t of_chain = XXH3_128bits(sample->chain, sample->chain_length * 8);
+	const uint64_t words[] = {
+		of_chain.low64,
+		of_chain.high64,
+		sample->ip,
+		address_space_serial(task->user),
+		address_space_serial(task->kernel),
+		task->before_exec ? address_space_serial(task->before_exec) : 0,
+		(uint64_t)item->event->index << 32 | task->name->index,
+		(uint64_t)(sample->origin.pid & tally->pid_mask) << 32 |
+			(uint32_t)(sample->origin.tid & tally->tid_mask),
+		(uint64_t)sample->cpumode << 32 | (sample->origin.cpu & tally->cpu_mask),
+	};
+	XXH128_hash_t hash = XXH3_128bits(words, sizeof(words));
+	return (struct known_chain){ .hash = hash.high64, .place = (uint32_t)hash.low64 };
+}
+
+static struct known_chain *slot_for(const struct chain_cache *cache, struct known_chain chain)
+{
+	return &cache->slots[chain.place & cache->mask];
+}
+
+static void grow(struct chain_cache *cache)
+{
+	g_autofree struct known_chain *old = cache->slots;
+	size_t old_count = old ? cache->mask + 1 : 0, count = MAX(8 * old_count, FEWEST_SLOTS);
+	cache->slots = pages_alloc_zeroed(count * sizeof(*old));
+	cache->mask = (uint32_t)count - 1;
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].item_plus_one)
+			*slot_for(cache, old[i]) = old[i];
+}
+
+static size_t read_batch(struct tally *tally, struct chunk_reader *reader,
+			 struct waiting_chain *batch)
+{
+	struct waiting_chain *next = batch;
+	while (next < batch + BATCH && chunk_next(reader, &next->item)) {
+		const struct sample *sample = &next->found.sample;
+		if (!chunk_item_sample(&next->item, &next->found.sample))
+			continue;
+		next->is_plain =
+			!sample->registers && !sample->chain_holds_calls && !next->item.settled;
+		if (next->is_plain) {
+			next->chain = hash_sample(tally, &next->item, sample);
+			prefetch(slot_for(&tally->chains, next->chain));
+		}
+		next++;
+	}
+	return (size_t)(next - batch);
+}
+
+static void find_entries(const struct tally *tally, struct waiting_chain *batch, size_t count)
+{
+	const struct hashed_entry *items = tally->histogram.entries.items.items;
+	for (struct waiting_chain *at = batch; at < batch + count; at++) {
+		at->is_new = true;
+		at->entry_number = HASH_INDEX_ABSENT;
+		if (!at->is_plain)
+			continue;
+		const struct known_chain *known = slot_for(&tally->chains, at->chain);
+		if (known->hash == at->chain.hash && known->place == at->chain.place &&
+		    known->item_plus_one) {
+			at->is_new = false;
+			at->entry_number = known->item_plus_one - 1;
+			prefetch(&items[at->entry_number]);
+		}
+	}
+	for (const struct waiting_chain *at = batch; at < batch + count; at++)
+		if (!at->is_new) {
+			prefetch(items[at->entry_number].entry);
+			prefetch(&items[at->entry_number].entry->labels.end);
+		}
+}
+
+static void count_new(struct tally *tally, struct waiting_chain *sample)
+{
+	enum verdict verdict = selector_judge(tally->selector, &sample->item, true, &sample->found);
+	if (verdict == VERDICT_ADMITTED && sample->is_plain)
+		histogram_tell_next_item(&tally->histogram, &sample->entry_number);
+	if (verdict >= VERDICT_REJECTED)
+		tally_add_sample(tally, &sample->item, &sample->found, verdict,
+				 sample->found.sample.period);
+}
+
+static void count_repeat(struct tally *tally, const struct waiting_chain *repeat)
+{
+	const struct sample *sample = &repeat->found.sample;
+	const struct profile_labels *labels =
+		&tally->histogram.entries.items.items[repeat->entry_number].entry->labels;
+	unwinder_count_stack(selector_unwinder(tally->selector), labels->depth, labels->end);
+	tally_add_totals(tally, &repeat->item, sample, (struct event_total){ 1, sample->period });
+	histogram_weigh(&tally->histogram, (struct moment){ sample->origin.time, sample->period,
+							    repeat->entry_number });
+}
+
+static void remember(struct chain_cache *cache, const struct waiting_chain *sample)
+{
+	if (cache->mask + 1 < MOST_SLOTS && ++cache->stores > cache->mask / 2)
+		grow(cache);
+	struct known_chain *slot = slot_for(cache, sample->chain);
+	*slot = sample->chain;
+	slot->item_plus_one = sample->entry_number + 1;
+}
+
+void chain_cache_add_chunk(struct tally *tally, const struct chunk *chunk)
+{
+	if (!tally->chains.slots)
+		grow(&tally->chains);
+	struct chunk_reader reader = chunk_read(chunk);
+	struct waiting_chain batch[BATCH];
+	for (size_t count; (count = read_batch(tally, &reader, batch));) {
+		find_entries(tally, batch, count);
+		for (size_t i = 0; i < count; i++)
+			if (batch[i].is_new)
+				count_new(tally, &batch[i]);
+		histogram_flush(&tally->histogram);
+		for (size_t i = 0; i < count; i++) {
+			if (!batch[i].is_new)
+				count_repeat(tally, &batch[i]);
+			else if (batch[i].entry_number != HASH_INDEX_ABSENT)
+				remember(&tally->chains, &batch[i]);
+		}
+	}
+}
