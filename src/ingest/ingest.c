@@ -96,6 +96,11 @@ void ingest_destroy(struct ingest *ingest)
 	g_free(ingest);
 }
 
+void ingest_keep_data_mappings(struct ingest *ingest)
+{
+	timeline_keep_data_mappings(ingest->timeline);
+}
+
 // Keeps the scan's guess only if the walk through the segments before lands on it.
 static void check_guess(struct ingest *ingest, struct segment *segment)
 {

@@ -13,6 +13,8 @@ struct segment;
 
 struct ingest *ingest_create(const struct recording *recording, enum chunk_order order);
 void ingest_destroy(struct ingest *ingest);
+// Call it first. Most mappings hold no code, and are dropped unless this asks for them.
+void ingest_keep_data_mappings(struct ingest *ingest);
 
 typedef VECTOR(struct chunk *) chunk_list;
 

@@ -422,6 +422,21 @@ struct function_extent image_function_extent(struct image *image, uint64_t offse
 	return (struct function_extent){ offset - (address - symbol.start), symbol.size };
 }
 
+struct data_symbol image_data_symbol(struct image *image, uint64_t offset, int64_t distance)
+{
+	const struct elf_file *binary = binary_of(image);
+	uint64_t address = offset + image->shift;
+	if (is_mapped_file(image) &&
+	    !(binary && elf_file_code_address_of(binary, offset, &address)))
+		return (struct data_symbol){ 0 };
+	address += (uint64_t)distance;
+	struct symbol symbol = find_symbol(image, address);
+	if (!symbol.name || symbol.is_label)
+		return (struct data_symbol){ 0 };
+	return (struct data_symbol){ demangle(image->context->demangler, symbol.name),
+				     address - symbol.start };
+}
+
 static bool has_twins(struct image *image, const struct shared_code *code)
 {
 	enum twins twins = twins_by_symbols(code);

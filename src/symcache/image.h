@@ -27,6 +27,7 @@ struct module_debug_data image_debug_data(struct image *image);
 void image_load_symbols(struct image *image);
 struct function_extent image_function_extent(struct image *image, uint64_t offset);
 struct function_extent image_code_extent(struct image *image, uint64_t offset);
+struct data_symbol image_data_symbol(struct image *image, uint64_t offset, int64_t distance);
 bool image_link_at(struct image *image, uint64_t offset, struct link *ret);
 bool image_export(struct image *image, const char *name, struct link *ret);
 // NULL if there is none, or if the options call for no DWARF.

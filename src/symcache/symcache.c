@@ -311,6 +311,12 @@ struct function_extent symcache_code_extent(struct symcache *cache, const struct
 	return image_code_extent(image_of(cache, module), offset);
 }
 
+struct data_symbol symcache_data_symbol(struct symcache *cache, const struct module *module,
+					uint64_t offset, int64_t distance)
+{
+	return image_data_symbol(image_of(cache, module), offset, distance);
+}
+
 bool symcache_link_at(struct symcache *cache, const struct module *module, uint64_t offset,
 		      struct link *ret)
 {

@@ -36,6 +36,11 @@ struct function_extent {
 	uint64_t offset, size; // As in struct site_names. Zeros if no symbol holds the site.
 };
 
+struct data_symbol {
+	const char *name; // NULL if there is none.
+	uint64_t displacement;
+};
+
 // Where the dynamic linker sends a call.
 struct link {
 	const char *name; // Not demangled. NULL if the function is in the same module, at `offset`.
@@ -98,6 +103,9 @@ struct function_extent symcache_function_extent(struct symcache *cache, const st
 // The same for an offset, and by the unwind table where no symbol holds it.
 struct function_extent symcache_code_extent(struct symcache *cache, const struct module *module,
 					    uint64_t offset);
+// The variable or function that lies `distance` bytes from the code at `offset`, once loaded.
+struct data_symbol symcache_data_symbol(struct symcache *cache, const struct module *module,
+					uint64_t offset, int64_t distance);
 // False unless the code at `offset` is a PLT stub, or a call or jump through a slot of the GOT.
 bool symcache_link_at(struct symcache *cache, const struct module *module, uint64_t offset,
 		      struct link *ret);

@@ -91,7 +91,7 @@ static void read_last_fields(struct cursor *c, const struct event *event, struct
 	sample->interrupt_abi = word_if(c, type & PERF_SAMPLE_REGS_INTR);
 	if (sample->interrupt_abi)
 		sample->interrupt_registers = cursor_take(c, event->interrupt_register_count, 8);
-	word_if(c, type & PERF_SAMPLE_PHYS_ADDR);
+	sample->physical_address = word_if(c, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(c, type & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(c, type & PERF_SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = word_if(c, type & PERF_SAMPLE_CODE_PAGE_SIZE);
@@ -167,7 +167,7 @@ sample_read(const struct event *event, const struct record *record, struct sampl
 	ret->user_fields = bytes_since(start, &c);
 
 	ret->weight = ret->data_source = ret->cgroup = ret->interrupt_abi = 0;
-	ret->data_page_size = ret->code_page_size = 0;
+	ret->physical_address = ret->data_page_size = ret->code_page_size = 0;
 	ret->interrupt_registers = NULL;
 	if (type & FIELDS_AFTER_USER_STACK)
 		read_last_fields(&c, event, ret);

@@ -35,7 +35,7 @@ struct sample {
 	unsigned cpumode;
 	uint64_t ip, addr, period;
 	uint64_t weight; // With PERF_SAMPLE_WEIGHT_STRUCT, a union perf_sample_weight.
-	uint64_t data_source, cgroup;
+	uint64_t data_source, physical_address, cgroup;
 	uint64_t data_page_size, code_page_size;
 	struct bytes counters; // PERF_SAMPLE_READ, undecoded.
 	struct bytes raw;

@@ -9,6 +9,7 @@ void task_view_ref(const struct task_view *view)
 	address_space_ref(view->user);
 	address_space_ref(view->kernel);
 	address_space_ref(view->before_exec);
+	address_space_ref(view->data);
 }
 
 void task_view_unref(const struct task_view *view)
@@ -16,6 +17,7 @@ void task_view_unref(const struct task_view *view)
 	address_space_unref(view->user);
 	address_space_unref(view->kernel);
 	address_space_unref(view->before_exec);
+	address_space_unref(view->data);
 }
 
 struct history history_copy(const struct history *history)

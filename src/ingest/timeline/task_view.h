@@ -16,4 +16,6 @@ struct task_view {
 	// The process's mappings before its last exec. While the kernel loads the new program, the
 	// user registers still point there.
 	struct address_space *before_exec;
+	// All mappings of the process, also those without code. Only if the ingest keeps them.
+	struct address_space *data;
 };

@@ -1,5 +1,6 @@
 #include "ingest/timeline/timeline.h"
 
+#include "ingest/timeline/data_mappings.h"
 #include "ingest/timeline/history.h"
 #include "ingest/timeline/jit_code.h"
 
@@ -12,6 +13,7 @@ struct process {
 	struct history mappings;   // See mappings_until().
 	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
 	size_t thread_count;	   // The process is forgotten with its last thread.
+	struct mapping last_data_mapping;
 };
 
 struct thread {
@@ -38,6 +40,7 @@ struct timeline {
 	struct history kernel;
 	GQueue exits; // Of struct exit, oldest first.
 	uint64_t needed_since;
+	bool keeps_data_mappings;
 };
 
 static void process_destroy(void *data)
@@ -197,6 +200,7 @@ struct timeline *timeline_copy(const struct timeline *timeline)
 	g_hash_table_foreach(timeline->threads, copy_thread, copy);
 	copy->kernel = history_copy(&timeline->kernel);
 	copy->needed_since = timeline->needed_since;
+	copy->keeps_data_mappings = timeline->keeps_data_mappings;
 	return copy;
 }
 
@@ -208,6 +212,11 @@ void timeline_destroy(struct timeline *timeline)
 	history_deinit(&timeline->kernel);
 	g_queue_clear_full(&timeline->exits, g_free);
 	g_free(timeline);
+}
+
+void timeline_keep_data_mappings(struct timeline *timeline)
+{
+	timeline->keeps_data_mappings = true;
 }
 
 static void map_in_guest(struct timeline *timeline, const struct mmap_record *mmap,
@@ -235,11 +244,25 @@ static void map_around_functions(struct timeline *timeline, struct history *mapp
 	}
 }
 
+static void map_data(struct timeline *timeline, struct process *process,
+		     const struct mmap_record *mmap)
+{
+	process->last_data_mapping = data_mapping_of(timeline->recording->run->modules, mmap,
+						     process->last_data_mapping);
+	struct task_view version = history_newest(&process->mappings);
+	version.data = address_space_with(version.data, process->last_data_mapping);
+	version.since = mmap->time;
+	history_add(&process->mappings, version, timeline->needed_since);
+	address_space_unref(version.data);
+}
+
 static void map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
 			   struct mapping mapping, uint64_t time)
 {
 	struct process *process = process_in(timeline->processes, mmap->pid);
 	struct history *mappings = mappings_until(timeline, process, time);
+	if (timeline->keeps_data_mappings)
+		map_data(timeline, process, mmap);
 	if (process->jit_code && mmap_has_no_file(mmap))
 		map_around_functions(timeline, mappings, mapping, time);
 	else
@@ -330,8 +353,11 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 	if (fork.pid == fork.tid && fork.pid != fork.parent_pid) {
 		struct process *from = g_hash_table_lookup(timeline->processes, &fork.parent_pid);
 		struct task_view inherited = { .since = time };
-		if (from && !fork.is_made_up)
-			inherited.user = history_newest(mappings_until(timeline, from, time)).user;
+		if (from && !fork.is_made_up) {
+			struct task_view old = history_newest(mappings_until(timeline, from, time));
+			inherited.user = old.user;
+			inherited.data = old.data;
+		}
 		start_anew(timeline, child->process, inherited);
 		child->process->started_at = fork.is_made_up ? 0 : time;
 		if (from && from->jit_code && !fork.is_made_up)
@@ -390,6 +416,7 @@ static void move_modules(struct history *mappings, struct module_table *table)
 		address_space_move_modules(version->user, table);
 		address_space_move_modules(version->kernel, table);
 		address_space_move_modules(version->before_exec, table);
+		address_space_move_modules(version->data, table);
 	}
 }
 
@@ -397,6 +424,8 @@ static void move_process(void *pid G_GNUC_UNUSED, void *value, void *table)
 {
 	struct process *process = value;
 	move_modules(&process->mappings, table);
+	struct mapping *last = &process->last_data_mapping;
+	last->module = last->module ? module_table_intern(table, last->module) : NULL;
 	if (process->jit_code)
 		jit_code_move_modules(process->jit_code, table);
 }

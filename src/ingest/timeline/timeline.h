@@ -16,6 +16,9 @@ struct timeline *timeline_create(const struct recording *recording, struct modul
 struct timeline *timeline_copy(const struct timeline *timeline);
 void timeline_destroy(struct timeline *timeline);
 
+// Call it first. Views then have their `data`.
+void timeline_keep_data_mappings(struct timeline *timeline);
+
 bool timeline_cares_for(uint32_t record_type);
 // False if the record is malformed.
 bool timeline_apply(struct timeline *timeline, const struct record *record, uint64_t time);

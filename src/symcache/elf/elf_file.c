@@ -248,6 +248,18 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint
 	return false;
 }
 
+bool elf_file_code_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr)
+{
+	for (size_t i = 0; i < file->segments.count; i++) {
+		const GElf_Phdr *code = &file->segments.items[i];
+		if ((code->p_flags & PF_X) && file_offset < code->p_offset + code->p_filesz) {
+			*elf_addr = file_offset - code->p_offset + code->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_addr, uint64_t *file_offset)
 {
 	for (size_t i = 0; i < file->segments.count; i++) {

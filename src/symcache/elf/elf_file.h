@@ -55,6 +55,9 @@ bool elf_file_holds_mapping(const struct elf_file *file, uint64_t offset, uint64
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr);
 // The reverse. In a relocatable file, which is a kernel module, addresses count from .text.
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_addr, uint64_t *file_offset);
+// For a byte in a mapping of code, whose first page may begin with bytes of another segment.
+bool elf_file_code_address_of(const struct elf_file *file, uint64_t file_offset,
+			      uint64_t *elf_addr);
 // From that address to the end of the file. Empty if no segment loads it.
 struct bytes elf_file_bytes_from(const struct elf_file *file, uint64_t elf_addr);
 

@@ -92,10 +92,12 @@ struct symbol symbol_table_find(const struct symbol_table *table, struct demangl
 		if (earlier_alias_wins(&symbols[other->item], &symbols[best->item], demangler))
 			best = other;
 	uint32_t unit = symbols[best->item].unit;
+	struct symbol_traits traits = symbols[best->item].traits;
 	return (struct symbol){ .name = symbols[best->item].name,
 				.unit = unit ? &table->units.items[unit - 1] : NULL,
 				.start = best->start,
-				.size = best->end - best->start };
+				.size = best->end - best->start,
+				.is_label = traits.is_unsized && !traits.is_variable };
 }
 
 bool symbol_table_next_alias(const struct symbol_table *table, const struct symbol *symbol,

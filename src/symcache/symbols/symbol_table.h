@@ -11,6 +11,7 @@ struct symbol_traits {
 	bool is_unsized : 1; // It ends at the next symbol, if that comes before the given end.
 	bool is_untyped : 1;
 	bool is_function : 1; // Known to be one, and not a label or data.
+	bool is_variable : 1; // Likewise, though it is unsized.
 	bool is_weak : 1;
 	bool is_global : 1;
 	bool is_dynamic : 1; // From .dynsym.
@@ -35,6 +36,7 @@ struct symbol {
 	uint64_t start, size;
 	const char *const *unit;  // Of a symbol that other units cannot see, else NULL.
 	bool may_start_elsewhere; // Generated code that has had several places around the address.
+	bool is_label;		  // It is only taken to reach the address, for want of another.
 };
 
 void symbol_table_deinit(struct symbol_table *table);

@@ -80,6 +80,23 @@ static struct symbol_table *module_symbols(struct kallsyms *kallsyms, const char
 	return &module->symbols;
 }
 
+// The linker's marks around sections are listed as data, even where no variable is.
+static bool is_section_mark(const char *name)
+{
+	return g_str_has_prefix(name, "__start") || g_str_has_prefix(name, "__stop") ||
+	       g_str_has_prefix(name, "__end") || g_str_has_suffix(name, "_end") ||
+	       strcmp(name, "_sdata") == 0 || strcmp(name, "_edata") == 0;
+}
+
+// Constants are many, and are left out. A variable before them must not take them in.
+static void end_variable(struct symbol_table *table, uint64_t address)
+{
+	size_t count = table->symbols.count;
+	struct range *last = count ? &table->map.ranges.items[count - 1] : NULL;
+	if (last && table->symbols.items[count - 1].traits.is_variable && address > last->start)
+		last->end = MIN(last->end, address);
+}
+
 // "ffffffffc0001000 t name", and in a module "\t[module]".
 static void add_kallsyms_line(struct kallsyms *kallsyms, char *line)
 {
@@ -88,6 +105,8 @@ static void add_kallsyms_line(struct kallsyms *kallsyms, char *line)
 		return;
 	char type = (char)(line[0] | ('a' - 'A')), *name = skip_blanks(line + 2);
 	bool is_code = type == 't' || type == 'w';
+	if (type == 'r')
+		end_variable(&kallsyms->kernel, address);
 	if ((!is_code && type != 'd' && type != 'b') || !name[0] || name[0] == '$')
 		return;
 
@@ -97,8 +116,10 @@ static void add_kallsyms_line(struct kallsyms *kallsyms, char *line)
 		table = module_symbols(kallsyms, skip_blanks(blank), address, is_code);
 	*blank = 0;
 	// A long function may be followed by any gap, so only the last symbol is bounded, below.
-	symbol_table_add(table, name, address, UINT64_MAX,
-			 (struct symbol_traits){ .is_unsized = true });
+	symbol_table_add(
+		table, name, address, UINT64_MAX,
+		(struct symbol_traits){ .is_unsized = true,
+					.is_variable = !is_code && !is_section_mark(name) });
 }
 
 static void finish_kallsyms_table(struct symbol_table *table)
