@@ -5,6 +5,7 @@
 #include "support/command.h"
 #include "support/given.h"
 #include "support/given_draft.h"
+#include "support/given_tracepoints.h"
 
 #define KERNEL_IP 0xffffffff81000010
 #define SECOND UINT64_C(1000000000)
@@ -191,26 +192,10 @@ static const struct {
 // The last two would crash libtraceevent.
 TEST_EACH(a_tracepoint_shows_as_much_as_its_format_safely_allows, trace_formats)
 {
-	const char *text =
-		format("name: tick\nID: 7\nformat:\n"
-		       "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
-		       "\tfield:int number;\toffset:4;\tsize:4;\tsigned:1;\n\nprint fmt: %s\n",
-		       trace_formats[_i].print_format);
-	static const char start[] = "\027\010Dtracing0.6\0\0\010";
-	g_autoptr(GByteArray) section = g_byte_array_new();
-	put_bytes(section, start, sizeof(start) - 1);
-	put_zeros(section, 4 + 2 * 9 + 4); // The page size, and nothing about ftrace.
-	put_u32(section, 1);
-	put_bytes(section, "clock", sizeof("clock"));
-	put_u32(section, 1);
-	put_u64(section, strlen(text));
-	put_bytes(section, text, strlen(text));
-	put_zeros(section, 8);
-	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_RAW,
-		    .attr = { .type = PERF_TYPE_TRACEPOINT, .config = 7 });
-	given_feature(GIVEN_TRACING_DATA, section->data, section->len);
+	int tick = given_tracepoint(.name = "clock:tick", .fields = FIELD("int number", 8, 4, 1),
+				    .print = trace_formats[_i].print_format);
 	given_ksymbol(.start = 40, .size = 8, .name = "handler");
-	given_sample(.time = 1, .raw = (uint32_t[]){ 7, 42 }, .raw_size = 8);
+	given_sample(.time = 1, TRACE_DATA(tick, int32_t, 42));
 	write_recording(.no_event_desc = true);
 	assert_matches(squeeze(fastreport_ok("script", "-F", "event,trace")),
 		       format("^clock:tick: ?%s$", trace_formats[_i].shown));

@@ -12,6 +12,7 @@
 struct draft_event {
 	const char *name;
 	struct perf_event_attr attr;
+	const char *trace_format; // Or NULL.
 };
 
 struct draft {
@@ -25,6 +26,9 @@ struct draft {
 // The current draft, which has at least one event.
 struct draft *draft_get(void);
 bool draft_is_big_endian(void);
+struct draft_event *draft_event_at(int index);
+// The section that describes what given_tracepoint() has added, or NULL.
+GByteArray *draft_tracing_data(void);
 
 static inline void put_bytes(GByteArray *out, const void *bytes, size_t size)
 {

@@ -37,6 +37,11 @@ bool draft_is_big_endian(void)
 	return draft.is_big_endian;
 }
 
+struct draft_event *draft_event_at(int index)
+{
+	return &draft.events[index];
+}
+
 // The bit-fields of an attr.
 static uint8_t *flags_of(struct perf_event_attr *attr)
 {
@@ -66,7 +71,8 @@ int add_event(const struct given_event *given)
 		attr.sample_stack_user = attr.sample_stack_user ?: DEFAULT_STACK_SIZE;
 		attr.exclude_callchain_user = true;
 	}
-	draft.events[draft.event_count] = (struct draft_event){ given->name ?: "cpu-clock", attr };
+	draft.events[draft.event_count] =
+		(struct draft_event){ given->name ?: "cpu-clock", .attr = attr };
 	return draft.event_count++;
 }
 
@@ -239,6 +245,8 @@ const char *write_given_file(const struct given_file *file)
 	memcpy(features, draft_get()->features, sizeof(features));
 	if (!file->no_event_desc && !features[GIVEN_EVENT_DESC])
 		features[GIVEN_EVENT_DESC] = event_desc();
+	if (!features[GIVEN_TRACING_DATA])
+		features[GIVEN_TRACING_DATA] = draft_tracing_data();
 
 	g_autoptr(GByteArray) out = g_byte_array_new();
 	put_u64(out, MAGIC);

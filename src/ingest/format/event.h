@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "ingest/format/record.h"
+#include "ingest/format/trace_fields.h"
 
 #define MOST_EVENTS 65535
 #define MOST_EVENT_IDS (1 << 24)
@@ -28,6 +29,7 @@ struct trace_format {
 	struct bytes text;
 	uint32_t id;
 	enum format_verdict verdict; // Guarded by the lock in tracepoints.c.
+	struct trace_fields fields;
 };
 
 struct event {
@@ -120,6 +122,14 @@ static inline bool event_has_stacks(const struct event *event)
 {
 	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event_has_call_branches(event) ||
 	       event_has_stack_copies(event) || event->is_off_cpu_time;
+}
+
+// NULL unless it is a tracepoint whose samples hold fields, and the recording describes them.
+static inline const struct trace_fields *event_trace_fields(const struct event *event)
+{
+	const struct trace_format *format = event->trace_format;
+	return format && format->fields.count && event_has(event, PERF_SAMPLE_RAW) ? &format->fields
+										   : NULL;
 }
 
 static inline bool event_is_dummy(const struct event *event)

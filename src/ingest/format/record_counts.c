@@ -10,6 +10,7 @@ void record_counts_add(struct record_counts *sum, const struct record_counts *mo
 	sum->malformed += more->malformed;
 	sum->of_unknown_event += more->of_unknown_event;
 	sum->of_unknown_layout += more->of_unknown_layout;
+	sum->with_fields_outside += more->with_fields_outside;
 }
 
 void record_counts_report(const struct record_counts *counts, const char *name,
@@ -28,6 +29,8 @@ void record_counts_report(const struct record_counts *counts, const char *name,
 		{ WARNING_DAMAGE, counts->of_unknown_event, "samples of an unknown event skipped" },
 		{ WARNING_DAMAGE, counts->of_unknown_layout,
 		  "samples skipped, as their layout is unknown (a later kernel's, or damaged)" },
+		{ WARNING_DAMAGE, counts->with_fields_outside,
+		  "samples with tracepoint fields that lie outside their record" },
 		{ WARNING_DAMAGE,
 		  counts->of_type[RECORD_COMPRESSED] + counts->of_type[RECORD_COMPRESSED2],
 		  "compressed records skipped, as the header tells of no compression" },

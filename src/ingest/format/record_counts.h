@@ -11,6 +11,7 @@ struct record_counts {
 	uint64_t malformed;		     // Too short for their type.
 	uint64_t map_timeouts;		     // Processes whose mappings perf gave up reading.
 	uint64_t of_unknown_event, of_unknown_layout;
+	uint64_t with_fields_outside; // Samples of tracepoints. They count, without those fields.
 };
 
 void record_counts_add(struct record_counts *sum, const struct record_counts *more);

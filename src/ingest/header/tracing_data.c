@@ -31,6 +31,8 @@ static struct bytes read_blob(const struct tracing_reader *reader)
 static void read_system(const struct tracing_reader *reader, const char *system)
 {
 	struct arena *arena = &reader->recording->arena;
+	const struct trace_abi abi = { reader->recording->tracing.is_big_endian,
+				       reader->recording->tracing.long_size };
 	for (uint32_t count = read_u32(reader); count && !reader->c->overrun; count--) {
 		struct bytes text = read_blob(reader);
 		if (!text.size)
@@ -41,7 +43,7 @@ static void read_system(const struct tracing_reader *reader, const char *system)
 		if (sscanf(head, "name: %s ID: %" SCNu32, name, &id) != 2)
 			continue;
 		struct trace_format format = { system, arena_strdup(arena, name), text, id,
-					       FORMAT_UNTRIED };
+					       .fields = trace_fields_parse(text, id, abi, arena) };
 		g_hash_table_insert(reader->formats, GUINT_TO_POINTER(id),
 				    arena_copy(arena, &format, sizeof(format)));
 	}

@@ -104,6 +104,13 @@ static void index_sound_sample(struct scan *scan, struct record_ref ref, const s
 		};
 }
 
+static bool has_fields_outside(const struct event *event, const struct sample *sample)
+{
+	const struct trace_fields *fields = event_trace_fields(event);
+	return fields && trace_data(fields, sample->raw).size &&
+	       !trace_fields_fit(fields, sample->raw);
+}
+
 static void index_sample(struct scan *scan, struct record_ref ref, const struct record *record)
 {
 	struct segment *segment = scan->segment;
@@ -113,6 +120,7 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 	if (fit == SAMPLE_FITS) {
 		place(scan, &ref, event, record, &sample.origin);
 		index_sound_sample(scan, ref, event, &sample);
+		segment->counts.with_fields_outside += has_fields_outside(event, &sample);
 	} else if (fit == SAMPLE_UNKNOWN_LAYOUT) {
 		segment->counts.of_unknown_layout += event != NULL;
 		segment->counts.of_unknown_event += event == NULL;
