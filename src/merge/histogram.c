@@ -41,7 +41,7 @@ void histogram_add(struct histogram *histogram, const struct profile_labels *lab
 	histogram->batch_space.count += (sizeof(struct profile_entry) + stack_size + 7) / 8;
 	VECTOR_RESERVE(&histogram->batch_space, histogram->batch_space.count);
 	struct profile_entry *entry = waiting_entry(histogram, at);
-	*entry = (struct profile_entry){ .samples = 1, .period = period, .labels = *labels };
+	*entry = (struct profile_entry){ 1, period, .largest = period, .labels = *labels };
 	if (stack_size)
 		memcpy(entry->stack, stack, stack_size);
 	histogram->batch[histogram->batch_size++] =
@@ -93,4 +93,22 @@ void histogram_flush(struct histogram *histogram)
 					  (struct moment){ waiting->time, sample->period, item });
 	}
 	histogram->batch_size = histogram->batch_space.count = 0;
+}
+
+void histogram_clear_weights(struct histogram *histogram)
+{
+	for (size_t i = 0; i < histogram->entries.items.count; i++) {
+		struct profile_entry *entry = histogram->entries.items.items[i].entry;
+		entry->samples = entry->period = entry->largest = 0;
+	}
+}
+
+void histogram_weigh(struct histogram *histogram, struct moment moment)
+{
+	struct profile_entry *entry = histogram->entries.items.items[moment.number].entry;
+	entry->samples++;
+	entry->period += moment.period;
+	entry->largest = MAX(entry->largest, moment.period);
+	if (histogram->moments)
+		moment_writer_add(histogram->moments, moment);
 }

@@ -34,3 +34,8 @@ void histogram_add(struct histogram *histogram, const struct profile_labels *lab
 		   const uint32_t *stack, uint64_t period, uint64_t time);
 // Counts the samples that are still waiting.
 void histogram_flush(struct histogram *histogram);
+
+// For one that is weighed later: takes back all that was added, but for the entries themselves.
+void histogram_clear_weights(struct histogram *histogram);
+// Then counts one sample, for the item that the moment's number gives.
+void histogram_weigh(struct histogram *histogram, struct moment moment);

@@ -46,6 +46,7 @@ static struct error *read_own_events(struct reader *reader)
 			.is_tracepoint = event->is_tracepoint,
 			.is_dummy = event->is_dummy,
 			.counts_time = event->counts_time,
+			.has_durations = event->has_durations,
 			.leader = event->leader,
 			.group_name = event->leads_group ? reader_string(reader, event->group_name)
 							 : NULL,

@@ -173,6 +173,7 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 	struct profile_entry *entry =
 		arena_alloc(&harvest->arena, sizeof(*entry) + room * sizeof(uint32_t));
 	entry->labels = (struct profile_labels){ .set = values.set };
+	entry->largest = reader->is_ours ? sample->above_largest - 1 : LARGEST_UNKNOWN;
 	struct error *err = read_stack(reader, sample, &values, entry);
 	err = err ?: read_labels(reader, &values, &entry->labels);
 	if (err)

@@ -71,6 +71,7 @@ static void add_event(struct writer *writer, const struct profile_event *from, u
 	event->leads_group = from->group_name != NULL;
 	event->group_name = string(writer, from->group_name);
 	event->counts_time = from->counts_time;
+	event->has_durations = from->has_durations;
 	event->has_stacks = from->has_stacks;
 	event->has_branches = from->has_branches;
 	event->is_tracepoint = from->is_tracepoint;
@@ -327,6 +328,8 @@ static void append_samples(const struct writer *writer, size_t first, size_t end
 		int64_t *own = &values[writer->tables.event[entry->labels.event]->column - 1];
 		own[0] = (int64_t)entry->samples;
 		own[1] = (int64_t)entry->period;
+		bool has_durations = writer->profile->events[entry->labels.event].has_durations;
+		sample.above_largest = has_durations ? entry->largest + 1 : 0;
 		append_message(out, &message);
 		own[0] = own[1] = 0;
 	}

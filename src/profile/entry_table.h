@@ -60,6 +60,7 @@ static inline uint32_t entry_table_add_to_equal(struct entry_table *table,
 		struct profile_entry *sum = table->items.items[item].entry;
 		sum->samples += entry->samples;
 		sum->period += entry->period;
+		sum->largest = MAX(sum->largest, entry->largest);
 	}
 	return item;
 }

@@ -22,9 +22,10 @@ struct profile_event {
 	bool has_stacks; // As recorded, whether or not they were kept.
 	bool has_branches;
 	bool is_tracepoint;
-	bool is_dummy;		// It only carries side-band records; views leave it out.
-	bool counts_time;	// Its periods are nanoseconds.
-	uint32_t leader;	// The first event of its group, or itself.
+	bool is_dummy;	    // It only carries side-band records; views leave it out.
+	bool counts_time;   // Its periods are nanoseconds.
+	bool has_durations; // Each sample is a stretch of time, so their mean and largest matter.
+	uint32_t leader;    // The first event of its group, or itself.
 	const char *group_name; // On the leader of a group, else NULL.
 };
 
@@ -75,8 +76,12 @@ struct profile_labels {
 	uint32_t set;	 // The number of a label set. Two may have the same content.
 };
 
+// As the largest of all numbers, it makes that of any sum unknown too.
+#define LARGEST_UNKNOWN UINT64_MAX
+
 struct profile_entry {
 	uint64_t samples, period;
+	uint64_t largest; // The period of its heaviest sample, or LARGEST_UNKNOWN.
 	struct profile_labels labels;
 	// Locations, innermost first. Empty if none was recorded or asked for; otherwise the first
 	// is nearly always the leaf, but precise events can differ.

@@ -17,6 +17,18 @@ static const char *title_of(const struct columns *columns, const struct column *
 	return sort_key_title(column->key, columns->foldout->table->query.children);
 }
 
+// Of any but a share.
+static void append_measure(struct buffer *out, const struct row_table *table,
+			   const struct sort_key *key, const struct row *row, unsigned event)
+{
+	uint64_t value = sort_key_measure(key, &row->weights[event]);
+	char text[PERIOD_TEXT_SIZE];
+	bool is_exact = key->kind != KEY_PERIOD || table->query.settings.nanoseconds;
+	buffer_append_string(out, period_format(value,
+						&table->profile->events[table->query.event + event],
+						is_exact, text));
+}
+
 static int widest_value(const struct foldout *foldout, const struct column *column)
 {
 	if (column->key->kind == KEY_SHARE)
@@ -32,9 +44,8 @@ static int widest_value(const struct foldout *foldout, const struct column *colu
 		for (unsigned event = 0; event < values; event++) {
 			text.size = 0;
 			if (sort_key_is_measure(column->key))
-				buffer_printf(
-					&text, "%" PRIu64,
-					sort_key_measure(column->key, &line->row->weights[event]));
+				append_measure(&text, foldout->table, column->key, line->row,
+					       event);
 			else
 				row_append_key(&text, foldout->table, line->row, column->index);
 			widest = MAX(widest, text_columns(buffer_as_string(&text)));
@@ -111,11 +122,15 @@ static void draw_measure(const struct columns *columns, const struct column *col
 		uint64_t value = sort_key_measure(column->key, &row->weights[i]);
 		double share = percent_of(value, columns->totals[i]);
 		pen_skip(pen, i > 0);
-		if (column->key->kind == KEY_SHARE)
+		if (column->key->kind == KEY_SHARE) {
 			pen_printf(pen, value ? style_of_share(share) : STYLE_FAINT, "%*.2f%%",
 				   column->width - 1, share);
-		else
-			pen_printf(pen, STYLE_PLAIN, "%*" PRIu64, column->width, value);
+			continue;
+		}
+		struct buffer text = { 0 };
+		append_measure(&text, columns->foldout->table, column->key, row, i);
+		pen_printf(pen, STYLE_PLAIN, "%*s", column->width, buffer_as_string(&text));
+		buffer_deinit(&text);
 	}
 }
 

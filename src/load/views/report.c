@@ -22,6 +22,14 @@ static const char *default_keys(const struct report_request *request, const stru
 	return has_traces && !request->sort.is_given ? "trace" : DEFAULT_KEYS;
 }
 
+static bool has_durations(const struct profile *profile)
+{
+	for (uint32_t i = 0; profile && i < profile->event_count; i++)
+		if (profile->events[i].has_durations)
+			return true;
+	return false;
+}
+
 // Given fields, the rows go by the sort keys and then by the fields, and no column comes unasked.
 static void choose_keys(const struct report_request *request, const struct profile *profile,
 			struct report_options *options)
@@ -41,6 +49,7 @@ static void choose_keys(const struct report_request *request, const struct profi
 	add_if(columns, has_usual_columns && request->adds_levels, "overhead_sys,overhead_us");
 	add_if(columns, has_usual_columns && request->adds_samples, "sample");
 	add_if(columns, has_usual_columns && request->adds_period, "period");
+	add_if(columns, has_usual_columns && has_durations(profile), "count,mean,max");
 	key_list_add_all(columns, &fields->keys);
 	for (unsigned i = 0; i < sort.count && options->outline.is_nested; i++)
 		if (sort_key_is_measure(sort.keys[i]))

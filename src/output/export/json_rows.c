@@ -45,8 +45,9 @@ static json_t *weight_json(uint64_t samples, uint64_t period)
 	return json_pack("{sI sI}", "samples", (json_int_t)samples, "period", (json_int_t)period);
 }
 
-static void append_row(struct buffer *out, const struct row_query *query, const struct row *row)
+static void append_row(struct buffer *out, const struct row_table *table, const struct row *row)
 {
+	const struct row_query *query = &table->query;
 	json_t *object = json_object();
 	for (unsigned i = 0; i < query->keys.count; i++) {
 		const struct sort_key *key = query->keys.keys[i];
@@ -58,6 +59,9 @@ static void append_row(struct buffer *out, const struct row_query *query, const 
 	if (query->children)
 		json_object_set_new(object, "total",
 				    weight_json(weight->total_samples, weight->total_period));
+	if (table->profile->events[query->event].has_durations &&
+	    weight->largest != LARGEST_UNKNOWN)
+		json_object_set_new(object, "max", json_integer((json_int_t)weight->largest));
 	json_append(out, object, JSON_COMPACT);
 }
 
@@ -66,7 +70,7 @@ static void make_piece(void *context, size_t piece, struct buffer *out)
 	const struct outline *outline = context;
 	FOR_EACH_IN_TASK (i, piece, ROWS_PER_PIECE, outline->lines.count) {
 		buffer_append_string(out, i ? ",\n" : "\n");
-		append_row(out, &outline->tables[0]->query, outline->lines.items[i].row);
+		append_row(out, outline->tables[0], outline->lines.items[i].row);
 	}
 }
 

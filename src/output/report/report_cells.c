@@ -8,6 +8,7 @@
 
 #define SHARE_WIDTH 8
 #define COUNT_WIDTH 12
+#define TIME_WIDTH 10
 #define LEVEL_INDENT 3
 #define LINES_PER_TASK 512
 
@@ -132,14 +133,28 @@ static void measure_lines(void *context, size_t task, G_GNUC_UNUSED unsigned wor
 	buffer_deinit(&cell);
 }
 
+// A program that splits the columns has no use for units.
+static bool shows_exact_periods(const struct report_options *options)
+{
+	return options->separator || options->query.settings.nanoseconds;
+}
+
 // Wide enough for the largest value, so that a group's numbers never touch.
 static size_t measure_width(const struct report_table *table, const struct sort_key *key)
 {
 	if (key->kind == KEY_SHARE)
 		return SHARE_WIDTH;
 	uint64_t largest = 0;
-	for (uint32_t i = 0; i < table->event_count; i++)
-		largest = MAX(largest, sort_key_measure(key, &table->outline->tables[0]->sums[i]));
+	bool are_times = key->kind == KEY_PERIOD && !shows_exact_periods(table->options);
+	for (uint32_t i = 0; i < table->event_count; i++) {
+		const struct row_weight *sum = &table->outline->tables[0]->sums[i];
+		largest =
+			MAX(largest, key->kind == KEY_PERIOD ? MIN(sum->largest, sum->total_period)
+							     : sort_key_measure(key, sum));
+		are_times &= table->profile->events[table->event + i].counts_time;
+	}
+	if (are_times)
+		return TIME_WIDTH;
 	struct buffer text = { 0 };
 	report_append_count(&text, table->options, largest, 0);
 	size_t width = text.size + (table->event_count > 1);
@@ -244,6 +259,10 @@ static void append_measure(struct buffer *out, const struct report_table *table,
 		if (key->kind == KEY_SHARE)
 			report_append_percent(out, options, percent_of(value, event->period),
 					      width);
+		else if (key->kind == KEY_PERIOD)
+			buffer_printf(out, "%*s", width,
+				      period_format(value, event, shows_exact_periods(options),
+						    (char[PERIOD_TEXT_SIZE]){ 0 }));
 		else
 			report_append_count(out, options, value, width);
 	}

@@ -122,6 +122,7 @@ static void add_weight(struct row_weight *sum, const struct row_weight *weight)
 	sum->self_period += weight->self_period;
 	sum->total_samples += weight->total_samples;
 	sum->total_period += weight->total_period;
+	sum->largest = MAX(sum->largest, weight->largest);
 	for (unsigned level = 0; level < LEVEL_COUNT; level++)
 		sum->level_period[level] += weight->level_period[level];
 }
@@ -135,6 +136,7 @@ static struct row_weight weight_of(const struct profile_entry *entry)
 		period,
 		entry->samples,
 		period,
+		entry->largest,
 		.level_period[LEVEL_SYSTEM] = mode == PERF_RECORD_MISC_KERNEL ? period : 0,
 		.level_period[LEVEL_USER] = mode == PERF_RECORD_MISC_USER ? period : 0,
 		.level_period[LEVEL_GUEST_SYSTEM] =
@@ -146,7 +148,7 @@ static struct row_weight weight_of(const struct profile_entry *entry)
 struct credit {
 	struct weight_table *counted;
 	uint32_t entry_class, event;
-	uint64_t samples, period;
+	uint64_t samples, period, largest;
 };
 
 static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED uint32_t depth)
@@ -156,6 +158,7 @@ static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED ui
 		weights_for(credit->counted, row_identity(credit->entry_class, class));
 	weights[credit->event].total_samples += credit->samples;
 	weights[credit->event].total_period += credit->period;
+	weights[credit->event].largest = MAX(weights[credit->event].largest, credit->largest);
 }
 
 static void count_batch(void *context, size_t batch, unsigned worker)
@@ -177,7 +180,8 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 		struct row_weight weight = weight_of(entry);
 		add_weight(&counted->sums[event], &weight);
 		add_weight(&weights_for(counted, row_identity(class, self))[event], &weight);
-		struct credit credit = { counted, class, event, entry->samples, entry->period };
+		struct credit credit = { counted,	 class,		event,
+					 entry->samples, entry->period, entry->largest };
 		if (table->query.children)
 			visit_classes(&counted->visits, sites, index, self, false, credit_caller,
 				      &credit);

@@ -224,6 +224,26 @@ void sort_key_format(const struct sort_key *key, struct buffer *out, const struc
 				(struct label_style){ settings->nanoseconds });
 }
 
+char *period_format(uint64_t period, const struct profile_event *event, bool is_exact,
+		    char text[PERIOD_TEXT_SIZE])
+{
+	static const char *const units[] = { "us", "ms", " s" };
+	if (period == LARGEST_UNKNOWN) {
+		g_strlcpy(text, "N/A", PERIOD_TEXT_SIZE);
+	} else if (is_exact || !event->counts_time) {
+		g_snprintf(text, PERIOD_TEXT_SIZE, "%" PRIu64, period);
+	} else if (period < 1000) {
+		g_snprintf(text, PERIOD_TEXT_SIZE, "%" PRIu64 " ns", period);
+	} else {
+		size_t unit = 0;
+		double value = (double)period / 1000;
+		for (; value >= 999.995 && unit + 1 < G_N_ELEMENTS(units); unit++)
+			value /= 1000;
+		g_snprintf(text, PERIOD_TEXT_SIZE, "%.2f %s", value, units[unit]);
+	}
+	return text;
+}
+
 #define KEY(name, title, kind, needs, value, text)                                                 \
 	{                                                                                          \
 		name, title, kind, needs, (kind) == KEY_OF_SITE, .value_of = value, .format = text \
@@ -264,6 +284,10 @@ static const struct sort_key last_keys[] = {
 	MEASURE("overhead_guest_us", "guest usr", KEY_SHARE, level_period[LEVEL_GUEST_USER]),
 	MEASURE("sample", "Samples", KEY_COUNT, self_samples),
 	MEASURE("period", "Period", KEY_COUNT, self_period),
+	MEASURE("count", "Count", KEY_COUNT, total_samples),
+	{ "mean", "Mean", KEY_PERIOD, .measure = offsetof(struct row_weight, total_period),
+	  .is_mean = true },
+	MEASURE("max", "Max", KEY_PERIOD, largest),
 };
 
 static const struct sort_key *all_keys; // Written once, and never freed.

@@ -56,6 +56,7 @@ struct row_weight {
 	uint64_t self_samples, self_period;
 	// With the samples that have the row among their callers, if the query asks for children.
 	uint64_t total_samples, total_period;
+	uint64_t largest; // The period of the heaviest of those, or LARGEST_UNKNOWN.
 	uint64_t level_period[LEVEL_COUNT]; // Of the self period.
 };
 
@@ -65,6 +66,7 @@ enum key_kind {
 	KEY_OF_SITE, // Tells places within a function apart.
 	// Measures tell no rows apart: they are shown and sorted by, largest first.
 	KEY_SHARE,
+	KEY_PERIOD, // That of one sample, which may be a time.
 	KEY_COUNT,
 };
 
@@ -83,6 +85,7 @@ struct sort_key {
 	void (*format)(struct buffer *out, const struct key_value *value,
 		       const struct key_settings *settings);
 	size_t measure; // Of a measure: its offset in struct row_weight.
+	bool is_mean;	// That is divided by the total samples.
 };
 
 // Of one view. There may be any number of keys to choose from.
@@ -122,8 +125,14 @@ static inline bool sort_key_is_measure(const struct sort_key *key)
 
 static inline uint64_t sort_key_measure(const struct sort_key *key, const struct row_weight *weight)
 {
-	return *(const uint64_t *)((const char *)weight + key->measure);
+	uint64_t value = *(const uint64_t *)((const char *)weight + key->measure);
+	return key->is_mean ? value / MAX(weight->total_samples, 1) : value;
 }
+
+// The value of a KEY_PERIOD, as in "12.3 us", or with `is_exact` as a plain number.
+#define PERIOD_TEXT_SIZE 24
+char *period_format(uint64_t period, const struct profile_event *event, bool is_exact,
+		    char text[PERIOD_TEXT_SIZE]);
 
 // Does nothing if the list has the key.
 void key_list_add(struct key_list *list, const struct sort_key *key);

@@ -70,6 +70,7 @@ uint32_t *event_sum_add(struct event_sum *sum, const struct profile_part *part)
 		to->period += from->period;
 		to->lost_samples += from->lost_samples;
 		to->has_stacks |= from->has_stacks;
+		to->has_durations |= from->has_durations;
 		to->has_branches |= from->has_branches;
 		to->is_tracepoint |= from->is_tracepoint;
 
