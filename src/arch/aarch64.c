@@ -61,6 +61,7 @@ const struct arch arch_aarch64 = {
 		.magic = 0x46508001, // The vector registers' header.
 		.magic_offset = 592,
 	} },
+	.system_calls = aarch64_system_calls,
 	.stub_slot = stub_slot,
 	.stub_alignment = AARCH64_INSTRUCTION_SIZE,
 	.relocations = { R_AARCH64_ABS64, R_AARCH64_ABS32, R_AARCH64_IRELATIVE },

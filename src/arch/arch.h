@@ -6,6 +6,7 @@
 
 #include "arch/disassembler.h"
 #include "arch/instruction.h"
+#include "arch/system_calls.h"
 
 // Registers go by their DWARF numbers. This is enough for AArch64's vector length.
 #define CFI_REGISTER_COUNT 48
@@ -74,6 +75,7 @@ struct arch {
 		struct bytes code;
 		uint8_t frame_size;
 	} system_call;
+	const struct system_call_run *system_calls; // Their names. May be NULL.
 
 	// The slot of the global offset table that a PLT stub, or a call, goes through; or 0.
 	// `code` is at `address`. `call_slot` may be NULL.

@@ -81,6 +81,7 @@ const struct arch arch_i386 = {
 	},
 	// call *%gs:0x10, to __kernel_vsyscall, which pushes %ecx, %edx and %ebp.
 	.system_call = { CODE_BYTES("\x65\xff\x15\x10\0\0\0"), 16 },
+	.system_calls = i386_system_calls,
 	.stub_slot = stub_slot,
 	.stub_alignment = 8,
 	.function_size = function_size,

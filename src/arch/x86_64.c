@@ -77,6 +77,7 @@ const struct arch arch_x86_64 = {
 		.register_words = context_words,
 		.pc_word = 16,
 	} },
+	.system_calls = x86_64_system_calls,
 	.stub_slot = stub_slot,
 	.call_slot = call_slot,
 	.stub_alignment = 8,

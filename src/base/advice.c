@@ -17,6 +17,7 @@ static const char *const plain_names[SETTING_COUNT] = {
 	[SETTING_TIME] = "the filter on time",
 	[SETTING_TIME_SHARES] = "a filter on time in percent",
 	[SETTING_OFF_CPU] = "off-CPU time",
+	[SETTING_SPAN] = "the time of spans",
 	[SETTING_STITCH] = "stitching",
 	[SETTING_CHILDREN] = "the time with children",
 	[SETTING_FIELDS] = "the field list",

@@ -21,8 +21,6 @@
 // time.
 #define LATENESS_ALLOWED_NS (UINT64_C(1000) * 1000 * 1000)
 
-#define MISC_LOST_SAMPLES_FILTERED (1 << 15)
-
 struct waiting_segment {
 	struct segment *segment;
 	uint64_t due_round;

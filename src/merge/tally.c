@@ -44,7 +44,7 @@ void tally_destroy(struct tally *tally)
 	observer_deinit(&tally->observer);
 	histogram_deinit(&tally->histogram);
 	label_sets_deinit(&tally->label_sets);
-	if (tally->state)
+	if (tally->plan->kind->state_deinit)
 		tally->plan->kind->state_deinit(tally->state);
 	g_free(tally->state);
 	g_free(tally);
@@ -55,6 +55,12 @@ void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
 	observer_enter_chunk(&tally->observer, chunk);
 	tally->plan->kind->add_chunk(tally, chunk);
 	histogram_flush(&tally->histogram);
+}
+
+void tally_clear_weights(struct tally *tally)
+{
+	histogram_clear_weights(&tally->histogram);
+	memset(tally->totals, 0, tally->plan->recording->events.all.count * sizeof(*tally->totals));
 }
 
 bool tally_find_kernel_site(struct tally *tally, uint32_t *ret)

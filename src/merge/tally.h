@@ -33,8 +33,9 @@ struct tally {
 	bool has_label_sets;
 	struct label_sets label_sets; // An entry's `set` is 1 more than the number here, or 0.
 	void *state;		      // Of the kind of observation.
-	struct time_range span;	      // `first` is above `last` until there is a sample.
-	struct event_total totals[];  // One for each event.
+	struct buffer *summary;	     // Of the chunk at hand, for the kind's `join`. NULL in a peek.
+	struct time_range span;	     // `first` is above `last` until there is a sample.
+	struct event_total totals[]; // One for each event.
 };
 
 struct tally *tally_create(const struct tally_plan *plan, struct selector *selector);
@@ -42,6 +43,8 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 struct tally *tally_copy(const struct tally *tally, const struct tally_plan *plan);
 void tally_destroy(struct tally *tally);
 void tally_add_chunk(struct tally *tally, const struct chunk *chunk);
+// Before a kind weighs it.
+void tally_clear_weights(struct tally *tally);
 // The id of a sampled site in the host's kernel, if any entry since the last call has one.
 bool tally_find_kernel_site(struct tally *tally, uint32_t *ret);
 // Has the cache name the sites of a few more entries. Returns whether any entries are left.

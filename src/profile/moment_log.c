@@ -120,6 +120,11 @@ size_t moment_log_block_count(const struct moment_log *log)
 	return log->blocks.count;
 }
 
+const struct moment_writer *moment_log_block_writer(const struct moment_log *log, size_t block)
+{
+	return log->blocks.items[block].writer;
+}
+
 // The bytes are our own, so they need no cursor.
 static inline uint64_t take_difference(const uint8_t **at)
 {

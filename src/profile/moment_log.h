@@ -27,10 +27,11 @@ DEFINE_SCOPED(struct moment_log, moment_log_destroy)
 // The log owns its writers.
 struct moment_writer *moment_writer_create(struct moment_log *log);
 void moment_writer_add(struct moment_writer *writer, struct moment moment);
-// Ends its work. Readers find `first_number` added to its numbers.
+// Ends its work, or a round of it. Readers find `first_number` added to its numbers.
 void moment_writer_finish(struct moment_writer *writer, uint32_t first_number);
 
-// A writer's blocks are in its order, and all but its last are full.
+// A writer's blocks are in its order, and all but the last of a round are full.
 size_t moment_log_block_count(const struct moment_log *log);
+const struct moment_writer *moment_log_block_writer(const struct moment_log *log, size_t block);
 // Reads at most `most` moments from the start of a block, and returns their number.
 size_t moment_log_read(const struct moment_log *log, size_t block, size_t most, struct moment *ret);

@@ -36,7 +36,7 @@ struct error *command_find(const char *name, const struct command **ret)
 			return NULL;
 		suggestion_consider(&suggestion, (*ret)->name);
 	}
-	if (g_strv_contains((const char *[]){ "record", "stat", "trace", NULL }, name))
+	if (g_strv_contains((const char *[]){ "record", "stat", NULL }, name))
 		return error_usage("fastreport only reads recordings; use 'perf %s'", name);
 	g_auto(GStrv) others = g_strsplit(perfs_other_commands, " ", 0);
 	if (g_strv_contains((const char *const *)others, name))

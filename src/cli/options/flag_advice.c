@@ -17,6 +17,7 @@ const struct advice_words flag_advice = {
 	.settings[SETTING_TIME] = "--time",
 	.settings[SETTING_TIME_SHARES] = "--time in percent",
 	.settings[SETTING_OFF_CPU] = "--off-cpu",
+	.settings[SETTING_SPAN] = "--span",
 	.settings[SETTING_STITCH] = "--stitch",
 	.settings[SETTING_CHILDREN] = "--children",
 	.settings[SETTING_FIELDS] = "-F",

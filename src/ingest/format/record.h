@@ -139,3 +139,5 @@ static inline const struct record *record_take(struct bytes *bytes, bool is_swap
 	*bytes = (struct bytes){ bytes->data + extent, bytes->size - extent };
 	return record;
 }
+
+#define MISC_LOST_SAMPLES_FILTERED (1 << 15) // Dropped on purpose, by `perf record --filter`.

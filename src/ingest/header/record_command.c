@@ -12,8 +12,9 @@ static bool has_option(const GPtrArray *words, char letter, const char *name)
 		const char *word = words->pdata[i];
 		if (g_str_has_prefix(word, name) && strchr("=", word[strlen(name)]))
 			return true;
-		if (letter && word[0] == '-' &&
-		    word[1 + strspn(word + 1, FLAGS_WITHOUT_VALUE)] == letter)
+		if (!letter || word[0] != '-')
+			continue;
+		if (memchr(word + 1, letter, strspn(word + 1, FLAGS_WITHOUT_VALUE) + 1))
 			return true;
 	}
 	return false;
@@ -57,6 +58,7 @@ struct record_command record_command_of(const struct recording *recording)
 	return (struct record_command){
 		.synthesizes_last = has_option(words, 0, "--tail-synthesize"),
 		.has_cpu_list = has_option(words, 'C', "--cpu"),
+		.has_all_cpus = has_option(words, 'a', "--all-cpus"),
 		.switches_output = switches_output(words),
 		.is_excerpt = is_excerpt(words),
 		.time_slept = time_slept(words),

@@ -7,9 +7,10 @@
 struct record_command {
 	bool synthesizes_last; // The records for what was already running come at the end.
 	bool has_cpu_list;     // Only some CPUs were recorded.
-	bool switches_output;  // The file may take up where another ended.
-	bool is_excerpt;       // Its records need not be of the whole time that perf ran.
-	uint64_t time_slept;   // The nanoseconds of a last `sleep N`.
+	bool has_all_cpus;
+	bool switches_output; // The file may take up where another ended.
+	bool is_excerpt;      // Its records need not be of the whole time that perf ran.
+	uint64_t time_slept;  // The nanoseconds of a last `sleep N`.
 };
 
 struct record_command record_command_of(const struct recording *recording);

@@ -1,0 +1,47 @@
+// The stretches of time in which a recording may lack records. A thread can run on any CPU, so what
+// one CPU lost casts doubt on all threads.
+// Threads: one at a time. The result of losses_settle() is immutable.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vector.h"
+
+// Of its samples; 0 if there is none.
+struct cpu_times {
+	uint64_t first, last, last_but_one;
+};
+
+struct loss {
+	uint64_t after, before;
+};
+
+// A zeroed one is empty. What it is told must come in time order.
+struct losses {
+	VECTOR(struct cpu_times) cpus;
+	VECTOR(struct loss) known;
+	uint64_t dated_count, total_count; // Of records.
+};
+
+void losses_deinit(struct losses *losses);
+
+// Of each CPU's samples it needs the first, and the last two before a loss and before the end.
+void losses_note_sample(struct losses *losses, uint32_t cpu, uint64_t time);
+// A LOST record, which comes once the CPU's buffer has room again.
+void losses_note_dated(struct losses *losses, uint32_t cpu, uint64_t time, uint64_t count);
+// A LOST_SAMPLES record, in which perf sums them up at the end.
+void losses_note_total(struct losses *losses, uint64_t count);
+void losses_note_stretch(struct losses *losses, uint64_t after, uint64_t before);
+
+struct loss_list {
+	struct loss *items; // Sorted and disjoint. For g_free().
+	size_t count;
+};
+
+// `is_overwritten` says that the buffers kept only their newest records.
+struct loss_list losses_settle(const struct losses *losses, bool is_overwritten);
+bool loss_list_touches(struct loss_list list, uint64_t start, uint64_t end);
+
+// Higher numbers are those of no CPU.
+#define MOST_CPUS_OF_LOSSES 65536
