@@ -26,6 +26,23 @@ void text_append_printable(struct buffer *out, const char *text)
 	}
 }
 
+typedef signed char block __attribute__((vector_size(16), aligned(1), may_alias));
+
+void text_make_printable(struct buffer *out, size_t start)
+{
+	memset(buffer_reserve(out, sizeof(block)), ' ', sizeof(block));
+	block odd = { 0 };
+	for (size_t at = start; at < out->size; at += sizeof(block)) {
+		block characters = *(const block *)(out->data + at);
+		odd |= (characters < ' ') | (characters > '~');
+	}
+	if (G_LIKELY(memcmp(&odd, &(block){ 0 }, sizeof(odd)) == 0))
+		return;
+	g_autofree char *text = g_strndup((const char *)out->data + start, out->size - start);
+	out->size = start;
+	text_append_printable(out, text);
+}
+
 char *text_printable(const char *text)
 {
 	struct buffer out = { 0 };

@@ -5,6 +5,8 @@
 
 // Appends `text` with each byte of a control character or of invalid UTF-8 as \xNN.
 void text_append_printable(struct buffer *out, const char *text);
+// The same for the text that `out` ends with, from `start` on. That must hold no NUL.
+void text_make_printable(struct buffer *out, size_t start);
 // The same, as a string for g_free().
 char *text_printable(const char *text);
 

@@ -19,7 +19,7 @@ void observer_init(struct observer *observer, const struct recording *recording,
 		.cache = cache,
 		.unwinder = unwinder,
 		.tracepoints =
-			tracepoint_formatter_create(recording, name_kernel_function, observer),
+			tracepoint_formatter_create(recording, (struct function_namer){ name_kernel_function, observer }),
 	};
 }
 
@@ -46,6 +46,13 @@ uint32_t observation_branch_end(const struct observation *observation, uint64_t 
 	else
 		*cpumode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	return unwinder_site(observation->observer->unwinder, task, *cpumode, address)->id;
+}
+
+bool observation_append_trace(const struct observation *observation, struct buffer *out)
+{
+	observation->observer->traced_task = observation->item->task;
+	return tracepoint_append(observation->observer->tracepoints, observation->item->event,
+				 observation->sample->raw, out);
 }
 
 bool dimension_is_recorded(const struct dimension *dimension, const struct event *event)

@@ -36,6 +36,9 @@ struct observation {
 uint32_t observation_branch_end(const struct observation *observation, uint64_t address,
 				unsigned *cpumode);
 
+// As tracepoint_append().
+bool observation_append_trace(const struct observation *observation, struct buffer *out);
+
 // A row as it applies to one recording.
 struct bound_dimension {
 	const struct dimension *row;

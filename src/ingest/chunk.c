@@ -40,10 +40,35 @@ void chunk_add_span(struct chunk *chunk, struct span span)
 	chunk->bytes += span.segment->size * (span.end - span.first) / span.segment->records.count;
 }
 
-static int compare_picks(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+// Ties keep the order of the spans, which is that of the file.
+static void merge_two(const struct pick *left, const struct pick *middle, const struct pick *end,
+		      struct pick *out)
 {
-	const struct pick *a = left, *b = right;
-	return COMPARE(a->ref->time, b->ref->time);
+	const struct pick *right = middle;
+	while (left < middle && right < end) {
+		bool takes_right = right->ref->time < left->ref->time;
+		*out++ = *(takes_right ? right : left);
+		right += takes_right;
+		left += !takes_right;
+	}
+	out = mempcpy(out, left, (size_t)(middle - left) * sizeof(*out));
+	memcpy(out, right, (size_t)(end - right) * sizeof(*out));
+}
+
+// Puts the records of some spans, each of which is in time order, into `out` in time order.
+// `spare` has as much room. Returns their number.
+static size_t interleave(const struct span *spans, size_t span_count, struct pick *out,
+			 struct pick *spare)
+{
+	if (span_count == 1) {
+		for (size_t at = spans->first; at < spans->end; at++)
+			*out++ = (struct pick){ spans, &spans->segment->records.items[at] };
+		return spans->end - spans->first;
+	}
+	size_t half = span_count / 2, left = interleave(spans, half, spare, out);
+	size_t count = left + interleave(spans + half, span_count - half, spare + left, out + left);
+	merge_two(spare, spare + left, spare + count, out);
+	return count;
 }
 
 struct error *chunk_prepare(struct chunk *chunk)
@@ -57,15 +82,9 @@ struct error *chunk_prepare(struct chunk *chunk)
 			       ?: segment->records.items ? NULL
 							 : segment_rescan(segment, chunk->events);
 	}
-	for (size_t i = 0; i < chunk->spans.count; i++) {
-		const struct span *span = &chunk->spans.items[i];
-		for (size_t at = span->first; at < span->end; at++)
-			*VECTOR_PUSH(&chunk->picks) =
-				(struct pick){ span, &span->segment->records.items[at] };
-	}
-	// Stable, so that ties keep file order.
-	g_qsort_with_data(chunk->picks.items, (int)chunk->picks.count, sizeof(struct pick),
-			  compare_picks, NULL);
+	VECTOR_RESERVE(&chunk->picks, 2 * chunk->record_count);
+	chunk->picks.count = interleave(chunk->spans.items, chunk->spans.count, chunk->picks.items,
+					chunk->picks.items + chunk->record_count);
 	return NULL;
 }
 

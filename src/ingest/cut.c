@@ -1,11 +1,13 @@
 #include "ingest/cut.h"
 
 // A chunk in time order becomes text, so it is kept to a few strides of records. Stack copies are
-// large, and make the most text.
+// large, and make the most text. Records too small for a stack make a line each.
 #define STRIDE 32
 #define STRIDES_PER_CHUNK 4
 #define STRIDES_PER_CHUNK_OF_LARGE 2
+#define STRIDES_PER_CHUNK_OF_SMALL 32
 #define LARGE_RECORD 2048
+#define SMALL_RECORD 160
 
 static void cut_by_cpu(const struct event_list *events, bool by_cpu, struct span span,
 		       chunk_list *ready)
@@ -35,8 +37,10 @@ static GArray *choose_cuts(const struct span *spans, size_t span_count)
 			g_array_append_val(times, span->segment->records.items[at].time);
 	g_array_sort(times, compare_times);
 	GArray *cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	bool are_large = spans->segment->size / spans->segment->records.count >= LARGE_RECORD;
-	size_t step = are_large ? STRIDES_PER_CHUNK_OF_LARGE : STRIDES_PER_CHUNK;
+	size_t record_size = spans->segment->size / spans->segment->records.count;
+	size_t step = record_size >= LARGE_RECORD   ? STRIDES_PER_CHUNK_OF_LARGE
+		      : record_size <= SMALL_RECORD ? STRIDES_PER_CHUNK_OF_SMALL
+						    : STRIDES_PER_CHUNK;
 	for (size_t i = step; i < times->len; i += step)
 		g_array_append_val(cuts, g_array_index(times, uint64_t, i));
 	uint64_t last = UINT64_MAX;

@@ -185,11 +185,11 @@ static const struct {
 } trace_formats[] = {
 	{ "\"half=%d\", REC->number / 2", "half=21" },
 	{ "\"%pS\", REC->number", "handler\\+0x2" },
-	{ "\"%d\", 84 / REC->number", "number=42" },
+	{ "\"%d\", 84 / REC->number", "2" },
 	{ "\"%s\", __print_flags(REC->missing, \"|\", { 1, \"one\" })", "" },
 };
 
-// The last two would crash libtraceevent.
+// The last would crash libtraceevent.
 TEST_EACH(a_tracepoint_shows_as_much_as_its_format_safely_allows, trace_formats)
 {
 	int tick = given_tracepoint(.name = "clock:tick", .fields = FIELD("int number", 8, 4, 1),

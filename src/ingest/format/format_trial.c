@@ -8,48 +8,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ingest/format/format_spelling.h"
+
 #define MOST_CHILDREN 16
 #define MOST_CPU_SECONDS 2
-#define TRIAL_SAMPLE_SIZE 4096
-
-static bool are_in_reach(const struct tep_format_field *field)
-{
-	for (; field; field = field->next)
-		if (field->offset < 0 || field->size < 0 ||
-		    field->offset > UINT16_MAX - field->size)
-			return false;
-	return true;
-}
 
 struct tep_event *format_parse(struct tep_handle *tep, const struct trace_format *format)
 {
 	struct tep_event *parsed = tep_find_event(tep, (int)format->id);
-	if (!parsed)
-		tep_parse_format(tep, &parsed, (const char *)format->text.data, format->text.size,
-				 format->system);
-	return parsed && are_in_reach(parsed->format.common_fields) &&
-			       are_in_reach(parsed->format.fields)
-		       ? parsed
-		       : NULL;
+	if (parsed)
+		return parsed;
+	g_autoptr(GString) text = format_respell(format->text);
+	tep_parse_format(tep, &parsed, text->str, text->len, format->system);
+	return parsed;
 }
 
 // The verdict is always the one that would hold if the next step crashed.
-static void try_format(struct tep_handle *tep, const struct trace_format *format, uint8_t *zeros,
+static void try_format(struct tep_handle *tep, const struct trace_format *format,
 		       volatile enum format_verdict *verdict)
 {
 	*verdict = FORMAT_UNUSABLE;
-	if (!format_parse(tep, format))
-		return;
-	*verdict = FORMAT_FIELDS_ONLY;
-	*(unaligned_u16 *)zeros =
-		tep_is_file_bigendian(tep) ? GUINT16_TO_BE(format->id) : GUINT16_TO_LE(format->id);
-	struct trace_seq text;
-	trace_seq_init(&text);
-	tep_print_event(tep, &text,
-			&(struct tep_record){ .data = zeros, .size = TRIAL_SAMPLE_SIZE }, "%s",
-			TEP_PRINT_INFO);
-	trace_seq_destroy(&text);
-	*verdict = FORMAT_SOUND;
+	if (format_parse(tep, format))
+		*verdict = FORMAT_SOUND;
 }
 
 // If it dies, it does so silently, and leaves no core file.
@@ -62,11 +42,9 @@ G_NORETURN static void be_child(const struct event_list *events, struct tep_hand
 	close(STDERR_FILENO);
 	prctl(PR_SET_DUMPABLE, 0);
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ MOST_CPU_SECONDS, MOST_CPU_SECONDS });
-	tep_reset_function_resolver(tep); // It may wait for threads that are not here.
-	uint8_t *zeros = g_malloc0(PADDED_SAMPLE_SIZE);
 	for (size_t i = 0; i < events->all.count; i++)
 		if (events->all.items[i].trace_format && verdicts[i] == FORMAT_UNTRIED)
-			try_format(tep, events->all.items[i].trace_format, zeros, &verdicts[i]);
+			try_format(tep, events->all.items[i].trace_format, &verdicts[i]);
 	_exit(0);
 }
 

@@ -4,56 +4,43 @@
 
 #include "ingest/format/format_trial.h"
 
-struct parsed_format {
-	bool was_tried;
-	struct tep_event *event; // NULL if the format cannot be used.
+struct compiled_format {
+	bool was_tried, has_warned;
+	const struct trace_printer *printer; // NULL if the format cannot be used.
 };
 
 struct tracepoint_formatter {
 	const struct recording *recording;
-	kernel_function_namer *namer;
-	void *context;
+	struct function_namer namer;
 
 	// These are made at first use.
+	struct compiled_format *formats; // By the index of the event.
 	struct tep_handle *tep;
-	struct parsed_format *formats; // By the index of the event.
-	uint8_t *padded;
-	struct trace_seq text;
+	GHashTable *kernel_strings;
+	struct arena arena; // Holds the printers.
+	struct buffer text;
 };
 
 // Guards libtraceevent's parser and log level, which are global, and the formats' verdicts.
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct tracepoint_formatter *tracepoint_formatter_create(const struct recording *recording,
-							 kernel_function_namer *namer,
-							 void *context)
+							 struct function_namer namer)
 {
 	struct tracepoint_formatter *formatter = g_new0(struct tracepoint_formatter, 1);
 	formatter->recording = recording;
 	formatter->namer = namer;
-	formatter->context = context;
 	return formatter;
 }
 
 void tracepoint_formatter_destroy(struct tracepoint_formatter *formatter)
 {
-	if (formatter->tep) {
-		tep_free(formatter->tep);
-		trace_seq_destroy(&formatter->text);
-	}
 	g_free(formatter->formats);
-	g_free(formatter->padded);
+	g_clear_pointer(&formatter->tep, tep_free);
+	g_clear_pointer(&formatter->kernel_strings, g_hash_table_unref);
+	arena_deinit(&formatter->arena);
+	buffer_deinit(&formatter->text);
 	g_free(formatter);
-}
-
-static char *name_function(void *data, unsigned long long *address, char **module)
-{
-	struct tracepoint_formatter *formatter = data;
-	uint64_t start = *address;
-	const char *name = formatter->namer(formatter->context, *address, &start);
-	*address = start;
-	*module = NULL;
-	return (char *)name;
 }
 
 static void set_up(struct tracepoint_formatter *formatter)
@@ -67,18 +54,11 @@ static void set_up(struct tracepoint_formatter *formatter)
 						       ? TEP_BIG_ENDIAN
 						       : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(formatter->tep, recording->tracing.long_size);
-	if (formatter->namer)
-		tep_set_function_resolver(formatter->tep, name_function, formatter);
-	struct bytes strings = recording->tracing.printk_formats;
-	g_autofree char *text = g_strndup((const char *)strings.data, strings.size);
-	if (text)
-		tep_parse_printk_formats(formatter->tep, text);
-	formatter->formats = g_new0(struct parsed_format, recording->events.all.count);
-	formatter->padded = g_malloc0(PADDED_SAMPLE_SIZE);
-	trace_seq_init(&formatter->text);
+	formatter->kernel_strings = kernel_strings_parse(recording->tracing.printk_formats);
+	formatter->formats = g_new0(struct compiled_format, recording->events.all.count);
 }
 
-static void parse_format(struct tracepoint_formatter *formatter, const struct event *event)
+static void compile_format(struct tracepoint_formatter *formatter, const struct event *event)
 {
 	const struct trace_format *format = event->trace_format;
 	pthread_mutex_lock(&parser_lock);
@@ -87,39 +67,54 @@ static void parse_format(struct tracepoint_formatter *formatter, const struct ev
 	if (format->verdict == FORMAT_UNTRIED)
 		format_trial_run(&formatter->recording->events, formatter->tep);
 	struct tep_event *parsed =
-		format->verdict == FORMAT_UNUSABLE ? NULL : format_parse(formatter->tep, format);
-	if (parsed && format->verdict == FORMAT_FIELDS_ONLY)
-		parsed->flags |= TEP_EVENT_FL_PRINTRAW;
+		format->verdict == FORMAT_SOUND ? format_parse(formatter->tep, format) : NULL;
 	pthread_mutex_unlock(&parser_lock);
-	if (!parsed)
+	struct compiled_format *compiled = &formatter->formats[event->index];
+	compiled->was_tried = true;
+	if (parsed)
+		compiled->printer = trace_printer_compile(
+			parsed, &format->fields, formatter->kernel_strings, &formatter->arena);
+	if (!compiled->printer)
 		warnings_add(formatter->recording->run->warnings, WARNING_NOTICE,
 			     "%s: the fields of %s are not shown, as its format is not understood",
 			     formatter->recording->name, event->name);
-	formatter->formats[event->index] = (struct parsed_format){ true, parsed };
+}
+
+// The scan has counted the samples whose fields do not fit. It cannot know that one field is the
+// length of another.
+static void warn_of_lengths(struct tracepoint_formatter *formatter, const struct event *event,
+			    struct bytes raw)
+{
+	struct compiled_format *compiled = &formatter->formats[event->index];
+	if (compiled->has_warned || !trace_fields_fit(&event->trace_format->fields, raw))
+		return;
+	compiled->has_warned = true;
+	warnings_add(formatter->recording->run->warnings, WARNING_DAMAGE,
+		     "%s: samples of %s give a length or index that leads outside their record",
+		     formatter->recording->name, event->name);
+}
+
+bool tracepoint_append(struct tracepoint_formatter *formatter, const struct event *event,
+		       struct bytes raw, struct buffer *out)
+{
+	if (!event->trace_format || !trace_data(&event->trace_format->fields, raw).size)
+		return false;
+	if (G_UNLIKELY(!formatter->formats || !formatter->formats[event->index].was_tried))
+		compile_format(formatter, event);
+	const struct trace_printer *printer = formatter->formats[event->index].printer;
+	if (!printer)
+		return false;
+	if (trace_printer_print(printer, raw, &formatter->namer, out))
+		return true;
+	warn_of_lengths(formatter, event, raw);
+	return false;
 }
 
 const char *tracepoint_format(struct tracepoint_formatter *formatter, const struct event *event,
 			      const struct sample *sample)
 {
-	if (!event->trace_format || !sample->raw.size)
-		return NULL;
-	if (!formatter->tep || !formatter->formats[event->index].was_tried)
-		parse_format(formatter, event);
-	struct tep_event *parsed = formatter->formats[event->index].event;
-	if (!parsed)
-		return NULL;
-	struct tep_record record = {
-		.cpu = (int)sample->origin.cpu,
-		.size = (int)sample->raw.size,
-		.data = memcpy(formatter->padded, sample->raw.data, sample->raw.size),
-	};
-	// In a group that is read together, the fields are the leader's alone.
-	bool is_its_own = tep_data_type(formatter->tep, &record) == parsed->id;
-	trace_seq_reset(&formatter->text);
-	if (is_its_own)
-		tep_print_event(formatter->tep, &formatter->text, &record, "%s", TEP_PRINT_INFO);
-	trace_seq_terminate(&formatter->text);
-	memset(formatter->padded, 0, sample->raw.size);
-	return is_its_own && formatter->text.state == TRACE_SEQ__GOOD ? formatter->text.buffer
-								      : NULL;
+	formatter->text.size = 0;
+	return tracepoint_append(formatter, event, sample->raw, &formatter->text)
+		       ? buffer_as_string(&formatter->text)
+		       : NULL;
 }

@@ -1,23 +1,21 @@
-// Shows the fields of a tracepoint's sample as text, through libtraceevent.
+// Shows the fields of a tracepoint's sample as text. Each format is compiled at its first use.
 // Threads: each worker has a formatter of its own. One costs next to nothing until it is used.
 #pragma once
 
 #include "ingest/format/sample.h"
 #include "ingest/header/recording.h"
+#include "ingest/trace_text/trace_printer.h"
 
 struct tracepoint_formatter;
 
-// Names the kernel function at `address` and gives its `start`, for formats that ask; else NULL.
-// The name must outlive the formatter.
-typedef const char *kernel_function_namer(void *context, uint64_t address, uint64_t *start);
-
-// Without a `namer`, functions are shown as addresses.
 struct tracepoint_formatter *tracepoint_formatter_create(const struct recording *recording,
-							 kernel_function_namer *namer,
-							 void *context);
+							 struct function_namer namer);
 void tracepoint_formatter_destroy(struct tracepoint_formatter *formatter);
 
-// As in "prev_comm=sh prev_pid=7 ...". It is users' text, unescaped, and holds until the next call.
-// NULL if the event is no tracepoint, or the recording lacks its format or the sample's fields.
+// Appends users' text, unescaped, as in "prev_comm=sh prev_pid=7 ...". False, with nothing
+// appended, if the event is no tracepoint, or the recording lacks its format or `raw` its fields.
+bool tracepoint_append(struct tracepoint_formatter *formatter, const struct event *event,
+		       struct bytes raw, struct buffer *out);
+// The same as a string that holds until the next call, or NULL.
 const char *tracepoint_format(struct tracepoint_formatter *formatter, const struct event *event,
 			      const struct sample *sample);

@@ -38,7 +38,6 @@ struct script {
 	struct symcache *cache;
 	struct destination to;
 	struct event_style *styles; // By event.
-	struct bound_dimension trace;
 	struct arena arena; // Holds the styles.
 	GPtrArray *frame_texts;
 	struct script_worker *workers;
@@ -188,8 +187,9 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	}
 	if (style->fields & FIELD_EVENT)
 		buffer_append_string(out, style->event_text);
-	if (style->fields & FIELD_TRACE)
-		text_append_printable(out, observation_label(&seen, script->trace).text ?: "");
+	size_t start = out->size;
+	if (style->fields & FIELD_TRACE && observation_append_trace(&seen, out))
+		text_make_printable(out, start);
 	if (style->fields & FIELD_ADDR)
 		append_data_address(worker, frames, item, sample, out);
 	append_labels(script, style, FIELD_AFTER_ADDRESS, &seen, out);
@@ -317,8 +317,7 @@ static struct error *make_styles(struct script *script)
 			name_width = MAX(name_width, strlen(events->all.items[i].name));
 	script->styles = ARENA_NEW(&script->arena, struct event_style, events->all.count);
 	script->frame_texts = g_ptr_array_new_with_free_func((GDestroyNotify)frame_texts_destroy);
-	struct error *err =
-		dimension_bind(DIMENSION(TRACE), script->recording, &script->arena, &script->trace);
+	struct error *err = NULL;
 	for (size_t i = 0; !err && i < events->all.count; i++)
 		err = make_style(script, &events->all.items[i], name_width);
 	return err;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "base/digits.h"
 
 #define ADDRESS_WIDTH 16
 
@@ -32,14 +33,20 @@ static inline void append_padding(struct buffer *out, char fill, size_t width, s
 static inline void append_digits(struct buffer *out, bool is_negative, uint64_t magnitude,
 				 char fill, size_t width)
 {
-	char text[sizeof("-18446744073709551615")], *end = text + sizeof(text), *at = end;
-	do
-		*--at = (char)('0' + magnitude % 10);
-	while (magnitude /= 10);
-	if (is_negative)
-		*--at = '-';
-	append_padding(out, fill, width, (size_t)(end - at));
-	buffer_append(out, at, (size_t)(end - at));
+	if (G_LIKELY(!is_negative && magnitude < EIGHT_DIGITS && width <= DIGITS_ROOM / 2)) {
+		uint8_t *at = buffer_reserve(out, DIGITS_ROOM);
+		uint64_t spread = spread_decimal((uint32_t)magnitude);
+		unsigned skipped = leading_zero_digits(spread), length = 8 - skipped;
+		size_t size = MAX(width, length);
+		memset(at, fill, DIGITS_ROOM / 2);
+		put_spread(at + size - length, spread + EVERY_BYTE('0'), skipped);
+		out->size += size;
+		return;
+	}
+	uint8_t text[1 + DIGITS_ROOM] = "-";
+	size_t length = (size_t)(put_decimal(text + is_negative, magnitude) - text);
+	append_padding(out, fill, width, length);
+	buffer_append(out, text, length);
 }
 
 // Like "%*lu", or "%0*lu" if `fill` is '0'.
