@@ -52,18 +52,20 @@ static bool lacks_branches(const struct profile *profile)
 	return profile->needs & NEEDS_BRANCHES;
 }
 
+struct error *load_excuse(const struct loader *loader, struct error *err)
+{
+	if (!err || !loader->request->keeps_going || err->kind != ERROR_FAILED)
+		return err;
+	warnings_add(loader->run->warnings, WARNING_DAMAGE, "%s; it is left out", err->message);
+	error_destroy(err);
+	return NULL;
+}
+
 // Uses up the input's part or error.
 static struct error *add_input(struct adder *adder, struct input *input)
 {
-	if (input->err &&
-	    (!adder->loader->request->keeps_going || input->err->kind != ERROR_FAILED))
-		return TAKE(input->err);
-	if (input->err) {
-		warnings_add(adder->loader->run->warnings, WARNING_DAMAGE, "%s; it is left out",
-			     input->err->message);
-		g_clear_pointer(&input->err, error_destroy);
-		return NULL;
-	}
+	if (input->err)
+		return load_excuse(adder->loader, TAKE(input->err));
 	if (adder->traces_are_default && !has_only_tracepoints(input->part.profile))
 		dimension_list_remove(&input->part.profile->dimensions, DIMENSION(TRACE));
 	if (lacks_branches(input->part.profile))
@@ -242,6 +244,11 @@ static struct error *vet_inputs(const struct load_hooks *hooks, const char *cons
 	return err;
 }
 
+struct error *load_paths(const struct loader *loader, const char *const *inputs, GPtrArray **ret)
+{
+	return inputs_expand(inputs, ret) ?: vet_inputs(&loader->hooks, inputs, *ret);
+}
+
 static bool mixes_in_saved(const GPtrArray *paths)
 {
 	for (unsigned i = 0; paths->len > 1 && i < paths->len; i++)
@@ -255,8 +262,7 @@ struct error *load_sum(struct loader *loader, const char *const *inputs,
 		       enum shard_rule rule, struct profile_part *ret)
 {
 	g_autoptr(GPtrArray) paths = NULL;
-	struct error *err = inputs_expand(inputs, &paths);
-	err = err ?: vet_inputs(&loader->hooks, inputs, paths);
+	struct error *err = load_paths(loader, inputs, &paths);
 	if (err)
 		return err;
 	if (!needs->kernel_offsets && !loader->has_mixed_in_saved)
@@ -284,8 +290,7 @@ static struct error *load_lone_recording(struct loader *loader, const char *path
 	return NULL;
 }
 
-// `path` is NULL for the request's inputs.
-static void warn_of_no_samples(struct loader *loader, const char *path,
+void load_warn_of_no_samples(struct loader *loader, const char *path,
 			       const struct profile *profile)
 {
 	const char *cause = "the recording has no samples";
@@ -319,7 +324,7 @@ struct error *load_profile(struct loader *loader, const char *path, const struct
 		return error_format("%s%sno branches were recorded; record with 'perf record -b'",
 				    path ?: "", path ? ": " : "");
 	if (!part.profile->entry_count)
-		warn_of_no_samples(loader, path, part.profile);
+		load_warn_of_no_samples(loader, path, part.profile);
 	return NULL;
 }
 

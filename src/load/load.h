@@ -24,3 +24,12 @@ enum shard_rule {
 struct error *load_sum(struct loader *loader, const char *const *inputs,
 		       const struct view_needs *needs, const struct sum_options *options,
 		       enum shard_rule rule, struct profile_part *ret);
+
+// For a view that goes through the inputs itself.
+// The paths that `inputs` stand for, sorted and vetted. The caller owns them, even after an error.
+struct error *load_paths(const struct loader *loader, const char *const *inputs, GPtrArray **ret);
+// Takes the error of one input, or NULL. If the request keeps going, it makes a warning of it.
+struct error *load_excuse(const struct loader *loader, struct error *err);
+// `path` is NULL for the request's inputs.
+void load_warn_of_no_samples(struct loader *loader, const char *path,
+			     const struct profile *profile);

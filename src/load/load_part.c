@@ -18,9 +18,9 @@ static void add_hash(struct buffer *hashes, const void *data, size_t size)
 	buffer_append(hashes, &hash, sizeof(hash));
 }
 
-// The same for a copy under any name. The ids of events, the times and the command line all differ
-// between two recordings, and they are at the file's ends.
-static uint64_t fingerprint(const struct recording *recording)
+// The ids of events, the times and the command line all differ between two recordings, and they are
+// at the file's ends.
+uint64_t recording_fingerprint(const struct recording *recording)
 {
 	struct buffer hashes = { 0 };
 	add_hash(&hashes, &recording->total_size, sizeof(recording->total_size));
@@ -73,7 +73,7 @@ struct error *load_recording(struct loader *loader, const char *path,
 	if (needs->on_recording)
 		needs->on_recording(needs->context, recording);
 	const struct load_hooks *hooks = &loader->hooks;
-	uint64_t source = fingerprint(recording);
+	uint64_t source = recording_fingerprint(recording);
 	const struct aggregate_options options = {
 		.needs = needs->required | needs->optional,
 		.dimensions = view_dimensions(needs),

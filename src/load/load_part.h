@@ -4,6 +4,9 @@
 
 #include "load/loader.h"
 
+// The same for a copy under any name.
+uint64_t recording_fingerprint(const struct recording *recording);
+
 // Takes only the share `shard` of the samples.
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,

@@ -162,7 +162,7 @@ static void take_events(struct aggregator *aggregator, const struct ingest *inge
 	}
 }
 
-static void take_thread_names(struct profile *profile, const struct ingest *ingest)
+void profile_take_thread_names(struct profile *profile, const struct ingest *ingest)
 {
 	profile->text_count = ingest_thread_name_count(ingest);
 	profile->texts = ARENA_NEW(&profile->arena, const char *, profile->text_count);
@@ -199,7 +199,7 @@ static void finish(struct sink *sink, const struct ingest *ingest)
 	}
 	aggregator->last_time = ingest_last_time(ingest);
 	take_events(aggregator, ingest);
-	take_thread_names(aggregator->profile, ingest);
+	profile_take_thread_names(aggregator->profile, ingest);
 	take_label_sets(aggregator);
 }
 

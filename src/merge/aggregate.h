@@ -45,3 +45,6 @@ struct profile *aggregation_peek(struct aggregation *aggregation, struct symcach
 struct profile *aggregation_take(struct aggregation *aggregation, struct symcache *map_cache);
 // Right after a take: lets go of the cache so far, and of all that it holds.
 struct error *aggregation_use_cache(struct aggregation *aggregation, struct symcache *cache);
+
+// For a sink that makes its own entries: the texts that their `comm` refers to.
+void profile_take_thread_names(struct profile *profile, const struct ingest *ingest);

@@ -1,6 +1,8 @@
 // fastreport export: the profile, for other tools.
+#include <errno.h>
 #include <unistd.h>
 
+#include "base/files/temporary_file.h"
 #include "cli/invocation/command.h"
 #include "cli/invocation/output.h"
 #include "cli/invocation/pager.h"
@@ -8,6 +10,7 @@
 #include "cli/options/save_options.h"
 #include "load/load.h"
 #include "load/views/one_event.h"
+#include "load/views/sql.h"
 #include "output/export/firefox.h"
 #include "output/export/folded.h"
 #include "output/export/json_rows.h"
@@ -78,6 +81,52 @@ static struct error *export_json(const struct invocation *call, const struct out
 	return finish_text(call, file, err);
 }
 
+static bool was_given(const struct poptOption *option)
+{
+	if ((option->argInfo & POPT_ARG_MASK) == POPT_ARG_VAL)
+		return *(int *)option->arg == option->val;
+	return (option->argInfo & POPT_ARG_MASK) == POPT_ARG_NONE ? *(int *)option->arg
+								  : *(void **)option->arg != NULL;
+}
+
+static struct error *refuse_for_sqlite(const struct request *request)
+{
+	for (const struct poptOption *option = weight_option_table; option->longName; option++)
+		if (was_given(option))
+			return error_usage("--%s is not for --format sqlite, which holds the samples "
+					   "as recorded; leave that to the query",
+					   option->longName);
+	return request->shard.count > 1 ? error_usage("--shard is not for --format sqlite") : NULL;
+}
+
+// SQLite goes back and forth in its file, which a pipe does not allow.
+static struct error *copy_out_sqlite(struct loader *loader, const struct output_file *file)
+{
+	g_autofree char *name = g_strconcat("a temporary file in ", g_get_tmp_dir(), NULL);
+	struct destination copy = { .name = name };
+	struct error *err = error_wrap(temporary_file_open(&copy.fd), "cannot make %s", name);
+	if (err)
+		return err;
+	err = sql_write(loader, copy);
+	uint8_t block[1 << 16];
+	for (ssize_t size; !err && (size = read(copy.fd, block, sizeof(block)));)
+		err = size < 0 ? error_wrap(error_from_errno(errno), "cannot read %s", name)
+			       : destination_write((struct destination){ file->fd, file->name },
+						   block, (size_t)size);
+	close(copy.fd);
+	return err;
+}
+
+static struct error *export_sqlite(const struct invocation *call, const struct output_file *file)
+{
+	struct error *err = refuse_for_sqlite(call->request);
+	if (!err && file->final_path)
+		err = sql_write(call->loader, (struct destination){ file->fd, file->name });
+	else if (!err)
+		err = copy_out_sqlite(call->loader, file);
+	return err ?: output_commit(call, (struct bytes){ 0 });
+}
+
 static const struct format {
 	const char *name;
 	// Loads what the format needs, writes it and commits it.
@@ -89,6 +138,7 @@ static const struct format {
 	{ "pprof", .export = export_pprof, .own_options = save_option_table, .is_binary = true },
 	{ "firefox", .export = export_firefox },
 	{ "json", .export = export_json, .own_options = row_option_table },
+	{ "sqlite", .export = export_sqlite, .is_binary = true },
 };
 
 static struct error *choose_format(const struct format **ret)
@@ -104,14 +154,6 @@ static struct error *choose_format(const struct format **ret)
 	struct error *err = option_choice("--format", typed.format, names, &index);
 	*ret = &formats[index];
 	return err;
-}
-
-static bool was_given(const struct poptOption *option)
-{
-	if ((option->argInfo & POPT_ARG_MASK) == POPT_ARG_VAL)
-		return *(int *)option->arg == option->val;
-	return (option->argInfo & POPT_ARG_MASK) == POPT_ARG_NONE ? *(int *)option->arg
-								  : *(void **)option->arg != NULL;
 }
 
 static struct error *refuse_foreign_options(const struct format *chosen)
@@ -143,7 +185,7 @@ static struct error *run_export(const struct invocation *call)
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "what to write",
-	  "folded|pprof|firefox|json" },
+	  "folded|pprof|firefox|json|sqlite" },
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
 	  "where to write (default: standard output)", "FILE" },
 	OPTION_GROUP(row_option_table, "Rows of json:"),
@@ -159,7 +201,8 @@ static const struct command command = {
 		(const char *const[]){
 			"fastreport export --format folded | flamegraph.pl > profile.svg",
 			"fastreport export --format pprof -o profile.pb.gz",
-			"fastreport export --format firefox -o profile.json", NULL },
+			"fastreport export --format firefox -o profile.json",
+"fastreport export --format sqlite -o perf.db", NULL },
 	.options = options,
 	.run = run_export,
 };

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/files/temporary_file.h"
+
 #include "base/pages.h"
 #include "base/vector.h"
 
@@ -23,16 +25,6 @@ static struct error *explain(struct error *cause)
 	return error_wrap(cause,
 			  "cannot keep a temporary copy in %s (set TMPDIR to another folder)",
 			  g_get_tmp_dir());
-}
-
-static struct error *create_file(int *fd)
-{
-	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "fastreport-XXXXXX", NULL);
-	*fd = mkostemp(path, O_CLOEXEC);
-	if (*fd < 0)
-		return error_from_errno(errno);
-	unlink(path);
-	return NULL;
 }
 
 static size_t whole_pages(size_t size)
@@ -62,7 +54,7 @@ static struct error *make_room(struct spool *spool, size_t size)
 	if (spool->views.count &&
 	    size <= spool->views.items[spool->views.count - 1].size - spool->used)
 		return NULL;
-	struct error *err = spool->fd < 0 ? create_file(&spool->fd) : NULL;
+	struct error *err = spool->fd < 0 ? temporary_file_open(&spool->fd) : NULL;
 	if (err)
 		return err;
 	size = MAX(whole_pages(size), VIEW_SIZE);
@@ -97,7 +89,7 @@ void spool_drop(struct bytes copy)
 
 struct error *spool_stream(struct byte_stream *stream, int *fd)
 {
-	struct error *err = explain(create_file(fd));
+	struct error *err = explain(temporary_file_open(fd));
 	for (struct bytes at_hand = { .size = 1 }; !err && at_hand.size;) {
 		err = byte_stream_peek(stream, HUGE_PAGE_SIZE, &at_hand)
 			      ?: explain(write_fully(*fd, at_hand.data, at_hand.size));

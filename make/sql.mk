@@ -1,0 +1,1 @@
+LIBRARIES += sqlite3
