@@ -68,9 +68,9 @@ static GString *make_format(struct cursor *c)
 	for (unsigned i = 0; i < count; i++) {
 		g_string_append(text, CHOOSE(c, "%", "a literal of some length %", "\\n%%%"));
 		g_string_append(text, CHOOSE(c, "", "", "-9", "#020", "+.3", "*", ".*", "99999.0"));
-		g_string_append(text, CHOOSE(c, "s", "s", "s", "d", "hhi", "lu", "llx", "X", "o", "c",
-					     "p", "pS", "pMR", "pI4h", "pI6c", "pi6", "pISpc", "pUL",
-					     "phC", "q"));
+		g_string_append(text, CHOOSE(c, "s", "s", "s", "d", "hhi", "lu", "llx", "X", "o",
+					     "c", "p", "pS", "pMR", "pI4h", "pI6c", "pi6", "pISpc",
+					     "pUL", "phC", "q"));
 	}
 	g_string_append_c(text, '"');
 	for (count += cursor_u8(c) % 2; count; count--) {
@@ -86,7 +86,8 @@ static void print(const struct trace_printer *printer, struct bytes raw)
 	buffer_append_string(&out, "before");
 	bool fits = trace_printer_print(printer, raw, NULL, &out);
 	g_assert(strlen(buffer_as_string(&out)) == out.size);
-	g_assert(fits ? g_str_has_prefix((char *)out.data, "before") : out.size == strlen("before"));
+	g_assert(fits ? g_str_has_prefix((char *)out.data, "before")
+		      : out.size == strlen("before"));
 	g_assert(out.size < 65536 + 128 * raw.size);
 	buffer_deinit(&out);
 }
@@ -107,8 +108,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	__lsan_enable();
 
 	struct arena arena = { 0 };
-	const struct trace_fields fields =
-		trace_fields_parse((struct bytes){ (uint8_t *)text->str, text->len }, 1, abi, &arena);
+	const struct trace_fields fields = trace_fields_parse(
+		(struct bytes){ (uint8_t *)text->str, text->len }, 1, abi, &arena);
 	g_autoptr(GHashTable) strings = kernel_strings_parse((struct bytes){ data, size });
 	const struct trace_printer *printer =
 		event ? trace_printer_compile(event, &fields, strings, &arena) : NULL;

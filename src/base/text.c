@@ -36,7 +36,9 @@ void text_make_printable(struct buffer *out, size_t start)
 		block characters = *(const block *)(out->data + at);
 		odd |= (characters < ' ') | (characters > '~');
 	}
-	if (G_LIKELY(memcmp(&odd, &(block){ 0 }, sizeof(odd)) == 0))
+	uint64_t halves[2];
+	memcpy(halves, &odd, sizeof(odd));
+	if (G_LIKELY(!(halves[0] | halves[1])))
 		return;
 	g_autofree char *text = g_strndup((const char *)out->data + start, out->size - start);
 	out->size = start;

@@ -18,8 +18,8 @@ void observer_init(struct observer *observer, const struct recording *recording,
 	*observer = (struct observer){
 		.cache = cache,
 		.unwinder = unwinder,
-		.tracepoints =
-			tracepoint_formatter_create(recording, (struct function_namer){ name_kernel_function, observer }),
+		.tracepoints = tracepoint_formatter_create(
+			recording, (struct function_namer){ name_kernel_function, observer }),
 	};
 }
 

@@ -290,8 +290,7 @@ static struct error *load_lone_recording(struct loader *loader, const char *path
 	return NULL;
 }
 
-void load_warn_of_no_samples(struct loader *loader, const char *path,
-			       const struct profile *profile)
+void load_warn_of_no_samples(struct loader *loader, const char *path, const struct profile *profile)
 {
 	const char *cause = "the recording has no samples";
 	if (!filter_is_empty(loader->request->filter))

@@ -65,7 +65,7 @@ static void end_comparison(struct comparison *all)
 static uint64_t some_number(GRand *random)
 {
 	uint64_t any = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
-	const uint64_t kinds[] = { 0,	any % 4,	 any % 40,	   -(any % 40), 1ULL << any % 64,
+	const uint64_t kinds[] = { 0,	any % 4,	 any % 40,    -(any % 40), 1ULL << any % 64,
 				   any, any >> any % 64, KNOWN_STRING };
 	return kinds[g_rand_int_range(random, 0, G_N_ELEMENTS(kinds))];
 }
@@ -132,8 +132,9 @@ static bool compare_payload(struct comparison *all, struct tep_event *event,
 	struct buffer ours = { 0 };
 	struct trace_seq theirs;
 	trace_seq_init(&theirs);
-	bool fits = trace_printer_print(printer, (struct bytes){ payload, size },
-					&(struct function_namer){ .name = name_odd_addresses }, &ours);
+	bool fits =
+		trace_printer_print(printer, (struct bytes){ payload, size },
+				    &(struct function_namer){ .name = name_odd_addresses }, &ours);
 	if (fits) // Else the library would read beyond it.
 		print_by_library(event, payload, size, &theirs);
 	all->compared += fits;
@@ -150,12 +151,13 @@ static bool compare_payload(struct comparison *all, struct tep_event *event,
 static void compare_format(struct comparison *all, const char *system, const char *text,
 			   unsigned payload_count)
 {
-	const struct trace_format described = { system, .text = { (const uint8_t *)text, strlen(text) } };
+	const struct trace_format described = { system,
+						.text = { (const uint8_t *)text, strlen(text) } };
 	struct tep_event *event = format_parse(all->tep, &described);
 	ck_assert_msg(event, "not parsed: %.200s", text);
 	struct arena arena = { 0 };
-	const struct trace_fields fields =
-		trace_fields_parse(described.text, (uint32_t)event->id, (struct trace_abi){ .long_size = 8 }, &arena);
+	const struct trace_fields fields = trace_fields_parse(
+		described.text, (uint32_t)event->id, (struct trace_abi){ .long_size = 8 }, &arena);
 	const struct trace_printer *printer =
 		trace_printer_compile(event, &fields, all->strings, &arena);
 	ck_assert_msg(printer, "not compiled: %.200s", text);
@@ -183,7 +185,8 @@ PLAIN_TEST(every_tracepoint_of_this_kernel_prints_as_in_libtraceevent)
 	ck_assert_int_eq(glob(TRACEFS "/events/*/*/format", 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *system = found.gl_pathv[i] + strlen(TRACEFS "/events/");
-		if (!g_str_has_prefix(system, "ftrace/") || g_str_has_prefix(system, "ftrace/function/"))
+		if (!g_str_has_prefix(system, "ftrace/") ||
+		    g_str_has_prefix(system, "ftrace/function/"))
 			compare_format(&all, format("%.*s", (int)strcspn(system, "/"), system),
 				       read_file(found.gl_pathv[i], NULL), 20);
 	}
@@ -258,17 +261,33 @@ static const struct {
 	{ "\"%d\", 84 / REC->number", { .number = 0 }, "number=0 text=", "" },
 	{ "\"%d %d\", REC->number", { .number = 1 }, "[FAILED TO PARSE] number=1 text=", "" },
 	{ "\"%+d\t%+3d\", REC->number, sizeof(u64)", { .number = 1 }, "+1\\x09 +8", "" },
-	{ "\"%s\", !REC->number ? \"a:\" : REC->number == 1 ? \"b\" : \"c\"", { .number = 0 }, "a:", "" },
-	{ "\"%s\", __print_dynamic_array(text, 2)", { 0, 4 << 16 | 16, "abc" }, "{0x6261,0x63}", "" },
-	{ "\"%s\", __print_symbolic(REC->number, { 0, \"EXIT_\" \"IO\" })", { .number = 0 }, "EXIT_IO", "" },
+	{ "\"%s\", !REC->number ? \"a:\" : REC->number == 1 ? \"b\" : \"c\"",
+	  { .number = 0 },
+	  "a:",
+	  "" },
+	{ "\"%s\", __print_dynamic_array(text, 2)",
+	  { 0, 4 << 16 | 16, "abc" },
+	  "{0x6261,0x63}",
+	  "" },
+	{ "\"%s\", __print_symbolic(REC->number, { 0, \"EXIT_\" \"IO\" })",
+	  { .number = 0 },
+	  "EXIT_IO",
+	  "" },
 	{ "\"%c|\", REC->number ? 'y' : 'n'", { .number = 1 }, "y|", "" },
 	{ "\"%.*s\", REC->number, __get_str(text)", { -5, 3 << 16 | 16, "abcdefgh" }, "abc", "" },
-	{ "\"%s\", __get_str(text)", { 0, 8 << 16 | 16, "\033[2J\n\xff" }, "\\x1b[2J\\x0a\\xff", "" },
+	{ "\"%s\", __get_str(text)",
+	  { 0, 8 << 16 | 16, "\033[2J\n\xff" },
+	  "\\x1b[2J\\x0a\\xff",
+	  "" },
 	{ "\"%s\", __get_str(text)", { .located = 100 << 16 | 16 }, "", "outside their record: 1" },
 	{ "\"%s\", __print_hex(__get_dynamic_array(text), REC->number)",
-	  { INT32_MAX, 8 << 16 | 16, "" }, "", "leads outside their record" },
+	  { INT32_MAX, 8 << 16 | 16, "" },
+	  "",
+	  "leads outside their record" },
 	{ "\"%s\", __print_array(__get_dynamic_array(text), REC->number, 4)",
-	  { -1, 8 << 16 | 16, "" }, "", "leads outside their record" },
+	  { -1, 8 << 16 | 16, "" },
+	  "",
+	  "leads outside their record" },
 };
 
 TEST_EACH(what_libtraceevent_gets_wrong_or_dies_of_is_shown_safely, exceptions)
@@ -284,11 +303,12 @@ TEST_EACH(what_libtraceevent_gets_wrong_or_dies_of_is_shown_safely, exceptions)
 	ck_assert_str_eq(g_strstrip((char *)script.out), exceptions[_i].shown);
 	assert_contains(script.err, exceptions[_i].warning);
 	ck_assert_int_eq(fastreport("report", "--strict").status, *exceptions[_i].warning != '\0');
-	assert_contains(fastreport_ok("report", "-s", "trace"), *exceptions[_i].shown ? exceptions[_i].shown : "N/A");
+	assert_contains(fastreport_ok("report", "-s", "trace"),
+			*exceptions[_i].shown ? exceptions[_i].shown : "N/A");
 }
 
 static const char *const subsystems[] = {
-	"sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime,sched:sched_process_exec,"
+	"sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime,sched:sched_process_exec",
 	"sched:sched_process_fork,sched:sched_process_exit,task:*,signal:*",
 	"raw_syscalls:*,syscalls:sys_enter_openat,syscalls:sys_exit_openat",
 	"kmem:kmalloc,kmem:kfree,kmem:mm_page_alloc,exceptions:page_fault_user,timer:hrtimer_start",
@@ -303,7 +323,8 @@ PLAIN_TEST_EACH(real_tracepoints_print_as_in_perf, subsystems)
 	const char *ours = fastreport_ok("script");
 	ck_assert_uint_gt(count_occurrences(ours, "\n"), 10);
 	const char *theirs = run_ok(perf, "script");
-	if (g_str_has_prefix(run_ok(perf, "version"), "perf version 6.1.")) // Its columns are narrower.
+	if (g_str_has_prefix(run_ok(perf, "version"),
+			     "perf version 6.1.")) // Its columns are narrower.
 		assert_same_text(squeeze(ours), squeeze(theirs));
 	else
 		assert_same_text(ours, theirs);

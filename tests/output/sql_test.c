@@ -7,7 +7,8 @@
 #define MS UINT64_C(1000000)
 
 #define EXPORT(...)                                                                                \
-	fastreport_ok("export", "--format", "sqlite", "-o", "perf.db", WITH_JIT_NAMES, ##__VA_ARGS__)
+	fastreport_ok("export", "--format", "sqlite", "-o", "perf.db", WITH_JIT_NAMES,             \
+		      ##__VA_ARGS__)
 
 static const char *query(const char *sql)
 {
@@ -32,13 +33,14 @@ static void assert_groups_equal_report(const char *options)
 	shell_ok("fastreport export --format sqlite -o perf.db %s", options);
 	shell_ok("fastreport export --format json --no-children -s comm,dso,symbol %s >rows.json",
 		 options);
-	const char *rows = query(
-		"SELECT event.value ->> 'name', row.value ->> 'comm', row.value ->> 'dso',"
-		"  coalesce(row.value ->> '$.symbol.name', '0x' ||"
-		"    substr(printf('%.16c', '0') || substr(row.value ->> '$.symbol.offset', 3), -16)),"
-		"  row.value ->> '$.self.samples', row.value ->> '$.self.period' "
-		"FROM json_each(CAST(readfile('rows.json') AS TEXT), '$.events') AS event,"
-		"  json_each(event.value, '$.rows') AS row ORDER BY 1, 2, 3, 4");
+	const char *rows =
+		query("SELECT event.value ->> 'name', row.value ->> 'comm', row.value ->> 'dso',"
+		      "  coalesce(row.value ->> '$.symbol.name', '0x' ||"
+		      "    substr(printf('%.16c', '0') || substr(row.value ->> '$.symbol.offset', "
+		      "3), -16)),"
+		      "  row.value ->> '$.self.samples', row.value ->> '$.self.period' "
+		      "FROM json_each(CAST(readfile('rows.json') AS TEXT), '$.events') AS event,"
+		      "  json_each(event.value, '$.rows') AS row ORDER BY 1, 2, 3, 4");
 	ck_assert_str_ne(rows, "");
 	assert_same_text(query("SELECT event, comm, dso, symbol, count(*), sum(period) "
 			       "FROM samples GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"),
@@ -166,8 +168,8 @@ TEST(inputs_of_different_kernels_share_a_table)
 	record_tick("a", FIELD("int old", 8, 4, 1), 1);
 	record_tick("b", FIELD("short new", 8, 2, 1) FIELD("short old", 10, 2, 1), 2 << 16 | 3);
 	write_text("damaged", "PERFILE2");
-	struct outcome export = fastreport("export", "--format", "sqlite", "-o", "perf.db", "-i", "b",
-					   "-i", "a", "-i", "damaged", "--keep-going");
+	struct outcome export = fastreport("export", "--format", "sqlite", "-o", "perf.db", "-i",
+					   "b", "-i", "a", "-i", "damaged", "--keep-going");
 	assert_matches(export.err, "damaged.*left out");
 	assert_same_text(
 		query("SELECT input, old, new FROM samples JOIN \"clock:tick\" USING (sample_id)"),
@@ -236,8 +238,9 @@ static void record_calls(void)
 	int enter = given_tracepoint(.name = "raw_syscalls:sys_enter",
 				     .fields = FIELD("long id", 8, 8, 1)
 					     FIELD("unsigned long args[2]", 16, 16, 0));
-	int leave = given_tracepoint(.name = "raw_syscalls:sys_exit",
-				     .fields = FIELD("long id", 8, 8, 1) FIELD("long ret", 16, 8, 1));
+	int leave =
+		given_tracepoint(.name = "raw_syscalls:sys_exit",
+				 .fields = FIELD("long id", 8, 8, 1) FIELD("long ret", 16, 8, 1));
 	given_comm(.name = "app");
 	given_comm(.pid = 2, .name = "other");
 	given_sample(.time = 1 * MS, TRACE_DATA(leave, struct call, .id = 59));
@@ -255,9 +258,9 @@ struct thread {
 
 static void record_wakeups(void)
 {
-	int waking =
-		given_tracepoint(.name = "sched:sched_waking",
-				 .fields = FIELD("char comm[4]", 8, 4, 0) FIELD("int pid", 12, 4, 1));
+	int waking = given_tracepoint(.name = "sched:sched_waking",
+				      .fields = FIELD("char comm[4]", 8, 4, 0)
+					      FIELD("int pid", 12, 4, 1));
 	int to = given_tracepoint(.name = "sched:sched_switch",
 				  .fields = FIELD("char next_comm[4]", 8, 4, 0)
 					  FIELD("int next_pid", 12, 4, 1));
@@ -279,8 +282,8 @@ static void record_allocations(void)
 	given_mmap(.start = 0x2000, .size = 0x1000, .path = "/app");
 	for (uint64_t i = 0; i < 3; i++)
 		given_sample(.time = 1 + i, .kernel = true, TRACE_DATA(kmalloc, uint64_t, 64 << i),
-			     .chain = WORDS(PERF_CONTEXT_KERNEL, kernel + i, PERF_CONTEXT_USER, libc,
-					    app + i % 2, app + 0x100));
+			     .chain = WORDS(PERF_CONTEXT_KERNEL, kernel + i, PERF_CONTEXT_USER,
+					    libc, app + i % 2, app + 0x100));
 }
 
 // In the manual's order.
@@ -297,7 +300,8 @@ static const struct {
 
 TEST_EACH(the_queries_in_the_manual_answer_their_questions, questions)
 {
-	g_auto(GStrv) parts = g_strsplit(read_file(source_path("docs/sql.md"), NULL), "```sql\n", 0);
+	g_auto(GStrv) parts =
+		g_strsplit(read_file(source_path("docs/sql.md"), NULL), "```sql\n", 0);
 	ck_assert_uint_eq(g_strv_length(parts), 1 + G_N_ELEMENTS(questions));
 	*strstr(parts[1 + _i], "```") = '\0';
 	questions[_i].record();

@@ -93,9 +93,10 @@ static struct error *refuse_for_sqlite(const struct request *request)
 {
 	for (const struct poptOption *option = weight_option_table; option->longName; option++)
 		if (was_given(option))
-			return error_usage("--%s is not for --format sqlite, which holds the samples "
-					   "as recorded; leave that to the query",
-					   option->longName);
+			return error_usage(
+				"--%s is not for --format sqlite, which holds the samples "
+				"as recorded; leave that to the query",
+				option->longName);
 	return request->shard.count > 1 ? error_usage("--shard is not for --format sqlite") : NULL;
 }
 
@@ -202,7 +203,7 @@ static const struct command command = {
 			"fastreport export --format folded | flamegraph.pl > profile.svg",
 			"fastreport export --format pprof -o profile.pb.gz",
 			"fastreport export --format firefox -o profile.json",
-"fastreport export --format sqlite -o perf.db", NULL },
+			"fastreport export --format sqlite -o perf.db", NULL },
 	.options = options,
 	.run = run_export,
 };

@@ -22,7 +22,8 @@ static const char *copy_quoted(const char *at, GString *out)
 	return at + (*at != '\0');
 }
 
-// NULL unless `at` is one of the macros that it lacks. Else it is expanded, and this is what follows.
+// NULL unless `at` is one of the macros that it lacks. Else it is expanded, and this is what
+// follows.
 static const char *expand_macro(const char *at, GString *out)
 {
 	char name[64], sign;
@@ -34,11 +35,13 @@ static const char *expand_macro(const char *at, GString *out)
 	if (sscanf(start, "sizeof(%c%2u)%n", &sign, &number, &length) == 2 && length &&
 	    (sign == 'u' || sign == 's'))
 		g_string_append_printf(out, "%u", number / 8);
-	else if (sscanf(start, "__print_dynamic_array(%63[^,], %1u)%n", name, &number, &length) == 2 &&
+	else if (sscanf(start, "__print_dynamic_array(%63[^,], %1u)%n", name, &number, &length) ==
+			 2 &&
 		 length)
-		g_string_append_printf(
-			out, "__print_array(__get_dynamic_array(%s), __get_dynamic_array_len(%s) / %u, %u)",
-			name, name, number, number);
+		g_string_append_printf(out,
+				       "__print_array(__get_dynamic_array(%s), "
+				       "__get_dynamic_array_len(%s) / %u, %u)",
+				       name, name, number, number);
 	else
 		return NULL;
 	return at + length;
@@ -69,7 +72,7 @@ static void copy_character(char character, GString *open, GString *out)
 GString *format_respell(struct bytes text)
 {
 	g_autofree char *copy = g_strndup((const char *)text.data, text.size);
-	const char *at = strstr(copy, PRINT_FORMAT) ?: copy + strlen(copy);
+	const char *at = strstr(g_strchomp(copy), PRINT_FORMAT) ?: copy + strlen(copy);
 	GString *out = g_string_new_len(copy, at - copy);
 	g_autoptr(GString) open = g_string_new(NULL);
 	while (*at) {
@@ -82,5 +85,5 @@ GString *format_respell(struct bytes text)
 			copy_character(*at++, open, out);
 	}
 	close_colons(open, out);
-	return out;
+	return g_string_append_c(out, '\n');
 }

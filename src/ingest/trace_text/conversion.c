@@ -103,8 +103,8 @@ void conversion_append_integer(struct buffer *out, const struct conversion *conv
 void conversion_append_text(struct buffer *out, const struct conversion *conversion,
 			    struct bytes text)
 {
-	size_t length = strnlen((const char *)text.data,
-				MIN(text.size, (unsigned)conversion->precision));
+	size_t length =
+		strnlen((const char *)text.data, MIN(text.size, (unsigned)conversion->precision));
 	int padding = conversion->width - (int)length;
 	fill(out, ' ', conversion->pads_right ? 0 : padding);
 	buffer_append(out, text.data, length);

@@ -121,13 +121,13 @@ static const struct expression *compile_operator(struct compiler *compiler,
 						 const struct tep_print_arg *argument)
 {
 	static const char *const signs[] = {
-		[OP_AND_ALSO] = "&&",	[OP_OR_ELSE] = "||",	 [OP_NOT] = "!",
-		[OP_INVERT] = "~",	[OP_AND] = "&",		 [OP_OR] = "|",
-		[OP_XOR] = "^",		[OP_SHIFT_LEFT] = "<<",	 [OP_SHIFT_RIGHT] = ">>",
-		[OP_ADD] = "+",		[OP_SUBTRACT] = "-",	 [OP_MULTIPLY] = "*",
-		[OP_DIVIDE] = "/",	[OP_REMAINDER] = "%",	 [OP_EQUAL] = "==",
-		[OP_UNEQUAL] = "!=",	[OP_LESS] = "<",	 [OP_AT_MOST] = "<=",
-		[OP_GREATER] = ">",	[OP_AT_LEAST] = ">=",
+		[OP_AND_ALSO] = "&&", [OP_OR_ELSE] = "||",    [OP_NOT] = "!",
+		[OP_INVERT] = "~",    [OP_AND] = "&",	      [OP_OR] = "|",
+		[OP_XOR] = "^",	      [OP_SHIFT_LEFT] = "<<", [OP_SHIFT_RIGHT] = ">>",
+		[OP_ADD] = "+",	      [OP_SUBTRACT] = "-",    [OP_MULTIPLY] = "*",
+		[OP_DIVIDE] = "/",    [OP_REMAINDER] = "%",   [OP_EQUAL] = "==",
+		[OP_UNEQUAL] = "!=",  [OP_LESS] = "<",	      [OP_AT_MOST] = "<=",
+		[OP_GREATER] = ">",   [OP_AT_LEAST] = ">=",
 	};
 	const struct tep_print_arg_op *op = &argument->op;
 	if (g_strcmp0(op->op, "[") == 0)
@@ -169,9 +169,9 @@ static const struct expression *compile_nested(struct compiler *compiler,
 	case TEP_PRINT_FIELD:
 		return compile_field_value(compiler, compile_field(compiler, argument));
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
-		return COMPILED(compiler, (struct expression){
-						  OP_LENGTH,
-						  .field = compile_field(compiler, argument) });
+		return COMPILED(compiler,
+				(struct expression){ OP_LENGTH,
+						     .field = compile_field(compiler, argument) });
 	case TEP_PRINT_TYPE:
 		return cast(compiler, compile_expression(compiler, argument->typecast.item),
 			    argument->typecast.type);

@@ -14,8 +14,8 @@ void append_hex_bytes(struct buffer *out, struct bytes bytes, const char *separa
 	static const char digits[] = "0123456789abcdef";
 	for (size_t i = 0; i < bytes.size; i++) {
 		buffer_append_string(out, i ? separator : "");
-		buffer_append(out, (char[]){ digits[bytes.data[i] / 16], digits[bytes.data[i] % 16] },
-			      2);
+		buffer_append(
+			out, (char[]){ digits[bytes.data[i] / 16], digits[bytes.data[i] % 16] }, 2);
 	}
 }
 

@@ -109,7 +109,8 @@ PIECE_PRINTER(print_socket_address)
 	if (!is_v6 && family != AF_INET)
 		return;
 	const uint8_t *start = socket.bytes.data;
-	if (socket.bytes.size < (is_v6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in))) {
+	if (socket.bytes.size <
+	    (is_v6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in))) {
 		buffer_append_string(printing->out, is_v6 ? "INVALIDIPv6" : "INVALIDIPv4");
 		return;
 	}
@@ -148,7 +149,10 @@ PIECE_PRINTER(print_hex_buffer)
 	contents.size = MIN(contents.size, (size_t)(conversion->width ?: !conversion->star));
 	char style = piece->text[1];
 	append_hex_bytes(printing->out, contents,
-			 style == 'C' ? ":" : style == 'D' ? "-" : style == 'N' ? "" : " ");
+			 style == 'C'	? ":"
+			 : style == 'D' ? "-"
+			 : style == 'N' ? ""
+					: " ");
 }
 
 static const struct extension {

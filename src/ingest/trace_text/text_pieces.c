@@ -132,9 +132,9 @@ static int64_t value_of_name(const char *name)
 {
 	// Old kernels leave these in their formats. Each list counts from 0.
 	static const char *const enums[][11] = {
-		{ "HI_SOFTIRQ", "TIMER_SOFTIRQ", "NET_TX_SOFTIRQ", "NET_RX_SOFTIRQ", "BLOCK_SOFTIRQ",
-		  "IRQ_POLL_SOFTIRQ", "TASKLET_SOFTIRQ", "SCHED_SOFTIRQ", "HRTIMER_SOFTIRQ",
-		  "RCU_SOFTIRQ" },
+		{ "HI_SOFTIRQ", "TIMER_SOFTIRQ", "NET_TX_SOFTIRQ", "NET_RX_SOFTIRQ",
+		  "BLOCK_SOFTIRQ", "IRQ_POLL_SOFTIRQ", "TASKLET_SOFTIRQ", "SCHED_SOFTIRQ",
+		  "HRTIMER_SOFTIRQ", "RCU_SOFTIRQ" },
 		{ "HRTIMER_NORESTART", "HRTIMER_RESTART" },
 	};
 	if (g_ascii_isdigit(*name))
@@ -160,7 +160,8 @@ static struct piece compile_names(struct compiler *compiler, piece_printer *prin
 			       .text = arena_strdup(compiler->arena, separator ?: "") };
 	for (const struct tep_print_flag_sym *item = list; item; item = item->next)
 		piece.name_count++;
-	struct named_value *names = ARENA_NEW(compiler->arena, struct named_value, piece.name_count);
+	struct named_value *names =
+		ARENA_NEW(compiler->arena, struct named_value, piece.name_count);
 	piece.names = names;
 	for (const struct tep_print_flag_sym *item = list; item; item = item->next)
 		*names++ = (struct named_value){ value_of_name(item->value ?: ""),

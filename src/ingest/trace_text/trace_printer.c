@@ -30,9 +30,9 @@ static void add_step(struct compiler *compiler, struct step_list *list, struct s
 {
 	size_t size = list->literal.size;
 	memset(buffer_reserve(&list->literal, BLOCK_SIZE), 0, BLOCK_SIZE);
-	step.literal = (struct bytes){
-		arena_copy(compiler->arena, list->literal.data, size + BLOCK_SIZE), size
-	};
+	step.literal =
+		(struct bytes){ arena_copy(compiler->arena, list->literal.data, size + BLOCK_SIZE),
+				size };
 	list->literal.size = 0;
 	*VECTOR_PUSH(&list->steps) = step;
 }
@@ -66,7 +66,10 @@ static const char *take_literal(const char *format, struct buffer *literal)
 		char character = *format;
 		if (character == '%' || (character == '\\' && format[1])) {
 			char next = *++format;
-			character = next == 'n' ? '\n' : next == 't' ? '\t' : next == 'r' ? '\r' : next;
+			character = next == 'n'	  ? '\n'
+				    : next == 't' ? '\t'
+				    : next == 'r' ? '\r'
+						  : next;
 		}
 		buffer_append(literal, &character, 1);
 	}
@@ -118,7 +121,7 @@ static const struct step *compile_format(struct compiler *compiler)
 }
 
 const struct trace_printer *trace_printer_compile(struct tep_event *event,
-const struct trace_fields *fields,
+						  const struct trace_fields *fields,
 						  GHashTable *kernel_strings, struct arena *arena)
 {
 	struct compiler compiler = { event, fields, kernel_strings, .arena = arena };

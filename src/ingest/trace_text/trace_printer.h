@@ -22,7 +22,7 @@ GHashTable *kernel_strings_parse(struct bytes text);
 // The printer lives as long as the arena, and does not borrow `event`. Where the print format
 // makes no sense, it shows the fields as " name=value". NULL if `event` has other fields.
 const struct trace_printer *trace_printer_compile(struct tep_event *event,
-const struct trace_fields *fields,
+						  const struct trace_fields *fields,
 						  GHashTable *kernel_strings, struct arena *arena);
 
 // Appends users' text, unescaped and without any NUL. Without a `namer`, functions are shown as

@@ -38,7 +38,7 @@ struct script {
 	struct symcache *cache;
 	struct destination to;
 	struct event_style *styles; // By event.
-	struct arena arena; // Holds the styles.
+	struct arena arena;	    // Holds the styles.
 	GPtrArray *frame_texts;
 	struct script_worker *workers;
 	uint64_t time_zero;

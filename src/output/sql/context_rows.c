@@ -61,9 +61,8 @@ static void number_location(struct numbering *numbering, struct numbered_profile
 
 static void numbering_init(struct numbering *numbering, const struct sql_export *export)
 {
-	*numbering = (struct numbering){
-		export, .profiles = g_new(struct numbered_profile, export->profiles->len)
-	};
+	*numbering = (struct numbering){ export, .profiles = g_new(struct numbered_profile,
+								   export->profiles->len) };
 	intern_table_init(&numbering->texts, &numbering->arena);
 	intern_table_init(&numbering->locations, &numbering->arena);
 	for (unsigned i = 0; i < export->profiles->len; i++) {

@@ -93,8 +93,8 @@ struct row_writer *row_writer_create(struct database *database, const char *into
 {
 	unsigned capacity = MAX(VALUES_PER_INSERT / column_count, 1) * column_count;
 	struct row_writer *writer = g_malloc(sizeof(*writer) + capacity * sizeof(struct value));
-	*writer = (struct row_writer){ database, g_strdup(into), column_count,
-				       .capacity = capacity };
+	*writer =
+		(struct row_writer){ database, g_strdup(into), column_count, .capacity = capacity };
 	return writer;
 }
 

@@ -114,9 +114,9 @@ static void finish(struct sink *base, const struct ingest *ingest)
 	profile->event_count = (uint32_t)events->all.count;
 	profile->events = ARENA_NEW(&profile->arena, struct profile_event, events->all.count);
 	for (size_t i = 0; i < events->all.count; i++)
-		profile->events[i] = (struct profile_event){
-			.name = arena_strdup(&profile->arena, events->all.items[i].name)
-		};
+		profile->events[i] =
+			(struct profile_event){ .name = arena_strdup(&profile->arena,
+								     events->all.items[i].name) };
 
 	profile->entry_count = sink->entries.items.count;
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);

@@ -34,10 +34,9 @@ static int compare_names(const void *a, const void *b, void *unused G_GNUC_UNUSE
 struct tracepoint_tables *tracepoint_tables_create(struct database *database)
 {
 	struct tracepoint_tables *tables = g_new(struct tracepoint_tables, 1);
-	*tables = (struct tracepoint_tables){
-		database,
-		g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_hash_table_unref)
-	};
+	*tables = (struct tracepoint_tables){ database,
+					      g_tree_new_full(compare_names, NULL, g_free,
+							      (GDestroyNotify)g_hash_table_unref) };
 	return tables;
 }
 
@@ -93,14 +92,14 @@ struct row_writer *tracepoint_tables_open(struct tracepoint_tables *tables,
 		sqlite3_str_appendf(into, ", \"%w\"", column);
 		sqlite3_str_appendf(definitions, ", \"%w\" %s", column, column_type(field));
 		if (name_set_add(present, column) && !is_new)
-			database_execute(tables->database, "ALTER TABLE \"%w\" ADD \"%w\" %s", table,
-					 column, column_type(field));
+			database_execute(tables->database, "ALTER TABLE \"%w\" ADD \"%w\" %s",
+					 table, column, column_type(field));
 	}
 	sqlite3_str_appendall(into, ")");
 	if (is_new)
 		database_execute(tables->database,
-				 "CREATE TABLE \"%w\" (" KEY_COLUMN " INTEGER PRIMARY KEY%s)", table,
-				 sqlite3_str_value(definitions));
+				 "CREATE TABLE \"%w\" (" KEY_COLUMN " INTEGER PRIMARY KEY%s)",
+				 table, sqlite3_str_value(definitions));
 	struct row_writer *writer = row_writer_create(tables->database, sqlite3_str_value(into),
 						      g_hash_table_size(taken));
 	sqlite3_free(sqlite3_str_finish(into));
