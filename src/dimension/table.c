@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "dimension/observation.h"
+#include "dimension/sample_fields.h"
 #include "ingest/header/tracepoints.h"
 
 #define TAKE_VALUE(name)                                                                           \
@@ -164,6 +165,17 @@ const struct dimension dimension_table[] = {
 		.take = take_trace,
 		.missing = "N/A",
 		.keys = { { "trace", "Trace output", SHOWS_LABEL } },
+		.saving = SAVED_UNLESS_DROPPED,
+		.may_hold_kernel_pointers = true,
+	},
+	[DIMENSION_FIELDS] = {
+		.name = "fields",
+		.what = "the fields of tracepoints",
+		.type = LABEL_IS_TEXT,
+		.sample_type = PERF_SAMPLE_RAW,
+		.take = sample_fields_take,
+		.resolve = sample_fields_resolve,
+		.missing = "N/A",
 		.saving = SAVED_UNLESS_DROPPED,
 		.may_hold_kernel_pointers = true,
 	},

@@ -35,14 +35,6 @@ struct adder {
 	GArray *batch; // Of struct input: small saved profiles. Each is filled by one task.
 };
 
-static bool has_only_tracepoints(const struct profile *profile)
-{
-	for (uint32_t i = 0; i < profile->event_count; i++)
-		if (!profile->events[i].is_tracepoint && !profile->events[i].is_dummy)
-			return false;
-	return true;
-}
-
 // True if branches were asked for, and none of its events recorded them.
 static bool lacks_branches(const struct profile *profile)
 {
@@ -66,7 +58,7 @@ static struct error *add_input(struct adder *adder, struct input *input)
 {
 	if (input->err)
 		return load_excuse(adder->loader, TAKE(input->err));
-	if (adder->traces_are_default && !has_only_tracepoints(input->part.profile))
+	if (adder->traces_are_default && !profile_has_only_tracepoints(input->part.profile))
 		dimension_list_remove(&input->part.profile->dimensions, DIMENSION(TRACE));
 	if (lacks_branches(input->part.profile))
 		warnings_add(adder->loader->run->warnings, WARNING_NOTICE,

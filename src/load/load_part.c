@@ -2,6 +2,7 @@
 
 #include "base/advice.h"
 #include "base/containers/hash_index.h"
+#include "dimension/field_dimension.h"
 #include "ingest/open_recording.h"
 #include "load/follow.h"
 #include "load/inputs.h"
@@ -9,6 +10,7 @@
 #include "pprof/pprof.h"
 #include "profile/kernel_offsets.h"
 #include "profile/narrow.h"
+#include "profile/saved_fields.h"
 
 #define FINGERPRINT_END_BYTES ((size_t)64 << 10)
 
@@ -158,6 +160,29 @@ static void warn_of_idle_options(const struct loader *loader, const struct view_
 			     "a saved profile lacks the header of its recording");
 }
 
+// What is asked of single fields is answered from the label that has them all.
+static struct dimension_list dimensions_to_read(const struct request *request,
+						const struct view_needs *needs)
+{
+	struct dimension_list all = view_dimensions(needs);
+	bool needs_fields = request->weight || filter_where(request->filter);
+	FOR_EACH_DIMENSION (row, &all)
+		needs_fields |= field_dimension_of(row) != NULL;
+	if (needs_fields)
+		dimension_list_add(&all, DIMENSION(FIELDS));
+	return all;
+}
+
+static struct error *use_fields(const struct loader *loader, struct profile *profile,
+				const char *name)
+{
+	if (!profile_has_tracepoints(profile))
+		dimension_list_add(&profile->dimensions, DIMENSION(FIELDS));
+	const struct field_wishes wishes = { filter_where(loader->request->filter),
+					     loader->request->weight, name, loader->run->warnings };
+	return profile_use_fields(profile, &wishes);
+}
+
 struct error *load_saved(const struct loader *loader, const char *path,
 			 const struct view_needs *needs, struct pool *pool,
 			 struct profile_part *ret)
@@ -171,7 +196,7 @@ struct error *load_saved(const struct loader *loader, const char *path,
 		.lines = needs->detail & DETAIL_LINES,
 		.max_stack = request->cuts_saved_stacks ? request->max_stack : UINT32_MAX,
 		.pool = pool,
-		.dimensions = view_dimensions(needs),
+		.dimensions = dimensions_to_read(request, needs),
 	};
 	g_autoptr(GBytes) file = NULL;
 	struct error *err = input_read_whole(path, &file);
@@ -182,7 +207,8 @@ struct error *load_saved(const struct loader *loader, const char *path,
 	if (err)
 		return error_wrap(err, "cannot read %s", reading.name);
 
-	err = check_needs(ret->profile, needs);
+	err = use_fields(loader, ret->profile, reading.name);
+	err = err ?: check_needs(ret->profile, needs);
 	err = err ?: check_events(loader, ret->profile, reading.name);
 	err = err ?: profile_narrow(ret->profile, filter);
 	if (err) {

@@ -16,6 +16,7 @@ struct request {
 	const struct filter *filter;
 	bool shares_are_relative; // Totals are of the samples that pass the filter.
 	bool off_cpu;		  // A stack weighs the time that it slept.
+	const char *weight; // The field that a sample weighs, as in "[EVENT.]NAME". May be NULL.
 
 	uint32_t max_stack;
 	bool cuts_saved_stacks; // Else `max_stack` holds for recordings only.
@@ -62,5 +63,6 @@ static inline struct selection_options request_selection(const struct request *r
 		.filter = request->filter,
 		.unwind = { .max_stack = request->max_stack },
 		.stitches = request->stitches,
+		.weight = request->weight,
 	};
 }

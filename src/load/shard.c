@@ -31,6 +31,8 @@ char *shard_reading_options(const struct request *request)
 		shard_options_add(options, SHARD_NO_DEMANGLE, NULL);
 	if (request->off_cpu)
 		shard_options_add(options, SHARD_OFF_CPU, NULL);
+	if (request->weight)
+		shard_options_add(options, SHARD_WEIGHT, request->weight);
 	if (request->stitches)
 		shard_options_add(options, SHARD_STITCH, NULL);
 	return g_string_free(options, FALSE);

@@ -9,6 +9,7 @@
 #include "merge/symbolize.h"
 #include "merge/tally.h"
 #include "profile/narrow.h"
+#include "profile/saved_fields.h"
 
 // The sink that makes one profile.
 struct aggregator {
@@ -65,6 +66,9 @@ static struct error *settle_options(const struct recording *recording,
 {
 	settle_needs(recording, options);
 	options->selection.admits_unnamed_threads = true;
+	if (options->needs & NEEDS_BRANCHES && options->selection.weight)
+		return error_usage("%s cannot be used with a report of branches",
+				   setting_name(SETTING_WEIGHT));
 	if (options->needs & NEEDS_BRANCHES && options->off_cpu)
 		return error_usage("%s cannot be used with a report of branches",
 				   setting_name(SETTING_OFF_CPU));
@@ -157,6 +161,11 @@ static void take_events(struct aggregator *aggregator, const struct ingest *inge
 		const struct event *event = &events->all.items[i];
 		profile->events[i] =
 			describe_event(profile, event, aggregator->options.selection.off_cpu_event);
+		profile->events[i].fields = event_field_list(event, &profile->arena);
+		const char *weight = selection_weight(aggregator->selection, event);
+		if (weight)
+			profile->events[i].name =
+				weighed_event_name(event->name, weight, &profile->arena);
 		profile->events[i].lost_samples =
 			has_losses ? ingest_lost_samples(ingest, event) : 0;
 	}

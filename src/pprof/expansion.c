@@ -122,6 +122,7 @@ static void measure_labels(struct survey *survey)
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		survey->text_of_event[i] = count_text(survey, profile->events[i].name);
 		count_text(survey, profile->events[i].group_name);
+		count_text(survey, profile->events[i].fields);
 	}
 	for (uint32_t i = 0; i < profile->text_count; i++)
 		survey->text_of_comm[i] = strlen(profile->texts[i]);

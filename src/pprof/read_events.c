@@ -47,6 +47,7 @@ static struct error *read_own_events(struct reader *reader)
 			.is_dummy = event->is_dummy,
 			.counts_time = event->counts_time,
 			.has_durations = event->has_durations,
+			.fields = event->fields ? reader_string(reader, event->fields) : NULL,
 			.leader = event->leader,
 			.group_name = event->leads_group ? reader_string(reader, event->group_name)
 							 : NULL,

@@ -76,6 +76,7 @@ static void add_event(struct writer *writer, const struct profile_event *from, u
 	event->has_branches = from->has_branches;
 	event->is_tracepoint = from->is_tracepoint;
 	event->is_dummy = from->is_dummy;
+	event->fields = string(writer, from->fields);
 	writer->tables.event[writer->tables.n_event++] = event;
 }
 

@@ -1,15 +1,11 @@
 #include "profile/kernel_offsets.h"
 
-#include <string.h>
+#include "base/code/kernel_pointer.h"
+#include "profile/blank_pointers.h"
 
 // Old versions of perf let the kernel's mapping take in all that follows it. An offset to a part
 // that KASLR does not move would be as telling as an address.
 #define MOST_CODE_BYTES ((uint64_t)64 << 20)
-
-// The upper half of a 64-bit machine's addresses, but for small negative numbers such as -errno.
-#define FIRST_KERNEL_POINTER 0xff00000000000000
-#define LAST_KERNEL_POINTER 0xffffffffff000000
-#define BLANKED_POINTER "[pointer]"
 
 struct rebaser {
 	struct profile *profile;
@@ -79,55 +75,8 @@ static void rebase_code(struct profile *profile)
 	g_hash_table_unref(rebaser.copies[true]);
 }
 
-static bool is_pointer_value(uint64_t value)
-{
-	return value >= FIRST_KERNEL_POINTER && value < LAST_KERNEL_POINTER;
-}
-
-// Formats print a pointer in hex, with or without "0x", or as a decimal number.
-static bool is_kernel_pointer(const char *word, size_t length)
-{
-	if (length < 16 || length > 20)
-		return false;
-	char *end;
-	uint64_t value = g_ascii_strtoull(word, &end, length == 20 ? 10 : 16);
-	return end == word + length && is_pointer_value(value);
-}
-
-static void blank_pointers(const char *text, GString *out)
-{
-	while (*text) {
-		size_t length = 0;
-		while (g_ascii_isalnum(text[length]))
-			length++;
-		length = MAX(length, 1);
-		if (is_kernel_pointer(text, length))
-			g_string_append(out, BLANKED_POINTER);
-		else
-			g_string_append_len(out, text, (gssize)length);
-		text += length;
-	}
-}
-
-static void blank_column(struct profile *profile, unsigned column)
-{
-	g_autoptr(GString) blanked = g_string_new(NULL);
-	for (uint32_t set = 0; set < profile->label_set_count; set++) {
-		struct label_value *value = &profile_label_set(profile, set)[column];
-		if (is_pointer_value(value->number))
-			*value = (struct label_value){ .text = value->text ?: BLANKED_POINTER };
-		if (!value->text)
-			continue;
-		blank_pointers(value->text, g_string_truncate(blanked, 0));
-		if (strcmp(blanked->str, value->text) != 0)
-			value->text = arena_strdup(&profile->arena, blanked->str);
-	}
-}
-
 void profile_use_kernel_offsets(struct profile *profile)
 {
+	profile_blank_pointers(profile);
 	rebase_code(profile);
-	for (unsigned column = 0; column < profile->columns.count; column++)
-		if (profile->columns.rows[column]->may_hold_kernel_pointers)
-			blank_column(profile, column);
 }

@@ -16,6 +16,22 @@ struct dimension_list profile_columns_for(const struct dimension_list *dimension
 	return columns;
 }
 
+bool profile_has_tracepoints(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (profile->events[i].is_tracepoint)
+			return true;
+	return false;
+}
+
+bool profile_has_only_tracepoints(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (!profile->events[i].is_tracepoint && !profile->events[i].is_dummy)
+			return false;
+	return true;
+}
+
 struct label_value profile_label(const struct profile *profile, const struct profile_labels *labels,
 				 const struct dimension *dimension)
 {

@@ -27,6 +27,7 @@ struct profile_event {
 	bool has_durations; // Each sample is a stretch of time, so their mean and largest matter.
 	uint32_t leader;    // The first event of its group, or itself.
 	const char *group_name; // On the leader of a group, else NULL.
+	const char *fields;	// Of a tracepoint: a field list with blank values. May be NULL.
 };
 
 // A real function, an inlined function within one real function, or an address without a name.
@@ -150,6 +151,9 @@ static inline const char *profile_file(const struct profile *profile, uint32_t s
 {
 	return profile_label_set(profile, set)[FILE_COLUMN].text;
 }
+
+bool profile_has_tracepoints(const struct profile *profile);
+bool profile_has_only_tracepoints(const struct profile *profile);
 
 static inline bool profile_has(const struct profile *profile, const struct dimension *dimension)
 {

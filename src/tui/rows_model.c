@@ -1,5 +1,7 @@
 #include "tui/rows_model.h"
 
+#include "profile/rows/field_keys.h"
+
 // The number of events in the table that starts with `event`; 0 if none starts there.
 static uint32_t events_in_table(const struct rows_model *model, uint32_t event)
 {
@@ -46,6 +48,8 @@ static struct row_table *table_for_options(struct rows_model *model)
 {
 	struct row_query query = model->options.query;
 	query.event_count = events_in_table(model, query.event);
+	query.keys =
+		field_keys_fit(&query.keys, model->input->profile, query.event, query.event_count);
 	query.children &= rows_model_has_stacks(model);
 	if (zooms_find(&model->zooms, ZOOM_THREAD) || zooms_find(&model->zooms, ZOOM_COMMAND)) {
 		query.admits = zooms_admit_entry;
@@ -68,6 +72,14 @@ static void add_up_rows(struct rows_model *model)
 		foldout_set_unfolding(model->foldout, &model->table->rows[i], UNFOLDED_FULLY);
 }
 
+// Events can differ in their fields.
+static bool has_same_keys(const struct row_table *a, const struct row_table *b)
+{
+	const struct key_list *ours = &a->query.keys, *theirs = &b->query.keys;
+	return ours->count == theirs->count &&
+	       memcmp(ours->keys, theirs->keys, ours->count * sizeof(const struct sort_key *)) == 0;
+}
+
 // Returns the new table's row with the keys of `selected`, unfolded alike; or NULL.
 static const struct row *replace_table(struct rows_model *model, const struct row *selected)
 {
@@ -76,9 +88,10 @@ static const struct row *replace_table(struct rows_model *model, const struct ro
 	struct foldout *old_foldout = model->foldout;
 	add_up_rows(model);
 	const struct row *same = NULL;
-	for (size_t i = 0; selected && !same && i < model->table->count; i++)
+	bool is_comparable = selected && has_same_keys(old_foldout->table, model->table);
+	for (size_t i = 0; is_comparable && !same && i < model->table->count; i++)
 		if (!row_compare_keys(selected, &model->table->rows[i],
-				      model->options.query.keys.count))
+				      model->table->query.keys.count))
 			same = &model->table->rows[i];
 	if (same)
 		foldout_set_unfolding(model->foldout, same,
@@ -106,8 +119,10 @@ size_t rows_model_update(struct rows_model *model, enum rows_change change,
 		selected = replace_table(model, selected);
 	foldout_choose_rows(model->foldout, row_is_shown, model);
 	columns_deinit(&model->columns);
-	columns_init(&model->columns, model->foldout, &model->options.columns,
-		     model->shares_are_relative);
+	const struct row_query *query = &model->table->query;
+	const struct key_list columns = field_keys_fit(
+		&model->options.columns, model->input->profile, query->event, query->event_count);
+	columns_init(&model->columns, model->foldout, &columns, model->shares_are_relative);
 	for (size_t i = 0; selected && i < model->foldout->lines->len; i++)
 		if (foldout_line(model->foldout, i)->row == selected)
 			return i;

@@ -2,6 +2,7 @@
 
 #include "base/advice.h"
 #include "base/pages.h"
+#include "workers/field_selection.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
 
@@ -12,6 +13,7 @@ struct selector {
 	const struct selection *selection;
 	struct unwinder *unwinder;
 	VECTOR(filter_keys) of_names, of_leaves, of_frames; // By thread name index, and by site id.
+	struct weighed weighed;
 };
 
 struct selection {
@@ -23,6 +25,7 @@ struct selection {
 	filter_keys *event_objections; // With those to the input.
 	bool admits_unnamed_threads;
 	struct range_set times;
+	struct field_selection *fields; // NULL if none is asked for.
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
 	struct selector **selectors; // Each is made and used by its worker alone.
 };
@@ -108,6 +111,9 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		err = require_field(selection, FILTER_TIME, PERF_SAMPLE_TIME, "-T");
 	if (!err)
 		err = select_times(selection);
+	if (!err)
+		err = field_selection_create(recording, filter, options->weight,
+					     &selection->fields);
 	if (!err && options->stitches)
 		err = stitch_pass_run(recording, cache, &selection->stitches);
 	selection->unwind.stitches = selection->stitches;
@@ -131,9 +137,15 @@ void selection_destroy(struct selection *selection)
 		g_clear_pointer(&selection->selectors[worker], selector_destroy);
 	g_free(selection->selectors);
 	g_clear_pointer(&selection->stitches, stitches_destroy);
+	g_clear_pointer(&selection->fields, field_selection_destroy);
 	g_free(selection->event_objections);
 	range_set_deinit(&selection->times);
 	g_free(selection);
+}
+
+const char *selection_weight(const struct selection *selection, const struct event *event)
+{
+	return selection->fields ? field_selection_weight(selection->fields, event) : NULL;
 }
 
 struct selector *selector_create(struct selection *selection, unsigned worker)
@@ -225,6 +237,9 @@ enum verdict selector_accept(struct selector *selector, const struct chunk_item 
 	if (!chunk_item_sample(item, &ret->sample))
 		return VERDICT_NO_SAMPLE;
 	filter_keys objections = selection->event_objections[item->event->index];
+	if (!objections && selection->fields &&
+	    !field_selection_accept(selection->fields, &selector->weighed, item, &ret->sample))
+		objections = FILTER_BIT(FILTER_WHERE);
 	if (!objections && selection->tests_origin)
 		objections = judge_origin(selector, &sample->origin, item->task->name);
 	if (objections)

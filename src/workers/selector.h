@@ -13,6 +13,7 @@ struct selection_options {
 	const struct filter *filter;
 	struct unwind_options unwind;
 	bool stitches;
+	const char *weight; // The field that takes the place of a sample's period. May be NULL.
 	// For a sink that shows a thread under the first name that it gets, also before it had it.
 	// That sink has to apply --comms again at the end.
 	bool admits_unnamed_threads;
@@ -30,6 +31,9 @@ struct error *selection_create(const struct recording *recording, struct symcach
 			       const struct selection_options *options, struct selection **ret);
 void selection_destroy(struct selection *selection);
 DEFINE_SCOPED(struct selection, selection_destroy)
+
+// The name of the field that the event's samples weigh, or NULL.
+const char *selection_weight(const struct selection *selection, const struct event *event);
 
 struct selector *selector_create(struct selection *selection, unsigned worker);
 // Once the workers are idle: the sum over all selectors.

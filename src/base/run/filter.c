@@ -20,6 +20,7 @@ struct criterion {
 	struct range_set numbers; // Each plus 1, as an id may be -1.
 	GArray *times;		  // Of struct typed_time_range.
 	regex_t *pattern;
+	struct where *where;
 };
 
 struct filter {
@@ -134,6 +135,11 @@ static struct error *parse_times(const char *text, struct criterion *criterion)
 	return time_ranges_parse(text, criterion->times);
 }
 
+static struct error *parse_where(const char *text, struct criterion *criterion)
+{
+	return where_parse(text, &criterion->where);
+}
+
 static const struct {
 	enum setting setting;
 	struct error *(*parse)(const char *text, struct criterion *criterion);
@@ -152,6 +158,7 @@ static const struct {
 	[FILTER_HIDE] = { SETTING_HIDE, parse_pattern },
 	[FILTER_ONLY] = { SETTING_ONLY, parse_pattern },
 	[FILTER_TIME] = { SETTING_TIME, parse_times },
+	[FILTER_WHERE] = { SETTING_WHERE, parse_where },
 };
 
 struct error *filter_create(const char *const texts[FILTER_KEY_COUNT], struct filter **ret)
@@ -179,6 +186,7 @@ void filter_destroy(struct filter *filter)
 		if (criterion->pattern)
 			regfree(criterion->pattern);
 		g_free(criterion->pattern);
+		g_clear_pointer(&criterion->where, where_destroy);
 		g_free(criterion->text);
 	}
 	g_free(filter);
@@ -222,6 +230,8 @@ static char *spell_names(GHashTable *set)
 char *filter_meaning(const struct filter *filter, enum filter_key key)
 {
 	const struct criterion *criterion = &filter->criteria[key];
+	if (criterion->where)
+		return where_meaning(criterion->where);
 	if (criterion->times)
 		return spell_times(criterion->times);
 	if (criterion->numbers.ranges.count)
@@ -298,7 +308,9 @@ bool filter_admits_event(const struct filter *filter, const char *name)
 	// "cycles" also names "cycles:ppp".
 	const char *colon = strrchr(name, ':');
 	bool has_modifiers = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")];
-	g_autofree char *plain = has_modifiers ? g_strndup(name, (size_t)(colon - name)) : NULL;
+	// And "kmem:kmalloc" names "kmem:kmalloc.bytes_req", which one of its fields weighs.
+	const char *end = has_modifiers ? colon : colon ? strrchr(colon, '.') : NULL;
+	g_autofree char *plain = end ? g_strndup(name, (size_t)(end - name)) : NULL;
 	return filter_admits_name(filter, FILTER_EVENT, plain);
 }
 
@@ -329,4 +341,9 @@ bool filter_matches(const struct filter *filter, enum filter_key key, const char
 const GArray *filter_times(const struct filter *filter)
 {
 	return filter->criteria[FILTER_TIME].times;
+}
+
+const struct where *filter_where(const struct filter *filter)
+{
+	return filter->criteria[FILTER_WHERE].where;
 }

@@ -11,6 +11,7 @@
 #include "base/code/module.h"
 #include "base/error.h"
 #include "base/run/time_ranges.h"
+#include "base/run/where.h"
 
 #define FILTER_LIST_PREFIX "file://"
 
@@ -32,6 +33,7 @@ enum filter_key {
 	FILTER_HIDE,
 	FILTER_ONLY,
 	FILTER_TIME,
+	FILTER_WHERE,
 	FILTER_KEY_COUNT,
 };
 
@@ -70,6 +72,8 @@ bool filter_matches(const struct filter *filter, enum filter_key key, const char
 
 // Of struct typed_time_range; NULL if the filter lacks the key.
 const GArray *filter_times(const struct filter *filter);
+// NULL if the filter lacks the key.
+const struct where *filter_where(const struct filter *filter);
 
 // A user's regular expression, in the filters' dialect; for regfree().
 struct error *pattern_compile(const char *text, regex_t *ret);

@@ -20,7 +20,7 @@ enum verdict {
 // These put a sample outside, so they must be asked before VERDICT_REJECTED is believed.
 #define KEYS_OF_EXTENT                                                                             \
 	(FILTER_BIT(FILTER_EVENT) | FILTER_BIT(FILTER_HOST) | FILTER_BIT(FILTER_FILE) |            \
-	 FILTER_BIT(FILTER_CPU) | FILTER_BIT(FILTER_TIME))
+	 FILTER_BIT(FILTER_CPU) | FILTER_BIT(FILTER_TIME) | FILTER_BIT(FILTER_WHERE))
 
 static inline enum verdict verdict_of(filter_keys objections)
 {

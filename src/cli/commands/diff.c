@@ -7,6 +7,7 @@
 #include "cli/options/keys_option.h"
 #include "load/views/diff.h"
 #include "output/diff_table.h"
+#include "profile/rows/field_keys.h"
 
 #define MOST_NAMED_GROWTHS 10
 #define DEFAULT_BASELINE "perf.data.old"
@@ -78,7 +79,7 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	struct key_list keys = { 0 };
 	struct error *err = option_choice(compute_flag, compute, measures, &measure);
 	err = err ?: option_integer(order_flag, order, 0, input_count - 1, &ordered_by);
-	err = err ?: keys_parse("--sort", typed.sort, "dso,symbol", &keys);
+	err = err ?: keys_parse("--sort", typed.sort, "dso,symbol", false, &keys);
 	*ret = (struct diff_query){
 		.keys = diff_keys(&keys),
 		.children = typed.children,
@@ -89,7 +90,10 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	};
 	if (err)
 		return err;
-	if (!ret->keys.count || key_list_has(&keys, sort_key_named("time")) ||
+	bool has_all_fields = false;
+	for (unsigned i = 0; i < keys.count; i++)
+		has_all_fields |= field_key_is_all(keys.keys[i]);
+	if (!ret->keys.count || has_all_fields || key_list_has(&keys, sort_key_named("time")) ||
 	    key_list_has(&keys, sort_key_named("parent")))
 		return error_usage(
 			"diff cannot match rows by '%s'; try dso, symbol, comm or srcline",

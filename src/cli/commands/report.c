@@ -139,7 +139,7 @@ static const struct command command = {
 		"--branch-history "
 		"--demangle-kernel --disable-order --group-sort-idx --gtk --ignore-callees "
 		"--ignore-vmlinux --itrace --latency --mem-mode --mmaps --objdump --parallelism "
-		"--pretty --raw-trace --samples --show-on-off-events --show-ref-call-graph "
+		"--pretty --samples --show-on-off-events --show-ref-call-graph "
 		"--socket-filter --stitch-lbr --switch-off --switch-on --tasks --total-cycles "
 		"--unwind-style",
 	.run = run_report,

@@ -1,9 +1,12 @@
 #include "cli/options/filter_options.h"
 
+#include "dimension/field_catalog.h"
+#include "load/input_fields.h"
+
 // As typed. Only popt writes these, and only filter_options_resolve() reads them.
 static struct {
 	char *texts[FILTER_KEY_COUNT];
-	char *percentage;
+	char *weight, *percentage;
 	int off_cpu;
 } typed;
 
@@ -37,6 +40,7 @@ const struct poptOption filter_option_table[] = {
 	FILTER("cpu", 'C', FILTER_CPU, "only these CPUs, as in 0,4-7", "LIST"),
 	FILTER("time", 0, FILTER_TIME, "only this time, as in 1.5,2 or 0%-50%", "RANGES"),
 	FILTER("event", 0, FILTER_EVENT, "only these events", "LIST"),
+	FILTER("where", 0, FILTER_WHERE, "only tracepoints with these fields", "EXPR"),
 	FILTER("hosts", 0, FILTER_HOST, "only inputs from these machines", "LIST"),
 	FILTER("files", 0, FILTER_FILE, "only these inputs", "LIST"),
 	FRAME_FILTERS,
@@ -48,8 +52,35 @@ const struct poptOption weight_option_table[] = {
 	  "shares of all samples, or of those shown", "absolute|relative" },
 	{ "off-cpu", 0, POPT_ARG_NONE, &typed.off_cpu, 0,
 	  "weigh stacks by the time that they slept", NULL },
+	{ "weight", 0, POPT_ARG_STRING, &typed.weight, 0, "weigh stacks by a tracepoint's field",
+	  "FIELD" },
 	POPT_TABLEEND,
 };
+
+static struct error *check_weight(void)
+{
+	struct arena arena = { 0 };
+	struct field_spec spec;
+	bool is_field = field_spec_parse(typed.weight, &arena, &spec) && !spec.is_raw &&
+			strcmp(spec.name, ALL_FIELDS) != 0;
+	arena_deinit(&arena);
+	if (!is_field)
+		return error_usage("--weight needs a field, as in bytes_req or "
+				   "kmem:kmalloc.bytes_req, not '%s'",
+				   typed.weight);
+	return typed.off_cpu ? error_usage("--weight cannot be used with --off-cpu; leave one out")
+			     : NULL;
+}
+
+// Who mistypes a condition is likely to want the names of the fields as well.
+static struct error *check_where(const char *input)
+{
+	SCOPED(where_destroy) struct where *where = NULL;
+	SCOPED(error_destroy) struct error *err = where_parse(typed.texts[FILTER_WHERE], &where);
+	g_autofree char *fields = err ? input_describe_fields(input) : NULL;
+	return err ? error_usage("--where: %s%s%s", err->message, fields ? "; " : "", fields ?: "")
+		   : NULL;
+}
 
 struct error *filter_options_resolve(struct request *request, struct filter **filter)
 {
@@ -59,6 +90,11 @@ struct error *filter_options_resolve(struct request *request, struct filter **fi
 			      (const char *[]){ "absolute", "relative", NULL }, &percentage);
 	request->shares_are_relative = percentage == 1;
 	request->off_cpu = typed.off_cpu;
+	request->weight = typed.weight;
+	if (!err && typed.weight)
+		err = check_weight();
+	if (!err && typed.texts[FILTER_WHERE])
+		err = check_where(request->inputs[0]);
 	err = err ?: filter_create((const char *const *)typed.texts, filter);
 	request->filter = *filter;
 	return err;

@@ -1,6 +1,7 @@
 #include "cli/options/keys_option.h"
 
 #include "cli/options/suggest.h"
+#include "profile/rows/field_keys.h"
 
 // Those of -s, those of -F and those that options add must all fit in one list.
 #define MOST_TYPED_KEYS 100
@@ -28,14 +29,31 @@ static struct error *unknown_key(const char *word)
 
 static const struct sort_key *key_meant_by(const char *word)
 {
+	// Common fields, which would be taken for abbreviations of rare keys.
+	if (g_strv_contains((const char *[]){ "code", "data", "ret", NULL }, word))
+		return NULL;
 	for (const struct sort_key *key = sort_keys(); key->name; key++)
 		if (g_ascii_strncasecmp(key->name, word, strlen(word)) == 0)
 			return key;
 	return NULL;
 }
 
+// Only an input can tell whether a word that is no key is the name of a field.
+static struct error *parse_key(const char *flag, const char *word, bool fields_are_raw,
+			       const struct sort_key **ret)
+{
+	*ret = key_meant_by(word);
+	if (fields_are_raw && *ret == sort_key_named("trace"))
+		*ret = raw_trace_key();
+	if (*ret)
+		return NULL;
+	SCOPED(error_destroy) struct error *unknown = error_wrap(unknown_key(word), "%s", flag);
+	*ret = field_key_named(word, fields_are_raw, strpbrk(word, "./") ? NULL : unknown->message);
+	return *ret ? NULL : TAKE(unknown);
+}
+
 struct error *keys_parse(const char *flag, const char *text, const char *defaults,
-			 struct key_list *ret)
+			 bool fields_are_raw, struct key_list *ret)
 {
 	*ret = key_list_of(!text || *text == '+' ? defaults : "");
 	if (!text)
@@ -47,9 +65,10 @@ struct error *keys_parse(const char *flag, const char *text, const char *default
 			continue;
 		if (++count > MOST_TYPED_KEYS)
 			return error_usage("%s takes at most %d keys", flag, MOST_TYPED_KEYS);
-		const struct sort_key *key = key_meant_by(*word);
-		if (!key)
-			return error_wrap(unknown_key(*word), "%s", flag);
+		const struct sort_key *key;
+		struct error *err = parse_key(flag, *word, fields_are_raw, &key);
+		if (err)
+			return err;
 		key_list_add(ret, key);
 	}
 	return ret->count ? NULL : error_usage("%s needs keys, as in comm,dso,symbol", flag);

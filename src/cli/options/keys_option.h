@@ -7,4 +7,4 @@
 // `text` has names or their abbreviations, with commas between. It adds to `defaults` (exact
 // names) if it starts with "+", and NULL gives those. `flag` is for the message.
 struct error *keys_parse(const char *flag, const char *text, const char *defaults,
-			 struct key_list *ret);
+			 bool fields_are_raw, struct key_list *ret);

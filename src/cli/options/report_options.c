@@ -22,7 +22,7 @@ static char no_flag[] = ""; // popt makes it NULL for a flag that comes without 
 static struct {
 	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter;
 	int children, branches, exclude_other, hide_unresolved;
-	int verbose, full_source_path, nanoseconds;
+	int verbose, full_source_path, nanoseconds, raw_trace;
 	char *graph, *callers, *fields, *separator, *widths;
 	int no_graph, inverted, hierarchy, group, skip_empty;
 	int samples, period, levels, quiet, big_numbers;
@@ -51,6 +51,8 @@ const struct poptOption row_option_table[] = {
 	TEXT("time-quantum", 0, RARE, time_quantum, "TIME", "the step of the key 'time' (100ms)"),
 	FLAG("ns", 0, RARE, nanoseconds, YES, "show times in nanoseconds"),
 	FLAG("full-source-path", 0, RARE, full_source_path, YES, "show source files' folders"),
+	FLAG("raw-trace", 0, RARE, raw_trace, YES,
+	     "show tracepoints' fields as they were recorded"),
 	FLAG("branch-stack", 'b', RARE, branches, YES, "count recorded branches, not samples"),
 	FLAG("no-branch-stack", 0, RARE, branches, NO, "count samples, even if there are branches"),
 	POPT_TABLEEND,
@@ -222,7 +224,7 @@ static struct error *resolve_graph(struct report_request *request)
 static struct error *parse_key_choice(const char *flag, const char *text, struct key_choice *ret)
 {
 	*ret = (struct key_choice){ .is_given = text, .replaces_default = text && *text != '+' };
-	return keys_parse(flag, text, "", &ret->keys);
+	return keys_parse(flag, text, "", typed.raw_trace, &ret->keys);
 }
 
 static struct error *resolve_keys(struct report_request *request)
@@ -261,6 +263,7 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 	g_autofree regex_t *parents = g_new(regex_t, 1);
 	struct report_request request = {
 		.use = use,
+		.fields_are_raw = typed.raw_trace,
 		.adds_levels = typed.levels,
 		.adds_samples = typed.samples,
 		.adds_period = typed.period,

@@ -93,6 +93,8 @@ static bool parse_declaration(char *text, struct trace_abi abi, struct arena *ar
 		shape_array(field, length, abi);
 	else if (!is_integer_size(field->size))
 		shape_array(field, field->size, abi);
+	field->may_be_address = field->kind == TRACE_INTEGER &&
+				(field->is_pointer || strcmp(field->type, "unsigned long") == 0);
 	return *field->name && (!is_located || field->size == sizeof(uint32_t));
 }
 

@@ -27,8 +27,9 @@ struct trace_field {
 	uint32_t offset, size;
 	uint8_t integer_size; // 1, 2, 4 or 8: its own, or that of its elements.
 	bool is_signed, is_pointer;
-	bool is_swapped; // It is in the other byte order.
-	bool is_common;	 // Every event has it, as with common_pid.
+	bool may_be_address; // An integer that is a pointer or an unsigned long.
+	bool is_swapped;     // It is in the other byte order.
+	bool is_common;	     // Every event has it, as with common_pid.
 };
 
 struct trace_fields {

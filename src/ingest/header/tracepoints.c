@@ -94,14 +94,32 @@ static void warn_of_lengths(struct tracepoint_formatter *formatter, const struct
 		     formatter->recording->name, event->name);
 }
 
+// NULL if `raw` cannot be shown.
+static const struct trace_printer *printer_for(struct tracepoint_formatter *formatter,
+					       const struct event *event, struct bytes raw)
+{
+	if (!event->trace_format || !trace_data(&event->trace_format->fields, raw).size)
+		return NULL;
+	if (G_UNLIKELY(!formatter->formats || !formatter->formats[event->index].was_tried))
+		compile_format(formatter, event);
+	return formatter->formats[event->index].printer;
+}
+
+bool tracepoint_append_field(struct tracepoint_formatter *formatter, const struct event *event,
+			     struct bytes raw, const struct trace_field *field, bool is_raw,
+			     struct buffer *out)
+{
+	const struct trace_printer *printer = printer_for(formatter, event, raw);
+	const struct function_namer *namer = &formatter->namer;
+	return printer &&
+	       (trace_printer_print_field(printer, raw, field, is_raw, namer, out) ||
+		(!is_raw && trace_printer_print_field(printer, raw, field, true, namer, out)));
+}
+
 bool tracepoint_append(struct tracepoint_formatter *formatter, const struct event *event,
 		       struct bytes raw, struct buffer *out)
 {
-	if (!event->trace_format || !trace_data(&event->trace_format->fields, raw).size)
-		return false;
-	if (G_UNLIKELY(!formatter->formats || !formatter->formats[event->index].was_tried))
-		compile_format(formatter, event);
-	const struct trace_printer *printer = formatter->formats[event->index].printer;
+	const struct trace_printer *printer = printer_for(formatter, event, raw);
 	if (!printer)
 		return false;
 	if (trace_printer_print(printer, raw, &formatter->namer, out))

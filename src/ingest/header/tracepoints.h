@@ -16,6 +16,10 @@ void tracepoint_formatter_destroy(struct tracepoint_formatter *formatter);
 // appended, if the event is no tracepoint, or the recording lacks its format or `raw` its fields.
 bool tracepoint_append(struct tracepoint_formatter *formatter, const struct event *event,
 		       struct bytes raw, struct buffer *out);
-// The same as a string that holds until the next call, or NULL.
+// One of its fields, as with trace_printer_print_field(). What has no "name=" is shown raw.
+bool tracepoint_append_field(struct tracepoint_formatter *formatter, const struct event *event,
+			     struct bytes raw, const struct trace_field *field, bool is_raw,
+			     struct buffer *out);
+// All fields, as a string that holds until the next call, or NULL.
 const char *tracepoint_format(struct tracepoint_formatter *formatter, const struct event *event,
 			      const struct sample *sample);

@@ -2,7 +2,10 @@
 
 const struct trace_field *compile_field_name(struct compiler *compiler, const char *name)
 {
-	return (name ? trace_field_named(compiler->fields, name) : NULL) ?: compiler_fail(compiler);
+	const struct trace_field *field = name ? trace_field_named(compiler->fields, name) : NULL;
+	compiler->uses_more_fields |= compiler->field_used && compiler->field_used != field;
+	compiler->field_used = field;
+	return field ?: compiler_fail(compiler);
 }
 
 static const char *name_of_field(const struct tep_print_arg *argument)

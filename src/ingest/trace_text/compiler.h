@@ -15,6 +15,9 @@ struct compiler {
 	GHashTable *kernel_strings;
 	struct arena *arena;
 	unsigned nesting;
+	// What the value at hand depends on: a field, and whether there are others.
+	const struct trace_field *field_used;
+	bool uses_more_fields;
 	bool has_failed; // The format makes no sense. What was compiled must not run.
 };
 

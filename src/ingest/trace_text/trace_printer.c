@@ -11,8 +11,10 @@
 struct step {
 	struct bytes literal; // Can be read to the end of its last block.
 	struct conversion conversion;
-	const struct expression *star; // NULL if the conversion has none.
-	struct piece piece;	       // The last step has none.
+	const struct expression *star;	      // NULL if the conversion has none.
+	struct piece piece;		      // The last step has none.
+	const struct trace_field *only_field; // NULL unless the piece depends on just one.
+	bool is_direct;			      // The piece gets that field as it is.
 };
 
 struct trace_printer {
@@ -88,6 +90,8 @@ static const struct tep_print_arg *take_argument(const struct tep_print_arg **ar
 static const char *compile_conversion(struct compiler *compiler, const char *format,
 				      const struct tep_print_arg **arguments, struct step *ret)
 {
+	compiler->field_used = NULL;
+	compiler->uses_more_fields = false;
 	format = conversion_parse(format, &ret->conversion);
 	if (ret->conversion.star)
 		ret->star = compile_expression(compiler, take_argument(arguments));
@@ -102,6 +106,10 @@ static const char *compile_conversion(struct compiler *compiler, const char *for
 						  compile_expression(compiler, argument));
 	else
 		compiler_fail(compiler);
+	while (argument && argument->type == TEP_PRINT_TYPE)
+		argument = argument->typecast.item;
+	ret->only_field = compiler->uses_more_fields || ret->star ? NULL : compiler->field_used;
+	ret->is_direct = argument && argument->type == TEP_PRINT_FIELD;
 	return format;
 }
 
@@ -169,6 +177,62 @@ bool trace_printer_print(const struct trace_printer *printer, struct bytes raw,
 	if (printing.payload.overrun)
 		out->size = start;
 	return !printing.payload.overrun;
+}
+
+static bool print_direct(const struct step *step, const struct trace_field *field,
+			 struct printing *printing)
+{
+	while (step->piece.print && !(step->is_direct && step->only_field == field))
+		step++;
+	if (!step->piece.print)
+		return false;
+	if (g_str_has_suffix((const char *)step->literal.data, "0x"))
+		buffer_append_string(printing->out, "0x");
+	step->piece.print(&step->piece, &step->conversion, printing);
+	return true;
+}
+
+// What follows "name=", if the last word of the step's literal starts so. Else NULL.
+static const char *after_name(const struct step *step, bool is_first, const char *name)
+{
+	const char *literal = (const char *)step->literal.data, *blank = strrchr(literal, ' ');
+	const char *word = blank ? blank + 1 : is_first ? literal : "";
+	size_t length = strlen(name);
+	return strncmp(word, name, length) == 0 && word[length] == '=' ? word + length + 1 : NULL;
+}
+
+// Up to the format's next blank, but for a comma before that.
+static bool print_named(const struct step *first, const struct trace_field *field,
+			struct printing *printing)
+{
+	const struct step *step = first;
+	const char *text = NULL;
+	while (step->piece.print && !(text = after_name(step, step == first, field->name)))
+		step++;
+	if (!text)
+		return false;
+	for (; step->piece.print && !strchr(text, ' ');
+	     text = (const char *)(++step)->literal.data) {
+		if (step->only_field != field)
+			return false;
+		buffer_append_string(printing->out, text);
+		step->piece.print(&step->piece, &step->conversion, printing);
+	}
+	size_t length = strcspn(text, " \n");
+	buffer_append(printing->out, text, length - (length && text[length - 1] == ','));
+	return true;
+}
+
+bool trace_printer_print_field(const struct trace_printer *printer, struct bytes raw,
+			       const struct trace_field *field, bool is_raw,
+			       const struct function_namer *namer, struct buffer *out)
+{
+	size_t start = out->size;
+	struct printing printing = { { raw, .is_big_endian = printer->is_big_endian }, out, namer };
+	bool is_printed = (is_raw ? print_direct : print_named)(printer->steps, field, &printing) &&
+			  !printing.payload.overrun && !printing.payload.divided_by_zero;
+	out->size = is_printed ? out->size : start;
+	return is_printed;
 }
 
 // A line reads: 0xffffffff81234567 : "text\n"

@@ -29,3 +29,8 @@ const struct trace_printer *trace_printer_compile(struct tep_event *event,
 // addresses. False, with nothing appended, if a field lies outside `raw`.
 bool trace_printer_print(const struct trace_printer *printer, struct bytes raw,
 			 const struct function_namer *namer, struct buffer *out);
+// The same for one field. If it `is_raw`, that is the conversion which gets it as it is, and else
+// what follows its "name=". False too if there is none, or if other fields have a say in it.
+bool trace_printer_print_field(const struct trace_printer *printer, struct bytes raw,
+			       const struct trace_field *field, bool is_raw,
+			       const struct function_namer *namer, struct buffer *out);

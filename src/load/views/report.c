@@ -1,6 +1,7 @@
 #include "load/views/report.h"
 
 #include "base/text.h"
+#include "profile/rows/field_keys.h"
 
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
 
@@ -8,6 +9,11 @@ static void add_if(struct key_list *list, bool is_wanted, const char *names)
 {
 	struct key_list more = key_list_of(is_wanted ? names : "");
 	key_list_add_all(list, &more);
+}
+
+static bool has_only_default_keys(const struct report_request *request)
+{
+	return !request->sort.is_given && !request->fields.replaces_default;
 }
 
 // `profile` is NULL until it is loaded.
@@ -37,6 +43,9 @@ static void choose_keys(const struct report_request *request, const struct profi
 	const struct key_choice *fields = &request->fields;
 	const struct sort_key *symbol = sort_key_named("symbol");
 	struct key_list sort = key_list_of(default_keys(request, profile));
+	if (request->fields_are_raw && has_only_default_keys(request) && profile &&
+	    profile_has(profile, DIMENSION(FIELDS)) && profile_has_only_tracepoints(profile))
+		sort = (struct key_list){ { field_key_named(ALL_FIELDS, true, NULL) }, 1 };
 	key_list_add_all(&sort, &request->sort.keys);
 	add_if(&sort, request->adds_parent, "parent");
 	add_if(&sort, options->outline.symbol && !key_list_has(&sort, symbol), "function");
@@ -87,8 +96,9 @@ static struct view_needs needs_of(const struct report_request *request,
 		needs.optional |= NEEDS_SYMBOLS | NEEDS_STACKS;
 		dimension_list_add_threads(&needs.optional_dimensions);
 	}
-	if (request->branches == BRANCHES_IF_DEFAULT && !request->sort.is_given &&
-	    !request->fields.replaces_default)
+	if (request->fields_are_raw && has_only_default_keys(request))
+		dimension_list_add(&needs.optional_dimensions, DIMENSION(FIELDS));
+	else if (request->branches == BRANCHES_IF_DEFAULT && has_only_default_keys(request))
 		needs.optional |= NEEDS_DEFAULT_KEYS;
 
 	if (key_list_needs_lines(keys) ||
@@ -171,6 +181,8 @@ struct error *report_load(struct loader *loader, const struct report_request *re
 {
 	const struct view_needs needs = report_needs(request);
 	struct error *err = load_profile(loader, NULL, &needs, &ret->profile);
+	err = err ?: field_keys_check(&request->sort.keys, ret->profile);
+	err = err ?: field_keys_check(&request->fields.keys, ret->profile);
 	if (err)
 		return err;
 	loader_keep(loader, report_fit(request, ret), g_free);

@@ -32,6 +32,7 @@ struct report_request {
 	// All but the keys, the columns and `query.children`, which come from what follows.
 	struct report_options options;
 	struct key_choice sort, fields;
+	bool fields_are_raw; // Of tracepoints. They are then the default keys, in place of `trace`.
 	bool adds_levels, adds_samples, adds_period; // Columns, unless `fields` replaces them all.
 	bool children;				     // If there are stacks.
 	bool has_graph_order; // Else the order depends on whether children are shown.

@@ -12,6 +12,8 @@ static struct dimension_list usual_dimensions(const struct request *request,
 			dimension_list_add(&usual, row);
 	if (request->off_cpu)
 		dimension_list_remove(&usual, DIMENSION(TRACE));
+	if (!dimension_list_has(&usual, DIMENSION(TRACE))) // They tell the same.
+		dimension_list_remove(&usual, DIMENSION(FIELDS));
 	return usual;
 }
 
@@ -32,6 +34,8 @@ struct error *save_profile(struct loader *loader, const struct save_request *req
 	if (err)
 		return err;
 	loader_keep(loader, part.profile, (GDestroyNotify)profile_destroy);
+	if (!profile_has_tracepoints(part.profile)) // A reader knows that they would be empty.
+		dimension_list_remove(&part.profile->dimensions, DIMENSION(FIELDS));
 	return error_wrap(pprof_write(&part, loader->run->pool, out),
 			  "the profile needs %s to fit in %s", setting_name(SETTING_DROP_LABELS),
 			  request->output_name);

@@ -4,9 +4,11 @@
 
 #include "output/text/json_values.h"
 #include "output/text/pieces.h"
+#include "profile/rows/field_keys.h"
 
 #define SCHEMA_VERSION 1
 #define ROWS_PER_PIECE 512
+#define LARGEST_EXACT_NUMBER (((json_int_t)1 << 53) - 1)
 
 // Offsets are strings, as many readers keep only 53 bits of a number.
 static json_t *symbol_json(const struct key_value *value)
@@ -18,8 +20,28 @@ static json_t *symbol_json(const struct key_value *value)
 			 json_sprintf("0x%" PRIx64, value->offset));
 }
 
+static json_t *field_json(struct label_value label)
+{
+	json_int_t number = (json_int_t)label.number;
+	bool is_exact = number >= -LARGEST_EXACT_NUMBER && number <= LARGEST_EXACT_NUMBER;
+	return is_exact && field_label_is_number(label) ? json_integer(number)
+							: json_text(label.text);
+}
+
+// A field may have the name of one of a row's own members.
+static const char *member_for(const struct sort_key *key)
+{
+	static const char *const escaped[] = { ".self", ".total", ".max" };
+	for (size_t i = 0; i < G_N_ELEMENTS(escaped); i++)
+		if (strcmp(key->name, escaped[i] + 1) == 0)
+			return escaped[i];
+	return key->name;
+}
+
 static json_t *value_json(const struct sort_key *key, const struct key_value *value)
 {
+	if (key->field)
+		return field_json((struct label_value){ value->number, value->text });
 	if (strcmp(key->name, "srcline") == 0)
 		return value->function ? json_pack("{sn sn so sI}", "file", "line", "symbol",
 						   symbol_json(value), "displacement",
@@ -52,7 +74,8 @@ static void append_row(struct buffer *out, const struct row_table *table, const 
 	for (unsigned i = 0; i < query->keys.count; i++) {
 		const struct sort_key *key = query->keys.keys[i];
 		if (!sort_key_is_measure(key))
-			json_object_set_new(object, key->name, value_json(key, &row->values[i]));
+			json_object_set_new(object, member_for(key),
+					    value_json(key, &row->values[i]));
 	}
 	const struct row_weight *weight = row->weights;
 	json_object_set_new(object, "self", weight_json(weight->self_samples, weight->self_period));
@@ -87,7 +110,7 @@ static json_t *key_names(const struct key_list *keys)
 	json_t *names = json_array();
 	for (unsigned i = 0; i < keys->count; i++)
 		if (!sort_key_is_measure(keys->keys[i]))
-			json_array_append_new(names, json_string(keys->keys[i]->name));
+			json_array_append_new(names, json_text(member_for(keys->keys[i])));
 	return names;
 }
 
@@ -113,6 +136,7 @@ struct error *json_rows_write(struct pool *pool, const struct profile *profile,
 				     (json_int_t)event->samples, "period",
 				     (json_int_t)event->period),
 			   "rows");
+		one.keys = field_keys_fit(&query->keys, profile, one.event, 1);
 		SCOPED(outline_destroy)
 		struct outline *outline = outline_create(pool, profile, &one, options);
 		size_t pieces = pool_task_count(outline->lines.count, ROWS_PER_PIECE);

@@ -6,6 +6,7 @@
 #include "output/report/report_cells.h"
 #include "output/report/report_graph.h"
 #include "output/text/pieces.h"
+#include "profile/rows/field_keys.h"
 
 // A row with a large tree is a piece of its own.
 #define MOST_LINES_PER_PIECE 512
@@ -153,6 +154,12 @@ static struct error *write_events(struct run *run, struct report_table table, in
 	struct report_options options = *table.options;
 	options.query.event = table.event;
 	options.query.event_count = table.event_count;
+	options.query.keys =
+		field_keys_fit(&options.query.keys, table.profile, table.event, table.event_count);
+	options.columns =
+		field_keys_fit(&options.columns, table.profile, table.event, table.event_count);
+	if (!options.columns.count)
+		options.columns = key_list_of("overhead");
 	SCOPED(outline_destroy)
 	struct outline *outline =
 		outline_create(run->pool, table.profile, &options.query, &options.outline);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "output/text/number_text.h"
 #include "profile/heat.h"
+#include "profile/rows/field_keys.h"
 
 #define SHARE_WIDTH 8
 #define COUNT_WIDTH 12
@@ -195,7 +196,7 @@ static void append_flat_titles(struct buffer *out, const struct report_table *ta
 		const struct sort_key *key = options->columns.keys[i];
 		buffer_append_string(out, !i ? "# " : options->separator ?: "  ");
 		append_padded(out, title_of(table, key), table->widths[i],
-			      sort_key_is_measure(key));
+			      sort_key_is_measure(key) || field_key_is_one(key));
 	}
 	buffer_append_string(out, "\n");
 	if (options->separator)
@@ -289,6 +290,14 @@ void report_append_line(struct buffer *out, const struct report_table *table,
 		size_t start = out->size;
 		if (!append_key(out, table, line, key)) {
 			out->size = before;
+			continue;
+		}
+		if (field_key_is_one(key) && !is_nested && !options->separator) {
+			size_t padding = table->widths[i] - fit_text(out, start, table->widths[i]);
+			append_repeated(out, ' ', padding);
+			memmove(out->data + start + padding, out->data + start,
+				out->size - padding - start);
+			memset(out->data + start, ' ', padding);
 			continue;
 		}
 		bool is_padded = !is_nested && i + 1 < options->columns.count;

@@ -5,6 +5,7 @@
 #include "base/threads/parallel_sort.h"
 #include "profile/diff/diff_match.h"
 #include "profile/functions/renamed_binaries.h"
+#include "profile/rows/field_keys.h"
 
 // Chance alone goes past three standard errors in one row of 370.
 #define NOISE_LIMIT 3.0
@@ -215,12 +216,29 @@ static int compare_rows(const void *a, const void *b, void *context)
 	return order ?: compare_values(diff, left->values, right->values);
 }
 
+// A key stays if the event has its field on any side.
+static void drop_absent_fields(struct diff *diff)
+{
+	const struct key_list all = diff->query.keys;
+	struct key_list present = { 0 };
+	for (const struct diff_side *side = diff->sides; side < diff->sides + diff->side_count;
+	     side++) {
+		const struct key_list fitted = field_keys_fit(&all, side->profile, side->event, 1);
+		key_list_add_all(&present, &fitted);
+	}
+	diff->query.keys.count = 0;
+	for (unsigned i = 0; i < all.count; i++)
+		if (key_list_has(&present, all.keys[i]))
+			key_list_add(&diff->query.keys, all.keys[i]);
+}
+
 struct diff *diff_create(const struct run *run, const struct diff_side *sides, unsigned side_count,
 			 const struct diff_query *query)
 {
 	struct diff *diff = g_new(struct diff, 1);
 	*diff = (struct diff){ .query = *query, .side_count = side_count };
 	diff->sides = arena_copy(&diff->arena, sides, side_count * sizeof(*sides));
+	drop_absent_fields(diff);
 	g_autoptr(GArray) cells = gather_cells(run, diff);
 	join_cells(diff, (const struct cell *)cells->data, cells->len);
 	parallel_sort(run->pool, diff->rows, diff->count, sizeof(*diff->rows), compare_rows, diff);

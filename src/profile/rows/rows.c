@@ -6,6 +6,7 @@
 #include "base/pages.h"
 #include "base/threads/parallel_sort.h"
 #include "base/vector.h"
+#include "profile/rows/field_keys.h"
 #include "profile/rows/row_identities.h"
 
 // Weights by identity. Each worker fills one, and then each partition of the identities.
@@ -282,6 +283,8 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 	struct row_table *table = g_new(struct row_table, 1);
 	*table = (struct row_table){ .profile = profile, .query = *query };
 	unsigned width = table->query.event_count = MAX(query->event_count, 1);
+	table->query.settings.field_lists =
+		field_keys_prepare(&query->keys, profile, query->event, width, &table->arena);
 	identify(pool, table);
 
 	struct grouping grouping = { table, weight_tables_create(pool_size(pool), width),

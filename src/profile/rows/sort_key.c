@@ -6,6 +6,7 @@
 #include "base/code/frame_kind.h"
 #include "base/code/tiers.h"
 #include "base/text.h"
+#include "profile/rows/field_keys.h"
 
 #define KEY_VALUE(name) static struct key_value name(const struct key_source *source)
 #define KEY_FORMAT(name)                                                                           \
@@ -202,6 +203,8 @@ struct sort_key sort_key_of(const struct dimension *dimension, const struct dime
 
 struct key_value sort_key_value(const struct sort_key *key, const struct key_source *source)
 {
+	if (key->field)
+		return field_key_value(key, source);
 	const struct dimension *dimension = key->dimension;
 	if (!dimension || (key->value_of && dimension->type != LABEL_IS_CODE))
 		return key->value_of(source);

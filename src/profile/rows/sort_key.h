@@ -7,6 +7,9 @@
 #include "profile/functions/identity.h"
 #include "profile/profile.h"
 
+struct field_list;
+struct field_spec;
+
 // A place in code, as a view sees it: one frame of a location.
 struct code_site {
 	const struct profile_function *function;
@@ -20,10 +23,11 @@ uint64_t code_site_displacement(const struct code_site *site);
 
 // What the user may change about keys. A zeroed one is the default.
 struct key_settings {
-	bool verbose;	       // Paths of files, and addresses of symbols.
-	bool full_source_path; // Else source files go by their base names.
-	bool nanoseconds;      // Else times have six decimals.
-	const bool *is_parent; // By function, for the key "parent". May be NULL.
+	bool verbose;			      // Paths of files, and addresses of symbols.
+	bool full_source_path;		      // Else source files go by their base names.
+	bool nanoseconds;		      // Else times have six decimals.
+	const bool *is_parent;		      // By function, for the key "parent". May be NULL.
+	const struct field_list *field_lists; // By label set. A row table fills it in.
 };
 
 // What a key reads. An entry key has no site, and a site key no entry.
@@ -77,6 +81,7 @@ struct sort_key {
 	bool needs_lines;
 	const struct dimension *dimension; // That it reads; may be NULL.
 	bool shows_total;		   // Its number is shown times the samples of the row.
+	const struct field_spec *field;	   // Of a key from field_keys.h, else NULL.
 
 	// Call these through sort_key_value() and sort_key_format(). Where they are NULL, the key
 	// is the label in its dimension.

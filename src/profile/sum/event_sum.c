@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "dimension/field_list.h"
+
 struct event_key {
 	const char *name;
 	uint32_t occurrence;
@@ -73,6 +75,8 @@ uint32_t *event_sum_add(struct event_sum *sum, const struct profile_part *part)
 		to->has_durations |= from->has_durations;
 		to->has_branches |= from->has_branches;
 		to->is_tracepoint |= from->is_tracepoint;
+		g_autofree char *fields = field_lists_join(to->fields, from->fields);
+		to->fields = intern_copy(sum->strings, fields);
 
 		uint32_t leader = numbers[from->leader];
 		const char *group_name = intern_copy(sum->strings, from->group_name);

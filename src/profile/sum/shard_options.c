@@ -14,6 +14,7 @@ static const char *const option_words[] = {
 	[SHARD_OFF_CPU] = "--off-cpu",	     [SHARD_STITCH] = "--stitch",
 	[SHARD_MAX_STACK] = "--max-stack",   [SHARD_NO_INLINE] = "--no-inline",
 	[SHARD_PERCENTAGE] = "--percentage", [SHARD_DROP] = "--drop",
+	[SHARD_WEIGHT] = "--weight",
 };
 
 static const char *const filter_words[] = {
@@ -21,7 +22,7 @@ static const char *const filter_words[] = {
 	[FILTER_EVENT] = "--event=", [FILTER_HOST] = "--hosts=",    [FILTER_FILE] = "--files=",
 	[FILTER_PID] = "--pid=",     [FILTER_TID] = "--tid=",	    [FILTER_CPU] = "--cpu=",
 	[FILTER_FOCUS] = "--focus=", [FILTER_IGNORE] = "--ignore=", [FILTER_HIDE] = "--hide=",
-	[FILTER_ONLY] = "--only=",   [FILTER_TIME] = "--time=",
+	[FILTER_ONLY] = "--only=",   [FILTER_TIME] = "--time=",	    [FILTER_WHERE] = "--where=",
 };
 _Static_assert(G_N_ELEMENTS(filter_words) == FILTER_KEY_COUNT, "each key needs a word");
 
@@ -47,7 +48,7 @@ void shard_options_add_filter(GString *options, const struct filter *filter)
 		g_autofree char *line = filter_line(key, meaning);
 		g_autofree char *typed = filter_line(key, filter_text(filter, key));
 		g_string_append(options, line);
-		if (strstr(typed, FILTER_LIST_PREFIX))
+		if (key != FILTER_WHERE && strstr(typed, FILTER_LIST_PREFIX))
 			g_string_append_printf(options, TYPED_FORM "%s", typed);
 		g_string_append_c(options, '\n');
 	}

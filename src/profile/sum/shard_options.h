@@ -16,6 +16,7 @@ enum shard_option {
 	SHARD_NO_INLINE,
 	SHARD_PERCENTAGE,
 	SHARD_DROP,
+	SHARD_WEIGHT,
 };
 
 // `value` may be NULL.
