@@ -37,6 +37,9 @@ CASES = {
     "huge-dwarf": Case("huge-dwarf", REPORT),
     "small": Case("cpp", REPORT, scale=0.003),
     "small-no-inline": Case("cpp", f"{REPORT} --no-inline", scale=0.003),
+    "tracepoints": Case("sched", "report --stdio"),
+    "fields": Case("sched", "report --stdio -s comm,sched:sched_waking.comm,prev_state"),
+    "raw-trace": Case("sched", "report --stdio --raw-trace"),
     "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),
     "cold": Case("cpp", REPORT, cold=True, rivals=False),
 }

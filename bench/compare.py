@@ -69,9 +69,9 @@ def perf_settings(perf: str) -> dict[str, str]:
     return {label: "", **fastest}
 
 
-def perf_contenders(perf: str, arguments: Sequence[str], recording: Path,
+def perf_contenders(perf: str, arguments: Sequence[str], recording: Path, has_stacks: bool,
                     scratch: Path) -> Iterator[Contender]:
-    finds_inlines = arguments[0] != "inject" and "--no-inline" not in arguments
+    finds_inlines = has_stacks and arguments[0] != "inject" and "--no-inline" not in arguments
     for number, (label, text) in enumerate(perf_settings(perf).items()):
         if finds_inlines or not text:
             config = scratch / f"perfconfig-{number}"
@@ -86,14 +86,16 @@ def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Itera
         yield Contender(f"fastreport --jobs {jobs}",
                         [tools.fastreport, *arguments, "--jobs", str(jobs)], recording, True)
     yield Contender("cat", ["cat", path], recording)
-    if "-z" in WORKLOADS[case.workload].record_options.split():
+    options = WORKLOADS[case.workload].record_options.split()
+    if "-z" in options:
         frame = output.with_name("payloads.zst")
         extract_zstd_frame(recording, frame)
         yield Contender("zstd --test", ["zstd", "--test", str(frame)], frame)
     if case.perf_arguments:
         arguments = [*case.perf_arguments.split(), "-i", path]
+    has_stacks = not {"-g", "--call-graph"}.isdisjoint(options)
     for perf in tools.perfs if case.rivals else []:
-        yield from perf_contenders(perf, arguments, recording, output.parent)
+        yield from perf_contenders(perf, arguments, recording, has_stacks, output.parent)
     if case.importers and tools.samply:
         yield Contender("samply import (no symbols)",
                         [tools.samply, "import", "--save-only", "-o", str(output), path], recording)

@@ -3,20 +3,25 @@
 import subprocess
 from pathlib import Path
 
-REPORT = "report --stdio --no-children -g none -s comm,dso -n --show-total-period -q".split()
+REPORT = "report --stdio --no-children -g none -s comm,dso -n --show-total-period".split()
 SEPARATOR = "|"
 
-Counts = dict[tuple[str, str], tuple[int, int]]  # (comm, dso) to (samples, period)
+Counts = dict[tuple[str, str, str], tuple[int, int]]  # (event, comm, dso) to (samples, period)
 
 
 def read_counts(tool: str, recording: Path) -> Counts:
     text = subprocess.check_output([tool, *REPORT, "-t", SEPARATOR, "-i", recording], text=True)
     counts: Counts = {}
+    event = ""
     for line in filter(str.strip, text.splitlines()):
+        if line.startswith("# Samples:"):
+            event = line.split("'")[1]
+        if line.startswith("#"):
+            continue
         _, samples, period, comm, dso = map(str.strip, line.split(SEPARATOR))
-        if (comm, dso) in counts:
+        if (event, comm, dso) in counts:
             raise ValueError(f"{tool} has two rows for {comm},{dso} in {recording}")
-        counts[comm, dso] = int(samples), int(period)
+        counts[event, comm, dso] = int(samples), int(period)
     if not counts:
         raise ValueError(f"{tool} finds no samples in {recording}")
     return counts

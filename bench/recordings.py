@@ -1,5 +1,6 @@
 """The workloads, and how each is built and recorded."""
 
+import math
 import os
 import re
 import subprocess
@@ -15,9 +16,11 @@ SYSTEM_PYTHON = "/usr/bin/python3"  # The one that python3-dbg has debug files f
 
 @dataclass(frozen=True)
 class Workload:
-    program: str  # In SOURCES: a target of the Makefile, or a Python script.
+    # In SOURCES: a target of the Makefile, or a Python script. Or one of perf's benchmarks.
+    program: str
     amount: float  # The program's one argument at scale 1; the recording grows in proportion.
     record_options: str
+    events: str = "cpu-clock"
 
 
 # Faster sampling has hung virtual machines, so a large recording takes a long run.
@@ -30,6 +33,9 @@ WORKLOADS = {
     "fp": Workload("service-fp", 594, "-g -F 4000"),
     "cpp-z": Workload("service", 26.75, f"{DWARF} -z"),
     "huge-dwarf": Workload("service-huge", 30, DWARF),
+    "sched": Workload("bench sched pipe --loop", 550_000, "",
+                      "sched:sched_switch,sched:sched_waking,sched:sched_wakeup,"
+                      "sched:sched_stat_runtime"),
 }
 
 
@@ -56,15 +62,24 @@ def build_once(program: str, data: Path) -> list[str]:
     return [str(path)]
 
 
+def workload_command(workload: Workload, perf: str, data: Path, scale: float) -> list[str]:
+    if workload.program.startswith("bench "):
+        # Its two processes share a CPU, or the events of a round would vary with their places.
+        cpu = min(os.sched_getaffinity(0))
+        return ["taskset", "--cpu-list", str(cpu), perf, *workload.program.split(),
+                str(math.ceil(workload.amount * scale))]
+    return [*build_once(workload.program, data), f"{workload.amount * scale:g}"]
+
+
 def record(name: str, perf: str, data: Path, scale: float, output: Path) -> None:
     workload = WORKLOADS[name]
-    command = [*build_once(workload.program, data), f"{workload.amount * scale:g}"]
+    command = workload_command(workload, perf, data, scale)
     # Large buffers keep samples from being lost, but only root may lock that much memory.
     buffer_size = "64M" if os.geteuid() == 0 else "512K"
     print(f"recording {output}", file=sys.stderr)
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as folder:
-        subprocess.run([perf, "record", "-e", "cpu-clock", "-m", buffer_size,
+        subprocess.run([perf, "record", "-e", workload.events, "-m", buffer_size,
                         *workload.record_options.split(), "--", *command],
                        cwd=folder, stdout=subprocess.DEVNULL, check=True)
         Path(folder, "perf.data").rename(output)
