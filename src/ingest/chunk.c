@@ -121,7 +121,6 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 	const struct chunk *chunk = reader->chunk;
 	if (reader->next == chunk->record_count)
 		return false;
-	prefetch_records(chunk, reader->next);
 	struct pick pick = pick_at(chunk, reader->next++);
 	const struct segment *segment = pick.span->segment;
 	*ret = (struct chunk_item){
@@ -129,6 +128,11 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 		.position = segment->position + pick.ref->offset,
 		.chains = chunk->chains,
 	};
+	// Small records lie side by side, if not in the order that they are read.
+	if (ret->record->size > SMALL_RECORD)
+		prefetch_records(chunk, reader->next - 1);
+	else
+		prefetch_after_small(ret->record);
 	if (pick.ref->event == NO_EVENT)
 		return true;
 	ret->event = ret->layout = &chunk->events->all.items[pick.ref->event];

@@ -7,7 +7,6 @@
 #define STRIDES_PER_CHUNK_OF_LARGE 2
 #define STRIDES_PER_CHUNK_OF_SMALL 32
 #define LARGE_RECORD 2048
-#define SMALL_RECORD 160
 
 static void cut_by_cpu(const struct event_list *events, bool by_cpu, struct span span,
 		       chunk_list *ready)

@@ -4,6 +4,7 @@
 #include "base/prefetch.h"
 #include "ingest/format/side_band.h"
 #include "ingest/scan/deferred.h"
+#include "ingest/scan/record_sort.h"
 #include "ingest/source/source.h"
 #include "ingest/timeline/timeline.h"
 
@@ -195,6 +196,8 @@ static void index_record(struct scan *scan, size_t offset, const struct record *
 // Each hop would wait for memory. Large records are samples of nearly one size, so guess ahead.
 static void prefetch_later_records(const struct record *record)
 {
+	if (record->size <= SMALL_RECORD)
+		prefetch_after_small(record);
 	if (record->size < 1024)
 		return;
 	const char *guess = (const char *)record + 3 * (size_t)record->size;
@@ -241,26 +244,6 @@ static void walk(struct scan *scan)
 	segment->end = at;
 }
 
-static int compare_refs(const void *left, const void *right, void *order)
-{
-	const struct record_ref *a = left, *b = right;
-	return *(enum chunk_order *)order == CHUNKS_BY_CPU ? COMPARE(a->cpu, b->cpu)
-							   : COMPARE(a->time, b->time);
-}
-
-static void sort_records(struct segment *segment, enum chunk_order order)
-{
-	struct record_ref *refs = segment->records.items;
-	for (size_t i = 1; i < segment->records.count; i++) {
-		if (compare_refs(&refs[i - 1], &refs[i], &order) > 0) {
-			// Stable, so that ties keep file order.
-			g_qsort_with_data(refs, (int)segment->records.count, sizeof(*refs),
-					  compare_refs, &order);
-			return;
-		}
-	}
-}
-
 void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order)
 {
 	if (segment->is_guessed) {
@@ -273,7 +256,7 @@ void segment_scan(struct segment *segment, const struct event_list *events, enum
 	hash_index_deinit(&scan.task_index);
 	deferred_join_within(segment);
 	if (order != CHUNKS_IN_FILE_ORDER)
-		sort_records(segment, order);
+		records_sort(segment->records.items, segment->records.count, order);
 }
 
 struct error *segment_rescan(struct segment *segment, const struct event_list *events)

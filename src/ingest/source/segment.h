@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/prefetch.h"
 #include "base/reference.h"
 #include "ingest/format/record_counts.h"
 #include "ingest/format/sample.h"
@@ -96,4 +97,14 @@ static inline const struct record *segment_record(const struct segment *segment,
 						  const struct record_ref *ref)
 {
 	return (const struct record *)(segment->data + ref->offset);
+}
+
+// One of at most this size has no room for a stack. Most are samples of tracepoints.
+#define SMALL_RECORD 160
+
+// Fetches some ten records ahead. The CPU would not, across the end of a page.
+static inline void prefetch_after_small(const struct record *record)
+{
+	prefetch((const char *)record + 16 * CACHE_LINE);
+	prefetch((const char *)record + 17 * CACHE_LINE);
 }

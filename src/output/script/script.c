@@ -7,6 +7,7 @@
 #include "output/script/frame_text.h"
 #include "output/script/record_text.h"
 #include "output/script/sample_text.h"
+#include "output/script/trace_text.h"
 #include "output/text/number_text.h"
 
 #define COMM_WIDTH 16
@@ -19,8 +20,8 @@ struct event_style {
 	const struct bound_dimension *dimensions;
 	unsigned dimension_count;
 	bool shows_stack;
-	size_t frame_style;	// An index into `frame_texts`, and into each worker's `frames`.
-	const char *event_text; // Padded.
+	size_t frame_style;	 // An index into `frame_texts`, and into each worker's `frames`.
+	struct bytes event_text; // Padded.
 };
 
 struct script_worker {
@@ -28,6 +29,8 @@ struct script_worker {
 	struct observer observer;
 	struct frame_printer *frames;
 	time_blank_list blanks;
+	struct text_memo line_starts;
+	struct trace_texts traces;
 };
 
 // Immutable while the pipeline runs, but for each worker's own entry, and the writer's `time_zero`.
@@ -74,11 +77,9 @@ static void append_misc(struct buffer *out, const struct record *record)
 }
 
 // The start of a line, which samples and other records share.
-static void append_origin(const struct script *script, struct script_worker *worker,
-			  const struct chunk_item *item, const struct origin *origin,
-			  struct buffer *out)
+static void append_origin(const struct event_style *style, const struct chunk_item *item,
+			  const struct origin *origin, struct buffer *out)
 {
-	const struct event_style *style = &script->styles[item->event->index];
 	struct comm_record renaming;
 	bool is_renaming = item->record->type == PERF_RECORD_COMM &&
 			   comm_record_decode(item->record, &renaming);
@@ -96,8 +97,32 @@ static void append_origin(const struct script *script, struct script_worker *wor
 	}
 	if (style->fields & FIELD_MISC)
 		append_misc(out, item->record);
+}
+
+static void append_sample_origin(const struct event_style *style, struct script_worker *worker,
+				 const struct chunk_item *item, const struct sample *sample,
+				 struct buffer *out)
+{
+	const struct origin *origin = &sample->origin;
+	struct memo_key key;
+	key.count = 3;
+	key.words[0] = (uintptr_t)item->task->name;
+	key.words[1] = (uint64_t)(uint32_t)origin->pid << 32 | (uint32_t)origin->tid;
+	key.words[2] = (uint64_t)origin->cpu << 32 | record_cpumode(item->record) << 16 |
+		       item->event->index;
+	struct memo_slot *slot = text_memo_slot(&worker->line_starts, &key);
+	if (memo_slot_recall(slot, &key, out))
+		return;
+	size_t start = out->size;
+	append_origin(style, item, origin, out);
+	memo_slot_keep(slot, &key, out, start);
+}
+
+static void append_time(const struct script *script, struct script_worker *worker,
+			const struct event_style *style, uint64_t time, struct buffer *out)
+{
 	if (style->fields & FIELD_TIME) {
-		script_clock_print(script->options->time, origin->time, &worker->blanks, out);
+		script_clock_print(script->options->time, time, &worker->blanks, out);
 		buffer_append_string(out, ": ");
 	}
 }
@@ -180,20 +205,22 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	const struct sample *sample = &found->sample;
 	struct frame_printer *frames = &worker->frames[style->frame_style];
 	const struct observation seen = { &worker->observer, item, .sample = sample };
-	append_origin(script, worker, item, &sample->origin, out);
+	append_sample_origin(style, worker, item, sample, out);
+	append_time(script, worker, style, sample->origin.time, out);
 	if (style->fields & FIELD_PERIOD) {
 		append_unsigned(out, sample->period, ' ', PERIOD_WIDTH);
 		buffer_append_string(out, " ");
 	}
 	if (style->fields & FIELD_EVENT)
-		buffer_append_string(out, style->event_text);
-	size_t start = out->size;
-	if (style->fields & FIELD_TRACE && observation_append_trace(&seen, out))
-		text_make_printable(out, start);
+		buffer_append(out, style->event_text.data, style->event_text.size);
+	if (style->fields & FIELD_TRACE)
+		trace_texts_append(&worker->traces, &seen, out);
 	if (style->fields & FIELD_ADDR)
 		append_data_address(worker, frames, item, sample, out);
-	append_labels(script, style, FIELD_AFTER_ADDRESS, &seen, out);
-	append_labels(script, style, FIELD_BEFORE_CODE, &seen, out);
+	if (style->dimension_count) {
+		append_labels(script, style, FIELD_AFTER_ADDRESS, &seen, out);
+		append_labels(script, style, FIELD_BEFORE_CODE, &seen, out);
+	}
 	if (style->shows_stack) {
 		buffer_append_string(out, "\n");
 		frame_printer_stack(frames, &found->stack, out);
@@ -206,7 +233,8 @@ static void append_sample(const struct script *script, struct script_worker *wor
 		frame_printer_address(frames, found->leaf, sample->ip, true, out);
 	}
 	append_machine_state(script, worker, item, sample, out);
-	append_labels(script, style, FIELD_AT_END, &seen, out);
+	if (style->dimension_count)
+		append_labels(script, style, FIELD_AT_END, &seen, out);
 	buffer_append_string(out, "\n");
 }
 
@@ -217,7 +245,9 @@ static void append_other_record(const struct script *script, struct script_worke
 	if (!(script->options->shown_records >> item->record->type & 1) ||
 	    !origin_decode(item->layout, item->record, &origin))
 		return;
-	append_origin(script, worker, item, &origin, out);
+	const struct event_style *style = &script->styles[item->event->index];
+	append_origin(style, item, &origin, out);
+	append_time(script, worker, style, origin.time, out);
 	record_text_append(out, item->record);
 	buffer_append_string(out, "\n");
 }
@@ -299,7 +329,8 @@ static struct error *make_style(struct script *script, const struct event *event
 		.dimensions = bound,
 		.dimension_count = fields.dimensions.count,
 		.shows_stack = shows_stack && (fields.flags & FIELD_IP),
-		.event_text = arena_strdup(&script->arena, padded),
+		.event_text = { (const uint8_t *)arena_strdup(&script->arena, padded),
+				strlen(padded) },
 	};
 	script->styles[event->index].frame_style = choose_frame_style(script, event->index);
 	struct error *err = NULL;
@@ -344,6 +375,8 @@ static void script_deinit(struct script *script)
 		for (size_t style = 0; style < script->frame_texts->len; style++)
 			frame_printer_deinit(&script->workers[i].frames[style]);
 		observer_deinit(&script->workers[i].observer);
+		trace_texts_deinit(&script->workers[i].traces);
+		g_free(script->workers[i].line_starts.slots);
 		g_free(script->workers[i].frames);
 		g_free(script->workers[i].blanks.items);
 	}

@@ -15,9 +15,12 @@ static void append_time(struct time_style style, uint64_t time, struct buffer *o
 {
 	uint64_t fraction = time % NANOSECONDS_PER_SECOND;
 	append_unsigned(out, time / NANOSECONDS_PER_SECOND, ' ', SECONDS_WIDTH);
-	buffer_append_string(out, ".");
-	append_unsigned(out, style.nanoseconds ? fraction : fraction / 1000, '0',
-			fraction_width(style));
+	uint8_t *at = buffer_reserve(out, DIGITS_ROOM);
+	*at = '.';
+	at = put_last_digits(at + 1, (uint32_t)(fraction / 1000), 6);
+	if (style.nanoseconds)
+		at = put_last_digits(at, fraction % 1000, 3);
+	out->size = (size_t)(at - out->data);
 }
 
 void script_clock_print(struct time_style style, uint64_t time, time_blank_list *blanks,
