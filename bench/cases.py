@@ -40,6 +40,8 @@ CASES = {
     "tracepoints": Case("sched", "report --stdio"),
     "fields": Case("sched", "report --stdio -s comm,sched:sched_waking.comm,prev_state"),
     "raw-trace": Case("sched", "report --stdio --raw-trace"),
+    "trace-script": Case("sched", "script"),
+    "sqlite": Case("sched", "export --format sqlite -o OUTPUT", perf_arguments="script"),
     "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),
     "cold": Case("cpp", REPORT, cold=True, rivals=False),
 }

@@ -58,6 +58,12 @@ TRICKS = [
           ("(?s).+", f'#include "{ROOT}/bench/libdw_walk.c"\n')),
     Trick("Finding units by .debug_aranges", "huge-dwarf", "src/symcache/dwarf/debug_info.c",
           (r"unit_ranges_add_to\(", r"false && \g<0>")),
+    Trick("Remembering the texts of tracepoints", "trace-script", "src/output/script/trace_text.c",
+          (r"\*misses >= MOST_MISSES", "true")),
+    Trick("Remembering how lines start", "trace-script", "src/output/script/script.c",
+          (r"memo_slot_recall\(", r"false && \g<0>")),
+    Trick("Many rows in one INSERT", "sqlite", "src/output/sql/database.c",
+          ("VALUES_PER_INSERT 256", "VALUES_PER_INSERT 1")),
 ]
 
 

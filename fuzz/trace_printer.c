@@ -1,10 +1,11 @@
 // Compiles a tracepoint's print format and prints a sample with it. libtraceevent's parser may die
-// of text that is no format, which a child process shields us from; the target `printers` has that
-// case. So here the input only chooses among the pieces of a format, and its rest is the sample.
-#include "ingest/trace_text/trace_printer.h"
-
-#include <event-parse.h>
+// of text that is no format, which is why a child process tries it first. So here the input only
+// chooses among the pieces of a format, and its rest is the sample.
 #include <sanitizer/lsan_interface.h>
+
+#include "ingest/format/format_spelling.h"
+#include "ingest/format/format_trial.h"
+#include "ingest/trace_text/trace_printer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -102,9 +103,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct tep_handle *tep = tep_alloc();
 	tep_set_file_bigendian(tep, abi.is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(tep, abi.long_size);
-	struct tep_event *event = NULL;
+	const struct trace_format format = { "fuzz", .text = { (uint8_t *)text->str, text->len } };
 	__lsan_disable(); // It leaks what it had made of a format that it gives up on.
-	tep_parse_format(tep, &event, text->str, text->len, "fuzz");
+	struct tep_event *event = format_parse(tep, &format);
 	__lsan_enable();
 
 	struct arena arena = { 0 };
@@ -117,5 +118,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (printer && cursor_left(&c))
 		print(printer, (struct bytes){ c.pos, cursor_left(&c) });
 	arena_deinit(&arena);
+
+	// Our own step before the parser takes any text.
+	g_string_append_len(text, (const char *)data, (gssize)size);
+	g_string_free(format_respell((struct bytes){ (uint8_t *)text->str, text->len }), TRUE);
 	return 0;
 }

@@ -307,6 +307,36 @@ TEST_EACH(what_libtraceevent_gets_wrong_or_dies_of_is_shown_safely, exceptions)
 			*exceptions[_i].shown ? exceptions[_i].shown : "N/A");
 }
 
+// `script` remembers texts. Samples differ in one thing at a time, and some come again much later.
+TEST(a_line_never_gets_the_text_of_a_similar_one)
+{
+	static const char *const functions[] = { "first", "second" }, *const names[] = { "a", "b" };
+	for (int i = 0; i < 2; i++)
+		given_tracepoint(.name = format("made:e%d", i),
+				 .fields = FIELD("long function", 8, 8, 0) FIELD("int n", 16, 4, 1),
+				 .print = format("\"%d %%ps %%d\", REC->function, REC->n", i));
+	g_autoptr(GRand) random = g_rand_new_with_seed(5);
+	g_autoptr(GString) expected = g_string_new(NULL);
+	for (uint64_t i = 0; i < 4000; i++) {
+		uint64_t time = 999000000 + 777 * i, half = i / 2000;
+		if (i % 2000 == 0) {
+			given_ksymbol(.time = time, .start = 0x40, .size = 8,
+				      .name = functions[half]);
+			given_comm(.time = time, .name = names[half]);
+		}
+		int event = g_rand_boolean(random), cpu = g_rand_int_range(random, 0, 400);
+		int32_t data[] = { 0x40, 0, g_rand_int_range(random, -2, event ? 2 : 900) };
+		given_sample(.time = time + 1, .cpu = cpu, .event = event, .raw_size = 20,
+			     .raw = trace_data_of(event, data, sizeof(data)));
+		g_string_append_printf(expected, "%s 100 [%03d] %.9f: made:e%d: %d %s %d\n",
+				       names[half], cpu, (double)(time + 1) / 1e9, event, event,
+				       functions[half], data[2]);
+	}
+	write_recording();
+	assert_same_text(squeeze(fastreport_ok("script", "--ns", "--jobs", "1")),
+			 squeeze(expected->str));
+}
+
 static const char *const subsystems[] = {
 	"sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime,sched:sched_process_exec",
 	"sched:sched_process_fork,sched:sched_process_exit,task:*,signal:*",

@@ -32,7 +32,7 @@ static void merge_runs(struct record_ref *refs, size_t middle, size_t end, bool 
 void records_sort(struct record_ref *refs, size_t count, enum chunk_order order)
 {
 	bool by_cpu = order == CHUNKS_BY_CPU;
-	g_autofree struct record_ref *spare = NULL;
+	struct record_ref *spare = NULL;
 	while (end_of_run(refs, 0, count, by_cpu) < count) {
 		spare = spare ?: g_new(struct record_ref, count);
 		for (size_t start = 0, end; start < count; start = end) {
@@ -43,4 +43,5 @@ void records_sort(struct record_ref *refs, size_t count, enum chunk_order order)
 					   spare);
 		}
 	}
+	g_free(spare);
 }

@@ -28,7 +28,7 @@ struct script_worker {
 	_Alignas(CACHE_LINE) struct selector *selector;
 	struct observer observer;
 	struct frame_printer *frames;
-	time_blank_list blanks;
+	struct script_clock clock;
 	struct text_memo line_starts;
 	struct trace_texts traces;
 };
@@ -122,7 +122,7 @@ static void append_time(const struct script *script, struct script_worker *worke
 			const struct event_style *style, uint64_t time, struct buffer *out)
 {
 	if (style->fields & FIELD_TIME) {
-		script_clock_print(script->options->time, time, &worker->blanks, out);
+		script_clock_print(script->options->time, time, &worker->clock, out);
 		buffer_append_string(out, ": ");
 	}
 }
@@ -271,7 +271,7 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 				 VERDICT_ADMITTED)
 			append_sample(script, worker, &item, &found, out);
 	}
-	script_clock_seal(&worker->blanks, out);
+	script_clock_seal(&worker->clock, out);
 }
 
 static struct error *write_text(struct sink *sink, const struct buffer *out)
@@ -378,7 +378,7 @@ static void script_deinit(struct script *script)
 		trace_texts_deinit(&script->workers[i].traces);
 		g_free(script->workers[i].line_starts.slots);
 		g_free(script->workers[i].frames);
-		g_free(script->workers[i].blanks.items);
+		g_free(script->workers[i].clock.blanks.items);
 	}
 	g_free(script->workers);
 	g_ptr_array_unref(script->frame_texts);

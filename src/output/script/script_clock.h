@@ -1,6 +1,6 @@
 // The time field of `script`. A time that counts from an earlier line is not known to the worker
 // that prints the line, so it leaves a blank, which is filled in on the way out.
-// Threads: each worker has its own blanks. One at a time writes.
+// Threads: each worker has its own clock. One at a time writes.
 #pragma once
 
 #include <stdbool.h>
@@ -23,12 +23,18 @@ struct time_blank {
 	uint64_t offset, time;
 } __attribute__((packed, may_alias));
 
-typedef VECTOR(struct time_blank) time_blank_list;
+// A zeroed one is ready; g_free(blanks.items) frees it.
+struct script_clock {
+	VECTOR(struct time_blank) blanks;
+	// The text of the last time up to its milliseconds, which the next lines mostly share.
+	uint64_t millisecond;
+	uint8_t text[24], length;
+};
 
-void script_clock_print(struct time_style style, uint64_t time, time_blank_list *blanks,
+void script_clock_print(struct time_style style, uint64_t time, struct script_clock *clock,
 			struct buffer *out);
-// Ends a chunk's output, and empties `blanks`.
-void script_clock_seal(time_blank_list *blanks, struct buffer *out);
+// Ends a chunk's output, and forgets its blanks.
+void script_clock_seal(struct script_clock *clock, struct buffer *out);
 // `*zero` is the time that counts as 0, or 0 until a line has had a time.
 struct error *script_clock_write(struct time_style style, uint64_t *zero,
 				 const struct buffer *sealed, struct destination to);
