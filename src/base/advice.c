@@ -19,6 +19,7 @@ static const char *const plain_names[SETTING_COUNT] = {
 	[SETTING_WHERE] = "the filter on fields",
 	[SETTING_WEIGHT] = "weighing by a field",
 	[SETTING_OFF_CPU] = "off-CPU time",
+	[SETTING_MEMORY] = "a view of memory accesses",
 	[SETTING_SPAN] = "the time of spans",
 	[SETTING_STITCH] = "stitching",
 	[SETTING_CHILDREN] = "the time with children",

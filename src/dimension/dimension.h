@@ -88,7 +88,7 @@ struct dimension {
 	// Appends printable text, without padding. NULL prints the text, or else the number.
 	void (*print)(struct buffer *out, struct label_value value, struct label_style style);
 	const char *missing; // What sort keys show in place of a text that is NULL.
-	struct dimension_key keys[2];
+	struct dimension_key keys[4];
 	struct {
 		enum field_place place;
 		unsigned width;	     // To fill, from the right. With 0 it follows a blank.

@@ -11,4 +11,7 @@ enum profile_needs {
 	// Turns into the dimension `trace` if all events are tracepoints, or into branches with
 	// their targets if they have branch stacks and no user stacks: what perf then sorts by.
 	NEEDS_DEFAULT_KEYS = 1 << 4,
+	NEEDS_DATA_MAPPINGS = 1 << 5,
+	// A sample is an access to memory, and weighs its cost in place of its period.
+	NEEDS_ACCESS_COSTS = 1 << 6,
 };

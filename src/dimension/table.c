@@ -1,6 +1,8 @@
 // The dimensions that we ship. CONTRIBUTING.md says how to add one.
 #include <inttypes.h>
 
+#include "dimension/data_address.h"
+#include "dimension/data_source.h"
 #include "dimension/observation.h"
 #include "dimension/sample_fields.h"
 #include "ingest/header/tracepoints.h"
@@ -21,6 +23,7 @@
 			 G_GNUC_UNUSED struct label_style style)
 
 #define NUMBER_WIDTH 16
+#define DATA_LINE_SIZE 64
 #define BRANCH_MISPREDICTED (1 << 0)
 #define BRANCH_PREDICTED (1 << 1)
 
@@ -98,6 +101,86 @@ PRINT(print_page_size)
 	else
 		buffer_append_string(out, "N/A");
 }
+
+TAKE_NUMBER(take_data_source, seen->sample->data_source)
+TAKE_NUMBER(take_physical_address, seen->sample->physical_address)
+
+PRINT(print_data_source)
+{
+	data_source_append_all(out, value.number);
+}
+
+PRINT(print_hex)
+{
+	buffer_printf(out, "%" PRIx64, value.number);
+}
+
+PRINT(print_address)
+{
+	buffer_printf(out, "0x%016" PRIx64, value.number);
+}
+
+#define ASPECT(name, aspect)                                                                       \
+	TAKE_NUMBER(take_##name, data_source_bits(seen->sample->data_source, aspect))              \
+	RESOLVE(resolve_##name)                                                                    \
+	{                                                                                          \
+		seen->observer->text.size = 0;                                                     \
+		data_source_append(&seen->observer->text, raw.number, aspect);                     \
+		return (struct label_value){ .text = buffer_as_string(&seen->observer->text) };    \
+	}
+
+ASPECT(mem, SOURCE_LEVEL)
+ASPECT(snoop, SOURCE_SNOOP)
+ASPECT(tlb, SOURCE_TLB)
+ASPECT(locked, SOURCE_LOCK)
+ASPECT(blocked, SOURCE_BLOCK)
+
+#define ASPECT_ROW(key, title)                                                                     \
+	{                                                                                          \
+		.name = #key, .what = "the sources of data", .type = LABEL_IS_TEXT,                \
+		.sample_type = PERF_SAMPLE_DATA_SRC, .record_flag = "-d", .take = take_##key,      \
+		.resolve = resolve_##key, .missing = "N/A",                                        \
+		.keys = { { #key, title, SHOWS_LABEL } }, .saving = SAVED_IF_KEPT,                 \
+		.group = "access",                                                                 \
+	}
+
+TAKE_VALUE(take_data_object)
+{
+	const struct module *module = data_address_module(seen, seen->sample->addr);
+	const char *name = module ? module->short_name : NULL;
+	return (struct raw_value){ .bytes = { (const uint8_t *)name, name ? strlen(name) : 0 } };
+}
+
+TAKE_VALUE(take_data_symbol)
+{
+	return (struct raw_value){ seen->sample->addr,
+				   data_address_owner(seen, seen->sample->addr) };
+}
+
+RESOLVE(resolve_data_symbol)
+{
+	return (struct label_value){ .text = data_address_name(seen, raw.number, raw.bytes) };
+}
+
+TAKE_VALUE(take_cache_line)
+{
+	uint64_t line = seen->sample->addr & -(uint64_t)DATA_LINE_SIZE;
+	return (struct raw_value){ line, data_address_owner(seen, line) };
+}
+
+TAKE_VALUE(take_code_symbol)
+{
+	return (struct raw_value){ seen->sample->ip, data_address_owner(seen, seen->sample->ip) };
+}
+
+#define ADDRESS_ROW(key, title, taker)                                                             \
+	{                                                                                          \
+		.name = key, .what = "the addresses of data", .type = LABEL_IS_TEXT,               \
+		.needs = NEEDS_DATA_MAPPINGS, .sample_type = PERF_SAMPLE_ADDR,                     \
+		.record_flag = "-d", .take = taker, .resolve = resolve_data_symbol,                \
+		.missing = "N/A", .keys = { { key, title, SHOWS_LABEL } },                         \
+		.saving = SAVED_IF_KEPT, .may_hold_kernel_pointers = true,                         \
+	}
 
 // Saved profiles list their labels in this order, so new rows go at the end.
 const struct dimension dimension_table[] = {
@@ -206,6 +289,15 @@ const struct dimension dimension_table[] = {
 		.keys = { { "time", "Time", SHOWS_LABEL } },
 	},
 	{
+		.name = "data_src",
+		.what = "the sources of data",
+		.sample_type = PERF_SAMPLE_DATA_SRC,
+		.record_flag = "-d",
+		.take = take_data_source,
+		.print = print_data_source,
+		.field = { .place = FIELD_AFTER_ADDRESS, .width = NUMBER_WIDTH },
+	},
+	{
 		.name = "weight",
 		.what = "the weights of samples",
 		.sample_type = PERF_SAMPLE_WEIGHT_TYPE,
@@ -234,9 +326,20 @@ const struct dimension dimension_table[] = {
 		.record_flag = "-W",
 		.take = take_retire_latency,
 		.keys = { { "retire_lat", "Retire Latency", SHOWS_TOTAL },
-			  { "local_retire_lat", "Local Retire Latency", SHOWS_LABEL } },
+			  { "local_retire_lat", "Local Retire Latency", SHOWS_LABEL },
+			  { "p_stage_cyc", "Retire Latency", SHOWS_TOTAL },
+			  { "local_p_stage_cyc", "Local Retire Latency", SHOWS_LABEL } },
 		.field = { .place = FIELD_AFTER_ADDRESS, .width = NUMBER_WIDTH },
 		.saving = SAVED_IF_KEPT,
+	},
+	{
+		.name = "phys_addr",
+		.what = "physical addresses",
+		.sample_type = PERF_SAMPLE_PHYS_ADDR,
+		.record_flag = "--phys-data",
+		.take = take_physical_address,
+		.print = print_hex,
+		.field = { .place = FIELD_AT_END, .width = NUMBER_WIDTH },
 	},
 	{
 		.name = "data_page_size",
@@ -259,6 +362,35 @@ const struct dimension dimension_table[] = {
 		.keys = { { "code_page_size", "Code Page Size", SHOWS_LABEL } },
 		.field = { .place = FIELD_AT_END },
 		.saving = SAVED_IF_KEPT,
+	},
+	ASPECT_ROW(mem, "Memory access"),
+	ASPECT_ROW(snoop, "Snoop"),
+	ASPECT_ROW(tlb, "TLB access"),
+	ASPECT_ROW(locked, "Locked"),
+	ASPECT_ROW(blocked, "Blocked"),
+	ADDRESS_ROW("symbol_daddr", "Data Symbol", take_data_symbol),
+	ADDRESS_ROW("dcacheline", "Data Cacheline", take_cache_line),
+	ADDRESS_ROW("symbol_iaddr", "Code Symbol", take_code_symbol),
+	{
+		.name = "dso_daddr",
+		.what = "the mappings of data",
+		.type = LABEL_IS_TEXT,
+		.needs = NEEDS_DATA_MAPPINGS,
+		.sample_type = PERF_SAMPLE_ADDR,
+		.record_flag = "-d",
+		.take = take_data_object,
+		.missing = "[unknown]",
+		.keys = { { "dso_daddr", "Data Object", SHOWS_LABEL } },
+		.saving = SAVED_IF_KEPT,
+	},
+	{
+		.name = "phys_daddr",
+		.what = "physical addresses",
+		.sample_type = PERF_SAMPLE_PHYS_ADDR,
+		.record_flag = "--phys-data",
+		.take = take_physical_address,
+		.print = print_address,
+		.keys = { { "phys_daddr", "Data Physical Address", SHOWS_LABEL } },
 	},
 	{ 0 },
 };

@@ -31,6 +31,17 @@ const struct cgroup_list *chunk_cgroups(const struct chunk *chunk)
 	return chunk->cgroups;
 }
 
+bool chunk_is_damaged(const struct chunk *chunk)
+{
+	for (size_t i = 0; i < chunk->spans.count; i++) {
+		const struct segment *segment = chunk->spans.items[i].segment;
+		if (segment->gaps.count || segment->counts.malformed ||
+		    segment->counts.of_unknown_event)
+			return true;
+	}
+	return false;
+}
+
 void chunk_add_span(struct chunk *chunk, struct span span)
 {
 	segment_ref(span.segment);

@@ -13,6 +13,9 @@ struct chunk;
 // Those that were known when it was cut.
 const struct cgroup_list *chunk_cgroups(const struct chunk *chunk);
 
+// Whether damage has taken records from among its own.
+bool chunk_is_damaged(const struct chunk *chunk);
+
 // One record of a chunk. A sample that reads several counters comes once for each.
 struct chunk_item {
 	const struct record *record; // Whole: record_extent() bytes can be read.

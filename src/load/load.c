@@ -179,7 +179,8 @@ static void settle_default_keys(struct adder *adder)
 		!dimension_list_has(&needs->required_dimensions, DIMENSION(TRACE));
 	needs->required &= ~(unsigned)NEEDS_DEFAULT_KEYS;
 	needs->optional &= ~(unsigned)NEEDS_DEFAULT_KEYS;
-	if (adder->traces_are_default && !adder->loader->request->off_cpu)
+	if (adder->traces_are_default && !adder->loader->request->off_cpu &&
+	    !adder->loader->request->span.enter)
 		dimension_list_add(&needs->optional_dimensions, DIMENSION(TRACE));
 }
 
@@ -291,6 +292,8 @@ void load_warn_of_no_samples(struct loader *loader, const char *path, const stru
 		cause = "no sample holds a branch";
 	else if (loader->request->off_cpu)
 		cause = "the recording has no sleeps";
+	else if (loader->request->span.enter)
+		cause = "the recording has no spans";
 	warnings_add(loader->run->warnings, WARNING_NOTICE, "%s%s%s", path ?: "", path ? ": " : "",
 		     cause);
 }

@@ -82,6 +82,7 @@ struct error *load_recording(struct loader *loader, const char *path,
 		.time_quantum = needs->time_quantum,
 		.split_by_cpu = loader->request->split_by_cpu,
 		.off_cpu = loader->request->off_cpu,
+		.span = loader->request->span,
 		.shard = shard.index,
 		.shard_count = shard.count > 1 ? shard.count : 0,
 		.selection = request_selection(loader->request),
@@ -118,6 +119,8 @@ static struct error *check_needs(const struct profile *profile, const struct vie
 		return saved_profile_lacks("the times of samples", NULL);
 	if (needs->required & NEEDS_BRANCHES)
 		return saved_profile_lacks("branches", NULL);
+	if (needs->required & NEEDS_ACCESS_COSTS)
+		return saved_profile_lacks("the costs of accesses", NULL);
 	FOR_EACH_DIMENSION (row, &needs->required_dimensions)
 		if (row->saving == SAVED_NEVER)
 			return saved_profile_lacks(row->what, NULL);
@@ -130,11 +133,13 @@ static struct error *check_needs(const struct profile *profile, const struct vie
 static struct error *check_events(const struct loader *loader, const struct profile *profile,
 				  const char *name)
 {
-	bool is_off_cpu = false, is_admitted = false;
+	bool is_off_cpu = false, has_spans = false, is_admitted = false;
 	g_autoptr(GString) names = g_string_new(NULL);
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const char *event = profile->events[i].name;
 		is_off_cpu |= strcmp(event, "off-cpu") == 0;
+		has_spans |=
+			loader->request->span.enter && span_names_fit(loader->request->span, event);
 		is_admitted |= filter_admits_event(loader->request->filter, event);
 		g_string_append_printf(names, "%s%s", i ? ", " : "", event);
 	}
@@ -147,6 +152,11 @@ static struct error *check_events(const struct loader *loader, const struct prof
 				    "lacks; use the recording%s",
 				    setting_name(SETTING_OFF_CPU),
 				    advice_text(ADVICE_SAVE_OFF_CPU));
+	if (loader->request->span.enter && !has_spans && profile->event_count)
+		return error_format(
+			"%s needs each event's time, which the saved profile lacks; use "
+			"the recording%s",
+			setting_name(SETTING_SPAN), advice_text(ADVICE_SAVE_SPANS));
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/run/filter.h"
+#include "merge/spans/span_events.h"
 #include "profile/sum/part.h"
 #include "symcache/symcache.h"
 #include "workers/selector.h"
@@ -16,6 +17,7 @@ struct request {
 	const struct filter *filter;
 	bool shares_are_relative; // Totals are of the samples that pass the filter.
 	bool off_cpu;		  // A stack weighs the time that it slept.
+	struct span_names span;	  // If they are set, a stack weighs the time from one to the other.
 	const char *weight; // The field that a sample weighs, as in "[EVENT.]NAME". May be NULL.
 
 	uint32_t max_stack;

@@ -33,6 +33,10 @@ char *shard_reading_options(const struct request *request)
 		shard_options_add(options, SHARD_OFF_CPU, NULL);
 	if (request->weight)
 		shard_options_add(options, SHARD_WEIGHT, request->weight);
+	if (request->span.enter) {
+		g_autofree char *names = span_names_spell(request->span);
+		shard_options_add(options, SHARD_SPAN, names);
+	}
 	if (request->stitches)
 		shard_options_add(options, SHARD_STITCH, NULL);
 	return g_string_free(options, FALSE);

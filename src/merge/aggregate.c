@@ -2,10 +2,8 @@
 
 #include <stdatomic.h>
 
-#include "base/advice.h"
-#include "base/run/filter_rule.h"
 #include "merge/histogram_merge.h"
-#include "merge/off_cpu.h"
+#include "merge/settle.h"
 #include "merge/symbolize.h"
 #include "merge/tally.h"
 #include "profile/narrow.h"
@@ -29,67 +27,6 @@ struct aggregator {
 	struct profile *profile;
 };
 
-static void settle_default_keys(const struct event_list *events, struct aggregate_options *options)
-{
-	bool all_trace = true, all_branch = true;
-	for (size_t i = 0; i < events->all.count; i++) {
-		const struct event *event = &events->all.items[i];
-		if (event_is_dummy(event))
-			continue;
-		all_trace &= event->attr.type == PERF_TYPE_TRACEPOINT;
-		all_branch &= event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
-			      !event_has_stack_copies(event) && !event_has_call_branches(event);
-	}
-	if (all_trace && !all_branch)
-		dimension_list_add(&options->dimensions, DIMENSION(TRACE));
-	if (all_branch && !all_trace) {
-		options->needs |= NEEDS_BRANCHES;
-		dimension_list_add(&options->dimensions, DIMENSION(BRANCH_TARGET));
-	}
-}
-
-static void settle_needs(const struct recording *recording, struct aggregate_options *options)
-{
-	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu)
-		settle_default_keys(&recording->events, options);
-	options->needs &= ~(unsigned)NEEDS_DEFAULT_KEYS;
-	FOR_EACH_DIMENSION (row, &options->dimensions)
-		options->needs |= row->needs;
-	// A hidden frame's time goes to its caller.
-	if (filter_drops_frames(options->selection.filter))
-		options->needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
-}
-
-// Fills in what depends on the recording.
-static struct error *settle_options(const struct recording *recording,
-				    struct aggregate_options *options)
-{
-	settle_needs(recording, options);
-	options->selection.admits_unnamed_threads = true;
-	if (options->needs & NEEDS_BRANCHES && options->selection.weight)
-		return error_usage("%s cannot be used with a report of branches",
-				   setting_name(SETTING_WEIGHT));
-	if (options->needs & NEEDS_BRANCHES && options->off_cpu)
-		return error_usage("%s cannot be used with a report of branches",
-				   setting_name(SETTING_OFF_CPU));
-	if (!options->off_cpu)
-		return NULL;
-	const struct event *event;
-	struct error *err = off_cpu_find_event(recording, &event);
-	if (err)
-		return err;
-	options->selection.off_cpu_event = event;
-	options->sleep_event = event->is_off_cpu_time ? NULL : event;
-	return NULL;
-}
-
-static const struct observation_kind *kind_for(const struct aggregate_options *options)
-{
-	if (options->sleep_event)
-		return &observed_sleeps;
-	return options->needs & NEEDS_BRANCHES ? &observed_branches : &observed_samples;
-}
-
 // They are one long job. After the run, the other workers would have nothing to do meanwhile.
 static void load_kernel_early(struct aggregator *aggregator, struct tally *tally)
 {
@@ -100,17 +37,24 @@ static void load_kernel_early(struct aggregator *aggregator, struct tally *tally
 }
 
 static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
-		    struct buffer *out G_GNUC_UNUSED)
+		    struct buffer *out)
 {
 	struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
 	if (!aggregator->tallies[worker])
 		aggregator->tallies[worker] = tally_create(
 			&aggregator->plan, selector_create(aggregator->selection, worker));
-	tally_add_chunk(aggregator->tallies[worker], chunk);
+	tally_add_chunk(aggregator->tallies[worker], chunk, out);
 	load_kernel_early(aggregator, aggregator->tallies[worker]);
 	while (aggregator->options.names_early &&
 	       tally_name_ahead(aggregator->tallies[worker], aggregator->cache))
 		continue;
+}
+
+static struct error *join(struct sink *sink, const struct buffer *summary)
+{
+	const struct aggregator *aggregator = CONTAINER_OF(sink, struct aggregator, sink);
+	aggregator->plan.kind->join(&aggregator->plan, summary);
+	return NULL;
 }
 
 static bool name_ahead(struct sink *sink, unsigned worker)
@@ -124,28 +68,39 @@ static const char *copy_text(struct profile *profile, const char *text)
 	return text ? arena_strdup(&profile->arena, text) : NULL;
 }
 
-static struct profile_event describe_event(struct profile *profile, const struct event *event,
-					   const struct event *off_cpu_event)
+static struct profile_event describe_timed_event(struct profile *profile, const struct event *event,
+						 const struct aggregate_options *options)
 {
-	bool off_cpu = off_cpu_event != NULL;
+	bool is_span = options->span.enter;
+	return (struct profile_event){
+		.name = copy_text(profile, options->selection.timed_event_name),
+		.has_stacks = event_has_stacks(event),
+		.is_tracepoint = is_span && event->attr.type == PERF_TYPE_TRACEPOINT,
+		.counts_time = true,
+		.has_durations = is_span,
+		.leader = event->index,
+	};
+}
+
+static struct profile_event describe_event(struct profile *profile, const struct event *event,
+					   const struct aggregate_options *options)
+{
+	const struct event *timed = options->selection.timed_event;
+	if (event == timed)
+		return describe_timed_event(profile, event, options);
 	bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE &&
 			(event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
 			 event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-	if (event == off_cpu_event)
-		return (struct profile_event){ .name = OFF_CPU_EVENT_NAME,
-					       .has_stacks = event_has_stacks(event),
-					       .counts_time = true,
-					       .leader = event->index };
 	return (struct profile_event){
 		.name = copy_text(profile, event->name),
 		.has_stacks = event_has_stacks(event),
 		.has_branches = event_has(event, PERF_SAMPLE_BRANCH_STACK),
 		.is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT,
-		.is_dummy = event_is_dummy(event) || off_cpu,
-		.counts_time =
-			(is_clock || event->is_off_cpu_time) && !(profile->needs & NEEDS_BRANCHES),
-		.leader = off_cpu ? event->index : event->leader,
-		.group_name = off_cpu ? NULL : copy_text(profile, event->group_name),
+		.is_dummy = event_is_dummy(event) || timed,
+		.counts_time = (is_clock || event->is_off_cpu_time) &&
+			       !(profile->needs & (NEEDS_BRANCHES | NEEDS_ACCESS_COSTS)),
+		.leader = timed ? event->index : event->leader,
+		.group_name = timed ? NULL : copy_text(profile, event->group_name),
 	};
 }
 
@@ -159,9 +114,9 @@ static void take_events(struct aggregator *aggregator, const struct ingest *inge
 	profile->events = ARENA_NEW(&profile->arena, struct profile_event, profile->event_count);
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const struct event *event = &events->all.items[i];
-		profile->events[i] =
-			describe_event(profile, event, aggregator->options.selection.off_cpu_event);
-		profile->events[i].fields = event_field_list(event, &profile->arena);
+		profile->events[i] = describe_event(profile, event, &aggregator->options);
+		if (!profile->events[i].is_dummy)
+			profile->events[i].fields = event_field_list(event, &profile->arena);
 		const char *weight = selection_weight(aggregator->selection, event);
 		if (weight)
 			profile->events[i].name =
@@ -247,7 +202,11 @@ static void aggregator_start(struct aggregator *aggregator)
 		.finish = finish,
 	};
 	aggregator->plan = (struct tally_plan){ aggregator->recording, aggregator->cache, options,
-						kind_for(options), aggregator->labels };
+						observation_kind_for(options), aggregator->labels };
+	if (aggregator->plan.kind->join) {
+		aggregator->sink.order = CHUNKS_IN_TIME_ORDER;
+		aggregator->sink.write = join;
+	}
 	aggregator->tally_count = pool_size(aggregator->recording->run->pool);
 	aggregator->tallies = g_new0(struct tally *, aggregator->tally_count);
 	aggregator->profile = g_new0(struct profile, 1);
@@ -256,8 +215,8 @@ static void aggregator_start(struct aggregator *aggregator)
 	aggregator->profile->columns = aggregator->labels->columns;
 	aggregator->profile->moments = options->moments =
 		options->needs & NEEDS_MOMENTS ? moment_log_create() : NULL;
-	// Weighing by sleep drops entries, and their files must not be looked for or warned of.
-	if (options->needs & NEEDS_SYMBOLS && !options->off_cpu) {
+	// Weighing by time drops entries, and their files must not be looked for or warned of.
+	if (options->needs & NEEDS_SYMBOLS && !options->selection.timed_event) {
 		aggregator->sink.work_ahead = name_ahead;
 		// While a pipe is being recorded, the kernel may still load modules.
 		aggregator->wants_kernel = aggregator->recording->total_size > 0;
@@ -299,13 +258,15 @@ struct error *aggregation_create(struct recording *recording, struct symcache *c
 	struct aggregate_options settled = *options;
 	struct arena arena = { 0 };
 	struct label_plan *labels = ARENA_NEW(&arena, struct label_plan, 1);
-	struct error *err = settle_options(recording, &settled);
+	struct error *err = aggregate_options_settle(&settled, recording, &arena);
 	err = err ?: label_plan_make(recording, &settled.dimensions, &arena, labels);
 	err = err ?: selection_create(recording, cache, &settled.selection, &selection);
 	if (err) {
 		arena_deinit(&arena);
 		return err;
 	}
+	if (settled.span.enter)
+		settled.span_matcher = span_matcher_create(settled.span_events.nesting);
 	*ret = g_new(struct aggregation, 1);
 	**ret = (struct aggregation){ .aggregator = { .recording = recording,
 						      .cache = cache,
@@ -315,6 +276,8 @@ struct error *aggregation_create(struct recording *recording, struct symcache *c
 				      .arena = arena };
 	aggregator_start(&(*ret)->aggregator);
 	(*ret)->pipeline = pipeline_create(recording, &(*ret)->aggregator.sink, options->progress);
+	if (settled.needs & NEEDS_DATA_MAPPINGS)
+		ingest_keep_data_mappings(pipeline_ingest((*ret)->pipeline));
 	return NULL;
 }
 
@@ -323,6 +286,7 @@ void aggregation_destroy(struct aggregation *aggregation)
 	pipeline_destroy(aggregation->pipeline);
 	drop_tallies(&aggregation->aggregator);
 	profile_destroy(aggregation->aggregator.profile);
+	g_clear_pointer(&aggregation->aggregator.options.span_matcher, span_matcher_destroy);
 	selection_destroy(aggregation->aggregator.selection);
 	arena_deinit(&aggregation->arena);
 	g_free(aggregation);

@@ -1,6 +1,7 @@
 // From a recording to its profile: per-worker histograms, their merge, and names.
 #pragma once
 
+#include "merge/spans/span_events.h"
 #include "profile/profile.h"
 #include "symcache/symcache.h"
 #include "workers/pipeline.h"
@@ -14,7 +15,10 @@ struct aggregate_options {
 	bool off_cpu; // Weigh each context switch by how long its thread then slept.
 	// Left to aggregate_recording() to find. NULL unless samples are to be weighed so.
 	const struct event *sleep_event;
-	struct moment_log *moments; // For NEEDS_MOMENTS. Left to it too.
+	struct span_names span;		   // If they are set, spans count in place of samples.
+	struct span_events span_events;	   // Left to it too,
+	struct span_matcher *span_matcher; // as is this.
+	struct moment_log *moments;	   // For NEEDS_MOMENTS. Left to it too.
 	// Takes only this share of the recording, counted from 0. A count of 0 is the whole.
 	uint32_t shard, shard_count;
 	struct selection_options selection;
@@ -41,7 +45,7 @@ struct pipeline *aggregation_pipeline(const struct aggregation *aggregation);
 // The next three are for while the pipeline stands. `map_cache` is as for symbolize().
 // The profile of the recording if it were cut here, but without moments. This changes nothing.
 struct profile *aggregation_peek(struct aggregation *aggregation, struct symcache *map_cache);
-// The profile of the chunks that were consumed since the last call.
+// The profile of the chunks that were consumed since the last call. Spans allow only one.
 struct profile *aggregation_take(struct aggregation *aggregation, struct symcache *map_cache);
 // Right after a take: lets go of the cache so far, and of all that it holds.
 struct error *aggregation_use_cache(struct aggregation *aggregation, struct symcache *cache);

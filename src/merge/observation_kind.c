@@ -16,6 +16,21 @@ static void add_samples(struct tally *tally, const struct chunk *chunk)
 
 const struct observation_kind observed_samples = { .add_chunk = add_samples };
 
+// As in perf, an access without a cost weighs 1.
+static void add_accesses(struct tally *tally, const struct chunk *chunk)
+{
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		struct sifted found;
+		enum verdict verdict = tally_select(tally, &item, &found);
+		if (verdict >= VERDICT_REJECTED)
+			tally_add_sample(tally, &item, &found, verdict,
+					 sample_weight(item.layout, &found.sample) ?: 1);
+	}
+}
+
+const struct observation_kind observed_accesses = { .add_chunk = add_accesses };
+
 // Each branch weighs 1, as in perf.
 static void count_branches(struct tally *tally, const struct chunk_item *item,
 			   const struct sifted *found)

@@ -33,3 +33,4 @@ extern const struct observation_kind observed_spans;
 // For the kinds that need every occurrence of an event. NULL if each was sampled, else the reason,
 // to be put behind the statement of the problem.
 const char *why_event_skips(const struct event *event);
+extern const struct observation_kind observed_accesses;

@@ -53,14 +53,8 @@ struct lack {
 
 static struct lack lack_of(const struct event *event, bool has_switch_records)
 {
-	const char *every_switch = "a sample of every context switch";
-	if (event->attr.freq)
-		return (struct lack){ every_switch,
-				      event->attr.type == PERF_TYPE_TRACEPOINT
-					      ? ", as it was recorded with -F"
-					      : ", as it was recorded with -F, or without -c 1" };
-	if (event->attr.sample_period > 1)
-		return (struct lack){ every_switch, ", as it was recorded with a -c above 1" };
+	if (why_event_skips(event))
+		return (struct lack){ "a sample of every context switch", why_event_skips(event) };
 	if (!has_switch_records)
 		return (struct lack){ "switch events", "" };
 	if (!event_has(event, PERF_SAMPLE_TID | PERF_SAMPLE_TIME))
@@ -221,12 +215,7 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	struct tally *tally = weighing->tallies[index];
 	struct switch_log *log = tally->state;
 	struct histogram *histogram = &tally->histogram;
-	for (size_t i = 0; i < histogram->entries.items.count; i++)
-		histogram->entries.items.items[i].entry->samples =
-			histogram->entries.items.items[i].entry->period = 0;
-	for (size_t i = 0; i < log->sleeps.count; i++)
-		tally->totals[log->sleeps.items[i].event] = (struct event_total){ 0 };
-
+	tally_clear_weights(tally);
 	const uint32_t *next_item = histogram->item_of_sample.items;
 	for (size_t i = 0; i < log->sleeps.count; i++) {
 		struct sleep *sleep = &log->sleeps.items[i];
@@ -236,11 +225,9 @@ static void weigh_tally(void *context, size_t index, unsigned worker G_GNUC_UNUS
 		if (!sleep->is_in_histogram)
 			continue;
 		uint32_t item = *next_item++;
-		histogram->entries.items.items[item].entry->samples += counts;
-		histogram->entries.items.items[item].entry->period += sleep->length;
-		if (counts && histogram->moments)
-			moment_writer_add(histogram->moments,
-					  (struct moment){ sleep->start, sleep->length, item });
+		if (counts)
+			histogram_weigh(histogram,
+					(struct moment){ sleep->start, sleep->length, item });
 	}
 }
 

@@ -50,8 +50,9 @@ void tally_destroy(struct tally *tally)
 	g_free(tally);
 }
 
-void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
+void tally_add_chunk(struct tally *tally, const struct chunk *chunk, struct buffer *summary)
 {
+	tally->summary = summary;
 	observer_enter_chunk(&tally->observer, chunk);
 	tally->plan->kind->add_chunk(tally, chunk);
 	histogram_flush(&tally->histogram);

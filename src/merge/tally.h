@@ -42,7 +42,7 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 // The copy goes on with the same selector. `plan` differs at most in having no moments.
 struct tally *tally_copy(const struct tally *tally, const struct tally_plan *plan);
 void tally_destroy(struct tally *tally);
-void tally_add_chunk(struct tally *tally, const struct chunk *chunk);
+void tally_add_chunk(struct tally *tally, const struct chunk *chunk, struct buffer *summary);
 // Before a kind weighs it.
 void tally_clear_weights(struct tally *tally);
 // The id of a sampled site in the host's kernel, if any entry since the last call has one.

@@ -127,6 +127,7 @@ static bool weigh_entry(struct use *use, struct profile_entry *entry, struct fie
 	bool can_weigh = !field->is_blanked && field_can_weigh(field->value);
 	if (!can_weigh)
 		warnings_add(wishes->warnings, WARNING_NOTICE, WEIGHTLESS_WARNING, wishes->input);
+	entry->largest = can_weigh ? field->value.number : 0;
 	if (__builtin_mul_overflow(entry->samples, can_weigh ? field->value.number : 0,
 				   &entry->period) ||
 	    __builtin_add_overflow(use->total_weight, entry->period, &use->total_weight))

@@ -80,7 +80,8 @@ static struct error *plan_weight(struct field_selection *selection,
 }
 
 struct error *field_selection_create(const struct recording *recording, const struct filter *filter,
-				     const char *weight, struct field_selection **ret)
+				     const char *weight, const struct event *only,
+				     struct field_selection **ret)
 {
 	*ret = NULL;
 	if (!filter_where(filter) && !weight)
@@ -90,6 +91,9 @@ struct error *field_selection_create(const struct recording *recording, const st
 	selection->recording = recording;
 	selection->where = filter_where(filter);
 	const struct field_catalog catalog = field_catalog_of(recording, &selection->arena);
+	for (size_t i = 0; only && i < catalog.count; i++)
+		if (i != only->index)
+			catalog.events[i].fields.count = 0;
 	selection->events = ARENA_NEW(&selection->arena, struct event_plan, catalog.count);
 	for (size_t i = 0; i < catalog.count; i++)
 		selection->events[i] = (struct event_plan){
@@ -148,7 +152,8 @@ static uint64_t weigh(struct field_selection *selection, struct weighed *weighed
 	weighed->unreported += value.number;
 	uint64_t units = weighed->unreported >> WEIGHT_UNIT_BITS;
 	weighed->unreported -= units << WEIGHT_UNIT_BITS;
-	if (units && (selection->weight_units += units) >> (63 - WEIGHT_UNIT_BITS))
+	if (units &&
+	    (atomic_fetch_add(&selection->weight_units, units) + units) >> (63 - WEIGHT_UNIT_BITS))
 		warnings_add(recording->run->warnings, WARNING_DAMAGE, OVERWEIGHT_WARNING,
 			     recording->name);
 	return value.number;

@@ -9,8 +9,10 @@
 struct field_selection;
 
 // `weight` names a field, or is NULL. Gives NULL if neither it nor the filter asks for fields.
+// If `only` is set, the fields of other events are unknown.
 struct error *field_selection_create(const struct recording *recording, const struct filter *filter,
-				     const char *weight, struct field_selection **ret);
+				     const char *weight, const struct event *only,
+				     struct field_selection **ret);
 void field_selection_destroy(struct field_selection *selection);
 DEFINE_SCOPED(struct field_selection, field_selection_destroy)
 

@@ -30,8 +30,9 @@ struct selection {
 	struct selector **selectors; // Each is made and used by its worker alone.
 };
 
-static void select_events(struct selection *selection, const struct event *off_cpu_event)
+static void select_events(struct selection *selection, const struct selection_options *options)
 {
+	const struct event *timed = options->timed_event;
 	const struct recording *recording = selection->recording;
 	filter_keys to_input =
 		objections_to_input(selection->filter, recording->hostname, recording->name);
@@ -41,9 +42,9 @@ static void select_events(struct selection *selection, const struct event *off_c
 	for (size_t i = 0; i < recording->events.all.count; i++) {
 		const struct event *event = &recording->events.all.items[i];
 		selection->event_objections[i] = FILTER_BIT(FILTER_EVENT);
-		if (off_cpu_event && event != off_cpu_event)
+		if (timed && event != timed)
 			continue;
-		const char *name = off_cpu_event ? OFF_CPU_EVENT_NAME : event->name;
+		const char *name = timed ? options->timed_event_name : event->name;
 		filter_keys to_event = objections_to_event(selection->filter, name);
 		selection->event_objections[i] = to_input | to_event;
 		admits_any |= !to_event;
@@ -105,7 +106,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 			filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE),
 		.selectors = g_new0(struct selector *, pool_size(recording->run->pool)),
 	};
-	select_events(selection, options->off_cpu_event);
+	select_events(selection, options);
 	struct error *err = require_field(selection, FILTER_CPU, PERF_SAMPLE_CPU, "--sample-cpu");
 	if (!err)
 		err = require_field(selection, FILTER_TIME, PERF_SAMPLE_TIME, "-T");
@@ -113,7 +114,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		err = select_times(selection);
 	if (!err)
 		err = field_selection_create(recording, filter, options->weight,
-					     &selection->fields);
+					     options->timed_event, &selection->fields);
 	if (!err && options->stitches)
 		err = stitch_pass_run(recording, cache, &selection->stitches);
 	selection->unwind.stitches = selection->stitches;

@@ -17,8 +17,9 @@ struct selection_options {
 	// For a sink that shows a thread under the first name that it gets, also before it had it.
 	// That sink has to apply --comms again at the end.
 	bool admits_unnamed_threads;
-	// If set, this is the only event, and is called OFF_CPU_EVENT_NAME.
-	const struct event *off_cpu_event;
+	// If set, this is the only event, and goes by the name of the time that its samples weigh.
+	const struct event *timed_event;
+	const char *timed_event_name;
 };
 
 // The filter as it applies to one recording, and a selector for each worker of the recording's

@@ -30,7 +30,7 @@ static const struct {
 	{ "--stdio report", 2, "the subcommand comes before the options" },
 	{ "--no-chidlren", 2, "did you mean '--no-children'?" },
 	{ "-nZ", 2, "unknown option '-nZ'" },
-	{ "--mem-mode", 2, "perf's option '--mem-mode' is not supported" },
+	{ "--itrace", 2, "perf's option '--itrace' is not supported" },
 	{ "--sort", 2, "missing argument" },
 	{ "-s comm,symbl", 2, "did you mean 'symbol'?" },
 	{ "-s transaction", 2, "perf's sort key 'transaction' is not supported" },

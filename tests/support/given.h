@@ -113,7 +113,8 @@ struct given_sample {
 	bool kernel;
 	uint64_t ip;	 // Default: the first address of `chain`.
 	uint64_t period; // Default: 1.
-	uint64_t addr, weight, cgroup, data_page_size, code_page_size;
+	uint64_t addr, weight, data_source, physical_address, cgroup, data_page_size,
+		code_page_size;
 	// Written as it is, innermost first. Default: the context marker and `ip`.
 	struct words chain;
 	struct words read;     // The whole field, laid out as the event's read_format says.

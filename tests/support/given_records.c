@@ -254,10 +254,6 @@ static void put_user_stack(const struct pen *pen, struct words stack)
 	put_u64(pen->out, valid);
 }
 
-// In each of these, a zero word is a whole field.
-static const uint64_t blank_fields[] = { PERF_SAMPLE_DATA_SRC, PERF_SAMPLE_TRANSACTION,
-					 PERF_SAMPLE_REGS_INTR, PERF_SAMPLE_PHYS_ADDR };
-
 void add_sample(const struct given_sample *given)
 {
 	struct pen pen = BEGIN(given, PERF_RECORD_SAMPLE, cpumode(given->kernel));
@@ -280,8 +276,10 @@ void add_sample(const struct given_sample *given)
 	if (has(&pen, PERF_SAMPLE_STACK_USER))
 		put_user_stack(&pen, given->stack);
 	put_field(&pen, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, given->weight);
-	for (size_t i = 0; i < G_N_ELEMENTS(blank_fields); i++)
-		put_field(&pen, blank_fields[i], 0);
+	put_field(&pen, PERF_SAMPLE_DATA_SRC, given->data_source);
+	put_field(&pen, PERF_SAMPLE_TRANSACTION, 0);
+	put_field(&pen, PERF_SAMPLE_REGS_INTR, 0); // Without an ABI there are no registers.
+	put_field(&pen, PERF_SAMPLE_PHYS_ADDR, given->physical_address);
 	put_field(&pen, PERF_SAMPLE_CGROUP, given->cgroup);
 	put_field(&pen, PERF_SAMPLE_DATA_PAGE_SIZE, given->data_page_size);
 	put_field(&pen, PERF_SAMPLE_CODE_PAGE_SIZE, given->code_page_size);

@@ -138,7 +138,7 @@ static const struct command command = {
 		"-m --modules -T --threads --addr2line --addr2line-style --asm-raw "
 		"--branch-history "
 		"--demangle-kernel --disable-order --group-sort-idx --gtk --ignore-callees "
-		"--ignore-vmlinux --itrace --latency --mem-mode --mmaps --objdump --parallelism "
+		"--ignore-vmlinux --itrace --latency --mmaps --objdump --parallelism "
 		"--pretty --samples --show-on-off-events --show-ref-call-graph "
 		"--socket-filter --stitch-lbr --switch-off --switch-on --tasks --total-cycles "
 		"--unwind-style",

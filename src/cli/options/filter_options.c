@@ -6,7 +6,7 @@
 // As typed. Only popt writes these, and only filter_options_resolve() reads them.
 static struct {
 	char *texts[FILTER_KEY_COUNT];
-	char *weight, *percentage;
+	char *span, *weight, *percentage;
 	int off_cpu;
 } typed;
 
@@ -52,6 +52,8 @@ const struct poptOption weight_option_table[] = {
 	  "shares of all samples, or of those shown", "absolute|relative" },
 	{ "off-cpu", 0, POPT_ARG_NONE, &typed.off_cpu, 0,
 	  "weigh stacks by the time that they slept", NULL },
+	{ "span", 0, POPT_ARG_STRING, &typed.span, 0, "weigh stacks by the time to a second event",
+	  "ENTER,EXIT" },
 	{ "weight", 0, POPT_ARG_STRING, &typed.weight, 0, "weigh stacks by a tracepoint's field",
 	  "FIELD" },
 	POPT_TABLEEND,
@@ -70,6 +72,23 @@ static struct error *check_weight(void)
 				   typed.weight);
 	return typed.off_cpu ? error_usage("--weight cannot be used with --off-cpu; leave one out")
 			     : NULL;
+}
+
+// Cuts the typed text in two.
+static struct error *resolve_span(struct span_names *ret)
+{
+	char *comma = strchr(typed.span, ',');
+	if (comma) {
+		*comma = 0;
+		*ret = (struct span_names){ g_strstrip(typed.span), g_strstrip(comma + 1) };
+	}
+	if (!comma || !*ret->enter || !*ret->exit || strchr(ret->exit, ','))
+		return error_usage("--span needs two events, as in "
+				   "raw_syscalls:sys_enter,raw_syscalls:sys_exit");
+	if (typed.off_cpu || typed.weight)
+		return error_usage("--span cannot be used with %s; leave one out",
+				   typed.weight ? "--weight" : "--off-cpu");
+	return NULL;
 }
 
 // Who mistypes a condition is likely to want the names of the fields as well.
@@ -91,6 +110,8 @@ struct error *filter_options_resolve(struct request *request, struct filter **fi
 	request->shares_are_relative = percentage == 1;
 	request->off_cpu = typed.off_cpu;
 	request->weight = typed.weight;
+	if (!err && typed.span)
+		err = resolve_span(&request->span);
 	if (!err && typed.weight)
 		err = check_weight();
 	if (!err && typed.texts[FILTER_WHERE])

@@ -7,11 +7,10 @@
 #define MOST_TYPED_KEYS 100
 
 static const char perfs_other_keys[] =
-	"abort addr addr_from addr_to blocked cache cgroup_id comm_nodigit cycles "
-	"dcacheline dso_daddr dso_size dtlb in_tx ipc_lbr latency latency_children "
-	"local_p_stage_cyc locked mem memory op p_stage_cyc parallelism phys_daddr simd snoop "
-	"socket srcline_from srcline_to symbol_daddr symbol_iaddr symbol_size symoff tlb "
-	"transaction type typecln typeoff weight1 weight2 weight3";
+	"abort addr addr_from addr_to cache cgroup_id comm_nodigit cycles dso_size dtlb in_tx "
+	"ipc_lbr latency latency_children memory op parallelism simd socket srcline_from "
+	"srcline_to symbol_size symoff transaction type typecln typeoff weight1 weight2 "
+	"weight3";
 
 static struct error *unknown_key(const char *word)
 {
@@ -30,7 +29,8 @@ static struct error *unknown_key(const char *word)
 static const struct sort_key *key_meant_by(const char *word)
 {
 	// Common fields, which would be taken for abbreviations of rare keys.
-	if (g_strv_contains((const char *[]){ "code", "data", "ret", NULL }, word))
+	if (g_strv_contains(
+		    (const char *[]){ "block", "code", "data", "lock", "phys", "ret", NULL }, word))
 		return NULL;
 	for (const struct sort_key *key = sort_keys(); key->name; key++)
 		if (g_ascii_strncasecmp(key->name, word, strlen(word)) == 0)

@@ -21,7 +21,7 @@ static char no_flag[] = ""; // popt makes it NULL for a flag that comes without 
 // As typed. Only popt writes these.
 static struct {
 	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter;
-	int children, branches, exclude_other, hide_unresolved;
+	int children, memory, branches, exclude_other, hide_unresolved;
 	int verbose, full_source_path, nanoseconds, raw_trace;
 	char *graph, *callers, *fields, *separator, *widths;
 	int no_graph, inverted, hierarchy, group, skip_empty;
@@ -55,6 +55,7 @@ const struct poptOption row_option_table[] = {
 	     "show tracepoints' fields as they were recorded"),
 	FLAG("branch-stack", 'b', RARE, branches, YES, "count recorded branches, not samples"),
 	FLAG("no-branch-stack", 0, RARE, branches, NO, "count samples, even if there are branches"),
+	FLAG("mem-mode", 0, RARE, memory, YES, "weigh by the cost of each access to memory"),
 	POPT_TABLEEND,
 };
 
@@ -202,7 +203,7 @@ static struct error *resolve_rows(struct report_request *request)
 	struct error *err = option_choice("--self", typed.self,
 					  (const char *[]){ "real", "inline", NULL }, &self);
 	options->query.self_is_inline = self == 1;
-	request->children = defaults.children && typed.hierarchy != YES;
+	request->children = defaults.children && typed.hierarchy != YES && !typed.memory;
 	err = err
 		      ?: resolve_answer(typed.callers ? YES : typed.children, "report.children",
 					&request->children);
@@ -268,6 +269,7 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 		.adds_samples = typed.samples,
 		.adds_period = typed.period,
 		.branches = branch_choices[typed.branches],
+		.is_of_memory = typed.memory,
 		.parents = parents,
 		.adds_parent = typed.parent || typed.exclude_other,
 		.needs = *needs,

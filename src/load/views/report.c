@@ -4,6 +4,9 @@
 #include "profile/rows/field_keys.h"
 
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
+#define DEFAULT_MEMORY_KEYS                                                                        \
+	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"             \
+	"local_ins_lat,local_p_stage_cyc"
 
 static void add_if(struct key_list *list, bool is_wanted, const char *names)
 {
@@ -16,24 +19,27 @@ static bool has_only_default_keys(const struct report_request *request)
 	return !request->sort.is_given && !request->fields.replaces_default;
 }
 
-// `profile` is NULL until it is loaded.
-static const char *default_keys(const struct report_request *request, const struct profile *profile)
-{
-	if (request->sort.is_given ? request->sort.replaces_default
-				   : request->fields.replaces_default)
-		return "";
-	if (profile ? profile->needs & NEEDS_BRANCHES : request->branches == BRANCHES_ALWAYS)
-		return DEFAULT_BRANCH_KEYS;
-	bool has_traces = profile && profile_has(profile, DIMENSION(TRACE));
-	return has_traces && !request->sort.is_given ? "trace" : DEFAULT_KEYS;
-}
-
 static bool has_durations(const struct profile *profile)
 {
 	for (uint32_t i = 0; profile && i < profile->event_count; i++)
 		if (profile->events[i].has_durations)
 			return true;
 	return false;
+}
+
+// `profile` is NULL until it is loaded.
+static const char *default_keys(const struct report_request *request, const struct profile *profile)
+{
+	if (request->sort.is_given ? request->sort.replaces_default
+				   : request->fields.replaces_default)
+		return "";
+	if (request->is_of_memory)
+		return DEFAULT_MEMORY_KEYS;
+	if (profile ? profile->needs & NEEDS_BRANCHES : request->branches == BRANCHES_ALWAYS)
+		return DEFAULT_BRANCH_KEYS;
+	bool has_traces = profile && profile_has(profile, DIMENSION(TRACE));
+	return has_traces && !request->sort.is_given && !has_durations(profile) ? "trace"
+										: DEFAULT_KEYS;
 }
 
 // Given fields, the rows go by the sort keys and then by the fields, and no column comes unasked.
@@ -82,6 +88,8 @@ static struct view_needs needs_of(const struct report_request *request,
 	struct view_needs needs = request->needs;
 	needs.required |= key_list_needs(keys);
 	needs.required_dimensions = key_list_dimensions(keys);
+	if (request->is_of_memory)
+		needs.required |= NEEDS_ACCESS_COSTS;
 	if (request->branches == BRANCHES_ALWAYS)
 		needs.required |= NEEDS_BRANCHES;
 	if (needs.required & NEEDS_BRANCHES) // The default keys are then those of branches.
@@ -98,7 +106,8 @@ static struct view_needs needs_of(const struct report_request *request,
 	}
 	if (request->fields_are_raw && has_only_default_keys(request))
 		dimension_list_add(&needs.optional_dimensions, DIMENSION(FIELDS));
-	else if (request->branches == BRANCHES_IF_DEFAULT && has_only_default_keys(request))
+	else if (request->branches == BRANCHES_IF_DEFAULT && !request->is_of_memory &&
+		 has_only_default_keys(request))
 		needs.optional |= NEEDS_DEFAULT_KEYS;
 
 	if (key_list_needs_lines(keys) ||

@@ -37,6 +37,7 @@ struct report_request {
 	bool children;				     // If there are stacks.
 	bool has_graph_order; // Else the order depends on whether children are shown.
 	enum branch_choice branches;
+	bool is_of_memory;	// Samples are accesses, and weigh their costs.
 	const regex_t *parents; // What the key "parent" looks for.
 	bool adds_parent;
 	struct view_needs needs; // Besides those of the keys and graphs.

@@ -141,6 +141,9 @@ void span_matcher_join(struct span_matcher *matcher, const struct buffer *summar
 	if (head->first_time < matcher->last_time)
 		losses_note_stretch(&matcher->losses, head->first_time - !!head->first_time,
 				    matcher->last_time + 1);
+	if (head->is_damaged)
+		losses_note_stretch(&matcher->losses, matcher->last_time,
+				    MAX(matcher->last_time, head->last_time) + 1);
 	matcher->first_time = MIN(matcher->first_time, head->first_time);
 	matcher->last_time = MAX(matcher->last_time, head->last_time);
 	const struct mark *end = (const void *)(summary->data + summary->size);

@@ -9,7 +9,7 @@
 
 static void start_chunk(struct span_lane *lane)
 {
-	lane->head = (struct summary_head){ lane, UINT64_MAX, 0 };
+	lane->head = (struct summary_head){ lane, .first_time = UINT64_MAX };
 	lane->marks.count = lane->busy_cpus.count = 0;
 }
 
@@ -173,8 +173,9 @@ static void pair_within_chunk(struct span_lane *lane)
 	}
 }
 
-void span_lane_summarise(struct span_lane *lane, struct buffer *summary)
+void span_lane_summarise(struct span_lane *lane, const struct chunk *chunk, struct buffer *summary)
 {
+	lane->head.is_damaged = chunk_is_damaged(chunk);
 	pair_within_chunk(lane);
 	for (size_t i = 0; i < lane->busy_cpus.count; i++)
 		mark_recent_samples(lane, lane->busy_cpus.items[i]);

@@ -32,6 +32,7 @@ struct mark {
 struct summary_head {
 	struct span_lane *lane;
 	uint64_t first_time, last_time; // Of the chunk's samples; UINT64_MAX and 0 without any.
+	bool is_damaged;
 };
 
 // A span whose exit has not come.

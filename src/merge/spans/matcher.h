@@ -47,7 +47,7 @@ void span_lane_renumber(struct span_lane *lane,
 			uint32_t (*renumber)(const void *context, uint32_t number),
 			const void *context);
 // Ends the chunk.
-void span_lane_summarise(struct span_lane *lane, struct buffer *summary);
+void span_lane_summarise(struct span_lane *lane, const struct chunk *chunk, struct buffer *summary);
 // In the order of the chunks.
 void span_matcher_join(struct span_matcher *matcher, const struct buffer *summary);
 

@@ -3,6 +3,8 @@
 #include "base/advice.h"
 #include "merge/observation_kind.h"
 
+#define NAME_JOINT ".."
+
 // The kernel's pairs that do not simply nest. Both names go on alike, as with sys_enter_read.
 static const struct known_pair {
 	const char *system, *enter, *exit, *key;
@@ -65,16 +67,44 @@ struct error *span_events_pair(const struct event *enter, const struct event *ex
 	return check_event(enter) ?: check_event(exit);
 }
 
-// Modifiers and terms may follow the name, and a tracepoint's system may be left out.
-static bool is_called(const struct event *event, const char *name)
+// What follows a tracepoint's system, or NULL. Other events have at most modifiers behind a colon.
+static const char *without_system(const char *name)
 {
-	if (event->trace_format && strcmp(event->trace_format->name, name) == 0)
-		return true;
-	if (!g_str_has_prefix(event->name, name))
+	const char *colon = strchr(name, ':');
+	return colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")] ? colon + 1 : NULL;
+}
+
+// Only modifiers or terms may follow it.
+static bool starts_with_name(const char *whole, const char *name)
+{
+	if (!g_str_has_prefix(whole, name))
 		return false;
-	const char *rest = event->name + strlen(name);
-	bool is_system = event->trace_format && strcmp(event->trace_format->system, name) == 0;
-	return !*rest || (strchr(":/", *rest) && !is_system);
+	const char *rest = whole + strlen(name);
+	return !*rest || *rest == '/' || (*rest == ':' && !without_system(rest));
+}
+
+static bool is_called(const char *whole, const char *name)
+{
+	return starts_with_name(whole, name) ||
+	       (without_system(whole) && starts_with_name(without_system(whole), name));
+}
+
+char *span_events_name(const struct span_events *events)
+{
+	return g_strconcat(events->enter.event->name, NAME_JOINT, events->exit.event->name, NULL);
+}
+
+bool span_names_fit(struct span_names names, const char *name)
+{
+	g_auto(GStrv) sides = g_strsplit(name, NAME_JOINT, 2);
+	return sides[0] && sides[1] && is_called(sides[0], names.enter) &&
+	       is_called(sides[1], names.exit);
+}
+
+char *span_names_spell(struct span_names names)
+{
+	return g_strconcat(without_system(names.enter) ?: names.enter, ",",
+			   without_system(names.exit) ?: names.exit, NULL);
 }
 
 static struct error *find_event(const struct event_list *events, const char *name,
@@ -88,7 +118,7 @@ static struct error *find_event(const struct event_list *events, const char *nam
 			*ret = event;
 			return NULL;
 		}
-		if (is_called(event, name) && !count++)
+		if (is_called(event->name, name) && !count++)
 			*ret = event;
 		if (!event_is_dummy(event))
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "", event->name);

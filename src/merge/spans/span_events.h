@@ -19,6 +19,13 @@ struct span_names {
 	const char *enter, *exit;
 };
 
+// That of the event which spans make in a profile. For g_free().
+char *span_events_name(const struct span_events *events);
+// Whether the spans of that name are those that are asked for.
+bool span_names_fit(struct span_names names, const char *name);
+// One spelling for the ways to name two tracepoints. For g_free().
+char *span_names_spell(struct span_names names);
+
 // The error says what the recording lacks.
 struct error *span_events_find(const struct recording *recording, struct span_names names,
 			       struct span_events *ret);

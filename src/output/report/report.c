@@ -67,7 +67,9 @@ static void append_heading(struct buffer *out, const struct report_table *table)
 		text_append_printable(out, options->time_slices);
 		buffer_append_string(out, ")");
 	}
-	buffer_append_string(out, "\n# Event count (approx.): ");
+	buffer_append_string(out, table->profile->needs & NEEDS_ACCESS_COSTS
+					  ? "\n# Total weight : "
+					  : "\n# Event count (approx.): ");
 	report_append_count(out, options, period, 0);
 	buffer_append_string(out, "\n#\n");
 	if (options->shows_both_orders) {

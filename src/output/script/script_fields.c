@@ -16,10 +16,9 @@ static const char *const flag_names[] = {
 
 static const char *const fields_only_in_perf[] = {
 	"bpf-output", "brcntr",	    "brstackdisasm", "brstackinsn", "brstackinsnlen",
-	"brstackoff", "callindent", "data_src",	     "disasm",	    "flags",
-	"insn",	      "insnlen",    "ipc",	     "machine_pid", "metric",
-	"phys_addr",  "srccode",    "synth",	     "tod",	    "vcpu",
-	NULL,
+	"brstackoff", "callindent", "disasm",	     "flags",	    "insn",
+	"insnlen",    "ipc",	    "machine_pid",   "metric",	    "srccode",
+	"synth",      "tod",	    "vcpu",	     NULL,
 };
 
 static const char *const class_names[] = { "hw", "sw", "trace", "raw", "break", NULL };

@@ -102,7 +102,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 		else
 			span_lane_enter(counter->lane, &found.sample.origin, call, number);
 	}
-	span_lane_summarise(counter->lane, out);
+	span_lane_summarise(counter->lane, chunk, out);
 }
 
 static struct error *join(struct sink *sink, const struct buffer *summary)

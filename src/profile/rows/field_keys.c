@@ -87,7 +87,11 @@ struct error *field_keys_check(const struct key_list *keys, const struct profile
 	struct arena arena = { 0 };
 	struct error *err = NULL;
 	for (unsigned i = 0; !err && i < keys->count; i++) {
-		if (!field_key_is_all(keys->keys[i]))
+		// A recording may have a field only in an event that the profile leaves out.
+		const struct sort_key *key = keys->keys[i];
+		bool is_listed =
+			field_key_is_one(key) && !g_str_has_prefix(key->field->name, "common_");
+		if (!field_key_is_all(key) && !is_listed)
 			continue;
 		const struct field_catalog catalog =
 			profile_field_catalog(profile, "the input", &arena);

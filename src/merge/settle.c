@@ -1,0 +1,115 @@
+#include "merge/settle.h"
+
+#include "base/advice.h"
+#include "dimension/observation.h"
+#include "merge/off_cpu.h"
+
+static void settle_default_keys(const struct event_list *events, struct aggregate_options *options)
+{
+	bool all_trace = true, all_branch = true;
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct event *event = &events->all.items[i];
+		if (event_is_dummy(event))
+			continue;
+		all_trace &= event->attr.type == PERF_TYPE_TRACEPOINT;
+		all_branch &= event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
+			      !event_has_stack_copies(event) && !event_has_call_branches(event);
+	}
+	if (all_trace && !all_branch)
+		dimension_list_add(&options->dimensions, DIMENSION(TRACE));
+	if (all_branch && !all_trace) {
+		options->needs |= NEEDS_BRANCHES;
+		dimension_list_add(&options->dimensions, DIMENSION(BRANCH_TARGET));
+	}
+}
+
+static void settle_needs(const struct recording *recording, struct aggregate_options *options)
+{
+	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu && !options->span.enter)
+		settle_default_keys(&recording->events, options);
+	options->needs &= ~(unsigned)NEEDS_DEFAULT_KEYS;
+	FOR_EACH_DIMENSION (row, &options->dimensions)
+		options->needs |= row->needs;
+	// A hidden frame's time goes to its caller.
+	if (filter_drops_frames(options->selection.filter))
+		options->needs |= NEEDS_STACKS | NEEDS_SYMBOLS;
+}
+
+// Each of these says what a sample weighs, so one leaves no room for another.
+static struct error *check_weights(const struct aggregate_options *options)
+{
+	const char *asked[] = {
+		options->off_cpu ? setting_name(SETTING_OFF_CPU) : NULL,
+		options->span.enter ? setting_name(SETTING_SPAN) : NULL,
+		options->selection.weight ? setting_name(SETTING_WEIGHT) : NULL,
+		options->needs & NEEDS_ACCESS_COSTS ? setting_name(SETTING_MEMORY) : NULL,
+		options->needs & NEEDS_BRANCHES ? "a report of branches" : NULL,
+	};
+	const char *first = NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(asked); i++) {
+		if (first && asked[i])
+			return error_usage("%s cannot be used with %s", first, asked[i]);
+		first = first ?: asked[i];
+	}
+	return NULL;
+}
+
+static struct error *check_accesses(const struct recording *recording)
+{
+	if (dimension_is_in_any(dimension_named("data_src"), &recording->events))
+		return NULL;
+	return error_format("%s needs the addresses and sources of data, which %s lacks; record "
+			    "with `perf mem record` or `perf record -d`",
+			    setting_name(SETTING_MEMORY), recording->name);
+}
+
+static struct error *settle_sleeps(const struct recording *recording,
+				   struct aggregate_options *options)
+{
+	const struct event *event;
+	struct error *err = off_cpu_find_event(recording, &event);
+	if (err)
+		return err;
+	options->selection.timed_event = event;
+	options->selection.timed_event_name = OFF_CPU_EVENT_NAME;
+	options->sleep_event = event->is_off_cpu_time ? NULL : event;
+	return NULL;
+}
+
+static struct error *settle_spans(const struct recording *recording,
+				  struct aggregate_options *options, struct arena *arena)
+{
+	struct error *err = span_events_find(recording, options->span, &options->span_events);
+	if (err)
+		return err;
+	g_autofree char *name = span_events_name(&options->span_events);
+	options->selection.timed_event = options->span_events.enter.event;
+	options->selection.timed_event_name = arena_strdup(arena, name);
+	return NULL;
+}
+
+struct error *aggregate_options_settle(struct aggregate_options *options,
+				       const struct recording *recording, struct arena *arena)
+{
+	settle_needs(recording, options);
+	options->selection.admits_unnamed_threads = true;
+	struct error *err = check_weights(options);
+	if (err)
+		return err;
+	if (options->off_cpu)
+		return settle_sleeps(recording, options);
+	if (options->span.enter)
+		return settle_spans(recording, options, arena);
+	return options->needs & NEEDS_ACCESS_COSTS ? check_accesses(recording) : NULL;
+}
+
+const struct observation_kind *observation_kind_for(const struct aggregate_options *options)
+{
+	if (options->sleep_event)
+		return &observed_sleeps;
+	if (options->span.enter)
+		return &observed_spans;
+	if (options->needs & NEEDS_ACCESS_COSTS)
+		return &observed_accesses;
+	return options->needs & NEEDS_BRANCHES ? &observed_branches : &observed_samples;
+}
