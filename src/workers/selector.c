@@ -23,7 +23,7 @@ struct selection {
 	struct unwind_options unwind;
 	struct stitches *stitches;
 	filter_keys *event_objections; // With those to the input.
-	bool admits_unnamed_threads;
+	bool admits_unnamed_threads, skips_leaves;
 	struct range_set times;
 	struct field_selection *fields; // NULL if none is asked for.
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
@@ -97,6 +97,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.cache = cache,
 		.unwind = options->unwind,
 		.admits_unnamed_threads = options->admits_unnamed_threads,
+		.skips_leaves = options->skips_leaves,
 		.tests_time = filter_has(filter, FILTER_TIME),
 		.tests_origin = filter_has(filter, FILTER_TIME) || filter_has(filter, FILTER_CPU) ||
 				filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID) ||
@@ -245,7 +246,8 @@ enum verdict selector_accept(struct selector *selector, const struct chunk_item 
 		objections = judge_origin(selector, &sample->origin, item->task->name);
 	if (objections)
 		return verdict_of(objections);
-	ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
+	if (!selection->skips_leaves || selection->tests_leaf || selection->tests_stack)
+		ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
 	if (selection->tests_leaf && (objections = judge_leaf(selector, ret->leaf)))
 		return verdict_of(objections);
 	if (wants_stack || selection->tests_stack)

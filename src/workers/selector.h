@@ -17,6 +17,7 @@ struct selection_options {
 	// For a sink that shows a thread under the first name that it gets, also before it had it.
 	// That sink has to apply --comms again at the end.
 	bool admits_unnamed_threads;
+	bool skips_leaves; // The sink never looks at `leaf` and `leaf_id`.
 	// If set, this is the only event, and goes by the name of the time that its samples weigh.
 	const struct event *timed_event;
 	const char *timed_event_name;

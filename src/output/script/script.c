@@ -104,12 +104,12 @@ static void append_sample_origin(const struct event_style *style, struct script_
 				 struct buffer *out)
 {
 	const struct origin *origin = &sample->origin;
-	struct memo_key key;
-	key.count = 3;
-	key.words[0] = (uintptr_t)item->task->name;
-	key.words[1] = (uint64_t)(uint32_t)origin->pid << 32 | (uint32_t)origin->tid;
-	key.words[2] = (uint64_t)origin->cpu << 32 | record_cpumode(item->record) << 16 |
-		       item->event->index;
+	const struct memo_key key = {
+		.words = { (uintptr_t)item->task->name,
+			   (uint64_t)(uint32_t)origin->pid << 32 | (uint32_t)origin->tid,
+			   (uint64_t)origin->cpu << 32 | record_cpumode(item->record) << 16 |
+				   item->event->index },
+	};
 	struct memo_slot *slot = text_memo_slot(&worker->line_starts, &key);
 	if (memo_slot_recall(slot, &key, out))
 		return;
@@ -391,7 +391,9 @@ struct error *script_write(struct recording *recording, struct symcache *cache,
 	SCOPED(selection_destroy) struct selection *selection = NULL;
 	struct error *err = error_wrap(field_choice_check(&options->fields, &recording->events),
 				       "cannot print %s", recording->name);
-	err = err ?: selection_create(recording, cache, &options->selection, &selection);
+	struct selection_options selecting = options->selection;
+	selecting.skips_leaves = !(script_fields_shown(recording, options) & FIELD_IP);
+	err = err ?: selection_create(recording, cache, &selecting, &selection);
 	if (err)
 		return err;
 	struct script script = {

@@ -9,18 +9,19 @@
 #include "base/cursor.h"
 
 #define MEMO_SLOTS 512
-#define MEMO_KEY_WORDS 15
+#define MEMO_KEY_SIZE 96
 #define MEMO_TEXT_SIZE 192
 #define MEMO_BLOCK 64
 
 struct memo_key {
-	size_t count; // At least 1.
-	uint64_t words[MEMO_KEY_WORDS];
+	uint64_t words[3];  // Not all zero.
+	struct bytes bytes; // At most MEMO_KEY_SIZE. The words must tell how many.
 };
 
 struct memo_slot {
-	uint32_t key_count, text_size;
-	uint64_t key[MEMO_KEY_WORDS];
+	uint64_t words[3];
+	size_t text_size;
+	uint8_t bytes[MEMO_KEY_SIZE];
 	uint8_t text[MEMO_TEXT_SIZE];
 };
 
@@ -28,27 +29,19 @@ struct text_memo {
 	struct memo_slot *slots; // For g_free().
 };
 
-// False if the key would be too long. Keys that differ only in the size of these are not told
-// apart.
-static inline bool memo_key_add(struct memo_key *key, struct bytes bytes)
+static inline uint64_t memo_mix(uint64_t mixed, uint64_t word)
 {
-	size_t count = (bytes.size + 7) / 8;
-	if (bytes.size < 8 || count > MEMO_KEY_WORDS - key->count)
-		return false;
-	// The last word may overlap the one before it.
-	for (size_t at = 0; at < bytes.size; at += 8)
-		key->words[key->count++] =
-			*(const unaligned_u64 *)(bytes.data + MIN(at, bytes.size - 8));
-	return true;
+	return (mixed << 11 | mixed >> 53) + word;
 }
 
 static inline struct memo_slot *text_memo_slot(struct text_memo *memo, const struct memo_key *key)
 {
 	if (G_UNLIKELY(!memo->slots))
 		memo->slots = g_new0(struct memo_slot, MEMO_SLOTS);
-	uint64_t mixed = 0;
-	for (size_t i = 0; i < key->count; i++)
-		mixed = (mixed << 11 | mixed >> 53) + key->words[i];
+	uint64_t mixed = memo_mix(memo_mix(key->words[0], key->words[1]), key->words[2]);
+	// Raw data has 4 bytes beyond its whole words, which are mostly padding.
+	for (size_t at = 0; at + 8 <= key->bytes.size; at += 8)
+		mixed = memo_mix(mixed, *(const unaligned_u64 *)(key->bytes.data + at));
 	return &memo->slots[hash_u64(mixed) / (UINT32_MAX / MEMO_SLOTS + 1)];
 }
 
@@ -56,10 +49,9 @@ static inline struct memo_slot *text_memo_slot(struct text_memo *memo, const str
 static inline bool memo_slot_recall(const struct memo_slot *slot, const struct memo_key *key,
 				    struct buffer *out)
 {
-	uint64_t difference = slot->key_count ^ key->count;
-	for (size_t i = 0; i < key->count; i++)
-		difference |= slot->key[i] ^ key->words[i];
-	if (difference)
+	if (slot->words[0] != key->words[0] || slot->words[1] != key->words[1] ||
+	    slot->words[2] != key->words[2] ||
+	    (key->bytes.size && memcmp(slot->bytes, key->bytes.data, key->bytes.size) != 0))
 		return false;
 	uint8_t *at = buffer_reserve(out, MEMO_TEXT_SIZE);
 	size_t size = slot->text_size;
@@ -73,10 +65,13 @@ static inline bool memo_slot_recall(const struct memo_slot *slot, const struct m
 static inline void memo_slot_keep(struct memo_slot *slot, const struct memo_key *key,
 				  const struct buffer *out, size_t start)
 {
-	if (out->size - start > MEMO_TEXT_SIZE)
+	size_t size = out->size - start;
+	if (size > MEMO_TEXT_SIZE)
 		return;
-	slot->key_count = (uint32_t)key->count;
-	slot->text_size = (uint32_t)(out->size - start);
-	memcpy(slot->key, key->words, key->count * sizeof(uint64_t));
-	memcpy(slot->text, out->data + start, slot->text_size);
+	memcpy(slot->words, key->words, sizeof(key->words));
+	if (key->bytes.size)
+		memcpy(slot->bytes, key->bytes.data, key->bytes.size);
+	slot->text_size = size;
+	if (size)
+		memcpy(slot->text, out->data + start, size);
 }

@@ -21,25 +21,19 @@ static bool make_text(const struct observation *seen, struct buffer *out)
 	return true;
 }
 
-// The names of functions depend on what the kernel had loaded.
-static bool make_key(const struct observation *seen, struct memo_key *key)
-{
-	key->count = 2;
-	key->words[0] = seen->sample->raw.size << 32 | seen->item->event->index;
-	key->words[1] = address_space_serial(seen->item->task->kernel);
-	return memo_key_add(key, seen->sample->raw);
-}
-
 void trace_texts_append(struct trace_texts *texts, const struct observation *seen,
 			struct buffer *out)
 {
 	uint8_t *misses = VECTOR_REACH(&texts->misses, seen->item->event->index);
-	struct memo_key key;
-	if (*misses >= MOST_MISSES || !make_key(seen, &key)) {
+	struct bytes raw = seen->sample->raw;
+	if (*misses >= MOST_MISSES || !raw.size || raw.size > MEMO_KEY_SIZE) {
 		*misses = *misses == UINT8_MAX ? RETRY_MISSES : *misses + 1;
 		make_text(seen, out);
 		return;
 	}
+	// The names of functions depend on what the kernel had loaded.
+	uint64_t kernel = address_space_serial(seen->item->task->kernel);
+	const struct memo_key key = { { raw.size, seen->item->event->index, kernel }, raw };
 	struct memo_slot *slot = text_memo_slot(&texts->memo, &key);
 	if (memo_slot_recall(slot, &key, out)) {
 		*misses -= *misses > 0;
