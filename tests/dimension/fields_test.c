@@ -2,6 +2,7 @@
 // what its recording gives.
 #include "support/command.h"
 #include "support/given_tracepoints.h"
+#include "support/tmux.h"
 
 #define TEXT 0xffffffff81000000
 #define HEAP 0xffff888004c1e000
@@ -29,9 +30,9 @@ struct allocation {
 	"REC->state & 4 ? \"+\" : \"\", REC->target"
 #define ALLOCATION_FIELDS                                                                          \
 	FIELD("unsigned long call_site", 8, 8, 0)                                                  \
-	FIELD("const void * ptr", 16, 8, 0) FIELD("long bytes", 24, 8, 1)                          \
-		FIELD("unsigned long args[2]", 32, 16, 0)                                          \
-			FIELD("__data_loc char[] name", 48, 4, 1)
+	FIELD("const void * ptr", 16, 8, 0)                                                        \
+	FIELD("long bytes", 24, 8, 1) FIELD("unsigned long args[2]", 32, 16, 0)                    \
+		FIELD("__data_loc char[] name", 48, 4, 1)
 // What is printed as `bytes` depends on another field, so that one is shown as its number.
 #define ALLOCATION_PRINT                                                                           \
 	"\"call_site=%pS ptr=%p bytes=%ld\", (void *)REC->call_site, REC->ptr, "                   \
@@ -242,6 +243,21 @@ TEST(dropping_the_trace_drops_the_fields)
 	     *flags; flags++)
 		assert_contains(shell("fastreport report -i bare %s", *flags).err,
 				"needs the fields of tracepoints, which the");
+}
+
+TEST(the_browser_gives_each_event_its_own_columns)
+{
+	record_and_save();
+	start_in_terminal("fastreport -i saved -s comm,trace_fields");
+	wait_for("Command +next_comm +state +target\n +50.00% +app +postgres +S +001$");
+	send_keys("Down", "t", "Tab");
+	wait_for("switch_back.*\n.*\n +100.00% +app +0 +D +-01$");
+	send_keys("Tab");
+	wait_for("Command +call_site +ptr +bytes");
+	send_keys("Down", "Enter", "Tab");
+	wait_for("cpu-clock.*\n.* Command\n");
+	send_keys("q");
+	finish_in_terminal(0);
 }
 
 TEST(json_has_numbers_as_numbers)

@@ -105,6 +105,9 @@ static const char *const traces[][2] = {
 	  "call_site=[pointer] ptr=[pointer] bytes=64" },
 	{ "(FFFFFFFF9A200110 <- ff11000004c1e000)", "([pointer] <- [pointer])" },
 	{ "work=18446744072000372736", "work=[pointer]" },
+	{ "ret=-131391559180288 span=0-ffff888004c1e000", "ret=[pointer] span=0-[pointer]" },
+	{ "lag=-3000000000 mask=c4c1e000", "lag=-3000000000 mask=c4c1e000" },
+	{ "ARRAY[ff, ff, 88, 80, 04, c1, e0, 00, 01]", "ARRAY[[pointer], 01]" },
 	{ "dfd: 0xffffffffffffff9c, buf: 0x00007ffd1c2a4e10, ns=1700000000000000000",
 	  "dfd: 0xffffffffffffff9c, buf: 0x00007ffd1c2a4e10, ns=1700000000000000000" },
 };
