@@ -21,6 +21,7 @@ class Growth:
 # The names are also the generator's.
 CASES = {
     "stream": Growth("bytes through a pipe", (3 * 10**9, 30 * 10**9), piped=True),
+    "events": Growth("tracepoints through a pipe", (3_500_000, 35_000_000), piped=True),
     "mmaps": Growth("MMAPs in one process", (250_000, 1_000_000)),
     "processes": Growth("processes", (25_000, 100_000)),
 }

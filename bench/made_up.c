@@ -2,6 +2,7 @@
 // they name do not exist, so they say nothing about speed on real recordings.
 //
 //   made_up stream BYTES | reader    pipe mode: samples with 8 KB stack copies, in rounds
+//   made_up events COUNT | reader    pipe mode: a tracepoint, with a field that never repeats
 //   made_up mmaps COUNT > file       one process with COUNT executable mappings
 //   made_up processes COUNT > file   COUNT short-lived processes
 #ifndef _GNU_SOURCE
@@ -20,6 +21,7 @@
 
 enum {
 	RECORD_HEADER_ATTR = 64,
+	RECORD_HEADER_TRACING_DATA = 66,
 	RECORD_FINISHED_ROUND = 68,
 	FIRST_PID = 1000,
 	PERIOD_NS = 100000,
@@ -217,21 +219,84 @@ static void write_file(void (*put_item)(uint64_t number), uint64_t count)
 	PUT(header);
 }
 
-static void put_stream_header(void)
+static void put_pipe_header(struct perf_event_attr attr)
 {
 	struct {
 		uint64_t magic, header_size;
 		struct perf_event_header attr_header;
 		struct perf_event_attr attr;
-	} start = { .magic = FILE_MAGIC, .header_size = 16, .attr = plain_attr };
+	} start = { .magic = FILE_MAGIC, .header_size = 16, .attr = attr };
 	start.attr_header.type = RECORD_HEADER_ATTR;
 	start.attr_header.size = sizeof(start.attr_header) + sizeof(start.attr);
-	start.attr.sample_type |=
-		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	start.attr.exclude_callchain_user = 1;
-	start.attr.sample_regs_user = 1 << 7 | 1 << 8; // x86's SP and IP.
-	start.attr.sample_stack_user = STACK_COPY_SIZE;
 	PUT(start);
+}
+
+static void put_stream_header(void)
+{
+	struct perf_event_attr attr = plain_attr;
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr.exclude_callchain_user = 1;
+	attr.sample_regs_user = 1 << 7 | 1 << 8; // x86's SP and IP.
+	attr.sample_stack_user = STACK_COPY_SIZE;
+	put_pipe_header(attr);
+}
+
+#define TICK_ID 1
+#define TICK_FORMAT                                                                                \
+	"name: tick\nID: 1\nformat:\n"                                                             \
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"                   \
+	"\tfield:short state;\toffset:2;\tsize:2;\tsigned:1;\n"                                    \
+	"\tfield:u64 serial;\toffset:4;\tsize:8;\tsigned:0;\n\n"                                   \
+	"print fmt: \"state=%d\", REC->state\n"
+
+// The parts that are left as zeros say that there is nothing of their kind.
+static void put_tracing_data(void)
+{
+	struct __attribute__((packed)) {
+		struct perf_event_header header;
+		uint32_t size, padding;
+		char magic[14];
+		uint8_t is_big_endian, long_size, page_size_and_ftrace[26];
+		uint32_t system_count;
+		char system[8];
+		uint32_t format_count;
+		uint64_t format_size;
+		char format[sizeof(TICK_FORMAT) / 8 * 8 + 16 + 6];
+	} record = {
+		{ RECORD_HEADER_TRACING_DATA, .size = 16 },
+		sizeof(record) - 16,
+		.magic = "\027\010Dtracing0.6",
+		.long_size = 8,
+		.system_count = 1,
+		.system = "made_up",
+		.format_count = 1,
+		.format_size = sizeof(TICK_FORMAT) - 1,
+		.format = TICK_FORMAT,
+	};
+	PUT(record);
+}
+
+static void write_events(uint64_t count)
+{
+	struct perf_event_attr attr = plain_attr;
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = TICK_ID;
+	attr.sample_type |= PERF_SAMPLE_RAW;
+	put_pipe_header(attr);
+	put_tracing_data();
+	put_first_process();
+	for (uint64_t number = 1; number <= count; number++) {
+		struct {
+			struct sample sample;
+			uint32_t raw_size;
+			uint16_t type, state;
+			uint64_t serial;
+		} record = { sample_in(FIRST_PID, 0), 12, TICK_ID, number % 8, number };
+		record.sample.header.size = sizeof(record);
+		PUT(record);
+		if (number % FILE_ROUND_ITEMS == 0)
+			PUT(finished_round);
+	}
 }
 
 // Lends pages to the pipe in place of copying them, so that the reader is what gets measured.
@@ -285,12 +350,15 @@ int main(int argc, char **argv)
 	uint64_t amount = argc == 3 ? strtoull(argv[2], NULL, 10) : 0;
 	if (strcmp(kind, "stream") == 0)
 		write_stream(amount);
+	else if (strcmp(kind, "events") == 0)
+		write_events(amount);
 	else if (strcmp(kind, "mmaps") == 0)
 		write_file(put_sampled_mmap, amount);
 	else if (strcmp(kind, "processes") == 0)
 		write_file(put_short_process, amount);
 	else
-		errx(2, "usage: made_up stream BYTES | mmaps COUNT | processes COUNT");
+		errx(2,
+		     "usage: made_up stream BYTES | events COUNT | mmaps COUNT | processes COUNT");
 	if (fflush(stdout))
 		err(1, "cannot write");
 	return 0;

@@ -62,6 +62,13 @@ TRICKS = [
           (r"\*misses >= MOST_MISSES", "true")),
     Trick("Remembering how lines start", "trace-script", "src/output/script/script.c",
           (r"memo_slot_recall\(", r"false && \g<0>")),
+    Trick("Plain samples by offsets", "fields", "src/ingest/format/event.c",
+          (r"!others &&", "false &&")),
+    Trick("Remembering where a tracepoint fires", "fields", "src/unwind/unwinder.c",
+          (r"!item->layout->trace_format", "true")),
+    Trick("Formatting each distinct row once", "tracepoints", "src/merge/label_sets.c",
+          (r"G_LIKELY\(item != HASH_INDEX_ABSENT\) \? sets->raw_sets.items\[item\]->number",
+           "true ? resolve_wanted(sets, observation)")),
     Trick("Many rows in one INSERT", "sqlite", "src/output/sql/database.c",
           ("VALUES_PER_INSERT 256", "VALUES_PER_INSERT 1")),
 ]

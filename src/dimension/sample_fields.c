@@ -11,49 +11,23 @@ static struct bytes data_of(const struct observation *seen)
 	return fields ? trace_data(fields, seen->sample->raw) : (struct bytes){ 0 };
 }
 
-// All that the field's text depends on. That of an address depends on what is loaded there.
-static void append_identity(struct buffer *out, const struct observation *seen,
-			    const struct trace_field *field, struct bytes data)
-{
-	struct field_value value = field_value_of(field, data);
-	const uint64_t word = value.type == FIELD_IS_NUMBER ? value.number : value.string.size;
-	buffer_append(out, &(uint8_t){ value.type }, 1);
-	buffer_append(out, &word, sizeof(word));
-	buffer_append(out, value.string.data, value.string.size);
-	if (!field->may_be_address)
-		return;
-	struct mapping code = address_space_find(seen->item->task->kernel, value.number);
-	const uint64_t place[] = { (uintptr_t)code.module, code.module ? code.bias : 0 };
-	buffer_append(out, place, sizeof(place));
-}
-
-static struct raw_value identity_in(const struct observation *seen, const struct buffer *identity)
-{
-	return (struct raw_value){ seen->item->event->index, { identity->data, identity->size } };
-}
-
-struct raw_value sample_field_take(const struct observation *seen, const struct trace_field *field)
-{
-	if (!field)
-		return (struct raw_value){ 0 };
-	struct buffer *identity = &seen->observer->text;
-	identity->size = 0;
-	append_identity(identity, seen, field, data_of(seen));
-	return identity_in(seen, identity);
-}
-
 struct raw_value sample_fields_take(const struct observation *seen,
 				    G_GNUC_UNUSED const void *layout)
 {
-	struct bytes data = data_of(seen);
-	if (!data.size)
+	if (!seen->item->event->trace_format)
 		return (struct raw_value){ 0 };
-	struct buffer *identity = &seen->observer->text;
-	identity->size = 0;
-	FOR_EACH_TRACE_FIELD (field, &seen->item->event->trace_format->fields)
-		if (!field->is_common)
-			append_identity(identity, seen, field, data);
-	return identity_in(seen, identity);
+	return (struct raw_value){ sample_context(seen), seen->sample->raw };
+}
+
+struct label_value sample_trace_resolve(const struct observation *seen,
+					G_GNUC_UNUSED const void *layout,
+					G_GNUC_UNUSED struct raw_value raw)
+{
+	struct buffer *text = &seen->observer->text;
+	text->size = 0;
+	return (struct label_value){ .text = observation_append_trace(seen, text)
+						     ? buffer_as_string(text)
+						     : NULL };
 }
 
 // As libtraceevent shows a field of which the print format says nothing.

@@ -24,12 +24,33 @@ static inline struct field_value field_value_of(const struct trace_field *field,
 	return fits ? value : (struct field_value){ 0 };
 }
 
+// All that a field's text depends on besides its bytes: the event, and the kernel's code, which
+// names addresses.
+static inline uint64_t sample_context(const struct observation *seen)
+{
+	return address_space_serial(seen->item->task->kernel) * (MOST_EVENTS + 1) +
+	       seen->item->event->index;
+}
+
 // `field` is one of the observation's event, or NULL.
-struct raw_value sample_field_take(const struct observation *seen, const struct trace_field *field);
+static inline struct raw_value sample_field_take(const struct observation *seen,
+						 const struct trace_field *field)
+{
+	struct bytes bytes;
+	if (!field ||
+	    !trace_field_bytes(
+		    field, trace_data(&seen->item->event->trace_format->fields, seen->sample->raw),
+		    &bytes))
+		return (struct raw_value){ 0 };
+	return (struct raw_value){ sample_context(seen), { bytes.data, bytes.size } };
+}
+
 struct label_value sample_field_resolve(const struct observation *seen,
 					const struct trace_field *field, bool is_raw);
 
-// For the row `fields`, whose label is a field list.
+// For the rows `trace` and `fields`. The label of the second is a field list.
 struct raw_value sample_fields_take(const struct observation *seen, const void *layout);
+struct label_value sample_trace_resolve(const struct observation *seen, const void *layout,
+					struct raw_value raw);
 struct label_value sample_fields_resolve(const struct observation *seen, const void *layout,
 					 struct raw_value raw);

@@ -5,7 +5,6 @@
 #include "dimension/data_source.h"
 #include "dimension/observation.h"
 #include "dimension/sample_fields.h"
-#include "ingest/header/tracepoints.h"
 
 #define TAKE_VALUE(name)                                                                           \
 	static struct raw_value name(const struct observation *seen,                               \
@@ -45,14 +44,6 @@ RESOLVE(resolve_cgroup)
 	const struct cgroup_index *cgroups = &seen->observer->cgroups;
 	return (struct label_value){ .text = raw.number ? cgroup_index_path(cgroups, raw.number)
 							: NULL };
-}
-
-TAKE_VALUE(take_trace)
-{
-	seen->observer->traced_task = seen->item->task;
-	const char *text =
-		tracepoint_format(seen->observer->tracepoints, seen->item->event, seen->sample);
-	return (struct raw_value){ .bytes = { (const uint8_t *)text, text ? strlen(text) : 0 } };
 }
 
 TAKE_NUMBER(take_branch_target, observation_branch_end(seen, seen->branch->to, &(unsigned){ 0 }))
@@ -245,7 +236,8 @@ const struct dimension dimension_table[] = {
 		.what = "the fields of tracepoints",
 		.type = LABEL_IS_TEXT,
 		.sample_type = PERF_SAMPLE_RAW,
-		.take = take_trace,
+		.take = sample_fields_take,
+		.resolve = sample_trace_resolve,
 		.missing = "N/A",
 		.keys = { { "trace", "Trace output", SHOWS_LABEL } },
 		.saving = SAVED_UNLESS_DROPPED,

@@ -28,28 +28,6 @@ void histogram_deinit(struct histogram *histogram)
 	g_free(histogram->batch_space.items);
 }
 
-static struct profile_entry *waiting_entry(const struct histogram *histogram, uint32_t at)
-{
-	return (struct profile_entry *)&histogram->batch_space.items[at];
-}
-
-void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
-		   const uint32_t *stack, uint64_t period, uint64_t time)
-{
-	uint32_t at = (uint32_t)histogram->batch_space.count;
-	size_t stack_size = labels->depth * sizeof(*stack);
-	histogram->batch_space.count += (sizeof(struct profile_entry) + stack_size + 7) / 8;
-	VECTOR_RESERVE(&histogram->batch_space, histogram->batch_space.count);
-	struct profile_entry *entry = waiting_entry(histogram, at);
-	*entry = (struct profile_entry){ 1, period, .largest = period, .labels = *labels };
-	if (stack_size)
-		memcpy(entry->stack, stack, stack_size);
-	histogram->batch[histogram->batch_size++] =
-		(struct waiting_sample){ .at = at, .time = time };
-	if (histogram->batch_size == HISTOGRAM_BATCH)
-		histogram_flush(histogram);
-}
-
 static bool any_item(const void *key G_GNUC_UNUSED, uint32_t item G_GNUC_UNUSED)
 {
 	return true;
@@ -62,7 +40,7 @@ static void prefetch_batch(struct histogram *histogram)
 	size_t count = 0;
 	for (size_t i = 0; i < histogram->batch_size; i++) {
 		const struct profile_entry *entry =
-			waiting_entry(histogram, histogram->batch[i].at);
+			histogram_waiting_entry(histogram, histogram->batch[i].at);
 		histogram->batch[i].hash = entry_hash(entry);
 		hash_index_prefetch(&histogram->entries.index, histogram->batch[i].hash);
 	}
@@ -84,7 +62,8 @@ void histogram_flush(struct histogram *histogram)
 	prefetch_batch(histogram);
 	for (size_t i = 0; i < histogram->batch_size; i++) {
 		const struct waiting_sample *waiting = &histogram->batch[i];
-		const struct profile_entry *sample = waiting_entry(histogram, waiting->at);
+		const struct profile_entry *sample =
+			histogram_waiting_entry(histogram, waiting->at);
 		uint32_t item = entry_table_add(&histogram->entries, sample, waiting->hash);
 		if (histogram->is_weighed_later)
 			*VECTOR_PUSH(&histogram->item_of_sample) = item;

@@ -29,9 +29,6 @@ void histogram_init(struct histogram *histogram, struct moment_log *moments, boo
 void histogram_copy(struct histogram *to, const struct histogram *from);
 void histogram_deinit(struct histogram *histogram);
 
-// `stack` has `labels->depth` locations.
-void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
-		   const uint32_t *stack, uint64_t period, uint64_t time);
 // Counts the samples that are still waiting.
 void histogram_flush(struct histogram *histogram);
 
@@ -39,3 +36,27 @@ void histogram_flush(struct histogram *histogram);
 void histogram_clear_weights(struct histogram *histogram);
 // Then counts one sample, for the item that the moment's number gives.
 void histogram_weigh(struct histogram *histogram, struct moment moment);
+
+static inline struct profile_entry *histogram_waiting_entry(const struct histogram *histogram,
+							    uint32_t at)
+{
+	return (struct profile_entry *)&histogram->batch_space.items[at];
+}
+
+// `stack` has `labels->depth` locations. Inline, so that the labels go straight to their place.
+static inline void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
+				 const uint32_t *stack, uint64_t period, uint64_t time)
+{
+	uint32_t at = (uint32_t)histogram->batch_space.count;
+	size_t stack_size = labels->depth * sizeof(*stack);
+	histogram->batch_space.count += (sizeof(struct profile_entry) + stack_size + 7) / 8;
+	VECTOR_RESERVE(&histogram->batch_space, histogram->batch_space.count);
+	struct profile_entry *entry = histogram_waiting_entry(histogram, at);
+	*entry = (struct profile_entry){ 1, period, .largest = period, .labels = *labels };
+	if (stack_size)
+		memcpy(entry->stack, stack, stack_size);
+	histogram->batch[histogram->batch_size++] =
+		(struct waiting_sample){ .at = at, .time = time };
+	if (histogram->batch_size == HISTOGRAM_BATCH)
+		histogram_flush(histogram);
+}

@@ -1,10 +1,7 @@
 #include "merge/label_sets.h"
 
-// Comes before the bytes of a raw value.
-struct raw_head {
-	uint64_t number;
-	uint64_t size_plus_one; // 0 if it has no bytes.
-};
+// Raw values that come to the same labels are forgotten once they outnumber those by this much.
+#define MOST_SPARE_RAW_SETS 65536
 
 struct error *label_plan_make(const struct recording *recording,
 			      const struct dimension_list *dimensions, struct arena *arena,
@@ -27,64 +24,145 @@ struct error *label_plan_make(const struct recording *recording,
 void label_sets_init(struct label_sets *sets, const struct label_plan *plan)
 {
 	*sets = (struct label_sets){ .plan = plan };
-	intern_table_init(&sets->raw, &sets->raw_arena);
+	intern_table_init(&sets->labels, &sets->texts);
+	hash_index_init(&sets->raw_index, 0);
 }
 
-static void keep_value(struct label_sets *sets, struct label_value value)
+// In `labels`, each value is its number, a byte that says if it has a text, and that with its NUL.
+static uint32_t keep_labels(struct label_sets *sets, struct bytes labels)
 {
-	if (value.text)
-		value.text = arena_strdup(&sets->texts, value.text);
-	*VECTOR_PUSH(&sets->values) = value;
+	uint32_t count = label_sets_count(sets),
+		 number = intern(&sets->labels, labels.data, labels.size);
+	struct cursor c = cursor_over(interned(&sets->labels, number), labels.size);
+	while (number == count && cursor_left(&c)) {
+		struct label_value *value = VECTOR_PUSH(&sets->values);
+		value->number = cursor_u64(&c);
+		value->text = cursor_u8(&c) ? cursor_string(&c) : NULL;
+	}
+	return number;
 }
 
 void label_sets_copy(struct label_sets *to, const struct label_sets *from)
 {
-	for (size_t i = 0; i < from->raw.all.count; i++)
-		intern(&to->raw, from->raw.all.items[i].data, from->raw.all.items[i].size);
-	for (size_t i = 0; i < from->values.count; i++)
-		keep_value(to, from->values.items[i]);
+	for (size_t i = 0; i < from->labels.all.count; i++)
+		keep_labels(to, from->labels.all.items[i]);
+}
+
+static void forget_raw_sets(struct label_sets *sets)
+{
+	hash_index_deinit(&sets->raw_index);
+	arena_deinit(&sets->raw_arena);
+	sets->raw_sets.count = 0;
 }
 
 void label_sets_deinit(struct label_sets *sets)
 {
+	forget_raw_sets(sets);
+	g_free(sets->raw_sets.items);
+	g_free(sets->wanted.items);
 	g_free(sets->values.items);
+	intern_table_deinit(&sets->labels);
 	arena_deinit(&sets->texts);
-	intern_table_deinit(&sets->raw);
-	arena_deinit(&sets->raw_arena);
-	buffer_deinit(&sets->wanted);
+	buffer_deinit(&sets->resolved);
 }
 
-static void add_wanted_set(struct label_sets *sets, const struct observation *observation)
+static uint32_t resolve_wanted(struct label_sets *sets, const struct observation *observation)
 {
 	const struct label_plan *plan = sets->plan;
-	const uint8_t *at = sets->wanted.data;
+	struct buffer *out = &sets->resolved;
+	const uint64_t *at = sets->wanted.items;
+	out->size = 0;
 	for (unsigned i = 0; i < plan->taken_count; i++) {
-		struct raw_head head;
-		memcpy(&head, at, sizeof(head));
-		struct raw_value raw = { .number = head.number };
-		if (head.size_plus_one)
-			raw.bytes = (struct bytes){ at + sizeof(head), head.size_plus_one - 1 };
-		at += sizeof(head) + raw.bytes.size;
-		keep_value(sets, observation_resolve(observation, plan->taken[i].dimension, raw));
+		struct raw_value raw = { .number = at[0] };
+		if (at[1])
+			raw.bytes = (struct bytes){ (const uint8_t *)&at[2], at[1] - 1 };
+		at += 2 + (raw.bytes.size + 7) / 8;
+		struct label_value value =
+			observation_resolve(observation, plan->taken[i].dimension, raw);
+		buffer_append(out, &value.number, sizeof(value.number));
+		buffer_append(out, &(uint8_t){ value.text != NULL }, 1);
+		if (value.text)
+			buffer_append(out, value.text, strlen(value.text) + 1);
 	}
+	return keep_labels(sets, (struct bytes){ out->data, out->size });
+}
+
+struct raw_set {
+	uint32_t number; // Of its labels.
+	uint32_t word_count;
+	uint64_t words[];
+};
+
+__attribute__((noinline)) static uint32_t
+add_wanted(struct label_sets *sets, const struct observation *observation, uint32_t hash)
+{
+	if (sets->raw_sets.count > 2 * (size_t)label_sets_count(sets) + MOST_SPARE_RAW_SETS) {
+		forget_raw_sets(sets);
+		hash_index_init(&sets->raw_index, 0);
+	}
+	size_t size = sets->wanted.count * sizeof(uint64_t);
+	struct raw_set *set = arena_alloc(&sets->raw_arena, sizeof(*set) + size);
+	*set = (struct raw_set){ resolve_wanted(sets, observation), (uint32_t)sets->wanted.count };
+	memcpy(set->words, sets->wanted.items, size);
+	*VECTOR_PUSH(&sets->raw_sets) = set;
+	hash_index_add(&sets->raw_index, hash);
+	return set->number;
+}
+
+// The words are hashed as they are stored, and compared one by one. A library would load several
+// at once, and have to wait until the stores are done.
+static inline uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+// Its number, its size plus 1 or else 0, and its bytes, with zeros to fill the last word.
+static inline uint64_t add_raw_value(struct label_sets *sets, uint64_t hash, uint64_t number,
+				     const uint8_t *bytes, size_t size)
+{
+	VECTOR_RESERVE(&sets->wanted, sets->wanted.count + 3 + size / 8);
+	uint64_t *at = &sets->wanted.items[sets->wanted.count];
+	sets->wanted.count += 2 + (size + 7) / 8;
+	*at++ = number;
+	*at++ = bytes ? size + 1 : 0;
+	hash = mix(hash + size, number);
+	for (; size >= 8; size -= 8, bytes += 8)
+		hash = mix(hash, *at++ = *(const unaligned_u64 *)bytes);
+	if (!size)
+		return hash;
+	uint64_t rest = 0;
+	while (size--)
+		rest = rest << 8 | bytes[size];
+	*at = GUINT64_TO_LE(rest);
+	return mix(hash, rest);
+}
+
+static inline bool is_wanted(const void *key, uint32_t item)
+{
+	const struct label_sets *sets = key;
+	const struct raw_set *set = sets->raw_sets.items[item];
+	if (set->word_count != sets->wanted.count)
+		return false;
+	for (size_t i = 0; i < set->word_count; i++)
+		if (set->words[i] != sets->wanted.items[i])
+			return false;
+	return true;
 }
 
 uint32_t label_sets_number(struct label_sets *sets, const struct observation *observation)
 {
 	const struct label_plan *plan = sets->plan;
-	sets->wanted.size = 0;
+	uint64_t mixed = 0;
+	sets->wanted.count = 0;
 	for (unsigned i = 0; i < plan->taken_count; i++) {
 		struct raw_value raw = observation_take(observation, plan->taken[i].dimension);
-		struct raw_head head = { raw.number, raw.bytes.data ? raw.bytes.size + 1 : 0 };
-		buffer_append(&sets->wanted, &head, sizeof(head));
-		if (raw.bytes.data)
-			buffer_append(&sets->wanted, raw.bytes.data, raw.bytes.size);
+		mixed = add_raw_value(sets, mixed, raw.number, raw.bytes.data, raw.bytes.size);
 	}
-	size_t count = sets->raw.all.count;
-	uint32_t number = intern(&sets->raw, sets->wanted.data, sets->wanted.size);
-	if (number == count)
-		add_wanted_set(sets, observation);
-	return number;
+	uint32_t hash = hash_u64(mixed);
+	uint32_t item = hash_index_find(&sets->raw_index, hash, is_wanted, sets);
+	return G_LIKELY(item != HASH_INDEX_ABSENT) ? sets->raw_sets.items[item]->number
+						   : add_wanted(sets, observation, hash);
 }
 
 void label_sets_start(struct profile *profile, const struct recording *recording, size_t more)

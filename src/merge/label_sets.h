@@ -1,5 +1,6 @@
-// Numbers the distinct label sets of one worker's observations. They are told apart by their raw
-// values, so each set is resolved once.
+// Numbers the distinct label sets of one worker's observations. They are looked up by their raw
+// values, so each is resolved once. Only where very many raw values come to the same labels are
+// they forgotten, to keep memory in line with the result.
 // Threads: a plan is immutable. The sets are their worker's alone.
 #pragma once
 
@@ -26,11 +27,16 @@ struct error *label_plan_make(const struct recording *recording,
 struct label_sets {
 	const struct label_plan *plan;
 	VECTOR(struct label_value) values; // Of the taken columns, set after set.
+	struct intern_table labels;	   // The same as bytes, which hold the texts.
 	struct arena texts;
 
-	struct intern_table raw; // The raw values of each set, end to end.
+	VECTOR(const struct raw_set *) raw_sets;
+	struct hash_index raw_index;
 	struct arena raw_arena;
-	struct buffer wanted; // Those of the observation at hand.
+
+	// Of the observation at hand.
+	VECTOR(uint64_t) wanted;
+	struct buffer resolved;
 };
 
 // It must then stay where it is.
@@ -43,7 +49,7 @@ uint32_t label_sets_number(struct label_sets *sets, const struct observation *ob
 
 static inline uint32_t label_sets_count(const struct label_sets *sets)
 {
-	return (uint32_t)sets->raw.all.count;
+	return (uint32_t)sets->labels.all.count;
 }
 
 // Gives a profile its set 0, which has only the host and the file, and room for `more`.

@@ -3,7 +3,7 @@
 
 #include "merge/tally.h"
 
-static void add_samples(struct tally *tally, const struct chunk *chunk)
+__attribute__((flatten)) static void add_samples(struct tally *tally, const struct chunk *chunk)
 {
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
@@ -42,7 +42,7 @@ static void count_branches(struct tally *tally, const struct chunk_item *item,
 		unsigned cpumode;
 		labels.leaf = observation_branch_end(&seen, seen.branch->from, &cpumode);
 		labels.cpumode = (uint8_t)cpumode;
-		tally_count(tally, seen, &labels, &found->stack, 1);
+		tally_count(tally, &seen, &labels, &found->stack, 1);
 	}
 }
 

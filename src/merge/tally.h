@@ -30,7 +30,7 @@ struct tally {
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;
 	uint32_t cpu_mask;
-	bool has_label_sets;
+	bool has_label_sets, wants_stacks;
 	struct label_sets label_sets; // An entry's `set` is 1 more than the number here, or 0.
 	void *state;		      // Of the kind of observation.
 	struct buffer *summary;	     // Of the chunk at hand, for the kind's `join`. NULL in a peek.
@@ -62,7 +62,7 @@ static inline enum verdict tally_select(struct tally *tally, const struct chunk_
 	if (options->shard_count &&
 	    item->position / SHARD_STRETCH % options->shard_count != options->shard)
 		return VERDICT_OUTSIDE;
-	return selector_accept(tally->selector, item, options->needs & NEEDS_STACKS, ret);
+	return selector_accept(tally->selector, item, tally->wants_stacks, ret);
 }
 
 // For all from VERDICT_REJECTED on.
@@ -93,16 +93,14 @@ tally_labels(const struct tally *tally, const struct chunk_item *item, const str
 }
 
 // Fills in the label set, and adds the observation to its entry.
-static inline void tally_count(struct tally *tally, struct observation observation,
+static inline void tally_count(struct tally *tally, const struct observation *observation,
 			       struct profile_labels *labels, const struct stack *stack,
 			       uint64_t period)
 {
-	if (tally->has_label_sets) {
-		struct observation in_memory = observation; // Only then must it be put together.
-		labels->set = label_sets_number(&tally->label_sets, &in_memory) + 1;
-	}
+	if (tally->has_label_sets)
+		labels->set = label_sets_number(&tally->label_sets, observation) + 1;
 	histogram_add(&tally->histogram, labels, stack->site_ids, period,
-		      observation.sample->origin.time);
+		      observation->sample->origin.time);
 }
 
 // All of the above, where a sample makes one observation.
@@ -114,6 +112,7 @@ static inline void tally_add_sample(struct tally *tally, const struct chunk_item
 	if (verdict != VERDICT_ADMITTED)
 		return;
 	struct profile_labels labels = tally_labels(tally, item, found);
-	tally_count(tally, (struct observation){ &tally->observer, item, .sample = &found->sample },
+	tally_count(tally,
+		    &(struct observation){ &tally->observer, item, .sample = &found->sample },
 		    &labels, &found->stack, period);
 }

@@ -13,7 +13,15 @@
 #define MOST_PREFETCHED_BYTES 16384
 #define MOST_ADDED_FRAMES 8 // Gaps and the like, beyond the limits on reading and walking.
 
+#define TRACEPOINT_SLOTS 64
+
 struct unwinder {
+	// A tracepoint fires at one place, or at a few. By its event, the last of them.
+	struct last_leaf {
+		uint64_t address, space;
+		const struct site *site;
+		uint32_t id;
+	} last_leaves[TRACEPOINT_SLOTS];
 	struct site_cache cache;
 	struct frames frames;
 	struct function_table functions;
@@ -65,15 +73,32 @@ const struct site *unwinder_site(struct unwinder *unwinder, const struct task_vi
 	return site_cache_find(&unwinder->cache, &context, address, false)->site;
 }
 
-const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_item *item,
-				 const struct sample *sample, uint32_t *id)
+__attribute__((noinline)) static const struct site *find_leaf(struct unwinder *unwinder,
+							      const struct chunk_item *item,
+							      const struct sample *sample,
+							      uint32_t *id)
 {
 	struct code_context context = context_of_cpumode(item->task, sample->cpumode);
-	unwinder->cache.lookups++;
 	const struct cached_site *leaf =
 		site_cache_find(&unwinder->cache, &context, sample->ip, false);
 	*id = leaf->id;
 	return leaf->site;
+}
+
+const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_item *item,
+				 const struct sample *sample, uint32_t *id)
+{
+	unwinder->cache.lookups++;
+	if (!item->layout->trace_format || sample->cpumode != PERF_RECORD_MISC_KERNEL)
+		return find_leaf(unwinder, item, sample, id);
+	struct last_leaf *last = &unwinder->last_leaves[item->layout->index % TRACEPOINT_SLOTS];
+	uint64_t space = address_space_serial(item->task->kernel);
+	if (last->address != sample->ip || last->space != space || !last->site) {
+		*last = (struct last_leaf){ .address = sample->ip, .space = space };
+		last->site = find_leaf(unwinder, item, sample, &last->id);
+	}
+	*id = last->id;
+	return last->site;
 }
 
 // Its `arch` is NULL if we do not know the CPU.

@@ -48,6 +48,16 @@ PLAIN_TEST_EACH(inputs_that_a_view_does_not_tell_apart_take_no_memory, views)
 	ck_assert_uint_lt(peak_megabytes("", format("%s @many", views[_i])), few + 10);
 }
 
+// Each sample has other raw bytes, but the text leaves out the field in which they differ.
+PLAIN_TEST(raw_values_that_make_no_new_rows_take_no_memory)
+{
+	compile(.source = source_path("bench/made_up.c"), .flags = "-O1");
+	assert_contains(shell_ok("./program events 400000 | fastreport report -n -i -"),
+			" 50000  state=7");
+	uint64_t few = peak_megabytes("./program events 400000 |", "report -i -");
+	ck_assert_uint_lt(peak_megabytes("./program events 2000000 |", "report -i -"), few + 30);
+}
+
 // Each stack ends at another depth, so together they have 8 million frames in a tree of 4,000
 // nodes.
 PLAIN_TEST(stacks_that_share_their_callers_share_their_memory)

@@ -80,6 +80,33 @@ static bool is_off_cpu_time(const struct event *event)
 	       g_str_has_prefix(event->name, "offcpu-time");
 }
 
+static struct plain_layout plain_layout_of(const struct event *event)
+{
+	struct plain_layout layout = { 0 };
+	uint8_t unused, offset = sizeof(struct record);
+	const struct {
+		uint64_t field;
+		uint8_t *offset;
+	} words[] = {
+		{ PERF_SAMPLE_IDENTIFIER, &unused },	{ PERF_SAMPLE_IP, &layout.ip },
+		{ PERF_SAMPLE_TID, &layout.thread },	{ PERF_SAMPLE_TIME, &layout.time },
+		{ PERF_SAMPLE_ADDR, &layout.addr },	{ PERF_SAMPLE_ID, &unused },
+		{ PERF_SAMPLE_STREAM_ID, &unused },	{ PERF_SAMPLE_CPU, &layout.cpu },
+		{ PERF_SAMPLE_PERIOD, &layout.period },
+	};
+	uint64_t others = event->attr.sample_type & ~(uint64_t)PERF_SAMPLE_RAW;
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+		if (!event_has(event, words[i].field))
+			continue;
+		*words[i].offset = offset;
+		offset += sizeof(uint64_t);
+		others &= ~words[i].field;
+	}
+	if (!others && !event->is_off_cpu_time)
+		layout.size = offset + (event_has(event, PERF_SAMPLE_RAW) ? sizeof(uint32_t) : 0);
+	return layout;
+}
+
 // If one event asks for them, the kernel writes them into the samples of its whole group.
 static void share_branch_counters(struct event_list *events)
 {
@@ -110,6 +137,7 @@ struct error *event_list_finish(struct event_list *events)
 			event->name = event_name_from_attr(&event->attr);
 		event->has_unknown_fields = has_unknown_fields(event);
 		event->is_off_cpu_time = is_off_cpu_time(event);
+		event->plain = plain_layout_of(event);
 		events->have_off_cpu_time |= event->is_off_cpu_time;
 		events->read_counters |= event_has(event, PERF_SAMPLE_READ);
 		events->write_backward |= event->attr.write_backward;

@@ -32,6 +32,12 @@ struct trace_format {
 	struct trace_fields fields;
 };
 
+// Offsets in the record of a plain sample; 0 for a field that it lacks. See plain_sample.h.
+struct plain_layout {
+	uint8_t ip, thread, time, addr, cpu, period;
+	uint8_t size; // Up to the raw data. 0 if the event's samples are not plain.
+};
+
 struct event {
 	uint32_t index;
 	char *name;
@@ -45,6 +51,7 @@ struct event {
 	// Worked out from the attr, for the decoder.
 	uint32_t user_register_count, interrupt_register_count;
 	uint32_t trailer_size; // Of the sample_id fields that end its other records.
+	struct plain_layout plain;
 	bool has_branch_counters;
 	bool has_unknown_fields; // Of a later kernel. They may lie anywhere in a sample.
 	// It is that of `perf record --off-cpu`: a sample stands for sleeps, and weighs their

@@ -1,5 +1,8 @@
 #include "ingest/format/sample.h"
 
+#include "base/prefetch.h"
+#include "ingest/format/plain_sample.h"
+
 #define FIELDS_AFTER_USER_STACK                                                                    \
 	(~(((uint64_t)PERF_SAMPLE_STACK_USER << 1) - 1) & ~(uint64_t)PERF_SAMPLE_IDENTIFIER)
 
@@ -134,8 +137,8 @@ static enum sample_fit fit_of(const struct event *event, const struct record *re
 }
 
 // Sets each field once: clearing the whole struct first would cost as much as the decoding.
-__attribute__((flatten)) enum sample_fit
-sample_read(const struct event *event, const struct record *record, struct sample *ret)
+__attribute__((flatten, noinline)) static enum sample_fit
+read_any_sample(const struct event *event, const struct record *record, struct sample *ret)
 {
 	uint64_t type = event->attr.sample_type;
 	struct cursor c = record_body(record);
@@ -176,6 +179,30 @@ sample_read(const struct event *event, const struct record *record, struct sampl
 	    !read_sleep_from_raw(ret))
 		return SAMPLE_TOO_SHORT;
 	return fit;
+}
+
+enum sample_fit sample_read(const struct event *event, const struct record *record,
+			    struct sample *ret)
+{
+	struct bytes raw;
+	if (!plain_sample_fits(event, record, &raw))
+		return read_any_sample(event, record, ret);
+	const struct plain_layout *layout = &event->plain;
+	const uint8_t *end = (const uint8_t *)record + record->size;
+	// In pieces, as gcc would clear the whole with a slow string instruction.
+#pragma GCC unroll 8
+	for (size_t at = 0; at < sizeof(*ret); at += CACHE_LINE)
+		memset((char *)ret + at, 0, MIN(sizeof(*ret) - at, CACHE_LINE));
+	ret->origin = plain_sample_origin(event, record);
+	ret->cpumode = record_cpumode(record);
+	ret->ip = plain_sample_word(record, layout->ip, 0);
+	ret->addr = plain_sample_word(record, layout->addr, 0);
+	ret->period = plain_sample_word(record, layout->period, event->attr.sample_period);
+	ret->raw = raw;
+	ret->chain_field.data = raw.data ? raw.data - sizeof(uint32_t) : end;
+	ret->chain = (const unaligned_u64 *)ret->chain_field.data;
+	ret->user_fields.data = ret->stack.data = end;
+	return SAMPLE_FITS;
 }
 
 bool origin_decode(const struct event *event, const struct record *record, struct origin *ret)

@@ -146,7 +146,10 @@ struct trace_fields trace_fields_parse(struct bytes text, uint32_t id, struct tr
 			return none;
 		g_array_append_val(items, field);
 		fields.fixed_size = MAX(fields.fixed_size, field.offset + field.size);
-		fields.has_located |= field.place == TRACE_DATA_LOC || field.place == TRACE_REL_LOC;
+		if (field.place == TRACE_IN_PLACE)
+			continue;
+		fields.located_start = fields.located_end ? fields.located_start : items->len - 1;
+		fields.located_end = items->len;
 	}
 	if (!items->len)
 		return none;
@@ -161,26 +164,4 @@ const struct trace_field *trace_field_named(const struct trace_fields *fields, c
 		if (strcmp(field->name, name) == 0)
 			return field;
 	return NULL;
-}
-
-char *trace_field_names(const struct trace_fields *fields)
-{
-	GString *names = g_string_new(NULL);
-	FOR_EACH_TRACE_FIELD (field, fields)
-		if (!field->is_common)
-			g_string_append_printf(names, "%s%s", names->len ? ", " : "", field->name);
-	return g_string_free(names, FALSE);
-}
-
-bool trace_fields_fit(const struct trace_fields *fields, struct bytes data)
-{
-	if (data.size < fields->fixed_size)
-		return false;
-	if (!fields->has_located)
-		return true;
-	FOR_EACH_TRACE_FIELD (field, fields)
-		if (field->place != TRACE_IN_PLACE &&
-		    !trace_field_bytes(field, data, &(struct bytes){ 0 }))
-			return false;
-	return true;
 }

@@ -35,9 +35,9 @@ struct trace_field {
 struct trace_fields {
 	const struct trace_field *items; // In the order of the format, so the common ones first.
 	uint32_t count;
-	uint32_t fixed_size; // Where the last one ends.
-	bool has_located;    // Some have TRACE_DATA_LOC or TRACE_REL_LOC.
-	uint16_t type_word;  // How the event's data begins: its id, in the recording's byte order.
+	uint32_t fixed_size;		     // Where the last one ends.
+	uint32_t located_start, located_end; // Those that are not in place are among these.
+	uint16_t type_word; // How the event's data begins: its id, in the recording's byte order.
 };
 
 #define FOR_EACH_TRACE_FIELD(field, fields)                                                        \
@@ -55,8 +55,6 @@ struct trace_fields trace_fields_parse(struct bytes text, uint32_t id, struct tr
 				       struct arena *arena);
 // NULL if there is none of that name.
 const struct trace_field *trace_field_named(const struct trace_fields *fields, const char *name);
-// For messages, as in "comm, pid, prio". The common ones are left out. For g_free().
-char *trace_field_names(const struct trace_fields *fields);
 
 // A sample's `raw` if it holds these fields, else nothing: in a group that is read together, it is
 // the leader's alone. The functions below take this as their `data`.
@@ -65,10 +63,6 @@ static inline struct bytes trace_data(const struct trace_fields *fields, struct 
 	bool is_its_own = raw.size >= 2 && *(const unaligned_u16 *)raw.data == fields->type_word;
 	return is_its_own ? raw : (struct bytes){ 0 };
 }
-
-// Whether all fields lie within the data. The scan counts a sample as damaged if not, so others
-// need only go without the value.
-bool trace_fields_fit(const struct trace_fields *fields, struct bytes data);
 
 // Extended by its sign, if it has one.
 static inline uint64_t trace_integer_at(const struct trace_field *field, const uint8_t *at)
@@ -119,6 +113,16 @@ static inline bool trace_field_string(const struct trace_field *field, struct by
 		return false;
 	ret->size = strnlen((const char *)ret->data, ret->size);
 	return true;
+}
+
+// Whether all fields lie within the data. The scan counts a sample as damaged if not, so others
+// need only go without the value.
+static inline bool trace_fields_fit(const struct trace_fields *fields, struct bytes data)
+{
+	for (uint32_t i = fields->located_start; i < fields->located_end; i++)
+		if (!trace_field_bytes(&fields->items[i], data, &(struct bytes){ 0 }))
+			return false;
+	return data.size >= fields->fixed_size;
 }
 
 // `array` is what trace_field_bytes() gave.

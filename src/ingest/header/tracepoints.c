@@ -18,7 +18,6 @@ struct tracepoint_formatter {
 	struct tep_handle *tep;
 	GHashTable *kernel_strings;
 	struct arena arena; // Holds the printers.
-	struct buffer text;
 };
 
 // Guards libtraceevent's parser and log level, which are global, and the formats' verdicts.
@@ -39,7 +38,6 @@ void tracepoint_formatter_destroy(struct tracepoint_formatter *formatter)
 	g_clear_pointer(&formatter->tep, tep_free);
 	g_clear_pointer(&formatter->kernel_strings, g_hash_table_unref);
 	arena_deinit(&formatter->arena);
-	buffer_deinit(&formatter->text);
 	g_free(formatter);
 }
 
@@ -126,13 +124,4 @@ bool tracepoint_append(struct tracepoint_formatter *formatter, const struct even
 		return true;
 	warn_of_lengths(formatter, event, raw);
 	return false;
-}
-
-const char *tracepoint_format(struct tracepoint_formatter *formatter, const struct event *event,
-			      const struct sample *sample)
-{
-	formatter->text.size = 0;
-	return tracepoint_append(formatter, event, sample->raw, &formatter->text)
-		       ? buffer_as_string(&formatter->text)
-		       : NULL;
 }

@@ -20,6 +20,3 @@ bool tracepoint_append(struct tracepoint_formatter *formatter, const struct even
 bool tracepoint_append_field(struct tracepoint_formatter *formatter, const struct event *event,
 			     struct bytes raw, const struct trace_field *field, bool is_raw,
 			     struct buffer *out);
-// All fields, as a string that holds until the next call, or NULL.
-const char *tracepoint_format(struct tracepoint_formatter *formatter, const struct event *event,
-			      const struct sample *sample);

@@ -2,11 +2,15 @@
 
 #include "base/containers/hash_index.h"
 #include "base/prefetch.h"
+#include "ingest/format/plain_sample.h"
 #include "ingest/format/side_band.h"
 #include "ingest/scan/deferred.h"
 #include "ingest/scan/record_sort.h"
 #include "ingest/source/source.h"
 #include "ingest/timeline/timeline.h"
+
+#define EVENT_SLOTS 256
+#define PREFETCH_DISTANCE 1024 // In bytes, among small records.
 
 struct scan {
 	struct segment *segment;
@@ -14,6 +18,8 @@ struct scan {
 	struct hash_index task_index;
 	struct task_id wanted_task;
 	uint32_t last_task;
+	const struct event *events_by_id[EVENT_SLOTS]; // Each for the last id that led there.
+	uint64_t ids[EVENT_SLOTS];
 };
 
 static bool is_wanted_task(const void *key, uint32_t item)
@@ -24,7 +30,7 @@ static bool is_wanted_task(const void *key, uint32_t item)
 	       id->in_guest == scan->wanted_task.in_guest;
 }
 
-static uint32_t note_task(struct scan *scan, struct task_id id, uint64_t time)
+static inline uint32_t note_task(struct scan *scan, struct task_id id, uint64_t time)
 {
 	struct segment *segment = scan->segment;
 	scan->wanted_task = id;
@@ -43,8 +49,8 @@ static uint32_t note_task(struct scan *scan, struct task_id id, uint64_t time)
 	return scan->last_task;
 }
 
-static void place(struct scan *scan, struct record_ref *ref, const struct event *event,
-		  const struct record *record, const struct origin *origin)
+static inline void place(struct scan *scan, struct record_ref *ref, const struct event *event,
+			 const struct record *record, const struct origin *origin)
 {
 	if (scan->events->have_times)
 		ref->time = origin->time == UINT64_MAX ? 0 : origin->time;
@@ -105,23 +111,22 @@ static void index_sound_sample(struct scan *scan, struct record_ref ref, const s
 		};
 }
 
-static bool has_fields_outside(const struct event *event, const struct sample *sample)
+static inline bool has_fields_outside(const struct event *event, struct bytes raw)
 {
 	const struct trace_fields *fields = event_trace_fields(event);
-	return fields && trace_data(fields, sample->raw).size &&
-	       !trace_fields_fit(fields, sample->raw);
+	return fields && trace_data(fields, raw).size && !trace_fields_fit(fields, raw);
 }
 
-static void index_sample(struct scan *scan, struct record_ref ref, const struct record *record)
+static void index_sample(struct scan *scan, struct record_ref ref, const struct event *event,
+			 const struct record *record)
 {
 	struct segment *segment = scan->segment;
-	const struct event *event = event_of_record(scan->events, record);
 	struct sample sample;
 	enum sample_fit fit = event ? sample_read(event, record, &sample) : SAMPLE_UNKNOWN_LAYOUT;
 	if (fit == SAMPLE_FITS) {
 		place(scan, &ref, event, record, &sample.origin);
 		index_sound_sample(scan, ref, event, &sample);
-		segment->counts.with_fields_outside += has_fields_outside(event, &sample);
+		segment->counts.with_fields_outside += has_fields_outside(event, sample.raw);
 	} else if (fit == SAMPLE_UNKNOWN_LAYOUT) {
 		segment->counts.of_unknown_layout += event != NULL;
 		segment->counts.of_unknown_event += event == NULL;
@@ -129,6 +134,37 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 	} else {
 		segment->counts.malformed++;
 	}
+}
+
+// Written in place: a copy of a struct that was just put together would wait for its parts.
+static bool index_plain_sample(struct scan *scan, size_t offset, const struct event *event,
+			       const struct record *record)
+{
+	struct segment *segment = scan->segment;
+	struct bytes raw;
+	if (!event || !scan->events->have_times || !plain_sample_fits(event, record, &raw))
+		return false;
+	struct record_ref *ref = VECTOR_PUSH(&segment->records);
+	ref->offset = (uint32_t)offset;
+	ref->settled = NOT_SETTLED;
+	const struct origin origin = plain_sample_origin(event, record);
+	place(scan, ref, event, record, &origin);
+	segment->first_sample_time = MIN(segment->first_sample_time, ref->time);
+	segment->last_time = MAX(segment->last_time, ref->time);
+	segment->counts.with_fields_outside += has_fields_outside(event, raw);
+	return true;
+}
+
+// The kernel hands ids out in a row, so those of a recording seldom share a slot.
+static const struct event *event_of_sample(struct scan *scan, const struct record *record)
+{
+	uint64_t id = event_id_of_record(scan->events, record);
+	size_t slot = id % EVENT_SLOTS;
+	if (G_UNLIKELY(scan->ids[slot] != id || !scan->events_by_id[slot])) {
+		scan->ids[slot] = id;
+		scan->events_by_id[slot] = event_for_id(scan->events, id);
+	}
+	return scan->events_by_id[slot];
 }
 
 static void note_return(struct segment *segment, const struct record *record, int32_t tid,
@@ -180,15 +216,19 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 
 static void index_record(struct scan *scan, size_t offset, const struct record *record)
 {
+	scan->segment->counts.of_type[record->type < RECORD_TYPE_LIMIT ? record->type : 0]++;
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	const struct event *event = is_sample ? event_of_sample(scan, record) : NULL;
+	if (index_plain_sample(scan, offset, event, record))
+		return;
 	struct record_ref ref = {
 		.time = scan->events->have_times ? 0 : scan->segment->position + offset,
 		.offset = (uint32_t)offset,
 		.settled = NOT_SETTLED,
 		.event = NO_EVENT,
 	};
-	scan->segment->counts.of_type[record->type < RECORD_TYPE_LIMIT ? record->type : 0]++;
-	if (record->type == PERF_RECORD_SAMPLE)
-		index_sample(scan, ref, record);
+	if (is_sample)
+		index_sample(scan, ref, event, record);
 	else
 		index_other(scan, ref, record);
 }
@@ -198,8 +238,11 @@ static void prefetch_later_records(const struct record *record)
 {
 	if (record->size <= SMALL_RECORD)
 		prefetch_after_small(record);
-	if (record->size < 1024)
+	if (record->size < PREFETCH_DISTANCE) {
+		prefetch((const char *)record + PREFETCH_DISTANCE);
+		prefetch((const char *)record + PREFETCH_DISTANCE + CACHE_LINE);
 		return;
+	}
 	const char *guess = (const char *)record + 3 * (size_t)record->size;
 	for (int line = -1; line < 4; line++)
 		prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
@@ -244,7 +287,8 @@ static void walk(struct scan *scan)
 	segment->end = at;
 }
 
-void segment_scan(struct segment *segment, const struct event_list *events, enum chunk_order order)
+__attribute__((flatten)) void segment_scan(struct segment *segment, const struct event_list *events,
+					   enum chunk_order order)
 {
 	if (segment->is_guessed) {
 		segment->first = find_record(search_in(segment, events), 0, segment->size);

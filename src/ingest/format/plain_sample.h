@@ -1,0 +1,39 @@
+// A plain sample has only fields of one word, and perhaps raw data: no stack, registers or
+// counters. Tracepoints write millions of them a second, and each field lies at a known offset.
+#pragma once
+
+#include "ingest/format/sample.h"
+
+// False if the event's samples are not plain, or this one has another size than its fields. Then
+// only the general decoder can tell what it is.
+static inline bool plain_sample_fits(const struct event *event, const struct record *record,
+				     struct bytes *raw)
+{
+	size_t size = event->plain.size;
+	const uint8_t *end = (const uint8_t *)record + size;
+	*raw = (struct bytes){ 0 };
+	if (!size || record->size < size)
+		return false;
+	if (event_has(event, PERF_SAMPLE_RAW))
+		*raw = (struct bytes){ end, ((const unaligned_u32 *)end)[-1] };
+	return record->size - size == raw->size;
+}
+
+// The rest is for one that fits. `offset` is one of the event's plain layout.
+static inline uint64_t plain_sample_word(const struct record *record, uint8_t offset,
+					 uint64_t otherwise)
+{
+	return offset ? *(const unaligned_u64 *)((const uint8_t *)record + offset) : otherwise;
+}
+
+static inline struct origin plain_sample_origin(const struct event *event,
+						const struct record *record)
+{
+	const struct plain_layout *layout = &event->plain;
+	const unaligned_u32 *thread = (const void *)((const uint8_t *)record + layout->thread);
+	const unaligned_u32 *cpu = (const void *)((const uint8_t *)record + layout->cpu);
+	return (struct origin){ layout->thread ? (int32_t)thread[0] : -1,
+				layout->thread ? (int32_t)thread[1] : -1,
+				plain_sample_word(record, layout->time, 0),
+				layout->cpu ? *cpu : NO_CPU };
+}
