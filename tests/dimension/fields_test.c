@@ -31,8 +31,8 @@ struct allocation {
 #define ALLOCATION_FIELDS                                                                          \
 	FIELD("unsigned long call_site", 8, 8, 0)                                                  \
 	FIELD("const void * ptr", 16, 8, 0)                                                        \
-	FIELD("long bytes", 24, 8, 1) FIELD("unsigned long args[2]", 32, 16, 0)                    \
-		FIELD("__data_loc char[] name", 48, 4, 1)
+	FIELD("long bytes", 24, 8, 1)                                                              \
+	FIELD("unsigned long args[2]", 32, 16, 0) FIELD("__data_loc char[] name", 48, 4, 1)
 // What is printed as `bytes` depends on another field, so that one is shown as its number.
 #define ALLOCATION_PRINT                                                                           \
 	"\"call_site=%pS ptr=%p bytes=%ld\", (void *)REC->call_site, REC->ptr, "                   \
