@@ -104,9 +104,9 @@ struct field_list field_list_parse(const char *text, struct arena *arena)
 	VECTOR_RESERVE(&fields, 16);
 	for (struct listed_field field; text && take_field(&text, arena, &field);)
 		*VECTOR_PUSH(&fields) = field;
-	g_autofree struct listed_field *items = fields.items;
-	return (struct field_list){ arena_copy(arena, items, fields.count * sizeof(*items)),
-				    fields.count };
+	const void *items = arena_copy(arena, fields.items, fields.count * sizeof(*fields.items));
+	g_free(fields.items);
+	return (struct field_list){ items, fields.count };
 }
 
 const struct listed_field *field_list_find(struct field_list list, const char *name)

@@ -31,8 +31,6 @@ char *shard_reading_options(const struct request *request)
 		shard_options_add(options, SHARD_NO_DEMANGLE, NULL);
 	if (request->off_cpu)
 		shard_options_add(options, SHARD_OFF_CPU, NULL);
-	if (request->weight)
-		shard_options_add(options, SHARD_WEIGHT, request->weight);
 	if (request->span.enter) {
 		g_autofree char *names = span_names_spell(request->span);
 		shard_options_add(options, SHARD_SPAN, names);
@@ -46,6 +44,8 @@ char *shard_narrowing_options(const struct request *request, const struct sum_op
 {
 	GString *options = g_string_new(NULL);
 	shard_options_add_filter(options, request->filter);
+	if (request->weight)
+		shard_options_add(options, SHARD_WEIGHT, request->weight);
 	g_autofree char *depth = g_strdup_printf("%u", request->max_stack);
 	if (request->max_stack != DEFAULT_MAX_STACK)
 		shard_options_add(options, SHARD_MAX_STACK, depth);

@@ -127,6 +127,8 @@ static inline uint64_t add_raw_value(struct label_sets *sets, uint64_t hash, uin
 	*at++ = number;
 	*at++ = bytes ? size + 1 : 0;
 	hash = mix(hash + size, number);
+	if (!bytes)
+		return hash;
 	for (; size >= 8; size -= 8, bytes += 8)
 		hash = mix(hash, *at++ = *(const unaligned_u64 *)bytes);
 	if (!size)

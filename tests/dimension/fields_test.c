@@ -176,6 +176,8 @@ TEST(a_field_weighs_stacks_and_is_not_added_to_counts)
 	assert_same_text(shell_ok("fastreport export --format folded -i weighed --weight bytes "
 				  "--event kmem:allocate"),
 			 folded);
+	assert_contains(fastreport("export", "--format", "firefox", "--weight", "bytes").err,
+			"--weight is not for --format firefox");
 	const char *both = fastreport_ok("report", "-i", "weighed", "-i", "saved", "-s", "comm");
 	assert_contains(both, "'kmem:allocate.bytes'\n# Event count (approx.): 4296\n");
 	assert_contains(both, "'kmem:allocate'\n# Event count (approx.): 3\n");
@@ -320,6 +322,10 @@ TEST(shards_must_agree_on_the_condition_and_the_weight)
 	ck_assert_str_eq(tables("whole", "-s bytes"), "# Samples bytes 1 4096 ");
 	assert_contains(fastreport("merge", "first", "other", "-o", "whole").err,
 			"--where=bytes > 8 && ptr == 0");
+	assert_contains(fastreport("merge", "first", "weighed", "-o", "whole").err,
+			"--weight=bytes");
+	fastreport_ok("export", "--format", "pprof", "-i", "same", "--weight", "bytes", "-o",
+		      "weighed");
 	assert_contains(fastreport("merge", "first", "weighed", "-o", "whole").err,
 			"--weight=bytes");
 }

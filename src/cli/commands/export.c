@@ -59,6 +59,9 @@ static struct error *export_pprof(const struct invocation *call, const struct ou
 
 static struct error *export_firefox(const struct invocation *call, const struct output_file *file)
 {
+	if (call->request->weight)
+		return error_usage("--weight is not for --format firefox, which shows samples and "
+				   "times; try flamegraph");
 	struct view_needs needs = { NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_MOMENTS,
 				    .detail = DETAIL_ALL };
 	dimension_list_add_threads(&needs.required_dimensions);

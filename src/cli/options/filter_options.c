@@ -16,6 +16,7 @@ static struct {
 	}
 
 #define COMM_FILTER FILTER("comms", 'c', FILTER_COMM, "only threads of these names", "LIST")
+#define WHERE_FILTER FILTER("where", 0, FILTER_WHERE, "only tracepoints whose fields pass", "EXPR")
 #define CODE_FILTERS                                                                               \
 	FILTER("dsos", 'd', FILTER_DSO, "only samples in these files", "LIST"),                    \
 		FILTER("symbols", 'S', FILTER_SYMBOL, "only samples in these functions", "LIST")
@@ -26,10 +27,7 @@ static struct {
 		FILTER("only", 0, FILTER_ONLY, "leave all other frames out", "REGEX")
 
 const struct poptOption name_filter_option_table[] = {
-	COMM_FILTER,
-	CODE_FILTERS,
-	FRAME_FILTERS,
-	POPT_TABLEEND,
+	COMM_FILTER, CODE_FILTERS, WHERE_FILTER, FRAME_FILTERS, POPT_TABLEEND,
 };
 
 const struct poptOption filter_option_table[] = {
@@ -40,7 +38,7 @@ const struct poptOption filter_option_table[] = {
 	FILTER("cpu", 'C', FILTER_CPU, "only these CPUs, as in 0,4-7", "LIST"),
 	FILTER("time", 0, FILTER_TIME, "only this time, as in 1.5,2 or 0%-50%", "RANGES"),
 	FILTER("event", 0, FILTER_EVENT, "only these events", "LIST"),
-	FILTER("where", 0, FILTER_WHERE, "only tracepoints with these fields", "EXPR"),
+	WHERE_FILTER,
 	FILTER("hosts", 0, FILTER_HOST, "only inputs from these machines", "LIST"),
 	FILTER("files", 0, FILTER_FILE, "only these inputs", "LIST"),
 	FRAME_FILTERS,
