@@ -1,4 +1,4 @@
-// The kinds that a single sample says all about. off_cpu.c has sleeps, and spans/ spans.
+// The kinds that a single sample says all about. off_cpu.c has sleeps, and span_kind.c spans.
 #include "merge/observation_kind.h"
 
 #include "merge/tally.h"
@@ -62,12 +62,3 @@ static void add_branches(struct tally *tally, const struct chunk *chunk)
 }
 
 const struct observation_kind observed_branches = { .add_chunk = add_branches };
-
-const char *why_event_skips(const struct event *event)
-{
-	if (event->attr.freq)
-		return event->attr.type == PERF_TYPE_TRACEPOINT
-			       ? ", as it was recorded with -F"
-			       : ", as it was recorded with -F, or without -c 1";
-	return event->attr.sample_period > 1 ? ", as it was recorded with a -c above 1" : NULL;
-}

@@ -28,9 +28,4 @@ struct observation_kind {
 };
 
 extern const struct observation_kind observed_samples, observed_branches, observed_sleeps;
-extern const struct observation_kind observed_spans;
-
-// For the kinds that need every occurrence of an event. NULL if each was sampled, else the reason,
-// to be put behind the statement of the problem.
-const char *why_event_skips(const struct event *event);
-extern const struct observation_kind observed_accesses;
+extern const struct observation_kind observed_spans, observed_accesses;

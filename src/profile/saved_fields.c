@@ -212,11 +212,14 @@ static struct error *use_fields(struct use *use)
 	for (size_t i = 0; i < use->columns.count; i++)
 		dimension_list_add(&profile->dimensions,
 				   profile->columns.rows[use->columns.items[i].index]);
-	for (uint32_t i = 0; use->weight.spec && i < profile->event_count; i++)
-		if (use->weight.is_in_event[i])
-			profile->events[i].name =
-				weighed_event_name(use->catalog.events[i].name,
-						   use->weight.spec->name, &profile->arena);
+	for (uint32_t i = 0; use->weight.spec && i < profile->event_count; i++) {
+		struct profile_event *event = &profile->events[i];
+		if (!use->weight.is_in_event[i])
+			continue;
+		event->name = weighed_event_name(use->catalog.events[i].name,
+						 use->weight.spec->name, &profile->arena);
+		event->counts_time = event->has_durations = false;
+	}
 	// Of the samples that a filter took away before it was saved, the fields are not known.
 	if (changes_totals)
 		profile_retotal(profile);

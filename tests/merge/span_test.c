@@ -201,6 +201,8 @@ TEST(count_mean_and_max_survive_saving_and_adding_up)
 		 "-o b.pb.gz && fastreport merge a.pb.gz b.pb.gz -o sum.pb.gz");
 	assert_same_text(rows("-s comm -i sum.pb.gz"), sum);
 	assert_contains(squeeze(fastreport_ok("report", "-i", "sum.pb.gz")), " 3 50 ns 90 ns ");
+	assert_lacks(fastreport_ok("report", "-i", "sum.pb.gz", "--weight", "id", "-F", "+max"),
+		     " ns");
 
 	fastreport_ok("merge", "perf.data", "-o", "plain.pb.gz");
 	assert_contains(shell("fastreport report $SPAN -i plain.pb.gz").err, "save it with --span");

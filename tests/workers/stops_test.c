@@ -24,6 +24,7 @@ struct reading {
 };
 
 static const struct symcache_options symbols = { .symfs = "." };
+static struct span_names span; // Set by a test that reads spans.
 
 static void succeed(struct error *err)
 {
@@ -43,6 +44,7 @@ static struct reading start_reading(const char *path, unsigned jobs, bool off_cp
 		.time_quantum = ROUND_NS,
 		.split_by_cpu = jobs == 2,
 		.off_cpu = off_cpu,
+		.span = span,
 		.selection = { reading.filter, .unwind.max_stack = DEFAULT_MAX_STACK },
 	};
 	succeed(aggregation_create(reading.recording, reading.cache, &options,
@@ -211,6 +213,29 @@ TEST_EACH(stops_in_a_file_leave_no_trace, job_counts)
 		last = stop_and_peek(&reading);
 	ck_assert_uint_gt(stops, 3);
 	assert_same_text(last, read_whole(path, false, false));
+	assert_same_text(read_to_end(&reading, true), read_whole(path, false, true));
+}
+
+TEST(stops_leave_no_trace_in_spans)
+{
+	span = (struct span_names){ "begin", "end" };
+	given_event(.name = "begin");
+	given_event(.name = "end");
+	for (uint64_t i = 0; i < 80000; i++) {
+		given_sample(.time = 1 + i, .event = i / 7 % 2, .pid = 100 + (int)(i % 7),
+			     .ip = 0x10);
+		if (i % 1000 == 999)
+			given_round();
+	}
+	const char *path = write_recording();
+	struct reading reading = start_reading(path, 2, false);
+	bool has_shown_spans = false;
+	while (!pipeline_has_ended(aggregation_pipeline(reading.aggregation))) {
+		bool is_empty = g_str_has_prefix(stop_and_peek(&reading), "0 samples");
+		has_shown_spans |=
+			!is_empty && !pipeline_has_ended(aggregation_pipeline(reading.aggregation));
+	}
+	ck_assert(has_shown_spans);
 	assert_same_text(read_to_end(&reading, true), read_whole(path, false, true));
 }
 

@@ -67,8 +67,9 @@ static const struct command command = {
 			NULL,
 		},
 	.options = options,
-	.unsupported_flags = "-a --all-cpus -e --expr -S --with-summary --errno-summary --duration "
-			     "--failure -F --pf -o --output --call-graph --sched -T --max-summary",
+	.unsupported_flags =
+		"-a --all-cpus -p -t -e --expr -S --with-summary --errno-summary --duration "
+		"--failure -F --pf -o --output --call-graph --sched -T --max-summary",
 	.run = run,
 };
 REGISTER_COMMAND(command);

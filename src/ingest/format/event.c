@@ -176,3 +176,12 @@ uint64_t event_id_of_record(const struct event_list *events, const struct record
 	cursor_take(&body, is_sample ? 8 * (size_t)word : cursor_left(&body) - 8 * (size_t)word, 1);
 	return cursor_u64(&body); // A record that is too short fails to decode later.
 }
+
+const char *why_event_skips(const struct event *event)
+{
+	if (event->attr.freq)
+		return event->attr.type == PERF_TYPE_TRACEPOINT
+			       ? ", as it was recorded with -F"
+			       : ", as it was recorded with -F, or without -c 1";
+	return event->attr.sample_period > 1 ? ", as it was recorded with a -c above 1" : NULL;
+}

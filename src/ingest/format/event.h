@@ -96,6 +96,10 @@ static inline const struct event *event_of_record(const struct event_list *event
 	return event_for_id(events, event_id_of_record(events, record));
 }
 
+// NULL if every occurrence was sampled. Else the reason, to be put behind the statement of the
+// problem.
+const char *why_event_skips(const struct event *event);
+
 // How many of `fields` a sample_type or read_format has, where each takes one word.
 static inline size_t words_in(uint64_t format, uint64_t fields)
 {

@@ -1,7 +1,6 @@
 #include "merge/spans/span_events.h"
 
 #include "base/advice.h"
-#include "merge/observation_kind.h"
 
 #define NAME_JOINT ".."
 
