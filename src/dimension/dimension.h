@@ -91,7 +91,7 @@ struct dimension {
 	const char *missing; // What sort keys show in place of a text that is NULL.
 	// The filter's key that tests it, if any. With that key, an input that lacks it is refused.
 	filter_keys filter;
-	struct dimension_key keys[2];
+	struct dimension_key keys[4];
 	struct {
 		enum field_place place;
 		unsigned width;	     // To fill, from the right. With 0 it follows a blank.
@@ -113,6 +113,7 @@ enum dimension_index {
 	DIMENSION_FILE,
 	DIMENSION_CGROUP,
 	DIMENSION_TRACE,
+	DIMENSION_FIELDS,
 	DIMENSION_BRANCH_TARGET,
 };
 

@@ -21,8 +21,6 @@
 // time.
 #define LATENESS_ALLOWED_NS (UINT64_C(1000) * 1000 * 1000)
 
-#define MISC_LOST_SAMPLES_FILTERED (1 << 15)
-
 struct waiting_segment {
 	struct segment *segment;
 	uint64_t due_round;
@@ -94,6 +92,11 @@ void ingest_destroy(struct ingest *ingest)
 	thread_names_destroy(ingest->names);
 	module_namer_destroy(ingest->namer);
 	g_free(ingest);
+}
+
+void ingest_keep_data_mappings(struct ingest *ingest)
+{
+	timeline_keep_data_mappings(ingest->timeline);
 }
 
 // Keeps the scan's guess only if the walk through the segments before lands on it.

@@ -2,6 +2,7 @@
 
 #include "base/advice.h"
 #include "base/containers/hash_index.h"
+#include "dimension/field_dimension.h"
 #include "ingest/open_recording.h"
 #include "load/follow.h"
 #include "load/inputs.h"
@@ -9,6 +10,7 @@
 #include "pprof/pprof.h"
 #include "profile/kernel_offsets.h"
 #include "profile/narrow.h"
+#include "profile/saved_fields.h"
 
 #define FINGERPRINT_END_BYTES ((size_t)64 << 10)
 
@@ -18,9 +20,9 @@ static void add_hash(struct buffer *hashes, const void *data, size_t size)
 	buffer_append(hashes, &hash, sizeof(hash));
 }
 
-// The same for a copy under any name. The ids of events, the times and the command line all differ
-// between two recordings, and they are at the file's ends.
-static uint64_t fingerprint(const struct recording *recording)
+// The ids of events, the times and the command line all differ between two recordings, and they are
+// at the file's ends.
+uint64_t recording_fingerprint(const struct recording *recording)
 {
 	struct buffer hashes = { 0 };
 	add_hash(&hashes, &recording->total_size, sizeof(recording->total_size));
@@ -73,13 +75,14 @@ struct error *load_recording(struct loader *loader, const char *path,
 	if (needs->on_recording)
 		needs->on_recording(needs->context, recording);
 	const struct load_hooks *hooks = &loader->hooks;
-	uint64_t source = fingerprint(recording);
+	uint64_t source = recording_fingerprint(recording);
 	const struct aggregate_options options = {
 		.needs = needs->required | needs->optional,
 		.dimensions = view_dimensions(needs),
 		.time_quantum = needs->time_quantum,
 		.split_by_cpu = loader->request->split_by_cpu,
 		.off_cpu = loader->request->off_cpu,
+		.span = loader->request->span,
 		.shard = shard.index,
 		.shard_count = shard.count > 1 ? shard.count : 0,
 		.selection = request_selection(loader->request),
@@ -116,6 +119,8 @@ static struct error *check_needs(const struct profile *profile, const struct vie
 		return saved_profile_lacks("the times of samples", NULL);
 	if (needs->required & NEEDS_BRANCHES)
 		return saved_profile_lacks("branches", NULL);
+	if (needs->required & NEEDS_ACCESS_COSTS)
+		return saved_profile_lacks("the costs of accesses", NULL);
 	FOR_EACH_DIMENSION (row, &needs->required_dimensions)
 		if (row->saving == SAVED_NEVER)
 			return saved_profile_lacks(row->what, NULL);
@@ -128,11 +133,13 @@ static struct error *check_needs(const struct profile *profile, const struct vie
 static struct error *check_events(const struct loader *loader, const struct profile *profile,
 				  const char *name)
 {
-	bool is_off_cpu = false, is_admitted = false;
+	bool is_off_cpu = false, has_spans = false, is_admitted = false;
 	g_autoptr(GString) names = g_string_new(NULL);
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const char *event = profile->events[i].name;
 		is_off_cpu |= strcmp(event, "off-cpu") == 0;
+		has_spans |=
+			loader->request->span.enter && span_names_fit(loader->request->span, event);
 		is_admitted |= filter_admits_event(loader->request->filter, event);
 		g_string_append_printf(names, "%s%s", i ? ", " : "", event);
 	}
@@ -145,6 +152,11 @@ static struct error *check_events(const struct loader *loader, const struct prof
 				    "lacks; use the recording%s",
 				    setting_name(SETTING_OFF_CPU),
 				    advice_text(ADVICE_SAVE_OFF_CPU));
+	if (loader->request->span.enter && !has_spans && profile->event_count)
+		return error_format(
+			"%s needs each event's time, which the saved profile lacks; use "
+			"the recording%s",
+			setting_name(SETTING_SPAN), advice_text(ADVICE_SAVE_SPANS));
 	return NULL;
 }
 
@@ -156,6 +168,29 @@ static void warn_of_idle_options(const struct loader *loader, const struct view_
 	if (needs->on_recording)
 		warnings_add(loader->run->warnings, WARNING_NOTICE,
 			     "a saved profile lacks the header of its recording");
+}
+
+// What is asked of single fields is answered from the label that has them all.
+static struct dimension_list dimensions_to_read(const struct request *request,
+						const struct view_needs *needs)
+{
+	struct dimension_list all = view_dimensions(needs);
+	bool needs_fields = request->weight || filter_where(request->filter);
+	FOR_EACH_DIMENSION (row, &all)
+		needs_fields |= field_dimension_of(row) != NULL;
+	if (needs_fields)
+		dimension_list_add(&all, DIMENSION(FIELDS));
+	return all;
+}
+
+static struct error *use_fields(const struct loader *loader, struct profile *profile,
+				const char *name)
+{
+	if (!profile_has_tracepoints(profile))
+		dimension_list_add(&profile->dimensions, DIMENSION(FIELDS));
+	const struct field_wishes wishes = { filter_where(loader->request->filter),
+					     loader->request->weight, name, loader->run->warnings };
+	return profile_use_fields(profile, &wishes);
 }
 
 struct error *load_saved(const struct loader *loader, const char *path,
@@ -171,7 +206,7 @@ struct error *load_saved(const struct loader *loader, const char *path,
 		.lines = needs->detail & DETAIL_LINES,
 		.max_stack = request->cuts_saved_stacks ? request->max_stack : UINT32_MAX,
 		.pool = pool,
-		.dimensions = view_dimensions(needs),
+		.dimensions = dimensions_to_read(request, needs),
 	};
 	g_autoptr(GBytes) file = NULL;
 	struct error *err = input_read_whole(path, &file);
@@ -182,7 +217,8 @@ struct error *load_saved(const struct loader *loader, const char *path,
 	if (err)
 		return error_wrap(err, "cannot read %s", reading.name);
 
-	err = check_needs(ret->profile, needs);
+	err = use_fields(loader, ret->profile, reading.name);
+	err = err ?: check_needs(ret->profile, needs);
 	err = err ?: check_events(loader, ret->profile, reading.name);
 	err = err ?: profile_narrow(ret->profile, filter);
 	if (err) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/run/filter.h"
+#include "merge/spans/span_events.h"
 #include "profile/sum/part.h"
 #include "symcache/symcache.h"
 #include "workers/selector.h"
@@ -16,6 +17,8 @@ struct request {
 	const struct filter *filter;
 	bool shares_are_relative; // Totals are of the samples that pass the filter.
 	bool off_cpu;		  // A stack weighs the time that it slept.
+	struct span_names span;	  // If they are set, a stack weighs the time from one to the other.
+	const char *weight; // The field that a sample weighs, as in "[EVENT.]NAME". May be NULL.
 
 	uint32_t max_stack;
 	bool cuts_saved_stacks; // Else `max_stack` holds for recordings only.
@@ -62,5 +65,6 @@ static inline struct selection_options request_selection(const struct request *r
 		.filter = request->filter,
 		.unwind = { .max_stack = request->max_stack },
 		.stitches = request->stitches,
+		.weight = request->weight,
 	};
 }

@@ -30,9 +30,6 @@ void histogram_init(struct histogram *histogram, struct moment_log *moments, boo
 void histogram_copy(struct histogram *to, const struct histogram *from);
 void histogram_deinit(struct histogram *histogram);
 
-// `stack` has `labels->depth` locations.
-void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
-		   const uint32_t *stack, uint64_t period, uint64_t time);
 // Once the next sample that is added has been counted, `ret` has the number of its item.
 static inline void histogram_tell_next_item(struct histogram *histogram, uint32_t *ret)
 {
@@ -41,5 +38,33 @@ static inline void histogram_tell_next_item(struct histogram *histogram, uint32_
 
 // Counts the samples that are still waiting.
 void histogram_flush(struct histogram *histogram);
+
+// For one that is weighed later: takes back all that was added, but for the entries themselves.
+void histogram_clear_weights(struct histogram *histogram);
 // Counts one sample, for the item that the moment's number gives.
 void histogram_weigh(struct histogram *histogram, struct moment moment);
+
+static inline struct profile_entry *histogram_waiting_entry(const struct histogram *histogram,
+							    uint32_t at)
+{
+	return (struct profile_entry *)&histogram->batch_space.items[at];
+}
+
+// `stack` has `labels->depth` locations. Inline, so that the labels go straight to their place.
+static inline void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
+				 const uint32_t *stack, uint64_t period, uint64_t time)
+{
+	uint32_t at = (uint32_t)histogram->batch_space.count;
+	size_t stack_size = labels->depth * sizeof(*stack);
+	histogram->batch_space.count += (sizeof(struct profile_entry) + stack_size + 7) / 8;
+	VECTOR_RESERVE(&histogram->batch_space, histogram->batch_space.count);
+	struct profile_entry *entry = histogram_waiting_entry(histogram, at);
+	*entry = (struct profile_entry){ 1, period, .largest = period, .labels = *labels };
+	if (stack_size)
+		memcpy(entry->stack, stack, stack_size);
+	struct waiting_sample *waiting = &histogram->batch[histogram->batch_size++];
+	waiting->at = at;
+	waiting->time = time;
+	if (histogram->batch_size == HISTOGRAM_BATCH)
+		histogram_flush(histogram);
+}

@@ -1,9 +1,9 @@
-// The kinds that a single sample says all about. off_cpu.c has sleeps.
+// The kinds that a single sample says all about. off_cpu.c has sleeps, and span_kind.c spans.
 #include "merge/observation_kind.h"
 
 #include "merge/tally.h"
 
-static void add_samples(struct tally *tally, const struct chunk *chunk)
+__attribute__((flatten)) static void add_samples(struct tally *tally, const struct chunk *chunk)
 {
 	if (chain_cache_suits(tally)) {
 		chain_cache_add_chunk(tally, chunk);
@@ -20,6 +20,21 @@ static void add_samples(struct tally *tally, const struct chunk *chunk)
 
 const struct observation_kind observed_samples = { .add_chunk = add_samples };
 
+// As in perf, an access without a cost weighs 1.
+static void add_accesses(struct tally *tally, const struct chunk *chunk)
+{
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		struct sifted found;
+		enum verdict verdict = tally_select(tally, &item, &found);
+		if (verdict >= VERDICT_REJECTED)
+			tally_add_sample(tally, &item, &found, verdict,
+					 sample_weight(item.layout, &found.sample) ?: 1);
+	}
+}
+
+const struct observation_kind observed_accesses = { .add_chunk = add_accesses };
+
 // Each branch weighs 1, as in perf.
 static void count_branches(struct tally *tally, const struct chunk_item *item,
 			   const struct sifted *found)
@@ -31,7 +46,7 @@ static void count_branches(struct tally *tally, const struct chunk_item *item,
 		unsigned cpumode;
 		labels.leaf = observation_branch_end(&seen, seen.branch->from, &cpumode);
 		labels.cpumode = (uint8_t)cpumode;
-		tally_count(tally, seen, &labels, &found->stack, 1);
+		tally_count(tally, &seen, &labels, &found->stack, 1);
 	}
 }
 

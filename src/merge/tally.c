@@ -17,6 +17,8 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 	tally->tid_mask = dimension_list_has(&options->dimensions, DIMENSION(TID)) ? -1 : 0;
 	tally->cpu_mask = dimension_list_has(&options->dimensions, DIMENSION(CPU)) ? UINT32_MAX : 0;
 	tally->has_label_sets = plan->labels->taken_count > 0;
+	for (size_t i = 0; options->needs & NEEDS_STACKS && i < event_count; i++)
+		tally->wants_stacks |= event_has_stacks(&plan->recording->events.all.items[i]);
 	tally->state = g_malloc0(plan->kind->state_size);
 	tally->span.first = UINT64_MAX;
 	observer_init(&tally->observer, plan->recording, plan->cache, selector_unwinder(selector));
@@ -45,17 +47,24 @@ void tally_destroy(struct tally *tally)
 	histogram_deinit(&tally->histogram);
 	g_free(tally->chains.slots);
 	label_sets_deinit(&tally->label_sets);
-	if (tally->state)
+	if (tally->plan->kind->state_deinit)
 		tally->plan->kind->state_deinit(tally->state);
 	g_free(tally->state);
 	g_free(tally);
 }
 
-void tally_add_chunk(struct tally *tally, const struct chunk *chunk)
+void tally_add_chunk(struct tally *tally, const struct chunk *chunk, struct buffer *summary)
 {
+	tally->summary = summary;
 	observer_enter_chunk(&tally->observer, chunk);
 	tally->plan->kind->add_chunk(tally, chunk);
 	histogram_flush(&tally->histogram);
+}
+
+void tally_clear_weights(struct tally *tally)
+{
+	histogram_clear_weights(&tally->histogram);
+	memset(tally->totals, 0, tally->plan->recording->events.all.count * sizeof(*tally->totals));
 }
 
 bool tally_find_kernel_site(struct tally *tally, uint32_t *ret)

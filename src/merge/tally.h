@@ -32,18 +32,21 @@ struct tally {
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;
 	uint32_t cpu_mask;
-	bool has_label_sets;
+	bool has_label_sets, wants_stacks;
 	struct label_sets label_sets; // An entry's `set` is 1 more than the number here, or 0.
 	void *state;		      // Of the kind of observation.
-	struct time_range span;	      // `first` is above `last` until there is a sample.
-	struct event_total totals[];  // One for each event.
+	struct buffer *summary;	     // Of the chunk at hand, for the kind's `join`. NULL in a peek.
+	struct time_range span;	     // `first` is above `last` until there is a sample.
+	struct event_total totals[]; // One for each event.
 };
 
 struct tally *tally_create(const struct tally_plan *plan, struct selector *selector);
 // The copy goes on with the same selector. `plan` differs at most in having no moments.
 struct tally *tally_copy(const struct tally *tally, const struct tally_plan *plan);
 void tally_destroy(struct tally *tally);
-void tally_add_chunk(struct tally *tally, const struct chunk *chunk);
+void tally_add_chunk(struct tally *tally, const struct chunk *chunk, struct buffer *summary);
+// Before a kind weighs it.
+void tally_clear_weights(struct tally *tally);
 // The id of a sampled site in the host's kernel, if any entry since the last call has one.
 bool tally_find_kernel_site(struct tally *tally, uint32_t *ret);
 // Has the cache name the sites of a few more entries. Returns whether any entries are left.
@@ -61,7 +64,7 @@ static inline enum verdict tally_select(struct tally *tally, const struct chunk_
 	if (options->shard_count &&
 	    item->position / SHARD_STRETCH % options->shard_count != options->shard)
 		return VERDICT_OUTSIDE;
-	return selector_accept(tally->selector, item, options->needs & NEEDS_STACKS, ret);
+	return selector_accept(tally->selector, item, tally->wants_stacks, ret);
 }
 
 // For all from VERDICT_REJECTED on.
@@ -92,16 +95,14 @@ tally_labels(const struct tally *tally, const struct chunk_item *item, const str
 }
 
 // Fills in the label set, and adds the observation to its entry.
-static inline void tally_count(struct tally *tally, struct observation observation,
+static inline void tally_count(struct tally *tally, const struct observation *observation,
 			       struct profile_labels *labels, const struct stack *stack,
 			       uint64_t period)
 {
-	if (tally->has_label_sets) {
-		struct observation in_memory = observation; // Only then must it be put together.
-		labels->set = label_sets_number(&tally->label_sets, &in_memory) + 1;
-	}
+	if (tally->has_label_sets)
+		labels->set = label_sets_number(&tally->label_sets, observation) + 1;
 	histogram_add(&tally->histogram, labels, stack->site_ids, period,
-		      observation.sample->origin.time);
+		      observation->sample->origin.time);
 }
 
 // All of the above, where a sample makes one observation.
@@ -113,6 +114,7 @@ static inline void tally_add_sample(struct tally *tally, const struct chunk_item
 	if (verdict != VERDICT_ADMITTED)
 		return;
 	struct profile_labels labels = tally_labels(tally, item, found);
-	tally_count(tally, (struct observation){ &tally->observer, item, .sample = &found->sample },
+	tally_count(tally,
+		    &(struct observation){ &tally->observer, item, .sample = &found->sample },
 		    &labels, &found->stack, period);
 }

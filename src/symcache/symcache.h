@@ -37,6 +37,11 @@ struct function_extent {
 	bool is_managed;       // See is_managed_name().
 };
 
+struct data_symbol {
+	const char *name; // NULL if there is none.
+	uint64_t displacement;
+};
+
 // Where the dynamic linker sends a call.
 struct link {
 	const char *name; // Not demangled. NULL if the function is in the same module, at `offset`.
@@ -100,6 +105,9 @@ struct function_extent symcache_function_extent(struct symcache *cache, const st
 // The same for an offset, and by the unwind table where no symbol holds it.
 struct function_extent symcache_code_extent(struct symcache *cache, const struct module *module,
 					    uint64_t offset);
+// The variable or function that lies `distance` bytes from the code at `offset`, once loaded.
+struct data_symbol symcache_data_symbol(struct symcache *cache, const struct module *module,
+					uint64_t offset, int64_t distance);
 // Where unwinders leave each other what they have decoded. An entry is one block, for g_free().
 struct shared_table *symcache_decoded_functions(struct symcache *cache);
 // False unless the code at `offset` is a PLT stub, or a call or jump through a slot of the GOT.

@@ -3,6 +3,7 @@
 #include "base/advice.h"
 #include "base/pages.h"
 #include "dimension/observation.h"
+#include "workers/field_selection.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
 
@@ -13,6 +14,7 @@ struct selector {
 	const struct selection *selection;
 	struct unwinder *unwinder;
 	VECTOR(filter_keys) of_names, of_leaves, of_frames; // By thread name index, and by site id.
+	struct weighed weighed;
 };
 
 struct selection {
@@ -22,14 +24,16 @@ struct selection {
 	struct unwind_options unwind;
 	struct stitches *stitches;
 	filter_keys *event_objections; // With those to the input.
-	bool admits_unnamed_threads;
+	bool admits_unnamed_threads, skips_leaves;
 	struct range_set times;
+	struct field_selection *fields; // NULL if none is asked for.
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
 	struct selector **selectors; // Each is made and used by its worker alone.
 };
 
-static void select_events(struct selection *selection, const struct event *off_cpu_event)
+static void select_events(struct selection *selection, const struct selection_options *options)
 {
+	const struct event *timed = options->timed_event;
 	const struct recording *recording = selection->recording;
 	filter_keys to_input =
 		objections_to_input(selection->filter, recording->hostname, recording->name);
@@ -39,9 +43,9 @@ static void select_events(struct selection *selection, const struct event *off_c
 	for (size_t i = 0; i < recording->events.all.count; i++) {
 		const struct event *event = &recording->events.all.items[i];
 		selection->event_objections[i] = FILTER_BIT(FILTER_EVENT);
-		if (off_cpu_event && event != off_cpu_event)
+		if (timed && event != timed)
 			continue;
-		const char *name = off_cpu_event ? OFF_CPU_EVENT_NAME : event->name;
+		const char *name = timed ? options->timed_event_name : event->name;
 		filter_keys to_event = objections_to_event(selection->filter, name);
 		selection->event_objections[i] = to_input | to_event;
 		admits_any |= !to_event;
@@ -94,6 +98,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.cache = cache,
 		.unwind = options->unwind,
 		.admits_unnamed_threads = options->admits_unnamed_threads,
+		.skips_leaves = options->skips_leaves,
 		.tests_time = filter_has(filter, FILTER_TIME),
 		.tests_origin = filter_has(filter, FILTER_TIME) || filter_has(filter, FILTER_CPU) ||
 				filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID) ||
@@ -103,12 +108,15 @@ struct error *selection_create(const struct recording *recording, struct symcach
 			filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE),
 		.selectors = g_new0(struct selector *, pool_size(recording->run->pool)),
 	};
-	select_events(selection, options->off_cpu_event);
+	select_events(selection, options);
 	struct error *err = NULL;
 	for (enum filter_key key = 0; !err && key < FILTER_KEY_COUNT; key++)
 		err = require_dimension(selection, key);
 	if (!err)
 		err = select_times(selection);
+	if (!err)
+		err = field_selection_create(recording, filter, options->weight,
+					     options->timed_event, &selection->fields);
 	if (!err && options->stitches)
 		err = stitch_pass_run(recording, cache, &selection->stitches);
 	selection->unwind.stitches = selection->stitches;
@@ -132,9 +140,15 @@ void selection_destroy(struct selection *selection)
 		g_clear_pointer(&selection->selectors[worker], selector_destroy);
 	g_free(selection->selectors);
 	g_clear_pointer(&selection->stitches, stitches_destroy);
+	g_clear_pointer(&selection->fields, field_selection_destroy);
 	g_free(selection->event_objections);
 	range_set_deinit(&selection->times);
 	g_free(selection);
+}
+
+const char *selection_weight(const struct selection *selection, const struct event *event)
+{
+	return selection->fields ? field_selection_weight(selection->fields, event) : NULL;
 }
 
 struct selector *selector_create(struct selection *selection, unsigned worker)
@@ -220,7 +234,7 @@ static filter_keys judge_stack(struct selector *selector, const struct sifted *s
 
 bool selector_goes_by_code(const struct selector *selector)
 {
-	return !selector->selection->tests_origin;
+	return !selector->selection->tests_origin && !selector->selection->fields;
 }
 
 enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,
@@ -229,11 +243,15 @@ enum verdict selector_judge(struct selector *selector, const struct chunk_item *
 	const struct selection *selection = selector->selection;
 	const struct sample *sample = &ret->sample;
 	filter_keys objections = selection->event_objections[item->event->index];
+	if (!objections && selection->fields &&
+	    !field_selection_accept(selection->fields, &selector->weighed, item, &ret->sample))
+		objections = FILTER_BIT(FILTER_WHERE);
 	if (!objections && selection->tests_origin)
 		objections = judge_origin(selector, &sample->origin, item->task->name);
 	if (objections)
 		return verdict_of(objections);
-	ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
+	if (!selection->skips_leaves || selection->tests_leaf || selection->tests_stack)
+		ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
 	if (selection->tests_leaf && (objections = judge_leaf(selector, ret->leaf)))
 		return verdict_of(objections);
 	if (wants_stack || selection->tests_stack)

@@ -13,11 +13,14 @@ struct selection_options {
 	const struct filter *filter;
 	struct unwind_options unwind;
 	bool stitches;
+	const char *weight; // The field that takes the place of a sample's period. May be NULL.
 	// For a sink that shows a thread under the first name that it gets, also before it had it.
 	// That sink has to apply --comms again at the end.
 	bool admits_unnamed_threads;
-	// If set, this is the only event, and is called OFF_CPU_EVENT_NAME.
-	const struct event *off_cpu_event;
+	bool skips_leaves; // The sink never looks at `leaf` and `leaf_id`.
+	// If set, this is the only event, and goes by the name of the time that its samples weigh.
+	const struct event *timed_event;
+	const char *timed_event_name;
 };
 
 // The filter as it applies to one recording, and a selector for each worker of the recording's
@@ -30,6 +33,9 @@ struct error *selection_create(const struct recording *recording, struct symcach
 			       const struct selection_options *options, struct selection **ret);
 void selection_destroy(struct selection *selection);
 DEFINE_SCOPED(struct selection, selection_destroy)
+
+// The name of the field that the event's samples weigh, or NULL.
+const char *selection_weight(const struct selection *selection, const struct event *event);
 
 struct selector *selector_create(struct selection *selection, unsigned worker);
 // Once the workers are idle: the sum over all selectors.

@@ -80,6 +80,33 @@ static bool is_off_cpu_time(const struct event *event)
 	       g_str_has_prefix(event->name, "offcpu-time");
 }
 
+static struct plain_layout plain_layout_of(const struct event *event)
+{
+	struct plain_layout layout = { 0 };
+	uint8_t unused, offset = sizeof(struct record);
+	const struct {
+		uint64_t field;
+		uint8_t *offset;
+	} words[] = {
+		{ PERF_SAMPLE_IDENTIFIER, &unused },	{ PERF_SAMPLE_IP, &layout.ip },
+		{ PERF_SAMPLE_TID, &layout.thread },	{ PERF_SAMPLE_TIME, &layout.time },
+		{ PERF_SAMPLE_ADDR, &layout.addr },	{ PERF_SAMPLE_ID, &unused },
+		{ PERF_SAMPLE_STREAM_ID, &unused },	{ PERF_SAMPLE_CPU, &layout.cpu },
+		{ PERF_SAMPLE_PERIOD, &layout.period },
+	};
+	uint64_t others = event->attr.sample_type & ~(uint64_t)PERF_SAMPLE_RAW;
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+		if (!event_has(event, words[i].field))
+			continue;
+		*words[i].offset = offset;
+		offset += sizeof(uint64_t);
+		others &= ~words[i].field;
+	}
+	if (!others && !event->is_off_cpu_time)
+		layout.size = offset + (event_has(event, PERF_SAMPLE_RAW) ? sizeof(uint32_t) : 0);
+	return layout;
+}
+
 // If one event asks for them, the kernel writes them into the samples of its whole group.
 static void share_branch_counters(struct event_list *events)
 {
@@ -110,6 +137,7 @@ struct error *event_list_finish(struct event_list *events)
 			event->name = event_name_from_attr(&event->attr);
 		event->has_unknown_fields = has_unknown_fields(event);
 		event->is_off_cpu_time = is_off_cpu_time(event);
+		event->plain = plain_layout_of(event);
 		events->have_off_cpu_time |= event->is_off_cpu_time;
 		events->read_counters |= event_has(event, PERF_SAMPLE_READ);
 		events->write_backward |= event->attr.write_backward;
@@ -147,4 +175,13 @@ uint64_t event_id_of_record(const struct event_list *events, const struct record
 	struct cursor body = record_body(record);
 	cursor_take(&body, is_sample ? 8 * (size_t)word : cursor_left(&body) - 8 * (size_t)word, 1);
 	return cursor_u64(&body); // A record that is too short fails to decode later.
+}
+
+const char *why_event_skips(const struct event *event)
+{
+	if (event->attr.freq)
+		return event->attr.type == PERF_TYPE_TRACEPOINT
+			       ? ", as it was recorded with -F"
+			       : ", as it was recorded with -F, or without -c 1";
+	return event->attr.sample_period > 1 ? ", as it was recorded with a -c above 1" : NULL;
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "ingest/format/record.h"
+#include "ingest/format/trace_fields.h"
 
 #define MOST_EVENTS 65535
 #define MOST_EVENT_IDS (1 << 24)
@@ -28,6 +29,13 @@ struct trace_format {
 	struct bytes text;
 	uint32_t id;
 	enum format_verdict verdict; // Guarded by the lock in tracepoints.c.
+	struct trace_fields fields;
+};
+
+// Offsets in the record of a plain sample; 0 for a field that it lacks. See plain_sample.h.
+struct plain_layout {
+	uint8_t ip, thread, time, addr, cpu, period;
+	uint8_t size; // Up to the raw data. 0 if the event's samples are not plain.
 };
 
 struct event {
@@ -43,6 +51,7 @@ struct event {
 	// Worked out from the attr, for the decoder.
 	uint32_t user_register_count, interrupt_register_count;
 	uint32_t trailer_size; // Of the sample_id fields that end its other records.
+	struct plain_layout plain;
 	bool has_branch_counters;
 	bool has_unknown_fields; // Of a later kernel. They may lie anywhere in a sample.
 	// It is that of `perf record --off-cpu`: a sample stands for sleeps, and weighs their
@@ -87,6 +96,10 @@ static inline const struct event *event_of_record(const struct event_list *event
 	return event_for_id(events, event_id_of_record(events, record));
 }
 
+// NULL if every occurrence was sampled. Else the reason, to be put behind the statement of the
+// problem.
+const char *why_event_skips(const struct event *event);
+
 // How many of `fields` a sample_type or read_format has, where each takes one word.
 static inline size_t words_in(uint64_t format, uint64_t fields)
 {
@@ -120,6 +133,14 @@ static inline bool event_has_stacks(const struct event *event)
 {
 	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event_has_call_branches(event) ||
 	       event_has_stack_copies(event) || event->is_off_cpu_time;
+}
+
+// NULL unless it is a tracepoint whose samples hold fields, and the recording describes them.
+static inline const struct trace_fields *event_trace_fields(const struct event *event)
+{
+	const struct trace_format *format = event->trace_format;
+	return format && format->fields.count && event_has(event, PERF_SAMPLE_RAW) ? &format->fields
+										   : NULL;
 }
 
 static inline bool event_is_dummy(const struct event *event)

@@ -1,13 +1,30 @@
 #include "load/views/report.h"
 
 #include "base/text.h"
+#include "profile/rows/field_keys.h"
 
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
+#define DEFAULT_MEMORY_KEYS                                                                        \
+	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"             \
+	"local_ins_lat,local_p_stage_cyc"
 
 static void add_if(struct key_list *list, bool is_wanted, const char *names)
 {
 	struct key_list more = key_list_of(is_wanted ? names : "");
 	key_list_add_all(list, &more);
+}
+
+static bool has_only_default_keys(const struct report_request *request)
+{
+	return !request->sort.is_given && !request->fields.replaces_default;
+}
+
+static bool has_durations(const struct profile *profile)
+{
+	for (uint32_t i = 0; profile && i < profile->event_count; i++)
+		if (profile->events[i].has_durations)
+			return true;
+	return false;
 }
 
 // `profile` is NULL until it is loaded.
@@ -16,10 +33,13 @@ static const char *default_keys(const struct report_request *request, const stru
 	if (request->sort.is_given ? request->sort.replaces_default
 				   : request->fields.replaces_default)
 		return "";
+	if (request->is_of_memory)
+		return DEFAULT_MEMORY_KEYS;
 	if (profile ? profile->needs & NEEDS_BRANCHES : request->branches == BRANCHES_ALWAYS)
 		return DEFAULT_BRANCH_KEYS;
 	bool has_traces = profile && profile_has(profile, DIMENSION(TRACE));
-	return has_traces && !request->sort.is_given ? "trace" : DEFAULT_KEYS;
+	return has_traces && !request->sort.is_given && !has_durations(profile) ? "trace"
+										: DEFAULT_KEYS;
 }
 
 // Given fields, the rows go by the sort keys and then by the fields, and no column comes unasked.
@@ -29,6 +49,9 @@ static void choose_keys(const struct report_request *request, const struct profi
 	const struct key_choice *fields = &request->fields;
 	const struct sort_key *symbol = sort_key_named("symbol");
 	struct key_list sort = key_list_of(default_keys(request, profile));
+	if (request->fields_are_raw && has_only_default_keys(request) && profile &&
+	    profile_has(profile, DIMENSION(FIELDS)) && profile_has_only_tracepoints(profile))
+		sort = (struct key_list){ { field_key_named(ALL_FIELDS, true, NULL) }, 1 };
 	key_list_add_all(&sort, &request->sort.keys);
 	add_if(&sort, request->adds_parent, "parent");
 	add_if(&sort, options->outline.symbol && !key_list_has(&sort, symbol), "function");
@@ -41,6 +64,7 @@ static void choose_keys(const struct report_request *request, const struct profi
 	add_if(columns, has_usual_columns && request->adds_levels, "overhead_sys,overhead_us");
 	add_if(columns, has_usual_columns && request->adds_samples, "sample");
 	add_if(columns, has_usual_columns && request->adds_period, "period");
+	add_if(columns, has_usual_columns && has_durations(profile), "count,mean,max");
 	key_list_add_all(columns, &fields->keys);
 	for (unsigned i = 0; i < sort.count && options->outline.is_nested; i++)
 		if (sort_key_is_measure(sort.keys[i]))
@@ -64,6 +88,8 @@ static struct view_needs needs_of(const struct report_request *request,
 	struct view_needs needs = request->needs;
 	needs.required |= key_list_needs(keys);
 	needs.required_dimensions = key_list_dimensions(keys);
+	if (request->is_of_memory)
+		needs.required |= NEEDS_ACCESS_COSTS;
 	if (request->branches == BRANCHES_ALWAYS)
 		needs.required |= NEEDS_BRANCHES;
 	if (needs.required & NEEDS_BRANCHES) // The default keys are then those of branches.
@@ -78,8 +104,10 @@ static struct view_needs needs_of(const struct report_request *request,
 		needs.optional |= NEEDS_SYMBOLS | NEEDS_STACKS;
 		dimension_list_add_threads(&needs.optional_dimensions);
 	}
-	if (request->branches == BRANCHES_IF_DEFAULT && !request->sort.is_given &&
-	    !request->fields.replaces_default)
+	if (request->fields_are_raw && has_only_default_keys(request))
+		dimension_list_add(&needs.optional_dimensions, DIMENSION(FIELDS));
+	else if (request->branches == BRANCHES_IF_DEFAULT && !request->is_of_memory &&
+		 has_only_default_keys(request))
 		needs.optional |= NEEDS_DEFAULT_KEYS;
 
 	if (key_list_needs_lines(keys) ||
@@ -162,6 +190,8 @@ struct error *report_load(struct loader *loader, const struct report_request *re
 {
 	const struct view_needs needs = report_needs(request);
 	struct error *err = load_profile(loader, NULL, &needs, &ret->profile);
+	err = err ?: field_keys_check(&request->sort.keys, ret->profile);
+	err = err ?: field_keys_check(&request->fields.keys, ret->profile);
 	if (err)
 		return err;
 	loader_keep(loader, report_fit(request, ret), g_free);

@@ -32,10 +32,12 @@ struct report_request {
 	// All but the keys, the columns and `query.children`, which come from what follows.
 	struct report_options options;
 	struct key_choice sort, fields;
+	bool fields_are_raw; // Of tracepoints. They are then the default keys, in place of `trace`.
 	bool adds_levels, adds_samples, adds_period; // Columns, unless `fields` replaces them all.
 	bool children;				     // If there are stacks.
 	bool has_graph_order; // Else the order depends on whether children are shown.
 	enum branch_choice branches;
+	bool is_of_memory;	// Samples are accesses, and weigh their costs.
 	const regex_t *parents; // What the key "parent" looks for.
 	bool adds_parent;
 	struct view_needs needs; // Besides those of the keys and graphs.

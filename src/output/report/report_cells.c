@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "output/text/number_text.h"
 #include "profile/heat.h"
+#include "profile/rows/field_keys.h"
 
 #define SHARE_WIDTH 8
 #define COUNT_WIDTH 12
+#define TIME_WIDTH 10
 #define LEVEL_INDENT 3
 #define LINES_PER_TASK 512
 
@@ -132,14 +134,28 @@ static void measure_lines(void *context, size_t task, G_GNUC_UNUSED unsigned wor
 	buffer_deinit(&cell);
 }
 
+// A program that splits the columns has no use for units.
+static bool shows_exact_periods(const struct report_options *options)
+{
+	return options->separator || options->query.settings.nanoseconds;
+}
+
 // Wide enough for the largest value, so that a group's numbers never touch.
 static size_t measure_width(const struct report_table *table, const struct sort_key *key)
 {
 	if (key->kind == KEY_SHARE)
 		return SHARE_WIDTH;
 	uint64_t largest = 0;
-	for (uint32_t i = 0; i < table->event_count; i++)
-		largest = MAX(largest, sort_key_measure(key, &table->outline->tables[0]->sums[i]));
+	bool are_times = key->kind == KEY_PERIOD && !shows_exact_periods(table->options);
+	for (uint32_t i = 0; i < table->event_count; i++) {
+		const struct row_weight *sum = &table->outline->tables[0]->sums[i];
+		largest =
+			MAX(largest, key->kind == KEY_PERIOD ? MIN(sum->largest, sum->total_period)
+							     : sort_key_measure(key, sum));
+		are_times &= table->profile->events[table->event + i].counts_time;
+	}
+	if (are_times)
+		return TIME_WIDTH;
 	struct buffer text = { 0 };
 	report_append_count(&text, table->options, largest, 0);
 	size_t width = text.size + (table->event_count > 1);
@@ -180,7 +196,7 @@ static void append_flat_titles(struct buffer *out, const struct report_table *ta
 		const struct sort_key *key = options->columns.keys[i];
 		buffer_append_string(out, !i ? "# " : options->separator ?: "  ");
 		append_padded(out, title_of(table, key), table->widths[i],
-			      sort_key_is_measure(key));
+			      sort_key_is_measure(key) || field_key_is_one(key));
 	}
 	buffer_append_string(out, "\n");
 	if (options->separator)
@@ -244,6 +260,10 @@ static void append_measure(struct buffer *out, const struct report_table *table,
 		if (key->kind == KEY_SHARE)
 			report_append_percent(out, options, percent_of(value, event->period),
 					      width);
+		else if (key->kind == KEY_PERIOD)
+			buffer_printf(out, "%*s", width,
+				      period_format(value, event, shows_exact_periods(options),
+						    (char[PERIOD_TEXT_SIZE]){ 0 }));
 		else
 			report_append_count(out, options, value, width);
 	}
@@ -270,6 +290,14 @@ void report_append_line(struct buffer *out, const struct report_table *table,
 		size_t start = out->size;
 		if (!append_key(out, table, line, key)) {
 			out->size = before;
+			continue;
+		}
+		if (field_key_is_one(key) && !is_nested && !options->separator) {
+			size_t padding = table->widths[i] - fit_text(out, start, table->widths[i]);
+			append_repeated(out, ' ', padding);
+			memmove(out->data + start + padding, out->data + start,
+				out->size - padding - start);
+			memset(out->data + start, ' ', padding);
 			continue;
 		}
 		bool is_padded = !is_nested && i + 1 < options->columns.count;

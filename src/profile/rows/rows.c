@@ -6,6 +6,7 @@
 #include "base/pages.h"
 #include "base/threads/parallel_sort.h"
 #include "base/vector.h"
+#include "profile/rows/field_keys.h"
 #include "profile/rows/row_identities.h"
 
 // Weights by identity. Each worker fills one, and then each partition of the identities.
@@ -122,6 +123,7 @@ static void add_weight(struct row_weight *sum, const struct row_weight *weight)
 	sum->self_period += weight->self_period;
 	sum->total_samples += weight->total_samples;
 	sum->total_period += weight->total_period;
+	sum->largest = MAX(sum->largest, weight->largest);
 	for (unsigned level = 0; level < LEVEL_COUNT; level++)
 		sum->level_period[level] += weight->level_period[level];
 }
@@ -135,6 +137,7 @@ static struct row_weight weight_of(const struct profile_entry *entry)
 		period,
 		entry->samples,
 		period,
+		entry->largest,
 		.level_period[LEVEL_SYSTEM] = mode == PERF_RECORD_MISC_KERNEL ? period : 0,
 		.level_period[LEVEL_USER] = mode == PERF_RECORD_MISC_USER ? period : 0,
 		.level_period[LEVEL_GUEST_SYSTEM] =
@@ -146,7 +149,7 @@ static struct row_weight weight_of(const struct profile_entry *entry)
 struct credit {
 	struct weight_table *counted;
 	uint32_t entry_class, event;
-	uint64_t samples, period;
+	uint64_t samples, period, largest;
 };
 
 static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED uint32_t depth)
@@ -156,6 +159,7 @@ static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED ui
 		weights_for(credit->counted, row_identity(credit->entry_class, class));
 	weights[credit->event].total_samples += credit->samples;
 	weights[credit->event].total_period += credit->period;
+	weights[credit->event].largest = MAX(weights[credit->event].largest, credit->largest);
 }
 
 static void count_batch(void *context, size_t batch, unsigned worker)
@@ -177,7 +181,8 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 		struct row_weight weight = weight_of(entry);
 		add_weight(&counted->sums[event], &weight);
 		add_weight(&weights_for(counted, row_identity(class, self))[event], &weight);
-		struct credit credit = { counted, class, event, entry->samples, entry->period };
+		struct credit credit = { counted,	 class,		event,
+					 entry->samples, entry->period, entry->largest };
 		if (table->query.children)
 			visit_classes(&counted->visits, sites, index, self, false, credit_caller,
 				      &credit);
@@ -278,6 +283,8 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 	struct row_table *table = g_new(struct row_table, 1);
 	*table = (struct row_table){ .profile = profile, .query = *query };
 	unsigned width = table->query.event_count = MAX(query->event_count, 1);
+	table->query.settings.field_lists =
+		field_keys_prepare(&query->keys, profile, query->event, width, &table->arena);
 	identify(pool, table);
 
 	struct grouping grouping = { table, weight_tables_create(pool_size(pool), width),

@@ -7,6 +7,9 @@
 #include "profile/functions/identity.h"
 #include "profile/profile.h"
 
+struct field_list;
+struct field_spec;
+
 // A place in code, as a view sees it: one frame of a location.
 struct code_site {
 	const struct profile_function *function;
@@ -20,10 +23,11 @@ uint64_t code_site_displacement(const struct code_site *site);
 
 // What the user may change about keys. A zeroed one is the default.
 struct key_settings {
-	bool verbose;	       // Paths of files, and addresses of symbols.
-	bool full_source_path; // Else source files go by their base names.
-	bool nanoseconds;      // Else times have six decimals.
-	const bool *is_parent; // By function, for the key "parent". May be NULL.
+	bool verbose;			      // Paths of files, and addresses of symbols.
+	bool full_source_path;		      // Else source files go by their base names.
+	bool nanoseconds;		      // Else times have six decimals.
+	const bool *is_parent;		      // By function, for the key "parent". May be NULL.
+	const struct field_list *field_lists; // By label set. A row table fills it in.
 };
 
 // What a key reads. An entry key has no site, and a site key no entry.
@@ -56,6 +60,7 @@ struct row_weight {
 	uint64_t self_samples, self_period;
 	// With the samples that have the row among their callers, if the query asks for children.
 	uint64_t total_samples, total_period;
+	uint64_t largest; // The period of the heaviest of those, or LARGEST_UNKNOWN.
 	uint64_t level_period[LEVEL_COUNT]; // Of the self period.
 };
 
@@ -65,6 +70,7 @@ enum key_kind {
 	KEY_OF_SITE, // Tells places within a function apart.
 	// Measures tell no rows apart: they are shown and sorted by, largest first.
 	KEY_SHARE,
+	KEY_PERIOD, // That of one sample, which may be a time.
 	KEY_COUNT,
 };
 
@@ -75,6 +81,7 @@ struct sort_key {
 	bool needs_lines;
 	const struct dimension *dimension; // That it reads; may be NULL.
 	bool shows_total;		   // Its number is shown times the samples of the row.
+	const struct field_spec *field;	   // Of a key from field_keys.h, else NULL.
 
 	// Call these through sort_key_value() and sort_key_format(). Where they are NULL, the key
 	// is the label in its dimension.
@@ -83,6 +90,7 @@ struct sort_key {
 	void (*format)(struct buffer *out, const struct key_value *value,
 		       const struct key_settings *settings);
 	size_t measure; // Of a measure: its offset in struct row_weight.
+	bool is_mean;	// That is divided by the total samples.
 };
 
 // Of one view. There may be any number of keys to choose from.
@@ -122,8 +130,14 @@ static inline bool sort_key_is_measure(const struct sort_key *key)
 
 static inline uint64_t sort_key_measure(const struct sort_key *key, const struct row_weight *weight)
 {
-	return *(const uint64_t *)((const char *)weight + key->measure);
+	uint64_t value = *(const uint64_t *)((const char *)weight + key->measure);
+	return key->is_mean ? value / MAX(weight->total_samples, 1) : value;
 }
+
+// The value of a KEY_PERIOD, as in "12.3 us", or with `is_exact` as a plain number.
+#define PERIOD_TEXT_SIZE 24
+char *period_format(uint64_t period, const struct profile_event *event, bool is_exact,
+		    char text[PERIOD_TEXT_SIZE]);
 
 // Does nothing if the list has the key.
 void key_list_add(struct key_list *list, const struct sort_key *key);
