@@ -11,6 +11,7 @@
 #include "dimension/needs.h"
 
 struct arena;
+struct event;
 struct observation;
 struct recording;
 
@@ -74,10 +75,12 @@ struct dimension {
 	// An event has it only if it samples one of these; 0 if all do.
 	uint64_t sample_type;
 	const char *record_flag; // What makes `perf record` sample that.
-	// May be NULL. Fits the row to one recording, or refuses that; the next two get the
+	// May be NULL. Fits the row to one recording, or refuses that; the next three get the
 	// `layout`.
 	struct error *(*bind)(const struct dimension *dimension, const struct recording *recording,
 			      struct arena *arena, const void **layout);
+	// May be NULL. False if the event's observations never have a label.
+	bool (*is_in_event)(const void *layout, const struct event *event);
 	// Runs for every observation. NULL for the rows that each entry or input has room for.
 	struct raw_value (*take)(const struct observation *observation, const void *layout);
 	// A tally runs it once for each distinct set of raw values, and copies the text. NULL keeps

@@ -40,6 +40,12 @@ static struct error *bind_field(const struct dimension *row, const struct record
 	return err;
 }
 
+static bool is_in_event(const void *bound, const struct event *event)
+{
+	const struct field_layout *layout = bound;
+	return layout->of_event[event->index] != NULL;
+}
+
 static struct raw_value take_field(const struct observation *seen, const void *bound)
 {
 	const struct field_layout *layout = bound;
@@ -66,6 +72,7 @@ const struct field_dimension *field_dimension_create(struct field_spec spec, con
 			 .type = LABEL_IS_TEXT,
 			 .sample_type = PERF_SAMPLE_RAW,
 			 .bind = bind_field,
+			 .is_in_event = is_in_event,
 			 .take = take_field,
 			 .resolve = resolve_field,
 			 .missing = "N/A",

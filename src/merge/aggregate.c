@@ -145,7 +145,9 @@ static void take_label_sets(struct aggregator *aggregator)
 	for (size_t i = 0; count && i < aggregator->tally_count; i++) {
 		struct entry_table *entries = &aggregator->tallies[i]->histogram.entries;
 		for (size_t at = 0; at < entries->items.count; at++)
-			entries->items.items[at].entry->labels.set += profile->label_set_count - 1;
+			if (entries->items.items[at].entry->labels.set)
+				entries->items.items[at].entry->labels.set +=
+					profile->label_set_count - 1;
 		label_sets_append(profile, &aggregator->tallies[i]->label_sets);
 	}
 }

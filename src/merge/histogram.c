@@ -70,6 +70,10 @@ void histogram_flush(struct histogram *histogram)
 		else if (histogram->moments)
 			moment_writer_add(histogram->moments,
 					  (struct moment){ waiting->time, sample->period, item });
+		else if (!sample->labels.depth)
+			*histogram_recent(histogram, &sample->labels) =
+				(struct recent_entry){ sample->labels,
+						       histogram->entries.items.items[item].entry };
 	}
 	histogram->batch_size = histogram->batch_space.count = 0;
 }

@@ -6,6 +6,7 @@
 
 // Samples wait in a batch, so that the cache misses of their lookups overlap.
 #define HISTOGRAM_BATCH 16
+#define RECENT_ENTRIES 256
 
 struct histogram {
 	struct entry_table entries;
@@ -21,6 +22,13 @@ struct histogram {
 		uint64_t time;
 	} batch[HISTOGRAM_BATCH];
 	size_t batch_size;
+
+	// Entries without a stack are mostly few, and a sample that finds its own here need not
+	// wait.
+	struct recent_entry {
+		struct profile_labels labels;
+		struct profile_entry *entry; // NULL in a free slot.
+	} recent[RECENT_ENTRIES];
 };
 
 // `moments` may be NULL.
@@ -43,10 +51,35 @@ static inline struct profile_entry *histogram_waiting_entry(const struct histogr
 	return (struct profile_entry *)&histogram->batch_space.items[at];
 }
 
+static inline struct recent_entry *histogram_recent(struct histogram *histogram,
+						    const struct profile_labels *labels)
+{
+	uint32_t sum = labels->leaf * 61 + labels->set * 17 + labels->event * 5 + labels->comm +
+		       (uint32_t)labels->tid * 29 + labels->cpu * 97;
+	return &histogram->recent[sum % RECENT_ENTRIES];
+}
+
+// Member by member, as those of `b` are still in registers.
+static inline bool labels_are_equal(const struct profile_labels *a, const struct profile_labels *b)
+{
+	_Static_assert(sizeof(*a) == 32, "a new member must be compared too");
+	return a->leaf == b->leaf && a->set == b->set && a->event == b->event &&
+	       a->comm == b->comm && a->pid == b->pid && a->tid == b->tid && a->cpu == b->cpu &&
+	       a->depth == b->depth && a->cpumode == b->cpumode && a->end == b->end;
+}
+
 // `stack` has `labels->depth` locations. Inline, so that the labels go straight to their place.
 static inline void histogram_add(struct histogram *histogram, const struct profile_labels *labels,
 				 const uint32_t *stack, uint64_t period, uint64_t time)
 {
+	const struct recent_entry *recent =
+		labels->depth ? NULL : histogram_recent(histogram, labels);
+	if (recent && recent->entry && labels_are_equal(&recent->labels, labels)) {
+		recent->entry->samples++;
+		recent->entry->period += period;
+		recent->entry->largest = MAX(recent->entry->largest, period);
+		return;
+	}
 	uint32_t at = (uint32_t)histogram->batch_space.count;
 	size_t stack_size = labels->depth * sizeof(*stack);
 	histogram->batch_space.count += (sizeof(struct profile_entry) + stack_size + 7) / 8;

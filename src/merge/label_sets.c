@@ -3,6 +3,17 @@
 // Raw values that come to the same labels are forgotten once they outnumber those by this much.
 #define MOST_SPARE_RAW_SETS 65536
 
+static bool takes_any(const struct label_plan *plan, const struct event *event)
+{
+	for (unsigned i = 0; i < plan->taken_count; i++) {
+		struct bound_dimension dimension = plan->taken[i].dimension;
+		if (!dimension.row->is_in_event ||
+		    dimension.row->is_in_event(dimension.layout, event))
+			return true;
+	}
+	return false;
+}
+
 struct error *label_plan_make(const struct recording *recording,
 			      const struct dimension_list *dimensions, struct arena *arena,
 			      struct label_plan *ret)
@@ -18,6 +29,10 @@ struct error *label_plan_make(const struct recording *recording,
 		if (dimension_is_in_any(row, &recording->events))
 			ret->taken[ret->taken_count++] = (struct taken_column){ bound, column };
 	}
+	bool *has_labels = ARENA_NEW(arena, bool, recording->events.all.count);
+	for (size_t i = 0; i < recording->events.all.count; i++)
+		has_labels[i] = takes_any(ret, &recording->events.all.items[i]);
+	ret->has_labels = has_labels;
 	return NULL;
 }
 
@@ -48,16 +63,10 @@ void label_sets_copy(struct label_sets *to, const struct label_sets *from)
 		keep_labels(to, from->labels.all.items[i]);
 }
 
-static void forget_raw_sets(struct label_sets *sets)
-{
-	hash_index_deinit(&sets->raw_index);
-	arena_deinit(&sets->raw_arena);
-	sets->raw_sets.count = 0;
-}
-
 void label_sets_deinit(struct label_sets *sets)
 {
-	forget_raw_sets(sets);
+	hash_index_deinit(&sets->raw_index);
+	g_free(sets->raw_words.items);
 	g_free(sets->raw_sets.items);
 	g_free(sets->wanted.items);
 	g_free(sets->values.items);
@@ -87,26 +96,20 @@ static uint32_t resolve_wanted(struct label_sets *sets, const struct observation
 	return keep_labels(sets, (struct bytes){ out->data, out->size });
 }
 
-struct raw_set {
-	uint32_t number; // Of its labels.
-	uint32_t word_count;
-	uint64_t words[];
-};
-
 __attribute__((noinline)) static uint32_t
 add_wanted(struct label_sets *sets, const struct observation *observation, uint32_t hash)
 {
 	if (sets->raw_sets.count > 2 * (size_t)label_sets_count(sets) + MOST_SPARE_RAW_SETS) {
-		forget_raw_sets(sets);
-		hash_index_init(&sets->raw_index, 0);
+		hash_index_clear(&sets->raw_index);
+		sets->raw_sets.count = sets->raw_words.count = 0;
 	}
-	size_t size = sets->wanted.count * sizeof(uint64_t);
-	struct raw_set *set = arena_alloc(&sets->raw_arena, sizeof(*set) + size);
-	*set = (struct raw_set){ resolve_wanted(sets, observation), (uint32_t)sets->wanted.count };
-	memcpy(set->words, sets->wanted.items, size);
+	const struct raw_set set = { resolve_wanted(sets, observation),
+				     (uint32_t)sets->wanted.count, sets->raw_words.count };
+	for (size_t i = 0; i < set.word_count; i++)
+		*VECTOR_PUSH(&sets->raw_words) = sets->wanted.items[i];
 	*VECTOR_PUSH(&sets->raw_sets) = set;
 	hash_index_add(&sets->raw_index, hash);
-	return set->number;
+	return set.number;
 }
 
 // The words are hashed as they are stored, and compared one by one. A library would load several
@@ -143,11 +146,12 @@ static inline uint64_t add_raw_value(struct label_sets *sets, uint64_t hash, uin
 static inline bool is_wanted(const void *key, uint32_t item)
 {
 	const struct label_sets *sets = key;
-	const struct raw_set *set = sets->raw_sets.items[item];
+	const struct raw_set *set = &sets->raw_sets.items[item];
+	const uint64_t *words = &sets->raw_words.items[set->first_word];
 	if (set->word_count != sets->wanted.count)
 		return false;
 	for (size_t i = 0; i < set->word_count; i++)
-		if (set->words[i] != sets->wanted.items[i])
+		if (words[i] != sets->wanted.items[i])
 			return false;
 	return true;
 }
@@ -163,7 +167,7 @@ uint32_t label_sets_number(struct label_sets *sets, const struct observation *ob
 	}
 	uint32_t hash = hash_u64(mixed);
 	uint32_t item = hash_index_find(&sets->raw_index, hash, is_wanted, sets);
-	return G_LIKELY(item != HASH_INDEX_ABSENT) ? sets->raw_sets.items[item]->number
+	return G_LIKELY(item != HASH_INDEX_ABSENT) ? sets->raw_sets.items[item].number
 						   : add_wanted(sets, observation, hash);
 }
 

@@ -17,6 +17,7 @@ struct label_plan {
 		unsigned column;
 	} * taken;
 	unsigned taken_count;
+	const bool *has_labels; // By event: whether it has any of them.
 };
 
 // The plan lives in the arena. Fails if a dimension refuses the recording.
@@ -24,15 +25,21 @@ struct error *label_plan_make(const struct recording *recording,
 			      const struct dimension_list *dimensions, struct arena *arena,
 			      struct label_plan *ret);
 
+struct raw_set {
+	uint32_t number; // Of its labels.
+	uint32_t word_count;
+	size_t first_word;
+};
+
 struct label_sets {
 	const struct label_plan *plan;
 	VECTOR(struct label_value) values; // Of the taken columns, set after set.
 	struct intern_table labels;	   // The same as bytes, which hold the texts.
 	struct arena texts;
 
-	VECTOR(const struct raw_set *) raw_sets;
+	VECTOR(struct raw_set) raw_sets;
 	struct hash_index raw_index;
-	struct arena raw_arena;
+	VECTOR(uint64_t) raw_words;
 
 	// Of the observation at hand.
 	VECTOR(uint64_t) wanted;

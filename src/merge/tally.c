@@ -16,7 +16,7 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 	tally->pid_mask = dimension_list_has(&options->dimensions, DIMENSION(PID)) ? -1 : 0;
 	tally->tid_mask = dimension_list_has(&options->dimensions, DIMENSION(TID)) ? -1 : 0;
 	tally->cpu_mask = dimension_list_has(&options->dimensions, DIMENSION(CPU)) ? UINT32_MAX : 0;
-	tally->has_label_sets = plan->labels->taken_count > 0;
+	tally->has_labels = plan->labels->has_labels;
 	for (size_t i = 0; options->needs & NEEDS_STACKS && i < event_count; i++)
 		tally->wants_stacks |= event_has_stacks(&plan->recording->events.all.items[i]);
 	tally->state = g_malloc0(plan->kind->state_size);

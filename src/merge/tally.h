@@ -30,7 +30,8 @@ struct tally {
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;
 	uint32_t cpu_mask;
-	bool has_label_sets, wants_stacks;
+	bool wants_stacks;
+	const bool *has_labels;	      // As in the plan.
 	struct label_sets label_sets; // An entry's `set` is 1 more than the number here, or 0.
 	void *state;		      // Of the kind of observation.
 	struct buffer *summary;	     // Of the chunk at hand, for the kind's `join`. NULL in a peek.
@@ -97,7 +98,7 @@ static inline void tally_count(struct tally *tally, const struct observation *ob
 			       struct profile_labels *labels, const struct stack *stack,
 			       uint64_t period)
 {
-	if (tally->has_label_sets)
+	if (tally->has_labels[observation->item->event->index])
 		labels->set = label_sets_number(&tally->label_sets, observation) + 1;
 	histogram_add(&tally->histogram, labels, stack->site_ids, period,
 		      observation->sample->origin.time);

@@ -45,6 +45,12 @@ static void grow(struct hash_index *index)
 	hash_index_deinit(&old);
 }
 
+void hash_index_clear(struct hash_index *index)
+{
+	memset(index->slots, 0, ((size_t)index->mask + 1) * sizeof(*index->slots));
+	index->count = 0;
+}
+
 uint32_t hash_index_add(struct hash_index *index, uint32_t hash)
 {
 	if (index->count > index->mask / 2)

@@ -23,6 +23,8 @@ struct hash_index {
 
 void hash_index_init(struct hash_index *index, size_t expected_count);
 void hash_index_deinit(struct hash_index *index);
+// It keeps its room.
+void hash_index_clear(struct hash_index *index);
 // Gives the next number to an item that is not in the index yet.
 uint32_t hash_index_add(struct hash_index *index, uint32_t hash);
 
