@@ -121,7 +121,7 @@ static void find_entries(const struct tally *tally, struct waiting_chain *batch,
 static void count_new(struct tally *tally, struct waiting_chain *sample)
 {
 	enum verdict verdict = selector_judge(tally->selector, &sample->item, true, &sample->found);
-	if (verdict == VERDICT_ADMITTED && sample->is_plain)
+	if (verdict == VERDICT_ADMITTED && sample->is_plain && sample->found.stack.depth)
 		histogram_tell_next_item(&tally->histogram, &sample->entry_number);
 	if (verdict >= VERDICT_REJECTED)
 		tally_add_sample(tally, &sample->item, &sample->found, verdict,

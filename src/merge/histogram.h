@@ -38,7 +38,8 @@ void histogram_init(struct histogram *histogram, struct moment_log *moments, boo
 void histogram_copy(struct histogram *to, const struct histogram *from);
 void histogram_deinit(struct histogram *histogram);
 
-// Once the next sample that is added has been counted, `ret` has the number of its item.
+// The next sample that is added must have a stack. Once it has been counted, `ret` has the number
+// of its item.
 static inline void histogram_tell_next_item(struct histogram *histogram, uint32_t *ret)
 {
 	histogram->batch[histogram->batch_size].told = ret;

@@ -35,6 +35,7 @@ static const char *const views[] = {
 	"report --stdio -n --show-total-period -g folded,0 -s comm,dso,symbol",
 	"report --stdio -n -g folded,0 -s pid,cpu,dso",
 	"report --stdio -n -g folded,0 --max-stack 2",
+	"report --stdio -n -g folded,0 --max-stack 0",
 	"export --format firefox --event first -o -",
 };
 
