@@ -3,14 +3,17 @@
 void hit_modules_deinit(struct hit_modules *hits)
 {
 	g_clear_pointer(&hits->seen, g_hash_table_unref);
+	g_free(hits->seen_sites.items);
 	g_free(hits->fresh.items);
 }
 
-static void add_module(struct hit_modules *hits, const struct module *module)
+static inline void add_site(struct hit_modules *hits, const struct site *site, uint32_t id)
 {
-	if (module == hits->last)
+	bool *is_seen = VECTOR_REACH(&hits->seen_sites, id);
+	if (G_LIKELY(*is_seen))
 		return;
-	hits->last = module;
+	*is_seen = true;
+	const struct module *module = site->module;
 	if (!hits->seen)
 		hits->seen = g_hash_table_new(NULL, NULL);
 	if (g_hash_table_add(hits->seen, (void *)module))
@@ -19,7 +22,7 @@ static void add_module(struct hit_modules *hits, const struct module *module)
 
 void hit_modules_add(struct hit_modules *hits, const struct sifted *sample)
 {
-	add_module(hits, sample->leaf->module);
+	add_site(hits, sample->leaf, sample->leaf_id);
 	for (uint32_t i = 0; i < sample->stack.depth; i++)
-		add_module(hits, sample->stack.sites[i]->module);
+		add_site(hits, sample->stack.sites[i], sample->stack.site_ids[i]);
 }

@@ -7,9 +7,9 @@
 // Zeroed, it is empty.
 struct hit_modules {
 	GHashTable *seen;
-	const struct module *last;
-	VECTOR(const struct module *)
-	fresh; // In the order of their first hit. The caller may empty it.
+	VECTOR(bool) seen_sites; // By id, as to read a site would miss the CPU's caches.
+	// In the order of their first hit. The caller may empty it.
+	VECTOR(const struct module *) fresh;
 };
 
 void hit_modules_deinit(struct hit_modules *hits);
