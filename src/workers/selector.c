@@ -250,12 +250,16 @@ enum verdict selector_judge(struct selector *selector, const struct chunk_item *
 		objections = judge_origin(selector, &sample->origin, item->task->name);
 	if (objections)
 		return verdict_of(objections);
-	if (!selection->skips_leaves || selection->tests_leaf || selection->tests_stack)
+	if (selection->tests_leaf) {
 		ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
-	if (selection->tests_leaf && (objections = judge_leaf(selector, ret->leaf)))
-		return verdict_of(objections);
+		if ((objections = judge_leaf(selector, ret->leaf)))
+			return verdict_of(objections);
+	}
+	// The stack comes first, so that the leaf's cache miss overlaps with those of its copy.
 	if (wants_stack || selection->tests_stack)
 		ret->stack = unwinder_stack(selector->unwinder, item, sample);
+	if (!selection->tests_leaf && (!selection->skips_leaves || selection->tests_stack))
+		ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
 	if (selection->tests_stack && (objections = judge_stack(selector, ret)))
 		return verdict_of(objections);
 	if (!wants_stack)
