@@ -34,8 +34,9 @@ bool chain_cache_suits(const struct tally *tally)
 		has_chains |= event_has(&events->all.items[i], PERF_SAMPLE_CALLCHAIN) &&
 			      !event_has(&events->all.items[i], PERF_SAMPLE_REGS_USER) &&
 			      !event_is_dummy(&events->all.items[i]);
-	return has_chains && tally->options->needs & NEEDS_STACKS && !tally->has_label_sets &&
-	       !tally->options->shard_count && selector_goes_by_code(tally->selector);
+	return has_chains && tally->options->needs & NEEDS_STACKS &&
+	       !tally->plan->labels->taken_count && !tally->options->shard_count &&
+	       selector_goes_by_code(tally->selector);
 }
 
 // Of all that decides a sample's entry.
