@@ -11,6 +11,7 @@
 #include "unwind/stitch/stitches.h"
 
 #define MOST_PREFETCHED_BYTES 16384
+#define ROOT_SLOTS 256
 #define MOST_ADDED_FRAMES 8 // Gaps and the like, beyond the limits on reading and walking.
 
 #define TRACEPOINT_SLOTS 64
@@ -30,6 +31,8 @@ struct unwinder {
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
 	struct chain_traits chains;
 	uint64_t ends[STACK_END_COUNT], stacks, general_stacks;
+	// The stack pointer of a thread's outermost frame, by its id. Only a hint.
+	uint64_t roots[ROOT_SLOTS];
 	struct arena arena;
 };
 
@@ -138,9 +141,11 @@ static void insert_caller_from_link(struct unwinder *unwinder, const struct chun
 
 // Each return address tells where the next one is, so a walk would wait for memory at every frame.
 // To fetch the whole copy at once takes less time than a few of those waits.
-static void prefetch_copy(struct bytes copy)
+// Above the root lie the environment or the thread's own variables, which are half of many copies.
+static void prefetch_copy(struct bytes copy, uint64_t root_offset)
 {
-	for (size_t at = 0; at < MIN(copy.size, MOST_PREFETCHED_BYTES); at += CACHE_LINE)
+	size_t size = MIN(MIN(copy.size, root_offset), MOST_PREFETCHED_BYTES);
+	for (size_t at = 0; at < size; at += CACHE_LINE)
 		prefetch(copy.data + at);
 }
 
@@ -176,7 +181,8 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 		return STACK_UNSUPPORTED_CPU;
 	if (!unwinder->options.max_stack)
 		return STACK_AT_LIMIT;
-	prefetch_copy(sample->stack);
+	uint64_t *root = &unwinder->roots[(uint32_t)sample->origin.tid % ROOT_SLOTS];
+	prefetch_copy(sample->stack, *root - walk.copy.start);
 	if (is_in_exec(&walk, item, sample)) {
 		frames->stack_pointers[frames->depth] = walk.copy.start;
 		frames_push(frames, walk.pc, site_cache_find(walk.cache, &context, walk.pc, false),
@@ -189,6 +195,8 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 		unwinder->general_stacks++;
 		end = walk_general(&walk, frames);
 	}
+	if (end == STACK_COMPLETE)
+		*root = frames->stack_pointers[frames->depth - 1];
 	if (end == STACK_UNMAPPED || end == STACK_ON_OTHER_STACK)
 		blank_unmapped_caller(&walk, first, frames);
 	frames->seen_depth = frames->depth;
