@@ -268,7 +268,8 @@ struct error *aggregation_create(struct recording *recording, struct symcache *c
 		return err;
 	}
 	if (settled.span.enter)
-		settled.span_matcher = span_matcher_create(settled.span_events.nesting);
+		settled.span_matcher =
+			span_matcher_create(&recording->events, settled.span_events.nesting);
 	*ret = g_new(struct aggregation, 1);
 	**ret = (struct aggregation){ .aggregator = { .recording = recording,
 						      .cache = cache,

@@ -1,6 +1,7 @@
 // --span: the time from one event to another on a thread.
 #include <inttypes.h>
 
+#include "ingest/header/recording.h"
 #include "support/command.h"
 #include "support/given_tracepoints.h"
 
@@ -173,6 +174,69 @@ TEST(a_loss_that_only_the_total_tells_of_puts_spans_in_doubt)
 	EXIT(900, 3, .cpu = 1);
 	given_lost_samples(.count = 2);
 	assert_same_text(rows("-s id"), "2 1 2 2 1\n");
+}
+
+// CPU 1 falls silent at 12. If it is the one that lost records, they may be an exit and an enter
+// between 20 and 900.
+static const struct {
+	int cpu; // Of the loss; -1 if the recording does not tell.
+	const char *rows;
+} last_losses[] = {
+	{ -1, "2 1 2 2 1\n" },
+	{ 1, "2 1 2 2 1\n" },
+	{ 0, "2 1 2 2 1\n880 1 880 880 2\n" },
+};
+
+TEST_EACH(a_loss_without_a_date_lasts_from_the_last_sample_of_its_cpu, last_losses)
+{
+	given_system_calls();
+	const uint64_t index[] = { 1, given_event_id(exit_event), 0, last_losses[_i].cpu, 0 };
+	given_record(.type = RECORD_ID_INDEX, .body = index, .size = sizeof(index));
+	ENTER(10, 1, .cpu = 1);
+	EXIT(12, 1, .cpu = 1);
+	ENTER(20, 2);
+	EXIT(900, 2);
+	given_lost_samples(.count = 2, .event = exit_event);
+	assert_same_text(rows("-s id"), last_losses[_i].rows);
+}
+
+static const struct {
+	const char *command;
+	bool has_all_cpus; // Of four.
+} cpu_lists[] = {
+	{ "perf record -e a,b -C 1 sleep 1", false },
+	{ "perf record -gC0-2", false },
+	{ "perf record -g --cpu=0,1,1,3", false },
+	{ "perf record -m 8 --cpu 1-4", false },
+	{ "perf record -C 0-2,3", true },
+	{ "perf record --cpu=0-3", true },
+	{ "perf record -e a,b make -C src", true },
+	{ "perf record -e a,b -g grep -C 3 x", true },
+};
+
+TEST_EACH(threads_have_no_spans_if_cpus_are_missing, cpu_lists)
+{
+	given_system_calls();
+	given_command_line(cpu_lists[_i].command);
+	given_feature(FEATURE_NRCPUS, (uint32_t[]){ 4, 4 }, 2 * sizeof(uint32_t));
+	ENTER(10, 1);
+	EXIT(900, 1);
+	write_recording();
+	struct outcome outcome = shell("fastreport " COLUMNS " $SPAN -s id");
+	ck_assert_int_eq(outcome.status, !cpu_lists[_i].has_all_cpus);
+	if (cpu_lists[_i].has_all_cpus)
+		assert_same_text(squeeze(outcome.out), "890 1 890 890 1\n");
+	else
+		assert_contains(outcome.err, "it has only some CPUs");
+}
+
+TEST(interrupts_have_spans_on_a_single_cpu)
+{
+	given_pair("irq:softirq_entry", "irq:softirq_exit", "id");
+	given_command_line("perf record -C 0");
+	ENTER(10, 1);
+	EXIT(15, 1);
+	assert_same_text(rows("-s id"), "5 1 5 5 1\n");
 }
 
 TEST(no_span_reaches_across_damage)

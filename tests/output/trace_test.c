@@ -44,7 +44,8 @@ static void add_call(const struct given_call *call)
 static const char *summary(const char *options)
 {
 	write_recording();
-	return squeeze(shell_ok("fastreport trace -s %s | grep -E 'events,|[0-9]%%$'", options));
+	return squeeze(
+		shell_ok("fastreport trace -s %s | grep -E 'events,|[0-9]%%$|N/A'", options));
 }
 
 TEST(each_thread_has_calls_errors_and_times)
@@ -61,7 +62,7 @@ TEST(each_thread_has_calls_errors_and_times)
 				      "write 1 0 6.000 6.000 6.000 6.000 0.00%\n"
 				      "app (100), 6 events, 75.0%\n"
 				      "read 2 1 4.000 1.000 2.000 3.000 50.00%\n"
-				      "execve 1 0 0.000 0.000 0.000 0.000 0.00%\n");
+				      "execve 1 0 N/A N/A N/A N/A N/A\n");
 	assert_same_text(summary("--summary-mode total --time 0.0015,"),
 			 "write 1 0 6.000 6.000 6.000 6.000 0.00%\n"
 			 "read 2 1 4.000 1.000 2.000 3.000 50.00%\n");
@@ -76,6 +77,16 @@ TEST(a_call_across_a_loss_counts_but_is_not_timed)
 	given_lost(.time = 90 * MS, .count = 8);
 	given_call(.end = 90 * MS);
 	assert_contains(summary(""), "read 2 0 1.000 1.000 1.000 1.000 ");
+}
+
+TEST(calls_on_only_some_cpus_count_but_are_not_timed)
+{
+	given_raw_pair();
+	given_string_feature(GIVEN_ARCH, "x86_64");
+	given_command_line("perf record -C 0");
+	given_call(.start = 1 * MS, .end = 2 * MS, .result = -2);
+	assert_contains(summary(""), "read 1 1 N/A N/A N/A N/A N/A\n");
+	assert_contains(fastreport("trace", "-s").err, "it has only some CPUs");
 }
 
 static const struct {

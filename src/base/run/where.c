@@ -60,6 +60,9 @@ static bool matches(struct bytes pattern, struct bytes text)
 
 static enum where_operator compare(const struct field_value *a, const struct field_value *b)
 {
+	// Print formats show -2 as 0xfffffffffffffffe, and no field can hold both.
+	if (a->type == FIELD_IS_NUMBER && a->number == b->number)
+		return WHERE_EQUAL;
 	int order =
 		a->type == FIELD_IS_NUMBER
 			? COMPARE(b->is_negative, a->is_negative) ?: COMPARE(a->number, b->number)

@@ -78,6 +78,11 @@ bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *r
 bool cgroup_record_decode(const struct record *record, struct cgroup_record *ret);
 bool deferred_record_decode(const struct record *record, struct deferred_record *ret);
 bool build_id_record_decode(const struct record *record, struct build_id_record *ret);
+// An ID_INDEX record is a count and as many of these. `cpu` is -1 if a buffer is a thread's.
+struct id_index_entry {
+	unaligned_u64 id, buffer, cpu, tid;
+};
+
 // LOST and LOST_SAMPLES.
 bool lost_record_decode(const struct record *record, uint64_t *count);
 

@@ -5,19 +5,54 @@
 #define FLAGS_WITHOUT_VALUE "abBdginNPqRsTvW" // They may come before another, as in -gp.
 #define MOST_SECONDS 1e9
 
-// `letter` is 0 for an option that has only its long name.
+// Whether the word after this one can be its value.
+static bool may_take_next(const char *word)
+{
+	if (word[0] != '-')
+		return false;
+	if (word[1] == '-')
+		return !strchr(word, '=');
+	return strlen(word + 1 + strspn(word + 1, FLAGS_WITHOUT_VALUE)) == 1;
+}
+
+// What follows the option, be that its value or not; NULL without the option. `letter` is 0 for one
+// that has only its long name. Those of the recorded command, as in `make -C src`, are not perf's.
+static const char *find_option(const GPtrArray *words, char letter, const char *name)
+{
+	bool has_begun = false; // The words before perf's options name its subcommand.
+	for (unsigned i = 1; i < words->len && strcmp(words->pdata[i], "--") != 0; i++) {
+		const char *word = words->pdata[i], *rest = NULL;
+		if (has_begun && word[0] != '-' && !may_take_next(words->pdata[i - 1]))
+			break;
+		has_begun |= strcmp(word, "record") == 0;
+		if (g_str_has_prefix(word, name) && strchr("=", word[strlen(name)]))
+			rest = word + strlen(name) - !word[strlen(name)];
+		else if (letter && word[0] == '-')
+			rest = memchr(word + 1, letter, strspn(word + 1, FLAGS_WITHOUT_VALUE) + 1);
+		if (rest)
+			return rest[1] || i + 1 == words->len ? rest + 1 : words->pdata[i + 1];
+	}
+	return NULL;
+}
+
 static bool has_option(const GPtrArray *words, char letter, const char *name)
 {
-	for (unsigned i = 1; i < words->len && strcmp(words->pdata[i], "--") != 0; i++) {
-		const char *word = words->pdata[i];
-		if (g_str_has_prefix(word, name) && strchr("=", word[strlen(name)]))
-			return true;
-		if (!letter || word[0] != '-')
-			continue;
-		if (memchr(word + 1, letter, strspn(word + 1, FLAGS_WITHOUT_VALUE) + 1))
-			return true;
+	return find_option(words, letter, name) != NULL;
+}
+
+// Whether a list such as 0-3,4 surely has every CPU that was online.
+static bool lists_all_cpus(const struct recording *recording, const char *list)
+{
+	struct cursor c = feature_cursor(recording, FEATURE_NRCPUS);
+	cursor_u32(&c); // Those that were present.
+	uint64_t online = cursor_u32(&c), next = 0;
+	for (char *end; g_ascii_isdigit(*list); list = end + (*end == ',')) {
+		uint64_t first = g_ascii_strtoull(list, &end, 10);
+		uint64_t last = *end == '-' ? g_ascii_strtoull(end + 1, &end, 10) : first;
+		if (first <= next)
+			next = MAX(next, last + 1);
 	}
-	return false;
+	return online && next >= online;
 }
 
 // 0 unless the words end in a command such as `sleep 2.5` or `sleep 1m`.
@@ -55,9 +90,11 @@ struct record_command record_command_of(const struct recording *recording)
 	struct cursor c = feature_cursor(recording, FEATURE_CMDLINE);
 	for (uint32_t count = cursor_u32(&c); count && !c.overrun; count--)
 		g_ptr_array_add(words, (char *)(feature_string(&c) ?: ""));
+	const char *cpus = find_option(words, 'C', "--cpu");
 	return (struct record_command){
 		.synthesizes_last = has_option(words, 0, "--tail-synthesize"),
-		.has_cpu_list = has_option(words, 'C', "--cpu"),
+		.has_cpu_list = cpus != NULL,
+		.lacks_cpus = cpus && !lists_all_cpus(recording, cpus),
 		.has_all_cpus = has_option(words, 'a', "--all-cpus"),
 		.switches_output = switches_output(words),
 		.is_excerpt = is_excerpt(words),

@@ -6,7 +6,8 @@
 // All is 0 for a recording without its command line.
 struct record_command {
 	bool synthesizes_last; // The records for what was already running come at the end.
-	bool has_cpu_list;     // Only some CPUs were recorded.
+	bool has_cpu_list;     // The CPUs to record were named,
+	bool lacks_cpus;       // and they may not be all.
 	bool has_all_cpus;
 	bool switches_output; // The file may take up where another ended.
 	bool is_excerpt;      // Its records need not be of the whole time that perf ran.

@@ -1,10 +1,6 @@
 #include "ingest/source/thread_files.h"
 
-#include "ingest/format/record.h"
-
-struct id_index_entry {
-	unaligned_u64 id, buffer, cpu, tid;
-};
+#include "ingest/format/side_band.h"
 
 static uint64_t count_buffers(const struct record *id_index, bool is_swapped)
 {

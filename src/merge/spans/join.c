@@ -1,10 +1,11 @@
 // The serial side of the matcher. What it does with each mark is the rule for what a span is.
 #include "merge/spans/marks.h"
 
-struct span_matcher *span_matcher_create(enum span_nesting nesting)
+struct span_matcher *span_matcher_create(const struct event_list *events, enum span_nesting nesting)
 {
 	struct span_matcher *matcher = g_new(struct span_matcher, 1);
 	*matcher = (struct span_matcher){
+		.events = events,
 		.nesting = nesting,
 		.log = moment_log_create(),
 		.lanes = g_ptr_array_new_with_free_func((GDestroyNotify)span_lane_destroy),
@@ -120,8 +121,11 @@ static void join_mark(struct span_matcher *matcher, struct span_lane *lane, cons
 	case MARK_DATED_LOSS:
 		losses_note_dated(&matcher->losses, (uint32_t)mark->thread, mark->time, mark->key);
 		break;
+	case MARK_CPU_OF_ID:
+		losses_note_id(&matcher->losses, (uint32_t)mark->thread, mark->key);
+		break;
 	case MARK_TOTAL_LOSS:
-		losses_note_total(&matcher->losses, mark->key);
+		losses_note_total(&matcher->losses, mark->time, mark->key);
 		break;
 	case MARK_EXEC:
 		g_hash_table_insert(matcher->exec_times, GINT_TO_POINTER(mark->pid),

@@ -90,7 +90,8 @@ static void note_side_band(struct span_lane *lane, const struct record *record,
 		mark_cpu(lane, MARK_DATED_LOSS, origin.cpu, origin.time, count);
 	} else if (record->type == PERF_RECORD_LOST_SAMPLES && lost_record_decode(record, &count)) {
 		if (!(record->misc & MISC_LOST_SAMPLES_FILTERED))
-			mark_cpu(lane, MARK_TOTAL_LOSS, origin.cpu, origin.time, count);
+			mark_cpu(lane, MARK_TOTAL_LOSS, 0,
+				 event_id_of_record(lane->matcher->events, record), count);
 	} else if (record->type == PERF_RECORD_COMM) {
 		if (comm_record_decode(record, &comm) && comm.is_exec)
 			mark_thread(lane, MARK_EXEC, &origin, 0, 0);
@@ -103,8 +104,20 @@ static void note_side_band(struct span_lane *lane, const struct record *record,
 	}
 }
 
+static void note_id_index(struct span_lane *lane, const struct record *record)
+{
+	struct cursor c = cursor_over(record->body, record->size - sizeof(*record));
+	uint64_t count = cursor_u64(&c);
+	const struct id_index_entry *entries = cursor_take(&c, count, sizeof(*entries));
+	for (uint64_t i = 0; entries && i < count; i++)
+		if (entries[i].cpu < MOST_CPUS_OF_LOSSES)
+			mark_cpu(lane, MARK_CPU_OF_ID, (uint32_t)entries[i].cpu, 0, entries[i].id);
+}
+
 void span_lane_note(struct span_lane *lane, const struct chunk_item *item)
 {
+	if (item->record->type == RECORD_ID_INDEX)
+		note_id_index(lane, item->record);
 	struct origin origin;
 	if (!item->event || item->is_repeat || !origin_decode(item->layout, item->record, &origin))
 		return;

@@ -9,12 +9,13 @@ void losses_deinit(struct losses *losses)
 {
 	g_free(losses->cpus.items);
 	g_free(losses->known.items);
+	g_clear_pointer(&losses->cpu_by_id, g_hash_table_unref);
 }
 
 void losses_note_sample(struct losses *losses, uint32_t cpu, uint64_t time)
 {
-	struct cpu_times *times = VECTOR_REACH(&losses->cpus, cpu);
-	*times = (struct cpu_times){ times->first ?: time, time, times->last };
+	struct cpu_losses *own = VECTOR_REACH(&losses->cpus, cpu);
+	*own = (struct cpu_losses){ own->first ?: time, time, own->last, own->counts };
 }
 
 void losses_note_stretch(struct losses *losses, uint64_t after, uint64_t before)
@@ -27,12 +28,46 @@ void losses_note_dated(struct losses *losses, uint32_t cpu, uint64_t time, uint6
 {
 	uint64_t after = cpu < losses->cpus.count ? losses->cpus.items[cpu].last_but_one : 0;
 	losses_note_stretch(losses, after, time ?: UINT64_MAX);
-	losses->dated_count += count;
+	losses->counts.dated += count;
+	if (cpu < MOST_CPUS_OF_LOSSES)
+		VECTOR_REACH(&losses->cpus, cpu)->counts.dated += count;
 }
 
-void losses_note_total(struct losses *losses, uint64_t count)
+void losses_note_id(struct losses *losses, uint32_t cpu, uint64_t id)
 {
-	losses->total_count += count;
+	if (!losses->cpu_by_id)
+		losses->cpu_by_id = g_hash_table_new(NULL, NULL);
+	g_hash_table_insert(losses->cpu_by_id, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(cpu + 1));
+}
+
+void losses_note_total(struct losses *losses, uint64_t id, uint64_t count)
+{
+	const void *cpu = losses->cpu_by_id
+				  ? g_hash_table_lookup(losses->cpu_by_id, GSIZE_TO_POINTER(id))
+				  : NULL;
+	losses->counts.total += count;
+	if (cpu)
+		VECTOR_REACH(&losses->cpus, GPOINTER_TO_UINT(cpu) - 1)->counts.total += count;
+	else
+		losses->has_total_of_no_cpu = true;
+}
+
+// A loss has no LOST record only if nothing more was written on its CPU. It began after the last
+// sample there, and nothing tells when it ended.
+static void add_undated(const struct losses *losses, struct losses *all)
+{
+	if (losses->counts.total <= losses->counts.dated)
+		return;
+	bool has_samples = false;
+	for (size_t cpu = 0; cpu < losses->cpus.count; cpu++) {
+		const struct cpu_losses *own = &losses->cpus.items[cpu];
+		has_samples |= own->last != 0;
+		if (own->last &&
+		    (losses->has_total_of_no_cpu || own->counts.total > own->counts.dated))
+			losses_note_stretch(all, own->last, UINT64_MAX);
+	}
+	if (!has_samples) // They do not name their CPUs.
+		losses_note_stretch(all, 0, UINT64_MAX);
 }
 
 static int compare_losses(const void *left, const void *right)
@@ -60,14 +95,10 @@ struct loss_list losses_settle(const struct losses *losses, bool is_overwritten)
 	struct losses all = { 0 };
 	for (size_t i = 0; i < losses->known.count; i++)
 		*VECTOR_PUSH(&all.known) = losses->known.items[i];
-	for (size_t cpu = 0; cpu < losses->cpus.count; cpu++) {
-		struct cpu_times times = losses->cpus.items[cpu];
-		if (times.first && is_overwritten)
-			losses_note_stretch(&all, 0, times.first);
-		// A loss has no LOST record only if nothing more was written on its CPU.
-		if (times.last && losses->total_count > losses->dated_count)
-			losses_note_stretch(&all, times.last, times.last + 1);
-	}
+	for (size_t cpu = 0; is_overwritten && cpu < losses->cpus.count; cpu++)
+		if (losses->cpus.items[cpu].first)
+			losses_note_stretch(&all, 0, losses->cpus.items[cpu].first);
+	add_undated(losses, &all);
 	return join_overlaps(all.known.items, all.known.count);
 }
 

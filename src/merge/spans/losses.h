@@ -8,9 +8,14 @@
 
 #include "base/vector.h"
 
-// Of its samples; 0 if there is none.
-struct cpu_times {
-	uint64_t first, last, last_but_one;
+// Of records.
+struct loss_counts {
+	uint64_t dated, total;
+};
+
+struct cpu_losses {
+	uint64_t first, last, last_but_one; // The times of its samples; 0 if there is none.
+	struct loss_counts counts;
 };
 
 struct loss {
@@ -19,9 +24,11 @@ struct loss {
 
 // A zeroed one is empty. What it is told must come in time order.
 struct losses {
-	VECTOR(struct cpu_times) cpus;
+	VECTOR(struct cpu_losses) cpus;
 	VECTOR(struct loss) known;
-	uint64_t dated_count, total_count; // Of records.
+	struct loss_counts counts;
+	GHashTable *cpu_by_id; // Each has 1 added. May be NULL.
+	bool has_total_of_no_cpu;
 };
 
 void losses_deinit(struct losses *losses);
@@ -30,8 +37,10 @@ void losses_deinit(struct losses *losses);
 void losses_note_sample(struct losses *losses, uint32_t cpu, uint64_t time);
 // A LOST record, which comes once the CPU's buffer has room again.
 void losses_note_dated(struct losses *losses, uint32_t cpu, uint64_t time, uint64_t count);
-// A LOST_SAMPLES record, in which perf sums them up at the end.
-void losses_note_total(struct losses *losses, uint64_t count);
+// The CPU on which the event with that id was opened.
+void losses_note_id(struct losses *losses, uint32_t cpu, uint64_t id);
+// A LOST_SAMPLES record, in which perf sums them up at the end, for each id.
+void losses_note_total(struct losses *losses, uint64_t id, uint64_t count);
 void losses_note_stretch(struct losses *losses, uint64_t after, uint64_t before);
 
 struct loss_list {

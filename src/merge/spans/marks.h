@@ -17,7 +17,8 @@ enum mark_kind {
 	// These have a CPU in place of a thread, and losses have their count as the key.
 	MARK_SAMPLE,
 	MARK_DATED_LOSS,
-	MARK_TOTAL_LOSS,
+	MARK_CPU_OF_ID,	 // The key is an id of an event.
+	MARK_TOTAL_LOSS, // It knows no CPU, and has such an id in place of the time.
 };
 
 struct mark {
@@ -61,6 +62,7 @@ struct span_lane {
 };
 
 struct span_matcher {
+	const struct event_list *events;
 	enum span_nesting nesting;
 	struct moment_log *log;
 	pthread_mutex_t lock; // Guards `lanes`.

@@ -29,7 +29,8 @@ enum span_nesting {
 struct span_matcher;
 struct span_lane;
 
-struct span_matcher *span_matcher_create(enum span_nesting nesting);
+struct span_matcher *span_matcher_create(const struct event_list *events,
+					 enum span_nesting nesting);
 void span_matcher_destroy(struct span_matcher *matcher);
 DEFINE_SCOPED(struct span_matcher, span_matcher_destroy)
 

@@ -105,17 +105,12 @@ void span_matcher_replay(struct span_matcher *matcher, const struct recording *r
 	pool_for(recording->run->pool, replay->lane_count, replay_lane, &replaying);
 
 	struct record_command command = record_command_of(recording);
-	if (command.has_cpu_list)
-		warnings_add(warnings, WARNING_NOTICE,
-			     "%s has only some CPUs: a span may take in others that its thread "
-			     "had elsewhere",
-			     recording->name);
 	if (replay->takes_unended) {
 		struct recording_end end = recording_end_of(
 			recording, (struct time_range){ matcher->first_time, last_time },
 			command.has_cpu_list || command.has_all_cpus);
 		warnings_count(warnings, WARNING_NOTICE,
-			       replay_all_unended(&replaying, end.time, !command.has_cpu_list),
+			       replay_all_unended(&replaying, end.time, !command.lacks_cpus),
 			       "spans that outlast the recording, counted up to %s", end.evidence);
 	}
 	warnings_count(warnings, WARNING_NOTICE, replaying.left_out,

@@ -1,6 +1,7 @@
 #include "merge/spans/span_events.h"
 
 #include "base/advice.h"
+#include "ingest/header/record_command.h"
 
 #define NAME_JOINT ".."
 
@@ -64,6 +65,15 @@ struct error *span_events_pair(const struct event *enter, const struct event *ex
 	}
 	ret->nesting = pair ? pair->nesting : SPANS_NEST;
 	return check_event(enter) ?: check_event(exit);
+}
+
+// Handlers of interrupts end on the CPU on which they began.
+static bool stays_on_its_cpu(const struct event *event)
+{
+	return rest_of_name(event, "irq", "") || rest_of_name(event, "irq_vectors", "") ||
+	       rest_of_name(event, "timer", "hrtimer_expire_") ||
+	       rest_of_name(event, "timer", "timer_expire_") ||
+	       rest_of_name(event, "csd", "csd_function_");
 }
 
 // What follows a tracepoint's system, or NULL. Other events have at most modifiers behind a colon.
@@ -137,6 +147,9 @@ struct error *span_events_find(const struct recording *recording, struct span_na
 	if (!err && enter == exit)
 		err = error_format("both names are of %s", enter->name);
 	err = err ?: span_events_pair(enter, exit, ret);
+	if (!err && record_command_of(recording).lacks_cpus &&
+	    !(stays_on_its_cpu(enter) && stays_on_its_cpu(exit)))
+		err = error_format(ONLY_SOME_CPUS);
 	return error_wrap(err, "%s cannot be used with %s", setting_name(SETTING_SPAN),
 			  recording->name);
 }

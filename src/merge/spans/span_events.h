@@ -4,6 +4,10 @@
 
 #include "merge/spans/matcher.h"
 
+// A thread can end a span on another CPU, begin the next one there, and come back to end that.
+#define ONLY_SOME_CPUS                                                                             \
+	"it has only some CPUs, and a thread may have gone on elsewhere; record without -C"
+
 struct span_side {
 	const struct event *event;
 	const struct trace_field *key; // NULL if the two have none.

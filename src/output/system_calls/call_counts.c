@@ -6,6 +6,7 @@
 #include "base/containers/intern.h"
 #include "base/pages.h"
 #include "base/threads/parallel_sort.h"
+#include "ingest/header/record_command.h"
 #include "output/system_calls/call_events.h"
 
 #define LARGEST_ERRNO 4095
@@ -171,19 +172,29 @@ static void add_up_equals(struct call_counts *counts)
 	counts->all.count = kept;
 }
 
+static void time_calls(struct counting *counting, uint64_t last_time)
+{
+	const struct recording *recording = counting->recording;
+	if (record_command_of(recording).lacks_cpus) {
+		warnings_add(recording->run->warnings, WARNING_NOTICE,
+			     "no call in %s can be timed: " ONLY_SOME_CPUS, recording->name);
+		return;
+	}
+	unsigned workers = pool_size(recording->run->pool);
+	g_autofree struct span_lane **lanes = g_new(struct span_lane *, workers);
+	for (unsigned worker = 0; worker < workers; worker++)
+		lanes[worker] = counting->counters[worker].lane;
+	const struct span_replay replay = { lanes, workers, .take = take_span,
+					    .context = counting };
+	span_matcher_replay(counting->matcher, recording, last_time, &replay);
+}
+
 static void finish(struct sink *sink, const struct ingest *ingest)
 {
 	struct counting *counting = CONTAINER_OF(sink, struct counting, sink);
 	struct call_counts *result = counting->result;
 	struct pool *pool = counting->recording->run->pool;
-	g_autofree struct span_lane **lanes = g_new(struct span_lane *, pool_size(pool));
-	for (unsigned worker = 0; worker < pool_size(pool); worker++)
-		lanes[worker] = counting->counters[worker].lane;
-	const struct span_replay replay = { lanes, pool_size(pool), .take = take_span,
-					    .context = counting };
-	span_matcher_replay(counting->matcher, counting->recording, ingest_last_time(ingest),
-			    &replay);
-
+	time_calls(counting, ingest_last_time(ingest));
 	for (unsigned worker = 0; worker < pool_size(pool); worker++) {
 		const struct counter *counter = &counting->counters[worker];
 		for (uint32_t i = 0; i < counter->counts.count; i++) {
@@ -213,7 +224,7 @@ struct error *call_counts_make(struct recording *recording, struct selection *se
 		return err;
 	unsigned workers = pool_size(recording->run->pool);
 	SCOPED(span_matcher_destroy)
-	struct span_matcher *matcher = span_matcher_create(SPANS_NEVER_NEST);
+	struct span_matcher *matcher = span_matcher_create(&recording->events, SPANS_NEVER_NEST);
 	g_autofree struct counter *counters = pages_alloc_zeroed(workers * sizeof(*counters));
 	for (struct counter *counter = counters; counter < counters + workers; counter++) {
 		counter->lane = span_matcher_add_lane(matcher);

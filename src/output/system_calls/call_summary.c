@@ -44,11 +44,15 @@ static void append_row(struct buffer *out, const struct call_count *row)
 	if (!calls)
 		return;
 	g_autofree char *name = text_printable(row->name);
+	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64, name, calls, row->errors);
+	if (!row->timed) {
+		buffer_append_string(out, "       N/A       N/A       N/A       N/A        N/A\n");
+		return;
+	}
 	double total = (double)row->total / NS_PER_MS;
-	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
-		      name, calls, row->errors, total, (double)row->least / NS_PER_MS,
-		      total / (double)MAX(row->timed, 1), (double)row->most / NS_PER_MS,
-		      spread_of(row));
+	buffer_printf(out, " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n", total,
+		      (double)row->least / NS_PER_MS, total / (double)row->timed,
+		      (double)row->most / NS_PER_MS, spread_of(row));
 }
 
 static void append_rows(struct buffer *out, const struct call_table *table)
