@@ -55,7 +55,7 @@ static void add_spans(struct tally *tally, const struct chunk *chunk)
 			add_enter(tally, state->lane, &item, &admitted);
 		else if (span_side_has(&events->exit, &item) && chunk_item_sample(&item, &sample))
 			span_lane_exit(state->lane, &sample.origin,
-				       span_side_key(&events->exit, &sample));
+				       span_side_key(&events->exit, &sample), 0);
 	}
 	histogram_flush(&tally->histogram);
 	span_lane_renumber(state->lane, number_by_item, &tally->histogram);

@@ -79,6 +79,19 @@ TEST(a_call_across_a_loss_counts_but_is_not_timed)
 	assert_contains(summary(""), "read 2 0 1.000 1.000 1.000 1.000 ");
 }
 
+TEST(a_call_that_is_chosen_by_its_argument_keeps_its_error)
+{
+	const char *number = FIELD("long __syscall_nr", 8, 8, 1);
+	int pair = given_tracepoint(.name = "syscalls:sys_enter_close",
+				    .fields = format("%s%s", number, FIELD("long fd", 16, 8, 1)));
+	given_tracepoint(.name = "syscalls:sys_exit_close",
+			 .fields = format("%s%s", number, FIELD("long ret", 16, 8, 1)));
+	given_call(.pair = pair, .start = 1 * MS, .end = 2 * MS, .result = -9);
+	given_call(.pair = pair, .start = 3 * MS, .end = 4 * MS);
+	assert_contains(summary("--where 'fd == 0'"), "close 2 1 2.000 ");
+	assert_contains(summary("--where 'ret < 0'"), "close 1 1 N/A ");
+}
+
 TEST(calls_on_only_some_cpus_count_but_are_not_timed)
 {
 	given_raw_pair();

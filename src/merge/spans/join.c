@@ -74,7 +74,7 @@ static void join_exit(struct span_matcher *matcher, GArray *stack, const struct 
 	unsigned depth = find_enter(matcher, stack, exit);
 	if (depth < stack->len && span_at(stack, depth)->enter.time <= exit->time) {
 		const struct open_span *span = span_at(stack, depth);
-		log_span(span->lane->joined, &span->enter, exit->time);
+		log_span(span->lane->joined, &span->enter, exit);
 		g_array_remove_index(stack, depth);
 	}
 	// Those within it, or else the one that never nests, have missed their exits.

@@ -133,9 +133,9 @@ void span_lane_enter(struct span_lane *lane, const struct origin *origin, uint64
 	mark_thread(lane, MARK_ENTER, origin, key, number);
 }
 
-void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key)
+void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key, uint32_t outcome)
 {
-	mark_thread(lane, MARK_EXIT, origin, key, 0);
+	mark_thread(lane, MARK_EXIT, origin, key, outcome);
 }
 
 void span_lane_renumber(struct span_lane *lane,
@@ -179,7 +179,7 @@ static void pair_within_chunk(struct span_lane *lane)
 			continue;
 		const struct mark *before = earlier[last] == NO_MARK ? NULL : &marks[earlier[last]];
 		if (are_surely_a_pair(lane->matcher->nesting, before, &marks[last], &marks[i])) {
-			log_span(lane->own, &marks[last], marks[i].time);
+			log_span(lane->own, &marks[last], &marks[i]);
 			marks[last].kind = marks[i].kind = MARK_PAIRED;
 			*slot = earlier[last];
 		}

@@ -42,7 +42,8 @@ void span_lane_note(struct span_lane *lane, const struct chunk_item *item);
 // `number` says what the span counts for, in the lane's own numbering.
 void span_lane_enter(struct span_lane *lane, const struct origin *origin, uint64_t key,
 		     uint32_t number);
-void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key);
+// `outcome` is added to the number of the span that it ends, if that counts.
+void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key, uint32_t outcome);
 // For one who learns the numbers only at the end of a chunk. `renumber` is asked for each enter.
 void span_lane_renumber(struct span_lane *lane,
 			uint32_t (*renumber)(const void *context, uint32_t number),

@@ -19,7 +19,7 @@ struct call_key {
 	uint32_t named_by; // 1 more than the index of an event that has the call's name, or 0.
 };
 
-// One worker's. A count has the number of its key, and a span 1 more.
+// One worker's. A count has the number N of its key, and a span 2N + 1, or 2N + 2 if it failed.
 struct counter {
 	_Alignas(CACHE_LINE) struct span_lane *lane;
 	struct intern_table keys;
@@ -51,6 +51,17 @@ static uint16_t machine_of(const struct counting *counting, struct counter *coun
 	return counter->machine;
 }
 
+// A call that restores registers, as rt_sigreturn does, has neither a number nor a result.
+static bool has_result(const struct call_event *event, const struct sample *sample, uint64_t call,
+		       bool *is_error)
+{
+	uint64_t result;
+	bool has_one = event->is_exit && call != ANY_SPAN_KEY &&
+		       trace_field_integer(event->result, sample->raw, &result);
+	*is_error = has_one && result >= (uint64_t)-LARGEST_ERRNO;
+	return has_one;
+}
+
 // Returns the number of the call's count.
 static uint32_t count_event(const struct counting *counting, struct counter *counter,
 			    const struct chunk_item *item, const struct sample *sample,
@@ -67,13 +78,6 @@ static uint32_t count_event(const struct counting *counting, struct counter *cou
 	*VECTOR_REACH(&counter->comms, number) = item->task->name->index;
 	count->last_time = origin->time;
 	count->events++;
-	uint64_t result;
-	// A call that restores registers, as rt_sigreturn does, has neither a number nor a result.
-	if (event->is_exit && call != ANY_SPAN_KEY &&
-	    trace_field_integer(event->result, sample->raw, &result)) {
-		count->returns++;
-		count->errors += result >= (uint64_t)-LARGEST_ERRNO;
-	}
 	return number;
 }
 
@@ -96,10 +100,15 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 			continue;
 		uint64_t call = span_side_key(&event->side, &found.sample);
 		uint32_t number = UNCOUNTED_SPAN;
-		if (verdict == VERDICT_ADMITTED)
-			number = 1 + count_event(counting, counter, &item, &found.sample, call);
+		bool is_error, returns = has_result(event, &found.sample, call, &is_error);
+		if (verdict == VERDICT_ADMITTED) {
+			uint32_t index = count_event(counting, counter, &item, &found.sample, call);
+			counter->counts.items[index].returns += returns;
+			counter->counts.items[index].errors += is_error;
+			number = 2 * index + 1;
+		}
 		if (event->is_exit)
-			span_lane_exit(counter->lane, &found.sample.origin, call);
+			span_lane_exit(counter->lane, &found.sample.origin, call, is_error);
 		else
 			span_lane_enter(counter->lane, &found.sample.origin, call, number);
 	}
@@ -118,6 +127,7 @@ static void add_times(struct call_count *sum, const struct call_count *more)
 		sum->least = sum->timed ? MIN(sum->least, more->least) : more->least;
 	sum->most = MAX(sum->most, more->most);
 	sum->timed += more->timed;
+	sum->timed_errors += more->timed_errors;
 	sum->total += more->total;
 	sum->squares += more->squares;
 }
@@ -126,8 +136,9 @@ static void take_span(void *context, size_t worker, struct moment span)
 {
 	const struct counting *counting = context;
 	uint64_t length = span.period;
-	add_times(&counting->counters[worker].counts.items[span.number - 1],
+	add_times(&counting->counters[worker].counts.items[(span.number - 1) / 2],
 		  &(struct call_count){ .timed = 1,
+.timed_errors = (span.number - 1) % 2,
 					.total = length,
 					.least = length,
 					.most = length,

@@ -12,7 +12,7 @@ struct call_count {
 	uint64_t events; // Enters and exits.
 	uint64_t returns, errors;
 	// Of those whose both ends were recorded, in nanoseconds.
-	uint64_t timed, total, least, most;
+	uint64_t timed, timed_errors, total, least, most;
 	unsigned __int128 squares;
 	uint64_t last_time; // Of its events. `comm` is the name that the thread had then.
 };

@@ -40,11 +40,13 @@ static double spread_of(const struct call_count *row)
 
 static void append_row(struct buffer *out, const struct call_count *row)
 {
+	// A filter may pass a call's enter and not its exit.
 	uint64_t calls = MAX(row->returns, row->timed);
+	uint64_t errors = row->timed > row->returns ? row->timed_errors : row->errors;
 	if (!calls)
 		return;
 	g_autofree char *name = text_printable(row->name);
-	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64, name, calls, row->errors);
+	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64, name, calls, errors);
 	if (!row->timed) {
 		buffer_append_string(out, "       N/A       N/A       N/A       N/A        N/A\n");
 		return;
