@@ -133,7 +133,8 @@ void span_lane_enter(struct span_lane *lane, const struct origin *origin, uint64
 	mark_thread(lane, MARK_ENTER, origin, key, number);
 }
 
-void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key, uint32_t outcome)
+void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key,
+		    uint32_t outcome)
 {
 	mark_thread(lane, MARK_EXIT, origin, key, outcome);
 }

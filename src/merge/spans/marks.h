@@ -84,9 +84,10 @@ static inline bool marks_have_one_key(const struct mark *enter, const struct mar
 	return enter->key == exit->key || exit->key == ANY_SPAN_KEY;
 }
 
-static inline void log_span(struct moment_writer *writer, const struct mark *enter, const struct mark *exit)
+static inline void log_span(struct moment_writer *writer, const struct mark *enter,
+			    const struct mark *exit)
 {
 	if (enter->number != UNCOUNTED_SPAN)
-		moment_writer_add(writer,
-				  (struct moment){ enter->time, exit->time - enter->time, enter->number + exit->number });
+		moment_writer_add(writer, (struct moment){ enter->time, exit->time - enter->time,
+							   enter->number + exit->number });
 }

@@ -43,7 +43,8 @@ void span_lane_note(struct span_lane *lane, const struct chunk_item *item);
 void span_lane_enter(struct span_lane *lane, const struct origin *origin, uint64_t key,
 		     uint32_t number);
 // `outcome` is added to the number of the span that it ends, if that counts.
-void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key, uint32_t outcome);
+void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key,
+		    uint32_t outcome);
 // For one who learns the numbers only at the end of a chunk. `renumber` is asked for each enter.
 void span_lane_renumber(struct span_lane *lane,
 			uint32_t (*renumber)(const void *context, uint32_t number),

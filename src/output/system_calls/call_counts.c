@@ -138,7 +138,7 @@ static void take_span(void *context, size_t worker, struct moment span)
 	uint64_t length = span.period;
 	add_times(&counting->counters[worker].counts.items[(span.number - 1) / 2],
 		  &(struct call_count){ .timed = 1,
-.timed_errors = (span.number - 1) % 2,
+					.timed_errors = (span.number - 1) % 2,
 					.total = length,
 					.least = length,
 					.most = length,
