@@ -17,7 +17,8 @@ enum mark_kind {
 	// These have a CPU in place of a thread, and losses have their count as the key.
 	MARK_SAMPLE,
 	MARK_DATED_LOSS,
-	MARK_TOTAL_LOSS,
+	MARK_CPU_OF_ID,	 // The key is an id of an event.
+	MARK_TOTAL_LOSS, // It knows no CPU, and has such an id in place of the time.
 };
 
 struct mark {
@@ -61,6 +62,7 @@ struct span_lane {
 };
 
 struct span_matcher {
+	const struct event_list *events;
 	enum span_nesting nesting;
 	struct moment_log *log;
 	pthread_mutex_t lock; // Guards `lanes`.
@@ -82,9 +84,10 @@ static inline bool marks_have_one_key(const struct mark *enter, const struct mar
 	return enter->key == exit->key || exit->key == ANY_SPAN_KEY;
 }
 
-static inline void log_span(struct moment_writer *writer, const struct mark *enter, uint64_t end)
+static inline void log_span(struct moment_writer *writer, const struct mark *enter,
+			    const struct mark *exit)
 {
 	if (enter->number != UNCOUNTED_SPAN)
-		moment_writer_add(writer,
-				  (struct moment){ enter->time, end - enter->time, enter->number });
+		moment_writer_add(writer, (struct moment){ enter->time, exit->time - enter->time,
+							   enter->number + exit->number });
 }

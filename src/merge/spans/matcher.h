@@ -29,7 +29,8 @@ enum span_nesting {
 struct span_matcher;
 struct span_lane;
 
-struct span_matcher *span_matcher_create(enum span_nesting nesting);
+struct span_matcher *span_matcher_create(const struct event_list *events,
+					 enum span_nesting nesting);
 void span_matcher_destroy(struct span_matcher *matcher);
 DEFINE_SCOPED(struct span_matcher, span_matcher_destroy)
 
@@ -41,7 +42,9 @@ void span_lane_note(struct span_lane *lane, const struct chunk_item *item);
 // `number` says what the span counts for, in the lane's own numbering.
 void span_lane_enter(struct span_lane *lane, const struct origin *origin, uint64_t key,
 		     uint32_t number);
-void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key);
+// `outcome` is added to the number of the span that it ends, if that counts.
+void span_lane_exit(struct span_lane *lane, const struct origin *origin, uint64_t key,
+		    uint32_t outcome);
 // For one who learns the numbers only at the end of a chunk. `renumber` is asked for each enter.
 void span_lane_renumber(struct span_lane *lane,
 			uint32_t (*renumber)(const void *context, uint32_t number),

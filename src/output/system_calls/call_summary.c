@@ -40,15 +40,21 @@ static double spread_of(const struct call_count *row)
 
 static void append_row(struct buffer *out, const struct call_count *row)
 {
+	// A filter may pass a call's enter and not its exit.
 	uint64_t calls = MAX(row->returns, row->timed);
+	uint64_t errors = row->timed > row->returns ? row->timed_errors : row->errors;
 	if (!calls)
 		return;
 	g_autofree char *name = text_printable(row->name);
+	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64, name, calls, errors);
+	if (!row->timed) {
+		buffer_append_string(out, "       N/A       N/A       N/A       N/A        N/A\n");
+		return;
+	}
 	double total = (double)row->total / NS_PER_MS;
-	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
-		      name, calls, row->errors, total, (double)row->least / NS_PER_MS,
-		      total / (double)MAX(row->timed, 1), (double)row->most / NS_PER_MS,
-		      spread_of(row));
+	buffer_printf(out, " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n", total,
+		      (double)row->least / NS_PER_MS, total / (double)row->timed,
+		      (double)row->most / NS_PER_MS, spread_of(row));
 }
 
 static void append_rows(struct buffer *out, const struct call_table *table)
