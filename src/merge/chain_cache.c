@@ -20,7 +20,7 @@ struct known_chain {
 
 struct waiting_chain {
 	struct chunk_item item;
-	struct sifted found;
+	struct selected_sample found;
 	struct known_chain chain;
 	uint32_t entry_number; // HASH_INDEX_ABSENT while it is not known.
 	bool is_plain, is_new;

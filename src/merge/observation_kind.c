@@ -11,7 +11,7 @@ __attribute__((flatten)) static void add_samples(struct tally *tally, const stru
 	}
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		struct sifted found;
+		struct selected_sample found;
 		enum verdict verdict = tally_select(tally, &item, &found);
 		if (verdict >= VERDICT_REJECTED)
 			tally_add_sample(tally, &item, &found, verdict, found.sample.period);
@@ -25,7 +25,7 @@ static void add_accesses(struct tally *tally, const struct chunk *chunk)
 {
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		struct sifted found;
+		struct selected_sample found;
 		enum verdict verdict = tally_select(tally, &item, &found);
 		if (verdict >= VERDICT_REJECTED)
 			tally_add_sample(tally, &item, &found, verdict,
@@ -37,7 +37,7 @@ const struct observation_kind observed_accesses = { .add_chunk = add_accesses };
 
 // Each branch weighs 1, as in perf.
 static void count_branches(struct tally *tally, const struct chunk_item *item,
-			   const struct sifted *found)
+			   const struct selected_sample *found)
 {
 	const struct sample *sample = &found->sample;
 	struct profile_labels labels = tally_labels(tally, item, found);
@@ -54,7 +54,7 @@ static void add_branches(struct tally *tally, const struct chunk *chunk)
 {
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		struct sifted found;
+		struct selected_sample found;
 		enum verdict verdict = tally_select(tally, &item, &found);
 		if (verdict < VERDICT_REJECTED)
 			continue;

@@ -160,7 +160,7 @@ static void add_sleeps(struct tally *tally, const struct chunk *chunk)
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
 		if (!switch_log_read(log, tally->options->sleep_event, &item))
 			continue;
-		struct sifted found;
+		struct selected_sample found;
 		enum verdict verdict = tally_select(tally, &item, &found);
 		// An idle CPU's thread does not wait for anything.
 		if (verdict < VERDICT_REJECTED || found.sample.origin.tid <= 0)

@@ -17,7 +17,7 @@ struct span_state {
 static void add_enter(struct tally *tally, struct span_lane *lane, const struct chunk_item *item,
 		      uint32_t *admitted)
 {
-	struct sifted found;
+	struct selected_sample found;
 	enum verdict verdict = tally_select(tally, item, &found);
 	if (verdict < VERDICT_REJECTED && !chunk_item_sample(item, &found.sample))
 		return;

@@ -59,7 +59,7 @@ bool tally_name_ahead(struct tally *tally, struct symcache *cache);
 #define SHARD_STRETCH ((uint64_t)256 << 10)
 
 static inline enum verdict tally_select(struct tally *tally, const struct chunk_item *item,
-					struct sifted *ret)
+					struct selected_sample *ret)
 {
 	const struct aggregate_options *options = tally->options;
 	if (options->shard_count &&
@@ -79,8 +79,9 @@ static inline void tally_add_totals(struct tally *tally, const struct chunk_item
 }
 
 // Those of an admitted sample, but for its label set.
-static inline struct profile_labels
-tally_labels(const struct tally *tally, const struct chunk_item *item, const struct sifted *found)
+static inline struct profile_labels tally_labels(const struct tally *tally,
+						 const struct chunk_item *item,
+						 const struct selected_sample *found)
 {
 	return (struct profile_labels){
 		.event = item->event->index,
@@ -108,7 +109,7 @@ static inline void tally_count(struct tally *tally, const struct observation *ob
 
 // All of the above, where a sample makes one observation.
 static inline void tally_add_sample(struct tally *tally, const struct chunk_item *item,
-				    const struct sifted *found, enum verdict verdict,
+				    const struct selected_sample *found, enum verdict verdict,
 				    uint64_t period)
 {
 	tally_add_totals(tally, item, &found->sample, (struct event_total){ 1, period });

@@ -20,7 +20,7 @@ static inline void add_site(struct hit_modules *hits, const struct site *site, u
 		*VECTOR_PUSH(&hits->fresh) = module;
 }
 
-void hit_modules_add(struct hit_modules *hits, const struct sifted *sample)
+void hit_modules_add(struct hit_modules *hits, const struct selected_sample *sample)
 {
 	add_site(hits, sample->leaf, sample->leaf_id);
 	for (uint32_t i = 0; i < sample->stack.depth; i++)

@@ -14,4 +14,4 @@ struct hit_modules {
 
 void hit_modules_deinit(struct hit_modules *hits);
 // For an admitted sample: its own address, and every frame.
-void hit_modules_add(struct hit_modules *hits, const struct sifted *sample);
+void hit_modules_add(struct hit_modules *hits, const struct selected_sample *sample);

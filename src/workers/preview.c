@@ -36,7 +36,8 @@ static void begin_span(void *context G_GNUC_UNUSED, void *span)
 }
 
 static void note_time(const void *context G_GNUC_UNUSED, void *span,
-		      const struct chunk_item *item G_GNUC_UNUSED, const struct sifted *found)
+		      const struct chunk_item *item G_GNUC_UNUSED,
+		      const struct selected_sample *found)
 {
 	widen(span, (struct time_range){ found->sample.origin.time, found->sample.origin.time });
 }

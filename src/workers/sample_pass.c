@@ -16,7 +16,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 	struct selector *selector =
 		pass->selection ? selector_create(pass->selection, worker) : NULL;
 	struct chunk_reader reader = chunk_read(chunk);
-	struct sifted found = { 0 };
+	struct selected_sample found = { 0 };
 	for (struct chunk_item item; chunk_next(&reader, &item);)
 		if (selector ? selector_accept(selector, &item, pass->wants_stacks, &found) ==
 				       VERDICT_ADMITTED

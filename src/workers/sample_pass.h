@@ -16,7 +16,7 @@ struct sample_pass {
 	// Optional. Prepares a worker's state.
 	void (*begin)(void *context, void *state);
 	void (*visit)(const void *context, void *state, const struct chunk_item *item,
-		      const struct sifted *found);
+		      const struct selected_sample *found);
 	// Adds a state to the result, and frees what it holds. Also after an error.
 	void (*collect)(void *context, void *state);
 	// Optional. Runs last, if all went well.

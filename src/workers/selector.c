@@ -224,11 +224,11 @@ static filter_keys match_frames(struct selector *selector, const struct site *si
 	return *known;
 }
 
-static filter_keys judge_stack(struct selector *selector, const struct sifted *sifted)
+static filter_keys judge_stack(struct selector *selector, const struct selected_sample *selected)
 {
-	filter_keys matches = match_frames(selector, sifted->leaf);
-	for (uint32_t i = 0; i < sifted->stack.depth; i++)
-		matches |= match_frames(selector, sifted->stack.sites[i]);
+	filter_keys matches = match_frames(selector, selected->leaf);
+	for (uint32_t i = 0; i < selected->stack.depth; i++)
+		matches |= match_frames(selector, selected->stack.sites[i]);
 	return objections_to_stack(selector->selection->filter, matches);
 }
 
@@ -238,7 +238,7 @@ bool selector_goes_by_code(const struct selector *selector)
 }
 
 enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,
-			    bool wants_stack, struct sifted *ret)
+			    bool wants_stack, struct selected_sample *ret)
 {
 	const struct selection *selection = selector->selection;
 	const struct sample *sample = &ret->sample;

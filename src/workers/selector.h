@@ -41,7 +41,7 @@ struct selector *selector_create(struct selection *selection, unsigned worker);
 // Once the workers are idle: the sum over all selectors.
 struct unwind_counts selection_counts(const struct selection *selection);
 
-struct sifted {
+struct selected_sample {
 	struct sample sample;	 // From VERDICT_OUTSIDE on.
 	const struct site *leaf; // This and the rest are only for VERDICT_ADMITTED.
 	uint32_t leaf_id;
@@ -50,10 +50,10 @@ struct sifted {
 
 // For an item whose sample is in `ret` already.
 enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,
-			    bool wants_stack, struct sifted *ret);
+			    bool wants_stack, struct selected_sample *ret);
 
 static inline enum verdict selector_accept(struct selector *selector, const struct chunk_item *item,
-					   bool wants_stack, struct sifted *ret)
+					   bool wants_stack, struct selected_sample *ret)
 {
 	return chunk_item_sample(item, &ret->sample)
 		       ? selector_judge(selector, item, wants_stack, ret)

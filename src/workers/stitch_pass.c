@@ -27,7 +27,7 @@ static void begin(void *context, void *state)
 }
 
 static void see_stack(const void *context G_GNUC_UNUSED, void *state, const struct chunk_item *item,
-		      const struct sifted *found)
+		      const struct selected_sample *found)
 {
 	struct stitch_worker *worker = state;
 	if (item->is_repeat)

@@ -14,9 +14,9 @@ static void begin(void *examination, void *examiner)
 }
 
 static void visit(const void *examination G_GNUC_UNUSED, void *examiner,
-		  const struct chunk_item *item, const struct sifted *sifted)
+		  const struct chunk_item *item, const struct selected_sample *selected)
 {
-	examiner_note(examiner, item, sifted);
+	examiner_note(examiner, item, selected);
 }
 
 static void collect(void *examination, void *examiner)

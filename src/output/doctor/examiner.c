@@ -136,12 +136,12 @@ static void enter_process(struct examiner *examiner, int32_t pid, const struct t
 }
 
 void examiner_note(struct examiner *examiner, const struct chunk_item *item,
-		   const struct sifted *sifted)
+		   const struct selected_sample *selected)
 {
-	const struct stack *stack = &sifted->stack;
+	const struct stack *stack = &selected->stack;
 	examiner->samples++;
-	enter_process(examiner, sifted->sample.origin.pid, item->task->name);
-	struct examined_site site = examine_site(examiner, sifted->leaf);
+	enter_process(examiner, selected->sample.origin.pid, item->task->name);
+	struct examined_site site = examine_site(examiner, selected->leaf);
 	charge(examiner, site.cause, site.suspect);
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		struct suspect *callee = site.suspect;
@@ -163,7 +163,7 @@ void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 	charge_for_end(examiner, stack->end, site);
 	if (stack->end == STACK_RECORDED)
 		charge_for_recorded_end(examiner, item, stack, site);
-	stack_needs_note(&examiner->needs, &sifted->sample, stack);
+	stack_needs_note(&examiner->needs, &selected->sample, stack);
 }
 
 void examiner_init(struct examiner *examiner, struct symcache *cache)

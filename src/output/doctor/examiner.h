@@ -43,5 +43,5 @@ struct examiner {
 void examiner_init(struct examiner *examiner, struct symcache *cache);
 void examiner_deinit(struct examiner *examiner);
 void examiner_note(struct examiner *examiner, const struct chunk_item *item,
-		   const struct sifted *sifted);
+		   const struct selected_sample *selected);
 void examiner_add(struct examiner *sum, const struct examiner *examiner);

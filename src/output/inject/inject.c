@@ -37,8 +37,8 @@ static void copy_record(const struct record *record, struct buffer *out)
 }
 
 // A record whose first counter stood still is no sample, but its other counters' samples need it.
-static enum verdict sift_record(struct selector *selector, const struct chunk_item *item,
-				bool wants_stack, struct sifted *ret)
+static enum verdict select_record(struct selector *selector, const struct chunk_item *item,
+				  bool wants_stack, struct selected_sample *ret)
 {
 	enum verdict verdict = selector_accept(selector, item, wants_stack, ret);
 	if (verdict != VERDICT_NO_SAMPLE)
@@ -55,12 +55,12 @@ static void add_sample(const struct inject *inject, struct inject_worker *worker
 	const struct inject_options *options = inject->options;
 	bool converts = options->shape.has_converted_samples && event_is_convertible(item->layout);
 	bool wants_stack = converts || options->adds_build_ids;
-	struct sifted found;
-	bool needs_sifting = wants_stack || inject->is_filtered;
+	struct selected_sample found;
+	bool needs_selecting = wants_stack || inject->is_filtered;
 	bool is_admitted =
-		(needs_sifting || inject->checks_build_ids) &&
-		sift_record(worker->selector, item, wants_stack, &found) == VERDICT_ADMITTED;
-	if (needs_sifting && !is_admitted)
+		(needs_selecting || inject->checks_build_ids) &&
+		select_record(worker->selector, item, wants_stack, &found) == VERDICT_ADMITTED;
+	if (needs_selecting && !is_admitted)
 		return;
 	if (is_admitted && inject->checks_build_ids)
 		hit_modules_add(&worker->hits, &found);

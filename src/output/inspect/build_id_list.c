@@ -61,7 +61,8 @@ static void append_hits(struct buffer *out, const GPtrArray *modules)
 }
 
 static void note_hits(const void *context G_GNUC_UNUSED, void *hits,
-		      const struct chunk_item *item G_GNUC_UNUSED, const struct sifted *found)
+		      const struct chunk_item *item G_GNUC_UNUSED,
+		      const struct selected_sample *found)
 {
 	hit_modules_add(hits, found);
 }

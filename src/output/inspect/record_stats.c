@@ -14,7 +14,8 @@ struct stats {
 };
 
 static void count_sample(const void *context G_GNUC_UNUSED, void *samples,
-			 const struct chunk_item *item, const struct sifted *found G_GNUC_UNUSED)
+			 const struct chunk_item *item,
+			 const struct selected_sample *found G_GNUC_UNUSED)
 {
 	((uint64_t *)samples)[item->event->index]++;
 }

@@ -198,7 +198,7 @@ static inline void append_labels(const struct script *script, const struct event
 }
 
 static void append_sample(const struct script *script, struct script_worker *worker,
-			  const struct chunk_item *item, const struct sifted *found,
+			  const struct chunk_item *item, const struct selected_sample *found,
 			  struct buffer *out)
 {
 	const struct event_style *style = &script->styles[item->event->index];
@@ -263,7 +263,7 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 		if (!item.event)
 			continue;
 		const struct event_style *style = &script->styles[item.event->index];
-		struct sifted found;
+		struct selected_sample found;
 		if (item.record->type != PERF_RECORD_SAMPLE)
 			append_other_record(script, worker, &item, out);
 		else if ((style->fields || style->dimension_count) &&

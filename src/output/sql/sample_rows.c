@@ -29,7 +29,7 @@ static size_t in_whole_words(size_t size)
 	return (size + 7) & ~(size_t)7;
 }
 
-static void note_sample(const struct chunk_item *item, const struct sifted *found,
+static void note_sample(const struct chunk_item *item, const struct selected_sample *found,
 			struct buffer *out)
 {
 	const struct sample *sample = &found->sample;
@@ -66,7 +66,7 @@ static void consume(struct sink *base, unsigned worker, const struct chunk *chun
 	struct selector *selector = selector_create(sink->selection, worker);
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		struct sifted found;
+		struct selected_sample found;
 		if (selector_accept(selector, &item, true, &found) == VERDICT_ADMITTED)
 			note_sample(&item, &found, out);
 	}

@@ -94,7 +94,7 @@ static void consume(struct sink *sink, unsigned worker, const struct chunk *chun
 			item.event ? &counting->events[item.event->index] : NULL;
 		if (!event || !span_side_has(&event->side, &item))
 			continue;
-		struct sifted found;
+		struct selected_sample found;
 		enum verdict verdict = selector_accept(selector, &item, false, &found);
 		if (verdict == VERDICT_NO_SAMPLE)
 			continue;
