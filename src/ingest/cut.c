@@ -1,7 +1,7 @@
 #include "ingest/cut.h"
 
 // A chunk in time order becomes text, so it is kept to a few strides of records. Stack copies are
-// large, and make the most text. Records too small for a stack make a line each.
+// large, and make the most text. Small records without chains make a line each.
 #define STRIDE 32
 #define STRIDES_PER_CHUNK 4
 #define STRIDES_PER_CHUNK_OF_LARGE 2
@@ -28,7 +28,8 @@ static int compare_times(const void *a, const void *b)
 }
 
 // The last time of each chunk: quantiles of the times of every STRIDE-th record.
-static GArray *choose_cuts(const struct span *spans, size_t span_count)
+static GArray *choose_cuts(const struct event_list *events, const struct span *spans,
+			   size_t span_count)
 {
 	g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	for (const struct span *span = spans; span < spans + span_count; span++)
@@ -37,9 +38,10 @@ static GArray *choose_cuts(const struct span *spans, size_t span_count)
 	g_array_sort(times, compare_times);
 	GArray *cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	size_t record_size = spans->segment->size / spans->segment->records.count;
-	size_t step = record_size >= LARGE_RECORD   ? STRIDES_PER_CHUNK_OF_LARGE
-		      : record_size <= SMALL_RECORD ? STRIDES_PER_CHUNK_OF_SMALL
-						    : STRIDES_PER_CHUNK;
+	size_t step = record_size >= LARGE_RECORD ? STRIDES_PER_CHUNK_OF_LARGE
+		      : record_size <= SMALL_RECORD && !events->have_chains
+			      ? STRIDES_PER_CHUNK_OF_SMALL
+			      : STRIDES_PER_CHUNK;
 	for (size_t i = step; i < times->len; i += step)
 		g_array_append_val(cuts, g_array_index(times, uint64_t, i));
 	uint64_t last = UINT64_MAX;
@@ -49,7 +51,7 @@ static GArray *choose_cuts(const struct span *spans, size_t span_count)
 static void cut_by_time(const struct event_list *events, const struct span *spans,
 			size_t span_count, chunk_list *ready)
 {
-	g_autoptr(GArray) cut_array = choose_cuts(spans, span_count);
+	g_autoptr(GArray) cut_array = choose_cuts(events, spans, span_count);
 	const uint64_t *cuts = (const void *)cut_array->data;
 	struct chunk **chunks = g_new0(struct chunk *, cut_array->len);
 	for (const struct span *whole = spans; whole < spans + span_count; whole++) {

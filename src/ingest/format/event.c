@@ -139,6 +139,7 @@ struct error *event_list_finish(struct event_list *events)
 		event->is_off_cpu_time = is_off_cpu_time(event);
 		event->plain = plain_layout_of(event);
 		events->have_off_cpu_time |= event->is_off_cpu_time;
+		events->have_chains |= event_has(event, PERF_SAMPLE_CALLCHAIN);
 		events->read_counters |= event_has(event, PERF_SAMPLE_READ);
 		events->write_backward |= event->attr.write_backward;
 	}

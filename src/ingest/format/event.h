@@ -70,6 +70,7 @@ struct event_list {
 	bool write_backward; // Some event's buffers were written out at once, newest record first.
 	bool read_counters;  // Some event has PERF_SAMPLE_READ.
 	bool have_off_cpu_time;
+	bool have_chains; // Some event has PERF_SAMPLE_CALLCHAIN.
 };
 
 // `attr` must outlive the list.
