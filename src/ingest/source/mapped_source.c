@@ -6,7 +6,7 @@
 #include "ingest/source/read_ahead.h"
 
 #define SMALLEST_SEGMENT ((size_t)64 << 10)
-#define LARGEST_SEGMENT ((size_t)2 << 20)
+#define LARGEST_SEGMENT ((size_t)8 << 20) // To page one out interrupts all workers.
 #define SEGMENTS_WANTED 32
 
 struct mapped_source {
