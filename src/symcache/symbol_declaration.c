@@ -18,12 +18,29 @@ static const struct declaration *read_symbol(const struct declaration *declarati
 	return (unit ? debug_unit_declaration(unit, unread->address) : NULL) ?: &unread->by_symbols;
 }
 
+// gcc's clones of a function of the C++ library are local to each unit, but all of one function.
+// That is so unless its arguments hold something local, which these signs of the mangling tell.
+static bool is_of_cxx_library(const char *name)
+{
+	static const char *const signs_of_locals[] = { "_GLOBAL__N", "Z", "Ul", "Ut", "$_" };
+	if (!g_str_has_prefix(name, "_ZNSt") && !g_str_has_prefix(name, "_ZNKSt") &&
+	    !g_str_has_prefix(name, "_ZSt"))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(signs_of_locals); i++)
+		if (strstr(name + strlen("_Z"), signs_of_locals[i]))
+			return false;
+	for (const char *at = name; (at = strchr(at, 'L'));)
+		if (g_ascii_isdigit(*++at))
+			return false;
+	return true;
+}
+
 // Link-time optimisation makes static functions global, with a suffix.
 static bool may_have_namesakes(const struct symbol *symbol)
 {
 	if (is_rust_name(symbol->name))
 		return is_rust_closure(symbol->name);
-	return symbol->unit || strstr(symbol->name, ".llvm.");
+	return (symbol->unit || strstr(symbol->name, ".llvm.")) && !is_of_cxx_library(symbol->name);
 }
 
 const struct declaration *symbol_declaration(struct symcache_context *context, struct image *image,
