@@ -38,6 +38,8 @@ TRICKS = [
     Trick("Compiled unwind rules", "report", "src/unwind/unwinder.c",
           (r"!walk_fast\(&walk, frames, &end\)", "true")),
     Trick("Prefetching the stack copy", "report", "src/unwind/unwinder.c", PREFETCH),
+    Trick("Prefetching only up to the stack's root", "report", "src/unwind/unwinder.c",
+          (r"\*root - walk.copy.start", "UINT64_MAX")),
     Trick("Prefetching records", "report", "src/ingest/**/*.c", PREFETCH),
     Trick("Counting repeated chains without look-ups", "fp", "src/merge/observation_kind.c",
           (r"chain_cache_suits\(", r"false && \g<0>")),
