@@ -1,9 +1,9 @@
 // No thread has a role. Each worker takes the first of these steps that it can:
 //
 //     write    the oldest output                            one worker at a time
+//     read     the next segment                             one worker per source
 //     ingest   the oldest scanned segment                   one worker at a time
 //     scan     the oldest segment that was read             in parallel
-//     read     the next segment                             one worker per source
 //     consume  the oldest chunk                             in parallel
 //     work ahead, while another worker unpacks              in parallel
 //
@@ -303,8 +303,8 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 	bool has_work_ahead = false;
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->error) {
-		if (try_write(pipeline) || try_ingest(pipeline) || try_scan(pipeline) ||
-		    try_read(pipeline))
+		if (try_write(pipeline) || try_read(pipeline) || try_ingest(pipeline) ||
+		    try_scan(pipeline))
 			continue;
 		if (try_consume(pipeline, worker)) {
 			has_work_ahead = true;
