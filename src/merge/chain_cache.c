@@ -39,26 +39,45 @@ bool chain_cache_suits(const struct tally *tally)
 	       selector_goes_by_code(tally->selector);
 }
 
-// Of all that decides a sample's entry.
-static struct known_chain hash_sample(const struct tally *tally, const struct chunk_item *item,
-				      const struct sample *sample)
+// All but the chain that decides a sample's entry. It seldom changes from one sample to the next.
+struct setting {
+	const struct task_view *task; // Lives as long as the chunk.
+	uint64_t skid, event, ids, cpu;
+	XXH128_hash_t hash;
+};
+
+static void enter_setting(struct setting *last, const struct tally *tally,
+			  const struct chunk_item *item, const struct sample *sample)
 {
 	const struct task_view *task = item->task;
-	XXH128_hash_t of_chain = XXH3_128bits(sample->chain, sample->chain_length * 8);
+	uint64_t skid = sample->ip - (sample->chain_length > 1 ? sample->chain[1] : 0);
+	uint64_t event = (uint64_t)item->event->index << 32 | sample->cpumode;
+	uint64_t ids = (uint64_t)(sample->origin.pid & tally->pid_mask) << 32 |
+		       (uint32_t)(sample->origin.tid & tally->tid_mask);
+	uint64_t cpu = sample->origin.cpu & tally->cpu_mask;
+	if (task == last->task && skid == last->skid && event == last->event && ids == last->ids &&
+	    cpu == last->cpu)
+		return;
 	const uint64_t words[] = {
-		of_chain.low64,
-		of_chain.high64,
-		sample->ip,
+		skid,
+		event,
+		ids,
+		cpu,
+		task->name->index,
 		address_space_serial(task->user),
 		address_space_serial(task->kernel),
-		task->before_exec ? address_space_serial(task->before_exec) : 0,
-		(uint64_t)item->event->index << 32 | task->name->index,
-		(uint64_t)(sample->origin.pid & tally->pid_mask) << 32 |
-			(uint32_t)(sample->origin.tid & tally->tid_mask),
-		(uint64_t)sample->cpumode << 32 | (sample->origin.cpu & tally->cpu_mask),
+		address_space_serial(task->before_exec),
 	};
-	XXH128_hash_t hash = XXH3_128bits(words, sizeof(words));
-	return (struct known_chain){ .hash = hash.high64, .place = (uint32_t)hash.low64 };
+	// The seed keeps a chain of the same words from cancelling these out.
+	*last = (struct setting){ task, skid, event,
+				  ids,	cpu,  XXH3_128bits_withSeed(words, sizeof(words), 1) };
+}
+
+static struct known_chain hash_sample(const struct setting *setting, const struct sample *sample)
+{
+	XXH128_hash_t hash = XXH3_128bits(sample->chain, sample->chain_length * 8);
+	return (struct known_chain){ .hash = hash.high64 ^ setting->hash.high64,
+				     .place = (uint32_t)(hash.low64 ^ setting->hash.low64) };
 }
 
 static struct known_chain *slot_for(const struct chain_cache *cache, struct known_chain chain)
@@ -77,7 +96,7 @@ static void grow(struct chain_cache *cache)
 			*slot_for(cache, old[i]) = old[i];
 }
 
-static size_t read_batch(struct tally *tally, struct chunk_reader *reader,
+static size_t read_batch(struct tally *tally, struct chunk_reader *reader, struct setting *setting,
 			 struct waiting_chain *batch)
 {
 	struct waiting_chain *next = batch;
@@ -88,7 +107,8 @@ static size_t read_batch(struct tally *tally, struct chunk_reader *reader,
 		next->is_plain =
 			!sample->registers && !sample->chain_holds_calls && !next->item.settled;
 		if (next->is_plain) {
-			next->chain = hash_sample(tally, &next->item, sample);
+			enter_setting(setting, tally, &next->item, sample);
+			next->chain = hash_sample(setting, sample);
 			prefetch(slot_for(&tally->chains, next->chain));
 		}
 		next++;
@@ -154,8 +174,9 @@ void chain_cache_add_chunk(struct tally *tally, const struct chunk *chunk)
 	if (!tally->chains.slots)
 		grow(&tally->chains);
 	struct chunk_reader reader = chunk_read(chunk);
+	struct setting setting = { 0 };
 	struct waiting_chain batch[BATCH];
-	for (size_t count; (count = read_batch(tally, &reader, batch));) {
+	for (size_t count; (count = read_batch(tally, &reader, &setting, batch));) {
 		find_entries(tally, batch, count);
 		for (size_t i = 0; i < count; i++)
 			if (batch[i].is_new)
