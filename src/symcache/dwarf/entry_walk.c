@@ -16,6 +16,7 @@ struct step {
 
 // What an abbreviation says of its entries.
 struct shape {
+	struct step first; // Most have no other, and so need not wait for a further load.
 	uint32_t first_step;
 	uint16_t tag;
 	bool is_known : 1, has_children : 1, is_visited : 1, has_name : 1, has_line : 1;
@@ -121,6 +122,7 @@ static bool learn_shape(struct walk *walk, Dwarf_Off entry, struct shape *shape)
 		step.size = 0;
 	}
 	*VECTOR_PUSH(&walk->steps) = step;
+	shape->first = walk->steps.items[shape->first_step];
 	shape->is_visited =
 		entry_is_chosen(walk->choice, shape->tag, has_code, shape->has_children);
 	return true;
@@ -138,11 +140,12 @@ static const struct shape *shape_of(struct walk *walk, uint64_t code, Dwarf_Off 
 
 static void skip_entry(const struct walk *walk, struct cursor *c, const struct shape *shape)
 {
-	for (const struct step *step = &walk->steps.items[shape->first_step];; step++) {
-		cursor_bytes(c, step->size);
-		if (!step->form)
+	struct step step = shape->first;
+	for (uint32_t at = shape->first_step;; step = walk->steps.items[++at]) {
+		cursor_bytes(c, step.size);
+		if (!step.form)
 			return;
-		skip_value(walk, c, step->form);
+		skip_value(walk, c, step.form);
 	}
 }
 
