@@ -10,6 +10,9 @@
 #include "profile/saved_fields.h"
 
 // The sink that makes one profile.
+// It is read sooner than the kernel's symbols, which then better load beside other names.
+#define SMALL_FILE ((uint64_t)32 << 20)
+
 struct aggregator {
 	struct sink sink;
 	const struct recording *recording;
@@ -220,8 +223,9 @@ static void aggregator_start(struct aggregator *aggregator)
 	// Weighing by time drops entries, and their files must not be looked for or warned of.
 	if (options->needs & NEEDS_SYMBOLS && !options->selection.timed_event) {
 		aggregator->sink.work_ahead = name_ahead;
-		// While a pipe is being recorded, the kernel may still load modules.
-		aggregator->wants_kernel = aggregator->recording->total_size > 0;
+		// A pipe has no size: while it is being recorded, the kernel may still load
+		// modules.
+		aggregator->wants_kernel = aggregator->recording->total_size > SMALL_FILE;
 	}
 }
 
