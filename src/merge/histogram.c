@@ -50,11 +50,8 @@ static void prefetch_batch(struct histogram *histogram)
 		if (likely[count] != HASH_INDEX_ABSENT)
 			prefetch(&histogram->entries.items.items[likely[count++]]);
 	}
-	for (size_t i = 0; i < count; i++) {
-		const char *entry = (const char *)histogram->entries.items.items[likely[i]].entry;
-		prefetch(entry);
-		prefetch(entry + CACHE_LINE);
-	}
+	for (size_t i = 0; i < count; i++)
+		entry_prefetch(histogram->entries.items.items[likely[i]].entry);
 }
 
 void histogram_flush(struct histogram *histogram)

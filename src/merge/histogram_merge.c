@@ -77,7 +77,8 @@ static void merge_partition(void *context, size_t number, unsigned worker G_GNUC
 			if (at + 2 * PREFETCH_DISTANCE < end)
 				prefetch(&items[grouping->items[at + 2 * PREFETCH_DISTANCE]]);
 			if (at + PREFETCH_DISTANCE < end)
-				prefetch(items[grouping->items[at + PREFETCH_DISTANCE]].entry);
+				entry_prefetch(
+					items[grouping->items[at + PREFETCH_DISTANCE]].entry);
 			if (items[grouping->items[at]].entry->samples)
 				merge_item(&partition->entries, &items[grouping->items[at]]);
 		}

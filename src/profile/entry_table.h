@@ -37,6 +37,13 @@ static inline uint32_t entry_hash(const struct profile_entry *entry)
 	return (uint32_t)hash_bytes(&entry->labels, entry_key_size(entry));
 }
 
+// Enough to compare a short stack.
+static inline void entry_prefetch(const struct profile_entry *entry)
+{
+	for (size_t line = 0; line < 3; line++)
+		prefetch((const char *)entry + line * CACHE_LINE);
+}
+
 struct entry_search {
 	const struct hashed_entry *items;
 	const struct profile_entry *wanted;
