@@ -1,6 +1,8 @@
 #include "ingest/format/plain_sample.h"
 #include "support/test.h"
 
+#define LONG_FIELDS ((uint64_t)PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN)
+
 static const uint64_t plain_fields[] = {
 	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	 PERF_SAMPLE_TID,	PERF_SAMPLE_TIME,
 	PERF_SAMPLE_ADDR,	PERF_SAMPLE_ID,	 PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU,
@@ -22,10 +24,11 @@ static void compare_decoders(uint64_t sample_type, GRand *random)
 	uint32_t words[32];
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
 		words[i] = g_rand_int(random);
-	size_t count = words_in(sample_type, ~(uint64_t)PERF_SAMPLE_RAW);
-	words[2 + 2 * count] = 12; // The size of the raw data.
+	size_t count = words_in(sample_type, ~LONG_FIELDS);
+	words[2 + 2 * count] = sample_type & PERF_SAMPLE_RAW ? 12 : 1; // Bytes, or addresses.
+	words[3 + 2 * count] = 0;
 	struct record *record = (struct record *)words;
-	record->size = (uint16_t)(8 + 8 * count + (sample_type & PERF_SAMPLE_RAW ? 16 : 0));
+	record->size = (uint16_t)(8 + 8 * count + (sample_type & LONG_FIELDS ? 16 : 0));
 	struct sample ours, theirs;
 	memset(&theirs, 0, sizeof(theirs));
 	ck_assert(plain_sample_fits(event, record, &(struct bytes){ 0 }));
@@ -46,5 +49,7 @@ TEST(a_plain_sample_is_decoded_as_any_other)
 		for (size_t i = 0; i < G_N_ELEMENTS(plain_fields); i++)
 			sample_type |= choice >> i & 1 ? plain_fields[i] : 0;
 		compare_decoders(sample_type, random);
+		if (sample_type & PERF_SAMPLE_RAW)
+			compare_decoders(sample_type ^ LONG_FIELDS, random);
 	}
 }

@@ -94,7 +94,7 @@ static struct plain_layout plain_layout_of(const struct event *event)
 		{ PERF_SAMPLE_STREAM_ID, &unused },	{ PERF_SAMPLE_CPU, &layout.cpu },
 		{ PERF_SAMPLE_PERIOD, &layout.period },
 	};
-	uint64_t others = event->attr.sample_type & ~(uint64_t)PERF_SAMPLE_RAW;
+	uint64_t others = event->attr.sample_type;
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
 		if (!event_has(event, words[i].field))
 			continue;
@@ -102,8 +102,14 @@ static struct plain_layout plain_layout_of(const struct event *event)
 		offset += sizeof(uint64_t);
 		others &= ~words[i].field;
 	}
-	if (!others && !event->is_off_cpu_time)
-		layout.size = offset + (event_has(event, PERF_SAMPLE_RAW) ? sizeof(uint32_t) : 0);
+	if (event->is_off_cpu_time)
+		return layout;
+	if (others == PERF_SAMPLE_CALLCHAIN)
+		layout.size = offset + sizeof(uint64_t);
+	else if (others == PERF_SAMPLE_RAW)
+		layout.size = offset + sizeof(uint32_t);
+	else if (!others)
+		layout.size = offset;
 	return layout;
 }
 

@@ -35,7 +35,7 @@ struct trace_format {
 // Offsets in the record of a plain sample; 0 for a field that it lacks. See plain_sample.h.
 struct plain_layout {
 	uint8_t ip, thread, time, addr, cpu, period;
-	uint8_t size; // Up to the raw data. 0 if the event's samples are not plain.
+	uint8_t size; // Up to the raw data or chain. 0 if the event's samples are not plain.
 };
 
 struct event {

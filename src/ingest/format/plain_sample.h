@@ -1,5 +1,5 @@
-// A plain sample has only fields of one word, and perhaps raw data: no stack, registers or
-// counters. Tracepoints write millions of them a second, and each field lies at a known offset.
+// A plain sample has only fields of one word, and perhaps either raw data or a call chain: no
+// stack copy, registers or counters. They come by the million, and each field has a known offset.
 #pragma once
 
 #include "ingest/format/sample.h"
@@ -14,9 +14,12 @@ static inline bool plain_sample_fits(const struct event *event, const struct rec
 	*raw = (struct bytes){ 0 };
 	if (!size || record->size < size)
 		return false;
+	size_t rest = record->size - size;
+	if (event_has(event, PERF_SAMPLE_CALLCHAIN))
+		return rest % 8 == 0 && rest / 8 == ((const unaligned_u64 *)end)[-1];
 	if (event_has(event, PERF_SAMPLE_RAW))
 		*raw = (struct bytes){ end, ((const unaligned_u32 *)end)[-1] };
-	return record->size - size == raw->size;
+	return rest == raw->size;
 }
 
 // The rest is for one that fits. `offset` is one of the event's plain layout.

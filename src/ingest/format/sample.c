@@ -201,6 +201,12 @@ enum sample_fit sample_read(const struct event *event, const struct record *reco
 	ret->raw = raw;
 	ret->chain_field.data = raw.data ? raw.data - sizeof(uint32_t) : end;
 	ret->chain = (const unaligned_u64 *)ret->chain_field.data;
+	if (event_has(event, PERF_SAMPLE_CALLCHAIN)) {
+		ret->chain = (const unaligned_u64 *)((const uint8_t *)record + layout->size);
+		ret->chain_length = ret->chain[-1];
+		ret->chain_field = (struct bytes){ (const uint8_t *)(ret->chain - 1),
+						   8 * (1 + ret->chain_length) };
+	}
 	ret->user_fields.data = ret->stack.data = end;
 	return SAMPLE_FITS;
 }

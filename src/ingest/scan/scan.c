@@ -142,7 +142,8 @@ static bool index_plain_sample(struct scan *scan, size_t offset, const struct ev
 {
 	struct segment *segment = scan->segment;
 	struct bytes raw;
-	if (!event || !scan->events->have_times || !plain_sample_fits(event, record, &raw))
+	if (!event || !scan->events->have_times || scan->events->defer_chains ||
+	    !plain_sample_fits(event, record, &raw))
 		return false;
 	struct record_ref *ref = VECTOR_PUSH(&segment->records);
 	ref->offset = (uint32_t)offset;
