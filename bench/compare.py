@@ -61,22 +61,17 @@ def extract_zstd_frame(recording: Path, output: Path) -> None:
     output.write_bytes(whole_blocks(b"".join(payloads)) + ZSTD_EMPTY_LAST_BLOCK)
 
 
-def perf_settings(perf: str) -> dict[str, str]:
-    """By label: its defaults, whatever the user has set; and its fastest, if that differs."""
-    version = perf_version(perf)
-    label = f"perf {version[0]}.{version[1]}"
-    fastest = {f"{label}, libdw": "[addr2line]\nstyle = libdw\n"} if version >= (7, 0) else {}
-    return {label: "", **fastest}
+def perf_label(perf: str) -> str:
+    return "perf {}.{}".format(*perf_version(perf))
 
 
-def perf_contenders(perf: str, arguments: Sequence[str], recording: Path, has_stacks: bool,
-                    scratch: Path) -> Iterator[Contender]:
-    finds_inlines = has_stacks and arguments[0] != "inject" and "--no-inline" not in arguments
-    for number, (label, text) in enumerate(perf_settings(perf).items()):
-        if finds_inlines or not text:
-            config = scratch / f"perfconfig-{number}"
-            config.write_text(text)
-            yield Contender(label, ["env", f"PERF_CONFIG={config}", perf, *arguments], recording)
+def perf_contender(perf: str, arguments: Sequence[str], recording: Path,
+                   scratch: Path) -> Contender:
+    """At its fastest, whatever the user has set. Versions before 7.0 ignore the setting."""
+    config = scratch / "perfconfig"
+    config.write_text("[addr2line]\nstyle = libdw\n")
+    return Contender(perf_label(perf), ["env", f"PERF_CONFIG={config}", perf, *arguments],
+                     recording)
 
 
 def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Iterator[Contender]:
@@ -86,16 +81,14 @@ def contenders(case: Case, tools: Tools, recording: Path, output: Path) -> Itera
         yield Contender(f"fastreport --jobs {jobs}",
                         [tools.fastreport, *arguments, "--jobs", str(jobs)], recording, True)
     yield Contender("cat", ["cat", path], recording)
-    options = WORKLOADS[case.workload].record_options.split()
-    if "-z" in options:
+    if "-z" in WORKLOADS[case.workload].record_options.split():
         frame = output.with_name("payloads.zst")
         extract_zstd_frame(recording, frame)
         yield Contender("zstd --test", ["zstd", "--test", str(frame)], frame)
     if case.perf_arguments:
         arguments = [*case.perf_arguments.split(), "-i", path]
-    has_stacks = not {"-g", "--call-graph"}.isdisjoint(options)
     for perf in tools.perfs if case.rivals else []:
-        yield from perf_contenders(perf, arguments, recording, has_stacks, output.parent)
+        yield perf_contender(perf, arguments, recording, output.parent)
     if case.importers and tools.samply:
         yield Contender("samply import (no symbols)",
                         [tools.samply, "import", "--save-only", "-o", str(output), path], recording)
@@ -122,7 +115,7 @@ def time_in_turns(everyone: Sequence[Contender], case: Case, output: Path,
 
 
 def perf_labels(tools: Tools) -> list[str]:
-    return list(dict.fromkeys(label for perf in tools.perfs for label in perf_settings(perf)))
+    return list(dict.fromkeys(map(perf_label, tools.perfs)))
 
 
 def print_heading(tools: Tools) -> None:
