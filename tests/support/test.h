@@ -13,6 +13,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Check would send its runner a message for each assertion that holds, which takes minutes in all.
+#define _mark_point(file, line) ((void)0)
+
 // Declares a test that runs `count` times, with `_i` counting from 0.
 #define TEST_LOOP(name, count)                                                                     \
 	static void name(int _i);                                                                  \
