@@ -35,8 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				       .name = "recording",
 				       .events = { .all = { &event, 1, 1 }, .have_times = true } };
 	struct module_namer *namer = module_namer_create(&recording);
-	struct jit_code *code =
-		jit_code_create(&recording, namer, (struct recorded_process){ 1, 2 });
+	struct jit_code *code = jit_code_create(
+		&recording, namer, (struct recorded_process){ .pid = 1, .started_at = 2 });
 	jit_code_add_file(code, &(struct mmap_record){ .pid = 1, .time = 3, .path = path });
 	lay_out(code);
 	jit_code_destroy(code);

@@ -125,7 +125,7 @@ TEST_LOOP(a_saved_profile_is_filtered_as_its_recording_is, SEEDS)
 }
 
 // --time is missing, since a saved profile refuses it.
-TEST_EACH(every_pair_of_filters_agrees, choices)
+PLAIN_TEST_EACH(every_pair_of_filters_agrees, choices)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
 	write_random_recording(random);
@@ -141,12 +141,13 @@ TEST_EACH(every_pair_of_filters_agrees, choices)
 	}
 }
 
+// --where needs tracepoints; fields_test.c has it.
 TEST(the_choices_hold_every_filter)
 {
 	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
 		const char *texts[FILTER_KEY_COUNT] = { 0 };
 		texts[key] = "1";
-		if (key == FILTER_TIME)
+		if (key == FILTER_TIME || key == FILTER_WHERE)
 			continue;
 		SCOPED(filter_destroy) struct filter *filter = NULL;
 		ck_assert_ptr_null(filter_create(texts, &filter));
