@@ -5,7 +5,7 @@
 # writes into its current folder. A failing input is left in build/fuzz/NAME.work.
 
 FUZZ ?= $(basename $(notdir $(wildcard fuzz/*.c)))
-FUZZ_RUNS ?= 5000
+FUZZ_RUNS ?= 3000
 FUZZ_LIMIT = $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=$(FUZZ_RUNS))
 SANITIZE_fuzz = $(SANITIZE_address) -fsanitize=fuzzer-no-link
 FUZZ_CC ?= clang

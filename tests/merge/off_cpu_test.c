@@ -183,7 +183,7 @@ static const struct {
 	bool in_raw, is_big_endian;
 } forms[] = { { false, false }, { true, false }, { true, true } };
 
-TEST_EACH(the_sleeps_that_perf_weighed_have_their_threads_and_stacks, forms)
+PLAIN_TEST_EACH(the_sleeps_that_perf_weighed_have_their_threads_and_stacks, forms)
 {
 	bool in_raw = forms[_i].in_raw;
 	if (forms[_i].is_big_endian)

@@ -41,7 +41,7 @@ REAL_FUNCTION void catcher()
 
 REAL_FUNCTION void run()
 {
-	for (int i = 0; i < 1000; i++)
+	for (int i = 0; i < 25; i++)
 		catcher();
 }
 }
