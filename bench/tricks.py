@@ -54,6 +54,8 @@ TRICKS = [
           ("mapped->may_read_ahead &&", "false &&")),
     Trick("Reading on while a round is unwound", "cold", "src/workers/pipeline.c",
           (r"pipeline->bytes_to_replace > 0", "false")),
+    Trick("Unpacking before all other work", "compressed", "src/workers/pipeline.c",
+          (r"try_slow_read\(pipeline\)", r"(false && \g<0>)")),
     Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",
           ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",

@@ -1,13 +1,15 @@
 // No thread has a role. Each worker takes the first of these steps that it can:
 //
 //     write    the oldest output                            one worker at a time
-//     read     the next segment                             one worker per source
+//     read     the next segment, by unpacking or copying    one worker per source
 //     ingest   the oldest scanned segment                   one worker at a time
 //     scan     the oldest segment that was read             in parallel
+//     read     the next segment, by slicing a mapping       one worker per source
 //     consume  the oldest chunk                             in parallel
 //     work ahead, while another worker unpacks              in parallel
 //
-// So the serial steps never wait behind unwinding, and one worker alone can do it all.
+// So the serial steps never wait behind parallel ones, and one worker alone can do it all. The
+// worker that unpacks goes on unpacking, with the decompressor's window in its cache.
 //
 // To stop, the workers read no more, and finish what they have.
 #include "workers/pipeline.h"
@@ -238,6 +240,13 @@ static bool try_read(struct pipeline *pipeline)
 	return true;
 }
 
+// One worker gains nothing by reading ahead of itself.
+static bool try_slow_read(struct pipeline *pipeline)
+{
+	return pool_size(pipeline->recording->run->pool) > 1 && pipeline->live_sources &&
+	       is_slow_to_read(pipeline, source_in_turn(pipeline)) && try_read(pipeline);
+}
+
 static bool try_scan(struct pipeline *pipeline)
 {
 	if (!can_scan(pipeline))
@@ -303,8 +312,8 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 	bool has_work_ahead = false;
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->error) {
-		if (try_write(pipeline) || try_read(pipeline) || try_ingest(pipeline) ||
-		    try_scan(pipeline))
+		if (try_write(pipeline) || try_slow_read(pipeline) || try_ingest(pipeline) ||
+		    try_scan(pipeline) || try_read(pipeline))
 			continue;
 		if (try_consume(pipeline, worker)) {
 			has_work_ahead = true;
