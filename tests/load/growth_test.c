@@ -54,8 +54,9 @@ PLAIN_TEST(raw_values_that_make_no_new_rows_take_no_memory)
 	compile(.source = source_path("bench/made_up.c"), .flags = "-O1");
 	assert_contains(shell_ok("./program events 400000 | fastreport report -n -i -"),
 			" 50000  state=7");
-	uint64_t few = peak_megabytes("./program events 400000 |", "report -i -");
-	ck_assert_uint_lt(peak_megabytes("./program events 2000000 |", "report -i -"), few + 30);
+	// Buffers and caches of a fixed size are full only after a million samples or so.
+	uint64_t few = peak_megabytes("./program events 2000000 |", "report -i -");
+	ck_assert_uint_lt(peak_megabytes("./program events 6000000 |", "report -i -"), few + 50);
 }
 
 // Each stack ends at another depth, so together they have 8 million frames in a tree of 4,000

@@ -3,7 +3,7 @@
 
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
@@ -67,7 +67,9 @@ async function startProfiler(path) {
 	const server = spawn(process.execPath, [PROFILER, '--daemon', path, '--session', 'test'], { stdio: 'inherit' });
 	process.on('exit', () => server.kill());
 	server.unref();
-	for (let tries = 0; tries < 100 && profiler('thread', 'list').status !== 0; tries++) await setTimeout(500);
+	// A client that comes before the server has announced itself deletes the server's files.
+	const isReady = () => existsSync('sessions/current.txt') && profiler('thread', 'list').status === 0;
+	for (let tries = 0; tries < 200 && !isReady(); tries++) await setTimeout(250);
 }
 
 /** Each function's [total, self]. @param {number} thread */
