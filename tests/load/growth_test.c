@@ -56,7 +56,7 @@ PLAIN_TEST(raw_values_that_make_no_new_rows_take_no_memory)
 			" 50000  state=7");
 	// Buffers and caches of a fixed size are full only after a million samples or so.
 	uint64_t few = peak_megabytes("./program events 2000000 |", "report -i -");
-	ck_assert_uint_lt(peak_megabytes("./program events 6000000 |", "report -i -"), few + 50);
+	ck_assert_uint_lt(peak_megabytes("./program events 6000000 |", "report -i -"), few + 30);
 }
 
 // Each stack ends at another depth, so together they have 8 million frames in a tree of 4,000
