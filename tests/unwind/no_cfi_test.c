@@ -24,6 +24,11 @@ static const char source[] =
 	"function owner; .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
 	"	mov %rsp, %rbp; .cfi_def_cfa_register rbp; sub $8, %rsp; call *%rax\n"
 	"	in_owner: leave; ret; .cfi_endproc; end owner\n"
+	// As V8's builtins do.
+	"function adding; pop %rax; push %rbx; push %rsi; push %rax; push %rbp; mov %rsp, %rbp\n"
+	"	call *%rdx; in_adding: ud2; end adding\n"
+	"function dropping; call *%rdx; in_dropping: leave; pop %rcx\n"
+	"	lea (%rsp,%rdx,8), %rsp; push %rcx; ret; end dropping\n"
 	// These two have no symbols.
 	"push %rbx; push %rbx; call *%rdi; in_runner: call fatal; ud2\n"
 	"syscall; test %eax, %eax; jnz 1f; xor %ebp, %ebp; call *%r9; in_child: syscall; hlt; 1: "
@@ -96,6 +101,18 @@ TEST(a_frame_that_the_code_does_not_explain_ends_the_stack)
 	// What would be the return address follows no call.
 	ck_assert_str_eq(unwind(label("popped"), WORDS(label("pushed"))),
 			 "frameless: no unwind data");
+}
+
+static const char *const argument_movers[] = { "adding", "dropping" };
+
+TEST_EACH(a_return_address_that_is_moved_over_arguments_stays_beside_the_frame, argument_movers)
+{
+	assemble();
+	given_sample(.time = 10, .ip = label(format("in_%s", argument_movers[_i])),
+		     .sp = STACK_BASE, .bp = STACK_BASE + 8,
+		     .stack = WORDS(7, STACK_BASE + 40, label("in_outer"), 7, 7, 0,
+				    label("in_start")));
+	ck_assert_str_eq(outcome(), format("%s < outer < _start: complete", argument_movers[_i]));
 }
 
 TEST(a_new_thread_begins_where_its_parent_has_callers)
@@ -248,4 +265,27 @@ TEST_EACH(generated_code_without_a_frame_hides_no_generated_caller, generated_ca
 	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
 	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
 			 generated_callers[_i].expected);
+}
+
+static const struct {
+	uint64_t top;
+	const char *expected;
+} interpreter_words[] = {
+	{ JIT + 0x20, "Interpreter < outer < _start: complete" },
+	{ JIT + 0x120, "Interpreter: no unwind data" },
+};
+
+TEST_EACH(an_interpreter_s_calls_to_itself_do_not_end_its_stack, interpreter_words)
+{
+	assemble();
+	write_text(format("tmp/perf-%d.map", DEFAULT_PID),
+		   format("%x 100 Interpreter\n%x 100 int A.f()\n", JIT, JIT + 0x100));
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .ip = JIT + 0x80, .sp = STACK_BASE, .bp = STACK_BASE + 24,
+		     .stack = WORDS(interpreter_words[_i].top, STACK_BASE + 24, JIT + 0x30,
+				    STACK_BASE + 40, label("in_outer"), 0, label("in_start")));
+	write_recording();
+	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
+	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
+			 interpreter_words[_i].expected);
 }

@@ -27,11 +27,22 @@ struct path {
 	unsigned store_count;
 	int64_t highest_call; // The largest offset that the stack pointer had at a call.
 	bool has_had_frame;
+	// V8 pops the return address to push or drop arguments, and then pushes it again.
+	bool has_risen;		// Its stack pointer has been above where it began.
+	bool has_popped_record; // And just above the frame record, with the frame pointer restored.
 };
 
 // Says what the rule is if `path`, which is about to run `next`, has reached the goal.
 typedef struct unwind_rule goal(const struct code_query *query, const struct path *path,
 				const struct instruction *next);
+
+struct unwind_rule frame_record_rule(const struct arch *arch, enum rule_kind kind)
+{
+	return (struct unwind_rule){ .kind = kind,
+				     .cfa_offset = 2 * arch->word_size,
+				     .fp_offset = (int16_t)(-2 * arch->word_size),
+				     .ra_offset = (int16_t)-arch->word_size };
+}
 
 static bool is_same(struct value a, struct value b)
 {
@@ -98,9 +109,24 @@ static void apply_call(struct path *path)
 static struct instruction fetch(const struct code_query *query, uint64_t offset)
 {
 	uint8_t code[LONGEST_INSTRUCTION];
-	if (!symcache_read(query->cache, query->module, offset, code, sizeof(code)))
+	size_t size = sizeof(code);
+	if (query->reads_generated_code && offset < query->function_end)
+		size = MIN(size, query->function_end - offset);
+	if (!(query->reads_generated_code ? symcache_instructions : symcache_read)(
+		    query->cache, query->module, offset, code, size))
 		return (struct instruction){ .flow = FLOW_UNKNOWN };
-	return query->arch->decode((struct bytes){ code, sizeof(code) });
+	return query->arch->decode((struct bytes){ code, size });
+}
+
+static void note_depth(struct path *path, int64_t word_size)
+{
+	struct value sp = path->registers[TRACKED_SP];
+	path->has_had_frame |= !is_untouched(path, TRACKED_SP);
+	path->has_risen |= is_relative(sp, TRACKED_SP) && sp.offset > 0;
+	path->has_popped_record |=
+		is_relative(sp, TRACKED_FP) && sp.offset == 2 * word_size &&
+		is_same(path->registers[TRACKED_FP],
+			(struct value){ .origin = TRACKED_FP, .is_loaded = true });
 }
 
 // Runs one instruction, and adds the paths that lead on from it to `open`.
@@ -111,7 +137,7 @@ static void advance(const struct code_query *query, struct path path,
 	for (size_t i = 0; i < next->effect_count; i++)
 		apply(&path, &next->effects[i]);
 	forget_popped(&path, old_sp);
-	path.has_had_frame |= !is_untouched(&path, TRACKED_SP);
+	note_depth(&path, query->arch->word_size);
 	if (next->flow == FLOW_CALL)
 		apply_call(&path);
 	if (instruction_jumps_directly(next)) {
@@ -187,7 +213,9 @@ static struct unwind_rule at_return(const struct code_query *query, const struct
 	if (next->flow != FLOW_RETURN)
 		return no_rule;
 	if (!is_from_sp && !is_relative(cfa, TRACKED_FP))
-		return too_intricate;
+		return path->has_popped_record && arch_call_size(query->arch)
+			       ? frame_record_rule(query->arch, RULE_FROM_FP)
+			       : too_intricate;
 	// Past a call that never returns lies another function, which returns at that call's level.
 	bool is_own = path->at >= query->function_start && path->at < query->function_end;
 	if (is_from_sp && (cfa.offset < 0 || (!is_own && cfa.offset <= path->highest_call)))
@@ -235,6 +263,8 @@ static struct unwind_rule rule_at_address(const struct code_query *query, const 
 		return fp.is_zero ? (struct unwind_rule){ .kind = RULE_OUTERMOST } : too_intricate;
 	bool is_from_fp =
 		may_use_fp && is_relative(fp, TRACKED_SP) && fp.offset == pushed + rule.fp_offset;
+	if (is_from_fp && pushed && path.has_risen)
+		return frame_record_rule(query->arch, RULE_FROM_FP);
 	struct value base = is_from_fp ? fp : path.registers[TRACKED_SP];
 	rule.kind = is_from_fp ? RULE_FROM_FP : RULE_FROM_SP;
 	rule.cfa_offset = (int32_t)(pushed - base.offset);

@@ -13,7 +13,12 @@ struct code_query {
 	uint64_t offset; // Of the next instruction.
 	bool is_return_address;
 	uint64_t function_start, function_end; // Equal if no symbol says.
+	bool reads_generated_code;	       // Of the function, and not a file's.
 };
+
+// The caller's frame pointer and the return address, side by side, at the register that `kind`
+// says.
+struct unwind_rule frame_record_rule(const struct arch *arch, enum rule_kind kind);
 
 // The kind is RULE_NO_CFI if the code does not tell, or cannot be read; and RULE_GENERAL if it has
 // a frame that no rule describes, or may have none.

@@ -102,6 +102,9 @@ static bool may_hide_generated_caller(const struct walk *walk, const struct posi
 bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at,
 			      const struct code_facts *own)
 {
+	// No file's code calls it directly, and the slots that it has not filled hold old calls.
+	if (own->is_managed && !at->is_interrupted)
+		return false;
 	uint64_t end = MIN(at->fp, walk->copy.start + walk->copy.bytes.size);
 	for (uint64_t slot = at->sp; slot < end; slot += walk->arch->word_size)
 		if (is_running_call(walk, slot, at->fp))

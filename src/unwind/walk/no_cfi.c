@@ -128,16 +128,6 @@ static bool checked_step(const struct walk *walk, struct unwind_rule rule, struc
 	return no_cfi_is_return_address(walk, at->pc) || no_cfi_signal_frame(walk, at, NULL);
 }
 
-// The caller's frame pointer and the return address, side by side, at the register that `kind`
-// says.
-static struct unwind_rule frame_record_rule(const struct arch *arch, enum rule_kind kind)
-{
-	return (struct unwind_rule){ .kind = kind,
-				     .cfa_offset = 2 * arch->word_size,
-				     .fp_offset = (int16_t)(-2 * arch->word_size),
-				     .ra_offset = (int16_t)-arch->word_size };
-}
-
 static struct unwind_rule frameless_rule(const struct arch *arch)
 {
 	return (struct unwind_rule){ .kind = RULE_FROM_SP,
@@ -161,6 +151,17 @@ static bool saves_fp_at(const struct walk *walk, const struct position *at,
 	       holds_own_return(walk, facts, slot + walk->arch->word_size);
 }
 
+// The JVM's interpreter is one function, which calls itself and keeps such addresses in its frame.
+// To step over one makes no false caller.
+static bool returns_to_itself(const struct walk *walk, const struct position *at,
+			      const struct code_facts *facts, uint64_t slot)
+{
+	uint64_t word;
+	return facts->is_managed &&
+	       stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) &&
+	       word - (at->pc - facts->bytes_before) < facts->bytes_before + facts->bytes_after;
+}
+
 // Code that keeps no frame pointer may leave that of a function further out in the register. To
 // follow it would skip frames. Such code often saves the register still, which gives it away.
 static bool fp_is_inherited(const struct walk *walk, const struct position *at,
@@ -168,7 +169,8 @@ static bool fp_is_inherited(const struct walk *walk, const struct position *at,
 {
 	uint64_t end = MIN(at->fp, walk->copy.start + walk->copy.bytes.size);
 	for (uint64_t slot = at->sp; slot < end; slot += walk->arch->word_size)
-		if (saves_fp_at(walk, at, facts, slot))
+		if (saves_fp_at(walk, at, facts, slot) &&
+		    !returns_to_itself(walk, at, facts, slot + walk->arch->word_size))
 			return true;
 	return false;
 }
@@ -196,7 +198,10 @@ static struct unwind_rule rule_for_interrupted(const struct walk *walk, const st
 		return frame_record_rule(arch, RULE_FROM_SP);
 	// This may be the return address, or what an earlier call left in a slot of the frame.
 	if (arch->link == NO_REGISTER)
-		return holds_own_return(walk, facts, at->sp) ? none : by_fp;
+		return holds_own_return(walk, facts, at->sp) &&
+				       !returns_to_itself(walk, at, facts, at->sp)
+			       ? none
+			       : by_fp;
 
 	// The link register is used up once the frame holds it, or the function has made a call.
 	uint64_t link = walk_strip_signature(walk, at->link), saved = 0;
