@@ -226,15 +226,14 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 		.has_link = has_link_register(unwinder, sample),
 		.is_converted = unwinder->chains.are_converted,
 	};
-	bool has_user_frames = recorded_chain_read(&reading, &unwinder->frames, end);
-	if (*end != STACK_RECORDED)
+	bool has_user_frames;
+	*end = recorded_chain_read(&reading, item->layout, &unwinder->frames, &has_user_frames);
+	if (*end == STACK_SWITCHING)
 		return has_user_frames;
 	if (has_user_frames && reading.has_link && !sample->chain_holds_calls)
 		insert_caller_from_link(unwinder, item, sample);
 	if (lbr_is_full(unwinder, item->layout, sample))
 		*end = STACK_LBR_FULL;
-	else if (recorded_chain_is_full(&reading, item->layout))
-		*end = STACK_CHAIN_FULL;
 	return has_user_frames;
 }
 

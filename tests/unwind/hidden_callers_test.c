@@ -3,6 +3,7 @@
 
 #define GAP "[missing callers]"
 #define KERNEL_IP 0xffffffff81000010
+#define UNMAPPED 0x7000000000
 #define PROGRAM_BASE 0x10000000
 #define LIBRARY_BASE 0x20000000
 
@@ -18,7 +19,7 @@ static const char source[] =
 	"framed _start; return _start\n"
 	"framed main\n"
 	"	.irp name, once, twice, wrapper, via_jump, virtual, either, recursive, via_helper, "
-	"leaf\n"
+	"leaf, via_user\n"
 	"	call \\name; from_\\name: nop\n .endr\n"
 	"	call *%rax; from_pointer: nop; return main\n"
 	"bare leaf; nop; ret; done leaf\n"
@@ -32,6 +33,13 @@ static const char source[] =
 	"framed recursive; in_frame: call recursive; unframe; in_epilogue: ret; done recursive\n"
 	"bare helper; call leaf; call *%rax; in_helper: ret; done helper\n"
 	"framed via_helper; call helper; return via_helper\n"
+	"bare user; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+	"	in_saved: mov %rdi, %rbp; in_use: call *%rax; in_callback: pop %rbp\n"
+	"	.cfi_def_cfa_offset 8; in_restored: ret; done user\n"
+	"framed via_user; call user; return via_user\n"
+	"bare fork_road; call jumper; ret; done fork_road\n"
+	"framed two_roads; call jumper; call fork_road; return two_roads\n"
+	"framed far; call two_roads; from_two_roads: nop; return far\n"
 	".fill 32, 1, 0xcc\n";
 
 static void assemble(void)
@@ -78,6 +86,19 @@ static const struct {
 	{ "in_frame", "from_recursive", "recursive < main" },
 	// Nothing is missing from these.
 	{ "leaf", "from_leaf", "leaf < main" },
+	// One of two ways to a stub leads through a function without a frame.
+	{ "leaf", "from_two_roads", "leaf < " GAP " < two_roads < far" },
+	// While the register holds data, only a call that leads to the function is believed.
+	{ "in_saved", "from_pointer", "user < " GAP " < main" },
+	{ "in_restored", "from_pointer", "user < " GAP " < main" },
+	{ "in_use", "from_pointer", "user" },
+	{ "in_use", "from_twice", "user" },
+	{ "in_use", "from_via_user", "user < via_user < main" },
+	// Pointers to a function and to a label, and the return address of a call which made no
+	// frame.
+	{ "leaf", "twice", "leaf" },
+	{ "leaf", "in_use", "leaf" },
+	{ "helper", "from_leaf", "helper" },
 };
 
 TEST(a_hidden_caller_is_put_back_where_the_code_proves_it_and_else_marked)
@@ -107,6 +128,17 @@ TEST(callers_are_put_back_further_out_and_under_the_kernel)
 					PERF_CONTEXT_USER, label("leaf"), label("from_once")))
 				 ->chain,
 			 "? < ? < leaf < once < main");
+}
+
+TEST(data_that_the_kernel_took_for_frames_is_left_out)
+{
+	assemble();
+	ck_assert_str_eq(STACK(label("leaf"), UNMAPPED, label("from_once"))->chain, "leaf");
+	ck_assert_str_eq(STACK(label("in_frame"), label("in_callback"), label("from_once"))->chain,
+			 "recursive < user");
+	// After a function with a frame it is a true caller, whose mapping is unknown.
+	ck_assert_str_eq(STACK(label("in_frame"), UNMAPPED, label("from_once"))->chain,
+			 "recursive < ? < main");
 }
 
 TEST(a_converted_chain_gets_no_second_caller)
@@ -174,8 +206,13 @@ TEST_EACH(calls_are_followed_into_a_library, linkings)
 	ck_assert_str_eq(STACK(plain, next)->chain, "plain < caller < main");
 	ck_assert_str_eq(STACK(LIBRARY_BASE + symbol_address(library, "fast"), next)->chain,
 			 "fast < caller < main");
-	ck_assert_str_eq(STACK(LIBRARY_BASE + symbol_address(library, "unused"), next)->chain,
-			 "unused < " GAP " < caller < main");
+	// No call is seen to lead to this one, so the rest of the chain must hold together.
+	uint64_t unused = LIBRARY_BASE + symbol_address(library, "unused");
+	uint64_t root = PROGRAM_BASE + symbol_address(program, "_start") + 8;
+	ck_assert_str_eq(STACK(unused, next, root)->chain,
+			 "unused < " GAP " < caller < main < _start");
+	ck_assert_str_eq(STACK(unused, next)->chain, "unused");
+	ck_assert_str_eq(STACK(unused, next, UNMAPPED, next)->chain, "unused");
 	const struct found_stack *stack = STACK(plain, after_call_of("framed"));
 	ck_assert_str_eq(stack->chain, "plain < framed < main");
 	ck_assert_uint_eq(stack->frames[1].address, LIBRARY_BASE + stack->frames[1].offset);

@@ -76,15 +76,27 @@ static bool jumps_to_callee(struct search *search, struct function *function, un
 	return false;
 }
 
+// A visit after fewer calls has seen all that this one would, unless it came after none: a stub of
+// the callee is a hidden route only after a call.
+static bool visit(struct search *search, struct function *function, unsigned calls)
+{
+	if (function->last_search != search->table->searches)
+		function->searched_calls = 0;
+	function->last_search = search->table->searches;
+	unsigned covering = calls ? (2u << calls) - 2 : 1;
+	bool is_new = !(function->searched_calls & covering);
+	function->searched_calls |= 1u << calls;
+	return is_new;
+}
+
 // Whether the callee can be reached from `function` by at least one call without a frame.
 static bool hides_callee(struct search *search, struct function *function, unsigned calls,
 			 unsigned jumps)
 {
 	if (calls && function == search->callee)
 		return true;
-	if (!function || jumps == MOST_JUMPS || function->last_search == search->table->searches)
+	if (!function || jumps == MOST_JUMPS || !visit(search, function, calls))
 		return false;
-	function->last_search = search->table->searches;
 	function_decode(search->table, function);
 	for (uint32_t i = 0; i < function->code->transfer_count; i++) {
 		const struct transfer *transfer = &function->code->transfers[i];

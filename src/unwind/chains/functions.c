@@ -186,6 +186,8 @@ static void decode_code(struct function_table *table, const struct arch *arch,
 			break;
 		uint64_t offset = function->start + at;
 		at += instruction.size;
+		if (instruction_writes(&instruction, TRACKED_FP))
+			code->fp_written = MIN(code->fp_written, function->start + at);
 		if (!sets_frame && sets_frame_pointer(&instruction)) {
 			sets_frame = true;
 			code->prologue = offset;
@@ -231,7 +233,7 @@ struct decoded_function {
 static struct decoded_function *decode(struct function_table *table,
 				       const struct function *function)
 {
-	struct function_code code = { .prologue = function->start };
+	struct function_code code = { .prologue = function->start, .fp_written = UINT64_MAX };
 	transfer_list transfers = { 0 };
 	read_code(table, function, &code, &transfers);
 	struct decoded_function *decoded =

@@ -21,6 +21,8 @@ struct function_code {
 	bool keeps_frame; // It has set the frame pointer by the time that it calls.
 	// In the prologue, where no function is inlined; for a call whose place is not known.
 	uint64_t prologue;
+	// After the first instruction that writes the frame pointer; UINT64_MAX if none does.
+	uint64_t fp_written;
 	const struct transfer *transfers;
 	uint32_t transfer_count;
 };
@@ -32,6 +34,7 @@ struct function {
 
 	// These are call_search.c's.
 	uint64_t last_search;
+	unsigned searched_calls; // A bit for each number of calls with which that search came.
 	const struct known_routes *known_routes;
 };
 

@@ -1,7 +1,6 @@
 #include "unwind/chains/hidden_callers.h"
 
 #include "unwind/chains/call_search.h"
-#include "unwind/code/code_flow.h"
 
 #define LONGEST_CALL 8
 #define MOST_CANDIDATES 16
@@ -11,7 +10,8 @@ struct decision {
 	const struct function *callee; // NULL stands for all whose extent is unknown.
 	const struct site *next;
 	bool has_gap;
-	bool is_switching;
+	enum chain_step step;
+	bool has_route; // The code shows calls that lead from `next` to the callee.
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
 	struct cached_site caller; // Its `site` is NULL if it is not known.
@@ -27,60 +27,6 @@ void hidden_callers_deinit(struct hidden_callers *hidden)
 {
 	hash_index_deinit(&hidden->index);
 	g_free(hidden->decisions.items);
-}
-
-// Code without a table counts only where it has not even saved the frame pointer.
-static bool code_is_frameless(struct symcache *cache, const struct arch *arch,
-			      const struct site *site)
-{
-	struct function_extent function = symcache_function_extent(cache, site);
-	struct unwind_rule rule = code_flow_rule(&(struct code_query){
-		.arch = arch,
-		.cache = cache,
-		.module = site->module,
-		.offset = site->offset,
-		.function_start = function.offset,
-		.function_end = function.offset + function.size,
-	});
-	return rule.kind == RULE_FROM_SP && !rule.fp_offset;
-}
-
-// A table that counts from the stack pointer does not say when the frame pointer is set and
-// restored.
-static bool is_at_edge_of_frame(struct function_table *table, const struct arch *arch,
-				const struct site *site)
-{
-	struct function *function = function_of_site(table, site, site->id);
-	uint8_t code[2 * LONGEST_INSTRUCTION];
-	if (!function ||
-	    !symcache_read(table->cache->shared, site->module, site->offset, code, sizeof(code)))
-		return false;
-	function_decode(table, function);
-	struct instruction first = arch->decode((struct bytes){ code, LONGEST_INSTRUCTION });
-	struct instruction second =
-		arch->decode((struct bytes){ code + first.size, LONGEST_INSTRUCTION });
-	return site->offset <= function->code->prologue ||
-	       (second.flow == FLOW_RETURN && instruction_writes(&first, TRACKED_SP) &&
-		!instruction_writes(&first, TRACKED_FP));
-}
-
-static bool is_frameless(struct function_table *table, const struct site *site)
-{
-	struct site_cache *cache = table->cache;
-	const struct arch *arch = arch_of_module(cache, site->module);
-	if (!arch)
-		return false;
-	enum rule_kind kind = symcache_rule(cache->shared, site).kind;
-	if (kind == RULE_NO_CFI)
-		return !site->is_return_address && code_is_frameless(cache->shared, arch, site);
-	return table_says_frameless(cache, arch, site) ||
-	       (kind == RULE_FROM_SP && !site->is_return_address &&
-		is_at_edge_of_frame(table, arch, site));
-}
-
-void hidden_callers_examine(struct hidden_callers *hidden, struct cached_site *site)
-{
-	site->frame = is_frameless(hidden->functions, site->site) ? FRAME_ABSENT : FRAME_KEPT;
 }
 
 enum call_before {
@@ -165,6 +111,14 @@ static struct candidates find_candidates(struct function_table *table, const str
 	return candidates;
 }
 
+static bool may_own_frame(const struct candidates *candidates)
+{
+	for (size_t i = 0; i < candidates->count; i++)
+		if (candidates->items[i]->code->keeps_frame)
+			return true;
+	return candidates->has_unknown;
+}
+
 struct owner {
 	const struct function *function;
 	struct routes routes;
@@ -193,7 +147,7 @@ static const struct function *only_frame_maker(const struct candidates *candidat
 
 // How many of the candidates can have led to the callee. `ret` gets the last.
 static size_t count_owners(struct function_table *table, const struct candidates *candidates,
-			   const struct function *callee, struct owner *ret)
+			   const struct function *callee, struct owner *ret, bool *has_route)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < candidates->count; i++) {
@@ -205,6 +159,7 @@ static size_t count_owners(struct function_table *table, const struct candidates
 				 (routes.has_indirect_calls || routes.may_have_other_routes);
 		if (routes.direct_calls || routes.has_hidden_route || is_likely) {
 			*ret = (struct owner){ function, routes };
+			*has_route |= routes.direct_calls || routes.has_hidden_route;
 			count++;
 		}
 	}
@@ -247,9 +202,15 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 			const struct function *callee, struct decision *decision)
 {
 	struct candidates candidates = find_candidates(table, decision->next->module, call, callee);
-	decision->is_switching = is_called_to_switch(table, &candidates, callee);
 	struct owner owner = { 0 };
-	size_t owners = count_owners(table, &candidates, callee, &owner);
+	decision->has_route = is_candidate(&candidates, callee);
+	size_t owners = count_owners(table, &candidates, callee, &owner, &decision->has_route);
+	if (is_called_to_switch(table, &candidates, callee))
+		decision->step = STEP_SWITCHING;
+	else if (decision->has_route)
+		decision->step = STEP_PROVEN;
+	else if (!may_own_frame(&candidates))
+		decision->step = STEP_FALSE;
 	// An unwinder that knows more than frame pointers has left nothing out.
 	if (!owners && is_candidate(&candidates, callee))
 		decision->has_gap = false;
@@ -267,11 +228,25 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 					  knows_call);
 }
 
+// Data points to no code, to a function's start, or into code that uses the register for data, as
+// an interpreter does for its table of labels.
+static bool may_be_data(struct function_table *table, const struct site *site)
+{
+	struct function *function = function_at(table, site->module, site->offset);
+	if (!function || function->start == site->offset)
+		return true;
+	function_decode(table, function);
+	return function->code->fp_written != UINT64_MAX &&
+	       function->code->prologue == function->start;
+}
+
 static struct decision decide(struct function_table *table, const struct function *callee,
 			      const struct site *next)
 {
-	const struct decision nothing = { .next = next };
-	struct decision decision = { .next = next, .has_gap = true };
+	bool is_one_module = callee && callee->module == next->module;
+	struct decision decision = { .next = next,
+				     .has_gap = true,
+				     .step = is_one_module ? STEP_PROVEN : STEP_POSSIBLE };
 	const struct arch *arch = arch_of_module(table->cache, next->module);
 	if (!arch)
 		return decision;
@@ -292,7 +267,15 @@ static struct decision decide(struct function_table *table, const struct functio
 	// minus 1.
 	enum call_before converted =
 		find_call_before(table, arch, next->module, next->offset + 1, &later);
-	return before == CALL_ABSENT || converted == CALL_KNOWN ? nothing : decision;
+	if (converted == CALL_KNOWN || (before == CALL_ABSENT && converted == CALL_INDIRECT))
+		return (struct decision){ .next = next, .step = STEP_PROVEN, .has_route = true };
+	// Go makes up return addresses, as that of a goroutine's function.
+	if (before != CALL_ABSENT ||
+	    site_cache_code_kind(table->cache, next->module)->rules_omit_fp)
+		return decision;
+	// Other unwinders may give any address in the caller.
+	bool is_caller = is_one_module && !may_be_data(table, next);
+	return (struct decision){ .next = next, .step = is_caller ? STEP_PROVEN : STEP_FALSE };
 }
 
 struct decision_key {
@@ -331,24 +314,29 @@ static const struct decision *remember(struct hidden_callers *hidden, const stru
 	return kept;
 }
 
-bool hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
-			 struct frames *frames)
+enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_state state,
+				    const struct site *next, uint64_t next_bias,
+				    struct frames *frames)
 {
+	if (next->module->kind == MODULE_UNKNOWN)
+		return STEP_FALSE;
 	uint32_t last = frames->depth - 1;
 	const struct function *callee =
 		function_of_site(hidden->functions, frames->sites[last], frames->site_ids[last]);
 	const struct decision *decision =
 		recall(hidden, callee, next)
 			?: remember(hidden, callee, decide(hidden->functions, callee, next));
-	if (decision->is_switching)
-		return false;
+	if (decision->step >= STEP_FALSE)
+		return decision->step;
+	if (state == FRAME_POINTER_REUSED && !decision->has_route)
+		return STEP_FALSE;
 	if (decision->has_gap)
 		frames_push_gap(frames, hidden->functions->cache);
 	if (!decision->caller.site)
-		return true;
+		return decision->step;
 	uint64_t bias = decision->is_beside_next
 				? next_bias
 				: frames->addresses[last] - frames->sites[last]->offset;
 	frames_push(frames, bias + decision->caller.offset, &decision->caller, false);
-	return true;
+	return decision->step;
 }

@@ -17,13 +17,21 @@ struct hidden_callers {
 void hidden_callers_init(struct hidden_callers *hidden, struct function_table *functions);
 void hidden_callers_deinit(struct hidden_callers *hidden);
 
-// Sets the `frame` of a site in user space. Looks nothing up that would move `site`.
-void hidden_callers_examine(struct hidden_callers *hidden, struct cached_site *site);
-
 #define MOST_HIDDEN_FRAMES 2
 
-// The last of `frames` has no frame, and the chain goes on with `next`, a return address whose
-// mapping has that bias. Appends the caller between them, or a gap, or both. False, with
-// nothing appended, if that caller is switching stacks, so that the chain is void from `next` on.
-bool hidden_callers_push(struct hidden_callers *hidden, const struct site *next, uint64_t next_bias,
-			 struct frames *frames);
+// What the code says of the step from a function without a frame to the chain's next word. Code
+// that keeps no frames may use the register for data, and the kernel then follows that.
+enum chain_step {
+	STEP_PROVEN,	// The call before that word leads to the function, or it is of the same
+			// module.
+	STEP_POSSIBLE,	// It may.
+	STEP_FALSE,	// The word is data, or was left on the stack by an earlier call.
+	STEP_SWITCHING, // The caller is switching stacks.
+};
+
+// The last of `frames` has no frame, as `state` says, and the chain goes on with `next`, whose
+// mapping has that bias. Appends the caller between them, or a gap, or both; or nothing, if the
+// chain is void from `next` on.
+enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_state state,
+				    const struct site *next, uint64_t next_bias,
+				    struct frames *frames);

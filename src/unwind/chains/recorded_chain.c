@@ -1,5 +1,6 @@
 #include "unwind/chains/recorded_chain.h"
 
+#include "unwind/chains/frame_state.h"
 #include "unwind/sites/code_facts.h"
 #include "unwind/sites/contexts.h"
 
@@ -73,20 +74,39 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	bool is_last = is_last_frame(reading->cache, context, address, is_return_address);
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
-	if (is_last)
-		site->frame = FRAME_LAST;
-	else
-		hidden_callers_examine(reading->hidden, site);
+	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
 	return site;
+}
+
+// What is learnt on the way through a chain.
+struct chain_end {
+	bool is_switching;
+	bool is_broken;	     // The rest was data, and is left out.
+	uint32_t sure_depth; // Before the latest step that is only possible; 0 if there is none.
+};
+
+// For a chain that breaks off here. A true one goes on after a function with a frame; one of calls
+// that have returned does not, as later calls have written over it.
+static bool drop_stale_frames(const struct chain_reading *reading, const struct chain_end *ending,
+			      struct frames *frames)
+{
+	if (!ending->sure_depth)
+		return false;
+	const struct site *last = frames->sites[frames->depth - 1];
+	if (!arch_of_module(reading->cache, last->module) ||
+	    symcache_rule(reading->cache->shared, last).kind != RULE_FROM_FP)
+		return false;
+	frames->depth = ending->sure_depth;
+	return true;
 }
 
 // Appends the frames from `word` up to the next marker, which it returns.
 static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 				       struct code_context *context, const unaligned_u64 *word,
-				       struct frames *frames, enum stack_end *why)
+				       struct frames *frames, struct chain_end *ending)
 {
 	const unaligned_u64 *first = word, *end = reading->sample->chain + reading->length;
-	bool follows_frameless = false;
+	enum frame_state callee = FRAME_KEPT;
 	while (word < end && !is_marker(*word)) {
 		if (frames->depth + MOST_HIDDEN_FRAMES >= MOST_RECORDED_FRAMES)
 			return end;
@@ -96,23 +116,31 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			found = examine(reading, context, *word, word > first && *word);
 		struct cached_site site = *found;
 		if (G_UNLIKELY(site.frame == FRAME_LAST)) {
-			if (follows_frameless)
+			if (callee != FRAME_KEPT)
 				frames_push_gap(frames, reading->cache);
 			frames_push(frames, *word, &site, false);
-			if (site.rule.kind == RULE_SWITCHES_STACK)
-				*why = STACK_SWITCHING;
+			ending->is_switching = site.rule.kind == RULE_SWITCHES_STACK;
 			return end;
 		}
-		if (follows_frameless && site.module != context->unknown &&
-		    !hidden_callers_push(reading->hidden, site.site, context->mapping.bias,
-					 frames)) {
-			*why = STACK_SWITCHING;
+		if (callee != FRAME_KEPT) {
+			uint32_t depth = frames->depth;
+			enum chain_step step = hidden_callers_push(
+				reading->hidden, callee, site.site, context->mapping.bias, frames);
+			ending->is_switching = step == STEP_SWITCHING;
+			ending->is_broken = step == STEP_FALSE;
+			if (step >= STEP_FALSE)
+				return end;
+			if (step == STEP_POSSIBLE)
+				ending->sure_depth = depth;
+		} else if (site.module == context->unknown &&
+			   drop_stale_frames(reading, ending, frames)) {
+			ending->is_broken = true;
 			return end;
 		}
-		follows_frameless = site.frame == FRAME_ABSENT && !reading->is_converted &&
-				    !(word == first && reading->has_link);
+		bool is_whole = reading->is_converted || (word == first && reading->has_link);
+		callee = is_whole ? FRAME_KEPT : site.frame;
 		frames_push(frames, *word++, &site, false);
-		if (!follows_frameless && site.module != context->unknown)
+		if (callee == FRAME_KEPT && site.module != context->unknown)
 			word = push_plain_callers(reading->cache, context->mapping, word, end,
 						  frames);
 	}
@@ -132,8 +160,8 @@ static const unaligned_u64 *push_calls(const struct chain_reading *reading,
 	return word;
 }
 
-bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames,
-			 enum stack_end *why)
+static bool push_all(const struct chain_reading *reading, struct frames *frames,
+		     struct chain_end *ending)
 {
 	const struct sample *sample = reading->sample;
 	const unaligned_u64 *word = sample->chain, *end = word + reading->length;
@@ -158,12 +186,13 @@ bool recorded_chain_read(const struct chain_reading *reading, struct frames *fra
 		has_user_frames |= is_user;
 		word = is_user && sample->chain_holds_calls
 			       ? push_calls(reading, &context, word, frames)
-			       : push_chain(reading, &context, word, frames, why);
+			       : push_chain(reading, &context, word, frames, ending);
 	}
 	return has_user_frames;
 }
 
-bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event)
+// Whether it ends because it holds all the frames that it may.
+static bool is_full(const struct chain_reading *reading, const struct event *event)
 {
 	const struct sample *sample = reading->sample;
 	uint64_t length = reading->length;
@@ -178,4 +207,19 @@ bool recorded_chain_is_full(const struct chain_reading *reading, const struct ev
 	     i++)
 		count += !is_marker(sample->chain[i]);
 	return count == limit;
+}
+
+enum stack_end recorded_chain_read(const struct chain_reading *reading, const struct event *event,
+				   struct frames *frames, bool *has_user_frames)
+{
+	struct chain_end ending = { 0 };
+	*has_user_frames = push_all(reading, frames, &ending);
+	if (ending.is_switching)
+		return STACK_SWITCHING;
+	if (ending.is_broken)
+		return STACK_RECORDED;
+	if (is_full(reading, event))
+		return STACK_CHAIN_FULL;
+	drop_stale_frames(reading, &ending, frames);
+	return STACK_RECORDED;
 }

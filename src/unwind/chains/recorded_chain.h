@@ -19,10 +19,7 @@ struct chain_reading {
 // No record has room for as many, but for one whose every function hides its caller.
 #define MOST_RECORDED_FRAMES 16384
 
-// Appends the chain's frames, with the callers that it hides. Returns whether any is in user space.
-// Sets `*why` only if the chain is cut where the thread is switching stacks.
-bool recorded_chain_read(const struct chain_reading *reading, struct frames *frames,
-			 enum stack_end *why);
-
-// Whether it ends because it holds all the frames that it may.
-bool recorded_chain_is_full(const struct chain_reading *reading, const struct event *event);
+// Appends the chain's frames, with the callers that it hides, and without those that the code shows
+// to be false.
+enum stack_end recorded_chain_read(const struct chain_reading *reading, const struct event *event,
+				   struct frames *frames, bool *has_user_frames);

@@ -16,7 +16,8 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
-	FRAME_LAST, // Beyond it is another stack: a switch's target, or a fiber's maker.
+	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
+	FRAME_LAST,	      // Beyond it is another stack: a switch's target, or a fiber's maker.
 };
 
 struct cached_site {
@@ -24,8 +25,8 @@ struct cached_site {
 	uint64_t offset;
 	const struct site *site;
 	struct unwind_rule rule; // Its kind is 0 until it is asked for.
-	uint32_t id : 29, is_return_address : 1;
-	uint32_t frame : 2; // An enum frame_state.
+	uint32_t id : 28, is_return_address : 1;
+	uint32_t frame : 3; // An enum frame_state.
 };
 
 struct site_cache {
