@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "base/code/frame_kind.h"
 #include "base/run/filter_rule.h"
 
 // Stands for a stack of which --only leaves nothing.
@@ -191,6 +192,18 @@ static void hide_in_entry(const struct profile *profile, struct profile_entry *e
 	}
 }
 
+// `hidden` has a flag for each function.
+static void hide_functions(struct profile *profile, const bool *hidden, bool keeps_all_entries)
+{
+	bool *is_shown = ARENA_NEW(&profile->arena, bool, profile->location_count);
+	for (uint32_t i = 0; i < profile->location_count; i++)
+		is_shown[i] = hide_in_location(profile, &profile->locations[i], hidden);
+	uint32_t stand_in = keeps_all_entries ? add_stand_in(profile) : NO_LOCATION;
+	for (size_t i = 0; i < profile->entry_count; i++)
+		hide_in_entry(profile, profile->entries[i], is_shown, stand_in);
+	drop_empty_entries(profile);
+}
+
 void profile_hide_frames(struct profile *profile, const struct filter *filter)
 {
 	if (!filter_drops_frames(filter))
@@ -199,13 +212,50 @@ void profile_hide_frames(struct profile *profile, const struct filter *filter)
 	for (uint32_t i = 0; i < profile->function_count; i++)
 		hidden[i] = !filter_shows_frame(
 			filter, profile_function_plain_name(&profile->functions[i]));
-	bool *is_shown = ARENA_NEW(&profile->arena, bool, profile->location_count);
-	for (uint32_t i = 0; i < profile->location_count; i++)
-		is_shown[i] = hide_in_location(profile, &profile->locations[i], hidden);
-	uint32_t stand_in = filter_has(filter, FILTER_ONLY) ? add_stand_in(profile) : NO_LOCATION;
-	for (size_t i = 0; i < profile->entry_count; i++)
-		hide_in_entry(profile, profile->entries[i], is_shown, stand_in);
-	drop_empty_entries(profile);
+	hide_functions(profile, hidden, filter_has(filter, FILTER_ONLY));
+}
+
+static bool is_of_runtime(const struct profile_function *function)
+{
+	return frame_kind_of(function->module) == FRAME_GENERATED;
+}
+
+bool profile_has_runtime_frames(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->function_count; i++)
+		if (is_of_runtime(&profile->functions[i]))
+			return true;
+	return false;
+}
+
+// Has its own of all that hiding changes, and no moments.
+static struct profile *copy_for_hiding(const struct profile *profile)
+{
+	struct profile *copy = g_memdup2(profile, sizeof(*profile));
+	struct arena *arena = &copy->arena;
+	*arena = (struct arena){ 0 };
+	copy->needs &= ~NEEDS_MOMENTS;
+	copy->moments = NULL;
+	copy->moment_entry_count = 0;
+	copy->locations = arena_copy(arena, profile->locations,
+				     profile->location_count * sizeof(*profile->locations));
+	copy->entries = ARENA_NEW(arena, struct profile_entry *, profile->entry_count);
+	for (size_t i = 0; i < profile->entry_count; i++) {
+		const struct profile_entry *entry = profile->entries[i];
+		copy->entries[i] = arena_copy(
+			arena, entry, sizeof(*entry) + entry->labels.depth * sizeof(*entry->stack));
+	}
+	return copy;
+}
+
+struct profile *profile_of_runtime_frames(const struct profile *profile)
+{
+	struct profile *copy = copy_for_hiding(profile);
+	g_autofree bool *hidden = g_new(bool, profile->function_count);
+	for (uint32_t i = 0; i < profile->function_count; i++)
+		hidden[i] = !is_of_runtime(&profile->functions[i]);
+	hide_functions(copy, hidden, true);
+	return copy;
 }
 
 void profile_retotal(struct profile *profile)

@@ -12,5 +12,10 @@ void profile_narrow_by_comm(struct profile *profile, const struct filter *filter
 // Takes the frames that the filter does not show out of all stacks. Their time goes to their
 // callers.
 void profile_hide_frames(struct profile *profile, const struct filter *filter);
+// Whether any of its code is generated, as by a JIT compiler.
+bool profile_has_runtime_frames(const struct profile *profile);
+// A profile with only the frames of such code, as --only would leave it. It borrows from `profile`,
+// and has the same functions and one more.
+struct profile *profile_of_runtime_frames(const struct profile *profile);
 // Makes each event's totals the sum of its entries, for --percentage relative.
 void profile_retotal(struct profile *profile);

@@ -1,5 +1,6 @@
 #include "tui/rows_model.h"
 
+#include "profile/narrow.h"
 #include "profile/rows/field_keys.h"
 
 // The number of events in the table that starts with `event`; 0 if none starts there.
@@ -44,6 +45,19 @@ bool rows_model_has_stacks(const struct rows_model *model)
 	       profile->events[model->options.query.event].has_stacks;
 }
 
+static const struct profile *runtime_profile(struct rows_model *model)
+{
+	const struct profile *whole = model->input->profile;
+	const bool *is_parent = model->options.query.settings.is_parent;
+	if (model->runtime_profile)
+		return model->runtime_profile;
+	model->runtime_profile = profile_of_runtime_frames(whole);
+	model->runtime_parents = g_new0(bool, model->runtime_profile->function_count);
+	if (is_parent)
+		memcpy(model->runtime_parents, is_parent, whole->function_count * sizeof(bool));
+	return model->runtime_profile;
+}
+
 static struct row_table *table_for_options(struct rows_model *model)
 {
 	struct row_query query = model->options.query;
@@ -51,14 +65,19 @@ static struct row_table *table_for_options(struct rows_model *model)
 	query.keys =
 		field_keys_fit(&query.keys, model->input->profile, query.event, query.event_count);
 	query.children &= rows_model_has_stacks(model);
+	const struct profile *profile = model->input->profile;
+	if (zooms_find(&model->zooms, ZOOM_RUNTIME)) {
+		profile = runtime_profile(model);
+		query.settings.is_parent = model->runtime_parents;
+	}
 	if (zooms_find(&model->zooms, ZOOM_THREAD) || zooms_find(&model->zooms, ZOOM_COMMAND)) {
 		query.admits = zooms_admit_entry;
 		query.context = &model->zooms;
-		return row_table_create(model->input->pool, model->input->profile, &query);
+		return row_table_create(model->input->pool, profile, &query);
 	}
 	struct row_table **whole = &model->whole_tables[query.children];
-	if (!*whole || (*whole)->query.event != query.event)
-		*whole = row_table_create(model->input->pool, model->input->profile, &query);
+	if (!*whole || (*whole)->query.event != query.event || (*whole)->profile != profile)
+		*whole = row_table_create(model->input->pool, profile, &query);
 	return *whole;
 }
 
@@ -155,6 +174,8 @@ static void drop_tables(struct rows_model *model)
 		row_table_destroy(model->table);
 	for (size_t i = 0; i < G_N_ELEMENTS(model->whole_tables); i++)
 		g_clear_pointer(&model->whole_tables[i], row_table_destroy);
+	g_clear_pointer(&model->runtime_profile, profile_destroy);
+	g_clear_pointer(&model->runtime_parents, g_free);
 }
 
 void rows_model_deinit(struct rows_model *model)
@@ -181,7 +202,7 @@ void rows_model_renew(struct rows_model *model, const bool *is_parent, bool seek
 
 struct hits *rows_model_hits(const struct rows_model *model)
 {
-	const struct profile *profile = model->input->profile;
+	const struct profile *profile = model->table->profile;
 	g_autofree struct profile_entry **entries =
 		g_new(struct profile_entry *, profile->entry_count);
 	size_t count = 0;

@@ -16,6 +16,8 @@ struct rows_model {
 
 	// Made from the above by rows_model_update().
 	struct row_table *table;
+	struct profile *runtime_profile; // For ZOOM_RUNTIME, from when that is first used.
+	bool *runtime_parents;		 // Its `is_parent`.
 	// The latest tables of all threads, without and with children: going back costs nothing.
 	struct row_table *whole_tables[2];
 	struct foldout *foldout;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "profile/narrow.h"
 #include "tui/listing_view.h"
 #include "tui/rows_model.h"
 #include "tui/text_view.h"
@@ -74,6 +75,10 @@ static void update(struct view *view, enum rows_change change, const struct row 
 static bool zoom_at_cursor(const struct view *view, enum zoom_kind kind, struct zoom *ret)
 {
 	const struct rows_model *model = model_of(view);
+	if (kind == ZOOM_RUNTIME) {
+		*ret = (struct zoom){ .kind = kind };
+		return profile_has_runtime_frames(model->input->profile);
+	}
 	const struct foldout_line *line = selected_line(view);
 	if (!line || (kind == ZOOM_THREAD && !profile_has(model->input->profile, DIMENSION(TID))))
 		return false;
@@ -97,12 +102,15 @@ static void toggle_zoom(struct view *view, enum zoom_kind kind)
 		zooms_remove(zooms, kind);
 	} else if (zoom_at_cursor(view, kind, &zoom)) {
 		zooms_add(zooms, &zoom);
+	} else if (kind == ZOOM_RUNTIME) {
+		browser_say(view->browser, "No frame here is an interpreter's or a JIT compiler's");
+		return;
 	} else {
 		browser_say(view->browser, "This line names no %s to zoom into",
 			    zoom_chooses_samples(kind) ? "thread" : "DSO");
 		return;
 	}
-	update(view, zoom_chooses_samples(kind) ? CHANGE_OF_WEIGHTS : CHANGE_OF_LINES,
+	update(view, zoom_changes_weights(kind) ? CHANGE_OF_WEIGHTS : CHANGE_OF_LINES,
 	       selected_row(view));
 }
 
@@ -129,6 +137,7 @@ DEFINE_ZOOM_KEY(dso, ZOOM_DSO)
 DEFINE_ZOOM_KEY(thread, ZOOM_THREAD)
 DEFINE_ZOOM_KEY(command, ZOOM_COMMAND)
 DEFINE_ZOOM_KEY(kernel, ZOOM_KERNEL)
+DEFINE_ZOOM_KEY(runtime, ZOOM_RUNTIME)
 
 static bool back(struct view *view)
 {
@@ -330,6 +339,7 @@ static const struct binding bindings[] = {
 	{ 't', "Zoom into the row's busiest thread", zoom_thread, offer_thread },
 	{ 'T', "Zoom into all threads of that name", zoom_command, offer_command },
 	{ 'k', "Zoom into the kernel", zoom_kernel, offer_kernel },
+	{ 'o', "Show only the runtime's frames, or all", zoom_runtime, offer_runtime },
 	{ 's', "Flip between children and self", flip_children, offer_flip_children },
 	{ 'r', "Flip between caller and callee order", flip_order, offer_flip_order },
 	{ 'e', "Expand all chains of the row", expand_row, offer_expand_row },

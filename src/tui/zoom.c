@@ -103,6 +103,8 @@ char *zoom_describe(const struct zoom *zoom)
 		return g_strdup_printf("thread %s (%d)", zoom->text, zoom->tid);
 	case ZOOM_COMMAND:
 		return g_strdup_printf("command %s", zoom->text);
+	case ZOOM_RUNTIME:
+		return g_strdup("the runtime's frames");
 	case ZOOM_DSO:
 		return g_strdup_printf("DSO %s", zoom->text);
 	case ZOOM_KERNEL:

@@ -7,6 +7,7 @@ enum zoom_kind {
 	// These choose samples, so the rows must be added up anew.
 	ZOOM_THREAD,
 	ZOOM_COMMAND,
+	ZOOM_RUNTIME, // So must they for this, which chooses frames.
 	// These only choose rows.
 	ZOOM_DSO,
 	ZOOM_KERNEL,
@@ -30,6 +31,11 @@ struct zooms {
 static inline bool zoom_chooses_samples(enum zoom_kind kind)
 {
 	return kind <= ZOOM_COMMAND;
+}
+
+static inline bool zoom_changes_weights(enum zoom_kind kind)
+{
+	return kind <= ZOOM_RUNTIME;
 }
 
 // NULL if there is none of the kind.

@@ -14,6 +14,7 @@ static struct {
 	struct profile *profile;
 	struct source_files *sources;
 	struct browser *browser;
+	const char *symfs;
 	int width, height;
 	bool has_quit;
 } test = { .width = 80, .height = 24 };
@@ -48,8 +49,9 @@ static void open_browser(const char *path, const struct browser_options *options
 {
 	succeed(run_create(2, &test.run));
 	succeed(filter_create((const char *[FILTER_KEY_COUNT]){ 0 }, &test.filter));
-	test.cache = symcache_create(test.run,
-				     &(struct symcache_options){ .inlines = true, .lines = true });
+	test.cache = symcache_create(
+		test.run,
+		&(struct symcache_options){ .inlines = true, .lines = true, .symfs = test.symfs });
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	succeed(recording_open(test.run, path, &recording));
 	const struct aggregate_options aggregation = {
@@ -149,6 +151,37 @@ TEST(the_first_screen_ranks_rows_by_children)
 				  "+   60.00%    0.00%  app          app            [.] serve\n"
 				  "+   50.00%   30.00%  app          app            [.] parse\n"
 				  "+   39.00%   39.00%  worker       libz.so        [.] inflate\n");
+	close_browser();
+}
+
+TEST(the_runtime_s_frames_can_be_shown_alone_with_the_time_of_their_native_callees)
+{
+	uint64_t load = given_jit_function("py::load"), parse = given_jit_function("py::parse");
+	const uint64_t native = 0x1000;
+	given_mmap(.start = native, .size = 0x1000, .path = "/python");
+	for (int i = 0; i < 3; i++)
+		given_sample(.ip = native, .chain = WORDS(PERF_CONTEXT_USER, native, parse,
+							  native + 8, load, native + 8));
+	given_sample(.ip = native, .chain = WORDS(PERF_CONTEXT_USER, native, native + 8));
+	write_recording();
+	struct browser_options options = default_options();
+	options.query.keys = key_list_of("symbol");
+	test.symfs = ".";
+	open_browser("perf.data", &options);
+	const char *all = page("");
+	assert_contains(press("o"), "4 samples > the runtime's frames");
+	assert_same_text(page("⇱"), ">+ 75.00% 75.00% [.] py::parse\n"
+				    "+ 75.00% 0.00% [.] py::load\n"
+				    "+ 25.00% 25.00% [.] [no matching frame]\n");
+	assert_contains(page("↓\n"), "- 75.00% py::load\npy::parse\n+ 25.00%");
+	assert_same_text(page("\ns←s⇱"), all);
+	close_browser();
+}
+
+TEST(native_code_alone_has_no_runtime_to_show)
+{
+	open_service();
+	assert_contains(press("o"), "No frame here is an interpreter's");
 	close_browser();
 }
 
