@@ -82,6 +82,9 @@ struct arch {
 	uint64_t (*stub_slot)(struct cursor code, uint64_t address, uint64_t got_address);
 	uint64_t (*call_slot)(struct cursor code, uint64_t address);
 	uint8_t stub_alignment;
+	// How many bytes of the stack are in use, with the return address, if `code` is at an
+	// instruction of a PLT that uses retpolines; else 0. Reads 16 bytes each way. May be NULL.
+	unsigned (*retpoline_frame_size)(const uint8_t *code);
 	// Types with an addend, or 0: an address in 8 and in 4 bytes, and the result of a resolver.
 	struct {
 		uint32_t address_64, address_32, resolved;

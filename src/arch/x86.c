@@ -19,6 +19,12 @@ uint64_t x86_stub_slot(struct cursor code, uint64_t address, uint64_t got_addres
 	code_skip(&code, "\xf2", 1);	     // bnd
 	if (code_skip(&code, "\xff\xa3", 2)) // jmp *offset(%ebx)
 		return (uint32_t)(got_address + cursor_u32(&code));
+	// lld's retpolines: mov offset(%rip), %r11, and a call or jump to the thunk.
+	if (word_size == 8 && code_skip(&code, "\x4c\x8b\x1d", 3)) {
+		int32_t offset = (int32_t)cursor_u32(&code);
+		uint64_t next = address + (uint64_t)(code.pos - start);
+		return (cursor_u8(&code) & 0xfe) == 0xe8 ? next + (uint64_t)offset : 0;
+	}
 	if (!code_skip(&code, "\xff\x25", 2)) // jmp *offset(%rip), or on i386 jmp *address
 		return 0;
 	uint32_t operand = cursor_u32(&code);

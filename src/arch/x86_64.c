@@ -29,6 +29,25 @@ static uint64_t call_slot(struct cursor code, uint64_t address)
 	return address + 6 + (uint64_t)(int32_t)cursor_u32(&code);
 }
 
+static bool loads_target(const uint8_t *code)
+{
+	return !memcmp(code, "\x4c\x8b\x1d", 3) && (code[7] & 0xfe) == 0xe8;
+}
+
+// A stub loads its target into %r11. A call then pushes a word, which a thunk replaces and returns
+// to.
+static unsigned retpoline_frame_size(const uint8_t *code)
+{
+	static const uint8_t thunk[] = { 0x4c, 0x89, 0x1c, 0x24, 0xc3 }; // mov %r11, (%rsp); ret
+	static const uint8_t shared_call[] = { 0xe8, 0x0b, 0, 0, 0, 0xf3, 0x90 }; // call; pause
+	if (!memcmp(code, thunk, sizeof(thunk)) || !memcmp(code - 4, thunk, sizeof(thunk)))
+		return 16;
+	return loads_target(code) || loads_target(code - 7) ||
+			       !memcmp(code, shared_call, sizeof(shared_call))
+		       ? 8
+		       : 0;
+}
+
 // Without branches, so that the compiler tests many bytes at once.
 static bool may_load_sp(const uint8_t *code)
 {
@@ -81,6 +100,7 @@ const struct arch arch_x86_64 = {
 	.stub_slot = stub_slot,
 	.call_slot = call_slot,
 	.stub_alignment = 8,
+	.retpoline_frame_size = retpoline_frame_size,
 	.relocations = { R_X86_64_64, R_X86_64_32, R_X86_64_IRELATIVE },
 	.function_size = function_size,
 	.create_disassembler = create_disassembler,

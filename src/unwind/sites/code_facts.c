@@ -3,6 +3,7 @@
 #include "unwind/code/first_frame.h"
 
 #define LONGEST_CALL 8
+#define LONGEST_PLT_PART 48
 #define REACH 16 // How much code is looked at on each side of an address.
 
 static void look_for_call(const struct arch *arch, const uint8_t *code, struct code_facts *facts)
@@ -115,6 +116,24 @@ static bool is_made_up_return(struct site_cache *cache, const struct site *site,
 		rule.cfa_offset == (int32_t)arch_call_size(facts->arch));
 }
 
+// Other code may call through a register in the same way, but not before it has made a frame.
+static bool find_retpoline_rule(const struct code_query *query, struct unwind_rule *rule)
+{
+	const struct arch *arch = query->arch;
+	uint8_t around[2 * REACH];
+	if (!arch->retpoline_frame_size || query->is_return_address ||
+	    query->offset - query->function_start >= LONGEST_PLT_PART ||
+	    !symcache_read(query->cache, query->module, query->offset - REACH, around,
+			   sizeof(around)))
+		return false;
+	unsigned size = arch->retpoline_frame_size(around + REACH);
+	*rule = (struct unwind_rule){ .kind = RULE_FROM_SP,
+				      .cfa_offset = (int32_t)size,
+				      .ra_offset = (int16_t)-arch->word_size };
+	return size == 2 * arch->word_size ||
+	       (size && query->offset - query->function_start < LONGEST_CALL);
+}
+
 static void infer_rule(struct site_cache *cache, const struct arch *arch, const struct site *site,
 		       struct code_facts *facts)
 {
@@ -123,6 +142,8 @@ static void infer_rule(struct site_cache *cache, const struct arch *arch, const 
 		return;
 	}
 	struct code_query query = query_in_function(cache, arch, site);
+	if (find_retpoline_rule(&query, &facts->rule))
+		return;
 	facts->rule = code_flow_rule(&query);
 	if (facts->rule.kind >= RULE_GENERAL && first_frame_starts_thread(&query))
 		facts->rule.kind = RULE_OUTERMOST;
