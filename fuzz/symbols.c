@@ -4,7 +4,6 @@
 #include "symcache/cfi/plain_rules.h"
 #include "symcache/dwarf/line_program.h"
 #include "symcache/dwarf/unit_ranges.h"
-#include "symcache/symbols/go_symbols.h"
 #include "symcache/symbols/text_symbols.h"
 
 #define MOST_LOOKUPS 64
@@ -52,15 +51,6 @@ static void try_template_arguments(struct bytes input)
 		g_assert_cmpuint(strlen(demangle_dwarf_name(demangler, name)), <=, most);
 }
 
-static void try_go_table(struct bytes input)
-{
-	struct symbol_table table = { 0 };
-	go_symbols_add(&table, input);
-	symbol_table_finish(&table);
-	look_up_symbols(&table);
-	symbol_table_deinit(&table);
-}
-
 static void try_line_program(struct bytes input)
 {
 	struct line_rows rows = { 0 };
@@ -96,7 +86,7 @@ static void try_unwind_table(struct bytes input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const parsers[])(struct bytes input) = {
-		try_kallsyms,	  try_perf_map,	   try_template_arguments, try_go_table,
+		try_kallsyms,	  try_perf_map,	   try_template_arguments,
 		try_line_program, try_unit_ranges, try_unwind_table,
 	};
 	if (!size)

@@ -1,5 +1,7 @@
 #include "symcache/image.h"
 
+#include <inttypes.h>
+
 #include "base/code/marks.h"
 #include "base/code/tiers.h"
 #include "symcache/cfi/cfi.h"
@@ -7,6 +9,7 @@
 #include "symcache/common/once.h"
 #include "symcache/find/debug_files.h"
 #include "symcache/find/kernel.h"
+#include "symcache/function_bounds.h"
 #include "symcache/identical_code.h"
 #include "symcache/linkage.h"
 #include "symcache/runtimes/runtime.h"
@@ -40,6 +43,8 @@ struct image {
 	struct once eh_frame_opened, debug_frame_opened;
 	struct cfi_table *eh_frame, *debug_frame;
 
+	struct function_bounds bounds;
+
 	struct once symbols_read; // The only user of the files' libelf handles.
 	struct elf_file *mini_debug_info;
 	struct symbol_table symbols, stubs;
@@ -68,6 +73,7 @@ void image_destroy(struct image *image)
 	linkage_destroy(image->linkage);
 	symbol_table_deinit(&image->stubs);
 	symbol_table_deinit(&image->symbols);
+	function_bounds_deinit(&image->bounds);
 	cfi_table_close(image->debug_frame);
 	cfi_table_close(image->eh_frame);
 	elf_file_close(image->mini_debug_info);
@@ -243,6 +249,11 @@ bool image_rules_omit_fp(struct image *image)
 	return runtime_for(image)->rules_omit_fp;
 }
 
+bool image_is_go(struct image *image)
+{
+	return runtime_for(image) == &go_runtime;
+}
+
 struct unwind_rule image_rule(struct image *image, uint64_t offset)
 {
 	if (is_mapped_file(image) && !binary_of(image))
@@ -319,8 +330,8 @@ struct module_debug_data image_debug_data(struct image *image)
 							   image_file(image).state == FILE_USED };
 	const struct elf_file *debug_file = debug_file_of(image), *fullest = debug_file ?: binary;
 	return (struct module_debug_data){
-		.has_all_symbols = binary->has_symtab || binary->has_mini_debug_info ||
-				   binary->go_functions.size || fullest->has_symtab,
+		.has_all_symbols =
+			binary->has_symtab || binary->has_mini_debug_info || fullest->has_symtab,
 		.has_dwarf = binary->has_debug_info || fullest->has_debug_info,
 	};
 }
@@ -379,15 +390,18 @@ static bool wants_sources(const struct image *image)
 
 struct debug_unit *image_unit_at(struct image *image, uint64_t elf_addr)
 {
+	const struct runtime *runtime = runtime_for(image);
+	if (runtime->replaces_dwarf && runtime->replaces_dwarf(image->runtime_code, elf_addr))
+		return NULL;
 	return debug_info_of(image) ? debug_info_find_unit(debug_info_of(image), elf_addr) : NULL;
 }
 
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset)
 {
 	uint64_t elf_addr;
-	if (!wants_sources(image) || !debug_info_of(image) || !address_of(image, offset, &elf_addr))
-		return NULL;
-	return debug_info_find_unit(debug_info_of(image), elf_addr);
+	return wants_sources(image) && address_of(image, offset, &elf_addr)
+		       ? image_unit_at(image, elf_addr)
+		       : NULL;
 }
 
 struct debug_lack image_debug_lack(struct image *image, uint64_t offset)
@@ -405,7 +419,10 @@ static struct symbol find_symbol(struct image *image, uint64_t address)
 		symbols = kallsyms_table_at(image->whole_list, address);
 	struct symbol symbol =
 		symbol_table_find(&original_of(image)->stubs, image->context->demangler, address);
-	if (!symbol.name && symbols)
+	if (!symbol.name && is_mapped_file(image) && image->binary)
+		symbol = function_bounds_find_symbol(&image->bounds, image->binary, symbols,
+						     image->context->demangler, address);
+	else if (!symbol.name && symbols)
 		symbol = symbol_table_find(symbols, image->context->demangler, address);
 	if (!symbol.name && runtime_for(image)->find_function)
 		symbol = image->runtime->find_function(image->runtime_code, address);
@@ -473,6 +490,24 @@ static const char *marked_as_twin(const char *name)
 	return g_intern_string(marked);
 }
 
+static struct symbol nameless_function_at(struct image *image, uint64_t address)
+{
+	return is_mapped_file(image) ? function_bounds_at(&image->bounds, image->binary, address)
+				     : (struct symbol){ 0 };
+}
+
+// Without a symbol, the unwind table may still tell where the function starts and ends.
+static struct symbol symbol_by_address(struct image *image, uint64_t address)
+{
+	struct symbol function = nameless_function_at(image, address);
+	if (function.size) {
+		g_autofree char *name =
+			g_strdup_printf("%s+0x%" PRIx64, image->module->short_name, function.start);
+		function.name = g_intern_string(name);
+	}
+	return function;
+}
+
 struct site_names *image_names(struct image *image, uint64_t offset)
 {
 	uint64_t address = 0;
@@ -496,9 +531,16 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	if (symbol.name) {
 		const char *name = demangle(image->context->demangler, symbol.name);
 		frames.list.items[count - 1].name = is_twin ? marked_as_twin(name) : name;
-		if (image->binary && !is_twin)
+		if (image->binary && !is_twin && !frames.list.items[count - 1].declaration)
 			frames.list.items[count - 1].declaration =
 				symbol_declaration(image->context, image, &symbol);
+	} else if (has_address) {
+		symbol = symbol_by_address(image, address);
+		frames.list.items[count - 1].name = symbol.name;
+		frames.list.items[count - 1].declaration = symbol.name ? &declared_by_name : NULL;
+		names->is_named_by_address = symbol.name != NULL;
+	}
+	if (symbol.name) {
 		names->symbol_offset = offset - (address - symbol.start);
 		names->symbol_size = symbol.size;
 	}
@@ -511,10 +553,13 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 struct function_extent image_code_extent(struct image *image, uint64_t offset)
 {
 	struct function_extent extent = image_function_extent(image, offset);
-	uint64_t address, start;
-	if (!extent.size && is_mapped_file(image) && address_of(image, offset, &address) &&
-	    plain_rule_extent(image->binary, address, &start, &extent.size))
-		extent.offset = offset - (address - start);
+	uint64_t address;
+	if (extent.size || !address_of(image, offset, &address))
+		return extent;
+	struct symbol function = nameless_function_at(image, address);
+	if (function.size)
+		extent = (struct function_extent){ .offset = offset - (address - function.start),
+						   .size = function.size };
 	return extent;
 }
 

@@ -238,6 +238,11 @@ bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module)
 	return image_rules_omit_fp(image_of(cache, module));
 }
 
+bool symcache_is_go(struct symcache *cache, const struct module *module)
+{
+	return image_is_go(image_of(cache, module));
+}
+
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
 		   size_t size)
 {

@@ -27,10 +27,17 @@ struct site {
 struct site_names {
 	// The inlined functions, innermost first, and last the real one that holds them.
 	const struct source_frame *frames;
-	uint32_t frame_count; // At least 1.
+	uint32_t frame_count;	  // At least 1.
+	bool is_named_by_address; // No symbol holds it, and its name is "FILE+0xSTART".
 	// Of the real function, counted as the site's offset is.
 	uint64_t symbol_offset, symbol_size;
 };
+
+// The real function's name, if a symbol gives it.
+static inline const char *site_names_symbol(const struct site_names *names)
+{
+	return names->is_named_by_address ? NULL : names->frames[names->frame_count - 1].name;
+}
 
 struct function_extent {
 	uint64_t offset, size; // As in struct site_names. Zeros if no symbol holds the site.
@@ -79,6 +86,7 @@ struct unwind_rule symcache_rule(struct symcache *cache, const struct site *site
 const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site *site);
 // Whether the module's rules never say that a function has saved the frame pointer.
 bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module);
+bool symcache_is_go(struct symcache *cache, const struct module *module);
 // Copies code or constants from the module's file. False if it does not have them.
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
 		   size_t size);

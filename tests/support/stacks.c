@@ -24,8 +24,11 @@ static const char *names_of(struct collector *collector, const struct site_names
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	for (uint32_t i = 0; i < names->frame_count; i++) {
-		g_string_append(text, names->frames[i].name ?: "?");
-		if (i + 1 < names->frame_count)
+		bool is_inlined = i + 1 < names->frame_count;
+		g_string_append(text,
+				(is_inlined ? names->frames[i].name : site_names_symbol(names))
+					?: "?");
+		if (is_inlined)
 			g_string_append(text, " (inlined) < ");
 	}
 	return g_string_chunk_insert_const(collector->strings, text->str);

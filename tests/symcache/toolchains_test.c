@@ -213,30 +213,12 @@ PLAIN_TEST_EACH(rust_gives_the_known_chain, rust_flags)
 	assert_names_match_llvm(program, program);
 }
 
-// The sampler can live in neither Go's runtime nor musl.
+// The sampler cannot live in musl.
 static struct found stacks_by_perf(const char *program)
 {
 	perf_record(require_perf(0), "perf.data", "-e", "cpu-clock:u", "--call-graph", "dwarf",
 		    program);
 	return find_stacks();
-}
-
-static const char *go_build(const char *flags)
-{
-	shell_ok("CGO_ENABLED=0 GOPROXY=off %s build %s -o program '%s'", require_tool("go"), flags,
-		 source_path("tests/programs/inlined_chain.go"));
-	return scratch_path("program");
-}
-
-PLAIN_TEST(go_gives_the_known_chain_even_when_stripped)
-{
-	assert_chains(
-		stacks_by_perf(go_build("")), "main.leaf",
-		"^main.leaf < main.middle \\(inlined\\) < main.outer < main.main < runtime.main < "
-		"runtime.goexit\\S*$");
-	assert_names_match_llvm("program", "program");
-	assert_chains(stacks_by_perf(go_build("-ldflags=-s")), "main.leaf",
-		      "^main.leaf < main.outer < main.main < runtime.main < runtime.goexit$");
 }
 
 static const char *const musl_flags[] = { "", "-static" };

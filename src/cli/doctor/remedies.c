@@ -80,8 +80,8 @@ static const struct advice {
 		  "install the debug file.",
 	  .when = IN_FILE, .unless = RUNTIME_GO },
 	{ FOR(NO_UNWIND_DATA),
-	  .text = "Go's unwind tables are in its debug data: build without `-ldflags=-w` or `-s`, "
-		  "or record with `-g`.",
+	  .text = "Some of Go's assembly cannot be unwound. Before Go 1.18, the rest needs debug "
+		  "data: build without `-ldflags=-w` or `-s`, or record with `-g`.",
 	  .when = IN_FILE | RUNTIME_GO },
 	{ FOR(NO_UNWIND_DATA),
 	  .text = "Generated code has no unwind tables, so it needs frame pointers.",
@@ -198,8 +198,8 @@ static const struct advice {
 	{ FOR(NO_DEBUG_INFO), .text = "Build with `-g`, or install the debug files.",
 	  .unless = RUNTIME_GO },
 	{ FOR(NO_DEBUG_INFO),
-	  .text = "Build Go without `-ldflags=-w` or `-s`, and install the debug files of "
-		  "libraries.",
+	  .text = "Build Go without `-ldflags=-w` or `-s` if it has C code or is older than 1.18, "
+		  "and install the debug files of libraries.",
 	  .when = RUNTIME_GO },
 	{ FOR(NO_UNIT), .text = "Some of the objects in these files, such as static libraries or "
 				"assembly, were built without `-g`." },

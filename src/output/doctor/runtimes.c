@@ -26,7 +26,5 @@ unsigned runtimes_of_module(struct symcache *cache, const struct module *module)
 {
 	if (module->kind != MODULE_FILE)
 		return 0;
-	// Only Go has such rules.
-	return symcache_rules_omit_fp(cache, module) ? RUNTIME_GO
-						     : runtimes_of_name(module->short_name);
+	return symcache_is_go(cache, module) ? RUNTIME_GO : runtimes_of_name(module->short_name);
 }

@@ -34,11 +34,6 @@ static enum cause cause_of_unnamed(struct symcache *cache, const struct module *
 									 : CAUSE_STRIPPED;
 }
 
-static const char *function_name(const struct site_names *names)
-{
-	return names->frames[names->frame_count - 1].name;
-}
-
 static bool has_nameless_inlines(const struct site_names *names)
 {
 	for (uint32_t i = 0; i + 1 < names->frame_count; i++)
@@ -52,7 +47,7 @@ static enum cause cause_of_lack(const struct site *site, const struct site_names
 {
 	// No compiler made a stub, and few have the kernel's DWARF.
 	bool is_compiled = site->module->kind == MODULE_FILE &&
-			   !g_str_has_suffix(function_name(names), "@plt");
+			   !g_str_has_suffix(site_names_symbol(names), "@plt");
 	// A runtime may have tables of its own.
 	if (lack.kind <= LACKS_UNIT && names->frames[0].file && !has_nameless_inlines(names))
 		return CAUSE_NONE;
@@ -80,7 +75,7 @@ static bool starts_threads(const char *name)
 		"__libc_start_call_main", "__libc_start_main", "libc_start_main_stage2",
 		"start_thread",		  "__pthread_start",   "_start",
 		"_dl_start_user",	  "__start_context",   "runtime.goexit",
-		"runtime.mstart",	  "runtime.rt0_go",
+		"runtime.mstart",	  "runtime.rt0_go",    "runtime.mcall",
 	};
 	// Without a symbol's version, or Go's ABI.
 	size_t size = g_str_has_suffix(name, ".abi0") ? strlen(name) - strlen(".abi0")
@@ -107,7 +102,7 @@ static bool may_end_chain(struct symcache *cache, const struct site *site, const
 struct site_health site_health_of(struct symcache *cache, const struct site *site)
 {
 	const struct site_names *names = symcache_names(cache, site);
-	const char *name = function_name(names);
+	const char *name = site_names_symbol(names);
 	struct site_health health = { .may_end_chain = may_end_chain(cache, site, name) };
 	if (!name) {
 		health.cause = cause_of_unnamed(cache, site->module);

@@ -112,7 +112,7 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 	struct function_line line = { site, address, site->offset - names->symbol_offset,
 				      names->frames[0], false };
 	if (is_alone) {
-		line.frame.name = real->name;
+		line.frame.name = site_names_symbol(names);
 		draft_function(draft, &texts->style, &line);
 		return;
 	}
@@ -121,6 +121,8 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 			continue;
 		line.frame = *frame;
 		line.is_inlined = frame != real;
+		if (!line.is_inlined)
+			line.frame.name = site_names_symbol(names);
 		buffer_append_string(&draft->text, "\t");
 		draft_function(draft, &texts->style, &line);
 		buffer_append_string(&draft->text, "\n");

@@ -62,7 +62,7 @@ static void append_branch_end(struct buffer *out, const struct branch_style *sty
 		buffer_printf(out, "0x%" PRIx64, address);
 	} else {
 		const struct site_names *names = symcache_names(style->cache, site);
-		const char *name = names->frames[names->frame_count - 1].name;
+		const char *name = site_names_symbol(names);
 		text_append_printable(out, name ?: "[unknown]");
 		if (name)
 			buffer_printf(out, "+0x%" PRIx64, site->offset - names->symbol_offset);

@@ -281,3 +281,24 @@ bool plain_rule_extent(const struct elf_file *file, uint64_t elf_addr, uint64_t 
 	*size = found;
 	return true;
 }
+
+void plain_rule_list_extents(const struct elf_file *file, struct range_map *map)
+{
+	const struct arch *arch = arch_of(file->machine);
+	for (uint64_t at = 0; arch && at < file->eh_frame_size;) {
+		uint64_t entry_addr = file->eh_frame_addr + at;
+		struct cursor c = entry_at(file, entry_addr);
+		if (!cursor_left(&c))
+			break;
+		at += 4 + cursor_left(&c);
+		uint32_t to_common_entry = cursor_u32(&c);
+		if (!to_common_entry)
+			continue;
+		struct machine m = { .arch = arch };
+		run_common_entry(&m, entry_at(file, entry_addr + 4 - to_common_entry));
+		uint64_t size = read_extent(&m, &c, entry_addr);
+		if (size && !m.gave_up)
+			range_map_add(map, m.location, m.location + size, 0);
+	}
+	range_map_finish(map);
+}

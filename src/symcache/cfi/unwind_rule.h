@@ -20,12 +20,24 @@ enum rule_kind {
 	RULE_SWITCHES_STACK, // The callers are being replaced.
 };
 
+// What a runtime knows of a function's caller that a table cannot say.
+enum caller_kind {
+	CALLER_CALLED,
+	CALLER_INTERRUPTED,    // A signal's handler made it look as if it had called.
+	CALLER_GONE,	       // The function hands it to a scheduler, and starts a stack anew.
+	CALLER_ON_OTHER_STACK, // The function moves to another stack for its work.
+	// The nearest callers are on another stack, but those further out are on this one. The rule
+	// leads to a made-up frame that stands for the former.
+	CALLER_MADE_UP,
+};
+
 // The caller's stack pointer is the canonical frame address (CFA).
 struct unwind_rule {
 	int32_t cfa_offset;
 	int16_t fp_offset; // The caller's frame pointer is at CFA + this; 0 if it is unchanged.
 	int16_t ra_offset; // The return address is at CFA + this; 0 if it is in the link register.
 	uint8_t kind;	   // An enum rule_kind.
+	uint8_t caller;	   // An enum caller_kind. The unwinder changes `kind` to suit it.
 	// The function saves the register that hands an exception to its handler, as libgcc's do.
 	bool may_return_to_handler;
 	bool has_moved_sp; // By a load, so its frame may be on another stack. From the unwinder.

@@ -7,9 +7,10 @@
 #include "base/vector.h"
 
 struct source_frame {
-	const char *name; // Demangled as the options say. NULL if no symbol holds the site.
+	const char *name; // Demangled as the options say. NULL if no function holds the site.
 	const char *file; // NULL without `lines`, or if unknown.
 	uint32_t line;
+	uint32_t start_line; // The function's first. Only Go's tables give it; else 0.
 	const struct declaration *declaration; // Of the function. NULL if unknown.
 };
 

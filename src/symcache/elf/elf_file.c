@@ -93,6 +93,14 @@ static bool names_a_folding_linker(const struct elf_file *file, const struct elf
 			     memmem(text.data, text.size, "mold ", strlen("mold ")));
 }
 
+static void note_go_section(struct elf_file *file, const struct elf_section *section)
+{
+	if (g_str_has_suffix(section->name, ".gopclntab"))
+		file->go_functions = elf_section_bytes(file, section);
+	file->has_go_build_info |= !strcmp(section->name, ".go.buildinfo");
+	file->has_go_module |= !strcmp(section->name, ".go.module");
+}
+
 static bool describe(struct elf_file *file)
 {
 	GElf_Ehdr header;
@@ -113,8 +121,11 @@ static bool describe(struct elf_file *file)
 	bool has_code = false;
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
 		read_dwz_link(file, &section);
-		if (g_str_has_suffix(section.name, ".gopclntab"))
-			file->go_functions = elf_section_bytes(file, &section);
+		note_go_section(file, &section);
+		if (!strcmp(section.name, ".eh_frame")) {
+			file->eh_frame_addr = section.header.sh_addr;
+			file->eh_frame_size = section.header.sh_size;
+		}
 		has_code |= (section.header.sh_flags & SHF_EXECINSTR) != 0;
 		file->has_symtab |= section.header.sh_type == SHT_SYMTAB;
 		file->has_debug_info |= is_debug_section(section.name, "debug_info");

@@ -21,15 +21,17 @@ struct elf_file {
 	struct build_id build_id;
 	VECTOR(GElf_Phdr) segments; // The PT_LOADs; of a relocatable file, its .text.
 	uint64_t eh_frame_hdr_addr; // 0 if there is none.
-	const char *debuglink;	    // NULL if there is none.
+	uint64_t eh_frame_addr, eh_frame_size;
+	const char *debuglink; // NULL if there is none.
 	uint32_t debuglink_crc;
 	const char *dwz_link; // The file with the DWARF that it shares with others, or NULL.
 	struct build_id dwz_id;
 	bool has_symtab, has_debug_info, has_debug_frame, has_mini_debug_info;
 	bool linker_can_fold;	   // It is from lld, mold or gold, which can fold identical code.
 	struct bytes go_functions; // .gopclntab, or empty.
-	bool lacks_code;	   // As a debug file does.
-	VECTOR(void *) owned;	   // Memory that `elf` refers to.
+	bool has_go_build_info, has_go_module; // Sections; the second is from Go 1.26.
+	bool lacks_code;		       // As a debug file does.
+	VECTOR(void *) owned;		       // Memory that `elf` refers to.
 };
 
 // Each gives NULL for what is not a readable ELF file. Then errno is 0 unless open() failed.

@@ -25,6 +25,8 @@ struct runtime {
 	struct module_file (*file)(void *code);
 	// Asked where the binary has no symbol.
 	struct symbol (*find_function)(void *code, uint64_t address);
+	// Whether `describe` is to be asked there even if the binary has DWARF.
+	bool (*replaces_dwarf)(void *code, uint64_t address);
 	// Asked where the binary has no DWARF, if the options call for lines or inlined functions.
 	// Appends the inlined functions and then a nameless frame for the real one, or nothing.
 	void (*describe)(void *code, uint64_t address, struct symbol function,

@@ -97,7 +97,8 @@ struct symbol symbol_table_find(const struct symbol_table *table, struct demangl
 				.unit = unit ? &table->units.items[unit - 1] : NULL,
 				.start = best->start,
 				.size = best->end - best->start,
-				.is_label = traits.is_unsized && !traits.is_variable };
+				.is_label = traits.is_unsized && !traits.is_variable,
+				.is_dynamic = traits.is_dynamic };
 }
 
 bool symbol_table_next_alias(const struct symbol_table *table, const struct symbol *symbol,

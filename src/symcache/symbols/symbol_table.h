@@ -37,6 +37,7 @@ struct symbol {
 	const char *const *unit;  // Of a symbol that other units cannot see, else NULL.
 	bool may_start_elsewhere; // Generated code that has had several places around the address.
 	bool is_label;		  // It is only taken to reach the address, for want of another.
+	bool is_dynamic;	  // From .dynsym.
 };
 
 void symbol_table_deinit(struct symbol_table *table);

@@ -77,8 +77,10 @@ static void read_facts(struct site_cache *cache, const struct arch *arch, const 
 	struct code_query query = query_for(cache, arch, site);
 	look_for_call(arch, code, facts);
 	match_trampolines(arch, code, site->is_return_address, facts);
-	facts->ends_fiber = site->is_return_address && !facts->follows_call &&
-			    (is_goexit(code) || first_frame_ends_fiber(&query));
+	facts->ends_fiber =
+		site->is_return_address &&
+		(facts->follows_call ? symcache_rule(cache->shared, site).caller == CALLER_GONE
+				     : is_goexit(code) || first_frame_ends_fiber(&query));
 	if (facts->ends_fiber)
 		facts->rule.kind = RULE_OUTERMOST;
 }

@@ -101,11 +101,20 @@ struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct mo
 	return kind;
 }
 
+static const uint8_t kind_for_caller[] = {
+	[CALLER_INTERRUPTED] = RULE_GENERAL,
+	[CALLER_GONE] = RULE_OUTERMOST,
+	[CALLER_ON_OTHER_STACK] = RULE_ON_OTHER_STACK,
+	[CALLER_MADE_UP] = RULE_GENERAL,
+};
+
 struct unwind_rule site_cache_load_rule(struct site_cache *cache, const struct site *site)
 {
 	struct code_kind *kind = site_cache_code_kind(cache, site->module);
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
-	if (!kind->arch)
+	if (rule.caller)
+		rule.kind = kind_for_caller[rule.caller];
+	if (!kind->arch || rule.caller)
 		return rule;
 	rule = stack_switch_correct_rule(cache->shared, kind->arch, &kind->searched, site, rule);
 	return table_is_late(cache->shared, kind->arch, site, rule)

@@ -12,7 +12,8 @@ step_without_rule(const struct walk *walk, const struct cached_site *site, struc
 		  struct position *caller, enum stack_end *end)
 {
 	if (site->rule.kind == RULE_GENERAL)
-		return at.is_interrupted && walk_general_first_step(walk, site->site, caller)
+		return at.is_interrupted && !site->rule.caller &&
+				       walk_general_first_step(walk, site->site, caller)
 			       ? STEPPED
 			       : NEEDS_GENERAL_WALK;
 	*end = walk_end_at(site);

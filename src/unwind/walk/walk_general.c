@@ -1,3 +1,4 @@
+#include "unwind/sites/code_facts.h"
 #include "unwind/walk/expression.h"
 #include "unwind/walk/no_cfi.h"
 
@@ -122,6 +123,49 @@ static bool step_without_cfi(const struct walk *walk, struct position at, struct
 	return true;
 }
 
+// The step has left `state` in a made-up frame. Puts a gap in its place, and steps out of it. A
+// thread that C code has started has no frames further out.
+static bool step_past_made_up_frame(const struct walk *walk, struct state *state,
+				    struct frames *frames, enum stack_end *end)
+{
+	struct position at = position_of(walk->arch, state);
+	const struct code_facts *facts =
+		code_facts_at(walk->cache, walk->context, walk->arch, at.pc, true);
+	if (facts && facts->follows_call) // It has not changed stacks yet, or has changed back.
+		return true;
+	uint64_t gap_sp = at.sp;
+	struct unwind_rule rule =
+		symcache_rule(walk->cache->shared,
+			      site_cache_find(walk->cache, walk->context, at.pc, false)->site);
+	enum stack_end unused;
+	*end = STACK_ON_OTHER_STACK;
+	if (frames->depth == walk->limit || rule.kind != RULE_FROM_SP ||
+	    !walk_step(&walk->copy, walk->arch->word_size, rule, &at, &unused) ||
+	    !no_cfi_is_return_address(walk, at.pc))
+		return false;
+	frames->stack_pointers[frames->depth] = gap_sp;
+	frames_push_gap(frames, walk->cache);
+	*state = (struct state){ .pc = at.pc };
+	register_set_put(&state->registers, walk->arch->sp, at.sp);
+	return true;
+}
+
+// To fake a call, a handler has to put the link register aside, in a frame of its own.
+static bool resume_interrupted(const struct walk *walk, struct state *state, enum stack_end *end)
+{
+	const struct arch *arch = walk->arch;
+	state->is_interrupted = true;
+	if (arch->link == NO_REGISTER)
+		return true;
+	uint64_t sp = state->registers.values[arch->sp], link;
+	*end = stack_copy_lacks(&walk->copy, sp);
+	if (!stack_copy_read(&walk->copy, sp, arch->word_size, &link))
+		return false;
+	register_set_put(&state->registers, arch->link, link);
+	register_set_put(&state->registers, arch->sp, sp + 2 * (uint64_t)arch->word_size);
+	return true;
+}
+
 // Adds the frame that `state` is in, and steps out of it.
 static bool visit(const struct walk *walk, struct state *state, struct frames *frames,
 		  enum stack_end *end)
@@ -152,10 +196,17 @@ static bool visit(const struct walk *walk, struct state *state, struct frames *f
 		register_set_put(&state->registers, arch->pc, at.pc);
 	if (!row)
 		return step_without_cfi(walk, at, state, end);
-	if (step_by_row(walk, row, state, end))
-		return true;
-	*end = *end == STACK_COMPLETE ? *end : walk_failure(rule, at, *end);
-	return false;
+	if (rule.caller == CALLER_MADE_UP && at.is_interrupted) {
+		*end = STACK_ON_OTHER_STACK;
+		return false;
+	}
+	if (!step_by_row(walk, row, state, end)) {
+		*end = *end == STACK_COMPLETE ? *end : walk_failure(rule, at, *end);
+		return false;
+	}
+	if (rule.caller == CALLER_MADE_UP)
+		return step_past_made_up_frame(walk, state, frames, end);
+	return rule.caller != CALLER_INTERRUPTED || resume_interrupted(walk, state, end);
 }
 
 static struct state sampled_state(const struct walk *walk)
