@@ -40,11 +40,13 @@ int main(int argc, char **argv)
 	struct error *err = command_find(names_command ? words[0] : DEFAULT_COMMAND, &command);
 	if (err)
 		return message_conclude(err);
+	g_autofree const char **rest = NULL;
+	command = command_choose_action(command, words + names_command, &rest);
 	if (wants_help) {
 		pager_start("help");
 		help_print_command(command, true);
 		pager_finish();
 		return message_conclude(NULL);
 	}
-	return command_main(command, words + names_command);
+	return command_main(command, rest);
 }

@@ -9,7 +9,7 @@ extern const struct command *const end_of_commands[] __asm__("__stop_commands");
 
 static const char perfs_other_commands[] =
 	"archive bench buildid-cache c2c config daemon data evlist ftrace iostat kallsyms kmem kvm "
-	"kwork list lock mem probe sched timechart";
+	"kwork list lock mem probe timechart";
 
 static int compare_names(const void *a, const void *b)
 {
@@ -46,6 +46,28 @@ struct error *command_find(const char *name, const struct command **ret)
 		return error_usage("unknown subcommand '%s'; to read that file, use -i %s", name,
 				   name);
 	return suggestion_error(&suggestion, "subcommand", "see 'fastreport --help'");
+}
+
+// As in perf, three letters of its name are enough.
+static const struct command *action_named(const struct command *command, const char *word)
+{
+	for (const struct command *const *action = command->actions; action && *action; action++)
+		if (strlen(word) >= 3 && g_str_has_prefix(strchr((*action)->name, ' ') + 1, word))
+			return *action;
+	return NULL;
+}
+
+const struct command *command_choose_action(const struct command *command, const char *const *words,
+					    const char ***rest)
+{
+	const struct command *action = NULL;
+	const char **kept = *rest = g_new0(const char *, g_strv_length((char **)words) + 1);
+	for (const char *before = ""; *words; before = *words++) {
+		bool is_input = g_strv_contains((const char *[]){ "-i", "--input", NULL }, before);
+		if (action || is_input || !(action = action_named(command, *words)))
+			*kept++ = *words;
+	}
+	return action ?: command;
 }
 
 static void add_options(GPtrArray *options, const struct poptOption *table)

@@ -20,6 +20,9 @@ struct command {
 	const struct poptOption *options;
 	// Flags of perf's subcommand that this one lacks, as in "-b --branch-stack". May be NULL.
 	const char *unsupported_flags;
+	// Those that a further word chooses in its place, as in "sched latency"; NULL-ended. May be
+	// NULL.
+	const struct command *const *actions;
 	// True if this run has no use for the default of -i. NULL: every run has.
 	bool (*skips_default_input)(const char *const *arguments);
 	struct error *(*run)(const struct invocation *call);
@@ -39,6 +42,10 @@ static inline bool has_arguments(const char *const *arguments)
 // Of struct command, by name.
 GPtrArray *commands_list(void);
 struct error *command_find(const char *name, const struct command **ret);
+// The action that one of `words` names, or else `command`. `rest` gets all other words, and is for
+// g_free().
+const struct command *command_choose_action(const struct command *command, const char *const *words,
+					    const char ***rest);
 
 static inline bool options_table_ends(const struct poptOption *row)
 {

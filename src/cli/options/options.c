@@ -95,6 +95,28 @@ struct error *option_integer(const char *flag, const char *text, uint32_t least,
 	return NULL;
 }
 
+struct error *option_numbers(const char *flag, const char *text, uint32_t least, uint32_t most,
+			     struct range_set *ret)
+{
+	if (!text)
+		return NULL;
+	g_auto(GStrv) items = g_strsplit(*text ? text : " ", ",", 0);
+	for (char **item = items; *item; item++) {
+		char *dash = strchr(*item, '-');
+		if (dash)
+			*dash = '\0';
+		guint64 first, last;
+		if (!g_ascii_string_to_unsigned(g_strstrip(*item), 10, least, most, &first, NULL) ||
+		    !g_ascii_string_to_unsigned(dash ? g_strstrip(dash + 1) : *item, 10, first,
+						most, &last, NULL))
+			return error_usage("%s needs numbers from %u to %u, as in 1,4-7, not '%s'",
+					   flag, least, most, text);
+		range_set_add(ret, first, last);
+	}
+	range_set_seal(ret);
+	return NULL;
+}
+
 struct error *option_percent(const char *flag, const char *text, double *ret)
 {
 	if (!text)

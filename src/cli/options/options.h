@@ -42,6 +42,9 @@ const char *options_close_optional_value(const char *word);
 // These leave `*ret` alone if `text` is NULL. `flag` is for the message, as in "--jobs".
 struct error *option_integer(const char *flag, const char *text, uint32_t least, uint32_t most,
 			     uint32_t *ret);
+// A list such as "1,4-7". `ret` starts empty, and is for range_set_deinit() even after an error.
+struct error *option_numbers(const char *flag, const char *text, uint32_t least, uint32_t most,
+			     struct range_set *ret);
 struct error *option_percent(const char *flag, const char *text, double *ret);
 // Yields an index into `choices`, which is NULL-ended.
 struct error *option_choice(const char *flag, const char *text, const char *const *choices,
