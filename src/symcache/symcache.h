@@ -90,8 +90,8 @@ bool symcache_is_go(struct symcache *cache, const struct module *module);
 // Copies code or constants from the module's file. False if it does not have them.
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,
 		   size_t size);
-// The same, but also of generated code. That is for people to read: it keeps no calling convention
-// by which an unwinder could follow it.
+// The same, but also of generated code. That need not keep the calling convention, so an unwinder
+// follows it only where the frame pointer is in doubt.
 bool symcache_instructions(struct symcache *cache, const struct module *module, uint64_t offset,
 			   void *out, size_t size);
 // False if no file holds that code.

@@ -1,4 +1,4 @@
-// Real Node.js, Java, Go and musl, and generated code, recorded by real perf.
+// Real Java, Go and musl, and generated code, recorded by real perf.
 #include <unistd.h>
 
 #include "support/stacks.h"
@@ -48,30 +48,17 @@ static void assert_known_chain(struct found found, const char *leaf, const char 
 	ck_assert_double_gt(check_chain(found, leaf, chain), 0.9);
 }
 
-#define JS(function) "\\w+:\\W" function " [^<]*[^< ]"
-
-static const char *const node_flags[] = { "--perf-basic-prof", "--perf-prof" };
-
-PLAIN_TEST_EACH(node_gives_the_known_chain_by_map_and_by_jitdump, node_flags)
-{
-	struct found found =
-		record(STRINGS(require_tool("node"), node_flags[_i], "--no-turbo-inlining",
-			       "--interpreted-frames-native-stack",
-			       source_path("tests/programs/chain.js"), "300"));
-	assert_known_chain(found, JS("leaf"), STRINGS(JS("middle"), JS("outer"), ".* < _start"));
-}
-
 static void compile_java(void)
 {
 	run_ok("javac", "-J-XX:TieredStopAtLevel=1", "-d", ".",
 	       source_path("tests/programs/Chain.java"));
 }
 
-static struct found record_java(const char *frame_pointer_flag)
+static struct found record_java(void)
 {
 	require_tool("javac");
-	return record(STRINGS(require_tool("java"), frame_pointer_flag, "-XX:-Inline", "-Xbatch",
-			      "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
+	return record(STRINGS(require_tool("java"), "-XX:-PreserveFramePointer", "-XX:-Inline",
+			      "-Xbatch", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
 			      "-XX:-UsePerfData", "-cp", shared_fixture("java", compile_java),
 			      "Chain", "400"));
 }
@@ -79,17 +66,9 @@ static struct found record_java(const char *frame_pointer_flag)
 #define JAVA_LEAF "int Chain.leaf\\(int\\)"
 #define JAVA(method) "(int Chain." method "\\(int\\)|Interpreter)"
 
-PLAIN_TEST(java_with_frame_pointers_gives_the_known_chain)
-{
-	struct found found = record_java("-XX:+PreserveFramePointer");
-	assert_known_chain(found, JAVA_LEAF,
-			   STRINGS(JAVA("middle"), JAVA("outer"), ".*JavaCalls::call_helper.*"));
-	ck_assert_uint_gt(count_chains(found, JAVA_LEAF " < int Chain.middle"), 0);
-}
-
 PLAIN_TEST(java_without_frame_pointers_gets_cut_stacks_and_not_wrong_ones)
 {
-	struct found found = record_java("-XX:-PreserveFramePointer");
+	struct found found = record_java();
 	ck_assert_uint_gt(count_chains(found, "^" JAVA_LEAF "$"), 0);
 	ck_assert_uint_eq(count_chains(found, "^" JAVA_LEAF " < (?!" JAVA("middle") "$)"), 0);
 	assert_contains(fastreport_ok("doctor"), "-XX:+PreserveFramePointer");

@@ -110,6 +110,11 @@ static const struct advice {
 	{ FOR(FILE_MISSING) | FOR(BUILD_ID_DIFFERS),
 	  .text = "Or run `perf archive` where the recording was made, and unpack it in ~/.debug.",
 	  .when = HAS_BUILD_ID, .unless = GIVEN_BUILDID_DIR },
+	{ FOR(FILE_MISSING),
+	  .text = "A .dll of .NET has no symbols. Its code is named by a jitdump: set "
+		  "`DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2`, and record with "
+		  "`-k mono`.",
+	  .when = RUNTIME_DOTNET },
 	{ FOR(BUILD_ID_DIFFERS),
 	  .text = "A recording made with `--buildid-mmap` leaves no doubt which build ran.",
 	  .when = LACKS_BUILD_ID, .option = "--buildid-mmap" },
@@ -181,6 +186,11 @@ static const struct advice {
 	  .option = "perf_jit" },
 	{ FOR(AMBIGUOUS), .text = "Set `DOTNET_PerfMapEnabled=1`.", .when = RUNTIME_DOTNET,
 	  .option = "PerfMapEnabled=1" },
+	{ FOR(NO_PYTHON_FUNCTIONS),
+	  .text = "The stacks have only the interpreter's own functions. Run Python 3.12 or later "
+		  "with `-X perf`, or set `PYTHONPERFSUPPORT=1`. `-X perf_jit` needs 3.13." },
+	{ FOR(NO_PYTHON_FUNCTIONS), .text = "Record with `--call-graph dwarf,32768`.",
+	  .unless = USES_STACK_COPIES },
 	{ FOR(STRIPPED),
 	  .text = "Keep the symbols of your own programs, and install the debug files of others "
 		  "(packages named -dbgsym, -dbg or -debuginfo).",

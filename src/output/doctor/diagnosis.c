@@ -96,6 +96,7 @@ static unsigned runtimes_with(const struct examiner *sum, enum cause cause)
 static struct diagnosis *conclude(struct examiner *sum, const struct record_counts *counts)
 {
 	struct diagnosis *diagnosis = g_new0(struct diagnosis, 1);
+	examiner_finish(sum);
 	diagnosis->samples = sum->samples;
 	diagnosis->counts = *counts;
 	memcpy(diagnosis->ends, sum->ends, sizeof(sum->ends));

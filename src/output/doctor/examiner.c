@@ -1,12 +1,13 @@
 #include "output/doctor/examiner.h"
 
+#include "base/code/frame_kind.h"
 #include "output/doctor/runtimes.h"
 #include "output/doctor/site_health.h"
 
 struct examined_site {
 	struct suspect *suspect; // NULL until it has been examined.
 	enum cause cause;
-	bool may_end_chain;
+	bool may_end_chain, interprets_python, is_generated;
 };
 
 static guint hash_path(const void *module)
@@ -57,9 +58,17 @@ static struct examined_site examine_site(struct examiner *examiner, const struct
 		struct site_health health = site_health_of(examiner->cache, site);
 		struct suspect *suspect = suspect_of(examiner, site->module);
 		suspect->debug_file = first_by_name(suspect->debug_file, health.debug_file);
-		*known = (struct examined_site){ suspect, health.cause, health.may_end_chain };
+		*known = (struct examined_site){ suspect, health.cause, health.may_end_chain,
+						 health.interprets_python,
+						 frame_kind_of(site->module) == FRAME_GENERATED };
 	}
-	examiner->process->runtimes |= known->suspect->runtimes;
+	struct examined_process *process = examiner->process;
+	process->runtimes |= known->suspect->runtimes;
+	process->has_generated_code |= known->is_generated;
+	if (known->interprets_python && process->last_sample_in_python != examiner->samples) {
+		process->last_sample_in_python = examiner->samples;
+		process->samples_in_python++;
+	}
 	return *known;
 }
 
@@ -200,6 +209,8 @@ static void add_process(struct examined_process *sum, const struct examined_proc
 {
 	sum->causes |= process->causes;
 	sum->runtimes |= process->runtimes;
+	sum->samples_in_python += process->samples_in_python;
+	sum->has_generated_code |= process->has_generated_code;
 }
 
 void examiner_add(struct examiner *sum, const struct examiner *examiner)
@@ -220,4 +231,17 @@ void examiner_add(struct examiner *sum, const struct examiner *examiner)
 	     g_hash_table_iter_next(&each, &key, &value);)
 		add_process(entry_in(sum->processes, key, sizeof(struct examined_process)), value);
 	stack_needs_add(&sum->needs, &examiner->needs);
+}
+
+void examiner_finish(struct examiner *sum)
+{
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, sum->processes);
+	for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+		struct examined_process *process = value;
+		if (!process->samples_in_python || process->has_generated_code)
+			continue;
+		sum->total.samples[CAUSE_NO_PYTHON_FUNCTIONS] += process->samples_in_python;
+		process->causes |= cause_bit(CAUSE_NO_PYTHON_FUNCTIONS);
+	}
 }

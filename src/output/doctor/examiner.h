@@ -25,6 +25,9 @@ struct suspect {
 struct examined_process {
 	cause_set causes;
 	unsigned runtimes;
+	// Python's functions are missing only if no sample of the process has one.
+	uint64_t samples_in_python, last_sample_in_python;
+	bool has_generated_code;
 };
 
 struct examiner {
@@ -45,3 +48,5 @@ void examiner_deinit(struct examiner *examiner);
 void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 		   const struct selected_sample *selected);
 void examiner_add(struct examiner *sum, const struct examiner *examiner);
+// Once all are added up, books what only a whole process shows.
+void examiner_finish(struct examiner *sum);

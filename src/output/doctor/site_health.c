@@ -99,11 +99,20 @@ static bool may_end_chain(struct symcache *cache, const struct site *site, const
 		symcache_rule(cache, site).kind == RULE_OUTERMOST);
 }
 
+// From 3.14 on, each instruction of the interpreter may be a function of its own.
+static bool interprets_python(const char *name)
+{
+	return name && (g_str_has_prefix(name, "_PyEval_EvalFrame") ||
+			g_str_has_prefix(name, "PyEval_EvalFrame") ||
+			g_str_has_prefix(name, "_TAIL_CALL_"));
+}
+
 struct site_health site_health_of(struct symcache *cache, const struct site *site)
 {
 	const struct site_names *names = symcache_names(cache, site);
 	const char *name = site_names_symbol(names);
-	struct site_health health = { .may_end_chain = may_end_chain(cache, site, name) };
+	struct site_health health = { .may_end_chain = may_end_chain(cache, site, name),
+				      .interprets_python = interprets_python(name) };
 	if (!name) {
 		health.cause = cause_of_unnamed(cache, site->module);
 	} else if (strcmp(name, AMBIGUOUS_NAME) == 0) {

@@ -4,6 +4,8 @@
 
 #define LONGEST_CALL 8
 #define LONGEST_PLT_PART 48
+// The JVM's interpreter and .NET's blocks of stubs are larger, and have many entries.
+#define SMALLEST_CODE_BLOB 65536
 #define REACH 16 // How much code is looked at on each side of an address.
 
 static void look_for_call(const struct arch *arch, const uint8_t *code, struct code_facts *facts)
@@ -167,6 +169,22 @@ const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 		infer_rule(cache, arch,
 			   site_cache_find(cache, context, pc, is_return_address)->site, facts);
 	return facts;
+}
+
+struct unwind_rule code_facts_generated_rule(struct site_cache *cache, struct code_context *context,
+					     const struct arch *arch, uint64_t pc)
+{
+	struct code_facts *facts = find_facts(cache, context, arch, pc, false);
+	if (facts->generated_rule.kind)
+		return facts->generated_rule;
+	struct code_query query =
+		query_in_function(cache, arch, site_cache_find(cache, context, pc, false)->site);
+	query.reads_generated_code = true;
+	bool is_one_function = query.module->kind == MODULE_FUNCTION &&
+			       query.function_end - query.function_start < SMALLEST_CODE_BLOB;
+	facts->generated_rule = is_one_function ? code_flow_rule(&query)
+						: (struct unwind_rule){ .kind = RULE_NO_CFI };
+	return facts->generated_rule;
 }
 
 const struct code_facts *code_facts_of_call(struct site_cache *cache, struct code_context *context,

@@ -23,6 +23,8 @@ struct code_facts {
 	bool is_managed;       // See is_managed_name().
 	bool may_start_thread; // Then the rule holds only in the parent.
 
+	struct unwind_rule generated_rule; // Only from code_facts_generated_rule().
+
 	// Only from code_facts_of_call(); see code_flow.h.
 	bool knows_call;
 	bool callee_may_jump_on;
@@ -37,6 +39,9 @@ const struct code_facts *code_facts_at(struct site_cache *cache, struct code_con
 const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 					      struct code_context *context, const struct arch *arch,
 					      uint64_t pc, bool is_return_address);
+// What the instructions in a jitdump say of the sampled address, which must be mapped.
+struct unwind_rule code_facts_generated_rule(struct site_cache *cache, struct code_context *context,
+					     const struct arch *arch, uint64_t pc);
 // The address must be mapped, and follow a call.
 const struct code_facts *code_facts_of_call(struct site_cache *cache, struct code_context *context,
 					    const struct arch *arch, uint64_t return_address);

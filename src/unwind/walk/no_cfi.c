@@ -226,13 +226,22 @@ static bool recover_sp(const struct walk *walk, struct position *at)
 	return rule.fp_offset && at->sp - least <= LARGEST_FRAME;
 }
 
+// To read and follow the code costs far more than the frame pointer, so it only settles doubts.
+static bool step_by_generated_code(const struct walk *walk, struct position *at,
+				   enum stack_end *end)
+{
+	struct unwind_rule rule =
+		code_facts_generated_rule(walk->cache, walk->context, walk->arch, at->pc);
+	return rule.kind <= RULE_FROM_FP && checked_step(walk, rule, at, end);
+}
+
 static bool step_by_frame_pointer(const struct walk *walk, const struct code_facts *facts,
 				  struct position *at, enum stack_end *end)
 {
 	struct unwind_rule rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
 						     : frame_record_rule(walk->arch, RULE_FROM_FP);
 	if (rule.kind == RULE_NO_CFI || (rule.kind == RULE_FROM_FP && !fp_is_own(walk, at, facts)))
-		return false;
+		return at->is_interrupted && step_by_generated_code(walk, at, end);
 	return checked_step(walk, rule, at, end) &&
 	       (walk->arch->link == NO_REGISTER || recover_sp(walk, at));
 }
