@@ -1,6 +1,6 @@
 // Generated code that a perf map names.
 #include "symcache/find/perf_map.h"
-#include "symcache/runtimes/python.h"
+#include "symcache/runtimes/python/trampoline.h"
 #include "symcache/runtimes/runtime.h"
 
 struct perf_map_code {

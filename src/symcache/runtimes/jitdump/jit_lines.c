@@ -1,4 +1,4 @@
-#include "symcache/runtimes/jit_lines.h"
+#include "symcache/runtimes/jitdump/jit_lines.h"
 
 #include "base/scope.h"
 #include "base/search.h"

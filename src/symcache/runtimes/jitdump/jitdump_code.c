@@ -7,8 +7,8 @@
 #include "symcache/cfi/plain_rules.h"
 #include "symcache/common/files.h"
 #include "symcache/common/once.h"
-#include "symcache/runtimes/jit_lines.h"
-#include "symcache/runtimes/python.h"
+#include "symcache/runtimes/jitdump/jit_lines.h"
+#include "symcache/runtimes/python/trampoline.h"
 #include "symcache/runtimes/runtime.h"
 
 #define TABLE_ALIGNMENT 8

@@ -4,7 +4,7 @@
 #include "base/code/tiers.h"
 #include "symcache/common/once.h"
 #include "symcache/dwarf/line_table.h"
-#include "symcache/runtimes/python.h"
+#include "symcache/runtimes/python/trampoline.h"
 #include "symcache/runtimes/runtime.h"
 
 // Since perf 6.0 the code follows a program header, and the lines count from there.

@@ -1,4 +1,4 @@
-#include "symcache/runtimes/python.h"
+#include "symcache/runtimes/python/trampoline.h"
 
 #include <elf.h>
 
