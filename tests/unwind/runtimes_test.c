@@ -70,7 +70,10 @@ PLAIN_TEST(java_without_frame_pointers_gets_cut_stacks_and_not_wrong_ones)
 {
 	struct found found = record_java();
 	ck_assert_uint_gt(count_chains(found, "^" JAVA_LEAF "$"), 0);
-	ck_assert_uint_eq(count_chains(found, "^" JAVA_LEAF " < (?!" JAVA("middle") "$)"), 0);
+	check_chain(found, JAVA_LEAF,
+		    STRINGS(JAVA("middle"), JAVA("outer"),
+			    "(void Chain.main[^<]*[^< ]|Interpreter)",
+			    "(StubRoutines|call_stub).*"));
 	assert_contains(fastreport_ok("doctor"), "-XX:+PreserveFramePointer");
 }
 
