@@ -41,6 +41,8 @@ CASES = {
     "fields": Case("sched", "report --stdio -s comm,sched:sched_waking.comm,prev_state"),
     "raw-trace": Case("sched", "report --stdio --raw-trace"),
     "trace-script": Case("sched", "script"),
+    "sched-latency": Case("sched", "sched latency"),
+    "sched-timehist": Case("sched", "sched timehist"),
     "sqlite": Case("sched", "export --format sqlite -o OUTPUT", perf_arguments="script"),
     "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),
     "cold": Case("cpp", REPORT, cold=True, rivals=False),
