@@ -74,6 +74,92 @@ TEST(a_diff_matches_a_renamed_binary_and_an_event_with_other_modifiers)
 	assert_matches(svg, "<title>parse .*75.00%, \\+25.00 points");
 }
 
+// 60 samples of main > render and some of main > parse, perhaps below _start.
+static void write_with_start(const char *path, bool has_start, const char *thread, unsigned parses)
+{
+	forget_recording();
+	given_comm(.name = thread);
+	uint64_t start = given_jit_function("_start"), entry = given_jit_function("main");
+	uint64_t parse = given_jit_function("parse"), render = given_jit_function("render");
+	for (unsigned i = 0; i < 60 + parses; i++) {
+		const uint64_t chain[] = { PERF_CONTEXT_USER, i < 60 ? render : parse, entry,
+					   start };
+		given_sample(.time = i + 1, .period = 1, .chain = { chain, 3 + has_start });
+	}
+	write_recording(.path = path);
+}
+
+TEST(a_diff_goes_by_function_where_paths_do_not_line_up)
+{
+	write_with_start("perf.data", true, "app", 40);
+	write_with_start("shallow.data", false, "app", 20);
+	write_with_start("renamed.data", true, "old-app", 20);
+	for (int i = 0; i < 2; i++) {
+		const char *svg = SVG("--diff", i ? "renamed.data" : "shallow.data");
+		assert_contains(svg,
+				i ? "threads have other names" : "stacks start at other frames");
+		assert_matches(svg, "<title>_start .*100.00%, \\+0.00 points");
+		assert_matches(svg,
+			       "<title>parse .*40.00%, \\+15.00 points in the function itself");
+	}
+}
+
+TEST(new_work_under_a_new_first_frame_is_compared_by_path)
+{
+	write_with_start("before.data", true, "app", 20);
+	given_sample(.time = 100, .period = 80,
+		     .chain = WORDS(PERF_CONTEXT_USER, given_jit_function("flush"),
+				    given_jit_function("clone")));
+	write_recording();
+	assert_matches(SVG("--diff", "before.data"), "<title>clone .*50.00%, \\+50.00 points\\)");
+}
+
+// Thread N is called job-(N mod 2,000), and has a sample. The first thread has 400 more.
+static void write_many_threads(void)
+{
+	forget_recording();
+	uint64_t work = given_jit_function("work");
+	for (int i = 0; i < 3600; i++)
+		given_comm(.tid = 10000 + i, .name = format("job-%d", i % 2000));
+	for (int i = 0; i < 4000; i++)
+		given_sample(.time = 1000000 * (uint64_t)(i + 1), .tid = 10000 + (i < 3600 ? i : 0),
+			     .ip = work, .period = 1000);
+	write_recording();
+}
+
+TEST(an_svg_joins_thousands_of_small_threads)
+{
+	write_many_threads();
+	const char *svg = SVG();
+	assert_contains(svg, "<title>job-0 (402000 ns, 10.05%)");
+	assert_contains(svg, "<title>[other threads] (3598000 ns, 89.95%)");
+	assert_contains(svg, "<title>work (3598000 ns, 89.95%)");
+}
+
+// A stack of 60 frames, and below it functions with long and awkward names, from heavy to light.
+static void write_long_names(void)
+{
+	enum {
+		DEPTH = 60,
+		LEAVES = 300
+	};
+	forget_recording();
+	const char *const awkward[] = { "Grid::operator[]", "libstdc++_init", "Alpha::parse",
+					"Beta::parse" };
+	uint64_t chain[DEPTH + 2] = { PERF_CONTEXT_USER };
+	for (int i = 0; i < DEPTH; i++)
+		chain[DEPTH + 1 - i] = given_jit_function(format("level_%d", i));
+	for (size_t i = 0; i < LEAVES; i++) {
+		chain[1] = given_jit_function(
+			i < G_N_ELEMENTS(awkward) ? awkward[i]
+			: i < 20 ? format("service::http::Router<std::string>::route<%zu>", i)
+				 : format("service::storage::detail::Table<long, double>::step_%zu",
+					  i));
+		given_sample(.time = i + 1, .period = LEAVES - i, .chain = { chain, DEPTH + 2 });
+	}
+	write_recording();
+}
+
 TEST(a_base_of_another_event_is_refused)
 {
 	given_event(.name = "cycles");
@@ -144,5 +230,12 @@ PLAIN_TEST(the_page_works_in_a_browser)
 	FLAMEGRAPH("-o", "diff.html", "--diff", "before.data");
 	record_inlining_program("real.data");
 	fastreport_ok("flamegraph", "-i", "real.data", "-o", "real.html");
+	write_with_start("shallow.data", false, "app", 20);
+	write_with_start("perf.data", true, "app", 40);
+	FLAMEGRAPH("-o", "starts.html", "--diff", "shallow.data");
+	write_many_threads();
+	FLAMEGRAPH("-o", "threads.html");
+	write_long_names();
+	FLAMEGRAPH("-o", "long.html");
 	run_web_script("page_test.js");
 }

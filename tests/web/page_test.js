@@ -53,6 +53,39 @@ async function press(...keys) {
 	for (const key of keys) await page.keyboard.press(key);
 }
 
+/** The id of what has the focus, or of its table, with the text of a row. */
+function focused() {
+	return page.evaluate(() => {
+		const at = document.activeElement;
+		return at?.id || `${at?.parentElement?.id}: ${at?.lastElementChild?.textContent}`;
+	});
+}
+
+/** @param {string} id */
+function scrollOf(id) {
+	return page.locator(`#${id}`).evaluate((element) => element.scrollTop);
+}
+
+/** @param {number} row @param {number} across @param {number} clickCount */
+async function clickBox(row, across, clickCount = 1) {
+	const { x, y, width } = await boundsOf('graph');
+	await page.mouse.click(x + across * width, y + (row + 0.5) * ROW_HEIGHT, { clickCount });
+}
+
+/** Waits until the page has caught up. @param {number} steps */
+function travel(steps) {
+	return page.evaluate((distance) => new Promise((resolve) => {
+		addEventListener('hashchange', resolve, { once: true });
+		history.go(distance);
+	}), steps);
+}
+
+/** @param {string} text */
+async function shareOf(text) {
+	await page.fill('#search', text);
+	return textOf('#matched');
+}
+
 test('totals are exact, recursion counts once, and names stay text', async () => {
 	await visit('known.html');
 	assert.equal(await page.title(), ODD_THREAD);
@@ -190,6 +223,164 @@ test('a thinned page keeps its totals, and says what it folded', async () => {
 	assert.ok(thin.length > 20, `${thin}`);
 	assert.deepEqual(thin.filter((tip) => !whole.includes(tip)), []);
 	assert.match(await textOf('#notes'), /call paths under [\d.]+% each were folded, and [\d.]+% ends in \[folded\]/);
+});
+
+test('each finished search is a step, and the theme is none', async () => {
+	await visit('known.html');
+	await clickBox(2, 0.7);
+	await press('/', 'w', 'a', 'Enter', '/', 'End', 'l', 'k');
+	await page.click('#theme');
+	const state = async () => [await page.inputValue('#search'), await page.isVisible('#clear-zoom'), await page.getAttribute('html', 'data-theme')];
+	for (const [steps, search, isZoomed] of [[-1, 'wa', true], [-1, '', true], [-1, '', false], [3, 'walk', true]]) {
+		await travel(+steps);
+		assert.deepEqual(await state(), [search, isZoomed, 'dark']);
+	}
+	await press('0');
+	assert.deepEqual(await state(), ['', false, 'dark']);
+});
+
+test('rows keep the own name of a function, and no two look alike', async () => {
+	await visit('long.html');
+	for (const width of [1024, 1440, 1200]) {
+		await page.setViewportSize({ width, height: 640 });
+		await page.click('#functions tr >> nth=4');
+		const names = await page.locator('#functions .name').allInnerTexts();
+		assert.equal(new Set(names).size, names.length);
+		assert.deepEqual(names.slice(2, 4), ['Alpha::parse', 'Beta::parse']);
+		assert.match(names[4], width === 1024 ? /^(http::)?Router<…>::route<4>$/ : /::route<4>$/);
+		assert.match(names[20], /::step_20$/);
+		assert.equal(await textOf('#selected'), 'service::http::Router<…>::route<4>');
+		const cut = await page.locator('td, #selected').evaluateAll((all) =>
+			all.filter((cell) => cell.scrollWidth > cell.clientWidth || cell.scrollHeight > cell.clientHeight).length);
+		assert.equal(cut, 0);
+	}
+});
+
+test('a name is found as it is shown, and a zoom has its own share', async () => {
+	await visit('long.html');
+	assert.equal(await shareOf('operator[]'), '0.66% matched');
+	assert.equal(await shareOf('libstdc++'), '0.66% matched');
+	assert.equal(await shareOf('Router<…>::route<4>'), '0.66% matched');
+	assert.equal(await shareOf('[level]'), '0.00% matched');
+	assert.equal(await shareOf('libc++'), '0.00% matched');
+	await visit('known.html');
+	assert.equal(await shareOf('[lib.so]'), '10.00% matched');
+	await clickBox(2, 0.2);
+	assert.equal(await textOf('#matched'), '10.00% matched, 20.00% of the zoom');
+	assert.equal(await shareOf('walk'), '10.00% matched, 0.00% of the zoom');
+	await page.click('#inverted');
+	await clickBox(1, 0.2);
+	assert.equal(await shareOf('render'), '50.00% matched, 100.00% of the zoom');
+});
+
+test('stacks that start at other frames are compared by function', async () => {
+	await visit('starts.html');
+	assert.match(await textOf('#notes'), /cannot be lined up with shallow.data: its stacks start at other frames/);
+	assert.match(await pointAt(1, 0.5), /^_start .* Change \+0.00 points$/);
+	assert.match(await pointAt(3, 0.8), /^parse .* Base 25.00% self in all calls Change \+15.00 points$/);
+	const [[red, , blue], [grownRed, , grownBlue]] = [await colourAt(1, 0.5), await colourAt(3, 0.8)];
+	assert.ok(Math.abs(red - blue) < 10 && grownRed > grownBlue + 100);
+});
+
+test('a double click does what one click does', async () => {
+	await visit('known.html');
+	await clickBox(2, 0.7, 2);
+	assert.equal(await textOf('#clear-zoom'), 'Zoomed to 40.00%');
+	await page.dblclick('#callers tr');
+	assert.equal(await textOf('#selected'), 'main');
+	await visit('long.html');
+	await clickBox(12, 0.5, 2);
+	assert.equal(await textOf('#selected'), 'level_11');
+	await visit('long.html');
+	await page.dblclick('#functions tr >> nth=15');
+	assert.match(await textOf('#selected'), /route<15>$/);
+});
+
+test('the tooltip follows scrolling, and a new order starts at the top', async () => {
+	await visit('long.html');
+	assert.match(await pointAt(3, 0.5), /^level_2 /);
+	await page.mouse.wheel(0, 10 * ROW_HEIGHT);
+	await page.locator('#tooltip h3', { hasText: /^level_12$/ }).waitFor();
+	await page.locator('#functions tr').last().scrollIntoViewIfNeeded();
+	await page.locator('#functions tr').nth(150).waitFor();
+	await page.click('th >> text=Total');
+	assert.equal(await scrollOf('table-scroller'), 0);
+});
+
+test('a zoom outlasts the switches that hide frames', async () => {
+	await visit('real.html');
+	let row = 1;
+	while (!(await pointAt(row, 0.1)).startsWith('inner ')) row++;
+	await clickBox(row, 0.1);
+	const zoom = await textOf('#clear-zoom');
+	await press('n');
+	assert.ok(await page.isVisible('#clear-zoom'));
+	await press('n');
+	assert.equal(await textOf('#clear-zoom'), zoom);
+	await visit('known.html');
+	await clickBox(2, 0.7);
+	await press('t');
+	assert.equal(await textOf('#clear-zoom'), 'Zoomed to 40.00%');
+});
+
+test('the panel of callers leaves its row in sight, and closes', async () => {
+	await visit('long.html');
+	await page.click('#functions tr >> nth=17');
+	const row = await page.locator('#functions [aria-current=true]').boundingBox() ?? assert.fail();
+	assert.ok(row.y + row.height <= (await boundsOf('details')).y + 1);
+	await page.click('#close-details');
+	assert.ok(await page.isHidden('#details'));
+	await visit('known.html');
+	await clickBox(2, 0.7);
+	await page.selectOption('#thread', { label: `${ODD_THREAD} 101 · 50.00%` });
+	assert.ok(await page.isHidden('#details'), 'parse did not run in that thread');
+	await press('h', 'ArrowRight');
+	assert.match(await textOf('#no-samples'), /has no samples/);
+	assert.equal(await textOf('#no-rows'), 'No function ran.');
+	await page.click('#clear-choice');
+	assert.match(await textOf('#summary'), /^100 ms/);
+});
+
+test('keys work from everywhere, and the focus is never lost', async () => {
+	await visit('long.html');
+	await clickBox(3, 0.5);
+	await press('/', 'x', 'Enter', 'Escape');
+	assert.deepEqual([await page.inputValue('#search'), await page.isVisible('#clear-zoom')], ['', true]);
+	await page.focus('#clear-zoom');
+	await press('Enter');
+	assert.equal(await focused(), 'graph');
+	await page.focus('#thread');
+	await press('i');
+	assert.equal(await page.getAttribute('#inverted', 'aria-pressed'), 'true');
+	await visit('long.html');
+	await press('f', 'ArrowDown', 'Enter', 'Tab');
+	assert.deepEqual([await focused(), await scrollOf('table-scroller')], ['callers: level_59', 0]);
+	await press('Escape');
+	assert.equal(await focused(), 'functions: libstdc++_init');
+});
+
+test('one of thousands of threads is found, and gets a lane', async () => {
+	await visit('threads.html');
+	assert.ok(await page.locator('#thread option').count() < 50);
+	await page.click('#find-thread');
+	await page.keyboard.type('13500');
+	assert.equal(await textOf('#threads-count'), '1 found');
+	await press('Enter');
+	assert.match(await textOf('#summary'), / 1 sample /);
+	assert.match(await textOf('#thread option:checked'), /^job-1500 13500 /);
+	await page.hover('#heat', { position: { x: 20, y: 5 } });
+	assert.equal(await textOf('#tooltip h3'), 'job-1500 13500');
+});
+
+test('with only the frames of the runtime, other code counts in its caller', async () => {
+	await visit('known.html');
+	await press('r');
+	assert.deepEqual((await rowsOf('functions')).slice(1), ['40.00% 40.00% parse', '10.00% 50.00% render', '10.00% 10.00% walk', '0.00% 100.00% main']);
+	await page.selectOption('#event', { label: 'page-faults' });
+	assert.deepEqual(await rowsOf('functions'), ['100.00% 100.00% [outside the runtime]']);
+	assert.match(await pointAt(2, 0.5), /^\[outside the runtime\] Total 100.00% · 35/);
+	await visit('starts.html');
+	assert.ok(await page.isHidden('#runtime'));
 });
 
 test('a page without samples says so', async () => {

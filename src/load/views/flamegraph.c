@@ -83,6 +83,7 @@ struct error *flamegraph_draw(struct loader *loader, const struct flamegraph_req
 	struct flame_options flame = {
 		.event = ALL_EVENTS,
 		.omits_thread_names = request->joins_threads && request->format == FORMAT_SVG,
+		.joins_small_threads = request->format == FORMAT_SVG,
 	};
 	SCOPED(flame_tree_destroy) struct flame_tree *tree = NULL;
 	struct error *err = load_tree(loader, request, &flame, &tree);
@@ -93,7 +94,8 @@ struct error *flamegraph_draw(struct loader *loader, const struct flamegraph_req
 	g_autofree char *title =
 		base ? g_strdup_printf("%s against %s", inputs, base) : TAKE(inputs);
 	if (request->format == FORMAT_SVG) {
-		flame_svg_append(tree, flame.event, request->title ?: title, out);
+		flame_svg_append(loader->run->pool, tree, flame.event, request->title ?: title,
+				 out);
 		return NULL;
 	}
 	const struct page_options page = { request->title ?: title, base, request->most_bytes };

@@ -4,6 +4,7 @@
 
 #include "base/advice.h"
 #include "output/flame/page_columns.h"
+#include "output/flame/stack_starts.h"
 #include "output/text/json_values.h"
 #include "profile/trees/track_tallies.h"
 
@@ -32,6 +33,22 @@ struct page {
 	double least_share; // That a call path needs in order not to be folded.
 };
 
+// The type Starts in page/data.js.
+static json_t *describe_starts(const struct flame_tree *tree, uint32_t root)
+{
+	if (!tree->profiles[SIDE_BASE])
+		return json_null();
+	SCOPED(stack_starts_destroy) struct stack_starts *starts = stack_starts_create(tree);
+	json_t *threads = json_array();
+	for (uint32_t node = root + 1;
+	     node < tree->stacks.node_count && tree->stacks.nodes[node].depth; node++)
+		if (tree->stacks.nodes[node].depth == 1 && first_frames_differ(starts, node))
+			json_array_append_new(threads,
+					      json_string(flame_tree_label(tree, node)->name));
+	return json_pack("{sb sb so}", "framesDiffer", first_frames_differ(starts, root),
+			 "namesDiffer", thread_names_differ(starts, root), "threads", threads);
+}
+
 static json_t *describe_events(const struct flame_tree *tree)
 {
 	const struct profile *profile = tree->profiles[SIDE_SHOWN];
@@ -42,11 +59,12 @@ static json_t *describe_events(const struct flame_tree *tree)
 		const struct label *label = flame_tree_label(tree, root);
 		const struct profile_event *event = &profile->events[label->event];
 		json_array_append_new(events,
-				      json_pack("{si ss sI sb sf sf}", "id", (int)label->event,
+				      json_pack("{si ss sI sb sf sf so}", "id", (int)label->event,
 						"name", label->name, "root", (json_int_t)root,
 						"countsTime", event->counts_time,
 						"unfilteredPeriod", (double)event->period,
-						"lostSamples", (double)event->lost_samples));
+						"lostSamples", (double)event->lost_samples,
+						"starts", describe_starts(tree, root)));
 	}
 	return events;
 }

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "output/flame/short_names.h"
+#include "output/flame/stack_starts.h"
 
 // In pixels.
 #define WIDTH 1200
@@ -47,6 +49,10 @@ struct picture {
 	size_t too_narrow;
 	unsigned kinds;	      // A bit for each enum label_kind that is drawn.
 	double widest_change; // Of a share.
+	// Where call paths cannot be compared: why, and by label the change of its own share.
+	const char *mismatch;
+	double *self_changes;
+	struct short_names short_names; // By box.
 	struct buffer *out;
 };
 
@@ -56,9 +62,31 @@ static double share_of(const struct flame_tree *tree, enum side side, uint32_t n
 	return total[0] ? (double)total[node] / (double)total[0] : 0;
 }
 
-static double change_of(const struct flame_tree *tree, uint32_t node)
+static double change_of(const struct picture *picture, uint32_t node)
 {
+	const struct flame_tree *tree = picture->tree;
+	if (picture->mismatch)
+		return picture->self_changes[tree->stacks.nodes[node].id];
 	return share_of(tree, SIDE_SHOWN, node) - share_of(tree, SIDE_BASE, node);
+}
+
+static void choose_comparison(struct picture *picture)
+{
+	const struct flame_tree *tree = picture->tree;
+	if (!tree->profiles[SIDE_BASE] || !picture->total)
+		return;
+	SCOPED(stack_starts_destroy) struct stack_starts *starts = stack_starts_create(tree);
+	if (first_frames_differ(starts, 0))
+		picture->mismatch = "the base's stacks start at other frames";
+	else if (thread_names_differ(starts, 0))
+		picture->mismatch = "the base's threads have other names";
+	else
+		return;
+	picture->self_changes = g_new0(double, tree->labels->count);
+	for (uint32_t node = 0; node < tree->stacks.node_count; node++)
+		picture->self_changes[tree->stacks.nodes[node].id] +=
+			(double)tree->self[SIDE_SHOWN][node] / (double)picture->total -
+			(double)tree->self[SIDE_BASE][node] / (double)tree->total[SIDE_BASE][0];
 }
 
 static void lay_out(struct picture *picture)
@@ -81,9 +109,19 @@ static void lay_out(struct picture *picture)
 		picture->kinds |= 1U << flame_tree_label(tree, node)->kind;
 		if (tree->profiles[SIDE_BASE])
 			picture->widest_change =
-				fmax(picture->widest_change, fabs(change_of(tree, node)));
+				fmax(picture->widest_change, fabs(change_of(picture, node)));
 	}
 	g_free(next_start.items);
+}
+
+static void shorten_names(struct pool *pool, struct picture *picture)
+{
+	uint32_t *ids = g_new(uint32_t, picture->boxes.count);
+	for (size_t i = 0; i < picture->boxes.count; i++)
+		ids[i] = picture->tree->stacks.nodes[picture->boxes.items[i].node].id;
+	picture->short_names =
+		short_names_create(pool, picture->tree->labels, ids, picture->boxes.count);
+	g_free(ids);
 }
 
 static uint32_t blend(uint32_t from, uint32_t to, double share)
@@ -102,7 +140,7 @@ static uint32_t colour_of(const struct picture *picture, uint32_t node)
 	if (!picture->tree->profiles[SIDE_BASE] || label->kind == LABEL_INCOMPLETE)
 		return blend(palette[label->kind].from, palette[label->kind].to,
 			     g_str_hash(label->name) % 11 / 10.0);
-	double change = change_of(picture->tree, node);
+	double change = change_of(picture, node);
 	return blend(UNCHANGED, change > 0 ? SLOWER : FASTER,
 		     change != 0 ? sqrt(fabs(change) / picture->widest_change) : 0);
 }
@@ -132,16 +170,16 @@ static bool cut_to_fit(GString *text, size_t columns)
 	return true;
 }
 
-static void append_caption(struct buffer *out, const struct label *label, double x, uint32_t y,
-			   double width)
+static void append_caption(struct buffer *out, const char *name, const char *short_name, double x,
+			   uint32_t y, double width)
 {
 	double columns = (width - 2 * PADDING) / LETTER_WIDTH;
 	if (columns < 3)
 		return;
-	g_autoptr(GString) caption = g_string_new(label->name);
-	if (!cut_to_fit(caption, (size_t)columns)) {
-		label_append_short_name(label, g_string_truncate(caption, 0));
-		cut_to_fit(caption, (size_t)columns);
+	g_autoptr(GString) caption = g_string_new(name);
+	for (const char *rest = short_name; !cut_to_fit(caption, (size_t)columns) && rest;) {
+		g_string_replace(g_string_assign(caption, rest), SCOPE_END, "", 0);
+		rest = strstr(rest + 1, SCOPE_END);
 	}
 	append_markup(out, "<text x=\"%.1f\" y=\"%u\">%s</text>", x + PADDING, y + ROW_HEIGHT - 5,
 		      caption->str);
@@ -158,13 +196,15 @@ static void append_box(const struct picture *picture, const struct box *box)
 		      tree->total[SIDE_SHOWN][box->node], picture->event->counts_time ? " ns" : "",
 		      100 * share);
 	if (tree->profiles[SIDE_BASE])
-		buffer_printf(picture->out, ", %+.2f points", 100 * change_of(tree, box->node));
+		buffer_printf(picture->out, ", %+.2f points%s", 100 * change_of(picture, box->node),
+			      picture->mismatch ? " in the function itself" : "");
 	buffer_printf(picture->out,
 		      ")</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"1.5\" "
 		      "fill=\"#%06x\"/>",
 		      x, y, width > 2 ? width - 0.5 : width, ROW_HEIGHT - 1,
 		      colour_of(picture, box->node));
-	append_caption(picture->out, label, x, y, width);
+	append_caption(picture->out, label->name,
+		       picture->short_names.items[box - picture->boxes.items].text, x, y, width);
 	buffer_append_string(picture->out, "</g>\n");
 }
 
@@ -185,8 +225,13 @@ static void append_legend(const struct picture *picture)
 	unsigned kinds = picture->kinds;
 	if (picture->tree->profiles[SIDE_BASE]) {
 		g_autofree char *more =
-			g_strdup_printf("larger share than in the base, by up to %.2f points",
-					100 * picture->widest_change);
+			picture->mismatch
+				? g_strdup_printf("larger by up to %.2f points (each function's "
+						  "own share: paths differ, as %s)",
+						  100 * picture->widest_change, picture->mismatch)
+				: g_strdup_printf(
+					  "larger share than in the base, by up to %.2f points",
+					  100 * picture->widest_change);
 		x = append_key(picture->out, x, FASTER, "smaller share");
 		x = append_key(picture->out, x, UNCHANGED, "same");
 		x = append_key(picture->out, x, SLOWER, more);
@@ -230,8 +275,8 @@ static void append_header(const struct picture *picture, uint32_t event, const c
 	buffer_append_string(out, "</text>\n");
 }
 
-void flame_svg_append(const struct flame_tree *tree, uint32_t event, const char *title,
-		      struct buffer *out)
+void flame_svg_append(struct pool *pool, const struct flame_tree *tree, uint32_t event,
+		      const char *title, struct buffer *out)
 {
 	struct picture picture = {
 		.tree = tree,
@@ -239,11 +284,15 @@ void flame_svg_append(const struct flame_tree *tree, uint32_t event, const char 
 		.total = tree->stacks.node_count ? tree->total[SIDE_SHOWN][0] : 0,
 		.out = out,
 	};
+	choose_comparison(&picture);
 	lay_out(&picture);
+	shorten_names(pool, &picture);
 	append_header(&picture, event, title);
 	append_legend(&picture);
 	for (size_t i = 0; i < picture.boxes.count; i++)
 		append_box(&picture, &picture.boxes.items[i]);
 	buffer_append_string(out, "</svg>\n");
+	short_names_deinit(&picture.short_names);
+	g_free(picture.self_changes);
 	g_free(picture.boxes.items);
 }

@@ -5,5 +5,5 @@
 #include "output/flame/flame_tree.h"
 
 // `tree` has one event. With a base, colours show change.
-void flame_svg_append(const struct flame_tree *tree, uint32_t event, const char *title,
-		      struct buffer *out);
+void flame_svg_append(struct pool *pool, const struct flame_tree *tree, uint32_t event,
+		      const char *title, struct buffer *out);

@@ -9,6 +9,9 @@
 // Shares are graded on a scale of 1, 1/2, 1/4...
 #define GRADES 64
 
+#define FEW_THREAD_NAMES 16
+#define SMALL_THREAD_PERCENT 1
+
 struct stack_source {
 	const struct flame_options *options;
 	const struct label_table *labels;
@@ -32,6 +35,33 @@ static void prepare_side(struct stack_source *stack_source, enum side side)
 				? event
 				: matching_event(profile, event,
 						 stack_source->options->profiles[SIDE_SHOWN]);
+}
+
+// Each thread's name has a tree of its own, and thousands of those are too narrow to show anything.
+static void join_small_threads(struct flame_tree *tree, uint32_t event)
+{
+	const struct profile *shown = tree->profiles[SIDE_SHOWN];
+	struct label_table *labels = tree->labels;
+	g_autofree uint64_t *periods = g_new0(uint64_t, labels->count);
+	uint64_t total = 0;
+	size_t names = 0;
+	for (size_t i = 0; i < shown->entry_count; i++) {
+		const struct profile_entry *entry = shown->entries[i];
+		if (entry->labels.event != event || !entry->period)
+			continue;
+		uint64_t *period = &periods[labels->of_comm[SIDE_SHOWN][entry->labels.comm]];
+		names += !*period;
+		*period += entry->period;
+		total += entry->period;
+	}
+	if (names <= FEW_THREAD_NAMES)
+		return;
+	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
+		uint32_t *of_comm = labels->of_comm[side];
+		for (uint32_t i = 0; i < tree->profiles[side]->text_count; i++)
+			if (percent_of(periods[of_comm[i]], total) < SMALL_THREAD_PERCENT)
+				of_comm[i] = labels->other_threads;
+	}
 }
 
 static void get_stack(const void *context, size_t stack, id_list *out)
@@ -87,6 +117,8 @@ struct flame_tree *flame_tree_create(struct pool *pool, const struct flame_optio
 	struct flame_tree *tree = g_new0(struct flame_tree, 1);
 	memcpy(tree->profiles, options->profiles, sizeof(tree->profiles));
 	tree->labels = label_table_create(pool, tree->profiles, options->rewrite);
+	if (options->joins_small_threads)
+		join_small_threads(tree, options->event);
 	struct stack_source stack_source = { .options = options, .labels = tree->labels };
 	size_t entry_count = 0;
 	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {

@@ -11,7 +11,8 @@ struct flame_options {
 	const struct profile *profiles[SIDE_COUNT]; // The base may be NULL.
 	uint32_t event;				    // Of the shown profile, or ALL_EVENTS.
 	bool omits_thread_names;
-	label_rewriter *rewrite; // May be NULL.
+	bool joins_small_threads; // Of many names, those with little of `event` share one box.
+	label_rewriter *rewrite;  // May be NULL.
 };
 
 struct flame_tree {

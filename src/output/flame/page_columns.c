@@ -4,6 +4,7 @@
 
 #include "base/leb128.h"
 #include "base/text.h"
+#include "output/flame/short_names.h"
 
 #define NUMBERS_PER_BLOCK 131072
 #define LINES_PER_BLOCK 4096
@@ -28,6 +29,7 @@ struct block {
 struct encoder {
 	const struct flame_tree *tree;
 	struct used_ids labels;
+	struct short_names short_names; // By row of `labels`.
 	const struct stack_node *nodes;
 	const struct track *tracks;
 	const struct track_tally *tallies;
@@ -55,6 +57,7 @@ static const struct label *label_at(const struct encoder *data, size_t row)
 
 NUMBER(kind, label_at(data, row)->kind)
 NUMBER(more_sources, label_at(data, row)->has_more_sources)
+NUMBER(spare_scopes, data->short_names.items[row].spare_scopes)
 NUMBER(node_label, data->labels.rank_of_id[data->nodes[row].id])
 // How many levels there are between the node before and this one's parent.
 NUMBER(climb, row ? data->nodes[row - 1].depth + 1 - data->nodes[row].depth : 0)
@@ -92,16 +95,16 @@ static void track_name(const struct encoder *data, size_t row, struct buffer *ou
 // Empty if it is the full name.
 static void short_name(const struct encoder *data, size_t row, struct buffer *out)
 {
-	g_autoptr(GString) name = g_string_new(NULL);
-	label_append_short_name(label_at(data, row), name);
-	if (strcmp(name->str, label_at(data, row)->name) != 0)
-		buffer_append_string(out, name->str);
+	const char *text = data->short_names.items[row].text;
+	if (strcmp(text, label_at(data, row)->name) != 0)
+		buffer_append_string(out, text);
 }
 
 static const struct column columns[] = {
 	{ "summary", SUMMARY, .text = summary_json },
 	{ "name", LABELS, .text = full_name },
 	{ "shortName", LABELS, .text = short_name },
+	{ "spareScopes", LABELS, .number = spare_scopes },
 	{ "binary", LABELS, .text = binary },
 	{ "source", LABELS, .text = source },
 	{ "moreSources", LABELS, .number = more_sources },
@@ -179,6 +182,8 @@ void page_columns_append(struct pool *pool, const struct flame_tree *tree,
 		.tallies = tracks->tallies.items,
 		.summary = json_dumps(summary, JSON_COMPACT),
 	};
+	data.short_names =
+		short_names_create(pool, tree->labels, data.labels.ids, data.labels.count);
 	const size_t rows[TABLE_COUNT] = {
 		[SUMMARY] = 1,
 		[LABELS] = data.labels.count,
@@ -199,5 +204,6 @@ void page_columns_append(struct pool *pool, const struct flame_tree *tree,
 	}
 	g_free(data.blocks.items);
 	free(data.summary);
+	short_names_deinit(&data.short_names);
 	used_ids_deinit(&data.labels);
 }

@@ -110,6 +110,7 @@ static void draft_marks(struct label_table *table, struct drafts *drafts,
 	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
 		add_draft(drafts, SIDE_SHOWN,
 			  (struct label){ stack_end_name(end), .kind = LABEL_INCOMPLETE });
+	add_draft(drafts, SIDE_SHOWN, (struct label){ "[other threads]", .kind = LABEL_THREAD });
 	add_draft(drafts, SIDE_SHOWN, (struct label){ "[folded]", .kind = LABEL_FOLDED });
 }
 
@@ -196,7 +197,7 @@ struct label_table *label_table_create(struct pool *pool,
 				       const struct profile *const profiles[SIDE_COUNT],
 				       label_rewriter *rewrite)
 {
-	size_t most = profiles[SIDE_SHOWN]->event_count + STACK_END_COUNT + 1;
+	size_t most = profiles[SIDE_SHOWN]->event_count + STACK_END_COUNT + 2;
 	for (enum side side = 0; side < SIDE_COUNT && profiles[side]; side++)
 		most += profiles[side]->function_count + profiles[side]->text_count;
 	struct label_table *table = g_new0(struct label_table, 1);
@@ -216,6 +217,7 @@ struct label_table *label_table_create(struct pool *pool,
 	pool_for(pool, pool_task_count(most, DRAFTS_PER_TASK), spell_names, &drafts);
 	parallel_sort(pool, drafts.items, most, sizeof(struct draft), compare_drafts, NULL);
 	join_drafts(table, &drafts);
+	table->other_threads = table->indexes[most - 2];
 	table->folded = table->indexes[most - 1];
 
 	for (unsigned worker = 0; worker < pool_size(pool); worker++)
@@ -247,34 +249,4 @@ const char *label_kind_name(enum label_kind kind)
 		[LABEL_EVENT] = "event",
 	};
 	return names[kind];
-}
-
-// The '>' that closes the '<' at `open`, or NULL.
-static const char *closing_bracket(const char *open)
-{
-	unsigned depth = 0;
-	for (const char *at = open; (at = strpbrk(at, "<>")); at++) {
-		if (*at == '<')
-			depth++;
-		else if (at[-1] != '-' && !--depth)
-			return at;
-	}
-	return NULL;
-}
-
-void label_append_short_name(const struct label *label, GString *out)
-{
-	for (const char *at = label->name; *at; at++) {
-		// A bracket at the start is Rust's "<Type as Trait>::method".
-		bool opens_arguments = *at == '<' && at != label->name && at[1] != '<' &&
-				       label->module && !g_str_has_suffix(out->str, "operator") &&
-				       !g_str_has_suffix(out->str, "operator<");
-		const char *close = opens_arguments ? closing_bracket(at) : NULL;
-		if (close) {
-			g_string_append(out, "<…>");
-			at = close;
-		} else {
-			g_string_append_c(out, *at);
-		}
-	}
 }

@@ -46,7 +46,7 @@ struct label_table {
 	uint32_t *of_function[SIDE_COUNT], *of_comm[SIDE_COUNT];
 	uint32_t *of_event; // Of the shown profile.
 	uint32_t *of_end;   // By enum stack_end.
-	uint32_t folded;
+	uint32_t other_threads, folded;
 
 	uint32_t *indexes; // Holds the arrays above.
 	struct arena names;
@@ -66,5 +66,3 @@ DEFINE_SCOPED(struct label_table, label_table_destroy)
 void label_spell_text(const char *text, GString *out);
 // As in "kernel-inlined".
 const char *label_kind_name(enum label_kind kind);
-// Appends the name, with "<…>" for each list of template arguments.
-void label_append_short_name(const struct label *label, GString *out);

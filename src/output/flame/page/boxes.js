@@ -93,15 +93,32 @@ export function pathTo(box) {
 	return labels.reverse().join('.');
 }
 
-/** Follows a path as far as it still leads. @param {BoxTree} tree @param {string} path */
-export function boxAt(tree, path) {
-	let box = tree.root;
-	for (const label of path ? path.split('.') : []) {
-		const child = tree.childrenOf(box).find((candidate) => candidate.label === +label);
-		if (!child) break;
-		box = child;
+/** The boxes with this label below `box` that have only `isBetween` ones on their way. @param {BoxTree} tree @param {Box} box @param {number} label @param {Uint8Array} isBetween */
+function boxesBelow(tree, box, label, isBetween) {
+	const found = [];
+	for (const open = [box]; open.length;) {
+		for (const child of tree.childrenOf(/** @type {Box} */ (open.pop()))) {
+			if (child.label === label) found.push(child);
+			else if (isBetween[child.label]) open.push(child);
+		}
 	}
-	return box;
+	return found;
+}
+
+/**
+ * Follows a path as far as it still leads. It may have frames that are now hidden, and lack some that
+ * were hidden then; where that leaves a choice, the widest box is meant.
+ * @param {BoxTree} tree @param {string} path @param {Uint8Array} isHidden @param {Uint8Array} wasHidden
+ */
+export function boxAt(tree, path, isHidden, wasHidden) {
+	let boxes = [tree.root];
+	for (const label of path ? path.split('.') : []) {
+		if (isHidden[+label]) continue;
+		const next = boxes.flatMap((box) => boxesBelow(tree, box, +label, wasHidden));
+		if (!next.length) break;
+		boxes = next;
+	}
+	return boxes.reduce((widest, box) => (box.total > widest.total ? box : widest));
 }
 
 /** Rows of places, with `zoomed` and its callers at full width. @param {BoxTree} tree @param {Box} zoomed @param {number} width */

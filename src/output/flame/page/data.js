@@ -1,6 +1,11 @@
 // Unpacks the profile that src/output/flame/page_columns.c has put in the page.
 
 /**
+ * @typedef {object} Starts Where call paths do not line up with the base's; see ../stack_starts.h.
+ * @property {boolean} framesDiffer
+ * @property {boolean} namesDiffer
+ * @property {string[]} threads The names of those whose first frames differ.
+ *
  * @typedef {object} ProfileEvent
  * @property {number} id
  * @property {string} name
@@ -8,6 +13,7 @@
  * @property {boolean} countsTime Its periods are nanoseconds.
  * @property {number} unfilteredPeriod
  * @property {number} lostSamples
+ * @property {Starts | null} starts Null without a base.
  *
  * @typedef {object} Summary
  * @property {string} title
@@ -21,7 +27,8 @@
  *
  * @typedef {object} Label
  * @property {string} name
- * @property {string} shortName
+ * @property {string[]} parts Of its short name: the scopes, and last its own name.
+ * @property {number} spareScopes Without as many, it is still like no other.
  * @property {string} kind
  * @property {boolean} isCode
  * @property {string[]} files Its source file and its binary, as far as they are known.
@@ -118,11 +125,12 @@ function unzigzag(value) {
 
 /** @param {Columns} columns @param {string[]} kinds @returns {Label[]} */
 function readLabels(columns, kinds) {
-	const [shortName, binary, source] = ['shortName', 'binary', 'source'].map((name) => textColumn(columns, name));
-	const [kind, moreSources] = ['kind', 'moreSources'].map((name) => numberColumn(columns, name));
+	const [short, binary, source] = ['shortName', 'binary', 'source'].map((name) => textColumn(columns, name));
+	const [kind, moreSources, spareScopes] = ['kind', 'moreSources', 'spareScopes'].map((name) => numberColumn(columns, name));
 	return textColumn(columns, 'name').map((name, i) => ({
 		name,
-		shortName: shortName[i] || name,
+		parts: (short[i] || name).split('\t'),
+		spareScopes: spareScopes[i],
 		kind: kinds[kind[i]],
 		isCode: !MARKS.includes(kinds[kind[i]]),
 		files: [source[i] + (moreSources[i] ? ' and others' : ''), binary[i]].filter(Boolean),

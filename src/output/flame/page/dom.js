@@ -56,11 +56,19 @@ export function blend(from, to, part) {
 /** Handles the keys in `actions`, unless the browser may want them. @param {HTMLElement} target @param {Record<string, (event: KeyboardEvent) => void>} actions */
 export function onKeys(target, actions) {
 	target.addEventListener('keydown', (event) => {
-		const isTyping = event.target !== target && (event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement);
-		const isInDialog = event.target instanceof Element && event.target.closest('dialog');
+		const isTyping = event.target !== target && event.target instanceof HTMLInputElement;
+		const isInDialog = event.target !== target && event.target instanceof Element && event.target.closest('dialog');
 		if (event.ctrlKey || event.metaKey || event.altKey || isTyping || isInDialog || !Object.hasOwn(actions, event.key)) return;
 		event.preventDefault();
 		event.stopPropagation();
 		actions[event.key](event);
 	});
+}
+
+/** The first click of two changes what is under the pointer, so only a switch takes the second. */
+export function ignoreDoubleClicks() {
+	addEventListener('click', (event) => {
+		const isSwitch = event.target instanceof Element && event.target.closest('[aria-pressed], th, #theme');
+		if (event.detail > 1 && !isSwitch) event.stopPropagation();
+	}, { capture: true });
 }

@@ -6,7 +6,6 @@
 /**
  * @typedef {{self: Float64Array, total: Float64Array}} Sums By label.
  * @typedef {{shown: Sums, base: Sums | null}} FunctionSums
- * @typedef {{isMatch: Uint8Array, period: number}} Matches
  */
 
 /**
@@ -55,25 +54,7 @@ export function sumNeighbours(profile, { event, shown, caller }, wanted) {
 	return { callers, callees };
 }
 
-/**
- * A pattern without capitals ignores case. Null if it is empty or no regular expression.
- * @param {Profile} profile @param {Weights} weights @param {string} pattern @returns {Matches | null}
- */
-export function findMatches(profile, { event, shown }, pattern) {
-	if (!pattern) return null;
-	let expression;
-	try {
-		expression = new RegExp(pattern, pattern === pattern.toLowerCase() ? 'i' : '');
-	} catch {
-		return null;
-	}
-	const isMatch = Uint8Array.from(profile.labels, ({ name, kind }) => +(kind !== 'event' && expression.test(name)));
-	const { label, end } = profile.nodes;
-	let period = 0;
-	for (let node = event.root; node < end[event.root];) {
-		const counts = isMatch[label[node]] && shown.total[node];
-		period += counts ? shown.total[node] : 0;
-		node = counts ? end[node] : node + 1;
-	}
-	return { isMatch, period };
+/** On either side. @param {FunctionSums} sums @param {number} label */
+export function hasSamples({ shown, base }, label) {
+	return Boolean(shown.total[label] || base?.total[label]);
 }

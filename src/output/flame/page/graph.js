@@ -4,9 +4,9 @@
 import { layOut, pathTo } from './boxes.js';
 import { byId, onKeys, prepareCanvas, typedById } from './dom.js';
 import { formatChange, formatPeriod, formatShare } from './format.js';
-import { KIND_TITLES, ROW_HEIGHT, findWidestChange, paintGraph, showLegend } from './graph_paint.js';
+import { KIND_TITLES, ROW_HEIGHT, changeOfBox, findWidestChange, paintGraph, showLegend } from './graph_paint.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
-import { changeOfShare } from './weights.js';
+import { hidingSwitches } from './weights.js';
 
 /** @import { Box, Place } from './boxes.js' */
 /** @import { Picture } from './graph_paint.js' */
@@ -17,18 +17,22 @@ import { changeOfShare } from './weights.js';
 const CALLERS_IN_SIGHT = 4; // After a zoom.
 
 /** @param {Scene} scene @param {Box} box @returns {Tip} */
-function describeBox({ profile, weights, sums }, box) {
+function describeBox(scene, box) {
+	const { profile, weights, sums } = scene;
 	const { name, kind, files, isCode } = profile.labels[box.label];
 	const share = (/** @type {number} */ period) => formatShare(period, weights.shown.sum);
 	const figure = (/** @type {number} */ period) => `${share(period)} · ${formatPeriod(weights.event, period)}`;
 	/** @type {[string, string][]} */
 	const figures = [['Total', figure(box.total)], ['Self', figure(box.self)]];
-	if (weights.base) {
-		const change = formatChange(changeOfShare(weights, box.total, box.baseTotal));
-		figures.push(['Base', `${formatShare(box.baseTotal, weights.base.sum)} · ${formatPeriod(weights.event, box.baseTotal)}`], ['Change', `${change} points`]);
+	const change = `${formatChange(changeOfBox(scene, box))} points`;
+	if (weights.base && !weights.mismatch) {
+		figures.push(['Base', `${formatShare(box.baseTotal, weights.base.sum)} · ${formatPeriod(weights.event, box.baseTotal)}`], ['Change', change]);
 	}
 	if (isCode) {
 		figures.push(['All calls', `${share(sums.shown.total[box.label])} total, ${share(sums.shown.self[box.label])} self`], ['Kind', KIND_TITLES[kind]]);
+	}
+	if (isCode && weights.mismatch && weights.base && sums.base) {
+		figures.push(['Base', `${formatShare(sums.base.self[box.label], weights.base.sum)} self in all calls`], ['Change', change]);
 	}
 	return { title: name, lines: files, figures };
 }
@@ -40,15 +44,27 @@ export class Graph {
 	picture = { rows: [], widestChange: 0 };
 	/** The box that the keys act on. @type {Box | null} */
 	cursor = null;
+	/** Where the pointer is, while the tooltip follows it. @type {MouseEvent | null} */
+	pointer = null;
 
 	/** @param {Scene} scene @param {ChangeView} changeView */
 	constructor(scene, changeView) {
 		this.scene = scene;
 		this.changeView = changeView;
-		this.scroller.addEventListener('scroll', () => this.paint());
+		this.scroller.addEventListener('scroll', () => {
+			this.paint();
+			this.explain();
+		});
+		addEventListener('scroll', () => this.explain());
 		new ResizeObserver(() => this.arrange()).observe(this.scroller);
-		this.canvas.addEventListener('pointermove', (event) => this.explain(this.placeUnder(event), event.clientX, event.clientY));
-		this.canvas.addEventListener('pointerleave', hideTooltip);
+		this.canvas.addEventListener('pointermove', (event) => {
+			this.pointer = event;
+			this.explain();
+		});
+		this.canvas.addEventListener('pointerleave', () => {
+			this.pointer = null;
+			hideTooltip();
+		});
 		this.canvas.addEventListener('click', (event) => this.zoomTo(this.placeUnder(event)?.box));
 		this.canvas.addEventListener('focus', () => this.canvas.matches(':focus-visible') && this.moveTo(this.cursorPlace()));
 		this.canvas.addEventListener('blur', () => {
@@ -91,9 +107,10 @@ export class Graph {
 	}
 
 	/** @param {MouseEvent} event */
-	placeUnder({ offsetX, offsetY }) {
-		const row = this.picture.rows.at(Math.floor((Math.max(0, offsetY) + this.scroller.scrollTop) / ROW_HEIGHT));
-		return row?.find(({ x, width }) => x <= offsetX && offsetX < x + width);
+	placeUnder({ clientX, clientY }) {
+		const { left, top } = this.canvas.getBoundingClientRect();
+		const row = this.picture.rows[Math.floor((clientY - top + this.scroller.scrollTop) / ROW_HEIGHT)];
+		return row?.find(({ x, width }) => x <= clientX - left && clientX - left < x + width);
 	}
 
 	/** @param {Box | null | undefined} box */
@@ -105,9 +122,13 @@ export class Graph {
 		return this.placeOf(this.cursor) ?? this.picture.rows[this.scene.zoomed.depth][0];
 	}
 
-	/** @param {Place | undefined} place @param {number} x @param {number} y */
-	explain(place, x, y) {
-		if (place) showTooltip(describeBox(this.scene, place.box), x, y);
+	/** Gives the tooltip to the box that is under the pointer now, or else to the cursor's if it is in sight. */
+	explain() {
+		const place = this.pointer ? this.placeUnder(this.pointer) : this.placeOf(this.cursor);
+		const { left, top, bottom } = this.canvas.getBoundingClientRect();
+		const x = this.pointer?.clientX ?? left + (place?.x ?? 0);
+		const y = this.pointer?.clientY ?? top + ((place?.box.depth ?? 0) + 0.5) * ROW_HEIGHT - this.scroller.scrollTop;
+		if (place && top <= y && y < bottom) showTooltip(describeBox(this.scene, place.box), x, y);
 		else hideTooltip();
 	}
 
@@ -122,15 +143,18 @@ export class Graph {
 	moveTo(place) {
 		if (!place) return;
 		this.cursor = place.box;
+		this.pointer = null;
 		const top = place.box.depth * ROW_HEIGHT;
 		this.scroller.scrollTop = Math.max(Math.min(this.scroller.scrollTop, top), top + ROW_HEIGHT - this.scroller.clientHeight);
 		this.paint();
-		const corner = this.canvas.getBoundingClientRect();
-		this.explain(place, corner.left + place.x, corner.top + top - this.scroller.scrollTop + ROW_HEIGHT / 2);
+		this.explain();
 	}
 
 	/** @param {Box | null | undefined} box */
 	zoomTo(box) {
-		if (box) this.changeView({ zoom: pathTo(box), selected: this.scene.profile.labels[box.label].isCode ? box.label : -1 });
+		if (!box) return;
+		const { profile, view } = this.scene;
+		const zoomLacks = box.parent ? hidingSwitches(profile, view).join('.') : '';
+		this.changeView({ zoom: pathTo(box), zoomLacks, selected: profile.labels[box.label].isCode ? box.label : -1 });
 	}
 }

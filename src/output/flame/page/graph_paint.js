@@ -2,10 +2,10 @@
 
 import { blend, byId, create, swatch } from './dom.js';
 import { formatChange } from './format.js';
+import { caption } from './names.js';
 import { changeOfShare } from './weights.js';
 
 /** @import { Box, Place } from './boxes.js' */
-/** @import { Label } from './data.js' */
 /** @import { Scene } from './scene.js' */
 
 /** @typedef {{rows: Place[][], widestChange: number}} Picture */
@@ -23,37 +23,33 @@ export const KIND_TITLES = {
 	'thread': 'Thread',
 	'incomplete': 'Incomplete stack',
 	'folded': 'Folded',
+	'outside': 'Outside the runtime',
 };
 
+/** That of its call path, or else that of its function's own share. @param {Scene} scene @param {Box} box */
+export function changeOfBox({ weights, sums }, box) {
+	if (weights.mismatch && sums.base) return changeOfShare(weights, sums.shown.self[box.label], sums.base.self[box.label]);
+	return changeOfShare(weights, box.total, box.baseTotal);
+}
+
 /** The change that gets the strongest colour. @param {Scene} scene @param {Place[][]} rows */
-export function findWidestChange({ weights, zoomed }, rows) {
-	if (!weights.base) return 0;
-	const changes = rows.slice(zoomed.depth).flat().map(({ box }) => Math.abs(changeOfShare(weights, box.total, box.baseTotal)));
+export function findWidestChange(scene, rows) {
+	if (!scene.weights.base) return 0;
+	const changes = rows.slice(scene.zoomed.depth).flat().map(({ box }) => Math.abs(changeOfBox(scene, box)));
 	return changes.reduce((a, b) => Math.max(a, b), 0);
 }
 
 /** @param {Scene} scene @param {Picture} picture @param {Box} box */
-function colourOfBox({ profile, theme, weights, matches }, { widestChange }, box) {
+function colourOfBox(scene, { widestChange }, box) {
+	const { profile, theme, weights, matches } = scene;
 	const { kind, isCode } = profile.labels[box.label];
 	if (matches?.isMatch[box.label]) return theme('match');
 	if (weights.base && kind !== 'incomplete') {
-		const change = changeOfShare(weights, box.total, box.baseTotal);
+		const change = changeOfBox(scene, box);
 		return blend(theme('same'), theme(change > 0 ? 'more' : 'less'), change && Math.min(1, Math.sqrt(Math.abs(change) / widestChange)));
 	}
 	// Slightly paler by label, so that neighbours stand apart.
 	return blend(theme(kind), theme('card'), isCode ? ((box.label * 7) % 11) / 50 : 0);
-}
-
-/** The most telling form of a name that fits. @param {Label} label @param {number} letters */
-function caption({ name, shortName, isCode }, letters) {
-	if (name.length <= letters) return name;
-	let text = shortName;
-	while (isCode && text.length > letters) {
-		const scope = /^(\(anonymous namespace\)|[^(:]*)::(?=.)/.exec(text);
-		if (!scope) break;
-		text = text.slice(scope[0].length);
-	}
-	return text.length <= letters ? text : `${text.slice(0, letters - 1)}…`;
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Place} place @param {number} y @param {number} inset */
@@ -102,7 +98,8 @@ export function paintGraph(context, scene, picture, { top, height, cursor }) {
 /** @param {Scene} scene @param {Picture} picture */
 export function showLegend({ profile, weights, sums }, { widestChange }) {
 	const kinds = new Set(profile.labels.filter((_, i) => sums.shown.total[i]).map((label) => label.kind));
-	const changes = [['less', 'Smaller share'], ['same', 'Same'], ['more', `Larger share than in the base; the strongest colours are ±${formatChange(widestChange).slice(1)} points`]];
+	const share = weights.mismatch ? 'own share of the function' : 'share';
+	const changes = [['less', `Smaller ${share}`], ['same', 'Same'], ['more', `Larger ${share} than in the base; the strongest colours are ±${formatChange(widestChange).slice(1)} points`]];
 	const keys = Object.entries(KIND_TITLES).filter(([kind]) => kinds.has(kind) && (!weights.base || kind === 'incomplete'));
 	byId('legend').replaceChildren(...[...(weights.base ? changes : []), ...keys].map(([colour, title]) => create('li', {}, swatch(colour), title)));
 }

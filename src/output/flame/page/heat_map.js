@@ -2,14 +2,14 @@
 
 import { blend, byId, onKeys, prepareCanvas, typedById } from './dom.js';
 import { formatDuration, formatPeriod, formatRange } from './format.js';
-import { ALL_THREADS, choicesByName, choicesByTrack, threadChoice } from './threads.js';
+import { ALL_THREADS, choicesByName, choicesByTrack, isChosen, threadChoice } from './threads.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { admitsTrack, chosenSlots, tracksOfEvent } from './view.js';
 
 /** @import { Profile, Track } from './data.js' */
 /** @import { Scene } from './scene.js' */
 /** @import { ThreadChoice } from './threads.js' */
-/** @import { ChangeView } from './view.js' */
+/** @import { ChangeView, View } from './view.js' */
 
 /** @typedef {{first: number, end: number}} Slots */
 
@@ -21,12 +21,15 @@ const LEAST_CELL_WIDTH = 6;
 const AXIS_HEIGHT = 22;
 const LEAST_TICK_DISTANCE = 80;
 
-/** @param {Track[]} tracks */
-function chooseLanes(tracks) {
-	const lanes = tracks.length <= MOST_LANES ? choicesByTrack(tracks) : choicesByName(tracks);
+/** What is chosen always has a lane to itself. @param {Track[]} tracks @param {View} view */
+function chooseLanes(tracks, view) {
+	if (tracks.length <= MOST_LANES) return choicesByTrack(tracks);
+	const single = choicesByTrack(tracks).filter((lane) => isChosen(lane, view) && view.track >= 0);
+	const lanes = [...single, ...choicesByName(tracks.filter((track) => track.id !== view.track))];
 	if (lanes.length <= MOST_LANES) return lanes;
-	const rest = lanes.splice(MOST_LANES - 1).flatMap((lane) => lane.tracks);
-	return [...lanes, threadChoice('all others', rest, ALL_THREADS)];
+	const keeps = (/** @type {ThreadChoice} */ lane, /** @type {number} */ i) => i < MOST_LANES - 1 || isChosen(lane, view);
+	const rest = lanes.filter((lane, i) => !keeps(lane, i)).flatMap((lane) => lane.tracks);
+	return [...lanes.filter(keeps), threadChoice('all others', rest, ALL_THREADS)];
 }
 
 /** @param {Profile} profile @param {ThreadChoice} lane @param {number} slotsPerCell */
@@ -51,6 +54,7 @@ export class HeatMap {
 	laneHeight = 0;
 	slotsPerCell = 1;
 	slotWidth = 1;
+	pressedName = false;
 	/** While the pointer is down. @type {{from: number, to: number} | null} */
 	drag = null;
 
@@ -63,28 +67,28 @@ export class HeatMap {
 		this.arrange();
 		addEventListener('resize', () => this.arrange());
 		this.canvas.addEventListener('pointerdown', (event) => this.press(event));
+		this.canvas.addEventListener('click', (event) => this.chooseLane(event));
 		this.canvas.addEventListener('pointermove', (event) => this.move(event));
 		this.canvas.addEventListener('pointerup', () => this.release());
 		this.canvas.addEventListener('pointerleave', hideTooltip);
 		onKeys(this.canvas, {
 			ArrowLeft: (event) => this.nudge(-1, event.shiftKey),
 			ArrowRight: (event) => this.nudge(1, event.shiftKey),
-			Escape: () => this.choose({ first: 0, end: 0 }),
 		});
 	}
 
 	/** @param {Scene} scene */
 	show(scene) {
-		const hasNewEvent = scene.weights.event !== this.scene.weights.event;
+		const hasNewLanes = /** @type {const} */ (['event', 'thread', 'track']).some((key) => scene.view[key] !== this.scene.view[key]);
 		this.scene = scene;
 		if (!scene.profile.slotCount) return;
-		if (hasNewEvent) this.arrange();
+		if (hasNewLanes) this.arrange();
 		else this.paint();
 	}
 
 	arrange() {
 		const { profile, view } = this.scene;
-		const lanes = chooseLanes(tracksOfEvent(profile, view));
+		const lanes = chooseLanes(tracksOfEvent(profile, view), view);
 		const width = Math.max(1, this.canvas.clientWidth - NAME_WIDTH);
 		// Cells that hold less than a few samples would only show when the timer fired.
 		const tallies = lanes.flatMap((lane) => lane.tracks).reduce((sum, track) => sum + track.end - track.first, 0);
@@ -121,15 +125,17 @@ export class HeatMap {
 	/** @param {CanvasRenderingContext2D} context */
 	paintLanes(context) {
 		const { view, theme } = this.scene;
-		const most = Math.max(...this.lanes.map((lane) => Math.max(...lane.cells)));
+		const counts = (/** @type {ThreadChoice} */ lane) => lane.tracks.some((track) => admitsTrack(view, track));
+		// One thread would look idle on the scale of a lane of thousands.
+		const most = Math.max(1, ...this.lanes.filter(counts).map((lane) => Math.max(...lane.cells)));
 		this.lanes.forEach((lane, row) => {
 			const y = row * this.laneHeight;
-			context.globalAlpha = lane.tracks.some((track) => admitsTrack(view, track)) ? 1 : 0.3;
+			context.globalAlpha = counts(lane) ? 1 : 0.3;
 			context.fillStyle = theme('text');
 			context.fillText(lane.title, 0, y + this.laneHeight / 2);
 			context.clearRect(NAME_WIDTH - 8, y, this.canvas.width, this.laneHeight);
 			lane.cells.forEach((period, cell) => {
-				const heat = 2 * (period / most) ** 0.75;
+				const heat = 2 * Math.min(1, period / most) ** 0.75;
 				if (!period) context.fillStyle = theme('hover');
 				else context.fillStyle = heat < 1 ? blend(theme('cool'), theme('warm'), heat) : blend(theme('warm'), theme('hot'), heat - 1);
 				const [left, right] = [this.xOf(cell * this.slotsPerCell), this.xOf((cell + 1) * this.slotsPerCell)];
@@ -165,15 +171,18 @@ export class HeatMap {
 
 	/** @param {PointerEvent} event */
 	press(event) {
-		if (event.button) return;
+		this.pressedName = event.offsetX < NAME_WIDTH - 8;
+		if (event.button || this.pressedName) return;
+		this.canvas.setPointerCapture(event.pointerId);
+		this.drag = { from: this.slotUnder(event), to: this.slotUnder(event) };
+	}
+
+	/** @param {MouseEvent} event */
+	chooseLane(event) {
 		const lane = this.lanes[Math.floor(event.offsetY / this.laneHeight)];
-		if (event.offsetX >= NAME_WIDTH - 8) {
-			this.canvas.setPointerCapture(event.pointerId);
-			this.drag = { from: this.slotUnder(event), to: this.slotUnder(event) };
-		} else if (lane) {
-			const isChosen = lane.view.thread === this.scene.view.thread && lane.view.track === this.scene.view.track;
-			this.changeView(isChosen ? ALL_THREADS : lane.view);
-		}
+		if (!lane || !this.pressedName) return;
+		const { thread, track } = this.scene.view;
+		this.changeView(lane.view.thread === thread && lane.view.track === track ? ALL_THREADS : lane.view);
 	}
 
 	/** @param {PointerEvent} event */

@@ -14,7 +14,7 @@ function markedShare({ profile, sums, weights }, kind) {
 
 /** @param {Scene} scene */
 function listNotes(scene) {
-	const { profile, view, weights: { event, base } } = scene;
+	const { profile, view, weights: { event, base, mismatch } } = scene;
 	const tracks = tracksOfEvent(profile, view);
 	const kept = tracks.reduce((sum, track) => sum + track.period, 0);
 	const rest = tracks.find((track) => track.isRest);
@@ -28,6 +28,7 @@ function listNotes(scene) {
 		rest && `Threads after the ${formatCount(tracks.length - 1)} busiest can only be chosen together.`,
 		!profile.slotCount && 'This profile has no times, so there is no heat map.',
 		profile.base !== null && !base && `${profile.base} has no such samples, so nothing is compared.`,
+		mismatch && `Colours compare each function's own share, not call paths. Those cannot be lined up with ${profile.base}: ${mismatch}.`,
 		base && chosenSlots(profile, view) && `The range is compared with all of the time in ${profile.base}.`,
 	];
 }

@@ -2,13 +2,15 @@
 
 import { boxAt, createBoxTree } from './boxes.js';
 import { readTheme } from './dom.js';
-import { findMatches, sumFunctions } from './functions.js';
-import { weigh } from './weights.js';
+import { sumFunctions } from './functions.js';
+import { findMatches } from './search.js';
+import { findHidden, weigh } from './weights.js';
 
 /** @import { Box, BoxTree } from './boxes.js' */
 /** @import { Profile } from './data.js' */
 /** @import { Theme } from './dom.js' */
-/** @import { FunctionSums, Matches } from './functions.js' */
+/** @import { FunctionSums } from './functions.js' */
+/** @import { Matches } from './search.js' */
 /** @import { View } from './view.js' */
 /** @import { Weights } from './weights.js' */
 
@@ -27,7 +29,7 @@ import { weigh } from './weights.js';
  */
 
 /** @type {(keyof View)[]} */
-const WEIGHT_KEYS = ['event', 'thread', 'track', 'from', 'to', 'inlined', 'names'];
+const WEIGHT_KEYS = ['event', 'thread', 'track', 'from', 'to', 'inlined', 'names', 'runtime'];
 
 /** @param {Profile} profile @param {View} view @param {Scene | null} last @returns {Scene} */
 export function composeScene(profile, view, last) {
@@ -38,7 +40,7 @@ export function composeScene(profile, view, last) {
 		profile, view, weights, tree,
 		theme: readTheme(),
 		sums: same?.sums ?? sumFunctions(profile, weights),
-		zoomed: boxAt(tree, view.zoom),
+		zoomed: boxAt(tree, view.zoom, weights.isHidden, findHidden(profile, view.zoomLacks.split('.'))),
 		matches: same?.view.search === view.search ? same.matches : findMatches(profile, weights, view.search),
 	};
 }

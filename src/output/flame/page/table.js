@@ -1,46 +1,17 @@
-// The table of functions, and the callers and callees of the selected one.
+// The table of functions. It gets more rows as it is scrolled.
 
-import { byId, create, onKeys, swatch } from './dom.js';
-import { formatChange, formatCount, formatPeriod, formatShare } from './format.js';
-import { sumNeighbours } from './functions.js';
+import { byId, create } from './dom.js';
+import { formatChange, formatCount } from './format.js';
+import { hasSamples } from './functions.js';
+import { fillRows, makeRowsSelectable, nameColumn, shareColumn } from './rows.js';
 import { changeOfShare } from './weights.js';
 
+/** @import { Column } from './rows.js' */
 /** @import { Panel, Scene } from './scene.js' */
 /** @import { ChangeView } from './view.js' */
 
-/**
- * @typedef {object} Column
- * @property {string} key
- * @property {string} title
- * @property {(label: number) => number} rank The largest comes first.
- * @property {(label: number) => HTMLElement} cell
- */
-
-const ROWS_AT_A_TIME = 100;
-
-/** @param {Scene} scene @param {string} key @param {string} title @param {Float64Array} periods @returns {Column} */
-function shareColumn({ weights }, key, title, periods) {
-	return {
-		key, title,
-		rank: (label) => periods[label],
-		cell(label) {
-			const share = formatShare(periods[label], weights.shown.sum);
-			return create('td', { class: 'number', style: `--share: ${share}`, title: formatPeriod(weights.event, periods[label]) }, share);
-		},
-	};
-}
-
-/** Labels are numbered in the order of their names. @param {Scene} scene @returns {Column} */
-function nameColumn({ profile }) {
-	return {
-		key: 'name', title: 'Function',
-		rank: (label) => -label,
-		cell(label) {
-			const { name, shortName, kind, files } = profile.labels[label];
-			return create('td', { class: 'name', title: [name, ...files].join('\n') }, swatch(kind), shortName);
-		},
-	};
-}
+const FIRST_ROWS = 100;
+const LAST_RANK_SOUGHT = 2000; // To reach a selected row beyond it would take too many rows.
 
 /** @param {Scene} scene @returns {Column[]} */
 function tableColumns(scene) {
@@ -50,50 +21,7 @@ function tableColumns(scene) {
 		const rank = (/** @type {number} */ label) => changeOfShare(scene.weights, shown.self[label], base.self[label]);
 		columns.push({ key: 'change', title: 'Δ Self', rank, cell: (label) => create('td', { class: 'number' }, formatChange(rank(label))) });
 	}
-	return [...columns, nameColumn(scene)];
-}
-
-/** Keeps the focus on the same label, if it was in `body`. @param {HTMLElement} body @param {number[]} labels @param {Column[]} columns @param {number} selected */
-function fillRows(body, labels, columns, selected) {
-	const focused = body.contains(document.activeElement) ? document.activeElement?.getAttribute('data-label') : null;
-	const rows = labels.map((label) =>
-		create('tr', { 'tabindex': '-1', 'data-label': `${label}`, 'aria-current': `${label === selected}` }, ...columns.map((column) => column.cell(label))));
-	body.replaceChildren(...rows);
-	const entrance = rows.at(Math.max(0, labels.indexOf(focused ? +focused : selected)));
-	entrance?.setAttribute('tabindex', '0');
-	if (focused) entrance?.focus({ preventScroll: true });
-}
-
-/** @param {Scene} scene */
-function showDetails(scene) {
-	const { profile, view, weights } = scene;
-	const label = profile.labels[view.selected];
-	byId('details').hidden = !label;
-	if (!label) return;
-	byId('selected').textContent = label.name;
-	byId('selected-files').textContent = label.files.join('\n');
-	for (const [id, periods] of Object.entries(sumNeighbours(profile, weights, view.selected))) {
-		const labels = [...periods.keys()].filter((other) => periods[other]).sort((a, b) => periods[b] - periods[a]);
-		fillRows(byId(id), labels, [shareColumn(scene, id, id, periods), nameColumn(scene)], -1);
-	}
-}
-
-/** @param {HTMLElement} body @param {ChangeView} changeView */
-function makeRowsSelectable(body, changeView) {
-	const rowOf = (/** @type {Event} */ { target }) => (target instanceof Element ? target.closest('tr') : null);
-	const focus = (/** @type {Element | null | undefined} */ row) => row instanceof HTMLElement && row.focus();
-	/** @param {Event} event */
-	function select(event) {
-		const label = rowOf(event)?.dataset.label;
-		if (label) changeView({ selected: +label });
-	}
-	body.addEventListener('click', select);
-	onKeys(body, {
-		Enter: select,
-		Escape: () => changeView({ selected: -1 }),
-		ArrowUp: (event) => focus(rowOf(event)?.previousElementSibling),
-		ArrowDown: (event) => focus(rowOf(event)?.nextElementSibling),
-	});
+	return [...columns, nameColumn(scene, byId('table-scroller'), columns.length)];
 }
 
 /** @param {Scene} scene @param {Column[]} columns @param {Column} sorted @param {ChangeView} changeView */
@@ -106,30 +34,45 @@ function showHeadings({ view }, columns, sorted, changeView) {
 	});
 	const order = view.reversed === (sorted.key === 'name') ? 'descending' : 'ascending';
 	byId('columns').replaceChildren(...buttons.map((button, i) => create('th', columns[i] === sorted ? { 'aria-sort': order } : {}, button)));
-	buttons[focused]?.focus();
+	buttons[focused]?.focus({ preventScroll: true });
 }
 
-/** @param {ChangeView} changeView @returns {Panel} */
-export function createTable(changeView) {
-	let rowCount = ROWS_AT_A_TIME;
-	for (const id of ['functions', 'callers', 'callees']) makeRowsSelectable(byId(id), changeView);
-	byId('more').addEventListener('click', () => {
-		rowCount *= 3;
-		changeView({}, { isMinor: true });
+/** @param {Scene} scene @param {number} leastRows @param {ChangeView} changeView @returns {boolean} Whether there are more. */
+function showTable(scene, leastRows, changeView) {
+	const { profile, view, sums, matches } = scene;
+	const columns = tableColumns(scene);
+	const sorted = columns.find((column) => column.key === view.sort) ?? columns[0];
+	const isListed = (/** @type {number} */ label) =>
+		(profile.labels[label].isCode || ['folded', 'outside'].includes(profile.labels[label].kind)) &&
+		hasSamples(sums, label) && (!matches || matches.isMatch[label]);
+	const labels = [...profile.labels.keys()].filter(isListed);
+	labels.sort((a, b) => (view.reversed ? -1 : 1) * (sorted.rank(b) - sorted.rank(a)));
+	showHeadings(scene, columns, sorted, changeView);
+	const rank = labels.indexOf(view.selected);
+	const rowCount = Math.max(leastRows, FIRST_ROWS, rank < LAST_RANK_SOUGHT ? rank + FIRST_ROWS / 2 : 0);
+	fillRows(byId('functions'), labels.slice(0, rowCount), columns, view.selected);
+	byId('function-count').textContent = formatCount(labels.length) + (matches ? ' matching' : '');
+	byId('no-rows').hidden = labels.length > 0;
+	byId('no-rows').textContent = scene.weights.shown.sum ? 'No function matches.' : 'No function ran.';
+	return labels.length > rowCount;
+}
+
+/** Comes after the details' panel, which may take its room. @param {Scene} scene @param {ChangeView} changeView @returns {Panel} */
+export function createTable(scene, changeView) {
+	const scroller = byId('table-scroller');
+	let hasMore = false;
+	let selected = -1;
+	makeRowsSelectable(byId('functions'), changeView);
+	scroller.addEventListener('scroll', () => {
+		if (hasMore && scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight) hasMore = showTable(scene, 2 * byId('functions').childElementCount, changeView);
 	});
-	return (scene) => {
-		const { profile, view, sums, matches } = scene;
-		const columns = tableColumns(scene);
-		const sorted = columns.find((column) => column.key === view.sort) ?? columns[0];
-		const isListed = (/** @type {number} */ label) =>
-			(profile.labels[label].isCode || profile.labels[label].kind === 'folded') &&
-			(sums.shown.total[label] || sums.base?.total[label]) && (!matches || matches.isMatch[label]);
-		const labels = [...profile.labels.keys()].filter(isListed);
-		labels.sort((a, b) => (view.reversed ? -1 : 1) * (sorted.rank(b) - sorted.rank(a)));
-		showHeadings(scene, columns, sorted, changeView);
-		fillRows(byId('functions'), labels.slice(0, rowCount), columns, view.selected);
-		byId('function-count').textContent = formatCount(labels.length) + (matches ? ' matching' : '');
-		byId('more').hidden = labels.length <= rowCount;
-		showDetails(scene);
+	return (next) => {
+		const hasNewOrder = /** @type {const} */ (['sort', 'reversed', 'search']).some((key) => next.view[key] !== scene.view[key]);
+		scene = next;
+		if (hasNewOrder) byId('functions').replaceChildren();
+		hasMore = showTable(scene, byId('functions').childElementCount, changeView);
+		if (hasNewOrder) scroller.scrollTop = 0;
+		if (selected !== scene.view.selected) byId('functions').querySelector('[aria-current="true"]')?.scrollIntoView({ block: 'nearest' });
+		selected = scene.view.selected;
 	};
 }

@@ -3,6 +3,7 @@
 import { formatPlural } from './format.js';
 
 /** @import { Track } from './data.js' */
+/** @import { View } from './view.js' */
 
 /**
  * @typedef {object} ThreadChoice
@@ -17,6 +18,12 @@ export const ALL_THREADS = { thread: '', track: -1 };
 /** @param {string} title @param {Track[]} tracks @param {ThreadChoice['view']} view @returns {ThreadChoice} */
 export function threadChoice(title, tracks, view) {
 	return { title, tracks, view, period: tracks.reduce((sum, track) => sum + track.period, 0) };
+}
+
+/** If a name is chosen, so is each thread that has it. @param {ThreadChoice} choice @param {View} view */
+export function isChosen({ tracks, view: { thread, track } }, view) {
+	if (view.track >= 0) return track === view.track;
+	return view.thread ? (thread || (track >= 0 && tracks[0].name)) === view.thread : !thread && track < 0;
 }
 
 /** One for each track, heaviest first. @param {Track[]} tracks */

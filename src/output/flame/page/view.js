@@ -10,14 +10,16 @@ export const DEFAULT_VIEW = {
 	from: 0, // In seconds. Without a `to`, there is no range.
 	to: 0,
 	zoom: '', // The labels on the way to the box, joined by dots.
+	zoomLacks: '', // The switches that hid frames when the zoom was made, joined by dots.
 	search: '',
 	inverted: false,
 	inlined: true,
 	names: false,
+	runtime: false, // Only its frames.
 	selected: -1, // A label.
 	sort: 'self',
 	reversed: false,
-	theme: '', // The system's.
+	theme: '', // The system's. Back and a reset leave it alone.
 };
 
 /**
@@ -31,7 +33,7 @@ export function parseView(fragment) {
 	const given = new URLSearchParams(fragment.slice(1));
 	const entries = Object.entries(DEFAULT_VIEW).map(([key, fallback]) => {
 		const text = given.get(key);
-		if (!text) return [key, fallback];
+		if (!text || (key === 'theme' && !['light', 'dark'].includes(text))) return [key, fallback];
 		if (typeof fallback === 'boolean') return [key, text === 'true'];
 		if (typeof fallback === 'number') return [key, Number.isFinite(+text) ? +text : fallback];
 		return [key, text];
