@@ -31,7 +31,7 @@ TEST_LOOP(lines_and_headings_are_those_of_perf, UNLESS_SANITIZED(perf_count()))
 
 PLAIN_TEST(a_recording_of_one_program_gives_its_sleeps_and_their_stacks)
 {
-	perf_record(require_perf(0), "perf.data", "-e", "cpu-clock/freq=999/," SWITCHES,
+	perf_record(require_perf(0), "perf.data", "-e", "cpu-clock/freq=999/", "-e", SWITCHES,
 		    "--switch-events", "--call-graph", "dwarf", "--",
 		    compile(.text = napper, .flags = "-O0 -g", .output = "napper"));
 	// The wait on a line is the one that the line before began.
