@@ -1,5 +1,6 @@
 // What the lines of a perf map say of an address.
 #include "base/code/undated_code.h"
+#include "support/command.h"
 #include "support/given.h"
 #include "support/names.h"
 
@@ -125,4 +126,18 @@ TEST(ambiguous_code_is_one_row_in_a_report_and_in_its_saved_profile)
 	assert_matches(squeeze(fastreport_ok("report", "-i", "saved.pb.gz", "--no-children", "-g",
 					     "none", "-s", "sym")),
 		       rows);
+}
+
+TEST(lines_that_come_while_the_program_runs_count_too)
+{
+	const struct module *module = module_with_map("1000 10 early\n");
+	struct symbolizer *symbolizer = new_symbolizer(.symfs = "root");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x1000), "early");
+	shell_ok("printf '2000 10 late\\n3000 10 hal' >> root/tmp/perf-77.map");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x2000), "late");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x2010), "?");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x3000), "?");
+	shell_ok("printf 'f\\n2008 10 rival\\n' >> root/tmp/perf-77.map");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x3001), "half");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x2009), "[ambiguous]");
 }

@@ -5,6 +5,7 @@
 
 #include "base/files/path_in_root.h"
 #include "symcache/common/files.h"
+#include "symcache/find/map_growth.h"
 #include "symcache/symbols/text_symbols.h"
 
 #define NO_FILES_INODE UINT64_MAX
@@ -93,14 +94,20 @@ static void report_unused(struct problems *problems, const struct module *module
 struct module_file perf_map_open(struct perf_map *map, struct symcache_context *context,
 				 const struct module *module)
 {
-	struct module_file file = search_for_map(&context->options, module).file;
+	struct map_search search = search_for_map(&context->options, module);
+	struct module_file file = search.file;
 	size_t size = 0;
 	map->path = file.path;
 	if (file.state == FILE_USED && !(map->text = read_regular_file(file.path, &size)))
 		file = (struct module_file){ FILE_MISSING, file.path, .error = errno };
-	if (!map->text)
+	if (!map->text) {
 		report_unused(&context->problems, module, file);
-	else if (perf_map_parse(&map->code, map->text, size))
+		return file;
+	}
+	const char *last_end = memrchr(map->text, '\n', size);
+	map->growth = map_growth_create(file.path, search.inode,
+					last_end ? (size_t)(last_end + 1 - map->text) : 0);
+	if (perf_map_parse(&map->code, map->text, size))
 		problems_add(&context->problems, PROBLEM_PERF_MAP_DAMAGED, file.path);
 	return file;
 }
@@ -108,6 +115,7 @@ struct module_file perf_map_open(struct perf_map *map, struct symcache_context *
 void perf_map_close(struct perf_map *map)
 {
 	undated_code_deinit(&map->code);
+	g_clear_pointer(&map->growth, map_growth_destroy);
 	g_free(map->text);
 }
 
@@ -115,6 +123,9 @@ struct symbol perf_map_find(const struct perf_map *map, struct symcache_context 
 			    uint64_t address)
 {
 	const struct code_piece *piece = undated_code_find(&map->code, address);
+	struct code_piece added;
+	if (!piece && map->growth && map_growth_find(map->growth, address, &added))
+		piece = &added;
 	if (!piece)
 		return (struct symbol){ 0 };
 	if (code_piece_is_ambiguous(piece))

@@ -10,6 +10,7 @@ struct perf_map {
 	const char *path;
 	char *text; // Holds the names.
 	struct undated_code code;
+	struct map_growth *growth; // Asked for the addresses that `code` lacks.
 };
 
 // Judges the files that could be the map of the module's process, and puts the inode of the one
