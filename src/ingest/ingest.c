@@ -43,6 +43,8 @@ struct ingest {
 	struct deferred_chains *deferred;
 	const struct cgroup_list *cgroups;
 	struct arena arena; // Holds those.
+	void (*watch_mapping)(void *context, const struct mmap_record *mmap);
+	void *watch_context;
 
 	VECTOR(struct waiting_segment) segments; // Both in the order that they came.
 	VECTOR(struct waiting_change) changes;
@@ -99,6 +101,14 @@ void ingest_keep_data_mappings(struct ingest *ingest)
 	timeline_keep_data_mappings(ingest->timeline);
 }
 
+void ingest_watch_mappings(struct ingest *ingest,
+			   void (*watch)(void *context, const struct mmap_record *mmap),
+			   void *context)
+{
+	ingest->watch_mapping = watch;
+	ingest->watch_context = context;
+}
+
 // Keeps the scan's guess only if the walk through the segments before lands on it.
 static void check_guess(struct ingest *ingest, struct segment *segment)
 {
@@ -129,6 +139,10 @@ static void take_change(struct ingest *ingest, struct segment *segment, const st
 {
 	ingest->late_changes +=
 		time && time < ingest->released_until && record->type != PERF_RECORD_EXIT;
+	struct mmap_record mmap;
+	if (ingest->watch_mapping && record->type == PERF_RECORD_MMAP2 &&
+	    mmap_record_decode(record, &mmap))
+		ingest->watch_mapping(ingest->watch_context, &mmap);
 	if (must_page_out(ingest, segment))
 		record = arena_copy(&segment->copies, record, record->size);
 	*VECTOR_PUSH(&ingest->changes) = (struct waiting_change){ time, record };

@@ -9,12 +9,17 @@
 #include "ingest/header/recording.h"
 
 struct ingest;
+struct mmap_record;
 struct segment;
 
 struct ingest *ingest_create(const struct recording *recording, enum chunk_order order);
 void ingest_destroy(struct ingest *ingest);
 // Call it first. Most mappings hold no code, and are dropped unless this asks for them.
 void ingest_keep_data_mappings(struct ingest *ingest);
+// `watch` gets each mapping as soon as it is read, which is rounds before its samples go out.
+void ingest_watch_mappings(struct ingest *ingest,
+			   void (*watch)(void *context, const struct mmap_record *mmap),
+			   void *context);
 
 typedef VECTOR(struct chunk *) chunk_list;
 

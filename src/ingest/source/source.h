@@ -25,6 +25,7 @@ struct source_type {
 struct source {
 	const struct source_type *type;
 	const char *name;
+	bool stays_in_memory;	// Whatever the budget, none of it may be stored on a disk.
 	uint64_t bytes_read;	// Of the recording's total_size. Written by `read`.
 	bool ran_dry;		// The last `read` met its deadline.
 	atomic_bool is_on_disk; // Set by any worker that had to wait for a segment; read by `read`.

@@ -68,7 +68,8 @@ static void prepare_page(struct source *base)
 static bool claim_memory(struct stream_source *source, size_t size)
 {
 	pthread_mutex_lock(&source->lock);
-	bool has_room = source->resident_bytes <= RESIDENT_BUDGET / source->recording->sources->len;
+	bool has_room = source->source.stays_in_memory ||
+			source->resident_bytes <= RESIDENT_BUDGET / source->recording->sources->len;
 	source->resident_bytes += has_room ? size : 0;
 	pthread_mutex_unlock(&source->lock);
 	return has_room;

@@ -8,6 +8,8 @@
 #include "load/views/window.h"
 #include "merge/aggregate.h"
 #include "profile/narrow.h"
+#include "symcache/elf/elf_file.h"
+#include "workers/live_pace.h"
 
 #define STEPS_TO_WARM_UP 10
 #define MOST_NEW_NAMES 64 // Of modules and threads.
@@ -30,8 +32,7 @@ struct top {
 
 	unsigned steps_since_renewal;
 	struct cache_size size, warm_size;
-	uint64_t lost_records, rounds;
-	int64_t last_round_time;
+	uint64_t lost_records;
 	GPtrArray *warnings; // The latest, oldest first.
 };
 
@@ -110,29 +111,11 @@ static void reset(struct top *top)
 	top->window = window_create(top->run.pool, top->request->window);
 }
 
-// The last samples of a program that has gone to sleep would wait for later rounds for ever.
-static struct error *advance(struct top *top, int64_t due)
-{
-	struct pipeline *pipeline = aggregation_pipeline(top->aggregation);
-	int64_t now = g_get_monotonic_time();
-	struct error *err = pipeline_advance(pipeline, MIN(due, now + FOLLOWER_TURN));
-	if (err || pipeline_has_ended(pipeline))
-		return err;
-	uint64_t rounds = ingest_counts(pipeline_ingest(pipeline))->of_type[RECORD_FINISHED_ROUND];
-	now = g_get_monotonic_time();
-	if (rounds != top->rounds)
-		top->last_round_time = now;
-	top->rounds = rounds;
-	if (now - top->last_round_time < SILENCE)
-		return NULL;
-	pipeline_catch_up(pipeline);
-	return pipeline_advance(pipeline, now);
-}
-
 static struct error *keep_showing(struct top *top)
 {
 	struct follower *follower = top->request->needs.follower;
 	struct pipeline *pipeline = aggregation_pipeline(top->aggregation);
+	struct live_pace pace = { .silence = SILENCE };
 	struct error *err = NULL;
 	for (int64_t due = g_get_monotonic_time(); !err && !pipeline_has_ended(pipeline);) {
 		enum follower_state state = follower->state(follower);
@@ -146,7 +129,8 @@ static struct error *keep_showing(struct top *top)
 			err = state == FOLLOWER_BUSY ? NULL : show(top, false);
 			err = err ?: renew_if_grown(top);
 		}
-		err = err ?: advance(top, due);
+		int64_t stop = MIN(due, g_get_monotonic_time() + FOLLOWER_TURN);
+		err = err ?: live_pace_advance(&pace, pipeline, stop);
 	}
 	if (err)
 		return err;
@@ -187,6 +171,7 @@ struct error *top_run(struct loader *loader, const struct top_request *request)
 		.run = *loader->run,
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 	};
+	elf_files_expect_overwriting();
 	top.run.modules = module_table_create();
 	top.run.warnings = warnings_create();
 	top.cache = symcache_create(&top.run, &top.symbols);

@@ -4,7 +4,7 @@
 #include "load/loader.h"
 
 struct top_request {
-	int records;		 // A pipe from `perf record --no-buffering`. It stays open.
+	int records; // A pipe from a perf that holds no record back for long. It stays open.
 	struct view_needs needs; // With a follower.
 	// In microseconds: between two profiles, and what each covers. A window of 0 is all the
 	// time.

@@ -73,20 +73,65 @@ static struct bytes interrupt_field(const struct event *event, const struct samp
 	return (struct bytes){ end_of(sample->user_fields) + 8 * words_before, 8 * words };
 }
 
-void convert_sample(const struct chunk_item *item, const struct sample *sample,
-		    const struct stack *stack, struct buffer *out)
+static void set_size(struct buffer *out, size_t record_offset)
 {
-	const uint8_t *start = (const uint8_t *)item->record;
-	const uint8_t *end = start + item->record->size;
-	struct bytes chain = sample->chain_field, user = sample->user_fields;
-	struct bytes interrupt = interrupt_field(item->layout, sample);
-	size_t kept = (size_t)(end - start) - user.size - interrupt.size + (chain.size ? 0 : 8);
+	((struct record *)(out->data + record_offset))->size =
+		(uint16_t)(out->size - record_offset);
+}
+
+// `user` takes the place of the user's registers and stack, and the field `dropped` goes.
+static void rewrite_sample(const struct record *record, const struct sample *sample,
+			   const struct stack *stack, struct bytes user, struct bytes dropped,
+			   struct buffer *out)
+{
+	const uint8_t *start = (const uint8_t *)record;
+	struct bytes chain = sample->chain_field, old_user = sample->user_fields;
+	size_t kept =
+		record->size - old_user.size + user.size - dropped.size + (chain.size ? 0 : 8);
 
 	size_t offset = out->size;
 	append_between(out, start, chain.data);
 	append_chain(sample, stack, UINT16_MAX - kept, out);
-	append_between(out, end_of(chain), user.data);
-	append_between(out, end_of(user), interrupt.data);
-	append_between(out, end_of(interrupt), end);
-	((struct record *)(out->data + offset))->size = (uint16_t)(out->size - offset);
+	append_between(out, end_of(chain), old_user.data);
+	buffer_append(out, user.data, user.size);
+	append_between(out, end_of(old_user), dropped.data);
+	append_between(out, end_of(dropped), start + record->size);
+	set_size(out, offset);
+}
+
+void convert_sample(const struct chunk_item *item, const struct sample *sample,
+		    const struct stack *stack, struct buffer *out)
+{
+	rewrite_sample(item->record, sample, stack, (struct bytes){ 0 },
+		       interrupt_field(item->layout, sample), out);
+}
+
+void empty_stack_copy(const struct chunk_item *item, const struct sample *sample,
+		      const struct stack *stack, struct buffer *out)
+{
+	static const uint8_t no_abi_and_no_size[16];
+	size_t words = words_in(item->layout->attr.sample_type,
+				PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	rewrite_sample(item->record, sample, stack, (struct bytes){ no_abi_and_no_size, 8 * words },
+		       (struct bytes){ end_of(sample->user_fields), 0 }, out);
+}
+
+// The field is the copy's size, the copy, and how much of it was filled.
+void trim_stack_copy(const struct chunk_item *item, const struct sample *sample, struct buffer *out)
+{
+	const uint8_t *start = (const uint8_t *)item->record;
+	struct bytes copy = sample->stack;
+	uint64_t size =
+		copy.size / 8 * 8 + 8; // With room to spare, or it would pass for a full one.
+	if (!copy.data || copy.data + size + 8 > end_of(sample->user_fields)) {
+		buffer_append(out, start, item->record->size);
+		return;
+	}
+	size_t offset = out->size;
+	append_between(out, start, copy.data - 8);
+	buffer_append(out, &size, 8);
+	buffer_append(out, copy.data, copy.size);
+	buffer_append(out, &(uint64_t){ 0 }, size - copy.size);
+	append_between(out, end_of(sample->user_fields) - 8, start + item->record->size);
+	set_size(out, offset);
 }

@@ -18,3 +18,9 @@ void convert_attr(const struct event *event, bool converts, size_t size, struct 
 // For an event that is convertible.
 void convert_sample(const struct chunk_item *item, const struct sample *sample,
 		    const struct stack *stack, struct buffer *out);
+// The same for an event that keeps its attr, which must have a chain: the two fields stay, empty.
+void empty_stack_copy(const struct chunk_item *item, const struct sample *sample,
+		      const struct stack *stack, struct buffer *out);
+// Leaves out only the part of the copy that the kernel did not fill.
+void trim_stack_copy(const struct chunk_item *item, const struct sample *sample,
+		     struct buffer *out);

@@ -63,6 +63,13 @@ static void append_name(struct buffer *out, const char *name)
 	append_alignment(out, out->size - size, NAME_ALIGNMENT);
 }
 
+void append_command_line(struct buffer *out, const char *const *words)
+{
+	append_u32(out, g_strv_length((char **)words));
+	for (; *words; words++)
+		append_name(out, *words);
+}
+
 void append_event_descriptions(struct buffer *out, const struct recording *recording, bool converts)
 {
 	const struct event_list *events = &recording->events;

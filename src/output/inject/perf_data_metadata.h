@@ -26,7 +26,8 @@ bool record_close(struct buffer *out, size_t start);
 // One size for the attrs of all events.
 size_t common_attr_size(const struct recording *recording);
 void append_ids(struct buffer *out, const struct event *event);
-// The contents of two feature sections.
+// The contents of three feature sections.
+void append_command_line(struct buffer *out, const char *const *words); // NULL-ended.
 void append_event_descriptions(struct buffer *out, const struct recording *recording,
 			       bool converts);
 void append_compression(struct buffer *out, uint32_t ratio);

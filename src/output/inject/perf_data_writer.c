@@ -24,6 +24,8 @@ struct perf_data_writer {
 	struct buffer added_build_ids;
 	struct buffer auxtrace_index; // Of struct file_section.
 	struct buffer scratch;
+	struct time_range sample_times; // Zeros for those of the model.
+	struct buffer last_features;	// What follows the records, since the last extension.
 };
 
 bool perf_data_writer_replaces(uint32_t type)
@@ -96,6 +98,12 @@ static bool append_feature(const struct perf_data_writer *writer, unsigned featu
 		return old.data;
 	case FEATURE_BUILD_ID:
 		return append_build_ids(writer, out);
+	case FEATURE_SAMPLE_TIME:
+		if (!writer->sample_times.last)
+			return copy_feature(writer->model, feature, out);
+		append_u64(out, writer->sample_times.first);
+		append_u64(out, writer->sample_times.last);
+		return true;
 	case FEATURE_AUXTRACE:
 		if (old.data) {
 			append_u64(out, writer->auxtrace_index.size / sizeof(struct file_section));
@@ -247,6 +255,7 @@ void perf_data_writer_destroy(struct perf_data_writer *writer)
 	buffer_deinit(&writer->added_build_ids);
 	buffer_deinit(&writer->auxtrace_index);
 	buffer_deinit(&writer->scratch);
+	buffer_deinit(&writer->last_features);
 	g_free(writer);
 }
 
@@ -294,6 +303,7 @@ static void append_features(struct perf_data_writer *writer, uint32_t ratio, str
 	struct buffer contents = { 0 };
 	struct file_section table[FEATURE_COUNT];
 	size_t count = 0;
+	memset(header->feature_bits, 0, sizeof(header->feature_bits));
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		size_t start = contents.size;
 		if (!append_feature(writer, feature, ratio, &contents))
@@ -306,6 +316,14 @@ static void append_features(struct perf_data_writer *writer, uint32_t ratio, str
 	buffer_append(out, table, count * sizeof(*table));
 	buffer_append(out, contents.data, contents.size);
 	buffer_deinit(&contents);
+}
+
+static struct error *write_at(const struct perf_data_writer *writer, uint64_t offset,
+			      const void *data, size_t size)
+{
+	if (lseek(writer->to.fd, (off_t)offset, SEEK_SET) < 0)
+		return error_wrap(error_from_errno(errno), "cannot write to %s", writer->to.name);
+	return destination_write(writer->to, data, size);
 }
 
 struct error *perf_data_writer_finish(struct perf_data_writer *writer, uint64_t unpacked_bytes)
@@ -321,8 +339,45 @@ struct error *perf_data_writer_finish(struct perf_data_writer *writer, uint64_t 
 	}
 	uint64_t ratio = (unpacked_bytes + header->data.size / 2) / header->data.size;
 	append_features(writer, (uint32_t)MAX(ratio, 1), &writer->scratch);
-	struct error *err = flush_scratch(writer);
-	if (!err && lseek(writer->to.fd, 0, SEEK_SET) < 0)
-		err = error_wrap(error_from_errno(errno), "cannot write to %s", writer->to.name);
-	return err ?: destination_write(writer->to, header, sizeof(*header));
+	return flush_scratch(writer) ?: write_at(writer, 0, header, sizeof(*header));
+}
+
+void perf_data_writer_set_sample_times(struct perf_data_writer *writer, struct time_range times)
+{
+	writer->sample_times = times;
+}
+
+// This takes no space that the file did not have.
+static void restore(const struct perf_data_writer *writer, const struct file_header *header)
+{
+	const struct buffer *features = &writer->last_features;
+	uint64_t end = header->data.offset + header->data.size;
+	if (ftruncate(writer->to.fd, (off_t)(end + features->size)) == 0)
+		error_destroy(write_at(writer, end, features->data, features->size)
+				      ?: write_at(writer, 0, header, sizeof(*header)));
+}
+
+// The new records overwrite the features, so meanwhile the header says that there are none.
+struct error *perf_data_writer_extend(struct perf_data_writer *writer, struct bytes records)
+{
+	static const struct record round = { RECORD_FINISHED_ROUND, .size = sizeof(round) };
+	if (writer->shape.is_pipe_layout)
+		return perf_data_writer_add(writer, records);
+	const struct file_header old = writer->header;
+	struct file_header *header = &writer->header;
+	if (!old.data.size && !records.size) // As when finishing.
+		records = (struct bytes){ (const uint8_t *)&round, sizeof(round) };
+	memset(header->feature_bits, 0, sizeof(header->feature_bits));
+	struct error *err = write_at(writer, 0, header, sizeof(*header));
+	err = err ?: write_at(writer, old.data.offset + old.data.size, NULL, 0);
+	err = err ?: perf_data_writer_add(writer, records);
+	struct buffer features = { 0 };
+	append_features(writer, 1, &features);
+	err = err ?: destination_write(writer->to, features.data, features.size);
+	err = err ?: write_at(writer, 0, header, sizeof(*header));
+	if (err)
+		restore(writer, &old);
+	buffer_deinit(&writer->last_features);
+	writer->last_features = features;
+	return err;
 }

@@ -2,6 +2,7 @@
 // Threads: one at a time.
 #pragma once
 
+#include "base/run/time_ranges.h"
 #include "ingest/format/side_band.h"
 #include "ingest/header/recording.h"
 #include "output/destination.h"
@@ -34,3 +35,10 @@ struct error *perf_data_writer_add_build_id(struct perf_data_writer *writer,
 					    const struct build_id_record *entry);
 // `unpacked_bytes` is the size that the records had before they were compressed.
 struct error *perf_data_writer_finish(struct perf_data_writer *writer, uint64_t unpacked_bytes);
+
+// In place of adding and finishing, for records that are not compressed: adds them and finishes,
+// any number of times. A file is a recording at every moment after the first, and stays as it was
+// if this fails. Then the writer can only be destroyed.
+struct error *perf_data_writer_extend(struct perf_data_writer *writer, struct bytes records);
+// Of the first and the last sample, which a recording that was piped in does not tell.
+void perf_data_writer_set_sample_times(struct perf_data_writer *writer, struct time_range times);

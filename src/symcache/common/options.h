@@ -28,4 +28,9 @@ struct symcache_options {
 	const char *guest_kallsyms;
 	// Called now and then, by any thread, while a download lasts, and when it has ended.
 	void (*report_download)(const struct download *download);
+	bool asks_no_server;
+
+	// For programs that run while they are unwound. Both are borrowed.
+	struct held_files *held_files;
+	struct cache_writer *cache_writer; // Gets each binary that is found.
 };

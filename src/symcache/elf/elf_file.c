@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/threads/timings.h"
@@ -137,6 +138,15 @@ static bool describe(struct elf_file *file)
 	return true;
 }
 
+#define MOST_BYTES_READ (32 << 20) // More would keep perf waiting.
+
+static atomic_bool expects_overwriting;
+
+void elf_files_expect_overwriting(void)
+{
+	expects_overwriting = true;
+}
+
 static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_packed)
 {
 	SCOPED(elf_file_close) struct elf_file *file = create();
@@ -145,9 +155,12 @@ static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_pa
 		return NULL;
 	file->path = g_strdup(path);
 	file->may_be_packed = may_be_packed;
+	file->is_mapped = !expects_overwriting || may_be_packed || path_is_packaged(path) ||
+			  file->status.st_size > MOST_BYTES_READ;
 	errno = 0;
 	file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
-				  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+				  : elf_begin(file->fd,
+					      file->is_mapped ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
 	if (describe(file))
 		return TAKE(file);
 	// To go on as if the file were missing would cut its stacks.

@@ -89,7 +89,7 @@ char *debuginfod_fetch(struct symcache_context *context, enum fetched_file kind,
 		       const struct build_id *id)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR), *failure = NULL;
-	if (!urls || !urls[strspn(urls, " ")] || !id->size)
+	if (!urls || !urls[strspn(urls, " ")] || !id->size || context->options.asks_no_server)
 		return NULL;
 	char *path = fetch(&context->options, kind, id, &failure);
 	if (failure)

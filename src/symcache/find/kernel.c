@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "symcache/elf/build_ids.h"
+#include "symcache/find/cache_writer.h"
 #include "symcache/symbols/elf_symbols.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
@@ -260,5 +261,8 @@ void kernel_find_vdso(struct search *search, const struct module *module)
 	    (module->build_id.size ? build_id_matches(&module->build_id, &own->build_id)
 				   : !strcmp(module->path, "[vdso]") && kernel_is_running(module)))
 		search->found = TAKE(own);
+	struct cache_writer *writer = search->context->options.cache_writer;
+	if (writer && search->found)
+		cache_writer_add(writer, module, search->found);
 	search_servers(search, FETCH_BINARY);
 }

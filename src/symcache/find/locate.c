@@ -1,6 +1,8 @@
 #include "symcache/find/locate.h"
 
 #include "symcache/common/files.h"
+#include "symcache/find/cache_writer.h"
+#include "symcache/find/held_files.h"
 
 static void search_root(struct search *search, const char *path)
 {
@@ -22,6 +24,10 @@ static void search_processes(struct search *search, const char *path)
 		return;
 	struct symcache_context *context = search->context;
 	search->trust = TRUST_INODE;
+	struct held_files *held_files = context->options.held_files;
+	g_autofree char *held = held_files ? held_files_find(held_files, search->module) : NULL;
+	if (held)
+		search_try(search, "%s", held);
 	for (const char *const *root = containers_roots(&context->containers); *root; root++)
 		search_try(search, "%s%s", *root, path);
 	g_autoptr(GList) ways =
@@ -69,4 +75,7 @@ void locate_binary(struct search *search, const struct module *module)
 		search_processes(search, path);
 		search_servers(search, FETCH_BINARY);
 	}
+	struct cache_writer *writer = search->context->options.cache_writer;
+	if (writer && search->found && search->wanted.size)
+		cache_writer_add(writer, module, search->found);
 }

@@ -1,0 +1,32 @@
+// The sink of `record`: converts samples as perf takes them, into a file that is whole at any time.
+// Unlike with `inject`, the events keep their fields for registers and stack copies. Those are
+// empty, but in a sample whose binary cannot be read, which can so be unwound later. Threads: the
+// pool's creator, while the pipeline stands.
+#pragma once
+
+#include "output/destination.h"
+#include "workers/pipeline.h"
+#include "workers/selector.h"
+
+struct conversion_counts {
+	uint64_t samples, kept_copies;
+	uint64_t stacks, incomplete_stacks; // Of those that were unwound.
+};
+
+struct live_conversion;
+
+// Writes a recording without samples. Unless `is_pipe`, `to` must be an empty, regular file.
+struct error *live_conversion_create(const struct recording *recording, struct symcache *cache,
+				     const struct selection_options *options, struct destination to,
+				     bool is_pipe, struct live_conversion **ret);
+void live_conversion_destroy(struct live_conversion *conversion);
+DEFINE_SCOPED(struct live_conversion, live_conversion_destroy)
+
+// For chunks in file order.
+struct sink *live_conversion_sink(struct live_conversion *conversion);
+// Writes all that has been converted. If that fails, a file stays as it was.
+struct error *live_conversion_flush(struct live_conversion *conversion);
+
+struct conversion_counts live_conversion_counts(const struct live_conversion *conversion);
+// The set of all modules that samples and their stacks have fallen into.
+GHashTable *live_conversion_modules(const struct live_conversion *conversion);
