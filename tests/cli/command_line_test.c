@@ -16,7 +16,7 @@ static const struct {
 	{ "--symfs absent", 1, "--symfs absent" },
 	{ ">/dev/full", 1, "No space left" },
 	{ "reprot", 2, "did you mean 'report'?" },
-	{ "record ./app", 2, "use 'perf record'" },
+	{ "stat ./app", 2, "use 'perf stat'" },
 	{ "archive", 2, "use 'perf archive'" },
 	{ "script -i notes.txt", 1, "not a perf.data recording" },
 	{ "script -i notes.tar.gz", 1, "not a perf.data recording" },
@@ -91,7 +91,7 @@ TEST(without_a_recording_the_user_learns_how_to_make_one)
 {
 	struct outcome outcome = fastreport("report", "--no-pager");
 	ck_assert_int_eq(outcome.status, 1);
-	assert_contains(outcome.err, "no perf.data here; make one with 'perf record");
+	assert_contains(outcome.err, "no perf.data here; make one with 'fastreport record");
 }
 
 TEST(a_long_option_may_be_cut_short)

@@ -87,13 +87,13 @@ TEST(the_command_keeps_its_words_and_streams)
 {
 	given_sample(.ip = 1);
 	write_recording(.pipe = true);
-	given_fake_perf("cat perf.data; while [ $1 != -- ]; do shift; done; shift; \"$@\" >&2");
+	given_fake_perf("cat perf.data\n" PERF_IS_READY "exec sleep 60");
 	struct outcome outcome = shell("echo in | fastreport top -F 50 -e a -e b sh -c "
 				       "'cat; echo \"$@\" >&2' sh -sort --jo 'a b'");
 	ck_assert_int_eq(outcome.status, 0);
 	assert_matches(outcome.out, "^in$");
 	assert_contains(outcome.err, "-sort --jo a b\n");
-	assert_matches(read_file("perf.words", NULL), " -F 50 .* -e a -e b --no-buffering -- ");
+	assert_matches(read_file("perf.words", NULL), " -F 50 -e a -e b .* -p \\d+ ");
 }
 
 TEST(buffers_shrink_until_they_fit)

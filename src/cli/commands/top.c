@@ -1,4 +1,5 @@
 // `fastreport top`: what is running now, from a perf that we start.
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/run/input_end.h"
@@ -7,6 +8,7 @@
 #include "cli/invocation/command.h"
 #include "cli/options/listing_options.h"
 #include "cli/options/report_options.h"
+#include "cli/recorder/recorder.h"
 #include "cli/recorder/target_options.h"
 #include "load/views/top.h"
 
@@ -54,21 +56,7 @@ static struct error *print_table(struct follower *follower, struct interim *take
 	return error_wrap(err, "cannot write the table");
 }
 
-static struct error *parse_seconds(const char *flag, const char *text, double least, int64_t *ret)
-{
-	if (!text)
-		return NULL;
-	char *end;
-	double seconds = g_ascii_strtod(text, &end);
-	if (end == text || (*end && strcmp(end, "s") != 0) ||
-	    !(seconds >= least && seconds <= MOST_SECONDS))
-		return error_usage("%s needs a number of seconds from %g to %d, not '%s'", flag,
-				   least, MOST_SECONDS, text);
-	*ret = (int64_t)(seconds * G_USEC_PER_SEC);
-	return NULL;
-}
-
-// Starts perf, and does not return before it has ended.
+// Starts perf, and does not return before it has ended. The command is told to end too.
 static struct error *watch(const struct invocation *call, const struct recorder_request *target,
 			   struct recorder *recorder, struct top_request *request)
 {
@@ -76,13 +64,9 @@ static struct error *watch(const struct invocation *call, const struct recorder_
 	if (err)
 		return err;
 	request->records = recorder->records;
-	err = top_run(call->loader, request);
-	if (err || input_end_was_requested())
-		recorder_stop(recorder);
-	int status;
-	struct error *failure = recorder_finish(recorder, &status);
-	error_destroy(failure ? err : NULL); // The cause says more than its effect.
-	return failure ?: err;
+	err = recorder_finish(recorder, top_run(call->loader, request));
+	workload_signal(&recorder->workload, SIGTERM);
+	return err;
 }
 
 static struct error *show(const struct invocation *call, struct recorder_request *target,
@@ -100,7 +84,7 @@ static struct error *show(const struct invocation *call, struct recorder_request
 	struct error *err = live_browser_create(call, report, true, &live);
 	if (err)
 		return err;
-	target->keeps_command_off_terminal = true;
+	target->streams = STREAMS_OFF_TERMINAL;
 	request->needs.follower = live_browser_follower(live);
 	request->needs.detail = DETAIL_ALL; // For what the user may save.
 	return live_browser_wait(live, watch(call, target, &recorder, request));
@@ -110,8 +94,9 @@ static struct error *run_top(const struct invocation *call)
 {
 	struct top_request request = { .interval = G_USEC_PER_SEC,
 				       .window = (int64_t)DEFAULT_WINDOW_SECONDS * G_USEC_PER_SEC };
-	struct error *err = parse_seconds("--delay", typed.delay, LEAST_DELAY, &request.interval);
-	err = err ?: parse_seconds("--window", typed.window, 0, &request.window);
+	struct error *err = option_seconds("--delay", typed.delay, LEAST_DELAY, MOST_SECONDS,
+					   &request.interval);
+	err = err ?: option_seconds("--window", typed.window, 0, MOST_SECONDS, &request.window);
 	bool is_text = typed.wants_text || report_options_need_text() || !browser_is_possible();
 	struct report_request report;
 	report_options_default_to_top(is_text);
@@ -126,19 +111,13 @@ static struct error *run_top(const struct invocation *call)
 	request.needs = report_needs(&report);
 	if (!recorder_request_has_target(&target))
 		target.all_cpus = true;
-	// Else perf would hold samples back until a buffer is half full.
-	g_autoptr(GString) flags = g_string_new("--no-buffering");
+	g_autoptr(GString) flags = g_string_new(NULL);
 	FOR_EACH_DIMENSION (row, &request.needs.required_dimensions)
 		if (row->record_flag)
 			g_string_append_printf(flags, " %s", row->record_flag);
-	g_auto(GStrv) words = g_strsplit(flags->str, " ", 0);
+	g_auto(GStrv) words = g_strsplit(g_strchug(flags->str), " ", 0);
 	target.more_words = (const char *const *)words;
 	return show(call, &target, &report, &request);
-}
-
-static bool reads_no_file(const char *const *arguments G_GNUC_UNUSED)
-{
-	return true;
 }
 
 static const struct poptOption options[] = {

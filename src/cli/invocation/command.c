@@ -9,7 +9,7 @@ extern const struct command *const end_of_commands[] __asm__("__stop_commands");
 
 static const char perfs_other_commands[] =
 	"archive bench buildid-cache c2c config daemon data evlist ftrace iostat kallsyms kmem kvm "
-	"kwork list lock mem probe timechart";
+	"kwork list lock mem probe stat timechart";
 
 static int compare_names(const void *a, const void *b)
 {
@@ -36,8 +36,6 @@ struct error *command_find(const char *name, const struct command **ret)
 			return NULL;
 		suggestion_consider(&suggestion, (*ret)->name);
 	}
-	if (g_strv_contains((const char *[]){ "record", "stat", NULL }, name))
-		return error_usage("fastreport only reads recordings; use 'perf %s'", name);
 	g_auto(GStrv) others = g_strsplit(perfs_other_commands, " ", 0);
 	if (g_strv_contains((const char *const *)others, name))
 		return error_usage("perf's subcommand '%s' is not supported; use 'perf %s'", name,

@@ -23,6 +23,8 @@ struct command {
 	// Those that a further word chooses in its place, as in "sched latency"; NULL-ended. May be
 	// NULL.
 	const struct command *const *actions;
+	// What to say of any option that it lacks and that is like none of its own. May be NULL.
+	const char *other_flags_advice;
 	// True if this run has no use for the default of -i. NULL: every run has.
 	bool (*skips_default_input)(const char *const *arguments);
 	struct error *(*run)(const struct invocation *call);
@@ -32,6 +34,12 @@ struct command {
 static inline bool has_arguments(const char *const *arguments)
 {
 	return arguments[0] != NULL;
+}
+
+// For subcommands that record.
+static inline bool reads_no_file(const char *const *arguments G_GNUC_UNUSED)
+{
+	return true;
 }
 
 // The linker gathers the section, so that adding a subcommand changes no other file.

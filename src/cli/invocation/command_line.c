@@ -48,7 +48,7 @@ static struct error *unknown_option(const struct command *command, const char *w
 				   "'fastreport help %s' lists those that are",
 				   culprit, command->name, command->name);
 	g_autofree char *advice = g_strdup_printf("see 'fastreport %s --help'", command->name);
-	return suggestion_error(&suggestion, "option", advice);
+	return suggestion_error(&suggestion, "option", command->other_flags_advice ?: advice);
 }
 
 static struct error *unexpected_argument(const char *word)

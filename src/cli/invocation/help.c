@@ -114,7 +114,7 @@ void help_print_overview(void)
 	printf("%-*snever use a pager\n", HELP_COLUMN, "      --no-pager");
 	printf("%-*sname the release and its libraries\n", HELP_COLUMN, "  -V, --version");
 	puts("\nExample:\n"
-	     "  perf record --call-graph dwarf ./program && fastreport --no-children\n\n"
+	     "  fastreport record -- ./program && fastreport --no-children\n\n"
 	     "'fastreport SUBCOMMAND --help' shows a subcommand's options.");
 }
 

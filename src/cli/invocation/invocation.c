@@ -28,8 +28,8 @@ static struct error *vet_recording(const void *context, const char *path)
 	const struct shared_options *options = context;
 	if (!options->input_was_given && strcmp(path, DEFAULT_INPUT) == 0 &&
 	    access(path, F_OK) != 0 && errno == ENOENT)
-		return error_format("there is no %s here; make one with 'perf record --call-graph "
-				    "dwarf PROGRAM', or name another with -i FILE",
+		return error_format("there is no %s here; make one with 'fastreport record -- "
+				    "PROGRAM', or name another with -i FILE",
 				    path);
 	return NULL;
 }

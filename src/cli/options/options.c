@@ -129,6 +129,21 @@ struct error *option_percent(const char *flag, const char *text, double *ret)
 	return NULL;
 }
 
+struct error *option_seconds(const char *flag, const char *text, double least, int most,
+			     int64_t *ret)
+{
+	if (!text)
+		return NULL;
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+	if (end == text || (*end && strcmp(end, "s") != 0) ||
+	    !(seconds >= least && seconds <= most))
+		return error_usage("%s needs a number of seconds from %g to %d, not '%s'", flag,
+				   least, most, text);
+	*ret = (int64_t)(seconds * G_USEC_PER_SEC);
+	return NULL;
+}
+
 struct error *option_choice(const char *flag, const char *text, const char *const *choices,
 			    unsigned *ret)
 {

@@ -46,6 +46,9 @@ struct error *option_integer(const char *flag, const char *text, uint32_t least,
 struct error *option_numbers(const char *flag, const char *text, uint32_t least, uint32_t most,
 			     struct range_set *ret);
 struct error *option_percent(const char *flag, const char *text, double *ret);
+// Yields microseconds.
+struct error *option_seconds(const char *flag, const char *text, double least, int most,
+			     int64_t *ret);
 // Yields an index into `choices`, which is NULL-ended.
 struct error *option_choice(const char *flag, const char *text, const char *const *choices,
 			    unsigned *ret);

@@ -21,6 +21,7 @@
 
 static const char *_Atomic unfinished_files[MOST_UNFINISHED_FILES];
 static void (*_Atomic first_to_call)(void);
+static void (*_Atomic diversion)(int number, bool is_from_terminal);
 static atomic_bool line_in_use;
 static atomic_flag dying = ATOMIC_FLAG_INIT;
 
@@ -50,13 +51,20 @@ static void last_words(const char *text)
 	say("\n");
 }
 
-// The first Ctrl-C only ends a recording that is being piped in.
-static bool ends_only_input(void)
+// The first Ctrl-C only ends a recording that is being made, or piped in.
+static bool ends_only_input(const siginfo_t *signal)
 {
 	static atomic_int_least64_t first_time;
 	int64_t now = g_get_monotonic_time(), never = 0;
+	if (!diversion && signal->si_signo != SIGINT)
+		return false;
 	if (!atomic_compare_exchange_strong(&first_time, &never, now))
 		return now - first_time < ECHO_MICROSECONDS;
+	if (diversion) {
+		diversion(signal->si_signo,
+			  signal->si_signo == SIGINT && signal->si_code == SI_KERNEL);
+		return true;
+	}
 	if (!input_end_request())
 		return false;
 	if (!first_to_call) { // Else the screen is taken.
@@ -67,10 +75,10 @@ static bool ends_only_input(void)
 }
 
 // Dies of the signal itself, so that a calling shell stops its script too.
-static void on_interrupt(int number)
+static void on_interrupt(int number, siginfo_t *details, void *context G_GNUC_UNUSED)
 {
 	int saved_errno = errno;
-	if (number == SIGINT && ends_only_input()) {
+	if (ends_only_input(details)) {
 		errno = saved_errno;
 		return;
 	}
@@ -123,6 +131,14 @@ static void handle(int number, void (*handler)(int))
 	sigaction(number, &action, NULL);
 }
 
+static void handle_interrupt(int number)
+{
+	struct sigaction action = { .sa_sigaction = on_interrupt,
+				    .sa_flags = SA_ONSTACK | SA_RESTART | SA_SIGINFO };
+	sigfillset(&action.sa_mask);
+	sigaction(number, &action, NULL);
+}
+
 static bool is_limited(int resource)
 {
 	struct rlimit limit;
@@ -149,7 +165,7 @@ void fatal_install_handlers(void)
 		struct sigaction inherited;
 		sigaction(interrupts[i], NULL, &inherited);
 		if (inherited.sa_handler != SIG_IGN) // As under nohup.
-			handle(interrupts[i], on_interrupt);
+			handle_interrupt(interrupts[i]);
 	}
 	handle(SIGBUS, on_bus_error);
 	handle(SIGPIPE, SIG_IGN);
@@ -158,6 +174,12 @@ void fatal_install_handlers(void)
 	g_log_set_handler("GLib", levels, on_glib_error, NULL);
 	g_log_set_handler(NULL, levels, on_glib_error, NULL);
 	json_set_alloc_funcs(g_malloc, g_free); // Or it would leave out what it has no room for.
+}
+
+void fatal_divert_first_signal(void (*hook)(int number, bool is_from_terminal))
+{
+	diversion = hook;
+	handle_interrupt(SIGINT);
 }
 
 static void replace_unfinished(const char *old, const char *new)

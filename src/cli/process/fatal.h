@@ -12,6 +12,10 @@ void fatal_watch_memory_limit(void);
 // Also makes a closed pipe and a file size limit into errors of write().
 void fatal_install_handlers(void);
 
+// From now on the first SIGINT, SIGTERM or SIGHUP only calls `hook`, which must be safe in a signal
+// handler. As in perf, that holds even for a SIGINT that a shell has us ignore.
+void fatal_divert_first_signal(void (*hook)(int number, bool is_from_terminal));
+
 // `path` is borrowed until it is forgotten.
 void fatal_remove_on_death(const char *path);
 void fatal_forget(const char *path);

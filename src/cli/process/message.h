@@ -19,5 +19,9 @@ bool message_is_quiet(void);
 
 // A run that meets no error will end with EXIT_STATUS_THRESHOLD.
 void message_note_threshold(void);
+// A run that meets no error will say `line` after its warnings. Takes it.
+void message_set_last_line(char *line);
+// Such a run will end as a child of ours has, whose status from wait() this is.
+void message_pass_status(int status);
 // Flushes standard output, then prints and frees `error`, which may be NULL.
 enum exit_status message_conclude(struct error *error);

@@ -236,3 +236,23 @@ struct error *output_file_commit(struct output_file *file, struct bytes rest)
 		err = error_from_errno(errno);
 	return cannot_write(file, err);
 }
+
+struct error *output_file_reveal(struct output_file *file)
+{
+	if (!file->final_path)
+		return NULL;
+	g_autofree char *old_path = g_strconcat(file->final_path, ".old", NULL);
+	struct stat earlier;
+	if (stat(file->final_path, &earlier) == 0 && earlier.st_size &&
+	    rename(file->final_path, old_path) != 0)
+		return error_wrap(error_from_errno(errno), "cannot keep %s as %s", file->name,
+				  old_path);
+	file->is_revealed = put_in_place(file) == 0;
+	return cannot_write(file, file->is_revealed ? NULL : error_from_errno(errno));
+}
+
+struct error *output_file_settle(struct output_file *file)
+{
+	int result = file->final_path ? fsync(file->fd) : commit_direct(file);
+	return cannot_write(file, result ? error_from_errno(errno) : NULL);
+}

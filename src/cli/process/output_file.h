@@ -15,6 +15,7 @@ struct output_file {
 	char *temporary_path; // Only while the unfinished file has to have a name.
 	mode_t mode;	      // What it gets when it is committed. Until then it is private.
 	gid_t group;	      // Whom the group bits of `mode` are for.
+	bool is_revealed;
 };
 
 struct error *output_file_open(const char *path, struct output_file **ret);
@@ -30,6 +31,11 @@ void output_file_restrict_to_folder(struct output_file *file, const char *folder
 // Appends `rest`, waits for the disk, and puts the file in place. Subcommands go through
 // output_commit().
 struct error *output_file_commit(struct output_file *file, struct bytes rest);
+
+// In place of committing, for a file that is of use while it is being written. The first puts it in
+// place, for its owner alone, and keeps an earlier one as NAME.old. The second waits for the disk.
+struct error *output_file_reveal(struct output_file *file);
+struct error *output_file_settle(struct output_file *file);
 
 // True for "-" and for every other name of an open descriptor.
 bool path_names_descriptor(const char *path);

@@ -2,119 +2,76 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib-unix.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/threads/deadline.h"
+#include "cli/process/real_perf.h"
 #include "cli/recorder/limits.h"
+#include "cli/recorder/perf_failure.h"
 
-#define LEAST_BUFFER_BYTES (256 << 10) // A few samples.
-#define PATIENCE INT64_C(3000000)      // Both in microseconds.
-#define TURN 5000
+// All in microseconds.
+#define PING_INTERVAL 20000
+#define TIME_TO_GET_READY 500000 // For a perf that cannot tell us.
+#define PATIENCE INT64_C(3000000)
+#define TURN 1000
+
 #define MOST_MESSAGE_BYTES 4096
-#define MOST_MESSAGE_LINES 3
-
-// perf needs its own standard output and error, so ours go past it under other numbers, and a shell
-// puts them back for the command.
-struct launch {
-	pid_t parent;
-	int spare[2];
-	bool hides_terminal;
-};
-
-static bool is_cpu_wide(const struct recorder_request *request)
-{
-	return (request->all_cpus || request->cpus) && !request->pids && !request->tids;
-}
-
-// A shell takes only one digit. Those that the command is to inherit stay as they are.
-static struct error *choose_spare_descriptors(int spare[2])
-{
-	size_t count = 0;
-	for (int fd = 9; fd > STDERR_FILENO && count < 2; fd--)
-		if (fcntl(fd, F_GETFD) != 0)
-			spare[count++] = fd;
-	return count == 2 ? NULL : error_format("two of the file descriptors 3 to 9 must be free");
-}
-
-static void add_option(GStrvBuilder *line, const char *flag, const char *value)
-{
-	if (value)
-		g_strv_builder_add_many(line, flag, value, NULL);
-}
-
-static char **command_line(const char *perf, const struct recorder_request *request,
-			   uint32_t buffer_pages, const int spare[2])
-{
-	g_autoptr(GStrvBuilder) line = g_strv_builder_new();
-	g_autofree char *pages = g_strdup_printf("%u", buffer_pages);
-	g_autofree char *frequency = g_strdup_printf(
-		"%u", request->frequency ?: limits_default_frequency(is_cpu_wide(request)));
-	// Without hardware counters, perf itself falls back on the CPU's clock.
-	g_strv_builder_add_many(line, perf, "record", "-o", "-", "-m", pages, "-F", frequency,
-				"--call-graph", "dwarf," G_STRINGIFY(STACK_COPY_BYTES), NULL);
-	// Its thread for BPF programs takes a second to stop.
-	if (!is_cpu_wide(request))
-		g_strv_builder_add(line, "--no-bpf-event");
-	for (const char *const *event = request->events; event && *event; event++)
-		add_option(line, "-e", *event);
-	add_option(line, "-p", request->pids);
-	add_option(line, "-t", request->tids);
-	add_option(line, "-C", request->cpus);
-	if (request->all_cpus)
-		g_strv_builder_add(line, "-a");
-	if (request->more_words)
-		g_strv_builder_addv(line, (const char **)request->more_words);
-	if (request->command[0]) {
-		g_autofree char *script = g_strdup_printf("exec \"$@\" >&%d 2>&%d %d>&- %d>&-",
-							  spare[0], spare[1], spare[0], spare[1]);
-		g_strv_builder_add_many(line, "--", "/bin/sh", "-c", script, "sh", NULL);
-		g_strv_builder_addv(line, (const char **)request->command);
-	}
-	return g_strv_builder_end(line);
-}
 
 // Between fork and exec.
-static void prepare_child(void *context)
+static void prepare_perf(void *parent)
 {
-	const struct launch *launch = context;
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() != launch->parent)
-		_exit(1);
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
+	setpgid(0, 0);
+	signal(SIGTERM, SIG_DFL);
+	child_prepare(*(const pid_t *)parent);
 }
 
-// For the caller to close.
-static int stream_for_command(const struct launch *launch, int fd)
+static void close_if_open(int fd)
 {
-	int copy = launch->hides_terminal && isatty(fd) ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 3);
-	return copy < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : copy;
+	if (fd >= 0)
+		close(fd);
 }
 
-static struct error *spawn(char **line, struct launch *launch, struct recorder *ret)
+static void close_channels(const struct recorder *recorder)
 {
-	ret->messages = memfd_create("perf's messages", MFD_CLOEXEC);
-	if (ret->messages < 0)
-		return error_wrap(error_from_errno(errno), "cannot run perf");
-	int streams[3];
-	for (int fd = 0; fd < 3; fd++)
-		streams[fd] = stream_for_command(launch, fd);
+	close_if_open(recorder->messages);
+	close_if_open(recorder->pings);
+	close_if_open(recorder->pongs);
+}
+
+static struct error *spawn(GStrvBuilder *line, bool takes_pings, struct recorder *recorder)
+{
+	int pings[2] = { -1, -1 }, pongs[2] = { -1, -1 };
 	g_autoptr(GError) failure = NULL;
-	g_spawn_async_with_pipes_and_fds(
-		NULL, (const char *const *)line, NULL,
-		G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES,
-		prepare_child, launch, streams[STDIN_FILENO], -1, ret->messages,
-		&streams[STDOUT_FILENO], launch->spare, 2, &ret->pid, NULL, &ret->records, NULL,
-		&failure);
-	for (int fd = 0; fd < 3; fd++)
-		close(streams[fd]);
+	recorder->messages = memfd_create("perf's messages", MFD_CLOEXEC);
+	if (recorder->messages < 0)
+		return error_wrap(error_from_errno(errno), "cannot run perf");
+	if (takes_pings && g_unix_open_pipe(pings, FD_CLOEXEC, &failure) &&
+	    g_unix_open_pipe(pongs, FD_CLOEXEC, &failure)) {
+		g_autofree char *control = g_strdup_printf("fd:%d,%d", pings[0], pongs[1]);
+		g_strv_builder_add_many(line, "--control", control, NULL);
+	}
+	g_auto(GStrv) words = g_strv_builder_end(line);
+	const int passed[] = { pings[0], pongs[1] };
+	pid_t parent = getpid();
+	if (!failure)
+		g_spawn_async_with_pipes_and_fds(
+			NULL, (const char *const *)words, NULL,
+			G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
+				G_SPAWN_CLOEXEC_PIPES,
+			prepare_perf, &parent, -1, -1, recorder->messages, passed, passed,
+			takes_pings ? 2 : 0, &recorder->pid, NULL, &recorder->records, NULL,
+			&failure);
+	close_if_open(pings[0]);
+	close_if_open(pongs[1]);
+	recorder->pings = pings[1];
+	recorder->pongs = pongs[0];
 	if (failure)
-		close(ret->messages);
+		close_channels(recorder);
 	return failure ? error_format("cannot run perf: %s", failure->message) : NULL;
 }
 
@@ -126,7 +83,7 @@ static bool has_begun(const struct recorder *recorder)
 	return records.revents & POLLIN;
 }
 
-// perf cannot end its command while it waits for room in the pipe.
+// perf cannot end while it waits for room in the pipe.
 static void drop_records(int fd, int64_t deadline)
 {
 	struct pollfd records = { fd, .events = POLLIN };
@@ -143,92 +100,144 @@ static int reap(struct recorder *recorder, char **messages)
 	int64_t deadline = g_get_monotonic_time() + PATIENCE;
 	drop_records(recorder->records, deadline);
 	close(recorder->records);
-	int status = 0;
-	while (waitpid(recorder->pid, &status, WNOHANG) == 0) {
-		if (deadline_has_passed(deadline))
-			kill(recorder->pid, SIGKILL);
+	while (!child_has_ended(recorder->pid) && !deadline_has_passed(deadline))
 		g_usleep(TURN);
-	}
+	pid_t pid = recorder->pid;
+	bool lingers = !child_has_ended(pid);
+	int status = 0;
+	recorder->pid = 0;
+	kill(pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 	*messages = g_malloc0(MOST_MESSAGE_BYTES + 1);
 	G_GNUC_UNUSED ssize_t size = pread(recorder->messages, *messages, MOST_MESSAGE_BYTES, 0);
-	close(recorder->messages);
-	return status;
+	close_channels(recorder);
+	return lingers ? 0 : status;
 }
 
-// Its first words on the matter, without the warnings and the usage text around them.
-static struct error *quote_failure(const char *messages)
+static bool is_recording(const struct recorder *recorder)
 {
-	const char *error = strstr(messages, "Error:");
-	g_auto(GStrv) lines = g_strsplit(error ? error + strlen("Error:") : messages, "\n", 0);
-	g_autoptr(GString) text = g_string_new(NULL);
-	for (size_t i = 0, count = 0; lines[i] && count < MOST_MESSAGE_LINES; i++) {
-		if (g_str_has_prefix(g_strstrip(lines[i]), "Usage:"))
-			break;
-		if (*lines[i] && !g_str_has_prefix(lines[i], "callchain: "))
-			g_string_append_printf(text, "%s%s", count++ ? " " : "", lines[i]);
+	return !recorder->is_finishing && !child_has_ended(recorder->pid);
+}
+
+// Waking up, perf empties its buffers and ends a round. It answers only once its events are on.
+static void ping(const struct recorder *recorder)
+{
+	G_GNUC_UNUSED ssize_t written = write(recorder->pings, "ping\n", strlen("ping\n"));
+}
+
+static bool takes_pong(const struct recorder *recorder, int milliseconds)
+{
+	struct pollfd pongs = { recorder->pongs, .events = POLLIN };
+	char answer[16];
+	return poll(&pongs, 1, milliseconds) > 0 && read(pongs.fd, answer, sizeof(answer)) > 0;
+}
+
+static bool becomes_ready(const struct recorder *recorder)
+{
+	if (recorder->pings < 0) {
+		g_usleep(TIME_TO_GET_READY);
+		return is_recording(recorder);
 	}
-	return error_format("perf record failed%s%s", text->len ? ": " : "", text->str);
+	ping(recorder);
+	while (!takes_pong(recorder, PING_INTERVAL / 1000))
+		if (!is_recording(recorder))
+			return false;
+	ping(recorder);
+	return true;
 }
 
-static struct error *explain_failure(const struct recorder_request *request, const char *messages)
+static void *mind(void *data)
 {
-	const char *error = strstr(messages, "Error:") ?: messages;
-	if (strstr(error, "perf_event_paranoid") || strstr(error, "No permission"))
-		return limits_explain_denial(is_cpu_wide(request));
-	if (strstr(messages, "error mapping pages"))
-		return error_format(
-			"perf may not lock memory for its buffers; raise 'ulimit -l', or "
-			"run 'sudo sysctl kernel.perf_event_mlock_kb=16384'");
-	return quote_failure(messages);
-}
-
-static struct error *find_programs(const struct recorder_request *request, char **perf)
-{
-	const char *name = request->command[0];
-	g_autofree char *program = name ? g_find_program_in_path(name) : NULL;
-	if (name && !program)
-		return error_format("cannot run %s: there is no such program", name);
-	*perf = g_find_program_in_path("perf");
-	if (!*perf)
-		return error_format(
-			"perf does the recording, and is not on PATH; install it with 'sudo apt "
-			"install linux-perf' on Debian, 'sudo apt install linux-tools-$(uname -r)' "
-			"on Ubuntu, or 'sudo dnf install perf' on Fedora and RHEL");
+	struct recorder *recorder = data;
+	if (!becomes_ready(recorder))
+		return NULL;
+	workload_release(&recorder->workload);
+	int64_t end =
+		recorder->duration ? g_get_monotonic_time() + recorder->duration : NO_DEADLINE;
+	while (is_recording(recorder)) {
+		if (recorder->workload.pid && child_has_ended(recorder->workload.pid))
+			break;
+		if ((recorder->ran_out_of_time = deadline_has_passed(end)))
+			break;
+		g_usleep(PING_INTERVAL);
+		if (takes_pong(recorder, 0))
+			ping(recorder);
+	}
+	recorder_stop(recorder);
 	return NULL;
+}
+
+static struct error *start_perf(const char *perf, const struct recorder_request *request,
+				struct perf_abilities *abilities, struct recorder *recorder)
+{
+	g_autofree char *command_pid = g_strdup_printf("%d", recorder->workload.pid);
+	for (;;) {
+		g_autoptr(GStrvBuilder) line = perf_words(perf, request, *abilities);
+		if (recorder_request_watches_command(request))
+			g_strv_builder_add_many(line, "-p", command_pid, NULL);
+		struct error *err = spawn(line, abilities->takes_pings, recorder);
+		if (err || has_begun(recorder))
+			return err;
+		g_autofree char *messages = NULL;
+		reap(recorder, &messages);
+		if (!perf_failure_lowers(messages, abilities))
+			return perf_failure_explain(request, messages);
+	}
 }
 
 struct error *recorder_start(const struct recorder_request *request, struct recorder *ret)
 {
+	*ret = (struct recorder){ .duration = request->duration };
+	signal(SIGCHLD, SIG_DFL); // If it is ignored, there is no status to wait for.
+	struct perf_abilities abilities = {
+		.buffer_pages = limits_buffer_pages(),
+		.has_build_ids = true,
+		// The user needs the channel, or perf would not answer before a delay is over.
+		.takes_pings = !perf_words_have(request->more_words, 0, "--control") &&
+			       !perf_words_have(request->more_words, 'D', "--delay"),
+	};
 	g_autofree char *perf = NULL;
-	struct launch launch = { getpid(), .hides_terminal = request->keeps_command_off_terminal };
-	struct error *err = find_programs(request, &perf) ?: choose_spare_descriptors(launch.spare);
-	// The user's other recordings take from the same allowance, by how much we cannot see.
-	for (uint32_t pages = limits_buffer_pages(); !err; pages /= 2) {
-		g_auto(GStrv) line = command_line(perf, request, pages, launch.spare);
-		err = spawn(line, &launch, ret);
-		if (err || has_begun(ret))
-			break;
-		g_autofree char *messages = NULL;
-		reap(ret, &messages);
-		bool wants_less = strstr(messages, "error mapping pages") ||
-				  strstr(messages, "failed to mmap");
-		if (!wants_less || (size_t)pages * getpagesize() <= LEAST_BUFFER_BYTES)
-			err = explain_failure(request, messages);
+	struct error *err = real_perf_find(&perf);
+	if (!err && request->command[0])
+		err = workload_start(request->command, request->environment, request->streams,
+				     &ret->workload);
+	err = err ?: start_perf(perf, request, &abilities, ret);
+	if (err) {
+		workload_wait(&ret->workload);
+		return err;
 	}
-	return err;
+	g_autoptr(GStrvBuilder) line = perf_words(perf, request, abilities);
+	if (request->command[0])
+		g_strv_builder_add(line, "--");
+	g_strv_builder_addv(line, (const char **)request->command);
+	ret->command_line = g_strv_builder_end(line);
+	ret->minder = g_thread_new("minder", mind, ret);
+	return NULL;
 }
 
 void recorder_stop(const struct recorder *recorder)
 {
-	kill(recorder->pid, SIGTERM);
+	if (recorder->pid)
+		kill(recorder->pid, SIGTERM);
 }
 
-struct error *recorder_finish(struct recorder *recorder, int *status)
+static struct error *failure_of(int status, const char *messages)
 {
+	// It ends by raising the signal that stopped it.
+	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM && WTERMSIG(status) != SIGINT)
+		return error_format("perf record died: %s", g_strsignal(WTERMSIG(status)));
+	return WIFEXITED(status) && WEXITSTATUS(status) ? perf_failure_quote(messages) : NULL;
+}
+
+struct error *recorder_finish(struct recorder *recorder, struct error *err)
+{
+	recorder->is_finishing = true;
+	recorder_stop(recorder);
+	g_thread_join(recorder->minder);
+	g_strfreev(TAKE(recorder->command_line));
 	g_autofree char *messages = NULL;
-	int outcome = reap(recorder, &messages);
-	*status = WIFSIGNALED(outcome) ? 128 + WTERMSIG(outcome) : WEXITSTATUS(outcome);
-	// perf passes the command's status on as its own, but only after this line.
-	bool has_failed = WIFEXITED(outcome) && *status && !strstr(messages, "Woken up");
-	return has_failed ? quote_failure(messages) : NULL;
+	int status = reap(recorder, &messages);
+	struct error *failure = failure_of(status, messages);
+	error_destroy(failure ? err : NULL);
+	return failure ?: err;
 }

@@ -1,35 +1,34 @@
-// Runs the `perf record` on PATH, with its records going into a pipe.
-// Threads: the main one starts it, as perf is told to end when that thread does. Any may stop it.
+// Runs `perf record` with its records going into a pipe, and the user's command under it.
+// perf is out of the terminal's reach: only we end it. A thread, the *minder*, releases the command
+// once perf is ready, has perf empty its buffers every few milliseconds, and stops it when the
+// command or the time is over. Threads: the main one starts it, as perf is told to end when that
+// thread does. Any may stop it.
 #pragma once
 
-#include <sys/types.h>
+#include <stdatomic.h>
 
-#include "base/error.h"
-
-struct recorder_request {
-	// What is watched: the command, unless one of the others is set. Lists are as perf takes
-	// them.
-	const char *const *command; // NULL-ended; may be empty. The recording ends with it.
-	const char *pids, *tids, *cpus;
-	bool all_cpus;
-
-	const char *const *events;     // NULL-ended; NULL for perf's default.
-	uint32_t frequency;	       // 0 for ours.
-	const char *const *more_words; // For perf, after our own. NULL-ended, or NULL.
-	// For one who needs the terminal: the command gets /dev/null in place of it.
-	bool keeps_command_off_terminal;
-};
+#include "cli/recorder/recorder_request.h"
 
 struct recorder {
+	int records; // The pipe. Until recorder_finish(), the caller reads it.
+	// The line that would have recorded the same without us.
+	char **command_line;
+	// The minder's until recorder_finish(). Then the caller waits for the command, or ends it.
+	struct workload workload;
+	bool ran_out_of_time;
+
 	pid_t pid;
-	int records;  // The pipe. Until recorder_finish(), the caller reads it.
-	int messages; // A file with perf's own standard error.
+	int messages;	  // A file with perf's own standard error.
+	int pings, pongs; // Pipes to perf's --control and back, or -1.
+	int64_t duration;
+	GThread *minder;
+	atomic_bool is_finishing; // The minder ends on it; joining publishes what that wrote.
 };
 
 // Returns once perf has begun to write. Its errors say what to do.
 struct error *recorder_start(const struct recorder_request *request, struct recorder *ret);
-// Has perf write what it holds, end the command, and close the pipe. Safe in a signal handler.
+// Has perf write what it holds, and close the pipe. Safe in a signal handler.
 void recorder_stop(const struct recorder *recorder);
-// Waits for perf, drops what it still writes, and kills it if it lingers.
-// `*status` is the command's, as a shell gives it. perf's own failure is an error.
-struct error *recorder_finish(struct recorder *recorder, int *status);
+// Stops perf, drops what it still writes, and kills it if it lingers. Takes `err`, which is that of
+// reading the records, and returns it unless perf's own failure was the cause.
+struct error *recorder_finish(struct recorder *recorder, struct error *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options/options.h"
-#include "cli/recorder/recorder.h"
+#include "cli/recorder/recorder_request.h"
 
 #define TARGET_OPTIONS OPTION_GROUP(target_option_table, NULL)
 
@@ -10,9 +10,3 @@ extern const struct poptOption target_option_table[];
 
 // Fills in the target, the events and the frequency. `command` is borrowed, and NULL-ended.
 struct error *target_options_resolve(const char *const *command, struct recorder_request *ret);
-
-static inline bool recorder_request_has_target(const struct recorder_request *request)
-{
-	return request->command[0] || request->pids || request->tids || request->cpus ||
-	       request->all_cpus;
-}

@@ -1,0 +1,266 @@
+// `fastreport record`: a perf.data with whole stacks and no stack copies, from a perf that we
+// start.
+#include "load/views/record.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/invocation/command.h"
+#include "cli/process/fatal.h"
+#include "cli/process/output_file.h"
+#include "cli/process/piped_input.h"
+#include "cli/recorder/jit_settings.h"
+#include "cli/recorder/perf_words.h"
+#include "cli/recorder/recorder.h"
+#include "cli/recorder/target_options.h"
+
+#define LEAST_DURATION 0.01
+#define MOST_DURATION (366 * 86400)
+#define GOOD_PER_MILLE 990 // With fewer complete stacks, doctor is the next step.
+
+static struct {
+	char *output, *duration, *call_graph, **perf_args;
+	int wants_waits, names_jit_code, skips_cache, is_quiet;
+} typed;
+
+// For the signal handler, which is installed only while it has a perf or a command.
+static struct recorder recorder;
+static bool ignores_interrupts;
+
+static const char *output_path(void)
+{
+	return typed.output ?: DEFAULT_INPUT;
+}
+
+// The terminal has sent its signal to the command too.
+static void on_first_signal(int number, bool is_from_terminal)
+{
+	recorder_stop(&recorder);
+	if (!is_from_terminal)
+		workload_signal(&recorder.workload,
+				number == SIGINT && ignores_interrupts ? SIGTERM : number);
+}
+
+static struct error *split_perf_args(char ***ret)
+{
+	g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+	for (char **text = typed.perf_args; text && *text; text++) {
+		g_auto(GStrv) words = NULL;
+		g_autoptr(GError) failure = NULL;
+		if (g_shell_parse_argv(*text, NULL, &words, &failure))
+			g_strv_builder_addv(all, (const char **)words);
+		else if (failure->code != G_SHELL_ERROR_EMPTY_STRING)
+			return error_usage("--perf-args has a quote that does not end: %s", *text);
+	}
+	*ret = g_strv_builder_end(all);
+	if (perf_words_have((const char *const *)*ret, 'o', "--output"))
+		return error_usage("perf must write to us: give -o to fastreport itself");
+	return NULL;
+}
+
+static struct error *resolve_target(const struct invocation *call, struct recorder_request *ret)
+{
+	struct error *err = target_options_resolve(call->arguments, ret);
+	err = err
+		      ?: option_seconds("--duration", typed.duration, LEAST_DURATION, MOST_DURATION,
+					&ret->duration);
+	if (err)
+		return err;
+	if (!recorder_request_has_target(ret))
+		return error_usage("name what to record: -- COMMAND, -p PID, or -a for all");
+	if (typed.names_jit_code && (!ret->command[0] || ret->pids || ret->tids))
+		return error_usage("--jit is for a command that we start; a program that runs "
+				   "already must have been started with its settings");
+	ret->call_graph = typed.call_graph;
+	ret->watches_waits = typed.wants_waits;
+	return NULL;
+}
+
+static bool is_standard_output(int fd)
+{
+	struct stat file, standard;
+	return fstat(fd, &file) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+	       file.st_dev == standard.st_dev && file.st_ino == standard.st_ino &&
+	       !S_ISCHR(file.st_mode);
+}
+
+static struct error *open_output(struct output_file **ret)
+{
+	struct error *err = output_file_open(output_path(), ret);
+	if (!err && isatty((*ret)->fd))
+		return error_usage("a recording is not for a terminal; name a file with -o");
+	return err;
+}
+
+static struct error *reveal(void *file)
+{
+	return output_file_reveal(file);
+}
+
+static struct error *write_recording(const struct invocation *call, struct output_file **file,
+				     struct record_summary *summary)
+{
+	// A file's age tells readers how long the recording took, which perf's start is no part of.
+	if ((*file)->final_path) {
+		g_clear_pointer(file, output_file_destroy);
+		struct error *err = open_output(file);
+		if (err)
+			return err;
+	}
+	const struct record_request request = {
+		.records = recorder.records,
+		.command_line = (const char *const *)recorder.command_line,
+		.to = { (*file)->fd, (*file)->name },
+		.is_pipe = !(*file)->final_path,
+		.caches_binaries = !typed.skips_cache,
+		.on_start = reveal,
+		.context = *file,
+	};
+	return record_run(call->loader, &request, summary) ?: output_file_settle(*file);
+}
+
+// A failure of ours is no reason to end the user's work. Returns the status, as from wait().
+static int wait_for_command(const struct recorder_request *target, const struct error *err)
+{
+	struct workload *workload = &recorder.workload;
+	bool is_running = workload->pid && !child_has_ended(workload->pid);
+	// Beside -p, a command only says for how long.
+	bool is_ended = is_running && (recorder.ran_out_of_time || target->pids || target->tids);
+	if (is_ended)
+		workload_signal(workload, SIGTERM);
+	else if (is_running && err && workload->gate < 0)
+		message_print("the recording has failed, and the command goes on: %s",
+			      err->message);
+	int status = workload_wait(workload);
+	return is_ended && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM ? 0 : status;
+}
+
+static void append_next_step(GString *line, const char *subcommand)
+{
+	const char *path = output_path();
+	g_string_append_printf(line, "; next: %sfastreport %s", getenv("SUDO_UID") ? "sudo " : "",
+			       subcommand);
+	g_autofree char *quoted = g_shell_quote(path);
+	if (strcmp(path, DEFAULT_INPUT) != 0)
+		g_string_append_printf(
+			line, " -i %s",
+			g_regex_match_simple("^[\\w./+-]+$", path, G_REGEX_RAW, 0) ? path : quoted);
+}
+
+static char *closing_line(const struct output_file *file, const struct record_summary *summary)
+{
+	const struct conversion_counts *counts = &summary->counts;
+	GString *line = g_string_new(NULL);
+	g_string_printf(line, "%" PRIu64 " sample%s in %s", counts->samples,
+			counts->samples == 1 ? "" : "s", file->name);
+	struct stat status;
+	if (file->final_path && fstat(file->fd, &status) == 0) {
+		g_autofree char *size = g_format_size((uint64_t)status.st_size);
+		g_string_append_printf(line, " (%s)", size);
+	}
+	// Rounded down, so that 100% is all.
+	uint64_t per_mille = counts->stacks ? 1000 * (counts->stacks - counts->incomplete_stacks) /
+						      counts->stacks
+					    : 1000;
+	if (counts->stacks)
+		g_string_append_printf(line, ", %g%% of stacks complete", (double)per_mille / 10);
+	g_string_append_printf(line, ", %" PRIu64 " lost", summary->lost_samples);
+	if (file->final_path && counts->samples)
+		append_next_step(line, per_mille < GOOD_PER_MILLE ? "doctor" : "report");
+	return g_string_free(line, FALSE);
+}
+
+static void tell_of(struct warnings *warnings, const struct output_file *file,
+		    const struct record_summary *summary)
+{
+	warnings_count(warnings, WARNING_NOTICE, summary->counts.kept_copies,
+		       "samples that keep their stack copy, as a binary could not be read");
+	if (summary->lost_samples)
+		warnings_add(warnings, WARNING_NOTICE,
+			     "perf's buffers overflowed: lower the rate with -F, copy less with "
+			     "--call-graph dwarf,16384%s",
+			     geteuid() ? ", or allow larger ones with 'ulimit -l'" : "");
+	if (!typed.is_quiet)
+		message_set_last_line(closing_line(file, summary));
+}
+
+static struct error *record(const struct invocation *call, struct recorder_request *target)
+{
+	SCOPED(output_file_destroy) struct output_file *file = NULL;
+	struct error *err = open_output(&file);
+	if (!err && is_standard_output(file->fd))
+		target->streams = STREAMS_OUTPUT_TO_ERROR;
+	err = err ?: recorder_start(target, &recorder);
+	if (err)
+		return err;
+	struct sigaction inherited;
+	sigaction(SIGINT, NULL, &inherited);
+	ignores_interrupts = inherited.sa_handler == SIG_IGN;
+	fatal_divert_first_signal(on_first_signal);
+
+	struct record_summary summary = { 0 };
+	err = recorder_finish(&recorder, write_recording(call, &file, &summary));
+	if (err && file && file->is_revealed)
+		err = error_wrap(err, "%s is whole, but ends early", file->name);
+	int status = wait_for_command(target, err);
+	if (!err) {
+		tell_of(call->run->warnings, file, &summary);
+		message_pass_status(status);
+	}
+	return err;
+}
+
+static struct error *run_record(const struct invocation *call)
+{
+	message_set_quiet(typed.is_quiet);
+	struct recorder_request target;
+	g_auto(GStrv) words = NULL;
+	struct error *err = resolve_target(call, &target) ?: split_perf_args(&words);
+	if (err)
+		return err;
+	g_auto(GStrv) environment = typed.names_jit_code ? jit_settings_environment() : NULL;
+	target.more_words = (const char *const *)words;
+	target.environment = (const char *const *)environment;
+	return record(call, &target);
+}
+
+static const struct poptOption options[] = {
+	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
+	  "the recording (" DEFAULT_INPUT "); - is stdout", "FILE" },
+	TARGET_OPTIONS,
+	{ "duration", 0, POPT_ARG_STRING, &typed.duration, 0, "stop after so long", "SECONDS" },
+	{ "wall", 0, POPT_ARG_NONE, &typed.wants_waits, 0, "also record where threads wait", NULL },
+	{ "jit", 0, POPT_ARG_NONE, &typed.names_jit_code, 0,
+	  "have Python, Node, Java and .NET name their code", NULL },
+	{ "call-graph", 0, POPT_ARG_STRING, &typed.call_graph, 0,
+	  "how perf takes stacks (dwarf,65528)", "MODE" },
+	{ NULL, 'g', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0,
+	  "accepted for perf's sake: stacks are always recorded", NULL },
+	{ "perf-args", 0, POPT_ARG_ARGV, &typed.perf_args, 0,
+	  "more options for perf record; may be repeated", "WORDS" },
+	{ "no-buildid-cache", 'N', POPT_ARG_NONE, &typed.skips_cache, 0,
+	  "keep no copies of the binaries in ~/.debug", NULL },
+	{ "quiet", 'q', POPT_ARG_NONE, &typed.is_quiet, 0, "say nothing unless it fails", NULL },
+	OPTION_GROUP(jobs_option_table, NULL),
+	POPT_TABLEEND,
+};
+
+static const struct command command = {
+	.name = "record",
+	.summary = "record with perf: whole stacks in a small file",
+	.arguments = "[-- COMMAND...]",
+	.examples = (const char *const[]){ "fastreport record -- ./program",
+					   "fastreport record -p 1234 --duration 30",
+					   "fastreport record --jit -- python3 app.py",
+					   "sudo fastreport record --wall -- ./server",
+					   "sudo fastreport record -a --perf-args='--all-cgroups'",
+					   NULL },
+	.options = options,
+	.other_flags_advice = "perf's own options go in --perf-args='...'",
+	.skips_default_input = reads_no_file,
+	.arguments_are_command = true,
+	.run = run_record,
+};
+REGISTER_COMMAND(command);

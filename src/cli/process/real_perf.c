@@ -1,0 +1,34 @@
+#include "cli/process/real_perf.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+// This very program under any name, or a link to another copy.
+static bool is_fastreport(const char *path, const struct stat *status)
+{
+	struct stat own;
+	char resolved[PATH_MAX];
+	return (stat("/proc/self/exe", &own) == 0 && own.st_dev == status->st_dev &&
+		own.st_ino == status->st_ino) ||
+	       (realpath(path, resolved) && g_str_has_suffix(resolved, "/fastreport"));
+}
+
+struct error *real_perf_find(char **ret)
+{
+	g_auto(GStrv) folders = g_strsplit(getenv("PATH") ?: DEFAULT_PATH, ":", 0);
+	for (char **folder = folders; *folder; folder++) {
+		g_autofree char *path = g_build_filename(**folder ? *folder : ".", "perf", NULL);
+		struct stat status;
+		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+		    access(path, X_OK) == 0 && !is_fastreport(path, &status)) {
+			*ret = TAKE(path);
+			return NULL;
+		}
+	}
+	return error_format(
+		"perf does the recording, and is not on PATH; install it with 'sudo apt "
+		"install linux-perf' on Debian, 'sudo apt install linux-tools-$(uname -r)' "
+		"on Ubuntu, or 'sudo dnf install perf' on Fedora and RHEL");
+}
