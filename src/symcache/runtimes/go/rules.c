@@ -10,7 +10,7 @@ static const struct exception {
 	enum caller_kind caller;
 } exceptions[] = {
 	{ "runtime.goexit", .kind = RULE_OUTERMOST },
-	{ "runtime.mstart", .kind = RULE_OUTERMOST },
+	{ "runtime.mstart", RULE_NO_CFI, CALLER_GONE },
 	{ "runtime.rt0_go", .kind = RULE_OUTERMOST },
 	{ "gogo", .kind = RULE_SWITCHES_STACK },
 	{ "runtime.mcall", RULE_NO_CFI, CALLER_GONE },
