@@ -10,6 +10,7 @@
 #include "ingest/header/features.h"
 #include "ingest/header/file_header.h"
 #include "ingest/header/guest_modules.h"
+#include "ingest/header/simpleperf.h"
 #include "ingest/open_recording.h"
 #include "ingest/source/file_streams.h"
 #include "ingest/source/mapped_source.h"
@@ -59,6 +60,8 @@ static struct error *open_file_layout(struct recording *recording, struct byte_s
 	struct error *err = recording->file ? NULL : store_stream(recording, stream);
 	if (!err)
 		err = file_header_read(recording, mapped_file_contents(recording->file), &records);
+	if (!err)
+		err = simpleperf_read_records(recording);
 	if (!err)
 		add_file_source(recording, recording->name, recording->file, records);
 	return err;
@@ -227,6 +230,7 @@ static struct error *finish_opening(struct recording *opened, struct error *err,
 	SCOPED(recording_destroy) struct recording *recording = opened;
 	if (!err) {
 		features_apply(recording);
+		simpleperf_name_events(recording);
 		err = event_list_finish(&recording->events);
 	}
 	if (err)

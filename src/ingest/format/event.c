@@ -26,6 +26,12 @@ struct error *event_list_add(struct event_list *events, struct bytes attr, struc
 
 	if (!events->index_by_id)
 		events->index_by_id = g_hash_table_new(NULL, NULL);
+	return event_list_add_ids(events, index, ids);
+}
+
+struct error *event_list_add_ids(struct event_list *events, uint32_t index, struct bytes ids)
+{
+	struct event *event = &events->all.items[index];
 	for (struct cursor c = cursor_over(ids.data, ids.size); cursor_left(&c) >= 8;) {
 		uint64_t id = cursor_u64(&c);
 		if (g_hash_table_size(events->index_by_id) == MOST_EVENT_IDS ||

@@ -75,6 +75,7 @@ struct event_list {
 
 // `attr` must outlive the list.
 struct error *event_list_add(struct event_list *events, struct bytes attr, struct bytes ids);
+struct error *event_list_add_ids(struct event_list *events, uint32_t index, struct bytes ids);
 // Call once all events have been added and grouped. Makes up the names that are still missing.
 struct error *event_list_finish(struct event_list *events);
 void event_list_deinit(struct event_list *events);

@@ -97,7 +97,10 @@ static inline struct perf_event_header record_header(const void *start, bool is_
 					   __builtin_bswap16(record->size) };
 }
 
-// Two types are followed by a payload that `size` leaves out.
+#define LARGEST_TRACING_DATA_HEAD 16
+
+// Two types are followed by a payload that `size` leaves out. Early versions of simpleperf count
+// the tracing data in, which makes that record larger than any of perf's.
 static inline uint64_t record_extent_in(const void *start, bool is_swapped)
 {
 	struct perf_event_header header = record_header(start, is_swapped);
@@ -106,7 +109,8 @@ static inline uint64_t record_extent_in(const void *start, bool is_swapped)
 	uint64_t payload = 0;
 	if (header.type == RECORD_AUXTRACE)
 		payload = is_swapped ? __builtin_bswap64(cursor_u64(&body)) : cursor_u64(&body);
-	else if (header.type == RECORD_HEADER_TRACING_DATA)
+	else if (header.type == RECORD_HEADER_TRACING_DATA &&
+		 header.size <= LARGEST_TRACING_DATA_HEAD)
 		payload = is_swapped ? __builtin_bswap32(cursor_u32(&body)) : cursor_u32(&body);
 	return payload > UINT64_MAX - header.size ? UINT64_MAX : header.size + payload;
 }

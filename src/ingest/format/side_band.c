@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#define PROT_SIMPLEPERF_JIT 0x4000 // All the protection that simpleperf gives to generated code.
+
 static void read_file_identity(struct cursor *c, const struct record *record,
 			       struct mmap_record *ret)
 {
@@ -36,7 +38,7 @@ bool mmap_record_decode(const struct record *record, struct mmap_record *ret)
 		ret->flags = cursor_u32(&c);
 		// Old versions of perf left the protection of the records that they made up at 0.
 		if (ret->protection)
-			ret->is_executable = ret->protection & PROT_EXEC;
+			ret->is_executable = ret->protection & (PROT_EXEC | PROT_SIMPLEPERF_JIT);
 	}
 	ret->path = cursor_string(&c);
 	return !c.overrun;

@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "base/code/frame_kind.h"
 #include "ingest/header/features.h"
+#include "ingest/header/simpleperf.h"
 #include "ingest/timeline/mapped_files.h"
 
 #define HOST (-1) // In place of the pid of a guest's hypervisor.
@@ -275,7 +276,8 @@ struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_r
 {
 	struct mapping mapping = mapping_of_range(record->start, record->size);
 	bool in_kernel = cpumode_is_kernel(record->cpumode);
-	if (!in_kernel && !record->is_executable)
+	if (!in_kernel && !record->is_executable &&
+	    !simpleperf_maps_bytecode(namer->recording, record->path))
 		return mapping;
 	struct module module = {
 		.in_kernel = in_kernel,
