@@ -1,6 +1,6 @@
 // The looks at a recording itself: its header, its record counts, the raw dump, and its build ids.
 #include "support/command.h"
-#include "support/given.h"
+#include "support/given_tracepoints.h"
 
 #define ID_A "aa00000000000000000000000000000000000001"
 #define ID_B "bb00000000000000000000000000000000000002"
@@ -32,7 +32,8 @@ TEST_LOOP(the_header_comes_before_the_report_or_alone, 2)
 		       "^# event : name = second, , id = \\{ 1001 \\}, type = 1 .*CALLCHAIN");
 	assert_lacks(header, "Overhead");
 	const char *report = shell_ok("cat perf.data | fastreport report -i - --header");
-	ck_assert(g_str_has_prefix(report, header));
+	assert_matches(header, "^# captured on    : \\w+ \\w+ +\\d+ [\\d:]+ \\d{4}$");
+	assert_contains(report, strstr(header, "# header version"));
 	assert_contains(report, "Self");
 }
 
@@ -121,6 +122,8 @@ TEST_LOOP(all_of_them_agree_with_perf, UNLESS_SANITIZED(perf_count()))
 		{ "script --header-only", "^# (captured|hostname|group)" },
 		{ "report --stats", "(TOTAL|MMAP2|COMM|SAMPLE|FINISHED_ROUND) events" },
 		{ "report -D", "PERF_RECORD_(SAMPLE|COMM|MMAP2|EXIT)|^[.]  00[0-9]0:" },
+		{ "evlist -F", "^[^#]" },
+		{ "evlist -g", "." },
 		{ "buildid-list -H", "program" },
 		{ "buildid-list -i program", "." },
 		{ "buildid-list -k", "." },
@@ -132,4 +135,69 @@ TEST_LOOP(all_of_them_agree_with_perf, UNLESS_SANITIZED(perf_count()))
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 		assert_same_text(lines_of("fastreport", cases[i].arguments, cases[i].pattern),
 				 lines_of(perf, cases[i].arguments, cases[i].pattern));
+}
+
+TEST(the_header_also_comes_before_other_looks_at_the_recording)
+{
+	given_two_events();
+	write_recording();
+	const char *header = fastreport_ok("report", "--header-only");
+	for (const char *const *look = STRINGS("--stats", "--tasks", "-D"); *look; look++)
+		assert_same_text(fastreport_ok("report", "--header", *look),
+				 format("%s%s", header, fastreport_ok("report", *look)));
+}
+
+static void given_family(void)
+{
+	given_comm(.time = 1, .name = "sh");
+	given_mmap(.time = 2, .start = 0x1000, .size = 0x3000, .path = "/sh", .inode = 7);
+	given_fork(.time = 5, .pid = 90, .ppid = 100, .ptid = 100);
+	given_fork(.time = 3, .pid = 200, .ppid = 100, .ptid = 100);
+	given_comm(.time = 6, .pid = 200, .name = "c\033c", .exec = true);
+	given_mmap(.time = 7, .pid = 200, .start = 0x8000, .size = 0x1000, .path = "/cc",
+		   .build_id = ID_A);
+	given_fork(.time = 8, .pid = 200, .tid = 201, .ppid = 200, .ptid = 200);
+	given_mmap(.time = 9, .start = 0x2000, .size = 0x1000, .path = "/over", .inode = 8);
+	given_exit(.time = 10, .pid = 90);
+	given_fork(.time = 11, .pid = 90, .ppid = 200, .ptid = 201);
+	write_recording();
+}
+
+TEST(tasks_stand_below_their_parents_in_each_life_of_their_ids)
+{
+	given_family();
+	assert_same_text(fastreport_ok("report", "--tasks"),
+			 "#      pid      tid     ppid  comm\n"
+			 "         0        0       -1 |swapper\n"
+			 "       100      100       -1 | sh\n"
+			 "        90       90      100 |  sh\n"
+			 "       200      200      100 |  c\\x1bc\n"
+			 "       200      201      200 |   c\\x1bc\n"
+			 "        90       90      201 |    c\\x1bc\n");
+}
+
+TEST(mappings_are_inherited_overlaid_and_ended_by_an_exec)
+{
+	given_family();
+	assert_contains(squeeze(fastreport_ok("report", "--mmaps")),
+			"| sh\n1000-2000 r-xp 00000000 7 /sh\n2000-3000 r-xp 00000000 8 /over\n"
+			"3000-4000 r-xp 00002000 7 /sh\n"
+			"90 90 100 | sh\n1000-4000 r-xp 00000000 7 /sh\n"
+			"200 200 100 | c\\x1bc\n8000-9000 r-xp 00000000 " ID_A " /cc\n"
+			"200 201 200 | c\\x1bc\n8000-9000 ");
+}
+
+TEST(events_are_listed_with_what_was_asked_for)
+{
+	given_event(.name = "clock\033", .attr = { .freq = 1, .sample_freq = 99 });
+	given_tracepoint(.name = "a:b", .fields = FIELD("int x", 8, 4, 1) FIELD("int y", 12, 4, 1));
+	write_recording();
+	assert_matches(fastreport_ok("evlist"), "\\Aclock\\\\x1b\na:b\n# Tip: .*\n\\z");
+	assert_same_text(fastreport_ok("evlist", "-F", "--trace-fields"),
+			 "clock\\x1b: sample_freq=99, (not a tracepoint)\n"
+			 "a:b: sample_period=1, trace_fields: x,y\n");
+	assert_matches(
+		fastreport_ok("evlist", "-v"),
+		"^a:b: type: 2 \\(PERF_TYPE_TRACEPOINT\\), size: \\d+, config: 0x12d \\(a:b\\), ");
+	ck_assert_int_eq(fastreport("evlist", "-g", "-v").status, 2);
 }

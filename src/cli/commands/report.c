@@ -9,7 +9,6 @@
 #include "cli/options/config.h"
 #include "cli/options/listing_options.h"
 #include "cli/options/report_options.h"
-#include "ingest/open_recording.h"
 #include "output/inspect/header_text.h"
 
 enum view {
@@ -19,7 +18,7 @@ enum view {
 };
 
 static struct {
-	int view, header, header_only, extended_header, stats, dump;
+	int view, header, header_only, extended_header, stats, tasks, mappings, dump;
 } typed;
 
 static void keep_header(void *preface, const struct recording *recording)
@@ -75,24 +74,30 @@ static struct error *show_browser(const struct invocation *call)
 	return browse_profile(call, report.profile, &options);
 }
 
-static struct error *show_header(const struct invocation *call)
+static enum inspection_kind inspection_kind(void)
 {
-	pager_start("report");
-	SCOPED(recording_destroy) struct recording *recording = NULL;
-	return open_only_recording(call, &recording)
-		       ?: inspect_print_header(recording, typed.extended_header);
+	if (typed.header_only)
+		return INSPECT_NOTHING_MORE;
+	if (typed.stats)
+		return INSPECT_STATS;
+	if (typed.tasks || typed.mappings)
+		return typed.mappings ? INSPECT_MAPPINGS : INSPECT_TASKS;
+	return INSPECT_RECORDS;
+}
+
+static struct error *show_recording(const struct invocation *call)
+{
+	if (typed.stats && (typed.tasks || typed.mappings))
+		return error_usage("--stats cannot be used with %s; leave one out",
+				   typed.mappings ? "--mmaps" : "--tasks");
+	return inspect(call, &(struct inspection){ "report", typed.header || typed.header_only,
+						   typed.extended_header, inspection_kind() });
 }
 
 static struct error *run_report(const struct invocation *call)
 {
-	if (typed.header_only)
-		return show_header(call);
-	if (typed.stats)
-		return inspect_stats(call);
-	if (typed.dump) {
-		pager_start("report");
-		return inspect_dump(call);
-	}
+	if (typed.header_only || typed.stats || typed.tasks || typed.mappings || typed.dump)
+		return show_recording(call);
 	bool likes_browser =
 		typed.view != VIEW_TEXT && !typed.header && !report_options_need_text();
 	struct error *err = typed.view == VIEW_UNSAID && likes_browser
@@ -117,6 +122,8 @@ static const struct poptOption view_option_table[] = {
 	RARE_FLAG("show-info", 'I', extended_header, true,
 		  "add the machine's topology to the header"),
 	RARE_FLAG("stats", 0, stats, true, "count the records of each type"),
+	RARE_FLAG("tasks", 0, tasks, true, "list the threads, each below its parent"),
+	RARE_FLAG("mmaps", 0, mappings, true, "list the threads with their mappings"),
 	RARE_FLAG("dump-raw-trace", 'D', dump, true, "print every record"),
 	POPT_TABLEEND,
 };
@@ -136,12 +143,10 @@ static const struct command command = {
 	.options = options,
 	.unsupported_flags =
 		"-m --modules -T --threads --addr2line --addr2line-style --asm-raw "
-		"--branch-history "
-		"--demangle-kernel --disable-order --group-sort-idx --gtk --ignore-callees "
-		"--ignore-vmlinux --itrace --latency --mmaps --objdump --parallelism "
-		"--pretty --samples --show-on-off-events --show-ref-call-graph "
-		"--socket-filter --stitch-lbr --switch-off --switch-on --tasks --total-cycles "
-		"--unwind-style",
+		"--branch-history --demangle-kernel --disable-order --group-sort-idx --gtk "
+		"--ignore-callees --ignore-vmlinux --itrace --latency --objdump --parallelism "
+		"--pretty --samples --show-on-off-events --show-ref-call-graph --socket-filter "
+		"--stitch-lbr --switch-off --switch-on --total-cycles --unwind-style",
 	.run = run_report,
 };
 REGISTER_COMMAND(command);

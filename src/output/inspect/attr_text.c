@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+
 // Where the bit-fields are, and fields that <linux/perf_event.h> may lack.
 #define FLAGS_OFFSET 40
 #define SIG_DATA_OFFSET 120
@@ -125,6 +127,11 @@ static const char *const software_counters[] = {
 	NULL,
 };
 
+struct attr_printer {
+	struct buffer *out;
+	const char *equals;
+};
+
 static const char *name_at(const char *const *names, uint64_t index)
 {
 	return index < g_strv_length((char **)names) ? names[index] : NULL;
@@ -137,23 +144,24 @@ static void append_meaning(struct buffer *out, const char *prefix, const char *c
 		buffer_printf(out, " (%s%s)", prefix, names[value]);
 }
 
-static void append_decimal(struct buffer *out, const char *name, uint64_t value)
+static void append_decimal(const struct attr_printer *to, const char *name, uint64_t value)
 {
 	if (value)
-		buffer_printf(out, ", %s = %" PRIu64, name, value);
+		buffer_printf(to->out, ", %s%s%" PRIu64, name, to->equals, value);
 }
 
-static void append_hex(struct buffer *out, const char *name, uint64_t value)
+static void append_hex(const struct attr_printer *to, const char *name, uint64_t value)
 {
 	if (value)
-		buffer_printf(out, ", %s = %#" PRIx64, name, value);
+		buffer_printf(to->out, ", %s%s%#" PRIx64, name, to->equals, value);
 }
 
-static void append_set(struct buffer *out, const char *name, const char *const *names,
+static void append_set(const struct attr_printer *to, const char *name, const char *const *names,
 		       uint64_t bits)
 {
+	struct buffer *out = to->out;
 	if (bits)
-		buffer_printf(out, ", %s = ", name);
+		buffer_printf(out, ", %s%s", name, to->equals);
 	for (; bits; bits &= bits - 1) {
 		unsigned bit = (unsigned)__builtin_ctzll(bits);
 		if (name_at(names, bit))
@@ -172,43 +180,57 @@ static uint64_t word_at(const struct event *event, size_t offset)
 	return cursor_u64(&c);
 }
 
-static void append_flags(struct buffer *out, uint64_t bits)
+static void append_flags(const struct attr_printer *to, uint64_t bits)
 {
 	for (const char *const *name = flags; *name; name++) {
 		unsigned width = strcmp(*name, "precise_ip") == 0 ? 2 : 1;
-		append_decimal(out, *name, bits & ((1U << width) - 1));
+		append_decimal(to, *name, bits & ((1U << width) - 1));
 		bits >>= width;
 	}
 }
 
-void attr_text_append(struct buffer *out, const struct event *event)
+static void append_config(const struct attr_printer *to, const struct event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	buffer_printf(out, ", type = %u", attr->type);
-	append_meaning(out, "PERF_TYPE_", types, attr->type);
-	append_decimal(out, "size", attr->size);
-	buffer_printf(out, ", config = %#" PRIx64, (uint64_t)attr->config);
+	struct buffer *out = to->out;
+	buffer_printf(out, ", config%s%#" PRIx64, to->equals, (uint64_t)attr->config);
 	if (attr->type == PERF_TYPE_HARDWARE) // The upper half picks a PMU.
 		append_meaning(out, "PERF_COUNT_HW_", hardware_counters, (uint32_t)attr->config);
 	if (attr->type == PERF_TYPE_SOFTWARE)
 		append_meaning(out, "PERF_COUNT_SW_", software_counters, attr->config);
-	append_decimal(out, "{ sample_period, sample_freq }", attr->sample_period);
-	append_set(out, "sample_type", sample_fields, attr->sample_type);
-	append_set(out, "read_format", read_fields, attr->read_format);
-	append_flags(out, word_at(event, FLAGS_OFFSET));
-	append_decimal(out, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);
-	append_decimal(out, "bp_type", attr->bp_type);
-	append_hex(out, "{ bp_addr, config1 }", attr->config1);
-	append_hex(out, "{ bp_len, config2 }", attr->config2);
-	append_set(out, "branch_sample_type", branch_kinds, attr->branch_sample_type);
-	append_hex(out, "sample_regs_user", attr->sample_regs_user);
-	append_decimal(out, "sample_stack_user", attr->sample_stack_user);
-	append_decimal(out, "clockid", (uint32_t)attr->clockid);
-	append_hex(out, "sample_regs_intr", attr->sample_regs_intr);
-	append_decimal(out, "aux_watermark", attr->aux_watermark);
-	append_decimal(out, "sample_max_stack", attr->sample_max_stack);
-	append_decimal(out, "aux_sample_size", attr->aux_sample_size);
-	append_hex(out, "sig_data", word_at(event, SIG_DATA_OFFSET));
-	append_hex(out, "config3", word_at(event, CONFIG3_OFFSET));
-	append_hex(out, "config4", word_at(event, CONFIG4_OFFSET));
+	if (event->trace_format) {
+		size_t start = out->size;
+		buffer_printf(out, " (%s:%s)", event->trace_format->system,
+			      event->trace_format->name);
+		text_make_printable(out, start);
+	}
+}
+
+void attr_text_append(struct buffer *out, const struct event *event, const char *equals)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	const struct attr_printer *to = &(struct attr_printer){ out, equals };
+	buffer_printf(out, "type%s%u", equals, attr->type);
+	append_meaning(out, "PERF_TYPE_", types, attr->type);
+	append_decimal(to, "size", attr->size);
+	append_config(to, event);
+	append_decimal(to, "{ sample_period, sample_freq }", attr->sample_period);
+	append_set(to, "sample_type", sample_fields, attr->sample_type);
+	append_set(to, "read_format", read_fields, attr->read_format);
+	append_flags(to, word_at(event, FLAGS_OFFSET));
+	append_decimal(to, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);
+	append_decimal(to, "bp_type", attr->bp_type);
+	append_hex(to, "{ bp_addr, config1 }", attr->config1);
+	append_hex(to, "{ bp_len, config2 }", attr->config2);
+	append_set(to, "branch_sample_type", branch_kinds, attr->branch_sample_type);
+	append_hex(to, "sample_regs_user", attr->sample_regs_user);
+	append_decimal(to, "sample_stack_user", attr->sample_stack_user);
+	append_decimal(to, "clockid", (uint32_t)attr->clockid);
+	append_hex(to, "sample_regs_intr", attr->sample_regs_intr);
+	append_decimal(to, "aux_watermark", attr->aux_watermark);
+	append_decimal(to, "sample_max_stack", attr->sample_max_stack);
+	append_decimal(to, "aux_sample_size", attr->aux_sample_size);
+	append_hex(to, "sig_data", word_at(event, SIG_DATA_OFFSET));
+	append_hex(to, "config3", word_at(event, CONFIG3_OFFSET));
+	append_hex(to, "config4", word_at(event, CONFIG4_OFFSET));
 }

@@ -4,5 +4,5 @@
 #include "base/buffer.h"
 #include "ingest/format/event.h"
 
-// Each field that is not zero, as ", name = value".
-void attr_text_append(struct buffer *out, const struct event *event);
+// Each field that is not zero, as in "type = 1, size = 136" if `equals` is " = ".
+void attr_text_append(struct buffer *out, const struct event *event, const char *equals);

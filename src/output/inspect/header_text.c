@@ -5,6 +5,7 @@
 #include "base/advice.h"
 #include "base/text.h"
 #include "ingest/header/features.h"
+#include "ingest/header/wall_clock.h"
 #include "output/inspect/attr_text.h"
 #include "output/inspect/header_section.h"
 
@@ -69,8 +70,8 @@ static void show_events(struct header_section *section)
 		for (size_t id = 0; id < event->ids.count; id++)
 			buffer_printf(section->out, "%s %" PRIu64, id ? "," : ", id = {",
 				      event->ids.items[id]);
-		buffer_append_string(section->out, event->ids.count ? " }" : "");
-		attr_text_append(section->out, event);
+		buffer_append_string(section->out, event->ids.count ? " }, " : ", ");
+		attr_text_append(section->out, event, " = ");
 		buffer_append_string(section->out, "\n");
 	}
 }
@@ -279,13 +280,20 @@ bool header_section_is_sound(const struct recording *recording, unsigned feature
 	return is_sound;
 }
 
+// A stream has no time of its own. Unless it tells of one, it is taken to be live, as in perf.
+static int64_t capture_time(const struct recording *recording)
+{
+	if (recording->modified_ns)
+		return recording->modified_ns;
+	struct wall_clock clock = wall_clock_of(recording);
+	return clock.is_recorded ? clock.wall_ns : g_get_real_time() * 1000;
+}
+
 void header_text_append(struct buffer *out, const struct recording *recording, bool extended)
 {
 	buffer_append_string(out, "# ========\n");
-	if (recording->modified_ns) {
-		buffer_append_string(out, "# captured on    : ");
-		append_date(out, "%a %b %_d %T %Y\n", (uint64_t)recording->modified_ns);
-	}
+	buffer_append_string(out, "# captured on    : ");
+	append_date(out, "%a %b %_d %T %Y\n", (uint64_t)capture_time(recording));
 	buffer_printf(out,
 		      "# header version : 1\n# data offset    : %" PRIu64
 		      "\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
