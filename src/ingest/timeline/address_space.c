@@ -7,6 +7,7 @@
 #include "base/search.h"
 
 #define ALWAYS_MERGED 4 // Layers this small are cheaper to copy than to search.
+#define MOST_SPARE 16	// To give back fewer entries is not worth a copy.
 
 struct address_space {
 	reference_count references;
@@ -38,7 +39,8 @@ static void layer_append(struct address_space *layer, struct mapping mapping)
 static struct address_space *merge_down(const struct address_space *top)
 {
 	const struct address_space *old = top->below;
-	struct address_space *merged = layer_create(2 * top->count + old->count, old->below);
+	size_t capacity = 2 * top->count + old->count;
+	struct address_space *merged = layer_create(capacity, old->below);
 	size_t next_old = 0;
 	uint64_t gap_start = 0;
 	for (size_t i = 0; i <= top->count; i++) {
@@ -57,6 +59,8 @@ static struct address_space *merge_down(const struct address_space *top)
 			gap_start = top->mappings[i].end;
 		}
 	}
+	if (capacity - merged->count <= MOST_SPARE)
+		return merged;
 	return g_realloc(merged, sizeof(*merged) + merged->count * sizeof(struct mapping));
 }
 

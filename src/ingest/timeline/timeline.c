@@ -13,7 +13,9 @@ struct process {
 	bool was_forked;	   // Likewise.
 	struct history mappings;   // See mappings_until().
 	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
-	size_t thread_count;	   // The process is forgotten with its last thread.
+	// Where it has mapped memory for code since then. Only whether there is a module counts.
+	struct address_space *code_memory;
+	size_t thread_count; // The process is forgotten with its last thread.
 	struct mapping last_data_mapping;
 };
 
@@ -49,6 +51,7 @@ static void process_destroy(void *data)
 	struct process *process = data;
 	history_deinit(&process->mappings);
 	g_clear_pointer(&process->jit_code, jit_code_destroy);
+	address_space_unref(process->code_memory);
 	g_free(process);
 }
 
@@ -135,6 +138,7 @@ static void start_anew(struct timeline *timeline, struct process *process, struc
 	history_add(mappings_until(timeline, process, version.since), version,
 		    timeline->needed_since);
 	g_clear_pointer(&process->jit_code, jit_code_destroy);
+	g_clear_pointer(&process->code_memory, address_space_unref);
 }
 
 static void add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t time)
@@ -181,6 +185,7 @@ static void copy_process(void *pid G_GNUC_UNUSED, void *original, void *processe
 	struct process *process = g_memdup2(original, sizeof(*process));
 	process->mappings = history_copy(&process->mappings);
 	process->jit_code = process->jit_code ? jit_code_copy(process->jit_code) : NULL;
+	address_space_ref(process->code_memory);
 	g_hash_table_insert(processes, &process->pid, process);
 }
 
@@ -245,6 +250,30 @@ static void map_around_functions(struct timeline *timeline, struct history *mapp
 	}
 }
 
+static void mark_code_memory(struct process *process, struct mapping range, bool is_for_code)
+{
+	struct address_space *old = process->code_memory;
+	if (!is_for_code && !address_space_touches(old, range.start, range.end))
+		return;
+	range.module = is_for_code ? module_gap() : NULL;
+	process->code_memory = address_space_with(old, range);
+	address_space_unref(old);
+}
+
+// The kernel reports all of a region each time that it grows, so only the new parts are visited.
+static void map_for_compiler(struct timeline *timeline, struct process *process,
+			     struct mapping mapping, uint64_t time)
+{
+	for (struct mapping part = mapping; part.start < mapping.end; part.start = part.end) {
+		struct mapping known = address_space_find(process->code_memory, part.start);
+		part.end = MIN(known.end, mapping.end);
+		if (!known.module)
+			map_around_functions(timeline, &process->mappings, part, time);
+	}
+	if (mapping.module)
+		mark_code_memory(process, mapping, true);
+}
+
 static void map_data(struct timeline *timeline, struct process *process,
 		     const struct mmap_record *mmap)
 {
@@ -264,10 +293,12 @@ static void map_in_process(struct timeline *timeline, const struct mmap_record *
 	struct history *mappings = mappings_until(timeline, process, time);
 	if (timeline->keeps_data_mappings)
 		map_data(timeline, process, mmap);
-	if (process->jit_code && mmap_has_no_file(mmap))
-		map_around_functions(timeline, mappings, mapping, time);
-	else
+	if (process->jit_code && mmap_has_no_file(mmap)) {
+		map_for_compiler(timeline, process, mapping, time);
+	} else {
 		lay_over(timeline, mappings, false, mapping, time);
+		mark_code_memory(process, mapping, false);
+	}
 	if (!path_is_jitdump(mmap->path))
 		return;
 	if (!process->jit_code)

@@ -138,12 +138,12 @@ static bool find_rule(void *data, uint64_t address, struct symbol function,
 	const struct module *module = code->module;
 	const struct python_trampoline *trampoline =
 		python_trampoline_of(module->elf_machine, function);
-	bool has_table = module->jitdump.place.unwinding && with_records(code)->eh_frame.size;
 	// Some versions of CPython write a table that does not fit their trampoline.
-	if (trampoline && (!has_table || python_trampoline_is(trampoline, code->instructions))) {
+	if (trampoline) {
 		*rule = python_trampoline_rule(trampoline, address);
 		return true;
 	}
+	bool has_table = module->jitdump.place.unwinding && with_records(code)->eh_frame.size;
 	uint64_t table_address = module->size + -module->size % TABLE_ALIGNMENT;
 	return has_table && plain_rule_in_table(module->elf_machine, code->eh_frame, table_address,
 						address, rule);
