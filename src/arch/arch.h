@@ -35,6 +35,12 @@ struct signal_frame {
 	bool magic_is_common; // Then it only tells the vdso's trampolines apart.
 };
 
+// The targets of a switch: addresses, or 32-bit distances from the table.
+struct jump_table {
+	uint64_t address;
+	bool is_relative;
+};
+
 struct arch {
 	// How recordings and binaries tell it.
 	uint16_t elf_machine;
@@ -89,6 +95,9 @@ struct arch {
 	struct {
 		uint32_t address_64, address_32, resolved;
 	} relocations;
+
+	// The table that the instruction at `address` may refer to; or zeros. May be NULL.
+	struct jump_table (*jump_table)(struct cursor code, uint64_t address);
 
 	// The size of the function that starts `code`: up to the first return or jump that no
 	// earlier branch leads past. May be NULL.

@@ -29,6 +29,23 @@ static uint64_t call_slot(struct cursor code, uint64_t address)
 	return address + 6 + (uint64_t)(int32_t)cursor_u32(&code);
 }
 
+static struct jump_table jump_table(struct cursor code, uint64_t address)
+{
+	code_skip(&code, "\x3e", 1); // notrack
+	uint8_t opcode = cursor_u8(&code);
+	bool has_prefix = (opcode & 0xf0) == 0x40;
+	opcode = has_prefix ? cursor_u8(&code) : opcode;
+	uint8_t operands = cursor_u8(&code) & 0xc7;
+	if (has_prefix && opcode == 0x8d && operands == 0x05) // lea table(%rip), REGISTER
+		return (struct jump_table){ address + 7 + (uint64_t)(int32_t)cursor_u32(&code),
+					    true };
+	// jmp *table(,INDEX,8), or a mov from there.
+	if ((opcode == 0xff || opcode == 0x8b) && operands == 0x04 &&
+	    (cursor_u8(&code) & 0xc7) == 0xc5)
+		return (struct jump_table){ cursor_u32(&code), false };
+	return (struct jump_table){ 0 };
+}
+
 static bool loads_target(const uint8_t *code)
 {
 	return !memcmp(code, "\x4c\x8b\x1d", 3) && (code[7] & 0xfe) == 0xe8;
@@ -102,6 +119,7 @@ const struct arch arch_x86_64 = {
 	.stub_alignment = 8,
 	.retpoline_frame_size = retpoline_frame_size,
 	.relocations = { R_X86_64_64, R_X86_64_32, R_X86_64_IRELATIVE },
+	.jump_table = jump_table,
 	.function_size = function_size,
 	.create_disassembler = create_disassembler,
 };

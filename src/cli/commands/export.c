@@ -8,8 +8,10 @@
 #include "cli/invocation/pager.h"
 #include "cli/options/report_options.h"
 #include "cli/options/save_options.h"
+#include "cli/process/message.h"
 #include "load/load.h"
 #include "load/views/one_event.h"
+#include "load/views/pgo.h"
 #include "load/views/sql.h"
 #include "output/export/firefox.h"
 #include "output/export/folded.h"
@@ -17,6 +19,7 @@
 
 static struct {
 	char *format, *output;
+	char *binary, *gcc_version;
 } typed;
 
 // Where the text goes. Called once the profile is loaded, when the progress bar has gone.
@@ -92,15 +95,16 @@ static bool was_given(const struct poptOption *option)
 								  : *(void **)option->arg != NULL;
 }
 
-static struct error *refuse_for_sqlite(const struct request *request)
+// For the formats that take each sample as it was recorded. `reason` follows the format's name.
+static struct error *refuse_weights_and_shards(const struct request *request, const char *reason)
 {
 	for (const struct poptOption *option = weight_option_table; option->longName; option++)
 		if (was_given(option))
-			return error_usage(
-				"--%s is not for --format sqlite, which holds the samples "
-				"as recorded; leave that to the query",
-				option->longName);
-	return request->shard.count > 1 ? error_usage("--shard is not for --format sqlite") : NULL;
+			return error_usage("--%s is not for --format %s, %s", option->longName,
+					   typed.format, reason);
+	return request->shard.count > 1
+		       ? error_usage("--shard is not for --format %s", typed.format)
+		       : NULL;
 }
 
 // SQLite goes back and forth in its file, which a pipe does not allow.
@@ -123,7 +127,8 @@ static struct error *copy_out_sqlite(struct loader *loader, const struct output_
 
 static struct error *export_sqlite(const struct invocation *call, const struct output_file *file)
 {
-	struct error *err = refuse_for_sqlite(call->request);
+	struct error *err = refuse_weights_and_shards(
+		call->request, "which holds the samples as recorded; leave that to the query");
 	if (!err && file->final_path)
 		err = sql_write(call->loader, (struct destination){ file->fd, file->name });
 	else if (!err)
@@ -131,18 +136,70 @@ static struct error *export_sqlite(const struct invocation *call, const struct o
 	return err ?: output_commit(call, (struct bytes){ 0 });
 }
 
+static struct error *export_pgo(const struct invocation *call, enum pgo_format format)
+{
+	struct pgo_request request = { typed.binary, { .format = format } };
+	struct buffer contents = { 0 };
+	g_autofree char *summary = NULL;
+	struct error *err = refuse_weights_and_shards(call->request, "which counts running code");
+	err = err
+		      ?: option_integer("--gcc-version", typed.gcc_version, 5, 99,
+					&request.target.gcc_version);
+	err = err ?: pgo_write(call->loader, &request, &contents, &summary);
+	err = output_commit_buffer(call, err, &contents);
+	if (!err && !message_is_quiet())
+		message_print("%s", summary);
+	return err;
+}
+
+static struct error *export_llvm(const struct invocation *call,
+				 const struct output_file *file G_GNUC_UNUSED)
+{
+	return export_pgo(call, PGO_LLVM);
+}
+
+static struct error *export_gcc(const struct invocation *call,
+				const struct output_file *file G_GNUC_UNUSED)
+{
+	return export_pgo(call, PGO_GCC);
+}
+
+static struct error *export_bolt(const struct invocation *call,
+				 const struct output_file *file G_GNUC_UNUSED)
+{
+	return export_pgo(call, PGO_BOLT);
+}
+
+static const struct poptOption binary_option_table[] = {
+	{ "binary", 0, POPT_ARG_STRING, &typed.binary, 0,
+	  "the program or shared library to optimise (default: the one that dominates)", "FILE" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption gcc_option_table[] = {
+	{ "gcc-version", 0, POPT_ARG_STRING, &typed.gcc_version, 0,
+	  "the major version of the gcc that will read it (default: that which built the binary)",
+	  "N" },
+	POPT_TABLEEND,
+};
+
 static const struct format {
 	const char *name;
 	// Loads what the format needs, writes it and commits it.
 	struct error *(*export)(const struct invocation *call, const struct output_file *file);
 	const struct poptOption *own_options; // May be NULL.
 	bool is_binary;
+	bool is_of_one_binary;
 } formats[] = {
 	{ "folded", .export = export_folded },
 	{ "pprof", .export = export_pprof, .own_options = save_option_table, .is_binary = true },
 	{ "firefox", .export = export_firefox },
 	{ "json", .export = export_json, .own_options = row_option_table },
 	{ "sqlite", .export = export_sqlite, .is_binary = true },
+	{ "llvm", .export = export_llvm, .is_of_one_binary = true },
+	{ "gcc", .export = export_gcc, .own_options = gcc_option_table, .is_binary = true,
+	  .is_of_one_binary = true },
+	{ "bolt", .export = export_bolt, .is_of_one_binary = true },
 };
 
 static struct error *choose_format(const struct format **ret)
@@ -162,6 +219,9 @@ static struct error *choose_format(const struct format **ret)
 
 static struct error *refuse_foreign_options(const struct format *chosen)
 {
+	if (typed.binary && !chosen->is_of_one_binary)
+		return error_usage("--binary is only for --format llvm, gcc and bolt; --dsos keeps "
+				   "the samples of one binary");
 	for (const struct format *other = formats; other < formats + G_N_ELEMENTS(formats);
 	     other++) {
 		const struct poptOption *option = other == chosen ? NULL : other->own_options;
@@ -181,7 +241,8 @@ static struct error *run_export(const struct invocation *call)
 	err = err ?: refuse_foreign_options(format);
 	g_autofree char *refusal =
 		format->is_binary ? g_strconcat(format->name, " is a binary format", NULL) : NULL;
-	const struct output_request output = { typed.output ?: "-", .terminal_refusal = refusal };
+	const struct output_request output = { typed.output ?: "-", .other_input = typed.binary,
+					       .terminal_refusal = refusal };
 	const struct output_file *file;
 	err = err ?: output_open(call, &output, &file);
 	return err ?: format->export(call, file);
@@ -189,11 +250,13 @@ static struct error *run_export(const struct invocation *call)
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "what to write",
-	  "folded|pprof|firefox|json|sqlite" },
+	  "folded|pprof|firefox|json|sqlite|llvm|gcc|bolt" },
 	{ "output", 'o', POPT_ARG_STRING, &typed.output, 0,
 	  "where to write (default: standard output)", "FILE" },
 	OPTION_GROUP(row_option_table, "Rows of json:"),
 	OPTION_GROUP(save_option_table, "Labels of pprof:"),
+	OPTION_GROUP(binary_option_table, "Compilers, BOLT:"),
+	OPTION_GROUP(gcc_option_table, "Version of gcc:"),
 	PROFILE_OPTIONS,
 	POPT_TABLEEND,
 };
@@ -206,7 +269,8 @@ static const struct command command = {
 			"fastreport export --format folded | flamegraph.pl > profile.svg",
 			"fastreport export --format pprof -o profile.pb.gz",
 			"fastreport export --format firefox -o profile.json",
-			"fastreport export --format sqlite -o perf.db", NULL },
+			"fastreport export --format sqlite -o perf.db",
+			"fastreport export --format llvm --binary ./server -o server.prof", NULL },
 	.options = options,
 	.run = run_export,
 };

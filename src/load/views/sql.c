@@ -1,56 +1,36 @@
 #include "load/views/sql.h"
 
-#include "ingest/open_recording.h"
-#include "load/inputs.h"
+#include "load/each_recording.h"
 #include "load/load.h"
-#include "load/load_part.h"
 #include "output/sql/sql_export.h"
 #include "profile/functions/namesakes.h"
 #include "profile/narrow.h"
-#include "profile/sum/ledger.h"
 
-static struct error *add_recording(struct loader *loader, const char *path,
-				   struct sql_export *export, struct ledger *ledger)
+struct job {
+	struct loader *loader;
+	struct sql_export *export;
+};
+
+static struct error *add_recording(void *context, struct recording *recording,
+				   struct progress *progress)
 {
-	SCOPED(recording_destroy) struct recording *recording = NULL;
-	struct error *err = loader_open_recording(loader, path, &recording);
-	if (err)
-		return err;
-	const struct load_hooks *hooks = &loader->hooks;
-	uint64_t source = recording_fingerprint(recording);
-	err = sql_export_add(export, recording, loader_symcache(loader, DETAIL_ALL),
-			     request_selection(loader->request),
-			     hooks->start_progress ? hooks->start_progress() : NULL);
-	if (hooks->end_progress)
-		hooks->end_progress();
-	if (!err)
-		ledger_add(ledger, &(struct origins){ .sources = &source, .source_count = 1 },
-			   input_name(path));
-	return err;
+	const struct job *job = context;
+	return sql_export_add(job->export, recording, loader_symcache(job->loader, DETAIL_ALL),
+			      request_selection(job->loader->request), progress);
 }
 
-static struct error *add_recordings(struct loader *loader, struct sql_export *export)
+static struct error *check_database(void *context)
 {
-	g_autoptr(GPtrArray) paths = NULL;
-	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create("");
-	struct error *err = load_paths(loader, loader->request->inputs, &paths);
-	for (unsigned i = 0; !err && i < paths->len; i++) {
-		SCOPED(error_destroy)
-		struct error *failure = add_recording(loader, paths->pdata[i], export, ledger);
-		err = database_error(export->database) ?: load_excuse(loader, TAKE(failure));
-	}
-	if (!err && !export->profiles->len)
-		return error_format("none of the inputs could be read");
-	struct arena arena = { 0 };
-	err = err ?: ledger_close(ledger, loader->run->warnings, &arena, &(struct origins){ 0 });
-	arena_deinit(&arena);
-	return err;
+	const struct job *job = context;
+	return database_error(job->export->database);
 }
 
 struct error *sql_write(struct loader *loader, struct destination to)
 {
 	SCOPED(sql_export_destroy) struct sql_export *export = sql_export_create(to);
-	struct error *err = add_recordings(loader, export);
+	const struct recording_visitor visitor = { &(struct job){ loader, export }, add_recording,
+						   check_database };
+	struct error *err = load_each_recording(loader, &visitor);
 	if (err)
 		return err;
 	struct profile *const *profiles = (struct profile *const *)export->profiles->pdata;

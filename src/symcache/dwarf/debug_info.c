@@ -45,7 +45,7 @@ struct debug_info {
 	uint64_t bias; // From an ELF address to that in the DWARF.
 	struct bytes line_section;
 	size_t entries_size;
-	bool has_unreadable_units;
+	bool has_unreadable_units, keeps_discriminators;
 	struct range_map map; // Its items index `units`.
 	VECTOR(struct debug_unit) units;
 
@@ -132,6 +132,11 @@ void debug_info_close(struct debug_info *info)
 	declaration_reader_destroy(info->declarations);
 	dwarf_pool_destroy(info->pool);
 	g_free(info);
+}
+
+void debug_info_keep_discriminators(struct debug_info *info)
+{
+	info->keeps_discriminators = true;
 }
 
 struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr)
@@ -226,6 +231,7 @@ void debug_unit_load(struct debug_unit *unit)
 	Dwarf_Die die;
 	if (options->inlines)
 		unit->lack = read_functions(unit, dwarf);
+	unit->lines.rows.keeps_discriminators = unit->info->keeps_discriminators;
 	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
 	    !line_table_read(&unit->lines, &die, unit->info->line_section))
 		unit->lack = note_damage(unit->info);
@@ -325,16 +331,23 @@ const struct declaration *debug_unit_declaration(struct debug_unit *unit, uint64
 		       : declaration_at(unit, list->functions.items[function].entry);
 }
 
-// `frame` holds the place of the address, and is left with that of the outermost call.
-static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_function *function,
-			       uint64_t elf_addr, struct source_frame *frame,
-			       struct source_frames *frames)
+// RANGE_MAP_ABSENT if the address is in the function's own code.
+static uint32_t innermost_call(struct lazy_handle *lazy_handle, struct debug_function *function,
+			       uint64_t elf_addr)
 {
 	if (once_begin(&function->mapped)) {
 		debug_function_map_calls(function, entries_of(lazy_handle));
 		once_end(&function->mapped);
 	}
-	for (uint32_t at = range_map_highest_item(&function->map, elf_addr);
+	return range_map_highest_item(&function->map, elf_addr);
+}
+
+// `frame` holds the place of the address, and is left with that of the outermost call.
+static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_function *function,
+			       uint64_t elf_addr, struct source_frame *frame,
+			       struct source_frames *frames)
+{
+	for (uint32_t at = innermost_call(lazy_handle, function, elf_addr);
 	     at != RANGE_MAP_ABSENT;) {
 		struct inlined_call *call = &function->calls.items[at];
 		if (once_begin(&call->described)) {
@@ -368,6 +381,67 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 	if (lazy_handle.borrowed)
 		dwarf_pool_return(unit->info->pool, lazy_handle.borrowed);
 	*VECTOR_PUSH(&frames->list) = frame;
+}
+
+static const struct compiler_facts *facts_of(struct lazy_handle *lazy_handle,
+					     struct debug_function *function)
+{
+	if (!once_begin(&function->facts_read))
+		return function->facts;
+	size_t count = function->calls.count;
+	function->facts = g_new0(struct compiler_facts, count + 1);
+	for (size_t i = 0; i <= count; i++) {
+		Dwarf_Off entry = i < count ? function->calls.items[i].entry : function->entry;
+		Dwarf_Die die;
+		if (!dwarf_offdie(entries_of(lazy_handle), entry, &die))
+			continue;
+		function->facts[i] = function_entry_facts(die);
+		function->facts[i].start_line =
+			declaration_line_of_entry(lazy_handle->unit->info->declarations, die);
+	}
+	once_end(&function->facts_read);
+	return function->facts;
+}
+
+void debug_unit_compiler_frames(struct debug_unit *unit, uint64_t elf_addr,
+				struct compiler_frames *frames)
+{
+	debug_unit_load(unit);
+	elf_addr += unit->info->bias;
+	uint32_t number = range_map_highest_item(&unit->list.map, elf_addr);
+	const struct line_row *row = line_rows_find(&unit->lines.rows, elf_addr);
+	if (number == RANGE_MAP_ABSENT || !row)
+		return;
+	struct debug_function *function = &unit->list.functions.items[number];
+	struct lazy_handle lazy_handle = { .unit = unit };
+	const struct compiler_facts *all = facts_of(&lazy_handle, function);
+	uint32_t line = row->line, discriminator = line_rows_discriminator(&unit->lines.rows, row);
+	for (uint32_t at = innermost_call(&lazy_handle, function, elf_addr);;
+	     at = function->calls.items[at].caller) {
+		const struct compiler_facts *facts = &all[MIN(at, function->calls.count)];
+		*VECTOR_PUSH(&frames->list) =
+			(struct compiler_frame){ facts->name, facts->start_line, line,
+						 discriminator };
+		if (at == RANGE_MAP_ABSENT)
+			break;
+		line = facts->call_line;
+		discriminator = facts->call_discriminator;
+	}
+	if (lazy_handle.borrowed)
+		dwarf_pool_return(unit->info->pool, lazy_handle.borrowed);
+}
+
+const char *debug_unit_producer(struct debug_unit *unit)
+{
+	Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
+	Dwarf_Die root;
+	Dwarf_Attribute attribute;
+	const char *producer =
+		find_root(unit, dwarf, &root)
+			? dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute))
+			: NULL;
+	dwarf_pool_return(unit->info->pool, dwarf);
+	return producer;
 }
 
 size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name)

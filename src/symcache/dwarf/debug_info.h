@@ -3,6 +3,7 @@
 // Threads: any. Each step is taken once, by the first thread that needs it, and is immutable after.
 #pragma once
 
+#include "symcache/common/compiler_frame.h"
 #include "symcache/common/debug_lack.h"
 #include "symcache/common/source_frame.h"
 #include "symcache/dwarf/definitions.h"
@@ -14,7 +15,8 @@ struct debug_unit;
 
 // NULL if it cannot be read. `file` must outlive the result.
 struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file);
-void debug_info_close(struct debug_info *info); // Accepts NULL.
+void debug_info_close(struct debug_info *info);		      // Accepts NULL.
+void debug_info_keep_discriminators(struct debug_info *info); // Before other threads have it.
 
 // Reads nothing. NULL if no unit holds the address.
 struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr);
@@ -28,6 +30,12 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 const struct declaration *debug_unit_declaration(struct debug_unit *unit, uint64_t elf_addr);
 // How many functions claim the address, and the name of one. None unless inlines are wanted.
 size_t debug_unit_functions_at(struct debug_unit *unit, uint64_t elf_addr, const char **name);
+
+// Appends the inlined functions and then the real one; nothing if none has the address.
+void debug_unit_compiler_frames(struct debug_unit *unit, uint64_t elf_addr,
+				struct compiler_frames *frames);
+// The compiler's name and version; NULL if unknown.
+const char *debug_unit_producer(struct debug_unit *unit);
 
 const struct definitions *debug_unit_definitions(struct debug_unit *unit);
 // Those of all units of its binary. NULL if reading them would take longer than a whole report.

@@ -170,3 +170,16 @@ const struct declaration *declaration_of_entry(struct declaration_reader *reader
 	result = shared_table_add(reader->results, key, &result->entry);
 	return &result->declaration;
 }
+
+// gcc gives the line of a lambda to its class, too.
+uint32_t declaration_line_of_entry(struct declaration_reader *reader, Dwarf_Die entry)
+{
+	uint32_t line = function_entry_line(entry);
+	if (line)
+		return line;
+	Dwarf_Die declared = entry_declaration(entry), outer;
+	bool is_in_class = scopes_outer_entry(scopes_of(reader, &declared), &declared, &outer) &&
+			   (dwarf_tag(&outer) == DW_TAG_structure_type ||
+			    dwarf_tag(&outer) == DW_TAG_class_type);
+	return is_in_class ? function_entry_line(outer) : 0;
+}

@@ -15,3 +15,5 @@ void declaration_reader_destroy(struct declaration_reader *reader);
 // leaves out less.
 const struct declaration *declaration_of_entry(struct declaration_reader *reader, Dwarf *handle,
 					       Dwarf_Die entry);
+// The line that compilers count the function's lines from; 0 if it is unknown.
+uint32_t declaration_line_of_entry(struct declaration_reader *reader, Dwarf_Die entry);

@@ -6,6 +6,7 @@
 #include "symcache/dwarf/entry_walk.h"
 
 #define MOST_LINKS_TO_A_NAME 16
+#define AT_GNU_DISCRIMINATOR 0x2136 // <dwarf.h> lacks it.
 
 bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item)
 {
@@ -68,6 +69,7 @@ void function_list_deinit(struct function_list *list)
 	for (size_t i = 0; i < list->functions.count; i++) {
 		range_map_deinit(&list->functions.items[i].map);
 		g_free(list->functions.items[i].calls.items);
+		g_free(list->functions.items[i].facts);
 	}
 	g_free(list->functions.items);
 	range_map_deinit(&list->map);
@@ -132,6 +134,24 @@ static uint32_t number_of(Dwarf_Die *die, unsigned kind, uint32_t if_absent)
 	Dwarf_Word value;
 	return dwarf_formudata(dwarf_attr(die, kind, &attribute), &value) ? if_absent
 									  : (uint32_t)value;
+}
+
+uint32_t function_entry_line(Dwarf_Die die)
+{
+	uint32_t line = 0;
+	for (int links = 0; links < MOST_LINKS_TO_A_NAME; links++)
+		if ((line = number_of(&die, DW_AT_decl_line, 0)) || !entry_follow_link(&die))
+			break;
+	return line;
+}
+
+struct compiler_facts function_entry_facts(Dwarf_Die die)
+{
+	return (struct compiler_facts){
+		.name = function_entry_name(die),
+		.call_line = number_of(&die, DW_AT_call_line, 0),
+		.call_discriminator = number_of(&die, AT_GNU_DISCRIMINATOR, 0),
+	};
 }
 
 const void *inlined_call_describe(struct inlined_call *call, Dwarf *dwarf)

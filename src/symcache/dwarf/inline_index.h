@@ -9,6 +9,13 @@
 #include "symcache/common/once.h"
 #include "symcache/common/range_map.h"
 
+// What only compilers' profiles ask of a function or an inlined call.
+struct compiler_facts {
+	const char *name;
+	uint32_t start_line;
+	uint32_t call_line, call_discriminator;
+};
+
 struct inlined_call {
 	Dwarf_Off entry;
 	uint32_t caller; // An earlier call, or RANGE_MAP_ABSENT for the function itself.
@@ -25,6 +32,9 @@ struct debug_function {
 
 	struct once mapped;   // Guards the map.
 	struct range_map map; // The highest item at an address is the innermost call.
+
+	struct once facts_read;	      // Guards the rest.
+	struct compiler_facts *facts; // Of each call, and last of the function.
 };
 
 struct function_list {
@@ -42,6 +52,10 @@ void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf);
 // Returns a key that is equal for calls of one entry.
 const void *inlined_call_describe(struct inlined_call *call, Dwarf *dwarf);
 
+// Of a function or an inlined call: where the function is declared, or 0.
+uint32_t function_entry_line(Dwarf_Die die);
+// Of the same. Leaves `start_line` to the caller.
+struct compiler_facts function_entry_facts(Dwarf_Die die);
 // Of a function or an inlined call: the linkage name, else the plain one, else NULL.
 const char *function_entry_name(Dwarf_Die die);
 // From a call to its function, or from that to its declaration. False if `die` refers to nothing.

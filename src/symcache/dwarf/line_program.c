@@ -48,6 +48,7 @@ static void end_sequence(struct machine *m)
 		m->first_row = out->rows.count;
 	}
 	out->rows.count = m->first_row;
+	out->discriminators.count = MIN(out->discriminators.count, out->rows.count);
 	m->state = FIRST_STATE;
 }
 
@@ -60,6 +61,9 @@ static void run_extended(struct machine *m)
 	else if (opcode == DW_LNE_set_address)
 		m->state.elf_addr =
 			cursor_unsigned(&operation, cursor_left(&operation), m->big_endian);
+	else if (opcode == DW_LNE_set_discriminator && m->out->keeps_discriminators)
+		*VECTOR_REACH(&m->out->discriminators, m->out->rows.count) =
+			(uint32_t)cursor_uleb128(&operation); // It holds for the next row alone.
 }
 
 static void advance_as_special(struct machine *m, uint8_t opcode)
@@ -126,6 +130,7 @@ void line_rows_deinit(struct line_rows *rows)
 	range_map_deinit(&rows->map);
 	g_free(rows->sequences.items);
 	g_free(rows->rows.items);
+	g_free(rows->discriminators.items);
 }
 
 const struct line_row *line_rows_find(const struct line_rows *rows, uint64_t elf_addr)

@@ -21,6 +21,9 @@ struct line_rows {
 	struct range_map map; // Its items index `sequences`.
 	VECTOR(struct line_sequence) sequences;
 	VECTOR(struct line_row) rows;
+	// They tell the blocks of one line apart. Only compilers care, so they lie beside the rows.
+	bool keeps_discriminators; // For the caller to set.
+	VECTOR(uint32_t) discriminators;
 };
 
 // Fills zeroed `rows` from the program that `bytes` start with. False tells of damage.
@@ -28,3 +31,10 @@ bool line_rows_read(struct line_rows *rows, struct bytes bytes, bool big_endian)
 void line_rows_deinit(struct line_rows *rows);
 
 const struct line_row *line_rows_find(const struct line_rows *rows, uint64_t elf_addr); // Or NULL.
+
+static inline uint32_t line_rows_discriminator(const struct line_rows *rows,
+					       const struct line_row *row)
+{
+	size_t index = (size_t)(row - rows->rows.items);
+	return index < rows->discriminators.count ? rows->discriminators.items[index] : 0;
+}

@@ -1,0 +1,113 @@
+#include "output/pgo/source_names.h"
+
+#include <stdlib.h>
+
+#include "symcache/symbols/demangle.h"
+
+// In LLVM's text a line end would start a line of the name's choosing, and these first characters
+// start something else than a function.
+bool is_writable_name(const char *name)
+{
+	if (!name || !*name || g_ascii_isdigit(*name) || strchr(" #[!", *name))
+		return false;
+	for (; *name; name++)
+		if (g_ascii_iscntrl(*name))
+			return false;
+	return true;
+}
+
+// NULL if the symbol is of no cold part.
+static const char *cold_suffix(const char *symbol)
+{
+	return strstr(symbol, ".cold") ?: strstr(symbol, ".__part.");
+}
+
+static void add_function(struct source_names *names, struct counted_function counted)
+{
+	const char *symbol = counted.symbol->name;
+	*VECTOR_PUSH(&names->all) = (struct named_function){
+		.counted = counted,
+		.role = cold_suffix(symbol)	   ? SYMBOL_IS_COLD_PART
+			: strstr(symbol, ".part.") ? SYMBOL_IS_SPLIT_BODY
+						   : SYMBOL_IS_ENTRY,
+	};
+}
+
+// A compiler takes a line that the profile lacks for unknown, and one with the count 0 for cold.
+static void add_idle_cold_parts(struct source_names *names, const struct code_profile *code)
+{
+	g_autoptr(GHashTable) counted = g_hash_table_new(g_str_hash, g_str_equal);
+	for (size_t i = 0; i < code->functions.count; i++)
+		g_hash_table_add(counted, (char *)code->functions.items[i].symbol->name);
+	size_t count;
+	const struct program_function *all = program_functions(code->program, &count);
+	for (size_t i = 0; i < count; i++) {
+		const char *suffix = cold_suffix(all[i].name);
+		if (!suffix || g_hash_table_contains(counted, all[i].name))
+			continue;
+		g_autofree char *owner = g_strndup(all[i].name, (size_t)(suffix - all[i].name));
+		if (g_hash_table_contains(counted, owner))
+			add_function(names, (struct counted_function){ .symbol = &all[i] });
+	}
+}
+
+struct naming {
+	struct program *program;
+	struct named_function *all; // A task writes one.
+};
+
+static void read_name(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct naming *naming = context;
+	struct named_function *function = &naming->all[index];
+	struct compiler_frames frames = { 0 };
+	program_frames(naming->program, function->counted.symbol->start, &frames);
+	if (frames.list.count && frames.list.items[frames.list.count - 1].start_line)
+		function->name = frames.list.items[frames.list.count - 1].name;
+	g_free(frames.list.items);
+}
+
+// gcc writes no linkage name for a function that other files cannot see.
+static const char *linkage_name(const struct named_function *function, struct arena *arena)
+{
+	const char *symbol = function->counted.symbol->name;
+	if (!function->name || is_mangled(function->name) || !is_mangled(symbol))
+		return function->name;
+	g_autofree char *stem = g_strndup(symbol, strcspn(symbol, "."));
+	return arena_strdup(arena, stem);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct named_function *a = left, *b = right;
+	return strcmp(a->name, b->name) ?: COMPARE(a->counted.symbol, b->counted.symbol);
+}
+
+void source_names_init(struct source_names *names, struct pool *pool,
+		       const struct code_profile *code, struct arena *arena)
+{
+	*names = (struct source_names){ .by_symbol = g_hash_table_new(NULL, NULL) };
+	for (size_t i = 0; i < code->functions.count; i++)
+		add_function(names, code->functions.items[i]);
+	add_idle_cold_parts(names, code);
+	struct named_function *all = names->all.items;
+	pool_for(pool, names->all.count, read_name, &(struct naming){ code->program, all });
+
+	size_t kept = 0;
+	for (size_t i = 0; i < names->all.count; i++) {
+		all[i].name = linkage_name(&all[i], arena);
+		if (is_writable_name(all[i].name))
+			all[kept++] = all[i];
+	}
+	names->all.count = kept;
+	if (kept)
+		qsort(all, kept, sizeof(*all), compare_functions);
+	for (size_t i = 0; i < kept; i++)
+		g_hash_table_insert(names->by_symbol, (void *)all[i].counted.symbol, &all[i]);
+}
+
+void source_names_deinit(struct source_names *names)
+{
+	g_hash_table_unref(names->by_symbol);
+	g_free(names->all.items);
+}
