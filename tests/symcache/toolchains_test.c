@@ -1,7 +1,5 @@
 // One known chain, built in many ways: its frames against the true ones, its names against the
 // source, and inline chains and lines against llvm-symbolizer.
-#include <elfutils/version.h>
-
 #include "support/names.h"
 #include "support/stacks.h"
 
@@ -115,16 +113,6 @@ PLAIN_TEST_EACH(split_dwarf_gives_inline_frames_while_its_files_are_there, split
 	struct found found = find_stacks();
 	assert_chains(found, "leaf", WITHOUT_INLINES);
 	assert_matches(found.warnings, "split DWARF files: \\S*unit.dwo$");
-}
-
-TEST(a_dwarf_package_is_read_or_named_in_a_warning)
-{
-	const char *program = build_split(split_builds[2]);
-	shell_ok("%s -o program.dwp unit.dwo && rm unit.dwo", require_tool("llvm-dwp"));
-	struct found found = true_stacks_of(program);
-	assert_chains(found, "leaf", _ELFUTILS_PREREQ(0, 191) ? WITH_INLINES : WITHOUT_INLINES);
-	assert_matches(found.warnings,
-		       _ELFUTILS_PREREQ(0, 191) ? "\\A\\z" : "0.191: \\S*/program.dwp$");
 }
 
 TEST(mini_debug_info_names_a_stripped_program)

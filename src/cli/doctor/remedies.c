@@ -215,7 +215,7 @@ static const struct advice {
 				"assembly, were built without `-g`." },
 	{ FOR(DEBUG_FILE_MISSING),
 	  .text = "Install dwz's shared file, or put the .dwo files of the same build where the "
-		  "compiler left them or beside the binary." },
+		  "compiler left them or beside the binary, or their package at BINARY.dwp." },
 	{ FOR(STRIPPED) | FOR(NO_DEBUG_INFO),
 	  .text = "`--debug-dir` names a folder of debug files.", .when = HAS_BUILD_ID,
 	  .unless = GIVEN_DEBUG_DIR },
@@ -225,8 +225,6 @@ static const struct advice {
 	{ FOR(FILE_MISSING) | FOR(BUILD_ID_DIFFERS) | FOR(STRIPPED) | FOR(NO_DEBUG_INFO),
 	  .text = "With DEBUGINFOD_URLS set, files are fetched by their build ids.",
 	  .when = HAS_BUILD_ID, .unless = GIVEN_DEBUGINFOD },
-	{ FOR(DWP_UNSUPPORTED),
-	  .text = "Keep the .dwo files, or build fastreport with elfutils 0.191 or later." },
 	{ FOR(DEBUG_INFO_DAMAGED),
 	  .text = "Install or build these files, or their debug files, again." },
 	{ FOR(LOST),

@@ -43,7 +43,6 @@ static const struct cause_text texts[CAUSE_COUNT] = {
 			    DETAIL },
 	[CAUSE_DEBUG_FILE_MISSING] = { "debug_file_missing",
 				       "part of the debug information missing", INLINES },
-	[CAUSE_DWP_UNSUPPORTED] = { "dwp_unsupported", "DWARF package not supported", INLINES },
 	[CAUSE_DEBUG_INFO_DAMAGED] = { "debug_info_damaged", "debug information damaged", DETAIL },
 	[CAUSE_LOST] = { "samples_lost", "lost while recording", SAMPLES },
 	[CAUSE_UNREADABLE] = { "samples_unreadable", "unreadable samples", SAMPLES },

@@ -39,7 +39,6 @@ char *culprit_reason(enum cause cause, const struct culprit *culprit)
 	case CAUSE_NO_JIT_NAMES:
 		return why_unused(culprit);
 	case CAUSE_DEBUG_FILE_MISSING:
-	case CAUSE_DWP_UNSUPPORTED:
 		return g_strdup_printf("it needs %s", culprit->debug_file);
 	default:
 		return NULL;

@@ -60,8 +60,6 @@ static enum cause cause_of_lack(const struct site *site, const struct site_names
 		return CAUSE_DEBUG_INFO_DAMAGED;
 	case LACKS_FILE:
 		return CAUSE_DEBUG_FILE_MISSING;
-	case LACKS_DWP_SUPPORT:
-		return CAUSE_DWP_UNSUPPORTED;
 	case LACKS_NOTHING:
 		break;
 	}

@@ -7,8 +7,7 @@ struct debug_lack {
 		LACKS_DWARF,
 		LACKS_UNIT, // The file has DWARF, but none for this code.
 		LACKS_SOUND_DWARF,
-		LACKS_FILE,	   // That of dwz, or of a split unit.
-		LACKS_DWP_SUPPORT, // In libdw.
+		LACKS_FILE, // That of dwz, or of a split unit.
 	} kind;
-	const char *path; // For the last two.
+	const char *path; // For the last.
 };

@@ -44,8 +44,6 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_DWZ_FILE_MISSING] =
 		"inline frames may lack names, as shared debug files are missing",
 	[PROBLEM_SPLIT_UNIT_MISSING] = "no inline frames from missing or changed split DWARF files",
-	[PROBLEM_DWP_UNSUPPORTED] =
-		"no inline frames from DWARF packages, which need elfutils 0.191",
 };
 
 static const char *advice_on(enum problem problem)

@@ -1,7 +1,6 @@
 #include "symcache/dwarf/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/version.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -23,7 +22,7 @@
 struct debug_unit {
 	struct debug_info *info;
 	Dwarf_Off entry;
-	bool is_skeleton; // Its entries are in a .dwo file.
+	bool is_skeleton; // Its entries are in a .dwo file or a package.
 
 	struct once definitions_read;
 	struct definitions definitions;
@@ -111,6 +110,8 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 	Dwarf *dwarf = dwarf_pool_borrow(pool);
 	if (!map_units(info, dwarf))
 		dwarf_pool_drop_descriptor(pool);
+	else if (!dwarf_pool_open_package(pool))
+		note_damage(info);
 	dwarf_pool_return(pool, dwarf);
 	return info;
 }
@@ -153,7 +154,7 @@ static const char *split_file_name(Dwarf_Die *skeleton)
 		       ?: dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
 }
 
-// Where libdw looks, for g_strfreev(). The package comes first.
+// Where it may be, for g_strfreev(). The package comes first.
 static char **split_file_paths(const struct debug_info *info, Dwarf_Die *skeleton)
 {
 	Dwarf_Attribute attribute;
@@ -180,10 +181,6 @@ static struct debug_lack note_missing_split_unit(const struct debug_info *info, 
 {
 	struct problems *problems = &info->context->problems;
 	g_auto(GStrv) paths = split_file_paths(info, skeleton);
-	if (!_ELFUTILS_PREREQ(0, 191) && !access(paths[0], F_OK)) {
-		problems_add(problems, PROBLEM_DWP_UNSUPPORTED, paths[0]);
-		return (struct debug_lack){ LACKS_DWP_SUPPORT, g_intern_string(paths[0]) };
-	}
 	for (char **path = paths; *path; path++) {
 		int fd = open_regular_file(*path), error = errno;
 		if (fd >= 0) {
@@ -209,7 +206,8 @@ static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *ro
 		return true;
 	if (consulted_files_are_noted())
 		note_consulted_split_files(unit->info, &die);
-	return !dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr;
+	return package_find_unit(dwarf_pool_package(unit->info->pool), &die, root) ||
+	       (!dwarf_cu_info(die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) && root->addr);
 }
 
 static struct debug_lack read_functions(struct debug_unit *unit, Dwarf *dwarf)

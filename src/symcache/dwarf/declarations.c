@@ -85,15 +85,14 @@ static const struct scopes *scopes_of(struct declaration_reader *reader, Dwarf_D
 static void read_files(struct declaration_reader *reader, Dwarf *handle, Dwarf_Die root,
 		       struct file_names *files)
 {
-	uint8_t type;
+	// A split unit's files are in its skeleton's table.
 	Dwarf_Die skeleton;
-	if (!dwarf_cu_info(root.cu, NULL, &type, NULL, &skeleton, NULL, NULL, NULL) &&
-	    type == DW_UT_split_compile && skeleton.addr)
+	if (package_find_skeleton(dwarf_pool_package(reader->pool), &root, &skeleton))
 		root = skeleton;
 	Dwarf_Attribute attribute;
 	uint8_t size;
-	if (!dwarf_attr(&root, DW_AT_stmt_list, &attribute) ||
-	    !dwarf_diecu(&root, &skeleton, NULL, &size))
+	if (!dwarf_attr_integrate(&root, DW_AT_stmt_list, &attribute) ||
+	    !dwarf_cu_die(attribute.cu, &root, NULL, NULL, NULL, &size, NULL, NULL))
 		return;
 	// libdw gives no offset into a section that is hidden from it.
 	struct cursor c = cursor_over(attribute.valp, size);

@@ -4,12 +4,14 @@
 #include "symcache/common/once.h"
 #include "symcache/elf/debug_sections.h"
 #include "symcache/elf/relocations.h"
-#include "symcache/elf/strings_file.h"
+#include "symcache/elf/sections_file.h"
 #include "symcache/find/debug_files.h"
 
 struct dwarf_pool {
 	struct elf_file *file;
-	struct elf_file *dwz_file; // NULL if there is none.
+	struct elf_file *dwz_file;    // NULL if there is none.
+	struct elf_file *dwz_strings; // The real one, if `dwz_file` only stands for it.
+	struct package *package;      // NULL if there is none.
 	struct debug_lack lack;
 	pthread_mutex_t lock; // Guards the lists, and libelf's state of both files.
 	VECTOR(Dwarf *) all, idle;
@@ -27,13 +29,19 @@ static G_NORETURN void on_no_memory(void)
 	g_error("out of memory");
 }
 
-static Dwarf *begin(struct dwarf_pool *pool, struct elf_file *file)
+Dwarf *dwarf_handle_open(const struct elf_file *file)
 {
 	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	if (!dwarf)
-		return NULL;
-	dwarf_new_oom_handler(dwarf, on_no_memory);
-	*VECTOR_PUSH(&pool->all) = dwarf;
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, on_no_memory);
+	return dwarf;
+}
+
+static Dwarf *begin(struct dwarf_pool *pool, struct elf_file *file)
+{
+	Dwarf *dwarf = dwarf_handle_open(file);
+	if (dwarf)
+		*VECTOR_PUSH(&pool->all) = dwarf;
 	return dwarf;
 }
 
@@ -53,9 +61,14 @@ static bool prepare_dwz_file(struct dwarf_pool *pool)
 {
 	struct elf_file *file = pool->dwz_file;
 	bool is_whole = debug_sections_prepare(file, NEED_ENTRIES | NEED_LINES);
+	// Where programs share no entries, it holds only strings, and libdw refuses to open it.
 	if (!file->has_debug_info && !debug_section_contents(file, "debug_line").size) {
-		pool->dwz_file = strings_file_create(debug_section_contents(file, "debug_str"));
-		elf_file_close(file);
+		const struct given_section sections[] = {
+			{ ".debug_str", debug_section_contents(file, "debug_str") },
+			{ ".debug_line", { (const uint8_t *)"", 1 } },
+		};
+		pool->dwz_strings = file;
+		pool->dwz_file = sections_file_create(sections, G_N_ELEMENTS(sections));
 	}
 	return is_whole;
 }
@@ -104,12 +117,14 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 
 void dwarf_pool_destroy(struct dwarf_pool *pool)
 {
+	package_close(pool->package);
 	for (size_t i = 0; i < pool->all.count; i++)
 		dwarf_end(pool->all.items[i]);
 	g_free(pool->all.items);
 	g_free(pool->idle.items);
 	elf_file_close(pool->lines_file);
 	elf_file_close(pool->dwz_file);
+	elf_file_close(pool->dwz_strings);
 	elf_file_close(pool->file);
 	g_free(pool);
 }
@@ -117,6 +132,26 @@ void dwarf_pool_destroy(struct dwarf_pool *pool)
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool)
 {
 	elf_file_drop_descriptor(pool->file);
+}
+
+// It is named after the program, also where that has a debug file.
+bool dwarf_pool_open_package(struct dwarf_pool *pool)
+{
+	const char *path = pool->original->path;
+	bool is_whole = true;
+	g_autofree char *own = g_strconcat(path, ".dwp", NULL);
+	pool->package = package_open(own, pool->file, &is_whole);
+	if (!pool->package && g_str_has_suffix(path, ".debug")) {
+		g_autofree char *programs =
+			g_strdup_printf("%.*s.dwp", (int)(strlen(path) - strlen(".debug")), path);
+		pool->package = package_open(programs, pool->file, &is_whole);
+	}
+	return is_whole;
+}
+
+struct package *dwarf_pool_package(const struct dwarf_pool *pool)
+{
+	return pool->package;
 }
 
 struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool)

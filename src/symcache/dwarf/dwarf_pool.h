@@ -7,6 +7,7 @@
 
 #include "symcache/common/debug_lack.h"
 #include "symcache/dwarf/file_names.h"
+#include "symcache/dwarf/package.h"
 #include "symcache/elf/elf_file.h"
 #include "symcache/find/context.h"
 
@@ -17,6 +18,9 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 void dwarf_pool_destroy(struct dwarf_pool *pool);
 // For files without split units, before other threads have the pool.
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);
+// For those with split units, likewise. False if the package is damaged.
+bool dwarf_pool_open_package(struct dwarf_pool *pool);
+struct package *dwarf_pool_package(const struct dwarf_pool *pool); // NULL if there is none.
 
 // What all of its units lack.
 struct debug_lack dwarf_pool_lack(const struct dwarf_pool *pool);
@@ -28,3 +32,6 @@ const struct line_sections *dwarf_pool_line_sections(struct dwarf_pool *pool, bo
 
 Dwarf *dwarf_pool_borrow(struct dwarf_pool *pool);
 void dwarf_pool_return(struct dwarf_pool *pool, Dwarf *dwarf);
+
+// A handle outside any pool, for dwarf_end(). NULL if `file` is, or has no DWARF.
+Dwarf *dwarf_handle_open(const struct elf_file *file);

@@ -13,12 +13,24 @@ static const struct {
 	const char *name;
 	enum debug_need need;
 } needed_sections[] = {
-	{ "debug_frame", NEED_FRAMES },	    { "debug_info", NEED_ENTRIES },
-	{ "debug_abbrev", NEED_ENTRIES },   { "debug_str", NEED_ENTRIES },
-	{ "debug_line_str", NEED_ENTRIES }, { "debug_str_offsets", NEED_ENTRIES },
-	{ "debug_addr", NEED_ENTRIES },	    { "debug_ranges", NEED_ENTRIES },
-	{ "debug_rnglists", NEED_ENTRIES }, { "debug_types", NEED_ENTRIES },
-	{ "debug_aranges", NEED_ENTRIES },  { "debug_line", NEED_LINES },
+	{ "debug_frame", NEED_FRAMES },
+	{ "debug_info", NEED_ENTRIES },
+	{ "debug_abbrev", NEED_ENTRIES },
+	{ "debug_str", NEED_ENTRIES },
+	{ "debug_line_str", NEED_ENTRIES },
+	{ "debug_str_offsets", NEED_ENTRIES },
+	{ "debug_addr", NEED_ENTRIES },
+	{ "debug_ranges", NEED_ENTRIES },
+	{ "debug_rnglists", NEED_ENTRIES },
+	{ "debug_types", NEED_ENTRIES },
+	{ "debug_aranges", NEED_ENTRIES },
+	{ "debug_line", NEED_LINES },
+	{ "debug_cu_index", NEED_PACKAGE },
+	{ "debug_info.dwo", NEED_PACKAGE },
+	{ "debug_abbrev.dwo", NEED_PACKAGE },
+	{ "debug_str.dwo", NEED_PACKAGE },
+	{ "debug_str_offsets.dwo", NEED_PACKAGE },
+	{ "debug_rnglists.dwo", NEED_PACKAGE },
 };
 
 static bool is_needed(const char *name, unsigned needs)
@@ -41,12 +53,12 @@ static bool unpack(uint32_t method, struct bytes packed, void *out, size_t size)
 }
 
 // libdw reads a section's translated data or, in newer versions, its raw data.
-static void replace_contents(Elf_Scn *section, void *contents, size_t size)
+void debug_section_replace(Elf_Scn *section, struct bytes contents)
 {
 	Elf_Data *views[] = { elf_rawdata(section, NULL), elf_getdata(section, NULL) };
 	for (size_t i = 0; i < G_N_ELEMENTS(views) && views[i]; i++) {
-		views[i]->d_buf = contents;
-		views[i]->d_size = size;
+		views[i]->d_buf = (void *)contents.data;
+		views[i]->d_size = contents.size;
 		views[i]->d_type = ELF_T_BYTE;
 	}
 }
@@ -66,7 +78,7 @@ static bool inflate_section(struct elf_file *file, struct elf_section *section)
 	*VECTOR_PUSH(&file->owned) = contents;
 	if (!unpack(header.ch_type, packed, contents, header.ch_size))
 		return false;
-	replace_contents(section->handle, contents, header.ch_size);
+	debug_section_replace(section->handle, (struct bytes){ contents, header.ch_size });
 	return true;
 }
 
@@ -112,6 +124,6 @@ Elf_Data *debug_section_edit(struct elf_file *file, const char *stem)
 	if (!contents.size)
 		return NULL;
 	void *copy = *VECTOR_PUSH(&file->owned) = g_memdup2(contents.data, contents.size);
-	replace_contents(find_section(file, stem), copy, contents.size);
+	debug_section_replace(find_section(file, stem), (struct bytes){ copy, contents.size });
 	return elf_getdata(find_section(file, stem), NULL);
 }

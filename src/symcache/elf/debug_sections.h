@@ -7,11 +7,14 @@ enum debug_need {
 	NEED_FRAMES = 1,
 	NEED_ENTRIES = 2,
 	NEED_LINES = 4,
+	NEED_PACKAGE = 8, // The entries of a .dwp file.
 };
 
 // Inflates the sections that `needs` call for, and hides the others from all users of `file`.
 // False if one could not be inflated.
 bool debug_sections_prepare(struct elf_file *file, unsigned needs);
+// Makes libelf give out other contents, which are borrowed.
+void debug_section_replace(Elf_Scn *section, struct bytes contents);
 
 // These are for a prepared file that libdw has opened. A section may be absent or hidden.
 struct bytes debug_section_contents(const struct elf_file *file, const char *stem);
