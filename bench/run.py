@@ -14,6 +14,7 @@ import browser
 import compare
 import counts
 import growth
+import overhead
 import saved
 from cases import CASES
 from recordings import record_once
@@ -33,7 +34,7 @@ def positive(text: str) -> float:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*CASES, browser.NAME, *saved.CASES, *growth.CASES]
+    names = [*CASES, browser.NAME, overhead.NAME, *saved.CASES, *growth.CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--fastreport", type=program, required=True, metavar="PATH")
@@ -90,6 +91,9 @@ def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: 
     if browser.NAME in options.only:
         recording = record_once(browser.WORKLOAD, options.perf, options.data, options.scale)
         succeeded &= browser.run_case(tools.fastreport, recording, options.runs)
+    if overhead.NAME in options.only:
+        succeeded &= overhead.run_case(tools.fastreport, options.perf, options.data, scratch,
+                                       options.scale, options.runs)
     for name, (scale, run_case) in saved.CASES.items():
         if name in options.only:
             recording = record_once(saved.WORKLOAD, options.perf, options.data,

@@ -135,3 +135,14 @@ TEST_EACH(a_failure_says_what_to_do, failures)
 	ck_assert_int_eq(outcome.status, failures[_i].status);
 	assert_contains(outcome.err, failures[_i].message);
 }
+
+TEST(a_program_may_be_overwritten_meanwhile)
+{
+	start_top("--window 0");
+	wait_for_table("early");
+	shell_ok(": > app");
+	given_toy_samples(.count = 1, .stack = "main;late");
+	feed_send();
+	wait_for_table("\\[.\\] late");
+	assert_ends_with("INT", "0\n");
+}

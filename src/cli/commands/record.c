@@ -18,7 +18,7 @@
 
 #define LEAST_DURATION 0.01
 #define MOST_DURATION (366 * 86400)
-#define GOOD_PER_MILLE 990 // With fewer complete stacks, doctor is the next step.
+#define GOOD_PER_MILLE 950 // With fewer complete stacks, doctor is the next step.
 
 static struct {
 	char *output, *duration, *call_graph, **perf_args;
@@ -115,6 +115,7 @@ static struct error *write_recording(const struct invocation *call, struct outpu
 		.to = { (*file)->fd, (*file)->name },
 		.is_pipe = !(*file)->final_path,
 		.caches_binaries = !typed.skips_cache,
+		.awaits_maps = typed.names_jit_code && (*file)->final_path,
 		.on_start = reveal,
 		.context = *file,
 	};
@@ -135,6 +136,35 @@ static int wait_for_command(const struct recorder_request *target, const struct 
 			      err->message);
 	int status = workload_wait(workload);
 	return is_ended && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM ? 0 : status;
+}
+
+// Whether the path still leads to the file. The command may have had its own use for it.
+static bool is_in_place(const struct output_file *file)
+{
+	struct stat own, named;
+	return file->final_path && fstat(file->fd, &own) == 0 &&
+	       stat(file->final_path, &named) == 0 && own.st_dev == named.st_dev &&
+	       own.st_ino == named.st_ino;
+}
+
+// Now that the command has ended, more may be readable. If this fails, the first file is as good.
+static void drop_kept_copies(const struct invocation *call, struct output_file **file,
+			     struct conversion_counts *counts)
+{
+	if (!counts->kept_copies || !is_in_place(*file))
+		return;
+	SCOPED(output_file_destroy) struct output_file *again = NULL;
+	struct conversion_counts after = *counts;
+	SCOPED(error_destroy) struct error *err = open_output(&again);
+	err = err
+		      ?: record_complete(call->loader, (*file)->final_path,
+					 (struct destination){ again->fd, again->name }, &after);
+	if (err || after.kept_copies == counts->kept_copies ||
+	    (err = output_file_commit(again, (struct bytes){ 0 })))
+		return;
+	*counts = after;
+	output_file_destroy(*file);
+	*file = TAKE(again);
 }
 
 static void append_next_step(GString *line, const char *subcommand)
@@ -167,8 +197,9 @@ static char *closing_line(const struct output_file *file, const struct record_su
 	if (counts->stacks)
 		g_string_append_printf(line, ", %g%% of stacks complete", (double)per_mille / 10);
 	g_string_append_printf(line, ", %" PRIu64 " lost", summary->lost_samples);
+	const char *view = "report";
 	if (file->final_path && counts->samples)
-		append_next_step(line, per_mille < GOOD_PER_MILLE ? "doctor" : "report");
+		append_next_step(line, per_mille < GOOD_PER_MILLE ? "doctor" : view);
 	return g_string_free(line, FALSE);
 }
 
@@ -206,6 +237,7 @@ static struct error *record(const struct invocation *call, struct recorder_reque
 		err = error_wrap(err, "%s is whole, but ends early", file->name);
 	int status = wait_for_command(target, err);
 	if (!err) {
+		drop_kept_copies(call, &file, &summary.counts);
 		tell_of(call->run->warnings, file, &summary);
 		message_pass_status(status);
 	}

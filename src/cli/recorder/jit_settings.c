@@ -8,14 +8,17 @@ static const struct {
 	bool is_list; // Of options, of which the last counts.
 } settings[] = {
 	{ "PYTHONPERFSUPPORT", "1", false },
-	// V8 moves its code and uses addresses again, which only a jitdump can tell.
-	{ "NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack", true },
-	// The first option is for versions before 17, which lack the last.
+	// Only the jitdump tells when V8 used an address again, but it is written late. The map
+	// serves to unwind meanwhile, and for perf.
+	{ "NODE_OPTIONS", "--perf-prof --perf-basic-prof --interpreted-frames-native-stack", true },
+	// The first option is for versions before 16, which lack the last.
 	{ "JAVA_TOOL_OPTIONS",
-	  "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer "
+	  "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer -XX:-MethodFlushing "
 	  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	  true },
 	{ "DOTNET_PerfMapEnabled", "1", false },
+	// Else .NET 10 breaks its jitdump off at the start.
+	{ "DOTNET_PerfMapStubGranularity", "2", false },
 };
 
 char **jit_settings_environment(void)

@@ -143,7 +143,8 @@ static struct error *make_segment(struct stream_source *source, struct segment *
 {
 	struct buffer records = byte_stream_take_kept(source->keeper, empty_buffer(source));
 	size_t size = records.size;
-	// It may be small, and have to wait for long. Without a budget, a well-filled page may stay.
+	// It may be small, and have to wait for long. Without a budget, a well-filled page may
+	// stay.
 	if (source->source.ran_dry &&
 	    !(source->source.stays_in_memory && size >= SEGMENT_SIZE / 4)) {
 		struct buffer page = records;

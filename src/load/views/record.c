@@ -63,8 +63,9 @@ static struct error *convert(struct recording *recording, const struct symcache_
 {
 	SCOPED(symcache_destroy) struct symcache *cache = symcache_create(recording->run, symbols);
 	SCOPED(live_conversion_destroy) struct live_conversion *conversion = NULL;
-	struct error *err = live_conversion_create(recording, cache, selection, request->to,
-						   request->is_pipe, &conversion);
+	const struct live_conversion_options options = { *selection, request->to, request->is_pipe,
+							 request->awaits_maps };
+	struct error *err = live_conversion_create(recording, cache, &options, &conversion);
 	err = err ?: request->on_start(request->context);
 	if (err)
 		return err;
@@ -127,5 +128,28 @@ struct error *record_run(struct loader *loader, const struct record_request *req
 	struct error *err = open_records(&run, request, &recording);
 	err = err ?: convert(recording, &symbols, &selection, request, ret);
 	pass_damage_on(warnings, loader->run->warnings);
+	return err;
+}
+
+struct error *record_complete(struct loader *loader, const char *path, struct destination to,
+			      struct conversion_counts *ret)
+{
+	SCOPED(warnings_destroy) struct warnings *warnings = warnings_create();
+	struct run run = *loader->run;
+	run.warnings = warnings;
+	struct symcache_options symbols = loader_symcache_options(loader, 0);
+	symbols.asks_no_server = true;
+	SCOPED(symcache_destroy) struct symcache *cache = symcache_create(&run, &symbols);
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	SCOPED(live_conversion_destroy) struct live_conversion *conversion = NULL;
+	const struct live_conversion_options options = { .selection =
+								 request_selection(loader->request),
+							 .to = to };
+	struct error *err = recording_open(&run, path, &recording);
+	err = err ?: live_conversion_create(recording, cache, &options, &conversion);
+	err = err ?: pipeline_run(recording, live_conversion_sink(conversion), NULL);
+	err = err ?: live_conversion_flush(conversion);
+	if (!err)
+		*ret = live_conversion_counts(conversion);
 	return err;
 }

@@ -10,6 +10,7 @@ struct record_request {
 	struct destination to;
 	bool is_pipe; // Else it is an empty, regular file.
 	bool caches_binaries;
+	bool awaits_maps; // See struct live_conversion_options.
 	// Called once the output is a recording. From then on it stays one, whatever happens.
 	struct error *(*on_start)(void *context);
 	void *context;
@@ -23,3 +24,7 @@ struct record_summary {
 // Returns when the pipe has ended, and the build-id cache is written.
 struct error *record_run(struct loader *loader, const struct record_request *request,
 			 struct record_summary *ret);
+// Writes such a recording anew into an empty, regular file, without the stack copies that can be
+// unwound by now.
+struct error *record_complete(struct loader *loader, const char *path, struct destination to,
+			      struct conversion_counts *ret);

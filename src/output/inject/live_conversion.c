@@ -13,6 +13,7 @@
 struct converter {
 	_Alignas(CACHE_LINE) struct selector *selector;
 	struct hit_modules hits;
+	bool awaits_maps;
 	struct conversion_counts counts;
 	struct time_range times; // Of its current chunk's samples.
 };
@@ -40,13 +41,21 @@ static void widen(struct time_range *range, struct time_range other)
 		(struct time_range){ MIN(range->first, other.first), MAX(range->last, other.last) };
 }
 
+static bool may_get_further_later(const struct converter *converter, const struct stack *stack)
+{
+	if (!stack->stack_pointers) // It has no copy.
+		return false;
+	return stack->end == STACK_FILE_MISSING || stack->end == STACK_BUILD_ID_DIFFERS ||
+	       (converter->awaits_maps && stack->end == STACK_NO_UNWIND_DATA && stack->depth &&
+		stack->sites[stack->depth - 1]->module->kind == MODULE_ANONYMOUS);
+}
+
 static void add_unwound(struct converter *converter, const struct chunk_item *item,
 			const struct selected_sample *found, struct buffer *out)
 {
-	enum stack_end end = found->stack.end;
 	converter->counts.stacks++;
-	converter->counts.incomplete_stacks += stack_end_is_incomplete(end);
-	if (end == STACK_FILE_MISSING || end == STACK_BUILD_ID_DIFFERS ||
+	converter->counts.incomplete_stacks += stack_end_is_incomplete(found->stack.end);
+	if (may_get_further_later(converter, &found->stack) ||
 	    !event_has(item->layout, PERF_SAMPLE_CALLCHAIN)) {
 		converter->counts.kept_copies++;
 		trim_stack_copy(item, &found->sample, out);
@@ -145,8 +154,8 @@ struct error *live_conversion_flush(struct live_conversion *conversion)
 }
 
 struct error *live_conversion_create(const struct recording *recording, struct symcache *cache,
-				     const struct selection_options *options, struct destination to,
-				     bool is_pipe, struct live_conversion **ret)
+				     const struct live_conversion_options *options,
+				     struct live_conversion **ret)
 {
 	unsigned count = pool_size(recording->run->pool);
 	SCOPED(live_conversion_destroy)
@@ -159,13 +168,16 @@ struct error *live_conversion_create(const struct recording *recording, struct s
 		.times = NO_TIMES,
 		.modules = g_hash_table_new(NULL, NULL),
 	};
-	struct selection_options selecting = *options;
+	struct selection_options selecting = options->selection;
 	selecting.unwind.keeps_first_frame = true;
 	struct error *err = selection_create(recording, cache, &selecting, &conversion->selection);
 	for (unsigned i = 0; !err && i < count; i++)
-		conversion->converters[i].selector = selector_create(conversion->selection, i);
-	struct perf_data_shape shape = { .is_pipe_layout = is_pipe };
-	err = err ?: perf_data_writer_create(recording, shape, to, &conversion->writer);
+		conversion->converters[i] = (struct converter){
+			.selector = selector_create(conversion->selection, i),
+			.awaits_maps = options->awaits_maps,
+		};
+	struct perf_data_shape shape = { .is_pipe_layout = options->is_pipe };
+	err = err ?: perf_data_writer_create(recording, shape, options->to, &conversion->writer);
 	err = err ?: perf_data_writer_extend(conversion->writer, (struct bytes){ 0 });
 	if (!err)
 		*ret = TAKE(conversion);

@@ -15,10 +15,18 @@ struct conversion_counts {
 
 struct live_conversion;
 
-// Writes a recording without samples. Unless `is_pipe`, `to` must be an empty, regular file.
+struct live_conversion_options {
+	struct selection_options selection;
+	struct destination to;
+	bool is_pipe; // Else that is an empty, regular file.
+	// A stack that ends in generated code keeps its copy too, as Java writes its map at exit.
+	bool awaits_maps;
+};
+
+// Writes a recording without samples.
 struct error *live_conversion_create(const struct recording *recording, struct symcache *cache,
-				     const struct selection_options *options, struct destination to,
-				     bool is_pipe, struct live_conversion **ret);
+				     const struct live_conversion_options *options,
+				     struct live_conversion **ret);
 void live_conversion_destroy(struct live_conversion *conversion);
 DEFINE_SCOPED(struct live_conversion, live_conversion_destroy)
 

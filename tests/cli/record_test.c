@@ -1,0 +1,307 @@
+// `record`: with a perf that plays a recording back, and with the real ones.
+#include <signal.h>
+
+#include "support/feed.h"
+#include "support/sampled.h"
+#include "support/tmux.h"
+#include "support/toy.h"
+
+#define PLAY "cat stream\n"
+#define PLAY_UNTIL_STOPPED PLAY PERF_IS_READY "exec sleep 60"
+#define WAIT_UNTIL(condition)                                                                      \
+	"timeout 60 sh -c 'until " condition "; do sleep 0.02; done' || exit 9; "
+// Mappings are written with the samples. The bracket keeps the command line from matching.
+#define WAIT_FOR_SAMPLES WAIT_UNTIL("grep -qs \"/progra[m]\\|/ap[p]\" *.data")
+
+static void given_toy_stream(const char *script)
+{
+	given_toy_thread(DEFAULT_PID, "app");
+	given_toy_file("app", "main", "early", "late");
+	given_toy_samples(.count = 3, .stack = "main;early");
+	given_round();
+	write_recording(.path = "stream", .pipe = true);
+	given_fake_perf(script);
+}
+
+// Real stack copies of ./program, and the end of a round.
+static const char *given_sampled_stream(void)
+{
+	const char *program = compile(.source = "callback.c");
+	record_with_sampler(.argv = STRINGS(program), .output = "raw");
+	shell_ok("fastreport inject -i raw > stream; printf 'D\\0\\0\\0\\0\\0\\10\\0' >> stream");
+	given_fake_perf(PLAY);
+	return fastreport_ok("export", "--format", "folded", "-i", "raw");
+}
+
+static const char *folded(void)
+{
+	return fastreport_ok("export", "--format", "folded", "--strict");
+}
+
+static size_t size_of(const char *path)
+{
+	size_t size;
+	read_file(path, &size);
+	return size;
+}
+
+TEST(stacks_stay_and_their_copies_go)
+{
+	const char *expected = given_sampled_stream();
+	struct outcome outcome = fastreport("record", "-a");
+	assert_matches(outcome.err,
+		       "\\Afastreport: \\d+ samples in perf.data \\([\\d.]+\\D+B\\), "
+		       "[\\d.]+% of stacks complete, 0 lost; next: fastreport \\w+\n\\z");
+	assert_same_text(folded(), expected);
+	ck_assert_uint_lt(size_of("perf.data"), size_of("raw") / 8);
+	// The environment lies on the main thread's stack.
+	assert_same_text(shell_ok("grep -ac SAMPLER_OUTPUT= raw perf.data | sed 's/:[1-9].*/:+/'"),
+			 "raw:+\nperf.data:0\n");
+	assert_same_text(shell_ok("stat -c %%a perf.data"), "600\n");
+}
+
+TEST(a_sample_without_its_binary_can_be_unwound_later)
+{
+	const char *expected = given_sampled_stream();
+	shell_ok("mkdir away; mv program away");
+	struct outcome outcome = fastreport("record", "-a");
+	assert_contains(outcome.err, "samples that keep their stack copy");
+	assert_contains(outcome.err, "next: fastreport doctor\n");
+	assert_same_text(fastreport_ok("export", "--format", "folded", "--symfs", "away"),
+			 expected);
+}
+
+TEST(copies_go_if_the_binary_is_there_in_the_end)
+{
+	const char *expected = given_sampled_stream();
+	shell_ok("mv program away");
+	given_fake_perf(PLAY_UNTIL_STOPPED);
+	struct outcome outcome =
+		fastreport("record", "sh", "-c", WAIT_FOR_SAMPLES "mv away program");
+	assert_lacks(outcome.err, "keep their stack copy");
+	assert_same_text(folded(), expected);
+	ck_assert_uint_lt(size_of("perf.data"), size_of("raw") / 8);
+}
+
+TEST(the_command_keeps_its_words_streams_environment_and_status)
+{
+	given_toy_stream(PLAY_UNTIL_STOPPED);
+	struct outcome outcome = shell("echo in | fastreport record sh -c "
+				       "'cat; echo \"$@\" >&2; exit 7' sh -o --jo 'a b'");
+	ck_assert_int_eq(outcome.status, 7);
+	assert_same_text(outcome.out, "in\n");
+	assert_matches(outcome.err, "\\A-o --jo a b\nfastreport: 3 samples in perf.data");
+	assert_matches(fastreport_ok("report", "--header-only"), "cmdline : .* -- sh -c ");
+	assert_same_text(shell_ok("env a.b=c fastreport record env"), shell_ok("env a.b=c env"));
+	assert_same_text(shell_ok("fastreport record ls /proc/self/fd"),
+			 shell_ok("ls /proc/self/fd"));
+	assert_same_text(shell_ok("fastreport record sh -c 'kill -USR1 $$'; echo $?"),
+			 format("%d\n", 128 + SIGUSR1));
+	assert_same_text(shell_ok("fastreport record -o - echo noise | "
+				  "fastreport export --strict --format folded -i -"),
+			 folded());
+	assert_matches(shell_ok("NODE_OPTIONS=--own PYTHONPERFSUPPORT=0 fastreport record --jit "
+				"env | sort"),
+		       "(?s)^DOTNET_PerfMapEnabled=1$.*PreserveFramePointer.*"
+		       "^NODE_OPTIONS=--perf-prof [^\n]* --own$.*^PYTHONPERFSUPPORT=0$");
+}
+
+TEST(the_time_ends_the_command)
+{
+	given_toy_stream(PLAY_UNTIL_STOPPED);
+	assert_same_text(fastreport_ok("record", "--duration", "0.05", "sleep", "600"), "");
+	assert_contains(folded(), "early 3\n");
+}
+
+TEST(an_old_file_is_kept_and_a_failure_leaves_it_alone)
+{
+	given_toy_stream(PLAY);
+	write_text("my data", "old");
+	assert_contains(fastreport("record", "-a", "-o", "my data").err,
+			"next: fastreport report -i 'my data'\n");
+	assert_same_text(read_file("my data.old", NULL), "old");
+	given_fake_perf("exit 1");
+	ck_assert_int_eq(fastreport("record", "-o", "my data", "touch", "ran").status, 1);
+	assert_same_text(shell_ok("cat my*.old; ls my* ran 2> /dev/null; :"),
+			 "oldmy data\nmy data.old\n");
+}
+
+static const struct {
+	const char *signal, *status;
+} signals[] = { { "INT", "0\n" }, { "TERM", "0\n" }, { "HUP", "0\n" }, { "KILL", "137\n" } };
+
+// The shell has a job in the background ignore SIGINT.
+TEST_EACH(a_signal_leaves_a_whole_file_and_no_perf, signals)
+{
+	given_toy_stream(PLAY_UNTIL_STOPPED);
+	assert_same_text(shell_ok("fastreport record -a & %s kill -%s $!; wait $!; echo $?",
+				  WAIT_FOR_SAMPLES, signals[_i].signal),
+			 signals[_i].status);
+	assert_fake_perf_ends();
+	assert_contains(folded(), "early 3\n");
+}
+
+TEST(ctrl_c_is_the_commands_to_handle)
+{
+	given_toy_stream(PLAY_UNTIL_STOPPED);
+	write_text("job", "trap 'read word; echo got $word; exit 5' INT\n"
+			  "until [ -e perf.data ]; do sleep 0.02; done; echo ready\n"
+			  "while :; do sleep 0.02; done\n");
+	start_in_terminal("trap : INT; fastreport record sh job");
+	wait_for("ready");
+	send_keys("C-c");
+	assert_fake_perf_ends();
+	send_keys("bye", "Enter");
+	assert_matches(finish_in_terminal(5), "got bye\n.*3 samples");
+	assert_contains(folded(), "early 3\n");
+}
+
+TEST(a_full_disk_leaves_what_was_written_and_spares_the_command)
+{
+	feed_open();
+	given_toy_stream(PERF_IS_READY PERF_OF_THE_FEED);
+	feed_send();
+	shell_ok("rm perf.data; (ulimit -f 16; fastreport record -o own.data sh -c 'until [ -e go "
+		 "]; do sleep 0.02; done; "
+		 "echo done' > out 2> err; echo $? > status) > /dev/null 2>&1 & %s",
+		 WAIT_FOR_SAMPLES);
+	given_toy_samples(.count = 400, .stack = "main;late");
+	feed_send();
+	assert_fake_perf_ends();
+	assert_same_text(shell_ok("touch go; %s cat out status", WAIT_UNTIL("[ -s status ]")),
+			 "done\n1\n");
+	assert_contains(read_file("err", NULL), "own.data is whole, but ends early");
+	assert_same_text(
+		fastreport_ok("export", "--format", "folded", "--strict", "-i", "own.data"),
+		"app;main;early 3\n");
+}
+
+TEST(losses_are_told)
+{
+	given_record(.type = PERF_RECORD_LOST, .body = (uint64_t[]){ 0, 12 }, .size = 16);
+	given_toy_stream(PLAY);
+	assert_matches(fastreport("record", "-a").err, "lower the rate.*\n.*, 12 lost; next");
+}
+
+static const struct {
+	const char *options, *words;
+} lines[] = {
+	{ "-C 0 -F 50", " -F 50 --call-graph dwarf,65528 -k mono --buildid-mmap -C 0 " },
+	{ "-p 1 --call-graph fp -g", " -F 999 --call-graph fp .* -p 1 " },
+	{ "-t 1 --perf-args='-c 5' --perf-args=\"--filter 'a > 1'\"",
+	  "-m \\d+ --call-graph .* -t 1 -c 5 --filter a > 1 --control" },
+	{ "-p 1 -e sched:sched_switch", "-m \\d+ -e sched:sched_switch --call-graph" },
+	{ "-p 1 -F 9 -e sched:sched_switch", " -F 9 -e sched:sched_switch " },
+	{ "-p 1 -F 9 -e 'a:b_c,cycles:u,{x,y}:S,cpu/event=1,umask=2/k' -e z/period=5/",
+	  "-m \\d+ -e a:b_c,cycles/freq=9/u,{x/freq=9/,y/freq=9/}:S,cpu/event=1,umask=2,freq=9/k "
+	  "-e z/period=5/ " },
+	{ "-p 1 --wall",
+	  "-m \\d+ -e cpu-clock/freq=999/,sched:sched_switch/\\S+,sched:sched_waking/"
+	  "\\S+ --switch-events " },
+};
+
+TEST(options_become_perfs)
+{
+	given_toy_stream(PLAY);
+	for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+		assert_matches(
+			shell_ok("fastreport record %s && tail -1 perf.words", lines[i].options),
+			lines[i].words);
+}
+
+TEST(an_old_perf_is_asked_for_less)
+{
+	given_toy_stream("case $* in *--buildid-mmap*)\n"
+			 "echo '  Error: unknown option `buildid-mmap' >&2; exit 129; esac\n" PLAY
+			 "exec sleep 60");
+	assert_same_text(fastreport_ok("record", "echo", "ran"), "ran\n");
+	assert_matches(read_file("perf.words", NULL), " -k mono --no-buffering .* -p \\d+\n\\z");
+}
+
+TEST(a_perf_that_is_fastreport_is_passed_over)
+{
+	given_toy_stream(PLAY);
+	shell_ok("mkdir first; ln -s $(command -v fastreport) first/perf; "
+		 "PATH=$PWD/first:$PATH fastreport record -a");
+	assert_contains(folded(), "early 3\n");
+}
+
+static const struct {
+	const char *perf, *line, *message;
+	int status;
+} failures[] = {
+	{ ":", "PATH=/nowhere $(command -v fastreport) record -a", "apt install linux-perf", 1 },
+	{ "printf 'Error:\\nperf_event_paranoid setting is 3\\n' >&2; exit 255",
+	  "fastreport record true", "sudo", 1 },
+	{ "printf 'Error:\\tNo permissions to read /sys/kernel/tracing' >&2; exit 129",
+	  "fastreport record --wall true", "which --wall needs, are for root here; use sudo", 1 },
+	{ "printf PERFILE2; kill -KILL $$", "fastreport record -a", "perf record died", 1 },
+	{ ":", "fastreport record", "name what to record", 2 },
+	{ ":", "fastreport record -a -o no/x", "cannot write to no/x", 1 },
+	{ ":", "fastreport record -a --duration soon", "--duration needs", 2 },
+	{ ":", "fastreport record -a -W", "--perf-args", 2 },
+	{ ":", "fastreport record -a --perf-args='-o x'", "give -o to fastreport", 2 },
+	{ ":", "fastreport record -a --perf-args=\"'\"", "quote", 2 },
+	{ ":", "fastreport record -p 1 --jit", "--jit is for a command", 2 },
+};
+
+TEST_EACH(a_failure_says_what_to_do, failures)
+{
+	given_fake_perf(failures[_i].perf);
+	struct outcome outcome = shell("%s", failures[_i].line);
+	ck_assert_int_eq(outcome.status, failures[_i].status);
+	assert_contains(outcome.err, failures[_i].message);
+	ck_assert(!g_file_test("perf.data", G_FILE_TEST_EXISTS));
+}
+
+// It runs until its samples are in the file, below a frame that perf's usual copy would not hold.
+static void compile_spinner(const char *function, const char *output)
+{
+	compile(.output = output,
+		.text = format(
+			"#include <stdlib.h>\n"
+			"static volatile int sum;\n"
+			"__attribute__((noinline)) void %s(void) {\n"
+			"	volatile char room[20000];\n"
+			"	for (int i = 0; i < 20000000; i++) sum += room[i %% 20000] = 1;\n"
+			"}\n"
+			"int main(void) {\n"
+			"	do %s(); while (system(\"sleep 0.2; fastreport export --format "
+			"folded "
+			"2> /dev/null | grep -q 'main;%s '\"));\n"
+			"}\n",
+			function, function, function));
+}
+
+static const char *use_real_perf(int index)
+{
+	const char *perf = require_perf(index);
+	perf_record(perf, "trial.data", "true");
+	shell_ok("mkdir real; ln -s '%s' real/perf", perf);
+	g_setenv("PATH", format("%s:%s", scratch_path("real"), g_getenv("PATH")), TRUE);
+	return perf;
+}
+
+TEST_LOOP(a_recording_survives_a_rebuild_and_perf_reads_it, perf_count())
+{
+	const char *perf = use_real_perf(_i);
+	compile_spinner("first", "program");
+	compile_spinner("second", "next");
+	shell_ok("timeout 100 fastreport record "
+		 "sh -c './program; cp next program; ./program; rm next program'");
+	const char *stacks = folded();
+	assert_matches(stacks, "^program;_start;.*;main;first \\d+$");
+	assert_matches(stacks, "^program;_start;.*;main;second \\d+$");
+	// perf 6.1 takes both builds for one.
+	assert_matches(run_ok(perf, "script", "-F", "ip,sym", "--no-inline"),
+		       " (first|second)\n.* main\n(.+\n)+.* _start\n");
+}
+
+TEST_LOOP(waits_keep_their_fields_and_switches, perf_count())
+{
+	perf_record(use_real_perf(_i), "trial.data", "-e", "sched:sched_switch", "true");
+	fastreport_ok("record", "--wall", "sleep", "0.05");
+	assert_matches(fastreport_ok("script"),
+		       "prev_comm=sleep .*prev_state=S .*\n(.+\n)+.*nanosleep");
+	assert_contains(fastreport_ok("report", "--stats"), " SWITCH events");
+}
