@@ -1,4 +1,4 @@
-# make install    the program, man page, completions and manual; honours PREFIX and DESTDIR
+# make install    the program, its stand-in for perf, man page, completions and manual; honours PREFIX and DESTDIR
 # make uninstall  removes them
 # make dist       a tarball of the sources, in the build folder
 # make deb        a Debian package, in the build folder; installs the packages that this needs
@@ -9,12 +9,17 @@ MANUAL_FILES := $(MANUAL)/fastreport.1 $(MANUAL)/fastreport.bash $(MANUAL)/_fast
 DOCUMENTS := README.md CHANGELOG.md LICENSE NOTICES.md $(wildcard CONTRIBUTING.md docs/*)
 
 BIN_FOLDER ?= $(PREFIX)/bin
+STAND_IN_FOLDER ?= $(PREFIX)/lib/fastreport
 DOC_FOLDER ?= $(PREFIX)/share/doc/fastreport
 MAN_FOLDER ?= $(PREFIX)/share/man/man1
 BASH_FOLDER ?= $(PREFIX)/share/bash-completion/completions
 ZSH_FOLDER ?= $(PREFIX)/share/zsh/site-functions
 
-all: $(MANUAL_FILES)
+all: $(MANUAL_FILES) $(BUILD)/stand-in/perf
+
+$(BUILD)/stand-in/perf: | $(PROGRAM)
+	@mkdir -p $(@D)
+	ln -sf ../fastreport $@
 
 $(MANUAL)/%.o: manual/%.c
 	@mkdir -p $(@D)
@@ -36,6 +41,8 @@ $(MANUAL)/_fastreport: $(MANUAL)/generate
 
 install: $(PROGRAM) $(MANUAL_FILES)
 	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(BIN_FOLDER)/fastreport"
+	install -d "$(DESTDIR)$(STAND_IN_FOLDER)"
+	ln -sfr "$(DESTDIR)$(BIN_FOLDER)/fastreport" "$(DESTDIR)$(STAND_IN_FOLDER)/perf"
 	sed 's|@DOC_FOLDER@|$(DOC_FOLDER)|' $(MANUAL)/fastreport.1 | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(MAN_FOLDER)/fastreport.1"
 	install -D -m 644 $(MANUAL)/fastreport.bash "$(DESTDIR)$(BASH_FOLDER)/fastreport"
@@ -46,8 +53,10 @@ install: $(PROGRAM) $(MANUAL_FILES)
 uninstall:
 	$(RM) "$(DESTDIR)$(BIN_FOLDER)/fastreport" "$(DESTDIR)$(MAN_FOLDER)/fastreport.1" \
 		"$(DESTDIR)$(BASH_FOLDER)/fastreport" "$(DESTDIR)$(ZSH_FOLDER)/_fastreport"
+	$(RM) "$(DESTDIR)$(STAND_IN_FOLDER)/perf"
 	$(RM) $(DOCUMENTS:%="$(DESTDIR)$(DOC_FOLDER)/%")
-	for folder in "$(DESTDIR)$(DOC_FOLDER)/docs" "$(DESTDIR)$(DOC_FOLDER)"; do \
+	for folder in "$(DESTDIR)$(DOC_FOLDER)/docs" "$(DESTDIR)$(DOC_FOLDER)" \
+		"$(DESTDIR)$(STAND_IN_FOLDER)"; do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; \
 	done
 

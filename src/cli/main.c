@@ -1,7 +1,9 @@
 #include "cli/commands/version.h"
 #include "cli/invocation/command_line.h"
+#include "cli/invocation/global_options.h"
 #include "cli/invocation/help.h"
 #include "cli/invocation/pager.h"
+#include "cli/invocation/stand_in.h"
 #include "cli/options/flag_advice.h"
 #include "cli/process/fatal.h"
 
@@ -16,13 +18,13 @@ static bool is_one_of(const char *word, const char *const *choices)
 
 int main(int argc, char **argv)
 {
+	stand_in_start(argv);
 	fatal_install_handlers();
 	advice_install(&flag_advice);
-	const char *const *words = (const char *const *)argv + (argc > 0);
-	if (is_one_of(words[0], (const char *[]){ "--no-pager", NULL })) {
-		pager_disable();
-		words++;
-	}
+	const char *const *words = global_options_take((const char *const *)argv + (argc > 0));
+	struct error *err = stand_in_vet_command(words[0]);
+	if (err)
+		return message_conclude(err);
 
 	if (is_one_of(words[0], (const char *[]){ "--version", "-V", "version", NULL })) {
 		version_print();
@@ -37,7 +39,8 @@ int main(int argc, char **argv)
 	}
 
 	const struct command *command;
-	struct error *err = command_find(names_command ? words[0] : DEFAULT_COMMAND, &command);
+	err = command_find(names_command ? words[0] : DEFAULT_COMMAND, &command);
+	stand_in_vet_error(err);
 	if (err)
 		return message_conclude(err);
 	g_autofree const char **rest = NULL;

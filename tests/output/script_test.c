@@ -53,7 +53,7 @@ static const struct {
 	{ "-F hard:comm", "hw, sw", 2 },
 	{ "--reltime --deltatime", "cannot be combined", 2 },
 	{ "-s script.py", "not supported", 2 },
-	{ "-F +addr", "perf.data: its samples have no field 'addr': record with -d", 1 },
+	{ "-F +addr", "Cannot print 'addr' field. Record with -d", 1 },
 };
 
 TEST_EACH(a_wrong_request_says_why, refusals)

@@ -16,6 +16,8 @@ PLAIN_TEST(the_installed_program_runs_and_is_uninstalled_whole)
 	run_make("install");
 	record_with_sampler(.argv = STRINGS(compile(.source = "callback.c")));
 	assert_contains(run_ok(PREFIX "/bin/fastreport", "--no-children"), "middle (inlined)");
+	assert_contains(run_ok(PREFIX "/lib/fastreport/perf", "report", "--self", "inline"),
+			"middle");
 	assert_contains(read_file(PREFIX "/share/doc/fastreport/NOTICES.md", NULL), "libiberty");
 	assert_contains(read_file(PREFIX "/share/doc/fastreport/CHANGELOG.md", NULL),
 			"# Changelog");
@@ -23,7 +25,7 @@ PLAIN_TEST(the_installed_program_runs_and_is_uninstalled_whole)
 	assert_contains(man_page, "/opt/fr/share/doc/fastreport");
 	assert_contains(man_page, "\\-\\-convert\\-callchain");
 	run_make("uninstall");
-	ck_assert_str_eq(run_ok("find", "staged root", "-type", "f"), "");
+	ck_assert_str_eq(run_ok("find", "staged root", "!", "-type", "d"), "");
 }
 
 static const struct completion {

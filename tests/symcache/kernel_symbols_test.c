@@ -173,6 +173,9 @@ TEST(vmlinux_gives_inline_frames_and_code_unless_it_is_another_build)
 	kernel = KERNEL(.symbol = "_text", .address = MOVED, .build_id = build_id_of_elf(image),
 			.kernel_release = "9.9");
 	ck_assert_str_eq(names_at(new_symbolizer(.symfs = "root"), kernel, first), "first");
+	ck_assert_str_eq(
+		names_at(new_symbolizer(.symfs = "root", .ignores_vmlinux = true), kernel, first),
+		"?");
 }
 
 static const struct {

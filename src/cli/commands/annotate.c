@@ -145,9 +145,10 @@ static const struct command annotate_command = {
 				       "fastreport annotate --stdio -l -M intel --percent-limit 5",
 				       NULL },
 	.options = options,
-	.unsupported_flags = "-D --dump-raw-trace -m --modules -v --verbose --addr2line --asm-raw "
-			     "--code-with-type --data-type --demangle-kernel --group --gtk "
-			     "--ignore-vmlinux --insn-stat --itrace --objdump --type-stat",
+	.unsupported_flags =
+		"-D --dump-raw-trace -v --verbose --asm-raw --code-with-type --data-type --group "
+		"--gtk --insn-stat --itrace --type-stat",
+	.idle_flags = "-m --modules --addr2line= --demangle-kernel --objdump=",
 	.run = run_annotate,
 };
 REGISTER_COMMAND(annotate_command);

@@ -182,8 +182,8 @@ static const struct command diff_command = {
 					   "main.pb.gz perf.data",
 					   NULL },
 	.options = options,
-	.unsupported_flags = "-D --dump-raw-trace -F --formula -m --modules -v --verbose "
-			     "--cycles-hist --stream",
+	.unsupported_flags = "-D --dump-raw-trace -F --formula -v --verbose --cycles-hist --stream",
+	.idle_flags = "-m --modules",
 	.skips_default_input = has_arguments,
 	.run = run_diff,
 };

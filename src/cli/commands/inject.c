@@ -90,8 +90,9 @@ static const struct command command = {
 	.options = options,
 	.unsupported_flags =
 		"-B --mmap2-buildids -j --jit -s --sched-stat -v --verbose --aslr --buildid-all "
-		"--guest-data --guestmount --ignore-vmlinux --itrace --known-build-ids "
-		"--mmap2-buildid-all --strip --unwind-style --vm-time-correlation",
+		"--guest-data --guestmount --itrace --known-build-ids --mmap2-buildid-all --strip "
+		"--vm-time-correlation",
+	.idle_flags = "--unwind-style=",
 	.run = run,
 };
 REGISTER_COMMAND(command);

@@ -142,11 +142,13 @@ static const struct command command = {
 				       "fastreport report --callers malloc", NULL },
 	.options = options,
 	.unsupported_flags =
-		"-m --modules -T --threads --addr2line --addr2line-style --asm-raw "
-		"--branch-history --demangle-kernel --disable-order --group-sort-idx --gtk "
-		"--ignore-callees --ignore-vmlinux --itrace --latency --objdump --parallelism "
-		"--pretty --samples --show-on-off-events --show-ref-call-graph --socket-filter "
-		"--stitch-lbr --switch-off --switch-on --total-cycles --unwind-style",
+		"-T --threads --asm-raw --branch-history --group-sort-idx --gtk --ignore-callees "
+		"--itrace --latency --parallelism --pretty --samples --show-on-off-events "
+		"--show-ref-call-graph --socket-filter --stitch-lbr --switch-off --switch-on "
+		"--total-cycles",
+	.idle_flags =
+		"-m --modules --addr2line= --addr2line-style= --demangle-kernel --disable-order "
+		"--objdump= --unwind-style=",
 	.run = run_report,
 };
 REGISTER_COMMAND(command);

@@ -124,14 +124,13 @@ static const struct command command = {
 	.options = options,
 	.unsupported_flags =
 		"-a --all-cpus --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l "
-		"--list -s --script -v --verbose --addr-range --addr2line --call-ret-trace "
-		"--call-trace --demangle-kernel --dlarg --dlfilter --dump-unsorted-raw-trace "
-		"--graph-function --guest-code --guestmount --guestvmlinux --insn-trace --itrace "
-		"--list-dlfilters --max-blocks --merge-callchains --per-event-dump "
-		"--show-bpf-events "
-		"--show-cgroup-events --show-kernel-path --show-namespace-events "
-		"--show-on-off-events --show-round-events --show-text-poke-events --stitch-lbr "
-		"--stop-bt --switch-off --switch-on --unwind-style --xed",
+		"--list -s --script -v --verbose --addr-range --call-ret-trace --call-trace "
+		"--dlarg --dlfilter --dump-unsorted-raw-trace --graph-function --guest-code "
+		"--guestmount --guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
+		"--per-event-dump --show-bpf-events --show-cgroup-events --show-kernel-path "
+		"--show-namespace-events --show-on-off-events --show-round-events "
+		"--show-text-poke-events --stitch-lbr --stop-bt --switch-off --switch-on --xed",
+	.idle_flags = "--addr2line= --demangle-kernel --merge-callchains --unwind-style=",
 	.run = run,
 };
 REGISTER_COMMAND(command);

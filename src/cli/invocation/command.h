@@ -20,6 +20,8 @@ struct command {
 	const struct poptOption *options;
 	// Flags of perf's subcommand that this one lacks, as in "-b --branch-stack". May be NULL.
 	const char *unsupported_flags;
+	// Those that ask for nothing that could differ here, as in "-m --objdump=". May be NULL.
+	const char *idle_flags;
 	// Those that a further word chooses in its place, as in "sched latency"; NULL-ended. May be
 	// NULL.
 	const struct command *const *actions;

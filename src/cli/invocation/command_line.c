@@ -2,6 +2,8 @@
 
 #include "cli/invocation/help.h"
 #include "cli/invocation/pager.h"
+#include "cli/invocation/perf_spellings.h"
+#include "cli/invocation/stand_in.h"
 #include "cli/options/suggest.h"
 
 static bool is_perf_flag(const struct command *command, const char *flag)
@@ -128,11 +130,13 @@ static char **line_for_popt(const struct command *command, const char *const *wo
 struct error *command_line_parse(struct command_line *line, const struct command *command,
 				 const char *const *words)
 {
-	*line = (struct command_line){ .words = line_for_popt(command, words) };
+	*line = (struct command_line){ .words = line_for_popt(command, words),
+				       .perf_spellings = perf_spellings(command) };
 	const struct poptOption table[] = {
 		{ "help", 'h', POPT_ARG_NONE, &line->wants_help, 0, NULL, NULL },
 		{ "no-pager", 0, POPT_ARG_NONE, &line->wants_no_pager, 0, NULL, NULL },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options, 0, NULL, NULL },
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, line->perf_spellings, 0, NULL, NULL },
 		POPT_TABLEEND,
 	};
 	line->parser = poptGetContext(
@@ -154,6 +158,7 @@ struct error *command_line_parse(struct command_line *line, const struct command
 void command_line_deinit(struct command_line *line)
 {
 	poptFreeContext(line->parser);
+	g_free(line->perf_spellings);
 	g_strfreev(line->words);
 }
 
@@ -161,6 +166,9 @@ enum exit_status command_main(const struct command *command, const char *const *
 {
 	struct command_line line;
 	struct error *err = command_line_parse(&line, command, words);
+	if (err || line.wants_help)
+		stand_in_hand_over();
+	stand_in_vet_flags(command, (const char *const *)line.words);
 	if (line.wants_no_pager)
 		pager_disable();
 	if (!err && line.wants_help)

@@ -7,6 +7,7 @@ struct command_line {
 	int wants_help, wants_no_pager;
 	const char *const *arguments; // The words that are no options. May be NULL.
 	char **words;
+	struct poptOption *perf_spellings;
 	poptContext parser;
 };
 

@@ -8,6 +8,7 @@
 #include "cli/invocation/command.h"
 #include "cli/invocation/output.h"
 #include "cli/invocation/pager.h"
+#include "cli/invocation/stand_in.h"
 #include "cli/options/filter_options.h"
 #include "cli/process/piped_input.h"
 #include "cli/process/progress_bar.h"
@@ -37,6 +38,12 @@ static struct error *vet_recording(const void *context, const char *path)
 static struct error *vet_input(const void *context G_GNUC_UNUSED, const char *path)
 {
 	return output_vet_input(path);
+}
+
+static void note_input(const char *path, const struct recording *recording)
+{
+	stand_in_vet_recording(recording);
+	output_note_input(path, recording);
 }
 
 static void print_warnings(const struct invocation *call)
@@ -84,6 +91,7 @@ static void print_timings(const struct run *run)
 
 static enum exit_status conclude(const struct invocation *call, struct error *err)
 {
+	stand_in_vet_error(err);
 	progress_bar_erase();
 	timings_end_pass(call->run->timings, "output");
 	pager_finish();
@@ -122,6 +130,9 @@ enum exit_status invoke(const struct command *command, const char *const *argume
 	if (!err && !options.input_was_given &&
 	    !(command->skips_default_input && command->skips_default_input(call.arguments)))
 		choose_default_input(&options, &request);
+	stand_in_vet_error(err);
+	stand_in_vet_inputs(command, request.inputs);
+	stand_in_vet_inputs(command, call.arguments);
 	err = err ?: run_create(options.jobs, &call.run);
 	if (err)
 		return message_conclude(err);
@@ -129,7 +140,7 @@ enum exit_status invoke(const struct command *command, const char *const *argume
 	const struct load_hooks hooks = {
 		.vet_input = vet_input,
 		.vet_recording = vet_recording,
-		.on_input = output_note_input,
+		.on_input = note_input,
 		.start_progress = progress_bar_start,
 		.end_progress = progress_bar_erase,
 		.context = &options,

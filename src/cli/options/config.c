@@ -66,19 +66,31 @@ static void read_file(const char *path)
 			      bad_line, path);
 }
 
+static void read_settings(void)
+{
+	if (settings)
+		return;
+	settings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	const char *only = g_getenv("PERF_CONFIG"), *home = g_getenv("HOME");
+	if (only || !g_getenv("PERF_CONFIG_NOSYSTEM"))
+		read_file(only ?: "/etc/perfconfig");
+	if (!only && home && !g_getenv("PERF_CONFIG_NOGLOBAL")) {
+		g_autofree char *path = g_build_filename(home, ".perfconfig", NULL);
+		read_file(path);
+	}
+}
+
 static const struct setting *find_setting(const char *name)
 {
-	if (!settings) {
-		settings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-		const char *only = g_getenv("PERF_CONFIG"), *home = g_getenv("HOME");
-		if (only || !g_getenv("PERF_CONFIG_NOSYSTEM"))
-			read_file(only ?: "/etc/perfconfig");
-		if (!only && home && !g_getenv("PERF_CONFIG_NOGLOBAL")) {
-			g_autofree char *path = g_build_filename(home, ".perfconfig", NULL);
-			read_file(path);
-		}
-	}
+	read_settings();
 	return g_hash_table_lookup(settings, name);
+}
+
+void config_override(const char *name, const char *value)
+{
+	read_settings();
+	struct setting setting = { value, name };
+	g_hash_table_insert(settings, g_strdup(name), g_memdup2(&setting, sizeof(setting)));
 }
 
 const char *config_value(const char *name)

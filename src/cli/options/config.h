@@ -8,6 +8,8 @@
 
 // `name` is as in "report.children". NULL if it is not set.
 const char *config_value(const char *name);
+// In place of what the files say. `value` must outlive the program's use of settings.
+void config_override(const char *name, const char *value);
 // For messages, as in "report.children in /etc/perfconfig".
 const char *config_origin(const char *name);
 // Leaves `*ret` alone if the setting is not set.

@@ -15,7 +15,7 @@
 static struct {
 	char **inputs, *jobs, *split, *shard;
 	int timings, strict, keeps_going;
-	int no_inlines, no_demangling, stitches;
+	int no_inlines, no_demangling, stitches, ignores_vmlinux;
 	char *max_stack, *demangling;
 	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
 		*guest_modules;
@@ -70,6 +70,8 @@ const struct poptOption symbol_option_table[] = {
 	  "DIR" },
 	{ "kallsyms", 0, POPT_ARG_STRING, &typed.kallsyms, 0, "the kernel's symbols", "FILE" },
 	{ "vmlinux", 'k', POPT_ARG_STRING, &typed.vmlinux, 0, "the kernel's image", "FILE" },
+	{ "ignore-vmlinux", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.ignores_vmlinux, 0,
+	  "do not look for the kernel's image", NULL },
 	{ "guestkallsyms", 0, POPT_ARG_STRING, &typed.guest_kallsyms, 0, "a guest kernel's symbols",
 	  "FILE" },
 	{ "guestmodules", 0, POPT_ARG_STRING, &typed.guest_modules, 0,
@@ -170,6 +172,15 @@ static struct error *check_path(const char *flag, const char *path, bool wants_d
 	return cause ? error_wrap(error_from_errno(cause), "cannot read %s %s", flag, path) : NULL;
 }
 
+// perf has to be told how the folder is laid out; we try both ways.
+static void drop_layout(char *symfs)
+{
+	char *comma = symfs ? strrchr(symfs, ',') : NULL;
+	if (comma && g_strv_contains((const char *[]){ ",flat", ",hierarchy", NULL }, comma) &&
+	    access(symfs, F_OK) != 0)
+		*comma = 0;
+}
+
 static struct error *resolve_symbols(struct symcache_options *ret)
 {
 	static const char *const styles[] = {
@@ -178,6 +189,7 @@ static struct error *resolve_symbols(struct symcache_options *ret)
 		[DEMANGLE_SHORT] = "short",
 		NULL,
 	};
+	drop_layout(typed.symfs);
 	unsigned style = DEMANGLE_NAMES;
 	struct error *err = option_choice("--demangle", typed.demangling, styles, &style);
 	err = err ?: check_path("--symfs", typed.symfs, true);
@@ -195,6 +207,7 @@ static struct error *resolve_symbols(struct symcache_options *ret)
 		.debug_dirs = (const char *const *)typed.debug_dirs,
 		.kallsyms = typed.kallsyms,
 		.vmlinux = typed.vmlinux,
+		.ignores_vmlinux = typed.ignores_vmlinux,
 		.guest_kallsyms = typed.guest_kallsyms,
 	};
 	return err;

@@ -135,6 +135,7 @@ void features_apply(struct recording *recording)
 		{ FEATURE_GROUP_DESC, "GROUP_DESC", read_groups },
 		{ FEATURE_TRACING_DATA, "TRACING_DATA", tracing_data_read },
 	};
+	recording->has_aux_trace |= recording->features[FEATURE_AUXTRACE].data != NULL;
 	recording->elf_machine = likely_elf_machine(&recording->events);
 	for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
 		struct cursor c = feature_cursor(recording, readers[i].feature);

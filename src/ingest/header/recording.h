@@ -63,6 +63,7 @@ struct recording {
 	// stack copies, RAW fields and TRACING_DATA.
 	bool is_swapped;
 	bool is_compressed;	  // By `perf record -z`.
+	bool has_aux_trace;	  // Of instructions, for one, which we do not decode.
 	struct file_section data; // As its header gives it; zeros in pipe layout.
 	int64_t modified_ns;	  // Its file's time of last change; 0 for a pipe.
 	int64_t born_ns;	  // When that file was made; 0 if unknown.

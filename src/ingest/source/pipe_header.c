@@ -88,6 +88,7 @@ struct error *pipe_header_read(struct recording *recording, struct byte_stream *
 			return err;
 		struct perf_event_header header = record_header(record.data, recording->is_swapped);
 		recording->is_compressed |= record_type_is_compressed(header.type);
+		recording->has_aux_trace |= header.type == RECORD_AUXTRACE_INFO;
 		if (header.type == PERF_RECORD_SAMPLE || header.type == RECORD_FINISHED_ROUND ||
 		    header.type == RECORD_FINISHED_INIT || record_type_is_compressed(header.type))
 			return NULL;

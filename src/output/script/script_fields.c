@@ -148,9 +148,15 @@ static enum event_class class_of(const struct event *event)
 	return event->attr.type < G_N_ELEMENTS(classes) ? classes[event->attr.type] : CLASS_OTHER;
 }
 
-static struct error *field_is_missing(const char *name, const char *record_flag)
+// perf2bolt goes on without memory accesses only if it finds these words.
+static struct error *field_is_missing(const struct event_list *events, const char *name,
+				      const char *record_flag)
 {
-	return error_format("its samples have no field '%s': record with %s", name, record_flag);
+	g_autofree char *attribute = g_ascii_strup(name, -1);
+	return error_format(
+		"Samples for '%s' event do not have %s attribute set. Cannot print '%s' "
+		"field. Record with %s",
+		events->all.items[0].name, attribute, name, record_flag);
 }
 
 struct error *field_choice_check(const struct field_choice *choice, const struct event_list *events)
@@ -166,12 +172,12 @@ struct error *field_choice_check(const struct field_choice *choice, const struct
 	for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++) {
 		unsigned flags = asked.flags & requirements[i].fields;
 		if (flags && !(recorded & requirements[i].sample_type))
-			return field_is_missing(flag_names[__builtin_ctz(flags)],
+			return field_is_missing(events, flag_names[__builtin_ctz(flags)],
 						requirements[i].record_flag);
 	}
 	FOR_EACH_DIMENSION (row, &asked.dimensions)
 		if (!dimension_is_in_any(row, events))
-			return field_is_missing(row->name, row->record_flag);
+			return field_is_missing(events, row->name, row->record_flag);
 	return NULL;
 }
 

@@ -25,6 +25,7 @@ struct symcache_options {
 	const char *buildid_dir;       // NULL: ~/.debug.
 	const char *const *debug_dirs; // NULL-ended; searched before /usr/lib/debug.
 	const char *kallsyms, *vmlinux;
+	bool ignores_vmlinux; // Any that is installed or served.
 	const char *guest_kallsyms;
 	// Called now and then, by any thread, while a download lasts, and when it has ended.
 	void (*report_download)(const struct download *download);

@@ -189,12 +189,13 @@ static bool use_served_vmlinux(struct quest *quest)
 static void find_kernel(struct quest *quest)
 {
 	const struct module *module = quest->module;
+	bool seeks_vmlinux = !quest->context->options.ignores_vmlinux;
 	if (use_given_vmlinux(quest) || use_kallsyms(quest, given_kallsyms(quest)) ||
-	    use_installed_vmlinux(quest) || use_cached_kallsyms(quest))
+	    (seeks_vmlinux && use_installed_vmlinux(quest)) || use_cached_kallsyms(quest))
 		return;
 	bool is_running = kernel_is_running(module);
 	if (use_kallsyms(quest, is_running ? RUNNING_KALLSYMS : NULL) ||
-	    use_served_vmlinux(quest) || is_running)
+	    (seeks_vmlinux && use_served_vmlinux(quest)) || is_running)
 		return;
 	problems_add(&quest->context->problems,
 		     module->in_guest ? PROBLEM_NO_GUEST_SYMBOLS : PROBLEM_NO_KERNEL_SYMBOLS,

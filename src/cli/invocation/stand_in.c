@@ -1,0 +1,169 @@
+#include "cli/invocation/stand_in.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "cli/invocation/output.h"
+#include "cli/invocation/pager.h"
+#include "cli/process/pipe_head.h"
+#include "cli/process/progress_bar.h"
+#include "cli/process/real_perf.h"
+#include "ingest/header/recording.h"
+
+// The subcommands that mean here what they do in perf.
+static const struct shared_command {
+	const char *name;
+	const char *flags_for_perf[2]; // Their meaning or their layout differs.
+} shared_commands[] = {
+	{ "annotate", { "--stdio2" } }, { "buildid-list", { NULL } },
+	{ "diff", { NULL } },		{ "evlist", { NULL } },
+	{ "inject", { NULL } },		{ "report", { "-D", "--dump-raw-trace" } },
+	{ "sched", { NULL } },		{ "script", { "-d" } },
+};
+
+static struct {
+	char **argv; // NULL under our own name.
+	sigset_t ignored, blocked;
+	off_t input_offset; // Negative for a pipe.
+	bool is_trial;
+	bool has_opened_input;
+	bool is_committed; // To an input that cannot be read twice.
+} state;
+
+void stand_in_start(char **argv)
+{
+	g_autofree char *name = g_path_get_basename(argv[0] ?: "");
+	if (strcmp(name, "perf") != 0)
+		return;
+	state.argv = argv;
+	state.input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	pthread_sigmask(SIG_BLOCK, NULL, &state.blocked);
+	for (int number = 1; number < SIGSYS; number++) {
+		struct sigaction action;
+		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+			sigaddset(&state.ignored, number);
+	}
+}
+
+static void restore_inheritance(void)
+{
+	for (int number = 1; number < SIGSYS; number++)
+		signal(number, sigismember(&state.ignored, number) ? SIG_IGN : SIG_DFL);
+	pthread_sigmask(SIG_SETMASK, &state.blocked, NULL);
+	if (state.input_offset >= 0)
+		lseek(STDIN_FILENO, state.input_offset, SEEK_SET);
+}
+
+void stand_in_hand_over(void)
+{
+	if (state.is_trial)
+		_exit(EXIT_STATUS_USAGE);
+	if (!state.argv || state.is_committed)
+		return;
+	g_autofree char *perf = NULL;
+	SCOPED(error_destroy) struct error *absent = real_perf_find(&perf);
+	if (absent)
+		return;
+	progress_bar_erase();
+	pager_finish();
+	output_close();
+	restore_inheritance();
+	state.argv[0] = perf;
+	execv(perf, state.argv);
+	_exit(message_conclude(error_wrap(error_from_errno(errno), "cannot run %s", perf)));
+}
+
+static const struct shared_command *find_shared(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(shared_commands); i++)
+		if (g_strcmp0(shared_commands[i].name, name) == 0)
+			return &shared_commands[i];
+	return NULL;
+}
+
+struct error *stand_in_vet_command(const char *name)
+{
+	if (!state.argv || find_shared(name))
+		return NULL;
+	stand_in_hand_over();
+	return error_format("this is for perf itself, and there is no other perf on PATH");
+}
+
+void stand_in_vet_flags(const struct command *command, const char *const *words)
+{
+	const struct shared_command *shared = find_shared(command->name);
+	for (size_t i = 0; shared && i < G_N_ELEMENTS(shared->flags_for_perf); i++)
+		if (shared->flags_for_perf[i] && g_strv_contains(words, shared->flags_for_perf[i]))
+			stand_in_hand_over();
+}
+
+// Only its events tell whether a sort key is a tracepoint's field, or one that only perf has.
+static void try_on_head(int head)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+		dup2(head, STDIN_FILENO);
+		dup2(nowhere, STDOUT_FILENO);
+		dup2(nowhere, STDERR_FILENO);
+		state.is_trial = true;
+		return;
+	}
+	int status = 0;
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 ||
+	    (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_STATUS_USAGE))
+		stand_in_hand_over();
+}
+
+static void vet_piped_input(const struct command *command)
+{
+	int head = pipe_head_copy(STDIN_FILENO);
+	if (head < 0)
+		stand_in_hand_over();
+	// A trial of inject would write its output file.
+	else if (strcmp(command->name, "inject") != 0)
+		try_on_head(head);
+	close(head);
+	state.is_committed = true;
+}
+
+void stand_in_vet_inputs(const struct command *command, const char *const *inputs)
+{
+	for (; state.argv && *inputs; inputs++) {
+		struct stat status;
+		bool is_standard_input = strcmp(*inputs, "-") == 0;
+		if (is_standard_input && state.input_offset < 0)
+			vet_piped_input(command);
+		else if (!is_standard_input && stat(*inputs, &status) == 0 &&
+			 S_ISFIFO(status.st_mode))
+			stand_in_hand_over();
+	}
+}
+
+static bool can_unwind(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->events.all.count; i++)
+		if (event_has_stack_copies(&recording->events.all.items[i]))
+			return arch_of(recording->elf_machine) != NULL;
+	return true;
+}
+
+void stand_in_vet_recording(const struct recording *recording)
+{
+	if (!state.argv)
+		return;
+	if (recording && (recording->has_aux_trace || !can_unwind(recording)))
+		stand_in_hand_over();
+	state.has_opened_input = true;
+}
+
+void stand_in_vet_error(const struct error *err)
+{
+	if (err && err->kind != ERROR_OUTPUT_CLOSED &&
+	    (err->kind == ERROR_USAGE || !state.has_opened_input))
+		stand_in_hand_over();
+}

@@ -1,0 +1,174 @@
+// fastreport under the name perf, before a "real" one that only says what it was given.
+#include "support/command.h"
+#include "support/given.h"
+
+#define AUXTRACE_INFO 70
+#define AUXTRACE_FEATURE 18
+
+static void install(void)
+{
+	shell_ok("mkdir stand-in real && ln -s \"$(command -v fastreport)\" stand-in/perf");
+	write_text("real/perf", "#!/bin/sh\necho \"real: $*\"; cksum; exit 7\n");
+	shell_ok("chmod +x real/perf");
+	g_setenv("PATH",
+		 format("%s:%s:%s", scratch_path("stand-in"), scratch_path("real"),
+			g_getenv("PATH")),
+		 true);
+}
+
+static void write_both_layouts(void)
+{
+	given_comm(.time = 1, .name = "app");
+	given_mmap(.time = 2, .start = 0x1000, .size = 0x1000, .path = "/lib.so");
+	given_sample(.time = 3, .ip = 0x1010);
+	write_recording();
+	write_recording(.path = "stream", .pipe = true);
+}
+
+static void assert_handed_over(const char *before, const char *words, const char *input)
+{
+	struct outcome outcome = shell("%s perf %s", before, words);
+	ck_assert_str_eq(outcome.out, format("real: %s\n%s", words, shell_ok("cksum <%s", input)));
+	ck_assert_str_eq(outcome.err, "");
+	ck_assert_int_eq(outcome.status, 7);
+}
+
+static const char *const ours[] = {
+	"report --stdio",
+	"script -F comm,ip --no-itrace",
+	"--no-pager --buildid-dir cache buildid-list",
+	"diff perf.data perf.data",
+	"evlist",
+	"inject -i perf.data | cksum",
+	"script -i - <perf.data",
+};
+
+TEST_EACH(what_we_support_stays_with_us, ours)
+{
+	install();
+	write_both_layouts();
+	ck_assert_str_eq(shell_ok("perf %s", ours[_i]), shell_ok("fastreport %s", ours[_i]));
+}
+
+static const char *const perfs[] = {
+	"record -g true",
+	"top",
+	"trace -s",
+	"sched record true",
+	"flamegraph",
+	"--version",
+	"--list-cmds",
+	"--debug verbose=1 report",
+	"report -h",
+	"report --gtk",
+	"report --dump",
+	"report -s typeoff",
+	"report -i absent",
+	"report -i real/perf",
+	"script -d -F comm",
+	"script -F +callindent",
+	"script report stackcollapse",
+	"--no-pager script -s script.py",
+};
+
+TEST_EACH(all_else_goes_to_perf_as_it_was_typed, perfs)
+{
+	install();
+	write_both_layouts();
+	assert_handed_over("", perfs[_i], "/dev/null");
+}
+
+TEST(perf_gets_a_piped_recording_whole)
+{
+	install();
+	write_both_layouts();
+	assert_handed_over("cat stream |", "report -s typeoff", "stream");
+	assert_handed_over("(head -c 40 stream; sleep 0.1; tail -c +41 stream) |",
+			   "report -i - -s typeoff", "stream");
+	assert_handed_over("<stream", "report -i - -s typeoff", "stream");
+	ck_assert_str_eq(shell_ok("cat stream | perf script"),
+			 shell_ok("cat stream | fastreport script"));
+}
+
+TEST(an_instruction_trace_is_for_perf)
+{
+	install();
+	given_record(.type = AUXTRACE_INFO, .body = (uint64_t[]){ 1 }, .size = 8);
+	given_feature(AUXTRACE_FEATURE, (uint64_t[]){ 0 }, 8);
+	write_both_layouts();
+	assert_handed_over("", "script", "/dev/null");
+	assert_handed_over("", "report -i stream", "/dev/null");
+	assert_handed_over("cat stream |", "script", "stream");
+}
+
+TEST(stack_copies_of_another_cpu_are_for_perf)
+{
+	install();
+	given_event(.sample_type = DWARF_SAMPLE_TYPE);
+	given_string_feature(GIVEN_ARCH, "ppc64le");
+	write_both_layouts();
+	assert_handed_over("", "report", "/dev/null");
+	assert_handed_over("", "inject --convert-callchain -i perf.data -o new.data", "/dev/null");
+	ck_assert_str_eq(shell_ok("ls -A | grep -c new || true"), "0\n");
+}
+
+TEST(perf_inherits_the_callers_signals_and_descriptors)
+{
+	install();
+	write_both_layouts();
+	write_text("real/perf", "#!/bin/sh\ngrep '^Sig[BI]' /proc/self/status; ls /proc/self/fd\n");
+	shell_ok("chmod +x real/perf");
+	ck_assert_str_eq(shell_ok("trap '' HUP; perf report -s typeoff 9</dev/null"),
+			 shell_ok("trap '' HUP; real/perf 9</dev/null"));
+}
+
+TEST(other_stand_ins_and_wrappers_cause_no_loop)
+{
+	install();
+	shell_ok("mkdir second wrapper && cp \"$(command -v fastreport)\" second && "
+		 "ln -s fastreport second/perf");
+	write_text("wrapper/perf", "#!/bin/sh\nexec stand-in/perf \"$@\"\n");
+	shell_ok("chmod +x wrapper/perf");
+	assert_handed_over("PATH=wrapper:stand-in:second:real:$PATH", "stat", "/dev/null");
+}
+
+TEST(without_a_perf_it_still_reads_recordings_and_says_what_it_lacks)
+{
+	install();
+	write_both_layouts();
+	assert_contains(shell_ok("PATH=stand-in perf report"), "lib.so");
+	struct outcome outcome = shell("PATH=stand-in perf record true");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "no other perf on PATH");
+	assert_contains(shell("PATH=stand-in perf report --gtk").err, "'--gtk' is not supported");
+}
+
+static const struct {
+	const char *spelt, *plain;
+} spellings[] = {
+	{ "report --objdump=x --addr2line x --unwind-style libdw -m --no-itrace", "report" },
+	{ "report --addr2line-style=llvm --demangle-kernel --disable-order --ignore-vmlinux",
+	  "report" },
+	{ "report --showcpuutilization", "report --show-cpu-utilization" },
+	{ "report -n --no-show-nr-samples --no-stitch-lbr", "report" },
+	{ "report --symfs .,flat", "report --symfs ." },
+	{ "script --show-mmap-events --no-itrace --merge-callchains", "script --show-mmap-events" },
+	{ "script --header --no-header", "script" },
+	{ "--paginate --debugfs-dir=/x --debug verbose=1 --exec-path=/y script", "script" },
+	{ "diff -m perf.data stream", "diff perf.data stream" },
+};
+
+TEST_EACH(perfs_other_spellings_and_idle_flags_change_nothing, spellings)
+{
+	write_both_layouts();
+	ck_assert_str_eq(shell_ok("fastreport %s", spellings[_i].spelt),
+			 shell_ok("fastreport %s", spellings[_i].plain));
+}
+
+TEST(a_missing_field_is_told_in_the_words_that_perf2bolt_looks_for)
+{
+	write_both_layouts();
+	assert_contains(fastreport("script", "-F", "pid,event,addr,ip").err,
+			"Samples for 'cpu-clock' event do not have ADDR attribute set. "
+			"Cannot print 'addr' field.");
+}
