@@ -116,7 +116,10 @@ TEST(perf_inherits_the_callers_signals_and_descriptors)
 {
 	install();
 	write_both_layouts();
-	write_text("real/perf", "#!/bin/sh\ngrep '^Sig[BI]' /proc/self/status; ls /proc/self/fd\n");
+	// The C library keeps signals from 32 on to itself.
+	write_text("real/perf",
+		   "#!/bin/sh\ngrep '^Sig[BI]' /proc/self/status | grep -o '.......$'\n"
+		   "ls /proc/self/fd\n");
 	shell_ok("chmod +x real/perf");
 	ck_assert_str_eq(shell_ok("trap '' HUP; perf report -s typeoff 9</dev/null"),
 			 shell_ok("trap '' HUP; real/perf 9</dev/null"));
