@@ -27,7 +27,7 @@ static void given_toy_stream(const char *script)
 static const char *given_sampled_stream(void)
 {
 	const char *program = compile(.source = "callback.c");
-	record_with_sampler(.argv = STRINGS(program), .output = "raw");
+	record_with_sampler(.argv = STRINGS(program), .output = "raw", .stack_size = 32768);
 	shell_ok("fastreport inject -i raw > stream; printf 'D\\0\\0\\0\\0\\0\\10\\0' >> stream");
 	given_fake_perf(PLAY);
 	return fastreport_ok("export", "--format", "folded", "-i", "raw");
@@ -216,6 +216,14 @@ TEST(an_old_perf_is_asked_for_less)
 			 "exec sleep 60");
 	assert_same_text(fastreport_ok("record", "echo", "ran"), "ran\n");
 	assert_matches(read_file("perf.words", NULL), " -k mono --no-buffering .* -p \\d+\n\\z");
+}
+
+TEST(a_user_who_may_not_see_the_kernel_asks_for_none_of_its_frames)
+{
+	given_toy_stream("case $* in *--user-callchains*) exec cat stream; esac\n"
+			 "printf 'Error:\\nperf_event_paranoid setting is 2\\n' >&2; exit 255");
+	fastreport_ok("record", "-p", "1");
+	assert_contains(folded(), "early 3\n");
 }
 
 TEST(a_perf_that_is_fastreport_is_passed_over)

@@ -7,6 +7,12 @@
 #define LEAST_BUFFER_BYTES (256 << 10) // A few samples.
 #define MOST_MESSAGE_LINES 3
 
+static bool tells_of_denial(const char *messages)
+{
+	const char *error = strstr(messages, "Error:") ?: messages;
+	return strstr(error, "perf_event_paranoid") || strstr(error, "No permission");
+}
+
 bool perf_failure_lowers(const char *messages, struct perf_abilities *abilities)
 {
 	const struct perf_abilities before = *abilities;
@@ -18,7 +24,10 @@ bool perf_failure_lowers(const char *messages, struct perf_abilities *abilities)
 		abilities->has_build_ids = abilities->takes_pings = false;
 	else if (strstr(messages, "no support to record build id"))
 		abilities->has_build_ids = false;
+	else if (tells_of_denial(messages))
+		abilities->is_denied_kernel = true;
 	return abilities->buffer_pages != before.buffer_pages ||
+	       abilities->is_denied_kernel != before.is_denied_kernel ||
 	       abilities->has_build_ids != before.has_build_ids;
 }
 
@@ -38,11 +47,10 @@ struct error *perf_failure_quote(const char *messages)
 
 struct error *perf_failure_explain(const struct recorder_request *request, const char *messages)
 {
-	const char *error = strstr(messages, "Error:") ?: messages;
-	if (strstr(error, "No permissions to read"))
+	if (strstr(messages, "No permissions to read"))
 		return error_format("tracepoints%s are for root here; use sudo",
 				    request->watches_waits ? ", which --wall needs," : "");
-	if (strstr(error, "perf_event_paranoid") || strstr(error, "No permission"))
+	if (tells_of_denial(messages))
 		return limits_explain_denial(recorder_request_is_cpu_wide(request));
 	if (strstr(messages, "error mapping pages"))
 		return error_format(

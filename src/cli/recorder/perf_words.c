@@ -118,6 +118,8 @@ GStrvBuilder *perf_words(const char *perf, const struct recorder_request *reques
 	add_option(line, "-k", "mono");
 	if (abilities.has_build_ids)
 		g_strv_builder_add(line, "--buildid-mmap");
+	if (abilities.is_denied_kernel)
+		g_strv_builder_add(line, "--user-callchains");
 	// Else perf would hold samples back until a buffer is half full.
 	if (!abilities.takes_pings)
 		g_strv_builder_add(line, "--no-buffering");

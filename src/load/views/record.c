@@ -5,6 +5,7 @@
 #include "ingest/source/source.h"
 #include "ingest/timeline/module_namer.h"
 #include "output/inject/perf_data_metadata.h"
+#include "symcache/elf/file_copy.h"
 #include "symcache/find/cache_writer.h"
 #include "symcache/find/held_files.h"
 #include "workers/live_pace.h"
@@ -112,7 +113,7 @@ struct error *record_run(struct loader *loader, const struct record_request *req
 	SCOPED(warnings_destroy) struct warnings *warnings = warnings_create();
 	struct run run = *loader->run;
 	run.warnings = warnings;
-	elf_files_expect_overwriting();
+	file_copies_enable();
 	struct symcache_options symbols = loader_symcache_options(loader, 0);
 	SCOPED(held_files_destroy) struct held_files *held_files = held_files_create();
 	SCOPED(cache_writer_destroy)

@@ -8,7 +8,7 @@
 #include "load/views/window.h"
 #include "merge/aggregate.h"
 #include "profile/narrow.h"
-#include "symcache/elf/elf_file.h"
+#include "symcache/elf/file_copy.h"
 #include "workers/live_pace.h"
 
 #define STEPS_TO_WARM_UP 10
@@ -171,7 +171,7 @@ struct error *top_run(struct loader *loader, const struct top_request *request)
 		.run = *loader->run,
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 	};
-	elf_files_expect_overwriting();
+	file_copies_enable();
 	top.run.modules = module_table_create();
 	top.run.warnings = warnings_create();
 	top.cache = symcache_create(&top.run, &top.symbols);

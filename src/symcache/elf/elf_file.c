@@ -2,12 +2,13 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/threads/timings.h"
 #include "symcache/common/files.h"
+#include "symcache/elf/file_copy.h"
 
 static void start_libelf(void)
 {
@@ -19,7 +20,7 @@ static struct elf_file *create(void)
 	static pthread_once_t started = PTHREAD_ONCE_INIT;
 	pthread_once(&started, start_libelf);
 	struct elf_file *file = g_new0(struct elf_file, 1);
-	file->fd = -1;
+	file->fd = file->copy_fd = -1;
 	return file;
 }
 
@@ -33,6 +34,8 @@ void elf_file_close(struct elf_file *file)
 		g_free(file->owned.items[i]);
 	g_free(file->owned.items);
 	g_free(file->segments.items);
+	if (file->copy_fd >= 0)
+		close(file->copy_fd);
 	g_free(file->path);
 	g_free(file);
 }
@@ -138,13 +141,21 @@ static bool describe(struct elf_file *file)
 	return true;
 }
 
-#define MOST_BYTES_READ (32 << 20) // More would keep perf waiting.
-
-static atomic_bool expects_overwriting;
-
-void elf_files_expect_overwriting(void)
+// libelf maps the copy. The descriptor that it keeps then becomes the original's, by which libdw
+// finds the directory.
+static Elf *begin_on_copy(struct elf_file *file)
 {
-	expects_overwriting = true;
+	int fd = fcntl(file->copy_fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return NULL;
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	elf_rawfile(elf, NULL); // Reads it now, if it could not be mapped.
+	if (file->fd >= 0) {
+		dup3(file->fd, fd, O_CLOEXEC);
+		close(file->fd);
+	}
+	file->fd = fd;
+	return elf;
 }
 
 static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_packed)
@@ -155,12 +166,13 @@ static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_pa
 		return NULL;
 	file->path = g_strdup(path);
 	file->may_be_packed = may_be_packed;
-	file->is_mapped = !expects_overwriting || may_be_packed || path_is_packaged(path) ||
-			  file->status.st_size > MOST_BYTES_READ;
+	file->copy_fd = may_be_packed ? -1 : file_copy_make(fd, path, &file->status);
 	errno = 0;
-	file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
-				  : elf_begin(file->fd,
-					      file->is_mapped ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	if (file->copy_fd >= 0)
+		file->elf = begin_on_copy(file);
+	else
+		file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
+					  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	if (describe(file))
 		return TAKE(file);
 	// To go on as if the file were missing would cut its stacks.
@@ -195,10 +207,24 @@ struct elf_file *elf_file_from_memory(void *contents, size_t size)
 	return describe(file) ? TAKE(file) : NULL;
 }
 
+static struct elf_file *reopen_copy(const struct elf_file *original)
+{
+	SCOPED(elf_file_close) struct elf_file *file = create();
+	file->path = g_strdup(original->path);
+	file->status = original->status;
+	file->fd = open_regular_file(file->path);
+	file->copy_fd = fcntl(original->copy_fd, F_DUPFD_CLOEXEC, 0);
+	file->elf = begin_on_copy(file);
+	return describe(file) ? TAKE(file) : NULL;
+}
+
 struct elf_file *elf_file_reopen(const struct elf_file *file)
 {
-	struct elf_file *copy =
-		file->path ? elf_file_open_with_descriptor(file->path, file->may_be_packed) : NULL;
+	struct elf_file *copy = NULL;
+	if (file->copy_fd >= 0)
+		copy = reopen_copy(file);
+	else if (file->path)
+		copy = elf_file_open_with_descriptor(file->path, file->may_be_packed);
 	if (copy && elf_file_is_same(file, copy))
 		return copy;
 	elf_file_close(copy);

@@ -1,4 +1,4 @@
-// An ELF file in memory. It holds no descriptor, so thousands can be open.
+// An ELF file in memory. It holds no descriptor of the file, so thousands can be open.
 // Threads: any may read the fields. libelf has no locks, so `elf` and the functions that return
 //   sections are for one thread at a time; another user takes a copy by elf_file_reopen().
 #pragma once
@@ -16,7 +16,7 @@ struct elf_file {
 	struct stat status; // Zeros if it came from memory.
 	int fd;		    // -1 once it has been dropped.
 	bool may_be_packed;
-	bool is_mapped; // Then `contents` change if the file is overwritten.
+	int copy_fd; // Of the copy that `contents` are mapped from, or -1; see file_copy.h.
 	struct bytes contents;
 	uint16_t type, machine;
 	struct build_id build_id;
@@ -34,11 +34,6 @@ struct elf_file {
 	bool lacks_code;		       // As a debug file does.
 	VECTOR(void *) owned;		       // Memory that `elf` refers to.
 };
-
-// For a run that watches live programs, one of which may be rebuilt meanwhile. From now on, files
-// of up to 32 MB that are not a distribution's are read into memory, not mapped. Holds for the
-// process.
-void elf_files_expect_overwriting(void);
 
 // Each gives NULL for what is not a readable ELF file. Then errno is 0 unless open() failed.
 struct elf_file *elf_file_open(const char *path);

@@ -62,7 +62,7 @@ static int write_file(const struct entry *entry, const char *target)
 	}
 	int cause = write_copy(target, file->contents);
 	struct stat now;
-	if (cause || !file->is_mapped ||
+	if (cause || !file->path || file->copy_fd >= 0 ||
 	    (fstat(file->fd, &now) == 0 &&
 	     nanoseconds_of(now.st_mtim) == nanoseconds_of(file->status.st_mtim)))
 		return cause;
