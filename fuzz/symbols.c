@@ -7,6 +7,7 @@
 #include "symcache/symbols/text_symbols.h"
 
 #define MOST_LOOKUPS 64
+#define INDEX_SIZE 20 // Of the seed's .eh_frame_hdr, which its entries follow.
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -77,10 +78,15 @@ static void try_unwind_table(struct bytes input)
 	const struct elf_file file = { .contents = input,
 				       .machine = EM_X86_64,
 				       .segments = { &segment, 1, 1 },
-				       .eh_frame_hdr_addr = segment.p_vaddr };
+				       .eh_frame_hdr_addr = segment.p_vaddr,
+				       .eh_frame_addr = segment.p_vaddr + INDEX_SIZE,
+				       .eh_frame_size = input.size };
 	struct unwind_rule rule;
 	for (uint64_t i = 0; i < MOST_LOOKUPS; i++)
 		plain_rule_find(&file, 0x1000 + i, &rule);
+	struct range_map functions = { 0 };
+	plain_rule_list_extents(&file, &functions);
+	range_map_deinit(&functions);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
