@@ -118,6 +118,9 @@ enum dimension_index {
 	DIMENSION_TRACE,
 	DIMENSION_FIELDS,
 	DIMENSION_BRANCH_TARGET,
+	DIMENSION_STATE,
+	DIMENSION_WAKER,
+	DIMENSION_WAKER_TID,
 };
 
 extern const struct dimension dimension_table[]; // Ended by a row without a name.

@@ -14,4 +14,10 @@ enum profile_needs {
 	NEEDS_DATA_MAPPINGS = 1 << 5,
 	// A sample is an access to memory, and weighs its cost in place of its period.
 	NEEDS_ACCESS_COSTS = 1 << 6,
+	// Each of these makes it a profile of wall-clock time.
+	NEEDS_STATES = 1 << 7,
+	NEEDS_WAKERS = 1 << 8,
+	NEEDS_WAKER_STACKS = 1 << 9, // They are joined to the sleepers'.
 };
+
+#define NEEDS_OF_WALL_TIME (NEEDS_STATES | NEEDS_WAKERS | NEEDS_WAKER_STACKS)

@@ -173,6 +173,23 @@ TAKE_VALUE(take_code_symbol)
 		.saving = SAVED_IF_KEPT, .may_hold_kernel_pointers = true,                         \
 	}
 
+// No sample has these labels: merge/wall fills them in once it has followed each thread.
+TAKE_NUMBER(take_later, ((void)seen, 0))
+
+static bool is_in_no_event(const void *layout G_GNUC_UNUSED,
+			   const struct event *event G_GNUC_UNUSED)
+{
+	return false;
+}
+
+PRINT(print_thread_id)
+{
+	if (value.number)
+		buffer_printf(out, "%" PRIu64, value.number);
+	else
+		buffer_append_string(out, "N/A");
+}
+
 // Saved profiles list their labels in this order, so new rows go at the end.
 const struct dimension dimension_table[] = {
 	[DIMENSION_COMM] = {
@@ -268,6 +285,38 @@ const struct dimension dimension_table[] = {
 		.take = take_branch_target,
 		.keys = { { "dso_to", "Target Shared Object", SHOWS_MODULE },
 			  { "symbol_to", "Target Symbol", SHOWS_FUNCTION } },
+	},
+	[DIMENSION_STATE] = {
+		.name = "state",
+		.what = "the states of threads",
+		.type = LABEL_IS_TEXT,
+		.needs = NEEDS_STATES,
+		.take = take_later,
+		.is_in_event = is_in_no_event,
+		.missing = "N/A",
+		.keys = { { "state", "State", SHOWS_LABEL } },
+		.saving = SAVED_ALWAYS,
+	},
+	[DIMENSION_WAKER] = {
+		.name = "waker",
+		.what = "the names of wakers",
+		.type = LABEL_IS_TEXT,
+		.needs = NEEDS_WAKERS,
+		.take = take_later,
+		.is_in_event = is_in_no_event,
+		.missing = "N/A",
+		.keys = { { "waker", "Waker", SHOWS_LABEL } },
+		.saving = SAVED_ALWAYS,
+	},
+	[DIMENSION_WAKER_TID] = {
+		.name = "waker_tid",
+		.what = "the thread ids of wakers",
+		.needs = NEEDS_WAKERS,
+		.take = take_later,
+		.is_in_event = is_in_no_event,
+		.print = print_thread_id,
+		.keys = { { "waker_tid", "Waker Tid", SHOWS_LABEL } },
+		.saving = SAVED_ALWAYS,
 	},
 	{
 		.name = "mispredict",

@@ -64,6 +64,20 @@ static void hide(const struct request *request, const struct view_needs *needs,
 		profile_use_kernel_offsets(profile);
 }
 
+// A view that can do without states and wakers gets them only if wall-clock time was asked for.
+static void choose_wall_time(const struct request *request, const struct view_needs *needs,
+			     struct aggregate_options *options)
+{
+	options->needs |= request->wall;
+	bool is_wall = options->needs & NEEDS_OF_WALL_TIME;
+	FOR_EACH_DIMENSION (row, &needs->optional_dimensions) {
+		bool is_of_one_event = row == DIMENSION(TRACE) || row == DIMENSION(FIELDS);
+		if (is_wall ? is_of_one_event : row->needs & NEEDS_OF_WALL_TIME)
+			dimension_list_remove(&options->dimensions, row);
+	}
+	dimension_list_add_all(&options->dimensions, &needs->required_dimensions);
+}
+
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,
 			     struct profile_part *ret)
@@ -76,7 +90,7 @@ struct error *load_recording(struct loader *loader, const char *path,
 		needs->on_recording(needs->context, recording);
 	const struct load_hooks *hooks = &loader->hooks;
 	uint64_t source = recording_fingerprint(recording);
-	const struct aggregate_options options = {
+	struct aggregate_options options = {
 		.needs = needs->required | needs->optional,
 		.dimensions = view_dimensions(needs),
 		.time_quantum = needs->time_quantum,
@@ -88,6 +102,7 @@ struct error *load_recording(struct loader *loader, const char *path,
 		.selection = request_selection(loader->request),
 		.progress = hooks->start_progress ? hooks->start_progress() : NULL,
 	};
+	choose_wall_time(loader->request, needs, &options);
 	struct profile *profile;
 	if (needs->follower)
 		err = follow_recording(loader, recording, needs, &options, &profile);
@@ -128,6 +143,21 @@ static struct error *check_needs(const struct profile *profile, const struct vie
 		if (!profile_has(profile, row))
 			return saved_profile_lacks(row->what, dimension_group(row));
 	return NULL;
+}
+
+static struct error *check_wall_time(unsigned needs, const struct profile *profile)
+{
+	bool wants_wakers = needs & NEEDS_WAKER_STACKS;
+	bool fits = !(needs & NEEDS_OF_WALL_TIME) || !profile->event_count;
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		fits |= strcmp(profile->events[i].name, WAKERS_EVENT_NAME) == 0 ||
+			(!wants_wakers && strcmp(profile->events[i].name, WALL_EVENT_NAME) == 0);
+	if (fits)
+		return NULL;
+	return error_format(
+		"this view needs %s, which the saved profile lacks; use the recording%s",
+		wants_wakers ? "the stacks of wakers" : "wall-clock time",
+		"");
 }
 
 static struct error *check_events(const struct loader *loader, const struct profile *profile,
@@ -218,6 +248,7 @@ struct error *load_saved(const struct loader *loader, const char *path,
 		return error_wrap(err, "cannot read %s", reading.name);
 
 	err = use_fields(loader, ret->profile, reading.name);
+	err = err ?: check_wall_time(request->wall | needs->required, ret->profile);
 	err = err ?: check_needs(ret->profile, needs);
 	err = err ?: check_events(loader, ret->profile, reading.name);
 	err = err ?: profile_narrow(ret->profile, filter);

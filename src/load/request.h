@@ -17,7 +17,8 @@ struct request {
 	const struct filter *filter;
 	bool shares_are_relative; // Totals are of the samples that pass the filter.
 	bool off_cpu;		  // A stack weighs the time that it slept.
-	struct span_names span;	  // If they are set, a stack weighs the time from one to the other.
+	unsigned wall;		// NEEDS_STATES for wall-clock time, and perhaps NEEDS_WAKER_STACKS.
+	struct span_names span; // If they are set, a stack weighs the time from one to the other.
 	const char *weight; // The field that a sample weighs, as in "[EVENT.]NAME". May be NULL.
 
 	uint32_t max_stack;

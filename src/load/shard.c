@@ -31,6 +31,10 @@ char *shard_reading_options(const struct request *request)
 		shard_options_add(options, SHARD_NO_DEMANGLE, NULL);
 	if (request->off_cpu)
 		shard_options_add(options, SHARD_OFF_CPU, NULL);
+	if (request->wall)
+		shard_options_add(options,
+				  request->wall & NEEDS_WAKER_STACKS ? SHARD_WAKERS : SHARD_WALL,
+				  NULL);
 	if (request->span.enter) {
 		g_autofree char *names = span_names_spell(request->span);
 		shard_options_add(options, SHARD_SPAN, names);

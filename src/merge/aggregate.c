@@ -6,8 +6,10 @@
 #include "merge/settle.h"
 #include "merge/symbolize.h"
 #include "merge/tally.h"
+#include "merge/wall/step_log.h"
 #include "profile/narrow.h"
 #include "profile/saved_fields.h"
+#include "profile/waiting_code.h"
 
 // The sink that makes one profile.
 // It is read sooner than the kernel's symbols, which then better load beside other names.
@@ -80,7 +82,7 @@ static struct profile_event describe_timed_event(struct profile *profile, const 
 		.has_stacks = event_has_stacks(event),
 		.is_tracepoint = is_span && event->attr.type == PERF_TYPE_TRACEPOINT,
 		.counts_time = true,
-		.has_durations = is_span,
+		.has_durations = is_span || options->step_log,
 		.leader = event->index,
 	};
 }
@@ -194,6 +196,10 @@ static void merge_tallies(const struct aggregator *aggregator)
 	}
 	profile->first_time = MIN(profile->first_time, profile->last_time);
 	histograms_merge(run->pool, histograms, aggregator->tally_count, profile);
+	if (aggregator->plan.kind->make_entries)
+		aggregator->plan.kind->make_entries(&aggregator->plan, aggregator->last_time,
+						    aggregator->tallies, aggregator->tally_count,
+						    profile);
 	profile_narrow_by_comm(profile, aggregator->options.selection.filter);
 }
 
@@ -245,6 +251,10 @@ static struct profile *aggregator_conclude(struct aggregator *aggregator,
 	drop_tallies(aggregator);
 	timings_end_pass(run->timings, "merge");
 	symbolize(run->pool, aggregator->cache, map_cache, aggregator->profile);
+	if (aggregator->options.step_log) {
+		profile_find_waiting_code(aggregator->profile);
+		profile_drop_rejected(aggregator->profile, aggregator->options.selection.filter);
+	}
 	timings_end_pass(run->timings, "symbolize");
 	return TAKE(aggregator->profile);
 }
@@ -274,6 +284,10 @@ struct error *aggregation_create(struct recording *recording, struct symcache *c
 	if (settled.span.enter)
 		settled.span_matcher =
 			span_matcher_create(&recording->events, settled.span_events.nesting);
+	if (settled.needs & NEEDS_STATES) {
+		settled.step_log = step_log_create();
+		settled.wall_times = selection_times(selection);
+	}
 	*ret = g_new(struct aggregation, 1);
 	**ret = (struct aggregation){ .aggregator = { .recording = recording,
 						      .cache = cache,
@@ -294,6 +308,7 @@ void aggregation_destroy(struct aggregation *aggregation)
 	drop_tallies(&aggregation->aggregator);
 	profile_destroy(aggregation->aggregator.profile);
 	g_clear_pointer(&aggregation->aggregator.options.span_matcher, span_matcher_destroy);
+	g_clear_pointer(&aggregation->aggregator.options.step_log, step_log_destroy);
 	selection_destroy(aggregation->aggregator.selection);
 	arena_deinit(&aggregation->arena);
 	g_free(aggregation);

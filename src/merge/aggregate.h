@@ -2,6 +2,7 @@
 #pragma once
 
 #include "merge/spans/span_events.h"
+#include "merge/wall/wall_events.h"
 #include "profile/profile.h"
 #include "symcache/symcache.h"
 #include "workers/pipeline.h"
@@ -18,7 +19,11 @@ struct aggregate_options {
 	struct span_names span;		   // If they are set, spans count in place of samples.
 	struct span_events span_events;	   // Left to it too,
 	struct span_matcher *span_matcher; // as is this.
-	struct moment_log *moments;	   // For NEEDS_MOMENTS. Left to it too.
+	// For NEEDS_STATES. Left to it too.
+	struct wall_events wall_events;
+	struct step_log *step_log;
+	const struct range_set *wall_times; // NULL for the whole recording.
+	struct moment_log *moments;	    // For NEEDS_MOMENTS. Left to it too.
 	// Takes only this share of the recording, counted from 0. A count of 0 is the whole.
 	uint32_t shard, shard_count;
 	struct selection_options selection;
@@ -45,7 +50,8 @@ struct pipeline *aggregation_pipeline(const struct aggregation *aggregation);
 // The next three are for while the pipeline stands. `map_cache` is as for symbolize().
 // The profile of the recording if it were cut here, but without moments. This changes nothing.
 struct profile *aggregation_peek(struct aggregation *aggregation, struct symcache *map_cache);
-// The profile of the chunks that were consumed since the last call. Spans allow only one.
+// The profile of the chunks that were consumed since the last call. Spans and wall-clock time
+// allow only one.
 struct profile *aggregation_take(struct aggregation *aggregation, struct symcache *map_cache);
 // Right after a take: lets go of the cache so far, and of all that it holds.
 struct error *aggregation_use_cache(struct aggregation *aggregation, struct symcache *cache);

@@ -6,6 +6,7 @@
 #include "ingest/header/recording.h"
 
 struct buffer;
+struct profile;
 struct tally;
 struct tally_plan;
 
@@ -25,7 +26,11 @@ struct observation_kind {
 	// `last_time` is that of the last record.
 	void (*weigh)(const struct recording *recording, uint64_t last_time,
 		      struct tally *const *tallies, size_t count);
+	// In place of `weigh`, for a kind that makes other entries out of the tallies'. Those have
+	// been merged into the profile, which has no names yet.
+	void (*make_entries)(const struct tally_plan *plan, uint64_t last_time,
+			     struct tally *const *tallies, size_t count, struct profile *profile);
 };
 
 extern const struct observation_kind observed_samples, observed_branches, observed_sleeps;
-extern const struct observation_kind observed_spans, observed_accesses;
+extern const struct observation_kind observed_spans, observed_accesses, observed_wall_time;

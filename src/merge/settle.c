@@ -25,7 +25,8 @@ static void settle_default_keys(const struct event_list *events, struct aggregat
 
 static void settle_needs(const struct recording *recording, struct aggregate_options *options)
 {
-	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu && !options->span.enter)
+	if (options->needs & NEEDS_DEFAULT_KEYS && !options->off_cpu && !options->span.enter &&
+	    !(options->needs & NEEDS_OF_WALL_TIME))
 		settle_default_keys(&recording->events, options);
 	options->needs &= ~(unsigned)NEEDS_DEFAULT_KEYS;
 	FOR_EACH_DIMENSION (row, &options->dimensions)
@@ -39,6 +40,7 @@ static void settle_needs(const struct recording *recording, struct aggregate_opt
 static struct error *check_weights(const struct aggregate_options *options)
 {
 	const char *asked[] = {
+		options->needs & NEEDS_OF_WALL_TIME ? "wall-clock time" : NULL,
 		options->off_cpu ? setting_name(SETTING_OFF_CPU) : NULL,
 		options->span.enter ? setting_name(SETTING_SPAN) : NULL,
 		options->selection.weight ? setting_name(SETTING_WEIGHT) : NULL,
@@ -88,6 +90,35 @@ static struct error *settle_spans(const struct recording *recording,
 	return NULL;
 }
 
+// The filter sees the finished entries, as only they have the code that waited.
+static struct error *settle_wall_time(const struct recording *recording,
+				      struct aggregate_options *options)
+{
+	const struct filter *filter = options->selection.filter;
+	if (filter_has(filter, FILTER_CPU) ||
+	    dimension_list_has(&options->dimensions, DIMENSION(CPU)))
+		return error_usage(
+			"wall-clock time cannot be split or filtered by CPU, as a thread "
+			"that waits has none");
+	if (filter_where(filter))
+		return error_usage(
+			"%s cannot be used with wall-clock time, which is made of several "
+			"events",
+			setting_name(SETTING_WHERE));
+	struct error *err = wall_events_find(recording, &options->wall_events);
+	if (err)
+		return err;
+	options->needs |= NEEDS_STATES | NEEDS_STACKS | NEEDS_SYMBOLS;
+	dimension_list_add(&options->dimensions, DIMENSION(STATE));
+	if (filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID))
+		dimension_list_add_threads(&options->dimensions);
+	options->selection.admits_all = true;
+	options->selection.timed_event = options->wall_events.clock;
+	options->selection.timed_event_name =
+		options->needs & NEEDS_WAKER_STACKS ? WAKERS_EVENT_NAME : WALL_EVENT_NAME;
+	return NULL;
+}
+
 struct error *aggregate_options_settle(struct aggregate_options *options,
 				       const struct recording *recording, struct arena *arena)
 {
@@ -96,6 +127,8 @@ struct error *aggregate_options_settle(struct aggregate_options *options,
 	struct error *err = check_weights(options);
 	if (err)
 		return err;
+	if (options->needs & NEEDS_OF_WALL_TIME)
+		return settle_wall_time(recording, options);
 	if (options->off_cpu)
 		return settle_sleeps(recording, options);
 	if (options->span.enter)
@@ -105,6 +138,8 @@ struct error *aggregate_options_settle(struct aggregate_options *options,
 
 const struct observation_kind *observation_kind_for(const struct aggregate_options *options)
 {
+	if (options->needs & NEEDS_STATES)
+		return &observed_wall_time;
 	if (options->sleep_event)
 		return &observed_sleeps;
 	if (options->span.enter)

@@ -89,8 +89,15 @@ static struct error *check_needs(const struct profile *profile, const struct fil
 struct error *profile_narrow(struct profile *profile, const struct filter *filter)
 {
 	struct error *err = check_needs(profile, filter);
-	if (err || filter_is_empty(filter))
-		return err;
+	if (!err)
+		profile_drop_rejected(profile, filter);
+	return err;
+}
+
+void profile_drop_rejected(struct profile *profile, const struct filter *filter)
+{
+	if (filter_is_empty(filter))
+		return;
 	g_autofree struct judged_function *functions = judge_functions(profile, filter);
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		struct profile_entry *entry = profile->entries[i];
@@ -104,7 +111,6 @@ struct error *profile_narrow(struct profile *profile, const struct filter *filte
 			entry->samples = 0;
 	}
 	drop_empty_entries(profile);
-	return NULL;
 }
 
 void profile_narrow_by_comm(struct profile *profile, const struct filter *filter)
@@ -174,15 +180,19 @@ static void hide_in_entry(const struct profile *profile, struct profile_entry *e
 {
 	bool had_stack = entry->labels.depth;
 	uint16_t depth = 0;
-	for (size_t level = 0; level < entry->labels.depth; level++)
+	size_t caller = SIZE_MAX; // Of the leaf, which in a wait is not the innermost frame.
+	for (size_t level = 0; level < entry->labels.depth; level++) {
+		if (entry->stack[level] == entry->labels.leaf)
+			caller = MIN(caller, depth);
 		if (is_shown[entry->stack[level]])
 			entry->stack[depth++] = entry->stack[level];
+	}
 	entry->labels.depth = depth;
 	if (is_shown[entry->labels.leaf])
 		return;
 	if (depth) {
-		entry->labels.leaf = entry->stack[0];
-		entry->labels.cpumode = cpumode_of(profile->locations[entry->stack[0]].module);
+		entry->labels.leaf = entry->stack[caller < depth ? caller : 0];
+		entry->labels.cpumode = cpumode_of(profile->locations[entry->labels.leaf].module);
 	} else if (stand_in == NO_LOCATION) {
 		entry->samples = 0;
 	} else {

@@ -7,6 +7,8 @@
 // For a profile that no selector has seen, such as a saved one: drops the entries that the filter
 // rejects. Fails if the profile lacks what the filter asks about.
 struct error *profile_narrow(struct profile *profile, const struct filter *filter);
+// The same, for a profile that has all that the filter asks about. Its times play no part.
+void profile_drop_rejected(struct profile *profile, const struct filter *filter);
 // The same for --comms alone. The profile needs no functions yet.
 void profile_narrow_by_comm(struct profile *profile, const struct filter *filter);
 // Takes the frames that the filter does not show out of all stacks. Their time goes to their

@@ -87,6 +87,13 @@ static struct error *select_times(struct selection *selection)
 	return err;
 }
 
+static void admit_all(struct selection *selection)
+{
+	selection->tests_origin = selection->tests_leaf = selection->tests_stack = false;
+	for (size_t i = 0; i < selection->recording->events.all.count; i++)
+		selection->event_objections[i] = 0;
+}
+
 struct error *selection_create(const struct recording *recording, struct symcache *cache,
 			       const struct selection_options *options, struct selection **ret)
 {
@@ -119,6 +126,8 @@ struct error *selection_create(const struct recording *recording, struct symcach
 					     options->timed_event, &selection->fields);
 	if (!err && options->stitches)
 		err = stitch_pass_run(recording, cache, &selection->stitches);
+	if (options->admits_all)
+		admit_all(selection);
 	selection->unwind.stitches = selection->stitches;
 	if (!err)
 		*ret = TAKE(selection);
@@ -149,6 +158,11 @@ void selection_destroy(struct selection *selection)
 const char *selection_weight(const struct selection *selection, const struct event *event)
 {
 	return selection->fields ? field_selection_weight(selection->fields, event) : NULL;
+}
+
+const struct range_set *selection_times(const struct selection *selection)
+{
+	return selection->tests_time ? &selection->times : NULL;
 }
 
 struct selector *selector_create(struct selection *selection, unsigned worker)

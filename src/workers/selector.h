@@ -8,6 +8,8 @@
 #include "unwind/unwinder.h"
 
 #define OFF_CPU_EVENT_NAME "off-cpu"
+#define WALL_EVENT_NAME "wall"
+#define WAKERS_EVENT_NAME "wall+wakers" // Its stacks are others, so the two never add up.
 
 struct selection_options {
 	const struct filter *filter;
@@ -17,6 +19,7 @@ struct selection_options {
 	// For a sink that shows a thread under the first name that it gets, also before it had it.
 	// That sink has to apply --comms again at the end.
 	bool admits_unnamed_threads;
+	bool admits_all;   // The sink applies the whole filter itself, later.
 	bool skips_leaves; // The sink never looks at `leaf` and `leaf_id`.
 	// If set, this is the only event, and goes by the name of the time that its samples weigh.
 	const struct event *timed_event;
@@ -36,6 +39,9 @@ DEFINE_SCOPED(struct selection, selection_destroy)
 
 // The name of the field that the event's samples weigh, or NULL.
 const char *selection_weight(const struct selection *selection, const struct event *event);
+
+// What the filter on time admits, or NULL if there is none.
+const struct range_set *selection_times(const struct selection *selection);
 
 struct selector *selector_create(struct selection *selection, unsigned worker);
 // Once the workers are idle: the sum over all selectors.

@@ -7,7 +7,7 @@
 static struct {
 	char *texts[FILTER_KEY_COUNT];
 	char *span, *weight, *percentage;
-	int off_cpu;
+	int off_cpu, wall, wakers;
 } typed;
 
 #define FILTER(name, letter, key, help, value)                                                     \
@@ -48,6 +48,10 @@ const struct poptOption filter_option_table[] = {
 const struct poptOption weight_option_table[] = {
 	{ "percentage", 0, POPT_ARG_STRING, &typed.percentage, 0,
 	  "shares of all samples, or of those shown", "absolute|relative" },
+	{ "wall", 0, POPT_ARG_NONE, &typed.wall, 0, "weigh stacks by their time on and off the CPU",
+	  NULL },
+	{ "wakers", 0, POPT_ARG_NONE, &typed.wakers, 0,
+	  "as --wall, and join each waker's stack to the sleeper's", NULL },
 	{ "off-cpu", 0, POPT_ARG_NONE, &typed.off_cpu, 0,
 	  "weigh stacks by the time that they slept", NULL },
 	{ "span", 0, POPT_ARG_STRING, &typed.span, 0, "weigh stacks by the time to a second event",
@@ -89,6 +93,16 @@ static struct error *resolve_span(struct span_names *ret)
 	return NULL;
 }
 
+static struct error *resolve_wall(unsigned *ret)
+{
+	*ret = NEEDS_STATES | (typed.wakers ? NEEDS_WAKER_STACKS : 0);
+	const char *other = typed.off_cpu ? "--off-cpu" : typed.span ? "--span" : "--weight";
+	if (typed.off_cpu || typed.span || typed.weight)
+		return error_usage("%s cannot be used with %s; leave one out",
+				   typed.wakers ? "--wakers" : "--wall", other);
+	return NULL;
+}
+
 // Who mistypes a condition is likely to want the names of the fields as well.
 static struct error *check_where(const char *input)
 {
@@ -108,6 +122,8 @@ struct error *filter_options_resolve(struct request *request, struct filter **fi
 	request->shares_are_relative = percentage == 1;
 	request->off_cpu = typed.off_cpu;
 	request->weight = typed.weight;
+	if (!err && (typed.wall || typed.wakers))
+		err = resolve_wall(&request->wall);
 	if (!err && typed.span)
 		err = resolve_span(&request->span);
 	if (!err && typed.weight)

@@ -207,6 +207,8 @@ static struct error *resolve_rows(struct report_request *request)
 	err = err
 		      ?: resolve_answer(typed.callers ? YES : typed.children, "report.children",
 					&request->children);
+	request->insists_on_children =
+		typed.callers || typed.children == YES || config_value("report.children");
 	request->needs.time_quantum = DEFAULT_TIME_QUANTUM;
 	return err ?: parse_time_quantum(typed.time_quantum, &request->needs.time_quantum);
 }
@@ -243,7 +245,7 @@ static struct error *resolve_keys(struct report_request *request)
 	if (err || !(key_list_has(&request->sort.keys, children) ||
 		     key_list_has(&request->fields.keys, children)))
 		return err;
-	request->children = true;
+	request->children = request->insists_on_children = true;
 	return typed.children == NO ? error_usage("overhead_children cannot be used with "
 						  "--no-children; leave one out")
 				    : NULL;

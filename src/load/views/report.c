@@ -4,6 +4,7 @@
 #include "profile/rows/field_keys.h"
 
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
+#define DEFAULT_WALL_KEYS "comm,state,symbol"
 #define DEFAULT_MEMORY_KEYS                                                                        \
 	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"             \
 	"local_ins_lat,local_p_stage_cyc"
@@ -37,6 +38,8 @@ static const char *default_keys(const struct report_request *request, const stru
 		return DEFAULT_MEMORY_KEYS;
 	if (profile ? profile->needs & NEEDS_BRANCHES : request->branches == BRANCHES_ALWAYS)
 		return DEFAULT_BRANCH_KEYS;
+	if (profile && profile_has(profile, DIMENSION(STATE)))
+		return DEFAULT_WALL_KEYS;
 	bool has_traces = profile && profile_has(profile, DIMENSION(TRACE));
 	return has_traces && !request->sort.is_given && !has_durations(profile) ? "trace"
 										: DEFAULT_KEYS;
@@ -88,6 +91,7 @@ static struct view_needs needs_of(const struct report_request *request,
 	struct view_needs needs = request->needs;
 	needs.required |= key_list_needs(keys);
 	needs.required_dimensions = key_list_dimensions(keys);
+	dimension_list_add(&needs.optional_dimensions, DIMENSION(STATE));
 	if (request->is_of_memory)
 		needs.required |= NEEDS_ACCESS_COSTS;
 	if (request->branches == BRANCHES_ALWAYS)
@@ -136,7 +140,10 @@ static void fit_to_profile(const struct report_request *request, const struct pr
 	bool has_stacks = false;
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		has_stacks |= profile->events[i].has_stacks && !(profile->needs & NEEDS_BRANCHES);
-	options->query.children = request->children && has_stacks;
+	// All of a thread's time is below its first frames, and they would bury the waits.
+	bool is_wall = profile_has(profile, DIMENSION(STATE));
+	options->query.children =
+		request->children && has_stacks && (!is_wall || request->insists_on_children);
 	if (!has_stacks)
 		options->graph.shape = GRAPH_NONE;
 	if (!request->has_graph_order)

@@ -35,6 +35,7 @@ struct report_request {
 	bool fields_are_raw; // Of tracepoints. They are then the default keys, in place of `trace`.
 	bool adds_levels, adds_samples, adds_period; // Columns, unless `fields` replaces them all.
 	bool children;				     // If there are stacks.
+	bool insists_on_children;		     // Else wall-clock time goes without them.
 	bool has_graph_order; // Else the order depends on whether children are shown.
 	enum branch_choice branches;
 	bool is_of_memory;	// Samples are accesses, and weigh their costs.

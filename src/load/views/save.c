@@ -10,6 +10,8 @@ static struct dimension_list usual_dimensions(const struct request *request,
 	for (const struct dimension *row = dimension_table; row->name; row++)
 		if (row->saving >= SAVED_UNLESS_DROPPED && !dimension_list_has(dropped, row))
 			dimension_list_add(&usual, row);
+	if (!dimension_list_has(&usual, DIMENSION(TID)))
+		dimension_list_remove(&usual, DIMENSION(WAKER_TID));
 	if (request->off_cpu)
 		dimension_list_remove(&usual, DIMENSION(TRACE));
 	if (!dimension_list_has(&usual, DIMENSION(TRACE))) // They tell the same.

@@ -40,14 +40,20 @@ void losses_note_id(struct losses *losses, uint32_t cpu, uint64_t id)
 	g_hash_table_insert(losses->cpu_by_id, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(cpu + 1));
 }
 
-void losses_note_total(struct losses *losses, uint64_t id, uint64_t count)
+uint32_t losses_cpu_of_id(const struct losses *losses, uint64_t id)
 {
 	const void *cpu = losses->cpu_by_id
 				  ? g_hash_table_lookup(losses->cpu_by_id, GSIZE_TO_POINTER(id))
 				  : NULL;
+	return GPOINTER_TO_UINT(cpu) - 1;
+}
+
+void losses_note_total(struct losses *losses, uint64_t id, uint64_t count)
+{
+	uint32_t cpu = losses_cpu_of_id(losses, id);
 	losses->counts.total += count;
-	if (cpu)
-		VECTOR_REACH(&losses->cpus, GPOINTER_TO_UINT(cpu) - 1)->counts.total += count;
+	if (cpu != UINT32_MAX)
+		VECTOR_REACH(&losses->cpus, cpu)->counts.total += count;
 	else
 		losses->has_total_of_no_cpu = true;
 }
@@ -102,8 +108,8 @@ struct loss_list losses_settle(const struct losses *losses, bool is_overwritten)
 	return join_overlaps(all.known.items, all.known.count);
 }
 
-bool loss_list_touches(struct loss_list list, uint64_t start, uint64_t end)
+const struct loss *loss_list_first(struct loss_list list, uint64_t start, uint64_t end)
 {
 	size_t next = PARTITION_POINT(i, 0, list.count, list.items[i].before <= start);
-	return next < list.count && list.items[next].after < end;
+	return next < list.count && list.items[next].after < end ? &list.items[next] : NULL;
 }

@@ -39,6 +39,8 @@ void losses_note_sample(struct losses *losses, uint32_t cpu, uint64_t time);
 void losses_note_dated(struct losses *losses, uint32_t cpu, uint64_t time, uint64_t count);
 // The CPU on which the event with that id was opened.
 void losses_note_id(struct losses *losses, uint32_t cpu, uint64_t id);
+// UINT32_MAX if none was noted.
+uint32_t losses_cpu_of_id(const struct losses *losses, uint64_t id);
 // A LOST_SAMPLES record, in which perf sums them up at the end, for each id.
 void losses_note_total(struct losses *losses, uint64_t id, uint64_t count);
 void losses_note_stretch(struct losses *losses, uint64_t after, uint64_t before);
@@ -50,7 +52,13 @@ struct loss_list {
 
 // `is_overwritten` says that the buffers kept only their newest records.
 struct loss_list losses_settle(const struct losses *losses, bool is_overwritten);
-bool loss_list_touches(struct loss_list list, uint64_t start, uint64_t end);
+// The first that touches that time, or NULL.
+const struct loss *loss_list_first(struct loss_list list, uint64_t start, uint64_t end);
+
+static inline bool loss_list_touches(struct loss_list list, uint64_t start, uint64_t end)
+{
+	return loss_list_first(list, start, end);
+}
 
 // Higher numbers are those of no CPU.
 #define MOST_CPUS_OF_LOSSES 65536

@@ -15,6 +15,7 @@ static const char *const option_words[] = {
 	[SHARD_STITCH] = "--stitch",	   [SHARD_MAX_STACK] = "--max-stack",
 	[SHARD_NO_INLINE] = "--no-inline", [SHARD_PERCENTAGE] = "--percentage",
 	[SHARD_DROP] = "--drop",	   [SHARD_WEIGHT] = "--weight",
+	[SHARD_WALL] = "--wall",	   [SHARD_WAKERS] = "--wakers",
 };
 
 static const char *const filter_words[] = {

@@ -18,6 +18,8 @@ enum shard_option {
 	SHARD_PERCENTAGE,
 	SHARD_DROP,
 	SHARD_WEIGHT,
+	SHARD_WALL,
+	SHARD_WAKERS,
 };
 
 // `value` may be NULL.

@@ -1,0 +1,112 @@
+#include "merge/wall/step_log.h"
+
+#include "base/pages.h"
+
+// As a moment, a step has its kind in the lowest bits of the period, and its thread above.
+#define KIND_BITS 4
+_Static_assert(STEP_EXIT < 1 << KIND_BITS, "the kinds must fit");
+
+struct step_log *step_log_create(void)
+{
+	struct step_log *log = pages_alloc_zeroed(sizeof(*log));
+	pthread_mutex_init(&log->lock, NULL);
+	intern_table_init(&log->names, &log->arena);
+	log->exec_times = g_hash_table_new(NULL, NULL);
+	log->steps = moment_log_create();
+	for (size_t i = 0; i < STEP_PARTITIONS; i++)
+		log->partitions[i] = moment_writer_create(log->steps);
+	log->first_time = UINT64_MAX;
+	return log;
+}
+
+void step_log_destroy(struct step_log *log)
+{
+	losses_deinit(&log->losses);
+	moment_log_destroy(log->steps);
+	g_hash_table_unref(log->exec_times);
+	intern_table_deinit(&log->names);
+	arena_deinit(&log->arena);
+	pthread_mutex_destroy(&log->lock);
+	g_free(log);
+}
+
+uint32_t step_log_name(struct step_log *log, const char *name)
+{
+	pthread_mutex_lock(&log->lock);
+	uint32_t number = intern_string(&log->names, name);
+	pthread_mutex_unlock(&log->lock);
+	return NAMED_BY_RECORD + number;
+}
+
+uint64_t step_log_last_exec(const struct step_log *log, int32_t pid)
+{
+	const uint64_t *time = g_hash_table_lookup(log->exec_times, GINT_TO_POINTER(pid));
+	return time ? *time : 0;
+}
+
+void step_log_note_exec(struct step_log *log, int32_t pid, uint64_t time)
+{
+	pthread_mutex_lock(&log->lock);
+	if (time > step_log_last_exec(log, pid))
+		g_hash_table_insert(log->exec_times, GINT_TO_POINTER(pid),
+				    arena_copy(&log->arena, &time, sizeof(time)));
+	pthread_mutex_unlock(&log->lock);
+}
+
+static void join_step(struct step_log *log, const struct step *step)
+{
+	if (step->time) {
+		// It comes later than the rounds allow, so it was missing in its time.
+		if (step->time < log->last_time)
+			losses_note_stretch(&log->losses, step->time - 1, log->last_time + 1);
+		log->first_time = MIN(log->first_time, step->time);
+		log->last_time = MAX(log->last_time, step->time);
+		if (step->cpu < MOST_CPUS_OF_LOSSES)
+			losses_note_sample(&log->losses, step->cpu, step->time);
+	}
+	if (step->tid > 0)
+		moment_writer_add(log->partitions[step->tid % STEP_PARTITIONS],
+				  (struct moment){ step->time,
+						   (uint64_t)step->tid << KIND_BITS | step->kind,
+						   step->place });
+}
+
+void step_log_join(struct step_log *log, const struct buffer *summary)
+{
+	if (!summary->size)
+		return;
+	const struct steps_head *head = (const void *)summary->data;
+	const struct step *step = (const void *)(head + 1), *end = step + head->step_count;
+	const struct loss_note *notes = (const void *)end;
+	uint64_t time_before = log->last_time;
+	for (size_t i = 0; i < head->note_count; i++) {
+		while (step < end && step->time < notes[i].time)
+			join_step(log, step++);
+		losses_take_note(&log->losses, &notes[i]);
+	}
+	while (step < end)
+		join_step(log, step++);
+	if (head->is_damaged)
+		losses_note_stretch(&log->losses, time_before, log->last_time + 1);
+	log->is_cpu_wide |= head->is_cpu_wide;
+}
+
+void step_log_flush(struct step_log *log)
+{
+	for (size_t i = 0; i < STEP_PARTITIONS; i++)
+		moment_writer_finish(log->partitions[i], 0);
+}
+
+size_t step_log_read(const struct step_log *log, size_t partition, size_t block,
+		     struct step ret[MOMENTS_PER_BLOCK])
+{
+	if (moment_log_block_writer(log->steps, block) != log->partitions[partition])
+		return 0;
+	struct moment moments[MOMENTS_PER_BLOCK];
+	size_t count = moment_log_read(log->steps, block, MOMENTS_PER_BLOCK, moments);
+	for (size_t i = 0; i < count; i++)
+		ret[i] = (struct step){ moments[i].time, (int32_t)(moments[i].period >> KIND_BITS),
+					moments[i].number,
+					.kind = moments[i].period % (1 << KIND_BITS) };
+	return count;
+}

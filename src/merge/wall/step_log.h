@@ -1,0 +1,94 @@
+// Wall-clock time cuts the life of each thread into *stretches*, each in one state:
+//
+//     chunk, in time order ─► steps ─► log, by thread ─► replay ─► stretches ─► entries
+//                         └─► places ─► merge ─────────────┘
+//
+// Workers do what is costly: they unwind each sample to a *place*, which is an entry of their
+// histogram, and leave a *step* of a few bytes. Steps wait in a log that overflows to disk, because
+// a loss of records may be reported long after the steps that it puts in doubt. The log is dealt
+// out by thread, so its partitions are replayed in parallel.
+// Threads: see the fields. Ownership: the aggregation's.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/buffer.h"
+#include "base/containers/intern.h"
+#include "merge/spans/loss_notes.h"
+#include "profile/profile.h"
+
+enum step_kind {
+	STEP_SAMPLE,
+	STEP_SWITCH_IN,
+	STEP_SWITCH_OUT, // It follows one of the next four, which have the stack.
+	STEP_PREEMPTED,
+	STEP_SLEEPS,
+	STEP_SLEEPS_DEEPLY,
+	STEP_LAST_SWITCH,
+	// The place is the waker's.
+	STEP_WOKEN_BY_THREAD,
+	STEP_WOKEN_BY_SOFTIRQ,
+	STEP_WOKEN_BY_HARDIRQ,
+	STEP_FORK,
+	STEP_FOUND, // By perf, when the recording began.
+	STEP_RENAMED,
+	STEP_EXEC,
+	STEP_EXIT,
+};
+
+#define NO_PLACE UINT32_MAX
+
+struct step {
+	uint64_t time;
+	int32_t tid; // Above 0, or the step only tells that its CPU has lost nothing.
+	uint32_t place;
+	uint32_t cpu;
+	uint32_t kind;
+};
+
+// The `event` of a place that is no sample's. It has only the thread's name and ids.
+#define NO_SAMPLE UINT32_MAX
+// Added to the `comm` of a place if that is a number in `names`, and not one of the ingest's.
+#define NAMED_BY_RECORD (UINT32_C(1) << 31)
+
+// A chunk's summary is this, its steps, and its notes of losses.
+struct steps_head {
+	size_t step_count, note_count;
+	bool is_damaged, is_cpu_wide;
+};
+
+#define STEP_PARTITIONS 64
+
+struct step_log {
+	atomic_uint place_count; // Workers take numbers from it. It orders nothing.
+
+	pthread_mutex_t lock; // Guards the next three while workers run.
+	struct intern_table names;
+	struct arena arena;
+	GHashTable *exec_times; // By pid: that of its last exec, in the arena.
+
+	// Only the join writes the rest, one summary at a time.
+	struct moment_log *steps;
+	struct moment_writer *partitions[STEP_PARTITIONS];
+	struct losses losses;
+	uint64_t first_time, last_time; // UINT64_MAX and 0 without any step.
+	bool is_cpu_wide;
+};
+
+struct step_log *step_log_create(void);
+void step_log_destroy(struct step_log *log);
+
+// Any worker may. The first gives the `comm` of a place.
+uint32_t step_log_name(struct step_log *log, const char *name);
+void step_log_note_exec(struct step_log *log, int32_t pid, uint64_t time);
+// In the order of the chunks.
+void step_log_join(struct step_log *log, const struct buffer *summary);
+
+// The rest is for while the pipeline stands. The log can go on afterwards.
+void step_log_flush(struct step_log *log);
+// Returns how many steps the block has for that partition. They have no CPU.
+size_t step_log_read(const struct step_log *log, size_t partition, size_t block,
+		     struct step ret[MOMENTS_PER_BLOCK]);
+// 0 if there was none.
+uint64_t step_log_last_exec(const struct step_log *log, int32_t pid);

@@ -1,0 +1,20 @@
+// Follows threads through their steps. This is the rule for which state a thread is in.
+// Threads: any number of partitions may be replayed at once.
+#pragma once
+
+#include "merge/wall/step_log.h"
+#include "merge/wall/stretches.h"
+
+struct thread_replay {
+	const struct step_log *log;
+	const struct profile_entry *const *places; // By number.
+	struct loss_list losses;
+	uint64_t last_time; // That of the recording's last record.
+	uint64_t end;	    // It may have gone on for longer, while all threads slept.
+	bool names_wakers;
+};
+
+// Adds the stretches of the partition's threads. Those of one thread leave no gap. Returns how many
+// threads are still blocked at the end.
+uint64_t thread_replay_run(const struct thread_replay *replay, size_t partition,
+			   struct stretch_table *out);

@@ -1,0 +1,279 @@
+#include "merge/wall/wall_entries.h"
+
+#include "base/pages.h"
+#include "ingest/recording_end.h"
+#include "merge/wall/interrupts.h"
+#include "merge/wall/thread_replay.h"
+
+// A task writes only the partition of its index.
+struct replaying {
+	struct thread_replay replay;
+	struct partition {
+		_Alignas(CACHE_LINE) struct stretch_table stretches;
+		uint64_t still_blocked;
+	} partitions[STEP_PARTITIONS];
+};
+
+struct waker {
+	const char *name; // NULL for none. It lasts as long as the profile.
+	int32_t tid;
+	uint16_t depth; // Of its stack.
+};
+
+// What tells label sets apart. Compared as bytes, so it has no padding.
+struct set_key {
+	uint64_t slot;
+	uintptr_t waker;
+	uint32_t base, state;
+	int64_t waker_tid;
+};
+
+struct maker {
+	const struct tally_plan *plan;
+	struct profile *profile;
+	uint32_t first_own_text; // The texts from here on are the log's names.
+	uint32_t state_sites[STATE_COUNT];
+	GHashTable *waker_sites; // By the address of a name, with 1 added.
+	struct intern_table sets;
+	struct arena arena;
+	struct entry_table entries;
+	struct profile_entry *draft; // With room for the deepest stack.
+};
+
+static void replay_partition(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	struct replaying *replaying = context;
+	struct partition *partition = &replaying->partitions[index];
+	hash_index_init(&partition->stretches.index, 0);
+	partition->still_blocked =
+		thread_replay_run(&replaying->replay, index, &partition->stretches);
+}
+
+static uint32_t site_of(const struct maker *maker, const struct module *marker)
+{
+	return symcache_site(maker->plan->cache, marker, 0, false)->id;
+}
+
+static uint32_t site_of_waker(struct maker *maker, const char *name)
+{
+	uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(maker->waker_sites, name));
+	if (!known) {
+		struct module_table *modules = maker->plan->recording->run->modules;
+		known = 1 + site_of(maker, module_of_waker(modules, name));
+		g_hash_table_insert(maker->waker_sites, (void *)name, GUINT_TO_POINTER(known));
+	}
+	return known - 1;
+}
+
+static struct waker waker_of(const struct maker *maker, const struct stretch_key *key)
+{
+	if (key->waker_kind == WOKEN_BY_THREAD) {
+		const struct profile_labels *labels = &key->waker->labels;
+		return (struct waker){ maker->profile->texts[labels->comm], labels->tid,
+				       labels->depth };
+	}
+	if (key->waker) {
+		struct interrupt interrupt = interrupt_at(maker->plan->cache, key->waker,
+							  key->waker_kind == WOKEN_BY_SOFTIRQ);
+		return (struct waker){ interrupt.name, .depth = interrupt.depth };
+	}
+	return (struct waker){ .name = key->waker_kind == WOKEN_UNSEEN	? WAKER_UNKNOWN
+				       : key->waker_kind == WOKEN_NEVER ? WAKER_NONE
+									: NULL };
+}
+
+static void push_frames(struct profile_entry *entry, const uint32_t *sites, size_t count)
+{
+	memcpy(entry->stack + entry->labels.depth, sites, count * sizeof(*sites));
+	entry->labels.depth += (uint16_t)count;
+}
+
+_Static_assert(2 * LARGEST_MAX_STACK + 2 <= UINT16_MAX, "two stacks must fit in one entry");
+
+static void make_stack(struct maker *maker, const struct stretch_key *key, struct waker waker)
+{
+	struct profile_entry *entry = maker->draft;
+	const struct profile_entry *place = key->place;
+	bool is_running = key->state == STATE_RUNNING;
+	// Without a stack, the sample of a switch knows only the scheduler.
+	bool has_code = key->has_stack && (is_running || place->labels.depth);
+	entry->labels.depth = 0;
+	if (waker.name && maker->plan->options->needs & NEEDS_WAKER_STACKS) {
+		if (key->waker)
+			push_frames(entry, key->waker->stack, MIN(waker.depth, LARGEST_MAX_STACK));
+		push_frames(entry, &(uint32_t){ site_of_waker(maker, waker.name) }, 1);
+	}
+	if (!has_code || !is_running)
+		push_frames(entry, &maker->state_sites[key->state], 1);
+	if (has_code) {
+		push_frames(entry, place->stack, MIN(place->labels.depth, LARGEST_MAX_STACK));
+		return;
+	}
+	entry->labels.leaf = maker->state_sites[key->state];
+	entry->labels.cpumode = PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	entry->labels.end = STACK_RECORDED;
+}
+
+static void make_labels(struct maker *maker, const struct stretch_key *key, struct waker waker)
+{
+	const struct profile *profile = maker->profile;
+	struct profile_labels *labels = &maker->draft->labels;
+	*labels = key->place->labels;
+	labels->event = maker->plan->options->wall_events.clock->index;
+	if (labels->comm >= NAMED_BY_RECORD)
+		labels->comm = maker->first_own_text + (labels->comm - NAMED_BY_RECORD);
+	labels->pid = profile_has(profile, DIMENSION(PID)) ? labels->pid : 0;
+	labels->tid = profile_has(profile, DIMENSION(TID)) ? labels->tid : 0;
+	const struct set_key set = {
+		.slot = key->slot,
+		.waker = profile_has(profile, DIMENSION(WAKER)) ? (uintptr_t)waker.name : 0,
+		.base = labels->set,
+		.state = key->state,
+		.waker_tid = profile_has(profile, DIMENSION(WAKER_TID)) ? waker.tid : 0,
+	};
+	labels->set = 1 + intern(&maker->sets, &set, sizeof(set));
+}
+
+static struct profile_entry *add_entry(struct maker *maker, const struct stretch_sum *sum)
+{
+	struct profile_entry *draft = maker->draft;
+	struct waker waker = waker_of(maker, &sum->key);
+	*draft = (struct profile_entry){ sum->count, sum->length, .largest = sum->longest };
+	make_labels(maker, &sum->key, waker);
+	make_stack(maker, &sum->key, waker);
+	struct profile_event *event = &maker->profile->events[draft->labels.event];
+	event->samples += sum->count;
+	event->period += sum->length;
+	uint32_t item = entry_table_add(&maker->entries, draft, entry_hash(draft));
+	return maker->entries.items.items[item].entry;
+}
+
+static void set_label(const struct profile *profile, struct label_value *set,
+		      const struct dimension *dimension, struct label_value value)
+{
+	int column = dimension_list_find(&profile->columns, dimension);
+	if (column >= 0)
+		set[column] = value;
+}
+
+// Set 0 stays the plain one.
+static void publish_label_sets(const struct maker *maker)
+{
+	struct profile *profile = maker->profile;
+	size_t width = profile->columns.count, count = maker->sets.all.count;
+	struct label_value *all =
+		ARENA_NEW(&profile->arena, struct label_value, (1 + count) * width);
+	memcpy(all, profile->label_sets, width * sizeof(*all));
+	for (uint32_t i = 0; i < count; i++) {
+		struct set_key key;
+		memcpy(&key, interned(&maker->sets, i), sizeof(key));
+		struct label_value *set =
+			memcpy(all + (1 + i) * width, profile_label_set(profile, key.base),
+			       width * sizeof(*all));
+		set_label(profile, set, DIMENSION(STATE),
+			  (struct label_value){ .text = thread_state_name(key.state) });
+		set_label(profile, set, DIMENSION(WAKER),
+			  (struct label_value){ .text = (const char *)key.waker });
+		set_label(profile, set, DIMENSION(WAKER_TID),
+			  (struct label_value){ .number = (uint64_t)key.waker_tid });
+		set_label(profile, set, dimension_named("time"),
+			  (struct label_value){ .number = key.slot });
+	}
+	profile->label_sets = all;
+	profile->label_set_count = (uint32_t)(1 + count);
+}
+
+static void publish_entries(struct maker *maker)
+{
+	struct profile *profile = maker->profile;
+	profile->entry_count = maker->entries.items.count;
+	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);
+	for (size_t i = 0; i < profile->entry_count; i++)
+		profile->entries[i] = maker->entries.items.items[i].entry;
+	arena_adopt(&profile->arena, &maker->entries.arena);
+}
+
+static void add_texts(struct profile *profile, const struct intern_table *names)
+{
+	const char **texts =
+		ARENA_NEW(&profile->arena, const char *, profile->text_count + names->all.count);
+	for (uint32_t i = 0; i < profile->text_count; i++)
+		texts[i] = profile->texts[i];
+	for (uint32_t i = 0; i < names->all.count; i++)
+		texts[profile->text_count++] = arena_strdup(&profile->arena, interned(names, i));
+	profile->texts = texts;
+}
+
+static void add_entries(struct maker *maker, struct partition *partitions)
+{
+	struct profile *profile = maker->profile;
+	size_t count = 0;
+	for (size_t i = 0; i < STEP_PARTITIONS; i++)
+		count += partitions[i].stretches.sums.count;
+	profile->moment_entries = ARENA_NEW(&profile->arena, const struct profile_entry *, count);
+	profile->moment_entry_count = 0;
+	for (size_t i = 0; i < STEP_PARTITIONS; i++) {
+		struct stretch_table *table = &partitions[i].stretches;
+		if (table->moments)
+			moment_writer_finish(table->moments, (uint32_t)profile->moment_entry_count);
+		for (size_t at = 0; at < table->sums.count; at++)
+			profile->moment_entries[profile->moment_entry_count++] =
+				add_entry(maker, &table->sums.items[at]);
+		stretch_table_deinit(table);
+	}
+}
+
+static void make_entries(const struct tally_plan *plan, struct partition *partitions,
+			 struct profile *profile)
+{
+	g_autoptr(GHashTable) waker_sites = g_hash_table_new(NULL, NULL);
+	g_autofree struct profile_entry *draft =
+		g_malloc(sizeof(*draft) + UINT16_MAX * sizeof(draft->stack[0]));
+	struct maker maker = { plan, profile, profile->text_count, .waker_sites = waker_sites,
+			       .draft = draft };
+	for (enum thread_state state = 0; state < STATE_COUNT; state++)
+		maker.state_sites[state] =
+			site_of(&maker, module_of_state(plan->recording->run->modules, state));
+	intern_table_init(&maker.sets, &maker.arena);
+	entry_table_init(&maker.entries, profile->entry_count);
+	add_texts(profile, &plan->options->step_log->names);
+	add_entries(&maker, partitions);
+	publish_entries(&maker);
+	publish_label_sets(&maker);
+	entry_table_deinit(&maker.entries);
+	intern_table_deinit(&maker.sets);
+	arena_deinit(&maker.arena);
+}
+
+void wall_entries_make(const struct tally_plan *plan, const struct profile_entry *const *places,
+		       uint64_t last_time, struct profile *profile)
+{
+	const struct aggregate_options *options = plan->options;
+	const struct recording *recording = plan->recording;
+	struct step_log *log = options->step_log;
+	step_log_flush(log);
+	struct recording_end end = recording_end_of(
+		recording, (struct time_range){ log->first_time, last_time }, log->is_cpu_wide);
+	g_autofree struct replaying *replaying = pages_alloc_zeroed(sizeof(*replaying));
+	replaying->replay = (struct thread_replay){
+		log,	   places,   losses_settle(&log->losses, recording->events.write_backward),
+		last_time, end.time, wall_names_wakers(options)
+	};
+	bool has_slots = profile_has(profile, dimension_named("time"));
+	for (size_t i = 0; i < STEP_PARTITIONS; i++)
+		replaying->partitions[i].stretches = (struct stretch_table){
+			.times = options->wall_times,
+			.time_quantum = has_slots ? options->time_quantum : 0,
+			.moments = profile->moments ? moment_writer_create(profile->moments) : NULL,
+		};
+	pool_for(recording->run->pool, STEP_PARTITIONS, replay_partition, replaying);
+	g_free(replaying->replay.losses.items);
+
+	for (size_t i = 0; end.time > last_time && i < STEP_PARTITIONS; i++)
+		warnings_count(recording->run->warnings, WARNING_NOTICE,
+			       replaying->partitions[i].still_blocked,
+			       "sleeps that outlast the recording, counted up to %s", end.evidence);
+	make_entries(plan, replaying->partitions, profile);
+	profile->first_time = MIN(log->first_time, end.time);
+	profile->last_time = end.time;
+}

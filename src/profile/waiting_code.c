@@ -1,0 +1,124 @@
+#include "profile/waiting_code.h"
+
+#include <linux/perf_event.h>
+
+#include "base/code/thread_state.h"
+
+// Each list has the starts of names.
+static const char *const scheduler_functions[] = {
+	"__schedule",
+	"schedule",
+	"io_schedule",
+	"preempt_schedule",
+	"__cond_resched",
+	"_cond_resched",
+	"dynamic_cond_resched",
+	"dynamic_might_resched",
+	"context_switch",
+	"perf_trace_sched_",
+	"__traceiter_sched_",
+	"trace_sched_",
+	"try_to_wake_up",
+	"default_wake_function",
+	"wake_up_process",
+	"wake_up_state",
+	"wake_up_q",
+	// On the way from an interrupt or a system call to a preemption.
+	"exit_to_user_mode",
+	"syscall_exit_",
+	"irqentry_exit",
+	"raw_irqentry_exit",
+	"asm_sysvec_",
+	"asm_common_interrupt",
+	"do_notify_resume",
+	NULL,
+};
+static const char *const runtime_libraries[] = {
+	"libc.so", "libc-",   "libpthread", "librt",   "ld-linux", "ld-musl", "libstdc++",
+	"libc++",  "libgomp", "libomp",	    "libstd-", "[vdso]",   NULL,
+};
+// Those that are linked into the program.
+static const char *const runtime_functions[] = {
+	"__gthread_", "pthread_", "__pthread_", "___pthread_", "__lll_",
+	"__futex_",   "__libc_",  "__GI_",	"std::",       "<std::",
+	"runtime.",   "runtime/", "internal/",	"syscall.",    NULL,
+};
+
+static bool is_among(const char *name, const char *const *starts)
+{
+	for (; name && *starts; starts++)
+		if (g_str_has_prefix(name, *starts))
+			return true;
+	return false;
+}
+
+bool function_is_of_runtime(const struct profile_function *function)
+{
+	return is_among(function->module->short_name, runtime_libraries) ||
+	       is_among(function->name, runtime_functions);
+}
+
+// The later, the better it names a wait.
+enum role {
+	ROLE_SCHEDULER,
+	ROLE_STATE,
+	ROLE_WAKER,
+	ROLE_NONE, // A gap, or an address that is not mapped.
+	ROLE_KERNEL,
+	ROLE_RUNTIME,
+	ROLE_PROGRAM,
+};
+
+static enum role role_of(const struct profile *profile, uint32_t location)
+{
+	const struct profile_function *function =
+		&profile->functions[profile_real_function(profile, location)];
+	const struct module *module = function->module;
+	if (module_is_marker(module))
+		return module_tells_waker(module) ? ROLE_WAKER : ROLE_STATE;
+	if (module->in_kernel)
+		return is_among(function->name, scheduler_functions) ? ROLE_SCHEDULER : ROLE_KERNEL;
+	if (module->kind == MODULE_UNKNOWN || module_is_gap(module))
+		return ROLE_NONE;
+	// What the runtime's templates have inlined may be the program's.
+	const struct profile_location *at = &profile->locations[location];
+	for (uint32_t i = 0; i < at->frame_count; i++)
+		if (!function_is_of_runtime(&profile->functions[at->frames[i].function]))
+			return ROLE_PROGRAM;
+	return ROLE_RUNTIME;
+}
+
+static void find_in_entry(const uint8_t *roles, struct profile_entry *entry)
+{
+	struct profile_labels *labels = &entry->labels;
+	size_t marker = 0;
+	while (marker < labels->depth && roles[entry->stack[marker]] != ROLE_STATE)
+		marker++;
+	if (marker == labels->depth) // It ran.
+		return;
+	labels->leaf = entry->stack[marker];
+	uint16_t depth = 0;
+	bool is_innermost = true; // Of the sleeper or of the waker.
+	for (size_t level = 0; level < labels->depth; level++) {
+		uint32_t location = entry->stack[level];
+		if (is_innermost && roles[location] == ROLE_SCHEDULER)
+			continue;
+		is_innermost = level == marker;
+		entry->stack[depth++] = location;
+		if (level > marker && roles[location] > MAX(roles[labels->leaf], ROLE_NONE))
+			labels->leaf = location;
+	}
+	labels->depth = depth;
+	labels->cpumode = roles[labels->leaf] > ROLE_KERNEL    ? PERF_RECORD_MISC_USER
+			  : roles[labels->leaf] == ROLE_KERNEL ? PERF_RECORD_MISC_KERNEL
+							       : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+}
+
+void profile_find_waiting_code(struct profile *profile)
+{
+	g_autofree uint8_t *roles = g_malloc(profile->location_count);
+	for (uint32_t i = 0; i < profile->location_count; i++)
+		roles[i] = profile->locations[i].module ? role_of(profile, i) : ROLE_NONE;
+	for (size_t i = 0; i < profile->entry_count; i++)
+		find_in_entry(roles, profile->entries[i]);
+}

@@ -1,0 +1,12 @@
+// Every wait ends in the scheduler, by way of the same few system calls. This finds the code that
+// waited instead.
+#pragma once
+
+#include "profile/profile.h"
+
+// For wall-clock time, once functions have names. Takes the scheduler's frames out of the stacks of
+// waits and wakers, and makes the code that waited each wait's leaf.
+void profile_find_waiting_code(struct profile *profile);
+
+// Whether it is of the C library or a language's runtime, through which any code waits.
+bool function_is_of_runtime(const struct profile_function *function);
