@@ -9,7 +9,7 @@
 #include "merge/wall/step_log.h"
 #include "profile/narrow.h"
 #include "profile/saved_fields.h"
-#include "profile/waiting_code.h"
+#include "profile/waits/waiting_code.h"
 
 // The sink that makes one profile.
 // It is read sooner than the kernel's symbols, which then better load beside other names.

@@ -1,4 +1,4 @@
-#include "profile/waiting_code.h"
+#include "profile/waits/waiting_code.h"
 
 #include <linux/perf_event.h>
 

@@ -1,0 +1,254 @@
+// --wall: every nanosecond of each thread is in one state, and no wait is made up.
+#include <inttypes.h>
+
+#include "support/given_draft.h"
+#include "support/given_wall.h"
+
+#define RECORD_LINE                                                                                \
+	"perf record -e cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking "                \
+	"--switch-events --call-graph dwarf"
+
+// Each row as its microseconds and its fields, with commas between.
+static const char *rows(const char *fields, const char *options)
+{
+	return shell_ok("fastreport --wall --symfs . -q -g none -t , -F period,%s %s | "
+			"sed -E '/^$/d; s/ *, */,/g; s/^ *//; s/ *$//; s/000,/,/'",
+			fields, options);
+}
+
+static const char *folded(const char *options)
+{
+	return shell_ok("fastreport export --format folded --symfs . %s | sed 's/000$//'", options);
+}
+
+// 101 waits for a lock that 102 holds while it waits for the disk.
+static void given_lock_and_disk(void)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_start(1000, 102);
+	given_tick(1010, 101, "main;parse");
+	given_leaving(1100, 101, SLEEPING, "main;update;pthread_mutex_lock;k:futex_wait");
+	given_leaving(1200, 102, UNINTERRUPTIBLE, "main;save;k:submit_bio_wait");
+	given_wake(1700, 103, IN_HARDIRQ,
+		   "main;bystander;k:sys_x;k:asm_common_interrupt;k:disk_done", 102);
+	given_arrival(1720, 102);
+	given_wake(1900, 102, IN_THREAD, "main;release;k:futex_wake", 101);
+	given_arrival(1930, 101);
+	given_tick(1990, 101, "main;print");
+	given_end(2000, 101);
+	given_end(2000, 102);
+	write_recording();
+}
+
+TEST(a_sleep_is_split_at_its_wake_up_and_booked_to_the_code_that_waited)
+{
+	given_lock_and_disk();
+	assert_same_text(rows("comm,state,waker,symbol", ""),
+			 "800,t101,sleeping,t102,[.] update\n"
+			 "500,t102,uninterruptible,[interrupt],[.] save\n"
+			 "480,t102,running,N/A,[.] [running, not sampled]\n"
+			 "160,t101,running,N/A,[.] parse\n"
+			 "30,t101,waiting for a CPU,N/A,[.] update\n"
+			 "20,t102,waiting for a CPU,N/A,[.] save\n"
+			 "10,t101,running,N/A,[.] print\n");
+	assert_matches(squeeze(fastreport_ok(WITH_JIT_NAMES, "-s", "state", "-g", "none")),
+		       "^40.00% 1 800.00 us 800.00 us sleeping$");
+	assert_matches(squeeze(fastreport_ok(WITH_JIT_NAMES, "--wall")),
+		       "^# Overhead Count Mean Max Command State Symbol$");
+	assert_contains(fastreport_ok(WITH_JIT_NAMES, "--wall", "--children"), "Children");
+}
+
+TEST(a_waker_s_stack_is_joined_to_the_sleeper_s_and_an_interrupt_has_only_its_own)
+{
+	given_lock_and_disk();
+	const char *stacks = folded("--wakers");
+	assert_contains(stacks, "t101;main;update;pthread_mutex_lock;futex_wait;[sleeping];"
+				"[woken by t102];main;release;futex_wake 800\n");
+	assert_contains(stacks, "t102;main;save;submit_bio_wait;[uninterruptible];"
+				"[woken by [interrupt]];asm_common_interrupt;disk_done 500\n");
+	assert_contains(folded("--wall"), "futex_wait;[sleeping] 800\n");
+	assert_same_text(rows("symbol", "--wakers"), rows("symbol", ""));
+}
+
+static const struct {
+	uint8_t context;
+	const char *stack, *waker;
+} wakers[] = {
+	{ IN_THREAD, "other", "t102,102" },
+	{ IN_HARDIRQ, "other;k:asm_sysvec_apic_timer_interrupt;k:hrtimer_wakeup", "[timer],N/A" },
+	{ IN_SOFTIRQ, "other;k:handle_softirqs;k:call_timer_fn", "[timer],N/A" },
+	{ IN_SOFTIRQ, "other;k:handle_softirqs;k:net_rx_action", "[softirq],N/A" },
+	{ IN_HARDIRQ | IN_SOFTIRQ, "other;k:hrtimer_nanosleep;k:irq", "[interrupt],N/A" },
+	{ .waker = "[unknown],N/A" },
+};
+
+TEST_EACH(an_interrupted_thread_is_never_the_waker, wakers)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_start(1000, 102);
+	given_leaving(1100, 101, SLEEPING, "main");
+	if (wakers[_i].stack)
+		given_wake(1500, 102, wakers[_i].context, wakers[_i].stack, 101);
+	given_arrival(1500, 101);
+	write_recording();
+	assert_contains(rows("waker,waker_tid", ""), format("400,%s\n", wakers[_i].waker));
+	ck_assert_int_eq(strstr(folded("--wakers"), "other") != NULL, _i == 0);
+}
+
+TEST(filters_see_the_code_that_waited_and_cut_stretches_at_their_times)
+{
+	given_lock_and_disk();
+	assert_same_text(rows("state", "-S update"), "800,sleeping\n30,waiting for a CPU\n");
+	assert_same_text(rows("comm", "--tid 102"), "1000,t102\n");
+	assert_same_text(rows("symbol", "--comms t101 --focus '\\[sleeping' --hide update"),
+			 "800,[.] main\n");
+	assert_same_text(rows("state", "--time 0.0015,0.001799999 --tid 102"),
+			 "200,uninterruptible\n80,running\n20,waiting for a CPU\n");
+	assert_same_text(rows("time", "--time-quantum 400us --focus '\\[sleeping'"),
+			 "400,0.001200\n300,0.001600\n100,0.000800\n");
+	assert_contains(fastreport("--wall", "--cpu", "0").err, "a thread that waits has none");
+	assert_contains(fastreport("--off-cpu", "-s", "state").err, "cannot be used with");
+}
+
+TEST(saved_profiles_and_shards_keep_states_and_wakers)
+{
+	given_lock_and_disk();
+	const char *fields = "count,max,state,waker,waker_tid,symbol";
+	shell_ok("fastreport merge --symfs . --wall perf.data -o wall.pb.gz; for i in 1 2; do "
+		 "fastreport merge --symfs . --wakers perf.data --shard $i/2 -o $i.pb.gz; done; "
+		 "fastreport merge 1.pb.gz 2.pb.gz -o wakers.pb.gz; "
+		 "fastreport merge --symfs . perf.data -o plain.pb.gz");
+	assert_same_text(rows(fields, "-i wall.pb.gz"), rows(fields, ""));
+	assert_same_text(rows(fields, "-i wakers.pb.gz"), rows(fields, ""));
+	assert_same_text(folded("--wakers -i wakers.pb.gz"), folded("--wakers"));
+	assert_contains(fastreport("--wakers", "-i", "wall.pb.gz").err, "the stacks of wakers");
+	assert_contains(fastreport("-s", "state", "-i", "plain.pb.gz").err, "wall-clock time");
+}
+
+TEST(a_thread_is_unknown_from_the_start_until_it_is_seen)
+{
+	given_wall_events();
+	for (int32_t tid = 101; tid <= 102; tid++)
+		given_comm(.tid = tid, .name = format("t%d", tid));
+	given_start(1000, 103);
+	given_wake(1200, 103, IN_THREAD, "main", 101);
+	given_wake(1250, 103, IN_THREAD, "main", 999); // It is outside the recording.
+	given_arrival(1300, 101);
+	given_leaving(1400, 101, SLEEPING, "main");
+	given_end(2000, 103);
+	write_recording();
+	assert_same_text(
+		rows("comm,state,waker", ""),
+		"1000,t102,unknown,N/A\n1000,t103,running,N/A\n"
+		"600,t101,sleeping,[not woken]\n300,t101,unknown,N/A\n100,t101,running,N/A\n");
+}
+
+// Had it slept on, this would be one wait of 1900.
+TEST(time_from_a_loss_on_is_unknown_until_the_thread_is_seen_again)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_start(1000, 102);
+	given_leaving(1100, 101, SLEEPING, "main");
+	given_tick(1400, 102, "main");
+	given_tick(1500, 102, "main");
+	given_lost(.time = US(2000), .count = 7);
+	given_tick(2100, 102, "main");
+	given_wake(2900, 102, IN_THREAD, "main", 101);
+	given_arrival(3000, 101);
+	write_recording();
+	assert_same_text(rows("comm,state,waker", ""),
+			 "1600,t101,unknown,N/A\n1300,t102,running,N/A\n700,t102,unknown,N/A\n"
+			 "300,t101,sleeping,[unknown]\n100,t101,running,N/A\n");
+}
+
+TEST(records_that_contradict_each_other_give_unknown_time)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_arrival(1010, 101); // It has not left.
+	given_leaving(1100, 101, SLEEPING, "main");
+	given_tick(1300, 101, "main"); // It has not come back.
+	given_record(.time = US(1400), .tid = 101, .type = PERF_RECORD_SWITCH,
+		     .misc = PERF_RECORD_MISC_SWITCH_OUT); // No sample tells why.
+	given_arrival(1800, 101);
+	given_end(1900, 101);
+	given_leaving(1910, 101, ZOMBIE, "k:do_exit");
+	given_start(5000, 102);
+	write_recording();
+	assert_same_text(rows("state", ""), "610,unknown\n290,running\n");
+}
+
+#define THREADS 70
+
+// Adds up the microseconds in each state: running, runnable and sleeping.
+static void given_random_threads(uint64_t spent[3])
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(18);
+	int states[THREADS] = { 0 };
+	given_wall_events();
+	for (int i = 0; i < THREADS; i++)
+		given_start(1000, 101 + i);
+	for (uint64_t time = 1001; time <= 9000; time++) {
+		for (int i = 0; i < THREADS; i++)
+			spent[states[i]]++;
+		int i = g_rand_int_range(random, 0, THREADS),
+		    choice = g_rand_int_range(random, 0, 3);
+		const char *stack = format("main;f%d", g_rand_int_range(random, 0, 5));
+		if (states[i] == 2)
+			given_wake(time, 101 + choice, IN_THREAD, stack, 101 + i);
+		else if (states[i] == 1)
+			given_arrival(time, 101 + i);
+		else if (choice)
+			given_leaving(time, 101 + i, choice == 1 ? PREEMPTED : SLEEPING, stack);
+		else
+			given_tick(time, 101 + i, stack);
+		states[i] = states[i] ? states[i] - 1 : choice;
+		if (time % 500 == 0)
+			given_round();
+	}
+	write_recording();
+}
+
+TEST(every_thread_adds_up_to_its_life_for_any_number_of_jobs)
+{
+	uint64_t spent[3] = { 0 };
+	given_random_threads(spent);
+	const char *const names[] = { "running", "waiting for a CPU", "sleeping" };
+	const char *states = rows("state", "");
+	for (int state = 0; state < 3; state++)
+		assert_contains(states, format("%" PRIu64 ",%s\n", spent[state], names[state]));
+	ck_assert_uint_eq(count_occurrences(rows("pid", ""), "8000,"), THREADS);
+	const char *const views[] = { "report --wakers -s pid,waker_tid,symbol", "waits --json",
+				      "export --wall --format firefox",
+				      "merge --wakers -o - | cksum" };
+	for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+		g_auto(GStrv) words = g_strsplit(views[i], " ", 2);
+		const char *line = "fastreport %s --symfs . -i perf.data %s %s";
+		assert_same_text(shell_ok(line, words[0], "--jobs 5 --split cpu", words[1]),
+				 shell_ok(line, words[0], "--jobs 1", words[1]));
+	}
+}
+
+static const char *const lacks[] = { "sched:sched_switch;", "sched:sched_waking;", "cpu-clock;",
+				     "switch events;", "some samples of sched:sched_switch" };
+
+TEST_EACH(a_recording_that_lacks_an_event_gets_the_line_to_record, lacks)
+{
+	given_wall_events();
+	struct perf_event_attr *switches = &draft_get()->events[0].attr;
+	if (_i < 2)
+		draft_get()->events[2 * _i].attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
+	if (_i == 2)
+		draft_get()->events[3].attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	for (int event = 0; _i == 3 && event < 3; event++)
+		draft_get()->events[event].attr.context_switch = 0;
+	switches->freq = _i == 4;
+	write_recording();
+	struct outcome outcome = fastreport(_i % 2 ? "--wall" : "waits");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, format("perf.data lacks %s", lacks[_i]));
+	assert_contains(outcome.err, "`" RECORD_LINE "`");
+}
