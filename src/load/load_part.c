@@ -156,7 +156,8 @@ static struct error *check_wall_time(unsigned needs, const struct profile *profi
 		return NULL;
 	return error_format(
 		"this view needs %s, which the saved profile lacks; use the recording%s",
-		wants_wakers ? "the stacks of wakers" : "wall-clock time", "");
+		wants_wakers ? "the stacks of wakers" : "wall-clock time",
+		advice_text(wants_wakers ? ADVICE_SAVE_WAKERS : ADVICE_SAVE_WALL));
 }
 
 static struct error *check_events(const struct loader *loader, const struct profile *profile,

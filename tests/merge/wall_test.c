@@ -47,7 +47,7 @@ TEST(a_sleep_is_split_at_its_wake_up_and_booked_to_the_code_that_waited)
 	assert_same_text(rows("comm,state,waker,symbol", ""),
 			 "800,t101,sleeping,t102,[.] update\n"
 			 "500,t102,uninterruptible,[interrupt],[.] save\n"
-			 "480,t102,running,N/A,[.] [running, not sampled]\n"
+			 "480,t102,running,N/A,[.] [not sampled]\n"
 			 "160,t101,running,N/A,[.] parse\n"
 			 "30,t101,waiting for a CPU,N/A,[.] update\n"
 			 "20,t102,waiting for a CPU,N/A,[.] save\n"

@@ -72,7 +72,8 @@ TEST(a_chain_is_followed_to_its_end)
 	assert_contains(page->str, "10.00 ms joining: t106 (thread 106) in pthread_join");
 	assert_contains(page->str,
 			"Still blocked at the end\n10.00 ms t104 (104), t105 (105), idle");
-	assert_contains(fastreport_ok("waits", "-n", "1"), "and 2 more, of 16.00 ms in all");
+	assert_contains(fastreport_ok("waits", WITH_JIT_NAMES, "-n", "1"),
+			"and 2 more, of 16.00 ms in all");
 }
 
 TEST(the_json_has_whole_stacks_and_exact_times)

@@ -9,7 +9,7 @@
 static const struct {
 	const char *name, *frame;
 } states[STATE_COUNT] = {
-	[STATE_RUNNING] = { "running", "[running, not sampled]" },
+	[STATE_RUNNING] = { "running", "[not sampled]" },
 	[STATE_RUNNABLE] = { "waiting for a CPU", "[waiting for a CPU]" },
 	[STATE_SLEEPING] = { "sleeping", "[sleeping]" },
 	[STATE_UNINTERRUPTIBLE] = { "uninterruptible", "[uninterruptible]" },

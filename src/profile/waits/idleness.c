@@ -23,8 +23,9 @@ static const char *const patterns[CALL_OTHER] = {
 	[CALL_CONDITION] = "pthread_cond_|condition_variable|Condvar",
 	[CALL_LOCK] = "(^|[^a-zA-Z])(rd|wr|rw|spin|f|clock|timed)?lock([^a-z]|$)|(?<!Un)Lock|"
 		      "[mM]utex",
-	[CALL_EVENTS] = "epoll_p?wait|ep_poll|do_sys_poll|do_select|futex|sem_\\w*wait|accept|"
-			"sigtimedwait|sigsuspend|io_cqring_wait|^kthread$",
+	[CALL_EVENTS] = "epoll_p?wait|ep_poll|do_sys_poll|do_select|sem_\\w*wait|accept|"
+			"sigtimedwait|sigsuspend|io_cqring_wait|^kthread$|"
+			"^runtime\\.(notet?sleep|futexsleep)|thread::park|^gomp_\\w*barrier",
 	[CALL_PAUSE] = "nanosleep|sys_pause",
 };
 
