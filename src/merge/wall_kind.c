@@ -1,7 +1,7 @@
 // Wall-clock time as a kind of observation: a worker's side, from a chunk's records to its steps.
 #include "ingest/format/side_band.h"
 #include "merge/tally.h"
-#include "merge/wall/wall_entries.h"
+#include "merge/wall_entries.h"
 
 #define RECENT_THREADS 256
 

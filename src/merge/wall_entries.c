@@ -1,4 +1,4 @@
-#include "merge/wall/wall_entries.h"
+#include "merge/wall_entries.h"
 
 #include "base/pages.h"
 #include "ingest/recording_end.h"
