@@ -5,6 +5,9 @@
 #define JIT_START 0x100000
 #define JIT_FUNCTION_SIZE 0x100
 #define FUNCTION_SIZE 16
+// A recorded chain is believed only through functions that keep a frame.
+#define FRAME_SETUP ".byte 0x55, 0x48, 0x89, 0xe5\n" // push %rbp; mov %rsp, %rbp
+#define FRAME_SETUP_SIZE 4
 #define FILE_SPACING 0x1000000
 #define DEEPEST_STACK 64
 
@@ -15,10 +18,11 @@ void add_toy_file(const char *path, const char *const *functions)
 {
 	g_autoptr(GString) source = g_string_new(".text\n");
 	for (const char *const *name = functions; *name; name++)
-		g_string_append_printf(source,
-				       ".type \"%s\", @function\n\"%s\": .fill %d, 1, 0x90\n"
-				       ".size \"%s\", %d\n",
-				       *name, *name, FUNCTION_SIZE, *name, FUNCTION_SIZE);
+		g_string_append_printf(
+			source,
+			".type \"%s\", @function\n\"%s\": " FRAME_SETUP ".fill %d, 1, 0x90\n"
+			".size \"%s\", %d\n",
+			*name, *name, FUNCTION_SIZE - FRAME_SETUP_SIZE, *name, FUNCTION_SIZE);
 	const char *file = compile(.text = source->str, .flags = "-x assembler -shared -nostdlib",
 				   .output = path);
 	last_start += FILE_SPACING;
