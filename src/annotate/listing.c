@@ -49,7 +49,8 @@ static const char *source_text(struct builder *builder, const struct source_fram
 		return "";
 	if (builder->binary_modified && file->modified > builder->binary_modified)
 		builder->listing->changed_source = place->file;
-	return source_file_line(file, place->line) ?: "";
+	g_autofree char *text = g_strdup(source_file_line(file, place->line) ?: "");
+	return arena_strdup(&builder->listing->texts, g_strstrip(g_strdelimit(text, "\t", ' ')));
 }
 
 static void add_source_line(struct builder *builder, const struct listing_line *instruction)
@@ -264,4 +265,16 @@ void listing_destroy(struct listing *listing)
 	g_clear_pointer(&listing->summary, g_array_unref);
 	arena_deinit(&listing->texts);
 	g_free(listing);
+}
+
+const struct listing_line *listing_summary_line(const struct listing *listing,
+						const struct site_names *origin)
+{
+	for (unsigned i = 0; i < listing->summary->len; i++) {
+		const struct listing_line *line =
+			&g_array_index(listing->summary, struct listing_line, i);
+		if (compare_origins(line->origin, origin) == 0)
+			return line;
+	}
+	return NULL;
 }

@@ -49,3 +49,7 @@ struct error *listing_create(const struct annotator *annotator, const struct hit
 			     const struct module *module, uint64_t offset, struct listing **ret);
 void listing_destroy(struct listing *listing);
 DEFINE_SCOPED(struct listing, listing_destroy)
+
+// The line of the summary for that place in the source; NULL if it has no samples.
+const struct listing_line *listing_summary_line(const struct listing *listing,
+						const struct site_names *origin);

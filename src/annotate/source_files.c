@@ -61,7 +61,7 @@ static GPtrArray *split_in_place(char *text)
 		char *end = text + strcspn(text, "\r\n");
 		char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
-		g_ptr_array_add(lines, g_strstrip(g_strdelimit(text, "\t", ' ')));
+		g_ptr_array_add(lines, text);
 		text = next;
 	}
 	return lines;

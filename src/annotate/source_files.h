@@ -16,7 +16,7 @@ struct source_relocation {
 
 struct source_file {
 	time_t modified;
-	GPtrArray *lines; // Without surrounding blanks, and with spaces for tabs.
+	GPtrArray *lines; // Without their ends.
 	char *contents;
 };
 

@@ -49,7 +49,8 @@ static const struct {
 	{ "-F +scrline", "did you mean 'srcline'", 2 },
 	{ "-F comm,+pid", "before every field", 2 },
 	{ "-F ''", "at least one field", 2 },
-	{ "-F +insn", "'insn' is not supported", 2 },
+	{ "-F +ipc", "'ipc' is not supported", 2 },
+	{ "-F +tod", "no clock data for the field 'tod': record with -k", 1 },
 	{ "-F hard:comm", "hw, sw", 2 },
 	{ "--reltime --deltatime", "cannot be combined", 2 },
 	{ "-s script.py", "not supported", 2 },
@@ -254,6 +255,7 @@ static const char *const shared_options[] = {
 	"-F sw:time,uregs",
 	"-F time,iregs",
 	"-F tid,time --show-task-events --show-mmap-events --show-switch-events --show-lost-events",
+	"-F time,ip,sym,flags,insn,insnlen -G --dsos program",
 	"-F time,ip,sym -G --dsos program --comms program -C 0-$(($(nproc --all) - 1)) --time 1,",
 };
 

@@ -9,12 +9,18 @@
 #include "output/script/script.h"
 
 static struct {
-	char **fields;
+	char **fields, *last_frames;
 	int hides_stacks, full_source_path;
 	int nanoseconds, since_first, since_previous;
 	int header, header_only, extended_header;
 	int mmap_events, task_events, lost_events, switch_events;
+	int namespace_events, cgroup_events, bpf_events, round_events, dump;
 } typed;
+
+#define RARE_FLAG(name, letter, field, help)                                                       \
+	{                                                                                          \
+		name, letter, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.field, 0, help, NULL \
+	}
 
 static const struct poptOption options[] = {
 	{ "fields", 'F', POPT_ARG_ARGV, &typed.fields, 0,
@@ -39,6 +45,15 @@ static const struct poptOption options[] = {
 	  "also print where records were lost", NULL },
 	{ "show-switch-events", 0, POPT_ARG_NONE, &typed.switch_events, 0,
 	  "also print context switches", NULL },
+	RARE_FLAG("show-namespace-events", 0, namespace_events, "also print tasks' namespaces"),
+	RARE_FLAG("show-cgroup-events", 0, cgroup_events, "also print control groups"),
+	RARE_FLAG("show-bpf-events", 0, bpf_events, "also print BPF programs as they come and go"),
+	RARE_FLAG("show-round-events", 0, round_events,
+		  "keep the file's order, and print its rounds"),
+	RARE_FLAG("dump-raw-trace", 'D', dump, "print every record, as bytes too"),
+	RARE_FLAG("dump-unsorted-raw-trace", 0, dump, "the same as -D"),
+	{ "stop-bt", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.last_frames, 0,
+	  "end stacks at these functions", "LIST" },
 	FILTER_OPTIONS,
 	SYMBOL_OPTIONS,
 	COMMON_OPTIONS,
@@ -68,7 +83,25 @@ static uint64_t shown_records(void)
 		types |= 1 << PERF_RECORD_LOST;
 	if (typed.switch_events)
 		types |= 1 << PERF_RECORD_SWITCH | 1 << PERF_RECORD_SWITCH_CPU_WIDE;
+	if (typed.namespace_events)
+		types |= 1 << PERF_RECORD_NAMESPACES;
+	if (typed.cgroup_events)
+		types |= 1 << PERF_RECORD_CGROUP;
+	if (typed.bpf_events)
+		types |= 1 << PERF_RECORD_KSYMBOL | 1 << PERF_RECORD_BPF_EVENT;
 	return types;
+}
+
+static struct error *resolve_last_frames(struct loader *loader, const struct filter **ret)
+{
+	if (!typed.last_frames)
+		return NULL;
+	struct filter *filter;
+	struct error *err = filter_create(
+		(const char *[FILTER_KEY_COUNT]){ [FILTER_SYMBOL] = typed.last_frames }, &filter);
+	if (!err)
+		*ret = loader_keep(loader, filter, (GDestroyNotify)filter_destroy);
+	return error_wrap(err, "--stop-bt");
 }
 
 static struct error *resolve_options(const struct invocation *call, struct script_options *ret)
@@ -78,17 +111,22 @@ static struct error *resolve_options(const struct invocation *call, struct scrip
 		.hides_stacks = typed.hides_stacks,
 		.full_source_path = typed.full_source_path,
 		.shown_records = shown_records(),
+		.shows_rounds = typed.round_events,
 		.selection = request_selection(call->request),
 	};
 	if (typed.since_first && typed.since_previous)
 		return error_usage("--reltime and --deltatime cannot be combined; leave one out");
 	if (typed.since_first || typed.since_previous)
 		ret->time.base = typed.since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
-	return resolve_fields(&ret->fields);
+	return resolve_fields(&ret->fields) ?: resolve_last_frames(call->loader, &ret->last_frames);
 }
 
 static struct error *run(const struct invocation *call)
 {
+	if (typed.dump && !typed.header_only)
+		return inspect(call,
+			       &(struct inspection){ "script", typed.header, typed.extended_header,
+						     INSPECT_RECORDS });
 	struct script_options script;
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = resolve_options(call, &script);
@@ -105,7 +143,8 @@ static struct error *run(const struct invocation *call)
 	// on.
 	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO))
 		script.progress = progress_bar_start();
-	bool shows_lines = script_fields_shown(recording, &script) & FIELD_SRCLINE;
+	bool shows_lines =
+		script_fields_shown(recording, &script) & (FIELD_SRCLINE | FIELD_SRCCODE);
 	struct symcache *cache =
 		loader_symcache(call->loader, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
 	return script_write(recording, cache, &script, STANDARD_OUTPUT);
@@ -122,14 +161,12 @@ static const struct command command = {
 			NULL,
 		},
 	.options = options,
-	.unsupported_flags =
-		"-a --all-cpus --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l "
-		"--list -s --script -v --verbose --addr-range --call-ret-trace --call-trace "
-		"--dlarg --dlfilter --dump-unsorted-raw-trace --graph-function --guest-code "
-		"--guestmount --guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
-		"--per-event-dump --show-bpf-events --show-cgroup-events --show-kernel-path "
-		"--show-namespace-events --show-on-off-events --show-round-events "
-		"--show-text-poke-events --stitch-lbr --stop-bt --switch-off --switch-on --xed",
+	.unsupported_flags = "-a --all-cpus --debug-mode -g --gen-script -L --Latency -l --list -s "
+			     "--script -v --verbose --addr-range --call-ret-trace --call-trace "
+			     "--dlarg --dlfilter --graph-function --guest-code --guestmount "
+			     "--guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
+			     "--per-event-dump --show-kernel-path --show-on-off-events "
+			     "--show-text-poke-events --stitch-lbr --switch-off --switch-on --xed",
 	.idle_flags = "--addr2line= --demangle-kernel --merge-callchains --unwind-style=",
 	.run = run,
 };

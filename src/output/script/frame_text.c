@@ -22,12 +22,14 @@ struct frame_text {
 	const uint8_t *text;
 	uint32_t size, size_without_source_line;
 	uint32_t address_count;
+	bool ends_stack;
 	uint32_t address_offsets[];
 };
 
 struct draft {
 	struct buffer text;
 	size_t size_without_source_line;
+	bool ends_stack;
 	VECTOR(uint32_t) address_offsets;
 };
 
@@ -116,7 +118,11 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 		draft_function(draft, &texts->style, &line);
 		return;
 	}
-	for (const struct source_frame *frame = names->frames; frame <= real; frame++) {
+	const struct filter *last_frames = texts->style.last_frames;
+	for (const struct source_frame *frame = names->frames; frame <= real && !draft->ends_stack;
+	     frame++) {
+		draft->ends_stack = last_frames && filter_admits_function(last_frames, frame->name,
+									  frame->declaration);
 		if (!filter_shows_frame(texts->style.filter, frame->name))
 			continue;
 		line.frame = *frame;
@@ -149,6 +155,7 @@ static const struct frame_text *shared_text(struct frame_texts *texts, const str
 		.size = (uint32_t)draft.text.size,
 		.size_without_source_line = (uint32_t)draft.size_without_source_line,
 		.address_count = (uint32_t)count,
+		.ends_stack = draft.ends_stack,
 	};
 	if (count) {
 		memcpy(text->address_offsets, draft.address_offsets.items,
@@ -183,6 +190,8 @@ void frame_printer_stack(struct frame_printer *printer, const struct stack *stac
 			*slot = shared_text(printer->texts, stack->sites[i], stack->addresses[i],
 					    false);
 		copy_text(*slot, (*slot)->size, stack->addresses[i], out);
+		if (G_UNLIKELY((*slot)->ends_stack))
+			break;
 	}
 }
 

@@ -18,6 +18,8 @@ struct frame_style {
 	unsigned fields; // Of enum script_field.
 	bool full_source_path;
 	const struct filter *filter; // For --hide.
+	const struct filter
+		*last_frames; // Stacks end at the functions that it admits. May be NULL.
 };
 
 struct frame_texts;

@@ -123,6 +123,43 @@ static void append_ksymbol(struct buffer *out, const struct record *record)
 	text_append_printable(out, symbol.name);
 }
 
+static void append_bpf_event(struct buffer *out, const struct record *record)
+{
+	struct cursor body = record_body(record);
+	unsigned type = cursor_u16(&body), flags = cursor_u16(&body), id = cursor_u32(&body);
+	if (!body.overrun)
+		buffer_printf(out, " type %u, flags %u, id %u", type, flags, id);
+}
+
+static void append_cgroup(struct buffer *out, const struct record *record)
+{
+	struct cgroup_record cgroup;
+	if (!cgroup_record_decode(record, &cgroup))
+		return;
+	buffer_printf(out, " cgroup: %" PRIu64 " ", cgroup.id);
+	text_append_printable(out, cgroup.path);
+}
+
+#define NAMESPACES_PER_LINE 4
+
+static void append_namespaces(struct buffer *out, const struct record *record)
+{
+	static const char *const names[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
+	struct cursor body = record_body(record);
+	int32_t pid = (int32_t)cursor_u32(&body), tid = (int32_t)cursor_u32(&body);
+	uint64_t count = cursor_u64(&body);
+	const unaligned_u64 *links = cursor_take(&body, count, 2 * sizeof(*links));
+	if (body.overrun)
+		return;
+	buffer_printf(out, " %d/%d - nr_namespaces: %" PRIu64 "\n\t\t[", pid, tid, count);
+	for (uint64_t i = 0; i < count; i++)
+		buffer_printf(out, "%s%s%" PRIu64 "/%s: %" PRIu64 "/%#" PRIx64, i ? ", " : "",
+			      i && i % NAMESPACES_PER_LINE == 0 ? "\n\t\t " : "", i,
+			      i < G_N_ELEMENTS(names) ? names[i] : "UNKNOWN", links[2 * i],
+			      links[2 * i + 1]);
+	buffer_append_string(out, "]");
+}
+
 void record_text_append(struct buffer *out, const struct record *record)
 {
 	static void (*const append_fields[])(struct buffer *, const struct record *) = {
@@ -136,6 +173,9 @@ void record_text_append(struct buffer *out, const struct record *record)
 		[PERF_RECORD_SWITCH] = append_switch,
 		[PERF_RECORD_SWITCH_CPU_WIDE] = append_switch,
 		[PERF_RECORD_KSYMBOL] = append_ksymbol,
+		[PERF_RECORD_BPF_EVENT] = append_bpf_event,
+		[PERF_RECORD_CGROUP] = append_cgroup,
+		[PERF_RECORD_NAMESPACES] = append_namespaces,
 	};
 	buffer_printf(out, "PERF_RECORD_%s", record_type_name(record->type) ?: "UNKNOWN");
 	if (record->type < G_N_ELEMENTS(append_fields) && append_fields[record->type])

@@ -46,6 +46,14 @@ static void append_branch_flags(struct buffer *out, uint64_t flags)
 		      speculations[bits_at(flags, 24, 2)]);
 }
 
+// The kernel's sites are addresses, and it has no file.
+static uint64_t offset_in_file(const struct site *site)
+{
+	const struct module *module = site->module;
+	bool is_kernel = module->kind == MODULE_KERNEL || module->kind == MODULE_KERNEL_MODULE;
+	return site->offset - (is_kernel && module->address <= site->offset ? module->address : 0);
+}
+
 static void append_branch_end(struct buffer *out, const struct branch_style *style,
 			      const struct task_view *task, bool in_guest, uint64_t address)
 {
@@ -60,6 +68,8 @@ static void append_branch_end(struct buffer *out, const struct branch_style *sty
 				     address);
 	if (style->fields & FIELD_BRSTACK) {
 		buffer_printf(out, "0x%" PRIx64, address);
+	} else if (!(style->fields & FIELD_BRSTACKSYM)) {
+		buffer_printf(out, "0x%" PRIx64, offset_in_file(site));
 	} else {
 		const struct site_names *names = symcache_names(style->cache, site);
 		const char *name = site_names_symbol(names);
@@ -79,7 +89,7 @@ void sample_text_branches(struct buffer *out, const struct branch_style *style,
 {
 	bool in_guest = cpumode_is_guest(sample->cpumode);
 	for (uint64_t i = 0; i < sample->branch_count; i++) {
-		if (style->fields & FIELD_BRSTACK)
+		if (style->fields & FIELD_BRSTACK || !(style->fields & FIELD_BRSTACKSYM))
 			buffer_append_string(out, " ");
 		append_branch_end(out, style, task, in_guest, sample->branches[i].from);
 		buffer_append_string(out, "/");

@@ -4,15 +4,19 @@
 #include "base/text.h"
 #include "dimension/observation.h"
 #include "ingest/format/side_band.h"
+#include "ingest/header/wall_clock.h"
 #include "output/script/frame_text.h"
+#include "output/script/instruction_text.h"
 #include "output/script/record_text.h"
 #include "output/script/sample_text.h"
+#include "output/script/source_text.h"
 #include "output/script/trace_text.h"
 #include "output/text/number_text.h"
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
 #define PERIOD_WIDTH 10
+#define FLAGS_WIDTH 24
 
 // How the lines of one event look.
 struct event_style {
@@ -31,9 +35,12 @@ struct script_worker {
 	struct script_clock clock;
 	struct text_memo line_starts;
 	struct trace_texts traces;
+	struct instruction_texts instructions;
+	struct source_marker source_marker;
 };
 
-// Immutable while the pipeline runs, but for each worker's own entry, and the writer's `time_zero`.
+// Immutable while the pipeline runs, but for each worker's own entry, and what the writer keeps:
+// `time_zero` and `sources`.
 struct script {
 	struct sink sink;
 	const struct recording *recording;
@@ -44,7 +51,9 @@ struct script {
 	struct arena arena;	    // Holds the styles.
 	GPtrArray *frame_texts;
 	struct script_worker *workers;
+	uint64_t time_of_day; // Added to a time, it makes that count from 1970.
 	uint64_t time_zero;
+	struct source_writer *sources; // NULL unless source lines are shown.
 };
 
 static void append_comm(struct buffer *out, const struct event_style *style, const char *comm)
@@ -121,6 +130,11 @@ static void append_sample_origin(const struct event_style *style, struct script_
 static void append_time(const struct script *script, struct script_worker *worker,
 			const struct event_style *style, uint64_t time, struct buffer *out)
 {
+	if (G_UNLIKELY(style->fields & FIELD_TOD)) {
+		script_clock_print_date(script->options->time, time + script->time_of_day,
+					&worker->clock, out);
+		buffer_append_string(out, " ");
+	}
 	if (style->fields & FIELD_TIME) {
 		script_clock_print(script->options->time, time, &worker->clock, out);
 		buffer_append_string(out, ": ");
@@ -159,7 +173,7 @@ static void append_machine_state(const struct script *script, struct script_work
 		sample_text_registers(out, machine, interrupt_registers(item->layout, sample));
 	if (fields & FIELD_UREGS)
 		sample_text_registers(out, machine, user_registers(item->layout, sample));
-	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) {
+	if (fields & BRANCH_FIELDS) {
 		const struct branch_style style = { fields, script->cache,
 						    selector_unwinder(worker->selector) };
 		sample_text_branches(out, &style, item->task, sample);
@@ -213,6 +227,8 @@ static void append_sample(const struct script *script, struct script_worker *wor
 	}
 	if (style->fields & FIELD_EVENT)
 		buffer_append(out, style->event_text.data, style->event_text.size);
+	if (style->fields & FIELD_FLAGS) // Only the samples of an instruction trace have any.
+		append_repeated(out, ' ', FLAGS_WIDTH);
 	if (style->fields & FIELD_TRACE)
 		trace_texts_append(&worker->traces, &seen, out);
 	if (style->fields & FIELD_ADDR)
@@ -233,9 +249,15 @@ static void append_sample(const struct script *script, struct script_worker *wor
 		frame_printer_address(frames, found->leaf, sample->ip, true, out);
 	}
 	append_machine_state(script, worker, item, sample, out);
+	if (style->fields & INSTRUCTION_FIELDS)
+		instruction_texts_append(&worker->instructions, style->fields, found->leaf,
+					 sample->ip, out);
 	if (style->dimension_count)
 		append_labels(script, style, FIELD_AT_END, &seen, out);
 	buffer_append_string(out, "\n");
+	if (style->fields & FIELD_SRCCODE)
+		source_mark(script->sources, &worker->source_marker, found->leaf,
+			    sample->origin.tid, out);
 }
 
 static void append_other_record(const struct script *script, struct script_worker *worker,
@@ -260,8 +282,12 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 	observer_enter_chunk(&worker->observer, chunk);
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		if (!item.event)
+		if (!item.event) {
+			if (script->options->shows_rounds &&
+			    item.record->type == RECORD_FINISHED_ROUND)
+				buffer_append_string(out, "PERF_RECORD_FINISHED_ROUND\n");
 			continue;
+		}
 		const struct event_style *style = &script->styles[item.event->index];
 		struct selected_sample found;
 		if (item.record->type != PERF_RECORD_SAMPLE)
@@ -274,10 +300,18 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 	script_clock_seal(&worker->clock, out);
 }
 
+static struct error *write_piece(void *context, const uint8_t *text, size_t size)
+{
+	const struct script *script = context;
+	return script->sources ? source_writer_write(script->sources, text, size, script->to)
+			       : destination_write(script->to, text, size);
+}
+
 static struct error *write_text(struct sink *sink, const struct buffer *out)
 {
 	struct script *script = CONTAINER_OF(sink, struct script, sink);
-	return script_clock_write(script->options->time, &script->time_zero, out, script->to);
+	return script_clock_write(script->options->time, &script->time_zero, out, write_piece,
+				  script);
 }
 
 static bool may_show_stack(const struct event_list *events, const struct event *event,
@@ -311,7 +345,8 @@ static size_t choose_frame_style(struct script *script, size_t event)
 		if ((script->styles[earlier].fields & FRAME_FIELDS) == fields)
 			return script->styles[earlier].frame_style;
 	const struct frame_style style = { fields, script->options->full_source_path,
-					   script->options->selection.filter };
+					   script->options->selection.filter,
+					   script->options->last_frames };
 	g_ptr_array_add(script->frame_texts, frame_texts_create(script->cache, &style));
 	return script->frame_texts->len - 1;
 }
@@ -363,6 +398,7 @@ static void make_workers(struct script *script, struct selection *selection)
 		worker->selector = selector_create(selection, i);
 		observer_init(&worker->observer, script->recording, script->cache,
 			      selector_unwinder(worker->selector));
+		worker->instructions.cache = script->cache;
 		worker->frames = g_new0(struct frame_printer, script->frame_texts->len);
 		for (size_t style = 0; style < script->frame_texts->len; style++)
 			worker->frames[style].texts = script->frame_texts->pdata[style];
@@ -376,11 +412,14 @@ static void script_deinit(struct script *script)
 			frame_printer_deinit(&script->workers[i].frames[style]);
 		observer_deinit(&script->workers[i].observer);
 		trace_texts_deinit(&script->workers[i].traces);
+		instruction_texts_deinit(&script->workers[i].instructions);
+		g_free(script->workers[i].source_marker.by_site_id.items);
 		g_free(script->workers[i].line_starts.slots);
 		g_free(script->workers[i].frames);
 		g_free(script->workers[i].clock.blanks.items);
 	}
 	g_free(script->workers);
+	g_clear_pointer(&script->sources, source_writer_destroy);
 	g_ptr_array_unref(script->frame_texts);
 	arena_deinit(&script->arena);
 }
@@ -389,19 +428,28 @@ struct error *script_write(struct recording *recording, struct symcache *cache,
 			   const struct script_options *options, struct destination to)
 {
 	SCOPED(selection_destroy) struct selection *selection = NULL;
-	struct error *err = error_wrap(field_choice_check(&options->fields, &recording->events),
-				       "cannot print %s", recording->name);
+	unsigned fields = script_fields_shown(recording, options);
+	const struct wall_clock clock = wall_clock_of(recording);
+	struct error *err = field_choice_check(&options->fields, &recording->events);
+	if (!err && fields & FIELD_TOD && !clock.is_recorded)
+		err = error_format("it has no clock data for the field 'tod': record with -k mono");
+	err = error_wrap(err, "cannot print %s", recording->name);
 	struct selection_options selecting = options->selection;
-	selecting.skips_leaves = !(script_fields_shown(recording, options) & FIELD_IP);
+	selecting.skips_leaves = !(fields & (FIELD_IP | FIELD_SRCCODE | INSTRUCTION_FIELDS));
 	err = err ?: selection_create(recording, cache, &selecting, &selection);
 	if (err)
 		return err;
 	struct script script = {
-		.sink = { .order = CHUNKS_IN_TIME_ORDER, .consume = consume, .write = write_text },
+		.sink = { .order = options->shows_rounds ? CHUNKS_IN_FILE_ORDER
+							 : CHUNKS_IN_TIME_ORDER,
+			  .consume = consume,
+			  .write = write_text },
 		.recording = recording,
 		.options = options,
 		.cache = cache,
 		.to = to,
+		.time_of_day = (uint64_t)(clock.wall_ns - clock.least),
+		.sources = fields & FIELD_SRCCODE ? source_writer_create(cache) : NULL,
 	};
 	err = make_styles(&script);
 	make_workers(&script, selection);

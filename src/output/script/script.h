@@ -1,6 +1,7 @@
 // `script`: every sample as text, in time order and in perf's layout.
 #pragma once
 
+#include "output/destination.h"
 #include "output/script/script_clock.h"
 #include "output/script/script_fields.h"
 #include "workers/pipeline.h"
@@ -12,6 +13,8 @@ struct script_options {
 	bool hides_stacks, full_source_path;
 	uint64_t
 		shown_records; // A bit for each kernel record type that is printed besides samples.
+	bool shows_rounds;     // All then comes in the order of the file.
+	const struct filter *last_frames; // As in struct frame_style.
 	struct selection_options selection;
 	struct progress *progress; // May be NULL.
 };

@@ -1,9 +1,12 @@
 #include "output/script/script_clock.h"
 
+#include <time.h>
+
 #include "output/chunk_notes.h"
 #include "output/text/number_text.h"
 
 #define NANOSECONDS_PER_MILLISECOND 1000000
+#define NANOSECONDS_PER_SECOND 1000000000
 #define SECONDS_WIDTH 5
 
 static size_t fraction_width(struct time_style style)
@@ -56,6 +59,19 @@ void script_clock_print(struct time_style style, uint64_t time, struct script_cl
 	append_time(style, time, clock, out);
 }
 
+void script_clock_print_date(struct time_style style, uint64_t time, struct script_clock *clock,
+			     struct buffer *out)
+{
+	uint64_t second = time / NANOSECONDS_PER_SECOND, rest = time % NANOSECONDS_PER_SECOND;
+	struct tm local;
+	if ((second != clock->second || !*clock->date) &&
+	    localtime_r(&(time_t){ (time_t)second }, &local))
+		strftime(clock->date, sizeof(clock->date), "%F %T.", &local);
+	clock->second = second;
+	buffer_append_string(out, clock->date);
+	append_unsigned(out, style.nanoseconds ? rest : rest / 1000, '0', fraction_width(style));
+}
+
 void script_clock_seal(struct script_clock *clock, struct buffer *out)
 {
 	chunk_notes_attach(out, clock->blanks.items,
@@ -72,7 +88,7 @@ static uint64_t advance(enum time_base base, uint64_t *zero, uint64_t time)
 }
 
 struct error *script_clock_write(struct time_style style, uint64_t *zero,
-				 const struct buffer *sealed, struct destination to)
+				 const struct buffer *sealed, text_writer *write, void *context)
 {
 	size_t size, written = 0, blank_width = SECONDS_WIDTH + 1 + fraction_width(style);
 	struct cursor notes = chunk_notes_detach(sealed, &size);
@@ -88,10 +104,10 @@ struct error *script_clock_write(struct time_style style, uint64_t *zero,
 		memcpy(sealed->data + blank->offset, text.data + excess, blank_width);
 		if (!excess)
 			continue;
-		err = destination_write(to, sealed->data + written, blank->offset - written);
-		err = err ?: destination_write(to, text.data, excess);
+		err = write(context, sealed->data + written, blank->offset - written);
+		err = err ?: write(context, text.data, excess);
 		written = blank->offset;
 	}
 	buffer_deinit(&text);
-	return err ?: destination_write(to, sealed->data + written, size - written);
+	return err ?: write(context, sealed->data + written, size - written);
 }

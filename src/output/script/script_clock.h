@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
+#include "base/buffer.h"
 #include "base/vector.h"
-#include "output/destination.h"
 
 enum time_base {
 	TIME_AS_RECORDED,
@@ -29,12 +29,21 @@ struct script_clock {
 	// The text of the last time up to its milliseconds, which the next lines mostly share.
 	uint64_t millisecond;
 	uint8_t text[24], length;
+	// Likewise for the time of day, up to its seconds.
+	uint64_t second;
+	char date[32];
 };
 
 void script_clock_print(struct time_style style, uint64_t time, struct script_clock *clock,
 			struct buffer *out);
+// `time` counts from 1970.
+void script_clock_print_date(struct time_style style, uint64_t time, struct script_clock *clock,
+			     struct buffer *out);
 // Ends a chunk's output, and forgets its blanks.
 void script_clock_seal(struct script_clock *clock, struct buffer *out);
+
+typedef struct error *text_writer(void *context, const uint8_t *text, size_t size);
+
 // `*zero` is the time that counts as 0, or 0 until a line has had a time.
 struct error *script_clock_write(struct time_style style, uint64_t *zero,
-				 const struct buffer *sealed, struct destination to);
+				 const struct buffer *sealed, text_writer *write, void *context);

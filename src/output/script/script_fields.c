@@ -9,16 +9,15 @@
 
 // At the index of their bit.
 static const char *const flag_names[] = {
-	"comm",	 "pid",	    "tid",   "cpu",	"misc",	      "time",	"period",
-	"event", "trace",   "addr",  "ip",	"sym",	      "symoff", "dso",
-	"dsoff", "srcline", "uregs", "brstack", "brstacksym", "iregs",	NULL,
+	"comm",	 "pid",	       "tid",	  "cpu",     "misc",	   "time",   "period",
+	"event", "trace",      "addr",	  "ip",	     "sym",	   "symoff", "dso",
+	"dsoff", "srcline",    "uregs",	  "brstack", "brstacksym", "iregs",  "tod",
+	"flags", "brstackoff", "srccode", "insn",    "insnlen",	   "disasm", NULL,
 };
 
 static const char *const fields_only_in_perf[] = {
-	"bpf-output", "brcntr",	    "brstackdisasm", "brstackinsn", "brstackinsnlen",
-	"brstackoff", "callindent", "disasm",	     "flags",	    "insn",
-	"insnlen",    "ipc",	    "machine_pid",   "metric",	    "srccode",
-	"synth",      "tod",	    "vcpu",	     NULL,
+	"bpf-output", "brcntr",	     "brstackdisasm", "brstackinsn", "brstackinsnlen", "callindent",
+	"ipc",	      "machine_pid", "metric",	      "synth",	     "vcpu",	       NULL,
 };
 
 static const char *const class_names[] = { "hw", "sw", "trace", "raw", "break", NULL };
@@ -30,11 +29,11 @@ static const struct {
 } requirements[] = {
 	{ FIELD_PID | FIELD_TID, PERF_SAMPLE_TID, "perf record" },
 	{ FIELD_CPU, PERF_SAMPLE_CPU, "--sample-cpu" },
-	{ FIELD_TIME, PERF_SAMPLE_TIME, "-T" },
+	{ FIELD_TIME | FIELD_TOD, PERF_SAMPLE_TIME, "-T" },
 	{ FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
 	{ FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "-I" },
 	{ FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
-	{ FIELD_BRSTACK | FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ BRANCH_FIELDS, PERF_SAMPLE_BRANCH_STACK, "-b" },
 };
 
 static int index_of(const char *const *names, const char *name)
