@@ -9,5 +9,6 @@ struct annotation_options {
 	bool in_colour;
 };
 
-void annotation_append(struct buffer *out, const struct listing *listing,
+// The listings are of one function, each for another event. Each gets a column.
+void annotation_append(struct buffer *out, const struct listing *const *listings, unsigned count,
 		       const struct annotation_options *options);

@@ -277,7 +277,7 @@ static const struct {
 	{ "stir square", 2, "one symbol" },
 	{ "-M motorola", 2, "att, intel" },
 	{ "--prefix-strip 1", 2, "needs --prefix" },
-	{ "--objdump x", 2, "not supported" },
+	{ "--data-type", 2, "not supported" },
 };
 
 TEST_EACH(mistakes_are_explained, mistakes)
@@ -300,4 +300,28 @@ TEST(a_saved_profile_is_annotated_where_its_binary_is)
 	ck_assert_int_eq(outcome.status, 1);
 	assert_matches(outcome.err,
 		       "cannot annotate stir: the recorded build of .*program was not found");
+}
+
+TEST(events_can_share_a_listing)
+{
+	const char *program = compile(.source = "mixer.c", .flags = "-O2 -g -fPIE -pie");
+	given_event(.name = "first");
+	given_event(.name = "unused");
+	given_event(.name = "second");
+	given_mmap(.time = 1, .start = MAPPED_AT, .size = 0x1000000, .path = program,
+		   .build_id = build_id_of(program));
+	for (int i = 0; i < 4; i++)
+		given_sample(.time = 2, .event = i ? 2 : 0,
+			     .ip = MAPPED_AT + symbol_address(program, "stir"));
+	given_sample(.time = 3, .event = 2, .ip = MAPPED_AT + symbol_address(program, "square"));
+	write_recording();
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("annotate"), "Disassembly of"), 3);
+	const char *text = fastreport_ok("annotate", "--group", "-n", "-l");
+	ck_assert_uint_eq(count_occurrences(text, "Disassembly of"), 2);
+	assert_contains(text, " Samples         |\tSource code & Disassembly of program for anon "
+			      "group { first, second } (1 samples");
+	assert_matches(text, "<stir>:\n.*// 100.00% 100.00% mixer.c.*\n       1       3 :   \\w+:");
+	assert_matches(text, "<square>:\n.*\n       0       1 :   \\w+:");
+	ck_assert_uint_eq(count_occurrences(text, "\n  100.00  100.00 mixer.c:"), 1);
+	assert_contains(text, "\n    0.00  100.00 mixer.c:");
 }

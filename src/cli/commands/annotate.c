@@ -18,7 +18,7 @@ enum interface {
 
 static struct {
 	char *symbol, *percent_limit;
-	int interface, column, summary, full_paths, skip_missing, quiet;
+	int grouping, interface, column, summary, full_paths, skip_missing, quiet;
 } typed;
 
 static const struct poptOption options[] = {
@@ -43,6 +43,10 @@ static const struct poptOption options[] = {
 	  "do not fail if no function's code is found", NULL },
 	{ "skip-empty", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0,
 	  "leave out events without samples (always)", NULL },
+	{ "group", 0, POPT_ARG_VAL | POPT_ARGFLAG_DOC_HIDDEN, &typed.grouping, GROUP_ALL,
+	  "a column for each event, in one listing", NULL },
+	{ "no-group", 0, POPT_ARG_VAL | POPT_ARGFLAG_DOC_HIDDEN, &typed.grouping, GROUP_NONE,
+	  "give each event of a group its own listing", NULL },
 	{ "quiet", 'q', POPT_ARG_NONE, &typed.quiet, 0, "no warnings", NULL },
 	COLOUR_OPTION,
 	LISTING_OPTIONS,
@@ -52,7 +56,8 @@ static const struct poptOption options[] = {
 
 static struct error *resolve_request(const struct invocation *call, struct annotate_request *ret)
 {
-	*ret = (struct annotate_request){ .symbol = typed.symbol ?: call->arguments[0] };
+	*ret = (struct annotate_request){ .symbol = typed.symbol ?: call->arguments[0],
+					  .grouping = typed.grouping };
 	if (call->arguments[0] && (typed.symbol || call->arguments[1]))
 		return error_usage("annotate takes one symbol; a recording is named with -i FILE");
 	bool likes_browser = true;
@@ -61,7 +66,7 @@ static struct error *resolve_request(const struct invocation *call, struct annot
 	err = err ?: config_boolean("tui.annotate", &likes_browser);
 	ret->is_for_browser =
 		(typed.interface ? typed.interface == INTERFACE_BROWSER : likes_browser) &&
-		browser_is_possible();
+		typed.grouping != GROUP_ALL && browser_is_possible();
 	return err;
 }
 
@@ -145,9 +150,8 @@ static const struct command annotate_command = {
 				       "fastreport annotate --stdio -l -M intel --percent-limit 5",
 				       NULL },
 	.options = options,
-	.unsupported_flags =
-		"-D --dump-raw-trace -v --verbose --asm-raw --code-with-type --data-type --group "
-		"--gtk --insn-stat --itrace --type-stat",
+	.unsupported_flags = "-D --dump-raw-trace -v --verbose --asm-raw --code-with-type "
+			     "--data-type --gtk --insn-stat --itrace --type-stat",
 	.idle_flags = "-m --modules --addr2line= --demangle-kernel --objdump=",
 	.run = run_annotate,
 };

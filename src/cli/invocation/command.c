@@ -8,7 +8,7 @@ extern const struct command *const first_command[] __asm__("__start_commands");
 extern const struct command *const end_of_commands[] __asm__("__stop_commands");
 
 static const char perfs_other_commands[] =
-	"archive bench buildid-cache c2c config daemon data evlist ftrace iostat kallsyms kmem kvm "
+	"archive bench buildid-cache c2c config daemon data ftrace iostat kallsyms kmem kvm "
 	"kwork list lock mem probe stat timechart";
 
 static int compare_names(const void *a, const void *b)

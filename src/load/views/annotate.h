@@ -4,10 +4,12 @@
 
 #include "load/load.h"
 #include "output/annotation.h"
+#include "output/report/report.h"
 
 struct annotate_request {
 	const char *symbol; // NULL for all.
 	double least_percent;
+	enum event_grouping grouping; // Which events share a listing.
 	bool is_for_browser;
 };
 
@@ -18,6 +20,7 @@ struct chosen_function {
 
 struct annotate_view {
 	const struct run *run;
+	enum event_grouping grouping;
 	GPtrArray *hits; // Of struct hits, one for each event.
 	GArray *chosen;	 // Of struct chosen_function. May be empty.
 };
