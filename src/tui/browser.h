@@ -31,6 +31,7 @@ struct browser_options {
 	struct key_list columns; // Measures, and keys of the query. None: "overhead" and all keys.
 	bool groups;		 // The events of a group share a table.
 	bool all_events_together;
+	bool is_nested; // One key to a level.
 	bool no_trees;
 	struct call_tree_options trees;
 	double least_percent; // Of a row.

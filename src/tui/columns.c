@@ -35,9 +35,9 @@ static int widest_value(const struct foldout *foldout, const struct column *colu
 		return SHARE_WIDTH;
 	int widest = 0;
 	struct buffer text = { 0 };
-	for (size_t i = 0; i < foldout->lines->len; i++) {
-		const struct foldout_line *line = foldout_line(foldout, i);
-		if (line->node)
+	for (size_t i = 0; i < foldout->outline->lines.count; i++) {
+		const struct outline_line *line = &foldout->outline->lines.items[i];
+		if (!foldout_has_chosen(foldout, line->row))
 			continue;
 		unsigned values =
 			sort_key_is_measure(column->key) ? event_count(foldout->table) : 1;
@@ -63,8 +63,8 @@ static void add_column(struct columns *columns, const struct sort_key *key, bool
 		column.index++;
 	if (!sort_key_is_measure(key) && column.index == keys->count)
 		return;
-	// The last text runs on to the edge of the screen.
-	if (!is_last || sort_key_is_measure(key))
+	// The last text runs on to the edge of the screen, and a nested row has only one.
+	if ((!is_last && !foldout_is_nested(columns->foldout)) || sort_key_is_measure(key))
 		column.width = MAX(widest_value(columns->foldout, &column),
 				   text_columns(title_of(columns, &column)));
 	columns->items[columns->count++] = column;
@@ -76,9 +76,9 @@ static uint64_t zoomed_period(const struct foldout *foldout, unsigned event)
 	if (foldout->table->query.children)
 		return foldout->table->sums[event].self_period;
 	uint64_t period = 0;
-	for (size_t i = 0; i < foldout->lines->len; i++)
-		if (!foldout_line(foldout, i)->node)
-			period += foldout_line(foldout, i)->row->weights[event].self_period;
+	for (size_t i = 0; i < foldout->table->count; i++)
+		if (foldout_has_chosen(foldout, &foldout->table->rows[i]))
+			period += foldout->table->rows[i].weights[event].self_period;
 	return period;
 }
 
@@ -158,8 +158,44 @@ static void draw_cells(const struct columns *columns, const struct row *row, int
 				  row ? buffer_as_string(&text) : at->key->title, screen_width,
 				  pen);
 		}
+		bool parts_levels = foldout_is_nested(columns->foldout) &&
+				    !sort_key_is_measure(at->key) &&
+				    at + 1 < columns->items + columns->count;
+		if (parts_levels)
+			pen_write(pen, STYLE_STRONG, " / ");
+		else
+			pen_skip(pen, GAP);
+	}
+	buffer_deinit(&text);
+}
+
+// The key that the table's level adds to those above it.
+static unsigned own_key(const struct row_table *table)
+{
+	unsigned index = table->query.keys.count - 1;
+	while (sort_key_is_measure(table->query.keys.keys[index]))
+		index--;
+	return index;
+}
+
+static void draw_nested_row(const struct columns *columns, size_t index, int scroll,
+			    struct pen *pen)
+{
+	const struct foldout *foldout = columns->foldout;
+	const struct row *row = foldout_line(foldout, index)->row;
+	const struct row_table *table = foldout_table_of(foldout, row);
+	pen_skip(pen, INDENT * (int)foldout_level(foldout, row));
+	pen_printf(pen, STYLE_ACCENT, "%c ", foldout_sign(foldout, index));
+	for (const struct column *at = columns->items; at < columns->items + columns->count; at++) {
+		if (!sort_key_is_measure(at->key))
+			continue;
+		draw_measure(columns, at, row, pen);
 		pen_skip(pen, GAP);
 	}
+	struct buffer text = { 0 };
+	row_append_key(&text, table, row, own_key(table));
+	pen_scroll(pen, scroll);
+	pen_write(pen, STYLE_PLAIN, buffer_as_string(&text));
 	buffer_deinit(&text);
 }
 
@@ -181,7 +217,7 @@ static void draw_node(const struct columns *columns, size_t index, int scroll, s
 	const struct foldout *foldout = columns->foldout;
 	const struct foldout_line *line = foldout_line(foldout, index);
 	pen_scroll(pen, scroll);
-	pen_skip(pen, INDENT * ((int)line->depth + 1));
+	pen_skip(pen, INDENT * (int)(foldout_level(foldout, line->row) + line->depth + 1));
 	pen_printf(pen, STYLE_ACCENT, "%c", foldout_sign(foldout, index));
 	if (line->parent) {
 		double share = percent_of(line->node->period, foldout->options.is_fractal
@@ -202,14 +238,18 @@ void columns_draw_line(const struct columns *columns, size_t index, int scroll, 
 		draw_node(columns, index, scroll, pen);
 		return;
 	}
+	if (foldout_is_nested(columns->foldout)) {
+		draw_nested_row(columns, index, scroll, pen);
+		return;
+	}
 	pen_printf(pen, STYLE_ACCENT, "%c ", foldout_sign(columns->foldout, index));
 	draw_cells(columns, line->row, scroll, pen);
 }
 
 char *columns_describe_line(const struct columns *columns, size_t index)
 {
-	const struct row_table *table = columns->foldout->table;
 	const struct foldout_line *line = foldout_line(columns->foldout, index);
+	const struct row_table *table = foldout_table_of(columns->foldout, line->row);
 	struct buffer text = { 0 };
 	if (line->node) {
 		g_autofree char *name = node_name(columns->foldout, line->node);
@@ -219,7 +259,7 @@ char *columns_describe_line(const struct columns *columns, size_t index)
 		return buffer_as_string(&text);
 	}
 	for (const struct column *at = columns->items; at < columns->items + columns->count; at++) {
-		if (sort_key_is_measure(at->key))
+		if (sort_key_is_measure(at->key) || at->index >= table->query.keys.count)
 			continue;
 		buffer_printf(&text, "%s: ", at->key->title);
 		row_append_key(&text, table, line->row, at->index);

@@ -6,30 +6,61 @@
 
 struct fold {
 	enum unfolding unfolding;
+	bool is_chosen;
 	const struct call_node *tree; // NULL until it is needed.
 	GHashTable *toggled; // The paths of the branches that the user has flipped; or NULL.
 };
 
-struct foldout *foldout_create(struct pool *pool, const struct row_table *table,
+struct foldout *foldout_create(struct pool *pool, const struct row_table *table, bool is_nested,
 			       const struct call_tree_options *options)
 {
 	struct foldout *foldout = g_new(struct foldout, 1);
 	*foldout = (struct foldout){
 		.pool = pool,
 		.table = table,
+		.outline = outline_over(pool, table, is_nested),
 		.has_trees = options != NULL,
 		.options = options ? *options : (struct call_tree_options){ 0 },
 		.lines = g_array_new(FALSE, FALSE, sizeof(struct foldout_line)),
-		.folds = g_new0(struct fold, table->count),
 	};
+	for (unsigned level = 0; level < foldout->outline->level_count; level++)
+		foldout->folds[level] = g_new0(struct fold, foldout->outline->tables[level]->count);
 	return foldout;
 }
+
+unsigned foldout_level(const struct foldout *foldout, const struct row *row)
+{
+	unsigned level = 0;
+	for (; level + 1 < foldout->outline->level_count; level++) {
+		const struct row_table *table = foldout->outline->tables[level];
+		if ((uintptr_t)row - (uintptr_t)table->rows < table->count * sizeof(*row))
+			break;
+	}
+	return level;
+}
+
+static bool is_upper(const struct foldout *foldout, const struct row *row)
+{
+	return foldout_table_of(foldout, row) != foldout->table;
+}
+
+static struct fold *fold_of(const struct foldout *foldout, const struct row *row)
+{
+	unsigned level = foldout_level(foldout, row);
+	return &foldout->folds[level][row - foldout->outline->tables[level]->rows];
+}
+
+// Each row of any level, with those below it next.
+#define FOR_EACH_ROW(at, foldout)                                                                  \
+	for (const struct outline_line *at = (foldout)->outline->lines.items;                      \
+	     at && at < (foldout)->outline->lines.items + (foldout)->outline->lines.count; at++)
 
 static void forget_trees(struct foldout *foldout)
 {
 	for (size_t i = 0; i < foldout->table->count; i++) {
-		foldout->folds[i].tree = NULL;
-		g_clear_pointer(&foldout->folds[i].toggled, g_hash_table_unref);
+		struct fold *fold = fold_of(foldout, &foldout->table->rows[i]);
+		fold->tree = NULL;
+		g_clear_pointer(&fold->toggled, g_hash_table_unref);
 	}
 	arena_deinit(&foldout->nodes);
 	foldout->nodes = (struct arena){ 0 };
@@ -39,13 +70,10 @@ void foldout_destroy(struct foldout *foldout)
 {
 	forget_trees(foldout);
 	g_array_unref(foldout->lines);
-	g_free(foldout->folds);
+	for (unsigned level = 0; level < foldout->outline->level_count; level++)
+		g_free(foldout->folds[level]);
+	outline_destroy(foldout->outline);
 	g_free(foldout);
-}
-
-static struct fold *fold_of(const struct foldout *foldout, const struct row *row)
-{
-	return &foldout->folds[row - foldout->table->rows];
 }
 
 // A tree's only branch is open from the start, as it leaves nothing to choose.
@@ -102,18 +130,51 @@ static void list_tree(GArray *lines, const struct foldout *foldout, const struct
 		list_branches(lines, foldout, (struct foldout_line){ row, .node = fold->tree }, 0);
 }
 
-void foldout_choose_rows(struct foldout *foldout,
-			 bool (*is_shown)(const void *context, const struct row *row),
-			 const void *context)
+static void list_rows(struct foldout *foldout)
 {
 	g_array_set_size(foldout->lines, 0);
-	for (size_t i = 0; i < foldout->table->count; i++) {
-		struct foldout_line line = { .row = &foldout->table->rows[i] };
-		if (!is_shown(context, line.row))
+	unsigned deepest = 0; // The level down to which the rows above are unfolded.
+	FOR_EACH_ROW (at, foldout) {
+		if (at->level > deepest)
 			continue;
+		const struct fold *fold = fold_of(foldout, at->row);
+		deepest = at->level + (fold->is_chosen && fold->unfolding != FOLDED);
+		if (!fold->is_chosen)
+			continue;
+		struct foldout_line line = { .row = at->row };
 		g_array_append_val(foldout->lines, line);
 		list_tree(foldout->lines, foldout, line.row);
 	}
+}
+
+void foldout_choose_rows(struct foldout *foldout, double least_percent,
+			 bool (*admits)(const void *context, const struct row *row),
+			 const void *context)
+{
+	const struct row_table *table = foldout->table;
+	uint64_t all = table->profile->events[table->query.event].period;
+	bool holds_admitted[MOST_SORT_KEYS + 1] = { 0 }; // By level, since the last row above it.
+	for (size_t i = foldout->outline->lines.count; i--;) {
+		const struct outline_line *at = &foldout->outline->lines.items[i];
+		bool is_admitted = is_upper(foldout, at->row) ? holds_admitted[at->level + 1]
+							      : admits(context, at->row);
+		holds_admitted[at->level + 1] = false;
+		holds_admitted[at->level] |= is_admitted;
+		fold_of(foldout, at->row)->is_chosen =
+			is_admitted &&
+			percent_of(at->row->weights->total_period, all) >= least_percent;
+	}
+	list_rows(foldout);
+}
+
+bool foldout_has_chosen(const struct foldout *foldout, const struct row *row)
+{
+	return fold_of(foldout, row)->is_chosen;
+}
+
+static bool can_unfold(const struct foldout *foldout, const struct row *row)
+{
+	return foldout->has_trees || is_upper(foldout, row);
 }
 
 // The index of the row's own line, for any of its lines.
@@ -147,8 +208,10 @@ const struct profile_function *foldout_real_function(const struct foldout *foldo
 	}
 	if (node)
 		return node->site.function;
-	bool row_says = key_list_has(&foldout->table->query.keys, sort_key_named("symbol"));
-	return row_says ? foldout_line(foldout, index)->row->site.function : NULL;
+	const struct row *row = foldout_line(foldout, index)->row;
+	bool row_says =
+		key_list_has(&foldout_table_of(foldout, row)->query.keys, sort_key_named("symbol"));
+	return row_says ? row->site.function : NULL;
 }
 
 // Lists the tree under the row's own line anew. Returns its number of lines.
@@ -169,7 +232,9 @@ char foldout_sign(const struct foldout *foldout, size_t index)
 	const struct foldout_line *line = foldout_line(foldout, index);
 	const struct fold *fold = fold_of(foldout, line->row);
 	if (!line->node)
-		return !foldout->has_trees ? ' ' : fold->unfolding == FOLDED ? '+' : '-';
+		return !can_unfold(foldout, line->row) ? ' '
+		       : fold->unfolding == FOLDED     ? '+'
+						       : '-';
 	if (!line->parent || !line->node->child_count)
 		return ' ';
 	return branch_is_open(fold, line) ? '-' : '+';
@@ -189,7 +254,10 @@ size_t foldout_toggle(struct foldout *foldout, size_t index)
 		foldout_set_unfolding(foldout, line->row,
 				      fold->unfolding == FOLDED ? UNFOLDED_ONCE : FOLDED);
 	}
-	relist_row(foldout, row_line(foldout, index));
+	if (is_upper(foldout, line->row))
+		list_rows(foldout);
+	else
+		relist_row(foldout, row_line(foldout, index));
 	return index;
 }
 
@@ -201,8 +269,39 @@ enum unfolding foldout_unfolding(const struct foldout *foldout, const struct row
 void foldout_set_unfolding(struct foldout *foldout, const struct row *row, enum unfolding unfolding)
 {
 	struct fold *fold = fold_of(foldout, row);
-	fold->unfolding = foldout->has_trees ? unfolding : FOLDED;
+	fold->unfolding = can_unfold(foldout, row) ? unfolding : FOLDED;
 	g_clear_pointer(&fold->toggled, g_hash_table_unref);
+}
+
+void foldout_set_unfolding_below(struct foldout *foldout, const struct row *row,
+				 enum unfolding unfolding)
+{
+	unsigned level = row ? foldout_level(foldout, row) : 0;
+	bool is_within = !row;
+	FOR_EACH_ROW (at, foldout) {
+		if (row && at->level <= level)
+			is_within = at->row == row;
+		if (is_within)
+			foldout_set_unfolding(foldout, at->row, unfolding);
+	}
+}
+
+void foldout_copy_upper_folds(struct foldout *foldout, const struct foldout *from)
+{
+	g_autoptr(GHashTable) folds = g_hash_table_new(NULL, NULL);
+	FOR_EACH_ROW (at, from) {
+		if (is_upper(from, at->row))
+			g_hash_table_insert(folds, GSIZE_TO_POINTER(foldout_row_id(from, at->row)),
+					    fold_of(from, at->row));
+	}
+	FOR_EACH_ROW (at, foldout) {
+		if (!is_upper(foldout, at->row))
+			continue;
+		const struct fold *old = g_hash_table_lookup(
+			folds, GSIZE_TO_POINTER(foldout_row_id(foldout, at->row)));
+		if (old)
+			fold_of(foldout, at->row)->unfolding = old->unfolding;
+	}
 }
 
 void foldout_set_order(struct foldout *foldout, enum call_order order)
@@ -214,7 +313,7 @@ void foldout_set_order(struct foldout *foldout, enum call_order order)
 uint64_t foldout_row_id(const struct foldout *foldout, const struct row *row)
 {
 	uint64_t id = 0;
-	for (unsigned i = 0; i < foldout->table->query.keys.count; i++)
+	for (unsigned i = 0; i < foldout_table_of(foldout, row)->query.keys.count; i++)
 		id = hash_on(id, key_value_hash(&row->values[i]));
 	return id;
 }
@@ -245,12 +344,12 @@ void fold_memory_destroy(struct fold_memory *memory)
 
 void foldout_remember(struct foldout *foldout, enum unfolding usual, struct fold_memory *memory)
 {
-	for (size_t i = 0; foldout->has_trees && i < foldout->table->count; i++) {
-		struct fold *fold = &foldout->folds[i];
-		if (fold->unfolding == usual && !fold->toggled)
+	FOR_EACH_ROW (at, foldout) {
+		struct fold *fold = fold_of(foldout, at->row);
+		if (!can_unfold(foldout, at->row) || (fold->unfolding == usual && !fold->toggled))
 			continue;
 		struct fold kept = { fold->unfolding, .toggled = TAKE(fold->toggled) };
-		uint64_t id = foldout_row_id(foldout, &foldout->table->rows[i]);
+		uint64_t id = foldout_row_id(foldout, at->row);
 		g_hash_table_insert(memory->folds, GSIZE_TO_POINTER(id),
 				    g_memdup2(&kept, sizeof(kept)));
 	}
@@ -258,11 +357,13 @@ void foldout_remember(struct foldout *foldout, enum unfolding usual, struct fold
 
 void foldout_recall(struct foldout *foldout, struct fold_memory *memory)
 {
-	for (size_t i = 0; g_hash_table_size(memory->folds) && i < foldout->table->count; i++) {
-		uint64_t id = foldout_row_id(foldout, &foldout->table->rows[i]);
+	FOR_EACH_ROW (at, foldout) {
+		if (!g_hash_table_size(memory->folds))
+			return;
+		uint64_t id = foldout_row_id(foldout, at->row);
 		g_autofree void *kept = NULL;
 		if (g_hash_table_steal_extended(memory->folds, GSIZE_TO_POINTER(id), NULL, &kept))
-			foldout->folds[i] = *(struct fold *)kept;
+			*fold_of(foldout, at->row) = *(struct fold *)kept;
 	}
 }
 
@@ -271,7 +372,7 @@ static size_t build_if_wanted(struct foldout *foldout, size_t index)
 {
 	const struct row *row = foldout_line(foldout, index)->row;
 	struct fold *fold = fold_of(foldout, row);
-	if (fold->unfolding == FOLDED || fold->tree)
+	if (fold->unfolding == FOLDED || fold->tree || is_upper(foldout, row))
 		return 0;
 	// The threshold is taken of the row, so that small rows unfold too.
 	struct call_tree_options options = foldout->options;

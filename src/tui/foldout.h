@@ -7,9 +7,13 @@
 //	         run		The rest of its run.
 //	   + 40.00% parse	A branch of the run's last node.
 //
+// In a nested foldout, the table's rows stand below *upper* rows, which have fewer keys and unfold
+// into the rows of the next level.
+//
 // Ownership: it borrows the table.
 #pragma once
 
+#include "profile/rows/outline.h"
 #include "profile/trees/call_tree.h"
 
 struct foldout_line {
@@ -23,22 +27,39 @@ struct foldout_line {
 struct foldout {
 	struct pool *pool;
 	const struct row_table *table;
+	struct outline *outline; // The rows of all levels. The last level is `table`.
 	bool has_trees;
 	struct call_tree_options options;
-	GArray *lines;	    // Of struct foldout_line.
-	struct fold *folds; // One for each row of the table.
+	GArray *lines;			    // Of struct foldout_line.
+	struct fold *folds[MOST_SORT_KEYS]; // By level, one for each row.
 	struct arena nodes;
 };
 
 // `options` is NULL if rows have no trees. There are no lines until foldout_choose_rows().
-struct foldout *foldout_create(struct pool *pool, const struct row_table *table,
+struct foldout *foldout_create(struct pool *pool, const struct row_table *table, bool is_nested,
 			       const struct call_tree_options *options);
 void foldout_destroy(struct foldout *foldout);
 
-// Rows keep their folds while they are hidden.
-void foldout_choose_rows(struct foldout *foldout,
-			 bool (*is_shown)(const void *context, const struct row *row),
+// `admits` gets the table's own rows; an upper row needs one below it that is admitted. Rows keep
+// their folds while they are hidden.
+void foldout_choose_rows(struct foldout *foldout, double least_percent,
+			 bool (*admits)(const void *context, const struct row *row),
 			 const void *context);
+// Also true of a row that is folded away.
+bool foldout_has_chosen(const struct foldout *foldout, const struct row *row);
+
+static inline bool foldout_is_nested(const struct foldout *foldout)
+{
+	return foldout->outline->level_count > 1;
+}
+
+unsigned foldout_level(const struct foldout *foldout, const struct row *row);
+
+static inline const struct row_table *foldout_table_of(const struct foldout *foldout,
+						       const struct row *row)
+{
+	return foldout->outline->tables[foldout_level(foldout, row)];
+}
 
 static inline const struct foldout_line *foldout_line(const struct foldout *foldout, size_t index)
 {
@@ -64,6 +85,11 @@ enum unfolding foldout_unfolding(const struct foldout *foldout, const struct row
 // These take effect at the next foldout_choose_rows().
 void foldout_set_unfolding(struct foldout *foldout, const struct row *row,
 			   enum unfolding unfolding);
+// The same for the rows below it too, or for all if `row` is NULL.
+void foldout_set_unfolding_below(struct foldout *foldout, const struct row *row,
+				 enum unfolding unfolding);
+// Unfolds the upper rows as those with the same keys are in `from`.
+void foldout_copy_upper_folds(struct foldout *foldout, const struct foldout *from);
 void foldout_set_order(struct foldout *foldout, enum call_order order);
 
 // A hash of the row's keys. Like a line's path, it is the same in the tables of other profiles.

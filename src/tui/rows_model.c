@@ -85,10 +85,10 @@ static void add_up_rows(struct rows_model *model)
 {
 	model->table = table_for_options(model);
 	bool has_trees = rows_model_has_stacks(model) && !model->options.no_trees;
-	model->foldout = foldout_create(model->input->pool, model->table,
+	model->foldout = foldout_create(model->input->pool, model->table, model->options.is_nested,
 					has_trees ? &model->options.trees : NULL);
-	for (size_t i = 0; model->all_unfolded && i < model->table->count; i++)
-		foldout_set_unfolding(model->foldout, &model->table->rows[i], UNFOLDED_FULLY);
+	if (model->all_unfolded)
+		foldout_set_unfolding_below(model->foldout, NULL, UNFOLDED_FULLY);
 }
 
 // Events can differ in their fields.
@@ -99,6 +99,18 @@ static bool has_same_keys(const struct row_table *a, const struct row_table *b)
 	       memcmp(ours->keys, theirs->keys, ours->count * sizeof(const struct sort_key *)) == 0;
 }
 
+static const struct row *find_same_row(const struct foldout *foldout, const struct foldout *old,
+				       const struct row *row)
+{
+	if (!row || !has_same_keys(old->table, foldout->table))
+		return NULL;
+	const struct row_table *table = foldout->outline->tables[foldout_level(old, row)];
+	for (size_t i = 0; i < table->count; i++)
+		if (!row_compare_keys(row, &table->rows[i], table->query.keys.count))
+			return &table->rows[i];
+	return NULL;
+}
+
 // Returns the new table's row with the keys of `selected`, unfolded alike; or NULL.
 static const struct row *replace_table(struct rows_model *model, const struct row *selected)
 {
@@ -106,12 +118,8 @@ static const struct row *replace_table(struct rows_model *model, const struct ro
 					   model->whole_tables[0], model->whole_tables[1] };
 	struct foldout *old_foldout = model->foldout;
 	add_up_rows(model);
-	const struct row *same = NULL;
-	bool is_comparable = selected && has_same_keys(old_foldout->table, model->table);
-	for (size_t i = 0; is_comparable && !same && i < model->table->count; i++)
-		if (!row_compare_keys(selected, &model->table->rows[i],
-				      model->table->query.keys.count))
-			same = &model->table->rows[i];
+	foldout_copy_upper_folds(model->foldout, old_foldout);
+	const struct row *same = find_same_row(model->foldout, old_foldout, selected);
 	if (same)
 		foldout_set_unfolding(model->foldout, same,
 				      foldout_unfolding(old_foldout, selected));
@@ -123,12 +131,10 @@ static const struct row *replace_table(struct rows_model *model, const struct ro
 	return same;
 }
 
-static bool row_is_shown(const void *context, const struct row *row)
+static bool row_is_admitted(const void *context, const struct row *row)
 {
 	const struct rows_model *model = context;
-	uint64_t all = model->input->profile->events[model->table->query.event].period;
-	return percent_of(row->weights->total_period, all) >= model->options.least_percent &&
-	       zooms_admit_row(&model->zooms, model->table, row);
+	return zooms_admit_row(&model->zooms, model->table, row);
 }
 
 size_t rows_model_update(struct rows_model *model, enum rows_change change,
@@ -136,7 +142,7 @@ size_t rows_model_update(struct rows_model *model, enum rows_change change,
 {
 	if (change == CHANGE_OF_WEIGHTS)
 		selected = replace_table(model, selected);
-	foldout_choose_rows(model->foldout, row_is_shown, model);
+	foldout_choose_rows(model->foldout, model->options.least_percent, row_is_admitted, model);
 	columns_deinit(&model->columns);
 	const struct row_query *query = &model->table->query;
 	const struct key_list columns = field_keys_fit(

@@ -39,9 +39,12 @@ static const struct row *selected_row(const struct view *view)
 	return count(view) ? selected_line(view)->row : NULL;
 }
 
+// Of the selected row.
 static bool has_key(const struct view *view, const char *name)
 {
-	return key_list_has(&model_of(view)->options.query.keys, sort_key_named(name));
+	const struct row_table *table =
+		foldout_table_of(model_of(view)->foldout, selected_row(view));
+	return key_list_has(&table->query.keys, sort_key_named(name));
 }
 
 // False unless the line stands for one function with a name.
@@ -83,7 +86,7 @@ static bool zoom_at_cursor(const struct view *view, enum zoom_kind kind, struct 
 	if (!line || (kind == ZOOM_THREAD && !profile_has(model->input->profile, DIMENSION(TID))))
 		return false;
 	if (zoom_chooses_samples(kind)) {
-		*ret = zoom_for_thread_of(model->table, line->row);
+		*ret = zoom_for_thread_of(foldout_table_of(model->foldout, line->row), line->row);
 		ret->kind = kind;
 		return true;
 	}
@@ -166,12 +169,17 @@ static bool require_trees(struct view *view)
 	return model_of(view)->foldout->has_trees && count(view);
 }
 
+static bool require_folds(struct view *view)
+{
+	return foldout_is_nested(model_of(view)->foldout) ? count(view) : require_trees(view);
+}
+
 // A line that cannot unfold has the menu instead, as in perf.
 static void toggle_fold(struct view *view)
 {
 	struct foldout *foldout = model_of(view)->foldout;
 	const struct foldout_line *line = selected_line(view);
-	if (!foldout->has_trees || !line || (line->parent && !line->node->child_count))
+	if (!line || ((!line->node || line->parent) && foldout_sign(foldout, view->cursor) == ' '))
 		browser_press(view->browser, INPUT_RIGHT);
 	else
 		view->cursor = foldout_toggle(foldout, view->cursor);
@@ -179,22 +187,21 @@ static void toggle_fold(struct view *view)
 
 static void set_row(struct view *view, enum unfolding unfolding)
 {
-	if (!require_trees(view))
+	if (!require_folds(view))
 		return;
-	foldout_set_unfolding(model_of(view)->foldout, selected_row(view), unfolding);
+	foldout_set_unfolding_below(model_of(view)->foldout, selected_row(view), unfolding);
 	view->cursor = rows_model_update(model_of(view), CHANGE_OF_LINES, selected_row(view));
 }
 
 static void set_all_rows(struct view *view, enum unfolding unfolding)
 {
-	if (!require_trees(view))
+	if (!require_folds(view))
 		return;
 	struct rows_model *model = model_of(view);
 	model->all_unfolded = unfolding != FOLDED;
 	fold_memory_destroy(model->absent_folds);
 	model->absent_folds = fold_memory_create();
-	for (size_t i = 0; i < model->table->count; i++)
-		foldout_set_unfolding(model->foldout, &model->table->rows[i], unfolding);
+	foldout_set_unfolding_below(model->foldout, NULL, unfolding);
 	update(view, CHANGE_OF_LINES, selected_row(view));
 }
 

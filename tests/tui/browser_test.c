@@ -461,3 +461,42 @@ TEST_LOOP(no_keys_at_no_size_break_it, 4)
 	}
 	close_browser();
 }
+
+static void open_nested_service(bool has_trees)
+{
+	struct browser_options options = default_options();
+	options.query.children = false;
+	options.is_nested = true;
+	options.no_trees = !has_trees;
+	open_browser(service_recording(), &options);
+}
+
+TEST(nested_rows_unfold_one_key_at_a_time)
+{
+	open_nested_service(true);
+	assert_contains(screen(), "  Overhead  Command / Shared Object / Symbol\n"
+				  ">+   60.00%  app\n+   39.00%  worker\n");
+	assert_contains(press("\n↓\n↓\n"), "-   60.00%  app\n"
+					   "   -   30.00%  app\n"
+					   ">      -   30.00%  [.] parse\n"
+					   "         - 30.00% main\n");
+	assert_contains(screen(), "\n   +   30.00%  libz.so\n");
+	assert_contains(press("C"), ">+   60.00%  app\n+   39.00%  worker\n");
+	assert_contains(page("↓e"), "- 39.00% worker\n- 39.00% libz.so\n- 39.00% [.] inflate\n");
+	close_browser();
+}
+
+TEST(nested_rows_keep_their_folds_through_zooms)
+{
+	open_nested_service(false);
+	assert_contains(press("d"), "This line names no DSO");
+	assert_contains(press("a"), "This line names no function");
+	assert_lacks(press("i"), "Symbol:");
+	assert_same_text(page("←↓\n↓\n↓t"),
+			 squeeze("- 25.00% worker\n- 25.00% libz.so\n> 25.00% [.] inflate"));
+	assert_contains(page("t"),
+			"+ 60.00% app\n- 39.00% worker\n- 39.00% libz.so\n> 39.00% [.] inflate");
+	assert_same_text(page("/parse\nE"),
+			 squeeze(">- 60.00% app\n- 30.00% app\n30.00% [.] parse"));
+	close_browser();
+}

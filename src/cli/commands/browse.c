@@ -16,6 +16,7 @@ struct browser_options browser_options_of(const struct report_options *options)
 		.columns = options->columns,
 		.groups = options->grouping != GROUP_NONE,
 		.all_events_together = options->grouping == GROUP_ALL,
+		.is_nested = options->outline.is_nested,
 		.no_trees = options->graph.shape == GRAPH_NONE,
 		.trees = options->graph.tree,
 		.least_percent = options->outline.least_percent,

@@ -105,6 +105,26 @@ static void add_nested_tables(struct outline *outline, struct pool *pool,
 	}
 }
 
+static void list_lines(struct outline *outline, struct pool *pool,
+		       const struct outline_options *options)
+{
+	struct level levels[MOST_SORT_KEYS] = { 0 };
+	for (unsigned depth = 0; depth < outline->level_count; depth++) {
+		const struct row_table *table = outline->tables[depth];
+		struct level *level = &levels[depth];
+		*level = (struct level){ g_new(const struct row *, table->count), table->count,
+					 depth ? outline->tables[depth - 1]->query.keys.count : 0 };
+		for (size_t i = 0; i < table->count; i++)
+			level->rows[i] = &table->rows[i];
+		if (depth)
+			parallel_sort(pool, level->rows, level->count, sizeof(*level->rows),
+				      by_parent_then_rank, level);
+	}
+	add_lines(outline, levels, 0, NULL, options);
+	for (unsigned depth = 0; depth < outline->level_count; depth++)
+		g_free(levels[depth].rows);
+}
+
 struct outline *outline_create(struct pool *pool, const struct profile *profile,
 			       const struct row_query *query, const struct outline_options *options)
 {
@@ -120,22 +140,28 @@ struct outline *outline_create(struct pool *pool, const struct profile *profile,
 	if (!outline->level_count)
 		outline->tables[outline->level_count++] =
 			row_table_create(pool, profile, &narrowed);
+	list_lines(outline, pool, options);
+	return outline;
+}
 
-	struct level levels[MOST_SORT_KEYS] = { 0 };
-	for (unsigned depth = 0; depth < outline->level_count; depth++) {
-		const struct row_table *table = outline->tables[depth];
-		struct level *level = &levels[depth];
-		*level = (struct level){ g_new(const struct row *, table->count), table->count,
-					 depth ? table->query.keys.count - 1 : 0 };
-		for (size_t i = 0; i < table->count; i++)
-			level->rows[i] = &table->rows[i];
-		if (depth)
-			parallel_sort(pool, level->rows, level->count, sizeof(*level->rows),
-				      by_parent_then_rank, level);
+struct outline *outline_over(struct pool *pool, const struct row_table *table, bool is_nested)
+{
+	struct outline *outline = g_new0(struct outline, 1);
+	const struct key_list *keys = &table->query.keys;
+	struct row_query level = table->query;
+	bool has_key = false;
+	for (unsigned i = 0; is_nested && i < keys->count; i++) {
+		if (sort_key_is_measure(keys->keys[i]))
+			continue;
+		level.keys.count = i;
+		if (has_key)
+			outline->tables[outline->level_count++] =
+				row_table_create(pool, table->profile, &level);
+		has_key = true;
 	}
-	add_lines(outline, levels, 0, NULL, options);
-	for (unsigned depth = 0; depth < outline->level_count; depth++)
-		g_free(levels[depth].rows);
+	outline->tables[outline->level_count++] = (struct row_table *)table;
+	outline->borrows_last_table = true;
+	list_lines(outline, pool, &(struct outline_options){ 0 });
 	return outline;
 }
 
@@ -184,7 +210,8 @@ void outline_retotal(struct profile_event *events, const struct profile *profile
 
 void outline_destroy(struct outline *outline)
 {
-	for (unsigned depth = 0; depth < outline->level_count; depth++)
+	for (unsigned depth = 0; depth < outline->level_count - outline->borrows_last_table;
+	     depth++)
 		row_table_destroy(outline->tables[depth]);
 	g_free(outline->lines.items);
 	g_free(outline);

@@ -25,12 +25,15 @@ struct outline {
 	// A nested table's keys are the measures, then the other keys down to its own.
 	struct row_table *tables[MOST_SORT_KEYS];
 	unsigned level_count;
+	bool borrows_last_table;
 	VECTOR(struct outline_line) lines;
 };
 
 struct outline *outline_create(struct pool *pool, const struct profile *profile,
 			       const struct row_query *query,
 			       const struct outline_options *options);
+// Has all rows of `table`, which it borrows. If `is_nested`, it makes the levels above them.
+struct outline *outline_over(struct pool *pool, const struct row_table *table, bool is_nested);
 void outline_destroy(struct outline *outline);
 DEFINE_SCOPED(struct outline, outline_destroy)
 

@@ -233,10 +233,14 @@ static void merge_partition(void *context, size_t partition, G_GNUC_UNUSED unsig
 }
 
 static int compare_measures(const struct row *a, const struct row *b, const struct sort_key *key,
-			    unsigned event_count)
+			    const struct row_query *query)
 {
-	int order = 0;
-	for (unsigned i = 0; i < event_count && !order; i++)
+	unsigned first = query->ranking_event;
+	int order = first && first < query->event_count
+			    ? COMPARE(sort_key_measure(key, &b->weights[first]),
+				      sort_key_measure(key, &a->weights[first]))
+			    : 0;
+	for (unsigned i = 0; i < query->event_count && !order; i++)
 		order = COMPARE(sort_key_measure(key, &b->weights[i]),
 				sort_key_measure(key, &a->weights[i]));
 	return order;
@@ -251,11 +255,11 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct row_query *query = context;
 	int order = 0;
 	if (!query->ordered_by_keys_alone)
-		order = compare_measures(a, b, &total, query->event_count)
-				?: compare_measures(a, b, &self, query->event_count);
+		order = compare_measures(a, b, &total, query)
+				?: compare_measures(a, b, &self, query);
 	for (unsigned i = 0; i < query->keys.count && !order; i++) {
 		const struct sort_key *key = query->keys.keys[i];
-		order = sort_key_is_measure(key) ? compare_measures(a, b, key, query->event_count)
+		order = sort_key_is_measure(key) ? compare_measures(a, b, key, query)
 						 : key_value_compare(&a->values[i], &b->values[i]);
 	}
 	return order;

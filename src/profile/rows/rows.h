@@ -8,6 +8,7 @@
 struct row_query {
 	// The events, each of which has a weight in every row. The first decides the order.
 	uint32_t event, event_count; // Consecutive; a count of 0 means 1.
+	uint32_t ranking_event; // Counts from `event`. If there is such a one, it decides instead.
 	struct key_list keys;
 	struct key_settings settings;
 	bool children;	     // Also credits each sample, once, to the rows of its callers.
