@@ -103,10 +103,14 @@ static uint32_t number_function(struct partition *partition, struct hash_index *
 	uint32_t hash = function_identity_hash(&identity);
 	struct function_key key = { partition, function };
 	uint32_t number = hash_index_find(index, hash, function_matches, &key);
-	if (number != HASH_INDEX_ABSENT)
-		return number;
-	*VECTOR_PUSH(&partition->functions) = function;
-	return hash_index_add(index, hash);
+	if (number == HASH_INDEX_ABSENT) {
+		*VECTOR_PUSH(&partition->functions) = function;
+		return hash_index_add(index, hash);
+	}
+	// Overloads are one function, and the order of their sites must not decide.
+	struct profile_function *known = &partition->functions.items[number];
+	known->start_line = MAX(known->start_line, function.start_line);
+	return number;
 }
 
 static void make_locations(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
@@ -130,6 +134,7 @@ static void make_locations(void *context, size_t number, unsigned worker G_GNUC_
 				.offset = names.symbol_offset,
 				.size = names.symbol_size,
 				.is_inlined = level + 1 < names.frame_count,
+				.start_line = frame->start_line,
 				.declaration = frame->declaration,
 			};
 			*frames++ = (struct profile_frame){ number_function(partition, &index,

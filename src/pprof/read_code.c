@@ -107,6 +107,7 @@ static uint32_t function_in(struct code_reader *code, uint32_t index,
 		.name = optional_string(reader, from->name)
 				?: optional_string(reader, from->system_name),
 		.is_inlined = is_inlined,
+		.start_line = (uint32_t)CLAMP(from->start_line, 0, UINT32_MAX),
 	};
 	if (reader->is_ours) {
 		function.name = optional_string(reader, from->system_name) ?: function.name;

@@ -73,14 +73,40 @@ static int64_t nanoseconds_per_unit(struct reader *reader, size_t column)
 	return 0;
 }
 
+// The one that the producer wants shown. If it names none, that is the last.
+static size_t default_column(struct reader *reader)
+{
+	const Pprof__Profile *tables = reader->tables;
+	const char *wanted = reader_string(reader, tables->default_sample_type);
+	size_t column = 0;
+	while (column + 1 < tables->n_sample_type &&
+	       (!*wanted ||
+		strcmp(reader_string(reader, tables->sample_type[column]->type), wanted) != 0))
+		column++;
+	return column;
+}
+
 // As in samples and cpu, or alloc_objects and alloc_space.
 static bool counts_the_next(struct reader *reader, size_t column)
 {
 	if (column + 1 == reader->tables->n_sample_type || !has_unit(reader, column, "count"))
 		return false;
 	const char *name = reader_string(reader, reader->tables->sample_type[column]->type);
-	return !has_unit(reader, column + 1, "count") || g_str_has_suffix(name, "samples") ||
-	       g_str_has_suffix(name, "sample");
+	return g_str_has_suffix(name, "samples") || g_str_has_suffix(name, "sample") ||
+	       (!has_unit(reader, column + 1, "count") && column != default_column(reader));
+}
+
+// Views of one event take the first.
+static void put_default_first(struct reader *reader)
+{
+	struct event_columns *all = reader->columns.items;
+	int32_t wanted = (int32_t)default_column(reader);
+	size_t at = 0;
+	while (all[at].period < wanted)
+		at++;
+	struct event_columns first = all[at];
+	memmove(all + 1, all, at * sizeof(*all));
+	all[0] = first;
 }
 
 static struct error *read_foreign_events(struct reader *reader)
@@ -94,17 +120,22 @@ static struct error *read_foreign_events(struct reader *reader)
 				    MOST_FOREIGN_COLUMNS);
 	profile->events = ARENA_NEW(&profile->arena, struct profile_event, count);
 	for (int32_t column = 0; column < (int32_t)count; column++) {
-		uint32_t index = profile->event_count++;
 		int32_t samples = has_unit(reader, column, "count") ? column : -1;
 		column += counts_the_next(reader, column);
-		int64_t scale = nanoseconds_per_unit(reader, column);
-		*VECTOR_PUSH(&reader->columns) =
-			(struct event_columns){ index, samples, column, scale ?: 1 };
-		profile->events[index] = (struct profile_event){
-			.name = reader_string(reader, reader->tables->sample_type[column]->type),
+		*VECTOR_PUSH(&reader->columns) = (struct event_columns){ 0, samples, column, 1 };
+	}
+	put_default_first(reader);
+	for (uint32_t i = 0; i < reader->columns.count; i++) {
+		struct event_columns *columns = &reader->columns.items[i];
+		int64_t scale = nanoseconds_per_unit(reader, columns->period);
+		columns->event = i;
+		columns->scale = scale ?: 1;
+		profile->events[profile->event_count++] = (struct profile_event){
+			.name = reader_string(reader,
+					      reader->tables->sample_type[columns->period]->type),
 			.has_stacks = true,
 			.counts_time = scale != 0,
-			.leader = index,
+			.leader = i,
 		};
 	}
 	return NULL;

@@ -1,9 +1,11 @@
 // Protobuf messages that follow each other read as one. So the tables are one message and each
 // sample is another, and pieces of the file are encoded and packed in parallel.
+#include "base/code/marks.h"
 #include "base/containers/intern.h"
 #include "pprof.pb-c.h"
 #include "pprof/expansion.h"
 #include "pprof/gzip.h"
+#include "pprof/main_program.h"
 #include "pprof/order.h"
 #include "pprof/pprof.h"
 #include "pprof/words.h"
@@ -24,6 +26,7 @@ struct writer {
 	uint32_t *comms;
 	uint32_t column_keys[MOST_DIMENSIONS];
 	uint32_t *set_texts; // One for each value of the label sets.
+	bool keeps_threads, keeps_cpus;
 
 	struct gzip_piece *pieces; // Each is written by one task.
 };
@@ -42,27 +45,41 @@ static uint32_t build_id_string(struct writer *writer, const struct build_id *id
 	return string(writer, build_id_format(id, text));
 }
 
-static uint32_t add_column(struct writer *writer, const char *name, const char *unit)
+static Pprof__ValueType *value_type(struct writer *writer, const char *name, const char *unit)
 {
 	Pprof__ValueType *type = NEW_MESSAGE(writer, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
 	type->type = string(writer, name);
 	type->unit = string(writer, unit);
-	writer->tables.sample_type[writer->tables.n_sample_type++] = type;
-	return (uint32_t)writer->tables.n_sample_type;
+	return type;
+}
+
+// Returns the number of the first, from 1. Go's tools know a profile of the CPU by "samples" and
+// "cpu", and pprof compares two profiles only if their types of period agree as well.
+static uint32_t add_columns(struct writer *writer, const struct profile_event *event,
+			    bool is_of_cpu)
+{
+	Pprof__Profile *tables = &writer->tables;
+	bool is_cpu_time = is_of_cpu && event->counts_time;
+	g_autofree char *own_samples = g_strconcat(event->name, SAMPLES_SUFFIX, NULL);
+	Pprof__ValueType *samples =
+		value_type(writer, is_of_cpu ? "samples" : own_samples, "count");
+	Pprof__ValueType *period = value_type(writer, is_cpu_time ? "cpu" : event->name,
+					      event->counts_time ? "nanoseconds" : "count");
+	if (!tables->n_sample_type)
+		tables->default_sample_type = period->type;
+	if (is_cpu_time)
+		tables->period_type = period;
+	tables->sample_type[tables->n_sample_type++] = samples;
+	tables->sample_type[tables->n_sample_type++] = period;
+	return (uint32_t)tables->n_sample_type - 1;
 }
 
 static void add_event(struct writer *writer, const struct profile_event *from, uint32_t rank,
-		      bool has_columns)
+		      uint32_t column)
 {
 	Pprof__Event *event = NEW_MESSAGE(writer, Pprof__Event, PPROF__EVENT__INIT);
 	event->name = string(writer, from->name);
-	if (has_columns) {
-		g_autofree char *samples = g_strconcat(from->name, SAMPLES_SUFFIX, NULL);
-		event->column = add_column(writer, samples, "count");
-		add_column(writer, from->name, from->counts_time ? "nanoseconds" : "count");
-		if (event->column == 1)
-			writer->tables.default_sample_type = event->name;
-	}
+	event->column = column;
 	event->samples = from->samples;
 	event->period = from->period;
 	event->lost_samples = from->lost_samples;
@@ -80,6 +97,30 @@ static void add_event(struct writer *writer, const struct profile_event *from, u
 	writer->tables.event[writer->tables.n_event++] = event;
 }
 
+// How well its samples tell where the CPU's time went; 0 if they do not.
+static int cpu_merit(const struct profile_event *event)
+{
+	if (event->counts_time)
+		return strcmp(event->name, "cpu") == 0 ? 4 : is_cpu_clock_name(event->name) ? 3 : 0;
+	if (event->is_tracepoint)
+		return 0;
+	return strstr(event->name, "cycles") ? 2 : strstr(event->name, "instructions") ? 1 : 0;
+}
+
+// `event_count` if there is none.
+static uint32_t find_cpu_event(const struct profile *profile, const bool *is_used)
+{
+	uint32_t found = profile->event_count;
+	int most = 0;
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		if (is_used[i] && cpu_merit(&profile->events[i]) > most) {
+			most = cpu_merit(&profile->events[i]);
+			found = i;
+		}
+	}
+	return found;
+}
+
 // Every sample has a value in each column, so events without samples get none. But pprof wants one.
 static void add_events(struct writer *writer, const struct profile_part *part)
 {
@@ -91,8 +132,12 @@ static void add_events(struct writer *writer, const struct profile_part *part)
 	writer->tables.event = ARENA_NEW(&writer->arena, Pprof__Event *, profile->event_count);
 	writer->tables.sample_type =
 		ARENA_NEW(&writer->arena, Pprof__ValueType *, 2 * profile->event_count);
-	for (uint32_t i = 0; i < profile->event_count; i++)
-		add_event(writer, &profile->events[i], part->event_ranks[i], is_used[i]);
+	uint32_t of_cpu = find_cpu_event(profile, is_used);
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		const struct profile_event *event = &profile->events[i];
+		add_event(writer, event, part->event_ranks[i],
+			  is_used[i] ? add_columns(writer, event, i == of_cpu) : 0);
+	}
 	g_free(is_used);
 }
 
@@ -131,6 +176,21 @@ static uint32_t unnamed_string(struct writer *writer, const struct module *modul
 	return string(writer, name);
 }
 
+// Where the two differ, `name` is for pprof and `system_name` for us.
+static void name_function(struct writer *writer, Pprof__Function *function,
+			  const struct profile_function *from)
+{
+	const char *name = from->name;
+	if (name && !from->plain_name && g_str_has_suffix(name, GO_ASSEMBLY_SUFFIX)) {
+		g_autofree char *stem = g_strndup(name, strlen(name) - strlen(GO_ASSEMBLY_SUFFIX));
+		function->name = string(writer, stem);
+		function->system_name = string(writer, name);
+		return;
+	}
+	function->name = name ? string(writer, name) : unnamed_string(writer, from->module);
+	function->system_name = string(writer, from->plain_name);
+}
+
 // pprof keeps the source file with the function, where we keep it with the line.
 static uint64_t function_id(struct writer *writer, const struct profile_frame *frame)
 {
@@ -141,14 +201,13 @@ static uint64_t function_id(struct writer *writer, const struct profile_frame *f
 	const struct profile_function *from = &writer->profile->functions[frame->function];
 	Pprof__Function *function = NEW_MESSAGE(writer, Pprof__Function, PPROF__FUNCTION__INIT);
 	*VECTOR_PUSH(&writer->functions) = function;
-	function->name =
-		from->name ? string(writer, from->name) : unnamed_string(writer, from->module);
+	name_function(writer, function, from);
 	function->filename = string(writer, frame->file);
+	function->start_line = from->start_line;
 	function->offset = from->offset;
 	function->size = from->size;
 	function->is_unnamed = !from->name;
 	function->is_inlined = from->is_inlined;
-	function->system_name = string(writer, from->plain_name);
 	if (from->declaration) {
 		function->is_declared = true;
 		function->declared_file = string(writer, from->declaration->file);
@@ -184,9 +243,12 @@ static void add_locations(struct writer *writer)
 	uint32_t count = writer->profile->location_count;
 	writer->tables.mapping = ARENA_NEW(&writer->arena, Pprof__Mapping *, count);
 	writer->tables.location = ARENA_NEW(&writer->arena, Pprof__Location *, count);
+	const struct module *program = profile_main_program(writer->profile);
+	Pprof__Mapping *first = program ? add_mapping(writer, program) : NULL;
 	for (uint32_t i = 0; i < count;) {
 		const struct module *module = locations[i].module;
-		Pprof__Mapping *mapping = add_mapping(writer, module);
+		Pprof__Mapping *mapping =
+			first && module == program ? first : add_mapping(writer, module);
 		for (; i < count && locations[i].module == module; i++)
 			add_location(writer, &locations[i], mapping);
 	}
@@ -228,6 +290,8 @@ static void add_label_words(struct writer *writer)
 	for (int key = 0; key < LABEL_KEY_COUNT; key++)
 		writer->keys[key] = string(writer, label_key_words[key]);
 	list_kept_labels(writer);
+	writer->keeps_threads = profile_has(writer->profile, DIMENSION(TID));
+	writer->keeps_cpus = profile_has(writer->profile, DIMENSION(CPU));
 	// A column that a sum had to give up is empty, and its name would only change the bytes.
 	for (unsigned i = 0; i < columns->count; i++)
 		if (i <= FILE_COLUMN || profile_has(writer->profile, columns->rows[i]))
@@ -267,16 +331,30 @@ struct label_list {
 	size_t count;
 };
 
+static Pprof__Label *next_label(struct label_list *list, uint32_t key)
+{
+	Pprof__Label *label = &list->labels[list->count];
+	*label = (Pprof__Label)PPROF__LABEL__INIT;
+	label->key = key;
+	return list->pointers[list->count++] = label;
+}
+
 static void add_label(struct label_list *list, uint32_t key, uint32_t text, int64_t number)
 {
 	if (!text && !number)
 		return;
-	Pprof__Label *label = &list->labels[list->count];
-	*label = (Pprof__Label)PPROF__LABEL__INIT;
-	label->key = key;
+	Pprof__Label *label = next_label(list, key);
 	label->str = text;
 	label->num = number;
-	list->pointers[list->count++] = label;
+}
+
+// pprof drops a 0 that has no unit. Where there is none, it takes the key for that.
+static void add_number(struct label_list *list, uint32_t key, int64_t number, bool is_kept)
+{
+	if (number)
+		add_label(list, key, 0, number);
+	else if (is_kept)
+		next_label(list, key)->num_unit = key;
 }
 
 static void list_labels(const struct writer *writer, const struct profile_entry *entry,
@@ -286,16 +364,22 @@ static void list_labels(const struct writer *writer, const struct profile_entry 
 	const uint32_t *keys = writer->keys;
 	ret->count = 0;
 	add_label(ret, keys[LABEL_COMM], writer->comms[labels->comm], 0);
-	add_label(ret, keys[LABEL_PID], 0, labels->pid);
-	add_label(ret, keys[LABEL_TID], 0, labels->tid);
-	add_label(ret, keys[LABEL_CPU], 0, (int32_t)labels->cpu);
+	add_number(ret, keys[LABEL_PID], labels->pid, writer->keeps_threads);
+	add_number(ret, keys[LABEL_TID], labels->tid, writer->keeps_threads);
+	add_number(ret, keys[LABEL_CPU], (int32_t)labels->cpu, writer->keeps_cpus);
 	add_label(ret, keys[LABEL_MODE], writer->modes[labels->cpumode % CPUMODE_COUNT], 0);
 	if (labels->end != STACK_RECORDED)
 		add_label(ret, keys[LABEL_STACK_END], writer->ends[labels->end], 0);
 	size_t width = writer->profile->columns.count, first = labels->set * width;
-	for (size_t i = 0; i < width; i++)
-		add_label(ret, writer->column_keys[i], writer->set_texts[first + i],
-			  (int64_t)writer->profile->label_sets[first + i].number);
+	for (size_t i = 0; i < width; i++) {
+		uint32_t key = writer->column_keys[i];
+		int64_t number = (int64_t)writer->profile->label_sets[first + i].number;
+		if (writer->profile->columns.rows[i]->type == LABEL_IS_TEXT ||
+		    writer->set_texts[first + i])
+			add_label(ret, key, writer->set_texts[first + i], number);
+		else
+			add_number(ret, key, number, key != 0);
+	}
 	if (!labels->depth)
 		add_label(ret, keys[LABEL_CHAIN], writer->no_chain, 0);
 	else if (entry->stack[0] != labels->leaf)

@@ -37,6 +37,7 @@ struct profile_function {
 	uint64_t offset; // Of the real function, or the address. `module->kind` says what it means.
 	uint64_t size;	 // Of the real function.
 	bool is_inlined;
+	uint32_t start_line; // Where it is declared; 0 if unknown or not asked for.
 	const struct declaration *declaration; // NULL if unknown.
 	const char *plain_name;		       // NULL unless `name` has a tag or lacks a tier: see
 					       // functions/namesakes.h.
@@ -150,6 +151,13 @@ static inline const char *profile_host(const struct profile *profile, uint32_t s
 static inline const char *profile_file(const struct profile *profile, uint32_t set)
 {
 	return profile_label_set(profile, set)[FILE_COLUMN].text;
+}
+
+// Whether it is a clock of time on a CPU: one of perf's, with any modifiers, or Go's.
+static inline bool is_cpu_clock_name(const char *event)
+{
+	return g_str_has_prefix(event, "cpu-clock") || g_str_has_prefix(event, "task-clock") ||
+	       strcmp(event, "cpu") == 0;
 }
 
 bool profile_has_tracepoints(const struct profile *profile);

@@ -25,7 +25,7 @@ static void step_through(const char *compiler, const char *flags)
 	skip_test("the stepper is for x86-64");
 #endif
 	const char *stepper = format("%s/stepper", shared_fixture("stepper", build_stepper));
-	run_ok(stepper, "perf.data", "0", "1",
+	run_ok(stepper, "perf.data", "0", "0",
 	       compile(.source = "biased.c", .compiler = compiler, .flags = flags));
 }
 
@@ -431,7 +431,7 @@ TEST(the_bytes_are_the_same_for_any_number_of_jobs)
 {
 	step_through("gcc", "-O2 -g");
 	run_ok(format("%s/stepper", shared_fixture("stepper", build_stepper)), "perf.data", "0",
-	       "300", "./program", "80");
+	       "20", "./program", "80");
 	shell_ok("for format in llvm gcc bolt; do"
 		 "  fastreport export --format $format --jobs 1 -o one &&"
 		 "  fastreport export --format $format --jobs 5 -o five && cmp one five || exit; "

@@ -204,12 +204,12 @@ PLAIN_TEST(pprof_shows_our_totals_and_we_read_what_it_writes)
 	assert_contains(top, "300ns 75.00% 75.00% 300ns 75.00% f::<[u8]>");
 	assert_contains(top, "400ns 100% main");
 	assert_contains(pprof("-top -sample_index=faults ours"), "of 28 total");
-	assert_contains(pprof("-top -sample_index=cpu-clock_samples ours"), "of 5 total");
+	assert_contains(pprof("-top -sample_index=samples ours"), "of 5 total");
 	assert_contains(pprof("-tags ours"), "[a;b] </script>&\"");
 
 	pprof("-proto -output=theirs ours");
 	assert_same_text(fastreport_ok("report", "-n", "-i", "theirs"),
-			 fastreport_ok("report", "-n"));
+			 shell_ok("fastreport report -n | sed \"s/'cpu-clock'/'cpu'/\""));
 }
 
 PLAIN_TEST(pprof_sees_inlined_frames_lines_and_build_ids)

@@ -1,10 +1,10 @@
 // Records true branch stacks without branch hardware, by single-stepping one thread of x86-64 code.
 //
-//	stepper OUTPUT PAUSE COPIES PROGRAM [ARGUMENT...]
+//	stepper OUTPUT PAUSE MEGABYTES PROGRAM [ARGUMENT...]
 //
 // Between two stacks the program runs freely for PAUSE microseconds. With 0 it runs until it raises
 // SIGURG, and from then on every branch is in one stack. OUTPUT is a perf.data like that of
-// `perf record -b`, with all samples COPIES times over. Link with -lZydis.
+// `perf record -b`, whose samples repeat until it has that size. Link with -lZydis.
 #include <Zydis/Zydis.h>
 #include <err.h>
 #include <inttypes.h>
@@ -166,10 +166,11 @@ static void write_mappings(FILE *out)
 	}
 }
 
-static void write_samples(FILE *out, size_t copies)
+static void write_samples(FILE *out, size_t megabytes)
 {
 	const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
-	for (size_t i = 0; i < copies * sample_count; i++) {
+	size_t wanted = sample_count ? megabytes * 1000000 / sizeof(struct sample) : 0;
+	for (size_t i = 0; i < sample_count || i < wanted; i++) {
 		struct sample *sample = &samples[i % sample_count];
 		sample->time = 1000 + 250000 * i;
 		fwrite(sample, sizeof(*sample), 1, out);
@@ -178,7 +179,7 @@ static void write_samples(FILE *out, size_t copies)
 	}
 }
 
-static void write_recording(const char *path, size_t copies)
+static void write_recording(const char *path, size_t megabytes)
 {
 	struct {
 		char magic[8];
@@ -204,7 +205,7 @@ static void write_recording(const char *path, size_t copies)
 	write_record(out, PERF_RECORD_COMM, (pid_t[]){ child, child }, 2 * sizeof(pid_t),
 		     "stepped");
 	write_mappings(out);
-	write_samples(out, copies);
+	write_samples(out, megabytes);
 	head.data[1] = (uint64_t)ftell(out) - head.data[0];
 	if (fseek(out, 0, SEEK_SET) || !fwrite(&head, sizeof(head), 1, out) || ferror(out) ||
 	    fclose(out))
@@ -214,7 +215,7 @@ static void write_recording(const char *path, size_t copies)
 int main(int argc, char **argv)
 {
 	if (argc < 5)
-		errx(2, "usage: stepper OUTPUT PAUSE COPIES PROGRAM [ARGUMENT...]");
+		errx(2, "usage: stepper OUTPUT PAUSE MEGABYTES PROGRAM [ARGUMENT...]");
 	unsigned pause = (unsigned)atoi(argv[2]);
 	start(argv + 4);
 	for (bool is_alive = run_freely(pause); is_alive;)

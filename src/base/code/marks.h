@@ -10,3 +10,6 @@
 
 // Stands for the name of an inlined function that the debug data does not give.
 #define NAMELESS_INLINE "[unknown]"
+
+// Go's linker ends the symbols of functions in assembly with this. Its runtime's names lack it.
+#define GO_ASSEMBLY_SUFFIX ".abi0"

@@ -40,6 +40,31 @@ static uint32_t find_lone_variant(const struct profile *profile, const char *ste
 	return count == 1 ? found : NO_MATCHING_EVENT;
 }
 
+// The first sampled one.
+static uint32_t find_cpu_clock(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		const struct profile_event *event = &profile->events[i];
+		if (event->samples && event->counts_time && is_cpu_clock_name(event->name))
+			return i;
+	}
+	return NO_MATCHING_EVENT;
+}
+
+// Go's profiles have "cpu" where perf has a clock.
+static uint32_t match_with_go(const struct profile *profile, uint32_t event,
+			      const struct profile *other)
+{
+	uint32_t theirs = find_cpu_clock(other);
+	if (find_cpu_clock(profile) != event || theirs == NO_MATCHING_EVENT)
+		return NO_MATCHING_EVENT;
+	const char *name = other->events[theirs].name;
+	bool one_is_go = !strcmp(profile->events[event].name, "cpu") || !strcmp(name, "cpu");
+	return one_is_go && find_namesake(profile, name, 0) == NO_MATCHING_EVENT
+		       ? theirs
+		       : NO_MATCHING_EVENT;
+}
+
 uint32_t matching_event(const struct profile *profile, uint32_t event, const struct profile *other)
 {
 	const char *name = profile->events[event].name;
@@ -49,6 +74,9 @@ uint32_t matching_event(const struct profile *profile, uint32_t event, const str
 	uint32_t namesake = find_namesake(other, name, namesakes_before);
 	if (namesake != NO_MATCHING_EVENT)
 		return namesake;
+	uint32_t of_go = match_with_go(profile, event, other);
+	if (of_go != NO_MATCHING_EVENT)
+		return of_go;
 	g_autofree char *stem = without_modifiers(name);
 	return find_lone_variant(profile, stem, other) == event
 		       ? find_lone_variant(other, stem, profile)

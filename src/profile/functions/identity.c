@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/code/frame_kind.h"
+#include "base/code/marks.h"
 #include "base/containers/hash_index.h"
 
 #define LLVM_SUFFIX ".llvm."
@@ -18,6 +19,10 @@ const char *module_lasting_name(const struct module *module)
 // where clang gives no linkage name, a template argument may be "(lambda at FILE:LINE:COLUMN)".
 static const char *lasting_name(const char *name)
 {
+	if (name && g_str_has_suffix(name, GO_ASSEMBLY_SUFFIX)) {
+		g_autofree char *stem = g_strndup(name, strlen(name) - strlen(GO_ASSEMBLY_SUFFIX));
+		return g_intern_string(stem);
+	}
 	if (!name || (!strstr(name, LLVM_SUFFIX) && !strstr(name, LAMBDA_AT)))
 		return name;
 	g_autoptr(GString) lasting = g_string_new(NULL);

@@ -70,6 +70,7 @@ uint32_t function_sum_add(struct function_sum *sum, struct profile_function func
 	}
 	struct profile_function *known = &sum->all.items[number];
 	known->declaration = fuller(known->declaration, function.declaration);
+	known->start_line = MAX(known->start_line, function.start_line);
 	return number;
 }
 

@@ -10,7 +10,7 @@ struct source_frame {
 	const char *name; // Demangled as the options say. NULL if no function holds the site.
 	const char *file; // NULL without `lines`, or if unknown.
 	uint32_t line;
-	uint32_t start_line; // The function's first. Only Go's tables give it; else 0.
+	uint32_t start_line;		       // Where the function is declared; 0 if unknown.
 	const struct declaration *declaration; // Of the function. NULL if unknown.
 };
 

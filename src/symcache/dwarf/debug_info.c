@@ -329,6 +329,24 @@ const struct declaration *debug_unit_declaration(struct debug_unit *unit, uint64
 		       : declaration_at(unit, list->functions.items[function].entry);
 }
 
+static uint32_t read_start_line(struct lazy_handle *lazy_handle, Dwarf_Off entry)
+{
+	Dwarf_Die die;
+	if (!lazy_handle->unit->info->context->options.lines ||
+	    !dwarf_offdie(entries_of(lazy_handle), entry, &die))
+		return 0;
+	return function_entry_line(die);
+}
+
+static uint32_t start_line_of(struct lazy_handle *lazy_handle, struct debug_function *function)
+{
+	if (once_begin(&function->start_read)) {
+		function->start_line = read_start_line(lazy_handle, function->entry);
+		once_end(&function->start_read);
+	}
+	return function->start_line;
+}
+
 // RANGE_MAP_ABSENT if the address is in the function's own code.
 static uint32_t innermost_call(struct lazy_handle *lazy_handle, struct debug_function *function,
 			       uint64_t elf_addr)
@@ -351,6 +369,7 @@ static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_fun
 		if (once_begin(&call->described)) {
 			const void *callee = inlined_call_describe(call, entries_of(lazy_handle));
 			call->declaration = call_declaration(lazy_handle->unit, call, callee);
+			call->start_line = read_start_line(lazy_handle, call->entry);
 			once_end(&call->described);
 		}
 		frame->name =
@@ -359,6 +378,7 @@ static void add_inlined_frames(struct lazy_handle *lazy_handle, struct debug_fun
 						      call->name)
 				: NAMELESS_INLINE;
 		frame->declaration = call->declaration;
+		frame->start_line = call->start_line;
 		*VECTOR_PUSH(&frames->list) = *frame;
 		*frame = line_table_place(&lazy_handle->unit->lines, call->file, call->line);
 		at = call->caller;
@@ -376,6 +396,9 @@ void debug_unit_describe(struct debug_unit *unit, uint64_t elf_addr, bool with_i
 	if (with_inlines && function != RANGE_MAP_ABSENT)
 		add_inlined_frames(&lazy_handle, &unit->list.functions.items[function], elf_addr,
 				   &frame, frames);
+	if (function != RANGE_MAP_ABSENT)
+		frame.start_line =
+			start_line_of(&lazy_handle, &unit->list.functions.items[function]);
 	if (lazy_handle.borrowed)
 		dwarf_pool_return(unit->info->pool, lazy_handle.borrowed);
 	*VECTOR_PUSH(&frames->list) = frame;

@@ -20,8 +20,9 @@ struct inlined_call {
 	Dwarf_Off entry;
 	uint32_t caller; // An earlier call, or RANGE_MAP_ABSENT for the function itself.
 
-	struct once described; // Guards the rest.
-	const char *name;      // As function_entry_name() gives it.
+	struct once described;	  // Guards the rest.
+	uint32_t start_line : 24; // Of the function, if lines are wanted. It fits in the padding.
+	const char *name;	  // As function_entry_name() gives it.
 	const struct declaration *declaration;
 	uint32_t file, line; // Of the call. The file is a number in the unit's line table.
 };
@@ -32,6 +33,9 @@ struct debug_function {
 
 	struct once mapped;   // Guards the map.
 	struct range_map map; // The highest item at an address is the innermost call.
+
+	struct once start_read; // Guards the line.
+	uint32_t start_line;
 
 	struct once facts_read;	      // Guards the rest.
 	struct compiler_facts *facts; // Of each call, and last of the function.
