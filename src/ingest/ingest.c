@@ -101,6 +101,11 @@ void ingest_keep_data_mappings(struct ingest *ingest)
 	timeline_keep_data_mappings(ingest->timeline);
 }
 
+void ingest_log_mappings(struct ingest *ingest, struct mapping_log *log)
+{
+	timeline_log_mappings(ingest->timeline, log);
+}
+
 void ingest_watch_mappings(struct ingest *ingest,
 			   void (*watch)(void *context, const struct mmap_record *mmap),
 			   void *context)

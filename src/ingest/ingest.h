@@ -16,6 +16,9 @@ struct ingest *ingest_create(const struct recording *recording, enum chunk_order
 void ingest_destroy(struct ingest *ingest);
 // Call it first. Most mappings hold no code, and are dropped unless this asks for them.
 void ingest_keep_data_mappings(struct ingest *ingest);
+// Call it first too. See mapping_log.h.
+struct mapping_log;
+void ingest_log_mappings(struct ingest *ingest, struct mapping_log *log);
 // `watch` gets each mapping as soon as it is read, which is rounds before its samples go out.
 void ingest_watch_mappings(struct ingest *ingest,
 			   void (*watch)(void *context, const struct mmap_record *mmap),

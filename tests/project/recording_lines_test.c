@@ -139,7 +139,7 @@ static const char *leaf_s_rows(const char *keys)
 			     "leaf .*chain.js");
 }
 
-PLAIN_TEST(node_s_jitdump_also_gives_lines_and_instructions)
+PLAIN_TEST(node_s_jitdump_also_gives_lines_and_instructions_and_stacks_for_perf)
 {
 	use_node();
 	assert_whole(record("--perf-prof", "200"), JS("leaf"),
@@ -150,6 +150,12 @@ PLAIN_TEST(node_s_jitdump_also_gives_lines_and_instructions)
 	ck_assert_ptr_nonnull(function);
 	assert_contains(fastreport_ok("annotate", "--stdio", g_strchomp(keep(g_strdup(function)))),
 			"value * 31");
+
+	fastreport_ok("inject", "-j", "-i", "perf.data", "-o", "out.data");
+	const char *count = "script -F ip,sym --no-inline | grep -c 'JS:.*outer .*chain.js'";
+	const char *expected = shell_ok("fastreport %s", count);
+	ck_assert_str_eq(shell_ok("mv out.data perf.data && %s %s", require_perf(0), count),
+			 expected);
 }
 
 static void compile_java(void)

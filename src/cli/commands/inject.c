@@ -10,7 +10,8 @@
 
 static struct {
 	char *output;
-	int converts, adds_build_ids, compresses;
+	int converts, adds_build_ids, compresses, adds_functions;
+	int lists_all, marks_used_mappings, marks_all_mappings;
 } typed;
 
 static const struct poptOption options[] = {
@@ -20,6 +21,14 @@ static const struct poptOption options[] = {
 	  "FILE" },
 	{ "build-ids", 'b', POPT_ARG_NONE, &typed.adds_build_ids, 0,
 	  "add the build ids of sampled binaries", NULL },
+	{ "jit", 'j', POPT_ARG_NONE, &typed.adds_functions, 0,
+	  "convert, and add jitdump code in the form that perf reads", NULL },
+	{ "buildid-all", 0, POPT_ARG_NONE, &typed.lists_all, 0,
+	  "add the build ids of all mapped binaries", NULL },
+	{ "mmap2-buildids", 'B', POPT_ARG_NONE, &typed.marks_used_mappings, 0,
+	  "drop unused mappings, and put build ids into the others", NULL },
+	{ "mmap2-buildid-all", 0, POPT_ARG_NONE, &typed.marks_all_mappings, 0,
+	  "put build ids into all mappings", NULL },
 	{ "compress", 'z', POPT_ARG_NONE, &typed.compresses, 0, "compress, as perf record -z does",
 	  NULL },
 	FILTER_OPTIONS,
@@ -47,6 +56,18 @@ static void keep_time(const struct recording *recording, const struct output_fil
 		futimens(out->fd, times);
 }
 
+// The file of generated code goes with the output, and is as private.
+static struct mapping_changes mapping_changes_for(const struct output_file *out, const char *folder)
+{
+	return (struct mapping_changes){
+		.adds_functions = typed.adds_functions,
+		.code_folder = folder,
+		.code_mode = out->final_path && out->mode & S_IROTH ? 0644 : 0600,
+		.adds_build_ids = typed.marks_used_mappings || typed.marks_all_mappings,
+		.drops_unused = typed.marks_used_mappings && !typed.marks_all_mappings,
+	};
+}
+
 static struct error *run(const struct invocation *call)
 {
 	const struct filter *filter = call->request->filter;
@@ -63,11 +84,15 @@ static struct error *run(const struct invocation *call)
 	err = err ?: open_only_recording(call, &recording);
 	if (err)
 		return err;
+	g_autofree char *path = g_canonicalize_filename(out->final_path ?: "-", NULL);
+	g_autofree char *folder = g_path_get_dirname(path);
 	struct inject_options inject = {
 		.shape = { .is_pipe_layout = !out->final_path,
-			   .has_converted_samples = typed.converts,
+			   .has_converted_samples = typed.converts || typed.adds_functions,
 			   .is_compressed = typed.compresses },
-		.adds_build_ids = typed.adds_build_ids,
+		.adds_build_ids = typed.adds_build_ids || typed.lists_all,
+		.lists_all_mapped = typed.lists_all,
+		.mappings = mapping_changes_for(out, folder),
 		.selection = request_selection(call->request),
 		.progress = out->final_path ? progress_bar_start() : NULL,
 	};
@@ -84,14 +109,14 @@ static const struct command command = {
 		(const char *const[]){
 			"fastreport inject --convert-callchain -i perf.data -o small.data",
 			"fastreport inject --convert-callchain -z -b -i - -o archive.data",
+			"fastreport inject -j -i perf.data -o for-perf.data",
 			"fastreport inject -i damaged.data -o sound.data",
 			NULL,
 		},
 	.options = options,
 	.unsupported_flags =
-		"-B --mmap2-buildids -j --jit -s --sched-stat -v --verbose --aslr --buildid-all "
-		"--guest-data --guestmount --itrace --known-build-ids --mmap2-buildid-all --strip "
-		"--vm-time-correlation",
+		"-s --sched-stat -v --verbose --aslr --guest-data --guestmount --itrace "
+		"--known-build-ids --strip --vm-time-correlation",
 	.idle_flags = "--unwind-style=",
 	.run = run,
 };

@@ -306,11 +306,11 @@ static void use_dump(struct jit_code *code, struct dump *dump, bool has_inherite
 	sort_from(code, code->taken, compare_times);
 }
 
-void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
+bool jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
 {
 	for (size_t i = 0; i < code->dumps.count; i++)
 		if (strcmp(code->dumps.items[i].file->path, mmap->path) == 0)
-			return;
+			return code->dumps.items[i].file->found_path;
 	struct unused_file why_not;
 	g_autofree char *found_path =
 		jitdump_search(code->recording, module_namer_lives(code->namer), mmap, &why_not);
@@ -321,6 +321,7 @@ void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
 		use_dump(code, dump, false, mmap->time);
 	else
 		dump->file->found_path = NULL;
+	return dump->file->found_path;
 }
 
 struct jit_code *jit_code_fork(const struct jit_code *parent, struct recorded_process child)

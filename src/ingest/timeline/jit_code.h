@@ -20,8 +20,8 @@ void jit_code_destroy(struct jit_code *code);
 // Its modules become `table`'s.
 void jit_code_move_modules(struct jit_code *code, struct module_table *table);
 
-// Reads the file that the process has mapped, or warns.
-void jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap);
+// Reads the file that the process has mapped, or warns. Returns whether it is used.
+bool jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap);
 
 // When the next mapping takes effect; UINT64_MAX if there is none.
 uint64_t jit_code_next_time(struct jit_code *code);

@@ -44,6 +44,7 @@ struct timeline {
 	GQueue exits; // Of struct exit, oldest first.
 	uint64_t needed_since;
 	bool keeps_data_mappings;
+	struct mapping_log *log; // May be NULL.
 };
 
 static void process_destroy(void *data)
@@ -121,14 +122,26 @@ static void lay_over(struct timeline *timeline, struct history *history, bool in
 	address_space_unref(*space);
 }
 
+// For what no record says as such.
+static void lay_over_for_compiler(struct timeline *timeline, struct process *process,
+				  struct mapping mapping, uint64_t time)
+{
+	struct task_view old = history_newest(&process->mappings);
+	if (timeline->log && (mapping.module || address_space_find(old.user, mapping.start).module))
+		mapping_log_add(timeline->log,
+				(struct logged_mapping){ NULL, process->pid, MAX(time, old.since),
+							 mapping, false });
+	lay_over(timeline, &process->mappings, false, mapping, time);
+}
+
 // JIT functions come from a file, not from records, so they are added as they are asked for.
 static struct history *mappings_until(struct timeline *timeline, struct process *process,
 				      uint64_t time)
 {
 	for (uint64_t next;
 	     process->jit_code && (next = jit_code_next_time(process->jit_code)) <= time;)
-		lay_over(timeline, &process->mappings, false, jit_code_take_next(process->jit_code),
-			 next);
+		lay_over_for_compiler(timeline, process, jit_code_take_next(process->jit_code),
+				      next);
 	return &process->mappings;
 }
 
@@ -225,6 +238,11 @@ void timeline_keep_data_mappings(struct timeline *timeline)
 	timeline->keeps_data_mappings = true;
 }
 
+void timeline_log_mappings(struct timeline *timeline, struct mapping_log *log)
+{
+	timeline->log = log;
+}
+
 static void map_in_guest(struct timeline *timeline, const struct mmap_record *mmap,
 			 struct mapping mapping, uint64_t time)
 {
@@ -237,16 +255,16 @@ static void map_in_guest(struct timeline *timeline, const struct mmap_record *mm
 }
 
 // A compiler that changes the protection of its memory maps it again, with the functions still in.
-static void map_around_functions(struct timeline *timeline, struct history *mappings,
+static void map_around_functions(struct timeline *timeline, struct process *process,
 				 struct mapping mapping, uint64_t time)
 {
 	for (uint64_t end = mapping.end; mapping.start < end; mapping.start = mapping.end) {
 		struct mapping old =
-			address_space_find(history_newest(mappings).user, mapping.start);
+			address_space_find(history_newest(&process->mappings).user, mapping.start);
 		mapping.end = MIN(old.end, end);
 		if (!old.module || old.module->kind == MODULE_FILE ||
 		    old.module->kind == MODULE_VDSO)
-			lay_over(timeline, mappings, false, mapping, time);
+			lay_over_for_compiler(timeline, process, mapping, time);
 	}
 }
 
@@ -268,7 +286,7 @@ static void map_for_compiler(struct timeline *timeline, struct process *process,
 		struct mapping known = address_space_find(process->code_memory, part.start);
 		part.end = MIN(known.end, mapping.end);
 		if (!known.module)
-			map_around_functions(timeline, &process->mappings, part, time);
+			map_around_functions(timeline, process, part, time);
 	}
 	if (mapping.module)
 		mark_code_memory(process, mapping, true);
@@ -286,7 +304,8 @@ static void map_data(struct timeline *timeline, struct process *process,
 	address_space_unref(version.data);
 }
 
-static void map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
+// Returns whether the process's generated functions stand in for the record.
+static bool map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
 			   struct mapping mapping, uint64_t time)
 {
 	struct process *process = process_in(timeline->processes, mmap->pid);
@@ -294,17 +313,19 @@ static void map_in_process(struct timeline *timeline, const struct mmap_record *
 	if (timeline->keeps_data_mappings)
 		map_data(timeline, process, mmap);
 	if (process->jit_code && mmap_has_no_file(mmap)) {
+		bool meets_code = address_space_touches(history_newest(mappings).user,
+							mapping.start, mapping.end);
 		map_for_compiler(timeline, process, mapping, time);
-	} else {
-		lay_over(timeline, mappings, false, mapping, time);
-		mark_code_memory(process, mapping, false);
+		return mapping.module || meets_code;
 	}
+	lay_over(timeline, mappings, false, mapping, time);
+	mark_code_memory(process, mapping, false);
 	if (!path_is_jitdump(mmap->path))
-		return;
+		return false;
 	if (!process->jit_code)
 		process->jit_code =
 			jit_code_create(timeline->recording, timeline->namer, mmap_process(mmap));
-	jit_code_add_file(process->jit_code, mmap);
+	return jit_code_add_file(process->jit_code, mmap);
 }
 
 static bool apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)
@@ -317,12 +338,16 @@ static bool apply_mmap(struct timeline *timeline, const struct record *record, u
 	mmap.process_started_at = process ? process->started_at : 0;
 	mmap.process_was_forked = process && process->was_forked;
 	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
+	bool yields = false;
 	if (cpumode_is_guest(mmap.cpumode))
 		map_in_guest(timeline, &mmap, mapping, time);
 	else if (!cpumode_is_kernel(mmap.cpumode))
-		map_in_process(timeline, &mmap, mapping, time);
+		yields = map_in_process(timeline, &mmap, mapping, time);
 	else if (mapping.module)
 		lay_over(timeline, &timeline->kernel, true, mapping, time);
+	if (timeline->log)
+		mapping_log_add(timeline->log,
+				(struct logged_mapping){ record, mmap.pid, time, mapping, yields });
 	return true;
 }
 

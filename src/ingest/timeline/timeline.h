@@ -4,6 +4,7 @@
 // Threads: one at a time. Workers see only snapshots.
 #pragma once
 
+#include "ingest/timeline/mapping_log.h"
 #include "ingest/timeline/module_namer.h"
 #include "ingest/timeline/thread_names.h"
 
@@ -18,6 +19,8 @@ void timeline_destroy(struct timeline *timeline);
 
 // Call it first. Views then have their `data`.
 void timeline_keep_data_mappings(struct timeline *timeline);
+// Likewise. It borrows the log, and a copy of it has none.
+void timeline_log_mappings(struct timeline *timeline, struct mapping_log *log);
 
 bool timeline_cares_for(uint32_t record_type);
 // False if the record is malformed.

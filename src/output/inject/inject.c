@@ -19,7 +19,7 @@ struct inject_worker {
 	struct hit_modules hits;
 };
 
-// Immutable while the pipeline runs, but for each worker's own entry, and the writer.
+// Immutable while the pipeline runs, but for each worker's own entry, the writer and the log.
 struct inject {
 	struct sink sink;
 	const struct recording *recording;
@@ -29,6 +29,8 @@ struct inject {
 	bool drops_stack_copies, checks_build_ids;
 	struct inject_worker *workers;
 	struct perf_data_writer *writer;
+	GHashTable *hit_paths;	// The writer's.
+	struct mapping_log log; // The ingest's, until the pipeline has ended.
 };
 
 static void copy_record(const struct record *record, struct buffer *out)
@@ -54,7 +56,7 @@ static void add_sample(const struct inject *inject, struct inject_worker *worker
 {
 	const struct inject_options *options = inject->options;
 	bool converts = options->shape.has_converted_samples && event_is_convertible(item->layout);
-	bool wants_stack = converts || options->adds_build_ids;
+	bool wants_stack = converts || options->adds_build_ids || options->mappings.drops_unused;
 	struct selected_sample found;
 	bool needs_selecting = wants_stack || inject->is_filtered;
 	bool is_admitted =
@@ -77,6 +79,25 @@ static bool may_hide_stack(const struct event_list *events, const struct chunk_i
 	return !item->layout;
 }
 
+static bool is_left_out(const struct inject *inject, uint32_t type)
+{
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+		return mappings_are_changed(&inject->options->mappings);
+	return perf_data_writer_replaces(type) ||
+	       (type == RECORD_FINISHED_ROUND && inject->drops_rounds);
+}
+
+// The records are in `out` already, unless they are to be compressed.
+static void pack_records(struct inject_worker *worker, struct buffer *out)
+{
+	struct buffer *records = worker->packer ? &worker->unpacked : out;
+	worker->unpacked_bytes += records->size;
+	if (!worker->packer)
+		return;
+	record_packer_pack(worker->packer, (struct bytes){ records->data, records->size }, out);
+	records->size = 0;
+}
+
 static void consume(struct sink *sink, unsigned index, const struct chunk *chunk,
 		    struct buffer *out)
 {
@@ -86,8 +107,7 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
 		uint32_t type = item.record->type;
-		if (item.is_repeat || perf_data_writer_replaces(type) ||
-		    (type == RECORD_FINISHED_ROUND && inject->drops_rounds))
+		if (item.is_repeat || is_left_out(inject, type))
 			continue;
 		if (inject->drops_stack_copies && may_hide_stack(&inject->recording->events, &item))
 			worker->dropped_records++;
@@ -96,12 +116,7 @@ static void consume(struct sink *sink, unsigned index, const struct chunk *chunk
 		else
 			copy_record(item.record, records);
 	}
-	worker->unpacked_bytes += records->size;
-	if (worker->packer) {
-		record_packer_pack(worker->packer, (struct bytes){ records->data, records->size },
-				   out);
-		records->size = 0;
-	}
+	pack_records(worker, out);
 	chunk_notes_attach(out, worker->hits.fresh.items,
 			   worker->hits.fresh.count * sizeof(const struct module *));
 	worker->hits.fresh.count = 0;
@@ -134,6 +149,7 @@ static struct error *write_records(struct sink *sink, const struct buffer *out)
 	while (!err && cursor_left(&fresh)) {
 		const struct module *module;
 		memcpy(&module, cursor_take(&fresh, 1, sizeof(module)), sizeof(module));
+		g_hash_table_add(inject->hit_paths, (void *)module->path);
 		err = add_build_id(inject, module);
 	}
 	return err ?: perf_data_writer_add(inject->writer, (struct bytes){ out->data, size });
@@ -159,16 +175,59 @@ static void warn_of_losses(const struct inject *inject, const struct unwind_coun
 			     inject->recording->kallsyms, advice_text(ADVICE_GIVE_KALLSYMS_LATER));
 	if (!inject->options->shape.has_converted_samples)
 		return;
-	if (!inject->drops_stack_copies)
+	if (!inject->drops_stack_copies && !inject->options->mappings.adds_functions)
 		warnings_add(warnings, WARNING_NOTICE,
 			     "%s has no stack copies, so there was nothing to convert",
 			     inject->recording->name);
-	else
+	else if (inject->drops_stack_copies)
 		warnings_count(warnings, WARNING_NOTICE,
 			       counts->ends[STACK_FILE_MISSING] +
 				       counts->ends[STACK_BUILD_ID_DIFFERS],
 			       "keep the input: binaries are missing or of another build, and the "
 			       "output has this many stacks cut for good");
+}
+
+static struct error *list_all_mapped(struct inject *inject)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < inject->log.entries.count; i++) {
+		const struct logged_mapping *entry = &inject->log.entries.items[i];
+		if (entry->record && module_can_have_build_id(entry->mapping.module))
+			err = add_build_id(inject, entry->mapping.module);
+	}
+	return err;
+}
+
+static struct error *write_new_mappings(struct inject *inject, struct inject_worker *worker)
+{
+	const struct new_mappings mappings = { &inject->options->mappings, inject->recording,
+					       inject->cache, &inject->log, inject->hit_paths };
+	struct buffer out = { 0 };
+	struct error *err = new_mappings_append(&mappings, inject->writer,
+						worker->packer ? &worker->unpacked : &out);
+	pack_records(worker, &out);
+	err = err ?: perf_data_writer_add(inject->writer, (struct bytes){ out.data, out.size });
+	buffer_deinit(&out);
+	return err;
+}
+
+static struct error *write_all_records(struct inject *inject, struct recording *recording)
+{
+	const struct inject_options *options = inject->options;
+	bool changes_mappings = mappings_are_changed(&options->mappings);
+	SCOPED(pipeline_destroy)
+	struct pipeline *pipeline = pipeline_create(recording, &inject->sink, options->progress);
+	if (changes_mappings || options->lists_all_mapped)
+		ingest_log_mappings(pipeline_ingest(pipeline), &inject->log);
+	inject->hit_paths = g_hash_table_new(g_str_hash, g_str_equal);
+	struct error *err = pipeline_advance(pipeline, NO_DEADLINE);
+	if (!err && options->lists_all_mapped)
+		err = list_all_mapped(inject);
+	if (!err && changes_mappings)
+		err = write_new_mappings(inject, inject->workers);
+	g_hash_table_unref(inject->hit_paths);
+	mapping_log_deinit(&inject->log);
+	return err;
 }
 
 static struct error *run_workers(struct inject *inject, struct recording *recording,
@@ -181,7 +240,7 @@ static struct error *run_workers(struct inject *inject, struct recording *record
 		if (inject->options->shape.is_compressed)
 			inject->workers[i].packer = record_packer_create();
 	}
-	struct error *err = pipeline_run(recording, &inject->sink, inject->options->progress);
+	struct error *err = write_all_records(inject, recording);
 
 	uint64_t unpacked_bytes = 0, dropped_records = 0;
 	for (struct inject_worker *worker = inject->workers; worker < inject->workers + count;
@@ -215,12 +274,14 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 		.options = options,
 		.cache = cache,
 		.is_filtered = !filter_is_empty(options->selection.filter),
-		// A round of one source promises nothing about the others.
-		.drops_rounds = recording->sources->len > 1,
+		// A round of one source promises nothing about the others, nor of mappings that
+		// come last.
+		.drops_rounds =
+			recording->sources->len > 1 || mappings_are_changed(&options->mappings),
 		.drops_stack_copies = options->shape.has_converted_samples &&
 				      any_event(recording, event_is_convertible),
 		.checks_build_ids =
-			options->adds_build_ids ||
+			options->adds_build_ids || options->mappings.drops_unused ||
 			(!options->shape.is_pipe_layout && listed_ids_can_be_checked(recording)),
 	};
 	if (inject.is_filtered && recording->events.read_counters)
@@ -228,6 +289,10 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 			"cannot filter %s: its samples hold running totals, so each would "
 			"take over the counts of those left out before it",
 			recording->name);
+	if (mappings_are_changed(&options->mappings) && !recording->events.have_times)
+		return error_format("cannot write the mappings of %s anew: its records have no "
+				    "times (try perf record -T)",
+				    recording->name);
 	SCOPED(selection_destroy) struct selection *selection = NULL;
 	SCOPED(perf_data_writer_destroy) struct perf_data_writer *writer = NULL;
 	struct selection_options selecting = options->selection;

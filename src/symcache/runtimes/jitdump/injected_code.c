@@ -1,5 +1,7 @@
 // A file that `perf inject --jit` made of one function of a jitdump. Its only unit has a line
 // table, but does not say which addresses it covers.
+#include <dwarf.h>
+
 #include "base/code/frame_kind.h"
 #include "base/code/tiers.h"
 #include "symcache/common/once.h"
@@ -48,7 +50,8 @@ static void read_lines(struct injected_code *code)
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	Dwarf_CU *unit;
 	Dwarf_Die root;
-	if (dwarf && !dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, &root, NULL))
+	if (dwarf && !dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, &root, NULL) &&
+	    !dwarf_hasattr(&root, DW_AT_high_pc)) // Else the file is ours, and its DWARF is whole.
 		line_table_read(&code->lines, &root, elf_section_bytes(file, &section));
 	dwarf_end(dwarf);
 }

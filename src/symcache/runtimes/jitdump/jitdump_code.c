@@ -152,13 +152,7 @@ static bool find_rule(void *data, uint64_t address, struct symbol function,
 static struct bytes instructions_of(void *data)
 {
 	const struct jitdump_code *code = with_records(data);
-	const struct module *module = code->module;
-	const struct python_trampoline *trampoline = python_trampoline_of(
-		module->elf_machine, (struct symbol){ module->symbol, .size = module->size });
-	// CPython 3.15 writes other bytes than those that run.
-	return trampoline && !python_trampoline_is(trampoline, code->instructions)
-		       ? (struct bytes){ 0 }
-		       : code->instructions;
+	return python_true_instructions(code->module, code->instructions);
 }
 
 const struct runtime jitdump_runtime = {

@@ -53,6 +53,14 @@ bool python_trampoline_is(const struct python_trampoline *trampoline, struct byt
 	       memcmp(instructions.data, trampoline->code.data, instructions.size) == 0;
 }
 
+struct bytes python_true_instructions(const struct module *function, struct bytes written)
+{
+	const struct python_trampoline *trampoline = python_trampoline_of(
+		function->elf_machine, (struct symbol){ function->symbol, .size = function->size });
+	return trampoline && !python_trampoline_is(trampoline, written) ? (struct bytes){ 0 }
+									: written;
+}
+
 struct unwind_rule python_trampoline_rule(const struct python_trampoline *trampoline,
 					  uint64_t offset)
 {
