@@ -15,9 +15,10 @@ import compare
 import counts
 import growth
 import overhead
+import runtimes
 import saved
 from cases import CASES
-from recordings import record_once
+from recordings import perf_version, record_once
 
 
 def program(name: str) -> str:
@@ -34,7 +35,7 @@ def positive(text: str) -> float:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*CASES, browser.NAME, overhead.NAME, *saved.CASES, *growth.CASES]
+    names = [*CASES, browser.NAME, overhead.NAME, *runtimes.CASES, *saved.CASES, *growth.CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--fastreport", type=program, required=True, metavar="PATH")
@@ -99,6 +100,11 @@ def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: 
             recording = record_once(saved.WORKLOAD, options.perf, options.data,
                                     scale * options.scale)
             succeeded &= saved.attempt(run_case, tools.fastreport, recording, scratch, options.runs)
+    if with_jitdump := [name for name in runtimes.CASES if name in options.only]:
+        runtimes.print_heading()
+        for name in with_jitdump:
+            succeeded &= runtimes.run_case(name, tools, min(options.perf, key=perf_version),
+                                           scratch, options.scale, options.runs)
     if made_up := [name for name in growth.CASES if name in options.only]:
         generator = growth.build_generator(scratch)
         growth.print_heading()
