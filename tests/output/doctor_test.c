@@ -91,7 +91,8 @@ TEST(the_suggested_stack_size_is_enough_and_not_much_more)
 	ck_assert_int_eq(number(too_small, "samples"),
 			 count_ends(find_stacks(), STACK_COPY_TOO_SMALL));
 	ck_assert_int_eq(number(too_small, "suggested_stack_size"), 20480);
-	assert_contains(fastreport_ok("doctor"), "`--call-graph dwarf,20480`");
+	assert_matches(fastreport_ok("doctor"),
+		       "(?s)`--call-graph dwarf,20480`.*`fastreport\\s+record`");
 	assert_lacks(fastreport_ok("doctor"), "least 100%");
 	assert_lacks(fastreport_ok("doctor", "--stitch"), "--stitch");
 

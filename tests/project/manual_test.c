@@ -5,16 +5,13 @@
 PLAIN_TEST(the_commands_in_the_readme_work)
 {
 	compile(.source = "callback.c");
-	const char *perf = require_perf(0);
+	perf_record(require_tool("perf"), "trial.data", "true");
 	unsigned count = 0;
 	bool is_code = false;
 	for (const char *const *line = split_lines(read_file(source_path("README.md"), NULL));
 	     *line; line++) {
 		if (g_str_has_prefix(*line, "```"))
 			is_code = !is_code;
-		else if (is_code && g_str_has_prefix(*line, "perf record "))
-			perf_record_args(perf, "perf.data",
-					 (const char *const *)keep(g_strsplit(*line, " ", 0)) + 2);
 		else if (is_code && !g_str_has_prefix(*line, "make ") && ++count)
 			shell_ok("%s", *line);
 	}

@@ -16,8 +16,8 @@ static const struct advice {
 	const char *option; // and the recorded command line does not have this.
 } advice[] = {
 	{ FOR(NO_CALL_GRAPH),
-	  .text = "Record with `--call-graph dwarf`, or with `-g` if all the code keeps frame "
-		  "pointers.",
+	  .text = "Use `fastreport record`. perf itself needs `--call-graph dwarf`, or `-g` if all "
+		  "the code keeps frame pointers.",
 	  .unless = RUNTIME_GO },
 	{ FOR(NO_CALL_GRAPH), .text = "Record with `-g`, as Go keeps frame pointers.",
 	  .when = RUNTIME_GO },
@@ -46,7 +46,8 @@ static const struct advice {
 	  .text = "Build these files with `-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer`.",
 	  .when = IN_FILE, .unless = USES_STACK_COPIES },
 	{ FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN) | FOR(GAP) | FOR(LBR_FULL),
-	  .text = "`perf record --call-graph dwarf` gets callers from any compiled code.",
+	  .text = "`fastreport record` and `perf record --call-graph dwarf` get callers from any "
+		  "compiled code.",
 	  .unless = USES_STACK_COPIES | RUNTIME_GO },
 	{ FOR(GAP),
 	  .text = "With a precise event, the stack may also be of a later moment than the sample.",
@@ -116,7 +117,8 @@ static const struct advice {
 		  "`-k mono`.",
 	  .when = RUNTIME_DOTNET },
 	{ FOR(BUILD_ID_DIFFERS),
-	  .text = "A recording made with `--buildid-mmap` leaves no doubt which build ran.",
+	  .text = "A recording made with `--buildid-mmap` leaves no doubt which build ran, and "
+		  "`fastreport record` also keeps the binaries.",
 	  .when = LACKS_BUILD_ID, .option = "--buildid-mmap" },
 	{ FOR(FILE_UNREADABLE), .text = "Mend what keeps each from being read: get the right to "
 					"read it, or for too many open files raise `ulimit -n`." },
@@ -150,6 +152,9 @@ static const struct advice {
 	  .text = "Of a guest, only the kernel code that its symbols list has names.",
 	  .unless = IN_FILE },
 	{ FOR(NO_JIT_NAMES), .text = "Have the program write its map, and keep that in /tmp.",
+	  .when = MAP_ABSENT },
+	{ FOR(NO_JIT_NAMES),
+	  .text = "`fastreport record --jit` has Python, Node, Java and .NET do so.",
 	  .when = MAP_ABSENT },
 	{ FOR(NO_JIT_NAMES), .text = "Run `node --perf-basic-prof`.",
 	  .when = MAP_ABSENT | RUNTIME_NODE, .option = "--perf-basic-prof" },
@@ -189,6 +194,7 @@ static const struct advice {
 	{ FOR(NO_PYTHON_FUNCTIONS),
 	  .text = "The stacks have only the interpreter's own functions. Run Python 3.12 or later "
 		  "with `-X perf`, or set `PYTHONPERFSUPPORT=1`. `-X perf_jit` needs 3.13." },
+	{ FOR(NO_PYTHON_FUNCTIONS), .text = "`fastreport record --jit` does that." },
 	{ FOR(NO_PYTHON_FUNCTIONS), .text = "Record with `--call-graph dwarf,32768`.",
 	  .unless = USES_STACK_COPIES },
 	{ FOR(STRIPPED),
@@ -262,6 +268,9 @@ static void advise_larger_copy(GString *text, const struct stack_advice *stack, 
 	else if (stack->size)
 		g_string_append(text, ", which is a guess");
 	g_string_append_c(text, '.');
+	if (stack->size)
+		g_string_append(text,
+				" `fastreport record` takes the most, and its file stays small.");
 }
 
 char *finding_remedy(const struct diagnosis *diagnosis, const struct finding *finding)
