@@ -106,6 +106,12 @@ TEST(the_command_keeps_its_words_streams_environment_and_status)
 		       "^NODE_OPTIONS=--perf-prof [^\n]* --own$.*^PYTHONPERFSUPPORT=0$");
 }
 
+TEST(the_command_does_not_wait_for_a_perf_that_is_too_busy_to_answer)
+{
+	given_toy_stream(PLAY "exec sleep 60");
+	assert_same_text(fastreport_ok("record", "echo", "ran"), "ran\n");
+}
+
 TEST(the_time_ends_the_command)
 {
 	given_toy_stream(PLAY_UNTIL_STOPPED);

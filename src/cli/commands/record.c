@@ -94,8 +94,9 @@ static struct error *open_output(struct output_file **ret)
 	return err;
 }
 
-static struct error *reveal(void *file)
+static struct error *on_start(void *file)
 {
+	recorder_note_header(&recorder);
 	return output_file_reveal(file);
 }
 
@@ -116,7 +117,7 @@ static struct error *write_recording(const struct invocation *call, struct outpu
 		.is_pipe = !(*file)->final_path,
 		.caches_binaries = !typed.skips_cache,
 		.awaits_maps = typed.names_jit_code && (*file)->final_path,
-		.on_start = reveal,
+		.on_start = on_start,
 		.context = *file,
 	};
 	return record_run(call->loader, &request, summary) ?: output_file_settle(*file);

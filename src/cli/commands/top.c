@@ -56,6 +56,11 @@ static struct error *print_table(struct follower *follower, struct interim *take
 	return error_wrap(err, "cannot write the table");
 }
 
+static void on_start(void *recorder)
+{
+	recorder_note_header(recorder);
+}
+
 // Starts perf, and does not return before it has ended. The command is told to end too.
 static struct error *watch(const struct invocation *call, const struct recorder_request *target,
 			   struct recorder *recorder, struct top_request *request)
@@ -64,6 +69,8 @@ static struct error *watch(const struct invocation *call, const struct recorder_
 	if (err)
 		return err;
 	request->records = recorder->records;
+	request->on_start = on_start;
+	request->context = recorder;
 	err = recorder_finish(recorder, top_run(call->loader, request));
 	workload_signal(&recorder->workload, SIGTERM);
 	return err;

@@ -140,8 +140,8 @@ static bool becomes_ready(const struct recorder *recorder)
 	}
 	ping(recorder);
 	while (!takes_pong(recorder, PING_INTERVAL / 1000))
-		if (!is_recording(recorder))
-			return false;
+		if (recorder->has_sent_header || !is_recording(recorder))
+			return is_recording(recorder);
 	ping(recorder);
 	return true;
 }
@@ -213,6 +213,11 @@ struct error *recorder_start(const struct recorder_request *request, struct reco
 	ret->command_line = g_strv_builder_end(line);
 	ret->minder = g_thread_new("minder", mind, ret);
 	return NULL;
+}
+
+void recorder_note_header(struct recorder *recorder)
+{
+	recorder->has_sent_header = true;
 }
 
 void recorder_stop(const struct recorder *recorder)

@@ -22,11 +22,15 @@ struct recorder {
 	int pings, pongs; // Pipes to perf's --control and back, or -1.
 	int64_t duration;
 	GThread *minder;
+	atomic_bool has_sent_header;
 	atomic_bool is_finishing; // The minder ends on it; joining publishes what that wrote.
 };
 
 // Returns once perf has begun to write. Its errors say what to do.
 struct error *recorder_start(const struct recorder_request *request, struct recorder *ret);
+// Call it once the header of the records has been read. perf's events are on by then, which a perf
+// that is too busy to answer a ping cannot tell us.
+void recorder_note_header(struct recorder *recorder);
 // Has perf write what it holds, and close the pipe. Safe in a signal handler.
 void recorder_stop(const struct recorder *recorder);
 // Stops perf, drops what it still writes, and kills it if it lingers. Takes `err`, which is that of

@@ -155,6 +155,7 @@ static struct error *read_records(struct top *top, const struct request *common)
 	err = err ?: aggregation_create(recording, top->cache, &options, &top->aggregation);
 	if (err)
 		return err;
+	top->request->on_start(top->request->context);
 	top->window = window_create(top->run.pool, top->request->window);
 	err = keep_showing(top);
 	window_destroy(top->window);

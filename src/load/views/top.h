@@ -9,6 +9,8 @@ struct top_request {
 	// In microseconds: between two profiles, and what each covers. A window of 0 is all the
 	// time.
 	int64_t interval, window;
+	void (*on_start)(void *context); // Called once the header has been read.
+	void *context;
 };
 
 // The follower gets an empty profile at once, and a last one when the pipe has ended. Memory
