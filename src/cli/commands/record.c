@@ -198,7 +198,7 @@ static char *closing_line(const struct output_file *file, const struct record_su
 	if (counts->stacks)
 		g_string_append_printf(line, ", %g%% of stacks complete", (double)per_mille / 10);
 	g_string_append_printf(line, ", %" PRIu64 " lost", summary->lost_samples);
-	const char *view = "report";
+	const char *view = typed.wants_waits ? "waits" : "report";
 	if (file->final_path && counts->samples)
 		append_next_step(line, per_mille < GOOD_PER_MILLE ? "doctor" : view);
 	return g_string_free(line, FALSE);
