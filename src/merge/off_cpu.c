@@ -81,8 +81,9 @@ struct error *off_cpu_find_event(const struct recording *recording, const struct
 		if ((*ret)->is_off_cpu_time)
 			return NULL;
 	return error_format("%s needs %s, which %s lacks%s; record with `perf record -e "
-			    "sched:sched_switch --switch-events --call-graph dwarf`",
-			    setting_name(SETTING_OFF_CPU), lack.what, recording->name, lack.why);
+			    "sched:sched_switch --switch-events --call-graph dwarf`%s",
+			    setting_name(SETTING_OFF_CPU), lack.what, recording->name, lack.why,
+			    advice_text(ADVICE_RECORD_WAITS));
 }
 
 static void switch_log_copy(void *to, const void *from)

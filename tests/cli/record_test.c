@@ -314,8 +314,9 @@ TEST_LOOP(a_recording_survives_a_rebuild_and_perf_reads_it, perf_count())
 TEST_LOOP(waits_keep_their_fields_and_switches, perf_count())
 {
 	perf_record(use_real_perf(_i), "trial.data", "-e", "sched:sched_switch", "true");
-	fastreport_ok("record", "--wall", "sleep", "0.05");
+	assert_contains(fastreport("record", "--wall", "sleep", "0.05").err,
+			"next: fastreport waits");
 	assert_matches(fastreport_ok("script"),
 		       "prev_comm=sleep .*prev_state=S .*\n(.+\n)+.*nanosleep");
-	assert_contains(fastreport_ok("report", "--stats"), " SWITCH events");
+	assert_matches(fastreport_ok("waits"), "sleeping.*\n.*sleep \\(thread");
 }

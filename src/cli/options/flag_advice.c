@@ -43,6 +43,7 @@ const struct advice_words flag_advice = {
 	.advice[ADVICE_NAME_GCC] = "; say that with --gcc-version",
 	.advice[ADVICE_RAISE_PAGE_SIZE] = "; raise --max-size",
 	.advice[ADVICE_READ_FROM_FILE] = "; save it to a file, and name that with -i",
+	.advice[ADVICE_RECORD_WAITS] = ", or with `fastreport record --wall`",
 	.advice[ADVICE_SAVE_OFF_CPU] = ", or save it with --off-cpu",
 	.advice[ADVICE_SAVE_SPANS] = ", or save it with --span",
 	.advice[ADVICE_SAVE_WAKERS] = ", or save it with --wakers",

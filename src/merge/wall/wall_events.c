@@ -1,5 +1,6 @@
 #include "merge/wall/wall_events.h"
 
+#include "base/advice.h"
 #include "ingest/header/record_command.h"
 
 #define RECORD_LINE                                                                                \
@@ -72,8 +73,8 @@ struct error *wall_events_find(const struct recording *recording, struct wall_ev
 		add_lack(lacks, "some CPUs", ", on which a thread may have gone on");
 	if (lacks->len)
 		return error_format("for wall-clock time, %s lacks %s; record with `" RECORD_LINE
-				    "`",
-				    recording->name, lacks->str);
+				    "`%s",
+				    recording->name, lacks->str, advice_text(ADVICE_RECORD_WAITS));
 	ret->switch_layout = sched_layout_of(ret->switches);
 	ret->waking_layout = sched_layout_of(ret->wakings);
 	return NULL;
