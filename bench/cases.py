@@ -43,6 +43,8 @@ CASES = {
     "trace-script": Case("sched", "script"),
     "sched-latency": Case("sched", "sched latency"),
     "sched-timehist": Case("sched", "sched timehist"),
+    "wall": Case("queue", "report --stdio --wall", perf_arguments=REPORT),
+    "waits": Case("queue", "waits", perf_arguments=REPORT),
     "sqlite": Case("sched", "export --format sqlite -o OUTPUT", perf_arguments="script"),
     "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),
     "cold": Case("cpp", REPORT, cold=True, rivals=False),

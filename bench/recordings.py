@@ -33,6 +33,8 @@ WORKLOADS = {
     "fp": Workload("service-fp", 594, "-g -F 4000"),
     "cpp-z": Workload("service", 26.75, f"{DWARF} -z"),
     "huge-dwarf": Workload("service-huge", 30, DWARF),
+    "queue": Workload("queue", 30, "--switch-events --call-graph dwarf",
+                      "cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking"),
     "sched": Workload("bench sched pipe --loop", 550_000, "",
                       "sched:sched_switch,sched:sched_waking,sched:sched_wakeup,"
                       "sched:sched_stat_runtime"),

@@ -19,6 +19,9 @@ service-huge: $(UNITS:=.o)
 search: $(SOURCES)search.rs
 	rustc --edition=2021 -O -g -o $@ $<
 
+queue: $(SOURCES)queue.c
+	gcc -O2 -g -pthread -o $@ $<
+
 %.o: %.cpp
 	$(COMPILE) -c -o $@ $<
 

@@ -21,29 +21,9 @@ static const char *folded(const char *options)
 	return shell_ok("fastreport export --format folded --symfs . %s | sed 's/000$//'", options);
 }
 
-// 101 waits for a lock that 102 holds while it waits for the disk.
-static void given_lock_and_disk(void)
-{
-	given_wall_events();
-	given_start(1000, 101);
-	given_start(1000, 102);
-	given_tick(1010, 101, "main;parse");
-	given_leaving(1100, 101, SLEEPING, "main;update;pthread_mutex_lock;k:futex_wait");
-	given_leaving(1200, 102, UNINTERRUPTIBLE, "main;save;k:submit_bio_wait");
-	given_wake(1700, 103, IN_HARDIRQ,
-		   "main;bystander;k:sys_x;k:asm_common_interrupt;k:disk_done", 102);
-	given_arrival(1720, 102);
-	given_wake(1900, 102, IN_THREAD, "main;release;k:futex_wake", 101);
-	given_arrival(1930, 101);
-	given_tick(1990, 101, "main;print");
-	given_end(2000, 101);
-	given_end(2000, 102);
-	write_recording();
-}
-
 TEST(a_sleep_is_split_at_its_wake_up_and_booked_to_the_code_that_waited)
 {
-	given_lock_and_disk();
+	write_lock_and_disk();
 	assert_same_text(rows("comm,state,waker,symbol", ""),
 			 "800,t101,sleeping,t102,[.] update\n"
 			 "500,t102,uninterruptible,[interrupt],[.] save\n"
@@ -61,7 +41,7 @@ TEST(a_sleep_is_split_at_its_wake_up_and_booked_to_the_code_that_waited)
 
 TEST(a_waker_s_stack_is_joined_to_the_sleeper_s_and_an_interrupt_has_only_its_own)
 {
-	given_lock_and_disk();
+	write_lock_and_disk();
 	const char *stacks = folded("--wakers");
 	assert_contains(stacks, "t101;main;update;pthread_mutex_lock;futex_wait;[sleeping];"
 				"[woken by t102];main;release;futex_wake 800\n");
@@ -69,6 +49,19 @@ TEST(a_waker_s_stack_is_joined_to_the_sleeper_s_and_an_interrupt_has_only_its_ow
 				"[woken by [interrupt]];asm_common_interrupt;disk_done 500\n");
 	assert_contains(folded("--wall"), "futex_wait;[sleeping] 800\n");
 	assert_same_text(rows("symbol", "--wakers"), rows("symbol", ""));
+}
+
+TEST(an_image_colours_code_as_the_state_that_has_most_of_its_time)
+{
+	write_lock_and_disk();
+	const char *image = fastreport_ok("flamegraph", WITH_JIT_NAMES, "--wakers", "--format",
+					  "svg", "-o", "-");
+	// Orange, blue, red and green.
+	assert_matches(image, "<title>parse .*fill=\"#f...[5-7].\"");
+	assert_matches(image, "<title>update .*fill=\"#[89a]...[ef].\"");
+	assert_matches(image, "<title>save .*fill=\"#[ef].[89a].[89a].\"");
+	assert_matches(image, "<title>release .*fill=\"#[89a].[cd].[9a].\"");
+	assert_contains(image, ">waiting for a CPU</text>");
 }
 
 static const struct {
@@ -99,7 +92,7 @@ TEST_EACH(an_interrupted_thread_is_never_the_waker, wakers)
 
 TEST(filters_see_the_code_that_waited_and_cut_stretches_at_their_times)
 {
-	given_lock_and_disk();
+	write_lock_and_disk();
 	assert_same_text(rows("state", "-S update"), "800,sleeping\n30,waiting for a CPU\n");
 	assert_same_text(rows("comm", "--tid 102"), "1000,t102\n");
 	assert_same_text(rows("symbol", "--comms t101 --focus '\\[sleeping' --hide update"),
@@ -114,7 +107,7 @@ TEST(filters_see_the_code_that_waited_and_cut_stretches_at_their_times)
 
 TEST(saved_profiles_and_shards_keep_states_and_wakers)
 {
-	given_lock_and_disk();
+	write_lock_and_disk();
 	const char *fields = "count,max,state,waker,waker_tid,symbol";
 	shell_ok("fastreport merge --symfs . --wall perf.data -o wall.pb.gz; for i in 1 2; do "
 		 "fastreport merge --symfs . --wakers perf.data --shard $i/2 -o $i.pb.gz; done; "

@@ -1,4 +1,5 @@
 #include "support/command.h"
+#include "support/given_wall.h"
 #include "support/known_profile.h"
 #include "support/web.h"
 
@@ -133,5 +134,8 @@ PLAIN_TEST(the_firefox_profiler_shows_our_totals)
 	EXPORT("firefox", "-o", "known.json");
 	record_inlining_program("real.data");
 	fastreport_ok("export", "-i", "real.data", "--format", "firefox", "-o", "real.json");
+	forget_recording();
+	write_lock_and_disk();
+	EXPORT("firefox", "--wall", "-o", "wall.json");
 	run_web_script("firefox_test.js");
 }

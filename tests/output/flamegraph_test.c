@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "support/command.h"
+#include "support/given_wall.h"
 #include "support/known_profile.h"
 #include "support/web.h"
 
@@ -237,5 +238,8 @@ PLAIN_TEST(the_page_works_in_a_browser)
 	FLAMEGRAPH("-o", "threads.html");
 	write_long_names();
 	FLAMEGRAPH("-o", "long.html");
+	forget_recording();
+	write_lock_and_disk();
+	FLAMEGRAPH("-o", "wall.html", "--wakers");
 	run_web_script("page_test.js");
 }

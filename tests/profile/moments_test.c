@@ -68,7 +68,7 @@ TEST(tallies_that_were_too_many_are_made_from_the_coarser_tracks)
 	tracks_tally(pool, tracks, 20);
 	ck_assert_uint_eq(tracks->tallies.count, 20);
 	for (uint32_t i = 0; i < 20; i++) {
-		const struct track_tally expected = { i / 10, 4, i % 10, 50, 150 };
+		const struct track_tally expected = { i / 10, 4, i % 10, 50, .period = 150 };
 		ck_assert_mem_eq(&tracks->tallies.items[i], &expected, sizeof(expected));
 	}
 }

@@ -113,3 +113,22 @@ void given_wake(uint64_t time, int32_t running, uint8_t context, const char *sta
 	((uint8_t *)sample.raw)[2] = context; // That is common_flags.
 	add_with_stack(sample, format("%s;k:try_to_wake_up", stack));
 }
+
+void write_lock_and_disk(void)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_start(1000, 102);
+	given_tick(1010, 101, "main;parse");
+	given_leaving(1100, 101, SLEEPING, "main;update;pthread_mutex_lock;k:futex_wait");
+	given_leaving(1200, 102, UNINTERRUPTIBLE, "main;save;k:submit_bio_wait");
+	given_wake(1700, 103, IN_HARDIRQ,
+		   "main;bystander;k:sys_x;k:asm_common_interrupt;k:disk_done", 102);
+	given_arrival(1720, 102);
+	given_wake(1900, 102, IN_THREAD, "main;release;k:futex_wake", 101);
+	given_arrival(1930, 101);
+	given_tick(1990, 101, "main;print");
+	given_end(2000, 101);
+	given_end(2000, 102);
+	write_recording();
+}

@@ -24,3 +24,7 @@ enum {
 };
 // `running` is the thread on the CPU at that time.
 void given_wake(uint64_t time, int32_t running, uint8_t context, const char *stack, int32_t woken);
+
+// 101 waits 800 us for a lock that 102 holds, while that waits 500 us for the disk. Each lives 1
+// ms.
+void write_lock_and_disk(void);

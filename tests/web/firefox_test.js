@@ -48,7 +48,7 @@ function checkTypes({ meta, libs, shared, threads }) {
 	checkTable(shared.stackTable, { frame: indexInto(shared.frameTable), prefix: nullable(indexInto(shared.stackTable)) });
 	for (const thread of threads) {
 		checkFields(thread, { processType: string, processStartupTime: number, processShutdownTime: maybeNumber, registerTime: number, unregisterTime: maybeNumber, pausedRanges: listOf(never), name: string, isMainThread: boolean, pid: string, tid: number });
-		checkTable(thread.markers, { data: never, name: never, startTime: never, endTime: never, phase: never, category: never });
+		checkTable(thread.markers, { data: nullable(never), name: text, startTime: number, endTime: number, phase: number, category: indexInto(meta.categories) });
 		checkTable(thread.samples, { stack: indexInto(shared.stackTable), time: number, weight: number });
 		assert.match(thread.samples.weightType, /^(samples|tracing-ms)$/);
 	}
@@ -80,9 +80,15 @@ function totals(thread) {
 	return Object.fromEntries(functions.map((/** @type {any} */ row) => [row.name, [row.totalSamples, row.selfSamples]]));
 }
 
-const [known, real] = ['known.json', 'real.json'].map((path) => JSON.parse(readFileSync(path, 'utf8')));
+const [known, real, wall] = ['known.json', 'real.json', 'wall.json'].map((path) => JSON.parse(readFileSync(path, 'utf8')));
 checkTypes(known);
 checkTypes(real);
+checkTypes(wall);
+
+const { markers } = wall.threads[0];
+assert.deepEqual(markers.name.map((/** @type {number} */ name) => wall.shared.stringArray[name]), ['sleeping in update', 'waiting for a CPU in update']);
+assert.deepEqual([markers.startTime, markers.endTime], [[0.1, 0.9], [0.9, 0.93]]);
+assert.equal(wall.meta.categories[markers.category[0]].name, 'Sleeping');
 
 assert.deepEqual(known.threads.map((/** @type {any} */ thread) => thread.name), ['server (cpu-clock)', '[a;b] </script>&" (cpu-clock)', 'server (page-faults)']);
 // The timeline would hide all but the last main thread of a process.

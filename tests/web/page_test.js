@@ -383,6 +383,19 @@ test('with only the frames of the runtime, other code counts in its caller', asy
 	assert.ok(await page.isHidden('#runtime'));
 });
 
+test('wall-clock time shows states in the graph and over time, and books waits to their code', async () => {
+	await visit('wall.html');
+	assert.match(await pointAt(1, 0.3), /^main .* Running 11.18% · 170 µs Waiting for a CPU 3.29% · 50 µs Sleeping 52.63% · 800 µs Uninterruptible 32.89%/);
+	const [sleeping, uninterruptible, waker] = [await colourAt(2, 0.2), await colourAt(2, 0.55), await colourAt(7, 0.2)];
+	assert.deepEqual([sleeping, uninterruptible, waker].map((colour) => colour.indexOf(Math.max(...colour.slice(0, 3)))), [2, 0, 1]);
+	assert.match((await rowsOf('functions')).join('\n'), /^41.50% 41.50% update$/m);
+	const { width } = await boundsOf('heat');
+	for (const [part, state] of /** @type {const} */ ([[0.5, 'Sleeping'], [0.02, 'Running']])) {
+		await page.hover('#heat', { position: { x: HEAT_NAME_WIDTH + part * (width - HEAT_NAME_WIDTH), y: 5 } });
+		assert.match(await textOf('#tooltip'), new RegExp(`^t101 .* ${state} 100.00%`));
+	}
+});
+
 test('a page without samples says so', async () => {
 	await page.goto(`file://${process.cwd()}/empty.html`);
 	await page.getByText('There are no samples to show.').waitFor();

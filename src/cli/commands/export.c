@@ -67,6 +67,7 @@ static struct error *export_firefox(const struct invocation *call, const struct 
 				   "times; try flamegraph");
 	struct view_needs needs = { NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_MOMENTS,
 				    .detail = DETAIL_ALL };
+	dimension_list_add(&needs.optional_dimensions, DIMENSION(STATE));
 	dimension_list_add_threads(&needs.required_dimensions);
 	const struct profile *profile;
 	struct error *err = load_profile(call->loader, NULL, &needs, &profile);

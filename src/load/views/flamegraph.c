@@ -56,6 +56,7 @@ static struct error *load_tree(struct loader *loader, const struct flamegraph_re
 		.detail = is_page ? DETAIL_ALL : DETAIL_INLINES,
 	};
 	struct view_needs needs = base_needs;
+	dimension_list_add(&needs.optional_dimensions, DIMENSION(STATE));
 	if (is_page) {
 		needs.optional = NEEDS_MOMENTS;
 		dimension_list_add_threads(&needs.optional_dimensions);

@@ -3,6 +3,7 @@
 #include "output/export/firefox.h"
 
 #include "base/threads/parallel_sort.h"
+#include "output/export/wait_markers.h"
 #include "output/text/json_stream.h"
 #include "profile/trees/labels.h"
 #include "profile/trees/stack_tree.h"
@@ -12,6 +13,7 @@
 #define GECKO_VERSION 32
 #define RESOURCE_LIBRARY 1
 #define NO_RESOURCE (-1)
+#define PHASE_INTERVAL 1
 #define NS_PER_MS 1e6
 
 struct frame {
@@ -32,7 +34,8 @@ struct writer {
 	struct tracks *tracks;
 	struct moment_log *samples; // By track and time.
 	size_t *sample_counts;	    // By track.
-	GHashTable *main_tracks;    // By pid.
+	struct wait_markers markers;
+	GHashTable *main_tracks; // By pid.
 	struct json_stream *json;
 };
 
@@ -81,16 +84,35 @@ static void get_stack(const void *context, size_t entry, id_list *out)
 	frame_ids_of_stack(&writer->frame_ids, writer->profile->entries[entry], out);
 }
 
-static json_t *categories(void)
+#define FIRST_WAIT_CATEGORY (LABEL_THREAD + 1)
+
+// The timeline colours a sample by the category of its innermost frame.
+static int64_t category_of(enum label_kind kind)
 {
-	// Indexed by enum label_kind, and then the default.
+	bool is_wait = kind >= LABEL_RUNNABLE && kind <= LABEL_UNINTERRUPTIBLE;
+	return is_wait ? FIRST_WAIT_CATEGORY + kind - LABEL_RUNNABLE : MIN(kind, LABEL_THREAD);
+}
+
+static json_t *categories(const struct profile *profile)
+{
+	// Indexed by enum label_kind, and then the default and the waits.
 	static const char *const rows[][2] = {
-		{ "User", "yellow" },		{ "Inlined", "lightblue" }, { "Kernel", "orange" },
-		{ "Kernel, inlined", "brown" }, { "JIT", "green" },	    { "Other", "grey" },
+		{ "User", "yellow" },
+		{ "Inlined", "lightblue" },
+		{ "Kernel", "orange" },
+		{ "Kernel, inlined", "brown" },
+		{ "JIT", "green" },
+		{ "Other", "grey" },
+		{ "Waiting for a CPU", "red" },
+		{ "Sleeping", "blue" },
+		{ "Uninterruptible", "purple" },
 	};
-	_Static_assert(G_N_ELEMENTS(rows) == LABEL_THREAD + 1, "a row for each kind of code");
+	_Static_assert(G_N_ELEMENTS(rows) == FIRST_WAIT_CATEGORY + 3,
+		       "a row for each kind of code");
+	size_t count =
+		profile_has(profile, DIMENSION(STATE)) ? G_N_ELEMENTS(rows) : FIRST_WAIT_CATEGORY;
 	json_t *list = json_array();
-	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+	for (size_t i = 0; i < count; i++)
 		json_array_append_new(list, json_pack("{ss ss s[s]}", "name", rows[i][0], "color",
 						      rows[i][1], "subcategories", "Other"));
 	return list;
@@ -109,15 +131,15 @@ static double interval_ms(const struct profile *profile)
 
 static void add_meta(struct writer *writer)
 {
-	json_stream_members(writer->json,
-			    json_pack("{s{sf si si so ss si si si sb sb sb sb ss s[]}}", "meta",
-				      "interval", interval_ms(writer->profile), "startTime", 0,
-				      "processType", 0, "categories", categories(), "product",
-				      "fastreport", "stackwalk", 1, "version", GECKO_VERSION,
-				      "preprocessedProfileVersion", PROCESSED_VERSION,
-				      "symbolicated", true, "symbolicationNotSupported", true,
-				      "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox",
-				      true, "importedFrom", "perf.data", "markerSchema"));
+	json_stream_members(
+		writer->json,
+		json_pack("{s{sf si si so ss si si si sb sb sb sb ss s[]}}", "meta", "interval",
+			  interval_ms(writer->profile), "startTime", 0, "processType", 0,
+			  "categories", categories(writer->profile), "product", "fastreport",
+			  "stackwalk", 1, "version", GECKO_VERSION, "preprocessedProfileVersion",
+			  PROCESSED_VERSION, "symbolicated", true, "symbolicationNotSupported",
+			  true, "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true,
+			  "importedFrom", "perf.data", "markerSchema"));
 }
 
 // A table of the format: an array for each column, and "length".
@@ -227,6 +249,8 @@ static void add_names(struct writer *writer)
 		.source_of_path = json_object(),
 		.resource_of_path = json_object(),
 	};
+	for (size_t i = 0; i < writer->markers.kinds.count; i++) // A marker's kind is its string.
+		add_string(&tables, writer->markers.kinds.items[i].name);
 	list_functions(writer, &tables);
 	json_decref(tables.source_of_path);
 	json_decref(tables.resource_of_path);
@@ -251,14 +275,14 @@ COLUMN(nulls, NUMBER_NULL)
 COLUMN(zeros, 0)
 COLUMN(no_addresses, -1)
 COLUMN(frame_depth, used_frame(writer, i)->inline_depth)
-COLUMN(frame_category, MIN(writer->labels->labels[used_frame(writer, i)->label].kind, LABEL_THREAD))
+COLUMN(frame_category, category_of(writer->labels->labels[used_frame(writer, i)->label].kind))
 COLUMN(frame_function, writer->function_of_label[used_frame(writer, i)->label])
 COLUMN(frame_line, (int64_t)used_frame(writer, i)->line ?: NUMBER_NULL)
 COLUMN(stack_frame, writer->used_frames.rank_of_id[writer->stacks.nodes[i].id])
 COLUMN(stack_prefix, writer->stacks.nodes[i].depth ? writer->stacks.nodes[i].parent : NUMBER_NULL)
 
-// All blocks of the samples but the last are full.
-#define SAMPLE_COLUMN(name, field)                                                                 \
+// All blocks of these logs but the last are full.
+#define MOMENT_COLUMN(name, log, value)                                                            \
 	static void name(const void *context, size_t first, size_t count, int64_t *ret)            \
 	{                                                                                          \
 		const struct writer *writer = context;                                             \
@@ -266,15 +290,22 @@ COLUMN(stack_prefix, writer->stacks.nodes[i].depth ? writer->stacks.nodes[i].par
 		for (size_t i = first, end = first + count; i < end; i++) {                        \
 			size_t at = i % MOMENTS_PER_BLOCK;                                         \
 			if (i == first || !at)                                                     \
-				moment_log_read(writer->samples, i / MOMENTS_PER_BLOCK,            \
-						at + end - i, block);                              \
-			*ret++ = (int64_t)block[at].field;                                         \
+				moment_log_read(writer->log, i / MOMENTS_PER_BLOCK, at + end - i,  \
+						block);                                            \
+			const struct moment *moment = &block[at];                                  \
+			*ret++ = (int64_t)(value);                                                 \
 		}                                                                                  \
 	}
 
-SAMPLE_COLUMN(sample_stack, number)
-SAMPLE_COLUMN(sample_time, time)
-SAMPLE_COLUMN(sample_weight, period)
+MOMENT_COLUMN(sample_stack, samples, moment->number)
+MOMENT_COLUMN(sample_time, samples, moment->time)
+MOMENT_COLUMN(sample_weight, samples, moment->period)
+MOMENT_COLUMN(marker_name, markers.log, moment->number)
+MOMENT_COLUMN(marker_start, markers.log, moment->time)
+MOMENT_COLUMN(marker_end, markers.log, moment->time + moment->period)
+MOMENT_COLUMN(marker_category, markers.log,
+	      category_of(LABEL_RUNNING + writer->markers.kinds.items[moment->number].state))
+COLUMN(marker_phase, PHASE_INTERVAL)
 
 struct column {
 	const char *key;
@@ -347,12 +378,27 @@ static json_t *describe_thread(const struct writer *writer, const struct track *
 	const struct track *main_track = g_hash_table_lookup(writer->main_tracks, &track->pid);
 	g_autofree char *process =
 		main_track ? g_strdup(main_track->comm) : g_strdup_printf("pid %s", pid);
-	return json_pack("{ss so si sn si sn s[] so sb ss si so}", "processType", "default",
+	return json_pack("{ss so si sn si sn s[] so sb ss si}", "processType", "default",
 			 "processName", json_text(process), "processStartupTime", 0,
 			 "processShutdownTime", "registerTime", 0, "unregisterTime", "pausedRanges",
 			 "name", json_text(name), "isMainThread", track == main_track, "pid", pid,
-			 "tid", track->tid, "markers",
-			 TABLE("data", "name", "startTime", "endTime", "phase", "category"));
+			 "tid", track->tid);
+}
+
+static void add_markers(struct writer *writer, uint32_t track)
+{
+	static const struct column columns[] = {
+		{ "data", nulls, false },
+		{ "name", marker_name, false },
+		{ "startTime", marker_start, true },
+		{ "endTime", marker_end, true },
+		{ "phase", marker_phase, false },
+		{ "category", marker_category, false },
+		{ 0 },
+	};
+	const size_t *first = &writer->markers.first[track];
+	add_table(writer, "markers", columns, first[0], first[1] - first[0]);
+	json_stream_close(writer->json, '}');
 }
 
 static void add_thread(struct writer *writer, uint32_t index, size_t first_sample)
@@ -367,6 +413,7 @@ static void add_thread(struct writer *writer, uint32_t index, size_t first_sampl
 	};
 	json_stream_open(writer->json, NULL, '{');
 	json_stream_members(writer->json, describe_thread(writer, track));
+	add_markers(writer, index);
 	add_table(writer, "samples", columns, first_sample, writer->sample_counts[index]);
 	json_stream_members(writer->json, json_pack("{ss}", "weightType",
 						    counts_time ? "tracing-ms" : "samples"));
@@ -402,11 +449,13 @@ struct error *firefox_write(struct pool *pool, const struct profile *profile, in
 	writer.tracks = tracks_create(pool, profile, writer.stacks.node_of_stack, UINT64_MAX);
 	writer.sample_counts = g_new0(size_t, writer.tracks->list.count);
 	writer.samples = tracks_list_tallies(pool, writer.tracks, writer.sample_counts);
+	writer.markers = wait_markers_create(writer.tracks, writer.samples, writer.sample_counts);
 	writer.main_tracks = find_main_tracks(writer.tracks);
 	add_profile(&writer);
 	struct error *err = json_stream_write(json, pool, fd);
 
 	g_hash_table_unref(writer.main_tracks);
+	wait_markers_deinit(&writer.markers);
 	moment_log_destroy(writer.samples);
 	g_free(writer.sample_counts);
 	tracks_destroy(writer.tracks);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "output/flame/short_names.h"
 #include "output/flame/stack_starts.h"
+#include "profile/waits/waiting_code.h"
 
 // In pixels.
 #define WIDTH 1200
@@ -33,6 +34,12 @@ static const struct {
 	[LABEL_THREAD] = { 0xd8dbe1, 0xd8dbe1, "thread" },
 	[LABEL_INCOMPLETE] = { 0xdca6e6, 0xdca6e6, "incomplete stack" },
 	[LABEL_EVENT] = { 0xc5c9d1, 0xc5c9d1, NULL },
+	[LABEL_WAKER] = { 0x86cf98, 0xa6dfae, "the waker's stack" },
+	[LABEL_RUNNING] = { 0xf59e5b, 0xf9bd72, "running" },
+	[LABEL_RUNNABLE] = { 0xf0d83c, 0xf5e470, "waiting for a CPU" },
+	[LABEL_SLEEPING] = { 0x86b6ee, 0xa0c8f4, "sleeping" },
+	[LABEL_UNINTERRUPTIBLE] = { 0xee8088, 0xf3a0a6, "uninterruptible" },
+	[LABEL_UNKNOWN_STATE] = { 0xb9b4ab, 0xc8c4bc, "unknown" },
 };
 
 struct box {
@@ -52,6 +59,7 @@ struct picture {
 	// Where call paths cannot be compared: why, and by label the change of its own share.
 	const char *mismatch;
 	double *self_changes;
+	uint8_t *state_kinds; // By node, for wall-clock time: the kinds whose colours they take.
 	struct short_names short_names; // By box.
 	struct buffer *out;
 };
@@ -89,6 +97,44 @@ static void choose_comparison(struct picture *picture)
 			(double)tree->self[SIDE_BASE][node] / (double)tree->total[SIDE_BASE][0];
 }
 
+// Code is coloured as the state that has most of its time, unless it is a waker's.
+static void find_state_kinds(struct picture *picture)
+{
+	const struct flame_tree *tree = picture->tree;
+	const struct profile *profile = tree->profiles[SIDE_SHOWN];
+	if (tree->profiles[SIDE_BASE] || !profile_has(profile, DIMENSION(STATE)))
+		return;
+	const struct stack_node *nodes = tree->stacks.nodes;
+	uint32_t count = tree->stacks.node_count;
+	uint64_t(*times)[STATE_COUNT] = g_malloc0_n(count, sizeof(*times));
+	for (size_t i = 0; i < profile->entry_count; i++)
+		if (tree->stacks.node_of_stack[i] != NO_NODE)
+			times[tree->stacks.node_of_stack[i]]
+			     [profile_state(profile, profile->entries[i])] +=
+				profile->entries[i]->period;
+	uint8_t *kinds = picture->state_kinds = g_malloc(count);
+	for (uint32_t node = count; node--;) {
+		enum thread_state longest = 0;
+		for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+			longest = times[node][state] > times[node][longest] ? state : longest;
+			if (nodes[node].depth)
+				times[nodes[node].parent][state] += times[node][state];
+		}
+		enum label_kind own = flame_tree_label(tree, node)->kind;
+		kinds[node] = own < LABEL_THREAD ? LABEL_RUNNING + longest : own;
+	}
+	for (uint32_t node = 0; node < count; node++)
+		if (nodes[node].depth && kinds[nodes[node].parent] == LABEL_WAKER)
+			kinds[node] = LABEL_WAKER;
+	g_free(times);
+}
+
+static enum label_kind kind_of(const struct picture *picture, uint32_t node)
+{
+	return picture->state_kinds ? picture->state_kinds[node]
+				    : flame_tree_label(picture->tree, node)->kind;
+}
+
 static void lay_out(struct picture *picture)
 {
 	const struct flame_tree *tree = picture->tree;
@@ -106,7 +152,7 @@ static void lay_out(struct picture *picture)
 		}
 		*VECTOR_PUSH(&picture->boxes) = (struct box){ node, start };
 		picture->rows = MAX(picture->rows, depth + 1);
-		picture->kinds |= 1U << flame_tree_label(tree, node)->kind;
+		picture->kinds |= 1U << kind_of(picture, node);
 		if (tree->profiles[SIDE_BASE])
 			picture->widest_change =
 				fmax(picture->widest_change, fabs(change_of(picture, node)));
@@ -137,8 +183,9 @@ static uint32_t blend(uint32_t from, uint32_t to, double share)
 static uint32_t colour_of(const struct picture *picture, uint32_t node)
 {
 	const struct label *label = flame_tree_label(picture->tree, node);
-	if (!picture->tree->profiles[SIDE_BASE] || label->kind == LABEL_INCOMPLETE)
-		return blend(palette[label->kind].from, palette[label->kind].to,
+	enum label_kind kind = kind_of(picture, node);
+	if (!picture->tree->profiles[SIDE_BASE] || kind == LABEL_INCOMPLETE)
+		return blend(palette[kind].from, palette[kind].to,
 			     g_str_hash(label->name) % 11 / 10.0);
 	double change = change_of(picture, node);
 	return blend(UNCHANGED, change > 0 ? SLOWER : FASTER,
@@ -285,6 +332,7 @@ void flame_svg_append(struct pool *pool, const struct flame_tree *tree, uint32_t
 		.out = out,
 	};
 	choose_comparison(&picture);
+	find_state_kinds(&picture);
 	lay_out(&picture);
 	shorten_names(pool, &picture);
 	append_header(&picture, event, title);
@@ -295,4 +343,5 @@ void flame_svg_append(struct pool *pool, const struct flame_tree *tree, uint32_t
 	short_names_deinit(&picture.short_names);
 	g_free(picture.self_changes);
 	g_free(picture.boxes.items);
+	g_free(picture.state_kinds);
 }

@@ -17,6 +17,7 @@ enum table {
 	BASE_NODES,
 	TRACKS,
 	TALLIES,
+	STATES, // Of the tallies, in wall-clock time.
 	TABLE_COUNT,
 };
 
@@ -56,6 +57,7 @@ static const struct label *label_at(const struct encoder *data, size_t row)
 	}
 
 NUMBER(kind, label_at(data, row)->kind)
+NUMBER(is_of_runtime, label_at(data, row)->is_of_runtime)
 NUMBER(more_sources, label_at(data, row)->has_more_sources)
 NUMBER(spare_scopes, data->short_names.items[row].spare_scopes)
 NUMBER(node_label, data->labels.rank_of_id[data->nodes[row].id])
@@ -70,6 +72,7 @@ NUMBER(tally_slot, data->tallies[row].time)
 NUMBER(node_step,
        zigzag((int64_t)data->tallies[row].node - (row ? data->tallies[row - 1].node : 0)))
 NUMBER(samples, data->tallies[row].samples)
+NUMBER(state, data->tallies[row].state)
 NUMBER(period, data->tallies[row].period)
 
 #define TEXT(name, value)                                                                          \
@@ -108,6 +111,7 @@ static const struct column columns[] = {
 	{ "binary", LABELS, .text = binary },
 	{ "source", LABELS, .text = source },
 	{ "moreSources", LABELS, .number = more_sources },
+	{ "isOfRuntime", LABELS, .number = is_of_runtime },
 	{ "kind", LABELS, .number = kind },
 	{ "label", NODES, .number = node_label },
 	{ "climb", NODES, .number = climb },
@@ -122,6 +126,7 @@ static const struct column columns[] = {
 	{ "nodeStep", TALLIES, .number = node_step },
 	{ "samples", TALLIES, .number = samples },
 	{ "period", TALLIES, .number = period },
+	{ "state", STATES, .number = state },
 };
 
 static void append_leb128(struct buffer *out, uint64_t value)
@@ -191,6 +196,7 @@ void page_columns_append(struct pool *pool, const struct flame_tree *tree,
 		[BASE_NODES] = tree->profiles[SIDE_BASE] ? tree->stacks.node_count : 0,
 		[TRACKS] = tracks->list.count,
 		[TALLIES] = tracks->tallies.count,
+		[STATES] = tracks->state_of_entry ? tracks->tallies.count : 0,
 	};
 	cut_blocks(&data, rows);
 	pool_for(pool, data.blocks.count, encode_block, &data);

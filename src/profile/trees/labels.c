@@ -5,6 +5,7 @@
 #include "base/threads/parallel_sort.h"
 #include "profile/functions/identity.h"
 #include "profile/functions/renamed_binaries.h"
+#include "profile/waits/waiting_code.h"
 
 #define DRAFTS_PER_TASK 512
 
@@ -25,6 +26,11 @@ struct drafts {
 
 static enum label_kind kind_of(const struct profile_function *function)
 {
+	enum thread_state state;
+	if (module_tells_state(function->module, &state))
+		return LABEL_RUNNING + state;
+	if (module_tells_waker(function->module))
+		return LABEL_WAKER;
 	enum frame_kind kind = frame_kind_of(function->module);
 	if (kind == FRAME_KERNEL)
 		return function->is_inlined ? LABEL_KERNEL_INLINED : LABEL_KERNEL;
@@ -69,13 +75,16 @@ static void draft_profile(struct label_table *table, struct drafts *drafts, enum
 			  const struct profile *profile)
 {
 	struct draft *functions = drafts->items + drafts->count;
+	bool is_wall = profile_has(profile, DIMENSION(STATE));
 	table->of_function[side] = table->indexes + drafts->count;
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct profile_function *function = &profile->functions[i];
 		add_draft(drafts, side,
 			  (struct label){ .name = function->name,
 					  .kind = kind_of(function),
-					  .module = function->module });
+					  .module = function->module,
+					  .is_of_runtime =
+						  is_wall && function_is_of_runtime(function) });
 	}
 	find_sources(profile, functions);
 	table->of_comm[side] = table->indexes + drafts->count;
@@ -247,6 +256,12 @@ const char *label_kind_name(enum label_kind kind)
 		[LABEL_INCOMPLETE] = "incomplete",
 		[LABEL_FOLDED] = "folded",
 		[LABEL_EVENT] = "event",
+		[LABEL_WAKER] = "waker",
+		[LABEL_RUNNING] = "running",
+		[LABEL_RUNNABLE] = "runnable",
+		[LABEL_SLEEPING] = "sleeping",
+		[LABEL_UNINTERRUPTIBLE] = "uninterruptible",
+		[LABEL_UNKNOWN_STATE] = "unknown",
 	};
 	return names[kind];
 }

@@ -3,6 +3,7 @@
 // Ownership: the table borrows from its profiles.
 #pragma once
 
+#include "base/code/thread_state.h"
 #include "base/threads/pool.h"
 #include "profile/profile.h"
 
@@ -19,8 +20,16 @@ enum label_kind {
 	LABEL_INCOMPLETE, // Stands for the callers that could not be found.
 	LABEL_FOLDED,	  // Stands for the callees that were left out.
 	LABEL_EVENT,
+	// The markers of wall-clock time. Those of states are in the order of enum thread_state.
+	LABEL_WAKER,
+	LABEL_RUNNING,
+	LABEL_RUNNABLE,
+	LABEL_SLEEPING,
+	LABEL_UNINTERRUPTIBLE,
+	LABEL_UNKNOWN_STATE,
 	LABEL_KIND_COUNT,
 };
+_Static_assert(LABEL_KIND_COUNT - LABEL_RUNNING == STATE_COUNT, "a kind for each state");
 
 // The profile that is shown, and the one that it is compared with.
 enum side {
@@ -35,6 +44,7 @@ struct label {
 	uint32_t event;		     // Of a LABEL_EVENT.
 	const struct module *module; // Of code.
 	const char *source;	     // Where the function starts. NULL if unknown.
+	bool is_of_runtime;	     // Any code waits through it.
 	bool has_more_sources;	     // Functions of this name are in other source files too.
 };
 

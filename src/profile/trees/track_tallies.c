@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/code/thread_state.h"
 #include "base/containers/hash_index.h"
 #include "base/threads/parallel_sort.h"
 
@@ -24,7 +25,7 @@ static int compare_tallies(const void *a, const void *b, void *context G_GNUC_UN
 {
 	const struct track_tally *left = a, *right = b;
 	return COMPARE(left->track, right->track) ?: COMPARE(left->time, right->time) ?:
-	       COMPARE(left->node, right->node);
+	       COMPARE(left->node, right->node) ?: COMPARE((int)left->state, (int)right->state);
 }
 
 static void add_weight(struct track_tally *sum, const struct track_tally *tally)
@@ -48,6 +49,11 @@ void tracks_join_tallies(struct pool *pool, struct tracks *tracks)
 	tracks->tallies.count = count;
 }
 
+static uint8_t state_of(const struct tracks *tracks, size_t entry)
+{
+	return tracks->state_of_entry ? tracks->state_of_entry[entry] : STATE_RUNNING;
+}
+
 static struct track_tally tally_of(const struct tracks *tracks, const struct moment *moment)
 {
 	return (struct track_tally){
@@ -55,6 +61,7 @@ static struct track_tally tally_of(const struct tracks *tracks, const struct mom
 		.node = tracks->node_of_entry[moment->number],
 		.time = (moment->time - tracks->start) / tracks->slot_size,
 		.samples = 1,
+		.state = state_of(tracks, moment->number),
 		.period = moment->period,
 	};
 }
@@ -62,13 +69,14 @@ static struct track_tally tally_of(const struct tracks *tracks, const struct mom
 // One task's sums. Its samples are close in time, so many are equal where slots are long.
 struct tally_set {
 	struct hash_index index;
-	struct track_tally *items, wanted;
+	VECTOR(struct track_tally) sums;
+	struct track_tally wanted;
 };
 
 static bool is_wanted(const void *context, uint32_t item)
 {
 	const struct tally_set *set = context;
-	return compare_tallies(&set->items[item], &set->wanted, NULL) == 0;
+	return compare_tallies(&set->sums.items[item], &set->wanted, NULL) == 0;
 }
 
 static void add_to_set(struct tally_set *set, struct track_tally tally)
@@ -76,10 +84,26 @@ static void add_to_set(struct tally_set *set, struct track_tally tally)
 	set->wanted = tally;
 	uint32_t hash = hash_u64(((uint64_t)hash_u64(tally.time) + tally.track) << 32 | tally.node);
 	uint32_t item = hash_index_find(&set->index, hash, is_wanted, set);
-	if (item == HASH_INDEX_ABSENT)
-		set->items[hash_index_add(&set->index, hash)] = tally;
-	else
-		add_weight(&set->items[item], &tally);
+	if (item != HASH_INDEX_ABSENT) {
+		add_weight(&set->sums.items[item], &tally);
+		return;
+	}
+	hash_index_add(&set->index, hash);
+	*VECTOR_PUSH(&set->sums) = tally;
+}
+
+// It counts as a sample in its first slot.
+static void spread(const struct tracks *tracks, const struct moment *stretch, struct tally_set *set)
+{
+	struct track_tally tally = tally_of(tracks, stretch);
+	uint64_t room = tracks->slot_size - (stretch->time - tracks->start) % tracks->slot_size;
+	for (uint64_t left = stretch->period; left; left -= tally.period) {
+		tally.period = MIN(left, room);
+		add_to_set(set, tally);
+		tally.time++;
+		tally.samples = 0;
+		room = tracks->slot_size;
+	}
 }
 
 static void tally_block(const struct pass *pass, size_t block, struct tally_set *set)
@@ -88,8 +112,10 @@ static void tally_block(const struct pass *pass, size_t block, struct tally_set 
 	size_t count = moment_reader_read(&pass->tracks->moments, block, moments);
 	for (size_t i = 0; i < count; i++) {
 		struct track_tally tally = tally_of(pass->tracks, &moments[i]);
-		if ((!pass->from || compare_tallies(&tally, pass->from, NULL) >= 0) &&
-		    (!pass->to || compare_tallies(&tally, pass->to, NULL) < 0))
+		if (pass->tracks->spreads)
+			spread(pass->tracks, &moments[i], set);
+		else if ((!pass->from || compare_tallies(&tally, pass->from, NULL) >= 0) &&
+			 (!pass->to || compare_tallies(&tally, pass->to, NULL) < 0))
 			add_to_set(set, tally);
 	}
 }
@@ -98,17 +124,18 @@ static void tally_blocks(void *context, size_t task, unsigned worker G_GNUC_UNUS
 {
 	struct pass *pass = context;
 	size_t most = (size_t)BLOCKS_PER_TASK * MOMENTS_PER_BLOCK;
-	struct tally_set set = { .items = g_new(struct track_tally, most) };
+	struct tally_set set = { 0 };
+	VECTOR_RESERVE(&set.sums, most);
 	hash_index_init(&set.index, most);
 	FOR_EACH_IN_TASK (i, task, BLOCKS_PER_TASK, pass->end_block - pass->first_block)
 		tally_block(pass, pass->first_block + i, &set);
 
 	pthread_mutex_lock(&pass->lock);
 	for (size_t i = 0; i < set.index.count; i++)
-		*VECTOR_PUSH(&pass->tracks->tallies) = set.items[i];
+		*VECTOR_PUSH(&pass->tracks->tallies) = set.sums.items[i];
 	pthread_mutex_unlock(&pass->lock);
 	hash_index_deinit(&set.index);
-	g_free(set.items);
+	g_free(set.sums.items);
 }
 
 // Joins the tallies when there are `join_at`, and then whenever their number has doubled. False if
@@ -144,6 +171,7 @@ static void tally_entries(struct pool *pool, struct tracks *tracks)
 			.track = tracks->track_of_entry[i],
 			.node = tracks->node_of_entry[i],
 			.samples = profile->entries[i]->samples,
+			.state = state_of(tracks, i),
 			.period = profile->entries[i]->period,
 		};
 	tracks_join_tallies(pool, tracks);

@@ -4,6 +4,7 @@
 #include "base/run/time_ranges.h"
 #include "base/threads/parallel_sort.h"
 #include "profile/trees/track_tallies.h"
+#include "profile/waits/waiting_code.h"
 
 #define ITEMS_PER_TASK 16384
 
@@ -116,6 +117,7 @@ static void list_tracks(struct pool *pool, struct builder *builder)
 }
 
 struct time_search {
+	bool spreads;
 	const struct moment_reader *moments;
 	struct time_range *ranges; // By block.
 };
@@ -127,7 +129,8 @@ static void find_times(void *context, size_t block, unsigned worker G_GNUC_UNUSE
 	struct time_range range = { UINT64_MAX, 0 };
 	for (size_t i = moment_reader_read(search->moments, block, moments); i--;) {
 		range.first = MIN(range.first, moments[i].time);
-		range.last = MAX(range.last, moments[i].time);
+		uint64_t rest = search->spreads ? moments[i].period - 1 : 0;
+		range.last = MAX(range.last, moments[i].time + rest);
 	}
 	search->ranges[block] = range;
 }
@@ -136,7 +139,8 @@ static void choose_slots(struct pool *pool, struct tracks *tracks, uint64_t most
 {
 	size_t blocks = tracks->moments.block_count;
 	g_autofree struct time_range *ranges = g_new(struct time_range, blocks);
-	pool_for(pool, blocks, find_times, &(struct time_search){ &tracks->moments, ranges });
+	pool_for(pool, blocks, find_times,
+		 &(struct time_search){ tracks->spreads, &tracks->moments, ranges });
 	uint64_t first = UINT64_MAX, last = 0;
 	for (size_t i = 0; i < blocks; i++) {
 		first = MIN(first, ranges[i].first);
@@ -151,6 +155,14 @@ static void choose_slots(struct pool *pool, struct tracks *tracks, uint64_t most
 			step % 3 == 1 ? tracks->slot_size / 2 * 5 : tracks->slot_size * 2;
 }
 
+static void find_states(struct tracks *tracks)
+{
+	const struct profile *profile = tracks->profile;
+	tracks->state_of_entry = g_malloc(profile->entry_count + 1);
+	for (size_t i = 0; i < profile->entry_count; i++)
+		tracks->state_of_entry[i] = (uint8_t)profile_state(profile, profile->entries[i]);
+}
+
 struct tracks *tracks_create(struct pool *pool, const struct profile *profile,
 			     const uint32_t *node_of_entry, uint64_t most_slots)
 {
@@ -163,6 +175,9 @@ struct tracks *tracks_create(struct pool *pool, const struct profile *profile,
 	};
 	list_tracks(pool,
 		    &(struct builder){ tracks, profile, .track_of_entry = tracks->track_of_entry });
+	if (profile_has(profile, DIMENSION(STATE)))
+		find_states(tracks);
+	tracks->spreads = tracks->state_of_entry && most_slots != UINT64_MAX;
 	choose_slots(pool, tracks, most_slots);
 	return tracks;
 }
@@ -174,6 +189,7 @@ void tracks_destroy(struct tracks *tracks)
 	moment_reader_deinit(&tracks->moments);
 	g_free(tracks->track_of_entry);
 	g_free(tracks->node_of_entry);
+	g_free(tracks->state_of_entry);
 	g_free(tracks);
 }
 

@@ -14,11 +14,12 @@ struct track {
 	uint64_t period;
 };
 
-// The samples of one track that have the same stack and time.
+// The samples of one track that have the same stack, state and time.
 struct track_tally {
 	uint32_t track, node;
-	uint64_t time; // In slots since `start`.
-	uint64_t samples, period;
+	uint64_t time;			  // In slots since `start`.
+	uint64_t samples : 56, state : 8; // An enum thread_state.
+	uint64_t period;
 };
 
 struct tracks {
@@ -30,6 +31,8 @@ struct tracks {
 	const struct profile *profile;
 	struct moment_reader moments;
 	uint32_t *track_of_entry, *node_of_entry;
+	uint8_t *state_of_entry; // NULL unless it is wall-clock time.
+	bool spreads; // A moment is a stretch of time, and is shared out among its slots.
 
 	uint64_t start, span; // In nanoseconds. The span is 0 if the profile has no times.
 	uint64_t slot_size;

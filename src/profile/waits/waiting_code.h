@@ -2,7 +2,14 @@
 // waited instead.
 #pragma once
 
+#include "base/code/thread_state.h"
 #include "profile/profile.h"
+
+static inline enum thread_state profile_state(const struct profile *profile,
+					      const struct profile_entry *entry)
+{
+	return thread_state_named(profile_label(profile, &entry->labels, DIMENSION(STATE)).text);
+}
 
 // For wall-clock time, once functions have names. Takes the scheduler's frames out of the stacks of
 // waits and wakers, and makes the code that waited each wait's leaf.

@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "profile/waits/wait_builder.h"
+#include "profile/waits/waiting_code.h"
 
 #define SORT(vector, compare)                                                                      \
 	do {                                                                                       \
@@ -111,8 +112,7 @@ static void group_entries(struct wait_builder *builder)
 		const struct profile_entry *entry = profile->entries[i];
 		const struct profile_labels *labels = &entry->labels;
 		struct entry_facts *facts = &builder->facts[i];
-		facts->state =
-			thread_state_named(profile_label(profile, labels, DIMENSION(STATE)).text);
+		facts->state = profile_state(profile, entry);
 		facts->waker = intern_copy(&builder->names,
 					   profile_label(profile, labels, DIMENSION(WAKER)).text);
 		facts->wait = NO_INDEX;

@@ -13,6 +13,8 @@
  * @property {number} self
  * @property {number} total
  * @property {number} baseTotal
+ * @property {number[]} states Its total by state. Empty unless it is wall-clock time.
+ * @property {boolean} isWaker
  * @property {number[]} nodes Inverted: in pairs of where a stack has got to, and where it ends.
  * @property {Box[] | null} children Heaviest first.
  *
@@ -24,11 +26,17 @@ const LEAST_WIDTH = 0.5;
 
 /** @param {number} label @param {Box | null} parent @returns {Box} */
 function newBox(label, parent) {
-	return { label, parent, depth: parent ? parent.depth + 1 : 0, self: 0, total: 0, baseTotal: 0, nodes: [], children: null };
+	return { label, parent, depth: parent ? parent.depth + 1 : 0, self: 0, total: 0, baseTotal: 0, states: [], isWaker: false, nodes: [], children: null };
+}
+
+/** @param {Box} box @param {Weights} weights @param {'self' | 'total'} part @param {number} node */
+function addStates(box, { states }, part, node) {
+	for (let state = 0; state < states.length; state++) box.states[state] = (box.states[state] ?? 0) + states[state][part][node];
 }
 
 /** @param {Profile} profile @param {Weights} weights @param {Box} box @param {(node: number) => Box} childFor */
-function findCallees({ nodes }, { shown, base, isHidden }, box, childFor) {
+function findCallees({ nodes }, weights, box, childFor) {
+	const { shown, base, isHidden } = weights;
 	for (const parent of box.nodes) {
 		// Steps into hidden nodes, and over the others.
 		for (let node = parent + 1; node < nodes.end[parent]; node = isHidden[nodes.label[node]] ? node + 1 : nodes.end[node]) {
@@ -38,12 +46,14 @@ function findCallees({ nodes }, { shown, base, isHidden }, box, childFor) {
 			child.self += shown.self[node];
 			child.total += shown.total[node];
 			child.baseTotal += base ? base.total[node] : 0;
+			addStates(child, weights, 'total', node);
 		}
 	}
 }
 
 /** @param {Profile} profile @param {Weights} weights @param {Box} box @param {(node: number) => Box} childFor */
-function findCallers({ nodes }, { shown, base, caller, event }, box, childFor) {
+function findCallers({ nodes }, weights, box, childFor) {
+	const { shown, base, caller, event } = weights;
 	/** @param {number} node @param {number} leaf */
 	function add(node, leaf) {
 		const child = childFor(node);
@@ -51,6 +61,7 @@ function findCallers({ nodes }, { shown, base, caller, event }, box, childFor) {
 		child.self += node === leaf ? shown.self[leaf] : 0;
 		child.total += shown.self[leaf];
 		child.baseTotal += base ? base.self[leaf] : 0;
+		addStates(child, weights, 'self', leaf);
 	}
 	if (box.parent) {
 		for (let i = 0; i < box.nodes.length; i += 2) {
@@ -68,6 +79,7 @@ export function createBoxTree(profile, weights, isInverted) {
 	const { label } = profile.nodes;
 	const root = newBox(label[weights.event.root], null);
 	Object.assign(root, { total: weights.shown.sum, baseTotal: weights.base?.sum ?? 0, nodes: [weights.event.root] });
+	addStates(root, weights, 'total', weights.event.root);
 
 	/** @param {Box} box */
 	function childrenOf(box) {
@@ -77,6 +89,7 @@ export function createBoxTree(profile, weights, isInverted) {
 		(isInverted ? findCallers : findCallees)(profile, weights, box, (node) => {
 			let child = found.get(label[node]);
 			if (!child) found.set(label[node], (child = newBox(label[node], box)));
+			if (weights.isWaker?.[node]) child.isWaker = true;
 			return child;
 		});
 		box.nodes = [];

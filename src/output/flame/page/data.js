@@ -31,6 +31,7 @@
  * @property {number} spareScopes Without as many, it is still like no other.
  * @property {string} kind
  * @property {boolean} isCode
+ * @property {boolean} [isOfRuntime] In wall-clock time: any code waits through it.
  * @property {string[]} files Its source file and its binary, as far as they are known.
  *
  * @typedef {object} Nodes A call tree in which a node comes before all that it calls.
@@ -55,12 +56,13 @@
  * @property {Int32Array} node
  * @property {Float64Array} samples
  * @property {Float64Array} period
+ * @property {Float64Array} state An index into STATES. Empty unless it is wall-clock time.
  *
  * @typedef {Summary & {labels: Label[], nodes: Nodes, tracks: Track[], tallies: Tallies}} Profile
  * @typedef {Map<string, Uint8Array[]>} Columns
  */
 
-const MARKS = ['thread', 'incomplete', 'folded', 'event'];
+const MARKS = ['thread', 'incomplete', 'folded', 'event', 'waker', 'running', 'runnable', 'sleeping', 'uninterruptible', 'unknown'];
 
 /** @param {string} base64 */
 async function inflate(base64) {
@@ -126,13 +128,14 @@ function unzigzag(value) {
 /** @param {Columns} columns @param {string[]} kinds @returns {Label[]} */
 function readLabels(columns, kinds) {
 	const [short, binary, source] = ['shortName', 'binary', 'source'].map((name) => textColumn(columns, name));
-	const [kind, moreSources, spareScopes] = ['kind', 'moreSources', 'spareScopes'].map((name) => numberColumn(columns, name));
+	const [kind, moreSources, spareScopes, isOfRuntime] = ['kind', 'moreSources', 'spareScopes', 'isOfRuntime'].map((name) => numberColumn(columns, name));
 	return textColumn(columns, 'name').map((name, i) => ({
 		name,
 		parts: (short[i] || name).split('\t'),
 		spareScopes: spareScopes[i],
 		kind: kinds[kind[i]],
 		isCode: !MARKS.includes(kinds[kind[i]]),
+		isOfRuntime: isOfRuntime[i] === 1,
 		files: [source[i] + (moreSources[i] ? ' and others' : ''), binary[i]].filter(Boolean),
 	}));
 }
@@ -160,7 +163,8 @@ function readTallies(columns) {
 	const node = new Int32Array(steps.length);
 	for (let i = 0, last = 0; i < steps.length; i++) node[i] = last += unzigzag(steps[i]);
 	const slot = new Int32Array(numberColumn(columns, 'slot'));
-	return { slot, node, samples: numberColumn(columns, 'samples'), period: numberColumn(columns, 'period') };
+	const [samples, period, state] = ['samples', 'period', 'state'].map((name) => numberColumn(columns, name));
+	return { slot, node, samples, period, state };
 }
 
 /** @param {Columns} columns @param {Tallies} tallies @returns {Track[]} */

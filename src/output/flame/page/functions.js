@@ -1,5 +1,7 @@
 // Sums by function. A sample counts once in each, however often recursion repeats it.
 
+import { findSelfLabels } from './states.js';
+
 /** @import { Profile } from './data.js' */
 /** @import { Side, Weights } from './weights.js' */
 
@@ -23,7 +25,9 @@ function outermostAdder({ nodes }, side, sums) {
 }
 
 /** @param {Profile} profile @param {Weights} weights @returns {FunctionSums} */
-export function sumFunctions(profile, { event, shown, base }) {
+export function sumFunctions(profile, weights) {
+	const { event, shown, base } = weights;
+	const selfLabel = findSelfLabels(profile, weights);
 	const { label, end } = profile.nodes;
 	/** @param {Side} side */
 	function sumSide(side) {
@@ -31,7 +35,7 @@ export function sumFunctions(profile, { event, shown, base }) {
 		const total = new Float64Array(profile.labels.length);
 		const add = outermostAdder(profile, side, total);
 		for (let node = event.root; node < end[event.root]; node++) {
-			self[label[node]] += side.self[node];
+			self[selfLabel[node]] += side.self[node];
 			add(label[node], node);
 		}
 		return { self, total };

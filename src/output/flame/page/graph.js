@@ -5,6 +5,7 @@ import { layOut, pathTo } from './boxes.js';
 import { byId, onKeys, prepareCanvas, typedById } from './dom.js';
 import { formatChange, formatPeriod, formatShare } from './format.js';
 import { KIND_TITLES, ROW_HEIGHT, changeOfBox, findWidestChange, paintGraph, showLegend } from './graph_paint.js';
+import { stateFigures } from './states.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { hidingSwitches } from './weights.js';
 
@@ -23,7 +24,7 @@ function describeBox(scene, box) {
 	const share = (/** @type {number} */ period) => formatShare(period, weights.shown.sum);
 	const figure = (/** @type {number} */ period) => `${share(period)} · ${formatPeriod(weights.event, period)}`;
 	/** @type {[string, string][]} */
-	const figures = [['Total', figure(box.total)], ['Self', figure(box.self)]];
+	const figures = [['Total', figure(box.total)], ['Self', figure(box.self)], ...stateFigures(box.states)];
 	const change = `${formatChange(changeOfBox(scene, box))} points`;
 	if (weights.base && !weights.mismatch) {
 		figures.push(['Base', `${formatShare(box.baseTotal, weights.base.sum)} · ${formatPeriod(weights.event, box.baseTotal)}`], ['Change', change]);

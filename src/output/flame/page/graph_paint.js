@@ -3,6 +3,7 @@
 import { blend, byId, create, swatch } from './dom.js';
 import { formatChange } from './format.js';
 import { caption } from './names.js';
+import { STATES, STATE_TITLES, longestState } from './states.js';
 import { changeOfShare } from './weights.js';
 
 /** @import { Box, Place } from './boxes.js' */
@@ -24,6 +25,7 @@ export const KIND_TITLES = {
 	'incomplete': 'Incomplete stack',
 	'folded': 'Folded',
 	'outside': 'Outside the runtime',
+	'waker': 'The waker’s stack',
 };
 
 /** That of its call path, or else that of its function's own share. @param {Scene} scene @param {Box} box */
@@ -48,8 +50,9 @@ function colourOfBox(scene, { widestChange }, box) {
 		const change = changeOfBox(scene, box);
 		return blend(theme('same'), theme(change > 0 ? 'more' : 'less'), change && Math.min(1, Math.sqrt(Math.abs(change) / widestChange)));
 	}
+	const colour = box.isWaker ? 'waker' : isCode && box.states.length ? longestState(box.states) : kind;
 	// Slightly paler by label, so that neighbours stand apart.
-	return blend(theme(kind), theme('card'), isCode ? ((box.label * 7) % 11) / 50 : 0);
+	return blend(theme(colour), theme('card'), isCode ? ((box.label * 7) % 11) / 50 : 0);
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Place} place @param {number} y @param {number} inset */
@@ -97,9 +100,10 @@ export function paintGraph(context, scene, picture, { top, height, cursor }) {
 
 /** @param {Scene} scene @param {Picture} picture */
 export function showLegend({ profile, weights, sums }, { widestChange }) {
-	const kinds = new Set(profile.labels.filter((_, i) => sums.shown.total[i]).map((label) => label.kind));
+	const hasOwnColour = profile.labels.filter((label, i) => sums.shown.total[i] && !(label.isCode && weights.states.length));
+	const kinds = new Set([...hasOwnColour.map((label) => label.kind), ...STATES.filter((_, state) => weights.states[state]?.sum)]);
 	const share = weights.mismatch ? 'own share of the function' : 'share';
 	const changes = [['less', `Smaller ${share}`], ['same', 'Same'], ['more', `Larger ${share} than in the base; the strongest colours are ±${formatChange(widestChange).slice(1)} points`]];
-	const keys = Object.entries(KIND_TITLES).filter(([kind]) => kinds.has(kind) && (!weights.base || kind === 'incomplete'));
+	const keys = Object.entries({ ...STATE_TITLES, ...KIND_TITLES }).filter(([kind]) => kinds.has(kind) && (!weights.base || kind === 'incomplete'));
 	byId('legend').replaceChildren(...[...(weights.base ? changes : []), ...keys].map(([colour, title]) => create('li', {}, swatch(colour), title)));
 }

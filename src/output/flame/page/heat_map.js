@@ -2,6 +2,7 @@
 
 import { blend, byId, onKeys, prepareCanvas, typedById } from './dom.js';
 import { formatDuration, formatPeriod, formatRange } from './format.js';
+import { STATES, hasStates, stateFigures } from './states.js';
 import { ALL_THREADS, choicesByName, choicesByTrack, isChosen, threadChoice } from './threads.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { admitsTrack, chosenSlots, tracksOfEvent } from './view.js';
@@ -14,6 +15,9 @@ import { admitsTrack, chosenSlots, tracksOfEvent } from './view.js';
 /** @typedef {{first: number, end: number}} Slots */
 
 const MOST_LANES = 10;
+// Threads of one name seldom wait at the same time, so their states go apart unless they are many.
+const MOST_LANES_OF_STATES = 20;
+const MOST_TRACKS_APART = 100;
 const KEY_STEPS = 20;
 // In pixels.
 const NAME_WIDTH = 140;
@@ -21,22 +25,25 @@ const LEAST_CELL_WIDTH = 6;
 const AXIS_HEIGHT = 22;
 const LEAST_TICK_DISTANCE = 80;
 
-/** What is chosen always has a lane to itself. @param {Track[]} tracks @param {View} view */
-function chooseLanes(tracks, view) {
-	if (tracks.length <= MOST_LANES) return choicesByTrack(tracks);
+/** What is chosen always has a lane to itself. @param {Track[]} tracks @param {View} view @param {boolean} areApart */
+function chooseLanes(tracks, view, areApart) {
+	const most = areApart ? MOST_LANES_OF_STATES : MOST_LANES;
+	if (tracks.length <= most) return choicesByTrack(tracks);
 	const single = choicesByTrack(tracks).filter((lane) => isChosen(lane, view) && view.track >= 0);
-	const lanes = [...single, ...choicesByName(tracks.filter((track) => track.id !== view.track))];
-	if (lanes.length <= MOST_LANES) return lanes;
-	const keeps = (/** @type {ThreadChoice} */ lane, /** @type {number} */ i) => i < MOST_LANES - 1 || isChosen(lane, view);
+	const lanes = areApart ? choicesByTrack(tracks) : [...single, ...choicesByName(tracks.filter((track) => track.id !== view.track))];
+	if (lanes.length <= most) return lanes;
+	const keeps = (/** @type {ThreadChoice} */ lane, /** @type {number} */ i) => i < most - 1 || isChosen(lane, view);
 	const rest = lanes.filter((lane, i) => !keeps(lane, i)).flatMap((lane) => lane.tracks);
 	return [...lanes.filter(keeps), threadChoice('all others', rest, ALL_THREADS)];
 }
 
-/** @param {Profile} profile @param {ThreadChoice} lane @param {number} slotsPerCell */
-function sumCells({ tallies, slotCount }, lane, slotsPerCell) {
+/** @param {Profile} profile @param {ThreadChoice} lane @param {number} slotsPerCell @param {number} [state] Only this one. */
+function sumCells({ tallies, slotCount }, lane, slotsPerCell, state) {
 	const cells = new Float64Array(Math.ceil(slotCount / slotsPerCell));
 	for (const track of lane.tracks) {
-		for (let i = track.first; i < track.end; i++) cells[Math.floor(tallies.slot[i] / slotsPerCell)] += tallies.period[i];
+		for (let i = track.first; i < track.end; i++) {
+			if (state === undefined || tallies.state[i] === state) cells[Math.floor(tallies.slot[i] / slotsPerCell)] += tallies.period[i];
+		}
 	}
 	return cells;
 }
@@ -49,7 +56,7 @@ function roundStep(least) {
 
 export class HeatMap {
 	canvas = typedById('heat', HTMLCanvasElement);
-	/** @type {(ThreadChoice & {cells: Float64Array})[]} */
+	/** @type {(ThreadChoice & {cells: Float64Array, states: Float64Array[]})[]} */
 	lanes = [];
 	laneHeight = 0;
 	slotsPerCell = 1;
@@ -88,7 +95,8 @@ export class HeatMap {
 
 	arrange() {
 		const { profile, view } = this.scene;
-		const lanes = chooseLanes(tracksOfEvent(profile, view), view);
+		const tracks = tracksOfEvent(profile, view);
+		const lanes = chooseLanes(tracks, view, hasStates(profile) && tracks.length <= MOST_TRACKS_APART);
 		const width = Math.max(1, this.canvas.clientWidth - NAME_WIDTH);
 		// Cells that hold less than a few samples would only show when the timer fired.
 		const tallies = lanes.flatMap((lane) => lane.tracks).reduce((sum, track) => sum + track.end - track.first, 0);
@@ -96,7 +104,11 @@ export class HeatMap {
 		this.slotsPerCell = Math.ceil(profile.slotCount / mostCells);
 		this.slotWidth = width / profile.slotCount;
 		this.laneHeight = Math.max(13, Math.min(24, Math.floor(72 / lanes.length)));
-		this.lanes = lanes.map((lane) => ({ ...lane, cells: sumCells(profile, lane, this.slotsPerCell) }));
+		this.lanes = lanes.map((lane) => ({
+			...lane,
+			cells: sumCells(profile, lane, this.slotsPerCell),
+			states: hasStates(profile) ? STATES.map((_, state) => sumCells(profile, lane, this.slotsPerCell, state)) : [],
+		}));
 		this.paint();
 	}
 
@@ -139,10 +151,26 @@ export class HeatMap {
 				if (!period) context.fillStyle = theme('hover');
 				else context.fillStyle = heat < 1 ? blend(theme('cool'), theme('warm'), heat) : blend(theme('warm'), theme('hot'), heat - 1);
 				const [left, right] = [this.xOf(cell * this.slotsPerCell), this.xOf((cell + 1) * this.slotsPerCell)];
-				context.fillRect(left, y, Math.max(1, right - left - 1), this.laneHeight - 1);
+				const width = Math.max(1, right - left - 1);
+				if (period && lane.states.length) this.paintStates(context, lane.states.map((cells) => cells[cell] / period), left, y, width);
+				else context.fillRect(left, y, width, this.laneHeight - 1);
 			});
 		});
 		context.globalAlpha = 1;
+	}
+
+	/**
+	 * Stacks up a cell's states, with running at the bottom.
+	 * @param {CanvasRenderingContext2D} context @param {number[]} shares @param {number} x @param {number} y @param {number} width
+	 */
+	paintStates(context, shares, x, y, width) {
+		let bottom = y + this.laneHeight - 1;
+		shares.forEach((share, state) => {
+			const height = share * (this.laneHeight - 1);
+			bottom -= height;
+			context.fillStyle = this.scene.theme(STATES[state]);
+			context.fillRect(x, bottom, width, height);
+		});
 	}
 
 	/** @param {CanvasRenderingContext2D} context @param {number} y */
@@ -201,10 +229,11 @@ export class HeatMap {
 		}
 		const cell = Math.min(lane.cells.length - 1, Math.floor(this.slotUnder(event) / this.slotsPerCell));
 		const cellSize = this.slotsPerCell * profile.slotSize;
+		const states = lane.states.map((cells) => (isOnName ? cells.reduce((a, b) => a + b, 0) : cells[cell]));
 		showTooltip({
 			title: lane.title,
 			lines: isOnName ? [] : [formatRange(cell * cellSize, (cell + 1) * cellSize)],
-			figures: [[weights.event.name, formatPeriod(weights.event, isOnName ? lane.period : lane.cells[cell])]],
+			figures: [[weights.event.name, formatPeriod(weights.event, isOnName ? lane.period : lane.cells[cell])], ...stateFigures(states)],
 		}, event.clientX, event.clientY);
 	}
 

@@ -1,6 +1,7 @@
 // Weighs the call tree for a choice of event, threads and time.
 
 import { hasRuntime, isOutsideRuntime, startsStacks } from './runtime.js';
+import { STATES, findWakerNodes, hasStates } from './states.js';
 import { admitsTrack, chosenEvent, chosenSlots, tracksOfEvent } from './view.js';
 
 /** @import { Label, Profile, ProfileEvent } from './data.js' */
@@ -18,6 +19,8 @@ import { admitsTrack, chosenEvent, chosenSlots, tracksOfEvent } from './view.js'
  * @property {Int32Array} caller The nearest node above that is not hidden.
  * @property {Side} shown
  * @property {Side | null} base
+ * @property {Side[]} states The parts of `shown`, by state. Empty unless it is wall-clock time.
+ * @property {Uint8Array | null} isWaker By node, for wall-clock time.
  * @property {number} samples
  * @property {string} mismatch Why call paths cannot be compared with the base's, if so.
  */
@@ -65,19 +68,21 @@ function findSpares({ labels, nodes: { label, parent, end } }, { root }, isHidde
 
 /** @param {Profile} profile @param {View} view */
 function addTallies(profile, view) {
-	const { slot, node, period, samples } = profile.tallies;
+	const { slot, node, period, samples, state } = profile.tallies;
 	const slots = chosenSlots(profile, view) ?? { first: 0, end: 2 ** 30 };
 	const self = new Float64Array(profile.nodes.label.length);
+	const states = hasStates(profile) ? STATES.map(() => new Float64Array(self.length)) : [];
 	let count = 0;
 	for (const track of tracksOfEvent(profile, view)) {
 		if (!admitsTrack(view, track)) continue;
 		for (let i = track.first; i < track.end && slot[i] < slots.end; i++) {
 			if (slot[i] < slots.first) continue;
 			self[node[i]] += period[i];
+			if (states.length) states[state[i]][node[i]] += period[i];
 			count += samples[i];
 		}
 	}
-	return { self, count };
+	return { self, states, count };
 }
 
 /** The base has no tracks, so a choice of threads goes by name. @param {Profile} profile @param {View} view */
@@ -125,9 +130,17 @@ export function weigh(profile, view) {
 		return { self, total, sum: total[event.root] };
 	}
 
-	const { self, count } = addTallies(profile, view);
+	const { self, states, count } = addTallies(profile, view);
 	const base = profile.base === null ? null : sumUp(selectBase(profile, view));
-	return { event, isHidden, caller, shown: sumUp(self), base: base?.sum ? base : null, samples: count, mismatch: base?.sum ? findMismatch(profile, view) : '' };
+	return {
+		event, isHidden, caller,
+		shown: sumUp(self),
+		base: base?.sum ? base : null,
+		states: states.map(sumUp),
+		isWaker: states.length ? findWakerNodes(profile) : null,
+		samples: count,
+		mismatch: base?.sum ? findMismatch(profile, view) : '',
+	};
 }
 
 /** By how much a share has grown since the base. @param {Weights} weights @param {number} period @param {number} basePeriod */

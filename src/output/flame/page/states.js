@@ -1,0 +1,58 @@
+// The states of threads, in a profile of wall-clock time.
+
+import { formatDuration, formatShare } from './format.js';
+
+/** @import { Profile } from './data.js' */
+/** @import { Weights } from './weights.js' */
+
+/** As in src/base/code/thread_state.h. Each is also a kind of label and a colour. */
+export const STATES = ['running', 'runnable', 'sleeping', 'uninterruptible', 'unknown'];
+
+/** @type {Record<string, string>} */
+export const STATE_TITLES = {
+	running: 'Running',
+	runnable: 'Waiting for a CPU',
+	sleeping: 'Sleeping',
+	uninterruptible: 'Uninterruptible',
+	unknown: 'Unknown',
+};
+
+/** @param {Profile} profile */
+export function hasStates({ tallies }) {
+	return tallies.state.length > 0;
+}
+
+/** @param {number[]} times By state. */
+export function longestState(times) {
+	return STATES[times.indexOf(Math.max(...times))];
+}
+
+/** For a tooltip. @param {number[]} times By state. @returns {[string, string][]} */
+export function stateFigures(times) {
+	const sum = times.reduce((a, b) => a + b, 0);
+	return times.flatMap((time, state) => (time ? [[STATE_TITLES[STATES[state]], `${formatShare(time, sum)} · ${formatDuration(time)}`]] : []));
+}
+
+/** By node: the label whose self time it is. For a wait, that is the code that waited. @param {Profile} profile @param {Weights} weights */
+export function findSelfLabels({ labels, nodes: { label, parent, end } }, { event, isHidden, states }) {
+	if (!states.length) return label;
+	const own = label.slice();
+	const program = new Int32Array(label.length).fill(-1);
+	for (let node = event.root + 1; node < end[event.root];) {
+		const { kind, isCode, isOfRuntime } = labels[label[node]];
+		const isProgram = isCode && !isOfRuntime && !kind.startsWith('kernel') && !isHidden[label[node]];
+		program[node] = isProgram ? label[node] : program[parent[node]];
+		if (STATES.includes(kind)) own.fill(program[node] < 0 ? label[node] : program[node], node, end[node]);
+		node = STATES.includes(kind) ? end[node] : node + 1;
+	}
+	return own;
+}
+
+/** By node: whether it is in a waker's stack. @param {Profile} profile */
+export function findWakerNodes({ labels, nodes: { label, end } }) {
+	const isWaker = new Uint8Array(label.length);
+	for (let node = 0; node < label.length; node++) {
+		if (labels[label[node]].kind === 'waker') isWaker.fill(1, node, end[node]);
+	}
+	return isWaker;
+}
