@@ -225,6 +225,8 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 		.length = length,
 		.has_link = has_link_register(unwinder, sample),
 		.is_converted = unwinder->chains.are_converted,
+		.is_whole =
+			unwinder->chains.are_converted || unwinder->options.keeps_recorded_chain,
 	};
 	bool has_user_frames;
 	*end = recorded_chain_read(&reading, item->layout, &unwinder->frames, &has_user_frames);

@@ -19,6 +19,7 @@ struct unwind_options {
 	// For those who keep the unwound frames: the sampled address does not take the first's
 	// place.
 	bool keeps_first_frame;
+	bool keeps_recorded_chain; // No caller is put back, and no stale one dropped.
 };
 
 struct unwinder;

@@ -48,7 +48,6 @@ static const struct {
 	{ "--no-children -F overhead_children", 2, "leave one out" },
 	{ "--jobs 0", 2, "--jobs needs a whole number from 1" },
 	{ "--split cpus", 2, "did you mean 'cpu'?" },
-	{ "-g branch", 2, "perf's 'branch' is not supported" },
 	{ "--symfs notes.txt", 1, "Not a directory" },
 	{ "--kallsyms folder", 1, "Is a directory" },
 	{ "--debug-dir absent", 1, "--debug-dir absent" },

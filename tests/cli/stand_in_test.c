@@ -101,6 +101,27 @@ TEST(an_instruction_trace_is_for_perf)
 	assert_handed_over("cat stream |", "script", "stream");
 }
 
+TEST(a_file_that_is_cut_short_fails_as_it_does_in_perf)
+{
+	install();
+	write_both_layouts();
+	size_t size;
+	const char *bytes = read_file("perf.data", &size);
+	for (size_t cut = 8; cut < size; cut += size / 8) {
+		write_file("cut", bytes, cut);
+		assert_handed_over("", "report -i cut", "/dev/null");
+	}
+}
+
+TEST(branches_in_call_graphs_are_for_perf)
+{
+	install();
+	given_event(.sample_type = CHAIN_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK);
+	given_sample(.time = 3, .ip = 0x1010, .branches = WORDS(1, 0x1000, 0x1010, 0));
+	write_recording();
+	assert_handed_over("", "report -g caller,branch", "/dev/null");
+}
+
 TEST(stack_copies_of_another_cpu_are_for_perf)
 {
 	install();
@@ -154,6 +175,7 @@ static const struct {
 	  "report" },
 	{ "report --showcpuutilization", "report --show-cpu-utilization" },
 	{ "report -n --no-show-nr-samples --no-stitch-lbr", "report" },
+	{ "report -g folded,0,caller,branch,count", "report -g folded,0,caller,count" },
 	{ "report --symfs .,flat", "report --symfs ." },
 	{ "script --show-mmap-events --no-itrace --merge-callchains", "script --show-mmap-events" },
 	{ "script --header --no-header", "script" },

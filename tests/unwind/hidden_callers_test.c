@@ -165,6 +165,18 @@ TEST(a_gap_is_in_every_view_and_doctor_counts_it)
 	assert_contains(fastreport_ok("doctor", "--json"), "\"missing_callers\"");
 }
 
+TEST(beside_its_branches_a_chain_is_printed_as_recorded)
+{
+	given_event(.sample_type = CHAIN_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK);
+	assemble();
+	given_sample(.time = 10,
+		     .chain = WORDS(PERF_CONTEXT_USER, label("leaf"), label("from_once")),
+		     .branches = WORDS(0));
+	write_recording();
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("script", "-F", "ip"), "\t"), 3);
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("script", "-F", "ip,brstack"), "\t"), 2);
+}
+
 static const char library_source[] =
 	"__attribute__((noinline)) static int fast(void) { return 1; }\n"
 	"static int (*choose(void))(void) { return fast; }\n"

@@ -143,6 +143,9 @@ static struct error *run(const struct invocation *call)
 	// on.
 	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO))
 		script.progress = progress_bar_start();
+	// llvm-profgen mends chains itself, by the branches beside them.
+	script.selection.unwind.keeps_recorded_chain =
+		script_fields_shown(recording, &script) & FIELD_BRSTACK;
 	bool shows_lines =
 		script_fields_shown(recording, &script) & (FIELD_SRCLINE | FIELD_SRCCODE);
 	struct symcache *cache =

@@ -156,7 +156,10 @@ void stand_in_vet_recording(const struct recording *recording)
 {
 	if (!state.argv)
 		return;
-	if (recording && (recording->has_aux_trace || !can_unwind(recording)))
+	// We would give what is left of a file that is cut short, where perf's callers expect a
+	// failure.
+	if (recording && (recording->has_aux_trace || !can_unwind(recording) ||
+			  warnings_tell_of_damage(recording->run->warnings)))
 		stand_in_hand_over();
 	state.has_opened_input = true;
 }

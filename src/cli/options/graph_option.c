@@ -59,8 +59,10 @@ static struct error *parse_word(struct graph_choice *choice, const char *flag, c
 		}
 		suggestion_consider(&suggestion, words[i].name);
 	}
-	if (strcmp(text, "branch") == 0)
-		return error_usage("%s: perf's 'branch' is not supported", flag);
+	if (g_str_has_prefix("branch", text)) {
+		choice->wants_branches = true;
+		return NULL;
+	}
 	return error_wrap(suggestion_error(&suggestion, "word",
 					   "give graph|fractal|flat|folded|none, a threshold, "
 					   "caller|callee, function|srcline|address or "

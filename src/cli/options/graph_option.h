@@ -6,6 +6,7 @@
 struct graph_choice {
 	struct graph_options options;
 	bool has_order; // Else the order depends on whether children are shown.
+	bool wants_branches;
 };
 
 // The defaults, changed by the [call-graph] settings.

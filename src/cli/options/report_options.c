@@ -221,6 +221,7 @@ static struct error *resolve_graph(struct report_request *request)
 	request->options.graph = graph.options;
 	request->options.graph.tree.starts_at_row = typed.callers != NULL;
 	request->has_graph_order = graph.has_order;
+	request->wants_branches_in_graphs = graph.wants_branches;
 	return err;
 }
 

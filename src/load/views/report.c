@@ -192,6 +192,15 @@ bool *report_fit(const struct report_request *request, struct report *report)
 	return is_parent;
 }
 
+static struct error *refuse_branches(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (profile->events[i].has_branches)
+			return error_usage("perf's 'branch' in a call graph is not supported for a "
+					   "recording with branch stacks");
+	return NULL;
+}
+
 struct error *report_load(struct loader *loader, const struct report_request *request,
 			  struct report *ret)
 {
@@ -199,6 +208,8 @@ struct error *report_load(struct loader *loader, const struct report_request *re
 	struct error *err = load_profile(loader, NULL, &needs, &ret->profile);
 	err = err ?: field_keys_check(&request->sort.keys, ret->profile);
 	err = err ?: field_keys_check(&request->fields.keys, ret->profile);
+	if (!err && request->wants_branches_in_graphs)
+		err = refuse_branches(ret->profile);
 	if (err)
 		return err;
 	loader_keep(loader, report_fit(request, ret), g_free);

@@ -137,8 +137,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			ending->is_broken = true;
 			return end;
 		}
-		bool is_whole = reading->is_converted || (word == first && reading->has_link);
-		callee = is_whole ? FRAME_KEPT : site.frame;
+		bool hides_none = reading->is_whole || (word == first && reading->has_link);
+		callee = hides_none ? FRAME_KEPT : site.frame;
 		frames_push(frames, *word++, &site, false);
 		if (callee == FRAME_KEPT && site.module != context->unknown)
 			word = push_plain_callers(reading->cache, context->mapping, word, end,

@@ -13,7 +13,8 @@ struct chain_reading {
 	const struct sample *sample;
 	uint64_t length;   // Of the part of the chain that is read.
 	bool has_link;	   // The link register was sampled, and will say who called the leaf.
-	bool is_converted; // From a stack copy, so it hides no caller.
+	bool is_converted; // From a stack copy.
+	bool is_whole;	   // It hides no caller, or is to be taken so.
 };
 
 // No record has room for as many, but for one whose every function hides its caller.
