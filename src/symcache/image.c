@@ -244,11 +244,6 @@ bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
 		       : read_cfi_row(image, offset, row);
 }
 
-bool image_rules_omit_fp(struct image *image)
-{
-	return runtime_for(image)->rules_omit_fp;
-}
-
 bool image_is_go(struct image *image)
 {
 	return runtime_for(image) == &go_runtime;
@@ -261,9 +256,11 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset)
 							     ? RULE_BUILD_ID_DIFFERS
 							     : RULE_FILE_MISSING };
 	struct unwind_rule rule;
-	if (find_runtime_rule(image, offset, &rule))
+	if (find_runtime_rule(image, offset, &rule)) {
+		rule.omits_fp = image->runtime->rules_omit_fp;
 		return rule;
-	uint64_t elf_addr;
+	}
+	uint64_t elf_addr; // What has an .eh_frame is C code, even in a runtime's program.
 	if (is_mapped_file(image) && address_of(image, offset, &elf_addr) &&
 	    plain_rule_find(image->binary, elf_addr, &rule))
 		return rule;
@@ -271,6 +268,7 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset)
 	if (!read_cfi_row(image, offset, &row))
 		return (struct unwind_rule){ .kind = RULE_NO_CFI };
 	rule = cfi_row_compile(&row, image->binary->machine);
+	rule.omits_fp = image->runtime->rules_omit_fp;
 	cfi_row_deinit(&row);
 	return rule;
 }

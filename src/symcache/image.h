@@ -17,7 +17,6 @@ void image_destroy(struct image *image);
 struct unwind_rule image_rule(struct image *image, uint64_t offset);
 // The caller ends a row that it got with cfi_row_deinit().
 bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row);
-bool image_rules_omit_fp(struct image *image);
 bool image_is_go(struct image *image);
 bool image_read(struct image *image, uint64_t offset, void *out, size_t size);
 bool image_instructions(struct image *image, uint64_t offset, void *out, size_t size);

@@ -233,11 +233,6 @@ struct shared_table *symcache_decoded_functions(struct symcache *cache)
 	return cache->decoded_functions;
 }
 
-bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module)
-{
-	return image_rules_omit_fp(image_of(cache, module));
-}
-
 bool symcache_is_go(struct symcache *cache, const struct module *module)
 {
 	return image_is_go(image_of(cache, module));

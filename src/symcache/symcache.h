@@ -84,8 +84,6 @@ const struct site *symcache_site_with_id(struct symcache *cache, uint32_t id);
 struct unwind_rule symcache_rule(struct symcache *cache, const struct site *site);
 // The whole row of the unwind table that the rule was compiled from; NULL if there is none.
 const struct cfi_row *symcache_cfi_row(struct symcache *cache, const struct site *site);
-// Whether the module's rules never say that a function has saved the frame pointer.
-bool symcache_rules_omit_fp(struct symcache *cache, const struct module *module);
 bool symcache_is_go(struct symcache *cache, const struct module *module);
 // Copies code or constants from the module's file. False if it does not have them.
 bool symcache_read(struct symcache *cache, const struct module *module, uint64_t offset, void *out,

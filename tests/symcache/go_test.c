@@ -62,6 +62,12 @@ PLAIN_TEST(a_call_from_c_has_the_callers_on_its_goroutine)
 		"^main.goLeaf < _cgoexp_\\w+ < (runtime.cgocallback\\S* < )+\\[missing "
 		"callers\\] < runtime.cgocall < main._Cfunc_c_middle\\S* < main.outer" TO_GOEXIT);
 	assert_chains(found, "c_leaf", "^c_leaf < c_middle < _cgo_\\w+ < runtime.asmcgocall.abi0$");
+
+	// The C code keeps no frame pointer, so the kernel's chain skips c_middle.
+	found = record("fp", "./program", NULL);
+	ck_assert_uint_gt(count_chains(found, "^main.goLeaf < .* < goLeaf < \\[missing callers\\]"),
+			  0);
+	ck_assert_uint_eq(count_chains(found, " < goLeaf < (runtime|main)\\."), 0);
 }
 
 PLAIN_TEST(a_panic_and_the_scheduler_give_no_stale_frames)

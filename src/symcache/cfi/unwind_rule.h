@@ -39,8 +39,10 @@ struct unwind_rule {
 	uint8_t kind;	   // An enum rule_kind.
 	uint8_t caller;	   // An enum caller_kind. The unwinder changes `kind` to suit it.
 	// The function saves the register that hands an exception to its handler, as libgcc's do.
-	bool may_return_to_handler;
-	bool has_moved_sp; // By a load, so its frame may be on another stack. From the unwinder.
+	bool may_return_to_handler : 1;
+	// By a load, so its frame may be on another stack. From the unwinder.
+	bool has_moved_sp : 1;
+	bool omits_fp : 1; // Its table never says that a function has saved the frame pointer.
 };
 _Static_assert(sizeof(struct unwind_rule) == 12, "rules are copied into per-worker caches");
 

@@ -113,7 +113,7 @@ bool table_says_frameless(struct site_cache *cache, const struct arch *arch,
 	if (rule.kind != RULE_FROM_SP)
 		return false;
 	// These count from the stack pointer even in a frame; Go's never mention the frame pointer.
-	if (site_cache_code_kind(cache, site->module)->rules_omit_fp)
+	if (rule.omits_fp)
 		return rule.cfa_offset == (int32_t)arch_call_size(arch);
 	return arch->link == NO_REGISTER || !rule.fp_offset;
 }

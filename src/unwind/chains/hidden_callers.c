@@ -270,8 +270,7 @@ static struct decision decide(struct function_table *table, const struct functio
 	if (converted == CALL_KNOWN || (before == CALL_ABSENT && converted == CALL_INDIRECT))
 		return (struct decision){ .next = next, .step = STEP_PROVEN, .has_route = true };
 	// Go makes up return addresses, as that of a goroutine's function.
-	if (before != CALL_ABSENT ||
-	    site_cache_code_kind(table->cache, next->module)->rules_omit_fp)
+	if (before != CALL_ABSENT || site_cache_code_kind(table->cache, next->module)->is_go)
 		return decision;
 	// Other unwinders may give any address in the caller.
 	bool is_caller = is_one_module && !may_be_data(table, next);

@@ -96,7 +96,7 @@ struct code_kind *site_cache_code_kind(struct site_cache *cache, const struct mo
 	symcache_place(cache->shared, module, 0, &place);
 	kind = g_new0(struct code_kind, 1);
 	kind->arch = arch_of(place.elf_machine);
-	kind->rules_omit_fp = symcache_rules_omit_fp(cache->shared, module);
+	kind->is_go = symcache_is_go(cache->shared, module);
 	g_hash_table_insert(cache->code_kinds, (void *)module, kind);
 	return kind;
 }

@@ -62,7 +62,7 @@ struct cached_site *site_cache_add(struct site_cache *cache, const struct module
 
 struct code_kind {
 	const struct arch *arch; // NULL if no file of a CPU that we know holds the code.
-	bool rules_omit_fp;
+	bool is_go;
 	struct searched_code searched;
 };
 
