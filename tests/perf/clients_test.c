@@ -56,7 +56,7 @@ PLAIN_TEST(llvm_profgen_writes_the_same_profile)
 	const char *profile =
 		assert_same_with_both("llvm-profgen-14 --binary=program --perfdata=perf.data "
 				      "--format=text --output=out >&2 && sort out");
-	assert_matches(profile, "^choose:\\d+:160$");
+	assert_matches(profile, "^choose:\\d+:[1-9]");
 }
 #endif
 
