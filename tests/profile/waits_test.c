@@ -118,6 +118,26 @@ TEST(a_pool_s_wait_is_not_idle_if_a_lock_is_held_over_it)
 	json_decref(json);
 }
 
+TEST(a_deadlock_is_listed_even_if_a_signal_ends_it)
+{
+	given_wall_events();
+	for (int32_t tid = 101; tid <= 103; tid++)
+		given_start(1000, tid);
+	given_leaving(1000, 101, SLEEPING, LOCK);
+	given_leaving(1000, 102, SLEEPING, "main;other;pthread_mutex_lock;k:futex_wait");
+	given_wake(9000, 103, IN_THREAD, "main;kill;k:send_signal_locked", 101);
+	given_arrival(9000, 101);
+	given_end(9010, 101);
+	given_end(9500, 103);
+	write_recording();
+	const char *page = squeeze(fastreport_ok("waits", WITH_JIT_NAMES));
+	assert_contains(page,
+			"Still blocked at the end\n"
+			"8.50 ms t102 (102) in pthread_mutex_lock < other < main\n"
+			"8.00 ms t101 (101), until it exited, in pthread_mutex_lock < update");
+	assert_lacks(page, "meanwhile");
+}
+
 TEST(names_stay_text)
 {
 	given_wall_events();

@@ -49,28 +49,46 @@ static void append_word(struct buffer *out, const char *separator, const char *w
 	buffer_printf(out, "%s%s", separator, word);
 }
 
+// Every stack begins with these, so they tell nothing.
+static bool is_telling(const struct wait_frame *frame)
+{
+	return strcmp(frame->name, "_start") != 0 && !g_str_has_prefix(frame->name, "__libc_start");
+}
+
+// Without the version of its symbol.
+static void append_frame(struct buffer *out, const char *separator, const struct wait_frame *frame)
+{
+	const char *version = frame->owner == IN_RUNTIME ? strchr(frame->name, '@') : NULL;
+	g_autofree char *name =
+		version ? g_strndup(frame->name, (size_t)(version - frame->name)) : NULL;
+	append_word(out, separator, name ?: frame->name);
+}
+
 // The innermost frames that have that owner, and names if any do. Returns how many.
 static size_t append_frames(struct buffer *out, struct wait_stack stack, unsigned owner,
 			    size_t most, const char *lead)
 {
 	bool has_symbols = false;
 	for (size_t i = 0; i < stack.depth; i++)
-		has_symbols |= stack.frames[i]->owner == owner && stack.frames[i]->has_symbol;
+		has_symbols |= stack.frames[i]->owner == owner && stack.frames[i]->has_symbol &&
+			       is_telling(stack.frames[i]);
 	most = has_symbols ? most : 1;
 	size_t count = 0;
 	for (size_t i = 0; i < stack.depth && count < most; i++)
-		if (stack.frames[i]->owner == owner && stack.frames[i]->has_symbol == has_symbols)
-			append_word(out, count++ ? " < " : lead, stack.frames[i]->name);
+		if (stack.frames[i]->owner == owner && stack.frames[i]->has_symbol == has_symbols &&
+		    is_telling(stack.frames[i]))
+			append_frame(out, count++ ? " < " : lead, stack.frames[i]);
 	return count;
 }
 
 // The runtime's function that the program called, or NULL.
-static const char *call_of(struct wait_stack stack)
+static const struct wait_frame *call_of(struct wait_stack stack)
 {
-	const char *call = NULL;
+	const struct wait_frame *call = NULL;
 	for (size_t i = 0; i < stack.depth && stack.frames[i]->owner != IN_PROGRAM; i++)
-		if (stack.frames[i]->owner == IN_RUNTIME && stack.frames[i]->has_symbol)
-			call = stack.frames[i]->name;
+		if (stack.frames[i]->owner == IN_RUNTIME && stack.frames[i]->has_symbol &&
+		    is_telling(stack.frames[i]))
+			call = stack.frames[i];
 	return call;
 }
 
@@ -80,8 +98,9 @@ static void append_place(struct buffer *out, struct wait_stack stack, size_t mos
 	for (size_t i = 0; i < stack.depth; i++)
 		has_program |= stack.frames[i]->owner == IN_PROGRAM;
 	if (has_program && call_of(stack)) {
-		append_word(out, lead, call_of(stack));
-		lead = " < ";
+		append_frame(out, lead, call_of(stack));
+		append_frames(out, stack, IN_PROGRAM, most, " < ");
+		return;
 	}
 	if (!append_frames(out, stack, IN_PROGRAM, most, lead) &&
 	    !append_frames(out, stack, IN_RUNTIME, most, lead))

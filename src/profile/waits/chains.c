@@ -202,20 +202,23 @@ static bool ends_with(const struct instants *instants, uint32_t thread, struct m
 static void list_killed(const struct tracer *tracer)
 {
 	const struct wait_builder *builder = tracer->builder;
-	for (size_t i = 0; i < builder->waits->threads.count; i++) {
+	for (uint32_t i = 0; i < builder->waits->threads.count; i++) {
 		struct moment last = tracer->instants.last_sleeps[i];
 		if (last.number == NO_INDEX)
 			continue;
-		const struct entry_facts *facts = &builder->facts[last.number];
+		struct entry_facts *facts = &builder->facts[last.number];
 		const struct profile_entry *entry = builder->profile->entries[last.number];
 		struct wait *wait = &builder->waits->all.items[facts->wait];
-		if ((g_strcmp0(facts->waker, WAKER_UNKNOWN) == 0 ||
-		     stack_sends_signal(facts->waker_stack)) &&
-		    ends_with(&tracer->instants, (uint32_t)i, last) && wait_is_for_lock(wait))
-			*VECTOR_PUSH(&wait->killed) =
-				(struct waiter){ &builder->waits->threads.items[i],
-						 builder->profile->texts[entry->labels.comm] ?: "",
-						 last.period };
+		bool may_be_killed = g_strcmp0(facts->waker, WAKER_UNKNOWN) == 0 ||
+				     stack_sends_signal(facts->waker_stack);
+		if (!may_be_killed || entry->samples > 1 ||
+		    !ends_with(&tracer->instants, i, last) || !wait_is_for_lock(wait))
+			continue;
+		*VECTOR_PUSH(&wait->killed) =
+			(struct waiter){ &builder->waits->threads.items[i],
+					 builder->profile->texts[entry->labels.comm] ?: "",
+					 last.period };
+		facts->waker_thread = NO_INDEX; // The killer is not whom it waited for.
 	}
 }
 
@@ -224,10 +227,10 @@ void chains_follow(struct pool *pool, struct wait_builder *builder)
 	size_t count = builder->waits->all.count;
 	g_autofree struct tracing *tracings = g_new0(struct tracing, count);
 	struct tracer tracer = { builder, instants_create(pool, builder), tracings };
+	list_killed(&tracer);
 	choose_probes(&tracer);
 	pool_for(pool, count, trace_wait, &tracer);
 	take_back_idleness(&tracer);
-	list_killed(&tracer);
 	for (size_t i = 0; i < count; i++) {
 		g_free(tracings[i].probes.items);
 		g_free(tracings[i].entries.items);
