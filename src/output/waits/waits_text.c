@@ -122,7 +122,9 @@ static void append_endings(struct buffer *out, const struct wait *wait)
 		append_title(out, i ? "" : "ended by");
 		buffer_printf(out, "%3.0f%% ", percent);
 		append_names(out, &ending->wakers);
-		append_place(out, ending->stack, FRAMES_OF_OTHERS, " in ");
+		if (strcmp(ending->wakers.items[0].name, WAKER_TIMER) !=
+		    0) // All timers look alike.
+			append_place(out, ending->stack, FRAMES_OF_OTHERS, " in ");
 		buffer_append_string(out, "\n");
 	}
 }

@@ -6,7 +6,7 @@
 #include "profile/waits/instants.h"
 
 #define MOST_PATHS_PER_WAIT 2000
-#define LEAST_PATHS_PER_WAIT 20 // Fewer would give shares that mean little.
+#define LEAST_PATHS_PER_WAIT 50 // Fewer would give shares that mean little.
 // A wait is not idle if others are held up by it for this much of its length.
 #define LEAST_SHARE_THAT_HOLDS_UP 0.1
 

@@ -2,7 +2,7 @@
 
 #include "profile/moment_reader.h"
 
-#define ROOM_FOR_ALL_THREADS (1 << 20)
+#define ROOM_FOR_ALL_THREADS (1 << 21)
 #define LEAST_INSTANTS 256
 #define MOST_INSTANTS 32768
 
