@@ -160,8 +160,10 @@ static void drop_kept_copies(const struct invocation *call, struct output_file *
 	err = err
 		      ?: record_complete(call->loader, (*file)->final_path,
 					 (struct destination){ again->fd, again->name }, &after);
-	if (err || after.kept_copies == counts->kept_copies ||
-	    (err = output_file_commit(again, (struct bytes){ 0 })))
+	if (err || after.kept_copies == counts->kept_copies)
+		return;
+	err = output_file_commit(again, (struct bytes){ 0 });
+	if (err)
 		return;
 	*counts = after;
 	output_file_destroy(*file);

@@ -138,12 +138,22 @@ static struct error *keep_showing(struct top *top)
 	return show(top, true);
 }
 
+// A view takes states only if they come anyway, which in samples they do not.
+static struct dimension_list dimensions_of_samples(const struct view_needs *needs)
+{
+	struct dimension_list rows = needs->required_dimensions;
+	FOR_EACH_DIMENSION (row, &needs->optional_dimensions)
+		if (!(row->needs & NEEDS_OF_WALL_TIME))
+			dimension_list_add(&rows, row);
+	return rows;
+}
+
 static struct error *read_records(struct top *top, const struct request *common)
 {
 	const struct view_needs *needs = &top->request->needs;
 	const struct aggregate_options options = {
 		.needs = needs->required | needs->optional,
-		.dimensions = view_dimensions(needs),
+		.dimensions = dimensions_of_samples(needs),
 		.time_quantum = needs->time_quantum,
 		.selection = request_selection(common),
 		.names_early = true,
