@@ -5,6 +5,7 @@
 #include "workers/sample_pass.h"
 
 #define RECENT_MAPPINGS 8
+#define PREFETCH_BYTES 2048 // Some samples ahead: they come from memory, and are read once.
 #define BRANCH_WAS_MISPREDICTED 1
 
 struct trace_probe {
@@ -19,7 +20,8 @@ static bool trace_matches(const void *key, uint32_t item)
 	return trace->from == probe->from && trace->to == probe->to && trace->end == probe->end;
 }
 
-static inline void add_trace(struct trace_table *table, struct trace trace)
+__attribute__((always_inline)) static inline void add_trace(struct trace_table *table,
+							    struct trace trace)
 {
 	const struct trace_probe probe = { table->all.items, trace.from, trace.to, trace.end };
 	uint32_t hash = hash_u64(trace.from + (trace.to << 21) + (trace.end << 42));
@@ -168,6 +170,7 @@ static void count_traces(struct counter *counter, struct counted_mapping mapping
 	uint64_t end = ELSEWHERE;
 	for (uint64_t i = 0; i < sample->branch_count; i++) {
 		const struct branch *branch = &sample->branches[i];
+		prefetch((const char *)branch + PREFETCH_BYTES);
 		uint64_t mispredicts = branch->flags & BRANCH_WAS_MISPREDICTED;
 		uint64_t to = locate(counter, &mapping, branch->to);
 		struct module_counts *target = mapping.counts;
@@ -280,5 +283,6 @@ struct error *code_counts_add(struct code_counts *counts, struct recording *reco
 		code_counts_deinit(&pass.sum);
 	else
 		add_counts(counts, &pass.sum);
+	timings_end_pass(recording->run->timings, "samples");
 	return err;
 }
