@@ -437,3 +437,70 @@ TEST(the_bytes_are_the_same_for_any_number_of_jobs)
 		 "  fastreport export --format $format --jobs 5 -o five && cmp one five || exit; "
 		 "done");
 }
+
+// Those of two instructions in the line after main's first. Each is sampled 3 times.
+static const struct {
+	const char *format, *option;
+	unsigned discriminators[2];
+	const char *expected;
+} packings[] = {
+	// Block 1, unrolled 4 times; and block 40.
+	{ "llvm", "--jobs=1", { 2 | 8 << 7, 0x40 | 8 << 1 | 1 << 7 }, " 1.1: 12\n 1.40: 3\n" },
+	// Two copies of block 2, the second of them vectorised by 4. A place, 0 targets, a count.
+	{ "gcc",
+	  "--gcc-version=16",
+	  { 2 | 1 << 15, 2 | 4 << 8 | 2 << 15 },
+	  "\2\0\1\0\0\0\0\0\17\0\0" },
+};
+
+TEST_EACH(packed_discriminators_give_the_count_of_the_source, packings)
+{
+	const char *text = format(
+		"int main(void) { __asm__(\""
+		".loc 1 2 0 discriminator %u; nop; .loc 1 2 0 discriminator %u; nop; .loc 1 3"
+		"\"); }",
+		packings[_i].discriminators[0], packings[_i].discriminators[1]);
+	bool is_gcc = strcmp(packings[_i].format, "gcc") == 0;
+	const char *program = compile(.text = text, .compiler = is_gcc ? "gcc" : "clang",
+				      .flags = "-O2 -gdwarf-4 -no-pie");
+	given_program(program, NULL, 0);
+	given_samples(symbol_address(program, "main"), 3, 0);
+	given_samples(symbol_address(program, "main") + 1, 3, 0);
+	write_recording();
+	struct outcome outcome =
+		fastreport("export", "--format", packings[_i].format, packings[_i].option);
+	size_t size = is_gcc ? 12 : strlen(packings[_i].expected);
+	ck_assert_msg(memmem(outcome.out, outcome.out_size, packings[_i].expected, size), "%s%s",
+		      outcome.out, outcome.err);
+}
+
+// --emit-relocs also keeps the relocations of the DWARF, whose offsets can be those of the GOT's
+// slots.
+TEST(a_stub_keeps_its_name_in_a_binary_that_was_linked_for_bolt)
+{
+	const char *program = compile(.text = "#include <stdlib.h>\n"
+					      "__asm__(\".section .debug_filler; .rept 4096; .quad "
+					      "main; .endr; .text\");\n"
+					      "int main(void) { return rand(); }\n",
+				      .flags = "-O2 -Wl,--emit-relocs");
+	given_program(program, NULL, 0);
+	given_samples(
+		BASE + strtoull(shell_ok("objdump -d program | grep '<rand@plt>:'"), NULL, 16), 1,
+		0);
+	write_recording();
+	assert_same_text(BOLT(), "no_lbr cpu-clock:\n1 rand@PLT 0 1\n");
+	assert_contains(fastreport_ok("report"), "rand@plt");
+}
+
+static const char *const other_cpus[] = { "aarch64-linux-gnu-gcc", "i686-linux-gnu-gcc" };
+
+TEST_EACH(the_code_of_other_cpus_is_counted_too, other_cpus)
+{
+	const char *program = compile(.text = two_functions, .compiler = other_cpus[_i],
+				      .flags = "-O2 -g -shared");
+	given_program(program, build_id_of(program), 0);
+	given_samples(BASE + symbol_address(program, "second"), 3, 0);
+	write_recording();
+	assert_matches(fastreport_ok("export", "--format", "llvm", "--binary", program),
+		       "\\Asecond:[1-9]\\d*:0\n( \\d: 0\n)* \\d: 3\n( \\d: 0\n)*\\z");
+}

@@ -40,7 +40,39 @@ static void add_direct_targets(const struct finder *finder)
 	}
 }
 
-// Those of indirect jumps, and of jumps back from a cold part.
+static bool is_cold_part_of(const struct program_function *part,
+			    const struct program_function *whole)
+{
+	return g_str_has_prefix(part->name, whole->name) &&
+	       g_str_has_prefix(part->name + strlen(whole->name), ".cold");
+}
+
+// The cold part that the function jumps to, or the reverse. NULL if there is none.
+static const struct program_function *find_other_part(const struct finder *finder)
+{
+	const struct program_function *own = finder->function->symbol;
+	for (size_t i = 0; i < finder->code->instructions.count; i++) {
+		const struct program_function *other = program_function_at(
+			finder->profile->program, finder->code->instructions.items[i].target);
+		if (other && (is_cold_part_of(other, own) || is_cold_part_of(own, other)))
+			return other;
+	}
+	return NULL;
+}
+
+static void add_targets_of_other_part(const struct finder *finder)
+{
+	const struct counted_function other = { .symbol = find_other_part(finder) };
+	if (!other.symbol)
+		return;
+	struct function_code code = { 0 };
+	function_code_read(&code, finder->profile, &other);
+	for (size_t i = 0; i < code.instructions.count; i++)
+		start_block_at(finder, code.instructions.items[i].target);
+	function_code_deinit(&code);
+}
+
+// Those of indirect jumps show only so.
 static void add_recorded_targets(const struct finder *finder)
 {
 	struct trace_slice arrivals = finder->function->arrivals;
@@ -142,6 +174,7 @@ bool *find_block_starts(const struct code_profile *profile, const struct counted
 	struct finder finder = { profile, function, code,
 				 .starts = g_new0(bool, code->instructions.count) };
 	add_direct_targets(&finder);
+	add_targets_of_other_part(&finder);
 	add_recorded_targets(&finder);
 	if (profile->arch->jump_table)
 		add_table_targets(&finder);

@@ -30,14 +30,13 @@ unsigned gcc_version_of_producer(const char *producer)
 	return version ? (unsigned)strtoul(version, NULL, 10) : 0;
 }
 
-// Before 13, the last count of a line would win, whatever its discriminator. From 16 on, the bits
-// above the low 8 tell copies of a block apart.
+// Before 13, gcc would take just one of the counts of a line's blocks.
 struct source_dialect gcc_afdo_dialect(unsigned gcc)
 {
 	return (struct source_dialect){
-		.discriminator_mask = gcc < FIRST_GCC_WITH_DISCRIMINATORS ? 0
-				      : gcc < FIRST_GCC_OF_VERSION_3	  ? UINT16_MAX
-									  : UINT8_MAX,
+		.discriminators = gcc < FIRST_GCC_WITH_DISCRIMINATORS ? DISCRIMINATORS_IGNORED
+				  : gcc < FIRST_GCC_OF_VERSION_3      ? DISCRIMINATORS_OF_GCC_13
+								      : DISCRIMINATORS_OF_GCC_16,
 		.joins_split_functions = true,
 		.estimates_entries = true,
 	};

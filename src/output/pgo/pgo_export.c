@@ -7,7 +7,6 @@
 #include "output/pgo/gcc_afdo.h"
 #include "output/pgo/llvm_text.h"
 
-#define FLOW_SENSITIVE_BASE_MASK 0xff
 #define MOST_BAD_RUNS_PERCENT 10
 
 static const char *debug_flags(enum pgo_format format)
@@ -57,8 +56,9 @@ static const char *main_producer(const struct code_profile *code)
 static struct source_dialect llvm_dialect(const struct program_facts *facts)
 {
 	return (struct source_dialect){
-		.unpacks_discriminators = !facts->has_flow_sensitive_discriminators,
-		.discriminator_mask = FLOW_SENSITIVE_BASE_MASK,
+		.discriminators = facts->has_flow_sensitive_discriminators
+					  ? DISCRIMINATORS_OF_LLVM_FLOW_SENSITIVE
+					  : DISCRIMINATORS_OF_LLVM,
 	};
 }
 
@@ -76,8 +76,7 @@ static struct error *choose_dialect(const struct run *run, const struct code_pro
 				    facts->path, advice_text(ADVICE_NAME_GCC));
 	*ret = is_for_gcc ? gcc_afdo_dialect(target->gcc_version) : llvm_dialect(facts);
 	if (producer && is_for_gcc != (built_by != 0)) {
-		ret->unpacks_discriminators = false;
-		ret->discriminator_mask = 0;
+		ret->discriminators = DISCRIMINATORS_IGNORED;
 		warnings_add(run->warnings, WARNING_NOTICE,
 			     "%s was%s built by gcc, so its discriminators are left out; a profile "
 			     "fits best the compiler that built the binary",

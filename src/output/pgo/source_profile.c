@@ -27,7 +27,7 @@ static int compare_places(struct source_place a, struct source_place b)
 
 static int compare_lines(const struct source_line *a, const struct source_line *b)
 {
-	return compare_places(a->place, b->place);
+	return compare_places(a->place, b->place) ?: COMPARE(a->copy, b->copy);
 }
 
 static int compare_calls(const struct source_function *a, const struct source_function *b)
@@ -42,17 +42,6 @@ static int compare_targets(const struct call_target *a, const struct call_target
 	return strcmp(a->name, b->name);
 }
 
-// LLVM packs up to three numbers into a discriminator, from the low bits up: the block, and how
-// many copies of it unrolling has made, and which copy. A number is a 1 bit if it is 0; else a 0
-// bit, 5 bits of it, and a flag that says whether 7 more follow.
-static uint32_t take_packed_number(uint32_t *bits)
-{
-	uint32_t all = *bits;
-	bool is_zero = all & 1, is_long = all & 0x40;
-	*bits >>= is_zero ? 1 : is_long ? 14 : 7;
-	return is_zero ? 0 : (all >> 1 & 0x1f) | (is_long ? all >> 2 & 0xfe0 : 0);
-}
-
 // Builds one function from the code of all its symbols.
 struct builder {
 	const struct code_profile *code;
@@ -62,22 +51,17 @@ struct builder {
 	struct compiler_frames frames;
 };
 
+static struct discriminator discriminator_of(const struct builder *builder,
+					     const struct compiler_frame *frame)
+{
+	return discriminator_decode(builder->dialect->discriminators, frame->discriminator);
+}
+
 static struct source_place place_of(const struct builder *builder,
 				    const struct compiler_frame *frame)
 {
-	uint32_t bits = frame->discriminator;
 	return (struct source_place){ (uint16_t)(frame->line - frame->start_line),
-				      builder->dialect->unpacks_discriminators
-					      ? take_packed_number(&bits)
-					      : bits & builder->dialect->discriminator_mask };
-}
-
-// How often the source ran for each time that the instruction did.
-static uint32_t duplication_of(const struct builder *builder, const struct compiler_frame *frame)
-{
-	uint32_t bits = frame->discriminator;
-	take_packed_number(&bits);
-	return builder->dialect->unpacks_discriminators ? take_packed_number(&bits) ?: 1 : 1;
+				      discriminator_of(builder, frame).block };
 }
 
 // A part that was split off and inlined again looks like a call of the function in its first line.
@@ -98,7 +82,7 @@ static bool read_frames(struct builder *builder, uint64_t address)
 }
 
 // The line of the frames that were read last. Adds to the totals on the way there.
-static struct source_line *reach_line(struct builder *builder, uint64_t bytes_run)
+static struct source_line *reach_line(struct builder *builder, uint16_t copy, uint64_t bytes_run)
 {
 	struct source_function *function = builder->function;
 	const struct compiler_frame *frames = builder->frames.list.items;
@@ -112,7 +96,7 @@ static struct source_line *reach_line(struct builder *builder, uint64_t bytes_ru
 		function = FIND_OR_INSERT(&function->inlined, callee, compare_calls);
 		function->total += bytes_run;
 	}
-	struct source_line line = { .place = place_of(builder, &frames[0]) };
+	struct source_line line = { .place = place_of(builder, &frames[0]), .copy = copy };
 	return FIND_OR_INSERT(&function->lines, line, compare_lines);
 }
 
@@ -122,11 +106,10 @@ static void add_instructions(struct builder *builder, const struct function_code
 		const struct counted_instruction *instruction = &code->instructions.items[i];
 		if (!read_frames(builder, instruction->address))
 			continue;
+		struct discriminator block = discriminator_of(builder, builder->frames.list.items);
 		struct source_line *line =
-			reach_line(builder, instruction->count * instruction->size);
-		uint64_t count =
-			instruction->count * duplication_of(builder, builder->frames.list.items);
-		line->count = MAX(line->count, count);
+			reach_line(builder, block.copy, instruction->count * instruction->size);
+		line->count = MAX(line->count, instruction->count * block.factor);
 	}
 }
 
@@ -156,7 +139,7 @@ static void add_calls(struct builder *builder, const struct counted_function *fu
 		const struct named_function *callee = callee_of(builder, trace);
 		if (!callee || !read_frames(builder, trace->from))
 			continue;
-		struct source_line *line = reach_line(builder, 0);
+		struct source_line *line = reach_line(builder, 0, 0);
 		struct call_target target = { .name = callee->name };
 		FIND_OR_INSERT(&line->targets, target, compare_targets)->count += trace->count;
 	}
@@ -191,6 +174,22 @@ static struct coverage add_symbol(struct builder *builder, const struct named_fu
 	return (struct coverage){ named->counted.samples, 0, code.runs, code.bad_runs };
 }
 
+// Only the copy 0, which comes first, has call targets.
+static void add_up_copies(struct source_function *function)
+{
+	struct source_line *lines = function->lines.items;
+	size_t kept = 0;
+	for (size_t i = 0; i < function->lines.count; i++) {
+		if (kept && compare_places(lines[kept - 1].place, lines[i].place) == 0)
+			lines[kept - 1].count += lines[i].count;
+		else
+			lines[kept++] = lines[i];
+	}
+	function->lines.count = kept;
+	for (size_t i = 0; i < function->inlined.count; i++)
+		add_up_copies(&function->inlined.items[i]);
+}
+
 // The symbols of one name. A task writes its own, and its function.
 struct group {
 	const struct named_function *first, *end;
@@ -211,6 +210,7 @@ static void build_function(void *context, size_t index, unsigned worker G_GNUC_U
 	builder.function = &building->profile->functions.items[index];
 	for (const struct named_function *named = group->first; named < group->end; named++)
 		coverage_add(&group->coverage, add_symbol(&builder, named));
+	add_up_copies(builder.function);
 	g_free(builder.frames.list.items);
 }
 

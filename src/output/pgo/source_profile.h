@@ -5,10 +5,11 @@
 #pragma once
 
 #include "output/pgo/code_profile.h"
+#include "output/pgo/discriminator.h"
 
 struct source_place {
 	uint16_t line_offset; // One before the function's start wraps around.
-	uint32_t discriminator;
+	uint16_t discriminator;
 };
 
 struct call_target {
@@ -18,6 +19,7 @@ struct call_target {
 
 struct source_line {
 	struct source_place place;
+	uint16_t copy;			    // Only while the profile is built.
 	uint64_t count;			    // That of its most frequent instruction.
 	VECTOR(struct call_target) targets; // By name.
 };
@@ -40,9 +42,7 @@ struct source_profile {
 
 // What a compiler makes of the debug data that it wrote.
 struct source_dialect {
-	// A discriminator is `mask`ed, unless it is packed as LLVM does.
-	bool unpacks_discriminators;
-	uint32_t discriminator_mask;
+	enum discriminator_coding discriminators;
 	// gcc splits functions only if it has no profile, so it knows no calls of their parts.
 	bool joins_split_functions;
 	// Without branch stacks, for a compiler that takes a function with no entries for cold.

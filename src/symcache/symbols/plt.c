@@ -124,7 +124,9 @@ void plt_read(struct symbol_table *stubs, const struct elf_file *binary,
 	find_all_stubs(&plt, stubs);
 	for (struct elf_section section = { 0 };
 	     plt.stubs.count && elf_file_next_section(binary, &section);)
-		if (section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL)
+		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
+		    section.header.sh_flags &
+			    SHF_ALLOC) // --emit-relocs keeps those of the DWARF too.
 			find_targets(&plt, &section);
 
 	for (size_t i = 0; i < plt.stubs.count; i++) {
