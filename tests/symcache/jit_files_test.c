@@ -27,7 +27,7 @@ struct process {
 	bool has_successor; // Another process gets its pid between the two samples.
 	int ended_ago;	    // Default: an hour.
 	int32_t pid;	    // Default: one that no process has.
-	const char *jitdump;
+	const char *jitdump, *program;
 };
 
 static void set_written(const char *path, int time)
@@ -71,6 +71,10 @@ static void record(struct process process)
 		given_start(pid, start);
 	given_comm(.pid = pid, .time = start, .name = "app", .exec = !process.was_running);
 	given_mmap(.pid = pid, .time = start, .start = 0x1000, .size = 0x1000, .path = "//anon");
+	struct stat program;
+	if (process.program && stat(process.program, &program) == 0)
+		given_mmap(.pid = pid, .time = start, .start = 0x5000, .size = 0x1000,
+			   .path = process.program, .inode = program.st_ino);
 	if (process.jitdump)
 		given_mmap(.pid = pid, .time = start, .start = 0x9000, .size = 0x1000,
 			   .path = process.jitdump);
@@ -179,6 +183,43 @@ TEST_LOOP(a_process_that_still_runs_tells_when_it_started, 2)
 	struct outcome outcome = fastreport("script");
 	unlink(map);
 	assert_outcome(outcome, _i ? "older than the recorded" : NULL);
+}
+
+static const struct {
+	const char *text;
+	int written;
+	bool is_refused;
+} maps_of_attached[] = {
+	{ "8000 10 a\n1000 200 compiled\n9000 10 b\n", EXEC_TIME, true },
+	{ "1000 2000 compiled\n", EXEC_TIME, true },
+	{ "5000 10 Builtin:a\n8000 10 a\n1000 200 compiled\n9000 10 b\n", EXEC_TIME, true },
+	// The process has freed some code, or made more since perf read its mappings.
+	{ "1000 200 compiled\n8000 10 a\n9000 10 b\n", EXEC_TIME, false },
+	{ "8000 10 a\n1000 200 compiled\n1800 10 b\n", EXEC_TIME, false },
+	{ "8000 10 a\n1000 200 compiled\n9000 10 b\n", EXIT_TIME, false },
+	{ "8000 10 JS:~a\n9000 10 JS:~b\n1000 200 compiled\n", EXEC_TIME, false },
+};
+
+TEST_EACH(the_map_of_a_process_that_was_attached_and_is_gone_must_fit_its_memory, maps_of_attached)
+{
+	record((struct process){ .was_running = true, .program = "/bin/sh", .ended_ago = 1 });
+	const char *map =
+		write_text(format("/tmp/perf-%d.map", unused_pid()), maps_of_attached[_i].text);
+	set_written(map, maps_of_attached[_i].written);
+	struct outcome outcome = fastreport("script");
+	unlink(map);
+	assert_outcome(outcome, maps_of_attached[_i].is_refused ? "older than the recorded" : NULL);
+}
+
+TEST(an_attached_process_is_no_older_than_its_program)
+{
+	const char *program = write_text("program", "");
+	bool has_birth_time = strcmp(run_ok("stat", "--format=%W", program), "0\n") != 0;
+	record((struct process){ .was_running = true, .program = program, .ended_ago = -60 });
+	const char *map = write_map("", unused_pid(), END_TIME - 70);
+	struct outcome outcome = fastreport("script");
+	unlink(map);
+	assert_outcome(outcome, has_birth_time ? "older than the recorded" : NULL);
 }
 
 TEST(an_unreadable_perf_map_is_not_called_missing)

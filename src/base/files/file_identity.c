@@ -48,7 +48,7 @@ int file_evidence_compare(const struct file_evidence *a, const struct file_evide
 		COMPARE(a->offset, b->offset) ?: COMPARE(a->size, b->size) ?:
 		COMPARE(a->mapped_by_ns, b->mapped_by_ns) ?: COMPARE(a->started_ns, b->started_ns) ?:
 		COMPARE(a->ended_ns, b->ended_ns) ?: COMPARE(a->pid_reused_ns, b->pid_reused_ns) ?:
-		COMPARE(a->id_read_by_ns, b->id_read_by_ns);
+		COMPARE(a->id_read_by_ns, b->id_read_by_ns) ?: COMPARE(a->is_disowned, b->is_disowned);
 }
 
 // An overlay may put bits of its own above the real number.
@@ -139,7 +139,7 @@ static bool has_other_inode(const struct file_evidence *evidence, const struct f
 	return evidence->inode && is_comparable && !file_has_recorded_inode(evidence, file);
 }
 
-static int64_t birth_of(const struct file_facts *file)
+int64_t file_birth(const struct file_facts *file)
 {
 	return may_be_copied_up(file) ? 0 : file->born_ns;
 }
@@ -156,7 +156,7 @@ int64_t file_last_change(const struct file_facts *file)
 {
 	if (file->was_overwritten || (file->has_one_link && !file->is_packaged))
 		return file->changed_ns;
-	return MAX(birth_of(file), last_write(file));
+	return MAX(file_birth(file), last_write(file));
 }
 
 // Machines of one distribution have the same libraries, each under its own inode.
@@ -187,6 +187,8 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 		return VERDICT_BEFORE_PROCESS;
 	if (file->is_vouched_for)
 		return VERDICT_SAME;
+	if (evidence->is_disowned)
+		return VERDICT_BEFORE_PROCESS;
 	bool has_changed =
 		evidence->mapped_by_ns && file_last_change(file) > evidence->mapped_by_ns;
 	// Hosts can share a file system, and a host can be renamed.
@@ -211,9 +213,9 @@ bool file_gave_wrong_id(const struct file_evidence *evidence, const struct file_
 {
 	// One that came later is the same build, installed again.
 	if (evidence->host != HOST_THIS ||
-	    (birth_of(file) ?: file_last_change(file)) > evidence->id_read_by_ns)
+	    (file_birth(file) ?: file_last_change(file)) > evidence->id_read_by_ns)
 		return false;
-	return has_other_inode(evidence, file) || is_while_recording(evidence, birth_of(file)) ||
+	return has_other_inode(evidence, file) || is_while_recording(evidence, file_birth(file)) ||
 	       is_while_recording(evidence, last_write(file)) ||
 	       is_while_recording(evidence, file_last_change(file));
 }

@@ -25,6 +25,7 @@ struct file_evidence {
 	// second.
 	int64_t started_ns, ended_ns;
 	int64_t pid_reused_ns; // When a later process got its pid.
+	bool is_disowned;      // The perf map at its path here does not fit the process's memory.
 	// Its build id is not the kernel's word. perf read it, by this time, from whatever had the
 	// path when the recording ended.
 	int64_t id_read_by_ns;
@@ -79,5 +80,7 @@ bool file_has_recorded_inode(const struct file_evidence *evidence, const struct 
 // `file` has the recorded path and build id. Tells whether perf took that id from it although it
 // had not run: then the id is void, for any file.
 bool file_gave_wrong_id(const struct file_evidence *evidence, const struct file_facts *file);
+// When it was made; 0 if that is unknown.
+int64_t file_birth(const struct file_facts *file);
 // The latest time at which its contents may have changed.
 int64_t file_last_change(const struct file_facts *file);

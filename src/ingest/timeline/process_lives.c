@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/threads/timings.h"
+#include "ingest/timeline/attached_process.h"
 
 #define SECOND INT64_C(1000000000)
 #define START_TIME_FIELD 19 // In /proc/PID/stat, from the one after the name.
@@ -168,8 +169,24 @@ static struct wall_span start_of_recorded(struct wall_clock *clock, uint64_t sta
 	return wall_clock_span(clock, started_at);
 }
 
-struct file_evidence process_lives_evidence(struct process_lives *lives,
-					    struct recorded_process process, const char *path)
+// A file that was written while the process was recorded is no earlier one's.
+static void add_evidence_of_attached(const struct process_lives *lives, int32_t pid,
+				     const char *map_path, int64_t written_ns,
+				     struct file_evidence *evidence)
+{
+	const struct wall_clock *clock = lives->clock;
+	if (written_ns > wall_clock_span(clock, clock->first_sample).latest)
+		return;
+	struct attached_process process = { 0 };
+	attached_process_read(&process, lives->recording, pid);
+	evidence->started_ns = MAX(evidence->started_ns, attached_process_earliest_start(&process));
+	evidence->is_disowned = map_path && attached_process_disowns_map(&process, map_path);
+	attached_process_deinit(&process);
+}
+
+static struct file_evidence evidence_for(struct process_lives *lives,
+					 struct recorded_process process, const char *path,
+					 bool is_map)
 {
 	struct wall_clock *clock = lives->clock;
 	struct stat status;
@@ -184,12 +201,21 @@ struct file_evidence process_lives_evidence(struct process_lives *lives,
 		evidence.started_ns = MAX(evidence.started_ns, running_since);
 		return evidence;
 	}
+	if (written_ns && !process.started_at)
+		add_evidence_of_attached(lives, process.pid, is_map ? path : NULL, written_ns,
+					 &evidence);
 	evidence.pid_reused_ns =
 		(written_ns ? start_of_successor(lives, process) : 0) ?: running_since;
 	int64_t end = wall_clock_end(clock);
 	if (end && written_ns > end)
 		evidence.ended_ns = gone_by(lives, process.pid);
 	return evidence;
+}
+
+struct file_evidence process_lives_evidence(struct process_lives *lives,
+					    struct recorded_process process, const char *path)
+{
+	return evidence_for(lives, process, path, false);
 }
 
 struct file_evidence process_lives_map_evidence(struct process_lives *lives,
@@ -199,8 +225,7 @@ struct file_evidence process_lives_map_evidence(struct process_lives *lives,
 	struct map_writer *writer = g_hash_table_lookup(lives->map_writers, key);
 	if (!writer || writer->process.started_at != process.started_at) {
 		writer = g_new(struct map_writer, 1);
-		*writer = (struct map_writer){ process,
-					       process_lives_evidence(lives, process, path) };
+		*writer = (struct map_writer){ process, evidence_for(lives, process, path, true) };
 		g_hash_table_insert(lives->map_writers, key, writer);
 	}
 	return writer->evidence;
