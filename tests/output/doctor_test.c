@@ -263,6 +263,14 @@ TEST_EACH(advice_is_for_the_runtime_that_has_the_finding, runtimes)
 	assert_contains(text, runtimes[_i].advice);
 }
 
+TEST(code_that_a_jvm_s_map_lacks_tells_that_it_has_freed_some)
+{
+	given_generated_code(77, "java");
+	write_recording();
+	shell_ok("mkdir tmp && echo '1800 20 int A.f()' >tmp/perf-77.map");
+	assert_contains(fastreport_ok("doctor", "--symfs", "."), "-XX:-MethodFlushing");
+}
+
 TEST(an_ambiguous_map_gets_only_the_advice_that_was_not_followed)
 {
 	given_generated_code(77, "node");

@@ -289,3 +289,42 @@ TEST_EACH(an_interpreter_s_calls_to_itself_do_not_end_its_stack, interpreter_wor
 	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
 			 interpreter_words[_i].expected);
 }
+
+#define PROLOGUE "\x55\x48\x89\xe5\x48\x83\xec\x08" // push %rbp; mov %rsp, %rbp; sub $8, %rsp
+
+static const struct {
+	uint64_t offset;
+	const char *expected;
+} jitdump_frames[] = {
+	{ 1, "JS:f < owner < outer < _start: complete" },
+	{ 10, "JS:f < outer < _start: complete" },
+};
+
+// The top of the stack is the function's return address, or else an old one in its frame.
+TEST_EACH(a_jitdump_s_instructions_tell_whether_a_function_has_its_frame, jitdump_frames)
+{
+	assemble();
+	const struct {
+		uint32_t header[10], kind, size;
+		uint64_t time, pid, address, start, code_size, index;
+		char name[5], code[19];
+	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
+		   0,
+		   80,
+		   1,
+		   DEFAULT_PID,
+		   JIT,
+		   JIT,
+		   19,
+		   1,
+		   "JS:f",
+		   "\x90\x90" PROLOGUE "\x90\xc9\xc3" };
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
+		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+	given_sample(.time = 10, .ip = JIT + jitdump_frames[_i].offset, .sp = STACK_BASE,
+		     .bp = STACK_BASE + 16,
+		     .stack = WORDS(label("in_owner"), 7, STACK_BASE + 32, label("in_outer"), 0,
+				    label("in_start")));
+	ck_assert_str_eq(outcome(), jitdump_frames[_i].expected);
+}

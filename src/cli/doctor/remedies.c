@@ -170,6 +170,10 @@ static const struct advice {
 		  "that it wrote the map.",
 	  .when = MAP_USED },
 	{ FOR(NO_JIT_NAMES),
+	  .text = "Where the JVM has used such code's address again, it has another method's name. "
+		  "Run Java with `-XX:-MethodFlushing`.",
+	  .when = MAP_USED | RUNTIME_JAVA, .option = "-MethodFlushing" },
+	{ FOR(NO_JIT_NAMES),
 	  .text = "If a file that was turned down is the process's own, put it in ROOT/tmp and "
 		  "pass `--symfs ROOT`.",
 	  .when = MAP_REFUSED, .unless = GIVEN_SYMFS },
