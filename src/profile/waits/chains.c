@@ -173,7 +173,7 @@ static void take_back_idleness(const struct tracer *tracer)
 {
 	struct wait *waits = tracer->builder->waits->all.items;
 	size_t count = tracer->builder->waits->all.count;
-	g_autofree uint64_t *held_up = g_new0(uint64_t, count);
+	uint64_t *held_up = g_new0(uint64_t, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct tracing *tracing = &tracer->tracings[i];
 		for (size_t at = 0; !waits[i].idleness && at < tracing->entries.count; at++) {
@@ -185,6 +185,7 @@ static void take_back_idleness(const struct tracer *tracer)
 	for (size_t i = 0; i < count; i++)
 		if ((double)held_up[i] >= LEAST_SHARE_THAT_HOLDS_UP * (double)waits[i].total.length)
 			waits[i].idleness = NOT_IDLE;
+	g_free(held_up);
 }
 
 // Whether the thread is gone soon after that sleep, by the measure of the sleep itself.
