@@ -252,12 +252,19 @@ void wall_entries_make(const struct tally_plan *plan, const struct profile_entry
 	const struct recording *recording = plan->recording;
 	struct step_log *log = options->step_log;
 	step_log_flush(log);
+	// Threads that all slept on leave no record with a time.
+	uint64_t start = MIN(log->first_time, last_time);
 	struct recording_end end = recording_end_of(
-		recording, (struct time_range){ log->first_time, last_time }, log->is_cpu_wide);
+		recording, (struct time_range){ start, last_time }, log->is_cpu_wide);
 	g_autofree struct replaying *replaying = pages_alloc_zeroed(sizeof(*replaying));
 	replaying->replay = (struct thread_replay){
-		log,	   places,   losses_settle(&log->losses, recording->events.write_backward),
-		last_time, end.time, wall_names_wakers(options)
+		.log = log,
+		.places = places,
+		.losses = losses_settle(&log->losses, recording->events.write_backward),
+		.start = start,
+		.last_time = last_time,
+		.end = end.time,
+		.names_wakers = wall_names_wakers(options),
 	};
 	bool has_slots = profile_has(profile, dimension_named("time"));
 	for (size_t i = 0; i < STEP_PARTITIONS; i++)
@@ -274,6 +281,6 @@ void wall_entries_make(const struct tally_plan *plan, const struct profile_entry
 			       replaying->partitions[i].still_blocked,
 			       "sleeps that outlast the recording, counted up to %s", end.evidence);
 	make_entries(plan, replaying->partitions, profile);
-	profile->first_time = MIN(log->first_time, end.time);
+	profile->first_time = start;
 	profile->last_time = end.time;
 }

@@ -167,6 +167,7 @@ static bool read_side_band(struct tally *tally, const struct chunk_item *item, s
 	struct task_record task;
 	if (!item->event || !origin_decode(item->layout, record, &origin))
 		return false;
+	origin.time = origin.time == UINT64_MAX ? 0 : origin.time; // perf made it up.
 	*ret = (struct step){ origin.time, origin.tid, NO_PLACE, .cpu = origin.cpu };
 	if (record->type == PERF_RECORD_COMM)
 		return read_name(tally, record, ret);

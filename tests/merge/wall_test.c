@@ -1,6 +1,7 @@
 // --wall: every nanosecond of each thread is in one state, and no wait is made up.
 #include <inttypes.h>
 
+#include "ingest/format/record.h"
 #include "support/given_draft.h"
 #include "support/given_wall.h"
 
@@ -136,6 +137,31 @@ TEST(a_thread_is_unknown_from_the_start_until_it_is_seen)
 		rows("comm,state,waker", ""),
 		"1000,t102,unknown,N/A\n1000,t103,running,N/A\n"
 		"600,t101,sleeping,[not woken]\n300,t101,unknown,N/A\n100,t101,running,N/A\n");
+}
+
+// Through a pipe, so that the file's own times say nothing.
+TEST(a_process_that_hung_before_perf_was_attached_is_unknown_throughout)
+{
+	given_wall_events();
+	given_comm(.name = "hung");
+	given_command_line("perf record -p 100 -- sleep 2");
+	write_recording();
+	assert_same_text(rows("comm,state", "-i - < <(cat perf.data)"), "2000000,hung,unknown\n");
+}
+
+// The kernel gives a loss the layout of the next record, and a clock's has no CPU.
+TEST(a_loss_is_placed_by_the_id_of_its_event_if_it_names_no_cpu)
+{
+	given_wall_events();
+	draft_get()->events[3].attr.sample_type &= ~(uint64_t)PERF_SAMPLE_CPU;
+	given_record(.type = RECORD_ID_INDEX, .size = 40,
+		     .body = (uint64_t[]){ 1, given_event_id(3), 0, 0, 0 });
+	given_start(1000, 101);
+	given_leaving(1100, 101, SLEEPING, "main");
+	given_lost(.event = 3, .time = US(2000), .count = 7);
+	given_arrival(3000, 101);
+	write_recording();
+	assert_same_text(rows("state", ""), "1900,unknown\n100,running\n");
 }
 
 // Had it slept on, this would be one wait of 1900.

@@ -171,10 +171,11 @@ static const struct {
 	{ "listener", "wait_for_condition", "signal_condition" },
 };
 
-// Each wait is planted for 100 ms. On a loaded machine it may begin late and end late.
+// Each wait is planted for 100 ms. It can last longer, but not less.
 PLAIN_TEST(planted_waits_are_found_in_a_real_recording)
 {
-	const char *program = compile(.source = "planted_waits.c", .flags = "-O0 -g -pthread");
+	const char *program =
+		compile(.source = "planted_waits.c", .flags = "-O0 -g -pthread -D_GNU_SOURCE");
 	gint64 start = g_get_monotonic_time();
 	perf_record(require_perf(0), "perf.data", "-m", "1024", "-e",
 		    "cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking", "--switch-events",
@@ -190,6 +191,7 @@ PLAIN_TEST(planted_waits_are_found_in_a_real_recording)
 		assert_contains(text_at(wait, "stack"), planted[i].function);
 		assert_contains(text_at(wait, "ended_by/0/stack"), planted[i].waker);
 		assert_contains(text_at(wait, "chains"), "dawdle");
+		ck_assert_int_ge(json_integer_value(at(wait, "total_ns")), 100000000);
 		ck_assert_int_lt(json_integer_value(at(wait, "total_ns")), elapsed);
 	}
 	wait_of(json, "spinner", "waiting for a CPU");

@@ -1,7 +1,7 @@
 // Waits of known length, one kind after the other, and last a deadlock.
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,6 +11,7 @@
 static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t meeting;
+static _Atomic int waiters[2];
 static int is_ready, ends[2];
 
 static pthread_t start(void *(*body)(void *), const char *name)
@@ -20,22 +21,34 @@ static pthread_t start(void *(*body)(void *), const char *name)
 	return thread;
 }
 
-static void begin(const char *name)
+// The next that the thread blocks in is the planted wait.
+static void begin(const char *name, int slot)
 {
 	pthread_setname_np(pthread_self(), name);
-	pthread_barrier_wait(&meeting);
+	waiters[slot] = gettid();
 }
 
-// From the time that the other thread is about to wait.
+static void await_sleeper(int slot)
+{
+	for (char state = 0; state != 'S'; usleep(1000)) {
+		char path[64];
+		snprintf(path, sizeof(path), "/proc/self/task/%d/stat", waiters[slot]);
+		FILE *file = fopen(path, "r");
+		if (file && (fscanf(file, "%*d %*s %c", &state) != 1 || fclose(file)))
+			_exit(1);
+	}
+	waiters[slot] = 0;
+}
+
 static void dawdle(void)
 {
-	pthread_barrier_wait(&meeting);
+	await_sleeper(0);
 	usleep(PLANTED_US);
 }
 
 static void *wait_for_mutex(void *name)
 {
-	begin(name);
+	begin(name, 0);
 	pthread_mutex_lock(&first);
 	pthread_mutex_unlock(&first);
 	return NULL;
@@ -52,7 +65,7 @@ static void hold_mutex(void)
 
 static void *wait_for_pipe(void *name)
 {
-	begin(name);
+	begin(name, 0);
 	return (void *)read(ends[0], &(char){ 0 }, 1);
 }
 
@@ -69,7 +82,7 @@ static void fill_pipe(void)
 
 static void *wait_for_condition(void *name)
 {
-	begin(name);
+	begin(name, 0);
 	pthread_mutex_lock(&first);
 	while (!is_ready)
 		pthread_cond_wait(&condition, &first);
@@ -112,7 +125,8 @@ static void crowd_one_cpu(void)
 static void *lock_forwards(void *name)
 {
 	pthread_mutex_lock(&first);
-	begin(name);
+	pthread_barrier_wait(&meeting);
+	begin(name, 0);
 	pthread_mutex_lock(&second);
 	return NULL;
 }
@@ -120,7 +134,8 @@ static void *lock_forwards(void *name)
 static void *lock_backwards(void *name)
 {
 	pthread_mutex_lock(&second);
-	begin(name);
+	pthread_barrier_wait(&meeting);
+	begin(name, 1);
 	pthread_mutex_lock(&first);
 	return NULL;
 }
@@ -134,5 +149,6 @@ int main(void)
 	crowd_one_cpu();
 	start(lock_forwards, "forwards");
 	start(lock_backwards, "backwards");
-	usleep(2 * PLANTED_US);
+	await_sleeper(1);
+	dawdle();
 }

@@ -46,7 +46,7 @@ static uint64_t address_of(const char *name)
 static void add_with_stack(struct given_sample sample, const char *stack)
 {
 	g_auto(GStrv) names = g_strsplit(stack, ";", DEEPEST_STACK);
-	uint64_t chain[DEEPEST_STACK + 2], context = 0;
+	uint64_t chain[DEEPEST_STACK + 2] = { 0 }, context = 0;
 	size_t count = 0;
 	for (size_t level = g_strv_length(names); level--;) {
 		uint64_t address = address_of(names[level]);

@@ -200,7 +200,7 @@ static void take_step(const struct follower *follower, struct thread *thread,
 static void begin_life(const struct follower *follower, struct thread *thread,
 		       const struct step *step, const struct profile_entry *place)
 {
-	uint64_t first_time = follower->replay->log->first_time;
+	uint64_t start = follower->replay->start;
 	bool is_born = step->kind == STEP_FORK || step->kind == STEP_EXEC;
 	if (thread->has_ended && !is_born)
 		return;
@@ -208,7 +208,7 @@ static void begin_life(const struct follower *follower, struct thread *thread,
 		.tid = thread->tid,
 		.is_alive = true,
 		.state = step->kind == STEP_FORK ? STATE_RUNNABLE : STATE_UNKNOWN,
-		.since = step->kind == STEP_FOUND ? first_time : MAX(step->time, first_time),
+		.since = step->kind == STEP_FOUND ? start : MAX(step->time, start),
 		.self = place,
 	};
 }

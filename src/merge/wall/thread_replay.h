@@ -9,6 +9,7 @@ struct thread_replay {
 	const struct step_log *log;
 	const struct profile_entry *const *places; // By number.
 	struct loss_list losses;
+	uint64_t start;
 	uint64_t last_time; // That of the recording's last record.
 	uint64_t end;	    // It may have gone on for longer, while all threads slept.
 	bool names_wakers;

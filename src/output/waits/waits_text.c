@@ -4,6 +4,7 @@
 #include "output/waits/waits_output.h"
 #include "profile/rows/sort_key.h"
 
+#define WHY_UNKNOWN ": asleep from before the recording, or records are missing"
 #define PAGE_WIDTH 100
 #define TITLE_WIDTH 14
 #define MOST_NAMES 3
@@ -277,13 +278,13 @@ void waits_append_text(const struct waits *waits, size_t limit, struct buffer *o
 		if (!waits->of_state[state])
 			continue;
 		append_time(out, waits->of_state[state], TITLE_WIDTH - 2);
-		buffer_printf(out, "  %5.1f%%  %s\n",
+		buffer_printf(out, "  %5.1f%%  %s%s\n",
 			      percent_of(waits->of_state[state], waits->observed),
-			      thread_state_name(state));
+			      thread_state_name(state), state == STATE_UNKNOWN ? WHY_UNKNOWN : "");
 	}
 	size_t busy = waits->all.count - waits->idle_count;
-	buffer_append_string(out,
-			     busy ? "\nWaits that hold work up\n" : "\nNo wait holds work up.\n");
+	buffer_append_string(out, busy ? "\nWaits that hold work up\n"
+				       : "\nNo wait was seen to hold work up.\n");
 	append_list(out, waits->all.items, busy, limit, append_wait);
 	if (waits->idle_count) {
 		buffer_append_string(out, "\nIdle, or waiting for other threads to end\n\n");

@@ -116,9 +116,10 @@ static void find_in_entry(const uint8_t *roles, struct profile_entry *entry)
 
 void profile_find_waiting_code(struct profile *profile)
 {
-	g_autofree uint8_t *roles = g_malloc(profile->location_count);
+	uint8_t *roles = g_malloc(profile->location_count);
 	for (uint32_t i = 0; i < profile->location_count; i++)
 		roles[i] = profile->locations[i].module ? role_of(profile, i) : ROLE_NONE;
 	for (size_t i = 0; i < profile->entry_count; i++)
 		find_in_entry(roles, profile->entries[i]);
+	g_free(roles);
 }
