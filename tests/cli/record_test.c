@@ -306,7 +306,7 @@ TEST_LOOP(a_recording_survives_a_rebuild_and_perf_reads_it, perf_count())
 	const char *stacks = folded();
 	assert_matches(stacks, "^program;_start;.*;main;first \\d+$");
 	assert_matches(stacks, "^program;_start;.*;main;second \\d+$");
-	// perf 6.1 takes both builds for one.
+	// perf takes both builds for one.
 	assert_matches(run_ok(perf, "script", "-F", "ip,sym", "--no-inline"),
 		       " (first|second)\n.* main\n(.+\n)+.* _start\n");
 }
