@@ -106,7 +106,7 @@ static void apply_call(struct path *path)
 		path->highest_call = MAX(path->highest_call, path->registers[TRACKED_SP].offset);
 }
 
-static struct instruction fetch(const struct code_query *query, uint64_t offset)
+static struct instruction decode_at(const struct code_query *query, uint64_t offset)
 {
 	uint8_t code[LONGEST_INSTRUCTION];
 	size_t size = sizeof(code);
@@ -116,6 +116,17 @@ static struct instruction fetch(const struct code_query *query, uint64_t offset)
 		    query->cache, query->module, offset, code, size))
 		return (struct instruction){ .flow = FLOW_UNKNOWN };
 	return query->arch->decode((struct bytes){ code, size });
+}
+
+static struct instruction fetch(const struct code_query *query, uint64_t offset)
+{
+	if (!query->decoded || query->reads_generated_code)
+		return decode_at(query, offset);
+	struct decoded_slot *slot = &query->decoded[offset / 2 % DECODED_SLOTS];
+	if (slot->module != query->module || slot->offset != offset || slot->arch != query->arch)
+		*slot = (struct decoded_slot){ query->module, query->arch, offset,
+					       decode_at(query, offset) };
+	return slot->instruction;
 }
 
 static void note_depth(struct path *path, int64_t word_size)

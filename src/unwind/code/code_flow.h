@@ -5,6 +5,16 @@
 #include "arch/arch.h"
 #include "symcache/symcache.h"
 
+#define DECODED_SLOTS 8192
+
+// The searches for the addresses of one function go through much the same instructions.
+struct decoded_slot {
+	const struct module *module;
+	const struct arch *arch;
+	uint64_t offset;
+	struct instruction instruction;
+};
+
 // All are offsets in the module.
 struct code_query {
 	const struct arch *arch;
@@ -13,6 +23,7 @@ struct code_query {
 	uint64_t offset; // Of the next instruction.
 	bool is_return_address;
 	uint64_t function_start, function_end; // Equal if no symbol says.
+	struct decoded_slot *decoded;	       // DECODED_SLOTS of them, for one thread; or NULL.
 	bool reads_generated_code;	       // Of the function, and not a file's.
 };
 

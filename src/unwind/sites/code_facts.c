@@ -60,6 +60,8 @@ static struct code_query query_in_function(struct site_cache *cache, const struc
 {
 	struct code_query query = query_for(cache, arch, site);
 	struct function_extent function = symcache_function_extent(cache->shared, site);
+	cache->decoded = cache->decoded ?: g_new0(struct decoded_slot, DECODED_SLOTS);
+	query.decoded = cache->decoded;
 	query.function_start = function.offset;
 	query.function_end = function.offset + function.size;
 	return query;

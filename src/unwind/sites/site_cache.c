@@ -34,6 +34,7 @@ void site_cache_deinit(struct site_cache *cache)
 	g_free(cache->slots);
 	g_hash_table_unref(cache->code_kinds);
 	g_free(cache->facts.items);
+	g_free(cache->decoded);
 	arena_deinit(&cache->arena);
 }
 

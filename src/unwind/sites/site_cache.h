@@ -41,6 +41,7 @@ struct site_cache {
 	} mappings[MAPPING_SLOTS];
 	uint64_t lookups, mapping_misses;
 	VECTOR(struct code_facts *) facts; // By site id; NULL until they are asked for.
+	struct decoded_slot *decoded;	   // NULL until code without a table is met.
 	GHashTable *code_kinds;		   // By module.
 	struct arena arena;
 };
