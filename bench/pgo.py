@@ -30,7 +30,7 @@ BIG_MEGABYTES = 1000
 LINKING = ["-no-pie", "-Wl,--emit-relocs,-z,now", "-lm"]
 BOLT_PASSES = ["-reorder-blocks=ext-tsp", "-reorder-functions=hfsort", "-split-functions",
                "-split-all-cold"]
-COMPILER_FLAGS = {"clang": ["-fdebug-info-for-profiling"], "gcc": []}
+COMPILER_FLAGS: dict[str, list[str]] = {"clang": ["-fdebug-info-for-profiling"], "gcc": []}
 RECORDINGS = {"plain": "plain samples", "branches": "branch stacks"}
 
 
@@ -57,7 +57,8 @@ def workload(lua: Path, rounds: float, seed: int) -> list[str]:
 
 
 def build(options: argparse.Namespace, compiler: str, output: Path, *flags: str) -> None:
-    sources = sorted(path for path in (options.lua / "src").glob("*.c") if path.name != "luac.c")
+    folder: Path = options.lua / "src"
+    sources = sorted(str(path) for path in folder.glob("*.c") if path.name != "luac.c")
     if not sources:
         raise ValueError(f"{options.lua} is not the folder of Lua's sources")
     call(compiler, "-O2", "-g", "-fno-pie", "-DLUA_USE_POSIX", *COMPILER_FLAGS[compiler], *flags,
