@@ -15,6 +15,8 @@ struct stepper {
 		uint32_t comm, place;
 	} recent[RECENT_THREADS];
 
+	bool has_skipped; // Some chunks of a peek.
+
 	// Of the chunk at hand.
 	struct steps_head head;
 	VECTOR(struct step) steps;
@@ -192,9 +194,10 @@ static bool read_side_band(struct tally *tally, const struct chunk_item *item, s
 static void add_steps(struct tally *tally, const struct chunk *chunk)
 {
 	// The chunks of a peek come in no order, so the profile so far goes without them.
+	struct stepper *stepper = tally->state;
+	stepper->has_skipped |= !tally->summary;
 	if (!tally->summary)
 		return;
-	struct stepper *stepper = tally->state;
 	stepper->head = (struct steps_head){ .is_damaged = chunk_is_damaged(chunk) };
 	stepper->steps.count = stepper->notes.count = 0;
 	struct chunk_reader reader = chunk_read(chunk);
@@ -248,6 +251,8 @@ static void make_entries(const struct tally_plan *plan, uint64_t last_time,
 		g_new(const struct profile_entry *, plan->options->step_log->place_count);
 	for (size_t i = 0; i < count; i++) {
 		const struct stepper *stepper = tallies[i]->state;
+		if (stepper->has_skipped) // Sleeps may have ended in those.
+			last_time = plan->options->step_log->last_time;
 		for (size_t item = 0; item < stepper->place_of_item.count; item++)
 			places[stepper->place_of_item.items[item]] =
 				tallies[i]->histogram.entries.items.items[item].entry;

@@ -8,8 +8,7 @@
 #include "ingest/open_recording.h"
 #include "merge/aggregate.h"
 #include "profile/rows/rows.h"
-#include "support/given.h"
-#include "support/toy.h"
+#include "support/given_wall.h"
 
 #define LONG_AGO 1 // As a deadline.
 #define ROUNDS 10
@@ -25,6 +24,7 @@ struct reading {
 
 static const struct symcache_options symbols = { .symfs = "." };
 static struct span_names span; // Set by a test that reads spans.
+static unsigned more_needs;    // Likewise, for wall-clock time.
 
 static void succeed(struct error *err)
 {
@@ -39,9 +39,9 @@ static struct reading start_reading(const char *path, unsigned jobs, bool off_cp
 	reading.cache = symcache_create(reading.run, &symbols);
 	succeed(recording_open(reading.run, path, &reading.recording));
 	const struct aggregate_options options = {
-		.needs = NEEDS_SYMBOLS | NEEDS_STACKS,
+		.needs = NEEDS_SYMBOLS | NEEDS_STACKS | more_needs,
 		.dimensions = { 3, { DIMENSION(PID), DIMENSION(TID), dimension_named("time") } },
-		.time_quantum = ROUND_NS,
+		.time_quantum = more_needs ? US(ROUND_NS) : ROUND_NS,
 		.split_by_cpu = jobs == 2,
 		.off_cpu = off_cpu,
 		.span = span,
@@ -236,6 +236,33 @@ TEST(stops_leave_no_trace_in_spans)
 			!is_empty && !pipeline_has_ended(aggregation_pipeline(reading.aggregation));
 	}
 	ck_assert(has_shown_spans);
+	assert_same_text(read_to_end(&reading, true), read_whole(path, false, true));
+}
+
+// What waits for later rounds may hold the end of a sleep.
+TEST(a_stop_makes_no_wait_longer_than_it_was)
+{
+	more_needs = NEEDS_WAKER_STACKS;
+	given_wall_events();
+	given_start(1, 101);
+	for (uint64_t time = 10; time < 100000; time += 20) {
+		given_leaving(time, 101, SLEEPING, "main");
+		given_arrival(time + 10, 101);
+		if (time % 2000 == 10)
+			given_round();
+	}
+	const char *path = write_recording();
+	struct reading reading = start_reading(path, 2, false);
+	unsigned stops_with_time = 0;
+	while (!pipeline_has_ended(aggregation_pipeline(reading.aggregation))) {
+		succeed(pipeline_advance(aggregation_pipeline(reading.aggregation), LONG_AGO));
+		SCOPED(profile_destroy)
+		struct profile *profile = aggregation_peek(reading.aggregation, NULL);
+		for (size_t i = 0; i < profile->entry_count; i++)
+			ck_assert_uint_le(profile->entries[i]->largest, US(10));
+		stops_with_time += profile->entry_count > 0;
+	}
+	ck_assert_uint_gt(stops_with_time, 1);
 	assert_same_text(read_to_end(&reading, true), read_whole(path, false, true));
 }
 

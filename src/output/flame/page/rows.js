@@ -33,7 +33,7 @@ export function shareColumn({ weights }, key, title, periods) {
 }
 
 /** Labels are numbered in the order of their names. @param {Scene} scene @param {HTMLElement} scroller @param {number} numberColumns @returns {Column} */
-export function nameColumn({ profile, theme }, scroller, numberColumns) {
+export function nameColumn({ profile, theme, weights }, scroller, numberColumns) {
 	const context = /** @type {CanvasRenderingContext2D} */ (document.createElement('canvas').getContext('2d'));
 	context.font = `${NAME_FONT_SIZE}px ${theme('mono')}`;
 	const letters = Math.floor((scroller.clientWidth - numberColumns * NUMBER_WIDTH - NAME_MARGINS) / context.measureText('x').width);
@@ -44,7 +44,9 @@ export function nameColumn({ profile, theme }, scroller, numberColumns) {
 			const label = profile.labels[id];
 			// A line is best broken after a scope.
 			const parts = distinctName(label, letters).split(/(?<=::)/).flatMap((part) => [create('wbr', {}), part]).slice(1);
-			return create('td', { class: 'name', title: [label.name, ...label.files].join('\n') }, swatch(label.kind), ...parts);
+			// In wall-clock time, colours stand for states.
+			const colour = label.isCode && weights.states.length ? 'thread' : label.kind;
+			return create('td', { class: 'name', title: [label.name, ...label.files].join('\n') }, swatch(colour), ...parts);
 		},
 	};
 }
