@@ -86,6 +86,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->context.options = *options;
 	cache->context.demangler = demangler_create(options->demangling);
 	cache->context.unread_declarations = shared_table_create(g_free);
+	cache->context.dump_indexes = shared_table_create(g_free);
 	cache->settled = shared_table_create(g_free);
 	cache->images = shared_table_create(destroy_image_entry);
 	cache->sites = shared_table_create(destroy_site_entry);
@@ -110,6 +111,7 @@ void symcache_destroy(struct symcache *cache)
 	kallsyms_files_deinit(&cache->context.kallsyms_files);
 	containers_deinit(&cache->context.containers);
 	shared_table_destroy(cache->context.unread_declarations);
+	shared_table_destroy(cache->context.dump_indexes);
 	demangler_destroy(cache->context.demangler);
 	g_free(cache);
 }

@@ -171,3 +171,31 @@ TEST(mappings_without_times_cannot_be_moved)
 	ck_assert_int_eq(outcome.status, 1);
 	assert_contains(outcome.err, "its records have no times");
 }
+
+// Node.js 20 writes this over the start of a file's name, and perf loses its place at the NUL.
+#define SCRIPT "/srv/application/main.js"
+#define SPOILT_SCRIPT "]\x16\x01\0zzzzzzzzzzzz/main.js"
+
+TEST_LOOP(the_files_that_perf_makes_give_true_lines_or_none, 2)
+{
+	start_compiler(true);
+	((uint32_t *)dump->data)[4] = 0xdeadbeef; // V8's mark.
+	put_record_start(2, 16 + 6 * (16 + sizeof(SCRIPT)), 10);
+	put((uint64_t[]){ CODE, 6 }, 16);
+	for (uint64_t i = 0; i < 6; i++) {
+		put((uint64_t[]){ CODE + 64 + 2 * i, 1 + i }, 16);
+		put(SPOILT_SCRIPT, sizeof(SPOILT_SCRIPT));
+	}
+	put_function(10, DEFAULT_PID, CODE, "JS:*f " SCRIPT ":1:1", 0);
+	for (uint64_t i = 0; i < 6; i++)
+		given_sample(.time = 20 + i, .ip = CODE + 2 * i);
+	write_file("jit-100.dump", dump->data, dump->len);
+	write_recording();
+	shell_ok("%s inject -j -i perf.data -o out.data", require_perf(0));
+	if (_i)
+		shell_ok("rm jit-100.dump");
+	ck_assert_str_eq(shell_ok("fastreport script -i out.data -G -F ip,srcline | "
+				  "grep -o '[^ ]*:[0-9]*$' | tr '\\n' ' '"),
+			 _i ? "main.js:1 main.js:2 "
+			    : "main.js:1 main.js:2 main.js:3 main.js:4 main.js:5 main.js:6 ");
+}

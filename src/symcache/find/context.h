@@ -19,4 +19,5 @@ struct symcache_context {
 	struct deleted_files deleted_files;
 	struct copies copies;
 	struct shared_table *unread_declarations;
+	struct shared_table *dump_indexes; // See source_dump.c.
 };

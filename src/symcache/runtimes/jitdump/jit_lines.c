@@ -68,6 +68,19 @@ static const char *lasting_path(const char *file)
 								      : file);
 }
 
+const char *jit_lines_mend_file(const char *function, const char *file, const char *rest)
+{
+	if (!rest && is_path(file))
+		return lasting_path(file);
+	size_t length = strlen(file), end = script_end(function);
+	const char *tail = rest ?: file + MIN(length, SPOILT_BYTES);
+	length += rest ? 1 + ENTRY_FIXED_SIZE + strlen(rest) : 0;
+	if (length >= end || function[end - length - 1] != ' ')
+		return NULL;
+	g_autofree char *script = g_strndup(function + end - length, length);
+	return g_str_has_suffix(script, tail) ? lasting_path(script) : NULL;
+}
+
 static int compare_offsets(const void *left, const void *right, void *unused G_GNUC_UNUSED)
 {
 	const struct jit_line *a = left, *b = right;
