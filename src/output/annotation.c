@@ -57,12 +57,14 @@ static void append_summary_of(const struct page *page, unsigned column)
 	for (unsigned at = 0; at < summary->len; at++) {
 		const struct listing_line *line = &g_array_index(summary, struct listing_line, at);
 		bool is_new = true;
+		page->tallies[column] = line->tally;
 		for (unsigned i = 0; i < page->count; i++) {
+			if (i == column)
+				continue;
 			const struct listing_line *same =
-				i == column ? line
-					    : listing_summary_line(page->listings[i], line->origin);
+				listing_summary_line(page->listings[i], line->origin);
 			page->tallies[i] = same ? same->tally : (struct hit_tally){ 0 };
-			is_new &= !same || i >= column;
+			is_new &= !same || i > column;
 		}
 		if (is_new)
 			append_line(page, line, append_summary_line);
