@@ -17,7 +17,8 @@ enum profile_needs {
 	// Each of these makes it a profile of wall-clock time.
 	NEEDS_STATES = 1 << 7,
 	NEEDS_WAKERS = 1 << 8,
-	NEEDS_WAKER_STACKS = 1 << 9, // They are joined to the sleepers'.
+	NEEDS_WAKER_STACKS = 1 << 9,	// They are joined to the sleepers'.
+	NEEDS_BRANCH_HISTORY = 1 << 10, // Stacks start with the branches that led to the sample.
 };
 
 #define NEEDS_OF_WALL_TIME (NEEDS_STATES | NEEDS_WAKERS | NEEDS_WAKER_STACKS)

@@ -132,7 +132,7 @@ static struct error *check_needs(const struct profile *profile, const struct vie
 {
 	if (needs->required & NEEDS_MOMENTS)
 		return saved_profile_lacks("the times of samples", NULL);
-	if (needs->required & NEEDS_BRANCHES)
+	if (needs->required & (NEEDS_BRANCHES | NEEDS_BRANCH_HISTORY))
 		return saved_profile_lacks("branches", NULL);
 	if (needs->required & NEEDS_ACCESS_COSTS)
 		return saved_profile_lacks("the costs of accesses", NULL);
@@ -158,6 +158,13 @@ static struct error *check_wall_time(unsigned needs, const struct profile *profi
 		"this view needs %s, which the saved profile lacks; use the recording%s",
 		wants_wakers ? "the stacks of wakers" : "wall-clock time",
 		advice_text(wants_wakers ? ADVICE_SAVE_WAKERS : ADVICE_SAVE_WALL));
+}
+
+static struct error *check_recording_filter(const struct recording_filter *filter)
+{
+	if (switch_is_wanted(&filter->switches))
+		return saved_profile_lacks("the order of samples", NULL);
+	return filter->has_socket ? saved_profile_lacks("the sockets of CPUs", NULL) : NULL;
 }
 
 static struct error *check_events(const struct loader *loader, const struct profile *profile,
@@ -250,6 +257,7 @@ struct error *load_saved(const struct loader *loader, const char *path,
 	err = use_fields(loader, ret->profile, reading.name);
 	err = err ?: check_wall_time(request->wall | needs->required, ret->profile);
 	err = err ?: check_needs(ret->profile, needs);
+	err = err ?: check_recording_filter(&request->recording_filter);
 	err = err ?: check_events(loader, ret->profile, reading.name);
 	err = err ?: profile_narrow(ret->profile, filter);
 	if (err) {

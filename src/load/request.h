@@ -15,8 +15,9 @@ struct request {
 	bool keeps_going;	   // Of several inputs, one that cannot be read is only a warning.
 
 	const struct filter *filter;
-	bool shares_are_relative; // Totals are of the samples that pass the filter.
-	bool off_cpu;		  // A stack weighs the time that it slept.
+	struct recording_filter recording_filter; // Only for views that save nothing.
+	bool shares_are_relative;		  // Totals are of the samples that pass the filter.
+	bool off_cpu;				  // A stack weighs the time that it slept.
 	unsigned wall;		// NEEDS_STATES for wall-clock time, and perhaps NEEDS_WAKER_STACKS.
 	struct span_names span; // If they are set, a stack weighs the time from one to the other.
 	const char *weight; // The field that a sample weighs, as in "[EVENT.]NAME". May be NULL.
@@ -64,6 +65,7 @@ static inline struct selection_options request_selection(const struct request *r
 {
 	return (struct selection_options){
 		.filter = request->filter,
+		.recording_filter = request->recording_filter,
 		.unwind = { .max_stack = request->max_stack },
 		.stitches = request->stitches,
 		.weight = request->weight,

@@ -98,7 +98,8 @@ static struct profile_event describe_event(struct profile *profile, const struct
 			 event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 	return (struct profile_event){
 		.name = copy_text(profile, event->name),
-		.has_stacks = event_has_stacks(event),
+		.has_stacks = event_has_stacks(event) || (options->selection.follows_branches &&
+							  event_has_last_branches(event)),
 		.has_branches = event_has(event, PERF_SAMPLE_BRANCH_STACK),
 		.is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT,
 		.is_dummy = event_is_dummy(event) || timed,

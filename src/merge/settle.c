@@ -124,6 +124,9 @@ struct error *aggregate_options_settle(struct aggregate_options *options,
 {
 	settle_needs(recording, options);
 	options->selection.admits_unnamed_threads = true;
+	options->selection.follows_branches = options->needs & NEEDS_BRANCH_HISTORY &&
+					      options->needs & NEEDS_STACKS &&
+					      !(options->needs & NEEDS_BRANCHES);
 	struct error *err = check_weights(options);
 	if (err)
 		return err;

@@ -19,6 +19,7 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 	tally->has_labels = plan->labels->has_labels;
 	for (size_t i = 0; options->needs & NEEDS_STACKS && i < event_count; i++)
 		tally->wants_stacks |= event_has_stacks(&plan->recording->events.all.items[i]);
+	tally->wants_stacks |= options->selection.follows_branches;
 	tally->state = g_malloc0(plan->kind->state_size);
 	tally->span.first = UINT64_MAX;
 	observer_init(&tally->observer, plan->recording, plan->cache, selector_unwinder(selector));

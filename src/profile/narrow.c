@@ -214,10 +214,53 @@ static void hide_functions(struct profile *profile, const bool *hidden, bool kee
 	drop_empty_entries(profile);
 }
 
+// Takes out what is inlined into the outermost frame that matches. False if none does.
+static bool cut_location(struct profile_location *location, const bool *matches)
+{
+	for (uint32_t i = location->frame_count; i--;) {
+		if (!matches[location->frames[i].function])
+			continue;
+		location->frames += i;
+		location->frame_count -= i;
+		return true;
+	}
+	return false;
+}
+
+static void cut_entry(const struct profile *profile, struct profile_entry *entry,
+		      const bool *is_cut)
+{
+	size_t level = entry->labels.depth;
+	while (level && !is_cut[entry->stack[level - 1]])
+		level--;
+	if (!level--)
+		return;
+	entry->labels.depth -= level;
+	memmove(entry->stack, entry->stack + level, entry->labels.depth * sizeof(*entry->stack));
+	entry->labels.leaf = entry->stack[0];
+	entry->labels.cpumode = cpumode_of(profile->locations[entry->stack[0]].module);
+}
+
+// The outermost frame that matches becomes the sampled one.
+static void cut_callees(struct profile *profile, const struct filter *filter)
+{
+	g_autofree bool *matches = g_new(bool, profile->function_count);
+	for (uint32_t i = 0; i < profile->function_count; i++)
+		matches[i] = filter_matches(filter, FILTER_IGNORE_CALLEES,
+					    profile_function_plain_name(&profile->functions[i]));
+	g_autofree bool *is_cut = g_new(bool, profile->location_count);
+	for (uint32_t i = 0; i < profile->location_count; i++)
+		is_cut[i] = cut_location(&profile->locations[i], matches);
+	for (size_t i = 0; i < profile->entry_count; i++)
+		cut_entry(profile, profile->entries[i], is_cut);
+}
+
 void profile_hide_frames(struct profile *profile, const struct filter *filter)
 {
 	if (!filter_drops_frames(filter))
 		return;
+	if (filter_has(filter, FILTER_IGNORE_CALLEES))
+		cut_callees(profile, filter);
 	bool *hidden = ARENA_NEW(&profile->arena, bool, profile->function_count);
 	for (uint32_t i = 0; i < profile->function_count; i++)
 		hidden[i] = !filter_shows_frame(

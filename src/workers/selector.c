@@ -3,6 +3,8 @@
 #include "base/advice.h"
 #include "base/pages.h"
 #include "dimension/observation.h"
+#include "ingest/header/features.h"
+#include "unwind/branch_history.h"
 #include "workers/field_selection.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
@@ -15,6 +17,7 @@ struct selector {
 	struct unwinder *unwinder;
 	VECTOR(filter_keys) of_names, of_leaves, of_frames; // By thread name index, and by site id.
 	struct weighed weighed;
+	struct branch_history history;
 };
 
 struct selection {
@@ -26,6 +29,10 @@ struct selection {
 	filter_keys *event_objections; // With those to the input.
 	bool admits_unnamed_threads, skips_leaves;
 	struct range_set times;
+	struct event_switch *event_switch; // NULL if none is asked for.
+	struct range_set socket_cpus;
+	uint32_t address_range;
+	bool tests_socket, tests_addresses, follows_branches;
 	struct field_selection *fields; // NULL if none is asked for.
 	bool tests_time, tests_origin, tests_leaf, tests_stack;
 	struct selector **selectors; // Each is made and used by its worker alone.
@@ -94,6 +101,48 @@ static void admit_all(struct selection *selection)
 		selection->event_objections[i] = 0;
 }
 
+static struct error *select_socket(struct selection *selection, uint32_t socket)
+{
+	const struct recording *recording = selection->recording;
+	uint32_t cpus;
+	const unaligned_u32 *places = feature_cpu_places(recording, &cpus);
+	if (!places)
+		return error_format("%s cannot be used: %s does not say where its CPUs are",
+				    setting_name(SETTING_SOCKET), recording->name);
+	if (!dimension_is_in_any(DIMENSION(CPU), &recording->events))
+		return error_format(
+			"%s cannot be used: %s was recorded without it; add %s to `perf record`",
+			setting_name(SETTING_SOCKET), recording->name, DIMENSION(CPU)->record_flag);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		if (places[2 * cpu + 1] == socket)
+			range_set_add(&selection->socket_cpus, cpu, cpu);
+	range_set_seal(&selection->socket_cpus);
+	return NULL;
+}
+
+static struct error *use_recording_filter(struct selection *selection,
+					  const struct selection_options *options)
+{
+	const struct recording_filter *filter = &options->recording_filter;
+	bool has_switch = switch_is_wanted(&filter->switches);
+	selection->address_range = MAX(filter->address_range, 1);
+	selection->tests_addresses = filter_lists_address(selection->filter, 0, UINT64_MAX);
+	selection->tests_socket = filter->has_socket;
+	if (!has_switch && !filter->has_socket)
+		return NULL;
+	if (options->timed_event)
+		return error_usage("%s cannot be used with time that is made of several events",
+				   setting_name(!has_switch	      ? SETTING_SOCKET
+						: filter->switches.on ? SETTING_SWITCH_ON
+								      : SETTING_SWITCH_OFF));
+	selection->tests_origin = true;
+	struct error *err = filter->has_socket ? select_socket(selection, filter->socket) : NULL;
+	if (!err && has_switch)
+		err = event_switch_create(selection->recording, &filter->switches,
+					  &selection->event_switch);
+	return err;
+}
+
 struct error *selection_create(const struct recording *recording, struct symcache *cache,
 			       const struct selection_options *options, struct selection **ret)
 {
@@ -105,6 +154,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 		.cache = cache,
 		.unwind = options->unwind,
 		.admits_unnamed_threads = options->admits_unnamed_threads,
+		.follows_branches = options->follows_branches,
 		.skips_leaves = options->skips_leaves,
 		.tests_time = filter_has(filter, FILTER_TIME),
 		.tests_origin = filter_has(filter, FILTER_TIME) || filter_has(filter, FILTER_CPU) ||
@@ -120,7 +170,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 	for (enum filter_key key = 0; !err && key < FILTER_KEY_COUNT; key++)
 		err = require_dimension(selection, key);
 	if (!err)
-		err = select_times(selection);
+		err = select_times(selection) ?: use_recording_filter(selection, options);
 	if (!err)
 		err = field_selection_create(recording, filter, options->weight,
 					     options->timed_event, &selection->fields);
@@ -137,6 +187,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 static void selector_destroy(struct selector *selector)
 {
 	unwinder_destroy(selector->unwinder);
+	branch_history_deinit(&selector->history);
 	g_free(selector->of_names.items);
 	g_free(selector->of_leaves.items);
 	g_free(selector->of_frames.items);
@@ -152,6 +203,8 @@ void selection_destroy(struct selection *selection)
 	g_clear_pointer(&selection->fields, field_selection_destroy);
 	g_free(selection->event_objections);
 	range_set_deinit(&selection->times);
+	range_set_deinit(&selection->socket_cpus);
+	g_clear_pointer(&selection->event_switch, event_switch_destroy);
 	g_free(selection);
 }
 
@@ -191,10 +244,14 @@ struct unwinder *selector_unwinder(struct selector *selector)
 	return selector->unwinder;
 }
 
-static filter_keys judge_origin(struct selector *selector, const struct origin *origin,
-				const struct thread_name *name)
+static filter_keys judge_origin(struct selector *selector, const struct chunk_item *item,
+				const struct origin *origin)
 {
 	const struct selection *selection = selector->selection;
+	const struct thread_name *name = item->task->name;
+	if (selection->event_switch &&
+	    !event_switch_admits(selection->event_switch, item, origin->time))
+		return FILTER_BIT(FILTER_TIME);
 	if (selection->tests_time && !range_set_holds(&selection->times, origin->time))
 		return FILTER_BIT(FILTER_TIME);
 	filter_keys *known = VECTOR_REACH(&selector->of_names, name->index);
@@ -203,7 +260,10 @@ static filter_keys judge_origin(struct selector *selector, const struct origin *
 		*known = JUDGED |
 			 (is_judged_later ? 0 : objections_to_comm(selection->filter, name->text));
 	}
-	return (*known ^ JUDGED) |
+	// Samples of other sockets stay in the totals, as those of other threads do.
+	bool is_elsewhere =
+		selection->tests_socket && !range_set_holds(&selection->socket_cpus, origin->cpu);
+	return (*known ^ JUDGED) | (is_elsewhere ? FILTER_BIT(FILTER_TID) : 0) |
 	       objections_to_ids(selection->filter, origin->pid, origin->tid, origin->cpu);
 }
 
@@ -223,6 +283,18 @@ static filter_keys judge_leaf(struct selector *selector, const struct site *leaf
 	*known = JUDGED |
 		 objections_to_leaf(selection->filter, leaf->module, real.name, real.declaration);
 	return *known ^ JUDGED;
+}
+
+// Whether the filter lists the sampled address, or that of its function.
+static bool is_at_listed_address(const struct selection *selection,
+				 const struct selected_sample *selected)
+{
+	uint64_t ip = selected->sample.ip;
+	const struct site_names *names = symcache_names(selection->cache, selected->leaf);
+	uint64_t start = ip - (selected->leaf->offset - names->symbol_offset);
+	return filter_lists_address(selection->filter, ip - MIN(ip, selection->address_range - 1),
+				    ip) ||
+	       (site_names_symbol(names) && filter_lists_address(selection->filter, start, start));
 }
 
 static filter_keys match_frames(struct selector *selector, const struct site *site)
@@ -248,7 +320,8 @@ static filter_keys judge_stack(struct selector *selector, const struct selected_
 
 bool selector_goes_by_code(const struct selector *selector)
 {
-	return !selector->selection->tests_origin && !selector->selection->fields;
+	return !selector->selection->tests_origin && !selector->selection->tests_addresses &&
+	       !selector->selection->fields;
 }
 
 enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,
@@ -261,12 +334,15 @@ enum verdict selector_judge(struct selector *selector, const struct chunk_item *
 	    !field_selection_accept(selection->fields, &selector->weighed, item, &ret->sample))
 		objections = FILTER_BIT(FILTER_WHERE);
 	if (!objections && selection->tests_origin)
-		objections = judge_origin(selector, &sample->origin, item->task->name);
+		objections = judge_origin(selector, item, &sample->origin);
 	if (objections)
 		return verdict_of(objections);
 	if (selection->tests_leaf) {
 		ret->leaf = unwinder_leaf(selector->unwinder, item, sample, &ret->leaf_id);
-		if ((objections = judge_leaf(selector, ret->leaf)))
+		objections = judge_leaf(selector, ret->leaf);
+		if (objections &&
+		    !(selection->tests_addresses && objections == FILTER_BIT(FILTER_SYMBOL) &&
+		      is_at_listed_address(selection, ret)))
 			return verdict_of(objections);
 	}
 	// The stack comes first, so that the leaf's cache miss overlaps with those of its copy.
@@ -278,5 +354,8 @@ enum verdict selector_judge(struct selector *selector, const struct chunk_item *
 		return verdict_of(objections);
 	if (!wants_stack)
 		ret->stack = (struct stack){ .end = STACK_RECORDED };
+	else if (G_UNLIKELY(selection->follows_branches) && event_has_last_branches(item->layout))
+		ret->stack = branch_history_of(&selector->history, selector->unwinder, item, sample,
+					       &ret->stack);
 	return VERDICT_ADMITTED;
 }

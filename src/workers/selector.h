@@ -6,13 +6,25 @@
 
 #include "base/run/filter_rule.h"
 #include "unwind/unwinder.h"
+#include "workers/event_switch.h"
 
 #define OFF_CPU_EVENT_NAME "off-cpu"
 #define WALL_EVENT_NAME "wall"
 #define WAKERS_EVENT_NAME "wall+wakers" // Its stacks are others, so the two never add up.
 
+// Tests that only a recording can answer, besides the filter's.
+struct recording_filter {
+	struct switch_options switches;
+	bool has_socket;
+	uint32_t socket;
+	uint32_t address_range; // Each address among the filter's functions stands for so many
+				// bytes.
+};
+
 struct selection_options {
 	const struct filter *filter;
+	struct recording_filter recording_filter;
+	bool follows_branches; // Stacks are those of branch_history.h.
 	struct unwind_options unwind;
 	bool stitches;
 	const char *weight; // The field that takes the place of a sample's period. May be NULL.

@@ -141,13 +141,13 @@ PLAIN_TEST_EACH(every_pair_of_filters_agrees, choices)
 	}
 }
 
-// --where needs tracepoints; fields_test.c has it.
+// --where needs tracepoints; fields_test.c has it. Only report has --ignore-callees.
 TEST(the_choices_hold_every_filter)
 {
 	for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
 		const char *texts[FILTER_KEY_COUNT] = { 0 };
 		texts[key] = "1";
-		if (key == FILTER_TIME || key == FILTER_WHERE)
+		if (key == FILTER_TIME || key == FILTER_WHERE || key == FILTER_IGNORE_CALLEES)
 			continue;
 		SCOPED(filter_destroy) struct filter *filter = NULL;
 		ck_assert_ptr_null(filter_create(texts, &filter));

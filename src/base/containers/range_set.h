@@ -23,9 +23,14 @@ void range_set_add(struct range_set *set, uint64_t first, uint64_t last);
 // Call once all ranges are added.
 void range_set_seal(struct range_set *set);
 
-static inline bool range_set_holds(const struct range_set *set, uint64_t number)
+static inline bool range_set_meets(const struct range_set *set, uint64_t first, uint64_t last)
 {
 	const struct range_set_item *ranges = set->ranges.items;
-	size_t at = PARTITION_POINT(i, 0, set->ranges.count, ranges[i].last < number);
-	return at < set->ranges.count && ranges[at].first <= number;
+	size_t at = PARTITION_POINT(i, 0, set->ranges.count, ranges[i].last < first);
+	return at < set->ranges.count && ranges[at].first <= last;
+}
+
+static inline bool range_set_holds(const struct range_set *set, uint64_t number)
+{
+	return range_set_meets(set, number, number);
 }

@@ -17,8 +17,9 @@ struct criterion {
 	GHashTable *names;
 	GHashTable
 		*tagged; // From a function's name to an array of the `names` that add a tag to it.
-	struct range_set numbers; // Each plus 1, as an id may be -1.
-	GArray *times;		  // Of struct typed_time_range.
+	struct range_set numbers;   // Each plus 1, as an id may be -1.
+	struct range_set addresses; // Those among the names of functions.
+	GArray *times;		    // Of struct typed_time_range.
 	regex_t *pattern;
 	struct where *where;
 };
@@ -69,6 +70,10 @@ static struct error *parse_functions(const char *text, struct criterion *criteri
 	GHashTableIter names;
 	g_hash_table_iter_init(&names, criterion->names);
 	for (void *name; g_hash_table_iter_next(&names, &name, NULL);) {
+		uint64_t address;
+		if (g_str_has_prefix(name, "0x") &&
+		    g_ascii_string_to_unsigned((char *)name + 2, 16, 0, UINT64_MAX, &address, NULL))
+			range_set_add(&criterion->addresses, address, address);
 		const char *tag = g_strrstr(name, " [");
 		if (!tag)
 			continue;
@@ -79,6 +84,7 @@ static struct error *parse_functions(const char *text, struct criterion *criteri
 					    list = g_ptr_array_new());
 		g_ptr_array_add(list, name);
 	}
+	range_set_seal(&criterion->addresses);
 	return err;
 }
 
@@ -159,6 +165,7 @@ static const struct {
 	[FILTER_ONLY] = { SETTING_ONLY, parse_pattern },
 	[FILTER_TIME] = { SETTING_TIME, parse_times },
 	[FILTER_WHERE] = { SETTING_WHERE, parse_where },
+	[FILTER_IGNORE_CALLEES] = { SETTING_IGNORE_CALLEES, parse_pattern },
 };
 
 struct error *filter_create(const char *const texts[FILTER_KEY_COUNT], struct filter **ret)
@@ -182,6 +189,7 @@ void filter_destroy(struct filter *filter)
 		g_clear_pointer(&criterion->names, g_hash_table_unref);
 		g_clear_pointer(&criterion->tagged, g_hash_table_unref);
 		range_set_deinit(&criterion->numbers);
+		range_set_deinit(&criterion->addresses);
 		g_clear_pointer(&criterion->times, g_array_unref);
 		if (criterion->pattern)
 			regfree(criterion->pattern);
@@ -264,7 +272,8 @@ const char *filter_only_name(const struct filter *filter, enum filter_key key)
 bool filter_reads_frames(const struct filter *filter)
 {
 	return filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE) ||
-	       filter_has(filter, FILTER_HIDE) || filter_has(filter, FILTER_ONLY);
+	       filter_has(filter, FILTER_HIDE) || filter_has(filter, FILTER_ONLY) ||
+	       filter_has(filter, FILTER_IGNORE_CALLEES);
 }
 
 bool filter_admits_name(const struct filter *filter, enum filter_key key, const char *name)
@@ -293,6 +302,11 @@ bool filter_admits_function(const struct filter *filter, const char *name,
 		if (is_name_with_tag(tagged->pdata[i], name, declaration))
 			return true;
 	return false;
+}
+
+bool filter_lists_address(const struct filter *filter, uint64_t first, uint64_t last)
+{
+	return range_set_meets(&filter->criteria[FILTER_SYMBOL].addresses, first, last);
 }
 
 bool filter_admits_number(const struct filter *filter, enum filter_key key, int64_t number)

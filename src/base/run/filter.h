@@ -34,6 +34,7 @@ enum filter_key {
 	FILTER_ONLY,
 	FILTER_TIME,
 	FILTER_WHERE,
+	FILTER_IGNORE_CALLEES, // A regular expression too. It objects to no sample.
 	FILTER_KEY_COUNT,
 };
 
@@ -66,6 +67,9 @@ bool filter_admits_input(const struct filter *filter, const char *host, const ch
 // A name with a tag in the list admits only the function that the tag fits.
 bool filter_admits_function(const struct filter *filter, const char *name,
 			    const struct declaration *declaration);
+// The list of functions may hold run-time addresses, as in "0x401000". This is false unless one of
+// them is from `first` to `last`.
+bool filter_lists_address(const struct filter *filter, uint64_t first, uint64_t last);
 bool filter_admits_module(const struct filter *filter, const struct module *module);
 // For the regular expressions. False if the filter lacks the key, or the name is NULL.
 bool filter_matches(const struct filter *filter, enum filter_key key, const char *name);

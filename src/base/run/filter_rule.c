@@ -1,6 +1,7 @@
 #include "base/run/filter_rule.h"
 
-_Static_assert(FILTER_KEY_COUNT < 8 * sizeof(filter_keys), "callers use the top bit");
+_Static_assert(FILTER_IGNORE_CALLEES < 8 * sizeof(filter_keys),
+	       "callers use the top bit, so no key that objects may have it");
 
 static filter_keys unless(bool is_admitted, enum filter_key key)
 {
@@ -50,7 +51,8 @@ filter_keys objections_to_stack(const struct filter *filter, filter_keys matches
 
 bool filter_drops_frames(const struct filter *filter)
 {
-	return filter_has(filter, FILTER_HIDE) || filter_has(filter, FILTER_ONLY);
+	return filter_has(filter, FILTER_HIDE) || filter_has(filter, FILTER_ONLY) ||
+	       filter_has(filter, FILTER_IGNORE_CALLEES);
 }
 
 bool filter_shows_frame(const struct filter *filter, const char *name)

@@ -55,6 +55,8 @@ static const struct poptOption options[] = {
 	{ "stop-bt", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.last_frames, 0,
 	  "end stacks at these functions", "LIST" },
 	FILTER_OPTIONS,
+	SWITCH_OPTIONS,
+	SCRIPT_FILTER_OPTIONS,
 	SYMBOL_OPTIONS,
 	COMMON_OPTIONS,
 	POPT_TABLEEND,
@@ -165,11 +167,10 @@ static const struct command command = {
 		},
 	.options = options,
 	.unsupported_flags = "-a --all-cpus --debug-mode -g --gen-script -L --Latency -l --list -s "
-			     "--script -v --verbose --addr-range --call-ret-trace --call-trace "
-			     "--dlarg --dlfilter --graph-function --guest-code --guestmount "
-			     "--guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
-			     "--per-event-dump --show-kernel-path --show-on-off-events "
-			     "--show-text-poke-events --stitch-lbr --switch-off --switch-on --xed",
+			     "--script -v --verbose --call-ret-trace --call-trace --dlarg "
+			     "--dlfilter --graph-function --guest-code --guestmount --guestvmlinux "
+			     "--insn-trace --itrace --list-dlfilters --max-blocks --per-event-dump "
+			     "--show-kernel-path --show-text-poke-events --stitch-lbr --xed",
 	.idle_flags = "--addr2line= --demangle-kernel --merge-callchains --unwind-style=",
 	.run = run,
 };

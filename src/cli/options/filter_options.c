@@ -8,6 +8,8 @@ static struct {
 	char *texts[FILTER_KEY_COUNT];
 	char *span, *weight, *percentage;
 	int off_cpu, wall, wakers;
+	char *switch_on, *switch_off, *socket, *address_range;
+	int shows_flips;
 } typed;
 
 #define FILTER(name, letter, key, help, value)                                                     \
@@ -42,6 +44,31 @@ const struct poptOption filter_option_table[] = {
 	FILTER("hosts", 0, FILTER_HOST, "only inputs from these machines", "LIST"),
 	FILTER("files", 0, FILTER_FILE, "only these inputs", "LIST"),
 	FRAME_FILTERS,
+	POPT_TABLEEND,
+};
+
+#define RARE_TEXT(name, field, help, value)                                                        \
+	{                                                                                          \
+		name, 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.field, 0, help, value   \
+	}
+
+const struct poptOption switch_option_table[] = {
+	RARE_TEXT("switch-on", switch_on, "only samples from this event on", "EVENT"),
+	RARE_TEXT("switch-off", switch_off, "no samples from this event on", "EVENT"),
+	{ "show-on-off-events", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.shows_flips, 0,
+	  "keep the samples that switch", NULL },
+	POPT_TABLEEND,
+};
+
+const struct poptOption report_filter_option_table[] = {
+	RARE_TEXT("ignore-callees", texts[FILTER_IGNORE_CALLEES],
+		  "book the time below a matching frame to it", "REGEX"),
+	RARE_TEXT("socket-filter", socket, "only the CPUs of this socket", "N"),
+	POPT_TABLEEND,
+};
+
+const struct poptOption script_filter_option_table[] = {
+	RARE_TEXT("addr-range", address_range, "each address in -S stands for so many bytes", "N"),
 	POPT_TABLEEND,
 };
 
@@ -113,6 +140,20 @@ static struct error *check_where(const char *input)
 		   : NULL;
 }
 
+static struct error *resolve_recording_filter(const char *input, struct recording_filter *ret)
+{
+	*ret = (struct recording_filter){ { typed.switch_on, typed.switch_off, typed.shows_flips },
+					  .has_socket = typed.socket };
+	// Said before anything is read, so that the input is still whole for another program.
+	if (switch_is_wanted(&ret->switches) && strcmp(input, "-") == 0)
+		return error_usage("%s goes through the recording twice; save it to a file, and "
+				   "name that with -i",
+				   typed.switch_on ? "--switch-on" : "--switch-off");
+	return option_integer("--socket-filter", typed.socket, 0, INT32_MAX, &ret->socket)
+		       ?: option_integer("--addr-range", typed.address_range, 0, INT32_MAX,
+					 &ret->address_range);
+}
+
 struct error *filter_options_resolve(struct request *request, struct filter **filter)
 {
 	unsigned percentage = 0;
@@ -130,6 +171,7 @@ struct error *filter_options_resolve(struct request *request, struct filter **fi
 		err = check_weight();
 	if (!err && typed.texts[FILTER_WHERE])
 		err = check_where(request->inputs[0]);
+	err = err ?: resolve_recording_filter(request->inputs[0], &request->recording_filter);
 	err = err ?: filter_create((const char *const *)typed.texts, filter);
 	request->filter = *filter;
 	return err;

@@ -125,6 +125,11 @@ static inline bool event_has_call_branches(const struct event *event)
 	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
+static inline bool event_has_last_branches(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_BRANCH_STACK) && !event_has_call_branches(event);
+}
+
 // Newer versions of perf leave the usual fields of such a sample blank.
 static inline bool event_has_sleep_in_raw(const struct event *event)
 {

@@ -42,6 +42,18 @@ bool feature_next_build_id(struct cursor *section, struct build_id_record *ret)
 	return !section->overrun;
 }
 
+const unaligned_u32 *feature_cpu_places(const struct recording *recording, uint32_t *cpu_count)
+{
+	struct cursor counts = feature_cursor(recording, FEATURE_NRCPUS);
+	*cpu_count = cursor_u32(&counts);
+	struct cursor c = feature_cursor(recording, FEATURE_CPU_TOPOLOGY);
+	for (int list = 0; list < 2; list++) // Of the siblings in sockets, and in cores.
+		for (uint32_t count = cursor_u32(&c); count && !c.overrun; count--)
+			feature_string(&c);
+	const unaligned_u32 *places = cursor_take(&c, *cpu_count, 2 * sizeof(*places));
+	return c.overrun || !*cpu_count ? NULL : places;
+}
+
 // The entries before any damage stay.
 static void check_build_ids(struct recording *recording, struct cursor *c)
 {

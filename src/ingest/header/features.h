@@ -14,6 +14,9 @@ static inline struct cursor feature_cursor(const struct recording *recording, en
 const char *feature_string(struct cursor *c);
 bool feature_next_build_id(struct cursor *section, struct build_id_record *ret);
 
+// The socket of each CPU is word 2 * CPU + 1. NULL if the recording does not say.
+const unaligned_u32 *feature_cpu_places(const struct recording *recording, uint32_t *cpu_count);
+
 // Gives the recording a copy of the section, in our byte order; none if it cannot be swapped.
 void feature_keep_copy(struct recording *recording, unsigned feature, struct bytes section);
 

@@ -19,11 +19,14 @@ static const char *const option_words[] = {
 };
 
 static const char *const filter_words[] = {
-	[FILTER_COMM] = "--comms=",  [FILTER_DSO] = "--dsos=",	    [FILTER_SYMBOL] = "--symbols=",
-	[FILTER_EVENT] = "--event=", [FILTER_HOST] = "--hosts=",    [FILTER_FILE] = "--files=",
-	[FILTER_PID] = "--pid=",     [FILTER_TID] = "--tid=",	    [FILTER_CPU] = "--cpu=",
-	[FILTER_FOCUS] = "--focus=", [FILTER_IGNORE] = "--ignore=", [FILTER_HIDE] = "--hide=",
-	[FILTER_ONLY] = "--only=",   [FILTER_TIME] = "--time=",	    [FILTER_WHERE] = "--where=",
+	[FILTER_COMM] = "--comms=",	[FILTER_DSO] = "--dsos=",
+	[FILTER_SYMBOL] = "--symbols=", [FILTER_EVENT] = "--event=",
+	[FILTER_HOST] = "--hosts=",	[FILTER_FILE] = "--files=",
+	[FILTER_PID] = "--pid=",	[FILTER_TID] = "--tid=",
+	[FILTER_CPU] = "--cpu=",	[FILTER_FOCUS] = "--focus=",
+	[FILTER_IGNORE] = "--ignore=",	[FILTER_HIDE] = "--hide=",
+	[FILTER_ONLY] = "--only=",	[FILTER_TIME] = "--time=",
+	[FILTER_WHERE] = "--where=",	[FILTER_IGNORE_CALLEES] = "--ignore-callees=",
 };
 _Static_assert(G_N_ELEMENTS(filter_words) == FILTER_KEY_COUNT, "each key needs a word");
 
@@ -63,7 +66,8 @@ static char *respell(const char *line)
 	while (key < FILTER_KEY_COUNT && !g_str_has_prefix(line, filter_words[key]))
 		key++;
 	if (key == FILTER_KEY_COUNT || key == FILTER_FOCUS || key == FILTER_IGNORE ||
-	    key == FILTER_HIDE || key == FILTER_ONLY || g_str_has_suffix(line, "\\"))
+	    key == FILTER_HIDE || key == FILTER_ONLY || key == FILTER_IGNORE_CALLEES ||
+	    g_str_has_suffix(line, "\\"))
 		return NULL;
 	g_autofree char *text = g_strcompress(line + strlen(filter_words[key]));
 	if (strstr(text, FILTER_LIST_PREFIX))
