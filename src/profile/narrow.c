@@ -304,7 +304,7 @@ static struct profile *copy_for_hiding(const struct profile *profile)
 struct profile *profile_of_runtime_frames(const struct profile *profile)
 {
 	struct profile *copy = copy_for_hiding(profile);
-	g_autofree bool *hidden = g_new(bool, profile->function_count);
+	bool *hidden = ARENA_NEW(&copy->arena, bool, profile->function_count);
 	for (uint32_t i = 0; i < profile->function_count; i++)
 		hidden[i] = !is_of_runtime(&profile->functions[i]);
 	hide_functions(copy, hidden, true);
