@@ -121,6 +121,7 @@ enum dimension_index {
 	DIMENSION_STATE,
 	DIMENSION_WAKER,
 	DIMENSION_WAKER_TID,
+	DIMENSION_PARALLELISM,
 };
 
 extern const struct dimension dimension_table[]; // Ended by a row without a name.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "dimension/dimension.h"
+#include "dimension/parallelism.h"
 #include "ingest/timeline/cgroups.h"
 #include "unwind/unwinder.h"
 
@@ -11,7 +12,8 @@
 struct observer {
 	struct symcache *cache;
 	struct unwinder *unwinder;
-	uint64_t time_quantum; // In nanoseconds, for the dimension `time`.
+	uint64_t time_quantum;		// In nanoseconds, for the dimension `time`.
+	struct parallelism parallelism; // For that dimension.
 	struct tracepoint_formatter *tracepoints;
 	const struct task_view *traced_task; // While those are formatted.
 	struct cgroup_index cgroups;

@@ -190,6 +190,14 @@ PRINT(print_thread_id)
 		buffer_append_string(out, "N/A");
 }
 
+TAKE_NUMBER(take_parallelism,
+	    parallelism_at(&seen->observer->parallelism, seen->sample->origin.time))
+
+PRINT(print_parallelism)
+{
+	buffer_printf(out, "%*" PRIu64, (int)strlen("Parallelism"), value.number);
+}
+
 // Saved profiles list their labels in this order, so new rows go at the end.
 const struct dimension dimension_table[] = {
 	[DIMENSION_COMM] = {
@@ -317,6 +325,13 @@ const struct dimension dimension_table[] = {
 		.print = print_thread_id,
 		.keys = { { "waker_tid", "Waker Tid", SHOWS_LABEL } },
 		.saving = SAVED_ALWAYS,
+	},
+	[DIMENSION_PARALLELISM] = {
+		.name = "parallelism",
+		.what = "switch events",
+		.take = take_parallelism,
+		.print = print_parallelism,
+		.keys = { { "parallelism", "Parallelism", SHOWS_LABEL } },
 	},
 	{
 		.name = "mispredict",

@@ -45,6 +45,8 @@ struct view_needs {
 	struct dimension_list required_dimensions, optional_dimensions;
 	unsigned detail;       // Of enum name_detail.
 	uint64_t time_quantum; // In nanoseconds, for the dimension `time`.
+	// With the dimension `parallelism`: only samples at these levels count. NULL for all.
+	const struct range_set *levels;
 	// Offsets in place of kernel addresses: to be shared, or to match saved profiles.
 	bool kernel_offsets;
 	// Sees each recording that is opened, as a pipe opens only once. May be NULL.

@@ -193,6 +193,7 @@ static void merge_tallies(const struct aggregator *aggregator)
 		for (uint32_t event = 0; event < profile->event_count; event++) {
 			profile->events[event].samples += tally->totals[event].samples;
 			profile->events[event].period += tally->totals[event].period;
+			profile->events[event].latency += tally->totals[event].latency;
 		}
 	}
 	profile->first_time = MIN(profile->first_time, profile->last_time);

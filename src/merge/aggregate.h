@@ -1,6 +1,7 @@
 // From a recording to its profile: per-worker histograms, their merge, and names.
 #pragma once
 
+#include "dimension/parallelism.h"
 #include "merge/spans/span_events.h"
 #include "merge/wall/wall_events.h"
 #include "profile/profile.h"
@@ -11,7 +12,10 @@
 struct aggregate_options {
 	unsigned needs; // Of enum profile_needs.
 	struct dimension_list dimensions;
-	uint64_t time_quantum; // In nanoseconds, for the dimension `time`.
+	uint64_t time_quantum;		// In nanoseconds, for the dimension `time`.
+	const struct range_set *levels; // As in struct view_needs.
+	struct parallelism
+		parallelism; // For that dimension. Left to aggregate_recording() to find.
 	bool split_by_cpu;
 	bool off_cpu; // Weigh each context switch by how long its thread then slept.
 	// Left to aggregate_recording() to find. NULL unless samples are to be weighed so.

@@ -155,7 +155,8 @@ static void count_repeat(struct tally *tally, const struct waiting_chain *repeat
 	const struct profile_labels *labels =
 		&tally->histogram.entries.items.items[repeat->entry_number].entry->labels;
 	unwinder_count_stack(selector_unwinder(tally->selector), labels->depth, labels->end);
-	tally_add_totals(tally, &repeat->item, sample, (struct event_total){ 1, sample->period });
+	tally_add_totals(tally, &repeat->item, sample,
+			 (struct event_total){ 1, .period = sample->period });
 	histogram_weigh(&tally->histogram, (struct moment){ sample->origin.time, sample->period,
 							    repeat->entry_number });
 }

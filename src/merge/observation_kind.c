@@ -21,6 +21,26 @@ __attribute__((flatten)) static void add_samples(struct tally *tally, const stru
 
 const struct observation_kind observed_samples = { .add_chunk = add_samples };
 
+// Shares of latency need its total, with the samples that a filter rejects.
+static void add_parallel_samples(struct tally *tally, const struct chunk *chunk)
+{
+	const struct aggregate_options *options = tally->options;
+	struct chunk_reader reader = chunk_read(chunk);
+	for (struct chunk_item item; chunk_next(&reader, &item);) {
+		struct selected_sample found;
+		enum verdict verdict = tally_select(tally, &item, &found);
+		if (verdict < VERDICT_REJECTED)
+			continue;
+		uint32_t level = parallelism_at(&options->parallelism, found.sample.origin.time);
+		if (options->levels && !range_set_holds(options->levels, level))
+			verdict = VERDICT_REJECTED;
+		tally_add_sample(tally, &item, &found, verdict, found.sample.period);
+		tally->totals[item.event->index].latency += latency_of(found.sample.period, level);
+	}
+}
+
+const struct observation_kind observed_parallel_samples = { .add_chunk = add_parallel_samples };
+
 // As in perf, an access without a cost weighs 1.
 static void add_accesses(struct tally *tally, const struct chunk *chunk)
 {
@@ -60,7 +80,8 @@ static void add_branches(struct tally *tally, const struct chunk *chunk)
 		if (verdict < VERDICT_REJECTED)
 			continue;
 		uint64_t count = found.sample.branch_count;
-		tally_add_totals(tally, &item, &found.sample, (struct event_total){ count, count });
+		tally_add_totals(tally, &item, &found.sample,
+				 (struct event_total){ count, .period = count });
 		if (verdict == VERDICT_ADMITTED)
 			count_branches(tally, &item, &found);
 	}

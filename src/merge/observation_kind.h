@@ -33,4 +33,5 @@ struct observation_kind {
 };
 
 extern const struct observation_kind observed_samples, observed_branches, observed_sleeps;
-extern const struct observation_kind observed_spans, observed_accesses, observed_wall_time;
+extern const struct observation_kind observed_spans, observed_accesses, observed_parallel_samples,
+	observed_wall_time;

@@ -3,6 +3,12 @@
 #include "base/advice.h"
 #include "dimension/observation.h"
 #include "merge/off_cpu.h"
+#include "merge/parallelism_pass.h"
+
+static bool counts_parallel_threads(const struct aggregate_options *options)
+{
+	return dimension_list_has(&options->dimensions, DIMENSION(PARALLELISM));
+}
 
 static void settle_default_keys(const struct event_list *events, struct aggregate_options *options)
 {
@@ -17,7 +23,7 @@ static void settle_default_keys(const struct event_list *events, struct aggregat
 	}
 	if (all_trace && !all_branch)
 		dimension_list_add(&options->dimensions, DIMENSION(TRACE));
-	if (all_branch && !all_trace) {
+	if (all_branch && !all_trace && !counts_parallel_threads(options)) {
 		options->needs |= NEEDS_BRANCHES;
 		dimension_list_add(&options->dimensions, DIMENSION(BRANCH_TARGET));
 	}
@@ -46,6 +52,7 @@ static struct error *check_weights(const struct aggregate_options *options)
 		options->selection.weight ? setting_name(SETTING_WEIGHT) : NULL,
 		options->needs & NEEDS_ACCESS_COSTS ? setting_name(SETTING_MEMORY) : NULL,
 		options->needs & NEEDS_BRANCHES ? "a report of branches" : NULL,
+		counts_parallel_threads(options) ? "latency or parallelism" : NULL,
 	};
 	const char *first = NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(asked); i++) {
@@ -132,6 +139,8 @@ struct error *aggregate_options_settle(struct aggregate_options *options,
 		return err;
 	if (options->needs & NEEDS_OF_WALL_TIME)
 		return settle_wall_time(recording, options);
+	if (counts_parallel_threads(options))
+		return parallelism_pass_run(recording, arena, &options->parallelism);
 	if (options->off_cpu)
 		return settle_sleeps(recording, options);
 	if (options->span.enter)
@@ -143,6 +152,8 @@ const struct observation_kind *observation_kind_for(const struct aggregate_optio
 {
 	if (options->needs & NEEDS_STATES)
 		return &observed_wall_time;
+	if (counts_parallel_threads(options))
+		return &observed_parallel_samples;
 	if (options->sleep_event)
 		return &observed_sleeps;
 	if (options->span.enter)

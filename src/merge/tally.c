@@ -24,6 +24,7 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 	tally->span.first = UINT64_MAX;
 	observer_init(&tally->observer, plan->recording, plan->cache, selector_unwinder(selector));
 	tally->observer.time_quantum = options->time_quantum;
+	tally->observer.parallelism = options->parallelism;
 	histogram_init(&tally->histogram, options->moments, plan->kind->weigh != NULL);
 	label_sets_init(&tally->label_sets, plan->labels);
 	return tally;

@@ -10,6 +10,7 @@
 
 struct event_total {
 	uint64_t samples, period;
+	uint64_t latency; // Only with the dimension `parallelism`.
 };
 
 // What all tallies of a recording share. Immutable.
@@ -112,7 +113,7 @@ static inline void tally_add_sample(struct tally *tally, const struct chunk_item
 				    const struct selected_sample *found, enum verdict verdict,
 				    uint64_t period)
 {
-	tally_add_totals(tally, item, &found->sample, (struct event_total){ 1, period });
+	tally_add_totals(tally, item, &found->sample, (struct event_total){ 1, .period = period });
 	if (verdict != VERDICT_ADMITTED)
 		return;
 	struct profile_labels labels = tally_labels(tally, item, found);

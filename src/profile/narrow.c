@@ -313,11 +313,16 @@ struct profile *profile_of_runtime_frames(const struct profile *profile)
 
 void profile_retotal(struct profile *profile)
 {
+	bool has_latency = profile_has(profile, DIMENSION(PARALLELISM));
 	for (uint32_t i = 0; i < profile->event_count; i++)
-		profile->events[i].samples = profile->events[i].period = 0;
+		profile->events[i].samples = profile->events[i].period =
+			profile->events[i].latency = 0;
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		const struct profile_entry *entry = profile->entries[i];
 		profile->events[entry->labels.event].samples += entry->samples;
 		profile->events[entry->labels.event].period += entry->period;
+		if (has_latency)
+			profile->events[entry->labels.event].latency +=
+				profile_entry_latency(profile, entry);
 	}
 }

@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "dimension/parallelism.h"
+
 void profile_destroy(struct profile *profile)
 {
 	g_clear_pointer(&profile->moments, moment_log_destroy);
@@ -46,4 +48,10 @@ struct label_value profile_label(const struct profile *profile, const struct pro
 	int column = dimension_list_find(&profile->columns, dimension);
 	return column < 0 ? (struct label_value){ 0 }
 			  : profile_label_set(profile, labels->set)[column];
+}
+
+uint64_t profile_entry_latency(const struct profile *profile, const struct profile_entry *entry)
+{
+	return latency_of(entry->period,
+			  profile_label(profile, &entry->labels, DIMENSION(PARALLELISM)).number);
 }

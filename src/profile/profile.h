@@ -18,6 +18,7 @@ struct profile_event {
 	const char *name;
 	// What shares are of. More than the entries have, where a filter took some of those away.
 	uint64_t samples, period;
+	uint64_t latency; // Likewise, with the dimension `parallelism`; see latency_of().
 	uint64_t lost_samples;
 	bool has_stacks; // As recorded, whether or not they were kept.
 	bool has_branches;
@@ -171,6 +172,9 @@ static inline bool profile_has(const struct profile *profile, const struct dimen
 // An entry's label in any dimension. It is zero if the profile has no room for that.
 struct label_value profile_label(const struct profile *profile, const struct profile_labels *labels,
 				 const struct dimension *dimension);
+
+// 0 without the dimension `parallelism`.
+uint64_t profile_entry_latency(const struct profile *profile, const struct profile_entry *entry);
 
 // The real function at a location.
 static inline uint32_t profile_real_function(const struct profile *profile, uint32_t location)

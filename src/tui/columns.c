@@ -71,26 +71,42 @@ static void add_column(struct columns *columns, const struct sort_key *key, bool
 }
 
 // With children, rows overlap: their sum would be no whole.
-static uint64_t zoomed_period(const struct foldout *foldout, unsigned event)
+static uint64_t zoomed_sum(const struct foldout *foldout, const struct sort_key *key,
+			   unsigned event)
 {
 	if (foldout->table->query.children)
-		return foldout->table->sums[event].self_period;
-	uint64_t period = 0;
-	for (size_t i = 0; i < foldout->table->count; i++)
-		if (foldout_has_chosen(foldout, &foldout->table->rows[i]))
-			period += foldout->table->rows[i].weights[event].self_period;
-	return period;
+		return sort_key_measure(key, &foldout->table->sums[event]);
+	uint64_t sum = 0;
+	for (size_t i = 0; i < foldout->lines->len; i++)
+		if (!foldout_line(foldout, i)->node)
+			sum += sort_key_measure(key,
+						&foldout_line(foldout, i)->row->weights[event]);
+	return sum;
+}
+
+// `name` is that of a share of self time.
+static uint64_t *make_totals(const struct foldout *foldout, const char *name, bool are_relative)
+{
+	const struct row_table *table = foldout->table;
+	const struct sort_key *key = sort_key_named(name);
+	uint64_t *totals = g_new(uint64_t, event_count(table));
+	for (unsigned i = 0; i < event_count(table); i++)
+		totals[i] = are_relative
+				    ? zoomed_sum(foldout, key, i)
+				    : sort_key_whole(
+					      key, &table->profile->events[table->query.event + i]);
+	return totals;
 }
 
 void columns_init(struct columns *columns, const struct foldout *foldout,
 		  const struct key_list *keys, bool shares_are_relative)
 {
 	const struct row_table *table = foldout->table;
-	*columns = (struct columns){ foldout, .totals = g_new(uint64_t, event_count(table)) };
-	for (unsigned i = 0; i < event_count(table); i++)
-		columns->totals[i] =
-			shares_are_relative ? zoomed_period(foldout, i)
-					    : table->profile->events[table->query.event + i].period;
+	*columns = (struct columns){
+		foldout,
+		.totals = make_totals(foldout, "overhead", shares_are_relative),
+		.latencies = make_totals(foldout, "latency", shares_are_relative),
+	};
 	const struct sort_key *children = sort_key_named("overhead_children");
 	if (table->query.children)
 		add_column(columns, children, false);
@@ -102,6 +118,7 @@ void columns_init(struct columns *columns, const struct foldout *foldout,
 void columns_deinit(struct columns *columns)
 {
 	g_clear_pointer(&columns->totals, g_free);
+	g_clear_pointer(&columns->latencies, g_free);
 }
 
 // Leaves most of the screen to the last column.
@@ -120,7 +137,9 @@ static void draw_measure(const struct columns *columns, const struct column *col
 {
 	for (unsigned i = 0; i < event_count(columns->foldout->table); i++) {
 		uint64_t value = sort_key_measure(column->key, &row->weights[i]);
-		double share = percent_of(value, columns->totals[i]);
+		double share =
+			percent_of(value, (sort_key_is_latency(column->key) ? columns->latencies
+									    : columns->totals)[i]);
 		pen_skip(pen, i > 0);
 		if (column->key->kind == KEY_SHARE) {
 			pen_printf(pen, value ? style_of_share(share) : STYLE_FAINT, "%*.2f%%",

@@ -14,7 +14,8 @@ struct columns {
 	const struct foldout *foldout;
 	struct column items[MOST_SORT_KEYS + 1];
 	unsigned count;
-	uint64_t *totals; // For each event of the query, the period that shares are of.
+	uint64_t *totals;    // For each event of the query, the period that shares are of.
+	uint64_t *latencies; // The same for shares of latency.
 };
 
 // Fits `keys` to the foldout's present rows. Children comes first if the table has them.

@@ -152,7 +152,6 @@ void foldout_choose_rows(struct foldout *foldout, double least_percent,
 			 const void *context)
 {
 	const struct row_table *table = foldout->table;
-	uint64_t all = table->profile->events[table->query.event].period;
 	bool holds_admitted[MOST_SORT_KEYS + 1] = { 0 }; // By level, since the last row above it.
 	for (size_t i = foldout->outline->lines.count; i--;) {
 		const struct outline_line *at = &foldout->outline->lines.items[i];
@@ -161,8 +160,7 @@ void foldout_choose_rows(struct foldout *foldout, double least_percent,
 		holds_admitted[at->level + 1] = false;
 		holds_admitted[at->level] |= is_admitted;
 		fold_of(foldout, at->row)->is_chosen =
-			is_admitted &&
-			percent_of(at->row->weights->total_period, all) >= least_percent;
+			is_admitted && row_percent(table, at->row) >= least_percent;
 	}
 	list_rows(foldout);
 }

@@ -6,23 +6,34 @@
 #include "ingest/header/features.h"
 #include "ingest/open_recording.h"
 
-struct error *preview_run(const struct recording *recording, const struct sample_pass *pass,
-			  enum setting asker)
+// One of `pass` and `sink` is NULL.
+static struct error *read_again(const struct recording *recording, const struct sample_pass *pass,
+				struct sink *sink, const char *asker)
 {
 	struct stat status;
 	if (stat(recording->name, &status) < 0 ||
 	    !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return error_format("%s goes through the recording twice, and %s can be read only "
 				    "once%s",
-				    setting_name(asker), recording->name,
-				    advice_text(ADVICE_READ_FROM_FILE));
+				    asker, recording->name, advice_text(ADVICE_READ_FROM_FILE));
 	SCOPED(warnings_destroy) struct warnings *unheard = warnings_create();
 	struct run run = *recording->run;
 	run.warnings = unheard;
 	SCOPED(recording_destroy) struct recording *again = NULL;
 	struct error *err = recording_open(&run, recording->name, &again);
 	err = err ?: recording_use_files(again, recording->symfs, NULL);
-	return err ?: sample_pass_run(pass, again, NULL);
+	return err ?: pass ? sample_pass_run(pass, again, NULL) : pipeline_run(again, sink, NULL);
+}
+
+struct error *preview_run(const struct recording *recording, const struct sample_pass *pass,
+			  enum setting asker)
+{
+	return read_again(recording, pass, NULL, setting_name(asker));
+}
+
+struct error *preview_feed(const struct recording *recording, struct sink *sink, const char *asker)
+{
+	return read_again(recording, NULL, sink, asker);
 }
 
 static void widen(struct time_range *span, struct time_range by)

@@ -143,7 +143,7 @@ static const struct command command = {
 	.options = options,
 	.unsupported_flags =
 		"-T --threads --asm-raw --branch-history --group-sort-idx --gtk --ignore-callees "
-		"--itrace --latency --parallelism --pretty --samples --show-on-off-events "
+		"--itrace --pretty --samples --show-on-off-events "
 		"--show-ref-call-graph --socket-filter --stitch-lbr --switch-off --switch-on "
 		"--total-cycles",
 	.idle_flags =

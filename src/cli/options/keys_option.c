@@ -8,7 +8,7 @@
 
 static const char perfs_other_keys[] =
 	"abort addr addr_from addr_to cache cgroup_id comm_nodigit cycles dso_size dtlb in_tx "
-	"ipc_lbr latency latency_children memory op parallelism simd socket srcline_from "
+	"ipc_lbr memory op simd socket srcline_from "
 	"srcline_to symbol_size symoff transaction type typecln typeoff weight1 weight2 "
 	"weight3";
 

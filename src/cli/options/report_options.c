@@ -20,8 +20,8 @@ static char no_flag[] = ""; // popt makes it NULL for a flag that comes without 
 
 // As typed. Only popt writes these.
 static struct {
-	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter;
-	int children, memory, branches, exclude_other, hide_unresolved;
+	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter, *parallelism;
+	int children, memory, latency, branches, exclude_other, hide_unresolved;
 	int verbose, full_source_path, nanoseconds, raw_trace;
 	char *graph, *callers, *fields, *separator, *widths;
 	int no_graph, inverted, hierarchy, group, skip_empty;
@@ -55,6 +55,10 @@ const struct poptOption row_option_table[] = {
 	     "show tracepoints' fields as they were recorded"),
 	FLAG("branch-stack", 'b', RARE, branches, YES, "count recorded branches, not samples"),
 	FLAG("no-branch-stack", 0, RARE, branches, NO, "count samples, even if there are branches"),
+	FLAG("latency", 0, RARE, latency, YES,
+	     "order by the share of wall-clock time, not of CPU time"),
+	TEXT("parallelism", 0, RARE, parallelism, "LIST",
+	     "only samples while that many threads ran, as in 1,2-4"),
 	FLAG("mem-mode", 0, RARE, memory, YES, "weigh by the cost of each access to memory"),
 	POPT_TABLEEND,
 };
@@ -231,6 +235,15 @@ static struct error *parse_key_choice(const char *flag, const char *text, struct
 	return keys_parse(flag, text, "", typed.raw_trace, &ret->keys);
 }
 
+// NULL unless the user has named that key.
+static const char *given_key(const struct report_request *request, const char *name)
+{
+	const struct sort_key *key = sort_key_named(name);
+	return key_list_has(&request->sort.keys, key) || key_list_has(&request->fields.keys, key)
+		       ? name
+		       : NULL;
+}
+
 static struct error *resolve_keys(struct report_request *request)
 {
 	static const char setting[] = "report.sort_order";
@@ -242,14 +255,29 @@ static struct error *resolve_keys(struct report_request *request)
 	err = err ?: parse_key_choice("--fields", typed.fields, &request->fields);
 
 	// Without children that column would only repeat the self time.
-	const struct sort_key *children = sort_key_named("overhead_children");
-	if (err || !(key_list_has(&request->sort.keys, children) ||
-		     key_list_has(&request->fields.keys, children)))
+	const char *name =
+		given_key(request, "overhead_children") ?: given_key(request, "latency_children");
+	if (err || !name)
 		return err;
 	request->children = request->insists_on_children = true;
-	return typed.children == NO ? error_usage("overhead_children cannot be used with "
-						  "--no-children; leave one out")
-				    : NULL;
+	return typed.children == NO
+		       ? error_usage("%s cannot be used with --no-children; leave one out", name)
+		       : NULL;
+}
+
+static void destroy_levels(void *levels)
+{
+	range_set_deinit(levels);
+	g_free(levels);
+}
+
+static struct error *resolve_levels(struct loader *loader, struct view_needs *needs)
+{
+	if (!typed.parallelism)
+		return NULL;
+	struct range_set *levels = loader_keep(loader, g_new0(struct range_set, 1), destroy_levels);
+	needs->levels = levels;
+	return option_numbers("--parallelism", typed.parallelism, 1, UINT32_MAX, levels);
 }
 
 static void destroy_pattern(void *pattern)
@@ -272,6 +300,7 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 		.adds_samples = typed.samples,
 		.adds_period = typed.period,
 		.branches = branch_choices[typed.branches],
+		.prefers_latency = typed.latency,
 		.is_of_memory = typed.memory,
 		.parents = parents,
 		.adds_parent = typed.parent || typed.exclude_other,
@@ -279,7 +308,7 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 	};
 	struct error *err = resolve_rows(&request) ?: resolve_graph(&request);
 	err = err ?: resolve_layout(loader, &request.options);
-	err = err ?: resolve_keys(&request);
+	err = err ?: resolve_keys(&request) ?: resolve_levels(loader, &request.needs);
 	err = err ?: parents_compile(typed.parent, parents);
 	if (err)
 		return err;

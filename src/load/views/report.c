@@ -45,6 +45,24 @@ static const char *default_keys(const struct report_request *request, const stru
 										: DEFAULT_KEYS;
 }
 
+static bool asks_for_parallelism(const struct report_request *request)
+{
+	struct dimension_list sorted = key_list_dimensions(&request->sort.keys);
+	return request->needs.levels || dimension_list_has(&sorted, DIMENSION(PARALLELISM));
+}
+
+static void add_shares(struct key_list *columns, const struct report_request *request,
+		       bool children)
+{
+	bool has_latency = request->prefers_latency || asks_for_parallelism(request);
+	add_if(columns, children && request->prefers_latency, "latency_children");
+	add_if(columns, children, "overhead_children");
+	add_if(columns, children && has_latency, "latency_children");
+	add_if(columns, request->prefers_latency, "latency");
+	add_if(columns, true, "overhead");
+	add_if(columns, has_latency, "latency");
+}
+
 // Given fields, the rows go by the sort keys and then by the fields, and no column comes unasked.
 static void choose_keys(const struct report_request *request, const struct profile *profile,
 			struct report_options *options)
@@ -62,8 +80,8 @@ static void choose_keys(const struct report_request *request, const struct profi
 	bool has_usual_columns = !fields->replaces_default;
 	struct key_list *columns = &options->columns;
 	columns->count = 0;
-	add_if(columns, has_usual_columns && options->query.children, "overhead_children");
-	add_if(columns, has_usual_columns, "overhead");
+	if (has_usual_columns)
+		add_shares(columns, request, options->query.children);
 	add_if(columns, has_usual_columns && request->adds_levels, "overhead_sys,overhead_us");
 	add_if(columns, has_usual_columns && request->adds_samples, "sample");
 	add_if(columns, has_usual_columns && request->adds_period, "period");
@@ -74,9 +92,13 @@ static void choose_keys(const struct report_request *request, const struct profi
 			key_list_add(columns, sort.keys[i]);
 	key_list_add_all(columns, &sort);
 
+	options->query.keys.count = 0;
+	add_if(&options->query.keys, request->prefers_latency && options->query.children,
+	       "latency_children");
+	add_if(&options->query.keys, request->prefers_latency, "latency");
+	key_list_add_all(&options->query.keys, &sort);
 	options->query.ordered_by_keys_alone =
-		!has_usual_columns || sort_key_is_measure(sort.keys[0]);
-	options->query.keys = sort;
+		!has_usual_columns || sort_key_is_measure(options->query.keys.keys[0]);
 	key_list_add_all(&options->query.keys, &fields->keys);
 	options->graph.omits_own_name = !fields->is_given && request->sort.is_given &&
 					sort.keys[0] == symbol &&
@@ -92,6 +114,8 @@ static struct view_needs needs_of(const struct report_request *request,
 	needs.required |= key_list_needs(keys);
 	needs.required_dimensions = key_list_dimensions(keys);
 	dimension_list_add(&needs.optional_dimensions, DIMENSION(STATE));
+	if (needs.levels)
+		dimension_list_add(&needs.required_dimensions, DIMENSION(PARALLELISM));
 	if (request->is_of_memory)
 		needs.required |= NEEDS_ACCESS_COSTS;
 	if (request->branches == BRANCHES_ALWAYS)

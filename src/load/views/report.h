@@ -36,6 +36,7 @@ struct report_request {
 	bool adds_levels, adds_samples, adds_period; // Columns, unless `fields` replaces them all.
 	bool children;				     // If there are stacks.
 	bool insists_on_children;		     // Else wall-clock time goes without them.
+	bool prefers_latency;			     // Rows go by it, and its column comes first.
 	bool has_graph_order;	       // Else the order depends on whether children are shown.
 	bool wants_branches_in_graphs; // Refused, if any were recorded.
 	enum branch_choice branches;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "dimension/parallelism.h"
 #include "output/text/json_values.h"
 #include "output/text/pieces.h"
 #include "profile/rows/field_keys.h"
@@ -67,6 +68,12 @@ static json_t *weight_json(uint64_t samples, uint64_t period)
 	return json_pack("{sI sI}", "samples", (json_int_t)samples, "period", (json_int_t)period);
 }
 
+// `weight` may be NULL.
+static void add_latency(json_t *weight, uint64_t latency)
+{
+	json_object_set_new(weight, "latency", json_integer((json_int_t)(latency / LATENCY_SCALE)));
+}
+
 static void append_row(struct buffer *out, const struct row_table *table, const struct row *row)
 {
 	const struct row_query *query = &table->query;
@@ -82,6 +89,10 @@ static void append_row(struct buffer *out, const struct row_table *table, const 
 	if (query->children)
 		json_object_set_new(object, "total",
 				    weight_json(weight->total_samples, weight->total_period));
+	if (profile_has(table->profile, DIMENSION(PARALLELISM))) {
+		add_latency(json_object_get(object, "self"), weight->self_latency);
+		add_latency(json_object_get(object, "total"), weight->total_latency);
+	}
 	if (table->profile->events[query->event].has_durations &&
 	    weight->largest != LARGEST_UNKNOWN)
 		json_object_set_new(object, "max", json_integer((json_int_t)weight->largest));

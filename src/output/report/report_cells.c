@@ -258,8 +258,8 @@ static void append_measure(struct buffer *out, const struct report_table *table,
 		if (options->separator)
 			buffer_append_string(out, " ");
 		if (key->kind == KEY_SHARE)
-			report_append_percent(out, options, percent_of(value, event->period),
-					      width);
+			report_append_percent(out, options,
+					      percent_of(value, sort_key_whole(key, event)), width);
 		else if (key->kind == KEY_PERIOD)
 			buffer_printf(out, "%*s", width,
 				      period_format(value, event, shows_exact_periods(options),

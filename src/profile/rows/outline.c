@@ -42,8 +42,7 @@ static bool tests_leaves(const struct key_list *keys, const struct outline_optio
 static bool is_shown(const struct row_table *table, const struct row *row,
 		     const struct outline_options *options)
 {
-	uint64_t whole = table->profile->events[table->query.event].period;
-	if (percent_of(row->weights->total_period, whole) < options->least_percent)
+	if (row_percent(table, row) < options->least_percent)
 		return false;
 	for (unsigned i = 0; i < table->query.keys.count; i++) {
 		const struct sort_key *key = table->query.keys.keys[i];
@@ -205,6 +204,7 @@ void outline_retotal(struct profile_event *events, const struct profile *profile
 			continue;
 		events[entry->labels.event].samples -= entry->samples;
 		events[entry->labels.event].period -= entry->period;
+		events[entry->labels.event].latency -= profile_entry_latency(profile, entry);
 	}
 }
 

@@ -123,12 +123,14 @@ static void add_weight(struct row_weight *sum, const struct row_weight *weight)
 	sum->self_period += weight->self_period;
 	sum->total_samples += weight->total_samples;
 	sum->total_period += weight->total_period;
+	sum->self_latency += weight->self_latency;
+	sum->total_latency += weight->total_latency;
 	sum->largest = MAX(sum->largest, weight->largest);
 	for (unsigned level = 0; level < LEVEL_COUNT; level++)
 		sum->level_period[level] += weight->level_period[level];
 }
 
-static struct row_weight weight_of(const struct profile_entry *entry)
+static struct row_weight weight_of(const struct profile_entry *entry, uint64_t latency)
 {
 	uint64_t period = entry->period;
 	unsigned mode = entry->labels.cpumode;
@@ -143,13 +145,15 @@ static struct row_weight weight_of(const struct profile_entry *entry)
 		.level_period[LEVEL_GUEST_SYSTEM] =
 			mode == PERF_RECORD_MISC_GUEST_KERNEL ? period : 0,
 		.level_period[LEVEL_GUEST_USER] = mode == PERF_RECORD_MISC_GUEST_USER ? period : 0,
+		.self_latency = latency,
+		.total_latency = latency,
 	};
 }
 
 struct credit {
 	struct weight_table *counted;
 	uint32_t entry_class, event;
-	uint64_t samples, period, largest;
+	uint64_t samples, period, largest, latency;
 };
 
 static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED uint32_t depth)
@@ -159,6 +163,7 @@ static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED ui
 		weights_for(credit->counted, row_identity(credit->entry_class, class));
 	weights[credit->event].total_samples += credit->samples;
 	weights[credit->event].total_period += credit->period;
+	weights[credit->event].total_latency += credit->latency;
 	weights[credit->event].largest = MAX(weights[credit->event].largest, credit->largest);
 }
 
@@ -168,6 +173,7 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 	const struct row_table *table = grouping->table;
 	const struct site_classes *sites = &table->identities->sites;
 	struct weight_table *counted = &grouping->workers[worker];
+	bool has_latency = profile_has(table->profile, DIMENSION(PARALLELISM));
 	if (table->query.children)
 		visits_prepare(&counted->visits, sites);
 	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
@@ -178,11 +184,12 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 		const struct profile_entry *entry = table->profile->entries[index];
 		uint32_t event = entry->labels.event - table->query.event;
 		uint32_t self = self_class(sites, entry);
-		struct row_weight weight = weight_of(entry);
+		uint64_t latency = has_latency ? profile_entry_latency(table->profile, entry) : 0;
+		struct row_weight weight = weight_of(entry, latency);
 		add_weight(&counted->sums[event], &weight);
 		add_weight(&weights_for(counted, row_identity(class, self))[event], &weight);
-		struct credit credit = { counted,	 class,		event,
-					 entry->samples, entry->period, entry->largest };
+		struct credit credit = { counted,	class,		event,	entry->samples,
+					 entry->period, entry->largest, latency };
 		if (table->query.children)
 			visit_classes(&counted->visits, sites, index, self, false, credit_caller,
 				      &credit);
@@ -313,6 +320,15 @@ void row_table_destroy(struct row_table *table)
 	site_classes_deinit(&table->identities->sites);
 	arena_deinit(&table->arena);
 	g_free(table);
+}
+
+double row_percent(const struct row_table *table, const struct row *row)
+{
+	const struct key_list *keys = &table->query.keys;
+	const struct profile_event *event = &table->profile->events[table->query.event];
+	if (keys->count && sort_key_is_latency(keys->keys[0]))
+		return percent_of(row->weights->total_latency, event->latency);
+	return percent_of(row->weights->total_period, event->period);
 }
 
 void row_append_key(struct buffer *out, const struct row_table *table, const struct row *row,

@@ -45,6 +45,10 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 void row_table_destroy(struct row_table *table);
 DEFINE_SCOPED(struct row_table, row_table_destroy)
 
+// What a limit on rows tests: the share of its first event, with children. Where rows go by
+// latency, it is a share of that.
+double row_percent(const struct row_table *table, const struct row *row);
+
 // Appends the printable, unpadded text of key number `key`, which is no measure.
 void row_append_key(struct buffer *out, const struct row_table *table, const struct row *row,
 		    unsigned key);

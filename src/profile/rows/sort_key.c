@@ -255,6 +255,11 @@ char *period_format(uint64_t period, const struct profile_event *event, bool is_
 	{                                                                                          \
 		name, title, kind, .measure = offsetof(struct row_weight, field)                   \
 	}
+#define LATENCY(name, field)                                                                       \
+	{                                                                                          \
+		name, "Latency", KEY_SHARE, .dimension = DIMENSION(PARALLELISM),                   \
+					    .measure = offsetof(struct row_weight, field)          \
+	}
 #define BRANCH_SYMBOLS (NEEDS_BRANCHES | NEEDS_SYMBOLS)
 
 // The keys of dimensions come between these two tables.
@@ -285,6 +290,8 @@ static const struct sort_key last_keys[] = {
 	MEASURE("overhead_us", "usr", KEY_SHARE, level_period[LEVEL_USER]),
 	MEASURE("overhead_guest_sys", "guest sys", KEY_SHARE, level_period[LEVEL_GUEST_SYSTEM]),
 	MEASURE("overhead_guest_us", "guest usr", KEY_SHARE, level_period[LEVEL_GUEST_USER]),
+	LATENCY("latency", self_latency),
+	LATENCY("latency_children", total_latency),
 	MEASURE("sample", "Samples", KEY_COUNT, self_samples),
 	MEASURE("period", "Period", KEY_COUNT, self_period),
 	MEASURE("count", "Count", KEY_COUNT, total_samples),

@@ -61,7 +61,8 @@ struct row_weight {
 	// With the samples that have the row among their callers, if the query asks for children.
 	uint64_t total_samples, total_period;
 	uint64_t largest; // The period of the heaviest of those, or LARGEST_UNKNOWN.
-	uint64_t level_period[LEVEL_COUNT]; // Of the self period.
+	uint64_t level_period[LEVEL_COUNT];   // Of the self period.
+	uint64_t self_latency, total_latency; // With the dimension `parallelism`.
 };
 
 enum key_kind {
@@ -132,6 +133,17 @@ static inline uint64_t sort_key_measure(const struct sort_key *key, const struct
 {
 	uint64_t value = *(const uint64_t *)((const char *)weight + key->measure);
 	return key->is_mean ? value / MAX(weight->total_samples, 1) : value;
+}
+
+static inline bool sort_key_is_latency(const struct sort_key *key)
+{
+	return key->kind == KEY_SHARE && key->dimension == DIMENSION(PARALLELISM);
+}
+
+// What a KEY_SHARE is a share of.
+static inline uint64_t sort_key_whole(const struct sort_key *key, const struct profile_event *event)
+{
+	return sort_key_is_latency(key) ? event->latency : event->period;
 }
 
 // The value of a KEY_PERIOD, as in "12.3 us", or with `is_exact` as a plain number.

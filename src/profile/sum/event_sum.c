@@ -70,6 +70,7 @@ uint32_t *event_sum_add(struct event_sum *sum, const struct profile_part *part)
 		summed->rank = MIN(summed->rank, part->event_ranks ? part->event_ranks[i] : i);
 		to->samples += from->samples;
 		to->period += from->period;
+		to->latency += from->latency;
 		to->lost_samples += from->lost_samples;
 		to->has_stacks |= from->has_stacks;
 		to->has_durations |= from->has_durations;
