@@ -129,8 +129,9 @@ static const struct poptOption view_option_table[] = {
 };
 
 static const struct poptOption options[] = {
-	ROW_OPTIONS,	 LAYOUT_OPTIONS,  OPTION_GROUP(view_option_table, NULL),
-	PROFILE_OPTIONS, LISTING_OPTIONS, POPT_TABLEEND,
+	ROW_OPTIONS,	 LAYOUT_OPTIONS, OPTION_GROUP(view_option_table, NULL),
+	PROFILE_OPTIONS, SWITCH_OPTIONS, REPORT_FILTER_OPTIONS,
+	LISTING_OPTIONS, POPT_TABLEEND,
 };
 
 static const struct command command = {
@@ -141,11 +142,8 @@ static const struct command command = {
 				       "fastreport report -s dso,srcline -g none --percent-limit 1",
 				       "fastreport report --callers malloc", NULL },
 	.options = options,
-	.unsupported_flags =
-		"-T --threads --asm-raw --branch-history --group-sort-idx --gtk --ignore-callees "
-		"--itrace --pretty --samples --show-on-off-events "
-		"--show-ref-call-graph --socket-filter --stitch-lbr --switch-off --switch-on "
-		"--total-cycles",
+	.unsupported_flags = "-T --threads --asm-raw --gtk --itrace --pretty --samples "
+			     "--show-ref-call-graph --stitch-lbr --total-cycles",
 	.idle_flags =
 		"-m --modules --addr2line= --addr2line-style= --demangle-kernel --disable-order "
 		"--objdump= --unwind-style=",

@@ -23,8 +23,8 @@ static struct {
 	char *sort, *self, *percent_limit, *parent, *time_quantum, *symbol_filter, *parallelism;
 	int children, memory, latency, branches, exclude_other, hide_unresolved;
 	int verbose, full_source_path, nanoseconds, raw_trace;
-	char *graph, *callers, *fields, *separator, *widths;
-	int no_graph, inverted, hierarchy, group, skip_empty;
+	char *graph, *callers, *fields, *separator, *widths, *ranking_event;
+	int no_graph, history, inverted, hierarchy, group, skip_empty;
 	int samples, period, levels, quiet, big_numbers;
 } typed = { .graph = no_flag };
 
@@ -67,6 +67,8 @@ const struct poptOption layout_option_table[] = {
 	TEXT("call-graph", 'g', POPT_ARGFLAG_OPTIONAL, graph, "STYLE",
 	     "graph|fractal|flat|folded|none, threshold, caller|callee, "
 	     "function|srcline|address, percent|period|count"),
+	FLAG("branch-history", 0, RARE, history, YES,
+	     "graphs of the branches that led to each sample"),
 	FLAG("no-call-graph", 0, RARE, no_graph, YES, "the same as -g none"),
 	FLAG("inverted", 'G', RARE, inverted, YES, "the same as -g caller"),
 	TEXT("callers", 0, 0, callers, "SYMBOL", "one function's callers and callees"),
@@ -78,6 +80,8 @@ const struct poptOption layout_option_table[] = {
 	FLAG("show-cpu-utilization", 0, RARE, levels, YES, "add columns for kernel and user mode"),
 	FLAG("group", 0, RARE, group, YES, "show all events side by side"),
 	FLAG("no-group", 0, RARE, group, NO, "give each event of a group its own table"),
+	TEXT("group-sort-idx", 0, RARE, ranking_event, "N",
+	     "order a group's rows by this event (0)"),
 	FLAG("skip-empty", 0, RARE, skip_empty, YES,
 	     "leave out events without samples (the default)"),
 	FLAG("no-skip-empty", 0, RARE, skip_empty, NO, "show events without samples"),
@@ -105,8 +109,8 @@ void report_options_default_to_top(bool is_text)
 
 bool report_options_need_text(void)
 {
-	return typed.callers || typed.hierarchy == YES || typed.separator || typed.widths ||
-	       typed.exclude_other || typed.hide_unresolved;
+	return typed.callers || typed.separator || typed.widths || typed.exclude_other ||
+	       typed.hide_unresolved;
 }
 
 static struct error *resolve_answer(int answer, const char *setting, bool *ret)
@@ -154,6 +158,9 @@ static struct error *resolve_layout(struct loader *loader, struct report_options
 	if (!err && typed.separator && (!*typed.separator || strcmp(typed.separator, ".") == 0))
 		err = error_usage("--field-separator may be neither empty nor '.'; try -t ,");
 	options->shows_empty_events = !skips_empty;
+	err = err
+		      ?: option_integer("--group-sort-idx", typed.ranking_event, 0, UINT16_MAX,
+					&options->query.ranking_event);
 	options->grouping = typed.group == YES ? GROUP_ALL
 			    : has_groups       ? GROUP_AS_RECORDED
 					       : GROUP_NONE;
@@ -179,6 +186,9 @@ static struct error *resolve_limit_and_graph(struct graph_choice *graph, double 
 					text, limit);
 	if (text)
 		graph->options.tree.least_percent = *limit;
+	err = err
+		      ?: graph_choice_parse(graph, "--branch-history",
+					    typed.history ? "address" : NULL);
 	err = err ?: graph_choice_parse(graph, "--inverted", typed.inverted ? "caller" : NULL);
 	err = err ?: graph_choice_parse(graph, "-g", typed.graph == no_flag ? NULL : typed.graph);
 	return err
@@ -203,11 +213,15 @@ static struct error *resolve_rows(struct report_request *request)
 		return error_usage("--hierarchy cannot be used with %s; leave one out",
 				   typed.fields ? "--fields" : "--callers");
 
+	if (typed.history && typed.branches == YES)
+		return error_usage("--branch-history cannot be used with -b; leave one out");
+
 	unsigned self = 0;
 	struct error *err = option_choice("--self", typed.self,
 					  (const char *[]){ "real", "inline", NULL }, &self);
 	options->query.self_is_inline = self == 1;
-	request->children = defaults.children && typed.hierarchy != YES && !typed.memory;
+	request->children =
+		defaults.children && typed.hierarchy != YES && !typed.memory && !typed.history;
 	err = err
 		      ?: resolve_answer(typed.callers ? YES : typed.children, "report.children",
 					&request->children);
@@ -299,7 +313,8 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 		.adds_levels = typed.levels,
 		.adds_samples = typed.samples,
 		.adds_period = typed.period,
-		.branches = branch_choices[typed.branches],
+		.branches = branch_choices[typed.history ? NO : typed.branches],
+		.has_branch_history = typed.history,
 		.prefers_latency = typed.latency,
 		.is_of_memory = typed.memory,
 		.parents = parents,

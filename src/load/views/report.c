@@ -5,6 +5,7 @@
 
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
 #define DEFAULT_WALL_KEYS "comm,state,symbol"
+#define DEFAULT_HISTORY_KEYS "srcline,symbol,dso"
 #define DEFAULT_MEMORY_KEYS                                                                        \
 	"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"             \
 	"local_ins_lat,local_p_stage_cyc"
@@ -36,6 +37,8 @@ static const char *default_keys(const struct report_request *request, const stru
 		return "";
 	if (request->is_of_memory)
 		return DEFAULT_MEMORY_KEYS;
+	if (request->has_branch_history)
+		return DEFAULT_HISTORY_KEYS;
 	if (profile ? profile->needs & NEEDS_BRANCHES : request->branches == BRANCHES_ALWAYS)
 		return DEFAULT_BRANCH_KEYS;
 	if (profile && profile_has(profile, DIMENSION(STATE)))
@@ -118,6 +121,8 @@ static struct view_needs needs_of(const struct report_request *request,
 		dimension_list_add(&needs.required_dimensions, DIMENSION(PARALLELISM));
 	if (request->is_of_memory)
 		needs.required |= NEEDS_ACCESS_COSTS;
+	if (request->has_branch_history)
+		needs.required |= NEEDS_BRANCH_HISTORY;
 	if (request->branches == BRANCHES_ALWAYS)
 		needs.required |= NEEDS_BRANCHES;
 	if (needs.required & NEEDS_BRANCHES) // The default keys are then those of branches.
@@ -216,12 +221,18 @@ bool *report_fit(const struct report_request *request, struct report *report)
 	return is_parent;
 }
 
-static struct error *refuse_branches(const struct profile *profile)
+static struct error *check_branches(const struct report_request *request,
+				    const struct profile *profile)
 {
+	bool has_branches = false;
 	for (uint32_t i = 0; i < profile->event_count; i++)
-		if (profile->events[i].has_branches)
-			return error_usage("perf's 'branch' in a call graph is not supported for a "
-					   "recording with branch stacks");
+		has_branches |= profile->events[i].has_branches;
+	if (request->has_branch_history && !has_branches)
+		return error_format(
+			"there are no branches to tell a history by; record with `perf record -b`");
+	if (!request->has_branch_history && request->wants_branches_in_graphs && has_branches)
+		return error_usage("perf's 'branch' in a call graph is not supported for a "
+				   "recording with branch stacks");
 	return NULL;
 }
 
@@ -232,8 +243,7 @@ struct error *report_load(struct loader *loader, const struct report_request *re
 	struct error *err = load_profile(loader, NULL, &needs, &ret->profile);
 	err = err ?: field_keys_check(&request->sort.keys, ret->profile);
 	err = err ?: field_keys_check(&request->fields.keys, ret->profile);
-	if (!err && request->wants_branches_in_graphs)
-		err = refuse_branches(ret->profile);
+	err = err ?: check_branches(request, ret->profile);
 	if (err)
 		return err;
 	loader_keep(loader, report_fit(request, ret), g_free);

@@ -40,8 +40,9 @@ struct report_request {
 	bool has_graph_order;	       // Else the order depends on whether children are shown.
 	bool wants_branches_in_graphs; // Refused, if any were recorded.
 	enum branch_choice branches;
-	bool is_of_memory;	// Samples are accesses, and weigh their costs.
-	const regex_t *parents; // What the key "parent" looks for.
+	bool has_branch_history; // Graphs show the branches that led to each sample.
+	bool is_of_memory;	 // Samples are accesses, and weigh their costs.
+	const regex_t *parents;	 // What the key "parent" looks for.
 	bool adds_parent;
 	struct view_needs needs; // Besides those of the keys and graphs.
 };
