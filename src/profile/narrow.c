@@ -244,11 +244,11 @@ static void cut_entry(const struct profile *profile, struct profile_entry *entry
 // The outermost frame that matches becomes the sampled one.
 static void cut_callees(struct profile *profile, const struct filter *filter)
 {
-	g_autofree bool *matches = g_new(bool, profile->function_count);
+	bool *matches = ARENA_NEW(&profile->arena, bool, profile->function_count);
 	for (uint32_t i = 0; i < profile->function_count; i++)
 		matches[i] = filter_matches(filter, FILTER_IGNORE_CALLEES,
 					    profile_function_plain_name(&profile->functions[i]));
-	g_autofree bool *is_cut = g_new(bool, profile->location_count);
+	bool *is_cut = ARENA_NEW(&profile->arena, bool, profile->location_count);
 	for (uint32_t i = 0; i < profile->location_count; i++)
 		is_cut[i] = cut_location(&profile->locations[i], matches);
 	for (size_t i = 0; i < profile->entry_count; i++)
