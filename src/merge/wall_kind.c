@@ -101,12 +101,19 @@ static void read_waking(struct tally *tally, const struct chunk_item *item,
 	const struct sched_layout *layout = &tally->options->wall_events.waking_layout;
 	enum sched_context context = sched_context_of(layout, found->sample.raw);
 	int32_t waker = found->sample.origin.tid;
+	int64_t host_waker = sched_integer(layout->running_tid, found->sample.raw);
 	step->tid = (int32_t)sched_integer(layout->tid, found->sample.raw);
-	// An idle CPU wakes others only on behalf of an interrupt.
-	step->kind = context == CONTEXT_SOFTIRQ		    ? STEP_WOKEN_BY_SOFTIRQ
-		     : context == CONTEXT_HARDIRQ || !waker ? STEP_WOKEN_BY_HARDIRQ
-							    : STEP_WOKEN_BY_THREAD;
-	if (!is_followed(tally, step->tid) || !wall_names_wakers(tally->options))
+	// An idle CPU wakes others only on behalf of an interrupt. In a container, the threads
+	// outside it have the id 0 too.
+	bool is_idle = !waker && !host_waker;
+	step->kind = context == CONTEXT_SOFTIRQ		     ? STEP_WOKEN_BY_SOFTIRQ
+		     : context == CONTEXT_HARDIRQ || is_idle ? STEP_WOKEN_BY_HARDIRQ
+							     : STEP_WOKEN_BY_THREAD;
+	// Else only the join knows whose shard the thread is in.
+	bool has_host_ids = waker && waker == host_waker;
+	if (has_host_ids && !is_followed(tally, step->tid))
+		step->tid = 0;
+	if (step->tid <= 0 || !wall_names_wakers(tally->options))
 		return;
 	if (step->kind != STEP_WOKEN_BY_THREAD)
 		step->place = place_of_interrupt(tally, item, found);
@@ -119,6 +126,18 @@ static enum step_kind kind_of_switch(char state)
 	if (sched_state_has_ended(state))
 		return STEP_LAST_SWITCH;
 	return state == 'R' ? STEP_PREEMPTED : state == 'D' ? STEP_SLEEPS_DEEPLY : STEP_SLEEPS;
+}
+
+static void read_switch(struct tally *tally, struct bytes raw, struct step *step)
+{
+	struct stepper *stepper = tally->state;
+	const struct sched_layout *layout = &tally->options->wall_events.switch_layout;
+	step->kind = kind_of_switch(sched_switch_state(layout, raw));
+	int32_t host_tid = (int32_t)sched_integer(layout->tid, raw);
+	if (step->tid > 0 && host_tid != step->tid)
+		*VECTOR_PUSH(&stepper->steps) =
+			(struct step){ step->time, step->tid, (uint32_t)host_tid,
+				       .kind = STEP_HOST_ID };
 }
 
 // These two are false if the record makes no step.
@@ -136,7 +155,7 @@ static bool read_sample(struct tally *tally, const struct chunk_item *item, stru
 		return true;
 	}
 	if (item->event == events->switches && sched_payload_fits(&events->switch_layout, raw))
-		ret->kind = kind_of_switch(sched_switch_state(&events->switch_layout, raw));
+		read_switch(tally, raw, ret);
 	else if (item->event != events->clock)
 		ret->tid = 0;
 	if (is_followed(tally, ret->tid))
@@ -206,7 +225,8 @@ static void add_steps(struct tally *tally, const struct chunk *chunk)
 		bool is_sample = item.record->type == PERF_RECORD_SAMPLE;
 		if (is_sample ? read_sample(tally, &item, &step)
 			      : read_side_band(tally, &item, &step)) {
-			step.tid = is_followed(tally, step.tid) ? step.tid : 0;
+			if (!step_kind_is_waking(step.kind) && !is_followed(tally, step.tid))
+				step.tid = 0;
 			*VECTOR_PUSH(&stepper->steps) = step;
 		} else if (!is_sample) {
 			loss_notes_read(&stepper->notes, &tally->plan->recording->events, &item);

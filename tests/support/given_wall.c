@@ -18,6 +18,7 @@ struct named_thread {
 };
 
 static GHashTable *addresses; // By name.
+static int32_t host_id_offset;
 
 void given_wall_events(void)
 {
@@ -26,6 +27,12 @@ void given_wall_events(void)
 	for (int event = SWITCH; event <= WAKING; event++)
 		draft_get()->events[event].attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	addresses = g_hash_table_new(g_str_hash, g_str_equal);
+	host_id_offset = 0;
+}
+
+void given_host_ids(int32_t offset)
+{
+	host_id_offset = offset;
 }
 
 static uint64_t address_of(const char *name)
@@ -89,7 +96,8 @@ void given_leaving(uint64_t time, int32_t tid, int64_t state, const char *stack)
 	};
 	add_with_stack((struct given_sample){ .time = US(time),
 					      .tid = tid,
-					      TRACE_DATA(SWITCH, struct fields, .from.tid = tid,
+					      TRACE_DATA(SWITCH, struct fields,
+							 .from.tid = tid + host_id_offset,
 							 .state = state) },
 		       format("%s;k:schedule;k:__schedule", stack));
 	given_record(.time = US(time), .tid = tid, .type = PERF_RECORD_SWITCH,
@@ -108,9 +116,13 @@ void given_wake(uint64_t time, int32_t running, uint8_t context, const char *sta
 		int32_t cpu;
 	};
 	struct given_sample sample = { .time = US(time),
+				       .pid = running == OUTSIDER ? IDLE_PID : 0,
 				       .tid = running,
-				       TRACE_DATA(WAKING, struct fields, .woken.tid = woken) };
+				       TRACE_DATA(WAKING, struct fields,
+						  .woken.tid = woken + host_id_offset) };
 	((uint8_t *)sample.raw)[2] = context; // That is common_flags.
+	int32_t common_pid = running == OUTSIDER ? 1 : running + host_id_offset;
+	memcpy((uint8_t *)sample.raw + 4, &common_pid, sizeof(common_pid));
 	add_with_stack(sample, format("%s;k:try_to_wake_up", stack));
 }
 

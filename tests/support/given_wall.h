@@ -8,6 +8,8 @@
 
 // Call first.
 void given_wall_events(void);
+// perf runs in a container. Tracepoints name the thread N by the host's id, N + `offset`.
+void given_host_ids(int32_t offset);
 
 // It is forked, and gets a CPU at once.
 void given_start(uint64_t time, int32_t tid);
@@ -22,7 +24,8 @@ enum {
 	IN_HARDIRQ = 0x08,
 	IN_SOFTIRQ = 0x10,
 };
-// `running` is the thread on the CPU at that time.
+// `running` is the thread on the CPU at that time. It may be OUTSIDER.
+#define OUTSIDER IDLE_PID // Of the container.
 void given_wake(uint64_t time, int32_t running, uint8_t context, const char *stack, int32_t woken);
 
 // 101 waits 800 us for a lock that 102 holds, while that waits 500 us for the disk. Each lives 1

@@ -80,6 +80,7 @@ struct sched_layout sched_layout_of(const struct event *event)
 		return layout;
 	layout.tracepoint = tracepoint_named(format->name);
 	layout.flags = require(&layout, "common_flags", TRACE_INTEGER);
+	layout.running_tid = require(&layout, "common_pid", TRACE_INTEGER);
 	if (layout.tracepoint == TRACEPOINT_SWITCH) {
 		find_switch_fields(&layout);
 		read_letters(&layout, format->text);

@@ -20,7 +20,8 @@ enum sched_tracepoint {
 struct sched_layout {
 	enum sched_tracepoint tracepoint;
 	const struct trace_fields *fields;
-	const struct trace_field *flags, *tid, *name;
+	// Ids are the host's, even where the sample's own are a container's.
+	const struct trace_field *flags, *running_tid, *tid, *name;
 	const struct trace_field *priority, *state, *next_tid, *next_name, *next_priority;
 	const struct trace_field *from_cpu, *to_cpu, *runtime;
 	// What each bit of a switch's state means differs between kernels; the format tells.

@@ -12,6 +12,7 @@ struct step_log *step_log_create(void)
 	pthread_mutex_init(&log->lock, NULL);
 	intern_table_init(&log->names, &log->arena);
 	log->exec_times = g_hash_table_new(NULL, NULL);
+	log->tids = g_hash_table_new(NULL, NULL);
 	log->steps = moment_log_create();
 	for (size_t i = 0; i < STEP_PARTITIONS; i++)
 		log->partitions[i] = moment_writer_create(log->steps);
@@ -24,6 +25,7 @@ void step_log_destroy(struct step_log *log)
 	losses_deinit(&log->losses);
 	moment_log_destroy(log->steps);
 	g_hash_table_unref(log->exec_times);
+	g_hash_table_unref(log->tids);
 	intern_table_deinit(&log->names);
 	arena_deinit(&log->arena);
 	pthread_mutex_destroy(&log->lock);
@@ -53,8 +55,21 @@ void step_log_note_exec(struct step_log *log, int32_t pid, uint64_t time)
 	pthread_mutex_unlock(&log->lock);
 }
 
+// 0 for one outside the container. A thread has told its ids by the time that it sleeps.
+static int32_t thread_of(const struct step_log *log, const struct step *step)
+{
+	if (!step_kind_is_waking(step->kind) || !g_hash_table_size(log->tids))
+		return step->tid;
+	return GPOINTER_TO_INT(g_hash_table_lookup(log->tids, GINT_TO_POINTER(step->tid)));
+}
+
 static void join_step(struct step_log *log, const struct step *step)
 {
+	if (step->kind == STEP_HOST_ID) {
+		g_hash_table_insert(log->tids, GINT_TO_POINTER((int32_t)step->place),
+				    GINT_TO_POINTER(step->tid));
+		return;
+	}
 	if (step->time) {
 		// It comes later than the rounds allow, so it was missing in its time.
 		if (step->time < log->last_time)
@@ -64,10 +79,11 @@ static void join_step(struct step_log *log, const struct step *step)
 		if (step->cpu < MOST_CPUS_OF_LOSSES)
 			losses_note_sample(&log->losses, step->cpu, step->time);
 	}
-	if (step->tid > 0)
-		moment_writer_add(log->partitions[step->tid % STEP_PARTITIONS],
+	int32_t tid = thread_of(log, step);
+	if (tid > 0)
+		moment_writer_add(log->partitions[tid % STEP_PARTITIONS],
 				  (struct moment){ step->time,
-						   (uint64_t)step->tid << KIND_BITS | step->kind,
+						   (uint64_t)tid << KIND_BITS | step->kind,
 						   step->place });
 }
 

@@ -35,7 +35,15 @@ enum step_kind {
 	STEP_RENAMED,
 	STEP_EXEC,
 	STEP_EXIT,
+	// In a container with ids of its own, a waking names its thread by the host's id. This has
+	// that id for its place. It goes no further than the join.
+	STEP_HOST_ID,
 };
+
+static inline bool step_kind_is_waking(uint32_t kind)
+{
+	return kind >= STEP_WOKEN_BY_THREAD && kind <= STEP_WOKEN_BY_HARDIRQ;
+}
 
 #define NO_PLACE UINT32_MAX
 
@@ -72,6 +80,7 @@ struct step_log {
 	struct moment_log *steps;
 	struct moment_writer *partitions[STEP_PARTITIONS];
 	struct losses losses;
+	GHashTable *tids;		// By the host's id. Empty if those are the same.
 	uint64_t first_time, last_time; // UINT64_MAX and 0 without any step.
 	bool is_cpu_wide;
 };

@@ -218,7 +218,7 @@ static void follow(struct follower *follower, const struct step *step)
 	const struct profile_entry *place =
 		step->place == NO_PLACE ? NULL : follower->replay->places[step->place];
 	// A thread outside the recording is only ever woken.
-	bool is_waking = step->kind >= STEP_WOKEN_BY_THREAD && step->kind <= STEP_WOKEN_BY_HARDIRQ;
+	bool is_waking = step_kind_is_waking(step->kind);
 	struct thread *thread = find_thread(follower, step->tid, !is_waking);
 	if (!thread)
 		return;
