@@ -91,6 +91,53 @@ TEST_EACH(an_interrupted_thread_is_never_the_waker, wakers)
 	ck_assert_int_eq(strstr(folded("--wakers"), "other") != NULL, _i == 0);
 }
 
+// The host's id of 101 is the container's id of 102.
+TEST(wakers_are_found_in_a_container_with_its_own_ids)
+{
+	given_wall_events();
+	given_host_ids(1);
+	for (int32_t tid = 101; tid <= 103; tid++)
+		given_start(1000, tid);
+	given_leaving(1000, 101, SLEEPING, "main");
+	given_leaving(1000, 102, SLEEPING, "main");
+	given_wake(1100, 103, IN_THREAD, "main", 100); // It is outside.
+	given_wake(1200, 103, IN_THREAD, "main", 101);
+	given_arrival(1210, 101);
+	given_wake(1500, OUTSIDER, IN_THREAD, "k:sys_x", 102);
+	given_arrival(1520, 102);
+	write_recording();
+	const char *expected = "500,t102,sleeping,[unknown]\n200,t101,sleeping,t103\n"
+			       "20,t102,waiting for a CPU,N/A\n10,t101,waiting for a CPU,N/A\n";
+	assert_same_text(rows("comm,state,waker", "-S main"), expected);
+	shell_ok("for i in 1 2; do fastreport merge --symfs . --wall perf.data --shard $i/2 "
+		 "-o $i.pb.gz; done");
+	assert_same_text(rows("comm,state,waker", "-S main -i 1.pb.gz -i 2.pb.gz"), expected);
+}
+
+static const struct {
+	const char *stack, *row;
+} waiting_code[] = {
+	{ "main;LockAcquireExtended;ProcSleep;WaitLatch;WaitEventSetWait", "LockAcquireExtended" },
+	{ "main;flush_log;pg_usleep", "flush_log" },
+	{ "main;run_loop;uv__io_poll", "run_loop" },
+	{ "main;take_job;os::PlatformEvent::park(long)", "take_job" },
+	{ "main;save;PyThread_acquire_lock_timed", "save" },
+	{ "main;wait_for_reply;cond_wait", "wait_for_reply" },
+	{ "main;XactLockTableWait", "XactLockTableWait" },
+	{ "main;set_event", "set_event" },
+	{ "thread_wait;pthread_cond_wait", "thread_wait" },
+};
+
+TEST_EACH(a_function_whose_name_only_says_that_it_waits_is_not_the_row, waiting_code)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1000, 101, SLEEPING, format("%s;k:futex_wait", waiting_code[_i].stack));
+	given_arrival(1500, 101);
+	write_recording();
+	assert_same_text(rows("symbol", ""), format("500,[.] %s\n", waiting_code[_i].row));
+}
+
 TEST(filters_see_the_code_that_waited_and_cut_stretches_at_their_times)
 {
 	write_lock_and_disk();

@@ -76,6 +76,22 @@ TEST(a_chain_is_followed_to_its_end)
 			"and 2 more, of 16.00 ms in all");
 }
 
+TEST(chains_that_end_in_one_call_are_one)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_start(1000, 102);
+	given_leaving(1000, 101, SLEEPING, LOCK);
+	given_leaving(1000, 102, UNINTERRUPTIBLE, "main;save;k:folio_wait_writeback");
+	given_arrival(4000, 102);
+	given_leaving(4000, 102, UNINTERRUPTIBLE, "main;save;k:submit_bio_wait");
+	given_arrival(11000, 102);
+	given_wake(11000, 102, IN_THREAD, UNLOCK, 101);
+	write_recording();
+	assert_contains(squeeze(fastreport_ok("waits", WITH_JIT_NAMES)),
+			"meanwhile 100% t102, uninterruptible in save < main\n");
+}
+
 TEST(the_json_has_whole_stacks_and_exact_times)
 {
 	given_chain();

@@ -54,6 +54,15 @@ static void choose_probes(struct tracer *tracer)
 	}
 }
 
+// One call may sleep at several places in the kernel, as fsync does.
+static struct wait_stack without_kernel(struct wait_stack stack)
+{
+	for (size_t level = 0; level < stack.depth; level++)
+		if (stack.frames[level]->owner != IN_KERNEL)
+			return (struct wait_stack){ stack.frames + level, stack.depth - level };
+	return stack;
+}
+
 // Equal ones do the same in the same code, in whichever thread.
 static int compare_links(const struct wait_builder *builder, uint32_t left, uint32_t right)
 {
@@ -88,8 +97,11 @@ static void trace(const struct tracer *tracer, struct tracing *tracing, struct p
 
 static int compare_ends(const struct path *a, const struct path *b)
 {
-	return compare_links(a->builder, a->entries[a->length - 1], b->entries[b->length - 1])
-		       ?: g_strcmp0(a->end, b->end);
+	const struct entry_facts *a_last = &a->builder->facts[a->entries[a->length - 1]];
+	const struct entry_facts *b_last = &b->builder->facts[b->entries[b->length - 1]];
+	return COMPARE(a_last->state, b_last->state) ?:
+	       wait_stack_compare(without_kernel(a_last->stack), without_kernel(b_last->stack)) ?:
+	       g_strcmp0(a->end, b->end);
 }
 
 static int compare_paths(const void *left, const void *right)

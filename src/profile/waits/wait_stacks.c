@@ -6,13 +6,6 @@
 #include "profile/waits/wait_builder.h"
 #include "profile/waits/waiting_code.h"
 
-static bool has_symbol(const struct profile_function *function)
-{
-	const char *name = function->name, *binary = function->module->short_name;
-	return name &&
-	       !(g_str_has_prefix(name, binary) && g_str_has_prefix(name + strlen(binary), "+0x"));
-}
-
 static const struct wait_frame *frame_of(struct wait_builder *builder, uint32_t index)
 {
 	if (builder->frame_of_function[index])
@@ -24,7 +17,7 @@ static const struct wait_frame *frame_of(struct wait_builder *builder, uint32_t 
 		function->module->in_kernel	   ? IN_KERNEL
 		: function_is_of_runtime(function) ? IN_RUNTIME
 						   : IN_PROGRAM,
-		has_symbol(function),
+		function_has_symbol(function),
 	};
 	uint32_t number = intern(&builder->frames, &frame, sizeof(frame));
 	return builder->frame_of_function[index] = interned(&builder->frames, number);

@@ -43,6 +43,20 @@ static const char *const runtime_functions[] = {
 	"__futex_",   "__libc_",  "__GI_",	"std::",       "<std::",
 	"runtime.",   "runtime/", "internal/",	"syscall.",    NULL,
 };
+// A program's own wrappers have names of such words alone, which say how it waits but not what for.
+static const char *const waiting_verbs[] = { "wait",	  "timedwait", "sleep", "usleep",
+					     "nanosleep", "msleep",    "park",	"poll",
+					     "epoll",	  "select",    "lock",	NULL };
+static const char *const waiting_nouns[] = {
+	"acquire", "event",	"set",	    "latch", "socket",	 "sem",	    "semaphore",
+	"cond",	   "condition", "variable", "futex", "mutex",	 "monitor", "parker",
+	"proc",	   "thread",	"platform", "api",   "sys",	 "timed",   "timeout",
+	"block",   "slow",	"low",	    "impl",  "internal", NULL
+};
+#define LONGEST_PREFIX 2 // As in pg_usleep and uv_cond_wait.
+
+// A function without a name yields to a caller in its binary that has one, and is this near.
+#define MOST_NAMELESS_FRAMES 3
 
 static bool is_among(const char *name, const char *const *starts)
 {
@@ -52,10 +66,50 @@ static bool is_among(const char *name, const char *const *starts)
 	return false;
 }
 
+bool function_has_symbol(const struct profile_function *function)
+{
+	const char *name = function->name, *binary = function->module->short_name;
+	return name &&
+	       !(g_str_has_prefix(name, binary) && g_str_has_prefix(name + strlen(binary), "+0x"));
+}
+
 bool function_is_of_runtime(const struct profile_function *function)
 {
 	return is_among(function->module->short_name, runtime_libraries) ||
 	       is_among(function->name, runtime_functions);
+}
+
+// Of the word that starts there: "PGSemaphoreLock" has three.
+static size_t word_length(const char *word)
+{
+	size_t length = 1;
+	while (g_ascii_isupper(word[0]) && g_ascii_isupper(word[length]) &&
+	       !g_ascii_islower(word[length + 1]))
+		length++;
+	while (g_ascii_islower(word[length]))
+		length++;
+	return length;
+}
+
+static bool is_word_among(const char *word, size_t length, const char *const *words)
+{
+	for (; *words; words++)
+		if (strlen(*words) == length && g_ascii_strncasecmp(word, *words, length) == 0)
+			return true;
+	return false;
+}
+
+static bool names_wrapper(const char *name)
+{
+	bool has_verb = false;
+	for (size_t length; name && *name && !strchr("(<.@", *name); name += length) {
+		length = g_ascii_isalpha(*name) ? word_length(name) : 1;
+		if (is_word_among(name, length, waiting_verbs))
+			has_verb = true;
+		else if (length > LONGEST_PREFIX && !is_word_among(name, length, waiting_nouns))
+			return false;
+	}
+	return has_verb;
 }
 
 // The later, the better it names a wait.
@@ -66,6 +120,7 @@ enum role {
 	ROLE_NONE, // A gap, or an address that is not mapped.
 	ROLE_KERNEL,
 	ROLE_RUNTIME,
+	ROLE_WRAPPER,
 	ROLE_PROGRAM,
 };
 
@@ -82,13 +137,30 @@ static enum role role_of(const struct profile *profile, uint32_t location)
 		return ROLE_NONE;
 	// What the runtime's templates have inlined may be the program's.
 	const struct profile_location *at = &profile->locations[location];
-	for (uint32_t i = 0; i < at->frame_count; i++)
-		if (!function_is_of_runtime(&profile->functions[at->frames[i].function]))
-			return ROLE_PROGRAM;
-	return ROLE_RUNTIME;
+	enum role role = ROLE_RUNTIME;
+	for (uint32_t i = 0; i < at->frame_count; i++) {
+		const struct profile_function *inner = &profile->functions[at->frames[i].function];
+		if (!function_is_of_runtime(inner))
+			role = MAX(role, names_wrapper(inner->name) ? ROLE_WRAPPER : ROLE_PROGRAM);
+	}
+	return role;
 }
 
-static void find_in_entry(const uint8_t *roles, struct profile_entry *entry)
+// `stack` starts at the code that waited.
+static uint32_t named_location(const struct profile *profile, const uint32_t *stack, size_t depth)
+{
+	const struct module *binary = profile->locations[stack[0]].module;
+	for (size_t level = 0; level < depth && level <= MOST_NAMELESS_FRAMES &&
+			       profile->locations[stack[level]].module == binary;
+	     level++)
+		if (function_has_symbol(
+			    &profile->functions[profile_real_function(profile, stack[level])]))
+			return stack[level];
+	return stack[0];
+}
+
+static void find_in_entry(const struct profile *profile, const uint8_t *roles,
+			  struct profile_entry *entry)
 {
 	struct profile_labels *labels = &entry->labels;
 	size_t marker = 0;
@@ -97,18 +169,23 @@ static void find_in_entry(const uint8_t *roles, struct profile_entry *entry)
 	if (marker == labels->depth) // It ran.
 		return;
 	labels->leaf = entry->stack[marker];
-	uint16_t depth = 0;
+	uint16_t depth = 0, leaf_level = 0;
 	bool is_innermost = true; // Of the sleeper or of the waker.
 	for (size_t level = 0; level < labels->depth; level++) {
 		uint32_t location = entry->stack[level];
 		if (is_innermost && roles[location] == ROLE_SCHEDULER)
 			continue;
 		is_innermost = level == marker;
-		entry->stack[depth++] = location;
-		if (level > marker && roles[location] > MAX(roles[labels->leaf], ROLE_NONE))
+		if (level > marker && roles[location] > MAX(roles[labels->leaf], ROLE_NONE)) {
 			labels->leaf = location;
+			leaf_level = depth;
+		}
+		entry->stack[depth++] = location;
 	}
 	labels->depth = depth;
+	if (roles[labels->leaf] == ROLE_PROGRAM)
+		labels->leaf =
+			named_location(profile, entry->stack + leaf_level, depth - leaf_level);
 	labels->cpumode = roles[labels->leaf] > ROLE_KERNEL    ? PERF_RECORD_MISC_USER
 			  : roles[labels->leaf] == ROLE_KERNEL ? PERF_RECORD_MISC_KERNEL
 							       : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
@@ -120,6 +197,6 @@ void profile_find_waiting_code(struct profile *profile)
 	for (uint32_t i = 0; i < profile->location_count; i++)
 		roles[i] = profile->locations[i].module ? role_of(profile, i) : ROLE_NONE;
 	for (size_t i = 0; i < profile->entry_count; i++)
-		find_in_entry(roles, profile->entries[i]);
+		find_in_entry(profile, roles, profile->entries[i]);
 	g_free(roles);
 }

@@ -15,5 +15,7 @@ static inline enum thread_state profile_state(const struct profile *profile,
 // waits and wakers, and makes the code that waited each wait's leaf.
 void profile_find_waiting_code(struct profile *profile);
 
+// Else it goes by its address.
+bool function_has_symbol(const struct profile_function *function);
 // Whether it is of the C library or a language's runtime, through which any code waits.
 bool function_is_of_runtime(const struct profile_function *function);
