@@ -51,6 +51,18 @@ TEST(a_wait_is_split_at_its_wakeup_and_what_was_not_seen_is_a_dash)
 	assert_matches(latency("-s runtime"), "\\At1:1 ");
 }
 
+// The thread 5 of the container is the host's 1005.
+TEST(a_container_s_ids_become_the_host_s)
+{
+	given_sched_events(.attr.context_switch = 1);
+	given_comm(.pid = 5, .name = "inside");
+	for (uint64_t time = 1000; time <= 2000; time += 1000) {
+		given_record(.time = US(time), .pid = 5, .type = PERF_RECORD_SWITCH);
+		given_switch_in_container(time + 100, 5, 1005, PREEMPTED);
+	}
+	assert_same_text(latency(""), "inside:1005 0.200 1 0.900 0.900 0.001100 0.002000\n");
+}
+
 TEST(the_summary_adds_up_runs_waits_and_idle_time)
 {
 	given_two_threads();

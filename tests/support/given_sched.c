@@ -57,21 +57,46 @@ static struct thread_fields fields_of(int32_t tid)
 	return fields;
 }
 
+// The thread on the CPU has its id in the sample, and the host's in common_pid.
+static void add_sched_sample(struct given_sample sample, int32_t tid, int32_t host_tid)
+{
+	sample.pid = tid ?: IDLE_PID;
+	sample.ip = 0x10;
+	memcpy((uint8_t *)sample.raw + 4, &host_tid, sizeof(host_tid));
+	add_sample(&sample);
+}
+
 void given_switch(uint64_t time, uint32_t cpu, int32_t from, int64_t state, int32_t to)
 {
-	given_sample(.time = US(time), .cpu = cpu, .pid = from ?: IDLE_PID, .ip = 0x10,
-		     TRACE_DATA(SWITCH, struct switch_fields, fields_of(from), state,
-				fields_of(to)));
+	const struct given_sample sample = { .time = US(time),
+					     .cpu = cpu,
+					     TRACE_DATA(SWITCH, struct switch_fields,
+							fields_of(from), state, fields_of(to)) };
+	add_sched_sample(sample, from, from);
+}
+
+void given_switch_in_container(uint64_t time, int32_t tid, int32_t host_tid, int64_t state)
+{
+	const struct given_sample sample = { .time = US(time),
+					     TRACE_DATA(SWITCH, struct switch_fields,
+							fields_of(host_tid), state, fields_of(0)) };
+	add_sched_sample(sample, tid, host_tid);
 }
 
 void given_waking(uint64_t time, uint32_t cpu, int32_t waker, int32_t woken)
 {
-	given_sample(.time = US(time), .cpu = cpu, .pid = waker ?: IDLE_PID, .ip = 0x10,
-		     TRACE_DATA(WAKING, struct move_fields, fields_of(woken), { cpu }));
+	const struct given_sample sample = { .time = US(time),
+					     .cpu = cpu,
+					     TRACE_DATA(WAKING, struct move_fields,
+							fields_of(woken), { cpu }) };
+	add_sched_sample(sample, waker, waker);
 }
 
 void given_migration(uint64_t time, int32_t mover, int32_t moved, uint32_t from, uint32_t to)
 {
-	given_sample(.time = US(time), .cpu = from, .pid = mover ?: IDLE_PID, .ip = 0x10,
-		     TRACE_DATA(MIGRATION, struct move_fields, fields_of(moved), { from, to }));
+	const struct given_sample sample = { .time = US(time),
+					     .cpu = from,
+					     TRACE_DATA(MIGRATION, struct move_fields,
+							fields_of(moved), { from, to }) };
+	add_sched_sample(sample, mover, mover);
 }

@@ -9,6 +9,7 @@
 void sched_lane_deinit(struct sched_lane *lane)
 {
 	step_reader_deinit(&lane->reader);
+	host_ids_deinit(&lane->host_ids);
 	hash_index_deinit(&lane->threads.index);
 	g_free(lane->threads.all.items);
 	g_free(lane->marks.items);
@@ -50,18 +51,25 @@ struct sched_sample {
 	struct bytes raw;
 };
 
-static struct sched_task sampled_task(const struct sched_sample *sample)
+static struct sched_task sampled_task(const struct sched_lane *lane,
+				      const struct sched_sample *sample)
 {
 	const struct thread_name *name = sample->item->task->name;
-	return (struct sched_task){ sample->origin.pid, sample->origin.tid,
-				    name->is_placeholder ? NULL : name->text };
+	const struct sched_task task = { sample->origin.pid, sample->origin.tid,
+					 name->is_placeholder ? NULL : name->text };
+	if (G_LIKELY(!lane->host_ids.by_own_id))
+		return task;
+	int32_t tid = (int32_t)sched_integer(sample->layout->running_tid, sample->raw);
+	if (tid && !task.tid) // It is outside the container, and has the idle thread's name.
+		return (struct sched_task){ UNKNOWN_PID, tid, NULL };
+	return tid ? host_ids_translate(&lane->host_ids, task) : task;
 }
 
 // The thread that the fields name. A sample lacks the ids of one that has been reaped.
 static struct sched_task leaving_task(struct sched_lane *lane, const struct sched_sample *sample)
 {
 	int32_t tid = (int32_t)sched_integer(sample->layout->tid, sample->raw);
-	struct sched_task task = sampled_task(sample);
+	struct sched_task task = sampled_task(lane, sample);
 	if (task.tid != tid)
 		task = (struct sched_task){ UNKNOWN_PID, tid, NULL };
 	if (!task.name)
@@ -123,7 +131,7 @@ static void take_action(struct sched_lane *lane, const struct sched_sample *samp
 	struct step step = {
 		.time = sample->origin.time,
 		.task = { UNKNOWN_PID, (int32_t)sched_integer(layout->tid, sample->raw), NULL },
-		.actor = sampled_task(sample),
+		.actor = sampled_task(lane, sample),
 		.cpu = sample->origin.cpu,
 		.kind = layout->from_cpu ? STEP_MOVE : STEP_WAKE,
 	};
@@ -193,13 +201,24 @@ static bool says_system_wide(const struct record *record)
 	       (int32_t)cursor_u64(&c) == -1;
 }
 
+// False if the chunk does not tell which thread the step is of.
+static bool use_host_ids(const struct sched_lane *lane, struct step *step)
+{
+	if (G_LIKELY(!lane->host_ids.by_own_id))
+		return true;
+	step->task = host_ids_translate(&lane->host_ids, step->task);
+	step->actor = host_ids_translate(&lane->host_ids, step->actor);
+	return step->task.tid != UNKNOWN_PID;
+}
+
 static void take_record(struct sched_lane *lane, const struct chunk_item *item)
 {
 	struct step step;
 	lane->tail.is_system_wide |= says_system_wide(item->record);
 	if (item->record->type == PERF_RECORD_LOST && !lane->rules.losses.count)
 		lose_trust(lane); // The end of the file did not tell of it.
-	else if (item->event && step_from_record(&lane->reader, item, &step))
+	else if (item->event && step_from_record(&lane->reader, item, &step) &&
+		 use_host_ids(lane, &step))
 		take_step(lane, &step);
 }
 
@@ -228,6 +247,7 @@ __attribute__((flatten)) void sched_lane_consume(struct sched_lane *lane,
 	lane->tail = (struct chunk_tail){ .times = NO_TIMES, .switch_times = NO_TIMES };
 	if (chunk_is_damaged(chunk))
 		lose_trust(lane);
+	host_ids_read(&lane->host_ids, lane->events, chunk);
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
 		if (item.record->type != PERF_RECORD_SAMPLE)

@@ -3,6 +3,7 @@
 //     | lines | marks | summaries | struct chunk_tail |
 #pragma once
 
+#include "merge/sched/host_ids.h"
 #include "merge/sched/replay.h"
 
 struct thread_table {
@@ -59,6 +60,7 @@ struct sched_lane {
 
 	// Of the chunk at hand.
 	struct sched_rules rules;
+	struct host_ids host_ids;
 	struct thread_table threads;
 	VECTOR(struct step_mark) marks;
 	VECTOR(struct sched_thread) summaries;
