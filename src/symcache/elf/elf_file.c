@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/threads/timings.h"
+#include "base/files/file_identity.h"
 #include "symcache/common/files.h"
 #include "symcache/elf/file_copy.h"
+#include "symcache/elf/file_guard.h"
 
 static void start_libelf(void)
 {
@@ -29,6 +31,8 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_file_drop_descriptor(file);
+	if (file->guard)
+		file_guard_remove(file->guard, file->contents);
 	elf_end(file->elf);
 	for (size_t i = 0; i < file->owned.count; i++)
 		g_free(file->owned.items[i]);
@@ -158,6 +162,26 @@ static Elf *begin_on_copy(struct elf_file *file)
 	return elf;
 }
 
+// Else libelf reads it into memory.
+static bool can_be_mapped(int fd, size_t size)
+{
+	void *trial = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	return trial != MAP_FAILED && munmap(trial, size) == 0;
+}
+
+// A distribution's files are replaced rather than overwritten, and too many to copy in case.
+static void guard_contents(struct elf_file *file)
+{
+	size_t size = (size_t)file->status.st_size;
+	if (elf_kind(file->elf) != ELF_K_ELF || !can_be_mapped(file->fd, size))
+		return;
+	file->contents.data = (const uint8_t *)elf_rawfile(file->elf, &file->contents.size);
+	if (file->contents.data && file->contents.size == size)
+		file->guard = file_guard_add(file->fd, &file->status, file->contents,
+					     path_is_packaged(file->path));
+	errno = 0;
+}
+
 static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_packed)
 {
 	SCOPED(elf_file_close) struct elf_file *file = create();
@@ -173,6 +197,8 @@ static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_pa
 	else
 		file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
 					  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	if (file_copies_are_enabled() && file->copy_fd < 0 && !may_be_packed)
+		guard_contents(file);
 	if (describe(file))
 		return TAKE(file);
 	// To go on as if the file were missing would cut its stacks.
@@ -243,9 +269,13 @@ void elf_file_drop_descriptor(struct elf_file *file)
 
 bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b)
 {
-	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino &&
-	       a->status.st_size == b->status.st_size &&
-	       nanoseconds_of(a->status.st_mtim) == nanoseconds_of(b->status.st_mtim);
+	return file_statuses_match(&a->status, &b->status);
+}
+
+bool elf_file_is_detached(const struct elf_file *file)
+{
+	return !file->path || file->copy_fd >= 0 ||
+	       (file->guard && file_guard_has_copy(file->guard));
 }
 
 static bool has_pages(uint64_t start, uint64_t end, uint64_t offset, uint64_t size)

@@ -17,6 +17,7 @@ struct elf_file {
 	int fd;		    // -1 once it has been dropped.
 	bool may_be_packed;
 	int copy_fd; // Of the copy that `contents` are mapped from, or -1; see file_copy.h.
+	struct file_guard *guard; // In place of such a copy, or NULL.
 	struct bytes contents;
 	uint16_t type, machine;
 	struct build_id build_id;
@@ -49,6 +50,8 @@ void elf_file_drop_descriptor(struct elf_file *file);
 void elf_file_close(struct elf_file *file); // Accepts NULL.
 DEFINE_SCOPED(struct elf_file, elf_file_close)
 
+// Whether `contents` stay as they are when the file is overwritten.
+bool elf_file_is_detached(const struct elf_file *file);
 bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b);
 // Whether a loader maps its code at that offset, and with that size.
 bool elf_file_fits_mapping(const struct elf_file *file, uint64_t offset, uint64_t size);

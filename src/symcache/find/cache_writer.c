@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/threads/timings.h"
 #include "symcache/common/files.h"
 #include "symcache/elf/build_ids.h"
+#include "symcache/elf/file_copy.h"
 #include "symcache/find/deleted_files.h"
 #include "symcache/find/search.h"
 
@@ -62,9 +62,8 @@ static int write_file(const struct entry *entry, const char *target)
 	}
 	int cause = write_copy(target, file->contents);
 	struct stat now;
-	if (cause || !file->path || file->copy_fd >= 0 ||
-	    (fstat(file->fd, &now) == 0 &&
-	     nanoseconds_of(now.st_mtim) == nanoseconds_of(file->status.st_mtim)))
+	if (cause || (fstat(file->fd, &now) == 0 && file_statuses_match(&now, &file->status)) ||
+	    elf_file_is_detached(file))
 		return cause;
 	unlink(target); // It may be half of each build.
 	return ESTALE;
