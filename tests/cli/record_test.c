@@ -112,6 +112,24 @@ TEST(the_command_does_not_wait_for_a_perf_that_is_too_busy_to_answer)
 	assert_same_text(fastreport_ok("record", "echo", "ran"), "ran\n");
 }
 
+TEST(a_perf_that_will_not_stop_is_killed)
+{
+	given_toy_stream("trap '' TERM\n" PLAY_UNTIL_STOPPED "0");
+	struct outcome outcome = fastreport("record", "sh", "-c", "exit 3");
+	ck_assert_int_eq(outcome.status, 3);
+	assert_contains(outcome.err, "perf did not stop and was killed");
+	assert_contains(folded(), "early 3\n");
+}
+
+TEST(closed_streams_let_no_message_into_the_records)
+{
+	given_toy_stream("echo A message of perf >&2\n" PLAY_UNTIL_STOPPED);
+	assert_lacks(shell("fastreport record true <&- >&-").err, "perf's output");
+	assert_contains(folded(), "early 3\n");
+	shell_ok("rm perf.data; fastreport record test ! -e /proc/self/fd/2 2>&-");
+	assert_contains(folded(), "early 3\n");
+}
+
 TEST(the_time_ends_the_command)
 {
 	given_toy_stream(PLAY_UNTIL_STOPPED);
@@ -202,8 +220,9 @@ static const struct {
 	  "-m \\d+ -e a:b_c,cycles/freq=9/u,{x/freq=9/,y/freq=9/}:S,cpu/event=1,umask=2,freq=9/k "
 	  "-e z/period=5/ " },
 	{ "-p 1 --wall",
-	  "-m \\d+ -e cpu-clock/freq=999/,sched:sched_switch/\\S+,sched:sched_waking/"
+	  "-m \\d+ -e cpu-clock/freq=999/ -e sched:sched_switch/\\S+ -e sched:sched_waking/"
 	  "\\S+ --switch-events " },
+	{ "-p 1 -p \"$$ $PPID\n\"", " -p 1,\\d+,\\d+ --control" },
 };
 
 TEST(options_become_perfs)
@@ -256,6 +275,12 @@ static const struct {
 	{ ":", "fastreport record -a -W", "--perf-args", 2 },
 	{ ":", "fastreport record -a --perf-args='-o x'", "give -o to fastreport", 2 },
 	{ ":", "fastreport record -a --perf-args=\"'\"", "quote", 2 },
+	{ ":", "fastreport record -a --perf-args='-qo x'", "give -o to fastreport", 2 },
+	{ ":", "fastreport record --perf-args=ls true", "the command goes after --", 2 },
+	{ "echo Failed to initialize parallel data streaming masks >&2; exit 1",
+	  "fastreport record -C 7777", "lacks some of the CPUs 7777", 1 },
+	{ ":", "fastreport record --perf-args=-a true", "give -a to fastreport", 2 },
+	{ ":", "fastreport record --perf-args=--aio=2 true", "run perf record itself", 2 },
 	{ ":", "fastreport record -p 1 --jit", "--jit is for a command", 2 },
 };
 
@@ -319,4 +344,42 @@ TEST_LOOP(waits_keep_their_fields_and_switches, perf_count())
 	assert_matches(fastreport_ok("script"),
 		       "prev_comm=sleep .*prev_state=S .*\n(.+\n)+.*nanosleep");
 	assert_matches(fastreport_ok("waits"), "sleeping.*\n.*sleep \\(thread");
+}
+
+// The second run takes a way through the first build that has not been unwound yet.
+TEST(a_large_binary_may_be_overwritten_in_place)
+{
+	use_real_perf(0);
+	compile(.text = "#include <stdlib.h>\n"
+			"static volatile int sum;\n"
+			"#define SPIN(name) __attribute__((noinline)) void name(char *again) { do "
+			"for (int i = 0; i < 20000000; i++) sum += __LINE__; while "
+			"(system(again)); }\n"
+			"SPIN(first)\nSPIN(second)\n"
+			"int main(int count, char **words) {\n"
+			"	count > 2 ? second(words[1]) : first(words[1]);\n"
+			"	return 0;\n"
+			"}\n",
+		.output = "program");
+	write_text("has", "sleep 0.2; fastreport export --format folded 2>&1 | grep -q \";$1 \"");
+	write_text("job", "./program 'sh has first'; : > program; mv twin program\n"
+			  "./program 'sh has second' again; rm program\n");
+	shell_ok("truncate -s 33M program; cp program twin; timeout 100 fastreport record sh job");
+	assert_matches(folded(), "^program;_start;.*;main;first \\d+$");
+	assert_matches(folded(), "^program;_start;.*;main;second \\d+$");
+}
+
+TEST(whole_cpus_leave_out_only_the_recorders_own_scheduling)
+{
+	given_toy_stream(PLAY);
+	const char *words = shell_ok("fastreport record --wall -a --jobs 1 & wait; "
+				     "echo ours $! perf $(cat perf.pid perf.words) | tr -s ' '");
+	if (strcmp(shell_ok("readlink /proc/self/ns/pid"), "pid:[4026531836]\n") != 0) {
+		assert_lacks(words, "--filter"); // Our ids are not those of the tracepoints.
+		return;
+	}
+	assert_matches(words, "^ours (\\d+) perf (\\d+) .*sched_switch\\S+ --filter "
+			      "\\(prev_pid != \\2 && \\(prev_pid < \\1 .*\\|\\| "
+			      "\\(next_pid != 0 && next_pid != \\2 && .*"
+			      "sched_waking\\S+ --filter pid != \\2 && \\(pid < \\1 ");
 }

@@ -43,6 +43,19 @@ static void on_first_signal(int number, bool is_from_terminal)
 				number == SIGINT && ignores_interrupts ? SIGTERM : number);
 }
 
+// Behind our back, these would be overruled by our own, or take the records elsewhere.
+static const struct {
+	char letter;
+	const char *name;
+} own_flags[] = { { 'o', "--output" },
+		  { 'o', "--out" },
+		  { 'a', "--all-cpus" },
+		  { 'p', "--pid" },
+		  { 't', "--tid" } };
+// With a pipe, perf hangs or fails over these, and may leave stack copies in files of its own.
+static const char *const flags_for_files[] = { "--aio", "--overwrite", "--switch-output",
+					       "--switch-output-event", "--timestamp-filename" };
+
 static struct error *split_perf_args(char ***ret)
 {
 	g_autoptr(GStrvBuilder) all = g_strv_builder_new();
@@ -55,8 +68,19 @@ static struct error *split_perf_args(char ***ret)
 			return error_usage("--perf-args has a quote that does not end: %s", *text);
 	}
 	*ret = g_strv_builder_end(all);
-	if (perf_words_have((const char *const *)*ret, 'o', "--output"))
-		return error_usage("perf must write to us: give -o to fastreport itself");
+	if (**ret && ***ret != '-') // perf would run it.
+		return error_usage("--perf-args takes options, not '%s'; the command goes after --",
+				   **ret);
+	for (size_t i = 0; i < G_N_ELEMENTS(own_flags); i++)
+		if (perf_words_have((const char *const *)*ret, own_flags[i].letter,
+				    own_flags[i].name))
+			return error_usage("give -%c to fastreport itself, not in --perf-args",
+					   own_flags[i].letter);
+	for (size_t i = 0; i < G_N_ELEMENTS(flags_for_files); i++)
+		if (perf_words_have((const char *const *)*ret, 0, flags_for_files[i]))
+			return error_usage(
+				"%s is for a perf that writes its own file; run perf record itself",
+				flags_for_files[i]);
 	return NULL;
 }
 
@@ -216,6 +240,10 @@ static void tell_of(struct warnings *warnings, const struct output_file *file,
 			     "perf's buffers overflowed: lower the rate with -F, copy less with "
 			     "--call-graph dwarf,16384%s",
 			     geteuid() ? ", or allow larger ones with 'ulimit -l'" : "");
+	if (recorder.had_to_kill)
+		warnings_add(
+			warnings, WARNING_NOTICE,
+			"perf did not stop and was killed, so the last samples may be missing");
 	if (!typed.is_quiet)
 		message_set_last_line(closing_line(file, summary));
 }
@@ -249,6 +277,7 @@ static struct error *record(const struct invocation *call, struct recorder_reque
 
 static struct error *run_record(const struct invocation *call)
 {
+	reserve_standard_streams();
 	message_set_quiet(typed.is_quiet);
 	struct recorder_request target;
 	g_auto(GStrv) words = NULL;

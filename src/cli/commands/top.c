@@ -26,7 +26,7 @@ struct printer {
 	struct follower follower;
 	const struct invocation *call;
 	const struct report_request *request;
-	const struct recorder *recorder;
+	struct recorder *recorder;
 };
 
 static enum follower_state printer_state(struct follower *follower)
@@ -99,6 +99,7 @@ static struct error *show(const struct invocation *call, struct recorder_request
 
 static struct error *run_top(const struct invocation *call)
 {
+	reserve_standard_streams();
 	struct top_request request = { .interval = G_USEC_PER_SEC,
 				       .window = (int64_t)DEFAULT_WINDOW_SECONDS * G_USEC_PER_SEC };
 	struct error *err = option_seconds("--delay", typed.delay, LEAST_DELAY, MOST_SECONDS,

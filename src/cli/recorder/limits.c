@@ -7,6 +7,7 @@
 
 // Half a second of one busy CPU, unless there are many.
 #define BUFFER_BYTES ((uint64_t)32 << 20)
+#define WAIT_BUFFER_BYTES ((uint64_t)128 << 20) // The same, at 8,000 switches and wakings.
 #define ALL_BUFFERS_BYTES ((uint64_t)512 << 20)
 
 #define MOST_FREQUENCY 999
@@ -49,10 +50,11 @@ static uint64_t lockable_bytes_per_cpu(void)
 	       limit.rlim_cur / cpu_count();
 }
 
-uint32_t limits_buffer_pages(void)
+uint32_t limits_buffer_pages(bool watches_all_waits)
 {
 	uint64_t page = (uint64_t)getpagesize(), lockable = lockable_bytes_per_cpu();
-	uint64_t wanted = MIN(BUFFER_BYTES, ALL_BUFFERS_BYTES / cpu_count());
+	uint64_t wanted = MIN(watches_all_waits ? WAIT_BUFFER_BYTES : BUFFER_BYTES,
+			      ALL_BUFFERS_BYTES / cpu_count());
 	uint32_t pages = 1;
 	// Each buffer has one more page, for its head and tail.
 	while (2 * page * pages <= wanted && 2 * page * pages + page <= lockable)

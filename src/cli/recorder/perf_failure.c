@@ -50,6 +50,9 @@ struct error *perf_failure_explain(const struct recorder_request *request, const
 	if (strstr(messages, "No permissions to read"))
 		return error_format("tracepoints%s are for root here; use sudo",
 				    request->watches_waits ? ", which --wall needs," : "");
+	if (request->cpus && strstr(messages, "streaming masks"))
+		return error_format("this machine lacks some of the CPUs %s; lscpu lists its own",
+				    request->cpus);
 	if (tells_of_denial(messages))
 		return limits_explain_denial(recorder_request_is_cpu_wide(request));
 	if (strstr(messages, "error mapping pages"))

@@ -1,10 +1,13 @@
 #include "cli/recorder/perf_words.h"
 
 #include "cli/recorder/limits.h"
+#include "cli/recorder/own_threads.h"
 
 // A copy takes its full size in perf's buffers, and threads can switch far more often than a clock
 // ticks.
 #define WAIT_STACKS "/call-graph=dwarf,stack-size=32768/"
+
+#define FLAGS_WITHOUT_VALUE "bBdginNPqRsTvW" // And -a.
 
 #define MODIFIERS "[ukhIGHpPSDWebRX]+"
 // One event of a list. It is NAME:MODIFIERS, PMU/TERMS/MODIFIERS, or else a tracepoint or the like.
@@ -20,9 +23,11 @@ struct event_rates {
 
 bool perf_words_have(const char *const *words, char letter, const char *name)
 {
+	// Flags without a value may come before it in one word, as in -qo.
+	const char *others = letter == 'a' ? FLAGS_WITHOUT_VALUE : "a" FLAGS_WITHOUT_VALUE;
 	for (; words && *words; words++) {
 		const char *word = *words;
-		if ((letter && word[0] == '-' && word[1] == letter) ||
+		if ((letter && word[0] == '-' && word[1 + strspn(word + 1, others)] == letter) ||
 		    (g_str_has_prefix(word, name) && strchr("=", word[strlen(name)])))
 			return true;
 	}
@@ -75,19 +80,32 @@ static void add_number(GStrvBuilder *line, const char *flag, uint32_t number)
 	add_option(line, flag, text);
 }
 
+// Takes `filter`, which may be NULL.
+static void add_tracepoint(GStrvBuilder *line, const char *name, const char *terms, char *filter)
+{
+	g_autofree char *event = g_strconcat(name, terms, NULL);
+	add_option(line, "-e", event);
+	add_option(line, "--filter", filter);
+	g_free(filter);
+}
+
 static void add_wait_events(GStrvBuilder *line, const struct recorder_request *request,
-			    uint32_t frequency)
+			    uint32_t frequency, bool omits_ours)
 {
 	const char *stacks = request->call_graph ? "" : WAIT_STACKS;
-	g_autofree char *events =
-		g_strdup_printf("cpu-clock/freq=%u/,sched:sched_switch%s,sched:sched_waking%s",
-				frequency, stacks, stacks);
-	g_strv_builder_add_many(line, "-e", events, "--switch-events", NULL);
+	g_autofree char *clock = g_strdup_printf("cpu-clock/freq=%u/", frequency);
+	add_option(line, "-e", clock);
+	add_tracepoint(line, "sched:sched_switch", stacks,
+		       omits_ours ? own_threads_switch_filter() : NULL);
+	add_tracepoint(line, "sched:sched_waking", stacks,
+		       omits_ours ? own_threads_waking_filter() : NULL);
+	g_strv_builder_add(line, "--switch-events");
 }
 
 // With -F, a tracepoint would skip some of its occurrences too. Without any event, perf takes the
 // CPU's cycles, or its clock where there are no hardware counters.
-static void add_events(GStrvBuilder *line, const struct recorder_request *request)
+static void add_events(GStrvBuilder *line, const struct recorder_request *request,
+		       struct perf_abilities abilities)
 {
 	uint32_t usual = limits_default_frequency(recorder_request_is_cpu_wide(request));
 	struct event_rates rates = { .frequency = request->frequency ?: usual };
@@ -99,7 +117,7 @@ static void add_events(GStrvBuilder *line, const struct recorder_request *reques
 	if (is_for_all && !has_own_rate)
 		add_number(line, "-F", rates.frequency);
 	if (request->watches_waits)
-		add_wait_events(line, request, rates.frequency);
+		add_wait_events(line, request, rates.frequency, abilities.omits_our_threads);
 	for (size_t i = 0; with_terms[i]; i++)
 		add_option(line, "-e",
 			   is_for_all || has_own_rate ? request->events[i] : with_terms[i]);
@@ -111,7 +129,7 @@ GStrvBuilder *perf_words(const char *perf, const struct recorder_request *reques
 	GStrvBuilder *line = g_strv_builder_new();
 	g_strv_builder_add_many(line, perf, "record", "-o", "-", NULL);
 	add_number(line, "-m", abilities.buffer_pages);
-	add_events(line, request);
+	add_events(line, request, abilities);
 	add_option(line, "--call-graph",
 		   request->call_graph ?: "dwarf," G_STRINGIFY(STACK_COPY_BYTES));
 	// The clock of jitdump files, and one that can be dated.

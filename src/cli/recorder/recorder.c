@@ -12,6 +12,7 @@
 #include "base/threads/deadline.h"
 #include "cli/process/real_perf.h"
 #include "cli/recorder/limits.h"
+#include "cli/recorder/own_threads.h"
 #include "cli/recorder/perf_failure.h"
 
 // All in microseconds.
@@ -22,12 +23,19 @@
 
 #define MOST_MESSAGE_BYTES 4096
 
+struct launch {
+	pid_t parent;
+	char **words;
+};
+
 // Between fork and exec.
-static void prepare_perf(void *parent)
+static void prepare_perf(void *data)
 {
+	const struct launch *launch = data;
+	own_threads_fill_in(launch->words, getpid());
 	setpgid(0, 0);
 	signal(SIGTERM, SIG_DFL);
-	child_prepare(*(const pid_t *)parent);
+	child_prepare(launch->parent);
 }
 
 static void close_if_open(int fd)
@@ -57,13 +65,13 @@ static struct error *spawn(GStrvBuilder *line, bool takes_pings, struct recorder
 	}
 	g_auto(GStrv) words = g_strv_builder_end(line);
 	const int passed[] = { pings[0], pongs[1] };
-	pid_t parent = getpid();
+	struct launch launch = { getpid(), words };
 	if (!failure)
 		g_spawn_async_with_pipes_and_fds(
 			NULL, (const char *const *)words, NULL,
 			G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
 				G_SPAWN_CLOEXEC_PIPES,
-			prepare_perf, &parent, -1, -1, recorder->messages, passed, passed,
+			prepare_perf, &launch, -1, -1, recorder->messages, passed, passed,
 			takes_pings ? 2 : 0, &recorder->pid, NULL, &recorder->records, NULL,
 			&failure);
 	close_if_open(pings[0]);
@@ -116,7 +124,23 @@ static int reap(struct recorder *recorder, char **messages)
 
 static bool is_recording(const struct recorder *recorder)
 {
-	return !recorder->is_finishing && !child_has_ended(recorder->pid);
+	return !recorder->is_stopping && !child_has_ended(recorder->pid);
+}
+
+// The reader waits for the pipe's end. perf may take any time while it still has records for it.
+static void see_perf_out(struct recorder *recorder)
+{
+	int64_t deadline = g_get_monotonic_time() + PATIENCE;
+	while (!recorder->is_finishing && !child_has_ended(recorder->pid)) {
+		struct pollfd records = { recorder->records, .events = POLLIN };
+		if (poll(&records, 1, 0) > 0) {
+			deadline = g_get_monotonic_time() + PATIENCE;
+		} else if (deadline_has_passed(deadline)) {
+			recorder->had_to_kill = kill(recorder->pid, SIGKILL) == 0;
+			return;
+		}
+		g_usleep(TURN);
+	}
 }
 
 // Waking up, perf empties its buffers and ends a round. It answers only once its events are on.
@@ -146,11 +170,8 @@ static bool becomes_ready(const struct recorder *recorder)
 	return true;
 }
 
-static void *mind(void *data)
+static void keep_pinging(struct recorder *recorder)
 {
-	struct recorder *recorder = data;
-	if (!becomes_ready(recorder))
-		return NULL;
 	workload_release(&recorder->workload);
 	int64_t end =
 		recorder->duration ? g_get_monotonic_time() + recorder->duration : NO_DEADLINE;
@@ -163,7 +184,14 @@ static void *mind(void *data)
 		if (takes_pong(recorder, 0))
 			ping(recorder);
 	}
+}
+
+static void *mind(void *recorder)
+{
+	if (becomes_ready(recorder))
+		keep_pinging(recorder);
 	recorder_stop(recorder);
+	see_perf_out(recorder);
 	return NULL;
 }
 
@@ -190,8 +218,10 @@ struct error *recorder_start(const struct recorder_request *request, struct reco
 	*ret = (struct recorder){ .duration = request->duration };
 	signal(SIGCHLD, SIG_DFL); // If it is ignored, there is no status to wait for.
 	struct perf_abilities abilities = {
-		.buffer_pages = limits_buffer_pages(),
+		.buffer_pages = limits_buffer_pages(request->watches_waits &&
+						    recorder_request_is_cpu_wide(request)),
 		.has_build_ids = true,
+		.omits_our_threads = recorder_request_is_cpu_wide(request),
 		// The user needs the channel, or perf would not answer before a delay is over.
 		.takes_pings = !perf_words_have(request->more_words, 0, "--control") &&
 			       !perf_words_have(request->more_words, 'D', "--delay"),
@@ -206,6 +236,7 @@ struct error *recorder_start(const struct recorder_request *request, struct reco
 		workload_wait(&ret->workload);
 		return err;
 	}
+	abilities.omits_our_threads = false;
 	g_autoptr(GStrvBuilder) line = perf_words(perf, request, abilities);
 	if (request->command[0])
 		g_strv_builder_add(line, "--");
@@ -220,8 +251,9 @@ void recorder_note_header(struct recorder *recorder)
 	recorder->has_sent_header = true;
 }
 
-void recorder_stop(const struct recorder *recorder)
+void recorder_stop(struct recorder *recorder)
 {
+	recorder->is_stopping = true;
 	if (recorder->pid)
 		kill(recorder->pid, SIGTERM);
 }
@@ -242,7 +274,7 @@ struct error *recorder_finish(struct recorder *recorder, struct error *err)
 	g_strfreev(TAKE(recorder->command_line));
 	g_autofree char *messages = NULL;
 	int status = reap(recorder, &messages);
-	struct error *failure = failure_of(status, messages);
+	struct error *failure = recorder->had_to_kill ? NULL : failure_of(status, messages);
 	error_destroy(failure ? err : NULL);
 	return failure ?: err;
 }

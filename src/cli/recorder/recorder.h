@@ -16,13 +16,14 @@ struct recorder {
 	// The minder's until recorder_finish(). Then the caller waits for the command, or ends it.
 	struct workload workload;
 	bool ran_out_of_time;
+	bool had_to_kill; // perf did not heed the signal to stop.
 
 	pid_t pid;
 	int messages;	  // A file with perf's own standard error.
 	int pings, pongs; // Pipes to perf's --control and back, or -1.
 	int64_t duration;
 	GThread *minder;
-	atomic_bool has_sent_header;
+	atomic_bool has_sent_header, is_stopping;
 	atomic_bool is_finishing; // The minder ends on it; joining publishes what that wrote.
 };
 
@@ -31,8 +32,9 @@ struct error *recorder_start(const struct recorder_request *request, struct reco
 // Call it once the header of the records has been read. perf's events are on by then, which a perf
 // that is too busy to answer a ping cannot tell us.
 void recorder_note_header(struct recorder *recorder);
-// Has perf write what it holds, and close the pipe. Safe in a signal handler.
-void recorder_stop(const struct recorder *recorder);
+// Has perf write what it holds, and close the pipe. One that hangs instead is killed. Safe in a
+// signal handler.
+void recorder_stop(struct recorder *recorder);
 // Stops perf, drops what it still writes, and kills it if it lingers. Takes `err`, which is that of
 // reading the records, and returns it unless perf's own failure was the cause.
 struct error *recorder_finish(struct recorder *recorder, struct error *err);

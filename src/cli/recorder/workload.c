@@ -9,6 +9,13 @@
 
 #define CANNOT_RUN 126 // As in a shell.
 
+void reserve_standard_streams(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			return;
+}
+
 void child_prepare(pid_t parent)
 {
 	static const int handled[] = { SIGINT, SIGTERM, SIGHUP };

@@ -29,6 +29,9 @@ void workload_signal(const struct workload *workload, int number);
 // Returns its status, as from wait(). One that was never released ends without having run.
 int workload_wait(struct workload *workload);
 
+// Call it before any file is opened. One that took the number of a closed standard stream would get
+// our messages, or perf's. The command still finds the stream closed.
+void reserve_standard_streams(void);
 // For any child of ours. It is not reaped.
 bool child_has_ended(pid_t pid);
 // For a child between fork and exec: has it sent SIGTERM when we end, and undoes what we ignore.
