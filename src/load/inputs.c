@@ -33,15 +33,21 @@ static struct error *add_list(const char *list, GPtrArray *paths)
 	return paths->len > before ? NULL : error_format("the list %s names no file", list);
 }
 
+struct error *inputs_append(const char *word, GPtrArray *paths)
+{
+	if (*word == '@')
+		return add_list(word + 1, paths);
+	g_ptr_array_add(paths, g_strdup(word));
+	return NULL;
+}
+
 struct error *inputs_expand(const char *const *words, GPtrArray **ret)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	for (; *words; words++) {
-		struct error *err = **words == '@' ? add_list(*words + 1, paths) : NULL;
+		struct error *err = inputs_append(*words, paths);
 		if (err)
 			return err;
-		if (**words != '@')
-			g_ptr_array_add(paths, g_strdup(*words));
 	}
 	g_ptr_array_sort(paths, compare_strings);
 	for (unsigned i = 1; i < paths->len; i++)

@@ -6,6 +6,8 @@
 
 // Each word is a path, or @FILE for a list of them. Gives the paths, sorted, with their repeats.
 struct error *inputs_expand(const char *const *words, GPtrArray **ret);
+// Appends copies of the paths that one such word stands for, in its own order.
+struct error *inputs_append(const char *word, GPtrArray *paths);
 
 // False for what is empty or cannot be read. Takes nothing out of a pipe or a socket.
 bool input_starts_like(const char *path, bool (*is_start)(struct bytes));

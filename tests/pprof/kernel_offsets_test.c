@@ -157,7 +157,10 @@ TEST(addresses_and_offsets_do_not_differ)
 	given_released_shard();
 	shell_ok("fastreport merge b.data " KALLSYMS " -o new");
 	for (const char *const *sides = STRINGS("old new", "new a.data", "b.data old"); *sides;
-	     sides++)
-		assert_contains(shell_ok("fastreport diff --fail-above 0 " KALLSYMS " %s", *sides),
-				"0x0000000000054321");
+	     sides++) {
+		const char *rows = shell_ok("fastreport diff -q " KALLSYMS " %s", *sides);
+		assert_contains(rows, "0x0000000000054321");
+		ck_assert_uint_eq(count_occurrences(rows, " +0.00%"),
+				  count_occurrences(rows, "\n"));
+	}
 }

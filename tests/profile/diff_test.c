@@ -120,10 +120,7 @@ TEST(the_same_shares_are_noise_with_few_samples)
 {
 	record_builds("old/app", "new/app", 1);
 	ck_assert_uint_eq(count_occurrences(fastreport_ok("diff", "-q"), "%~"), 5);
-	ck_assert_int_eq(fastreport("diff", "--fail-above", "10", "--skip-noise").status, 0);
-	struct outcome outcome = fastreport("diff", "--fail-above", "10");
-	ck_assert_int_eq(outcome.status, 3);
-	assert_contains(outcome.err, "(noise could explain it)");
+	ck_assert_int_eq(fastreport("diff", "--fail-above", "10").status, 0);
 }
 
 TEST(one_heavy_sample_is_noise_among_many_light_ones)
@@ -134,6 +131,21 @@ TEST(one_heavy_sample_is_noise_among_many_light_ones)
 	given_toy_samples(.count = 1, .stack = "heavy", .period = 1000);
 	write_recording();
 	assert_matches(fastreport_ok("diff"), "\\+50.00%~ .*heavy");
+}
+
+TEST(single_samples_do_not_come_first)
+{
+	given_toy_file("app", "steady", "doubled", "rare", "rarer");
+	for (unsigned side = 0; side < 2; side++) {
+		given_toy_samples(.count = side ? 0 : 5000, .stack = "steady");
+		given_toy_samples(.count = 500, .stack = "doubled");
+		given_toy_samples(.count = side ? 19 : 1, .stack = "rare");
+		given_toy_samples(.count = side ? 4 : 1, .stack = "rarer");
+		write_recording(.path = side ? "perf.data" : "perf.data.old");
+	}
+	assert_matches(
+		fastreport_ok("diff", "-q", "-c", "ratio"),
+		"\\A.* 2.0+ .*doubled\n.* 20.0+ .*rare\n.* 1.0+~.*steady\n.* 5.0+~.*rarer\n");
 }
 
 TEST(two_draws_of_one_behaviour_are_nearly_all_noise)

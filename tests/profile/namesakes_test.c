@@ -127,8 +127,13 @@ TEST(without_debug_data_the_symbol_table_names_the_unit)
 // Samples are spread as the code is, so a function that matches has not changed.
 static void assert_no_change(const char *before, const char *after)
 {
-	fastreport_ok("diff", "--children", "--fail-above", "0.001", before, after);
-	fastreport_ok("diff", "--fail-above", "0.001", before, after);
+	for (const char *const *flag = STRINGS("--children", "--no-children"); *flag; flag++) {
+		const char *rows = fastreport_ok("diff", "-q", "-t", "|", *flag, before, after);
+		ck_assert_uint_gt(count_occurrences(rows, "\n"), 0);
+		ck_assert_uint_eq(count_occurrences(rows, "|+0.00%|") +
+					  count_occurrences(rows, "|-0.00%|"),
+				  count_occurrences(rows, "\n"));
+	}
 }
 
 static const char *const kinds[] = { REAL "-g", INLINED "-g" };

@@ -4,11 +4,48 @@
 #include "load/inputs.h"
 #include "profile/diff/event_match.h"
 
+// Shares do not depend on how many recordings were added up, but periods do.
+static struct error *load_side(struct loader *loader, const struct view_needs *needs,
+			       struct comparison *comparison, unsigned index)
+{
+	struct diff_side *side = &comparison->sides[index];
+	bool is_run = comparison->query.is_of_runs;
+	bool may_be_sum = *side->path == '@' || input_is_saved(side->path);
+	if (!is_run && !(may_be_sum && comparison->query.measure == DIFF_RATIO))
+		return load_profile(loader, side->path, needs, &side->profile);
+	struct profile_part part;
+	struct error *err = load_sum(loader, (const char *[]){ side->path, NULL }, needs,
+				     &(struct sum_options){ 0 },
+				     is_run ? SHARDS_REQUIRED : SHARDS_EXPECTED, &part);
+	if (err)
+		return err;
+	side->profile = loader_keep(loader, part.profile, (GDestroyNotify)profile_destroy);
+	comparison->origins[index] = part.origins;
+	if (!part.profile->entry_count)
+		load_warn_of_no_samples(loader, side->path, part.profile);
+	return NULL;
+}
+
+char *comparison_uneven_merges(const struct comparison *comparison)
+{
+	size_t first = MAX(comparison->origins[0].source_count, 1);
+	for (unsigned i = 1; i < comparison->side_count; i++) {
+		size_t own = MAX(comparison->origins[i].source_count, 1);
+		if (own != first)
+			return g_strdup_printf("%s holds %zu recording%s, and %s holds %zu",
+					       comparison->sides[0].path, first,
+					       first == 1 ? "" : "s", comparison->sides[i].path,
+					       own);
+	}
+	return NULL;
+}
+
 struct error *comparison_load(struct loader *loader, const char *const *paths,
 			      const struct diff_query *query, struct comparison *ret)
 {
 	struct view_needs needs = {
 		.required = key_list_needs(&query->keys) | (query->children ? NEEDS_STACKS : 0),
+		.optional = query->is_of_runs ? NEEDS_SYMBOLS | NEEDS_STACKS : 0,
 		.required_dimensions = key_list_dimensions(&query->keys),
 		.detail = (query->children ? DETAIL_INLINES : 0) |
 			  (key_list_needs_lines(&query->keys) ? DETAIL_LINES : 0),
@@ -17,13 +54,15 @@ struct error *comparison_load(struct loader *loader, const char *const *paths,
 	for (; paths[count]; count++)
 		needs.kernel_offsets |= *paths[count] == '@' || input_is_saved(paths[count]);
 	struct diff_side *sides = loader_keep(loader, g_new0(struct diff_side, count), g_free);
-	*ret = (struct comparison){ loader->run, *query, sides, count };
+	struct origins *origins = loader_keep(loader, g_new0(struct origins, count), g_free);
+	*ret = (struct comparison){ loader->run, *query, sides, count, origins };
 	g_autofree const struct profile **profiles = g_new(const struct profile *, count);
 	for (unsigned i = 0; i < count; i++) {
-		struct error *err = load_profile(loader, paths[i], &needs, &profiles[i]);
+		sides[i].path = paths[i];
+		struct error *err = load_side(loader, &needs, ret, i);
 		if (err)
 			return err;
-		sides[i] = (struct diff_side){ .path = paths[i], .profile = profiles[i] };
+		profiles[i] = sides[i].profile;
 	}
 	load_match_names(loader, profiles, count);
 	return NULL;
@@ -79,11 +118,9 @@ static void describe_growth(GPtrArray *growths, const struct diff *diff, const s
 		diff_append_key(&text, diff, row, i);
 		buffer_append_string(&text, " ");
 	}
-	buffer_printf(&text, "grew by %.2f points in %s, from %.2f%% to %.2f%%%s",
+	buffer_printf(&text, "grew by %.2f points in %s, from %.2f%% to %.2f%%",
 		      diff_delta(diff, row, side), diff->sides[side].path, diff_share(diff, row, 0),
-		      diff_share(diff, row, side),
-		      diff_is_noise(diff, row, side, DIFF_DELTA) ? " (noise could explain it)"
-								 : "");
+		      diff_share(diff, row, side));
 	g_ptr_array_add(growths, buffer_as_string(&text));
 }
 
@@ -94,7 +131,6 @@ void diff_find_growths(const struct diff *diff, double limit, GPtrArray *growths
 	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->count; row++)
 		for (unsigned side = 1; side < diff->side_count; side++)
 			if (diff_delta(diff, row, side) > limit + rounding &&
-			    !(diff->query.skips_noise &&
-			      diff_is_noise(diff, row, side, DIFF_DELTA)))
+			    !diff_is_noise(diff, row, side, DIFF_DELTA))
 				describe_growth(growths, diff, row, side);
 }

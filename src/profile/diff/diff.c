@@ -186,7 +186,7 @@ static void join_cells(struct diff *diff, const struct cell *cells, size_t count
 		struct diff_weight *weights =
 			ARENA_NEW(&diff->arena, struct diff_weight, diff->side_count);
 		memset(weights, 0, diff->side_count * sizeof(*weights));
-		struct diff_row row = { cells[i].values, weights };
+		struct diff_row row = { .values = cells[i].values, .weights = weights };
 		for (; i < count && compare_values(diff, cells[i].values, row.values) == 0; i++)
 			weights[cells[i].side] = cells[i].weight;
 		if (is_wanted(diff, &row))
@@ -194,23 +194,38 @@ static void join_cells(struct diff *diff, const struct cell *cells, size_t count
 	}
 }
 
-static double rank_of(const struct diff *diff, const struct diff_row *row)
+// As near to 1 as noise allows, so that a ratio to a single sample does not look the largest.
+static double sure_ratio(const struct diff_row *row, unsigned side)
+{
+	double ratio = diff_ratio(row, side);
+	double error =
+		sqrt(1 / (double)row->weights[0].samples + 1 / (double)row->weights[side].samples);
+	double doubt = exp(NOISE_LIMIT * error);
+	return ratio > 1 ? fmax(ratio / doubt, 1) : ratio > 0 ? fmin(ratio * doubt, 1) : 0;
+}
+
+// Of a row that noise explains, the change says little: those go last, by their samples.
+static void rank_row(const struct diff *diff, struct diff_row *row)
 {
 	unsigned side = diff->query.ordered_by;
+	enum diff_measure measure = diff->query.measure;
+	row->goes_last = side && diff_is_noise(diff, row, side, measure);
 	if (!side)
-		return diff_share(diff, row, 0);
-	if (diff->query.measure == DIFF_RATIO)
-		return row->weights[0].period ? diff_ratio(row, side) : -1;
-	double delta = diff_delta(diff, row, side);
-	return diff->query.measure == DIFF_DELTA_ABS ? fabs(delta) : delta;
+		row->rank = diff_share(diff, row, 0);
+	else if (row->goes_last)
+		row->rank = (double)(row->weights[0].samples + row->weights[side].samples);
+	else if (measure == DIFF_RATIO)
+		row->rank = row->weights[0].period ? sure_ratio(row, side) : -1;
+	else
+		row->rank = measure == DIFF_DELTA ? diff_delta(diff, row, side)
+						  : fabs(diff_delta(diff, row, side));
 }
 
 static int compare_rows(const void *a, const void *b, void *context)
 {
 	const struct diff *diff = context;
 	const struct diff_row *left = a, *right = b;
-	double left_rank = rank_of(diff, left), right_rank = rank_of(diff, right);
-	int order = COMPARE(right_rank, left_rank);
+	int order = COMPARE(left->goes_last, right->goes_last) ?: COMPARE(right->rank, left->rank);
 	for (unsigned side = 0; !order && side < diff->side_count; side++)
 		order = COMPARE(right->weights[side].period, left->weights[side].period);
 	return order ?: compare_values(diff, left->values, right->values);
@@ -241,6 +256,8 @@ struct diff *diff_create(const struct run *run, const struct diff_side *sides, u
 	drop_absent_fields(diff);
 	g_autoptr(GArray) cells = gather_cells(run, diff);
 	join_cells(diff, (const struct cell *)cells->data, cells->len);
+	for (size_t i = 0; i < diff->count; i++)
+		rank_row(diff, &diff->rows[i]);
 	parallel_sort(run->pool, diff->rows, diff->count, sizeof(*diff->rows), compare_rows, diff);
 	return diff;
 }

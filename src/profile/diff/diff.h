@@ -18,6 +18,7 @@ struct diff_query {
 	unsigned ordered_by; // The side whose column orders the rows; 0 for the baseline's share.
 	bool baseline_only;  // Leaves out the rows that the baseline lacks.
 	bool skips_noise;    // Leaves out the rows that noise explains on every side.
+	bool is_of_runs;     // Each side is one run, for costs.h.
 };
 
 struct diff_side {
@@ -33,6 +34,9 @@ struct diff_weight {
 struct diff_row {
 	const struct key_value *values;
 	const struct diff_weight *weights; // One for each side; zeros where it lacks the row.
+	// What orders the rows.
+	bool goes_last;
+	double rank;
 };
 
 struct diff {
