@@ -51,6 +51,11 @@ CELL(write_ratio)
 		buffer_printf(out, "%.6f", ratio);
 }
 
+CELL(write_weighted)
+{
+	buffer_printf(out, "%.0f", diff_weighted(diff, row, column->index));
+}
+
 CELL(write_period)
 {
 	buffer_printf(out, "%" PRIu64, row->weights[column->index].period);
@@ -71,11 +76,13 @@ static const struct column measures[] = {
 	[DIFF_DELTA] = { "Delta", 7, write_delta, 0 },
 	[DIFF_DELTA_ABS] = { "Delta Abs", 9, write_delta, 0 },
 	[DIFF_RATIO] = { "Ratio", 14, write_ratio, 0 },
+	[DIFF_WEIGHTED] = { "Weighted diff", 14, write_weighted, 0 },
 };
 
 static bool compares(const struct column *column)
 {
-	return column->write == write_delta || column->write == write_ratio;
+	return column->write == write_delta || column->write == write_ratio ||
+	       column->write == write_weighted;
 }
 
 static void append_title(struct buffer *out, const struct diff *diff, const struct column *column)

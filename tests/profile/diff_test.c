@@ -15,7 +15,8 @@ static void record_with_each_perf(void)
 }
 
 static const char *const perf_flags[] = {
-	"", "-c delta", "-c ratio", "-c ratio -p", "-o 0", "-s comm,symbol", "-C mixer,other",
+	"",	"-c delta",	  "-c ratio",	    "-c ratio -p", "-c wdiff:2,3",
+	"-o 0", "-s comm,symbol", "-C mixer,other",
 };
 
 // The rows that both recordings are sure to have, without the mark that perf lacks.
@@ -62,6 +63,8 @@ static const struct {
 		       "10.00% -10.00% [.] retired\n20.00% +0.00%~ [.] steady" },
 	{ "-c delta -b --skip-noise", "30.00% +20.00% app [.] render\n10.00% -10.00% app [.] "
 				      "retired\n40.00% -25.00% app [.] parse" },
+	{ "-c wdiff:2,1 -s sym", "30.00% 400 [.] render\n300 [.] added\n10.00% -200 [.] "
+				 "retired\n40.00% -500 [.] parse\n20.00% 0~ [.] steady" },
 	{ "-c ratio -s sym",
 	  "30.00% 3.333333 [.] render\n20.00% 2.000000 [.] steady\n"
 	  "40.00% 0.750000 [.] parse\n10.00% 0.000000 [.] retired\nN/A [.] added" },
@@ -183,6 +186,7 @@ static const struct {
 	{ "--fail-above 10 --comms nobody", 1, "nothing to check" },
 	{ "--comms nobody", 0, "perf.data.old: no sample passes the filters" },
 	{ "--fail-above much", 2, "percentage" },
+	{ "-c wdiff:2", 2, "two factors" },
 	{ "-c cycles", 2, "delta, delta-abs, ratio" },
 	{ "-o 2", 2, "from 0 to 1" },
 	{ "-s overhead", 2, "cannot match rows" },

@@ -32,8 +32,8 @@ static const struct poptOption capital_c_table[] = {
 };
 
 static const struct poptOption options[] = {
-	{ "compute", 'c', POPT_ARG_STRING, &typed.compute, 0, "delta-abs (default), delta or ratio",
-	  "COLUMN" },
+	{ "compute", 'c', POPT_ARG_STRING, &typed.compute, 0,
+	  "delta-abs (default), delta, ratio or wdiff:OLD,NEW", "COLUMN" },
 	{ "children", 0, POPT_ARG_VAL, &typed.children, 1, "count callees' time in their callers",
 	  NULL },
 	{ "no-children", 0, POPT_ARG_VAL | POPT_ARGFLAG_DOC_HIDDEN, &typed.children, 0,
@@ -66,6 +66,17 @@ static const char *typed_or_set(const char *text, const char *setting, const cha
 	return config_value(setting);
 }
 
+// As in "wdiff:2,1".
+static struct error *parse_factors(const char *flag, const char *text, uint32_t factors[2])
+{
+	g_auto(GStrv) numbers =
+		g_strsplit(text + strlen("wdiff") + (text[strlen("wdiff")] == ':'), ",", 0);
+	if (g_strv_length(numbers) != 2)
+		return error_usage("%s: wdiff needs two factors, as in wdiff:2,1", flag);
+	return option_integer(flag, g_strstrip(numbers[0]), 1, INT32_MAX, &factors[0])
+		       ?: option_integer(flag, g_strstrip(numbers[1]), 1, INT32_MAX, &factors[1]);
+}
+
 static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 {
 	static const char *const measures[] = {
@@ -74,16 +85,19 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	const char *compute_flag = "--compute", *order_flag = "--order";
 	const char *compute = typed_or_set(typed.compute, "diff.compute", &compute_flag);
 	const char *order = typed_or_set(typed.order, "diff.order", &order_flag);
-	unsigned measure = DIFF_DELTA_ABS;
-	uint32_t ordered_by = 1;
+	bool is_weighted = compute && g_str_has_prefix(compute, "wdiff");
+	unsigned measure = is_weighted ? DIFF_WEIGHTED : DIFF_DELTA_ABS;
+	uint32_t ordered_by = 1, factors[2] = { 0 };
 	struct key_list keys = { 0 };
-	struct error *err = option_choice(compute_flag, compute, measures, &measure);
+	struct error *err = is_weighted ? parse_factors(compute_flag, compute, factors)
+					: option_choice(compute_flag, compute, measures, &measure);
 	err = err ?: option_integer(order_flag, order, 0, input_count - 1, &ordered_by);
 	err = err ?: keys_parse("--sort", typed.sort, "dso,symbol", false, &keys);
 	*ret = (struct diff_query){
 		.keys = diff_keys(&keys),
 		.children = typed.children,
 		.measure = measure,
+		.factors = { factors[0], factors[1] },
 		.ordered_by = ordered_by,
 		.baseline_only = typed.baseline_only,
 		.skips_noise = typed.skip_noise,

@@ -40,6 +40,12 @@ double diff_delta(const struct diff *diff, const struct diff_row *row, unsigned 
 	return diff_share(diff, row, side) - diff_share(diff, row, 0);
 }
 
+double diff_weighted(const struct diff *diff, const struct diff_row *row, unsigned side)
+{
+	return (double)row->weights[side].period * diff->query.factors[1] -
+	       (double)row->weights[0].period * diff->query.factors[0];
+}
+
 double diff_ratio(const struct diff_row *row, unsigned side)
 {
 	uint64_t before = row->weights[0].period;
@@ -83,6 +89,10 @@ bool diff_is_noise(const struct diff *diff, const struct diff_row *row, unsigned
 	if (measure == DIFF_RATIO)
 		return fabs((double)after.period - (double)before.period) <=
 		       NOISE_LIMIT * sqrt(period_variance(before) + period_variance(after));
+	if (measure == DIFF_WEIGHTED)
+		return fabs(diff_weighted(diff, row, side)) <=
+		       NOISE_LIMIT * hypot(diff->query.factors[0] * sqrt(period_variance(before)),
+					   diff->query.factors[1] * sqrt(period_variance(after)));
 	double variance = fmax(pooled_variance(diff, row, side),
 			       share_variance(event_of(diff, 0), before) +
 				       share_variance(event_of(diff, side), after));
@@ -214,6 +224,8 @@ static void rank_row(const struct diff *diff, struct diff_row *row)
 		row->rank = diff_share(diff, row, 0);
 	else if (row->goes_last)
 		row->rank = (double)(row->weights[0].samples + row->weights[side].samples);
+	else if (measure == DIFF_WEIGHTED)
+		row->rank = diff_weighted(diff, row, side);
 	else if (measure == DIFF_RATIO)
 		row->rank = row->weights[0].period ? sure_ratio(row, side) : -1;
 	else

@@ -9,12 +9,14 @@ enum diff_measure {
 	DIFF_DELTA,	// Of shares, in percentage points.
 	DIFF_DELTA_ABS, // The same, but rows go by its size.
 	DIFF_RATIO,	// Of periods.
+	DIFF_WEIGHTED,	// The difference of periods, each times its factor.
 };
 
 struct diff_query {
 	struct key_list keys; // From diff_keys().
 	bool children;
 	enum diff_measure measure;
+	uint32_t factors[2]; // Of the baseline, and of the others.
 	unsigned ordered_by; // The side whose column orders the rows; 0 for the baseline's share.
 	bool baseline_only;  // Leaves out the rows that the baseline lacks.
 	bool skips_noise;    // Leaves out the rows that noise explains on every side.
@@ -61,6 +63,7 @@ double diff_share(const struct diff *diff, const struct diff_row *row, unsigned 
 // Both are against the baseline. The ratio is NAN if the baseline lacks the row.
 double diff_delta(const struct diff *diff, const struct diff_row *row, unsigned side);
 double diff_ratio(const struct diff_row *row, unsigned side);
+double diff_weighted(const struct diff *diff, const struct diff_row *row, unsigned side);
 // Whether two recordings of the very same behaviour could differ as much in that measure.
 bool diff_is_noise(const struct diff *diff, const struct diff_row *row, unsigned side,
 		   enum diff_measure measure);
