@@ -1,10 +1,12 @@
 // fastreport diff: what changed between recordings.
 #include <unistd.h>
 
+#include "cli/commands/diff_runs.h"
 #include "cli/invocation/command.h"
 #include "cli/invocation/pager.h"
 #include "cli/options/config.h"
 #include "cli/options/keys_option.h"
+#include "cli/options/runs_options.h"
 #include "load/views/diff.h"
 #include "output/diff_table.h"
 #include "profile/rows/field_keys.h"
@@ -13,7 +15,7 @@
 #define DEFAULT_BASELINE "perf.data.old"
 
 static struct {
-	char *compute, *sort, *order, *separator, *fail_above;
+	char *compute, *sort, *order, *separator, *fail_above, *fail_slower, *format;
 	int children, baseline_only, periods, skip_noise, quiet;
 } typed;
 
@@ -47,9 +49,14 @@ static const struct poptOption options[] = {
 	{ "field-separator", 't', POPT_ARG_STRING, &typed.separator, 0,
 	  "part the columns by this, unpadded", "TEXT" },
 	{ "skip-noise", 0, POPT_ARG_NONE, &typed.skip_noise, 0,
-	  "ignore what sampling noise could explain", NULL },
+	  "leave out what noise could explain", NULL },
 	{ "fail-above", 0, POPT_ARG_STRING, &typed.fail_above, 0,
 	  "exit with 3 if a share grew by more points", "PERCENT" },
+	OPTION_GROUP(runs_options, NULL),
+	{ "fail-slower", 0, POPT_ARG_STRING, &typed.fail_slower, 0,
+	  "exit with 3 if a cost grew by more, of the base's total", "PERCENT" },
+	{ "format", 0, POPT_ARG_STRING, &typed.format, 0, "of costs: text, markdown or json",
+	  "FORMAT" },
 	{ "quiet", 'q', POPT_ARG_NONE, &typed.quiet, 0, "no headings and no warnings", NULL },
 	{ "stdio", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0, "text (always)", NULL },
 	OPTION_GROUP(capital_c_table, NULL),
@@ -77,6 +84,24 @@ static struct error *parse_factors(const char *flag, const char *text, uint32_t 
 		       ?: option_integer(flag, g_strstrip(numbers[1]), 1, INT32_MAX, &factors[1]);
 }
 
+static struct error *resolve_keys(struct key_list *ret)
+{
+	struct key_list keys = { 0 };
+	struct error *err = keys_parse("--sort", typed.sort, "dso,symbol", false, &keys);
+	if (err)
+		return err;
+	*ret = diff_keys(&keys);
+	bool has_all_fields = false;
+	for (unsigned i = 0; i < keys.count; i++)
+		has_all_fields |= field_key_is_all(keys.keys[i]);
+	if (!ret->count || has_all_fields || key_list_has(&keys, sort_key_named("time")) ||
+	    key_list_has(&keys, sort_key_named("parent")))
+		return error_usage(
+			"diff cannot match rows by '%s'; try dso, symbol, comm or srcline",
+			typed.sort);
+	return NULL;
+}
+
 static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 {
 	static const char *const measures[] = {
@@ -92,9 +117,9 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	struct error *err = is_weighted ? parse_factors(compute_flag, compute, factors)
 					: option_choice(compute_flag, compute, measures, &measure);
 	err = err ?: option_integer(order_flag, order, 0, input_count - 1, &ordered_by);
-	err = err ?: keys_parse("--sort", typed.sort, "dso,symbol", false, &keys);
+	err = err ?: resolve_keys(&keys);
 	*ret = (struct diff_query){
-		.keys = diff_keys(&keys),
+		.keys = keys,
 		.children = typed.children,
 		.measure = measure,
 		.factors = { factors[0], factors[1] },
@@ -104,14 +129,6 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	};
 	if (err)
 		return err;
-	bool has_all_fields = false;
-	for (unsigned i = 0; i < keys.count; i++)
-		has_all_fields |= field_key_is_all(keys.keys[i]);
-	if (!ret->keys.count || has_all_fields || key_list_has(&keys, sort_key_named("time")) ||
-	    key_list_has(&keys, sort_key_named("parent")))
-		return error_usage(
-			"diff cannot match rows by '%s'; try dso, symbol, comm or srcline",
-			typed.sort);
 	if (typed.separator && (!*typed.separator || strchr(typed.separator, '.')))
 		return error_usage("--field-separator must not be empty or have a '.'");
 	return NULL;
@@ -123,8 +140,9 @@ static void tell_of_growths(const GPtrArray *growths)
 	for (unsigned i = 0; i < MIN(growths->len, MOST_NAMED_GROWTHS); i++)
 		message_print("%s", (const char *)growths->pdata[i]);
 	if (growths->len > MOST_NAMED_GROWTHS)
-		message_print("and %u more grew by more than --fail-above allows",
-			      growths->len - MOST_NAMED_GROWTHS);
+		message_print("and %u more grew by more than %s allows",
+			      growths->len - MOST_NAMED_GROWTHS,
+			      typed.fail_slower ? "--fail-slower" : "--fail-above");
 	if (growths->len)
 		message_note_threshold();
 }
@@ -161,11 +179,44 @@ static struct error *compare(const struct invocation *call, struct comparison *c
 	return compared ? NULL : error_format("no event has samples in all of the files");
 }
 
+static struct error *compare_costs(const struct invocation *call)
+{
+	const struct {
+		bool is_given;
+		const char *flag;
+	} of_shares[] = {
+		{ typed.compute, "--compute" },	      { typed.children, "--children" },
+		{ typed.order, "--order" },	      { typed.baseline_only, "--baseline-only" },
+		{ typed.periods, "--period" },	      { typed.separator, "--field-separator" },
+		{ typed.fail_above, "--fail-above" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(of_shares); i++)
+		if (of_shares[i].is_given)
+			return error_usage(
+				"%s is for shares, and does not go with --base and --new",
+				of_shares[i].flag);
+	struct diff_runs_options chosen = {
+		.format = typed.format,
+		.fail_slower = typed.fail_slower,
+		.skips_noise = typed.skip_noise,
+		.is_quiet = typed.quiet,
+	};
+	g_autoptr(GPtrArray) growths = g_ptr_array_new_with_free_func(g_free);
+	struct error *err = resolve_keys(&chosen.keys) ?: run_diff_of_runs(call, &chosen, growths);
+	tell_of_growths(growths);
+	return err;
+}
+
 static struct error *run_diff(const struct invocation *call)
 {
 	message_set_quiet(typed.quiet);
 	if (call->options->input_was_given)
 		return error_usage("diff takes its files without -i: fastreport diff OLD NEW");
+	if (runs_were_given())
+		return compare_costs(call);
+	if (typed.fail_slower || typed.format)
+		return error_usage("%s is for costs: name several runs with --base and --new",
+				   typed.fail_slower ? "--fail-slower" : "--format");
 	// As in perf, a lone file is the newer one.
 	const char *const *named = call->arguments[0] ? call->arguments : call->request->inputs;
 	const char *const with_default[] = { DEFAULT_BASELINE, named[0], NULL };
@@ -184,21 +235,32 @@ static struct error *run_diff(const struct invocation *call)
 	if (!err && typed.fail_above && !comparison_has_samples(&comparison))
 		return error_format(
 			"--fail-above has nothing to check: no sample is left to compare");
+	g_autofree char *uneven = err ? NULL : comparison_uneven_merges(&comparison);
+	if (uneven)
+		return error_format(
+			"%s, so a ratio would mislead; name the runs with --base and --new",
+			uneven);
 	return err ?: compare(call, &comparison, limit);
+}
+
+static bool names_inputs(const char *const *arguments)
+{
+	return has_arguments(arguments) || runs_were_given();
 }
 
 static const struct command diff_command = {
 	.name = "diff",
 	.summary = "what changed between recordings",
 	.arguments = "[OLD] [NEW]...",
-	.examples = (const char *const[]){ "fastreport diff before.data after.data",
-					   "fastreport diff --children --skip-noise --fail-above 2 "
-					   "main.pb.gz perf.data",
-					   NULL },
+	.examples =
+		(const char *const[]){
+			"fastreport diff before.data after.data",
+			"fastreport diff --base old/*.data --new new/*.data --fail-slower 5",
+			NULL },
 	.options = options,
 	.unsupported_flags = "-D --dump-raw-trace -F --formula -v --verbose --cycles-hist --stream",
 	.idle_flags = "-m --modules",
-	.skips_default_input = has_arguments,
+	.skips_default_input = names_inputs,
 	.run = run_diff,
 };
 REGISTER_COMMAND(diff_command);
