@@ -215,3 +215,17 @@ PLAIN_TEST(planted_waits_are_found_in_a_real_recording)
 	assert_contains(text_at(json, "blocked"), "lock_backwards");
 	json_decref(json);
 }
+
+PLAIN_TEST(a_wait_in_a_stripped_function_goes_to_its_caller)
+{
+	const char *program = compile(.flags = "-O0 -s -rdynamic",
+				      .text = "#include <unistd.h>\n"
+					      "static void nameless(void) { usleep(20000); }\n"
+					      "void flush_log(void) { nameless(); }\n"
+					      "int main(void) { flush_log(); }\n");
+	perf_record(require_perf(0), "perf.data", "-m", "256", "-e",
+		    "cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking", "--switch-events",
+		    "--call-graph", "dwarf,4096", program);
+	assert_contains(squeeze(fastreport_ok("--wall", "-g", "none", "-F", "state,symbol")),
+			"sleeping [.] flush_log\n");
+}
