@@ -77,7 +77,7 @@ TEST(copies_go_if_the_binary_is_there_in_the_end)
 	shell_ok("mv program away");
 	given_fake_perf(PLAY_UNTIL_STOPPED);
 	struct outcome outcome =
-		fastreport("record", "sh", "-c", WAIT_FOR_SAMPLES "mv away program");
+		fastreport("record", "sh", "-c", format("%s mv away program", WAIT_FOR_SAMPLES));
 	assert_lacks(outcome.err, "keep their stack copy");
 	assert_same_text(folded(), expected);
 	ck_assert_uint_lt(size_of("perf.data"), size_of("raw") / 8);
