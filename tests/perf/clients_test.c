@@ -52,11 +52,11 @@ PLAIN_TEST(llvm_profgen_writes_the_same_profile)
 	require_tool("llvm-profgen-14");
 	run_ok(compile(.source = "stepper.c", .flags = "-O0", .libs = "-lZydis",
 		       .output = "stepper"),
-	       "perf.data", "0", "1", compile(.source = "biased.c", .flags = "-O2 -g -no-pie"));
+	       "perf.data", "0", "0", compile(.source = "biased.c", .flags = "-O2 -g -no-pie"));
 	const char *profile =
 		assert_same_with_both("llvm-profgen-14 --binary=program --perfdata=perf.data "
 				      "--format=text --output=out >&2 && sort out");
-	assert_matches(profile, "^choose:\\d+:[1-9]");
+	assert_matches(profile, "^choose:\\d+:160$");
 }
 #endif
 
