@@ -93,7 +93,8 @@ static const char *tables(const char *input, const char *flags)
 static const struct {
 	const char *flags, *tables;
 } reports[] = {
-	{ "-s state", "# Samples state 2 S 1 D 1 R+ # Samples state 1 D # Samples 3 # Samples 1 " },
+	{ "-s .state",
+	  "# Samples state 2 S 1 D 1 R+ # Samples state 1 D # Samples 3 # Samples 1 " },
 	{ "-s switch.state/raw",
 	  "# Samples state 2 1 1 2 1 4 # Samples 1 # Samples 3 # Samples 1 " },
 	{ "-s %2.target,.target" ONLY("sched:switch_back"), "# Samples target target 1 -01 -01 " },
@@ -107,7 +108,7 @@ static const struct {
 	  "# Samples next_comm state target 1 0 2 -01 " },
 	{ "-s trace --raw-trace" ONLY("sched:switch_back"),
 	  "# Samples Trace output 1 next_comm=0 state=2 target=-01 " },
-	{ "-s state --where 'state == 2 && next_comm ~ \"post*\"'", "# Samples state 1 D " },
+	{ "-s .state --where 'state == 2 && next_comm ~ \"post*\"'", "# Samples state 1 D " },
 	{ "-s comm --where 'target < 0 || name == \"\"'",
 	  "# Samples Command 1 app # Samples Command 1 app " },
 	{ "-s name --where 'COMM == \"app\" && !(bytes > 100)'", "# Samples name 2 inode " },

@@ -103,7 +103,7 @@ TEST(a_field_that_was_not_recorded_names_the_flag_that_records_it)
 	write_recording();
 	struct outcome outcome = fastreport("script", "-F", "+cgroup");
 	ck_assert_int_eq(outcome.status, 1);
-	assert_contains(outcome.err, "no field 'cgroup': record with --all-cgroups");
+	assert_contains(outcome.err, "Cannot print 'cgroup' field. Record with --all-cgroups");
 }
 
 // Each round makes a cgroup and samples all so far; there are enough rounds for several chunks.

@@ -84,10 +84,11 @@ static struct error *parse_factors(const char *flag, const char *text, uint32_t 
 		       ?: option_integer(flag, g_strstrip(numbers[1]), 1, INT32_MAX, &factors[1]);
 }
 
-static struct error *resolve_keys(struct key_list *ret)
+static struct error *resolve_keys(const char *input, struct key_list *ret)
 {
 	struct key_list keys = { 0 };
-	struct error *err = keys_parse("--sort", typed.sort, "dso,symbol", false, &keys);
+	struct error *err = keys_parse("--sort", typed.sort, "dso,symbol",
+				       (struct key_context){ .input = input }, &keys);
 	if (err)
 		return err;
 	*ret = diff_keys(&keys);
@@ -102,7 +103,8 @@ static struct error *resolve_keys(struct key_list *ret)
 	return NULL;
 }
 
-static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
+static struct error *resolve_query(const struct request *request, const char *const *paths,
+				   struct diff_query *ret)
 {
 	static const char *const measures[] = {
 		[DIFF_DELTA] = "delta", [DIFF_DELTA_ABS] = "delta-abs", [DIFF_RATIO] = "ratio", NULL
@@ -116,8 +118,10 @@ static struct error *resolve_query(unsigned input_count, struct diff_query *ret)
 	struct key_list keys = { 0 };
 	struct error *err = is_weighted ? parse_factors(compute_flag, compute, factors)
 					: option_choice(compute_flag, compute, measures, &measure);
-	err = err ?: option_integer(order_flag, order, 0, input_count - 1, &ordered_by);
-	err = err ?: resolve_keys(&keys);
+	err = err
+		      ?: option_integer(order_flag, order, 0, g_strv_length((char **)paths) - 1,
+					&ordered_by);
+	err = err ?: resolve_keys(request->wall ? NULL : paths[0], &keys);
 	*ret = (struct diff_query){
 		.keys = keys,
 		.children = typed.children,
@@ -202,7 +206,8 @@ static struct error *compare_costs(const struct invocation *call)
 		.is_quiet = typed.quiet,
 	};
 	g_autoptr(GPtrArray) growths = g_ptr_array_new_with_free_func(g_free);
-	struct error *err = resolve_keys(&chosen.keys) ?: run_diff_of_runs(call, &chosen, growths);
+	struct error *err =
+		resolve_keys(NULL, &chosen.keys) ?: run_diff_of_runs(call, &chosen, growths);
 	tell_of_growths(growths);
 	return err;
 }
@@ -223,7 +228,7 @@ static struct error *run_diff(const struct invocation *call)
 	const char *const *paths = named[1] ? named : with_default;
 	struct diff_query query;
 	double limit = 0;
-	struct error *err = resolve_query(g_strv_length((char **)paths), &query);
+	struct error *err = resolve_query(call->request, paths, &query);
 	err = err ?: option_percent("--fail-above", typed.fail_above, &limit);
 	if (!err && !named[1] && access(DEFAULT_BASELINE, F_OK) != 0)
 		return error_format("there is no " DEFAULT_BASELINE

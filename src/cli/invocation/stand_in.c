@@ -17,12 +17,16 @@
 // The subcommands that mean here what they do in perf.
 static const struct shared_command {
 	const char *name;
-	const char *flags_for_perf[2]; // Their meaning or their layout differs.
+	const char *flags_for_perf[3]; // Their meaning or their layout differs.
 } shared_commands[] = {
-	{ "annotate", { "--stdio2" } }, { "buildid-list", { NULL } },
-	{ "diff", { NULL } },		{ "evlist", { NULL } },
-	{ "inject", { NULL } },		{ "report", { "-D", "--dump-raw-trace" } },
-	{ "sched", { NULL } },		{ "script", { "-d" } },
+	{ "annotate", { "--stdio2" } },
+	{ "buildid-list", { NULL } },
+	{ "diff", { NULL } },
+	{ "evlist", { NULL } },
+	{ "inject", { NULL } },
+	{ "report", { "-D", "--dump-raw-trace", "--branch-history" } },
+	{ "sched", { NULL } },
+	{ "script", { "-D", "--dump-raw-trace", "-d" } },
 };
 
 static struct {

@@ -1,6 +1,7 @@
 #include "cli/options/keys_option.h"
 
 #include "cli/options/suggest.h"
+#include "load/input_fields.h"
 #include "profile/rows/field_keys.h"
 
 // Those of -s, those of -F and those that options add must all fit in one list.
@@ -39,21 +40,24 @@ static const struct sort_key *key_meant_by(const char *word)
 }
 
 // Only an input can tell whether a word that is no key is the name of a field.
-static struct error *parse_key(const char *flag, const char *word, bool fields_are_raw,
+static struct error *parse_key(const char *flag, const char *word, struct key_context context,
 			       const struct sort_key **ret)
 {
 	*ret = key_meant_by(word);
-	if (fields_are_raw && *ret == sort_key_named("trace"))
+	if (context.input && strcmp(word, "state") == 0 && input_has_field(context.input, word))
+		*ret = NULL;
+	if (context.fields_are_raw && *ret == sort_key_named("trace"))
 		*ret = raw_trace_key();
 	if (*ret)
 		return NULL;
 	SCOPED(error_destroy) struct error *unknown = error_wrap(unknown_key(word), "%s", flag);
-	*ret = field_key_named(word, fields_are_raw, strpbrk(word, "./") ? NULL : unknown->message);
+	*ret = field_key_named(word, context.fields_are_raw,
+			       strpbrk(word, "./") ? NULL : unknown->message);
 	return *ret ? NULL : TAKE(unknown);
 }
 
 struct error *keys_parse(const char *flag, const char *text, const char *defaults,
-			 bool fields_are_raw, struct key_list *ret)
+			 struct key_context context, struct key_list *ret)
 {
 	*ret = key_list_of(!text || *text == '+' ? defaults : "");
 	if (!text)
@@ -66,7 +70,7 @@ struct error *keys_parse(const char *flag, const char *text, const char *default
 		if (++count > MOST_TYPED_KEYS)
 			return error_usage("%s takes at most %d keys", flag, MOST_TYPED_KEYS);
 		const struct sort_key *key;
-		struct error *err = parse_key(flag, *word, fields_are_raw, &key);
+		struct error *err = parse_key(flag, *word, context, &key);
 		if (err)
 			return err;
 		key_list_add(ret, key);

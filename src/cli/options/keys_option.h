@@ -4,7 +4,13 @@
 #include "base/error.h"
 #include "profile/rows/sort_key.h"
 
+struct key_context {
+	bool fields_are_raw;
+	// The input whose field `state` that word names, if it has one. May be NULL.
+	const char *input;
+};
+
 // `text` has names or their abbreviations, with commas between. It adds to `defaults` (exact
 // names) if it starts with "+", and NULL gives those. `flag` is for the message.
 struct error *keys_parse(const char *flag, const char *text, const char *defaults,
-			 bool fields_are_raw, struct key_list *ret);
+			 struct key_context context, struct key_list *ret);

@@ -243,10 +243,13 @@ static struct error *resolve_graph(struct report_request *request)
 	return err;
 }
 
-static struct error *parse_key_choice(const char *flag, const char *text, struct key_choice *ret)
+static struct error *parse_key_choice(const struct request *loaded, const char *flag,
+				      const char *text, struct key_choice *ret)
 {
 	*ret = (struct key_choice){ .is_given = text, .replaces_default = text && *text != '+' };
-	return keys_parse(flag, text, "", typed.raw_trace, &ret->keys);
+	const struct key_context context = { typed.raw_trace,
+					     loaded->wall ? NULL : loaded->inputs[0] };
+	return keys_parse(flag, text, "", context, &ret->keys);
 }
 
 // NULL unless the user has named that key.
@@ -258,15 +261,15 @@ static const char *given_key(const struct report_request *request, const char *n
 		       : NULL;
 }
 
-static struct error *resolve_keys(struct report_request *request)
+static struct error *resolve_keys(const struct request *loaded, struct report_request *request)
 {
 	static const char setting[] = "report.sort_order";
 	const char *sort = typed.sort ?: typed.callers ? "dso,function" : config_value(setting);
-	struct error *err = parse_key_choice(typed.sort ? "--sort" : config_origin(setting), sort,
-					     &request->sort);
+	struct error *err = parse_key_choice(loaded, typed.sort ? "--sort" : config_origin(setting),
+					     sort, &request->sort);
 	if (sort && *sort == '+' && !sort[1 + strspn(sort + 1, ", \t")])
 		g_clear_pointer(&err, error_destroy); // The default keys are enough.
-	err = err ?: parse_key_choice("--fields", typed.fields, &request->fields);
+	err = err ?: parse_key_choice(loaded, "--fields", typed.fields, &request->fields);
 
 	// Without children that column would only repeat the self time.
 	const char *name =
@@ -323,7 +326,7 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 	};
 	struct error *err = resolve_rows(&request) ?: resolve_graph(&request);
 	err = err ?: resolve_layout(loader, &request.options);
-	err = err ?: resolve_keys(&request) ?: resolve_levels(loader, &request.needs);
+	err = err ?: resolve_keys(loader->request, &request) ?: resolve_levels(loader, &request.needs);
 	err = err ?: parents_compile(typed.parent, parents);
 	if (err)
 		return err;

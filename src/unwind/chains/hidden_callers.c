@@ -273,7 +273,7 @@ static struct decision decide(struct function_table *table, const struct functio
 	if (before != CALL_ABSENT || site_cache_code_kind(table->cache, next->module)->is_go)
 		return decision;
 	// Other unwinders may give any address in the caller.
-	bool is_caller = is_one_module && !may_be_data(table, next);
+	bool is_caller = !may_be_data(table, next);
 	return (struct decision){ .next = next, .step = is_caller ? STEP_PROVEN : STEP_FALSE };
 }
 
