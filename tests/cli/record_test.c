@@ -336,6 +336,21 @@ TEST_LOOP(a_recording_survives_a_rebuild_and_perf_reads_it, perf_count())
 		       " (first|second)\n.* main\n(.+\n)+.* _start\n");
 }
 
+// The kernel sees no build id in it, as in Go's programs, so the times of its file are the
+// evidence.
+PLAIN_TEST(a_binary_that_perf_has_cached_is_not_taken_for_changed)
+{
+	const char *perf = use_real_perf(0);
+	compile_spinner("first", "plain");
+	shell_ok("objcopy --dump-section .note.gnu.build-id=id -R .note.gnu.build-id plain bare &&"
+		 "objcopy --add-section .note.gnu.build-id=id bare program &&"
+		 "'%s' buildid-cache --add program && test $(stat -c %%h program) = 2 &&"
+		 "timeout 100 fastreport record ./program",
+		 perf);
+	assert_matches(folded(), "^program;_start;.*;main;first \\d+$");
+	assert_same_text(shell_ok("stat -c %%h program"), "2\n");
+}
+
 TEST_LOOP(waits_keep_their_fields_and_switches, perf_count())
 {
 	perf_record(use_real_perf(_i), "trial.data", "-e", "sched:sched_switch", "true");

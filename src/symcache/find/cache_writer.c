@@ -41,6 +41,16 @@ static void complain(const struct cache_writer *writer, int cause)
 		writer->folder, g_strerror(cause));
 }
 
+// perf's entry is a link to the binary. Were that left with one link, its new ctime would say that
+// it had been overwritten, and while it was being recorded.
+static void set_aside(const char *target)
+{
+	struct stat status;
+	g_autofree char *aside = g_strconcat(target, ".link", NULL);
+	if (lstat(target, &status) || status.st_nlink == 1 || rename(target, aside))
+		unlink(target);
+}
+
 // These three return an errno, or 0.
 static int write_copy(const char *target, struct bytes contents)
 {
@@ -54,7 +64,7 @@ static int write_copy(const char *target, struct bytes contents)
 static int write_file(const struct entry *entry, const char *target)
 {
 	const struct elf_file *file = entry->file;
-	unlink(target);
+	set_aside(target);
 	if (file->path && path_is_packaged(file->path) && link(file->path, target) == 0) {
 		struct build_id linked = build_id_of_elf(target);
 		if (build_id_matches(&linked, &entry->id))
