@@ -3,7 +3,8 @@
 
     bench/tricks.py DIR [WORDS...]
 
-DIR holds the recordings of bench/run.py. WORDS pick the tricks whose names hold any of them.
+DIR holds the recordings of bench/run.py and of `bench/pgo.py prepare`. WORDS pick the tricks whose
+names hold any of them.
 """
 
 import hashlib
@@ -17,13 +18,14 @@ from pathlib import Path
 
 import against
 import measure
-from cases import CASES
+from cases import CASES, Case
 from recordings import recording_path
 
 ROOT = Path(__file__).resolve().parent.parent
 FEWEST_PAIRS = 15
 SECONDS_PER_TRICK = 60
 PREFETCH = (r"\bprefetch\(", "(void)(")
+OWN_CASES = {"branches": Case("pgo/big", "export --format llvm")}
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,10 @@ TRICKS = [
            "true ? resolve_wanted(sets, observation)")),
     Trick("Many rows in one INSERT", "sqlite", "src/output/sql/database.c",
           ("VALUES_PER_INSERT 256", "VALUES_PER_INSERT 1")),
+    Trick("A cache before the table of branches", "branches", "src/output/pgo/trace_table.c",
+          (r">= FEWEST_TRACES_TO_CACHE", "== SIZE_MAX")),
+    Trick("A loop for branches within one binary", "branches", "src/output/pgo/code_counts.c",
+          (r"i \+= count_within\(", r"i += false && count_within(")),
 ]
 
 
@@ -102,7 +108,7 @@ def build_without(trick: Trick, folder: Path) -> Path:
 
 
 def time_trick(trick: Trick, programs: list[Path], data: Path) -> None:
-    case = CASES[trick.case]
+    case = (CASES | OWN_CASES)[trick.case]
     recording = recording_path(case.workload, data, case.scale)
     output = programs[0].with_name("output")
     commands = [[str(program), *case.words(recording, output)] for program in programs]

@@ -120,6 +120,8 @@ static void read_facts(struct program *program)
 
 static struct error *open_binary(const char *path, struct elf_file **ret)
 {
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		return error_from_errno(EISDIR);
 	SCOPED(elf_file_close) struct elf_file *file = elf_file_open(path);
 	if (!file)
 		return errno ? error_from_errno(errno) : error_format("it is no ELF file");

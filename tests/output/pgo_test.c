@@ -1,4 +1,5 @@
 // Profiles for compilers, held against the tools that read them and against their own converters.
+#include "output/pgo/trace_table.h"
 #include "support/command.h"
 #include "support/given.h"
 #include "support/sampled.h"
@@ -311,6 +312,7 @@ TEST(a_binary_that_cannot_give_a_profile_is_an_error_with_the_remedy)
 	assert_contains(FAILURE("bolt", "--binary", "perf.data"),
 			"cannot use perf.data: it is no ELF file");
 	assert_contains(FAILURE("bolt", "--binary", "absent"), "cannot use absent: No such file");
+	assert_contains(FAILURE("bolt", "--binary", "new"), "cannot use new: Is a directory");
 	assert_contains(FAILURE("folded", "--binary", "program"), "--binary is only for");
 	assert_contains(FAILURE("llvm", "--gcc-version", "12"), "only for --format gcc");
 	assert_contains(FAILURE("bolt", "--off-cpu"), "--off-cpu is not for --format bolt");
@@ -363,19 +365,118 @@ TEST_EACH(only_stacks_with_every_kind_of_branch_are_used, branch_filters)
 	assert_matches(BOLT(), branch_filters[_i].pattern);
 }
 
+static void given_branch_event(void)
+{
+	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK,
+		    .attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY);
+}
+
 TEST(branches_that_the_code_cannot_have_taken_are_an_error)
 {
 	const char *program = compile_two_functions("-g", "program");
 	uint64_t first = symbol_address(program, "first"),
 		 second = symbol_address(program, "second");
-	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK,
-		    .attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY);
+	given_branch_event();
 	given_program(program, NULL, 0);
 	given_sample(.time = 1, .ip = first,
 		     .branches = WORDS(2, first + 1, first, 0, second, first, 0));
 	write_recording();
 	assert_contains(FAILURE("llvm"), "100% of the branches do not fit the code");
 	assert_contains(FAILURE("bolt"), "100% of the branches do not fit the code");
+}
+
+TEST(samples_between_instructions_are_an_error)
+{
+	const char *program = compile_two_functions("-g", "program");
+	given_program(program, NULL, 0);
+	given_samples(symbol_address(program, "first") + 1, 3, 0);
+	given_samples(symbol_address(program, "second"), 1, 0);
+	write_recording();
+	assert_contains(FAILURE("llvm"), "75% of the samples do not fit the code");
+	assert_contains(FAILURE("bolt"), "75% of the samples do not fit the code");
+}
+
+TEST(events_that_count_one_thing_add_up)
+{
+	const char *program = compile_two_functions("-g", "program");
+	const struct given_event events[] = {
+		{ .name = "cpu-clock:u" },
+		{ .name = "cpu-clock:ppp" },
+		{ .name = "faults",
+		  .attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS } },
+		{ .name = "cpu_core/cycles/", .attr.config = UINT64_C(4) << 32 },
+		{ .name = "cpu_atom/cycles/", .attr.config = UINT64_C(8) << 32 },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+		add_event(&events[i]);
+	given_program(program, NULL, 0);
+	for (int i = 0; i < (int)G_N_ELEMENTS(events); i++)
+		given_sample(.time = 1, .event = i, .ip = symbol_address(program, "first"));
+	write_recording();
+	struct outcome all = fastreport("export", "--format", "bolt");
+	assert_same_text(all.out, "no_lbr cpu-clock:ppp:\n1 first 0 2\n");
+	assert_contains(all.err, "chooses another: cpu_atom/cycles/, faults\n");
+	assert_same_text(BOLT("--event", "cpu-clock:u"), "no_lbr cpu-clock:u:\n1 first 0 1\n");
+}
+
+TEST(samples_without_branch_stacks_are_not_said_to_be_covered)
+{
+	const char *program = compile_two_functions("-g", "program");
+	uint64_t first = symbol_address(program, "first");
+	given_branch_event();
+	given_event(.sample_type = FLAT_SAMPLE_TYPE);
+	given_program(program, NULL, 0);
+	given_sample(.time = 1, .ip = first, .branches = WORDS(1, first, first, 0));
+	for (int i = 0; i < 3; i++)
+		given_sample(.time = 1, .event = 1, .ip = first);
+	write_recording();
+	const char *messages = fastreport("export", "--format", "bolt").err;
+	assert_contains(messages, "100.0% of the 1 samples");
+	assert_contains(messages, "left out, as they have no branch stacks: 3");
+}
+
+// To LLVM, the target "a:1 b" would be two.
+TEST(a_name_cannot_add_call_targets)
+{
+	const char *program = compile(.text = "void odd(void) __asm__(\"a:1 b\");\n"
+					      "void odd(void) {}\n"
+					      "int main(void) { return 0; }\n",
+				      .compiler = "clang", .flags = CLANG_FLAGS " -no-pie");
+	uint64_t start = symbol_address(program, "main");
+	uint64_t odd = strtoull(shell_ok("nm program | grep 'a:1 b'"), NULL, 16);
+	given_branch_event();
+	given_program(program, NULL, 0);
+	given_sample(.time = 1, .ip = odd, .branches = WORDS(2, start, odd, 0, odd, start, 0));
+	write_recording();
+	assert_matches(fastreport_ok("export", "--format", "llvm"), "\\Amain:\\d+:1\n 0: 1\n\\z");
+}
+
+// More traces than the cache has room for, one too frequent for it, and offsets too large.
+TEST(a_trace_table_loses_no_count)
+{
+	enum {
+		KINDS = 10000,
+		ROUNDS = 20
+	};
+	struct trace_table part, sum;
+	trace_table_init(&part);
+	trace_table_init(&sum);
+	for (uint64_t i = 0; i < (uint64_t)KINDS * ROUNDS; i++)
+		trace_table_count(&part, i % KINDS / 2, i % 2 << 32, ELSEWHERE, i < KINDS);
+	for (int i = 0; i < 3 * UINT16_MAX; i++)
+		trace_table_count(&part, ELSEWHERE, ELSEWHERE, ELSEWHERE, true);
+	trace_table_add_all(&sum, &part);
+	ck_assert_uint_eq(sum.all.count, KINDS + 1);
+	for (size_t i = 0; i < sum.all.count; i++) {
+		const struct trace *trace = &sum.all.items[i];
+		bool is_frequent = trace->from == ELSEWHERE;
+		if (trace->count != (is_frequent ? 3 * UINT16_MAX : ROUNDS) ||
+		    trace->mispredicts != (is_frequent ? trace->count : 1) ||
+		    trace->end != ELSEWHERE)
+			ck_abort_msg("trace %zu is wrong", i);
+	}
+	trace_table_deinit(&part);
+	trace_table_deinit(&sum);
 }
 
 TEST(the_parts_of_a_function_join_it_under_its_linkage_name)

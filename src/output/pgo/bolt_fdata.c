@@ -89,19 +89,21 @@ static void count_returns(const struct piece *piece, struct function_code *code)
 	}
 }
 
-static void add_fall_throughs(struct piece *piece)
+static void add_fall_throughs(struct piece *piece, struct function_code *code)
 {
-	struct function_code code = { 0 };
-	function_code_read(&code, piece->profile, piece->function);
-	count_returns(piece, &code);
-	g_autofree bool *starts = find_block_starts(piece->profile, piece->function, &code);
-	const struct counted_instruction *all = code.instructions.items;
-	for (size_t i = 1; i < code.instructions.count; i++)
+	count_returns(piece, code);
+	g_autofree bool *starts = find_block_starts(piece->profile, piece->function, code);
+	const struct counted_instruction *all = code->instructions.items;
+	for (size_t i = 1; i < code->instructions.count; i++)
 		if (starts[i])
 			add_edge(piece, all[i - 1].address, all[i].address, all[i - 1].went_on, 0);
-	piece->coverage.runs = code.runs;
-	piece->coverage.bad_runs = code.bad_runs;
-	function_code_deinit(&code);
+}
+
+static void add_samples(struct piece *piece, const struct function_code *code)
+{
+	for (size_t i = 0; i < code->instructions.count; i++)
+		add_edge(piece, ELSEWHERE, code->instructions.items[i].address,
+			 code->instructions.items[i].count, 0);
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -140,13 +142,19 @@ static void write_piece(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	struct piece *piece = &((struct piece *)context)[index];
 	if (!function_at(piece->profile, piece->function->symbol->start))
 		return;
-	add_taken_edges(piece);
-	if (piece->profile->has_branches)
-		add_fall_throughs(piece);
+	struct function_code code = { 0 };
+	function_code_read(&code, piece->profile, piece->function);
+	if (piece->profile->has_branches) {
+		add_taken_edges(piece);
+		add_fall_throughs(piece, &code);
+	} else {
+		add_samples(piece, &code);
+	}
 	if (piece->edges.count)
 		write_edges(piece);
-	piece->coverage.samples = piece->function->samples;
-	piece->coverage.functions = 1;
+	piece->coverage =
+		(struct coverage){ piece->function->samples, 1, code.runs, code.bad_runs };
+	function_code_deinit(&code);
 	g_free(piece->edges.items);
 }
 
@@ -160,7 +168,7 @@ struct coverage bolt_fdata_write(struct pool *pool, const struct code_profile *p
 	pool_for(pool, count, write_piece, pieces);
 
 	// BOLT goes by the event's name to tell time from instructions.
-	g_autofree char *event = g_strcanon(g_strdup(profile->event),
+	g_autofree char *event = g_strcanon(g_strdup(profile->event->name),
 					    G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_:/=,.", '_');
 	if (!profile->has_branches)
 		buffer_printf(out, "no_lbr %s:\n", event);

@@ -1,53 +1,22 @@
-// A billion bytes of branch stacks hold 40 million branches, but few distinct ones. So each costs
-// one lookup in a table that stays in the CPU's cache.
 #include "output/pgo/code_counts.h"
 
 #include "workers/sample_pass.h"
 
 #define RECENT_MAPPINGS 8
-#define PREFETCH_BYTES 2048 // Some samples ahead: they come from memory, and are read once.
 #define BRANCH_WAS_MISPREDICTED 1
 
-struct trace_probe {
-	const struct trace *all;
-	uint64_t from, to, end;
-};
-
-static bool trace_matches(const void *key, uint32_t item)
+static void destroy_event(void *data)
 {
-	const struct trace_probe *probe = key;
-	const struct trace *trace = &probe->all[item];
-	return trace->from == probe->from && trace->to == probe->to && trace->end == probe->end;
-}
-
-__attribute__((always_inline)) static inline void add_trace(struct trace_table *table,
-							    struct trace trace)
-{
-	const struct trace_probe probe = { table->all.items, trace.from, trace.to, trace.end };
-	uint32_t hash = hash_u64(trace.from + (trace.to << 21) + (trace.end << 42));
-	uint32_t item = hash_index_find(&table->index, hash, trace_matches, &probe);
-	if (G_UNLIKELY(item == HASH_INDEX_ABSENT)) {
-		hash_index_add(&table->index, hash);
-		*VECTOR_PUSH(&table->all) = trace;
-		return;
-	}
-	table->all.items[item].count += trace.count;
-	table->all.items[item].mispredicts += trace.mispredicts;
-}
-
-static void add_table(struct trace_table *sum, const struct trace_table *table)
-{
-	for (size_t i = 0; i < table->all.count; i++)
-		add_trace(sum, table->all.items[i]);
+	struct counted_event *event = data;
+	g_free(event->name);
+	g_free(event);
 }
 
 static void destroy_module_counts(void *data)
 {
 	struct module_counts *counts = data;
-	hash_index_deinit(&counts->hits.index);
-	hash_index_deinit(&counts->traces.index);
-	g_free(counts->hits.all.items);
-	g_free(counts->traces.all.items);
+	trace_table_deinit(&counts->hits);
+	trace_table_deinit(&counts->traces);
 	g_free(counts);
 }
 
@@ -67,20 +36,22 @@ void code_counts_init(struct code_counts *counts)
 {
 	counts->all = g_ptr_array_new_with_free_func(destroy_module_counts);
 	counts->set = g_hash_table_new(hash_module_counts, module_counts_are_equal);
+	counts->events = g_ptr_array_new_with_free_func(destroy_event);
 }
 
 void code_counts_deinit(struct code_counts *counts)
 {
 	g_hash_table_unref(counts->set);
 	g_ptr_array_unref(counts->all);
+	g_ptr_array_unref(counts->events);
 }
 
 static struct module_counts *add_module(struct code_counts *counts, struct module_counts key)
 {
 	struct module_counts *added = g_new(struct module_counts, 1);
 	*added = (struct module_counts){ key.event, key.module, .is_wanted = key.is_wanted };
-	hash_index_init(&added->hits.index, 0);
-	hash_index_init(&added->traces.index, 0);
+	trace_table_init(&added->hits);
+	trace_table_init(&added->traces);
 	g_ptr_array_add(counts->all, added);
 	g_hash_table_add(counts->set, added);
 	return added;
@@ -90,24 +61,20 @@ static struct module_counts *add_module(struct code_counts *counts, struct modul
 static void add_counts(struct code_counts *sum, struct code_counts *part)
 {
 	for (unsigned i = 0; i < part->all->len; i++) {
-		const struct module_counts *from = part->all->pdata[i];
+		struct module_counts *from = part->all->pdata[i];
 		struct module_counts *to =
 			g_hash_table_lookup(sum->set, from) ?: add_module(sum, *from);
 		to->samples += from->samples;
-		add_table(&to->hits, &from->hits);
-		add_table(&to->traces, &from->traces);
+		trace_table_add_all(&to->hits, &from->hits);
+		trace_table_add_all(&to->traces, &from->traces);
 	}
 	code_counts_deinit(part);
 }
 
-struct counted_event {
-	const char *name; // Interned. NULL if its samples do not tell where code runs.
-	bool has_traces;
-};
-
 struct pass {
 	const struct counting *counting;
-	struct counted_event *events;
+	// For each of the recording's. NULL if its samples do not tell where code runs.
+	const struct counted_event **events;
 	struct code_counts sum;
 };
 
@@ -121,7 +88,7 @@ struct counter {
 	const struct counting *counting;
 
 	// The recent mappings are of this event and address space.
-	const char *event;
+	const struct counted_event *event;
 	const struct address_space *space;
 	uint64_t serial;
 	struct counted_mapping recent[RECENT_MAPPINGS];
@@ -162,6 +129,25 @@ static inline uint64_t locate(struct counter *counter, struct counted_mapping *m
 	return address - mapping->bias;
 }
 
+// Counts branches while they stay in the mapping, as nearly all do, and tells how many. The source
+// of the one before `first` is in it too. On its own, this loop has all that it needs in registers.
+__attribute__((noinline)) static size_t count_within(const struct counted_mapping *mapping,
+						     const struct branch *first, size_t most)
+{
+	const uint64_t start = mapping->start, size = mapping->size, bias = mapping->bias;
+	struct trace_table *table = &mapping->counts->traces;
+	uint64_t end = first[-1].from - bias;
+	const struct branch *branch = first, *stop = first + most;
+	for (; branch < stop && branch->to - start < size && branch->from - start < size;
+	     branch++) {
+		uint64_t from = branch->from - bias;
+		trace_table_count(table, from, branch->to - bias, end,
+				  branch->flags & BRANCH_WAS_MISPREDICTED);
+		end = from;
+	}
+	return (size_t)(branch - first);
+}
+
 // The newest branch comes first, so the run from a branch's target ends at the source before.
 static void count_traces(struct counter *counter, struct counted_mapping mapping,
 			 const struct sample *sample)
@@ -170,26 +156,26 @@ static void count_traces(struct counter *counter, struct counted_mapping mapping
 	uint64_t end = ELSEWHERE;
 	for (uint64_t i = 0; i < sample->branch_count; i++) {
 		const struct branch *branch = &sample->branches[i];
-		prefetch((const char *)branch + PREFETCH_BYTES);
-		uint64_t mispredicts = branch->flags & BRANCH_WAS_MISPREDICTED;
+		bool was_mispredicted = branch->flags & BRANCH_WAS_MISPREDICTED;
 		uint64_t to = locate(counter, &mapping, branch->to);
 		struct module_counts *target = mapping.counts;
 		uint64_t from = locate(counter, &mapping, branch->from);
 		struct module_counts *source = mapping.counts;
 		if (target->is_wanted)
-			add_trace(&target->traces,
-				  (struct trace){ source == target ? from : ELSEWHERE, to,
-						  at_end == target ? end : ELSEWHERE, 1,
-						  mispredicts });
+			trace_table_count(&target->traces, source == target ? from : ELSEWHERE, to,
+					  at_end == target ? end : ELSEWHERE, was_mispredicted);
 		if (source != target && source->is_wanted)
-			add_trace(&source->traces,
-				  (struct trace){ from, ELSEWHERE, ELSEWHERE, 1, mispredicts });
+			trace_table_count(&source->traces, from, ELSEWHERE, ELSEWHERE,
+					  was_mispredicted);
+		if (source->is_wanted)
+			i += count_within(&mapping, branch + 1, sample->branch_count - i - 1);
 		at_end = source;
-		end = from;
+		end = sample->branches[i].from - mapping.bias;
 	}
 }
 
-static void enter(struct counter *counter, const char *event, const struct address_space *space)
+static void enter(struct counter *counter, const struct counted_event *event,
+		  const struct address_space *space)
 {
 	uint64_t serial = address_space_serial(space);
 	if (event != counter->event || serial != counter->serial)
@@ -203,16 +189,16 @@ static void visit(const void *context, void *state, const struct chunk_item *ite
 		  const struct selected_sample *found)
 {
 	const struct pass *pass = context;
-	const struct counted_event *event = &pass->events[item->event->index];
+	const struct counted_event *event = pass->events[item->event->index];
 	const struct sample *sample = &found->sample;
-	if (!event->name)
+	if (!event)
 		return;
-	enter(state, event->name, cpumode_is_guest(sample->cpumode) ? NULL : item->task->user);
+	enter(state, event, cpumode_is_guest(sample->cpumode) ? NULL : item->task->user);
 	struct counted_mapping mapping = find_mapping(state, sample->ip);
 	uint64_t offset = sample->ip - mapping.bias;
 	mapping.counts->samples++;
 	if (mapping.counts->is_wanted)
-		add_trace(&mapping.counts->hits, (struct trace){ ELSEWHERE, offset, offset, 1, 0 });
+		trace_table_count(&mapping.counts->hits, ELSEWHERE, offset, offset, false);
 	if (event->has_traces)
 		count_traces(state, mapping, sample);
 }
@@ -246,14 +232,43 @@ static bool has_traces(const struct recording *recording, const struct event *ev
 	return false;
 }
 
-static struct counted_event *describe_events(const struct recording *recording)
+// Only the kernel's generic events have numbers that mean the same on every machine.
+bool counted_events_are_alike(const struct counted_event *a, const struct counted_event *b)
 {
-	struct counted_event *events = g_new0(struct counted_event, recording->events.all.count);
+	bool is_generic = a->type == PERF_TYPE_HARDWARE || a->type == PERF_TYPE_SOFTWARE;
+	return a->has_traces == b->has_traces &&
+	       (strcmp(a->name, b->name) == 0 ||
+		(is_generic && a->type == b->type && a->config == b->config));
+}
+
+static const struct counted_event *counted_event_of(struct code_counts *counts,
+						    const struct recording *recording,
+						    const struct event *event)
+{
+	// The upper half of the config picks the kind of core.
+	struct counted_event key = { event->name, event->attr.type, (uint32_t)event->attr.config,
+				     has_traces(recording, event) };
+	for (unsigned i = 0; i < counts->events->len; i++) {
+		const struct counted_event *known = counts->events->pdata[i];
+		if (known->has_traces == key.has_traces && strcmp(known->name, key.name) == 0)
+			return known;
+	}
+	key.name = g_strdup(key.name);
+	struct counted_event *added = g_memdup2(&key, sizeof(key));
+	g_ptr_array_add(counts->events, added);
+	return added;
+}
+
+// For g_free().
+static const struct counted_event **describe_events(struct code_counts *counts,
+						    const struct recording *recording)
+{
+	const struct counted_event **events =
+		g_new0(const struct counted_event *, recording->events.all.count);
 	for (size_t i = 0; i < recording->events.all.count; i++) {
 		const struct event *event = &recording->events.all.items[i];
 		if (event->attr.type != PERF_TYPE_TRACEPOINT && !event->is_off_cpu_time)
-			events[i] = (struct counted_event){ g_intern_string(event->name),
-							    has_traces(recording, event) };
+			events[i] = counted_event_of(counts, recording, event);
 	}
 	return events;
 }
@@ -267,7 +282,7 @@ struct error *code_counts_add(struct code_counts *counts, struct recording *reco
 	struct error *err = selection_create(recording, counting->cache, &options, &selection);
 	if (err)
 		return err;
-	g_autofree struct counted_event *events = describe_events(recording);
+	g_autofree const struct counted_event **events = describe_events(counts, recording);
 	struct pass pass = { .counting = counting, .events = events };
 	code_counts_init(&pass.sum);
 	const struct sample_pass steps = {

@@ -4,25 +4,24 @@
 // Ownership: it borrows modules from the run.
 #pragma once
 
-#include "base/containers/hash_index.h"
+#include "output/pgo/trace_table.h"
 #include "workers/pipeline.h"
 #include "workers/selector.h"
 
-#define ELSEWHERE UINT64_MAX // In another binary, or not known.
-
-// A taken branch, and the run of code from its target up to and with the next taken branch.
-struct trace {
-	uint64_t from, to, end;
-	uint64_t count, mispredicts;
+// An event of one name, in all recordings.
+struct counted_event {
+	char *name;
+	uint32_t type;
+	uint64_t config;
+	bool has_traces;
 };
 
-struct trace_table {
-	VECTOR(struct trace) all; // In no order.
-	struct hash_index index;
-};
+// Whether their counts add up. Modifiers do not matter, as each tool and machine picks its own, nor
+// does the kind of core in a hybrid CPU.
+bool counted_events_are_alike(const struct counted_event *a, const struct counted_event *b);
 
 struct module_counts {
-	const char *event;	     // Interned.
+	const struct counted_event *event;
 	const struct module *module; // NULL for all code that is in no file.
 	bool is_wanted;		     // Else only `samples` is kept.
 	uint64_t samples;
@@ -33,6 +32,7 @@ struct module_counts {
 struct code_counts {
 	GPtrArray *all; // Of struct module_counts, in no order.
 	GHashTable *set;
+	GPtrArray *events; // Of struct counted_event. A worker's counts borrow theirs.
 };
 
 void code_counts_init(struct code_counts *counts);

@@ -5,9 +5,9 @@
 #include "base/threads/parallel_sort.h"
 #include "output/pgo/binary_match.h"
 
-// What one event has of the program.
+// What alike events have of the program.
 struct event_share {
-	const char *name;
+	const struct counted_event *event; // The first by name.
 	uint64_t branches, samples;
 };
 
@@ -23,17 +23,42 @@ static int compare_shares(const void *left, const void *right)
 {
 	const struct event_share *a = left, *b = right;
 	return COMPARE(b->branches, a->branches) ?: COMPARE(b->samples, a->samples) ?:
-		strcmp(a->name, b->name);
+		strcmp(a->event->name, b->event->name) ?: COMPARE(a->event->has_traces, b->event->has_traces);
 }
 
-static struct event_share *share_of(GArray *shares, const char *event)
+static struct event_share *share_of(GArray *shares, const struct counted_event *event)
 {
-	unsigned at = 0;
-	while (at < shares->len && g_array_index(shares, struct event_share, at).name != event)
-		at++;
-	if (at == shares->len)
-		g_array_append_val(shares, (struct event_share){ .name = event });
-	return &g_array_index(shares, struct event_share, at);
+	for (unsigned i = 0; i < shares->len; i++) {
+		struct event_share *share = &g_array_index(shares, struct event_share, i);
+		if (!counted_events_are_alike(share->event, event))
+			continue;
+		if (strcmp(event->name, share->event->name) < 0)
+			share->event = event;
+		return share;
+	}
+	g_array_append_val(shares, (struct event_share){ .event = event });
+	return &g_array_index(shares, struct event_share, shares->len - 1);
+}
+
+static void warn_of_others(const GArray *shares, struct warnings *warnings)
+{
+	const struct counted_event *chosen = g_array_index(shares, struct event_share, 0).event;
+	g_autoptr(GString) others = g_string_new(NULL);
+	for (unsigned i = 1; i < shares->len; i++) {
+		const struct event_share *other = &g_array_index(shares, struct event_share, i);
+		if (chosen->has_traces && !other->event->has_traces)
+			warnings_count(warnings, WARNING_NOTICE, other->samples,
+				       "samples of %s are left out, as they have no branch stacks",
+				       other->event->name);
+		else
+			g_string_append_printf(others, "%s%s", others->len ? ", " : "",
+					       other->event->name);
+	}
+	const char *advice = advice_text(ADVICE_CHOOSE_EVENT);
+	if (others->len)
+		warnings_add(warnings, WARNING_NOTICE,
+			     "this format holds one event, so it is made from %s%s: %s",
+			     chosen->name, *advice ? advice : ", and not", others->str);
 }
 
 // `own` has the program's struct module_counts.
@@ -47,17 +72,8 @@ static struct event_share choose_event(const GPtrArray *own, struct warnings *wa
 		share->samples += of->samples;
 	}
 	g_array_sort(shares, compare_shares);
-	struct event_share first = g_array_index(shares, struct event_share, 0);
-	g_autoptr(GString) others = g_string_new(NULL);
-	for (unsigned i = 1; i < shares->len; i++)
-		g_string_append_printf(others, "%s%s", i > 1 ? ", " : "",
-				       g_array_index(shares, struct event_share, i).name);
-	const char *advice = advice_text(ADVICE_CHOOSE_EVENT);
-	if (others->len)
-		warnings_add(warnings, WARNING_NOTICE,
-			     "this format holds one event, so it is made from %s%s: %s", first.name,
-			     *advice ? advice : ", and not", others->str);
-	return first;
+	warn_of_others(shares, warnings);
+	return g_array_index(shares, struct event_share, 0);
 }
 
 static uint64_t address_of(const struct program *program, uint64_t offset)
@@ -137,15 +153,16 @@ static void fill(struct code_profile *profile, struct pool *pool, const GPtrArra
 {
 	size_t count;
 	program_functions(profile->program, &count);
-	g_autofree uint64_t *samples = g_new0(uint64_t, count + 1);
+	uint64_t *samples = g_new0(uint64_t, count + 1);
 	for (unsigned i = 0; i < own->len; i++) {
 		const struct module_counts *of = own->pdata[i];
-		if (of->event != profile->event)
+		if (!counted_events_are_alike(of->event, profile->event))
 			continue;
 		add_samples(profile->program, &of->hits, samples);
 		add_traces(profile, profile->has_branches ? &of->traces : &of->hits);
 	}
 	list_functions(profile, pool, samples);
+	g_free(samples);
 }
 
 struct error *code_profile_create(const struct run *run, struct symcache *cache,
@@ -163,13 +180,14 @@ struct error *code_profile_create(const struct run *run, struct symcache *cache,
 		if (of->module && binary_match(cache, program, of->module) == MATCH_SAME)
 			g_ptr_array_add(own, of);
 	}
-	struct event_share event = choose_event(own, run->warnings);
+	struct event_share share = choose_event(own, run->warnings);
 	struct code_profile *profile = g_new(struct code_profile, 1);
-	*profile = (struct code_profile){ program, arch, event.name, event.branches != 0,
-					  .samples = event.samples };
+	*profile = (struct code_profile){ program, arch, share.event, share.branches != 0,
+					  .samples = share.samples };
 	for (unsigned i = 0; i < counts->all->len; i++) {
 		const struct module_counts *of = counts->all->pdata[i];
-		profile->event_samples += of->event == event.name ? of->samples : 0;
+		if (counted_events_are_alike(of->event, share.event))
+			profile->event_samples += of->samples;
 	}
 	fill(profile, run->pool, own);
 	*ret = profile;

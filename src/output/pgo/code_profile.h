@@ -22,7 +22,7 @@ struct counted_function {
 struct code_profile {
 	struct program *program;
 	const struct arch *arch;
-	const char *event;
+	const struct counted_event *event;
 	bool has_branches;		 // Else each trace is a sampled instruction.
 	uint64_t samples, event_samples; // In the binary, and anywhere.
 

@@ -145,7 +145,7 @@ static char *summarize(const struct code_profile *code, struct pgo_target target
 	return g_strdup_printf("the profile%s covers %.1f%% of the %" PRIu64 " samples of %s, and "
 			       "%.1f%% of those in %s: %zu function%s, from %s",
 			       reader ?: "", percent(coverage->samples, code->event_samples),
-			       code->event_samples, code->event,
+			       code->event_samples, code->event->name,
 			       percent(coverage->samples, code->samples),
 			       program_facts(code->program)->path, coverage->functions,
 			       coverage->functions == 1 ? "" : "s",

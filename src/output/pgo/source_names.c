@@ -4,6 +4,13 @@
 
 #include "symcache/symbols/demangle.h"
 
+// Whether it starts as the count of a call target does, before the next target.
+static bool looks_like_count(const char *text)
+{
+	size_t digits = *text == ':' ? strspn(text + 1, "0123456789") : 0;
+	return digits && text[1 + digits] == ' ';
+}
+
 // In LLVM's text a line end would start a line of the name's choosing, and these first characters
 // start something else than a function.
 bool is_writable_name(const char *name)
@@ -11,7 +18,7 @@ bool is_writable_name(const char *name)
 	if (!name || !*name || g_ascii_isdigit(*name) || strchr(" #[!", *name))
 		return false;
 	for (; *name; name++)
-		if (g_ascii_iscntrl(*name))
+		if (g_ascii_iscntrl(*name) || looks_like_count(name))
 			return false;
 	return true;
 }
