@@ -1,4 +1,5 @@
 // Real Go programs, old and new, stripped or not: all that their function table gives.
+#include "support/given.h"
 #include "support/names.h"
 #include "support/stacks.h"
 #include "symcache/elf/elf_file.h"
@@ -68,6 +69,41 @@ PLAIN_TEST(a_call_from_c_has_the_callers_on_its_goroutine)
 	ck_assert_uint_gt(count_chains(found, "^main.goLeaf < .* < goLeaf < \\[missing callers\\]"),
 			  0);
 	ck_assert_uint_eq(count_chains(found, " < goLeaf < (runtime|main)\\."), 0);
+}
+
+// The address after the function's first instruction that matches.
+static uint64_t address_after(const char *function, const char *instruction)
+{
+	return g_ascii_strtoull(shell_ok("objdump --no-show-raw-insn --disassemble=%s program | "
+					 "grep -A1 -E '%s' | sed -n 2p",
+					 function, instruction),
+				NULL, 16);
+}
+
+// Newer releases give the first two chains, but take long to build with.
+PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
+{
+	const char *program = build("cgo_chain.go", "-ldflags=-w");
+	given_mmap(.time = 1, .start = 0x400000, .size = 0x200000, .path = program,
+		   .build_id = build_id_of(program));
+	uint64_t in_outer = address_after("main.outer", "call.*c_middle");
+	given_sample(.time = 2,
+		     .chain =
+			     WORDS(PERF_CONTEXT_USER, address_after("runtime.newstack", "call"),
+				   address_after("crosscall2", "call "), 0x7ffe00000000, in_outer));
+	given_sample(.time = 3,
+		     .chain = WORDS(PERF_CONTEXT_USER, address_after("runtime.newstack", "call"),
+				    address_after("runtime.morestack.abi0", "call.*newstack")));
+	// Its frame is gone, and a nop comes before the return.
+	given_sample(.time = 4,
+		     .chain = WORDS(PERF_CONTEXT_USER,
+				    address_after("runtime.gopark", "mov.*[(]%rsp[)],%rbp"),
+				    address_after("runtime.chanrecv1", "call")));
+	write_recording();
+	const struct found_stack *stacks = find_stacks().stacks;
+	assert_matches(stacks[0].chain, " < crosscall2 < main.outer$");
+	assert_matches(stacks[1].chain, " < runtime.morestack.abi0 < \\[missing callers\\]$");
+	assert_contains(stacks[2].chain, "runtime.chanrecv < runtime.chanrecv1");
 }
 
 PLAIN_TEST(a_panic_and_the_scheduler_give_no_stale_frames)

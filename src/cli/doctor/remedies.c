@@ -44,7 +44,7 @@ static const struct advice {
 	  .when = RUNTIME_GO },
 	{ FOR(GAP),
 	  .text = "Build these files with `-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer`.",
-	  .when = IN_FILE, .unless = USES_STACK_COPIES },
+	  .when = IN_FILE, .unless = USES_STACK_COPIES | RUNTIME_GO },
 	{ FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN) | FOR(GAP) | FOR(LBR_FULL),
 	  .text = "`fastreport record` and `perf record --call-graph dwarf` get callers from any "
 		  "compiled code.",

@@ -43,6 +43,8 @@ struct unwind_rule {
 	// By a load, so its frame may be on another stack. From the unwinder.
 	bool has_moved_sp : 1;
 	bool omits_fp : 1; // Its table never says that a function has saved the frame pointer.
+	// The frame pointer may point at a second frame record, which has no return address.
+	bool has_spare_record : 1;
 };
 _Static_assert(sizeof(struct unwind_rule) == 12, "rules are copied into per-worker caches");
 

@@ -24,7 +24,7 @@ static bool is_at_edge_of_frame(struct function_table *table, const struct arch 
 				const struct site *site)
 {
 	struct function *function = function_of_site(table, site, site->id);
-	uint8_t code[2 * LONGEST_INSTRUCTION];
+	uint8_t code[3 * LONGEST_INSTRUCTION];
 	if (!function ||
 	    !symcache_read(table->cache->shared, site->module, site->offset, code, sizeof(code)))
 		return false;
@@ -32,6 +32,10 @@ static bool is_at_edge_of_frame(struct function_table *table, const struct arch 
 	struct instruction first = arch->decode((struct bytes){ code, LONGEST_INSTRUCTION });
 	struct instruction second =
 		arch->decode((struct bytes){ code + first.size, LONGEST_INSTRUCTION });
+	// Go pads returns with a nop.
+	if (second.flow == FLOW_NEXT && !second.effect_count)
+		second = arch->decode(
+			(struct bytes){ code + first.size + second.size, LONGEST_INSTRUCTION });
 	return site->offset <= function->code->prologue ||
 	       (second.flow == FLOW_RETURN && instruction_writes(&first, TRACKED_SP) &&
 		!instruction_writes(&first, TRACKED_FP));

@@ -75,6 +75,9 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
 	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
+	if (site->frame == FRAME_ABSENT && is_return_address &&
+	    symcache_rule(reading->cache->shared, site->site).caller == CALLER_ON_OTHER_STACK)
+		site->frame = FRAME_LEFT_BEHIND;
 	return site;
 }
 
@@ -98,6 +101,15 @@ static bool drop_stale_frames(const struct chain_reading *reading, const struct 
 		return false;
 	frames->depth = ending->sure_depth;
 	return true;
+}
+
+// Whether the word that follows `frames` is the half of a frame record that is no return address.
+static bool is_spare_word(const struct chain_reading *reading, const struct frames *frames)
+{
+	const struct site *last = frames->sites[frames->depth - 1];
+	return arch_of_module(reading->cache, last->module) &&
+	       site_cache_code_kind(reading->cache, last->module)->is_go &&
+	       symcache_rule(reading->cache->shared, last).has_spare_record;
 }
 
 // Appends the frames from `word` up to the next marker, which it returns.
@@ -132,6 +144,10 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 				return end;
 			if (step == STEP_POSSIBLE)
 				ending->sure_depth = depth;
+		} else if (site.module == context->unknown && word > first &&
+			   is_spare_word(reading, frames)) {
+			word++;
+			continue;
 		} else if (site.module == context->unknown &&
 			   drop_stale_frames(reading, ending, frames)) {
 			ending->is_broken = true;
@@ -144,6 +160,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			word = push_plain_callers(reading->cache, context->mapping, word, end,
 						  frames);
 	}
+	if (callee == FRAME_LEFT_BEHIND)
+		frames_push_gap(frames, reading->cache);
 	return word;
 }
 

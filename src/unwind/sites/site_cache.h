@@ -17,6 +17,7 @@ enum frame_state {
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
+	FRAME_LEFT_BEHIND,    // It has no frame, and has left the stack of its callers.
 	FRAME_LAST,	      // Beyond it is another stack: a switch's target, or a fiber's maker.
 };
 

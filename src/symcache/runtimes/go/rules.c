@@ -30,14 +30,18 @@ static const struct exception {
 };
 
 // The symbols of assembly have the name of its calling convention at their end.
+static bool is_named(const char *symbol, const char *name)
+{
+	size_t length = strlen(name);
+	return symbol && strncmp(symbol, name, length) == 0 &&
+	       (!symbol[length] || strcmp(symbol + length, ".abi0") == 0);
+}
+
 static const struct exception *exception_for(const char *name)
 {
-	for (size_t i = 0; name && i < G_N_ELEMENTS(exceptions); i++) {
-		size_t length = strlen(exceptions[i].name);
-		if (strncmp(name, exceptions[i].name, length) == 0 &&
-		    (!name[length] || strcmp(name + length, ".abi0") == 0))
+	for (size_t i = 0; i < G_N_ELEMENTS(exceptions); i++)
+		if (is_named(name, exceptions[i].name))
 			return &exceptions[i];
-	}
 	return NULL;
 }
 
@@ -66,6 +70,9 @@ bool go_rule_find(const struct go_table *table, const struct arch *arch, uint64_
 	struct go_function function = { 0 };
 	bool has_rule = arch && go_table_find(table, address, &function) &&
 			rule_of_frame(arch, go_frame_size(table, &function, address), rule);
+	// It saves C's frame pointer by hand, and since Go 1.21 gets the usual record as well.
+	if (has_rule)
+		rule->has_spare_record = is_named(name, "crosscall2");
 	const struct exception *exception = exception_for(name);
 	if (!exception || (has_rule && is_plain_namesake(exception, &function))) {
 		if (function.flags & GO_WRITES_SP)
