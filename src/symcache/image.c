@@ -435,9 +435,10 @@ struct function_extent image_function_extent(struct image *image, uint64_t offse
 	struct symbol symbol = find_symbol(image, address);
 	if (!symbol.size || symbol.may_start_elsewhere)
 		return (struct function_extent){ 0 };
+	bool is_generated = !binary_of(image) && symbol.name;
 	return (struct function_extent){ offset - (address - symbol.start), symbol.size,
-					 !binary_of(image) && symbol.name &&
-						 is_managed_name(symbol.name) };
+					 is_generated ? managed_kind_of(symbol.name)
+						      : NOT_MANAGED };
 }
 
 struct data_symbol image_data_symbol(struct image *image, uint64_t offset, int64_t distance)

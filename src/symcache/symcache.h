@@ -9,6 +9,7 @@
 
 #include <time.h>
 
+#include "base/code/tiers.h"
 #include "base/run/run.h"
 #include "symcache/cfi/unwind_rule.h"
 #include "symcache/common/debug_lack.h"
@@ -41,7 +42,7 @@ static inline const char *site_names_symbol(const struct site_names *names)
 
 struct function_extent {
 	uint64_t offset, size; // As in struct site_names. Zeros if no symbol holds the site.
-	bool is_managed;       // See is_managed_name().
+	enum managed_kind managed;
 };
 
 struct data_symbol {

@@ -1,4 +1,6 @@
 // Code without unwind tables, sampled at chosen instructions with chosen stacks.
+#include <inttypes.h>
+
 #include "support/assembled.h"
 
 #define JIT 0x20000000
@@ -327,4 +329,95 @@ TEST_EACH(a_jitdump_s_instructions_tell_whether_a_function_has_its_frame, jitdum
 		     .stack = WORDS(label("in_owner"), 7, STACK_BASE + 32, label("in_outer"), 0,
 				    label("in_start")));
 	ck_assert_str_eq(outcome(), jitdump_frames[_i].expected);
+}
+
+#define METHOD "int A.f()"
+#define DOTNET "void [p] A::f()[OptimizedTier1]"
+#define BY_FP " < int A.owner() < outer < _start: complete"
+#define FRAMELESS " < int A.near()" BY_FP
+#define IN_DOUBT ": no unwind data"
+#define FP (STACK_BASE + 32)
+#define NEAR (JIT + 0x210)
+#define INTERPRETER (JIT + 0x310)
+#define DOTNET_CALLER (JIT + 0x410)
+
+// The frame at FP returns to owner(). It is the sampled function's, or else that of near().
+static const struct {
+	const char *sampled;
+	uint64_t offset, sp, words[4];
+	const char *expected;
+} mapped_frames[] = {
+	// The JVM aligns the stack in a frame, so it shows whether a return address is an old one.
+	{ METHOD, 0x80, STACK_BASE + 8, { 0, NEAR }, METHOD FRAMELESS },
+	{ METHOD, 0x80, STACK_BASE, { NEAR }, METHOD BY_FP },
+	// What a callee of near() left, when that had its frame here.
+	{ METHOD, 0x80, STACK_BASE, { FP, NEAR }, METHOD BY_FP },
+	{ METHOD, 0x80, STACK_BASE, { 0, 0, FP, NEAR }, METHOD BY_FP },
+	// Without -XX:+PreserveFramePointer, the frame is the interpreter's.
+	{ METHOD, 0x80, STACK_BASE, { 0, 0, FP, INTERPRETER }, METHOD IN_DOUBT },
+	// The steps of the two prologues.
+	{ METHOD, 0x08, STACK_BASE, { FP, NEAR }, METHOD FRAMELESS },
+	{ METHOD, 0x28, STACK_BASE, { FP, NEAR }, METHOD IN_DOUBT },
+	{ METHOD, 0x27, STACK_BASE, { 0, 0, 0, NEAR }, METHOD IN_DOUBT },
+	{ METHOD, 0x2c, STACK_BASE, { 0, 0, FP, NEAR }, METHOD IN_DOUBT },
+	{ METHOD, 0x2f, FP, { 0 }, METHOD IN_DOUBT },
+	{ METHOD, 0x2b, FP, { 0 }, METHOD BY_FP },
+	{ "vtable chunks", 0x80, STACK_BASE + 8, { 0, NEAR }, "vtable chunks" FRAMELESS },
+	// .NET's small methods leave the frame pointer alone.
+	{ DOTNET, 0x80, STACK_BASE, { 0, DOTNET_CALLER }, DOTNET IN_DOUBT },
+	{ "JS:f", 0x08, STACK_BASE + 8, { 0, NEAR }, "JS:f" FRAMELESS },
+	{ "JS:f", 0x80, STACK_BASE + 8, { 0, NEAR }, "JS:f" IN_DOUBT },
+	{ "JS:f", 0x01, STACK_BASE, { FP, NEAR }, "JS:f" FRAMELESS },
+	{ "JS:f", 0x80, STACK_BASE, { FP, NEAR }, "JS:f" IN_DOUBT },
+};
+
+TEST_EACH(old_words_in_the_frame_of_mapped_code_make_no_caller, mapped_frames)
+{
+	assemble();
+	const char *map = "";
+	uint64_t start = JIT;
+	for (const char *const *name =
+		     STRINGS(mapped_frames[_i].sampled, "int A.owner()", "int A.near()",
+			     "Interpreter", "void [p] A::g()[OptimizedTier1]");
+	     *name; name++, start += 0x100)
+		map = format("%s%" PRIx64 " 100 %s\n", map, start, *name);
+	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	const uint64_t *top = mapped_frames[_i].words;
+	const struct words all = WORDS(top[0], top[1], top[2], top[3], FP + 16, JIT + 0x110,
+				       FP + 32, label("in_outer"), 0, label("in_start"));
+	size_t unused = (mapped_frames[_i].sp - STACK_BASE) / 8;
+	given_sample(.time = 10, .ip = JIT + mapped_frames[_i].offset, .sp = mapped_frames[_i].sp,
+		     .bp = FP, .stack = { all.items + unused, all.count - unused });
+	write_recording();
+	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
+	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
+			 mapped_frames[_i].expected);
+}
+
+TEST(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame)
+{
+	assemble();
+	const struct {
+		uint32_t header[10], kind, size;
+		uint64_t time, pid, address, start, code_size, index;
+		char name[32], code[8];
+	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
+		   0,
+		   96,
+		   1,
+		   DEFAULT_PID,
+		   JIT,
+		   JIT,
+		   8,
+		   1,
+		   DOTNET,
+		   "\x53\xff\xd0\x5b\xc3" }; // push %rbx; call *%rax; pop %rbx; ret
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
+		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 32,
+		     .stack = WORDS(JIT + 3, 7, label("in_owner"), 7, STACK_BASE + 48,
+				    label("in_outer"), 0, label("in_start")));
+	assert_matches(outcome(), "^frameless < void [^<]* < owner < outer < _start: complete$");
 }

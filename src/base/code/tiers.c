@@ -94,14 +94,29 @@ const char *tier_of_name(const char *name)
 }
 
 // The code that V8 and the JVM make for their own use.
-static const char *const runtime_kinds[] = { "Builtin:", "BytecodeHandler:", "RegExp:",
-					     "Interpreter", "StubRoutines" };
+static const char *const runtime_kinds[] = { "Builtin:",
+					     "BytecodeHandler:",
+					     "RegExp:",
+					     "Interpreter",
+					     "StubRoutines",
+					     "resolve_virtual_call",
+					     "resolve_opt_virtual_call",
+					     "resolve_static_call",
+					     "wrong_method_stub",
+					     "ic_miss_stub" };
 
-// The JVM writes "int A.f(int)", and its agents "LA;f(I)I" or "LA;::f".
-bool is_managed_name(const char *name)
+enum managed_kind managed_kind_of(const char *name)
 {
-	return is_v8_name(name) || FIND_PREFIX(name, runtime_kinds) || tier_of_name(name) ||
-	       fnmatch("* *.*(*)", name, 0) == 0 || fnmatch("L*;*", name, 0) == 0;
+	if (is_v8_name(name))
+		return MANAGED_V8_FUNCTION;
+	// The last is a stub under the name of a method.
+	if (FIND_PREFIX(name, runtime_kinds) ||
+	    fnmatch("*Continuation*enterSpecial*", name, 0) == 0)
+		return MANAGED_OTHER;
+	// The JVM writes "int A.f(int)", and its agents "LA;f(I)I" or "LA;::f". .NET has colons.
+	bool is_method = (fnmatch("* *.*(*)", name, 0) == 0 && !strchr(name, ':')) ||
+			 fnmatch("L*;*", name, 0) == 0;
+	return is_method ? MANAGED_JVM_METHOD : NOT_MANAGED;
 }
 
 char *name_without_tier(const char *name)

@@ -10,6 +10,14 @@ const char *tier_of_name(const char *name);
 char *name_without_tier(const char *name);
 
 bool is_v8_name(const char *name);
-// Whether it is a function of V8, the JVM or .NET. These save the frame pointer before they use
-// the stack.
-bool is_managed_name(const char *name);
+
+// Code of V8 or the JVM, which saves the frame pointer before it uses the stack. .NET's small
+// methods do not.
+enum managed_kind {
+	NOT_MANAGED,
+	MANAGED_V8_FUNCTION,
+	MANAGED_JVM_METHOD,
+	MANAGED_OTHER,
+};
+
+enum managed_kind managed_kind_of(const char *name);

@@ -48,6 +48,14 @@ struct unwind_rule {
 };
 _Static_assert(sizeof(struct unwind_rule) == 12, "rules are copied into per-worker caches");
 
+// At the first instruction of a function.
+static inline struct unwind_rule frameless_rule(const struct arch *arch)
+{
+	return (struct unwind_rule){ .kind = RULE_FROM_SP,
+				     .cfa_offset = (int32_t)arch_call_size(arch),
+				     .ra_offset = (int16_t)-arch_call_size(arch) };
+}
+
 // One DWARF operation, as libdw's Dwarf_Op has it.
 struct cfi_op {
 	uint8_t atom;

@@ -156,8 +156,8 @@ static void infer_rule(struct site_cache *cache, const struct arch *arch, const 
 	facts->may_start_thread = facts->rule.kind == RULE_FROM_SP && !facts->rule.fp_offset &&
 				  !site->is_return_address && code_flow_may_start_thread(&query);
 	facts->has_symbol = query.function_start != query.function_end;
-	facts->is_managed =
-		!facts->is_readable && symcache_function_extent(cache->shared, site).is_managed;
+	if (!facts->is_readable)
+		facts->managed = symcache_function_extent(cache->shared, site).managed;
 	facts->bytes_before = facts->has_symbol ? site->offset - query.function_start : 0;
 	facts->bytes_after = facts->has_symbol ? query.function_end - site->offset : 0;
 }
@@ -174,13 +174,14 @@ const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 }
 
 struct unwind_rule code_facts_generated_rule(struct site_cache *cache, struct code_context *context,
-					     const struct arch *arch, uint64_t pc)
+					     const struct arch *arch, uint64_t pc,
+					     bool is_return_address)
 {
-	struct code_facts *facts = find_facts(cache, context, arch, pc, false);
+	struct code_facts *facts = find_facts(cache, context, arch, pc, is_return_address);
 	if (facts->generated_rule.kind)
 		return facts->generated_rule;
-	struct code_query query =
-		query_in_function(cache, arch, site_cache_find(cache, context, pc, false)->site);
+	struct code_query query = query_in_function(
+		cache, arch, site_cache_find(cache, context, pc, is_return_address)->site);
 	query.reads_generated_code = true;
 	bool is_one_function = query.module->kind == MODULE_FUNCTION &&
 			       query.function_end - query.function_start < SMALLEST_CODE_BLOB;

@@ -20,7 +20,7 @@ struct code_facts {
 	// The function reaches this far back from the address, and this far on. 0 without a symbol.
 	uint64_t bytes_before, bytes_after;
 	bool has_symbol;
-	bool is_managed;       // See is_managed_name().
+	uint8_t managed;       // An enum managed_kind.
 	bool may_start_thread; // Then the rule holds only in the parent.
 
 	struct unwind_rule generated_rule; // Only from code_facts_generated_rule().
@@ -39,9 +39,10 @@ const struct code_facts *code_facts_at(struct site_cache *cache, struct code_con
 const struct code_facts *code_facts_with_rule(struct site_cache *cache,
 					      struct code_context *context, const struct arch *arch,
 					      uint64_t pc, bool is_return_address);
-// What the instructions in a jitdump say of the sampled address, which must be mapped.
+// What the instructions in a jitdump say of the address, which must be mapped.
 struct unwind_rule code_facts_generated_rule(struct site_cache *cache, struct code_context *context,
-					     const struct arch *arch, uint64_t pc);
+					     const struct arch *arch, uint64_t pc,
+					     bool is_return_address);
 // The address must be mapped, and follow a call.
 const struct code_facts *code_facts_of_call(struct site_cache *cache, struct code_context *context,
 					    const struct arch *arch, uint64_t return_address);

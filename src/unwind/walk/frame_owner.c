@@ -81,7 +81,7 @@ static uint64_t generated_caller_at(const struct walk *walk, uint64_t slot)
 		return 0;
 	const struct code_facts *facts =
 		code_facts_with_rule(walk->cache, walk->context, walk->arch, address, true);
-	return facts->bytes_after && !facts->is_managed ? address - facts->bytes_before : 0;
+	return facts->bytes_after && !facts->managed ? address - facts->bytes_before : 0;
 }
 
 // No code is at hand to tell a running call from an old one. It makes no false caller if it is in
@@ -103,11 +103,11 @@ bool frame_is_owned_by_caller(const struct walk *walk, const struct position *at
 			      const struct code_facts *own)
 {
 	// No file's code calls it directly, and the slots that it has not filled hold old calls.
-	if (own->is_managed && !at->is_interrupted)
+	if (own->managed && !at->is_interrupted)
 		return false;
 	uint64_t end = MIN(at->fp, walk->copy.start + walk->copy.bytes.size);
 	for (uint64_t slot = at->sp; slot < end; slot += walk->arch->word_size)
 		if (is_running_call(walk, slot, at->fp))
 			return true;
-	return own->has_symbol && !own->is_managed && may_hide_generated_caller(walk, at, own, end);
+	return own->has_symbol && !own->managed && may_hide_generated_caller(walk, at, own, end);
 }

@@ -2,10 +2,14 @@
 
 #include "unwind/sites/code_facts.h"
 #include "unwind/walk/frame_owner.h"
+#include "unwind/walk/jvm_frame.h"
 
 // A frame pointer further than this from the stack pointer is taken to be something else.
 #define LARGEST_FRAME (1 << 20)
 #define LONGEST_PROLOGUE 64
+// No code has made room on the stack within fewer bytes: in general, and in a function of V8.
+#define SHORTEST_PROLOGUE 5
+#define SHORTEST_V8_PROLOGUE 11
 #define MOST_WORDS_TO_FIRST_FRAME 32
 
 uint64_t walk_strip_signature(const struct walk *walk, uint64_t return_address)
@@ -128,13 +132,6 @@ static bool checked_step(const struct walk *walk, struct unwind_rule rule, struc
 	return no_cfi_is_return_address(walk, at->pc) || no_cfi_signal_frame(walk, at, NULL);
 }
 
-static struct unwind_rule frameless_rule(const struct arch *arch)
-{
-	return (struct unwind_rule){ .kind = RULE_FROM_SP,
-				     .cfa_offset = (int32_t)arch_call_size(arch),
-				     .ra_offset = (int16_t)-arch_call_size(arch) };
-}
-
 static struct unwind_rule system_call_rule(const struct arch *arch)
 {
 	struct unwind_rule rule = frameless_rule(arch);
@@ -157,8 +154,7 @@ static bool returns_to_itself(const struct walk *walk, const struct position *at
 			      const struct code_facts *facts, uint64_t slot)
 {
 	uint64_t word;
-	return facts->is_managed &&
-	       stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) &&
+	return facts->managed && stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) &&
 	       word - (at->pc - facts->bytes_before) < facts->bytes_before + facts->bytes_after;
 }
 
@@ -183,6 +179,13 @@ static bool fp_is_own(const struct walk *walk, const struct position *at,
 	       !frame_is_owned_by_caller(walk, at, facts);
 }
 
+// Whether the top of the stack may be a slot that still holds what an earlier call left there.
+static bool may_have_unused_slots(const struct code_facts *facts)
+{
+	return facts->bytes_before >=
+	       (facts->managed == MANAGED_V8_FUNCTION ? SHORTEST_V8_PROLOGUE : SHORTEST_PROLOGUE);
+}
+
 // An interrupted function may not have its frame yet, or any more, or ever.
 static struct unwind_rule rule_for_interrupted(const struct walk *walk, const struct position *at,
 					       const struct code_facts *facts)
@@ -195,7 +198,9 @@ static struct unwind_rule rule_for_interrupted(const struct walk *walk, const st
 	if (is_in_system_call_stub(walk, at))
 		return system_call_rule(arch);
 	if (saves_fp_at(walk, at, facts, at->sp))
-		return frame_record_rule(arch, RULE_FROM_SP);
+		return facts->is_readable || !may_have_unused_slots(facts)
+			       ? frame_record_rule(arch, RULE_FROM_SP)
+			       : none;
 	// This may be the return address, or what an earlier call left in a slot of the frame.
 	if (arch->link == NO_REGISTER)
 		return holds_own_return(walk, facts, at->sp) &&
@@ -227,21 +232,38 @@ static bool recover_sp(const struct walk *walk, struct position *at)
 }
 
 // To read and follow the code costs far more than the frame pointer, so it only settles doubts.
-static bool step_by_generated_code(const struct walk *walk, struct position *at,
-				   enum stack_end *end)
+static bool step_by_generated_code(const struct walk *walk, const struct code_facts *facts,
+				   struct position *at, enum stack_end *end)
 {
-	struct unwind_rule rule =
-		code_facts_generated_rule(walk->cache, walk->context, walk->arch, at->pc);
+	// The callees of managed code may pop their arguments.
+	if (facts->managed && !at->is_interrupted)
+		return false;
+	struct unwind_rule rule = code_facts_generated_rule(walk->cache, walk->context, walk->arch,
+							    at->pc, !at->is_interrupted);
+	if (rule.kind == RULE_NO_CFI && facts->managed && !may_have_unused_slots(facts) &&
+	    walk->arch->link == NO_REGISTER && holds_own_return(walk, facts, at->sp))
+		rule = frameless_rule(walk->arch);
 	return rule.kind <= RULE_FROM_FP && checked_step(walk, rule, at, end);
+}
+
+static struct unwind_rule rule_by_frame_pointer(const struct walk *walk, const struct position *at,
+						const struct code_facts *facts)
+{
+	if (is_jvm_frame(walk, facts))
+		return jvm_frame_rule(walk, at, facts);
+	struct unwind_rule rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
+						     : frame_record_rule(walk->arch, RULE_FROM_FP);
+	if (rule.kind == RULE_FROM_FP && !fp_is_own(walk, at, facts))
+		rule.kind = RULE_NO_CFI;
+	return rule;
 }
 
 static bool step_by_frame_pointer(const struct walk *walk, const struct code_facts *facts,
 				  struct position *at, enum stack_end *end)
 {
-	struct unwind_rule rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
-						     : frame_record_rule(walk->arch, RULE_FROM_FP);
-	if (rule.kind == RULE_NO_CFI || (rule.kind == RULE_FROM_FP && !fp_is_own(walk, at, facts)))
-		return at->is_interrupted && step_by_generated_code(walk, at, end);
+	struct unwind_rule rule = rule_by_frame_pointer(walk, at, facts);
+	if (rule.kind == RULE_NO_CFI)
+		return step_by_generated_code(walk, facts, at, end);
 	return checked_step(walk, rule, at, end) &&
 	       (walk->arch->link == NO_REGISTER || recover_sp(walk, at));
 }

@@ -1,5 +1,6 @@
 // Generated code that a perf map names.
 #include "symcache/find/perf_map.h"
+#include "symcache/runtimes/java/stubs.h"
 #include "symcache/runtimes/python/trampoline.h"
 #include "symcache/runtimes/runtime.h"
 
@@ -52,7 +53,7 @@ static bool find_rule(void *data, uint64_t address, struct symbol function,
 		python_trampoline_of(code->elf_machine, function);
 	if (trampoline)
 		*rule = python_trampoline_rule(trampoline, address - function.start);
-	return trampoline;
+	return trampoline || java_stub_rule(code->elf_machine, function, rule);
 }
 
 const struct runtime perf_map_runtime = {

@@ -69,8 +69,5 @@ struct unwind_rule python_trampoline_rule(const struct python_trampoline *trampo
 					     .cfa_offset = FRAME_SIZE,
 					     .fp_offset = trampoline->saves_fp ? -FRAME_SIZE : 0,
 					     .ra_offset = -WORD_SIZE };
-	int16_t pushed = (int16_t)arch_call_size(arch_of(trampoline->elf_machine));
-	return (struct unwind_rule){ .kind = RULE_FROM_SP,
-				     .cfa_offset = pushed,
-				     .ra_offset = (int16_t)-pushed };
+	return frameless_rule(arch_of(trampoline->elf_machine));
 }

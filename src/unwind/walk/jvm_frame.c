@@ -1,0 +1,101 @@
+#include "unwind/walk/jvm_frame.h"
+
+#include <elf.h>
+
+#include "base/code/frame_kind.h"
+
+#define WORD_SIZE 8
+#define STACK_ALIGNMENT 16
+
+// A prologue starts at an aligned offset, after the check of the receiver's class if there is one.
+// It has one of two shapes:
+//
+//    0  mov %eax,-N(%rsp)       0  sub $N,%rsp
+//    7  push %rbp               7  mov %rbp,N-8(%rsp)
+//    8  mov %rsp,%rbp          12  mov %rsp,%rbp
+//   11  sub $N,%rsp            15  add $N-8,%rbp
+//
+// The second is for methods without calls, and from the optimizing compiler only.
+enum {
+	AFTER_PUSH = 8,
+	AFTER_SUB = 7,
+	AFTER_STORE = 12,
+	BEFORE_ADD = 15
+};
+
+static const struct prologue_starts {
+	uint64_t alignment, last;
+} pushing = { 8, 64 }, storing = { 16, 32 };
+
+static bool may_be_at(const struct code_facts *facts, struct prologue_starts starts, uint64_t step)
+{
+	uint64_t start = facts->bytes_before - step;
+	return start <= starts.last && start % starts.alignment == 0;
+}
+
+bool is_jvm_frame(const struct walk *walk, const struct code_facts *facts)
+{
+	return facts->managed == MANAGED_JVM_METHOD && walk->arch == arch_of(EM_X86_64);
+}
+
+// The facts of the word at `slot` if it points to generated code, as only that calls a method.
+static const struct code_facts *caller_at(const struct walk *walk, uint64_t slot)
+{
+	uint64_t address;
+	if (!stack_copy_read(&walk->copy, slot, WORD_SIZE, &address) ||
+	    frame_kind_of(site_cache_mapping(walk->cache, walk->context, address - 1)->module) !=
+		    FRAME_GENERATED)
+		return NULL;
+	return code_facts_with_rule(walk->cache, walk->context, walk->arch, address, true);
+}
+
+// The same for a frame record at `slot`, if it holds the frame pointer.
+static const struct code_facts *caller_in_record(const struct walk *walk, const struct position *at,
+						 uint64_t slot)
+{
+	uint64_t saved;
+	return stack_copy_read(&walk->copy, slot, WORD_SIZE, &saved) && saved == at->fp
+		       ? caller_at(walk, slot + WORD_SIZE)
+		       : NULL;
+}
+
+// Whether the frame pointer may be that of a frame further out, at a slot of what would then be the
+// method's own record. Without -XX:+PreserveFramePointer only the interpreter and stubs set the
+// register, so the method that they have called has saved it.
+static bool may_be_own_record(const struct walk *walk, const struct position *at,
+			      const struct code_facts *facts, uint64_t slot)
+{
+	if (at->is_interrupted && may_be_at(facts, storing, AFTER_SUB))
+		return caller_at(walk, slot + WORD_SIZE);
+	const struct code_facts *caller = caller_in_record(walk, at, slot);
+	if (!caller || caller->managed != MANAGED_JVM_METHOD)
+		return caller;
+	return at->is_interrupted && (slot == at->sp ? may_be_at(facts, pushing, AFTER_PUSH)
+						     : may_be_at(facts, storing, AFTER_STORE));
+}
+
+static bool fp_is_own(const struct walk *walk, const struct position *at,
+		      const struct code_facts *facts)
+{
+	if (at->follows_fp)
+		return true;
+	if (at->is_interrupted && at->fp == at->sp)
+		return !may_be_at(facts, storing, BEFORE_ADD);
+	uint64_t end = MIN(at->fp, walk->copy.start + walk->copy.bytes.size);
+	for (uint64_t slot = at->sp; slot < end; slot += WORD_SIZE)
+		if (may_be_own_record(walk, at, facts, slot))
+			return false;
+	return true;
+}
+
+struct unwind_rule jvm_frame_rule(const struct walk *walk, const struct position *at,
+				  const struct code_facts *facts)
+{
+	if (at->is_interrupted && at->sp % STACK_ALIGNMENT && caller_at(walk, at->sp))
+		return frameless_rule(walk->arch);
+	if (at->is_interrupted && facts->bytes_before == AFTER_PUSH &&
+	    caller_in_record(walk, at, at->sp))
+		return frame_record_rule(walk->arch, RULE_FROM_SP);
+	return fp_is_own(walk, at, facts) ? frame_record_rule(walk->arch, RULE_FROM_FP)
+					  : (struct unwind_rule){ .kind = RULE_NO_CFI };
+}
