@@ -137,6 +137,9 @@ TEST(gcc_learns_the_hot_side_of_a_branch)
 		number_in(code, ";; Function choose .*? != 0\\).*?\\[([\\d.]+)%\\]"),
 		100.0 * 15 / 16, 2);
 
+	// It was called before the first stack. From 0, gcc may scale its loops to 0 too.
+	ck_assert_double_eq(number_in(code, ";; Function main .*?<bb 2> \\[count: (\\d+)"), 1);
+
 	// The blocks of a line are one to gcc 12, and several to 13.
 	ck_assert_uint_lt(fastreport("export", "--format", "gcc", "--gcc-version", "12").out_size,
 			  fastreport("export", "--format", "gcc", "--gcc-version", "13").out_size);

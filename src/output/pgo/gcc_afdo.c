@@ -38,7 +38,7 @@ struct source_dialect gcc_afdo_dialect(unsigned gcc)
 				  : gcc < FIRST_GCC_OF_VERSION_3      ? DISCRIMINATORS_OF_GCC_13
 								      : DISCRIMINATORS_OF_GCC_16,
 		.joins_split_functions = true,
-		.estimates_entries = true,
+		.needs_entries = true,
 	};
 }
 

@@ -168,7 +168,7 @@ static struct coverage add_symbol(struct builder *builder, const struct named_fu
 	add_instructions(builder, &code);
 	if (builder->code->has_branches)
 		add_calls(builder, &named->counted);
-	else if (builder->dialect->estimates_entries && named->role != SYMBOL_IS_COLD_PART)
+	else if (builder->dialect->needs_entries && named->role != SYMBOL_IS_COLD_PART)
 		builder->function->entries += estimate_entries(&code);
 	function_code_deinit(&code);
 	return (struct coverage){ named->counted.samples, 0, code.runs, code.bad_runs };
@@ -210,6 +210,9 @@ static void build_function(void *context, size_t index, unsigned worker G_GNUC_U
 	builder.function = &building->profile->functions.items[index];
 	for (const struct named_function *named = group->first; named < group->end; named++)
 		coverage_add(&group->coverage, add_symbol(&builder, named));
+	// One that loops for long is seldom seen to be called.
+	if (builder.dialect->needs_entries)
+		builder.function->entries = MAX(builder.function->entries, 1);
 	add_up_copies(builder.function);
 	g_free(builder.frames.list.items);
 }

@@ -45,8 +45,8 @@ struct source_dialect {
 	enum discriminator_coding discriminators;
 	// gcc splits functions only if it has no profile, so it knows no calls of their parts.
 	bool joins_split_functions;
-	// Without branch stacks, for a compiler that takes a function with no entries for cold.
-	bool estimates_entries;
+	// gcc may take all of a function for cold if it has no entries.
+	bool needs_entries;
 };
 
 // Leaves out the functions of which DWARF does not tell the lines and the start.
