@@ -28,6 +28,8 @@ export async function openTab(browser, options = {}) {
 	/** Returns the milliseconds from navigation to the first frame with the graph. @param {string} path */
 	async function visit(path, fragment = '') {
 		await page.goto('about:blank');
+		// Or the browser would tell the new page, sooner or later, that it has the pointer.
+		await page.mouse.move(0, 0);
 		await page.goto(pathToFileURL(path) + fragment);
 		const drawn = await page.waitForFunction(() => performance.getEntriesByName('drawn')[0]?.startTime);
 		return drawn.jsonValue();

@@ -72,12 +72,26 @@ async function clickBox(row, across, clickCount = 1) {
 	await page.mouse.click(x + across * width, y + (row + 0.5) * ROW_HEIGHT, { clickCount });
 }
 
-/** Waits until the page has caught up. @param {number} steps */
-function travel(steps) {
-	return page.evaluate((distance) => new Promise((resolve) => {
-		addEventListener('hashchange', resolve, { once: true });
-		history.go(distance);
-	}), steps);
+/**
+ * Goes through the history until the page shows this search and zoom. Waiting for `hashchange` would
+ * not do: one from an earlier step may still be on its way.
+ * @param {number} steps @param {string} search @param {boolean} isZoomed
+ */
+async function travelTo(steps, search, isZoomed) {
+	await page.evaluate((distance) => history.go(distance), steps);
+	await page.waitForFunction(([text, isHidden]) =>
+		document.querySelector('input')?.value === text && document.getElementById('clear-zoom')?.hidden === isHidden, [search, !isZoomed]);
+}
+
+/** The page lays itself out anew only in a later frame. @param {number} width */
+async function resizeTo(width) {
+	const seen = await page.evaluateHandle(() => {
+		const last = { width: innerWidth };
+		addEventListener('resize', () => (last.width = innerWidth));
+		return last;
+	});
+	await page.setViewportSize({ width, height: 640 });
+	await page.waitForFunction(({ last, wanted }) => last.width === wanted, { last: seen, wanted: width });
 }
 
 /** @param {string} text */
@@ -228,11 +242,11 @@ test('a thinned page keeps its totals, and says what it folded', async () => {
 test('each finished search is a step, and the theme is none', async () => {
 	await visit('known.html');
 	await clickBox(2, 0.7);
-	await press('/', 'w', 'a', 'Enter', '/', 'End', 'l', 'k');
+	await press('/', 'w', 'a', 'Enter', '/', ...'walk');
 	await page.click('#theme');
 	const state = async () => [await page.inputValue('#search'), await page.isVisible('#clear-zoom'), await page.getAttribute('html', 'data-theme')];
-	for (const [steps, search, isZoomed] of [[-1, 'wa', true], [-1, '', true], [-1, '', false], [3, 'walk', true]]) {
-		await travel(+steps);
+	for (const [steps, search, isZoomed] of /** @type {const} */ ([[-1, 'wa', true], [-1, '', true], [-1, '', false], [3, 'walk', true]])) {
+		await travelTo(steps, search, isZoomed);
 		assert.deepEqual(await state(), [search, isZoomed, 'dark']);
 	}
 	await press('0');
@@ -241,8 +255,9 @@ test('each finished search is a step, and the theme is none', async () => {
 
 test('rows keep the own name of a function, and no two look alike', async () => {
 	await visit('long.html');
+	const menuWidths = new Set();
 	for (const width of [1024, 1440, 1200]) {
-		await page.setViewportSize({ width, height: 640 });
+		await resizeTo(width);
 		await page.click('#functions tr >> nth=4');
 		const names = await page.locator('#functions .name').allInnerTexts();
 		assert.equal(new Set(names).size, names.length);
@@ -253,7 +268,9 @@ test('rows keep the own name of a function, and no two look alike', async () => 
 		const cut = await page.locator('td, #selected').evaluateAll((all) =>
 			all.filter((cell) => cell.scrollWidth > cell.clientWidth || cell.scrollHeight > cell.clientHeight).length);
 		assert.equal(cut, 0);
+		menuWidths.add((await boundsOf('event')).width);
 	}
+	assert.equal(menuWidths.size, 1, 'the name of the event is never cut');
 });
 
 test('a name is found as it is shown, and a zoom has its own share', async () => {
@@ -309,9 +326,10 @@ test('the tooltip follows scrolling, and a new order starts at the top', async (
 
 test('a zoom outlasts the switches that hide frames', async () => {
 	await visit('real.html');
+	// How the samples fell decides what is at the edges, but most of them are in `inner`.
 	let row = 1;
-	while (!(await pointAt(row, 0.1)).startsWith('inner ')) row++;
-	await clickBox(row, 0.1);
+	while (!(await pointAt(row, 0.5)).startsWith('inner ')) assert.ok(++row < 20);
+	await clickBox(row, 0.5);
 	const zoom = await textOf('#clear-zoom');
 	await press('n');
 	assert.ok(await page.isVisible('#clear-zoom'));

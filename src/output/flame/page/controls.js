@@ -78,7 +78,7 @@ function bindButtons(getScene, changeView) {
 	onClick('help', () => typedById('keys', HTMLDialogElement).showModal());
 	const press = (/** @type {string} */ id) => () => byId(id).hidden || byId(id).click();
 	onKeys(document.body, {
-		'/': () => byId('search').focus(),
+		'/': () => typedById('search', HTMLInputElement).select(),
 		'g': () => byId('graph').focus(),
 		'h': () => byId('heat').focus(),
 		'f': () => entranceOf(byId('functions'))?.focus(),
