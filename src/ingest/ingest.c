@@ -7,8 +7,11 @@
 // timeline, and its records go out as chunks. Without rounds, all waits for the end.
 #include "ingest/ingest.h"
 
+#include <inttypes.h>
+
 #include "base/prefetch.h"
 #include "ingest/cut.h"
+#include "ingest/format/record_name.h"
 #include "ingest/header/record_command.h"
 #include "ingest/scan/counter_reads.h"
 #include "ingest/scan/deferred.h"
@@ -322,10 +325,20 @@ static void start_waiting(struct ingest *ingest, struct segment *segment)
 	*VECTOR_PUSH(&ingest->segments) = (struct waiting_segment){ segment, due_round, 0 };
 }
 
+static void note_malformed(const struct segment *segment)
+{
+	struct source *source = segment->source;
+	if (source->has_malformed || !segment->counts.malformed)
+		return;
+	source->has_malformed = true;
+	source->first_malformed = segment->first_malformed;
+}
+
 void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *ready)
 {
 	check_guess(ingest, segment);
 	record_counts_add(&ingest->counts, &segment->counts);
+	note_malformed(segment);
 	count_late_samples(ingest, segment);
 	note_last_time(ingest, segment);
 	counter_reads_add(ingest->counter_reads, segment);
@@ -360,6 +373,22 @@ void ingest_catch_up(struct ingest *ingest, chunk_list *ready)
 		release_segments(ingest, count, ready);
 }
 
+static void report_first_malformed(const struct recording *recording, const struct source *source)
+{
+	if (!source->has_malformed)
+		return;
+	struct record_place place = source->first_malformed;
+	// A stream counts the bytes that it keeps: unpacked, and without its gaps.
+	bool is_shifted =
+		recording->is_compressed || (source->type->reads_take_long && source->gaps.count &&
+					     source->gaps.first[0].position <= place.position);
+	g_autofree char *offset = g_strdup_printf(", at offset %#" PRIx64, place.position);
+	warnings_add(recording->run->warnings, WARNING_DAMAGE,
+		     "%s: the first malformed record%s: %s (%" PRIu32 ")", source->name,
+		     is_shifted ? "" : offset, record_type_name(place.type) ?: "UNKNOWN",
+		     place.type);
+}
+
 void ingest_finish(struct ingest *ingest, chunk_list *ready)
 {
 	uint64_t without_start = counter_reads_finish(ingest->counter_reads);
@@ -370,6 +399,7 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 	for (size_t i = 0; i < recording->sources->len; i++) {
 		const struct source *source = recording->sources->pdata[i];
 		gap_log_report(&source->gaps, source->name, warnings);
+		report_first_malformed(recording, source);
 	}
 	record_counts_report(&ingest->counts, recording->name, warnings);
 	warnings_count(warnings, WARNING_NOTICE, deferred_chains_missing(ingest->deferred),

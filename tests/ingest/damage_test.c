@@ -193,6 +193,23 @@ TEST(a_mapping_that_is_too_short_is_skipped)
 	assert_damaged("malformed records skipped: 1", 1);
 }
 
+TEST_LOOP(the_first_malformed_record_is_told_with_its_offset_and_type, 2)
+{
+	given_sample(.time = 1);
+	size_t start = given_data_size();
+	given_record(.type = PERF_RECORD_MMAP2, .time = 2);
+	given_sample(.time = 3);
+	given_record(.type = PERF_RECORD_MMAP, .time = 4);
+	given_sample(.time = 5);
+	size_t size, rest = given_data_size() - start;
+	const char *file = (const char *)read_file(write_recording(.pipe = _i), &size);
+	size_t offset = _i ? size - rest : *(unaligned_u64 *)(file + DATA_OFFSET_AT) + start;
+	struct outcome outcome = shell(_i ? "cat perf.data | fastreport -i -" : "fastreport");
+	assert_contains(outcome.err, "malformed records skipped: 2");
+	assert_contains(outcome.err,
+			format("the first malformed record, at offset %#zx: MMAP2 (10)\n", offset));
+}
+
 TEST(missing_feature_sections_cost_no_sample)
 {
 	const struct numbered *file = given_numbered(false);

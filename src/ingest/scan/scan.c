@@ -117,6 +117,14 @@ static inline bool has_fields_outside(const struct event *event, struct bytes ra
 	return fields && trace_data(fields, raw).size && !trace_fields_fit(fields, raw);
 }
 
+static void skip_malformed(struct segment *segment, struct record_ref ref,
+			   const struct record *record)
+{
+	if (!segment->counts.malformed++)
+		segment->first_malformed =
+			(struct record_place){ segment->position + ref.offset, record->type };
+}
+
 static void index_sample(struct scan *scan, struct record_ref ref, const struct event *event,
 			 const struct record *record)
 {
@@ -132,7 +140,7 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 		segment->counts.of_unknown_event += event == NULL;
 		*VECTOR_PUSH(&segment->records) = ref; // It can still be dumped and copied.
 	} else {
-		segment->counts.malformed++;
+		skip_malformed(segment, ref, record);
 	}
 }
 
@@ -190,7 +198,7 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 {
 	struct segment *segment = scan->segment;
 	if (!side_band_is_sound(record)) {
-		segment->counts.malformed++;
+		skip_malformed(segment, ref, record);
 		return;
 	}
 	if (record->type < RECORD_FIRST_OF_PERF && record_type_is_known(record->type)) {
@@ -199,7 +207,7 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 			event_of_record(scan->events, record) ?: &scan->events->all.items[0];
 		struct origin origin;
 		if (!origin_decode(event, record, &origin)) {
-			segment->counts.malformed++;
+			skip_malformed(segment, ref, record);
 			return;
 		}
 		place(scan, &ref, event, record, &origin);

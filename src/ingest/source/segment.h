@@ -55,6 +55,11 @@ struct thread_return {
 	const struct record *frames; // NULL if it ended.
 };
 
+struct record_place {
+	uint64_t position;
+	uint32_t type;
+};
+
 struct segment {
 	reference_count references;
 	struct source *source;
@@ -80,6 +85,7 @@ struct segment {
 	VECTOR(struct thread_return) returns; // By thread and time.
 	struct arena copies;		      // Of records; only ingest adds to it.
 	struct record_counts counts;
+	struct record_place first_malformed;   // Valid if `counts` has any.
 	uint64_t first_sample_time, last_time; // UINT64_MAX and 0 if there is none.
 
 	bool is_mapped, is_paged_out;

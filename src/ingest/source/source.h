@@ -35,4 +35,8 @@ struct source {
 	struct gap_log gaps;
 	uint64_t next_record;
 	bool is_in_gap;
+
+	// Ingest's alone.
+	bool has_malformed;
+	struct record_place first_malformed;
 };

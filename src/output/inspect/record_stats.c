@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/script/record_text.h"
+#include "ingest/format/record_name.h"
 #include "profile/profile.h"
 #include "workers/sample_pass.h"
 
