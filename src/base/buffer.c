@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/standard_output.h"
+
 void buffer_deinit(struct buffer *buffer)
 {
 	g_free(buffer->data);
@@ -36,6 +38,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 
 struct error *write_fully(int fd, const void *data, size_t size)
 {
+	if (fd == STDOUT_FILENO && size)
+		standard_output_note_write();
 	for (size_t done = 0; done < size;) {
 		ssize_t written =
 			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));

@@ -39,6 +39,7 @@ static const char *const ours[] = {
 	"--no-pager --buildid-dir cache buildid-list",
 	"diff perf.data perf.data",
 	"evlist",
+	"script -fFcomm,pid,dso,ip",
 	"inject -i perf.data | cksum",
 	"script -i - <perf.data",
 };
@@ -62,6 +63,15 @@ static const char *const perfs[] = {
 	"report -h",
 	"report --gtk",
 	"report --dump",
+	"report -Di perf.data",
+	"script -fD",
+	"script --dump-unsorted-raw-trace",
+	"report -i stream -i perf.data",
+	"script -F ip,brstack",
+	"report -b",
+	"annotate --stdio absent",
+	"sched latency",
+	"inject -b",
 	"report -s typeoff",
 	"report -i absent",
 	"report -i real/perf",
@@ -86,8 +96,40 @@ TEST(perf_gets_a_piped_recording_whole)
 	assert_handed_over("(head -c 40 stream; sleep 0.1; tail -c +41 stream) |",
 			   "report -i - -s typeoff", "stream");
 	assert_handed_over("<stream", "report -i - -s typeoff", "stream");
+	assert_handed_over("cat stream |", "script -F ip,brstack", "stream");
 	ck_assert_str_eq(shell_ok("cat stream | perf script"),
 			 shell_ok("cat stream | fastreport script"));
+}
+
+TEST(without_an_input_it_reads_what_perf_would)
+{
+	install();
+	write_both_layouts();
+	given_sample(.time = 4, .ip = 0x1020);
+	write_recording(.path = "longer", .pipe = true);
+	assert_handed_over("true |", "script", "/dev/null");
+	ck_assert_str_eq(shell_ok("perf script <longer"), shell_ok("fastreport script"));
+	ck_assert_str_eq(shell_ok("perf inject <longer | perf script"),
+			 shell_ok("fastreport script -i longer"));
+}
+
+TEST(a_setting_that_only_perf_heeds_is_for_perf)
+{
+	install();
+	write_both_layouts();
+	write_text("settings", "[hist]\npercentage = relative\n");
+	assert_handed_over("PERF_CONFIG=settings", "report", "/dev/null");
+	ck_assert_str_eq(shell_ok("PERF_CONFIG=settings perf script"),
+			 shell_ok("fastreport script"));
+}
+
+TEST(perf_adds_nothing_to_an_answer_that_has_begun)
+{
+	install();
+	write_both_layouts();
+	struct outcome outcome = shell("perf script >/dev/full");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "fastreport: cannot write");
 }
 
 TEST(an_instruction_trace_is_for_perf)

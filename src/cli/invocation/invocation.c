@@ -106,9 +106,11 @@ static enum exit_status conclude(const struct invocation *call, struct error *er
 static void choose_default_input(struct shared_options *options, struct request *request)
 {
 	static const char *const piped[] = { "-", NULL };
-	enum piped_input found = piped_input_await();
-	options->input_is_piped = found == PIPED_RECORDING;
-	options->input_is_in_doubt = found == PIPED_IN_DOUBT;
+	if (!stand_in_chooses_input(&options->input_is_piped)) {
+		enum piped_input found = piped_input_await();
+		options->input_is_piped = found == PIPED_RECORDING;
+		options->input_is_in_doubt = found == PIPED_IN_DOUBT;
+	}
 	if (options->input_is_piped)
 		request->inputs = piped;
 	if (options->input_is_in_doubt && access(DEFAULT_INPUT, F_OK) == 0)
@@ -131,6 +133,8 @@ enum exit_status invoke(const struct command *command, const char *const *argume
 	    !(command->skips_default_input && command->skips_default_input(call.arguments)))
 		choose_default_input(&options, &request);
 	stand_in_vet_error(err);
+	if (request.inputs[1]) // perf reads only the last.
+		stand_in_hand_over();
 	stand_in_vet_inputs(command, request.inputs);
 	stand_in_vet_inputs(command, call.arguments);
 	err = err ?: run_create(options.jobs, &call.run);

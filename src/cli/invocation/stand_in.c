@@ -7,30 +7,50 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "base/standard_output.h"
 #include "cli/invocation/output.h"
 #include "cli/invocation/pager.h"
+#include "cli/options/config.h"
 #include "cli/process/pipe_head.h"
 #include "cli/process/progress_bar.h"
 #include "cli/process/real_perf.h"
 #include "ingest/header/recording.h"
 
+// What perf reads without -i.
+enum default_input {
+	PIPE_OR_FILE, // Standard input if that is a pipe, whatever comes through it.
+	ALWAYS_STANDARD_INPUT,
+	ALWAYS_FILE,
+};
+
 // The subcommands that mean here what they do in perf.
 static const struct shared_command {
 	const char *name;
-	const char *flags_for_perf[3]; // Their meaning or their layout differs.
+	const char *flags_for_perf[4];	  // Their meaning or their layout differs.
+	const char *settings_for_perf[6]; // They change what perf prints, and we lack them.
+	enum default_input default_input;
+	bool writes_unseen;    // By standard_output_was_written().
+	bool needs_no_samples; // So what fails on a recording's header fails on all of it.
 } shared_commands[] = {
-	{ "annotate", { "--stdio2" } },
-	{ "buildid-list", { NULL } },
-	{ "diff", { NULL } },
-	{ "evlist", { NULL } },
-	{ "inject", { NULL } },
-	{ "report", { "-D", "--dump-raw-trace", "--branch-history" } },
-	{ "sched", { NULL } },
-	{ "script", { "-D", "--dump-raw-trace", "-d" } },
+	{ "annotate", .flags_for_perf = { "--stdio2" },
+	  .settings_for_perf = { "annotate.demangle", "annotate.disassembler_style",
+				 "annotate.hide_src_code", "annotate.show_nr_samples",
+				 "annotate.show_total_period" } },
+	{ "buildid-list", .writes_unseen = true },
+	{ "diff", .settings_for_perf = { "hist.percentage" }, .default_input = ALWAYS_FILE },
+	{ .name = "evlist" },
+	{ "inject", .default_input = ALWAYS_STANDARD_INPUT, .writes_unseen = true },
+	{ "report", .flags_for_perf = { "-D", "--dump-raw-trace", "--branch-history" },
+	  .settings_for_perf = { "hist.percentage" } },
+	{ .name = "sched" },
+	{ "script",
+	  .flags_for_perf = { "-D", "--dump-raw-trace", "--dump-unsorted-raw-trace", "-d" },
+	  .needs_no_samples = true },
 };
 
 static struct {
-	char **argv; // NULL under our own name.
+	char **argv;			      // NULL under our own name.
+	const struct shared_command *command; // Likewise.
 	sigset_t ignored, blocked;
 	off_t input_offset; // Negative for a pipe.
 	bool is_trial;
@@ -91,18 +111,66 @@ static const struct shared_command *find_shared(const char *name)
 
 struct error *stand_in_vet_command(const char *name)
 {
-	if (!state.argv || find_shared(name))
+	state.command = state.argv ? find_shared(name) : NULL;
+	if (!state.argv || state.command)
 		return NULL;
 	stand_in_hand_over();
 	return error_format("this is for perf itself, and there is no other perf on PATH");
 }
 
+static void vet_flag(const char *flag)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(state.command->flags_for_perf); i++)
+		if (g_strcmp0(state.command->flags_for_perf[i], flag) == 0)
+			stand_in_hand_over();
+}
+
+static bool takes_value(const GPtrArray *options, char letter)
+{
+	for (unsigned i = 0; i < options->len; i++) {
+		const struct poptOption *option = options->pdata[i];
+		unsigned kind = option->argInfo & POPT_ARG_MASK;
+		if (option->shortName == letter)
+			return kind != POPT_ARG_NONE && kind != POPT_ARG_VAL;
+	}
+	return false;
+}
+
+// As in "-fDi".
+static void vet_letters(const GPtrArray *options, const char *letters)
+{
+	for (; *letters; letters++) {
+		vet_flag((char[]){ '-', *letters, 0 });
+		if (takes_value(options, *letters))
+			return;
+	}
+}
+
 void stand_in_vet_flags(const struct command *command, const char *const *words)
 {
-	const struct shared_command *shared = find_shared(command->name);
-	for (size_t i = 0; shared && i < G_N_ELEMENTS(shared->flags_for_perf); i++)
-		if (shared->flags_for_perf[i] && g_strv_contains(words, shared->flags_for_perf[i]))
+	if (!state.command)
+		return;
+	g_autoptr(GPtrArray) options = options_list(command->options);
+	for (; *words; words++) {
+		if (g_str_has_prefix(*words, "--"))
+			vet_flag(*words);
+		else if (**words == '-')
+			vet_letters(options, *words + 1);
+	}
+	for (const char *const *name = state.command->settings_for_perf; *name; name++)
+		if (config_value(*name))
 			stand_in_hand_over();
+}
+
+bool stand_in_chooses_input(bool *is_standard_input)
+{
+	if (!state.command)
+		return false;
+	struct stat status;
+	bool is_pipe = fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+	*is_standard_input = state.command->default_input == ALWAYS_STANDARD_INPUT ||
+			     (state.command->default_input == PIPE_OR_FILE && is_pipe);
+	return true;
 }
 
 // Only its events tell whether a sort key is a tracepoint's field, or one that only perf has.
@@ -168,9 +236,19 @@ void stand_in_vet_recording(const struct recording *recording)
 	state.has_opened_input = true;
 }
 
+// perf may do what we cannot, and if not, its callers know its words and its status.
+static bool can_start_over(void)
+{
+	if (!state.has_opened_input)
+		return true;
+	if (state.is_trial)
+		return state.command->needs_no_samples;
+	return !state.command->writes_unseen && !standard_output_was_written();
+}
+
 void stand_in_vet_error(const struct error *err)
 {
 	if (err && err->kind != ERROR_OUTPUT_CLOSED &&
-	    (err->kind == ERROR_USAGE || !state.has_opened_input))
+	    (err->kind == ERROR_USAGE || can_start_over()))
 		stand_in_hand_over();
 }

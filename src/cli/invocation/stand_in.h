@@ -13,8 +13,10 @@ void stand_in_start(char **argv);
 void stand_in_hand_over(void);
 // `name` may be NULL, or no subcommand of ours. Without a perf, fails for those that are its alone.
 struct error *stand_in_vet_command(const char *name);
-// The flags are spelt out.
+// The long flags are spelt out. It also looks at the settings.
 void stand_in_vet_flags(const struct command *command, const char *const *words);
+// For a command line without -i, by perf's rule. False under our own name.
+bool stand_in_chooses_input(bool *is_standard_input);
 // Before there are threads. For a pipe it also returns in a child process, which tries the command
 // on the recording's header alone, without any output.
 void stand_in_vet_inputs(const struct command *command, const char *const *inputs);
