@@ -237,10 +237,13 @@ void stand_in_vet_recording(const struct recording *recording)
 }
 
 // perf may do what we cannot, and if not, its callers know its words and its status.
-static bool can_start_over(void)
+static bool is_worth_a_retry(const struct error *err)
 {
 	if (!state.has_opened_input)
 		return true;
+	// perf2bolt provokes this one on every run, and perf would only say the same.
+	if (strstr(err->message, "do not have ADDR attribute set"))
+		return false;
 	if (state.is_trial)
 		return state.command->needs_no_samples;
 	return !state.command->writes_unseen && !standard_output_was_written();
@@ -249,6 +252,6 @@ static bool can_start_over(void)
 void stand_in_vet_error(const struct error *err)
 {
 	if (err && err->kind != ERROR_OUTPUT_CLOSED &&
-	    (err->kind == ERROR_USAGE || can_start_over()))
+	    (err->kind == ERROR_USAGE || is_worth_a_retry(err)))
 		stand_in_hand_over();
 }
