@@ -73,7 +73,11 @@ PLAIN_TEST(gprof2dot_draws_the_same_graph)
 // Neither Debian nor conda-forge has that script. It goes by the text, which is the same.
 PLAIN_TEST(stackcollapse_gets_the_same_text)
 {
-	assert_matches(assert_same_with_both(with_recordings(OWN_STACKS " --force --no-inline")),
+	// An older perf pads otherwise and prints offsets in files. The script looks at neither.
+	bool is_older = strverscmp(run(require_perf(0), "version").out, "perf version 7.2") < 0;
+	const char *evened = "| tr -s ' ' | sed -E 's/^(\\t +)[0-9a-f]+/\\10/'";
+	const char *line = format(OWN_STACKS " --force --no-inline %s", is_older ? evened : "");
+	assert_matches(assert_same_with_both(with_recordings(line)),
 		       "^\\t +[0-9a-f]+ second\\+0x[0-9a-f]+ \\(/.*/program\\)$");
 }
 
