@@ -78,6 +78,30 @@ static void choose_wall_time(const struct request *request, const struct view_ne
 	dimension_list_add_all(&options->dimensions, &needs->required_dimensions);
 }
 
+struct error *load_open_recording(struct loader *loader, struct recording *recording,
+				  const struct view_needs *needs, struct shard shard,
+				  struct progress *progress, struct profile **ret)
+{
+	struct aggregate_options options = {
+		.needs = needs->required | needs->optional,
+		.dimensions = view_dimensions(needs),
+		.time_quantum = needs->time_quantum,
+		.levels = needs->levels,
+		.split_by_cpu = loader->request->split_by_cpu,
+		.off_cpu = loader->request->off_cpu,
+		.span = loader->request->span,
+		.shard = shard.index,
+		.shard_count = shard.count > 1 ? shard.count : 0,
+		.selection = request_selection(loader->request),
+		.progress = progress,
+	};
+	choose_wall_time(loader->request, needs, &options);
+	if (needs->follower)
+		return follow_recording(loader, recording, needs, &options, ret);
+	return aggregate_recording(recording, loader_symcache(loader, needs->detail), &options,
+				   ret);
+}
+
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,
 			     struct profile_part *ret)
@@ -90,26 +114,9 @@ struct error *load_recording(struct loader *loader, const char *path,
 		needs->on_recording(needs->context, recording);
 	const struct load_hooks *hooks = &loader->hooks;
 	uint64_t source = recording_fingerprint(recording);
-	struct aggregate_options options = {
-		.needs = needs->required | needs->optional,
-		.dimensions = view_dimensions(needs),
-		.time_quantum = needs->time_quantum,
-		.levels = needs->levels,
-		.split_by_cpu = loader->request->split_by_cpu,
-		.off_cpu = loader->request->off_cpu,
-		.span = loader->request->span,
-		.shard = shard.index,
-		.shard_count = shard.count > 1 ? shard.count : 0,
-		.selection = request_selection(loader->request),
-		.progress = hooks->start_progress ? hooks->start_progress() : NULL,
-	};
-	choose_wall_time(loader->request, needs, &options);
 	struct profile *profile;
-	if (needs->follower)
-		err = follow_recording(loader, recording, needs, &options, &profile);
-	else
-		err = aggregate_recording(recording, loader_symcache(loader, needs->detail),
-					  &options, &profile);
+	err = load_open_recording(loader, recording, needs, shard,
+				  hooks->start_progress ? hooks->start_progress() : NULL, &profile);
 	if (hooks->end_progress)
 		hooks->end_progress();
 	if (err)

@@ -11,6 +11,10 @@ uint64_t recording_fingerprint(const struct recording *recording);
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,
 			     struct profile_part *ret);
+// The middle of that, for a view that opens its inputs itself. No frames are hidden yet.
+struct error *load_open_recording(struct loader *loader, struct recording *recording,
+				  const struct view_needs *needs, struct shard shard,
+				  struct progress *progress, struct profile **ret);
 
 // Any thread may call this with `pool` NULL. The part borrows `path`.
 struct error *load_saved(const struct loader *loader, const char *path,

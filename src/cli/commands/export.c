@@ -97,10 +97,11 @@ static bool was_given(const struct poptOption *option)
 }
 
 // For the formats that take each sample as it was recorded. `reason` follows the format's name.
-static struct error *refuse_weights_and_shards(const struct request *request, const char *reason)
+static struct error *refuse_weights_and_shards(const struct request *request,
+					       const char *const *allowed, const char *reason)
 {
 	for (const struct poptOption *option = weight_option_table; option->longName; option++)
-		if (was_given(option))
+		if (was_given(option) && !g_strv_contains(allowed, option->longName))
 			return error_usage("--%s is not for --format %s, %s", option->longName,
 					   typed.format, reason);
 	return request->shard.count > 1
@@ -128,8 +129,10 @@ static struct error *copy_out_sqlite(struct loader *loader, const struct output_
 
 static struct error *export_sqlite(const struct invocation *call, const struct output_file *file)
 {
-	struct error *err = refuse_weights_and_shards(
-		call->request, "which holds the samples as recorded; leave that to the query");
+	struct error *err =
+		refuse_weights_and_shards(call->request, (const char *[]){ "wall", "wakers", NULL },
+					  "which holds the samples as recorded, or the stretches "
+					  "of --wall; leave that to the query");
 	if (!err && file->final_path)
 		err = sql_write(call->loader, (struct destination){ file->fd, file->name });
 	else if (!err)
@@ -142,7 +145,8 @@ static struct error *export_pgo(const struct invocation *call, enum pgo_format f
 	struct pgo_request request = { typed.binary, { .format = format } };
 	struct buffer contents = { 0 };
 	g_autofree char *summary = NULL;
-	struct error *err = refuse_weights_and_shards(call->request, "which counts running code");
+	struct error *err = refuse_weights_and_shards(call->request, (const char *[]){ NULL },
+						      "which counts running code");
 	err = err
 		      ?: option_integer("--gcc-version", typed.gcc_version, 5, 99,
 					&request.target.gcc_version);

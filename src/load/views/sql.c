@@ -2,6 +2,7 @@
 
 #include "load/each_recording.h"
 #include "load/load.h"
+#include "load/load_part.h"
 #include "output/sql/sql_export.h"
 #include "profile/functions/namesakes.h"
 #include "profile/narrow.h"
@@ -11,12 +12,30 @@ struct job {
 	struct sql_export *export;
 };
 
-static struct error *add_recording(void *context, struct recording *recording,
-				   struct progress *progress)
+static struct error *add_samples(void *context, struct recording *recording,
+				 struct progress *progress)
 {
 	const struct job *job = context;
 	return sql_export_add(job->export, recording, loader_symcache(job->loader, DETAIL_ALL),
 			      request_selection(job->loader->request), progress);
+}
+
+static struct error *add_stretches(void *context, struct recording *recording,
+				   struct progress *progress)
+{
+	const struct job *job = context;
+	struct view_needs needs = { NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_MOMENTS | NEEDS_WAKERS,
+				    .detail = DETAIL_ALL };
+	dimension_list_add_threads(&needs.required_dimensions);
+	dimension_list_add(&needs.required_dimensions, DIMENSION(STATE));
+	dimension_list_add(&needs.required_dimensions, DIMENSION(WAKER));
+	dimension_list_add(&needs.required_dimensions, DIMENSION(WAKER_TID));
+	struct profile *profile;
+	struct error *err = load_open_recording(job->loader, recording, &needs,
+						(struct shard){ .count = 1 }, progress, &profile);
+	if (!err)
+		sql_export_add_stretches(job->export, job->loader->run->pool, profile);
+	return err;
 }
 
 static struct error *check_database(void *context)
@@ -27,8 +46,10 @@ static struct error *check_database(void *context)
 
 struct error *sql_write(struct loader *loader, struct destination to)
 {
-	SCOPED(sql_export_destroy) struct sql_export *export = sql_export_create(to);
-	const struct recording_visitor visitor = { &(struct job){ loader, export }, add_recording,
+	bool is_wall = loader->request->wall;
+	SCOPED(sql_export_destroy) struct sql_export *export = sql_export_create(to, is_wall);
+	const struct recording_visitor visitor = { &(struct job){ loader, export },
+						   is_wall ? add_stretches : add_samples,
 						   check_database };
 	struct error *err = load_each_recording(loader, &visitor);
 	if (err)

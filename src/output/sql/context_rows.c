@@ -144,6 +144,15 @@ static void write_context(struct row_writer *rows, const struct numbered_profile
 	row_string(rows, profile_file(of->profile, labels->set));
 }
 
+static void write_state(struct row_writer *rows, const struct profile *profile,
+			const struct profile_labels *labels)
+{
+	uint64_t waker_tid = profile_label(profile, labels, DIMENSION(WAKER_TID)).number;
+	row_string(rows, profile_label(profile, labels, DIMENSION(STATE)).text);
+	row_string(rows, profile_label(profile, labels, DIMENSION(WAKER)).text);
+	row_integer_if(rows, waker_tid, (int64_t)waker_tid);
+}
+
 bool context_rows_write(const struct sql_export *export, struct pool *pool)
 {
 	struct numbering numbering;
@@ -154,7 +163,8 @@ bool context_rows_write(const struct sql_export *export, struct pool *pool)
 	write_frames(export->database, &tree);
 
 	SCOPED(row_writer_finish)
-	struct row_writer *rows = row_writer_create(export->database, "contexts", 9);
+	struct row_writer *rows =
+		row_writer_create(export->database, "contexts", export->has_states ? 12 : 9);
 	bool has_dropped = false;
 	for (size_t i = 0; i < export->contexts.count; i++) {
 		const struct context *context = &export->contexts.items[i];
@@ -164,6 +174,9 @@ bool context_rows_write(const struct sql_export *export, struct pool *pool)
 		row_integer(rows, (int64_t)i + 1);
 		write_context(rows, &numbering.profiles[context->profile], &context->entry->labels,
 			      tree.node_of_stack[i]);
+		if (export->has_states)
+			write_state(rows, numbering.profiles[context->profile].profile,
+				    &context->entry->labels);
 	}
 	stack_tree_deinit(&tree);
 	numbering_deinit(&numbering);

@@ -128,8 +128,7 @@ static void finish(struct sink *base, const struct ingest *ingest)
 static void open_tables(struct sample_sink *sink)
 {
 	const struct event_list *events = &sink->recording->events;
-	sink->samples = row_writer_create(sink->export->database,
-					  "sample_rows (time, cpu, period, context_id)", 4);
+	sink->samples = row_writer_create(sink->export->database, SAMPLE_ROWS, 4);
 	sink->tracepoints = g_new0(struct row_writer *, events->all.count);
 	for (size_t i = 0; i < events->all.count; i++)
 		if (event_trace_fields(&events->all.items[i]))

@@ -11,6 +11,8 @@
 #include "workers/pipeline.h"
 #include "workers/selector.h"
 
+#define SAMPLE_ROWS "sample_rows (time, cpu, period, context_id)"
+
 struct context {
 	const struct profile_entry *entry; // Without samples if it was dropped.
 	uint32_t profile;		   // An index into `profiles`.
@@ -19,6 +21,7 @@ struct context {
 struct sql_export {
 	struct database *database;
 	struct tracepoint_tables *tracepoints;
+	bool has_states; // Its rows are stretches of wall-clock time.
 	int64_t sample_count;
 	VECTOR(struct context) contexts; // An id is 1 more than the index. No entry: dropped too.
 	// One for each recording. Before the export is finished, the caller may rename their
@@ -27,7 +30,7 @@ struct sql_export {
 };
 
 // `to` is an empty file, open for reading and writing.
-struct sql_export *sql_export_create(struct destination to);
+struct sql_export *sql_export_create(struct destination to, bool has_states);
 void sql_export_destroy(struct sql_export *export);
 DEFINE_SCOPED(struct sql_export, sql_export_destroy)
 
@@ -36,4 +39,8 @@ DEFINE_SCOPED(struct sql_export, sql_export_destroy)
 struct error *sql_export_add(struct sql_export *export, struct recording *recording,
 			     struct symcache *cache, struct selection_options selection,
 			     struct progress *progress);
+// For an export that has states. Takes the profile, which is that of one recording, with moments,
+// threads and wakers.
+void sql_export_add_stretches(struct sql_export *export, struct pool *pool,
+			      struct profile *profile);
 struct error *sql_export_finish(struct sql_export *export, struct pool *pool);
