@@ -59,7 +59,8 @@ static int simulate(GRand *random, double slowdown, double limit)
 			mean *= speed * exp(0.05 * draw_normal(random));
 			uint64_t samples =
 				(uint64_t)fmax(round(mean + sqrt(mean) * draw_normal(random)), 0);
-			weights[row][run] = (struct diff_weight){ samples, 1000 * samples };
+			weights[row][run] = (struct diff_weight){ samples, 1000 * samples, samples,
+								  1000 * samples };
 			rows[row] = (struct diff_row){ .weights = weights[row] };
 		}
 	}

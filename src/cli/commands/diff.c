@@ -124,6 +124,7 @@ static struct error *resolve_query(const struct request *request, const char *co
 	err = err ?: resolve_keys(request->wall ? NULL : paths[0], &keys);
 	*ret = (struct diff_query){
 		.keys = keys,
+		.has_default_keys = !typed.sort || *typed.sort == '+',
 		.children = typed.children,
 		.measure = measure,
 		.factors = { factors[0], factors[1] },
@@ -200,6 +201,7 @@ static struct error *compare_costs(const struct invocation *call)
 				"%s is for shares, and does not go with --base and --new",
 				of_shares[i].flag);
 	struct diff_runs_options chosen = {
+		.has_default_keys = !typed.sort || *typed.sort == '+',
 		.format = typed.format,
 		.fail_slower = typed.fail_slower,
 		.skips_noise = typed.skip_noise,

@@ -59,6 +59,7 @@ struct error *run_diff_of_runs(const struct invocation *call, const struct diff_
 	err = err ?: option_percent("--fail-slower", typed->fail_slower, &options.limit);
 	err = err ?: runs_options_resolve(call->loader, call->arguments, request);
 	request->keys = typed->keys;
+	request->has_default_keys = typed->has_default_keys;
 	options.knows_work = request->knows_work;
 	const GPtrArray *events;
 	err = err ?: compare_runs(call->loader, request, &events);

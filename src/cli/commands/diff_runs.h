@@ -7,7 +7,7 @@
 struct diff_runs_options {
 	struct key_list keys;
 	const char *format, *fail_slower; // As typed, or NULL.
-	bool skips_noise, is_quiet;
+	bool has_default_keys, skips_noise, is_quiet;
 };
 
 // Appends a sentence, for g_free(), for each cost that grew by more than --fail-slower allows.

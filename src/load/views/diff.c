@@ -40,6 +40,17 @@ char *comparison_uneven_merges(const struct comparison *comparison)
 	return NULL;
 }
 
+// Only now is it known whether saved profiles are of wall-clock time.
+static void add_state_key(struct comparison *comparison)
+{
+	for (unsigned i = 0; i < comparison->side_count; i++)
+		if (!profile_has(comparison->sides[i].profile, DIMENSION(STATE)))
+			return;
+	struct key_list keys = key_list_of("state");
+	key_list_add_all(&keys, &comparison->query.keys);
+	comparison->query.keys = keys;
+}
+
 struct error *comparison_load(struct loader *loader, const char *const *paths,
 			      const struct diff_query *query, struct comparison *ret)
 {
@@ -50,13 +61,15 @@ struct error *comparison_load(struct loader *loader, const char *const *paths,
 		.detail = (query->children ? DETAIL_INLINES : 0) |
 			  (key_list_needs_lines(&query->keys) ? DETAIL_LINES : 0),
 	};
+	dimension_list_add(&needs.optional_dimensions, DIMENSION(STATE));
 	unsigned count = 0;
 	for (; paths[count]; count++)
 		needs.kernel_offsets |= *paths[count] == '@' || input_is_saved(paths[count]);
 	struct diff_side *sides = loader_keep(loader, g_new0(struct diff_side, count), g_free);
 	struct origins *origins = loader_keep(loader, g_new0(struct origins, count), g_free);
 	*ret = (struct comparison){ loader->run, *query, sides, count, origins };
-	g_autofree const struct profile **profiles = g_new(const struct profile *, count);
+	const struct profile **profiles =
+		loader_keep(loader, g_new(const struct profile *, count), g_free);
 	for (unsigned i = 0; i < count; i++) {
 		sides[i].path = paths[i];
 		struct error *err = load_side(loader, &needs, ret, i);
@@ -65,6 +78,8 @@ struct error *comparison_load(struct loader *loader, const char *const *paths,
 		profiles[i] = sides[i].profile;
 	}
 	load_match_names(loader, profiles, count);
+	if (query->has_default_keys)
+		add_state_key(ret);
 	return NULL;
 }
 

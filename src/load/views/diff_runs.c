@@ -34,7 +34,9 @@ static struct error *check_merges(const struct comparison *comparison)
 struct error *compare_runs(struct loader *loader, const struct runs_request *request,
 			   const GPtrArray **ret)
 {
-	const struct diff_query query = { .keys = request->keys, .is_of_runs = true };
+	const struct diff_query query = { .keys = request->keys,
+					  .has_default_keys = request->has_default_keys,
+					  .is_of_runs = true };
 	struct comparison comparison;
 	struct error *err = comparison_load(loader, request->paths, &query, &comparison);
 	err = err ?: check_repeats(&comparison, &request->runs);

@@ -9,6 +9,7 @@ struct runs_request {
 	struct runs runs;
 	bool knows_work; // Else each run has done the same, and its `work` is 1.
 	struct key_list keys;
+	bool has_default_keys;
 };
 
 // Gives a struct costs for each event that all runs have and the filters leave. The loader owns the

@@ -24,10 +24,12 @@ static void describe_builds(const struct runs *runs, const double *of_run,
 // the binomial error, and one sample more or less.
 static double sampling_variance(struct diff_weight own, struct diff_weight all)
 {
-	if (!own.samples)
+	if (!own.random_samples)
 		return 0;
-	double samples = (double)own.samples, of_sample = (double)own.period / samples;
-	return of_sample * of_sample * (samples * (1 - samples / (double)all.samples) + 0.25);
+	double samples = (double)own.random_samples,
+	       of_sample = (double)own.random_period / samples;
+	return of_sample * of_sample *
+	       (samples * (1 - samples / (double)all.random_samples) + 0.25);
 }
 
 static struct cost measure(struct costs *costs, const struct diff_weight *weights)
@@ -180,10 +182,8 @@ struct costs *costs_create(const struct diff *diff, const struct runs *runs, dou
 	for (size_t i = 0; i < diff->count; i++) {
 		costs->rows[i] = measure(costs, diff->rows[i].weights);
 		costs->rows[i].row = &diff->rows[i];
-		for (unsigned run = 0; run < diff->side_count; run++) {
-			totals[run].samples += diff->rows[i].weights[run].samples;
-			totals[run].period += diff->rows[i].weights[run].period;
-		}
+		for (unsigned run = 0; run < diff->side_count; run++)
+			diff_weight_add(&totals[run], diff->rows[i].weights[run]);
 	}
 	costs->total = measure(costs, totals);
 	bool has_enough = MIN(runs->count[BUILD_BASE], runs->count[BUILD_NEW]) >= LEAST_RUNS;

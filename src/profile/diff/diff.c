@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/code/thread_state.h"
 #include "base/threads/parallel_sort.h"
 #include "profile/diff/diff_match.h"
 #include "profile/functions/renamed_binaries.h"
@@ -52,10 +53,22 @@ double diff_ratio(const struct diff_row *row, unsigned side)
 	return before ? (double)row->weights[side].period / (double)before : NAN;
 }
 
+// Whether its total is measured, as that of waits is. Of wall-clock time, samples only tell where
+// a thread ran.
+static bool is_measured(const struct profile_event *event)
+{
+	return event->has_durations || strcmp(event->name, "off-cpu") == 0;
+}
+
 // Of a sum of periods, if its samples come at random.
+static double sum_variance(uint64_t samples, uint64_t period)
+{
+	return samples ? pow((double)period, 2) / (double)samples : 0;
+}
+
 static double period_variance(struct diff_weight weight)
 {
-	return weight.samples ? pow((double)weight.period, 2) / (double)weight.samples : 0;
+	return sum_variance(weight.random_samples, weight.random_period);
 }
 
 // Of a share, as a fraction. Unlike the binomial formula it allows for a row whose samples have
@@ -64,9 +77,11 @@ static double share_variance(const struct profile_event *event, struct diff_weig
 {
 	if (!event->period || own.samples > event->samples)
 		return 0;
-	struct diff_weight rest = { event->samples - own.samples, event->period - own.period };
+	if (is_measured(event))
+		return period_variance(own) / pow((double)event->period, 2);
+	double of_rest = sum_variance(event->samples - own.samples, event->period - own.period);
 	double share = (double)own.period / (double)event->period;
-	return (pow(1 - share, 2) * period_variance(own) + pow(share, 2) * period_variance(rest)) /
+	return (pow(1 - share, 2) * period_variance(own) + pow(share, 2) * of_rest) /
 	       pow((double)event->period, 2);
 }
 
@@ -77,6 +92,8 @@ static double pooled_variance(const struct diff *diff, const struct diff_row *ro
 	double after = (double)event_of(diff, side)->samples;
 	if (!before || !after)
 		return INFINITY;
+	if (is_measured(event_of(diff, 0)))
+		return 0;
 	double share =
 		(double)(row->weights[0].samples + row->weights[side].samples) / (before + after);
 	return share * (1 - share) * (1 / before + 1 / after);
@@ -86,6 +103,8 @@ bool diff_is_noise(const struct diff *diff, const struct diff_row *row, unsigned
 		   enum diff_measure measure)
 {
 	struct diff_weight before = row->weights[0], after = row->weights[side];
+	if ((before.samples || after.samples) && !before.random_samples && !after.random_samples)
+		return false;
 	if (measure == DIFF_RATIO)
 		return fabs((double)after.period - (double)before.period) <=
 		       NOISE_LIMIT * sqrt(period_variance(before) + period_variance(after));
@@ -119,19 +138,53 @@ static int compare_cells(const void *a, const void *b, void *diff)
 			      ((const struct cell *)b)->values);
 }
 
+static bool has_states(const struct diff *diff, unsigned side)
+{
+	return profile_has(diff->sides[side].profile, DIMENSION(STATE));
+}
+
+// The keys of a side's table. With the state among them, no row is part measured and part sampled.
+static struct key_list keys_of(const struct diff *diff, unsigned side)
+{
+	struct key_list keys = diff->query.keys;
+	if (has_states(diff, side) && keys.count < MOST_SORT_KEYS)
+		key_list_add(&keys, sort_key_named("state"));
+	return keys;
+}
+
+// `state_key` is the place of that key among the row's values, or -1.
+static struct diff_weight weight_of(const struct profile_event *event, const struct row *row,
+				    int state_key)
+{
+	uint64_t samples = row->weights->total_samples, period = row->weights->total_period;
+	bool is_random = state_key < 0
+				 ? !is_measured(event)
+				 : thread_state_named(row->values[state_key].text) == STATE_RUNNING;
+	return (struct diff_weight){ samples, period, is_random ? samples : 0,
+				     is_random ? period : 0 };
+}
+
+static int find_state_key(struct key_list keys)
+{
+	for (unsigned i = 0; i < keys.count; i++)
+		if (keys.keys[i] == sort_key_named("state"))
+			return (int)i;
+	return -1;
+}
+
 // `renamed` maps names of files to the baseline's, and may be NULL.
 static void add_cells(struct diff *diff, GArray *cells, const struct row_table *table,
 		      unsigned side, GHashTable *renamed)
 {
 	const struct key_list *keys = &diff->query.keys;
+	int state_key = find_state_key(keys_of(diff, side));
 	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
 		struct key_value *values =
 			arena_copy(&diff->arena, row->values, keys->count * sizeof(*values));
 		for (unsigned i = 0; renamed && i < keys->count; i++)
 			if (keys->keys[i] == &lasting_dso_key)
 				values[i].text = name_in_baseline(renamed, values[i].text);
-		struct cell cell = { values,
-				     { row->weights->total_samples, row->weights->total_period },
+		struct cell cell = { values, weight_of(event_of(diff, side), row, state_key),
 				     side };
 		g_array_append_val(cells, cell);
 	}
@@ -152,7 +205,7 @@ static void tell_of_renaming(const struct run *run, const struct diff *diff, uns
 static struct row_table *table_of(const struct run *run, const struct diff *diff, unsigned side)
 {
 	const struct row_query query = { .event = diff->sides[side].event,
-					 .keys = diff->query.keys,
+					 .keys = keys_of(diff, side),
 					 .children = diff->query.children };
 	return row_table_create(run->pool, diff->sides[side].profile, &query);
 }
@@ -198,18 +251,26 @@ static void join_cells(struct diff *diff, const struct cell *cells, size_t count
 		memset(weights, 0, diff->side_count * sizeof(*weights));
 		struct diff_row row = { .values = cells[i].values, .weights = weights };
 		for (; i < count && compare_values(diff, cells[i].values, row.values) == 0; i++)
-			weights[cells[i].side] = cells[i].weight;
+			diff_weight_add(&weights[cells[i].side], cells[i].weight);
 		if (is_wanted(diff, &row))
 			diff->rows[diff->count++] = row;
 	}
+}
+
+static double relative_variance(struct diff_weight weight)
+{
+	if (!weight.random_period)
+		return 0;
+	return pow((double)weight.random_period / (double)weight.period, 2) /
+	       (double)weight.random_samples;
 }
 
 // As near to 1 as noise allows, so that a ratio to a single sample does not look the largest.
 static double sure_ratio(const struct diff_row *row, unsigned side)
 {
 	double ratio = diff_ratio(row, side);
-	double error =
-		sqrt(1 / (double)row->weights[0].samples + 1 / (double)row->weights[side].samples);
+	struct diff_weight before = row->weights[0], after = row->weights[side];
+	double error = sqrt(relative_variance(before) + relative_variance(after));
 	double doubt = exp(NOISE_LIMIT * error);
 	return ratio > 1 ? fmax(ratio / doubt, 1) : ratio > 0 ? fmin(ratio * doubt, 1) : 0;
 }

@@ -13,7 +13,8 @@ enum diff_measure {
 };
 
 struct diff_query {
-	struct key_list keys; // From diff_keys().
+	struct key_list keys;  // From diff_keys().
+	bool has_default_keys; // Wall-clock time then adds the state.
 	bool children;
 	enum diff_measure measure;
 	uint32_t factors[2]; // Of the baseline, and of the others.
@@ -31,7 +32,18 @@ struct diff_side {
 
 struct diff_weight {
 	uint64_t samples, period;
+	// The part of those that chance has a say in. Waits and spans are measured, each one of
+	// them.
+	uint64_t random_samples, random_period;
 };
+
+static inline void diff_weight_add(struct diff_weight *sum, struct diff_weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+	sum->random_samples += more.random_samples;
+	sum->random_period += more.random_period;
+}
 
 struct diff_row {
 	const struct key_value *values;
