@@ -168,6 +168,138 @@ TEST(saved_profiles_and_shards_keep_states_and_wakers)
 	assert_contains(fastreport("-s", "state", "-i", "plain.pb.gz").err, "wall-clock time");
 }
 
+#define WAKE_UPS_UNSEEN "^.*'waiting for a CPU' is too low.*: 2$"
+
+TEST(every_view_tells_how_many_wake_ups_were_not_seen)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	for (uint64_t time = 1000; time < 4000; time += 1000) {
+		given_leaving(time + 100, 101, SLEEPING, "main");
+		if (time == 1000)
+			given_wake(time + 500, 102, IN_THREAD, "main", 101);
+		given_arrival(time + 600, 101);
+	}
+	write_recording();
+	const char *const views[] = { "report --wall",
+				      "report --wall -s time --time-quantum 100us --tid 101",
+				      "waits",
+				      "flamegraph --wall -o wall.html",
+				      "export --wall --format sqlite -o wall.db",
+				      "merge --wall perf.data -o saved" };
+	for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+		assert_matches(shell("fastreport %s --symfs .", views[i]).err, WAKE_UPS_UNSEEN);
+	ck_assert_ptr_null(strstr(fastreport("--wall", "--comms", "t102").err, "too low"));
+	assert_matches(fastreport("-i", "saved", "-s", "state").err, "may be too low.*: 2$");
+	assert_contains(fastreport_ok("waits"),
+			"waiting for a CPU, at least: 2 sleeps with an unknown");
+	assert_contains(fastreport_ok("waits", "--json"), "\"unknown_wakers\": 2,");
+	assert_contains(fastreport_ok("flamegraph", "--wall", "--format", "svg", "-o", "-"),
+			"2 sleeps with an unknown waker");
+}
+
+TEST(nothing_is_in_doubt_if_all_wake_ups_were_seen)
+{
+	write_lock_and_disk();
+	struct outcome waits = fastreport("waits", WITH_JIT_NAMES);
+	assert_contains(waits.out, "waiting for a CPU\n");
+	ck_assert_ptr_null(strstr(waits.err, "too low"));
+}
+
+static const char *query(const char *options, const char *sql)
+{
+	shell_ok("fastreport export --format sqlite --symfs . -o wall.db %s", options);
+	return run_ok(require_tool("sqlite3"), "-separator", ",", "-nullvalue", "N/A", "wall.db",
+		      sql);
+}
+
+TEST(each_stretch_is_a_row_in_sql)
+{
+	write_lock_and_disk();
+	assert_same_text(
+		query("--wall",
+		      "SELECT time / 1000, period / 1000, state, symbol, waker, waker_tid "
+		      "FROM samples WHERE tid = 101 AND state != 'running' ORDER BY sample_id"),
+		"1100,800,sleeping,update,t102,102\n1900,30,waiting for a CPU,update,N/A,N/A\n");
+	assert_same_text(
+		query("--wakers",
+		      "WITH RECURSIVE up (id) AS (SELECT stack_id FROM samples "
+		      "WHERE state = 'sleeping' UNION ALL "
+		      "SELECT caller_id FROM frames JOIN up ON frame_id = id) "
+		      "SELECT (SELECT symbol FROM frames WHERE frame_id = id) FROM up LIMIT 6"),
+		"futex_wake\nrelease\nmain\n[woken by t102]\n[sleeping]\nfutex_wait\n");
+}
+
+static const char *const sql_options[] = { "",
+					   "--tid 102",
+					   "--time 0.0015,0.0018",
+					   "--hide update",
+					   "--only save",
+					   "-i perf.data -i other.data" };
+
+TEST_EACH(sums_in_sql_equal_the_report_s, sql_options)
+{
+	write_lock_and_disk();
+	shell_ok("cp perf.data other.data");
+	const char *options = sql_options[_i];
+	const char *sums =
+		query(format("--wall %s", options),
+		      "SELECT sum(period), count(*), comm, state, waker, symbol FROM samples "
+		      "GROUP BY 3, 4, 5, 6 ORDER BY 3, 4, 5, 6");
+	ck_assert_str_ne(sums, "");
+	write_text("sums", sums);
+	assert_same_text(
+		shell_ok("sort sums"),
+		shell_ok("fastreport --wall --symfs . -q -g none -t , "
+			 "-F period,count,comm,state,waker,symbol %s | "
+			 "sed -E '/^$/d; s/ *, */,/g; s/^ *| *$//g; s/\\[[.k]\\] //' | sort",
+			 options));
+}
+
+// `update` runs for 100 us. It then sleeps, unless `sleep` is 0. `idle` takes the rest of 10 ms.
+static void write_run(const char *path, uint64_t sleep)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_tick(1000, 101, "main;update");
+	if (sleep) {
+		given_leaving(1100, 101, SLEEPING, "main;update");
+		given_arrival(1100 + sleep, 101);
+	}
+	given_leaving(1100 + sleep, 101, SLEEPING, "main;idle");
+	given_arrival(11000, 101);
+	write_recording(.path = path);
+	shell_ok("fastreport merge --wall --symfs . %s -o %s.pb.gz", path, path);
+	forget_recording();
+}
+
+TEST(a_diff_has_states_and_never_takes_a_wait_for_noise)
+{
+	write_run("old", 8000);
+	write_run("new", 0);
+	const char *const inputs[] = { "old.pb.gz new.pb.gz", "--wall old.pb.gz new" };
+	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
+		const char *table = squeeze(shell_ok("fastreport diff --symfs . %s", inputs[i]));
+		assert_matches(table, "^80.00% -80.00% sleeping .* update$");
+		assert_matches(table, "^1.00% \\+0.00%~ running .* update$");
+	}
+	const char *line = "fastreport diff -s symbol %s old.pb.gz new.pb.gz";
+	assert_matches(squeeze(shell_ok(line, "")), "^81.00% -80.00% \\[.\\] update$");
+	assert_matches(squeeze(shell_ok(line, "--children")), "^81.00% -80.00% \\[.\\] update$");
+	assert_matches(squeeze(shell_ok(line, "-c ratio")), "^81.00% 0.012346 \\[.\\] update$");
+}
+
+TEST(a_single_wait_that_grows_in_every_run_is_a_change_of_cost)
+{
+	for (unsigned run = 0; run < 3; run++) {
+		write_run(format("old%u", run), 2000 + run);
+		write_run(format("new%u", run), 4000 + run);
+	}
+	const char *table = squeeze(
+		shell_ok("fastreport diff --skip-noise --base old?.pb.gz --new new?.pb.gz"));
+	assert_matches(table, "sleeping .* update$");
+}
+
 TEST(a_thread_is_unknown_from_the_start_until_it_is_seen)
 {
 	given_wall_events();
@@ -289,6 +421,7 @@ TEST(every_thread_adds_up_to_its_life_for_any_number_of_jobs)
 	ck_assert_uint_eq(count_occurrences(rows("pid", ""), "8000,"), THREADS);
 	const char *const views[] = { "report --wakers -s pid,waker_tid,symbol", "waits --json",
 				      "export --wall --format firefox",
+				      "export --wakers --format sqlite | cksum",
 				      "merge --wakers -o - | cksum" };
 	for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
 		g_auto(GStrv) words = g_strsplit(views[i], " ", 2);

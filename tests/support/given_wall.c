@@ -26,6 +26,7 @@ void given_wall_events(void)
 	given_event(.name = "cpu-clock");
 	for (int event = SWITCH; event <= WAKING; event++)
 		draft_get()->events[event].attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	g_clear_pointer(&addresses, g_hash_table_unref);
 	addresses = g_hash_table_new(g_str_hash, g_str_equal);
 	host_id_offset = 0;
 }

@@ -57,6 +57,7 @@ static struct error *load_tree(struct loader *loader, const struct flamegraph_re
 	};
 	struct view_needs needs = base_needs;
 	dimension_list_add(&needs.optional_dimensions, DIMENSION(STATE));
+	dimension_list_add(&needs.optional_dimensions, DIMENSION(WAKER));
 	if (is_page) {
 		needs.optional = NEEDS_MOMENTS;
 		dimension_list_add_threads(&needs.optional_dimensions);

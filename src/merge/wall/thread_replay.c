@@ -60,7 +60,7 @@ static void add_stretch(const struct follower *follower, struct thread *thread, 
 	if (end <= thread->since)
 		return;
 	if (!thread_state_is_blocked(thread->state) || !follower->replay->names_wakers)
-		key = (struct stretch_key){ 0 };
+		key = (struct stretch_key){ .lacks_wakeup = key.lacks_wakeup };
 	key.state = thread->state;
 	key.has_stack = place_of(thread);
 	key.place = place_of(thread) ?: thread->self;
@@ -102,7 +102,9 @@ static void switch_in(const struct follower *follower, struct thread *thread, ui
 	// Only a recording of all CPUs would have seen a later waker.
 	if (thread->was_woken_early && follower->replay->log->is_cpu_wide)
 		thread->state = STATE_RUNNABLE;
-	add_stretch(follower, thread, time, unseen);
+	struct stretch_key key = unseen;
+	key.lacks_wakeup = thread_state_is_blocked(thread->state);
+	add_stretch(follower, thread, time, key);
 	thread->state = STATE_RUNNING;
 	thread->awaits_switch_out = thread->was_woken_early = false;
 	thread->woken_running_at = 0;

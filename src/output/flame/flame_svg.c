@@ -315,6 +315,11 @@ static void append_header(const struct picture *picture, uint32_t event, const c
 	if (picture->total < picture->event->period)
 		buffer_printf(out, ", the %.2f%% that the filters kept",
 			      percent_of(picture->total, picture->event->period));
+	uint64_t sleeps = profile_count_unknown_wakers(picture->tree->profiles[SIDE_SHOWN]);
+	if (sleeps)
+		buffer_printf(
+			out, ". %" PRIu64 " sleep%s with an unknown waker may hide waits for a CPU",
+			sleeps, sleeps == 1 ? "" : "s");
 	if (picture->too_narrow)
 		buffer_printf(
 			out, ". Boxes under %.1f%% are left out (%zu), but count in their callers.",

@@ -106,9 +106,10 @@ void waits_append_json(const struct waits *waits, size_t limit, struct buffer *o
 	}
 	size_t busy = waits->all.count - waits->idle_count;
 	json_append(out,
-		    json_pack("{si sI sI so so so so}", "version", FORMAT_VERSION, "threads",
+		    json_pack("{si sI sI so sI so so so}", "version", FORMAT_VERSION, "threads",
 			      (json_int_t)waits->threads.count, "observed_ns",
-			      (json_int_t)waits->observed, "states_ns", states, "waits",
+			      (json_int_t)waits->observed, "states_ns", states, "unknown_wakers",
+			      (json_int_t)waits->unknown_wakers, "waits",
 			      waits_json(waits, 0, busy, limit), "idle",
 			      waits_json(waits, busy, waits->idle_count, limit), "blocked",
 			      blocked),

@@ -268,20 +268,32 @@ static void append_blocked(struct buffer *out, const struct waits *waits, size_t
 		buffer_printf(out, "    and %zu more thread%s\n", left_out, plural(left_out));
 }
 
+static void append_states(struct buffer *out, const struct waits *waits)
+{
+	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+		bool is_short = state == STATE_RUNNABLE && waits->unknown_wakers;
+		if (!waits->of_state[state] && !is_short)
+			continue;
+		append_time(out, waits->of_state[state], TITLE_WIDTH - 2);
+		buffer_printf(out, "  %5.1f%%  %s%s",
+			      percent_of(waits->of_state[state], waits->observed),
+			      thread_state_name(state), state == STATE_UNKNOWN ? WHY_UNKNOWN : "");
+		if (is_short)
+			buffer_printf(out,
+				      ", at least: %" PRIu64
+				      " sleep%s with an unknown waker may hide more",
+				      waits->unknown_wakers, plural(waits->unknown_wakers));
+		buffer_append_string(out, "\n");
+	}
+}
+
 void waits_append_text(const struct waits *waits, size_t limit, struct buffer *out)
 {
 	buffer_printf(out, "%zu thread%s, observed for ", waits->threads.count,
 		      plural(waits->threads.count));
 	append_time(out, waits->observed, 0);
 	buffer_append_string(out, " in all\n\n");
-	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-		if (!waits->of_state[state])
-			continue;
-		append_time(out, waits->of_state[state], TITLE_WIDTH - 2);
-		buffer_printf(out, "  %5.1f%%  %s%s\n",
-			      percent_of(waits->of_state[state], waits->observed),
-			      thread_state_name(state), state == STATE_UNKNOWN ? WHY_UNKNOWN : "");
-	}
+	append_states(out, waits);
 	size_t busy = waits->all.count - waits->idle_count;
 	buffer_append_string(out, busy ? "\nWaits that hold work up\n"
 				       : "\nNo wait was seen to hold work up.\n");

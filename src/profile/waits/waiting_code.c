@@ -200,3 +200,15 @@ void profile_find_waiting_code(struct profile *profile)
 		find_in_entry(profile, roles, profile->entries[i]);
 	g_free(roles);
 }
+
+uint64_t profile_count_unknown_wakers(const struct profile *profile)
+{
+	uint64_t count = 0;
+	for (size_t i = 0; profile_has(profile, DIMENSION(WAKER)) && i < profile->entry_count;
+	     i++) {
+		const struct profile_entry *entry = profile->entries[i];
+		const char *waker = profile_label(profile, &entry->labels, DIMENSION(WAKER)).text;
+		count += g_strcmp0(waker, WAKER_UNKNOWN) == 0 ? entry->samples : 0;
+	}
+	return count;
+}

@@ -11,6 +11,9 @@ static inline enum thread_state profile_state(const struct profile *profile,
 	return thread_state_named(profile_label(profile, &entry->labels, DIMENSION(STATE)).text);
 }
 
+// How many sleeps have an unknown waker, and so may include a wait for a CPU.
+uint64_t profile_count_unknown_wakers(const struct profile *profile);
+
 // For wall-clock time, once functions have names. Takes the scheduler's frames out of the stacks of
 // waits and wakers, and makes the code that waited each wait's leaf.
 void profile_find_waiting_code(struct profile *profile);

@@ -122,6 +122,7 @@ static void group_entries(struct wait_builder *builder)
 		if (facts->state != STATE_RUNNING && facts->state != STATE_UNKNOWN)
 			add_to_wait(builder, &grouping, entry, facts);
 	}
+	waits->unknown_wakers = profile_count_unknown_wakers(profile);
 	intern_table_deinit(&grouping.waits);
 	intern_table_deinit(&grouping.endings);
 	g_free(grouping.ending_in_wait.items);

@@ -94,6 +94,7 @@ struct wait {
 
 struct waits {
 	uint64_t of_state[STATE_COUNT], observed;
+	uint64_t unknown_wakers; // Their sleeps may include waits for a CPU.
 	VECTOR(struct wait_thread) threads;
 	VECTOR(struct wait) all; // Those that are not idle come first.
 	size_t idle_count;

@@ -13,6 +13,7 @@
  * @property {boolean} countsTime Its periods are nanoseconds.
  * @property {number} unfilteredPeriod
  * @property {number} lostSamples
+ * @property {number} unknownWakers Of sleeps, in wall-clock time.
  * @property {Starts | null} starts Null without a base.
  *
  * @typedef {object} Summary
