@@ -152,6 +152,9 @@ static const struct {
 	// Only their caller has all of the growth.
 	{ BASE ",main;serve;log;open=100,main;serve;log;flush=100", "", 0,
 	  "total is in this call path:\n  main\n   serve\n    log\n\n" },
+	// The mark for missing callers is not to blame.
+	{ BASE ",main;[missing callers];open=100,main;[missing callers];flush=100", "", 0,
+	  "total is in this call path:\n  main\n\n" },
 	{ SLOW, "--per 1000 --per 1200 --fail-slower 10", 0, "1.000 ms +1.000 ms +\\+0.00%" },
 	{ BASE, "--per $'120\\r\\n100\\r\\n' --fail-slower 10", 3, "\\+20.00% .* slower +Total" },
 	{ SLOW, "--symbols render --fail-slower 0", 0, "400.0 ms +400.0 ms .* noise +Total" },
@@ -251,4 +254,55 @@ TEST(a_check_that_cannot_be_made_does_not_pass)
 			      outcomes[i].arguments, outcome.status, outcome.err);
 		assert_contains(outcome.status ? outcome.err : outcome.out, outcomes[i].message);
 	}
+}
+
+// Writes PREFIX0.data to PREFIX2.data, with a clock and page faults.
+static void write_events(const char *prefix, const char *clock, uint64_t faults)
+{
+	for (uint64_t run = 0; run < LEAST_RUNS; run++) {
+		forget_recording();
+		given_event(.name = clock);
+		int event = given_event(.name = "major-faults", .attr.type = PERF_TYPE_SOFTWARE,
+					.attr.config = PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+		uint64_t time = g_str_hash(prefix), work = given_jit_function("work");
+		for (uint64_t i = 0; i < 100 + run; i++)
+			given_sample(.time = ++time, .ip = work);
+		for (uint64_t i = 0; i < faults; i++)
+			given_sample(.time = ++time, .ip = work, .event = event);
+		write_recording(.path = format("%s%d.data", prefix, (int)run));
+	}
+}
+
+TEST(an_event_that_never_happened_costs_nothing)
+{
+	write_events("old", "cpu-clock", 0);
+	write_events("new", "cpu-clock", 50);
+	struct outcome outcome = shell(DIFF ALL "--fail-slower 5");
+	ck_assert_int_eq(outcome.status, 3);
+	assert_contains(outcome.err, "major-faults: the total grew from 0.00 to 50.00\n");
+	assert_matches(shell_ok(DIFF "--base new?.data --new old?.data --fail-slower 5"),
+		       "50.00 +0.00 +-100.00% .* faster +Total");
+	ck_assert(!strstr(shell_ok(DIFF "--base old?.data --new old?.data"), "major-faults"));
+}
+
+TEST(costs_with_and_without_the_kernel_are_not_compared)
+{
+	write_events("old", "cpu-clock", 0);
+	write_events("new", "cpu-clock:pppH", 0);
+	shell_ok(DIFF ALL "--fail-slower 5");
+	write_events("new", "cpu-clock:pppuH", 0);
+	struct outcome outcome = shell(DIFF ALL "--fail-slower 5");
+	ck_assert_int_eq(outcome.status, 1);
+	assert_contains(outcome.err, "'cpu-clock:pppuH' of new0.data do not count the same code");
+}
+
+TEST(a_new_name_is_not_blamed_for_a_growth)
+{
+	write_runs("old", "main;parse;copy=300,main;render;copy=300,main;log=80");
+	write_runs("new", "main;parse;copy=400,main;render;copy=300,main;trace=80");
+	assert_contains(shell_ok(DIFF ALL), "total is in this call path:\n  main\n   parse\n");
+	write_runs("new", "main;read;copy=450,main;render;copy=450,main;log=80");
+	ck_assert(!strstr(shell_ok(DIFF ALL), "growth of [.] copy"));
+	write_runs("new", "main;read;copy=500,main;render;copy=300,main;log=80");
+	assert_contains(shell_ok(DIFF ALL), "  main\n   read\n");
 }

@@ -91,13 +91,39 @@ bool comparison_has_samples(const struct comparison *comparison)
 	return false;
 }
 
+// Without samples there are no shares, but a cost: none. Not so in a run that has no samples at
+// all.
+static uint32_t find_counterpart(const struct comparison *comparison, uint32_t index,
+				 const struct profile *profile)
+{
+	const struct profile *baseline = comparison->sides[0].profile;
+	uint32_t event = matching_event(baseline, index, profile);
+	if (event == NO_MATCHING_EVENT && comparison->query.is_of_runs && profile->entry_count)
+		return unsampled_event(profile, baseline->events[index].name);
+	return event;
+}
+
+static bool is_worth_comparing(const struct comparison *comparison, uint32_t index)
+{
+	const struct profile *baseline = comparison->sides[0].profile;
+	if (baseline->events[index].samples)
+		return true;
+	if (find_counterpart(comparison, index, baseline) != index)
+		return false;
+	for (unsigned i = 1; i < comparison->side_count; i++)
+		if (matching_event(baseline, index, comparison->sides[i].profile) !=
+		    NO_MATCHING_EVENT)
+			return true;
+	return false;
+}
+
 // Points `side` at its counterpart of the baseline's event. Warns if it has none.
 static bool match_event(const struct comparison *comparison, uint32_t index, struct diff_side *side)
 {
 	struct warnings *warnings = comparison->run->warnings;
 	const struct profile *baseline = comparison->sides[0].profile;
 	const char *name = baseline->events[index].name;
-	side->event = matching_event(baseline, index, side->profile);
+	side->event = find_counterpart(comparison, index, side->profile);
 	if (side->event == NO_MATCHING_EVENT) {
 		warnings_add(warnings, WARNING_NOTICE, "%s has no samples of event '%s'",
 			     side->path, name);
@@ -116,7 +142,7 @@ static bool match_event(const struct comparison *comparison, uint32_t index, str
 
 struct diff *comparison_of_event(struct comparison *comparison, uint32_t event)
 {
-	if (!comparison->sides[0].profile->events[event].samples)
+	if (!is_worth_comparing(comparison, event))
 		return NULL;
 	for (unsigned i = 0; i < comparison->side_count; i++)
 		if (!match_event(comparison, event, &comparison->sides[i]))

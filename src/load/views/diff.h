@@ -21,7 +21,8 @@ bool comparison_has_samples(const struct comparison *comparison);
 char *comparison_uneven_merges(const struct comparison *comparison);
 
 // The rows for an event of the baseline, for diff_destroy() before the next call. NULL if some side
-// has no samples of it, which is a warning unless that is the baseline.
+// has no samples of it, which is a warning unless that is the baseline. Runs need only have
+// recorded it.
 struct diff *comparison_of_event(struct comparison *comparison, uint32_t event);
 
 // Appends a sentence, for g_free(), for each share that grew by more than `limit` points and

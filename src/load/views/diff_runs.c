@@ -1,6 +1,7 @@
 #include "load/views/diff_runs.h"
 
 #include "load/inputs.h"
+#include "profile/diff/event_match.h"
 
 // Copies agree perfectly, which would make any difference look real.
 static struct error *check_repeats(const struct comparison *comparison, const struct runs *runs)
@@ -31,6 +32,23 @@ static struct error *check_merges(const struct comparison *comparison)
 		       : NULL;
 }
 
+// perf turns to user mode by itself where it may not sample the kernel, as on some CI machines.
+static struct error *check_modes(const struct diff *diff)
+{
+	const struct diff_side *first = diff->sides;
+	const struct profile_event *wanted = &first->profile->events[first->event];
+	for (const struct diff_side *side = first; side < first + diff->side_count; side++) {
+		const struct profile_event *own = &side->profile->events[side->event];
+		if (!events_count_same_modes(wanted, own))
+			return error_format(
+				"'%s' of %s and '%s' of %s do not count the same code, so their "
+				"costs cannot be compared; record all runs with the same event",
+				wanted->name, input_name(first->path), own->name,
+				input_name(side->path));
+	}
+	return NULL;
+}
+
 struct error *compare_runs(struct loader *loader, const struct runs_request *request,
 			   const GPtrArray **ret)
 {
@@ -56,6 +74,10 @@ struct error *compare_runs(struct loader *loader, const struct runs_request *req
 		else if (diff)
 			diff_destroy(diff);
 	}
+	for (unsigned i = 0; !err && i < diffs->len; i++)
+		err = check_modes(diffs->pdata[i]);
+	if (err)
+		return err;
 	GPtrArray *all =
 		loader_keep(loader, g_ptr_array_new_with_free_func((GDestroyNotify)costs_destroy),
 			    (GDestroyNotify)g_ptr_array_unref);

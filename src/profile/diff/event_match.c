@@ -21,6 +21,31 @@ static char *without_modifiers(const char *name)
 	return g_regex_replace_literal(modifiers, name, -1, 0, "", 0, NULL);
 }
 
+// The modes that an event counts in, as bits: user and kernel. Without a modifier for any, both.
+static unsigned modes_of(const char *name)
+{
+	g_autofree char *stem = without_modifiers(name);
+	const char *modifiers = name + strlen(stem);
+	if (!strpbrk(modifiers, "ukh"))
+		modifiers = "uk";
+	return (strchr(modifiers, 'u') ? 1 : 0) | (strchr(modifiers, 'k') ? 2 : 0);
+}
+
+bool events_count_same_modes(const struct profile_event *a, const struct profile_event *b)
+{
+	return modes_of(a->name) == modes_of(b->name);
+}
+
+uint32_t unsampled_event(const struct profile *profile, const char *name)
+{
+	if (find_namesake(profile, name, 0) != NO_MATCHING_EVENT)
+		return NO_MATCHING_EVENT;
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (strcmp(profile->events[i].name, name) == 0)
+			return i;
+	return NO_MATCHING_EVENT;
+}
+
 // The only event of `profile` that has this stem, and no namesake in `other`.
 static uint32_t find_lone_variant(const struct profile *profile, const char *stem,
 				  const struct profile *other)

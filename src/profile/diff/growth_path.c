@@ -24,6 +24,7 @@ struct sums {
 	amount growth, size;
 	amount depth;			  // Weighted by size.
 	const struct profile_entry *last; // So that recursion counts once.
+	bool is_in[BUILD_COUNT];
 };
 
 struct finder {
@@ -103,6 +104,33 @@ static bool is_deeper(const struct finder *finder, uint32_t a, uint32_t b)
 		strcmp(finder->names->pdata[a], finder->names->pdata[b])) < 0;
 }
 
+static uint32_t find_name(const struct finder *finder, const char *name)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(finder->numbers, name)) - 1;
+}
+
+static uint32_t name_of_row(const struct finder *finder, const struct diff_row *row)
+{
+	const struct key_list *keys = &finder->costs->diff->query.keys;
+	for (unsigned i = 0; i < keys->count; i++)
+		if (keys->keys[i] == &lasting_symbol_key && row->values[i].text)
+			return find_name(finder, row->values[i].text);
+	return NO_NAME;
+}
+
+// A gap is no function, and one that came in the place of another has not grown.
+static void clear_blameless(struct finder *finder)
+{
+	const struct costs *costs = finder->costs;
+	uint32_t name = find_name(finder, module_gap()->symbol);
+	if (name != NO_NAME)
+		finder->sums[name].growth = 0;
+	for (const struct cost *cost = costs->rows; cost < costs->rows + costs->count; cost++)
+		if (cost->verdict == COST_MOVED && cost->mean[BUILD_BASE] == 0 &&
+		    (name = name_of_row(finder, cost->row)) != NO_NAME)
+			finder->sums[name].growth = 0;
+}
+
 // The deepest function that has grown by `least` with all that it calls.
 static uint32_t find_deepest(struct finder *finder, amount least)
 {
@@ -114,9 +142,11 @@ static uint32_t find_deepest(struct finder *finder, amount least)
 			struct sums *sums = &finder->sums[name];
 			if (sums->last != at->entry)
 				*sums = (struct sums){ sums->growth + growth, sums->size + size,
-						       sums->depth + size * depth, at->entry };
+						       sums->depth + size * depth,
+						       .last = at->entry };
 		}
 	}
+	clear_blameless(finder);
 	uint32_t deepest = NO_NAME;
 	for (uint32_t name = 0; name < finder->names->len; name++)
 		if (finder->sums[name].growth >= least &&
@@ -142,31 +172,44 @@ static amount keep_at(struct finder *finder, uint32_t name)
 	return growth;
 }
 
-// Moves the climbers past all calls of `name`, and returns the caller that has grown most.
-static uint32_t climb(struct finder *finder, uint32_t name)
+// Moves the climbers past all calls of `name`, and adds them to the sums of their callers.
+static void step_out(struct finder *finder, uint32_t name)
 {
 	struct climber *first = finder->climbers.items, *end = first + finder->climbers.count;
 	for (struct climber *at = first; at < end; at++) {
 		while (name_at(finder, at, at->depth) == name)
 			at->depth++;
-		if (name_at(finder, at, at->depth) != NO_NAME)
-			finder->sums[name_at(finder, at, at->depth)].growth +=
-				growth_of(finder, at);
-	}
-	uint32_t best = NO_NAME;
-	amount most = 0;
-	for (const struct climber *at = first; at < end; at++) {
 		uint32_t caller = name_at(finder, at, at->depth);
 		if (caller == NO_NAME)
 			continue;
-		amount growth = finder->sums[caller].growth;
-		finder->sums[caller].growth = 0;
-		if (growth > most ||
-		    (growth == most && best != NO_NAME && is_deeper(finder, caller, best))) {
-			most = growth;
+		finder->sums[caller].growth += growth_of(finder, at);
+		finder->sums[caller].is_in[build_of_run(finder->costs->runs, at->run)] = true;
+	}
+}
+
+// Returns the caller of `name` that has grown most. If it is new, it may only have taken over from
+// those that are gone: their cost is added to `moved`.
+static uint32_t climb(struct finder *finder, uint32_t name, amount *moved)
+{
+	step_out(finder, name);
+	uint32_t best = NO_NAME;
+	struct sums most = { 0 };
+	amount gone = 0;
+	for (size_t i = 0; i < finder->climbers.count; i++) {
+		const struct climber *at = &finder->climbers.items[i];
+		uint32_t caller = name_at(finder, at, at->depth);
+		if (caller == NO_NAME)
+			continue;
+		struct sums sums = finder->sums[caller];
+		finder->sums[caller] = (struct sums){ 0 };
+		gone -= sums.is_in[BUILD_NEW] ? 0 : sums.growth;
+		if (sums.growth > most.growth || (sums.growth == most.growth && best != NO_NAME &&
+						  is_deeper(finder, caller, best))) {
+			most = sums;
 			best = caller;
 		}
 	}
+	*moved += most.is_in[BUILD_BASE] ? 0 : gone;
 	return best;
 }
 
@@ -184,25 +227,15 @@ static void start_at(struct finder *finder, uint32_t name, bool has_callees)
 	}
 }
 
-static uint32_t name_of_row(const struct finder *finder, const struct diff_row *row)
-{
-	const struct key_list *keys = &finder->costs->diff->query.keys;
-	for (unsigned i = 0; i < keys->count; i++)
-		if (keys->keys[i] == &lasting_symbol_key && row->values[i].text)
-			return GPOINTER_TO_UINT(
-				       g_hash_table_lookup(finder->numbers, row->values[i].text)) -
-			       1;
-	return NO_NAME;
-}
-
 static void find_path(struct finder *finder, struct cost *cost)
 {
 	amount least = (amount)(EXPLAINS * cost->change / finder->unit);
 	uint32_t name = cost->row ? name_of_row(finder, cost->row) : find_deepest(finder, least);
 	start_at(finder, name, !cost->row);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	for (amount growth; name != NO_NAME && (growth = keep_at(finder, name)) >= least;
-	     name = climb(finder, name)) {
+	for (amount growth, moved = 0;
+	     name != NO_NAME && (growth = keep_at(finder, name) - moved) >= least;
+	     name = climb(finder, name, &moved)) {
 		g_ptr_array_insert(names, 0, finder->names->pdata[name]);
 		cost->path.growth = (double)growth * finder->unit;
 	}
