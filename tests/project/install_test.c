@@ -16,7 +16,7 @@ PLAIN_TEST(the_installed_program_runs_and_is_uninstalled_whole)
 	run_make("install");
 	record_with_sampler(.argv = STRINGS(compile(.source = "callback.c")));
 	assert_contains(run_ok(PREFIX "/bin/fastreport", "--no-children"), "middle (inlined)");
-	assert_contains(run_ok(PREFIX "/lib/fastreport/perf", "report", "--self", "inline"),
+	assert_contains(shell_ok("'%s/lib/fastreport/perf' report --self inline", PREFIX),
 			"middle");
 	assert_contains(read_file(PREFIX "/share/doc/fastreport/NOTICES.md", NULL), "libiberty");
 	assert_contains(read_file(PREFIX "/share/doc/fastreport/CHANGELOG.md", NULL),

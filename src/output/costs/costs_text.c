@@ -24,7 +24,7 @@ static void append_table(struct buffer *out, const struct costs *costs, const GP
 			 bool has_titles)
 {
 	unsigned columns = COST_COLUMN_COUNT + costs->diff->query.keys.count;
-	g_autofree int *widths = g_new0(int, columns);
+	int *widths = g_new0(int, columns);
 	struct buffer cell = { 0 };
 	for (unsigned line = 0; line <= shown->len; line++)
 		for (unsigned i = 0; i < columns; i++)
@@ -46,6 +46,7 @@ static void append_table(struct buffer *out, const struct costs *costs, const GP
 		buffer_append_string(out, "\n");
 	}
 	buffer_deinit(&cell);
+	g_free(widths);
 }
 
 static void append_path(struct buffer *out, const struct costs *costs, const struct cost *cost)

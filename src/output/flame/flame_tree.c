@@ -42,7 +42,7 @@ static void join_small_threads(struct flame_tree *tree, uint32_t event)
 {
 	const struct profile *shown = tree->profiles[SIDE_SHOWN];
 	struct label_table *labels = tree->labels;
-	g_autofree uint64_t *periods = g_new0(uint64_t, labels->count);
+	uint64_t *periods = g_new0(uint64_t, labels->count);
 	uint64_t total = 0;
 	size_t names = 0;
 	for (size_t i = 0; i < shown->entry_count; i++) {
@@ -54,14 +54,14 @@ static void join_small_threads(struct flame_tree *tree, uint32_t event)
 		*period += entry->period;
 		total += entry->period;
 	}
-	if (names <= FEW_THREAD_NAMES)
-		return;
-	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
+	for (enum side side = 0;
+	     names > FEW_THREAD_NAMES && side < SIDE_COUNT && tree->profiles[side]; side++) {
 		uint32_t *of_comm = labels->of_comm[side];
 		for (uint32_t i = 0; i < tree->profiles[side]->text_count; i++)
 			if (percent_of(periods[of_comm[i]], total) < SMALL_THREAD_PERCENT)
 				of_comm[i] = labels->other_threads;
 	}
+	g_free(periods);
 }
 
 static void get_stack(const void *context, size_t stack, id_list *out)
