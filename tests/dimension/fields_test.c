@@ -285,6 +285,15 @@ TEST(diff_matches_rows_by_fields_whatever_their_offsets)
 	assert_matches(diff, "^50.00% -50.00%~? S$");
 }
 
+TEST(a_field_keeps_its_name_beside_the_key_of_perfs_latency)
+{
+	given_tracepoint("block:done", .fields = FIELD("int latency", 8, 4, 1),
+			 .print = "\"latency=%d\", REC->latency");
+	given_sample(.time = 1, TRACE_DATA(SWITCH, int32_t, 42));
+	write_recording();
+	ck_assert_str_eq(tables("perf.data", "-s latency"), "# Samples latency 1 42 ");
+}
+
 TEST(a_field_outside_its_record_is_missing)
 {
 	given_events();

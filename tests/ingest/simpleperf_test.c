@@ -84,6 +84,14 @@ TEST(a_tracepoint_without_a_format_is_named_by_the_meta_info)
 	assert_contains(fastreport_ok("evlist"), "sched:sched_switch\n");
 }
 
+TEST(meta_info_that_ends_within_a_string_is_left_out)
+{
+	given_feature(META_INFO, "a\0bc", 4);
+	given_sample(.time = 1, .ip = 0x10);
+	write_recording();
+	assert_contains(fastreport_ok("report"), "# Samples: 1 ");
+}
+
 TEST(an_id_may_be_announced_among_the_samples)
 {
 	given_event(.name = "first");

@@ -198,7 +198,8 @@ PLAIN_TEST_EACH(branch_stacks_give_the_counts_of_perf2bolt, bolt_builds)
 PLAIN_TEST(plain_samples_give_the_counts_of_perf2bolt)
 {
 	const char *program = compile(.source = "biased.c", .flags = BOLT_FLAGS);
-	perf_record(require_perf(0), "perf.data", "-e", "cpu-clock:u", "-F", "4000", program,
+	// perf2bolt runs the perf on PATH, which refuses the files of a later one.
+	perf_record(require_tool("perf"), "perf.data", "-e", "cpu-clock:u", "-F", "4000", program,
 		    "4000000");
 	run_ok(require_bolt("perf2bolt"), "-nl", "program", "-p", "perf.data", "-o", "theirs");
 	const char *ours = run_ok("sort", export("bolt"));

@@ -44,7 +44,9 @@ static struct error *parse_key(const char *flag, const char *word, struct key_co
 			       const struct sort_key **ret)
 {
 	*ret = key_meant_by(word);
-	if (context.input && strcmp(word, "state") == 0 && input_has_field(context.input, word))
+	if (context.input &&
+	    g_strv_contains((const char *[]){ "lat", "latency", "state", NULL }, word) &&
+	    input_has_field(context.input, word))
 		*ret = NULL;
 	if (context.fields_are_raw && *ret == sort_key_named("trace"))
 		*ret = raw_trace_key();

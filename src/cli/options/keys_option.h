@@ -6,7 +6,7 @@
 
 struct key_context {
 	bool fields_are_raw;
-	// The input whose field `state` that word names, if it has one. May be NULL.
+	// If this input has a field `state` or `latency`, those words name it. May be NULL.
 	const char *input;
 };
 

@@ -247,8 +247,9 @@ static struct error *parse_key_choice(const struct request *loaded, const char *
 				      const char *text, struct key_choice *ret)
 {
 	*ret = (struct key_choice){ .is_given = text, .replaces_default = text && *text != '+' };
-	const struct key_context context = { typed.raw_trace,
-					     loaded->wall ? NULL : loaded->inputs[0] };
+	const struct key_context context = { typed.raw_trace, loaded->wall || typed.latency
+								      ? NULL
+								      : loaded->inputs[0] };
 	return keys_parse(flag, text, "", context, &ret->keys);
 }
 

@@ -80,7 +80,8 @@ struct error *simpleperf_read_records(struct recording *recording)
 // "" if there is none.
 static const char *meta_info(const struct recording *recording, const char *wanted)
 {
-	for (struct cursor c = feature_cursor(recording, FEATURE_META_INFO); cursor_left(&c);) {
+	struct cursor c = feature_cursor(recording, FEATURE_META_INFO);
+	while (cursor_left(&c) && !c.overrun) {
 		const char *key = cursor_string(&c), *value = cursor_string(&c);
 		if (!c.overrun && strcmp(key, wanted) == 0)
 			return value;
