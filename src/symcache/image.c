@@ -4,6 +4,7 @@
 
 #include "base/code/marks.h"
 #include "base/code/tiers.h"
+#include "base/lasting_text.h"
 #include "symcache/cfi/cfi.h"
 #include "symcache/cfi/plain_rules.h"
 #include "symcache/common/once.h"
@@ -486,7 +487,7 @@ static bool choose_twin(struct image *image, struct symbol *symbol, struct debug
 static const char *marked_as_twin(const char *name)
 {
 	g_autofree char *marked = g_strconcat(name, IDENTICAL_CODE_MARK, NULL);
-	return g_intern_string(marked);
+	return lasting_text(marked);
 }
 
 static struct symbol nameless_function_at(struct image *image, uint64_t address)
@@ -502,7 +503,7 @@ static struct symbol symbol_by_address(struct image *image, uint64_t address)
 	if (function.size) {
 		g_autofree char *name =
 			g_strdup_printf("%s+0x%" PRIx64, image->module->short_name, function.start);
-		function.name = g_intern_string(name);
+		function.name = lasting_text(name);
 	}
 	return function;
 }

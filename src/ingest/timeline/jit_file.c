@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/lasting_text.h"
 #include "ingest/header/recording.h"
 
 static void destroy_entries(void *data)
@@ -14,8 +15,8 @@ static void destroy_entries(void *data)
 struct jit_file *jit_file_create(const char *path, const char *found_path)
 {
 	struct jit_file *file = g_rc_box_new0(struct jit_file);
-	file->path = g_intern_string(path);
-	file->found_path = g_intern_string(found_path);
+	file->path = lasting_text(path);
+	file->found_path = lasting_text(found_path);
 	file->entries = g_hash_table_new_full(NULL, NULL, NULL, destroy_entries);
 	return file;
 }

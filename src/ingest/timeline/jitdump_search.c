@@ -8,6 +8,7 @@
 
 #include "base/files/consulted_files.h"
 #include "base/files/path_in_root.h"
+#include "base/lasting_text.h"
 
 enum place {
 	PLACE_RECORDED,
@@ -61,7 +62,7 @@ static void try_path(struct search *search, const char *path, enum place place)
 	if (!file.error && verdict_allows_use(file.verdict)) {
 		search->found = g_strdup(path);
 	} else if (!search->why_not->path && place != PLACE_CONTAINER) {
-		file.path = g_intern_string(path);
+		file.path = lasting_text(path);
 		*search->why_not = file;
 	}
 }
@@ -88,7 +89,7 @@ char *jitdump_search(const struct recording *recording, struct process_lives *li
 
 	g_autofree char *contained = g_strdup_printf("/proc/%d/root%s", mmap->pid, mmap->path);
 	try_path(&search, contained, PLACE_CONTAINER);
-	why_not->path = why_not->path ?: g_intern_string(mmap->path);
+	why_not->path = why_not->path ?: lasting_text(mmap->path);
 	return search.found;
 }
 

@@ -5,6 +5,7 @@
 #include "base/code/frame_kind.h"
 #include "base/code/marks.h"
 #include "base/containers/hash_index.h"
+#include "base/lasting_text.h"
 
 #define LLVM_SUFFIX ".llvm."
 #define LAMBDA_AT "(lambda at "
@@ -21,7 +22,7 @@ static const char *lasting_name(const char *name)
 {
 	if (name && g_str_has_suffix(name, GO_ASSEMBLY_SUFFIX)) {
 		g_autofree char *stem = g_strndup(name, strlen(name) - strlen(GO_ASSEMBLY_SUFFIX));
-		return g_intern_string(stem);
+		return lasting_text(stem);
 	}
 	if (!name || (!strstr(name, LLVM_SUFFIX) && !strstr(name, LAMBDA_AT)))
 		return name;
@@ -36,7 +37,7 @@ static const char *lasting_name(const char *name)
 			g_string_append_c(lasting, *at++);
 		}
 	}
-	return g_intern_string(lasting->str);
+	return lasting_text(lasting->str);
 }
 
 // A JIT compiles one function many times, to other addresses.

@@ -6,6 +6,7 @@
 
 #include "base/code/marks.h"
 #include "base/files/consulted_files.h"
+#include "base/lasting_text.h"
 #include "symcache/common/dwarf_cursor.h"
 #include "symcache/common/files.h"
 #include "symcache/common/once.h"
@@ -187,7 +188,7 @@ static struct debug_lack note_missing_split_unit(const struct debug_info *info, 
 			close(fd);
 		} else if (!error_means_missing(error) && !access(*path, F_OK)) {
 			problems_add_unreadable(problems, *path, error);
-			return (struct debug_lack){ LACKS_FILE, g_intern_string(*path) };
+			return (struct debug_lack){ LACKS_FILE, lasting_text(*path) };
 		}
 	}
 	const char *name = split_file_name(skeleton) ?: info->path;

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
+#include "base/lasting_text.h"
 #include "symcache/elf/build_ids.h"
 #include "symcache/find/cache_writer.h"
 #include "symcache/symbols/elf_symbols.h"
@@ -106,8 +107,7 @@ static bool use_kallsyms(struct quest *quest, const char *path)
 		else
 			quest->code.symbols = &list->kernel;
 	}
-	quest->code.origin =
-		(struct module_file){ .state = FILE_USED, .path = g_intern_string(path) };
+	quest->code.origin = (struct module_file){ .state = FILE_USED, .path = lasting_text(path) };
 	if (quest->module->kind == MODULE_KERNEL && !strcmp(path, RUNNING_KALLSYMS))
 		quest->code.origin.build_id = build_id_of_running_kernel();
 	return true;

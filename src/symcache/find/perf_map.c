@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/files/path_in_root.h"
+#include "base/lasting_text.h"
 #include "symcache/common/files.h"
 #include "symcache/find/map_growth.h"
 #include "symcache/symbols/text_symbols.h"
@@ -39,7 +40,7 @@ static void try_path(struct map_search *search, const char *path, bool is_vouche
 		file.state = verdict_allows_use(file.verdict) ? FILE_USED : FILE_OF_OTHER_BUILD;
 	}
 	if (file.state == FILE_USED || !search->file.path) {
-		file.path = g_intern_string(path);
+		file.path = lasting_text(path);
 		search->file = file;
 		search->inode = facts.inode;
 	}

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/files/consulted_files.h"
 #include "base/files/path_in_root.h"
+#include "base/lasting_text.h"
 #include "symcache/common/files.h"
 
 const char *locate_root(const struct symcache_options *options)
@@ -145,7 +146,7 @@ static void refuse(struct search *search, struct module_file file)
 	if (search->refused.path || search->trust == TRUST_INODE)
 		return;
 	search->refused = file;
-	search->refused.path = g_intern_string(file.path);
+	search->refused.path = lasting_text(file.path);
 }
 
 void search_try(struct search *search, const char *format, ...)

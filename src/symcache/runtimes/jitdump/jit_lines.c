@@ -1,5 +1,6 @@
 #include "symcache/runtimes/jitdump/jit_lines.h"
 
+#include "base/lasting_text.h"
 #include "base/scope.h"
 #include "base/search.h"
 
@@ -64,8 +65,8 @@ static const char *lasting_path(const char *file)
 {
 	if (!is_path(file))
 		return NULL;
-	return g_intern_string(g_str_has_prefix(file, URL_PREFIX "/") ? file + strlen(URL_PREFIX)
-								      : file);
+	return lasting_text(g_str_has_prefix(file, URL_PREFIX "/") ? file + strlen(URL_PREFIX)
+								   : file);
 }
 
 const char *jit_lines_mend_file(const char *function, const char *file, const char *rest)

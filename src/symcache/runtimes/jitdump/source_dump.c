@@ -1,5 +1,6 @@
 #include "symcache/runtimes/jitdump/source_dump.h"
 
+#include "base/lasting_text.h"
 #include "base/search.h"
 #include "symcache/common/shared_table.h"
 
@@ -34,7 +35,7 @@ static struct jitdump_place place_of(struct symcache_context *context, const cha
 				     struct bytes file, const struct jitdump_header *header,
 				     uint64_t wanted)
 {
-	struct shared_key key = { .object = g_intern_string(path) };
+	struct shared_key key = { .object = lasting_text(path) };
 	const struct dump_index *index =
 		shared_table_find(context->dump_indexes, key)
 			?: shared_table_add(context->dump_indexes, key,
