@@ -68,9 +68,7 @@ struct error *off_cpu_find_event(const struct recording *recording, const struct
 	const struct event *events = recording->events.all.items;
 	const struct event *end = events + recording->events.all.count;
 	struct lack lack = { "samples of sched:sched_switch", "" };
-	bool has_switch_records = false;
-	for (const struct event *event = events; event < end; event++)
-		has_switch_records |= event->attr.context_switch;
+	bool has_switch_records = event_list_has_switch_records(&recording->events);
 	for (*ret = events; *ret < end; ++*ret) {
 		if (marks_switches(*ret))
 			lack = lack_of(*ret, has_switch_records);

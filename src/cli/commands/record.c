@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files/path_status.h"
 #include "cli/invocation/command.h"
 #include "cli/process/fatal.h"
 #include "cli/process/output_file.h"
@@ -106,8 +107,7 @@ static bool is_standard_output(int fd)
 {
 	struct stat file, standard;
 	return fstat(fd, &file) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-	       file.st_dev == standard.st_dev && file.st_ino == standard.st_ino &&
-	       !S_ISCHR(file.st_mode);
+	       is_same_file(&file, &standard) && !S_ISCHR(file.st_mode);
 }
 
 static struct error *open_output(struct output_file **ret)
@@ -168,8 +168,7 @@ static bool is_in_place(const struct output_file *file)
 {
 	struct stat own, named;
 	return file->final_path && fstat(file->fd, &own) == 0 &&
-	       stat(file->final_path, &named) == 0 && own.st_dev == named.st_dev &&
-	       own.st_ino == named.st_ino;
+	       stat(file->final_path, &named) == 0 && is_same_file(&own, &named);
 }
 
 // Now that the command has ended, more may be readable. If this fails, the first file is as good.

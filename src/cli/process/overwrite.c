@@ -6,11 +6,6 @@
 #include "cli/process/output_file.h"
 #include "load/inputs.h"
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 // A new file in a recording's folder could be taken for a part of it.
 static bool would_change(const struct stat *input, const char *output)
 {

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files/path_status.h"
+
 // Of command lines. The text of `sh -c` is a whole script, of which any part may be running.
 #define RECORDER_PATTERN "^(?!\\S*sh -c ).*\\brecord\\b.* (-o ?|--output[= ])-[ '\"]"
 // The usual ways to hold a pipe open.
@@ -45,7 +47,7 @@ static enum relation relate(pid_t pid, int fd)
 	struct stat ours, theirs;
 	if (fstat(STDIN_FILENO, &ours) != 0 || stat(path, &theirs) != 0)
 		return errno == EACCES ? MAYBE_OUR_PIPE : OTHER_FILE;
-	if (ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+	if (is_same_file(&ours, &theirs))
 		return OUR_PIPE;
 	if (S_ISFIFO(theirs.st_mode))
 		return OTHER_PIPE;

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files/path_status.h"
+
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
 // This very program under any name, or a link to another copy.
@@ -10,8 +12,7 @@ static bool is_fastreport(const char *path, const struct stat *status)
 {
 	struct stat own;
 	char resolved[PATH_MAX];
-	return (stat("/proc/self/exe", &own) == 0 && own.st_dev == status->st_dev &&
-		own.st_ino == status->st_ino) ||
+	return (stat("/proc/self/exe", &own) == 0 && is_same_file(&own, status)) ||
 	       (realpath(path, resolved) && g_str_has_suffix(resolved, "/fastreport"));
 }
 

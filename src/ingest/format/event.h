@@ -118,6 +118,14 @@ static inline bool event_has_stack_copies(const struct event *event)
 	return event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 }
 
+static inline bool event_list_has_switch_records(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->all.count; i++)
+		if (events->all.items[i].attr.context_switch)
+			return true;
+	return false;
+}
+
 // Its branch stack holds the calls in progress, not the last branches.
 static inline bool event_has_call_branches(const struct event *event)
 {

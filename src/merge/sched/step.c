@@ -67,8 +67,7 @@ struct error *sched_events_find(const struct recording *recording, bool needs_wa
 	use_tracepoint(recording, TRACEPOINT_WAKEUP_NEW, ret, &flaw);
 	ret->has_migrations = use_tracepoint(recording, TRACEPOINT_MIGRATE, ret, &flaw);
 	ret->has_runtimes = use_tracepoint(recording, TRACEPOINT_RUNTIME, ret, &flaw);
-	for (size_t i = 0; i < recording->events.all.count; i++)
-		ret->has_switch_records |= recording->events.all.items[i].attr.context_switch;
+	ret->has_switch_records = event_list_has_switch_records(&recording->events);
 	warn_of_blind_spots(recording);
 	return NULL;
 }

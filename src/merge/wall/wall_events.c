@@ -52,14 +52,6 @@ static const struct event *find_tracepoint(const struct event_list *events,
 	return NULL;
 }
 
-static bool has_switch_records(const struct event_list *events)
-{
-	for (size_t i = 0; i < events->all.count; i++)
-		if (events->all.items[i].attr.context_switch)
-			return events->have_times;
-	return false;
-}
-
 struct error *wall_events_find(const struct recording *recording, struct wall_events *ret)
 {
 	const struct event_list *events = &recording->events;
@@ -67,7 +59,7 @@ struct error *wall_events_find(const struct recording *recording, struct wall_ev
 	ret->clock = find_clock(events, lacks);
 	ret->switches = find_tracepoint(events, TRACEPOINT_SWITCH, "sched:sched_switch", lacks);
 	ret->wakings = find_tracepoint(events, TRACEPOINT_WAKING, "sched:sched_waking", lacks);
-	if (!has_switch_records(events))
+	if (!event_list_has_switch_records(events) || !events->have_times)
 		add_lack(lacks, "switch events", "");
 	if (record_command_of(recording).lacks_cpus)
 		add_lack(lacks, "some CPUs", ", on which a thread may have gone on");

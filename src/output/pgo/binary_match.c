@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/advice.h"
+#include "base/files/path_status.h"
 #include "symcache/find/deleted_files.h"
 
 #define MOST_LISTED_BINARIES 3
@@ -17,11 +18,10 @@ static bool has_name_of(const struct module *module, const char *path)
 	       (real_path && strcmp(basename(recorded), basename(real_path)) == 0);
 }
 
-static bool is_same_file(const char *a, const char *b)
+static bool name_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return !stat(a, &first) && !stat(b, &second) && is_same_file(&first, &second);
 }
 
 // Without a build id there is only evidence against it: a rebuild since, or another layout.
@@ -30,7 +30,7 @@ static bool is_disproved(struct symcache *cache, const struct program *program,
 {
 	struct module_file file = symcache_module_file(cache, module);
 	if (file.state == FILE_OF_OTHER_BUILD && file.verdict == VERDICT_CHANGED && file.path &&
-	    is_same_file(file.path, program_facts(program)->path))
+	    name_same_file(file.path, program_facts(program)->path))
 		return true;
 	const struct file_evidence *evidence = &module->evidence;
 	return evidence->inode && evidence->size &&

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files/path_status.h"
 #include "base/vector.h"
 #include "symcache/common/files.h"
 #include "symcache/elf/build_ids.h"
@@ -77,7 +78,7 @@ static bool is_our_systems(int fd, const char *path)
 {
 	struct stat held, ours;
 	return path_is_packaged(path) && fstat(fd, &held) == 0 && stat(path, &ours) == 0 &&
-	       held.st_dev == ours.st_dev && held.st_ino == ours.st_ino;
+	       is_same_file(&held, &ours);
 }
 
 // Takes `key`.
