@@ -1,5 +1,5 @@
 // Programs that run perf or read its text give the same with the stand-in as with perf itself.
-#include "support/command.h"
+#include "support/pgo.h"
 
 static const char source[] = "#include <stdlib.h>\n"
 			     "volatile long sum;\n"
@@ -38,11 +38,9 @@ static const char *with_recordings(const char *line)
 
 PLAIN_TEST(perf2bolt_writes_the_same_profile)
 {
-	// It goes by the name that it is called by, so Debian's perf2bolt-19 will not do.
-	g_setenv("PATH", format("%s:/usr/lib/llvm-19/bin", g_getenv("PATH")), true);
-	require_tool("perf2bolt");
-	const char *profile = assert_same_with_both(with_recordings(
-		"perf2bolt -nl -p $in/flat.data -o out $in/program >&2 && sort out"));
+	const char *profile = assert_same_with_both(
+		with_recordings(format("%s -nl -p $in/flat.data -o out $in/program >&2 && sort out",
+				       require_bolt("perf2bolt"))));
 	assert_matches(profile, "^1 leaf [0-9a-f]+ [1-9]");
 }
 
@@ -50,9 +48,7 @@ PLAIN_TEST(perf2bolt_writes_the_same_profile)
 PLAIN_TEST(llvm_profgen_writes_the_same_profile)
 {
 	require_tool("llvm-profgen-14");
-	run_ok(compile(.source = "stepper.c", .flags = "-O0", .libs = "-lZydis",
-		       .output = "stepper"),
-	       "perf.data", "0", "0", compile(.source = "biased.c", .flags = "-O2 -g -no-pie"));
+	step_through("gcc", "-O2 -g -no-pie");
 	const char *profile =
 		assert_same_with_both("llvm-profgen-14 --binary=program --perfdata=perf.data "
 				      "--format=text --output=out >&2 && sort out");
