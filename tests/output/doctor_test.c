@@ -141,6 +141,18 @@ static const char *remedy(const char *cause)
 	return json_string_value(json_object_get(finding(diagnose(), cause), "remedy"));
 }
 
+// The first CPU's idle task is called from code that ran at boot.
+TEST(kernel_code_outside_its_mapping_is_not_called_hidden)
+{
+	given_mmap(.time = 1, .kernel = true, .start = 0xffffffff81000000, .size = 0x1000,
+		   .path = "[kernel.kallsyms]_text");
+	given_sample(.time = 2, .kernel = true,
+		     .chain = WORDS(PERF_CONTEXT_KERNEL, 0xffffffff83000000, 0xffffffff83000100));
+	write_recording();
+	assert_lacks(fastreport_ok("doctor"), "hidden");
+	assert_contains(remedy("outside_kernel_mappings"), "`--kallsyms`");
+}
+
 #define BASE 0x100000
 #define LIBRARY "-O2 -g -shared -fPIC "
 #define SOURCE                                                                                     \

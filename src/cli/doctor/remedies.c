@@ -137,6 +137,11 @@ static const struct advice {
 	{ FOR(KERNEL_HIDDEN),
 	  .text = "The recording does not say where this kernel code lay. Record as root, or after "
 		  "`sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`." },
+	{ FOR(OUTSIDE_KERNEL),
+	  .text = "Such is the code that ran at boot and still calls the idle task, and a module "
+		  "that was loaded later. `--kallsyms` names it, with a copy of /proc/kallsyms "
+		  "from "
+		  "the recorded boot." },
 	{ FOR(NO_KERNEL_SYMBOLS),
 	  .text = "Copy /proc/kallsyms as root on the recorded machine and name it with "
 		  "`--kallsyms`, or name the kernel's image with `--vmlinux`.",

@@ -30,6 +30,8 @@ static const struct cause_text texts[CAUSE_COUNT] = {
 	[CAUSE_BUILD_ID_DIFFERS] = { "build_id_differs", "not the file that ran", BOTH },
 	[CAUSE_UNMAPPED] = { "address_not_mapped", "address not mapped", BOTH },
 	[CAUSE_KERNEL_HIDDEN] = { "kernel_addresses_hidden", "kernel addresses hidden", NAMES },
+	[CAUSE_OUTSIDE_KERNEL] = { "outside_kernel_mappings", "code outside the kernel's mappings",
+				   NAMES },
 	[CAUSE_NO_KERNEL_SYMBOLS] = { "no_kernel_symbols", "no kernel symbols", NAMES },
 	[CAUSE_NO_JIT_NAMES] = { "no_jit_names", "generated code without names", NAMES },
 	[CAUSE_AMBIGUOUS] = { "ambiguous_jit_names", "generated code with several names", NAMES },

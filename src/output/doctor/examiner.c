@@ -72,6 +72,15 @@ static struct examined_site examine_site(struct examiner *examiner, const struct
 	return *known;
 }
 
+// If the kernel has mappings, nothing is hidden: the code lies outside them, as that which ran at
+// boot does.
+static enum cause cause_in_task(enum cause cause, const struct site *site,
+				const struct task_view *task)
+{
+	bool is_outside = site->module->kind == MODULE_UNKNOWN && task->kernel;
+	return cause == CAUSE_KERNEL_HIDDEN && is_outside ? CAUSE_OUTSIDE_KERNEL : cause;
+}
+
 static void count_once(struct cost *cost, enum cause cause, uint64_t sample)
 {
 	cost->samples[cause] += cost->last_sample[cause] != sample;
@@ -151,7 +160,7 @@ void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 	examiner->samples++;
 	enter_process(examiner, selected->sample.origin.pid, item->task->name);
 	struct examined_site site = examine_site(examiner, selected->leaf);
-	charge(examiner, site.cause, site.suspect);
+	charge(examiner, cause_in_task(site.cause, selected->leaf, item->task), site.suspect);
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		struct suspect *callee = site.suspect;
 		if (stack->sites[i]->module == module_gap()) {
@@ -164,7 +173,8 @@ void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 			       callee->module->in_kernel ? NULL : callee);
 		// Or they would count for every stack that passes through the C library's start-up.
 		else if (site.cause != CAUSE_NO_DEBUG_INFO && site.cause != CAUSE_NO_UNIT)
-			charge(examiner, site.cause, site.suspect);
+			charge(examiner, cause_in_task(site.cause, stack->sites[i], item->task),
+			       site.suspect);
 	}
 	// A recorded chain that is cut at a switch was not unwound.
 	bool is_cut_chain = stack->end == STACK_SWITCHING && stack->depth == stack->recorded_depth;
