@@ -139,6 +139,17 @@ static void handle_interrupt(int number)
 	sigaction(number, &action, NULL);
 }
 
+static bool is_ignored(int number)
+{
+	struct sigaction inherited;
+	return sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
+}
+
+// Unlike SIG_IGN, a handler is not passed on to the programs that we run.
+static void do_nothing(G_GNUC_UNUSED int number)
+{
+}
+
 static bool is_limited(int resource)
 {
 	struct rlimit limit;
@@ -161,15 +172,14 @@ void fatal_watch_memory_limit(void)
 void fatal_install_handlers(void)
 {
 	static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP };
-	for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
-		struct sigaction inherited;
-		sigaction(interrupts[i], NULL, &inherited);
-		if (inherited.sa_handler != SIG_IGN) // As under nohup.
+	for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++)
+		if (!is_ignored(interrupts[i])) // As under nohup.
 			handle_interrupt(interrupts[i]);
-	}
+	static const int failed_writes[] = { SIGPIPE, SIGXFSZ };
+	for (size_t i = 0; i < G_N_ELEMENTS(failed_writes); i++)
+		if (!is_ignored(failed_writes[i]))
+			handle(failed_writes[i], do_nothing);
 	handle(SIGBUS, on_bus_error);
-	handle(SIGPIPE, SIG_IGN);
-	handle(SIGXFSZ, SIG_IGN);
 	GLogLevelFlags levels = G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION;
 	g_log_set_handler("GLib", levels, on_glib_error, NULL);
 	g_log_set_handler(NULL, levels, on_glib_error, NULL);

@@ -22,8 +22,6 @@ void child_prepare(pid_t parent)
 	for (size_t i = 0; i < G_N_ELEMENTS(handled); i++)
 		if (signal(handled[i], SIG_DFL) == SIG_IGN) // As under nohup.
 			signal(handled[i], SIG_IGN);
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (getppid() != parent)
 		_exit(CANNOT_RUN);
