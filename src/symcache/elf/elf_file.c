@@ -12,6 +12,8 @@
 #include "symcache/elf/file_copy.h"
 #include "symcache/elf/file_guard.h"
 
+#define MOST_QUICK_COPY_BYTES (32 << 20)
+
 static void start_libelf(void)
 {
 	elf_version(EV_CURRENT);
@@ -169,7 +171,16 @@ static bool can_be_mapped(int fd, size_t size)
 	return trial != MAP_FAILED && munmap(trial, size) == 0;
 }
 
-// A distribution's files are replaced rather than overwritten, and too many to copy in case.
+// A lease makes a writer wait, so a file that is likely to be rebuilt is copied instead, unless
+// that would keep perf waiting. A distribution's files are too many to copy in case.
+static bool is_read_from_copy(const struct elf_file *file)
+{
+	if (!file_copies_are_enabled() || file->may_be_packed)
+		return false;
+	return (!path_is_packaged(file->path) && file->status.st_size <= MOST_QUICK_COPY_BYTES) ||
+	       !file_guard_is_possible(file->fd);
+}
+
 static void guard_contents(struct elf_file *file)
 {
 	size_t size = (size_t)file->status.st_size;
@@ -177,8 +188,7 @@ static void guard_contents(struct elf_file *file)
 		return;
 	file->contents.data = (const uint8_t *)elf_rawfile(file->elf, &file->contents.size);
 	if (file->contents.data && file->contents.size == size)
-		file->guard = file_guard_add(file->fd, &file->status, file->contents,
-					     path_is_packaged(file->path));
+		file->guard = file_guard_add(file->fd, &file->status, file->contents);
 	errno = 0;
 }
 
@@ -190,7 +200,7 @@ static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_pa
 		return NULL;
 	file->path = g_strdup(path);
 	file->may_be_packed = may_be_packed;
-	file->copy_fd = may_be_packed ? -1 : file_copy_make(fd, path, &file->status);
+	file->copy_fd = is_read_from_copy(file) ? file_copy_of(fd, &file->status) : -1;
 	errno = 0;
 	if (file->copy_fd >= 0)
 		file->elf = begin_on_copy(file);

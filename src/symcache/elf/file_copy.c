@@ -8,8 +8,6 @@
 #include "base/files/file_identity.h"
 #include "base/threads/timings.h"
 
-#define MOST_BYTES (32 << 20) // More would keep perf waiting.
-
 static atomic_bool are_enabled;
 
 void file_copies_enable(void)
@@ -49,11 +47,4 @@ int file_copy_of(int fd, const struct stat *status)
 		return copy;
 	close(copy);
 	return -1;
-}
-
-int file_copy_make(int fd, const char *path, const struct stat *status)
-{
-	if (!are_enabled || path_is_packaged(path) || status->st_size > MOST_BYTES)
-		return -1;
-	return file_copy_of(fd, status);
 }

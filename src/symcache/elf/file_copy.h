@@ -11,10 +11,8 @@
 void file_copies_enable(void);
 bool file_copies_are_enabled(void);
 
-// A descriptor of the copy. It is -1 if they are not enabled, for a distribution's file, for one of
-// over 32 MB, and when descriptors run short. Those are left to file_guard.h.
-int file_copy_make(int fd, const char *path, const struct stat *status);
-// The same for any file. It is -1 if that no longer has the status.
+// A descriptor of the copy. It is -1 if the file no longer has the status, and when descriptors run
+// short.
 int file_copy_of(int fd, const struct stat *status);
 // Whether enough descriptors are left if this new one stays open.
 bool file_copy_may_keep(int fd);

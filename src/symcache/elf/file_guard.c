@@ -95,12 +95,17 @@ static bool takes_lease(int fd)
 	return fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) == 0;
 }
 
-static struct file_guard *create(int fd, const struct stat *status, bool needs_lease)
+bool file_guard_is_possible(int fd)
+{
+	return takes_lease(fd) && fcntl(fd, F_SETLEASE, F_UNLCK) == 0;
+}
+
+static struct file_guard *create(int fd, const struct stat *status)
 {
 	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (own < 0)
 		return NULL;
-	if (!file_copy_may_keep(own) || (!takes_lease(own) && needs_lease)) {
+	if (!file_copy_may_keep(own) || !takes_lease(own)) {
 		close(own);
 		return NULL;
 	}
@@ -114,11 +119,10 @@ static struct file_guard *create(int fd, const struct stat *status, bool needs_l
 	return guard;
 }
 
-struct file_guard *file_guard_add(int fd, const struct stat *status, struct bytes mapping,
-				  bool needs_lease)
+struct file_guard *file_guard_add(int fd, const struct stat *status, struct bytes mapping)
 {
 	pthread_mutex_lock(&lock);
-	struct file_guard *guard = find(status) ?: create(fd, status, needs_lease);
+	struct file_guard *guard = find(status) ?: create(fd, status);
 	if (guard)
 		g_ptr_array_add(guard->mappings, (void *)mapping.data);
 	if (guard && guard->has_copy)
