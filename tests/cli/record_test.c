@@ -8,6 +8,7 @@
 
 #define PLAY "cat stream\n"
 #define PLAY_UNTIL_STOPPED PLAY PERF_IS_READY "exec sleep 60"
+#define IGNORED_SIGNALS "sed -n 's/SigIgn.*\\(.......\\)/\\1/p' /proc/self/status" // 1 to 28.
 #define WAIT_UNTIL(condition)                                                                      \
 	"timeout 60 sh -c 'until " condition "; do sleep 0.02; done' || exit 9; "
 // Mappings are written with the samples. The bracket keeps the command line from matching.
@@ -60,6 +61,12 @@ TEST(stacks_stay_and_their_copies_go)
 	assert_same_text(shell_ok("stat -c %%a perf.data"), "600\n");
 }
 
+TEST(the_next_step_is_the_view_for_the_events)
+{
+	given_toy_stream(PLAY);
+	assert_contains(fastreport("record", "--wall", "-a").err, "next: fastreport waits\n");
+}
+
 TEST(a_sample_without_its_binary_can_be_unwound_later)
 {
 	const char *expected = given_sampled_stream();
@@ -93,6 +100,9 @@ TEST(the_command_keeps_its_words_streams_environment_and_status)
 	assert_matches(outcome.err, "\\A-o --jo a b\nfastreport: 3 samples in perf.data");
 	assert_matches(fastreport_ok("report", "--header-only"), "cmdline : .* -- sh -c ");
 	assert_same_text(shell_ok("env a.b=c fastreport record env"), shell_ok("env a.b=c env"));
+	for (const char *const *trap = STRINGS(":", "trap '' PIPE XFSZ"); *trap; trap++)
+		assert_same_text(shell_ok("%s; fastreport record " IGNORED_SIGNALS, *trap),
+				 shell_ok("%s; " IGNORED_SIGNALS, *trap));
 	assert_same_text(shell_ok("fastreport record ls /proc/self/fd"),
 			 shell_ok("ls /proc/self/fd"));
 	assert_same_text(shell_ok("fastreport record sh -c 'kill -USR1 $$'; echo $?"),
@@ -354,15 +364,15 @@ PLAIN_TEST(a_binary_that_perf_has_cached_is_not_taken_for_changed)
 TEST_LOOP(waits_keep_their_fields_and_switches, perf_count())
 {
 	perf_record(use_real_perf(_i), "trial.data", "-e", "sched:sched_switch", "true");
-	assert_contains(fastreport("record", "--wall", "sleep", "0.05").err,
-			"next: fastreport waits");
+	fastreport_ok("record", "--wall", "sleep", "0.05");
 	assert_matches(fastreport_ok("script"),
 		       "prev_comm=sleep .*prev_state=S .*\n(.+\n)+.*nanosleep");
 	assert_matches(fastreport_ok("waits"), "sleeping.*\n.*sleep \\(thread");
 }
 
-// The second run takes a way through the first build that has not been unwound yet.
-TEST(a_large_binary_may_be_overwritten_in_place)
+// The second run takes a way through the first build that has not been unwound yet. In the second
+// round, root has no right to a lease.
+TEST_LOOP(a_large_binary_may_be_overwritten_in_place, 2)
 {
 	use_real_perf(0);
 	compile(.text = "#include <stdlib.h>\n"
@@ -379,7 +389,9 @@ TEST(a_large_binary_may_be_overwritten_in_place)
 	write_text("has", "sleep 0.2; fastreport export --format folded 2>&1 | grep -q \";$1 \"");
 	write_text("job", "./program 'sh has first'; : > program; mv twin program\n"
 			  "./program 'sh has second' again; rm program\n");
-	shell_ok("truncate -s 33M program; cp program twin; timeout 100 fastreport record sh job");
+	shell_ok(
+		"truncate -s 33M program; cp program twin; %s timeout 100 fastreport record sh job",
+		_i && !getuid() ? "chown 65534 program twin; setpriv --bounding-set=-lease" : "");
 	assert_matches(folded(), "^program;_start;.*;main;first \\d+$");
 	assert_matches(folded(), "^program;_start;.*;main;second \\d+$");
 }

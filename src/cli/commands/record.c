@@ -19,7 +19,7 @@
 
 #define LEAST_DURATION 0.01
 #define MOST_DURATION (366 * 86400)
-#define GOOD_PER_MILLE 950 // With fewer complete stacks, doctor is the next step.
+#define MOST_CUT_PERCENT 5 // With more stacks cut avoidably, doctor is the next step.
 
 static struct {
 	char *output, *duration, *call_graph, **perf_args;
@@ -224,8 +224,9 @@ static char *closing_line(const struct output_file *file, const struct record_su
 		g_string_append_printf(line, ", %g%% of stacks complete", (double)per_mille / 10);
 	g_string_append_printf(line, ", %" PRIu64 " lost", summary->lost_samples);
 	const char *view = typed.wants_waits ? "waits" : "report";
+	bool needs_doctor = 100 * counts->avoidable_cuts > MOST_CUT_PERCENT * counts->stacks;
 	if (file->final_path && counts->samples)
-		append_next_step(line, per_mille < GOOD_PER_MILLE ? "doctor" : view);
+		append_next_step(line, needs_doctor ? "doctor" : view);
 	return g_string_free(line, FALSE);
 }
 

@@ -50,11 +50,19 @@ static bool may_get_further_later(const struct converter *converter, const struc
 		stack->sites[stack->depth - 1]->module->kind == MODULE_ANONYMOUS);
 }
 
+static void count_stack(struct conversion_counts *counts, enum stack_end end)
+{
+	counts->stacks++;
+	if (!stack_end_is_incomplete(end))
+		return;
+	counts->incomplete_stacks++;
+	counts->avoidable_cuts += end != STACK_NOT_COPIED && end != STACK_SWITCHING;
+}
+
 static void add_unwound(struct converter *converter, const struct chunk_item *item,
 			const struct selected_sample *found, struct buffer *out)
 {
-	converter->counts.stacks++;
-	converter->counts.incomplete_stacks += stack_end_is_incomplete(found->stack.end);
+	count_stack(&converter->counts, found->stack.end);
 	if (may_get_further_later(converter, &found->stack) ||
 	    !event_has(item->layout, PERF_SAMPLE_CALLCHAIN)) {
 		converter->counts.kept_copies++;
@@ -210,6 +218,7 @@ struct conversion_counts live_conversion_counts(const struct live_conversion *co
 		sum.kept_copies += counts->kept_copies;
 		sum.stacks += counts->stacks;
 		sum.incomplete_stacks += counts->incomplete_stacks;
+		sum.avoidable_cuts += counts->avoidable_cuts;
 	}
 	return sum;
 }

@@ -11,6 +11,7 @@
 struct conversion_counts {
 	uint64_t samples, kept_copies;
 	uint64_t stacks, incomplete_stacks; // Of those that were unwound.
+	uint64_t avoidable_cuts; // Of the incomplete, those that `doctor` has a remedy for.
 };
 
 struct live_conversion;
