@@ -13,6 +13,8 @@
 struct pool_thread {
 	struct pool *pool;
 	pthread_t thread;
+	// Not on its own stack, where it would cut every copy of that which perf takes.
+	char signal_stack[SIGNAL_STACK_BYTES];
 };
 
 struct pool {
@@ -66,11 +68,12 @@ static void take_seats(struct pool_thread *self)
 
 // Without memory to format its message in, GLib recurses until the stack ends. A handler can say so
 // only if it has a stack of its own.
-static void *serve(void *self)
+static void *serve(void *context)
 {
-	char signal_stack[SIGNAL_STACK_BYTES];
+	struct pool_thread *self = context;
 	stack_t before;
-	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) }, &before);
+	sigaltstack(&(stack_t){ .ss_sp = self->signal_stack, .ss_size = SIGNAL_STACK_BYTES },
+		    &before);
 	take_seats(self);
 	sigaltstack(&before, NULL);
 	return NULL;
