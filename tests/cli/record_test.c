@@ -1,6 +1,7 @@
 // `record`: with a perf that plays a recording back, and with the real ones.
 #include <signal.h>
 
+#include "support/assembled.h"
 #include "support/feed.h"
 #include "support/sampled.h"
 #include "support/tmux.h"
@@ -65,6 +66,25 @@ TEST(the_next_step_is_the_view_for_the_events)
 {
 	given_toy_stream(PLAY);
 	assert_contains(fastreport("record", "--wall", "-a").err, "next: fastreport waits\n");
+}
+
+// A thread in exec has no callers left, and one of the kernel's has nothing to unwind.
+TEST(the_share_of_complete_stacks_is_that_of_doctor)
+{
+	given_assembled_program("function _start; .cfi_startproc; .cfi_undefined rip; hlt; "
+				".cfi_endproc; end _start\n",
+				8192);
+	given_sample(.time = 10, .ip = label("_start"), .sp = STACK_BASE, .stack = WORDS(0));
+	given_sample(.time = 11, .kernel = true, .ip = 0x7f0000001000, .sp = STACK_BASE,
+		     .chain = WORDS(PERF_CONTEXT_KERNEL));
+	given_sample(.time = 12, .kernel = true, .ip = 0xffffffff81000010,
+		     .chain = WORDS(PERF_CONTEXT_KERNEL, 0xffffffff81000010));
+	given_round();
+	write_recording(.path = "stream", .pipe = true);
+	given_fake_perf(PLAY);
+	assert_matches(fastreport("record", "-a").err,
+		       "3 samples .* 50% of stacks complete, 0 lost; next: fastreport report");
+	assert_contains(fastreport_ok("doctor"), "50.00% of 2 unwound stacks are complete");
 }
 
 TEST(a_sample_without_its_binary_can_be_unwound_later)

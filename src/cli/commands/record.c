@@ -217,9 +217,7 @@ static char *closing_line(const struct output_file *file, const struct record_su
 		g_string_append_printf(line, " (%s)", size);
 	}
 	// Rounded down, so that 100% is all.
-	uint64_t per_mille = counts->stacks ? 1000 * (counts->stacks - counts->incomplete_stacks) /
-						      counts->stacks
-					    : 1000;
+	uint64_t per_mille = counts->stacks ? 1000 * counts->complete_stacks / counts->stacks : 0;
 	if (counts->stacks)
 		g_string_append_printf(line, ", %g%% of stacks complete", (double)per_mille / 10);
 	g_string_append_printf(line, ", %" PRIu64 " lost", summary->lost_samples);

@@ -52,11 +52,12 @@ static bool may_get_further_later(const struct converter *converter, const struc
 
 static void count_stack(struct conversion_counts *counts, enum stack_end end)
 {
-	counts->stacks++;
-	if (!stack_end_is_incomplete(end))
+	if (stack_end_is_recorded(end)) // As in the kernel's own threads.
 		return;
-	counts->incomplete_stacks++;
-	counts->avoidable_cuts += end != STACK_NOT_COPIED && end != STACK_SWITCHING;
+	counts->stacks++;
+	counts->complete_stacks += end == STACK_COMPLETE;
+	counts->avoidable_cuts +=
+		stack_end_is_incomplete(end) && end != STACK_NOT_COPIED && end != STACK_SWITCHING;
 }
 
 static void add_unwound(struct converter *converter, const struct chunk_item *item,
@@ -217,7 +218,7 @@ struct conversion_counts live_conversion_counts(const struct live_conversion *co
 		sum.samples += counts->samples;
 		sum.kept_copies += counts->kept_copies;
 		sum.stacks += counts->stacks;
-		sum.incomplete_stacks += counts->incomplete_stacks;
+		sum.complete_stacks += counts->complete_stacks;
 		sum.avoidable_cuts += counts->avoidable_cuts;
 	}
 	return sum;

@@ -10,8 +10,8 @@
 
 struct conversion_counts {
 	uint64_t samples, kept_copies;
-	uint64_t stacks, incomplete_stacks; // Of those that were unwound.
-	uint64_t avoidable_cuts; // Of the incomplete, those that `doctor` has a remedy for.
+	uint64_t stacks, complete_stacks; // Of those that were unwound.
+	uint64_t avoidable_cuts;	  // Of the others, those that `doctor` has a remedy for.
 };
 
 struct live_conversion;
