@@ -47,5 +47,6 @@ CASES = {
     "waits": Case("queue", "waits", perf_arguments=REPORT),
     "sqlite": Case("sched", "export --format sqlite -o OUTPUT", perf_arguments="script"),
     "jobs": Case("cpp", REPORT, jobs=(2, 1, 64), rivals=False),
+    "script-jobs": Case("cpp", "script", jobs=(2, 64), rivals=False),
     "cold": Case("cpp", REPORT, cold=True, rivals=False),
 }

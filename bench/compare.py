@@ -130,12 +130,16 @@ def cell(cost: measure.Cost | measure.RunFailed, with_memory: bool = False) -> s
     return f"{seconds}, {cost.cells()[2]}" if with_memory else seconds
 
 
+def cpu_cell(cost: measure.Cost | measure.RunFailed) -> str:
+    return f", CPU {cost.cells()[1]}" if isinstance(cost, measure.Cost) else ""
+
+
 def print_row(name: str, case: Case, size: int, perfs: Sequence[str],
               results: dict[str, measure.Cost | measure.RunFailed]) -> None:
     """The first result is fastreport's. Those without a column share the last."""
     label, ours = next(iter(results.items()))
-    others = [f"{other}: {cell(cost)}" for other, cost in results.items()
-              if other not in (label, "cat", *perfs)]
+    others = [f"{other}: {cell(cost)}" + (cpu_cell(cost) if len(case.jobs) > 1 else "")
+              for other, cost in results.items() if other not in (label, "cat", *perfs)]
     measure.print_row(
         name, f"{case.workload}, {size / 1e6:,.0f} MB",
         f"`{case.arguments}`" + (f"; perf: `{case.perf_arguments}`" if case.perf_arguments else ""),

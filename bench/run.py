@@ -17,6 +17,7 @@ import growth
 import overhead
 import runtimes
 import saved
+import scaling
 from cases import CASES
 from recordings import perf_version, record_once
 
@@ -53,13 +54,15 @@ def parse_options() -> argparse.Namespace:
     add("--no-rivals", action="store_true", help="time only fastreport and the floors")
     add("--against", type=program, metavar="PATH",
         help="time this other build of fastreport instead of the rivals, and print the ratios")
+    add("--scaling", action="store_true",
+        help="print each case's serial part, and a projection for many cores, instead")
     add("--check", action="store_true",
         help="time nothing; exit 1 unless samples and periods per comm,dso equal perf's")
     options = parser.parse_args()
     if options.check and CASES.keys().isdisjoint(options.only):
         parser.error("--check needs a case with a real recording")
-    if options.against and not CASES.keys() >= set(options.only):
-        parser.error(f"--against takes the cases before {browser.NAME}")
+    if (options.against or options.scaling) and not CASES.keys() >= set(options.only):
+        parser.error(f"--against and --scaling take the cases before {browser.NAME}")
     return options
 
 
@@ -78,6 +81,14 @@ def time_against(options: argparse.Namespace, recordings: dict[str, Path], scrat
     return all([against.run_case(name, CASES[name], [options.fastreport, options.against],
                                  recording, scratch, options.runs)
                 for name, recording in recordings.items()])
+
+
+def time_scaling(options: argparse.Namespace, recordings: dict[str, Path], scratch: Path) -> bool:
+    scaling.print_heading()
+    return all([scaling.run_case(name, CASES[name], options.fastreport, recording, scratch,
+                                 options.runs)
+                for name, recording in recordings.items()
+                if len(CASES[name].jobs) == 1 and not CASES[name].cold])
 
 
 def time_all(options: argparse.Namespace, recordings: dict[str, Path], scratch: Path) -> bool:
@@ -123,7 +134,8 @@ def main() -> bool:
     if options.check:
         return check_all(options, recordings)
     with tempfile.TemporaryDirectory(dir=options.data) as scratch:
-        return (time_against if options.against else time_all)(options, recordings, Path(scratch))
+        timer = time_against if options.against else time_scaling if options.scaling else time_all
+        return timer(options, recordings, Path(scratch))
 
 
 if __name__ == "__main__":

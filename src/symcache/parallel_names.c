@@ -20,17 +20,24 @@ struct job {
 	void (*run)(struct queue *queue, struct job job);
 	struct pending_site *sites; // The job has them to itself.
 	size_t count;
+	double path_seconds; // For --timings: of the jobs that led to it.
 };
 
 struct queue {
+	struct pool *pool;
 	pthread_mutex_t lock; // Guards the rest.
 	pthread_cond_t changed;
 	VECTOR(struct job) jobs; // First in, first out.
 	size_t started, finished;
+	double longest_path;
 };
+
+// Added to its thread's clock, it gives the time along the path of the running job.
+static _Thread_local double path_offset;
 
 static void push(struct queue *queue, struct job job)
 {
+	job.path_seconds = path_offset + pool_task_clock(queue->pool);
 	pthread_mutex_lock(&queue->lock);
 	*VECTOR_PUSH(&queue->jobs) = job;
 	pthread_cond_signal(&queue->changed);
@@ -48,10 +55,14 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker G_GN
 		}
 		struct job job = queue->jobs.items[queue->started++];
 		pthread_mutex_unlock(&queue->lock);
+		path_offset = job.path_seconds - pool_task_clock(queue->pool);
 		job.run(queue, job);
+		double path = path_offset + pool_task_clock(queue->pool);
 		pthread_mutex_lock(&queue->lock);
+		queue->longest_path = MAX(queue->longest_path, path);
 		queue->finished++;
 	}
+	pool_set_critical_path(queue->pool, 0, queue->longest_path);
 	pthread_cond_broadcast(&queue->changed);
 	pthread_mutex_unlock(&queue->lock);
 }
@@ -88,7 +99,9 @@ static void push_groups(struct queue *queue, struct job job)
 	for (size_t start = 0, end = 0; start < job.count; start = end) {
 		while (end < job.count && job.sites[end].group == job.sites[start].group)
 			end++;
-		push(queue, (struct job){ job.run, job.sites + start, end - start });
+		push(queue, (struct job){ .run = job.run,
+					  .sites = job.sites + start,
+					  .count = end - start });
 	}
 }
 
@@ -105,9 +118,12 @@ static void load_unit(struct queue *queue, struct job job)
 		debug_unit_load(unit);
 	// The first batch stays here, where the unit's data is still in the CPU's cache.
 	for (size_t start = BATCH_SIZE; start < job.count; start += BATCH_SIZE)
-		push(queue, (struct job){ name_batch, job.sites + start,
-					  MIN(BATCH_SIZE, job.count - start) });
-	name_batch(queue, (struct job){ name_batch, job.sites, MIN(BATCH_SIZE, job.count) });
+		push(queue, (struct job){ .run = name_batch,
+					  .sites = job.sites + start,
+					  .count = MIN(BATCH_SIZE, job.count - start) });
+	name_batch(queue, (struct job){ .run = name_batch,
+					.sites = job.sites,
+					.count = MIN(BATCH_SIZE, job.count) });
 }
 
 static void load_image(struct queue *queue, struct job job)
@@ -117,7 +133,8 @@ static void load_image(struct queue *queue, struct job job)
 	for (size_t i = 0; i < job.count; i++)
 		job.sites[i].group = image_find_unit(image, site_lookup_offset(job.sites[i].site));
 	image_load_symbols(image);
-	push_groups(queue, (struct job){ load_unit, job.sites, job.count });
+	push_groups(queue,
+		    (struct job){ .run = load_unit, .sites = job.sites, .count = job.count });
 }
 
 // The kernel is the slowest to load. Its modules come last, when its symbol list has been read.
@@ -143,9 +160,12 @@ void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, 
 			pending[pending_count++] =
 				(struct pending_site){ sites[i], site_image(sites[i]) };
 
-	struct queue queue = { .lock = PTHREAD_MUTEX_INITIALIZER,
+	struct queue queue = { .pool = pool,
+			       .lock = PTHREAD_MUTEX_INITIALIZER,
 			       .changed = PTHREAD_COND_INITIALIZER };
-	push_groups(&queue, (struct job){ load_image, pending, pending_count });
+	path_offset = -pool_task_clock(pool);
+	push_groups(&queue,
+		    (struct job){ .run = load_image, .sites = pending, .count = pending_count });
 	if (queue.jobs.count)
 		qsort(queue.jobs.items, queue.jobs.count, sizeof(struct job), compare_jobs);
 	pool_for(pool, pool_size(pool), work, &queue);

@@ -41,7 +41,15 @@ struct source_state {
 	bool is_busy, has_ended;
 };
 
+// For --timings. Each kind of serial step can run beside the others, so the slowest sets the pace.
+struct step_times {
+	double reading, ingesting, writing, locked;
+	double longest_step;
+	double locked_at; // On the clock of the worker that has the lock.
+};
+
 struct pipeline {
+	struct pool *pool;
 	struct recording *recording;
 	struct sink *sink;
 	struct progress *progress;
@@ -65,7 +73,7 @@ struct pipeline {
 	// A stack, so that when there is little to do, it goes to the few whose caches are warm.
 	sem_t **idle;
 	bool is_waking; // An idle worker is on its way; it will wake the next.
-	double serial_seconds;
+	struct step_times times;
 	struct error *error; // The first; it ends the run.
 };
 
@@ -117,9 +125,24 @@ static bool can_consume(const struct pipeline *pipeline)
 	       (!pipeline->writer || ordered_writer_has_room(pipeline->writer));
 }
 
+static void lock(struct pipeline *pipeline)
+{
+	pthread_mutex_lock(&pipeline->lock);
+	pipeline->times.locked_at = pool_task_clock(pipeline->pool);
+}
+
+// Returns the worker's clock.
+static double unlock(struct pipeline *pipeline)
+{
+	double now = pool_task_clock(pipeline->pool);
+	pipeline->times.locked += now - pipeline->times.locked_at;
+	pthread_mutex_unlock(&pipeline->lock);
+	return now;
+}
+
 // Leaves the lock for a piece of work, and wakes one more worker if there is more. Writing needs
-// no waking: whoever makes it possible does it next.
-static void begin_work(struct pipeline *pipeline)
+// no waking: whoever makes it possible does it next. Returns the time, for end_work().
+static double begin_work(struct pipeline *pipeline)
 {
 	pipeline->busy_workers++;
 	sem_t *alarm = NULL;
@@ -129,19 +152,24 @@ static void begin_work(struct pipeline *pipeline)
 		alarm = pipeline->idle[--pipeline->idle_count];
 		pipeline->is_waking = true;
 	}
-	pthread_mutex_unlock(&pipeline->lock);
+	double start = unlock(pipeline);
 	if (alarm)
 		sem_post(alarm);
+	return start;
 }
 
-static void end_work(struct pipeline *pipeline, struct error *err)
+// Returns the time that the work took.
+static double end_work(struct pipeline *pipeline, double start, struct error *err)
 {
-	pthread_mutex_lock(&pipeline->lock);
+	lock(pipeline);
 	pipeline->busy_workers--;
 	if (pipeline->error)
 		error_destroy(err);
 	else
 		pipeline->error = err;
+	double spent = pipeline->times.locked_at - start;
+	pipeline->times.longest_step = MAX(pipeline->times.longest_step, spent);
+	return spent;
 }
 
 static bool try_write(struct pipeline *pipeline)
@@ -149,12 +177,9 @@ static bool try_write(struct pipeline *pipeline)
 	struct buffer *out = pipeline->writer ? ordered_writer_take(pipeline->writer) : NULL;
 	if (!out)
 		return false;
-	begin_work(pipeline);
-	double start = thread_cpu_seconds();
+	double start = begin_work(pipeline);
 	struct error *err = pipeline->sink->write(pipeline->sink, out);
-	double spent = thread_cpu_seconds() - start;
-	end_work(pipeline, err);
-	pipeline->serial_seconds += spent;
+	pipeline->times.writing += end_work(pipeline, start, err);
 	ordered_writer_written(pipeline->writer, out);
 	return true;
 }
@@ -177,8 +202,7 @@ static bool try_ingest(struct pipeline *pipeline)
 	bool is_last = pipeline->reads_ingested == pipeline->reads_started;
 	pipeline->is_ingesting = true;
 	pipeline->reads_ingested += !is_last;
-	begin_work(pipeline);
-	double start = thread_cpu_seconds();
+	double start = begin_work(pipeline);
 	chunk_list chunks = { 0 };
 	if (is_last) {
 		ingest_finish(pipeline->ingest, &chunks);
@@ -189,9 +213,7 @@ static bool try_ingest(struct pipeline *pipeline)
 	if (pipeline->progress)
 		pipeline->progress->report(pipeline->progress, pipeline->bytes_done,
 					   pipeline->recording->total_size);
-	double spent = thread_cpu_seconds() - start;
-	end_work(pipeline, NULL);
-	pipeline->serial_seconds += spent;
+	pipeline->times.ingesting += end_work(pipeline, start, NULL);
 	pipeline->is_ingesting = false;
 	pipeline->is_all_ingested = is_last;
 	add_ready(pipeline, chunks);
@@ -202,17 +224,15 @@ static void read_segment(struct pipeline *pipeline, size_t index, struct read_sl
 {
 	struct source *source = pipeline->recording->sources->pdata[index];
 	pipeline->sources[index].is_busy = true;
-	begin_work(pipeline);
-	double start = thread_cpu_seconds();
+	double start = begin_work(pipeline);
 	uint64_t before = source->bytes_read;
 	struct segment *segment = NULL;
 	struct error *err = source->type->read(source, pipeline->deadline, &segment);
 	bool has_ended = !segment && !source->ran_dry;
 	bool must_stop = deadline_has_passed(pipeline->deadline);
 	uint64_t bytes_read = source->bytes_read - before;
-	double spent = thread_cpu_seconds() - start;
-	end_work(pipeline, err);
-	pipeline->serial_seconds += spent / (double)pipeline->live_sources;
+	double spent = end_work(pipeline, start, err);
+	pipeline->times.reading += spent / (double)pipeline->live_sources;
 	pipeline->sources[index] = (struct source_state){ .has_ended = has_ended };
 	pipeline->live_sources -= has_ended;
 	pipeline->is_stopping |= must_stop;
@@ -243,7 +263,7 @@ static bool try_read(struct pipeline *pipeline)
 // One worker gains nothing by reading ahead of itself.
 static bool try_slow_read(struct pipeline *pipeline)
 {
-	return pool_size(pipeline->recording->run->pool) > 1 && pipeline->live_sources &&
+	return pool_size(pipeline->pool) > 1 && pipeline->live_sources &&
 	       is_slow_to_read(pipeline, source_in_turn(pipeline)) && try_read(pipeline);
 }
 
@@ -254,13 +274,13 @@ static bool try_scan(struct pipeline *pipeline)
 	struct read_slot *read = &pipeline->reads[pipeline->scans_started++ % MOST_READ_AHEAD];
 	struct segment *segment = read->segment;
 	if (segment) {
-		begin_work(pipeline);
+		double start = begin_work(pipeline);
 		if (segment->source->type->prepare)
 			segment->source->type->prepare(segment->source);
 		struct error *err = segment_probe(segment);
 		if (!err)
 			segment_scan(segment, &pipeline->recording->events, pipeline->sink->order);
-		end_work(pipeline, err);
+		end_work(pipeline, start, err);
 	}
 	read->is_scanned = true;
 	return true;
@@ -274,13 +294,13 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 	pipeline->ready_bytes -= chunk->bytes;
 	pipeline->bytes_to_replace += (ssize_t)chunk->bytes;
 	struct buffer *out = pipeline->writer ? ordered_writer_claim(pipeline->writer) : NULL;
-	begin_work(pipeline);
+	double start = begin_work(pipeline);
 	struct error *err = chunk_prepare(chunk);
 	if (!err)
 		pipeline->sink->consume(pipeline->sink, worker, chunk, out);
 	chunk_destroy(chunk);
 	bool must_stop = deadline_has_passed(pipeline->deadline);
-	end_work(pipeline, err);
+	end_work(pipeline, start, err);
 	pipeline->is_stopping |= must_stop;
 	if (out)
 		ordered_writer_filled(pipeline->writer, out);
@@ -300,9 +320,9 @@ static bool can_work_ahead(const struct pipeline *pipeline)
 static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
 {
 	pipeline->idle[pipeline->idle_count++] = alarm;
-	pthread_mutex_unlock(&pipeline->lock);
+	unlock(pipeline);
 	TEMP_FAILURE_RETRY(sem_wait(alarm));
-	pthread_mutex_lock(&pipeline->lock);
+	lock(pipeline);
 	pipeline->is_waking = false;
 }
 
@@ -310,7 +330,7 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 {
 	struct pipeline *pipeline = context;
 	bool has_work_ahead = false;
-	pthread_mutex_lock(&pipeline->lock);
+	lock(pipeline);
 	while (!pipeline->error) {
 		if (try_write(pipeline) || try_slow_read(pipeline) || try_ingest(pipeline) ||
 		    try_scan(pipeline) || try_read(pipeline))
@@ -320,9 +340,9 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 			continue;
 		}
 		if (has_work_ahead && can_work_ahead(pipeline)) {
-			begin_work(pipeline);
+			double start = begin_work(pipeline);
 			has_work_ahead = pipeline->sink->work_ahead(pipeline->sink, worker);
-			end_work(pipeline, NULL);
+			end_work(pipeline, start, NULL);
 			continue;
 		}
 		if (!pipeline->busy_workers)
@@ -331,7 +351,11 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 	}
 	while (pipeline->idle_count)
 		sem_post(pipeline->idle[--pipeline->idle_count]);
-	pthread_mutex_unlock(&pipeline->lock);
+	const struct step_times *times = &pipeline->times;
+	double slowest =
+		MAX(MAX(times->reading, times->ingesting), MAX(times->writing, times->locked));
+	pool_set_critical_path(pipeline->pool, slowest, times->longest_step);
+	unlock(pipeline);
 }
 
 void pipeline_destroy(struct pipeline *pipeline)
@@ -355,6 +379,7 @@ struct pipeline *pipeline_create(struct recording *recording, struct sink *sink,
 	const struct run *run = recording->run;
 	struct pipeline *pipeline = g_new(struct pipeline, 1);
 	*pipeline = (struct pipeline){
+		.pool = run->pool,
 		.recording = recording,
 		.sink = sink,
 		.progress = progress,
@@ -373,12 +398,10 @@ struct pipeline *pipeline_create(struct recording *recording, struct sink *sink,
 
 struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline)
 {
-	const struct run *run = pipeline->recording->run;
 	pipeline->deadline = deadline;
 	pipeline->is_stopping = false;
-	pipeline->serial_seconds = 0;
-	pool_for(run->pool, pool_size(run->pool), work, pipeline);
-	timings_add_serial(run->timings, pipeline->serial_seconds);
+	pipeline->times = (struct step_times){ 0 };
+	pool_for(pipeline->pool, pool_size(pipeline->pool), work, pipeline);
 	return TAKE(pipeline->error);
 }
 
@@ -422,7 +445,7 @@ void pipeline_peek(struct pipeline *pipeline, struct sink *sink)
 	ingest_begin_peek(pipeline->ingest);
 	if (pipeline_is_drained(pipeline)) // Else the stop is at the first chunk that was left.
 		ingest_peek(pipeline->ingest, &peek.chunks);
-	pool_for(pipeline->recording->run->pool, peek.chunks.count, peek_at_chunk, &peek);
+	pool_for(pipeline->pool, peek.chunks.count, peek_at_chunk, &peek);
 	g_free(peek.chunks.items);
 	if (sink->finish)
 		sink->finish(sink, pipeline->ingest);

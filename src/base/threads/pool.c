@@ -20,7 +20,8 @@ struct pool_thread {
 struct pool {
 	struct pool_thread *threads; // Entry 0 stands for the creator and is unused.
 	unsigned size;
-	double parallel_seconds;
+	bool times_tasks;
+	struct pool_times times;
 
 	pthread_mutex_t lock; // Guards `seats`, `busy` and `closing`, and publishes `loop`.
 	pthread_cond_t has_seats, all_idle;
@@ -32,17 +33,24 @@ struct pool {
 		pool_task *task;
 		void *context;
 		size_t count;
-		atomic_size_t next; // Orders nothing: it only hands out indexes.
+		atomic_size_t next;  // Orders nothing: it only hands out indexes.
+		double longest_task; // Guarded by `lock`.
+		bool knows_own_path;
+		double own_serial, own_longest;
 	} loop;
 };
 
-static void run_loop(struct pool *pool, unsigned worker)
+// Returns the time of the longest task that it ran.
+static double run_loop(struct pool *pool, unsigned worker)
 {
-	for (;;) {
+	for (double longest = 0, start = pool_task_clock(pool);;) {
 		size_t index = atomic_fetch_add_explicit(&pool->loop.next, 1, memory_order_relaxed);
 		if (index >= pool->loop.count)
-			return;
+			return longest;
 		pool->loop.task(pool->loop.context, index, worker);
+		double end = pool_task_clock(pool);
+		longest = MAX(longest, end - start);
+		start = end;
 	}
 }
 
@@ -58,8 +66,9 @@ static void take_seats(struct pool_thread *self)
 		pool->seats--;
 		pool->busy++;
 		pthread_mutex_unlock(&pool->lock);
-		run_loop(pool, (unsigned)(self - pool->threads));
+		double longest = run_loop(pool, (unsigned)(self - pool->threads));
 		pthread_mutex_lock(&pool->lock);
+		pool->loop.longest_task = MAX(pool->loop.longest_task, longest);
 		if (!--pool->busy)
 			pthread_cond_signal(&pool->all_idle);
 	}
@@ -119,6 +128,17 @@ unsigned pool_size(const struct pool *pool)
 	return pool->size;
 }
 
+static void add_critical_path(struct pool *pool, double longest_task)
+{
+	double serial = 0;
+	if (pool->loop.knows_own_path) {
+		serial = pool->loop.own_serial;
+		longest_task = pool->loop.own_longest;
+	}
+	pool->times.serial_seconds += serial;
+	pool->times.long_task_seconds += MAX(longest_task - serial, 0);
+}
+
 void pool_for(struct pool *pool, size_t count, pool_task *task, void *context)
 {
 	for (size_t i = 0; !pool && i < count; i++)
@@ -130,25 +150,45 @@ void pool_for(struct pool *pool, size_t count, pool_task *task, void *context)
 	pool->loop.task = task;
 	pool->loop.context = context;
 	pool->loop.count = count;
+	pool->loop.longest_task = 0;
+	pool->loop.knows_own_path = false;
 	atomic_store_explicit(&pool->loop.next, 0, memory_order_relaxed);
 	pool->seats = MIN(count, pool->size) - 1;
 	for (size_t seat = 0; seat < pool->seats; seat++)
 		pthread_cond_signal(&pool->has_seats);
 	pthread_mutex_unlock(&pool->lock);
 
-	run_loop(pool, 0);
+	double longest = run_loop(pool, 0);
 
 	pthread_mutex_lock(&pool->lock);
 	pool->seats = 0;
 	while (pool->busy)
 		pthread_cond_wait(&pool->all_idle, &pool->lock);
 	pthread_mutex_unlock(&pool->lock);
-	// A loop of one task is serial, unless it is one task per worker.
-	if (count > 1 || pool->size == 1)
-		pool->parallel_seconds += wall_seconds() - start;
+	add_critical_path(pool, MAX(longest, pool->loop.longest_task));
+	pool->times.loop_seconds += wall_seconds() - start;
 }
 
-double pool_parallel_seconds(const struct pool *pool)
+void pool_start_timing(struct pool *pool)
 {
-	return pool->parallel_seconds;
+	pool->times_tasks = true;
+}
+
+double pool_task_clock(const struct pool *pool)
+{
+	return pool && pool->times_tasks ? thread_cpu_seconds() : 0;
+}
+
+void pool_set_critical_path(struct pool *pool, double serial_seconds, double longest_seconds)
+{
+	if (!pool)
+		return;
+	pool->loop.knows_own_path = true;
+	pool->loop.own_serial = serial_seconds;
+	pool->loop.own_longest = longest_seconds;
+}
+
+struct pool_times pool_times(const struct pool *pool)
+{
+	return pool->times;
 }

@@ -31,5 +31,18 @@ static inline size_t pool_task_count(size_t items, size_t per_task)
 	for (size_t item = (task) * (per_task), end_of_task = MIN(items, item + (per_task));       \
 	     item < end_of_task; item++)
 
-// Wall time so far in which the workers could all be busy: the rest of a run is serial.
-double pool_parallel_seconds(const struct pool *pool);
+// What more workers would not shorten, summed over the loops so far: the critical path.
+struct pool_times {
+	double loop_seconds;	  // Wall time. The rest of a run is serial.
+	double serial_seconds;	  // CPU time of steps that workers can only take one at a time.
+	double long_task_seconds; // CPU time of each loop's longest task, beyond those steps.
+};
+
+// Tasks are timed only from here on, as that costs a system call each.
+void pool_start_timing(struct pool *pool);
+// The calling thread's CPU time, or 0 if tasks are not timed. Any thread may ask.
+double pool_task_clock(const struct pool *pool);
+// For a loop whose tasks share out the work themselves, and so know better what was long. Any one
+// of its tasks may call it at a time; the last call counts.
+void pool_set_critical_path(struct pool *pool, double serial_seconds, double longest_seconds);
+struct pool_times pool_times(const struct pool *pool);

@@ -23,10 +23,12 @@ double thread_cpu_seconds(void)
 static struct pass_timing read_clocks(const struct pool *pool)
 {
 	double now = wall_seconds();
+	struct pool_times times = pool_times(pool);
 	return (struct pass_timing){
 		.wall_seconds = now,
 		.cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID),
-		.serial_seconds = now - pool_parallel_seconds(pool),
+		.serial_seconds = now - times.loop_seconds + times.serial_seconds,
+		.long_task_seconds = times.long_task_seconds,
 	};
 }
 
@@ -39,6 +41,11 @@ struct timings *timings_create(const struct pool *pool)
 		.pool = pool,
 		.last_end = read_clocks(pool),
 	};
+	// No clock tells when a process started to better than a tick, but so far it had one
+	// thread.
+	double spent = timings->last_end.cpu_seconds;
+	struct pass_timing start = { "start", spent, spent, spent, 0 };
+	g_array_append_val(timings->passes, start);
 	return timings;
 }
 
@@ -70,12 +77,8 @@ void timings_end_pass(struct timings *timings, const char *name)
 	pass->wall_seconds += now.wall_seconds - timings->last_end.wall_seconds;
 	pass->cpu_seconds += now.cpu_seconds - timings->last_end.cpu_seconds;
 	pass->serial_seconds += now.serial_seconds - timings->last_end.serial_seconds;
+	pass->long_task_seconds += now.long_task_seconds - timings->last_end.long_task_seconds;
 	timings->last_end = now;
-}
-
-void timings_add_serial(struct timings *timings, double seconds)
-{
-	timings->last_end.serial_seconds -= seconds;
 }
 
 void timings_count_cache(struct timings *timings, const char *name, uint64_t lookups,

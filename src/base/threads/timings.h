@@ -10,7 +10,8 @@
 struct pass_timing {
 	const char *name;
 	double wall_seconds, cpu_seconds;
-	double serial_seconds; // The part that more workers would not shorten.
+	// The part that more workers would not shorten; see struct pool_times.
+	double serial_seconds, long_task_seconds;
 };
 
 struct cache_timing {
@@ -25,15 +26,14 @@ struct timings {
 	struct pass_timing last_end; // The clocks when the previous pass ended.
 };
 
-// The first pass starts now. Names must outlive the timings; equal names add up.
+// The first pass, "start", is all that the process has done so far. Names must outlive the timings;
+// equal names add up.
 struct timings *timings_create(const struct pool *pool);
 void timings_destroy(struct timings *timings);
 
 // Ends a pass and starts the next, so that no time goes uncounted. Time outside pool_for() is
 // serial.
 void timings_end_pass(struct timings *timings, const char *name);
-// For work inside pool_for() that only one worker can do at a time.
-void timings_add_serial(struct timings *timings, double seconds);
 void timings_count_cache(struct timings *timings, const char *name, uint64_t lookups,
 			 uint64_t misses);
 

@@ -58,15 +58,16 @@ static void print_warnings(const struct invocation *call)
 
 static void print_pass(const struct pass_timing *pass)
 {
-	fprintf(stderr, "%-24s %10.1f %10.1f %10.1f\n", pass->name, pass->wall_seconds * 1e3,
-		pass->cpu_seconds * 1e3, pass->serial_seconds * 1e3);
+	fprintf(stderr, "%-24s %10.1f %10.1f %10.1f %13.1f\n", pass->name, pass->wall_seconds * 1e3,
+		pass->cpu_seconds * 1e3, pass->serial_seconds * 1e3, pass->long_task_seconds * 1e3);
 }
 
 static void print_timings(const struct run *run)
 {
 	const struct timings *timings = run->timings;
 	struct pass_timing total = { .name = "total" };
-	fprintf(stderr, "%-24s %10s %10s %10s\n", "pass", "wall ms", "CPU ms", "serial ms");
+	fprintf(stderr, "%-24s %10s %10s %10s %13s\n", "pass", "wall ms", "CPU ms", "serial ms",
+		"long task ms");
 	for (unsigned i = 0; i < timings->passes->len; i++) {
 		const struct pass_timing *pass =
 			&g_array_index(timings->passes, struct pass_timing, i);
@@ -74,10 +75,15 @@ static void print_timings(const struct run *run)
 		total.wall_seconds += pass->wall_seconds;
 		total.cpu_seconds += pass->cpu_seconds;
 		total.serial_seconds += pass->serial_seconds;
+		total.long_task_seconds += pass->long_task_seconds;
 	}
 	print_pass(&total);
-	fprintf(stderr, "serial share: %.1f%% of the wall time with --jobs %u\n",
-		100 * total.serial_seconds / total.wall_seconds, pool_size(run->pool));
+	// As in Amdahl's law, it is a share of the time that one core would take.
+	double alone = MAX(total.cpu_seconds, total.wall_seconds);
+	fprintf(stderr,
+		"serial share: %.1f%% of the work, and %.1f%% in long tasks, with --jobs %u\n",
+		100 * total.serial_seconds / alone, 100 * total.long_task_seconds / alone,
+		pool_size(run->pool));
 	for (unsigned i = 0; i < timings->caches->len; i++) {
 		const struct cache_timing *cache =
 			&g_array_index(timings->caches, struct cache_timing, i);
@@ -140,6 +146,8 @@ enum exit_status invoke(const struct command *command, const char *const *argume
 	err = err ?: run_create(options.jobs, &call.run);
 	if (err)
 		return message_conclude(err);
+	if (options.timings)
+		pool_start_timing(call.run->pool);
 
 	const struct load_hooks hooks = {
 		.vet_input = vet_input,
