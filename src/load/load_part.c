@@ -11,7 +11,6 @@
 #include "profile/kernel_offsets.h"
 #include "profile/narrow.h"
 #include "profile/saved_fields.h"
-#include "profile/waits/waiting_code.h"
 
 #define FINGERPRINT_END_BYTES ((size_t)64 << 10)
 
@@ -226,7 +225,6 @@ static struct dimension_list dimensions_to_read(const struct request *request,
 		needs_fields |= field_dimension_of(row) != NULL;
 	if (needs_fields)
 		dimension_list_add(&all, DIMENSION(FIELDS));
-	dimension_list_add(&all, DIMENSION(WAKER)); // For a warning.
 	return all;
 }
 
@@ -276,9 +274,5 @@ struct error *load_saved(const struct loader *loader, const char *path,
 	}
 	hide(loader->request, needs, ret->profile);
 	warn_of_idle_options(loader, needs);
-	warnings_count(loader->run->warnings, WARNING_NOTICE,
-		       profile_count_unknown_wakers(ret->profile),
-		       "'waiting for a CPU' may be too low, as it can count as sleep where the "
-		       "waker is unknown");
 	return NULL;
 }

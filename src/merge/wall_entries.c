@@ -1,7 +1,6 @@
 #include "merge/wall_entries.h"
 
 #include "base/pages.h"
-#include "base/run/filter_rule.h"
 #include "ingest/recording_end.h"
 #include "merge/wall/interrupts.h"
 #include "merge/wall/thread_replay.h"
@@ -39,7 +38,6 @@ struct maker {
 	struct arena arena;
 	struct entry_table entries;
 	struct profile_entry *draft; // With room for the deepest stack.
-	uint64_t unseen_wakeups;
 };
 
 static void replay_partition(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
@@ -136,13 +134,6 @@ static void make_labels(struct maker *maker, const struct stretch_key *key, stru
 	labels->set = 1 + intern(&maker->sets, &set, sizeof(set));
 }
 
-static bool is_thread_shown(const struct maker *maker, const struct profile_labels *labels)
-{
-	const struct filter *filter = maker->plan->options->selection.filter;
-	return !objections_to_ids(filter, labels->pid, labels->tid, labels->cpu) &&
-	       !objections_to_comm(filter, maker->profile->texts[labels->comm]);
-}
-
 static struct profile_entry *add_entry(struct maker *maker, const struct stretch_sum *sum)
 {
 	struct profile_entry *draft = maker->draft;
@@ -150,8 +141,6 @@ static struct profile_entry *add_entry(struct maker *maker, const struct stretch
 	*draft = (struct profile_entry){ sum->count, sum->length, .largest = sum->longest };
 	make_labels(maker, &sum->key, waker);
 	make_stack(maker, &sum->key, waker);
-	if (sum->key.lacks_wakeup && is_thread_shown(maker, &draft->labels))
-		maker->unseen_wakeups += sum->count;
 	struct profile_event *event = &maker->profile->events[draft->labels.event];
 	event->samples += sum->count;
 	event->period += sum->length;
@@ -249,10 +238,6 @@ static void make_entries(const struct tally_plan *plan, struct partition *partit
 	entry_table_init(&maker.entries, profile->entry_count);
 	add_texts(profile, &plan->options->step_log->names);
 	add_entries(&maker, partitions);
-	warnings_count(plan->recording->run->warnings, WARNING_NOTICE, maker.unseen_wakeups,
-		       "'waiting for a CPU' is too low, as it counts as sleep after wake-ups that "
-		       "were not recorded%s",
-		       plan->options->step_log->is_cpu_wide ? "" : " (record with -a to see them)");
 	publish_entries(&maker);
 	publish_label_sets(&maker);
 	entry_table_deinit(&maker.entries);

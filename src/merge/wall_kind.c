@@ -117,7 +117,8 @@ static void read_waking(struct tally *tally, const struct chunk_item *item,
 		return;
 	if (step->kind != STEP_WOKEN_BY_THREAD)
 		step->place = place_of_interrupt(tally, item, found);
-	else if (waker > 0) // One that has been reaped has the id -1.
+	// One that has been reaped has the id -1, and one outside the recording has no name.
+	else if (waker > 0 && !item->task->name->is_placeholder)
 		step->place = place_of_waker(tally, item, found);
 }
 

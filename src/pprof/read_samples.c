@@ -178,6 +178,8 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 	err = err ?: read_labels(reader, &values, &entry->labels);
 	if (err)
 		return err;
+	if (reader->is_ours && values.numbers[LABEL_LEAF])
+		stack_drop_repeated_leaf(reader, entry);
 	stack_start_at_leaf(reader, entry);
 	stack_limit_depth(reader, entry);
 	return count_for_events(reader, sample->value, entry, harvest);

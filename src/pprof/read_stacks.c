@@ -1,6 +1,6 @@
 #include "pprof/read_stacks.h"
 
-#include "base/code/thread_state.h"
+#include "profile/waits/waiting_code.h"
 
 static const struct module *module_at(const struct reader *reader, uint32_t location)
 {
@@ -27,20 +27,19 @@ static bool are_in_one_function(const struct profile *profile, uint32_t left, ui
 	return a->module == b->module && (a->name || b->name ? a->offset == b->offset : true);
 }
 
-// Its leaf is the code that waited, however deep that lies.
-static bool is_wait(const struct reader *reader, const struct profile_entry *entry)
+void stack_drop_repeated_leaf(const struct reader *reader, struct profile_entry *entry)
 {
-	for (uint32_t level = 0; level < entry->labels.depth; level++)
-		if (module_is_marker(module_at(reader, entry->stack[level])))
-			return true;
-	return false;
+	if (entry->labels.depth > 1 && entry->stack[0] == entry->labels.leaf &&
+	    entry_is_wait(reader->part.profile, entry))
+		replace_frames(entry, 0, 1, entry->stack, 0);
 }
 
 // As unwind/chains/sampled_leaf.c does, but without the code to prove a call.
 void stack_start_at_leaf(const struct reader *reader, struct profile_entry *entry)
 {
 	const struct profile_labels *labels = &entry->labels;
-	if (!labels->depth || entry->stack[0] == labels->leaf || is_wait(reader, entry))
+	if (!labels->depth || entry->stack[0] == labels->leaf ||
+	    entry_is_wait(reader->part.profile, entry))
 		return;
 	const uint32_t start[MOST_FRAMES_BEFORE_STACK] = { labels->leaf, reader->gap };
 	for (uint32_t level = 0; level < labels->depth; level++) {

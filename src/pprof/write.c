@@ -10,6 +10,7 @@
 #include "pprof/pprof.h"
 #include "pprof/words.h"
 #include "profile/functions/namesakes.h"
+#include "profile/waits/waiting_code.h"
 
 #define SAMPLES_PER_PIECE 4096
 
@@ -386,6 +387,14 @@ static void list_labels(const struct writer *writer, const struct profile_entry 
 		add_label(ret, keys[LABEL_LEAF], 0, labels->leaf + 1);
 }
 
+// pprof takes the first location for the flat one. That of a wait is the code that waited, which
+// lies further down, so it is given once more.
+static bool starts_with_leaf_again(const struct profile *profile, const struct profile_entry *entry)
+{
+	return entry->labels.depth && entry->labels.depth < UINT16_MAX &&
+	       entry->stack[0] != entry->labels.leaf && entry_is_wait(profile, entry);
+}
+
 static void append_samples(const struct writer *writer, size_t first, size_t end,
 			   struct buffer *out)
 {
@@ -402,12 +411,13 @@ static void append_samples(const struct writer *writer, size_t first, size_t end
 
 	for (size_t i = first; i < end; i++) {
 		const struct profile_entry *entry = writer->profile->entries[i];
-		sample.n_location_id = MAX(entry->labels.depth, 1);
+		size_t before = starts_with_leaf_again(writer->profile, entry);
+		sample.n_location_id = MAX(before + entry->labels.depth, 1);
 		VECTOR_RESERVE(&ids, sample.n_location_id);
 		sample.location_id = ids.items;
 		ids.items[0] = entry->labels.leaf + 1;
 		for (uint32_t j = 0; j < entry->labels.depth; j++)
-			ids.items[j] = entry->stack[j] + 1;
+			ids.items[before + j] = entry->stack[j] + 1;
 		list_labels(writer, entry, &labels);
 		sample.n_label = labels.count;
 		int64_t *own = &values[writer->tables.event[entry->labels.event]->column - 1];

@@ -168,42 +168,79 @@ TEST(saved_profiles_and_shards_keep_states_and_wakers)
 	assert_contains(fastreport("-s", "state", "-i", "plain.pb.gz").err, "wall-clock time");
 }
 
-#define WAKE_UPS_UNSEEN "^.*'waiting for a CPU' is too low.*: 2$"
+#define UNSPLIT "sleeping or waiting for a CPU"
 
-TEST(every_view_tells_how_many_wake_ups_were_not_seen)
+// Of its three sleeps of 500 us, the first is seen to end after 400.
+static void write_unseen_wake_ups(void)
 {
 	given_wall_events();
 	given_start(1000, 101);
+	given_start(1000, 102);
 	for (uint64_t time = 1000; time < 4000; time += 1000) {
-		given_leaving(time + 100, 101, SLEEPING, "main");
+		given_leaving(time + 100, 101, SLEEPING, "main;nap");
 		if (time == 1000)
 			given_wake(time + 500, 102, IN_THREAD, "main", 101);
 		given_arrival(time + 600, 101);
 	}
+	given_leaving(3700, 101, UNINTERRUPTIBLE, "main;save");
+	given_arrival(3900, 101);
 	write_recording();
-	const char *const views[] = { "report --wall",
-				      "report --wall -s time --time-quantum 100us --tid 101",
-				      "waits",
-				      "flamegraph --wall -o wall.html",
-				      "export --wall --format sqlite -o wall.db",
-				      "merge --wall perf.data -o saved" };
-	for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-		assert_matches(shell("fastreport %s --symfs .", views[i]).err, WAKE_UPS_UNSEEN);
-	ck_assert_ptr_null(strstr(fastreport("--wall", "--comms", "t102").err, "too low"));
-	assert_matches(fastreport("-i", "saved", "-s", "state").err, "may be too low.*: 2$");
-	assert_contains(fastreport_ok("waits"),
-			"waiting for a CPU, at least: 2 sleeps with an unknown");
-	assert_contains(fastreport_ok("waits", "--json"), "\"unknown_wakers\": 2,");
-	assert_contains(fastreport_ok("flamegraph", "--wall", "--format", "svg", "-o", "-"),
-			"2 sleeps with an unknown waker");
 }
 
-TEST(nothing_is_in_doubt_if_all_wake_ups_were_seen)
+TEST(a_sleep_whose_wake_up_was_not_recorded_has_a_state_that_says_so)
 {
-	write_lock_and_disk();
-	struct outcome waits = fastreport("waits", WITH_JIT_NAMES);
-	assert_contains(waits.out, "waiting for a CPU\n");
-	ck_assert_ptr_null(strstr(waits.err, "too low"));
+	write_unseen_wake_ups();
+	fastreport_ok("merge", WITH_JIT_NAMES, "--wall", "perf.data", "-o", "saved");
+	const char *const inputs[] = { "-S nap,save", "-S nap,save -i saved" };
+	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+		assert_same_text(rows("state,symbol", inputs[i]),
+				 "1000," UNSPLIT ",[.] nap\n400,sleeping,[.] nap\n"
+				 "200,uninterruptible or waiting for a CPU,[.] save\n"
+				 "100,waiting for a CPU,[.] nap\n");
+	assert_contains(folded("--wall"), "t101;main;nap;[" UNSPLIT "] 1000\n");
+	assert_same_text(rows("symbol", "--focus '\\[sleeping'"), "1400,[.] nap\n");
+	assert_contains(fastreport_ok("flamegraph", "--wall", "--format", "svg", "-o", "-"),
+			">" UNSPLIT "</text>");
+	assert_contains(
+		fastreport_ok("export", WITH_JIT_NAMES, "--wall", "--format", "firefox", "-o", "-"),
+		"\"" UNSPLIT " in nap\"");
+}
+
+TEST(a_wait_stays_one_if_only_some_of_its_wake_ups_were_recorded)
+{
+	write_unseen_wake_ups();
+	const char *page = squeeze(fastreport_ok("waits", WITH_JIT_NAMES));
+	assert_contains(page, "1.00 ms 17.2% " UNSPLIT ": no wake-up was recorded");
+	assert_contains(page, "1. 1.40 ms sleeping: 3 waits, mean 466.67 us, max 500.00 us\n"
+			      "of that 1.00 ms " UNSPLIT "\n");
+	assert_contains(page, "2. 200.00 us uninterruptible or waiting for a CPU: 1 wait,");
+	const char *json = fastreport_ok("waits", "--json");
+	assert_contains(json, "\"unknown_wakers\": 3,");
+	assert_contains(json, "\"unsplit_ns\": 1000000,");
+}
+
+TEST_LOOP(only_a_recording_of_all_cpus_tells_that_a_thread_was_never_woken, 2)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1000, 101, SLEEPING, "main");
+	given_record(.type = _i ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH, .tid = 7,
+		     .time = US(1500), .body = &(uint64_t){ 0 }, .size = _i ? 8 : 0);
+	write_recording();
+	assert_same_text(rows("state", ""), _i ? "500,sleeping\n" : "500," UNSPLIT "\n");
+}
+
+// Some kernels also hand a wake-up to the events of the thread that is woken.
+TEST(a_waker_outside_the_recording_is_unknown_even_if_its_wake_up_is_seen)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1000, 101, SLEEPING, "main");
+	given_wake(1400, 999, IN_THREAD, "k:pipe_write", 101);
+	given_arrival(1500, 101);
+	write_recording();
+	assert_same_text(rows("state,waker", ""),
+			 "400,sleeping,[unknown]\n100,waiting for a CPU,N/A\n");
 }
 
 static const char *query(const char *options, const char *sql)
@@ -280,7 +317,7 @@ TEST(a_diff_has_states_and_never_takes_a_wait_for_noise)
 	const char *const inputs[] = { "old.pb.gz new.pb.gz", "--wall old.pb.gz new" };
 	for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
 		const char *table = squeeze(shell_ok("fastreport diff --symfs . %s", inputs[i]));
-		assert_matches(table, "^80.00% -80.00% sleeping .* update$");
+		assert_matches(table, "^80.00% -80.00% sleeping or .* update$");
 		assert_matches(table, "^1.00% \\+0.00%~ running .* update$");
 	}
 	const char *line = "fastreport diff -s symbol %s old.pb.gz new.pb.gz";
@@ -312,10 +349,10 @@ TEST(a_thread_is_unknown_from_the_start_until_it_is_seen)
 	given_leaving(1400, 101, SLEEPING, "main");
 	given_end(2000, 103);
 	write_recording();
-	assert_same_text(
-		rows("comm,state,waker", ""),
-		"1000,t102,unknown,N/A\n1000,t103,running,N/A\n"
-		"600,t101,sleeping,[not woken]\n300,t101,unknown,N/A\n100,t101,running,N/A\n");
+	assert_same_text(rows("comm,state,waker", ""),
+			 "1000,t102,unknown,N/A\n1000,t103,running,N/A\n"
+			 "600,t101," UNSPLIT
+			 ",[not woken]\n300,t101,unknown,N/A\n100,t101,running,N/A\n");
 }
 
 // Through a pipe, so that the file's own times say nothing.
@@ -359,7 +396,7 @@ TEST(time_from_a_loss_on_is_unknown_until_the_thread_is_seen_again)
 	write_recording();
 	assert_same_text(rows("comm,state,waker", ""),
 			 "1600,t101,unknown,N/A\n1300,t102,running,N/A\n700,t102,unknown,N/A\n"
-			 "300,t101,sleeping,[unknown]\n100,t101,running,N/A\n");
+			 "300,t101," UNSPLIT ",[unknown]\n100,t101,running,N/A\n");
 }
 
 TEST(records_that_contradict_each_other_give_unknown_time)
@@ -387,6 +424,8 @@ static void given_random_threads(uint64_t spent[3])
 	g_autoptr(GRand) random = g_rand_new_with_seed(18);
 	int states[THREADS] = { 0 };
 	given_wall_events();
+	given_record(.type = PERF_RECORD_SWITCH_CPU_WIDE, .pid = IDLE_PID, .time = US(1000),
+		     .body = &(uint64_t){ 0 }, .size = 8);
 	for (int i = 0; i < THREADS; i++)
 		given_start(1000, 101 + i);
 	for (uint64_t time = 1001; time <= 9000; time++) {

@@ -1,6 +1,6 @@
 // What Go's compiler and pprof need of a profile, and what they mean by theirs.
 #include "support/command.h"
-#include "support/given.h"
+#include "support/given_wall.h"
 #include "support/toy.h"
 
 static const char *pprof(const char *arguments)
@@ -55,6 +55,15 @@ PLAIN_TEST(ours_can_be_compared_with_gos_own)
 	assert_matches(fastreport_ok("diff", "perf.data", "own"),
 		       "100.00% +[-+]?0.00%.* main.spin");
 	assert_same_text(fastreport_ok("report", "-i", "ours"), fastreport_ok("report"));
+}
+
+PLAIN_TEST(the_flat_row_of_a_wait_is_the_code_that_waited)
+{
+	write_lock_and_disk();
+	fastreport_ok("export", WITH_JIT_NAMES, "--wakers", "--format", "pprof", "-o", "ours");
+	const char *top = pprof("-top -unit=us -tagfocus=state=sleeping ours");
+	assert_matches(top, "^800us \\S+ \\S+ 800us \\S+ update$");
+	assert_matches(top, "^0 0% \\S+ 800us \\S+ \\[sleeping\\]$");
 }
 
 PLAIN_TEST(the_program_is_the_first_mapping_and_a_label_of_0_is_kept)

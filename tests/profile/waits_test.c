@@ -88,8 +88,9 @@ TEST(chains_that_end_in_one_call_are_one)
 	given_arrival(11000, 102);
 	given_wake(11000, 102, IN_THREAD, UNLOCK, 101);
 	write_recording();
-	assert_contains(squeeze(fastreport_ok("waits", WITH_JIT_NAMES)),
-			"meanwhile 100% t102, uninterruptible in save < main\n");
+	assert_contains(
+		squeeze(fastreport_ok("waits", WITH_JIT_NAMES)),
+		"meanwhile 100% t102, uninterruptible or waiting for a CPU in save < main\n");
 }
 
 TEST(the_json_has_whole_stacks_and_exact_times)
@@ -226,6 +227,6 @@ PLAIN_TEST(a_wait_in_a_stripped_function_goes_to_its_caller)
 	perf_record(require_perf(0), "perf.data", "-m", "256", "-e",
 		    "cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking", "--switch-events",
 		    "--call-graph", "dwarf,4096", program);
-	assert_contains(squeeze(fastreport_ok("--wall", "-g", "none", "-F", "state,symbol")),
-			"sleeping [.] flush_log\n");
+	assert_matches(squeeze(fastreport_ok("--wall", "-g", "none", "-F", "state,symbol")),
+		       "^sleeping.* flush_log$");
 }

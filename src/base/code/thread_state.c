@@ -13,6 +13,10 @@ static const struct {
 	[STATE_RUNNABLE] = { "waiting for a CPU", "[waiting for a CPU]" },
 	[STATE_SLEEPING] = { "sleeping", "[sleeping]" },
 	[STATE_UNINTERRUPTIBLE] = { "uninterruptible", "[uninterruptible]" },
+	[STATE_SLEEPING_UNSPLIT] = { "sleeping or waiting for a CPU",
+				     "[sleeping or waiting for a CPU]" },
+	[STATE_UNINTERRUPTIBLE_UNSPLIT] = { "uninterruptible or waiting for a CPU",
+					    "[uninterruptible or waiting for a CPU]" },
 	[STATE_UNKNOWN] = { "unknown", "[unknown state]" },
 };
 

@@ -12,13 +12,31 @@ enum thread_state {
 	STATE_RUNNABLE, // It waits for a CPU.
 	STATE_SLEEPING,
 	STATE_UNINTERRUPTIBLE,
+	// Those two with the wait for a CPU that follows, where no record tells when that began.
+	STATE_SLEEPING_UNSPLIT,
+	STATE_UNINTERRUPTIBLE_UNSPLIT,
 	STATE_UNKNOWN, // The recording does not tell.
 	STATE_COUNT,
 };
 
 static inline bool thread_state_is_blocked(enum thread_state state)
 {
-	return state == STATE_SLEEPING || state == STATE_UNINTERRUPTIBLE;
+	return state >= STATE_SLEEPING && state <= STATE_UNINTERRUPTIBLE_UNSPLIT;
+}
+
+// These two lead from one of such a pair to the other, and leave all other states as they are.
+static inline enum thread_state thread_state_unsplit(enum thread_state state)
+{
+	return state == STATE_SLEEPING		? STATE_SLEEPING_UNSPLIT
+	       : state == STATE_UNINTERRUPTIBLE ? STATE_UNINTERRUPTIBLE_UNSPLIT
+						: state;
+}
+
+static inline enum thread_state thread_state_at_first(enum thread_state state)
+{
+	return state == STATE_SLEEPING_UNSPLIT		? STATE_SLEEPING
+	       : state == STATE_UNINTERRUPTIBLE_UNSPLIT ? STATE_UNINTERRUPTIBLE
+							: state;
 }
 
 // As in "waiting for a CPU". Saved profiles hold these words, so they never change.

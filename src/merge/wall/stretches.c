@@ -20,7 +20,7 @@ static bool is_wanted(const void *context, uint32_t item)
 	const struct stretch_key *a = &search->sums[item].key, *b = search->wanted;
 	return a->place == b->place && a->waker == b->waker && a->slot == b->slot &&
 	       a->state == b->state && a->waker_kind == b->waker_kind &&
-	       a->has_stack == b->has_stack && a->lacks_wakeup == b->lacks_wakeup;
+	       a->has_stack == b->has_stack;
 }
 
 static void add_whole(struct stretch_table *table, const struct stretch_key *key, uint64_t start,
@@ -46,7 +46,6 @@ static void add_by_slots(struct stretch_table *table, struct stretch_key key, ui
 			 uint64_t end)
 {
 	uint64_t quantum = table->time_quantum;
-	bool lacks_wakeup = key.lacks_wakeup;
 	for (size_t slots = 1; start < end; slots++) {
 		uint64_t length = end - start;
 		if (quantum) {
@@ -54,7 +53,6 @@ static void add_by_slots(struct stretch_table *table, struct stretch_key key, ui
 			if (slots < MOST_SLOTS_PER_STRETCH)
 				length = MIN(length, quantum - start % quantum);
 		}
-		key.lacks_wakeup = lacks_wakeup && start + length == end; // So it is counted once.
 		add_whole(table, &key, start, length);
 		start += length;
 	}

@@ -22,8 +22,7 @@ struct stretch_key {
 	uint64_t slot;				   // Its label in the dimension `time`, or 0.
 	enum thread_state state;
 	enum waker_kind waker_kind;
-	bool has_stack;	   // Else the place only tells the thread.
-	bool lacks_wakeup; // This sleep goes on until the thread runs.
+	bool has_stack; // Else the place only tells the thread.
 };
 
 struct stretch_sum {

@@ -60,7 +60,7 @@ static void add_stretch(const struct follower *follower, struct thread *thread, 
 	if (end <= thread->since)
 		return;
 	if (!thread_state_is_blocked(thread->state) || !follower->replay->names_wakers)
-		key = (struct stretch_key){ .lacks_wakeup = key.lacks_wakeup };
+		key = (struct stretch_key){ 0 };
 	key.state = thread->state;
 	key.has_stack = place_of(thread);
 	key.place = place_of(thread) ?: thread->self;
@@ -76,12 +76,20 @@ static void lose_track(struct thread *thread)
 	thread->awaits_switch_out = thread->was_woken_early = false;
 }
 
+// For a sleep without a wake-up so far. Only a recording of all CPUs would have seen every one.
+static void doubt_sleep(const struct follower *follower, struct thread *thread)
+{
+	if (!follower->replay->log->is_cpu_wide)
+		thread->state = thread_state_unsplit(thread->state);
+}
+
 // What it did is known up to the first loss. From there it may have done anything.
 static void heed_losses(const struct follower *follower, struct thread *thread, uint64_t until)
 {
 	const struct loss *loss = loss_list_first(follower->replay->losses, thread->since, until);
 	if (!loss)
 		return;
+	doubt_sleep(follower, thread);
 	add_stretch(follower, thread, loss->after, unseen);
 	lose_track(thread);
 }
@@ -102,9 +110,8 @@ static void switch_in(const struct follower *follower, struct thread *thread, ui
 	// Only a recording of all CPUs would have seen a later waker.
 	if (thread->was_woken_early && follower->replay->log->is_cpu_wide)
 		thread->state = STATE_RUNNABLE;
-	struct stretch_key key = unseen;
-	key.lacks_wakeup = thread_state_is_blocked(thread->state);
-	add_stretch(follower, thread, time, key);
+	thread->state = thread_state_unsplit(thread->state);
+	add_stretch(follower, thread, time, unseen);
 	thread->state = STATE_RUNNING;
 	thread->awaits_switch_out = thread->was_woken_early = false;
 	thread->woken_running_at = 0;
@@ -249,6 +256,7 @@ static bool finish(const struct follower *follower, struct thread *thread)
 	bool could_run = thread->state == STATE_RUNNING || thread->state == STATE_RUNNABLE;
 	uint64_t end = could_run ? replay->last_time : replay->end;
 	heed_losses(follower, thread, end);
+	doubt_sleep(follower, thread);
 	add_stretch(follower, thread, end, (struct stretch_key){ .waker_kind = WOKEN_NEVER });
 	return thread_state_is_blocked(thread->state);
 }

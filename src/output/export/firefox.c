@@ -89,7 +89,7 @@ static void get_stack(const void *context, size_t entry, id_list *out)
 // The timeline colours a sample by the category of its innermost frame.
 static int64_t category_of(enum label_kind kind)
 {
-	bool is_wait = kind >= LABEL_RUNNABLE && kind <= LABEL_UNINTERRUPTIBLE;
+	bool is_wait = kind >= LABEL_RUNNABLE && kind < LABEL_UNKNOWN_STATE;
 	return is_wait ? FIRST_WAIT_CATEGORY + kind - LABEL_RUNNABLE : MIN(kind, LABEL_THREAD);
 }
 
@@ -106,8 +106,11 @@ static json_t *categories(const struct profile *profile)
 		{ "Waiting for a CPU", "red" },
 		{ "Sleeping", "blue" },
 		{ "Uninterruptible", "purple" },
+		{ "Sleeping or waiting for a CPU", "lightblue" },
+		{ "Uninterruptible or waiting for a CPU", "magenta" },
 	};
-	_Static_assert(G_N_ELEMENTS(rows) == FIRST_WAIT_CATEGORY + 3,
+	_Static_assert(G_N_ELEMENTS(rows) ==
+			       FIRST_WAIT_CATEGORY + LABEL_UNKNOWN_STATE - LABEL_RUNNABLE,
 		       "a row for each kind of code");
 	size_t count =
 		profile_has(profile, DIMENSION(STATE)) ? G_N_ELEMENTS(rows) : FIRST_WAIT_CATEGORY;

@@ -7,7 +7,6 @@
 #include "output/flame/stack_starts.h"
 #include "output/text/json_values.h"
 #include "profile/trees/track_tallies.h"
-#include "profile/waits/waiting_code.h"
 
 // Beyond these, a page takes more than a moment to open or to redraw.
 #define MOST_NODES 2000000
@@ -59,14 +58,13 @@ static json_t *describe_events(const struct flame_tree *tree)
 			continue;
 		const struct label *label = flame_tree_label(tree, root);
 		const struct profile_event *event = &profile->events[label->event];
-		json_array_append_new(
-			events,
-			json_pack("{si ss sI sb sf sf sf so}", "id", (int)label->event, "name",
-				  label->name, "root", (json_int_t)root, "countsTime",
-				  event->counts_time, "unfilteredPeriod", (double)event->period,
-				  "lostSamples", (double)event->lost_samples, "unknownWakers",
-				  (double)profile_count_unknown_wakers(profile), "starts",
-				  describe_starts(tree, root)));
+		json_array_append_new(events,
+				      json_pack("{si ss sI sb sf sf so}", "id", (int)label->event,
+						"name", label->name, "root", (json_int_t)root,
+						"countsTime", event->counts_time,
+						"unfilteredPeriod", (double)event->period,
+						"lostSamples", (double)event->lost_samples,
+						"starts", describe_starts(tree, root)));
 	}
 	return events;
 }

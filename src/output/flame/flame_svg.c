@@ -39,6 +39,9 @@ static const struct {
 	[LABEL_RUNNABLE] = { 0xf0d83c, 0xf5e470, "waiting for a CPU" },
 	[LABEL_SLEEPING] = { 0x86b6ee, 0xa0c8f4, "sleeping" },
 	[LABEL_UNINTERRUPTIBLE] = { 0xee8088, 0xf3a0a6, "uninterruptible" },
+	[LABEL_SLEEPING_UNSPLIT] = { 0x7fd0dc, 0x9cdde6, "sleeping or waiting for a CPU" },
+	[LABEL_UNINTERRUPTIBLE_UNSPLIT] = { 0xd9a8a0, 0xe4bfb8,
+					    "uninterruptible or waiting for a CPU" },
 	[LABEL_UNKNOWN_STATE] = { 0xb9b4ab, 0xc8c4bc, "unknown" },
 };
 
@@ -315,11 +318,6 @@ static void append_header(const struct picture *picture, uint32_t event, const c
 	if (picture->total < picture->event->period)
 		buffer_printf(out, ", the %.2f%% that the filters kept",
 			      percent_of(picture->total, picture->event->period));
-	uint64_t sleeps = profile_count_unknown_wakers(picture->tree->profiles[SIDE_SHOWN]);
-	if (sleeps)
-		buffer_printf(
-			out, ". %" PRIu64 " sleep%s with an unknown waker may hide waits for a CPU",
-			sleeps, sleeps == 1 ? "" : "s");
 	if (picture->too_narrow)
 		buffer_printf(
 			out, ". Boxes under %.1f%% are left out (%zu), but count in their callers.",

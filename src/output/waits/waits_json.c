@@ -67,10 +67,11 @@ static json_t *wait_json(const struct wait *wait, size_t limit)
 	for (size_t i = 0; i < MIN(wait->chains.count, limit); i++)
 		json_array_append_new(chains, chain_json(&wait->chains.items[i], wait->instants));
 	return with_total(wait->total,
-			  json_pack("{ss ss? so so so so}", "state", thread_state_name(wait->state),
-				    "idle", idleness_name(wait->idleness), "stack",
-				    stack_json(wait->stack), "threads", threads, "ended_by",
-				    endings, "chains", chains));
+			  json_pack("{ss sI ss? so so so so}", "state",
+				    thread_state_name(wait->state), "unsplit_ns",
+				    (json_int_t)wait->unsplit, "idle",
+				    idleness_name(wait->idleness), "stack", stack_json(wait->stack),
+				    "threads", threads, "ended_by", endings, "chains", chains));
 }
 
 static json_t *waits_json(const struct waits *waits, size_t first, size_t count, size_t limit)

@@ -4,7 +4,7 @@
 #include "output/waits/waits_output.h"
 #include "profile/rows/sort_key.h"
 
-#define WHY_UNKNOWN ": asleep from before the recording, or records are missing"
+#define WHY_UNSPLIT ": no wake-up was recorded (-a sees all)"
 #define PAGE_WIDTH 100
 #define TITLE_WIDTH 14
 #define MOST_NAMES 3
@@ -179,6 +179,11 @@ static void append_wait(struct buffer *out, const struct wait *wait, size_t rank
 	buffer_append_string(out, ", max ");
 	append_time(out, wait->total.longest, 0);
 	buffer_append_string(out, "\n");
+	if (wait->unsplit && wait->unsplit < wait->total.length) {
+		append_title(out, "of that");
+		append_time(out, wait->unsplit, 0);
+		buffer_printf(out, " %s\n", thread_state_name(thread_state_unsplit(wait->state)));
+	}
 	append_title(out, "who");
 	append_who(out, wait);
 	buffer_append_string(out, "\n");
@@ -188,7 +193,7 @@ static void append_wait(struct buffer *out, const struct wait *wait, size_t rank
 		buffer_append_string(out, "\n");
 	}
 	// What the kernel makes a thread wait for, its call does not tell.
-	if (wait->state == STATE_UNINTERRUPTIBLE && wait->stack.depth &&
+	if (thread_state_at_first(wait->state) == STATE_UNINTERRUPTIBLE && wait->stack.depth &&
 	    wait->stack.frames[0]->owner == IN_KERNEL) {
 		append_title(out, "kernel");
 		append_frames(out, wait->stack, IN_KERNEL, FRAMES_OF_OTHERS, "");
@@ -270,20 +275,18 @@ static void append_blocked(struct buffer *out, const struct waits *waits, size_t
 
 static void append_states(struct buffer *out, const struct waits *waits)
 {
+	static const char *const remarks[STATE_COUNT] = {
+		[STATE_SLEEPING_UNSPLIT] = WHY_UNSPLIT,
+		[STATE_UNINTERRUPTIBLE_UNSPLIT] = WHY_UNSPLIT,
+		[STATE_UNKNOWN] = ": asleep from before the recording, or records are missing",
+	};
 	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-		bool is_short = state == STATE_RUNNABLE && waits->unknown_wakers;
-		if (!waits->of_state[state] && !is_short)
+		if (!waits->of_state[state])
 			continue;
 		append_time(out, waits->of_state[state], TITLE_WIDTH - 2);
-		buffer_printf(out, "  %5.1f%%  %s%s",
+		buffer_printf(out, "  %5.1f%%  %s%s\n",
 			      percent_of(waits->of_state[state], waits->observed),
-			      thread_state_name(state), state == STATE_UNKNOWN ? WHY_UNKNOWN : "");
-		if (is_short)
-			buffer_printf(out,
-				      ", at least: %" PRIu64
-				      " sleep%s with an unknown waker may hide more",
-				      waits->unknown_wakers, plural(waits->unknown_wakers));
-		buffer_append_string(out, "\n");
+			      thread_state_name(state), remarks[state] ?: "");
 	}
 }
 

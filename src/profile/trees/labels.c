@@ -84,7 +84,7 @@ static void draft_profile(struct label_table *table, struct drafts *drafts, enum
 					  .kind = kind_of(function),
 					  .module = function->module,
 					  .is_of_runtime =
-						  is_wall && function_is_of_runtime(function) });
+						  is_wall && function_is_passed_over(function) });
 	}
 	find_sources(profile, functions);
 	table->of_comm[side] = table->indexes + drafts->count;
@@ -261,6 +261,8 @@ const char *label_kind_name(enum label_kind kind)
 		[LABEL_RUNNABLE] = "runnable",
 		[LABEL_SLEEPING] = "sleeping",
 		[LABEL_UNINTERRUPTIBLE] = "uninterruptible",
+		[LABEL_SLEEPING_UNSPLIT] = "sleeping-unsplit",
+		[LABEL_UNINTERRUPTIBLE_UNSPLIT] = "uninterruptible-unsplit",
 		[LABEL_UNKNOWN_STATE] = "unknown",
 	};
 	return names[kind];

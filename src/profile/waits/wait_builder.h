@@ -8,7 +8,8 @@
 #define NO_INDEX UINT32_MAX
 
 struct entry_facts {
-	enum thread_state state;
+	enum thread_state state;	     // The one that it began in, so that a wait stays one,
+	bool is_unsplit;		     // whether or not its wake-up was recorded.
 	uint32_t thread, waker_thread, wait; // The last two may be NO_INDEX.
 	const char *waker;		     // May be NULL.
 	struct wait_stack stack, waker_stack;

@@ -112,6 +112,11 @@ static bool names_wrapper(const char *name)
 	return has_verb;
 }
 
+bool function_is_passed_over(const struct profile_function *function)
+{
+	return function_is_of_runtime(function) || names_wrapper(function->name);
+}
+
 // The later, the better it names a wait.
 enum role {
 	ROLE_SCHEDULER,
@@ -191,6 +196,14 @@ static void find_in_entry(const struct profile *profile, const uint8_t *roles,
 							       : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
 }
 
+bool entry_is_wait(const struct profile *profile, const struct profile_entry *entry)
+{
+	for (uint32_t level = 0; level < entry->labels.depth; level++)
+		if (module_is_marker(profile->locations[entry->stack[level]].module))
+			return true;
+	return false;
+}
+
 void profile_find_waiting_code(struct profile *profile)
 {
 	uint8_t *roles = g_malloc(profile->location_count);
@@ -199,16 +212,4 @@ void profile_find_waiting_code(struct profile *profile)
 	for (size_t i = 0; i < profile->entry_count; i++)
 		find_in_entry(profile, roles, profile->entries[i]);
 	g_free(roles);
-}
-
-uint64_t profile_count_unknown_wakers(const struct profile *profile)
-{
-	uint64_t count = 0;
-	for (size_t i = 0; profile_has(profile, DIMENSION(WAKER)) && i < profile->entry_count;
-	     i++) {
-		const struct profile_entry *entry = profile->entries[i];
-		const char *waker = profile_label(profile, &entry->labels, DIMENSION(WAKER)).text;
-		count += g_strcmp0(waker, WAKER_UNKNOWN) == 0 ? entry->samples : 0;
-	}
-	return count;
 }

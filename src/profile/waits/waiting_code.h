@@ -11,8 +11,8 @@ static inline enum thread_state profile_state(const struct profile *profile,
 	return thread_state_named(profile_label(profile, &entry->labels, DIMENSION(STATE)).text);
 }
 
-// How many sleeps have an unknown waker, and so may include a wait for a CPU.
-uint64_t profile_count_unknown_wakers(const struct profile *profile);
+// Whether its stack has a marker. Its leaf is then the code that waited, however deep that lies.
+bool entry_is_wait(const struct profile *profile, const struct profile_entry *entry);
 
 // For wall-clock time, once functions have names. Takes the scheduler's frames out of the stacks of
 // waits and wakers, and makes the code that waited each wait's leaf.
@@ -22,3 +22,5 @@ void profile_find_waiting_code(struct profile *profile);
 bool function_has_symbol(const struct profile_function *function);
 // Whether it is of the C library or a language's runtime, through which any code waits.
 bool function_is_of_runtime(const struct profile_function *function);
+// Whether it is that, or has a name which only says that it waits.
+bool function_is_passed_over(const struct profile_function *function);

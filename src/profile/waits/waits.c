@@ -93,10 +93,13 @@ static void add_to_wait(struct wait_builder *builder, struct grouping *grouping,
 	wait->state = facts->state;
 	wait->stack = facts->stack;
 	add_to_total(&wait->total, entry);
+	wait->unsplit += facts->is_unsplit ? entry->period : 0;
 	*VECTOR_PUSH(&wait->waiters) = waiter;
 	*VECTOR_PUSH(&wait->names) = (struct weighed_name){ waiter.name, waiter.length };
 	if (facts->waker)
 		add_ending(grouping, wait, entry, facts);
+	if (g_strcmp0(facts->waker, WAKER_UNKNOWN) == 0)
+		builder->waits->unknown_wakers += entry->samples;
 	if (g_strcmp0(facts->waker, WAKER_NONE) == 0)
 		*VECTOR_PUSH(&wait->blocked) = waiter;
 }
@@ -112,17 +115,18 @@ static void group_entries(struct wait_builder *builder)
 		const struct profile_entry *entry = profile->entries[i];
 		const struct profile_labels *labels = &entry->labels;
 		struct entry_facts *facts = &builder->facts[i];
-		facts->state = profile_state(profile, entry);
+		enum thread_state state = profile_state(profile, entry);
+		facts->state = thread_state_at_first(state);
+		facts->is_unsplit = facts->state != state;
 		facts->waker = intern_copy(&builder->names,
 					   profile_label(profile, labels, DIMENSION(WAKER)).text);
 		facts->wait = NO_INDEX;
 		wait_stacks_spell(builder, entry, facts);
-		waits->of_state[facts->state] += entry->period;
+		waits->of_state[state] += entry->period;
 		waits->observed += entry->period;
 		if (facts->state != STATE_RUNNING && facts->state != STATE_UNKNOWN)
 			add_to_wait(builder, &grouping, entry, facts);
 	}
-	waits->unknown_wakers = profile_count_unknown_wakers(profile);
 	intern_table_deinit(&grouping.waits);
 	intern_table_deinit(&grouping.endings);
 	g_free(grouping.ending_in_wait.items);
@@ -174,6 +178,8 @@ static void settle_wait(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	SORT(&wait->endings, compare_endings);
 	// A lone thread is all the work there is.
 	wait->idleness = waits->threads.count > 1 ? idleness_of(wait) : NOT_IDLE;
+	if (wait->unsplit == wait->total.length)
+		wait->state = thread_state_unsplit(wait->state);
 }
 
 static int compare_waits(const void *left, const void *right)

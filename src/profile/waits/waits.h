@@ -82,6 +82,7 @@ struct wait {
 	enum thread_state state;
 	struct wait_stack stack;
 	struct wait_total total;
+	uint64_t unsplit; // This much of it lacks a wake-up. If all does, the state says so.
 	enum idleness idleness;
 	waiter_list waiters;
 	name_list names; // Of those.
@@ -94,7 +95,7 @@ struct wait {
 
 struct waits {
 	uint64_t of_state[STATE_COUNT], observed;
-	uint64_t unknown_wakers; // Their sleeps may include waits for a CPU.
+	uint64_t unknown_wakers; // How many sleeps have one.
 	VECTOR(struct wait_thread) threads;
 	VECTOR(struct wait) all; // Those that are not idle come first.
 	size_t idle_count;

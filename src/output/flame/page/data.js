@@ -13,7 +13,6 @@
  * @property {boolean} countsTime Its periods are nanoseconds.
  * @property {number} unfilteredPeriod
  * @property {number} lostSamples
- * @property {number} unknownWakers Of sleeps, in wall-clock time.
  * @property {Starts | null} starts Null without a base.
  *
  * @typedef {object} Summary
@@ -63,7 +62,7 @@
  * @typedef {Map<string, Uint8Array[]>} Columns
  */
 
-const MARKS = ['thread', 'incomplete', 'folded', 'event', 'waker', 'running', 'runnable', 'sleeping', 'uninterruptible', 'unknown'];
+const MARKS = ['thread', 'incomplete', 'folded', 'event', 'waker', 'running', 'runnable', 'sleeping', 'uninterruptible', 'sleeping-unsplit', 'uninterruptible-unsplit', 'unknown'];
 
 /** @param {string} base64 */
 async function inflate(base64) {

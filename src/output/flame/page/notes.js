@@ -22,7 +22,6 @@ function listNotes(scene) {
 	return [
 		kept < event.unfilteredPeriod && `Filters kept ${formatShare(kept, event.unfilteredPeriod)} of ${event.name}; shares are of what is shown.`,
 		event.lostSamples && `The recording lost ${formatPlural(event.lostSamples, 'sample')}.`,
-		event.unknownWakers && `${formatPlural(event.unknownWakers, 'sleep')} with an unknown waker may hide waits for a CPU.`,
 		incomplete && `${incomplete} is in stacks whose outer callers could not be found: see the boxes named [incomplete].`,
 		folded && `To fit this page, call paths under ${+(100 * profile.leastShare).toPrecision(2)}% each were folded, and ${folded} ends in [folded]. ` +
 			'Totals in the upright graph with inlined frames are exact; everywhere else that part counts only as [folded].',

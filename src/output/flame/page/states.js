@@ -6,7 +6,7 @@ import { formatDuration, formatShare } from './format.js';
 /** @import { Weights } from './weights.js' */
 
 /** As in src/base/code/thread_state.h. Each is also a kind of label and a colour. */
-export const STATES = ['running', 'runnable', 'sleeping', 'uninterruptible', 'unknown'];
+export const STATES = ['running', 'runnable', 'sleeping', 'uninterruptible', 'sleeping-unsplit', 'uninterruptible-unsplit', 'unknown'];
 
 /** @type {Record<string, string>} */
 export const STATE_TITLES = {
@@ -14,6 +14,8 @@ export const STATE_TITLES = {
 	runnable: 'Waiting for a CPU',
 	sleeping: 'Sleeping',
 	uninterruptible: 'Uninterruptible',
+	'sleeping-unsplit': 'Sleeping or waiting for a CPU',
+	'uninterruptible-unsplit': 'Uninterruptible or waiting for a CPU',
 	unknown: 'Unknown',
 };
 
