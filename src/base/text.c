@@ -1,9 +1,21 @@
 #include "base/text.h"
 
+typedef signed char block __attribute__((vector_size(16), aligned(1), may_alias));
+
+static inline bool is_printable_ascii(const void *data)
+{
+	block characters = *(const block *)data, odd = (characters < ' ') | (characters > '~');
+	uint64_t halves[2];
+	memcpy(halves, &odd, sizeof(odd));
+	return !(halves[0] | halves[1]);
+}
+
 // The length of the printable text at the start.
-static size_t printable_span(const char *text)
+static size_t printable_span(const char *text, const char *end)
 {
 	const char *at = text;
+	while (end - at >= (ptrdiff_t)sizeof(block) && is_printable_ascii(at))
+		at += sizeof(block);
 	for (;;) {
 		while (*at >= ' ' && *at <= '~')
 			at++;
@@ -16,8 +28,8 @@ static size_t printable_span(const char *text)
 
 void text_append_printable(struct buffer *out, const char *text)
 {
-	for (;;) {
-		size_t length = printable_span(text);
+	for (const char *end = text + strlen(text);;) {
+		size_t length = printable_span(text, end);
 		buffer_append(out, text, length);
 		if (!text[length])
 			return;
@@ -26,19 +38,13 @@ void text_append_printable(struct buffer *out, const char *text)
 	}
 }
 
-typedef signed char block __attribute__((vector_size(16), aligned(1), may_alias));
-
 void text_make_printable(struct buffer *out, size_t start)
 {
 	memset(buffer_reserve(out, sizeof(block)), ' ', sizeof(block));
-	block odd = { 0 };
-	for (size_t at = start; at < out->size; at += sizeof(block)) {
-		block characters = *(const block *)(out->data + at);
-		odd |= (characters < ' ') | (characters > '~');
-	}
-	uint64_t halves[2];
-	memcpy(halves, &odd, sizeof(odd));
-	if (G_LIKELY(!(halves[0] | halves[1])))
+	size_t at = start;
+	while (at < out->size && is_printable_ascii(out->data + at))
+		at += sizeof(block);
+	if (G_LIKELY(at >= out->size))
 		return;
 	g_autofree char *text = g_strndup((const char *)out->data + start, out->size - start);
 	out->size = start;

@@ -51,7 +51,8 @@ static struct profile *random_profile(GRand *random, size_t entries)
 		uint16_t depth = g_rand_int_range(random, 0, DEEPEST + 1);
 		struct profile_entry *entry =
 			arena_alloc(&profile->arena, sizeof(*entry) + depth * sizeof(uint32_t));
-		*entry = (struct profile_entry){ 1, g_rand_int_range(random, 1, 1000),
+		uint64_t period = g_rand_int_range(random, 1, 1000);
+		*entry = (struct profile_entry){ 1, period, .largest = period,
 						 .labels = { .comm = g_rand_int_range(random, 0, 3),
 							     .depth = depth } };
 		for (uint16_t i = 0; i < depth; i++) {
@@ -135,13 +136,17 @@ static void check_row(struct pool *pool, const struct row_table *table, const st
 {
 	g_autoptr(GArray) chains = g_array_new(FALSE, FALSE, sizeof(struct chain));
 	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	uint64_t largest = 0;
 	for (size_t i = 0; i < table->profile->entry_count; i++) {
 		const struct profile_entry *entry = table->profile->entries[i];
 		struct chain chain = { chain_of(table, row, entry, options->order), entry->period };
 		g_ptr_array_add(texts, chain.rest);
-		if (chain.rest)
+		if (chain.rest) {
 			g_array_append_val(chains, chain);
+			largest = MAX(largest, entry->largest);
+		}
 	}
+	ck_assert_uint_eq(row->weights->largest, largest);
 	struct arena arena = { 0 };
 	uint64_t least =
 		(uint64_t)((double)table->profile->events->period * (options->least_percent / 100));

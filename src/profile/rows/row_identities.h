@@ -11,6 +11,7 @@
 struct row_identities {
 	uint32_t *of_entry; // NO_CLASS for an entry that the table leaves out.
 	struct site_classes sites;
+	struct bundles *bundles; // Outermost first. NULL without children.
 };
 
 static inline uint64_t row_identity(uint32_t entry_class, uint32_t site_class)
@@ -40,51 +41,4 @@ static inline uint32_t self_class(const struct site_classes *sites,
 				  const struct profile_entry *entry)
 {
 	return sites->of_slot[sites->first_slot[entry->labels.leaf]];
-}
-
-// One worker's memory of the last entry in which it met each location and class.
-struct visits {
-	uint32_t *by_location, *by_class;
-};
-
-static inline void visits_prepare(struct visits *visits, const struct site_classes *sites)
-{
-	if (visits->by_location)
-		return;
-	visits->by_location = g_new0(uint32_t, sites->profile->location_count);
-	visits->by_class = g_new0(uint32_t, sites->limit);
-}
-
-static inline void visits_deinit(struct visits *visits)
-{
-	g_free(visits->by_location);
-	g_free(visits->by_class);
-}
-
-// Calls `visit` once for each class in the stack of entry number `index`, except `skipped`, with
-// the first depth at which it is met. Always inlined, so that `visit` is too.
-__attribute__((always_inline)) static inline void
-visit_classes(struct visits *visits, const struct site_classes *sites, size_t index,
-	      uint32_t skipped, bool outermost_first,
-	      void (*visit)(void *context, uint32_t class, uint32_t depth), void *context)
-{
-	const struct profile_entry *entry = sites->profile->entries[index];
-	uint32_t stamp = (uint32_t)index + 1, count = entry->labels.depth;
-	if (skipped != NO_CLASS)
-		visits->by_class[skipped] = stamp;
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t depth = outermost_first ? count - 1 - i : i,
-			 location = entry->stack[depth];
-		if (visits->by_location[location] == stamp)
-			continue;
-		visits->by_location[location] = stamp;
-		uint32_t end = sites->first_slot[location + 1];
-		for (uint32_t slot = sites->first_slot[location] + 1; slot < end; slot++) {
-			uint32_t class = sites->of_slot[slot];
-			if (visits->by_class[class] != stamp) {
-				visits->by_class[class] = stamp;
-				visit(context, class, depth);
-			}
-		}
-	}
 }

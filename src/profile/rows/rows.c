@@ -7,7 +7,7 @@
 #include "base/threads/parallel_sort.h"
 #include "base/vector.h"
 #include "profile/rows/field_keys.h"
-#include "profile/rows/row_identities.h"
+#include "profile/rows/visits.h"
 
 // Weights by identity. Each worker fills one, and then each partition of the identities.
 struct weight_table {
@@ -150,23 +150,6 @@ static struct row_weight weight_of(const struct profile_entry *entry, uint64_t l
 	};
 }
 
-struct credit {
-	struct weight_table *counted;
-	uint32_t entry_class, event;
-	uint64_t samples, period, largest, latency;
-};
-
-static inline void credit_caller(void *context, uint32_t class, G_GNUC_UNUSED uint32_t depth)
-{
-	const struct credit *credit = context;
-	struct row_weight *weights =
-		weights_for(credit->counted, row_identity(credit->entry_class, class));
-	weights[credit->event].total_samples += credit->samples;
-	weights[credit->event].total_period += credit->period;
-	weights[credit->event].total_latency += credit->latency;
-	weights[credit->event].largest = MAX(weights[credit->event].largest, credit->largest);
-}
-
 static void count_batch(void *context, size_t batch, unsigned worker)
 {
 	const struct grouping *grouping = context;
@@ -174,10 +157,8 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 	const struct site_classes *sites = &table->identities->sites;
 	struct weight_table *counted = &grouping->workers[worker];
 	bool has_latency = profile_has(table->profile, DIMENSION(PARALLELISM));
-	if (table->query.children)
-		visits_prepare(&counted->visits, sites);
 	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
-		prefetch_entries(table->profile, index, table->query.children);
+		prefetch_entries(table->profile, index, false);
 		uint32_t class = table->identities->of_entry[index];
 		if (class == NO_CLASS)
 			continue;
@@ -188,11 +169,40 @@ static void count_batch(void *context, size_t batch, unsigned worker)
 		struct row_weight weight = weight_of(entry, latency);
 		add_weight(&counted->sums[event], &weight);
 		add_weight(&weights_for(counted, row_identity(class, self))[event], &weight);
-		struct credit credit = { counted,	class,		event,	entry->samples,
-					 entry->period, entry->largest, latency };
-		if (table->query.children)
-			visit_classes(&counted->visits, sites, index, self, false, credit_caller,
-				      &credit);
+	}
+}
+
+struct credit {
+	struct weight_table *counted;
+	const struct bundle *bundles;
+	uint32_t entry_class, event;
+};
+
+static void credit_caller(void *context, uint32_t class, uint32_t number,
+			  G_GNUC_UNUSED uint32_t frame)
+{
+	const struct credit *credit = context;
+	const struct bundle *bundle = &credit->bundles[number];
+	struct row_weight *weight = &weights_for(
+		credit->counted, row_identity(credit->entry_class, class))[credit->event];
+	weight->total_samples += bundle->samples;
+	weight->total_period += bundle->period;
+	weight->total_latency += bundle->latency;
+	weight->largest = MAX(weight->largest, bundle->largest);
+}
+
+static void credit_callers(void *context, size_t number, unsigned worker)
+{
+	const struct grouping *grouping = context;
+	const struct bundles *bundles = grouping->table->identities->bundles;
+	const struct bundle_batch *batch = &bundles->batches[number];
+	struct weight_table *counted = &grouping->workers[worker];
+	for (const struct bundle_root *root = batch->roots; root < batch->roots + batch->root_count;
+	     root++) {
+		struct credit credit = { counted, bundles->all, root->entry_class,
+					 root->event - grouping->table->query.event };
+		visit_classes(&counted->visits, bundles, root, root->self_class, credit_caller,
+			      &credit);
 	}
 }
 
@@ -301,6 +311,10 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 	struct grouping grouping = { table, weight_tables_create(pool_size(pool), width),
 				     weight_tables_create(PARTITIONS, width), pool_size(pool) };
 	pool_for(pool, pool_task_count(profile->entry_count, ENTRY_BATCH), count_batch, &grouping);
+	if (query->children) {
+		table->identities->bundles = bundles_create(pool, table->identities, true);
+		pool_for(pool, table->identities->bundles->batch_count, credit_callers, &grouping);
+	}
 	pool_for(pool, PARTITIONS, merge_partition, &grouping);
 	order_rows(pool, table, grouping.partitions);
 
@@ -316,6 +330,7 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 
 void row_table_destroy(struct row_table *table)
 {
+	g_clear_pointer(&table->identities->bundles, bundles_destroy);
 	g_free(table->identities->of_entry);
 	site_classes_deinit(&table->identities->sites);
 	arena_deinit(&table->arena);

@@ -52,55 +52,91 @@ uint64_t call_tree_least_period(const struct row_table *table,
 
 struct sowing {
 	const struct call_forest *forest;
-	struct path_start_list *lists;
-	uint32_t entry, entry_class;
+	struct forest_worker *worker;
+	uint32_t entry_class;
 };
 
-static inline void sow(void *context, uint32_t class, uint32_t depth)
+static struct sowing begin_sowing(const struct call_forest *forest, unsigned number)
 {
-	const struct sowing *sowing = context;
+	struct forest_worker *worker = &forest->workers[number];
+	worker->lists =
+		worker->lists ?: g_malloc0_n(forest->identities.count, sizeof(*worker->lists));
+	return (struct sowing){ .forest = forest, .worker = worker };
+}
+
+static inline void sow(const struct sowing *sowing, uint32_t class, enum path_kind kind,
+		       uint32_t source, uint32_t frame)
+{
 	const struct call_forest *forest = sowing->forest;
 	if (!forest->class_is_wanted[class])
 		return;
 	uint32_t row = find_identity(&forest->index, forest->identities.items,
 				     row_identity(sowing->entry_class, class));
-	if (row != HASH_INDEX_ABSENT)
-		*VECTOR_PUSH(&sowing->lists[row].path_starts) =
-			(struct path_start){ sowing->entry, depth };
+	if (row == HASH_INDEX_ABSENT)
+		return;
+	struct path_start_list *list = &sowing->worker->lists[row][kind];
+	*VECTOR_PUSH(&list->path_starts) = (struct path_start){ source, list->entry_count, frame };
+	list->entry_count += forest->bundles ? forest->bundles->all[source].entry_count : 1;
 }
 
-static void gather_batch(void *context, size_t batch, unsigned worker)
+static void gather_entries(void *context, size_t batch, unsigned worker)
 {
-	const struct call_forest *forest = context;
-	const struct row_table *table = forest->table;
-	const struct site_classes *sites = &table->identities->sites;
-	struct forest_worker *self = &forest->workers[worker];
-	self->lists = self->lists ?: g_new0(struct path_start_list, forest->identities.count);
-	visits_prepare(&self->visits, sites);
-
+	struct sowing sowing = begin_sowing(context, worker);
+	const struct row_table *table = sowing.forest->table;
 	FOR_EACH_IN_TASK (index, batch, ENTRY_BATCH, table->profile->entry_count) {
-		prefetch_entries(table->profile, index, table->query.children);
+		prefetch_entries(table->profile, index, false);
 		const struct profile_entry *entry = table->profile->entries[index];
-		struct sowing sowing = { forest, self->lists, (uint32_t)index,
-					 table->identities->of_entry[index] };
-		if (sowing.entry_class == NO_CLASS || entry->labels.event != table->query.event ||
-		    !entry->labels.depth)
-			continue;
-		uint32_t whole = NO_CLASS;
-		if (!forest->options.starts_at_row || !table->query.children)
-			sow(&sowing, whole = self_class(sites, entry), WHOLE_STACK);
-		if (table->query.children)
-			visit_classes(&self->visits, sites, index, whole,
-				      forest->options.order == ORDER_CALLER, sow, &sowing);
+		sowing.entry_class = table->identities->of_entry[index];
+		if (sowing.entry_class != NO_CLASS && entry->labels.event == table->query.event &&
+		    entry->labels.depth)
+			sow(&sowing, self_class(&table->identities->sites, entry), WHOLE_STACKS,
+			    (uint32_t)index, 0);
 	}
 }
 
-size_t forest_path_start_count(const struct call_forest *forest, uint32_t wanted_row)
+static void sow_at_row(void *sowing, uint32_t class, uint32_t bundle, uint32_t frame)
+{
+	sow(sowing, class, FROM_THE_ROW, bundle, frame);
+}
+
+static void gather_bundles(void *context, size_t number, unsigned worker)
+{
+	const struct call_forest *forest = context;
+	const struct bundle_batch *batch = &forest->bundles->batches[number];
+	struct sowing sowing = begin_sowing(forest, worker);
+	for (const struct bundle_root *root = batch->roots; root < batch->roots + batch->root_count;
+	     root++) {
+		if (root->event != forest->table->query.event)
+			continue;
+		sowing.entry_class = root->entry_class;
+		uint32_t whole = forest->options.starts_at_row ? NO_CLASS : root->self_class;
+		if (whole != NO_CLASS)
+			sow(&sowing, whole, WHOLE_STACKS, root->bundle, 0);
+		visit_classes(&sowing.worker->visits, forest->bundles, root, whole, sow_at_row,
+			      &sowing);
+	}
+}
+
+static void gather(struct pool *pool, struct call_forest *forest)
+{
+	const struct row_table *table = forest->table;
+	if (!table->query.children) {
+		pool_for(pool, pool_task_count(table->profile->entry_count, ENTRY_BATCH),
+			 gather_entries, forest);
+		return;
+	}
+	forest->bundles = forest->options.order == ORDER_CALLER
+				  ? table->identities->bundles
+				  : bundles_create(pool, table->identities, false);
+	pool_for(pool, forest->bundles->batch_count, gather_bundles, forest);
+}
+
+size_t forest_entry_count(const struct call_forest *forest, uint32_t wanted_row)
 {
 	size_t count = 0;
 	for (unsigned worker = 0; worker < forest->worker_count; worker++)
-		if (forest->workers[worker].lists)
-			count += forest->workers[worker].lists[wanted_row].path_starts.count;
+		for (unsigned kind = 0; forest->workers[worker].lists && kind < PATH_KINDS; kind++)
+			count += forest->workers[worker].lists[wanted_row][kind].entry_count;
 	return count;
 }
 
@@ -134,12 +170,12 @@ static void build_large_trees(struct pool *pool, struct call_forest *forest, con
 {
 	size_t all = 0;
 	for (uint32_t i = 0; i < forest->identities.count; i++)
-		all += forest_path_start_count(forest, i);
+		all += forest_entry_count(forest, i);
 	forest->large_trees = g_new0(struct call_node *, forest->identities.count);
 	uint32_t i = 0;
 	for (size_t row = 0; row < forest->table->count; i += wanted[row++]) {
 		if (!wanted[row] ||
-		    !paths_need_sharing(forest_path_start_count(forest, i), all, pool_size(pool)))
+		    !paths_need_sharing(forest_entry_count(forest, i), all, pool_size(pool)))
 			continue;
 		forest->large_trees[i] = root_create(&forest->table->rows[row], &forest->arena);
 		large_tree_build(pool, forest, i, forest->large_trees[i]);
@@ -170,8 +206,7 @@ struct call_forest *call_forest_create(struct pool *pool, const struct row_table
 	}
 	if (forest->identities.count) {
 		site_classes_fill(&forest->nodes, pool, NODE_VALUES, node_values, forest);
-		pool_for(pool, pool_task_count(table->profile->entry_count, ENTRY_BATCH),
-			 gather_batch, forest);
+		gather(pool, forest);
 		build_large_trees(pool, forest, wanted);
 	}
 	return forest;
@@ -182,13 +217,16 @@ void call_forest_destroy(struct call_forest *forest)
 	for (unsigned i = 0; i < forest->worker_count; i++) {
 		struct forest_worker *worker = &forest->workers[i];
 		for (size_t row = 0; worker->lists && row < forest->identities.count; row++)
-			g_free(worker->lists[row].path_starts.items);
+			for (unsigned kind = 0; kind < PATH_KINDS; kind++)
+				g_free(worker->lists[row][kind].path_starts.items);
 		g_free(worker->lists);
 		visits_deinit(&worker->visits);
 	}
 	for (size_t i = 0; i < forest->idle_builders.count; i++)
 		tree_builder_destroy(forest->idle_builders.items[i]);
 	g_free(forest->idle_builders.items);
+	if (forest->bundles && forest->bundles != forest->table->identities->bundles)
+		bundles_destroy(forest->bundles);
 	g_free(forest->large_trees);
 	arena_deinit(&forest->arena);
 	g_free(forest->workers);
@@ -208,13 +246,12 @@ const struct call_node *call_forest_tree(struct call_forest *forest, size_t numb
 	if (wanted_row != HASH_INDEX_ABSENT && forest->large_trees[wanted_row])
 		return forest->large_trees[wanted_row];
 	struct call_node *root = root_create(row, arena);
-	size_t paths =
-		wanted_row == HASH_INDEX_ABSENT ? 0 : forest_path_start_count(forest, wanted_row);
+	size_t paths = wanted_row == HASH_INDEX_ABSENT ? 0 : forest_entry_count(forest, wanted_row);
 	if (!paths)
 		return root;
 	struct tree_builder *builder = forest_borrow_builder(forest);
 	tree_builder_make_room(builder, paths);
-	tree_builder_plant(builder, wanted_row, 0, (uint32_t)paths);
+	tree_builder_plant(builder, wanted_row, 0, 1);
 	tree_builder_finish(builder, root, arena);
 	forest_return_builder(forest, builder);
 	return root;

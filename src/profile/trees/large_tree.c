@@ -35,9 +35,7 @@ bool paths_need_sharing(size_t paths, size_t all, unsigned workers)
 static void plant_slice(void *context, size_t task, unsigned worker)
 {
 	const struct large_tree *tree = context;
-	tree_builder_plant(tree->hands[worker].builder, tree->wanted_row,
-			   (uint32_t)(tree->paths * task / tree->tasks),
-			   (uint32_t)(tree->paths * (task + 1) / tree->tasks));
+	tree_builder_plant(tree->hands[worker].builder, tree->wanted_row, task, tree->tasks);
 }
 
 static void open_slice(void *context, size_t task, unsigned worker)
@@ -71,7 +69,7 @@ static void open_or_put_off(struct large_tree *tree, struct open_node open_node)
 	const struct path_group *path_groups = tree->lead->path_groups.items + open_node.first;
 	size_t paths = 0;
 	for (size_t i = 0; i < open_node.count; i++)
-		paths += path_groups[i].count;
+		paths += path_groups[i].entry_count;
 	if (paths_need_sharing(paths, tree->paths, pool_size(tree->pool))) {
 		tree->opening = open_node;
 		branch_together(tree, open_node.node, paths, open_slice);
@@ -102,7 +100,7 @@ void large_tree_build(struct pool *pool, struct call_forest *forest, uint32_t wa
 	struct large_tree tree = {
 		.pool = pool,
 		.wanted_row = wanted_row,
-		.paths = forest_path_start_count(forest, wanted_row),
+		.paths = forest_entry_count(forest, wanted_row),
 		.lead = forest_borrow_builder(forest),
 		.hands = g_new0(struct hand, pool_size(pool)),
 	};

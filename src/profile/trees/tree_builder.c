@@ -14,6 +14,7 @@ struct tree_builder *tree_builder_create(const struct call_forest *forest)
 		.forest = forest,
 		.step = forest->options.order == ORDER_CALLER ? -1 : 1,
 		.end_mark = forest->table->profile->location_count,
+		.fork_mark = forest->table->profile->location_count + 1,
 		.by_address.number_plus_one =
 			g_new0(uint32_t, forest->table->profile->location_count + 1),
 		.by_frame.number_plus_one = g_new0(uint32_t, forest->nodes.limit),
@@ -50,7 +51,8 @@ static inline struct bucket *bucket_of(struct bucket_set *bucket_set, uint32_t k
 	return &bucket_set->buckets.items[bucket_set->number_plus_one[key] - 1];
 }
 
-static inline void join_bucket(struct bucket_set *bucket_set, uint32_t key, struct weight weight)
+static inline struct bucket *join_bucket(struct bucket_set *bucket_set, uint32_t key,
+					 struct weight weight)
 {
 	if (!bucket_set->number_plus_one[key]) {
 		*VECTOR_PUSH(&bucket_set->buckets) = (struct bucket){ .key = key };
@@ -59,6 +61,7 @@ static inline void join_bucket(struct bucket_set *bucket_set, uint32_t key, stru
 	struct bucket *bucket = bucket_of(bucket_set, key);
 	add_weight(&bucket->weight, weight);
 	bucket->count++;
+	return bucket;
 }
 
 static void forget_buckets(struct bucket_set *bucket_set)
@@ -68,15 +71,72 @@ static void forget_buckets(struct bucket_set *bucket_set)
 	bucket_set->buckets.count = 0;
 }
 
-static inline void fill_window(const struct tree_builder *builder, struct path *path)
+static inline void fill_window(const struct tree_builder *builder, struct path *path, uint32_t used)
 {
-	uint32_t count = MIN(path->left, WINDOW);
-	for (uint32_t i = 0; i < WINDOW; i++)
-		path->window[i] =
-			i < count ? path->next[(int)i * builder->step] : builder->end_mark;
+	uint32_t count = MIN(path->left, WINDOW - used);
+	uint32_t mark = path->entry_count > 1 ? builder->fork_mark : builder->end_mark;
+	for (uint32_t i = 0; i < WINDOW - used; i++)
+		path->window[used + i] = i < count ? path->next[(int)i * builder->step] : mark;
 	path->left -= count;
 	if (path->left)
-		path->next += WINDOW * builder->step;
+		path->next += (int)count * builder->step;
+}
+
+// Takes the frames from number `first` on, in the builder's direction.
+static inline void aim_path(const struct tree_builder *builder, struct path *path,
+			    const uint32_t *frames, uint32_t count, uint32_t first)
+{
+	path->next = frames + first;
+	path->left = (uint16_t)(!count ? 0 : builder->step > 0 ? count - first : first + 1);
+}
+
+static inline uint32_t first_of(const struct tree_builder *builder, uint32_t frame_count)
+{
+	return builder->step > 0 || !frame_count ? 0 : frame_count - 1;
+}
+
+static inline void follow_bundle(const struct tree_builder *builder, const struct bundle *bundle,
+				 uint32_t frame, uint32_t used, struct path *ret)
+{
+	ret->weight = (struct weight){ bundle->samples, bundle->period };
+	ret->entry_count = bundle->entry_count;
+	ret->first_branch = bundle->first_branch;
+	aim_path(builder, ret, bundle_frames(bundle), bundle->frame_count, frame);
+	fill_window(builder, ret, used);
+}
+
+// The first branch takes the path's place, and the others go to the end of the path group.
+static void follow_fork(const struct tree_builder *builder, struct path *path,
+			struct path_group *path_group)
+{
+	const struct bundle *branch = &builder->forest->bundles->all[path->first_branch];
+	for (uint32_t left = path->entry_count;; branch++) {
+		follow_bundle(builder, branch, first_of(builder, branch->frame_count),
+			      path_group->used, path);
+		if (!(left -= branch->entry_count))
+			return;
+		path = builder->sides[path_group->side] + path_group->first + path_group->count++;
+	}
+}
+
+// Brings the next address of each path into its window.
+static void look_ahead(const struct tree_builder *builder, struct path_group *path_group)
+{
+	struct path *paths = builder->sides[path_group->side] + path_group->first;
+	uint32_t count = path_group->count;
+	if (path_group->used == WINDOW) {
+		for (uint32_t i = 0; i < count; i++) {
+			prefetch(paths[MIN(i + PREFETCH_DISTANCE, count - 1)].next);
+			fill_window(builder, &paths[i], 0);
+		}
+		path_group->used = 0;
+	}
+	for (uint32_t i = 0; i < count && path_group->count < path_group->entry_count; i++) {
+		prefetch(builder->forest->bundles->all +
+			 paths[MIN(i + PREFETCH_DISTANCE, count - 1)].first_branch);
+		if (paths[i].window[path_group->used] == builder->fork_mark)
+			follow_fork(builder, &paths[i], path_group);
+	}
 }
 
 // Moves a path group's paths on to their next addresses, as new ready path groups.
@@ -84,15 +144,10 @@ static void split(struct tree_builder *builder, struct path_group path_group)
 {
 	struct path *paths = builder->sides[path_group.side] + path_group.first;
 	struct bucket_set *bucket_set = &builder->by_address;
-	if (path_group.used == WINDOW) {
-		for (uint32_t i = 0; i < path_group.count; i++) {
-			prefetch(paths[MIN(i + PREFETCH_DISTANCE, path_group.count - 1)].next);
-			fill_window(builder, &paths[i]);
-		}
-		path_group.used = 0;
-	}
+	look_ahead(builder, &path_group);
 	for (uint32_t i = 0; i < path_group.count; i++)
-		join_bucket(bucket_set, paths[i].window[path_group.used], paths[i].weight);
+		join_bucket(bucket_set, paths[i].window[path_group.used], paths[i].weight)
+			->entry_count += paths[i].entry_count;
 
 	bool moves = bucket_set->buckets.count > 1;
 	uint32_t next = path_group.first;
@@ -104,13 +159,14 @@ static void split(struct tree_builder *builder, struct path_group path_group)
 				bucket->weight,
 				next,
 				bucket->count,
+				bucket->entry_count,
 				.slot = builder->step > 0 ? slots[0] + 1 : slots[1] - 1,
 				.frames_left = slots[1] - slots[0] - 1,
 				.side = path_group.side ^ moves,
 				.used = path_group.used + 1,
 			};
 		bucket->next = next;
-		next += bucket->count;
+		next += bucket->entry_count;
 	}
 	struct path *other = builder->sides[!path_group.side];
 	for (uint32_t i = 0; moves && i < path_group.count; i++)
@@ -226,34 +282,35 @@ void tree_builder_make_room(struct tree_builder *builder, size_t paths)
 	builder->sides[1] = builder->room.items + paths;
 }
 
-static void make_path(const struct tree_builder *builder, const struct profile_entry *entry,
-		      uint32_t depth, struct path *ret)
-{
-	uint32_t last = entry->labels.depth - 1u;
-	if (depth == WHOLE_STACK)
-		depth = builder->step > 0 ? 0 : last;
-	ret->weight = (struct weight){ entry->samples, entry->period };
-	ret->next = entry->stack + depth;
-	ret->left = (builder->step > 0 ? last - depth : depth) + 1;
-	fill_window(builder, ret);
-}
-
-// Whole stacks fill `gap` from its end, and the others from its start.
-static void make_paths(struct tree_builder *builder, const struct path_start *path_starts,
-		       size_t count, struct path_group *gap)
+static void follow_entries(const struct tree_builder *builder, const struct path_start *starts,
+			   size_t count, struct path *ret)
 {
 	struct profile_entry *const *entries = builder->forest->table->profile->entries;
 	for (size_t i = 0; i < count; i++) {
-		struct path_start ahead = path_starts[MIN(i + PREFETCH_DISTANCE, count - 1)];
-		prefetch(&entries[path_starts[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].entry]);
-		prefetch(entries[ahead.entry]);
-		prefetch(entries[ahead.entry]->stack +
-			 (ahead.depth == WHOLE_STACK ? 0 : ahead.depth));
-		gap->count--;
-		uint32_t at = path_starts[i].depth == WHOLE_STACK ? gap->first + gap->count
-								  : gap->first++;
-		make_path(builder, entries[path_starts[i].entry], path_starts[i].depth,
-			  &builder->sides[0][at]);
+		prefetch(&entries[starts[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].source]);
+		const struct profile_entry *ahead =
+			entries[starts[MIN(i + PREFETCH_DISTANCE, count - 1)].source];
+		prefetch(ahead);
+		prefetch(ahead->stack);
+		const struct profile_entry *entry = entries[starts[i].source];
+		ret[i] = (struct path){ { entry->samples, entry->period }, .entry_count = 1 };
+		aim_path(builder, &ret[i], entry->stack, entry->labels.depth,
+			 first_of(builder, entry->labels.depth));
+		fill_window(builder, &ret[i], 0);
+	}
+}
+
+static void follow_bundles(const struct tree_builder *builder, const struct path_start *starts,
+			   size_t count, enum path_kind kind, struct path *ret)
+{
+	const struct bundle *all = builder->forest->bundles->all;
+	for (size_t i = 0; i < count; i++) {
+		prefetch(&all[starts[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)].source]);
+		prefetch(bundle_frames(&all[starts[MIN(i + PREFETCH_DISTANCE, count - 1)].source]));
+		const struct bundle *bundle = &all[starts[i].source];
+		uint32_t frame = kind == WHOLE_STACKS ? first_of(builder, bundle->frame_count)
+						      : starts[i].frame;
+		follow_bundle(builder, bundle, frame, 0, &ret[i]);
 	}
 }
 
@@ -269,25 +326,70 @@ static void skip_to_row(const struct tree_builder *builder, uint32_t wanted_row,
 	}
 }
 
-void tree_builder_plant(struct tree_builder *builder, uint32_t wanted_row, uint32_t first,
-			uint32_t end)
+static uint32_t entries_before(const struct path_start_list *list, size_t at)
+{
+	return at < list->path_starts.count ? list->path_starts.items[at].entries_before
+					    : list->entry_count;
+}
+
+struct planting {
+	uint32_t wanted_row;
+	size_t slice, slices;
+};
+
+// Each slice takes its share of every list, and has its room after that of the slices before it.
+static uint32_t room_before(const struct call_forest *forest, const struct planting *planting)
+{
+	uint32_t room = 0;
+	for (unsigned worker = 0; worker < forest->worker_count; worker++) {
+		for (unsigned kind = 0; forest->workers[worker].lists && kind < PATH_KINDS;
+		     kind++) {
+			const struct path_start_list *list =
+				&forest->workers[worker].lists[planting->wanted_row][kind];
+			room += entries_before(list, list->path_starts.count * planting->slice /
+							     planting->slices);
+		}
+	}
+	return room;
+}
+
+static struct path_group make_paths(const struct tree_builder *builder,
+				    const struct planting *planting, enum path_kind kind,
+				    uint32_t first)
 {
 	const struct call_forest *forest = builder->forest;
-	struct path_group gap = { .first = first, .count = end - first };
-	size_t passed = 0;
+	struct path_group made = { .first = first };
 	for (unsigned worker = 0; worker < forest->worker_count; worker++) {
 		if (!forest->workers[worker].lists)
 			continue;
-		const struct path_start_list *list = &forest->workers[worker].lists[wanted_row];
-		size_t from = MAX(first, passed), to = MIN(end, passed + list->path_starts.count);
-		if (from < to)
-			make_paths(builder, list->path_starts.items + (from - passed), to - from,
-				   &gap);
-		passed += list->path_starts.count;
+		const struct path_start_list *list =
+			&forest->workers[worker].lists[planting->wanted_row][kind];
+		size_t from = list->path_starts.count * planting->slice / planting->slices;
+		size_t to = list->path_starts.count * (planting->slice + 1) / planting->slices;
+		if (from == to)
+			continue;
+		struct path *paths = builder->sides[0] + first + made.count;
+		if (forest->bundles)
+			follow_bundles(builder, list->path_starts.items + from, to - from, kind,
+				       paths);
+		else
+			follow_entries(builder, list->path_starts.items + from, to - from, paths);
+		made.count += (uint32_t)(to - from);
+		made.entry_count += entries_before(list, to) - entries_before(list, from);
 	}
+	return made;
+}
+
+void tree_builder_plant(struct tree_builder *builder, uint32_t wanted_row, size_t slice,
+			size_t slices)
+{
+	const struct planting planting = { wanted_row, slice, slices };
+	struct path_group passing = make_paths(builder, &planting, FROM_THE_ROW,
+					       room_before(builder->forest, &planting));
 	size_t earlier = builder->ready.count;
-	split(builder, (struct path_group){ .first = first, .count = gap.first - first });
+	split(builder, passing);
 	for (size_t i = earlier; i < builder->ready.count; i++)
 		skip_to_row(builder, wanted_row, &builder->ready.items[i]);
-	split(builder, (struct path_group){ .first = gap.first, .count = end - gap.first });
+	split(builder,
+	      make_paths(builder, &planting, WHOLE_STACKS, passing.first + passing.entry_count));
 }

@@ -1,9 +1,10 @@
 // Grows a tree from its root, so that a branch is weighed before it is built.
 //
-// A *path* is the part of one stack that is still to be placed. Paths that have come through
-// the same addresses form a *path group*, which passes all the inlined frames of an address at
-// once. When they are used up, the path group is split by its paths' next address. A node is the
-// path groups that have come through the same frames.
+// A *path* is the part of one stack or bundle that is still to be placed. Paths that have come
+// through the same addresses form a *path group*, which passes all the inlined frames of an address
+// at once. When they are used up, the path group is split by its paths' next address. A node is the
+// path groups that have come through the same frames. Where a bundle forks, its path gives way to
+// one for each branch. So a path group has room for as many paths as it has entries.
 // Threads: a builder is one thread's. Groups have no path in common, so builders may share sides.
 #pragma once
 
@@ -14,18 +15,21 @@ struct weight {
 };
 
 // Stacks lie all over memory, so a path carries its next few addresses with it.
-#define WINDOW 5
+#define WINDOW 4
 
 struct path {
 	struct weight weight;
 	const uint32_t *next;	 // In the stack, after the window.
-	uint32_t left;		 // From there on.
-	uint32_t window[WINDOW]; // Locations; the one past the profile's last stands for the end.
+	uint16_t left;		 // From there on.
+	uint16_t entry_count;	 // If it has several, it ends in a fork.
+	uint32_t first_branch;	 // Of that fork.
+	uint32_t window[WINDOW]; // Locations, and then a mark for its end or its fork.
 };
 
 struct path_group {
 	struct weight weight;
-	uint32_t first, count;	    // Of the paths.
+	uint32_t first, count; // Of the paths.
+	uint32_t entry_count;
 	uint32_t slot, frames_left; // At its current address.
 	uint8_t side;		    // Which of the two arrays holds the paths.
 	uint8_t used;		    // Of their windows.
@@ -34,7 +38,7 @@ struct path_group {
 // The paths with one next address, or the path groups with one next frame.
 struct bucket {
 	struct weight weight;
-	uint32_t key, count, next;
+	uint32_t key, count, entry_count, next;
 };
 
 struct bucket_set {
@@ -55,10 +59,10 @@ struct child {
 
 struct tree_builder {
 	const struct call_forest *forest;
-	int step; // Through a stack, and through the frames of an address.
-	uint32_t end_mark;
-	struct path *sides[2];	  // A split moves paths to the same range of the other.
-	VECTOR(struct path) room; // For the sides, unless they are another builder's.
+	int step;		      // Through a stack, and through the frames of an address.
+	uint32_t end_mark, fork_mark; // Past the profile's locations.
+	struct path *sides[2];	      // A split moves paths to the same range of the other.
+	VECTOR(struct path) room;     // For the sides, unless they are another builder's.
 	VECTOR(struct path_group) path_groups; // Of the open nodes, in their order.
 	VECTOR(struct path_group) ready; // Of the open node that is opening; each has a next frame.
 	VECTOR(struct open_node) open_nodes;
@@ -70,10 +74,9 @@ struct tree_builder *tree_builder_create(const struct call_forest *forest);
 void tree_builder_destroy(struct tree_builder *builder);
 
 void tree_builder_make_room(struct tree_builder *builder, size_t paths);
-// Turns that range of a row's path starts into the same range of paths, and those into ready path
-// groups.
-void tree_builder_plant(struct tree_builder *builder, uint32_t wanted_row, uint32_t first,
-			uint32_t end);
+// Turns one of so many slices of a row's path starts into paths, and those into ready path groups.
+void tree_builder_plant(struct tree_builder *builder, uint32_t wanted_row, size_t slice,
+			size_t slices);
 void tree_builder_make_ready(struct tree_builder *builder, const struct path_group *path_groups,
 			     size_t count);
 // Makes the node's children from the ready path groups, and leaves a open node for each.
