@@ -21,11 +21,21 @@ struct sighting {
 	enum sighting_kind kind;
 };
 
+struct count {
+	uint64_t time;
+	int64_t gain; // Of running threads, since the count began.
+};
+
 // All but the sink is the ordered step's.
 struct census {
 	struct sink sink;
+	uint32_t most;
+	// Since the recording began, or the last loss. Threads that were running by then turn up
+	// one by one, so levels are known only at the next loss, or the end.
 	GHashTable *threads; // By id: SIGHTED_ARRIVING or SIGHTED_LEAVING, whichever came last.
-	uint32_t running, most;
+	int64_t running_at_first, gain;
+	VECTOR(struct count) counts;
+
 	VECTOR(struct parallelism_change) changes;
 };
 
@@ -72,22 +82,41 @@ static void note_thread(struct census *census, int32_t tid, enum sighting_kind k
 {
 	if (tid <= 0) // An idle CPU runs nothing.
 		return;
-	census->running += kind == SIGHTED_ARRIVING;
-	census->running -= last_sighting(census, tid) == SIGHTED_ARRIVING;
-	g_hash_table_insert(census->threads, GINT_TO_POINTER(tid), GINT_TO_POINTER(kind));
+	enum sighting_kind last = last_sighting(census, tid);
+	if (kind == SIGHTED_SAMPLE && last)
+		return;
+	bool ran_at_first = !last && kind != SIGHTED_ARRIVING;
+	census->running_at_first += ran_at_first;
+	census->gain += (kind != SIGHTED_LEAVING) - (ran_at_first || last == SIGHTED_ARRIVING);
+	g_hash_table_insert(census->threads, GINT_TO_POINTER(tid),
+			    GINT_TO_POINTER(kind == SIGHTED_LEAVING ? kind : SIGHTED_ARRIVING));
 }
 
 static void note_sample(struct census *census, const struct sighting *sample)
 {
-	// It has run since before the recording began, or since the last loss.
-	if (sample->kind == SIGHTED_SAMPLE && !last_sighting(census, sample->tid))
-		note_thread(census, sample->tid, SIGHTED_ARRIVING);
-	uint32_t level = CLAMP(census->running, 1, census->most);
-	size_t count = census->changes.count;
-	const struct parallelism_change last =
-		count ? census->changes.items[count - 1] : (struct parallelism_change){ 0, 1 };
-	if (level != last.level && sample->time >= last.time)
-		*VECTOR_PUSH(&census->changes) = (struct parallelism_change){ sample->time, level };
+	if (sample->kind == SIGHTED_SAMPLE)
+		note_thread(census, sample->tid, SIGHTED_SAMPLE);
+	size_t count = census->counts.count;
+	if (!count || census->counts.items[count - 1].gain != census->gain)
+		*VECTOR_PUSH(&census->counts) = (struct count){ sample->time, census->gain };
+}
+
+static void end_count(struct census *census)
+{
+	for (size_t i = 0; i < census->counts.count; i++) {
+		const struct count *at = &census->counts.items[i];
+		uint32_t level =
+			(uint32_t)CLAMP(census->running_at_first + at->gain, 1, census->most);
+		size_t count = census->changes.count;
+		const struct parallelism_change last = count ? census->changes.items[count - 1]
+							     : (struct parallelism_change){ 0, 1 };
+		if (level != last.level && at->time >= last.time)
+			*VECTOR_PUSH(&census->changes) =
+				(struct parallelism_change){ at->time, level };
+	}
+	g_hash_table_remove_all(census->threads);
+	census->running_at_first = census->gain = 0;
+	census->counts.count = 0;
 }
 
 static struct error *join(struct sink *sink, const struct buffer *out)
@@ -95,14 +124,12 @@ static struct error *join(struct sink *sink, const struct buffer *out)
 	struct census *census = CONTAINER_OF(sink, struct census, sink);
 	const struct sighting *all = (const void *)out->data;
 	for (size_t i = 0; i < out->size / sizeof(*all); i++) {
-		if (all[i].kind == SIGHTED_LOSS) {
-			g_hash_table_remove_all(census->threads);
-			census->running = 0;
-		} else if (all[i].kind == SIGHTED_ARRIVING || all[i].kind == SIGHTED_LEAVING) {
+		if (all[i].kind == SIGHTED_LOSS)
+			end_count(census);
+		else if (all[i].kind == SIGHTED_ARRIVING || all[i].kind == SIGHTED_LEAVING)
 			note_thread(census, all[i].tid, all[i].kind);
-		} else {
+		else
 			note_sample(census, &all[i]);
-		}
 	}
 	return NULL;
 }
@@ -129,11 +156,13 @@ struct error *parallelism_pass_run(const struct recording *recording, struct are
 		.most = recording_cpus(recording).present ?: UINT32_MAX,
 	};
 	struct error *err = preview_feed(recording, &census.sink, "counting parallel threads");
+	end_count(&census);
 	size_t count = census.changes.count;
 	*ret = (struct parallelism){ count ? arena_copy(arena, census.changes.items,
 							count * sizeof(*ret->changes))
 					   : NULL,
 				     count };
+	g_free(census.counts.items);
 	g_free(census.changes.items);
 	g_hash_table_unref(census.threads);
 	timings_end_pass(recording->run->timings, "parallelism");

@@ -85,14 +85,31 @@ TEST(rows_go_by_latency_and_json_has_it)
 TEST(a_missing_record_leaves_no_lasting_error)
 {
 	given_start();
-	given_work(10, 2, 0x1010, 1);
+	given_work(10, 2, 0x2010, 1);
 	given_work(11, 1, 0x2010, 1);
 	given_lost(.time = 20, .count = 1);
 	given_work(30, 1, 0x1010, 1);
 	write_recording();
 	assert_same_text(
 		squeeze(shell_ok(REPORT " --no-children -F sample,dso,parallelism -s dso")),
-		"1 parallel 2\n2 serial 1\n");
+		"2 parallel 2\n1 serial 1\n");
+}
+
+// Nothing switches 2 or 3 in, so they have run ever since the loss.
+TEST(a_thread_that_turns_up_running_counts_from_the_start)
+{
+	given_start();
+	given_work(5, 1, 0x1010, 1);
+	given_lost(.time = 10, .count = 1);
+	given_work(20, 1, 0x2010, 1);
+	given_work(30, 2, 0x2010, 1);
+	given_switch(40, 3, true);
+	given_switch(41, 2, true);
+	given_work(50, 1, 0x1010, 1);
+	write_recording();
+	assert_same_text(
+		squeeze(shell_ok(REPORT " --no-children -F sample,dso,parallelism -s dso")),
+		"2 parallel 3\n2 serial 1\n");
 }
 
 TEST(what_it_cannot_do_is_explained)
