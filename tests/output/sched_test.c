@@ -110,7 +110,7 @@ TEST(in_a_recording_of_one_program_only_switch_records_tell_when_a_run_began)
 				       "0.002000 [0000] t1[1] - - -\n"
 				       "0.003000 [0000] t1[1] 0.700 0.700 0.300\n");
 	// 9 may well have run since it was woken.
-	assert_same_text(latency(""), "t1:1 0.300 1 0.700 0.700 0.002000 0.002700\n");
+	assert_same_text(latency(""), "t1:1 0.300 1 0.700 0.700 0.002000 0.002700 unknown: 1\n");
 }
 
 TEST(an_id_that_passes_to_a_new_thread_starts_anew)

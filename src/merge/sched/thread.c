@@ -27,6 +27,11 @@ static inline uint64_t measure(const struct sched_rules *rules, uint64_t start, 
 	return end - start;
 }
 
+static inline uint64_t measure_wait(const struct sched_rules *rules, uint64_t start, uint64_t end)
+{
+	return rules->lacks_cpus ? UNKNOWN_TIME : measure(rules, start, end);
+}
+
 static inline uint64_t known_part(uint64_t length)
 {
 	return length == UNKNOWN_TIME ? 0 : length;
@@ -59,6 +64,7 @@ void thread_totals_add(struct thread_totals *sum, const struct thread_totals *mo
 	stats_add(&sum->runs, &more->runs);
 	stats_add(&sum->delays, &more->delays);
 	sum->switches += more->switches;
+	sum->unknown_delays += more->unknown_delays;
 	sum->migrations += more->migrations;
 	sum->on_cpu += more->on_cpu;
 	sum->charged += more->charged;
@@ -139,8 +145,8 @@ static inline struct stay measure_stay(const struct thread_clock *clock,
 	uint64_t start = is_on_cpu(clock, step->cpu) ? clock->running_since : 0;
 	struct stay stay = {
 		.end = MIN(step->time, rules->window.last),
-		.wait = measure(rules, clock->left_at, start),
-		.delay = measure(rules, clock->ready_at, start),
+		.wait = measure_wait(rules, clock->left_at, start),
+		.delay = measure_wait(rules, clock->ready_at, start),
 	};
 	if (measure(rules, start, step->time) == UNKNOWN_TIME)
 		stay.run = UNKNOWN_TIME;
@@ -170,6 +176,7 @@ static void count_stay(struct sched_thread *thread, const struct stay *stay)
 	totals->switches++;
 	stats_note(&totals->runs, clock->running_since, stay->run);
 	stats_note(&totals->delays, clock->ready_at, stay->delay);
+	totals->unknown_delays += clock->left_at && stay->delay == UNKNOWN_TIME;
 	uint64_t *of_its_kind = clock->left_as == 'R'	? &totals->preempted
 				: clock->left_as == 'D' ? &totals->uninterruptible
 							: &totals->asleep;
@@ -209,5 +216,5 @@ void thread_conclude(struct sched_thread *thread, const struct sched_rules *rule
 	if (thread->is_recorded && rules_admit_step(rules, &arrival) &&
 	    rules_admit_task(rules, &thread->task))
 		stats_note(&thread->totals.delays, clock->ready_at,
-			   measure(rules, clock->ready_at, clock->running_since));
+			   measure_wait(rules, clock->ready_at, clock->running_since));
 }

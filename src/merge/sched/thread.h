@@ -33,6 +33,7 @@ struct time_stats {
 struct thread_totals {
 	struct time_stats runs, delays;
 	uint64_t switches, migrations;
+	uint64_t unknown_delays; // Of waits that began within the recording.
 	uint64_t on_cpu;  // From its switches. Unlike `runs`, with the first and the last stretch.
 	uint64_t charged; // The same by the kernel's account, in sched_stat_runtime.
 	uint64_t asleep, uninterruptible, preempted;
@@ -56,6 +57,8 @@ struct sched_rules {
 	struct time_range window;
 	struct loss_list losses;
 	uint64_t doubtful_until; // Records may be missing at any time up to this.
+	bool lacks_cpus;	 // Between two of its runs, a thread may have had one that was not
+				 // recorded.
 };
 
 // A stay on a CPU, and the wait before it. Any length may be UNKNOWN_TIME.

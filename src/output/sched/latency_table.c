@@ -24,7 +24,8 @@ static GArray *make_rows(const struct sched_events *events, const struct sched_r
 		const struct sched_thread *thread = &result->threads.items[i];
 		struct thread_totals totals = thread->totals;
 		totals.on_cpu = events->has_runtimes ? totals.charged : totals.on_cpu;
-		if (!thread->task.tid || (!totals.delays.count && !totals.on_cpu))
+		if (!thread->task.tid ||
+		    (!totals.delays.count && !totals.unknown_delays && !totals.on_cpu))
 			continue;
 		const char *name = thread->task.name ?: "";
 		unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(number_by_name, name));
@@ -71,6 +72,21 @@ static double milliseconds(uint64_t nanoseconds)
 	return (double)nanoseconds / 1e6;
 }
 
+static void append_delays(struct buffer *out, const struct time_stats *delays)
+{
+	if (!delays->count) {
+		buffer_printf(out, "avg:%8s ms | max:%8s ms | max start: %12s s | max end: %12s s",
+			      "-", "-", "-", "-");
+		return;
+	}
+	buffer_printf(out, "avg:%8.3f ms | max:%8.3f ms | max start: ",
+		      milliseconds(delays->total / delays->count), milliseconds(delays->longest));
+	append_seconds(out, delays->longest_start, 12);
+	buffer_append_string(out, " s | max end: ");
+	append_seconds(out, delays->longest_start + delays->longest, 12);
+	buffer_append_string(out, " s");
+}
+
 static void append_row(struct buffer *out, const struct latency_row *row)
 {
 	g_autofree char *name = text_printable(row->name);
@@ -79,14 +95,12 @@ static void append_row(struct buffer *out, const struct latency_row *row)
 					: g_strdup_printf("  %s:%d ", name, row->tid);
 	buffer_append_string(out, task);
 	append_padding(out, ' ', TASK_WIDTH, (size_t)text_columns(task));
-	const struct time_stats *delays = &row->totals.delays;
-	buffer_printf(out, "|%11.3f ms |%9" PRIu64 " | avg:%8.3f ms | max:%8.3f ms | max start: ",
-		      milliseconds(row->totals.on_cpu), delays->count,
-		      milliseconds(value_of(row, LATENCY_BY_MEAN)), milliseconds(delays->longest));
-	append_seconds(out, delays->longest_start, 12);
-	buffer_append_string(out, " s | max end: ");
-	append_seconds(out, delays->longest_start + delays->longest, 12);
-	buffer_append_string(out, " s\n");
+	buffer_printf(out, "|%11.3f ms |%9" PRIu64 " | ", milliseconds(row->totals.on_cpu),
+		      row->totals.delays.count);
+	append_delays(out, &row->totals.delays);
+	if (row->totals.unknown_delays)
+		buffer_printf(out, " | unknown: %" PRIu64, row->totals.unknown_delays);
+	buffer_append_string(out, "\n");
 }
 
 static void append_rule(struct buffer *out, size_t length)
