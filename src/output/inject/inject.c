@@ -1,6 +1,7 @@
 #include "output/inject/inject.h"
 
 #include "base/advice.h"
+#include "base/files/early_sync.h"
 #include "base/pages.h"
 #include "output/chunk_notes.h"
 #include "output/hit_modules.h"
@@ -29,8 +30,9 @@ struct inject {
 	bool drops_stack_copies, checks_build_ids;
 	struct inject_worker *workers;
 	struct perf_data_writer *writer;
-	GHashTable *hit_paths;	// The writer's.
-	struct mapping_log log; // The ingest's, until the pipeline has ended.
+	struct early_sync *sync; // The writer's. NULL for a pipe.
+	GHashTable *hit_paths;	 // The writer's.
+	struct mapping_log log;	 // The ingest's, until the pipeline has ended.
 };
 
 static void copy_record(const struct record *record, struct buffer *out)
@@ -152,7 +154,10 @@ static struct error *write_records(struct sink *sink, const struct buffer *out)
 		g_hash_table_add(inject->hit_paths, (void *)module->path);
 		err = add_build_id(inject, module);
 	}
-	return err ?: perf_data_writer_add(inject->writer, (struct bytes){ out->data, size });
+	err = err ?: perf_data_writer_add(inject->writer, (struct bytes){ out->data, size });
+	if (inject->sync)
+		early_sync_add(inject->sync, size);
+	return err;
 }
 
 static bool any_event(const struct recording *recording, bool (*test)(const struct event *event))
@@ -263,6 +268,17 @@ static struct error *run_workers(struct inject *inject, struct recording *record
 	return NULL;
 }
 
+static struct error *run_and_sync(struct inject *inject, struct recording *recording,
+				  struct selection *selection, struct destination to)
+{
+	if (inject->options->shape.is_pipe_layout)
+		return run_workers(inject, recording, selection);
+	inject->sync = early_sync_create(to.fd);
+	struct error *err = run_workers(inject, recording, selection);
+	SCOPED(error_destroy) struct error *unsynced = early_sync_finish(TAKE(inject->sync));
+	return err ?: error_wrap(TAKE(unsynced), "cannot write to %s", to.name);
+}
+
 struct error *inject_write(struct recording *recording, struct symcache *cache,
 			   const struct inject_options *options, struct destination to)
 {
@@ -300,5 +316,5 @@ struct error *inject_write(struct recording *recording, struct symcache *cache,
 	struct error *err = selection_create(recording, cache, &selecting, &selection);
 	err = err ?: perf_data_writer_create(recording, options->shape, to, &writer);
 	inject.writer = writer;
-	return err ?: run_workers(&inject, recording, selection);
+	return err ?: run_and_sync(&inject, recording, selection, to);
 }
