@@ -33,13 +33,17 @@ static void add_file_source(struct recording *recording, const char *name, GMapp
 {
 	bool is_one_of_many = file != recording->file;
 	recording->total_size += records.size;
-	g_ptr_array_add(recording->sources,
-			recording->is_compressed || recording->is_swapped
-				? stream_source_create(
-					  recording, name,
-					  byte_stream_from_file(file, records.offset, records.size))
-				: mapped_source_create(name, file, records.offset, records.size,
-						       !is_one_of_many));
+	struct source *source;
+	if (recording->is_swapped)
+		source = stream_source_create(
+			recording, name, byte_stream_from_file(file, records.offset, records.size));
+	else if (recording->is_compressed)
+		source = stream_source_create(
+			recording, name, byte_stream_view_file(file, records.offset, records.size));
+	else
+		source = mapped_source_create(name, file, records.offset, records.size,
+					      !is_one_of_many);
+	g_ptr_array_add(recording->sources, source);
 }
 
 // The feature sections come last but are needed first, so a stream has to be stored.

@@ -18,15 +18,17 @@ static void move_at_hand(struct byte_stream *stream, size_t offset)
 struct error *byte_stream_refill(struct byte_stream *stream, uint64_t wanted)
 {
 	struct buffer *window = &stream->window;
-	buffer_reserve(window, 0);
+	if (!stream->is_view)
+		buffer_reserve(window, 0);
 	if (stream->has_ended)
 		return NULL;
-	move_at_hand(stream, stream->kept);
+	if (!stream->is_view)
+		move_at_hand(stream, stream->kept);
 	// The window grows with what arrives, not with what a header claims.
 	for (size_t filled = 1;
 	     filled && window->size - stream->consumed < wanted && !stream->has_ended;) {
-		struct error *err =
-			stream->fill(stream, buffer_reserve(window, FILL_SIZE), FILL_SIZE, &filled);
+		uint8_t *to = stream->is_view ? NULL : buffer_reserve(window, FILL_SIZE);
+		struct error *err = stream->fill(stream, to, FILL_SIZE, &filled);
 		if (err)
 			return err;
 		window->size += filled;
@@ -64,6 +66,7 @@ struct buffer byte_stream_take_kept(struct byte_stream *stream, struct buffer em
 
 void byte_stream_destroy(struct byte_stream *stream)
 {
-	buffer_deinit(&stream->window);
+	if (!stream->is_view)
+		buffer_deinit(&stream->window);
 	stream->destroy(stream);
 }

@@ -11,6 +11,9 @@ struct byte_stream {
 	// Gives 0 bytes if it has none for now, and sets `has_ended` if none will ever come.
 	struct error *(*fill)(struct byte_stream *stream, uint8_t *to, size_t room, size_t *filled);
 	void (*destroy)(struct byte_stream *stream);
+	// Its window is all of its bytes, where they lie already: `fill` only widens it. Nothing of
+	// it can be kept or changed.
+	bool is_view;
 	bool has_ended;
 	int64_t deadline; // A pipe is waited for until then.
 

@@ -97,7 +97,7 @@ void byte_stream_heed_input_end(struct byte_stream *stream)
 struct file_stream {
 	struct byte_stream stream;
 	GMappedFile *file;
-	uint64_t next, end;
+	uint64_t paged_out, next, end;
 };
 
 static struct error *fill_from_file(struct byte_stream *stream, uint8_t *to, size_t room,
@@ -106,11 +106,12 @@ static struct error *fill_from_file(struct byte_stream *stream, uint8_t *to, siz
 	struct file_stream *file = CONTAINER_OF(stream, struct file_stream, stream);
 	char *contents = g_mapped_file_get_contents(file->file);
 	*filled = MIN(room, file->end - file->next);
-	memcpy(to, contents + file->next, *filled);
-	uint64_t behind = file->next / PAGE_OUT_SIZE * PAGE_OUT_SIZE;
+	if (!stream->is_view)
+		memcpy(to, contents + file->next, *filled);
 	file->next += *filled;
-	if (file->next >= behind + PAGE_OUT_SIZE)
-		madvise(contents + behind, PAGE_OUT_SIZE, MADV_DONTNEED);
+	for (; file->paged_out + PAGE_OUT_SIZE <= stream->position;
+	     file->paged_out += PAGE_OUT_SIZE)
+		madvise(contents + file->paged_out, PAGE_OUT_SIZE, MADV_DONTNEED);
 	stream->has_ended = file->next == file->end;
 	return NULL;
 }
@@ -134,4 +135,15 @@ struct byte_stream *byte_stream_from_file(GMappedFile *file, uint64_t offset, ui
 		.end = offset + size,
 	};
 	return &slice->stream;
+}
+
+struct byte_stream *byte_stream_view_file(GMappedFile *file, uint64_t offset, uint64_t size)
+{
+	struct byte_stream *stream = byte_stream_from_file(file, offset, size);
+	if (!size)
+		return stream;
+	stream->is_view = true;
+	stream->window =
+		(struct buffer){ (uint8_t *)g_mapped_file_get_contents(file) + offset, 0, size };
+	return stream;
 }

@@ -1,6 +1,7 @@
 // Records stay where they were read or unpacked: the stream keeps them, and its buffer becomes the
 // segment. That stream is the input itself, until a compressed record is met; from then on it is
-// what those records hold, and the input's few other records are put in between.
+// what those records hold, and the input's few other records are put in between. A view of
+// a file can keep nothing, so there that holds from the start.
 #include "ingest/source/stream_source.h"
 
 #include <inttypes.h>
@@ -222,11 +223,11 @@ struct source *stream_source_create(const struct recording *recording, const cha
 		.outer = { recording, stream, &source->source.gaps, .looks_ahead = true },
 		.inner = { recording, payload_stream_create(), &source->inner_gaps,
 			   .looks_ahead = false },
-		.keeper = stream,
 		.start = stream->position,
 		.position = stream->position,
 		.spool = spool_create(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
+	source->keeper = stream->is_view ? source->inner.stream : stream;
 	return &source->source;
 }
