@@ -1,5 +1,7 @@
 #include "ingest/cut.h"
 
+#include "base/run_sort.h"
+
 // A chunk in time order becomes text, so it is kept to a few strides of records. Stack copies are
 // large, and make the most text. Small records without chains make a line each.
 #define STRIDE 32
@@ -22,28 +24,29 @@ static void cut_by_cpu(const struct event_list *events, bool by_cpu, struct span
 	}
 }
 
-static int compare_times(const void *a, const void *b)
+static inline uint64_t time_itself(const void *time)
 {
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+	return *(const uint64_t *)time;
 }
 
 // The last time of each chunk: quantiles of the times of every STRIDE-th record.
 static GArray *choose_cuts(const struct event_list *events, const struct span *spans,
 			   size_t span_count)
 {
-	g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	VECTOR(uint64_t) times = { 0 };
 	for (const struct span *span = spans; span < spans + span_count; span++)
 		for (size_t at = span->first; at < span->end; at += STRIDE)
-			g_array_append_val(times, span->segment->records.items[at].time);
-	g_array_sort(times, compare_times);
+			*VECTOR_PUSH(&times) = span->segment->records.items[at].time;
+	run_sort(times.items, times.count, sizeof(uint64_t), time_itself);
 	GArray *cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	size_t record_size = spans->segment->size / spans->segment->records.count;
 	size_t step = record_size >= LARGE_RECORD ? STRIDES_PER_CHUNK_OF_LARGE
 		      : record_size <= SMALL_RECORD && !events->have_chains
 			      ? STRIDES_PER_CHUNK_OF_SMALL
 			      : STRIDES_PER_CHUNK;
-	for (size_t i = step; i < times->len; i += step)
-		g_array_append_val(cuts, g_array_index(times, uint64_t, i));
+	for (size_t i = step; i < times.count; i += step)
+		g_array_append_val(cuts, times.items[i]);
+	g_free(times.items);
 	uint64_t last = UINT64_MAX;
 	return g_array_append_val(cuts, last);
 }

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #include "base/prefetch.h"
+#include "base/run_sort.h"
 #include "ingest/cut.h"
 #include "ingest/format/record_name.h"
 #include "ingest/header/record_command.h"
@@ -216,18 +217,16 @@ static void note_last_time(struct ingest *ingest, struct segment *segment)
 			segment->settled.items[i].time = ingest->last_time;
 }
 
-static int compare_changes(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+static inline uint64_t time_of_change(const void *change)
 {
-	const struct waiting_change *a = left, *b = right;
-	return COMPARE(a->time, b->time);
+	return ((const struct waiting_change *)change)->time;
 }
 
-// Stable, so that ties keep file order.
+// Ties keep file order.
 static void sort_changes(struct ingest *ingest)
 {
-	if (ingest->changes.count)
-		g_qsort_with_data(ingest->changes.items, (int)ingest->changes.count,
-				  sizeof(struct waiting_change), compare_changes, NULL);
+	run_sort(ingest->changes.items, ingest->changes.count, sizeof(struct waiting_change),
+		 time_of_change);
 }
 
 static void apply_changes(struct ingest *ingest, uint64_t until)
