@@ -1,5 +1,7 @@
 #include "workers/ordered_writer.h"
 
+#include <sched.h>
+
 #include "base/pages.h"
 
 #define BYTE_BUDGET ((size_t)64 << 20)
@@ -13,15 +15,32 @@ struct ordered_writer {
 	GQueue in_flight; // Of struct slot, in the order of the chunks.
 	GQueue spare;	  // Last in, first out, so that few buffers stay in use, and in the cache.
 	unsigned most_in_flight;
-	size_t filled_bytes;
+	size_t filled_bytes, last_size;
 	bool is_writing;
 };
+
+// Workers beyond the cores only take turns, and each finds its buffer gone from the caches.
+static unsigned running_at_once(unsigned workers)
+{
+	cpu_set_t cpus;
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? workers
+							 : MIN(workers, (unsigned)CPU_COUNT(&cpus));
+}
 
 struct ordered_writer *ordered_writer_create(unsigned workers)
 {
 	struct ordered_writer *writer = g_new0(struct ordered_writer, 1);
-	writer->most_in_flight = workers + 8;
+	writer->most_in_flight = running_at_once(workers) + 8;
 	return writer;
+}
+
+// To grow a buffer step by step would touch twice as many pages.
+static struct slot *slot_create(const struct ordered_writer *writer)
+{
+	struct slot *slot = pages_alloc_zeroed(sizeof(*slot));
+	if (writer->last_size)
+		buffer_reserve(&slot->buffer, 2 * writer->last_size);
+	return slot;
 }
 
 static void slot_destroy(void *data)
@@ -46,7 +65,7 @@ bool ordered_writer_has_room(const struct ordered_writer *writer)
 
 struct buffer *ordered_writer_claim(struct ordered_writer *writer)
 {
-	struct slot *slot = g_queue_pop_head(&writer->spare) ?: pages_alloc_zeroed(sizeof(*slot));
+	struct slot *slot = g_queue_pop_head(&writer->spare) ?: slot_create(writer);
 	slot->buffer.size = 0;
 	slot->is_filled = false;
 	g_queue_push_tail(&writer->in_flight, slot);
@@ -57,6 +76,7 @@ void ordered_writer_filled(struct ordered_writer *writer, struct buffer *buffer)
 {
 	CONTAINER_OF(buffer, struct slot, buffer)->is_filled = true;
 	writer->filled_bytes += buffer->size;
+	writer->last_size = buffer->size;
 }
 
 struct buffer *ordered_writer_take(struct ordered_writer *writer)
