@@ -21,6 +21,7 @@ struct pool {
 	struct pool_thread *threads; // Entry 0 stands for the creator and is unused.
 	unsigned size;
 	bool times_tasks;
+	double clock_cost;
 	struct pool_times times;
 
 	pthread_mutex_t lock; // Guards `seats`, `busy` and `closing`, and publishes `loop`.
@@ -172,11 +173,19 @@ void pool_for(struct pool *pool, size_t count, pool_task *task, void *context)
 void pool_start_timing(struct pool *pool)
 {
 	pool->times_tasks = true;
+	pool->clock_cost = G_MAXDOUBLE;
+	for (int trial = 0; trial < 8; trial++) {
+		double before = thread_cpu_seconds(), after = thread_cpu_seconds();
+		pool->clock_cost = MIN(pool->clock_cost, after - before);
+	}
 }
 
 double pool_task_clock(const struct pool *pool)
 {
-	return pool && pool->times_tasks ? thread_cpu_seconds() : 0;
+	// Reading the clock takes as long as a small step, and must not count as part of one.
+	static _Thread_local uint64_t reads;
+	return pool && pool->times_tasks ? thread_cpu_seconds() - (double)++reads * pool->clock_cost
+					 : 0;
 }
 
 void pool_set_critical_path(struct pool *pool, double serial_seconds, double longest_seconds)
