@@ -83,6 +83,6 @@ void *shared_table_add(struct shared_table *table, struct shared_key key,
 	}
 	size_t count = atomic_fetch_add_explicit(&table->count, 1, memory_order_relaxed) + 1;
 	if (count >= FIRST_BUCKET_COUNT / 2 && !(count & (count - 1)))
-		cds_lfht_resize(table->entries, count * 4); // Others go on meanwhile.
+		cds_lfht_resize(table->entries, count * 2); // Others go on meanwhile.
 	return entry;
 }
