@@ -62,8 +62,6 @@ TRICKS = [
           ("byte_stream_view_file", "byte_stream_from_file")),
     Trick("No more output in flight than the cores can make", "script-jobs",
           "src/workers/ordered_writer.c", (r"running_at_once\(workers\) \+", "workers +")),
-    Trick("Writing back while converting", "inject", "src/output/inject/perf_data_writer.c",
-          (r"start < end &&", "false &&")),
     Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",
           ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",

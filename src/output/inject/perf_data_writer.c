@@ -3,7 +3,6 @@
 #include "output/inject/perf_data_writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/advice.h"
@@ -15,7 +14,6 @@
 #include "output/path_ids.h"
 
 #define FIRST_FOREIGN_FEATURE 128 // From here they are simpleperf's, which perf refuses in a pipe.
-#define WRITE_BACK_SIZE ((uint64_t)4 << 20)
 
 struct perf_data_writer {
 	const struct recording *model;
@@ -274,25 +272,12 @@ static void index_auxtrace(struct perf_data_writer *writer, struct bytes records
 	}
 }
 
-static struct error *write_records(struct perf_data_writer *writer, struct bytes records)
+struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes records)
 {
 	if (writer->model->features[FEATURE_AUXTRACE].data && !writer->shape.is_pipe_layout)
 		index_auxtrace(writer, records);
 	writer->header.data.size += records.size;
 	return destination_write(writer->to, records.data, records.size);
-}
-
-// The disk starts on them at once, or all would be left for the fsync at the end.
-struct error *perf_data_writer_add(struct perf_data_writer *writer, struct bytes records)
-{
-	uint64_t position = writer->header.data.offset + writer->header.data.size;
-	uint64_t start = position & -WRITE_BACK_SIZE,
-		 end = (position + records.size) & -WRITE_BACK_SIZE;
-	struct error *err = write_records(writer, records);
-	if (start < end && !writer->shape.is_pipe_layout) // Only advice.
-		sync_file_range(writer->to.fd, (off_t)start, (off_t)(end - start),
-				SYNC_FILE_RANGE_WRITE);
-	return err;
 }
 
 void perf_data_writer_check_build_id(struct perf_data_writer *writer,
@@ -377,7 +362,7 @@ struct error *perf_data_writer_extend(struct perf_data_writer *writer, struct by
 {
 	static const struct record round = { RECORD_FINISHED_ROUND, .size = sizeof(round) };
 	if (writer->shape.is_pipe_layout)
-		return write_records(writer, records);
+		return perf_data_writer_add(writer, records);
 	const struct file_header old = writer->header;
 	struct file_header *header = &writer->header;
 	if (!old.data.size && !records.size) // As when finishing.
@@ -385,7 +370,7 @@ struct error *perf_data_writer_extend(struct perf_data_writer *writer, struct by
 	memset(header->feature_bits, 0, sizeof(header->feature_bits));
 	struct error *err = write_at(writer, 0, header, sizeof(*header));
 	err = err ?: write_at(writer, old.data.offset + old.data.size, NULL, 0);
-	err = err ?: write_records(writer, records);
+	err = err ?: perf_data_writer_add(writer, records);
 	struct buffer features = { 0 };
 	append_features(writer, 1, &features);
 	err = err ?: destination_write(writer->to, features.data, features.size);
