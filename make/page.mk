@@ -28,7 +28,7 @@ lint-page: $(WEB_TOOLS)
 	@tests/web/node_modules/.bin/tsc --project tests/web
 
 # Without npm or a network, the tests that need these tools are skipped. Sanitized builds have none.
-check: $(if $(SANITIZE)$(filter-out flamegraph export,$(SUITE)),,web-tools-if-possible)
+check: $(if $(SANITIZE)$(filter-out flamegraph export clients,$(SUITE)),,web-tools-if-possible)
 web-tools-if-possible:
 	@! command -v npm >/dev/null || $(MAKE) --silent $(WEB_TOOLS) || true
 
