@@ -5,6 +5,7 @@
 #include "base/advice.h"
 
 #define LARGEST_FUNCTION (16 << 20)
+#define BYTES_COLUMN 8 // Few instructions are longer.
 
 struct builder {
 	const struct annotator *annotator;
@@ -109,7 +110,18 @@ static void name_target(const struct builder *builder, uint64_t target, struct l
 	g_string_append_c(text, '>');
 }
 
-static void add_instruction(struct builder *builder, uint64_t position,
+static void prepend_bytes(GString *text, const uint8_t *code, size_t size)
+{
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	for (size_t i = 0; i < MAX(size, BYTES_COLUMN); i++)
+		if (i < size)
+			g_string_append_printf(bytes, "%02x ", code[i]);
+		else
+			g_string_append(bytes, "   ");
+	g_string_prepend(text, bytes->str);
+}
+
+static void add_instruction(struct builder *builder, const uint8_t *code, uint64_t position,
 			    const struct disassembly *instruction)
 {
 	struct listing *listing = builder->listing;
@@ -125,6 +137,8 @@ static void add_instruction(struct builder *builder, uint64_t position,
 		g_string_append_printf(text, "%" PRIx64, instruction->target);
 		name_target(builder, instruction->target, &line, text);
 	}
+	if (builder->annotator->shows_bytes)
+		prepend_bytes(text, code + position, instruction->size);
 	line.text = arena_strdup(&listing->texts, text->str);
 
 	add_source_line(builder, &line);
@@ -202,7 +216,7 @@ static struct error *disassemble(struct builder *builder, uint16_t elf_machine)
 	for (uint64_t at = 0; at < listing->size; at += instruction.size) {
 		disassembler->decode(disassembler, code + at, listing->size - at,
 				     listing->address + at, &instruction);
-		add_instruction(builder, at, &instruction);
+		add_instruction(builder, code, at, &instruction);
 	}
 	return NULL;
 }

@@ -13,6 +13,7 @@ struct annotator {
 	struct symcache *cache; // Must find lines.
 	struct source_files *sources;
 	enum assembly_syntax syntax;
+	bool shows_bytes; // Each instruction's text starts with them.
 };
 
 enum line_kind {

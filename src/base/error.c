@@ -14,8 +14,7 @@
 static struct error *error_create(enum error_kind kind, char *message)
 {
 	struct error *error = g_new(struct error, 1);
-	error->kind = kind;
-	error->message = message;
+	*error = (struct error){ kind, .message = message };
 	return error;
 }
 

@@ -2,6 +2,8 @@
 // and only src/cli prints. Running out of memory is no error object: it ends the program.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/scope.h"
 
 enum error_kind {
@@ -12,7 +14,8 @@ enum error_kind {
 
 struct error {
 	enum error_kind kind;
-	char *message; // One line, without a full stop. May hold users' text, unescaped.
+	bool is_as_in_perf; // perf is known to fail at the same, and in the same words.
+	char *message;	    // One line, without a full stop. May hold users' text, unescaped.
 };
 
 struct error *error_format(const char *format, ...) G_GNUC_PRINTF(1, 2) G_GNUC_WARN_UNUSED_RESULT;

@@ -37,6 +37,12 @@ CELL(write_baseline)
 		buffer_printf(out, "%.2f%%", diff_share(diff, row, column->index));
 }
 
+CELL(write_bare_baseline)
+{
+	if (row->weights[column->index].samples)
+		buffer_printf(out, "%.2f", diff_share(diff, row, column->index));
+}
+
 CELL(write_delta)
 {
 	buffer_printf(out, "%+.2f%%", diff_delta(diff, row, column->index));
@@ -59,6 +65,26 @@ CELL(write_weighted)
 CELL(write_period)
 {
 	buffer_printf(out, "%" PRIu64, row->weights[column->index].period);
+}
+
+static uint64_t whole_period(const struct diff *diff, unsigned side)
+{
+	return diff->sides[side].profile->events[diff->sides[side].event].period;
+}
+
+CELL(write_formula)
+{
+	uint64_t new = row->weights[column->index].period, old = row->weights[0].period;
+	if (diff->query.measure == DIFF_RATIO)
+		buffer_printf(out, "%" PRIu64 " / %" PRIu64, new, old);
+	else if (diff->query.measure == DIFF_WEIGHTED)
+		buffer_printf(out, "(%" PRIu64 " * %" PRIu32 ") - (%" PRIu64 " * %" PRIu32 ")", new,
+			      diff->query.factors[1], old, diff->query.factors[0]);
+	else
+		buffer_printf(out,
+			      "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64
+			      ")",
+			      new, whole_period(diff, column->index), old, whole_period(diff, 0));
 }
 
 CELL(write_noise)
@@ -110,10 +136,16 @@ static void add_column(struct table *table, struct column column, unsigned index
 static void choose_columns(struct table *table)
 {
 	const struct diff *diff = table->diff;
-	add_column(table, (struct column){ "Baseline", 8, write_baseline, 0 }, 0);
+	bool is_bare = table->options->is_plain && table->options->separator;
+	add_column(
+		table,
+		(struct column){ "Baseline", 8, is_bare ? write_bare_baseline : write_baseline, 0 },
+		0);
 	for (unsigned side = 0; side < diff->side_count; side++) {
 		if (side)
 			add_column(table, measures[diff->query.measure], side);
+		if (side && table->options->shows_formulas)
+			add_column(table, (struct column){ "Formula", 70, write_formula, 0 }, side);
 		if (table->options->shows_periods)
 			add_column(table,
 				   (struct column){ side ? "Period" : "Base period", 14,
@@ -124,7 +156,8 @@ static void choose_columns(struct table *table)
 		add_column(table,
 			   (struct column){ diff->query.keys.keys[i]->title, 0, write_key, 0 }, i);
 	// Between separators the mark would spoil the number, so it has a field of its own.
-	for (unsigned side = 1; table->options->separator && side < diff->side_count; side++)
+	for (unsigned side = 1; table->options->separator && !is_bare && side < diff->side_count;
+	     side++)
 		add_column(table, (struct column){ "Noise", 0, write_noise, 0 }, side);
 }
 
@@ -166,7 +199,7 @@ static void append_line(struct buffer *out, const struct table *table, const str
 			append_padded(out, buffer_as_string(cell), column,
 				      i + 1 == table->columns->len);
 		bool is_noise =
-			row && compares(column) &&
+			row && !table->options->is_plain && compares(column) &&
 			diff_is_noise(table->diff, row, column->index, table->diff->query.measure);
 		gap = separator ?: is_noise ? NOISE_MARK " " : "  ";
 	}
@@ -192,8 +225,10 @@ static void append_heading(struct buffer *out, const struct table *table, struct
 	text_append_printable(out, diff->sides->profile->events[diff->sides->event].name);
 	buffer_printf(out, "'%s\n#\n", diff->query.children ? ", with children" : "");
 	append_sides(out, diff);
-	buffer_append_string(out,
-			     "#\n# " NOISE_MARK " marks what sampling noise could explain.\n#\n");
+	if (!table->options->is_plain)
+		buffer_append_string(out, "#\n# " NOISE_MARK
+					  " marks what sampling noise could explain.\n");
+	buffer_append_string(out, "#\n");
 	append_line(out, table, NULL, cell);
 	if (table->options->separator)
 		return;

@@ -4,8 +4,9 @@
 #include "profile/diff/diff.h"
 
 struct diff_table_options {
-	bool shows_periods;
-	bool is_quiet;	       // No comment lines.
+	bool shows_periods, shows_formulas;
+	bool is_plain; // As in perf: no marks of noise, and between separators a bare baseline.
+	bool is_quiet; // No comment lines.
 	const char *separator; // Between fields that are not padded; or NULL.
 };
 

@@ -1,6 +1,6 @@
 // fastreport under the name perf, before a "real" one that only says what it was given.
 #include "support/command.h"
-#include "support/given.h"
+#include "support/given_sched.h"
 
 #define AUXTRACE_INFO 70
 #define AUXTRACE_FEATURE 18
@@ -37,7 +37,6 @@ static const char *const ours[] = {
 	"report --stdio",
 	"script -F comm,ip --no-itrace",
 	"--no-pager --buildid-dir cache buildid-list",
-	"diff perf.data perf.data",
 	"evlist",
 	"script -fFcomm,pid,dso,ip",
 	"inject -i perf.data | cksum",
@@ -62,6 +61,8 @@ static const char *const perfs[] = {
 	"--debug verbose=1 report",
 	"report -h",
 	"report --gtk",
+	"script -v",
+	"inject -i perf.data --verbose",
 	"report --dump",
 	"report -Di perf.data",
 	"script -fD",
@@ -86,6 +87,35 @@ TEST_EACH(all_else_goes_to_perf_as_it_was_typed, perfs)
 	install();
 	write_both_layouts();
 	assert_handed_over("", perfs[_i], "/dev/null");
+}
+
+TEST(a_diff_has_no_marks_that_perf_lacks)
+{
+	install();
+	write_both_layouts();
+	assert_contains(shell_ok("fastreport diff perf.data stream"), "%~");
+	ck_assert(!strchr(shell_ok("perf diff perf.data stream"), '~'));
+	assert_same_text(shell_ok("perf diff -q -t, -s dso perf.data stream"),
+			 "100.00,+0.00%,lib.so\n");
+}
+
+TEST(a_time_that_is_unknown_is_a_number_as_in_perf)
+{
+	install();
+	given_sched_events();
+	given_threads(1, 1);
+	given_switch(1000, 0, 1, SLEEPING, 0);
+	write_recording();
+	const char *text = squeeze(shell_ok("perf sched timehist -S"));
+	assert_contains(text, "t1[1] 0.000 0.000 0.000\n");
+	assert_matches(text, "^t1\\[1\\] -?\\d+ 1 0.000 0.000 0.000 0.000 ");
+}
+
+TEST(a_missing_address_is_not_asked_of_perf_again)
+{
+	install();
+	write_both_layouts();
+	ck_assert_int_eq(shell("perf script -F addr").status, 1);
 }
 
 TEST(perf_gets_a_piped_recording_whole)
@@ -222,7 +252,8 @@ static const struct {
 	{ "script --show-mmap-events --no-itrace --merge-callchains", "script --show-mmap-events" },
 	{ "script --header --no-header", "script" },
 	{ "--paginate --debugfs-dir=/x --debug verbose=1 --exec-path=/y script", "script" },
-	{ "diff -m perf.data stream", "diff perf.data stream" },
+	{ "inject -v | cksum", "inject | cksum" },
+	{ "diff -mv perf.data stream", "diff perf.data stream" },
 };
 
 TEST_EACH(perfs_other_spellings_and_idle_flags_change_nothing, spellings)

@@ -61,6 +61,14 @@ TEST(the_sampled_instruction_is_read_from_its_file)
 				start));
 }
 
+TEST(a_listing_has_each_instructions_bytes_if_asked)
+{
+	uint64_t start = given_two_instructions();
+	given_sample(.time = 1, .ip = start);
+	write_recording();
+	assert_matches(fastreport_ok("annotate", "--stdio", "--asm-raw"), ":   48 01 c2 +add ");
+}
+
 TEST(a_source_line_is_shown_when_its_thread_gets_there)
 {
 	uint64_t start = given_two_instructions();

@@ -150,9 +150,9 @@ static const struct command annotate_command = {
 				       "fastreport annotate --stdio -l -M intel --percent-limit 5",
 				       NULL },
 	.options = options,
-	.unsupported_flags = "-D --dump-raw-trace -v --verbose --asm-raw --code-with-type "
+	.unsupported_flags = "-D --dump-raw-trace --code-with-type "
 			     "--data-type --gtk --insn-stat --itrace --type-stat",
-	.idle_flags = "-m --modules --addr2line= --demangle-kernel --objdump=",
+	.idle_flags = "-m --modules -v --verbose --addr2line= --demangle-kernel --objdump=",
 	.run = run_annotate,
 };
 REGISTER_COMMAND(annotate_command);

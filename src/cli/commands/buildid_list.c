@@ -8,13 +8,16 @@
 #include "output/destination.h"
 #include "output/inspect/build_id_list.h"
 #include "symcache/elf/build_ids.h"
+#include "symcache/find/running_kernel.h"
 
-static int only_hits, of_running_kernel;
+static int only_hits, of_running_kernel, of_kernel_maps;
 
 static const struct poptOption options[] = {
 	{ "with-hits", 'H', POPT_ARG_NONE, &only_hits, 0, "only binaries that were sampled", NULL },
 	{ "kernel", 'k', POPT_ARG_NONE, &of_running_kernel, 0, "only the running kernel's id",
 	  NULL },
+	{ "kernel-maps", 'm', POPT_ARG_NONE, &of_kernel_maps, 0,
+	  "the running kernel and its modules, with their addresses", NULL },
 	COMMON_OPTIONS,
 	POPT_TABLEEND,
 };
@@ -42,7 +45,7 @@ static struct error *print_id(struct build_id id, const char *owner)
 
 static bool asks_for_kernel(const char *const *arguments G_GNUC_UNUSED)
 {
-	return of_running_kernel;
+	return of_running_kernel || of_kernel_maps;
 }
 
 static struct error *run(const struct invocation *call)
@@ -50,6 +53,11 @@ static struct error *run(const struct invocation *call)
 	const char *input = call->request->inputs[0];
 	if (of_running_kernel)
 		return print_id(build_id_of_running_kernel(), "the running kernel");
+	struct buffer text = { 0 };
+	if (of_kernel_maps) {
+		running_kernel_append_maps(&text);
+		return destination_drain(STANDARD_OUTPUT, &text);
+	}
 	if (is_elf_file(input))
 		return print_id(build_id_of_elf(input), input);
 
@@ -57,7 +65,6 @@ static struct error *run(const struct invocation *call)
 	struct error *err = open_only_recording(call, &recording);
 	if (err)
 		return err;
-	struct buffer text = { 0 };
 	const struct selection_options selection = request_selection(call->request);
 	err = build_id_list(recording, loader_symcache(call->loader, 0), &selection, only_hits,
 			    progress_bar_start(), &text);
@@ -74,7 +81,7 @@ static const struct command command = {
 	.examples = (const char *const[]){ "fastreport buildid-list --with-hits",
 					   "fastreport buildid-list -i ./app", NULL },
 	.options = options,
-	.unsupported_flags = "-m --kernel-maps -v --verbose",
+	.idle_flags = "-v --verbose",
 	.skips_default_input = asks_for_kernel,
 	.run = run,
 };

@@ -4,6 +4,7 @@
 #include "cli/commands/diff_runs.h"
 #include "cli/invocation/command.h"
 #include "cli/invocation/pager.h"
+#include "cli/invocation/stand_in.h"
 #include "cli/options/config.h"
 #include "cli/options/keys_option.h"
 #include "cli/options/runs_options.h"
@@ -16,7 +17,7 @@
 
 static struct {
 	char *compute, *sort, *order, *separator, *fail_above, *fail_slower, *format;
-	int children, baseline_only, periods, skip_noise, quiet;
+	int children, baseline_only, periods, formulas, skip_noise, quiet;
 } typed;
 
 // In perf diff, -C is what -c is elsewhere.
@@ -46,6 +47,8 @@ static const struct poptOption options[] = {
 	{ "baseline-only", 'b', POPT_ARG_NONE, &typed.baseline_only, 0,
 	  "only rows that the baseline has", NULL },
 	{ "period", 'p', POPT_ARG_NONE, &typed.periods, 0, "also show periods", NULL },
+	{ "formula", 'F', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.formulas, 0,
+	  "also show how each value is worked out", NULL },
 	{ "field-separator", 't', POPT_ARG_STRING, &typed.separator, 0,
 	  "part the columns by this, unpadded", "TEXT" },
 	{ "skip-noise", 0, POPT_ARG_NONE, &typed.skip_noise, 0,
@@ -156,7 +159,9 @@ static void tell_of_growths(const GPtrArray *growths)
 static struct error *write_diff(const struct invocation *call, const struct diff *diff,
 				bool is_first)
 {
-	const struct diff_table_options layout = { typed.periods, typed.quiet, typed.separator };
+	const struct diff_table_options layout = { typed.periods, typed.formulas,
+						   stand_in_is_active(), typed.quiet,
+						   typed.separator };
 	struct error *err = is_first ? NULL : write_fully(STDOUT_FILENO, "\n", 1);
 	err = err ?: diff_table_write(call->run->pool, diff, &layout, STDOUT_FILENO);
 	if (err && err->kind == ERROR_OUTPUT_CLOSED && typed.fail_above)
@@ -193,7 +198,7 @@ static struct error *compare_costs(const struct invocation *call)
 		{ typed.compute, "--compute" },	      { typed.children, "--children" },
 		{ typed.order, "--order" },	      { typed.baseline_only, "--baseline-only" },
 		{ typed.periods, "--period" },	      { typed.separator, "--field-separator" },
-		{ typed.fail_above, "--fail-above" },
+		{ typed.fail_above, "--fail-above" }, { typed.formulas, "--formula" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(of_shares); i++)
 		if (of_shares[i].is_given)
@@ -265,8 +270,8 @@ static const struct command diff_command = {
 			"fastreport diff --base old/*.data --new new/*.data --fail-slower 5",
 			NULL },
 	.options = options,
-	.unsupported_flags = "-D --dump-raw-trace -F --formula -v --verbose --cycles-hist --stream",
-	.idle_flags = "-m --modules",
+	.unsupported_flags = "-D --dump-raw-trace --cycles-hist --stream",
+	.idle_flags = "-m --modules -v --verbose",
 	.skips_default_input = names_inputs,
 	.run = run_diff,
 };

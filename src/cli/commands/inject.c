@@ -114,10 +114,9 @@ static const struct command command = {
 			NULL,
 		},
 	.options = options,
-	.unsupported_flags =
-		"-s --sched-stat -v --verbose --aslr --guest-data --guestmount --itrace "
-		"--known-build-ids --strip --vm-time-correlation",
-	.idle_flags = "--unwind-style=",
+	.unsupported_flags = "-s --sched-stat --aslr --guest-data --guestmount --itrace "
+			     "--known-build-ids --strip --vm-time-correlation",
+	.idle_flags = "-v --verbose --unwind-style=",
 	.run = run,
 };
 REGISTER_COMMAND(command);

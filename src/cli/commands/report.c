@@ -142,7 +142,7 @@ static const struct command command = {
 				       "fastreport report -s dso,srcline -g none --percent-limit 1",
 				       "fastreport report --callers malloc", NULL },
 	.options = options,
-	.unsupported_flags = "-T --threads --asm-raw --gtk --itrace --pretty --samples "
+	.unsupported_flags = "-T --threads --gtk --itrace --pretty --samples "
 			     "--show-ref-call-graph --stitch-lbr --total-cycles",
 	.idle_flags =
 		"-m --modules --addr2line= --addr2line-style= --demangle-kernel --disable-order "

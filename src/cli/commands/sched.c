@@ -2,6 +2,7 @@
 #include "cli/invocation/command.h"
 #include "cli/invocation/pager.h"
 #include "cli/invocation/reread.h"
+#include "cli/invocation/stand_in.h"
 #include "cli/process/progress_bar.h"
 #include "ingest/open_recording.h"
 #include "merge/spans/loss_pass.h"
@@ -153,6 +154,11 @@ static struct error *run_latency(const struct invocation *call)
 	return err;
 }
 
+static uint64_t unknown_time(void)
+{
+	return stand_in_is_active() ? 0 : UNKNOWN_TIME;
+}
+
 static struct error *print_lines(struct session *session, const struct invocation *call)
 {
 	const struct request *request = call->request;
@@ -164,6 +170,7 @@ static struct error *print_lines(struct session *session, const struct invocatio
 		.shows_priority = typed.priority,
 		.shows_cpu_columns = typed.cpu_columns,
 		.shows_delay_before_move = typed.delay_before_move,
+		.unknown_time = unknown_time(),
 		.most_frames = typed.hides_stacks	    ? 0
 			       : request->cuts_saved_stacks ? request->max_stack
 							    : DEFAULT_FRAMES,
@@ -199,7 +206,7 @@ static struct error *run_timehist(const struct invocation *call)
 	if (!err && (typed.summary_only || typed.with_summary)) {
 		struct buffer text = { 0 };
 		run_summary_append(&text, session.recording, &session.rules, &session.result,
-				   typed.state);
+				   (struct summary_style){ typed.state, unknown_time() });
 		if (typed.summary_only)
 			pager_start("sched");
 		err = destination_drain(STANDARD_OUTPUT, &text);
@@ -214,7 +221,8 @@ static const struct command latency = {
 	.examples = (const char *const[]){ "fastreport sched latency -p -s max", NULL },
 	.options = (const struct poptOption[]){ OPTION_GROUP(latency_options, NULL), COMMON_OPTIONS,
 						POPT_TABLEEND },
-	.unsupported_flags = "-D --dump-raw-trace -v --verbose",
+	.unsupported_flags = "-D --dump-raw-trace",
+	.idle_flags = "-v --verbose",
 	.run = run_latency,
 };
 
@@ -225,7 +233,8 @@ static const struct command timehist = {
 					   "fastreport sched timehist --summary", NULL },
 	.options = (const struct poptOption[]){ OPTION_GROUP(timehist_options, NULL),
 						SYMBOL_OPTIONS, COMMON_OPTIONS, POPT_TABLEEND },
-	.unsupported_flags = "-D --dump-raw-trace -v --verbose -I --idle-hist",
+	.unsupported_flags = "-D --dump-raw-trace -I --idle-hist",
+	.idle_flags = "-v --verbose",
 	.run = run_timehist,
 };
 

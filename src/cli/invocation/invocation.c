@@ -141,8 +141,8 @@ enum exit_status invoke(const struct command *command, const char *const *argume
 	stand_in_vet_error(err);
 	if (request.inputs[1]) // perf reads only the last.
 		stand_in_hand_over();
-	stand_in_vet_inputs(command, request.inputs);
-	stand_in_vet_inputs(command, call.arguments);
+	stand_in_vet_inputs(request.inputs);
+	stand_in_vet_inputs(call.arguments);
 	err = err ?: run_create(options.jobs, &call.run);
 	if (err)
 		return message_conclude(err);

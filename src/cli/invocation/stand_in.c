@@ -29,6 +29,8 @@ static const struct shared_command {
 	const char *flags_for_perf[4];	  // Their meaning or their layout differs.
 	const char *settings_for_perf[6]; // They change what perf prints, and we lack them.
 	enum default_input default_input;
+	bool has_verbose_text;
+	bool writes_files;     // So it cannot be tried out.
 	bool writes_unseen;    // By standard_output_was_written().
 	bool needs_no_samples; // So what fails on a recording's header fails on all of it.
 } shared_commands[] = {
@@ -38,10 +40,11 @@ static const struct shared_command {
 				 "annotate.show_total_period" } },
 	{ "buildid-list", .writes_unseen = true },
 	{ "diff", .settings_for_perf = { "hist.percentage" }, .default_input = ALWAYS_FILE },
-	{ .name = "evlist" },
-	{ "inject", .default_input = ALWAYS_STANDARD_INPUT, .writes_unseen = true },
+	{ "evlist", .has_verbose_text = true },
+	{ "inject", .default_input = ALWAYS_STANDARD_INPUT, .writes_files = true,
+	  .writes_unseen = true },
 	{ "report", .flags_for_perf = { "-D", "--dump-raw-trace", "--branch-history" },
-	  .settings_for_perf = { "hist.percentage" } },
+	  .settings_for_perf = { "hist.percentage" }, .has_verbose_text = true },
 	{ .name = "sched" },
 	{ "script",
 	  .flags_for_perf = { "-D", "--dump-raw-trace", "--dump-unsorted-raw-trace", "-d" },
@@ -71,6 +74,11 @@ void stand_in_start(char **argv)
 		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
 			sigaddset(&state.ignored, number);
 	}
+}
+
+bool stand_in_is_active(void)
+{
+	return state.argv != NULL;
 }
 
 static void restore_inheritance(void)
@@ -120,6 +128,11 @@ struct error *stand_in_vet_command(const char *name)
 
 static void vet_flag(const char *flag)
 {
+	if (strcmp(flag, "-v") == 0 || strcmp(flag, "--verbose") == 0) {
+		if (!state.command->has_verbose_text) // Then it asks for perf's log.
+			stand_in_hand_over();
+		return;
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(state.command->flags_for_perf); i++)
 		if (g_strcmp0(state.command->flags_for_perf[i], flag) == 0)
 			stand_in_hand_over();
@@ -191,25 +204,24 @@ static void try_on_head(int head)
 		stand_in_hand_over();
 }
 
-static void vet_piped_input(const struct command *command)
+static void vet_piped_input(void)
 {
 	int head = pipe_head_copy(STDIN_FILENO);
 	if (head < 0)
 		stand_in_hand_over();
-	// A trial of inject would write its output file.
-	else if (strcmp(command->name, "inject") != 0)
+	else if (!state.command->writes_files)
 		try_on_head(head);
 	close(head);
 	state.is_committed = true;
 }
 
-void stand_in_vet_inputs(const struct command *command, const char *const *inputs)
+void stand_in_vet_inputs(const char *const *inputs)
 {
 	for (; state.argv && *inputs; inputs++) {
 		struct stat status;
 		bool is_standard_input = strcmp(*inputs, "-") == 0;
 		if (is_standard_input && state.input_offset < 0)
-			vet_piped_input(command);
+			vet_piped_input();
 		else if (!is_standard_input && stat(*inputs, &status) == 0 &&
 			 S_ISFIFO(status.st_mode))
 			stand_in_hand_over();
@@ -241,8 +253,7 @@ static bool is_worth_a_retry(const struct error *err)
 {
 	if (!state.has_opened_input)
 		return true;
-	// perf2bolt provokes this one on every run, and perf would only say the same.
-	if (strstr(err->message, "do not have ADDR attribute set"))
+	if (err->is_as_in_perf)
 		return false;
 	if (state.is_trial)
 		return state.command->needs_no_samples;

@@ -8,6 +8,8 @@
 
 // First of all, as it notes what perf would have inherited.
 void stand_in_start(char **argv);
+// Then programs that were written for perf read the output, which must keep to perf's form.
+bool stand_in_is_active(void);
 
 // Each of these returns only if the run stays ours, or if there is no perf to hand it to.
 void stand_in_hand_over(void);
@@ -19,7 +21,7 @@ void stand_in_vet_flags(const struct command *command, const char *const *words)
 bool stand_in_chooses_input(bool *is_standard_input);
 // Before there are threads. For a pipe it also returns in a child process, which tries the command
 // on the recording's header alone, without any output.
-void stand_in_vet_inputs(const struct command *command, const char *const *inputs);
+void stand_in_vet_inputs(const char *const *inputs);
 // `recording` is NULL for a saved profile.
 void stand_in_vet_recording(const struct recording *recording);
 // What perf may know better, and what it has words for that other programs look for.

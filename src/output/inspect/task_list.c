@@ -121,15 +121,16 @@ static void apply_mmap(struct task_list *list, const struct record *record, stru
 	mmap.path = arena_strdup(&list->arena, mmap.path);
 	if (record->type == PERF_RECORD_MMAP && mmap.is_executable)
 		mmap.protection = PROT_EXEC;
-	if (strcmp(mmap.path, "[vdso]") == 0) // Old kernels give its address.
+	bool is_vdso = strcmp(mmap.path, "[vdso]") == 0;
+	if (is_vdso) // Old kernels give its address.
 		mmap.file_offset = 0;
 	const struct build_id *listed = g_hash_table_lookup(list->listed_ids, mmap.path);
 	if (listed && !mmap.build_id.size && !mmap.inode)
 		mmap.build_id = *listed;
-	*VECTOR_PUSH(&list->mmaps) =
-		(struct listed_mmap){ mmap,
-				      record->type == PERF_RECORD_MMAP2 && !mmap.build_id.size &&
-					      !(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) };
+	*VECTOR_PUSH(&list->mmaps) = (struct listed_mmap){
+		mmap, record->type == PERF_RECORD_MMAP2 && !mmap.build_id.size && !is_vdso &&
+			      !(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+	};
 	struct address_space *old = process->mappings;
 	process->mappings = address_space_with(old, mapping);
 	address_space_unref(old);

@@ -20,14 +20,14 @@ static double standard_error(const struct time_stats *stats)
 	return 100 * sqrt(MAX(variance, 0) / count) / mean;
 }
 
-static void append_runs(struct buffer *out, const struct thread_totals *totals)
+static void append_runs(struct buffer *out, const struct thread_totals *totals, uint64_t unknown)
 {
 	const struct time_stats *runs = &totals->runs;
-	append_milliseconds(out, runs->count ? runs->shortest : UNKNOWN_TIME, 6);
+	append_milliseconds(out, runs->count ? runs->shortest : unknown, 6);
 	buffer_append_string(out, " ");
-	append_milliseconds(out, runs->count ? runs->total / runs->count : UNKNOWN_TIME, 6);
+	append_milliseconds(out, runs->count ? runs->total / runs->count : unknown, 6);
 	buffer_append_string(out, " ");
-	append_milliseconds(out, runs->count ? runs->longest : UNKNOWN_TIME, 6);
+	append_milliseconds(out, runs->count ? runs->longest : unknown, 6);
 	buffer_printf(out, "  %5.2f   %5" PRIu64, standard_error(runs), totals->migrations);
 }
 
@@ -42,14 +42,18 @@ static void append_waits(struct buffer *out, const struct thread_totals *totals)
 	append_milliseconds(out, totals->delays.total, 6);
 }
 
-static void append_thread(struct buffer *out, const struct sched_thread *thread, bool shows_waits)
+static void append_thread(struct buffer *out, const struct sched_thread *thread,
+			  struct summary_style style)
 {
 	const struct thread_totals *totals = &thread->totals;
 	g_autofree char *label = task_label(&thread->task);
 	append_padding(out, ' ', TASK_WIDTH, (size_t)text_columns(label));
 	buffer_printf(out, "%s   %5d  %9" PRIu64 " ", label, thread->parent, totals->switches);
-	append_milliseconds(out, totals->runs.count ? totals->runs.total : UNKNOWN_TIME, 8);
-	(shows_waits ? append_waits : append_runs)(out, totals);
+	append_milliseconds(out, totals->runs.count ? totals->runs.total : style.unknown_time, 8);
+	if (style.shows_waits)
+		append_waits(out, totals);
+	else
+		append_runs(out, totals, style.unknown_time);
 	buffer_append_string(out, "\n");
 }
 
@@ -120,20 +124,20 @@ static void append_totals(struct buffer *out, const struct recording *recording,
 
 void run_summary_append(struct buffer *out, const struct recording *recording,
 			const struct sched_rules *rules, const struct sched_result *result,
-			bool shows_waits)
+			struct summary_style style)
 {
 	g_autoptr(GPtrArray) threads = g_ptr_array_new();
 	for (size_t i = 0; i < result->threads.count; i++)
 		g_ptr_array_add(threads, &result->threads.items[i]);
 	g_ptr_array_sort(threads, compare_threads);
-	append_heading(out, shows_waits);
+	append_heading(out, style.shows_waits);
 	struct thread_totals sum = { 0 };
 	size_t count = 0;
 	for (unsigned i = 0; i < threads->len; i++) {
 		const struct sched_thread *thread = threads->pdata[i];
 		if (!thread->task.tid || !thread->totals.switches)
 			continue;
-		append_thread(out, thread, shows_waits);
+		append_thread(out, thread, style);
 		thread_totals_add(&sum, &thread->totals);
 		count++;
 	}

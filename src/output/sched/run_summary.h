@@ -3,7 +3,11 @@
 
 #include "merge/sched/replay.h"
 
-// `shows_waits` puts the kinds of wait in the place of the spread of runs.
+struct summary_style {
+	bool shows_waits;      // The kinds of wait, in the place of the spread of runs.
+	uint64_t unknown_time; // What is shown for one: UNKNOWN_TIME, or 0.
+};
+
 void run_summary_append(struct buffer *out, const struct recording *recording,
 			const struct sched_rules *rules, const struct sched_result *result,
-			bool shows_waits);
+			struct summary_style style);

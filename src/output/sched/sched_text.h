@@ -40,5 +40,11 @@ static inline void append_milliseconds(struct buffer *out, uint64_t length, size
 	out->size += 5;
 }
 
+// perf prints 0 for a time that it does not know, and its readers expect a number.
+static inline uint64_t known_or(uint64_t length, uint64_t unknown)
+{
+	return length == UNKNOWN_TIME ? unknown : length;
+}
+
 // As in "name[TID/PID]", for g_free().
 char *task_label(const struct sched_task *task);

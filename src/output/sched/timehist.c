@@ -83,11 +83,12 @@ __attribute__((flatten)) static void print_stay(struct sched_printer *self, unsi
 		append_signed(out, step->priority, 0);
 		append_padding(out, ' ', PRIORITY_WIDTH + 2, out->size - start);
 	}
-	append_milliseconds(out, stay->wait, 6);
-	append_milliseconds(out, stay->delay, 6);
-	append_milliseconds(out, stay->run, 6);
+	append_milliseconds(out, known_or(stay->wait, options->unknown_time), 6);
+	append_milliseconds(out, known_or(stay->delay, options->unknown_time), 6);
+	append_milliseconds(out, known_or(stay->run, options->unknown_time), 6);
 	if (options->shows_delay_before_move)
-		append_milliseconds(out, stay->delay_before_move, 6);
+		append_milliseconds(out, known_or(stay->delay_before_move, options->unknown_time),
+				    6);
 	if (options->shows_state) {
 		buffer_append_string(out, "     I ");
 		if (task->tid)

@@ -8,7 +8,8 @@
 struct timehist_options {
 	bool shows_wakeups, shows_migrations, shows_next, shows_state, shows_priority;
 	bool shows_cpu_columns, shows_delay_before_move;
-	uint32_t most_frames; // 0 for no stacks.
+	uint64_t unknown_time; // What is shown for one: UNKNOWN_TIME, or 0.
+	uint32_t most_frames;  // 0 for no stacks.
 };
 
 // Writes the heading, which `*ret` follows up. All arguments must outlive it.

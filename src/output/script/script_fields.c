@@ -152,10 +152,12 @@ static struct error *field_is_missing(const struct event_list *events, const cha
 				      const char *record_flag)
 {
 	g_autofree char *attribute = g_ascii_strup(name, -1);
-	return error_format(
+	struct error *err = error_format(
 		"Samples for '%s' event do not have %s attribute set. Cannot print '%s' "
 		"field. Record with %s",
 		events->all.items[0].name, attribute, name, record_flag);
+	err->is_as_in_perf = strcmp(name, "addr") == 0; // It has ways to make up some others.
+	return err;
 }
 
 struct error *field_choice_check(const struct field_choice *choice, const struct event_list *events)
