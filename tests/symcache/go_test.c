@@ -99,11 +99,18 @@ PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
 		     .chain = WORDS(PERF_CONTEXT_USER,
 				    address_after("runtime.gopark", "mov.*[(]%rsp[)],%rbp"),
 				    address_after("runtime.chanrecv1", "call")));
+	// A closure without a frame. Its caller may also call for more stack, which hides nobody.
+	given_sample(.time = 5,
+		     .chain = WORDS(PERF_CONTEXT_USER,
+				    address_after("runtime.gcResetMarkState.func1", "mov"),
+				    address_after("runtime.gcResetMarkState", "call.*forEachG")));
 	write_recording();
 	const struct found_stack *stacks = find_stacks().stacks;
 	assert_matches(stacks[0].chain, " < crosscall2 < main.outer$");
 	assert_matches(stacks[1].chain, " < runtime.morestack.abi0 < \\[missing callers\\]$");
 	assert_contains(stacks[2].chain, "runtime.chanrecv < runtime.chanrecv1");
+	assert_matches(stacks[3].chain,
+		       "^[^<]*func1 < runtime.forEachG < runtime.gcResetMarkState$");
 }
 
 PLAIN_TEST(a_panic_and_the_scheduler_give_no_stale_frames)

@@ -89,6 +89,19 @@ static bool visit(struct search *search, struct function *function, unsigned cal
 	return is_new;
 }
 
+static bool hides_callee(struct search *search, struct function *function, unsigned calls,
+			 unsigned jumps);
+
+// Go's runtime has no frame while it looks for more stack, but calls only what its code names.
+static bool growth_hides_callee(struct search *search, const struct function *from,
+				const struct transfer *call)
+{
+	bool had_other_routes = search->routes.may_have_other_routes;
+	bool hides = hides_callee(search, follow(search, from, call), 1, 0);
+	search->routes.may_have_other_routes = had_other_routes;
+	return hides;
+}
+
 // Whether the callee can be reached from `function` by at least one call without a frame.
 static bool hides_callee(struct search *search, struct function *function, unsigned calls,
 			 unsigned jumps)
@@ -100,8 +113,10 @@ static bool hides_callee(struct search *search, struct function *function, unsig
 	function_decode(search->table, function);
 	for (uint32_t i = 0; i < function->code->transfer_count; i++) {
 		const struct transfer *transfer = &function->code->transfers[i];
-		if (transfer->is_call &&
-		    (function->code->keeps_frame || calls == MOST_HIDDEN_CALLS))
+		if (transfer->grows_stack && growth_hides_callee(search, function, transfer))
+			return true;
+		if (transfer->is_call && (function->code->keeps_frame || transfer->grows_stack ||
+					  calls == MOST_HIDDEN_CALLS))
 			continue;
 		search->routes.may_have_other_routes |= transfer->is_call;
 		if (hides_callee(search, follow(search, function, transfer),
@@ -109,6 +124,11 @@ static bool hides_callee(struct search *search, struct function *function, unsig
 			return true;
 	}
 	return false;
+}
+
+static bool is_call_in_frame(const struct transfer *transfer)
+{
+	return transfer->is_call && !transfer->grows_stack;
 }
 
 static struct routes find_routes(struct function_table *table, struct function *caller,
@@ -119,9 +139,11 @@ static struct routes find_routes(struct function_table *table, struct function *
 	function_decode(table, caller);
 	const struct transfer *end = caller->code->transfers + caller->code->transfer_count;
 	for (const struct transfer *call = caller->code->transfers; call < end; call++) {
-		routes->has_indirect_calls |= call->is_call && call->is_indirect;
+		if (!is_call_in_frame(call))
+			continue;
+		routes->has_indirect_calls |= call->is_indirect;
 		table->searches++;
-		if (call->is_call && jumps_to_callee(&search, follow(&search, caller, call), 0)) {
+		if (jumps_to_callee(&search, follow(&search, caller, call), 0)) {
 			routes->direct_calls++;
 			routes->return_offset = call->next;
 		}
@@ -129,7 +151,8 @@ static struct routes find_routes(struct function_table *table, struct function *
 	table->searches++;
 	for (const struct transfer *call = caller->code->transfers; call < end; call++)
 		routes->has_hidden_route |=
-			call->is_call && hides_callee(&search, follow(&search, caller, call), 0, 0);
+			is_call_in_frame(call) &&
+			hides_callee(&search, follow(&search, caller, call), 0, 0);
 	return *routes;
 }
 

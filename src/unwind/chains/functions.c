@@ -177,7 +177,8 @@ static void decode_code(struct function_table *table, const struct arch *arch,
 			const struct function *function, const uint8_t *bytes,
 			struct function_code *code, transfer_list *transfers)
 {
-	bool sets_frame = false;
+	bool sets_frame = false,
+	     is_go = site_cache_code_kind(table->cache, function->module)->is_go;
 	uint64_t at = 0;
 	while (at < function->size) {
 		struct instruction instruction =
@@ -197,6 +198,8 @@ static void decode_code(struct function_table *table, const struct arch *arch,
 				   &transfer) ||
 		    !leaves(table, arch, function, &transfer))
 			continue;
+		transfer.grows_stack = is_go && transfer.is_call && sets_frame &&
+				       is_frameless_at(table, arch, function, offset);
 		*VECTOR_PUSH(transfers) = transfer;
 		if (transfer.is_call && !code->keeps_frame)
 			code->keeps_frame = (sets_frame || !code->has_calls) &&

@@ -11,6 +11,7 @@ struct transfer {
 	struct link target;
 	uint64_t next; // The offset of the instruction after it.
 	bool is_call;
+	bool grows_stack; // A Go function's call for more stack, before it has made its frame.
 	bool is_indirect; // Then nothing is known of its target.
 };
 
