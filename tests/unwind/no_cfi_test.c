@@ -29,6 +29,8 @@ static const char source[] =
 	// As V8's builtins do.
 	"function adding; pop %rax; push %rbx; push %rsi; push %rax; push %rbp; mov %rsp, %rbp\n"
 	"	call *%rdx; in_adding: ud2; end adding\n"
+	"function padding; test %ebx, %ebx; jle 1f; sub %r10, %rsp; in_padding: nop\n"
+	"	1: nop; padded: jmp *%rcx; end padding\n"
 	"function dropping; call *%rdx; in_dropping: leave; pop %rcx\n"
 	"	lea (%rsp,%rdx,8), %rsp; push %rcx; ret; end dropping\n"
 	// These two have no symbols.
@@ -115,6 +117,14 @@ TEST_EACH(a_return_address_that_is_moved_over_arguments_stays_beside_the_frame, 
 		     .stack = WORDS(7, STACK_BASE + 40, label("in_outer"), 7, 7, 0,
 				    label("in_start")));
 	ck_assert_str_eq(outcome(), format("%s < outer < _start: complete", argument_movers[_i]));
+}
+
+TEST(a_path_that_moves_the_return_address_has_the_rule_of_the_path_that_it_joins)
+{
+	assemble();
+	ck_assert_str_eq(unwind(label("padded"), none), "padding < outer < _start: complete");
+	ck_assert_str_eq(unwind(label("in_padding"), WORDS(label("in_compiled"))),
+			 "padding: no unwind data");
 }
 
 TEST(a_new_thread_begins_where_its_parent_has_callers)
@@ -371,34 +381,162 @@ static const struct {
 	{ "JS:f", 0x80, STACK_BASE, { FP, NEAR }, "JS:f" IN_DOUBT },
 };
 
+static void given_map(const char *first, uint64_t first_size)
+{
+	const char *map = format("%x %" PRIx64 " %s\n", JIT, first_size, first);
+	uint64_t start = JIT;
+	for (const char *const *name = STRINGS("int A.owner()", "int A.near()", "Interpreter",
+					       "void [p] A::g()[OptimizedTier1]");
+	     *name; name++)
+		map = format("%s%" PRIx64 " 100 %s\n", map, start += 0x100, *name);
+	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+}
+
+static const char *outcome_with_map(void)
+{
+	write_recording();
+	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
+	return format("%s: %s", stack->chain, stack_end_name(stack->end));
+}
+
+struct registers {
+	uint64_t ax, cx, di, other; // `other` is in %rbx, %rsi and %r8.
+};
+
+static const char *unwind_mapped(uint64_t offset, uint64_t sp, const uint64_t top[4],
+				 struct registers given)
+{
+	const struct words all = WORDS(top[0], top[1], top[2], top[3], FP + 16, JIT + 0x110,
+				       FP + 32, label("in_outer"), 0, label("in_start"));
+	const uint64_t registers[20] = { given.ax,     given.other,	  given.cx, 0,
+					 given.other,  given.di,	  FP,	    sp,
+					 JIT + offset, [12] = given.other };
+	size_t unused = (sp - STACK_BASE) / 8;
+	given_sample(.time = 10, .ip = JIT + offset, .regs = { registers, G_N_ELEMENTS(registers) },
+		     .stack = { all.items + unused, all.count - unused });
+	return outcome_with_map();
+}
+
 TEST_EACH(old_words_in_the_frame_of_mapped_code_make_no_caller, mapped_frames)
 {
 	assemble();
-	const char *map = "";
-	uint64_t start = JIT;
-	for (const char *const *name =
-		     STRINGS(mapped_frames[_i].sampled, "int A.owner()", "int A.near()",
-			     "Interpreter", "void [p] A::g()[OptimizedTier1]");
-	     *name; name++, start += 0x100)
-		map = format("%s%" PRIx64 " 100 %s\n", map, start, *name);
-	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	const uint64_t *top = mapped_frames[_i].words;
-	const struct words all = WORDS(top[0], top[1], top[2], top[3], FP + 16, JIT + 0x110,
-				       FP + 32, label("in_outer"), 0, label("in_start"));
-	size_t unused = (mapped_frames[_i].sp - STACK_BASE) / 8;
-	given_sample(.time = 10, .ip = JIT + mapped_frames[_i].offset, .sp = mapped_frames[_i].sp,
-		     .bp = FP, .stack = { all.items + unused, all.count - unused });
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
+	given_map(mapped_frames[_i].sampled, 0x100);
+	ck_assert_str_eq(unwind_mapped(mapped_frames[_i].offset, mapped_frames[_i].sp,
+				       mapped_frames[_i].words, (struct registers){ 0 }),
 			 mapped_frames[_i].expected);
 }
 
-TEST(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame)
+static const struct {
+	uint64_t size, offset;
+	const char *expected;
+} leaf_methods[] = {
+	{ 0x70, 0x07, METHOD FRAMELESS },
+	{ 0x100, 0x07, METHOD IN_DOUBT },
+	{ 0x70, 0x17, METHOD IN_DOUBT }, // This may be the body, with so small a frame.
+};
+
+TEST_EACH(a_tiny_method_without_calls_makes_the_least_frame, leaf_methods)
 {
 	assemble();
-	const struct {
+	given_map(METHOD, leaf_methods[_i].size);
+	ck_assert_str_eq(unwind_mapped(leaf_methods[_i].offset, STACK_BASE,
+				       (uint64_t[]){ 0, INTERPRETER, 0, NEAR },
+				       (struct registers){ 0 }),
+			 leaf_methods[_i].expected);
+}
+
+#define ADAPTER "I2C/C2I adapters"
+#define OBJECT 0x3000000001
+
+static const struct {
+	const char *sampled;
+	uint64_t offset, words[4];
+	struct registers registers;
+	const char *expected;
+} register_frames[] = {
+	// An adapter has no frame, and for a moment %rax carries its return address.
+	{ ADAPTER, 0x80, { NEAR }, { .ax = OBJECT }, FRAMELESS },
+	{ ADAPTER, 0x80, { NEAR }, { .ax = NEAR }, FRAMELESS },
+	{ ADAPTER, 0x80, { INTERPRETER }, { .ax = NEAR }, IN_DOUBT },
+	{ ADAPTER, 0x80, { 0 }, { .ax = NEAR }, IN_DOUBT },
+	// V8's code on entry, after its prologue, in its body, and on its way out.
+	{ "JS:f", 0x0e, { NEAR, 0, OBJECT }, { 2, JIT, OBJECT + 8, OBJECT }, FRAMELESS },
+	{ "JS:f", 0x0e, { NEAR, 2, OBJECT, OBJECT }, { 2, JIT, OBJECT, OBJECT }, BY_FP },
+	{ "JS:f", 0x80, { NEAR }, { OBJECT, OBJECT, OBJECT, OBJECT }, BY_FP },
+	{ "JS:f", 0x80, { NEAR }, { OBJECT, 2, OBJECT, OBJECT }, IN_DOUBT },
+	// The interpreter has its return address in %rcx, and the size of the arguments in %rbx.
+	{ "JS:f", 0x80, { OBJECT }, { OBJECT, NEAR, OBJECT, 16 }, IN_DOUBT },
+	{ "JS:f", 0x80, { OBJECT }, { OBJECT, JIT + 0x110, OBJECT, 16 }, BY_FP },
+};
+
+TEST_EACH(the_registers_of_a_calling_convention_tell_whether_there_is_a_frame, register_frames)
+{
+	assemble();
+	given_map(register_frames[_i].sampled, 0x100);
+	ck_assert_str_eq(unwind_mapped(register_frames[_i].offset, STACK_BASE,
+				       register_frames[_i].words, register_frames[_i].registers),
+			 format("%s%s", register_frames[_i].sampled, register_frames[_i].expected));
+}
+
+// A builtin has been called to make the frame of baseline code, or by such code with its frame.
+static const struct {
+	uint64_t offset;
+	const char *expected;
+} baseline_calls[] = { { 0x14, "frameless < JS:^f" FRAMELESS },
+		       { 0x80, "frameless < JS:^f" BY_FP } };
+
+TEST_EACH(baseline_code_has_no_frame_yet_at_its_first_call, baseline_calls)
+{
+	assemble();
+	given_map("JS:^f", 0x100);
+	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = FP,
+		     .stack = WORDS(JIT + baseline_calls[_i].offset, NEAR, 0, 0, FP + 16,
+				    JIT + 0x110, FP + 32, label("in_outer"), 0, label("in_start")));
+	ck_assert_str_eq(outcome_with_map(), baseline_calls[_i].expected);
+}
+
+TEST(the_jvm_s_traps_save_the_frame_pointer_and_leave_it_alone)
+{
+	assemble();
+	given_map("UncommonTrapBlob", 0x100);
+	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = FP,
+		     .stack = WORDS(JIT + 0x21, FP, NEAR, 0, FP + 16, JIT + 0x110, FP + 32,
+				    label("in_outer"), 0, label("in_start")));
+	ck_assert_str_eq(outcome_with_map(), "frameless < UncommonTrapBlob" FRAMELESS);
+}
+
+static const char *const jvm_stubs[] = { "resolve_virtual_call", "counter_overflow Runtime1 stub",
+					 "Shared Runtime ic_miss_blob",
+					 "C1 Runtime counter_overflow_blob" };
+
+// Among the registers that it has put aside lies an old frame record.
+TEST_EACH(the_jvm_s_stubs_have_a_frame_when_they_call, jvm_stubs)
+{
+	assemble();
+	given_map(jvm_stubs[_i], 0x100);
+	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = FP,
+		     .stack = WORDS(JIT + 0x7b, FP, NEAR, 0, FP + 16, JIT + 0x110, FP + 32,
+				    label("in_outer"), 0, label("in_start")));
+	ck_assert_str_eq(outcome_with_map(), format("frameless < %s" BY_FP, jvm_stubs[_i]));
+}
+
+TEST(the_barrier_at_a_method_s_entry_has_a_word_between_its_frame_and_its_return_address)
+{
+	assemble();
+	given_map("StubRoutines (finalstubs)", 0x100);
+	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 8,
+		     .stack = WORDS(JIT + 0x7b, FP + 16, UINT64_MAX, JIT + 0x110, 0, 0, FP + 32,
+				    label("in_outer"), 0, label("in_start")));
+	ck_assert_str_eq(outcome_with_map(), "frameless < StubRoutines (finalstubs)" BY_FP);
+}
+
+static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };
+
+TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, frameless_callers)
+{
+	assemble();
+	struct {
 		uint32_t header[10], kind, size;
 		uint64_t time, pid, address, start, code_size, index;
 		char name[32], code[8];
@@ -411,13 +549,16 @@ TEST(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame)
 		   JIT,
 		   8,
 		   1,
-		   DOTNET,
+		   "",
 		   "\x53\xff\xd0\x5b\xc3" }; // push %rbx; call *%rax; pop %rbx; ret
+	// The code follows the name's end.
+	g_snprintf(dump.name, sizeof(dump.name), "%-31s", frameless_callers[_i]);
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
 	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
 		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
 	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 32,
 		     .stack = WORDS(JIT + 3, 7, label("in_owner"), 7, STACK_BASE + 48,
 				    label("in_outer"), 0, label("in_start")));
-	assert_matches(outcome(), "^frameless < void [^<]* < owner < outer < _start: complete$");
+	assert_matches(outcome(),
+		       "^frameless < (void|Builtin)[^<]* < owner < outer < _start: complete$");
 }

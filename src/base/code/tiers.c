@@ -94,21 +94,39 @@ const char *tier_of_name(const char *name)
 }
 
 // The code that V8 and the JVM make for their own use.
-static const char *const runtime_kinds[] = { "Builtin:",
-					     "BytecodeHandler:",
-					     "RegExp:",
-					     "Interpreter",
-					     "StubRoutines",
-					     "resolve_virtual_call",
-					     "resolve_opt_virtual_call",
-					     "resolve_static_call",
-					     "wrong_method_stub",
-					     "ic_miss_stub" };
+static const char *const v8_builtin_kinds[] = { "Builtin:", "BytecodeHandler:" };
+static const char *const runtime_kinds[] = { "RegExp:", "Interpreter" };
+static const char *const jvm_trap_kinds[] = { "ExceptionBlob", "UncommonTrapBlob" };
+static const char *const jvm_stub_kinds[] = { "StubRoutines",
+					      "g1_pre_barrier_slow",
+					      "g1_post_barrier_slow",
+					      "Shared Runtime ",
+					      "C1 Runtime ",
+					      "resolve_virtual_call",
+					      "resolve_opt_virtual_call",
+					      "resolve_static_call",
+					      "wrong_method_stub",
+					      "ic_miss_stub" };
+
+// Those that pass an exception on have given up their caller's frame, or its return address.
+static bool is_jvm_stub(const char *name)
+{
+	return (FIND_PREFIX(name, jvm_stub_kinds) || g_str_has_suffix(name, " Runtime1 stub")) &&
+	       !strstr(name, "_exception");
+}
 
 enum managed_kind managed_kind_of(const char *name)
 {
 	if (is_v8_name(name))
 		return MANAGED_V8_FUNCTION;
+	if (FIND_PREFIX(name, v8_builtin_kinds))
+		return MANAGED_V8_BUILTIN;
+	if (FIND_PREFIX(name, jvm_trap_kinds))
+		return MANAGED_JVM_TRAP;
+	if (g_str_has_prefix(name, "I2C/C2I adapters"))
+		return MANAGED_JVM_ADAPTER;
+	if (is_jvm_stub(name))
+		return MANAGED_JVM_STUB;
 	// The last is a stub under the name of a method.
 	if (FIND_PREFIX(name, runtime_kinds) ||
 	    fnmatch("*Continuation*enterSpecial*", name, 0) == 0)

@@ -16,7 +16,11 @@ bool is_v8_name(const char *name);
 enum managed_kind {
 	NOT_MANAGED,
 	MANAGED_V8_FUNCTION,
+	MANAGED_V8_BUILTIN, // May do without a frame, even when it calls.
 	MANAGED_JVM_METHOD,
+	MANAGED_JVM_ADAPTER, // Moves the arguments between interpreted and compiled code.
+	MANAGED_JVM_STUB,    // Has a frame whenever it calls.
+	MANAGED_JVM_TRAP,    // Saves the frame pointer, and does not set it.
 	MANAGED_OTHER,
 };
 

@@ -27,6 +27,7 @@ struct path {
 	unsigned store_count;
 	int64_t highest_call; // The largest offset that the stack pointer had at a call.
 	bool has_had_frame;
+	bool needs_sp; // It is given up once the stack pointer is not known.
 	// V8 pops the return address to push or drop arguments, and then pushes it again.
 	bool has_risen;		// Its stack pointer has been above where it began.
 	bool has_popped_record; // And just above the frame record, with the frame pointer restored.
@@ -148,6 +149,8 @@ static void advance(const struct code_query *query, struct path path,
 	for (size_t i = 0; i < next->effect_count; i++)
 		apply(&path, &next->effects[i]);
 	forget_popped(&path, old_sp);
+	if (path.needs_sp && !is_relative(path.registers[TRACKED_SP], TRACKED_SP))
+		return;
 	note_depth(&path, query->arch->word_size);
 	if (next->flow == FLOW_CALL)
 		apply_call(&path);
@@ -345,6 +348,18 @@ static struct unwind_rule search_from_start(const struct code_query *query, goal
 	return search(query, path, reached, NULL);
 }
 
+// V8's builtins make room for missing arguments on one path, and move the return address along. So
+// where that joins another path, the rule of the other holds.
+static struct unwind_rule search_with_known_sp(const struct code_query *query)
+{
+	if (query->is_return_address || query->function_start == query->function_end)
+		return too_intricate;
+	struct path start = path_from(query->function_start);
+	start.needs_sp = true;
+	struct unwind_rule rule = search(query, start, at_address, NULL);
+	return rule.kind == RULE_FROM_SP && !rule.fp_offset ? rule : too_intricate;
+}
+
 static struct unwind_rule search_to_return(const struct code_query *query)
 {
 	if (query->is_return_address && query->offset == query->function_end)
@@ -394,6 +409,8 @@ struct unwind_rule code_flow_rule(const struct code_query *query)
 		return to_return;
 	if (is_entry_code(query))
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
+	if (from_start.kind == RULE_GENERAL)
+		return search_with_known_sp(query);
 	return from_start.kind == RULE_NO_CFI ? to_return : from_start;
 }
 

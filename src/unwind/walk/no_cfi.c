@@ -3,6 +3,7 @@
 #include "unwind/sites/code_facts.h"
 #include "unwind/walk/frame_owner.h"
 #include "unwind/walk/jvm_frame.h"
+#include "unwind/walk/v8_frame.h"
 
 // A frame pointer further than this from the stack pointer is taken to be something else.
 #define LARGEST_FRAME (1 << 20)
@@ -96,10 +97,11 @@ static bool holds_own_return(const struct walk *walk, const struct code_facts *o
 	    !code_facts_at(walk->cache, walk->context, walk->arch, word, true)->follows_direct_call)
 		return true;
 	// A direct call gets from a file to generated code only by way of a stub. Compiled code
-	// uses none, and past the prologue an old word is far more likely.
+	// uses none, and past the prologue an old word is far more likely. But V8's builtins call
+	// functions so, whose epilogues take their time.
 	struct cached_site *site = site_cache_find(walk->cache, walk->context, word - 1, false);
 	return site_cache_rule(walk->cache, site).kind == RULE_NO_CFI &&
-	       own->bytes_before < LONGEST_PROLOGUE &&
+	       (own->bytes_before < LONGEST_PROLOGUE || own->managed == MANAGED_V8_FUNCTION) &&
 	       code_facts_of_call(walk->cache, walk->context, walk->arch, word)->callee_may_jump_on;
 }
 
@@ -148,13 +150,21 @@ static bool saves_fp_at(const struct walk *walk, const struct position *at,
 	       holds_own_return(walk, facts, slot + walk->arch->word_size);
 }
 
+// Whether the top of the stack may be a slot that still holds what an earlier call left there.
+static bool may_have_unused_slots(const struct code_facts *facts)
+{
+	return facts->bytes_before >=
+	       (facts->managed == MANAGED_V8_FUNCTION ? SHORTEST_V8_PROLOGUE : SHORTEST_PROLOGUE);
+}
+
 // The JVM's interpreter is one function, which calls itself and keeps such addresses in its frame.
 // To step over one makes no false caller.
 static bool returns_to_itself(const struct walk *walk, const struct position *at,
 			      const struct code_facts *facts, uint64_t slot)
 {
 	uint64_t word;
-	return facts->managed && stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) &&
+	return facts->managed && may_have_unused_slots(facts) &&
+	       stack_copy_read(&walk->copy, slot, walk->arch->word_size, &word) &&
 	       word - (at->pc - facts->bytes_before) < facts->bytes_before + facts->bytes_after;
 }
 
@@ -177,13 +187,6 @@ static bool fp_is_own(const struct walk *walk, const struct position *at,
 	return at->fp - at->sp <= LARGEST_FRAME &&
 	       (at->follows_fp || !fp_is_inherited(walk, at, facts)) &&
 	       !frame_is_owned_by_caller(walk, at, facts);
-}
-
-// Whether the top of the stack may be a slot that still holds what an earlier call left there.
-static bool may_have_unused_slots(const struct code_facts *facts)
-{
-	return facts->bytes_before >=
-	       (facts->managed == MANAGED_V8_FUNCTION ? SHORTEST_V8_PROLOGUE : SHORTEST_PROLOGUE);
 }
 
 // An interrupted function may not have its frame yet, or any more, or ever.
@@ -240,19 +243,25 @@ static bool step_by_generated_code(const struct walk *walk, const struct code_fa
 		return false;
 	struct unwind_rule rule = code_facts_generated_rule(walk->cache, walk->context, walk->arch,
 							    at->pc, !at->is_interrupted);
-	if (rule.kind == RULE_NO_CFI && facts->managed && !may_have_unused_slots(facts) &&
-	    walk->arch->link == NO_REGISTER && holds_own_return(walk, facts, at->sp))
+	if (rule.kind == RULE_NO_CFI && facts->managed && !is_jvm_frame(walk, at, facts) &&
+	    !may_have_unused_slots(facts) && walk->arch->link == NO_REGISTER &&
+	    holds_own_return(walk, facts, at->sp))
 		rule = frameless_rule(walk->arch);
+	if (rule.kind == RULE_NO_CFI)
+		rule = v8_frame_rule(walk, at, facts);
 	return rule.kind <= RULE_FROM_FP && checked_step(walk, rule, at, end);
 }
 
 static struct unwind_rule rule_by_frame_pointer(const struct walk *walk, const struct position *at,
 						const struct code_facts *facts)
 {
-	if (is_jvm_frame(walk, facts))
+	if (is_jvm_frame(walk, at, facts))
 		return jvm_frame_rule(walk, at, facts);
-	struct unwind_rule rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
-						     : frame_record_rule(walk->arch, RULE_FROM_FP);
+	struct unwind_rule rule;
+	if (v8_frame_is_absent(walk, at, facts, &rule))
+		return rule;
+	rule = at->is_interrupted ? rule_for_interrupted(walk, at, facts)
+				  : frame_record_rule(walk->arch, RULE_FROM_FP);
 	if (rule.kind == RULE_FROM_FP && !fp_is_own(walk, at, facts))
 		rule.kind = RULE_NO_CFI;
 	return rule;
@@ -264,8 +273,11 @@ static bool step_by_frame_pointer(const struct walk *walk, const struct code_fac
 	struct unwind_rule rule = rule_by_frame_pointer(walk, at, facts);
 	if (rule.kind == RULE_NO_CFI)
 		return step_by_generated_code(walk, facts, at, end);
-	return checked_step(walk, rule, at, end) &&
-	       (walk->arch->link == NO_REGISTER || recover_sp(walk, at));
+	if (!checked_step(walk, rule, at, end))
+		return false;
+	// A stub has a frame even where the methods that call it have none.
+	at->follows_fp &= facts->managed != MANAGED_JVM_STUB;
+	return walk->arch->link == NO_REGISTER || recover_sp(walk, at);
 }
 
 static bool is_call_from_first_frame(const struct walk *walk, uint64_t address)

@@ -52,6 +52,14 @@ static inline bool walk_sampled_register(const struct walk *walk, unsigned bit, 
 	return true;
 }
 
+// By DWARF's number. Only the sampled frame has all of its registers.
+static inline bool walk_register_at(const struct walk *walk, const struct position *at,
+				    unsigned number, uint64_t *ret)
+{
+	return at->sp == walk->copy.start && at->pc == walk->pc &&
+	       walk_sampled_register(walk, walk->arch->register_bits[number], ret);
+}
+
 // `size` is 4 or 8.
 static inline bool stack_copy_read(const struct stack_copy *copy, uint64_t address, size_t size,
 				   uint64_t *ret)

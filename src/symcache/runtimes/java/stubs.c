@@ -3,8 +3,14 @@
 #include <elf.h>
 
 static const char *const frameless_stubs[] = {
-	"vtable chunks",     "vtable stub",	  "itable stub",
-	"InlineCacheBuffer", "flush_icache_stub", NULL,
+	"vtable chunks",
+	"vtable stub",
+	"itable stub",
+	"InlineCacheBuffer",
+	"flush_icache_stub",
+	"flush_icache_initial_stub",
+	"flush_icache_final_stub",
+	NULL,
 };
 
 bool java_stub_rule(uint16_t elf_machine, struct symbol function, struct unwind_rule *rule)
