@@ -36,12 +36,22 @@ static void remove_files(struct found found)
 	}
 }
 
-static struct found record(const char *mark, const char *arguments)
+static struct found record_words(const char *const *words)
 {
-	perf_record_args(require_perf(0), "perf.data", words_of_line(mark, arguments));
+	// On a busy machine, perf's usual buffer would lose mappings among such large samples.
+	g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+	if (geteuid() == 0)
+		g_strv_builder_add_many(all, "-m", "8M", NULL);
+	g_strv_builder_addv(all, (const char **)words);
+	perf_record_args(require_perf(0), "perf.data", keep(g_strv_builder_end(all)));
 	struct found found = find_stacks_both_ways();
 	remove_files(found);
 	return found;
+}
+
+static struct found record(const char *mark, const char *arguments)
+{
+	return record_words(words_of_line(mark, arguments));
 }
 
 // Of the stacks that have a frame `leaf`, nearly all must go on with `callers`, and none otherwise.
@@ -129,7 +139,10 @@ static void use_node(void)
 PLAIN_TEST(node_has_whole_stacks_by_its_map)
 {
 	use_node();
-	assert_whole(record("--perf-basic-prof", "200"), JS("leaf"),
+	const char **words = (const char **)words_of_line("--perf-prof ", "200");
+	for (const char **word = words; *word; word++)
+		*word = strcmp(*word, "--perf-prof") == 0 ? "--perf-basic-prof" : *word;
+	assert_whole(record_words(words), JS("leaf"),
 		     JS("middle") " < " JS("outer") " < .* < _start$", "Builtin.*");
 }
 
@@ -182,4 +195,24 @@ PLAIN_TEST(go_has_whole_stacks)
 		 source_path("tests/programs/goroutine.go"));
 	assert_whole(record("./app", ""), "main.leaf", "main.middle < main.outer < main.worker",
 		     "runtime.asyncPreempt.*");
+}
+
+static bool is_recorded_with_copies(const char *program)
+{
+	fastreport_ok("record", "-q", "-N", "--", program);
+	return strstr(fastreport_ok("evlist", "-v"), "STACK_USER");
+}
+
+PLAIN_TEST(record_takes_frame_pointers_only_if_all_code_will_be_go)
+{
+	require_perf(0);
+	write_text("alone.go", "package main\nfunc main() {}\n");
+	write_text("launcher.go", "package main\nimport \"syscall\"\n"
+				  "func main() { syscall.Exec(\"/bin/true\", nil, nil) }\n");
+	shell_ok("for name in alone launcher; do GOCACHE=$PWD/cache %s build -ldflags=-s $name.go; "
+		 "done",
+		 require_tool("go"));
+	ck_assert(!is_recorded_with_copies("./alone"));
+	ck_assert(is_recorded_with_copies("./launcher"));
+	ck_assert(is_recorded_with_copies("true"));
 }

@@ -67,7 +67,7 @@ static const struct advice {
 	  .unless = RUNTIME_GO },
 	{ FOR(ON_OTHER_STACK),
 	  .text = "Go's runtime ran on a stack of its own, and perf copies only that one. Record "
-		  "Go with `-g`.",
+		  "Go with `--call-graph fp`.",
 	  .when = RUNTIME_GO },
 	{ FOR(COPY_TOO_SMALL) | FOR(NOT_COPIED) | FOR(ON_OTHER_STACK),
 	  .text = "`--stitch` completes what it can from other samples.", .unless = GIVEN_STITCH },

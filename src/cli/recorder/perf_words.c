@@ -1,5 +1,6 @@
 #include "cli/recorder/perf_words.h"
 
+#include "cli/recorder/call_graph.h"
 #include "cli/recorder/limits.h"
 #include "cli/recorder/own_threads.h"
 
@@ -126,12 +127,15 @@ static void add_events(GStrvBuilder *line, const struct recorder_request *reques
 GStrvBuilder *perf_words(const char *perf, const struct recorder_request *request,
 			 struct perf_abilities abilities)
 {
+	struct recorder_request settled = *request;
+	if (!request->call_graph && call_graph_prefers_frame_pointers(request))
+		settled.call_graph = "fp";
 	GStrvBuilder *line = g_strv_builder_new();
 	g_strv_builder_add_many(line, perf, "record", "-o", "-", NULL);
 	add_number(line, "-m", abilities.buffer_pages);
-	add_events(line, request, abilities);
+	add_events(line, &settled, abilities);
 	add_option(line, "--call-graph",
-		   request->call_graph ?: "dwarf," G_STRINGIFY(STACK_COPY_BYTES));
+		   settled.call_graph ?: "dwarf," G_STRINGIFY(STACK_COPY_BYTES));
 	// The clock of jitdump files, and one that can be dated.
 	add_option(line, "-k", "mono");
 	if (abilities.has_build_ids)
