@@ -1,51 +1,68 @@
 #include "profile/moment_reader.h"
 
+#include <stdatomic.h>
+
 #include "base/containers/hash_index.h"
+#include "base/threads/parallel_zero.h"
 
-struct entry_key {
-	struct profile_entry *const *entries;
-	const struct profile_entry *wanted;
-};
-
-static bool is_entry(const void *context, uint32_t item)
-{
-	const struct entry_key *key = context;
-	return key->entries[item] == key->wanted;
-}
+#define ITEMS_PER_TASK 8192
 
 struct numbering {
 	const struct profile *profile;
-	struct hash_index by_address;
+	// From an entry's address to its index plus one. Unlike a hash_index, all workers can fill
+	// it. The atomics order nothing: it is read only in a later loop.
+	atomic_uint *slots;
+	size_t mask;
 	uint32_t *entry_of_number;
 };
 
-#define NUMBERS_PER_TASK 16384
+static void index_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	const struct numbering *numbering = context;
+	const struct profile *profile = numbering->profile;
+	FOR_EACH_IN_TASK (i, task, ITEMS_PER_TASK, profile->entry_count) {
+		size_t at = hash_u64((uintptr_t)profile->entries[i]);
+		while (!atomic_compare_exchange_strong(&numbering->slots[at & numbering->mask],
+						       &(unsigned){ 0 }, (unsigned)i + 1))
+			at++;
+	}
+}
+
+static uint32_t index_of(const struct numbering *numbering, const struct profile_entry *entry)
+{
+	for (size_t at = hash_u64((uintptr_t)entry);; at++) {
+		uint32_t slot = numbering->slots[at & numbering->mask];
+		if (!slot)
+			return HASH_INDEX_ABSENT;
+		if (numbering->profile->entries[slot - 1] == entry)
+			return slot - 1;
+	}
+}
 
 static void find_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 {
 	const struct numbering *numbering = context;
 	const struct profile *profile = numbering->profile;
-	FOR_EACH_IN_TASK (i, task, NUMBERS_PER_TASK, profile->moment_entry_count) {
-		struct entry_key key = { profile->entries, profile->moment_entries[i] };
-		numbering->entry_of_number[i] = hash_index_find(
-			&numbering->by_address, hash_u64((uintptr_t)key.wanted), is_entry, &key);
-	}
+	FOR_EACH_IN_TASK (i, task, ITEMS_PER_TASK, profile->moment_entry_count)
+		numbering->entry_of_number[i] = index_of(numbering, profile->moment_entries[i]);
 }
 
 struct moment_reader moment_reader_create(struct pool *pool, const struct profile *profile)
 {
 	if (!profile->moments || !profile->entry_count)
 		return (struct moment_reader){ 0 };
+	size_t slot_count = (size_t)2 << g_bit_storage(profile->entry_count);
 	struct numbering numbering = {
 		.profile = profile,
+		.slots = parallel_alloc_zeroed(pool, slot_count * sizeof(atomic_uint)),
+		.mask = slot_count - 1,
 		.entry_of_number = g_new(uint32_t, profile->moment_entry_count),
 	};
-	hash_index_init(&numbering.by_address, profile->entry_count);
-	for (size_t i = 0; i < profile->entry_count; i++)
-		hash_index_add(&numbering.by_address, hash_u64((uintptr_t)profile->entries[i]));
-	pool_for(pool, pool_task_count(profile->moment_entry_count, NUMBERS_PER_TASK), find_entries,
+	pool_for(pool, pool_task_count(profile->entry_count, ITEMS_PER_TASK), index_entries,
 		 &numbering);
-	hash_index_deinit(&numbering.by_address);
+	pool_for(pool, pool_task_count(profile->moment_entry_count, ITEMS_PER_TASK), find_entries,
+		 &numbering);
+	g_free(numbering.slots);
 	return (struct moment_reader){ profile->moments, moment_log_block_count(profile->moments),
 				       numbering.entry_of_number };
 }

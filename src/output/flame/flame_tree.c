@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/containers/hash_index.h"
-#include "base/pages.h"
+#include "base/threads/parallel_zero.h"
 #include "profile/diff/event_match.h"
 
 // Shares are graded on a scale of 1, 1/2, 1/4...
@@ -83,14 +83,14 @@ static void get_stack(const void *context, size_t stack, id_list *out)
 	frame_ids_of_stack(&stack_source->frames[side], entry, out);
 }
 
-static uint64_t *new_weights(const struct stack_tree *stacks)
+static uint64_t *new_weights(struct pool *pool, const struct stack_tree *stacks)
 {
-	return pages_alloc_zeroed(stacks->node_count * sizeof(uint64_t));
+	return parallel_alloc_zeroed(pool, stacks->node_count * sizeof(uint64_t));
 }
 
-static uint64_t *sum_up(const struct stack_tree *stacks, const uint64_t *self)
+static uint64_t *sum_up(struct pool *pool, const struct stack_tree *stacks, const uint64_t *self)
 {
-	uint64_t *total = new_weights(stacks);
+	uint64_t *total = new_weights(pool, stacks);
 	for (uint32_t node = stacks->node_count; node--;) {
 		total[node] += self[node];
 		if (stacks->nodes[node].parent != NO_NODE)
@@ -99,17 +99,17 @@ static uint64_t *sum_up(const struct stack_tree *stacks, const uint64_t *self)
 	return total;
 }
 
-static void weigh_side(struct flame_tree *tree, enum side side)
+static void weigh_side(struct pool *pool, struct flame_tree *tree, enum side side)
 {
 	const struct profile *profile = tree->profiles[side];
 	const uint32_t *nodes = tree->stacks.node_of_stack +
 				(side == SIDE_BASE ? tree->profiles[SIDE_SHOWN]->entry_count : 0);
-	tree->self[side] = new_weights(&tree->stacks);
+	tree->self[side] = new_weights(pool, &tree->stacks);
 	for (size_t i = 0; i < profile->entry_count; i++) {
 		if (nodes[i] != NO_NODE)
 			tree->self[side][nodes[i]] += profile->entries[i]->period;
 	}
-	tree->total[side] = sum_up(&tree->stacks, tree->self[side]);
+	tree->total[side] = sum_up(pool, &tree->stacks, tree->self[side]);
 }
 
 struct flame_tree *flame_tree_create(struct pool *pool, const struct flame_options *options)
@@ -127,7 +127,7 @@ struct flame_tree *flame_tree_create(struct pool *pool, const struct flame_optio
 	}
 	tree->stacks = stack_tree_build(pool, entry_count, get_stack, &stack_source);
 	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
-		weigh_side(tree, side);
+		weigh_side(pool, tree, side);
 		frame_ids_deinit(&stack_source.frames[side]);
 		g_free(stack_source.shown_event[side]);
 	}
@@ -260,13 +260,13 @@ double flame_tree_thin(struct flame_tree *tree, uint32_t most_nodes, uint32_t **
 	*moves = g_new(uint32_t, tree->stacks.node_count);
 	struct stack_tree thin = fold_nodes(tree, grades, last_grade, *moves);
 	for (enum side side = 0; side < SIDE_COUNT && tree->profiles[side]; side++) {
-		uint64_t *self = new_weights(&thin);
+		uint64_t *self = new_weights(NULL, &thin);
 		for (uint32_t node = 0; node < tree->stacks.node_count; node++)
 			self[(*moves)[node]] += tree->self[side][node];
 		g_free(tree->self[side]);
 		g_free(tree->total[side]);
 		tree->self[side] = self;
-		tree->total[side] = sum_up(&thin, self);
+		tree->total[side] = sum_up(NULL, &thin, self);
 	}
 	stack_tree_deinit(&tree->stacks);
 	tree->stacks = thin;
