@@ -1,5 +1,6 @@
 #include "base/prefetch.h"
 #include "ingest/chunk_spans.h"
+#include "ingest/format/record_prefetch.h"
 #include "ingest/scan/deferred.h"
 #include "ingest/scan/scan.h"
 #include "ingest/source/paging.h"
@@ -127,25 +128,17 @@ static void prefetch_records(const struct chunk *chunk, size_t next)
 	prefetch(sooner + ((const struct record *)sooner)->size - 2 * sizeof(uint64_t));
 }
 
-bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
+// Does not touch the record.
+static inline void make_item(const struct chunk *chunk, struct pick pick, struct chunk_item *ret)
 {
-	const struct chunk *chunk = reader->chunk;
-	if (reader->next == chunk->record_count)
-		return false;
-	struct pick pick = pick_at(chunk, reader->next++);
 	const struct segment *segment = pick.span->segment;
 	*ret = (struct chunk_item){
 		.record = segment_record(segment, pick.ref),
 		.position = segment->position + pick.ref->offset,
 		.chains = chunk->chains,
 	};
-	// Small records lie side by side, if not in the order that they are read.
-	if (ret->record->size > SMALL_RECORD)
-		prefetch_records(chunk, reader->next - 1);
-	else
-		prefetch_after_small(ret->record);
 	if (pick.ref->event == NO_EVENT)
-		return true;
+		return;
 	ret->event = ret->layout = &chunk->events->all.items[pick.ref->event];
 	ret->task = snapshot_view(pick.span->snapshot, pick.ref->task, pick.ref->time);
 	if (pick.ref->settled != NOT_SETTLED) {
@@ -153,7 +146,33 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 		ret->event = ret->settled->event ?: ret->layout;
 		ret->is_repeat = ret->settled->is_repeat;
 	}
+}
+
+bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
+{
+	const struct chunk *chunk = reader->chunk;
+	if (reader->next == chunk->record_count)
+		return false;
+	make_item(chunk, pick_at(chunk, reader->next++), ret);
+	// Small records lie side by side, if not in the order that they are read.
+	if (ret->record->size > SMALL_RECORD)
+		prefetch_records(chunk, reader->next - 1);
+	else
+		prefetch_stream(ret->record);
 	return true;
+}
+
+size_t chunk_next_items(struct chunk_reader *reader, struct chunk_item *restrict items, size_t room)
+{
+	const struct chunk *chunk = reader->chunk;
+	size_t first = reader->next, count = MIN(room, chunk->record_count - first);
+	for (size_t i = 0; i < count; i++) {
+		struct pick pick = pick_at(chunk, first + i);
+		prefetch((const char *)pick.ref + STREAM_DISTANCE);
+		make_item(chunk, pick, &items[i]);
+	}
+	reader->next += count;
+	return count;
 }
 
 bool chunk_item_sample(const struct chunk_item *item, struct sample *ret)

@@ -42,6 +42,8 @@ static inline struct chunk_reader chunk_read(const struct chunk *chunk)
 }
 
 bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret);
+// The same for up to `room` of them, whose number it returns. Prefetching is left to the caller.
+size_t chunk_next_items(struct chunk_reader *reader, struct chunk_item *items, size_t room);
 // False unless the item is a sound sample that counts. Its chain is whole, even if the user frames
 // were deferred or are in the branch stack, and lasts as long as the chunk.
 bool chunk_item_sample(const struct chunk_item *item, struct sample *ret);

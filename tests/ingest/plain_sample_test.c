@@ -24,11 +24,12 @@ static void compare_decoders(uint64_t sample_type, GRand *random)
 	uint32_t words[32];
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
 		words[i] = g_rand_int(random);
-	size_t count = words_in(sample_type, ~LONG_FIELDS);
+	size_t count = words_in(sample_type, ~(LONG_FIELDS | PERF_SAMPLE_DATA_SRC));
 	words[2 + 2 * count] = sample_type & PERF_SAMPLE_RAW ? 12 : 1; // Bytes, or addresses.
 	words[3 + 2 * count] = 0;
 	struct record *record = (struct record *)words;
-	record->size = (uint16_t)(8 + 8 * count + (sample_type & LONG_FIELDS ? 16 : 0));
+	record->size = (uint16_t)(8 + 8 * count + (sample_type & LONG_FIELDS ? 16 : 0) +
+				  8 * words_in(sample_type, PERF_SAMPLE_DATA_SRC));
 	struct sample ours, theirs;
 	memset(&theirs, 0, sizeof(theirs));
 	ck_assert(plain_sample_fits(event, record, &(struct bytes){ 0 }));
@@ -49,7 +50,9 @@ TEST(a_plain_sample_is_decoded_as_any_other)
 		for (size_t i = 0; i < G_N_ELEMENTS(plain_fields); i++)
 			sample_type |= choice >> i & 1 ? plain_fields[i] : 0;
 		compare_decoders(sample_type, random);
-		if (sample_type & PERF_SAMPLE_RAW)
-			compare_decoders(sample_type ^ LONG_FIELDS, random);
+		if (!(sample_type & PERF_SAMPLE_RAW))
+			continue;
+		compare_decoders(sample_type ^ LONG_FIELDS, random);
+		compare_decoders(sample_type ^ LONG_FIELDS ^ PERF_SAMPLE_DATA_SRC, random);
 	}
 }

@@ -110,7 +110,10 @@ static struct plain_layout plain_layout_of(const struct event *event)
 	}
 	if (event->is_off_cpu_time)
 		return layout;
-	if (others == PERF_SAMPLE_CALLCHAIN)
+	// perf asks for it along with stack copies, so converted recordings have it.
+	if (others == (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_DATA_SRC))
+		layout.tail = sizeof(uint64_t);
+	if (others == PERF_SAMPLE_CALLCHAIN || layout.tail)
 		layout.size = offset + sizeof(uint64_t);
 	else if (others == PERF_SAMPLE_RAW)
 		layout.size = offset + sizeof(uint32_t);
@@ -181,12 +184,12 @@ struct event *event_with_id(const struct event_list *events, uint64_t id)
 
 uint64_t event_id_of_record(const struct event_list *events, const struct record *record)
 {
-	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	int word = is_sample ? events->sample_id_word : events->trailer_id_word;
-	if (events->all.count == 1 || word < 0)
+	if (record->type == PERF_RECORD_SAMPLE)
+		return event_id_of_sample(events, record);
+	if (events->all.count == 1 || events->trailer_id_word < 0)
 		return 0;
 	struct cursor body = record_body(record);
-	cursor_take(&body, is_sample ? 8 * (size_t)word : cursor_left(&body) - 8 * (size_t)word, 1);
+	cursor_take(&body, cursor_left(&body) - 8 * (size_t)events->trailer_id_word, 1);
 	return cursor_u64(&body); // A record that is too short fails to decode later.
 }
 

@@ -36,6 +36,7 @@ struct trace_format {
 struct plain_layout {
 	uint8_t ip, thread, time, addr, cpu, period;
 	uint8_t size; // Up to the raw data or chain. 0 if the event's samples are not plain.
+	uint8_t tail; // The size of PERF_SAMPLE_DATA_SRC after a chain, or 0.
 };
 
 struct event {
@@ -84,6 +85,16 @@ void event_list_deinit(struct event_list *events);
 struct event *event_with_id(const struct event_list *events, uint64_t id);
 // The id that a kernel record carries; 0 if it has none, or if there is only one event.
 uint64_t event_id_of_record(const struct event_list *events, const struct record *record);
+
+// The same for a sample.
+static inline uint64_t event_id_of_sample(const struct event_list *events,
+					  const struct record *sample)
+{
+	size_t word = (size_t)events->sample_id_word;
+	bool has_id = events->all.count > 1 && events->sample_id_word >= 0 &&
+		      sample->size >= sizeof(*sample) + 8 * (word + 1);
+	return has_id ? ((const unaligned_u64 *)sample->body)[word] : 0;
+}
 
 // Records that perf made up have id 0, and the layout of the first event.
 static inline const struct event *event_for_id(const struct event_list *events, uint64_t id)

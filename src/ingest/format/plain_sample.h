@@ -12,9 +12,9 @@ static inline bool plain_sample_fits(const struct event *event, const struct rec
 	size_t size = event->plain.size;
 	const uint8_t *end = (const uint8_t *)record + size;
 	*raw = (struct bytes){ 0 };
-	if (!size || record->size < size)
+	if (!size || record->size < size + event->plain.tail)
 		return false;
-	size_t rest = record->size - size;
+	size_t rest = record->size - size - event->plain.tail;
 	if (event_has(event, PERF_SAMPLE_CALLCHAIN))
 		return rest % 8 == 0 && rest / 8 == ((const unaligned_u64 *)end)[-1];
 	if (event_has(event, PERF_SAMPLE_RAW))
@@ -39,4 +39,11 @@ static inline struct origin plain_sample_origin(const struct event *event,
 				layout->thread ? (int32_t)thread[1] : -1,
 				plain_sample_word(record, layout->time, 0),
 				layout->cpu ? *cpu : NO_CPU };
+}
+
+// Its length is the word before it. Only for an event with chains.
+static inline const unaligned_u64 *plain_sample_chain(const struct event *event,
+						      const struct record *record)
+{
+	return (const unaligned_u64 *)((const uint8_t *)record + event->plain.size);
 }

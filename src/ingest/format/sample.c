@@ -188,7 +188,7 @@ enum sample_fit sample_read(const struct event *event, const struct record *reco
 	if (!plain_sample_fits(event, record, &raw))
 		return read_any_sample(event, record, ret);
 	const struct plain_layout *layout = &event->plain;
-	const uint8_t *end = (const uint8_t *)record + record->size;
+	const uint8_t *end = (const uint8_t *)record + record->size - layout->tail;
 	// In pieces, as gcc would clear the whole with a slow string instruction.
 #pragma GCC unroll 8
 	for (size_t at = 0; at < sizeof(*ret); at += CACHE_LINE)
@@ -202,12 +202,14 @@ enum sample_fit sample_read(const struct event *event, const struct record *reco
 	ret->chain_field.data = raw.data ? raw.data - sizeof(uint32_t) : end;
 	ret->chain = (const unaligned_u64 *)ret->chain_field.data;
 	if (event_has(event, PERF_SAMPLE_CALLCHAIN)) {
-		ret->chain = (const unaligned_u64 *)((const uint8_t *)record + layout->size);
+		ret->chain = plain_sample_chain(event, record);
 		ret->chain_length = ret->chain[-1];
 		ret->chain_field = (struct bytes){ (const uint8_t *)(ret->chain - 1),
 						   8 * (1 + ret->chain_length) };
 	}
 	ret->user_fields.data = ret->stack.data = end;
+	if (layout->tail)
+		ret->data_source = *(const unaligned_u64 *)end;
 	return SAMPLE_FITS;
 }
 

@@ -3,6 +3,7 @@
 #include "base/containers/hash_index.h"
 #include "base/prefetch.h"
 #include "ingest/format/plain_sample.h"
+#include "ingest/format/record_prefetch.h"
 #include "ingest/format/side_band.h"
 #include "ingest/scan/deferred.h"
 #include "ingest/scan/record_sort.h"
@@ -10,43 +11,53 @@
 #include "ingest/timeline/timeline.h"
 
 #define EVENT_SLOTS 256
-#define PREFETCH_DISTANCE 1024 // In bytes, among small records.
+#define TASK_SLOTS 64
+#define RECORDS_TO_ESTIMATE_BY 256
 
 struct scan {
 	struct segment *segment;
 	const struct event_list *events;
 	struct hash_index task_index;
 	struct task_id wanted_task;
-	uint32_t last_task;
+	uint32_t recent_tasks[TASK_SLOTS];	       // By thread id. Only hints.
 	const struct event *events_by_id[EVENT_SLOTS]; // Each for the last id that led there.
 	uint64_t ids[EVENT_SLOTS];
 };
 
+static inline bool is_task(const struct segment_task *task, struct task_id id)
+{
+	return task->id.tid == id.tid && task->id.pid == id.pid && task->id.in_guest == id.in_guest;
+}
+
 static bool is_wanted_task(const void *key, uint32_t item)
 {
 	const struct scan *scan = key;
-	const struct task_id *id = &scan->segment->tasks.items[item].id;
-	return id->tid == scan->wanted_task.tid && id->pid == scan->wanted_task.pid &&
-	       id->in_guest == scan->wanted_task.in_guest;
+	return is_task(&scan->segment->tasks.items[item], scan->wanted_task);
+}
+
+__attribute__((noinline)) static uint32_t number_task(struct scan *scan, int32_t pid, int32_t tid,
+						      bool in_guest)
+{
+	scan->wanted_task = (struct task_id){ pid, tid, in_guest };
+	uint32_t hash = hash_u64((uint64_t)(uint32_t)pid * 0x10001 << 8 ^ (uint32_t)tid);
+	uint32_t number = hash_index_find(&scan->task_index, hash, is_wanted_task, scan);
+	if (number != HASH_INDEX_ABSENT)
+		return number;
+	*VECTOR_PUSH(&scan->segment->tasks) =
+		(struct segment_task){ scan->wanted_task, .first_time = UINT64_MAX };
+	return hash_index_add(&scan->task_index, hash);
 }
 
 static inline uint32_t note_task(struct scan *scan, struct task_id id, uint64_t time)
 {
 	struct segment *segment = scan->segment;
-	scan->wanted_task = id;
-	if (!segment->tasks.count || !is_wanted_task(scan, scan->last_task)) {
-		uint32_t hash =
-			hash_u64((uint64_t)(uint32_t)id.pid * 0x10001 << 8 ^ (uint32_t)id.tid);
-		scan->last_task = hash_index_find(&scan->task_index, hash, is_wanted_task, scan);
-		if (scan->last_task == HASH_INDEX_ABSENT) {
-			scan->last_task = hash_index_add(&scan->task_index, hash);
-			*VECTOR_PUSH(&segment->tasks) = (struct segment_task){ id, time, time };
-		}
-	}
-	struct segment_task *task = &segment->tasks.items[scan->last_task];
+	uint32_t *number = &scan->recent_tasks[(uint32_t)id.tid % TASK_SLOTS];
+	if (G_UNLIKELY(!segment->tasks.count || !is_task(&segment->tasks.items[*number], id)))
+		*number = number_task(scan, id.pid, id.tid, id.in_guest);
+	struct segment_task *task = &segment->tasks.items[*number];
 	task->first_time = MIN(task->first_time, time);
 	task->last_time = MAX(task->last_time, time);
-	return scan->last_task;
+	return *number;
 }
 
 static inline void place(struct scan *scan, struct record_ref *ref, const struct event *event,
@@ -144,30 +155,10 @@ static void index_sample(struct scan *scan, struct record_ref ref, const struct 
 	}
 }
 
-// Written in place: a copy of a struct that was just put together would wait for its parts.
-static bool index_plain_sample(struct scan *scan, size_t offset, const struct event *event,
-			       const struct record *record)
-{
-	struct segment *segment = scan->segment;
-	struct bytes raw;
-	if (!event || !scan->events->have_times || scan->events->defer_chains ||
-	    !plain_sample_fits(event, record, &raw))
-		return false;
-	struct record_ref *ref = VECTOR_PUSH(&segment->records);
-	ref->offset = (uint32_t)offset;
-	ref->settled = NOT_SETTLED;
-	const struct origin origin = plain_sample_origin(event, record);
-	place(scan, ref, event, record, &origin);
-	segment->first_sample_time = MIN(segment->first_sample_time, ref->time);
-	segment->last_time = MAX(segment->last_time, ref->time);
-	segment->counts.with_fields_outside += has_fields_outside(event, raw);
-	return true;
-}
-
 // The kernel hands ids out in a row, so those of a recording seldom share a slot.
 static const struct event *event_of_sample(struct scan *scan, const struct record *record)
 {
-	uint64_t id = event_id_of_record(scan->events, record);
+	uint64_t id = event_id_of_sample(scan->events, record);
 	size_t slot = id % EVENT_SLOTS;
 	if (G_UNLIKELY(scan->ids[slot] != id || !scan->events_by_id[slot])) {
 		scan->ids[slot] = id;
@@ -223,21 +214,18 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 		*VECTOR_PUSH(&segment->side_band) = ref;
 }
 
-static void index_record(struct scan *scan, size_t offset, const struct record *record)
+__attribute__((flatten, noinline)) static void index_record(struct scan *scan, size_t offset,
+							    const struct record *record)
 {
 	scan->segment->counts.of_type[record->type < RECORD_TYPE_LIMIT ? record->type : 0]++;
-	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	const struct event *event = is_sample ? event_of_sample(scan, record) : NULL;
-	if (index_plain_sample(scan, offset, event, record))
-		return;
 	struct record_ref ref = {
 		.time = scan->events->have_times ? 0 : scan->segment->position + offset,
 		.offset = (uint32_t)offset,
 		.settled = NOT_SETTLED,
 		.event = NO_EVENT,
 	};
-	if (is_sample)
-		index_sample(scan, ref, event, record);
+	if (record->type == PERF_RECORD_SAMPLE)
+		index_sample(scan, ref, event_of_sample(scan, record), record);
 	else
 		index_other(scan, ref, record);
 }
@@ -245,11 +233,8 @@ static void index_record(struct scan *scan, size_t offset, const struct record *
 // Each hop would wait for memory. Large records are samples of nearly one size, so guess ahead.
 static void prefetch_later_records(const struct record *record)
 {
-	if (record->size <= SMALL_RECORD)
-		prefetch_after_small(record);
-	if (record->size < PREFETCH_DISTANCE) {
-		prefetch((const char *)record + PREFETCH_DISTANCE);
-		prefetch((const char *)record + PREFETCH_DISTANCE + CACHE_LINE);
+	if (record->size <= LARGEST_STREAMED_RECORD) {
+		prefetch_stream(record);
 		return;
 	}
 	const char *guess = (const char *)record + 3 * (size_t)record->size;
@@ -275,11 +260,71 @@ static size_t extent_at(const struct scan *scan, size_t at)
 	return record_may_end_at(search, end) || !record_is_damaged(search, at, end) ? extent : 0;
 }
 
+// To double the index again and again would copy it, and touch twice the pages.
+static void make_room_for_rest(struct segment *segment, size_t at)
+{
+	size_t count = segment->records.count, wanted = count + 1;
+	if (count >= RECORDS_TO_ESTIMATE_BY)
+		wanted = count * segment->size / (at - segment->first) * 5 / 4;
+	VECTOR_RESERVE(&segment->records, wanted);
+}
+
+// The event of the record at `at`, if that is a plain sample and a sound header follows it.
+static inline const struct event *event_of_plain_sample(struct scan *scan, size_t at,
+							struct bytes *raw)
+{
+	const struct record *record = (const void *)(scan->segment->data + at);
+	size_t left = scan->segment->readable - at;
+	if (left < sizeof(*record) || record->type != PERF_RECORD_SAMPLE ||
+	    left < record->size + sizeof(*record))
+		return NULL;
+	const struct event *event = event_of_sample(scan, record);
+	const void *next = (const uint8_t *)record + record->size;
+	return event && plain_sample_fits(event, record, raw) &&
+			       record_header_is_sound(record_header(next, false))
+		       ? event
+		       : NULL;
+}
+
+// They come by the million, so they get a loop of their own. Returns where the first other record
+// starts.
+static size_t index_plain_samples(struct scan *scan, size_t at)
+{
+	struct segment *segment = scan->segment;
+	uint64_t first_time = segment->first_sample_time, last_time = segment->last_time;
+	size_t count_before = segment->records.count;
+	const struct event *event;
+	struct bytes raw;
+	while (at < segment->size && (event = event_of_plain_sample(scan, at, &raw))) {
+		const struct record *record = (const void *)(segment->data + at);
+		prefetch_stream(record);
+		if (G_UNLIKELY(segment->records.count == segment->records.capacity))
+			make_room_for_rest(segment, at);
+		// Written in place: a copy of a struct that was just put together would wait for
+		// its parts.
+		struct record_ref *ref = &segment->records.items[segment->records.count++];
+		ref->offset = (uint32_t)at;
+		ref->settled = NOT_SETTLED;
+		const struct origin origin = plain_sample_origin(event, record);
+		place(scan, ref, event, record, &origin);
+		first_time = MIN(first_time, ref->time);
+		last_time = MAX(last_time, ref->time);
+		if (G_UNLIKELY(has_fields_outside(event, raw)))
+			segment->counts.with_fields_outside++;
+		at += record->size;
+	}
+	segment->first_sample_time = first_time;
+	segment->last_time = last_time;
+	segment->counts.of_type[PERF_RECORD_SAMPLE] += segment->records.count - count_before;
+	return at;
+}
+
 static void walk(struct scan *scan)
 {
 	struct segment *segment = scan->segment;
+	bool may_be_plain = scan->events->have_times && !scan->events->defer_chains;
 	size_t at = segment->first;
-	while (at < segment->size) {
+	while ((at = may_be_plain ? index_plain_samples(scan, at) : at) < segment->size) {
 		size_t extent = extent_at(scan, at);
 		if (extent) {
 			const struct record *record = (const void *)(segment->data + at);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/prefetch.h"
 #include "base/reference.h"
 #include "ingest/format/record_counts.h"
 #include "ingest/format/sample.h"
@@ -107,10 +106,3 @@ static inline const struct record *segment_record(const struct segment *segment,
 
 // One of at most this size has no room for a stack. Most are samples of tracepoints.
 #define SMALL_RECORD 160
-
-// Fetches some ten records ahead. The CPU would not, across the end of a page.
-static inline void prefetch_after_small(const struct record *record)
-{
-	prefetch((const char *)record + 16 * CACHE_LINE);
-	prefetch((const char *)record + 17 * CACHE_LINE);
-}
