@@ -6,24 +6,24 @@
 #define PARTITION_BITS 8
 #define PARTITION_COUNT (1 << PARTITION_BITS)
 
-// A histogram's item numbers, grouped by partition.
+// An item's hash and number.
+struct member {
+	uint32_t hash, item;
+};
+
+// What the merge keeps of one histogram.
 struct grouping {
-	uint32_t *items;
+	struct member *members; // Grouped by partition.
 	uint32_t starts[PARTITION_COUNT + 1];
+	bool *is_merged;		 // By item: its samples have gone to an equal entry.
+	size_t entry_count, first_entry; // In the profile.
 };
 
-struct partition {
-	struct entry_table entries; // It borrows them from the histograms.
-	size_t first_entry;	    // In the profile.
-};
-
-// Each task writes only the grouping or the partition of its index, and the items of that
-// partition.
+// Each task writes only the grouping of its index, or the items of its partition.
 struct merge {
 	struct histogram *const *histograms;
 	size_t count;
 	struct grouping *groupings;
-	struct partition partitions[PARTITION_COUNT];
 	struct profile *profile;
 };
 
@@ -36,64 +36,136 @@ static uint32_t partition_of(struct hashed_entry item)
 static void group_items(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
 {
 	struct merge *merge = context;
-	struct histogram *histogram = merge->histograms[index];
+	struct entry_table *table = &merge->histograms[index]->entries;
 	struct grouping *grouping = &merge->groupings[index];
-	hash_index_deinit(&histogram->entries.index);
-	for (size_t i = 0; i < histogram->entries.items.count; i++)
-		grouping->starts[partition_of(histogram->entries.items.items[i])]++;
+	hash_index_deinit(&table->index);
+	for (size_t i = 0; i < table->items.count; i++)
+		grouping->starts[partition_of(table->items.items[i])]++;
 	for (size_t partition = 0; partition < PARTITION_COUNT; partition++)
 		grouping->starts[partition + 1] += grouping->starts[partition];
-	grouping->items = g_new(uint32_t, histogram->entries.items.count);
-	for (size_t i = histogram->entries.items.count; i-- > 0;)
-		grouping->items[--grouping->starts[partition_of(
-			histogram->entries.items.items[i])]] = (uint32_t)i;
+	grouping->members = g_new(struct member, table->items.count);
+	grouping->is_merged = g_new0(bool, table->items.count);
+	for (size_t i = table->items.count; i-- > 0;) {
+		struct hashed_entry item = table->items.items[i];
+		grouping->members[--grouping->starts[partition_of(item)]] =
+			(struct member){ item.hash, (uint32_t)i };
+	}
 }
 
-// Leaves `item` pointing at the entry that has its samples now.
-static void merge_item(struct entry_table *sums, struct hashed_entry *item)
+// An item, and the first one before it that has the same hash.
+struct pair {
+	struct hashed_entry *item;
+	const struct hashed_entry *first;
+	bool *is_merged;
+};
+typedef VECTOR(struct pair) pair_list;
+
+static bool any_item(const void *key G_GNUC_UNUSED, uint32_t item G_GNUC_UNUSED)
 {
-	uint32_t found = entry_table_add_to_equal(sums, item->entry, item->hash);
-	if (found == HASH_INDEX_ABSENT)
-		entry_table_append(sums, *item);
-	else
-		item->entry = sums->items.items[found].entry;
+	return true;
+}
+
+// Most entries have no equal, and their hashes tell so without a cache miss on them.
+static pair_list pair_by_hash(const struct merge *merge, size_t partition)
+{
+	size_t most = 0;
+	for (const struct grouping *at = merge->groupings; at < merge->groupings + merge->count;
+	     at++)
+		most += at->starts[partition + 1] - at->starts[partition];
+	g_autofree const struct hashed_entry **firsts = g_new(const struct hashed_entry *, most);
+	struct hash_index index;
+	hash_index_init(&index, most);
+	pair_list pairs = { 0 };
+	for (size_t i = 0; i < merge->count; i++) {
+		const struct grouping *grouping = &merge->groupings[i];
+		for (size_t at = grouping->starts[partition]; at < grouping->starts[partition + 1];
+		     at++) {
+			struct member member = grouping->members[at];
+			struct hashed_entry *item =
+				&merge->histograms[i]->entries.items.items[member.item];
+			uint32_t first = hash_index_find(&index, member.hash, any_item, NULL);
+			if (first == HASH_INDEX_ABSENT)
+				firsts[hash_index_add(&index, member.hash)] = item;
+			else
+				*VECTOR_PUSH(&pairs) =
+					(struct pair){ item, firsts[first],
+						       &grouping->is_merged[member.item] };
+		}
+	}
+	hash_index_deinit(&index);
+	return pairs;
 }
 
 #define PREFETCH_DISTANCE 8
 
-static void merge_partition(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
+static void prefetch_pairs(const pair_list *pairs, size_t at)
 {
-	struct merge *merge = context;
-	struct partition *partition = &merge->partitions[number];
-	size_t most = 0;
-	for (size_t i = 0; i < merge->count; i++)
-		most += merge->groupings[i].starts[number + 1] - merge->groupings[i].starts[number];
-	entry_table_init(&partition->entries, most);
-	for (size_t i = 0; i < merge->count; i++) {
-		const struct grouping *grouping = &merge->groupings[i];
-		struct hashed_entry *items = merge->histograms[i]->entries.items.items;
-		size_t end = grouping->starts[number + 1];
-		for (size_t at = grouping->starts[number]; at < end; at++) {
-			if (at + 2 * PREFETCH_DISTANCE < end)
-				prefetch(&items[grouping->items[at + 2 * PREFETCH_DISTANCE]]);
-			if (at + PREFETCH_DISTANCE < end)
-				entry_prefetch(
-					items[grouping->items[at + PREFETCH_DISTANCE]].entry);
-			if (items[grouping->items[at]].entry->samples)
-				merge_item(&partition->entries, &items[grouping->items[at]]);
-		}
-	}
-	hash_index_deinit(&partition->entries.index);
+	const struct pair *later = &pairs->items[MIN(at + 2 * PREFETCH_DISTANCE, pairs->count - 1)];
+	const struct pair *sooner = &pairs->items[MIN(at + PREFETCH_DISTANCE, pairs->count - 1)];
+	prefetch(later->item);
+	prefetch(later->first);
+	entry_prefetch(sooner->item->entry);
+	entry_prefetch(sooner->first->entry);
 }
 
-static void publish_entries(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
+// Leaves each item pointing at the entry that has its samples now.
+static void merge_partition(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
+{
+	pair_list pairs = pair_by_hash(context, number);
+	struct entry_table others; // Those that have no more than the hash of their first.
+	entry_table_init(&others, 0);
+	for (size_t at = 0; at < pairs.count; at++) {
+		prefetch_pairs(&pairs, at);
+		struct pair pair = pairs.items[at];
+		struct profile_entry *sum = pair.first->entry;
+		if (entries_are_equal(sum, pair.item->entry)) {
+			entry_add(sum, pair.item->entry);
+		} else {
+			uint32_t other = entry_table_add_to_equal(&others, pair.item->entry,
+								  pair.item->hash);
+			if (other == HASH_INDEX_ABSENT) {
+				entry_table_append(&others, *pair.item);
+				continue;
+			}
+			sum = others.items.items[other].entry;
+		}
+		pair.item->entry = sum;
+		*pair.is_merged = true;
+	}
+	entry_table_deinit(&others);
+	g_free(pairs.items);
+}
+
+// Only an entry that is weighed later can be without samples.
+static bool is_kept(const struct merge *merge, size_t index, size_t item)
+{
+	const struct histogram *histogram = merge->histograms[index];
+	return !merge->groupings[index].is_merged[item] &&
+	       (!histogram->is_weighed_later ||
+		histogram->entries.items.items[item].entry->samples);
+}
+
+static void count_entries(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
 {
 	struct merge *merge = context;
-	struct partition *partition = &merge->partitions[number];
-	for (size_t i = 0; i < partition->entries.items.count; i++)
-		merge->profile->entries[partition->first_entry + i] =
-			partition->entries.items.items[i].entry;
-	entry_table_deinit(&partition->entries);
+	size_t count = 0;
+	for (size_t item = 0; item < merge->histograms[index]->entries.items.count; item++)
+		count += is_kept(merge, index, item);
+	merge->groupings[index].entry_count = count;
+}
+
+// In the order that they lie in memory, so that all later passes read it straight through.
+static void publish_entries(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	struct merge *merge = context;
+	const struct entry_table *table = &merge->histograms[index]->entries;
+	struct grouping *grouping = &merge->groupings[index];
+	struct profile_entry **next = merge->profile->entries + grouping->first_entry;
+	for (size_t item = 0; item < table->items.count; item++)
+		if (is_kept(merge, index, item))
+			*next++ = table->items.items[item].entry;
+	g_free(grouping->members);
+	g_free(grouping->is_merged);
 }
 
 static void publish_moments(const struct merge *merge)
@@ -121,18 +193,16 @@ void histograms_merge(struct pool *pool, struct histogram *const *histograms, si
 	};
 	pool_for(pool, count, group_items, &merge);
 	pool_for(pool, PARTITION_COUNT, merge_partition, &merge);
-
-	for (size_t partition = 0; partition < PARTITION_COUNT; partition++) {
-		merge.partitions[partition].first_entry = profile->entry_count;
-		profile->entry_count += merge.partitions[partition].entries.items.count;
+	pool_for(pool, count, count_entries, &merge);
+	for (size_t i = 0; i < count; i++) {
+		groupings[i].first_entry = profile->entry_count;
+		profile->entry_count += groupings[i].entry_count;
 	}
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);
-	pool_for(pool, PARTITION_COUNT, publish_entries, &merge);
+	pool_for(pool, count, publish_entries, &merge);
 
 	if (profile->moments)
 		publish_moments(&merge);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		arena_adopt(&profile->arena, &histograms[i]->entries.arena);
-		g_free(groupings[i].items);
-	}
 }

@@ -44,6 +44,19 @@ static inline void entry_prefetch(const struct profile_entry *entry)
 		prefetch((const char *)entry + line * CACHE_LINE);
 }
 
+static inline bool entries_are_equal(const struct profile_entry *a, const struct profile_entry *b)
+{
+	return a->labels.depth == b->labels.depth &&
+	       memcmp(&a->labels, &b->labels, entry_key_size(a)) == 0;
+}
+
+static inline void entry_add(struct profile_entry *sum, const struct profile_entry *entry)
+{
+	sum->samples += entry->samples;
+	sum->period += entry->period;
+	sum->largest = MAX(sum->largest, entry->largest);
+}
+
 struct entry_search {
 	const struct hashed_entry *items;
 	const struct profile_entry *wanted;
@@ -52,9 +65,7 @@ struct entry_search {
 static inline bool entry_search_matches(const void *data, uint32_t item)
 {
 	const struct entry_search *search = data;
-	const struct profile_entry *known = search->items[item].entry;
-	return known->labels.depth == search->wanted->labels.depth &&
-	       memcmp(&known->labels, &search->wanted->labels, entry_key_size(known)) == 0;
+	return entries_are_equal(search->items[item].entry, search->wanted);
 }
 
 // Adds to the equal entry and gives its number, or HASH_INDEX_ABSENT if there is none.
@@ -63,12 +74,8 @@ static inline uint32_t entry_table_add_to_equal(struct entry_table *table,
 {
 	struct entry_search search = { table->items.items, entry };
 	uint32_t item = hash_index_find(&table->index, hash, entry_search_matches, &search);
-	if (item != HASH_INDEX_ABSENT) {
-		struct profile_entry *sum = table->items.items[item].entry;
-		sum->samples += entry->samples;
-		sum->period += entry->period;
-		sum->largest = MAX(sum->largest, entry->largest);
-	}
+	if (item != HASH_INDEX_ABSENT)
+		entry_add(table->items.items[item].entry, entry);
 	return item;
 }
 
