@@ -158,6 +158,12 @@ static void take_label_sets(struct aggregator *aggregator)
 	}
 }
 
+static void settle_tally(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct aggregator *aggregator = context;
+	repeats_settle(aggregator->tallies[index]);
+}
+
 // Copies what goes away with the ingest.
 static void finish(struct sink *sink, const struct ingest *ingest)
 {
@@ -169,6 +175,8 @@ static void finish(struct sink *sink, const struct ingest *ingest)
 		if (tally)
 			aggregator->tallies[aggregator->tally_count++] = tally;
 	}
+	pool_for(aggregator->recording->run->pool, aggregator->tally_count, settle_tally,
+		 aggregator);
 	aggregator->last_time = ingest_last_time(ingest);
 	take_events(aggregator, ingest);
 	profile_take_thread_names(aggregator->profile, ingest);
@@ -329,9 +337,11 @@ struct copying {
 static void copy_tally(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
 {
 	const struct copying *copying = context;
-	const struct tally *tally = copying->from->tallies[index];
-	if (tally)
-		copying->to->tallies[index] = tally_copy(tally, &copying->to->plan);
+	struct tally *tally = copying->from->tallies[index];
+	if (!tally)
+		return;
+	repeats_settle(tally);
+	copying->to->tallies[index] = tally_copy(tally, &copying->to->plan);
 }
 
 // The merge takes its tallies apart, which spares the end of a run a copy. So here it gets copies.

@@ -38,8 +38,7 @@ void histogram_init(struct histogram *histogram, struct moment_log *moments, boo
 void histogram_copy(struct histogram *to, const struct histogram *from);
 void histogram_deinit(struct histogram *histogram);
 
-// The next sample that is added must have a stack. Once it has been counted, `ret` has the number
-// of its item.
+// Once the next sample that is added has been counted, `ret` has the number of its item.
 static inline void histogram_tell_next_item(struct histogram *histogram, uint32_t *ret)
 {
 	histogram->batch[histogram->batch_size].told = ret;
@@ -81,7 +80,9 @@ static inline void histogram_add(struct histogram *histogram, const struct profi
 				 const uint32_t *stack, uint64_t period, uint64_t time)
 {
 	const struct recent_entry *recent =
-		labels->depth ? NULL : histogram_recent(histogram, labels);
+		labels->depth || histogram->batch[histogram->batch_size].told
+			? NULL
+			: histogram_recent(histogram, labels);
 	if (recent && recent->entry && labels_are_equal(&recent->labels, labels)) {
 		recent->entry->samples++;
 		recent->entry->period += period;

@@ -2,12 +2,13 @@
 // wall_kind.c the states of threads.
 #include "merge/observation_kind.h"
 
+#include "merge/sample_key.h"
 #include "merge/tally.h"
 
 __attribute__((flatten)) static void add_samples(struct tally *tally, const struct chunk *chunk)
 {
-	if (chain_cache_suits(tally)) {
-		chain_cache_add_chunk(tally, chunk);
+	if (sample_keys_suit(tally)) {
+		repeats_add_chunk(tally, chunk);
 		return;
 	}
 	struct chunk_reader reader = chunk_read(chunk);

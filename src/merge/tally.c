@@ -47,7 +47,7 @@ void tally_destroy(struct tally *tally)
 {
 	observer_deinit(&tally->observer);
 	histogram_deinit(&tally->histogram);
-	g_free(tally->chains.slots);
+	g_free(tally->repeats.buckets);
 	label_sets_deinit(&tally->label_sets);
 	if (tally->plan->kind->state_deinit)
 		tally->plan->kind->state_deinit(tally->state);

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "merge/aggregate.h"
-#include "merge/chain_cache.h"
 #include "merge/histogram.h"
 #include "merge/label_sets.h"
 #include "merge/observation_kind.h"
+#include "merge/repeats.h"
 
 struct event_total {
 	uint64_t samples, period;
@@ -28,7 +28,7 @@ struct tally {
 	struct selector *selector;
 	struct observer observer;
 	struct histogram histogram;
-	struct chain_cache chains; // Leads to the entries of `histogram`.
+	struct repeats repeats; // Leads to the entries of `histogram`.
 	size_t entries_named, entries_searched;
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;

@@ -27,6 +27,7 @@ struct unwinder {
 	struct frames frames;
 	struct function_table functions;
 	struct hidden_callers hidden_callers;
+	struct known_callers known_callers;
 	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
 	struct chain_traits chains;
@@ -220,6 +221,7 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 	const struct chain_reading reading = {
 		.cache = &unwinder->cache,
 		.hidden = &unwinder->hidden_callers,
+		.known = &unwinder->known_callers,
 		.task = item->task,
 		.sample = sample,
 		.length = length,
@@ -265,10 +267,11 @@ static enum stack_end cut_recorded_frames(struct unwinder *unwinder, enum stack_
 	return STACK_AT_LIMIT;
 }
 
-void unwinder_count_stack(struct unwinder *unwinder, uint32_t depth, enum stack_end end)
+void unwinder_count_stacks(struct unwinder *unwinder, uint32_t depth, enum stack_end end,
+			   uint64_t count)
 {
-	unwinder->ends[end]++;
-	unwinder->stacks += depth || end != STACK_RECORDED;
+	unwinder->ends[end] += count;
+	unwinder->stacks += depth || end != STACK_RECORDED ? count : 0;
 }
 
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
@@ -289,8 +292,8 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 		frames_push_gap(frames, &unwinder->cache);
 	frames->recorded_depth = frames->depth;
 	if (is_converted)
-		end = converted_chain_read(&unwinder->cache, item->task, sample,
-					   unwinder->options.max_stack, frames);
+		end = converted_chain_read(&unwinder->cache, &unwinder->known_callers, item->task,
+					   sample, unwinder->options.max_stack, frames);
 	else if (is_unwound)
 		end = unwind_user_stack(unwinder, item, sample);
 	if (end != STACK_STITCHED)
@@ -298,7 +301,7 @@ struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *
 	start_at_sampled_address(unwinder, item, sample);
 	if (G_UNLIKELY(frames->recorded_depth > unwinder->options.max_stack))
 		end = cut_recorded_frames(unwinder, end);
-	unwinder_count_stack(unwinder, frames->depth, end);
+	unwinder_count_stacks(unwinder, frames->depth, end, 1);
 	unwinder->cache.lookups += frames->depth;
 	return (struct stack){
 		.depth = frames->depth,

@@ -36,8 +36,9 @@ const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_i
 				 const struct sample *sample, uint32_t *id);
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample);
-// For a stack that the caller has from an earlier sample.
-void unwinder_count_stack(struct unwinder *unwinder, uint32_t depth, enum stack_end end);
+// For stacks that the caller has from an earlier sample.
+void unwinder_count_stacks(struct unwinder *unwinder, uint32_t depth, enum stack_end end,
+			   uint64_t count);
 
 struct unwind_counts {
 	uint64_t ends[STACK_END_COUNT];

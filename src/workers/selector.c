@@ -318,10 +318,11 @@ static filter_keys judge_stack(struct selector *selector, const struct selected_
 	return objections_to_stack(selector->selection->filter, matches);
 }
 
-bool selector_goes_by_code(const struct selector *selector)
+bool selector_goes_by_code(const struct selector *selector, bool wants_stack)
 {
-	return !selector->selection->tests_origin && !selector->selection->tests_addresses &&
-	       !selector->selection->fields;
+	const struct selection *selection = selector->selection;
+	return !selection->tests_origin && !selection->tests_addresses && !selection->fields &&
+	       !selection->follows_branches && (wants_stack || !selection->tests_stack);
 }
 
 enum verdict selector_judge(struct selector *selector, const struct chunk_item *item,

@@ -78,7 +78,8 @@ static inline enum verdict selector_accept(struct selector *selector, const stru
 		       : VERDICT_NO_SAMPLE;
 }
 
-// Whether samples of one event at the same code always get the same verdict and weigh their period.
-bool selector_goes_by_code(const struct selector *selector);
+// Whether samples of one event at the same code always get the same verdict and stack, and weigh
+// their period. The code is the sampled address, and the chain if the stack is wanted.
+bool selector_goes_by_code(const struct selector *selector, bool wants_stack);
 // For the sites of further addresses.
 struct unwinder *selector_unwinder(struct selector *selector);

@@ -79,9 +79,9 @@ static enum stack_end end_of(const struct sample *sample)
 	return code < G_N_ELEMENTS(ends) ? ends[code] : STACK_NO_UNWIND_DATA;
 }
 
-enum stack_end converted_chain_read(struct site_cache *cache, const struct task_view *task,
-				    const struct sample *sample, uint32_t limit,
-				    struct frames *frames)
+enum stack_end converted_chain_read(struct site_cache *cache, struct known_callers *known,
+				    const struct task_view *task, const struct sample *sample,
+				    uint32_t limit, struct frames *frames)
 {
 	struct code_context context = context_of_cpumode(task, PERF_RECORD_MISC_USER);
 	uint32_t first = frames->depth;
@@ -89,9 +89,10 @@ enum stack_end converted_chain_read(struct site_cache *cache, const struct task_
 	unsigned markers = INTERRUPTED;
 	bool is_borrowed = false;
 	frames->seen_depth = first;
-	for (uint64_t i = converted_chain_start(sample) + MARK_WORDS; i < sample->chain_length;
-	     i++) {
-		uint64_t address = sample->chain[i];
+	const unaligned_u64 *word = sample->chain + converted_chain_start(sample) + MARK_WORDS;
+	const unaligned_u64 *chain_end = sample->chain + sample->chain_length;
+	while (word < chain_end) {
+		uint64_t address = *word++;
 		if (address == MARKER) {
 			markers++;
 			continue;
@@ -101,9 +102,15 @@ enum stack_end converted_chain_read(struct site_cache *cache, const struct task_
 			return end_when_cut(end, is_borrowed);
 		if (frames->depth == first)
 			context_enter_exec(&context, task, sample->cpumode, address);
-		frames_push(frames, address, site_cache_find(cache, &context, address, false),
-			    markers & INTERRUPTED);
-		frames->seen_depth += !is_borrowed;
+		uint64_t scope = caller_scope(&context, false);
+		const struct cached_site *site = site_cache_find(cache, &context, address, false);
+		if (!markers && site->module != context.unknown)
+			known_callers_add(known, scope, address, site);
+		frames_push(frames, address, site, markers & INTERRUPTED);
+		size_t room = MIN((size_t)(chain_end - word), limit - (frames->depth - first));
+		word = known_callers_push(known, scope, word, word + room, frames);
+		if (!is_borrowed)
+			frames->seen_depth = frames->depth;
 		markers = 0;
 	}
 	return end;

@@ -12,7 +12,7 @@
 
 #include "ingest/format/sample.h"
 #include "ingest/timeline/task_view.h"
-#include "unwind/sites/frames.h"
+#include "unwind/chains/known_callers.h"
 #include "unwind/sites/stack.h"
 
 // Writes at most `room` words for the unwound part of `stack`, and returns their number.
@@ -36,6 +36,6 @@ static inline uint64_t converted_chain_start(const struct sample *sample)
 }
 
 // Appends at most `limit` of the frames after the mark, which must be there.
-enum stack_end converted_chain_read(struct site_cache *cache, const struct task_view *task,
-				    const struct sample *sample, uint32_t limit,
-				    struct frames *frames);
+enum stack_end converted_chain_read(struct site_cache *cache, struct known_callers *known,
+				    const struct task_view *task, const struct sample *sample,
+				    uint32_t limit, struct frames *frames);

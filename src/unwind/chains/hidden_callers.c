@@ -314,11 +314,12 @@ static const struct decision *remember(struct hidden_callers *hidden, const stru
 }
 
 enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_state state,
-				    const struct site *next, uint64_t next_bias,
+				    const struct cached_site *cached_next, uint64_t next_bias,
 				    struct frames *frames)
 {
-	if (next->module->kind == MODULE_UNKNOWN)
+	if (cached_next->module->kind == MODULE_UNKNOWN)
 		return STEP_FALSE;
+	const struct site *next = cached_next->site;
 	uint32_t last = frames->depth - 1;
 	const struct function *callee =
 		function_of_site(hidden->functions, frames->sites[last], frames->site_ids[last]);

@@ -33,5 +33,5 @@ enum chain_step {
 // mapping has that bias. Appends the caller between them, or a gap, or both; or nothing, if the
 // chain is void from `next` on.
 enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_state state,
-				    const struct site *next, uint64_t next_bias,
+				    const struct cached_site *next, uint64_t next_bias,
 				    struct frames *frames);

@@ -32,25 +32,6 @@ static inline bool is_marker(uint64_t word)
 	return word >= (uint64_t)PERF_CONTEXT_MAX;
 }
 
-// Nearly all of a chain is known return addresses, in functions with frames, that follow each other
-// in one mapping. Appends those from `word` on, and returns the first other word.
-static inline const unaligned_u64 *
-push_plain_callers(const struct site_cache *cache, struct mapping mapping,
-		   const unaligned_u64 *word, const unaligned_u64 *end, struct frames *frames)
-{
-	struct frames found = *frames;
-	end = MIN(end, word + (MOST_RECORDED_FRAMES - found.depth));
-	for (; word < end && *word - 1 - mapping.start < mapping.end - mapping.start; word++) {
-		const struct cached_site *site =
-			site_cache_slot(cache, mapping.module, *word - mapping.bias, true);
-		if (site->frame != FRAME_KEPT)
-			break;
-		frames_push(&found, *word, site, false);
-	}
-	frames->depth = found.depth;
-	return word;
-}
-
 // A fiber starts with the frame pointer of the code that made it.
 static bool is_last_frame(struct site_cache *cache, struct code_context *context, uint64_t address,
 			  bool is_return_address)
@@ -112,6 +93,13 @@ static bool is_spare_word(const struct chain_reading *reading, const struct fram
 	       symcache_rule(reading->cache->shared, last).has_spare_record;
 }
 
+// For how many more words, the last of which may hide callers.
+static size_t room_in(const struct frames *frames)
+{
+	const uint32_t most = MOST_RECORDED_FRAMES - MOST_HIDDEN_FRAMES;
+	return most - MIN(frames->depth, most);
+}
+
 // Appends the frames from `word` up to the next marker, which it returns.
 static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 				       struct code_context *context, const unaligned_u64 *word,
@@ -119,8 +107,9 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 {
 	const unaligned_u64 *first = word, *end = reading->sample->chain + reading->length;
 	enum frame_state callee = FRAME_KEPT;
+	uint64_t scope = caller_scope(context, true);
 	while (word < end && !is_marker(*word)) {
-		if (frames->depth + MOST_HIDDEN_FRAMES >= MOST_RECORDED_FRAMES)
+		if (!room_in(frames))
 			return end;
 		struct cached_site *found =
 			site_cache_find(reading->cache, context, *word, word > first && *word);
@@ -136,8 +125,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 		}
 		if (callee != FRAME_KEPT) {
 			uint32_t depth = frames->depth;
-			enum chain_step step = hidden_callers_push(
-				reading->hidden, callee, site.site, context->mapping.bias, frames);
+			enum chain_step step = hidden_callers_push(reading->hidden, callee, &site,
+								   context->mapping.bias, frames);
 			ending->is_switching = step == STEP_SWITCHING;
 			ending->is_broken = step == STEP_FALSE;
 			if (step >= STEP_FALSE)
@@ -155,9 +144,14 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 		}
 		bool hides_none = reading->is_whole || (word == first && reading->has_link);
 		callee = hides_none ? FRAME_KEPT : site.frame;
+		// Those in functions with frames need none of the above, after another such.
+		if (site.frame == FRAME_KEPT && site.is_return_address &&
+		    site.module != context->unknown)
+			known_callers_add(reading->known, scope, *word, &site);
 		frames_push(frames, *word++, &site, false);
-		if (callee == FRAME_KEPT && site.module != context->unknown)
-			word = push_plain_callers(reading->cache, context->mapping, word, end,
+		if (callee == FRAME_KEPT)
+			word = known_callers_push(reading->known, scope, word,
+						  word + MIN((size_t)(end - word), room_in(frames)),
 						  frames);
 	}
 	if (callee == FRAME_LEFT_BEHIND)

@@ -5,10 +5,12 @@
 #include "ingest/format/sample.h"
 #include "ingest/timeline/task_view.h"
 #include "unwind/chains/hidden_callers.h"
+#include "unwind/chains/known_callers.h"
 
 struct chain_reading {
 	struct site_cache *cache;
 	struct hidden_callers *hidden;
+	struct known_callers *known;
 	const struct task_view *task;
 	const struct sample *sample;
 	uint64_t length;   // Of the part of the chain that is read.
