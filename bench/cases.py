@@ -38,6 +38,7 @@ CASES = {
     "small": Case("cpp", REPORT, scale=0.003),
     "small-no-inline": Case("cpp", f"{REPORT} --no-inline", scale=0.003),
     "tracepoints": Case("sched", "report --stdio"),
+    "comm": Case("sched", "report --stdio -s comm"),
     "fields": Case("sched", "report --stdio -s comm,sched:sched_waking.comm,prev_state"),
     "raw-trace": Case("sched", "report --stdio --raw-trace"),
     "trace-script": Case("sched", "script"),

@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FEWEST_PAIRS = 15
 SECONDS_PER_TRICK = 60
 PREFETCH = (r"\bprefetch\(", "(void)(")
+NO_KEYS = (r"sample_keys_suit\(", r"false && \g<0>")
 OWN_CASES = {"branches": Case("pgo/big", "export --format llvm")}
 
 
@@ -44,7 +45,13 @@ TRICKS = [
           (r"\*root - walk.copy.start", "UINT64_MAX")),
     Trick("Prefetching records", "report", "src/ingest/**/*.c", PREFETCH),
     Trick("Counting repeated chains without look-ups", "fp", "src/merge/observation_kind.c",
-          (r"chain_cache_suits\(", r"false && \g<0>")),
+          NO_KEYS),
+    Trick("Counting repeated tracepoints by their keys", "tracepoints",
+          "src/merge/observation_kind.c", NO_KEYS),
+    Trick("Callers by their run-time addresses", "fp", "src/unwind/chains/known_callers.h",
+          ("caller->address != ", r"true || \g<0>")),
+    Trick("A loop of the scan for plain samples", "comm", "src/ingest/scan/scan.c",
+          ("may_be_plain = ", r"\g<0>false && ")),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
     Trick("Prefetching in rows and call trees", "children", "src/profile/**/*.[ch]", PREFETCH),
     Trick("Huge pages for tables", "fp", "src/base/pages.c", ("MADV_HUGEPAGE", "MADV_NORMAL")),
@@ -80,7 +87,7 @@ TRICKS = [
           (r"!item->layout->trace_format", "true")),
     Trick("Remembering entries without stacks", "fields", "src/merge/histogram.c",
           (r"!sample->labels.depth", "false")),
-    Trick("Formatting each distinct row once", "tracepoints", "src/merge/label_sets.c",
+    Trick("Formatting each distinct row once", "fields", "src/merge/label_sets.c",
           (r"G_LIKELY\(item != HASH_INDEX_ABSENT\) \? sets->raw_sets.items\[item\].number",
            "true ? resolve_wanted(sets, observation)")),
     Trick("Many rows in one INSERT", "sqlite", "src/output/sql/database.c",
