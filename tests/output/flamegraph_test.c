@@ -241,5 +241,12 @@ PLAIN_TEST(the_page_works_in_a_browser)
 	forget_recording();
 	write_lock_and_disk();
 	FLAMEGRAPH("-o", "wall.html", "--wakers");
+	forget_recording();
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1000, 101, SLEEPING, "main;take_lock;app+0x4d0;WaitLatch;k:do_epoll_wait");
+	given_arrival(2000, 101);
+	write_recording();
+	FLAMEGRAPH("-o", "unsplit.html", "--wall");
 	run_web_script("page_test.js");
 }

@@ -414,6 +414,12 @@ test('wall-clock time shows states in the graph and over time, and books waits t
 	}
 });
 
+test('a wait without a wake-up has its own state, and goes to the first caller with a telling name', async () => {
+	await visit('unsplit.html');
+	assert.match(await pointAt(1, 0.5), /^main .* Sleeping or waiting for a CPU 100.00%/);
+	assert.equal((await rowsOf('functions'))[0], '100.00% 100.00% take_lock');
+});
+
 test('a page without samples says so', async () => {
 	await page.goto(`file://${process.cwd()}/empty.html`);
 	await page.getByText('There are no samples to show.').waitFor();

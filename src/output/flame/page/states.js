@@ -35,16 +35,34 @@ export function stateFigures(times) {
 	return times.flatMap((time, state) => (time ? [[STATE_TITLES[STATES[state]], `${formatShare(time, sum)} · ${formatDuration(time)}`]] : []));
 }
 
+// As in src/profile/waits/waiting_code.c.
+const MOST_NAMELESS_FRAMES = 3;
+
+/** The node's label. One without a symbol yields to a near caller in its binary that has one. @param {Profile} profile @param {number} node */
+function namedLabel({ labels, nodes: { label, parent } }, node) {
+	const binary = labels[label[node]].files.at(-1);
+	for (let at = node, level = 0; at >= 0 && level <= MOST_NAMELESS_FRAMES; at = parent[at], level++) {
+		const { name, files } = labels[label[at]];
+		if (files.at(-1) !== binary) break;
+		if (!/\+0x[0-9a-f]+$/.test(name)) return label[at];
+	}
+	return label[node];
+}
+
 /** By node: the label whose self time it is. For a wait, that is the code that waited. @param {Profile} profile @param {Weights} weights */
-export function findSelfLabels({ labels, nodes: { label, parent, end } }, { event, isHidden, states }) {
+export function findSelfLabels(profile, { event, isHidden, states }) {
+	const { labels, nodes: { label, parent, end } } = profile;
 	if (!states.length) return label;
 	const own = label.slice();
 	const program = new Int32Array(label.length).fill(-1);
 	for (let node = event.root + 1; node < end[event.root];) {
 		const { kind, isCode, isOfRuntime } = labels[label[node]];
 		const isProgram = isCode && !isOfRuntime && !kind.startsWith('kernel') && !isHidden[label[node]];
-		program[node] = isProgram ? label[node] : program[parent[node]];
-		if (STATES.includes(kind)) own.fill(program[node] < 0 ? label[node] : program[node], node, end[node]);
+		program[node] = isProgram ? node : program[parent[node]];
+		if (STATES.includes(kind)) {
+			const named = program[node] < 0 ? label[node] : namedLabel(profile, program[node]);
+			own.fill(isHidden[named] && program[node] >= 0 ? label[program[node]] : named, node, end[node]);
+		}
 		node = STATES.includes(kind) ? end[node] : node + 1;
 	}
 	return own;
