@@ -531,6 +531,34 @@ TEST(the_barrier_at_a_method_s_entry_has_a_word_between_its_frame_and_its_return
 	ck_assert_str_eq(outcome_with_map(), "frameless < StubRoutines (finalstubs)" BY_FP);
 }
 
+// The builtins lie in the mapping of a file, and so the byte before one is no part of a call.
+TEST(a_frame_that_v8_has_rebuilt_returns_to_the_start_of_a_builtin)
+{
+	assemble();
+	const uint64_t start = label("in_child") + 64;
+	const struct {
+		uint32_t header[10], kind, size;
+		uint64_t time, pid, address, start, code_size, index;
+		char name[16], code[8];
+	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
+		   0,
+		   80,
+		   5,
+		   DEFAULT_PID,
+		   start,
+		   start,
+		   8,
+		   1,
+		   "Builtin:Resumes",
+		   "\x90\xc3" };
+	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
+		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+	given_sample(.time = 10, .ip = label("in_outer"), .sp = STACK_BASE, .bp = STACK_BASE,
+		     .stack = WORDS(STACK_BASE + 24, start, 7, STACK_BASE + 40, label("in_outer"),
+				    0, label("in_start")));
+	ck_assert_str_eq(outcome(), "outer < Builtin:Resumes < outer < _start: complete");
+}
+
 static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };
 
 TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, frameless_callers)

@@ -131,7 +131,8 @@ static bool checked_step(const struct walk *walk, struct unwind_rule rule, struc
 	}
 	at->pc = walk_strip_signature(walk, at->pc);
 	at->follows_fp = rule.kind == RULE_FROM_FP;
-	return no_cfi_is_return_address(walk, at->pc) || no_cfi_signal_frame(walk, at, NULL);
+	return no_cfi_is_return_address(walk, at->pc) || no_cfi_signal_frame(walk, at, NULL) ||
+	       v8_enter_continuation(walk, at);
 }
 
 static struct unwind_rule system_call_rule(const struct arch *arch)

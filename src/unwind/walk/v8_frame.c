@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "base/code/frame_kind.h"
 #include "unwind/walk/no_cfi.h"
 
 #define WORD_SIZE 8
@@ -10,6 +11,7 @@
 #define LAST_PROLOGUE_START 0x12
 // Baseline code begins with a call to a builtin that makes its frame.
 #define LAST_RETURN_FROM_PROLOGUE 0x20
+#define IN_CONTINUATION 1 // An offset that no call can return to.
 
 // A caller passes the number of arguments in %rax, the code's start in %rcx, the context in %rsi
 // and the function in %rdi. The prologue saves three of those.
@@ -89,10 +91,26 @@ static bool may_carry_return(const struct walk *walk, const struct position *at,
 	return false;
 }
 
+bool v8_enter_continuation(const struct walk *walk, struct position *at)
+{
+	if (!at->follows_fp ||
+	    frame_kind_of(site_cache_mapping(walk->cache, walk->context, at->pc)->module) !=
+		    FRAME_GENERATED)
+		return false;
+	const struct code_facts *facts =
+		code_facts_with_rule(walk->cache, walk->context, walk->arch, at->pc, false);
+	if (!facts || facts->managed != MANAGED_V8_BUILTIN || facts->bytes_before)
+		return false;
+	at->pc += IN_CONTINUATION;
+	return true;
+}
+
 bool v8_frame_is_absent(const struct walk *walk, const struct position *at,
 			const struct code_facts *facts, struct unwind_rule *rule)
 {
 	if (facts->managed == MANAGED_V8_BUILTIN) {
+		if (!at->is_interrupted && facts->bytes_before == IN_CONTINUATION)
+			return false;
 		*rule = code_facts_generated_rule(walk->cache, walk->context, walk->arch, at->pc,
 						  !at->is_interrupted);
 		return rule->kind == RULE_FROM_SP && !rule->fp_offset;

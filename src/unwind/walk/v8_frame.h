@@ -9,6 +9,9 @@
 // it is in a call. `rule` then gets the way to the caller, or RULE_NO_CFI.
 bool v8_frame_is_absent(const struct walk *walk, const struct position *at,
 			const struct code_facts *facts, struct unwind_rule *rule);
+// To leave optimized code, V8 builds frames that return to the start of a builtin, which takes them
+// over. If `at` has returned so, moves it into that builtin.
+bool v8_enter_continuation(const struct walk *walk, struct position *at);
 // For an interrupted function whose stack has a return address on top: its own, or one that an
 // earlier call left in its frame. RULE_NO_CFI if that stays in doubt.
 struct unwind_rule v8_frame_rule(const struct walk *walk, const struct position *at,
