@@ -561,7 +561,7 @@ TEST(a_frame_that_v8_has_rebuilt_returns_to_the_start_of_a_builtin)
 
 static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };
 
-TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, frameless_callers)
+static void given_frameless_caller(const char *name)
 {
 	assemble();
 	struct {
@@ -580,13 +580,37 @@ TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, framele
 		   "",
 		   "\x53\xff\xd0\x5b\xc3" }; // push %rbx; call *%rax; pop %rbx; ret
 	// The code follows the name's end.
-	g_snprintf(dump.name, sizeof(dump.name), "%-31s", frameless_callers[_i]);
+	g_snprintf(dump.name, sizeof(dump.name), "%-31s", name);
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
 	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
 		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+}
+
+TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, frameless_callers)
+{
+	given_frameless_caller(frameless_callers[_i]);
 	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 32,
 		     .stack = WORDS(JIT + 3, 7, label("in_owner"), 7, STACK_BASE + 48,
 				    label("in_outer"), 0, label("in_start")));
 	assert_matches(outcome(),
 		       "^frameless < (void|Builtin)[^<]* < owner < outer < _start: complete$");
+}
+
+static const struct {
+	const char *caller;
+	uint64_t sp;
+	const char *expected;
+} unlisted_code[] = {
+	{ DOTNET, STACK_BASE + 8, "^[^<]* < void [^<]* < outer < _start: complete$" },
+	{ DOTNET, STACK_BASE, "^[^<]*: no unwind data$" },
+	{ "of another runtime", STACK_BASE + 8, "^[^<]*: no unwind data$" },
+};
+
+TEST_EACH(code_that_dotnet_does_not_list_is_a_stub_if_the_stack_is_as_a_call_left_it, unlisted_code)
+{
+	uint64_t sp = unlisted_code[_i].sp;
+	given_frameless_caller(unlisted_code[_i].caller);
+	given_sample(.time = 10, .ip = JIT + 0x800, .sp = sp, .bp = sp + 24,
+		     .stack = WORDS(JIT + 3, 7, label("in_outer"), 0, label("in_start")));
+	assert_matches(outcome(), unlisted_code[_i].expected);
 }

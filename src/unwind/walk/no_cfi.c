@@ -1,6 +1,7 @@
 #include "unwind/walk/no_cfi.h"
 
 #include "unwind/sites/code_facts.h"
+#include "unwind/walk/dotnet_stub.h"
 #include "unwind/walk/frame_owner.h"
 #include "unwind/walk/jvm_frame.h"
 #include "unwind/walk/v8_frame.h"
@@ -250,6 +251,8 @@ static bool step_by_generated_code(const struct walk *walk, const struct code_fa
 		rule = frameless_rule(walk->arch);
 	if (rule.kind == RULE_NO_CFI)
 		rule = v8_frame_rule(walk, at, facts);
+	if (rule.kind > RULE_FROM_FP && is_in_dotnet_stub(walk, at))
+		rule = frameless_rule(walk->arch);
 	return rule.kind <= RULE_FROM_FP && checked_step(walk, rule, at, end);
 }
 
