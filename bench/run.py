@@ -14,6 +14,7 @@ import browser
 import compare
 import counts
 import growth
+import large_debug
 import overhead
 import runtimes
 import saved
@@ -36,7 +37,8 @@ def positive(text: str) -> float:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*CASES, browser.NAME, overhead.NAME, *runtimes.CASES, *saved.CASES, *growth.CASES]
+    names = [*CASES, browser.NAME, overhead.NAME, large_debug.NAME,
+             *runtimes.CASES, *saved.CASES, *growth.CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--fastreport", type=program, required=True, metavar="PATH")
@@ -61,7 +63,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.check and CASES.keys().isdisjoint(options.only):
         parser.error("--check needs a case with a real recording")
-    if (options.against or options.scaling) and not CASES.keys() >= set(options.only):
+    if ((options.against or options.scaling)
+            and not CASES.keys() >= set(options.only) - {large_debug.NAME}):
         parser.error(f"--against and --scaling take the cases before {browser.NAME}")
     return options
 
@@ -77,7 +80,8 @@ def check_all(options: argparse.Namespace, recordings: dict[str, Path]) -> bool:
 
 
 def time_against(options: argparse.Namespace, recordings: dict[str, Path], scratch: Path) -> bool:
-    against.print_heading()
+    if recordings:
+        against.print_heading()
     return all([against.run_case(name, CASES[name], [options.fastreport, options.against],
                                  recording, scratch, options.runs)
                 for name, recording in recordings.items()])
@@ -129,13 +133,19 @@ def main() -> bool:
     options = parse_options()
     os.environ.pop("MAKEFLAGS", None)  # Those of `make bench` are not for the workloads.
     os.environ.pop("DEBUGINFOD_URLS", None)  # No tool may wait for the network.
+    os.environ["FASTREPORT_CACHE"] = "off"  # Nor may a run gain from the one before.
     options.data.mkdir(parents=True, exist_ok=True)
     recordings = record_all(options)
     if options.check:
         return check_all(options, recordings)
     with tempfile.TemporaryDirectory(dir=options.data) as scratch:
         timer = time_against if options.against else time_scaling if options.scaling else time_all
-        return timer(options, recordings, Path(scratch))
+        succeeded = timer(options, recordings, Path(scratch))
+        if large_debug.NAME in options.only:
+            succeeded &= large_debug.run_case(
+                list(filter(None, [options.fastreport, options.against])),
+                min(options.perf, key=perf_version), options.data, Path(scratch), options.runs)
+        return succeeded
 
 
 if __name__ == "__main__":

@@ -100,6 +100,7 @@ def main() -> bool:
     parser.add_argument("--messages", action="store_true", help="also compare standard error")
     options = parser.parse_args()
     os.environ.pop("DEBUGINFOD_URLS", None)
+    os.environ["FASTREPORT_CACHE"] = "off"
     recordings = [file for path in options.paths for file in recordings_in(path)]
     same = refused = different = 0
     with tempfile.TemporaryDirectory() as scratch:

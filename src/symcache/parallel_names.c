@@ -5,6 +5,7 @@
 //	               └─► ...          └─► ...
 #include <stdlib.h>
 
+#include "symcache/common/helping.h"
 #include "symcache/site.h"
 
 #define BATCH_SIZE 128
@@ -20,13 +21,13 @@ struct job {
 	void (*run)(struct queue *queue, struct job job);
 	struct pending_site *sites; // The job has them to itself.
 	size_t count;
+	struct image *image; // In place of sites.
 	double path_seconds; // For --timings: of the jobs that led to it.
 };
 
 struct queue {
 	struct pool *pool;
-	pthread_mutex_t lock; // Guards the rest.
-	pthread_cond_t changed;
+	pthread_mutex_t lock;	 // Guards the rest.
 	VECTOR(struct job) jobs; // First in, first out.
 	size_t started, finished;
 	double longest_path;
@@ -35,13 +36,22 @@ struct queue {
 // Added to its thread's clock, it gives the time along the path of the running job.
 static _Thread_local double path_offset;
 
+// Idle workers take the job once they are woken.
 static void push(struct queue *queue, struct job job)
 {
 	job.path_seconds = path_offset + pool_task_clock(queue->pool);
 	pthread_mutex_lock(&queue->lock);
 	*VECTOR_PUSH(&queue->jobs) = job;
-	pthread_cond_signal(&queue->changed);
 	pthread_mutex_unlock(&queue->lock);
+}
+
+static bool has_job_or_is_over(void *context)
+{
+	struct queue *queue = context;
+	pthread_mutex_lock(&queue->lock);
+	bool result = queue->started < queue->jobs.count || queue->finished == queue->jobs.count;
+	pthread_mutex_unlock(&queue->lock);
+	return result;
 }
 
 static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED)
@@ -50,7 +60,9 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker G_GN
 	pthread_mutex_lock(&queue->lock);
 	while (queue->finished < queue->jobs.count) {
 		if (queue->started == queue->jobs.count) {
-			pthread_cond_wait(&queue->changed, &queue->lock);
+			pthread_mutex_unlock(&queue->lock);
+			help_until(has_job_or_is_over, queue);
+			pthread_mutex_lock(&queue->lock);
 			continue;
 		}
 		struct job job = queue->jobs.items[queue->started++];
@@ -63,8 +75,8 @@ static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker G_GN
 		queue->finished++;
 	}
 	pool_set_critical_path(queue->pool, 0, queue->longest_path);
-	pthread_cond_broadcast(&queue->changed);
 	pthread_mutex_unlock(&queue->lock);
+	wake_helpers();
 }
 
 // Equal keys keep their order.
@@ -103,6 +115,7 @@ static void push_groups(struct queue *queue, struct job job)
 					  .sites = job.sites + start,
 					  .count = end - start });
 	}
+	wake_helpers();
 }
 
 static void name_batch(struct queue *queue G_GNUC_UNUSED, struct job job)
@@ -121,14 +134,24 @@ static void load_unit(struct queue *queue, struct job job)
 		push(queue, (struct job){ .run = name_batch,
 					  .sites = job.sites + start,
 					  .count = MIN(BATCH_SIZE, job.count - start) });
+	if (job.count > BATCH_SIZE)
+		wake_helpers();
 	name_batch(queue, (struct job){ .run = name_batch,
 					.sites = job.sites,
 					.count = MIN(BATCH_SIZE, job.count) });
 }
 
+static void load_symbols(struct queue *queue G_GNUC_UNUSED, struct job job)
+{
+	image_load_symbols(job.image);
+}
+
 static void load_image(struct queue *queue, struct job job)
 {
 	struct image *image = site_image(job.sites[0].site);
+	push(queue,
+	     (struct job){ .run = load_symbols, .image = image }); // For a worker that is idle.
+	wake_helpers();
 	sort_sites(job, offset_of); // Neighbours share their searches' cache lines.
 	for (size_t i = 0; i < job.count; i++)
 		job.sites[i].group = image_find_unit(image, site_lookup_offset(job.sites[i].site));
@@ -160,9 +183,7 @@ void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, 
 			pending[pending_count++] =
 				(struct pending_site){ sites[i], site_image(sites[i]) };
 
-	struct queue queue = { .pool = pool,
-			       .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .changed = PTHREAD_COND_INITIALIZER };
+	struct queue queue = { .pool = pool, .lock = PTHREAD_MUTEX_INITIALIZER };
 	path_offset = -pool_task_clock(pool);
 	push_groups(&queue,
 		    (struct job){ .run = load_image, .sites = pending, .count = pending_count });

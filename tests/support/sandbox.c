@@ -18,8 +18,8 @@ static char *skip_note; // A test is a process of its own, so it tells of a skip
 
 // Settings of the user's that would change what perf or fastreport print.
 static const char *const hidden_prefixes[] = {
-	"PERF_",    "DEBUGINFOD_", "XDG_",	"SLURM_",    "PAGER",
-	"NO_COLOR", "COLUMNS",	   "MAKEFLAGS", "MAKELEVEL", "LANGUAGE",
+	"PERF_",     "DEBUGINFOD_", "XDG_",	"SLURM_",	    "PAGER", "NO_COLOR", "COLUMNS",
+	"MAKEFLAGS", "MAKELEVEL",   "LANGUAGE", "FASTREPORT_CACHE",
 };
 
 static void hide_user_settings(void)

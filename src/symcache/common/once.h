@@ -1,4 +1,5 @@
-// Work that the first thread to need it does, while the others wait. A zeroed one is not done yet.
+// Work that the first thread to need it does, while the others wait or help (helping.h). A zeroed
+// one is not done yet.
 //	if (once_begin(&once)) { ...; once_end(&once); }
 // It is one byte, as there is one for every inlined call of a sampled unit.
 #pragma once
@@ -20,8 +21,12 @@ struct once {
 bool once_claim_or_wait(struct once *once);
 void once_end(struct once *once);
 
+static inline bool once_is_done(const struct once *once)
+{
+	return atomic_load_explicit(&once->state, memory_order_acquire) == ONCE_DONE;
+}
+
 static inline bool once_begin(struct once *once)
 {
-	return atomic_load_explicit(&once->state, memory_order_acquire) != ONCE_DONE &&
-	       once_claim_or_wait(once);
+	return !once_is_done(once) && once_claim_or_wait(once);
 }

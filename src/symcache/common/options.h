@@ -30,6 +30,7 @@ struct symcache_options {
 	// Called now and then, by any thread, while a download lasts, and when it has ended.
 	void (*report_download)(const struct download *download);
 	bool asks_no_server;
+	size_t lazy_piece_size; // See debug_sections.h. Tests make it small.
 
 	// For programs that run while they are unwound. Both are borrowed.
 	struct held_files *held_files;

@@ -14,6 +14,7 @@
 #include "symcache/dwarf/declarations.h"
 #include "symcache/dwarf/dwarf_pool.h"
 #include "symcache/dwarf/inline_index.h"
+#include "symcache/dwarf/lazy_reads.h"
 #include "symcache/dwarf/line_table.h"
 #include "symcache/dwarf/unit_ranges.h"
 #include "symcache/elf/relocations.h"
@@ -43,7 +44,6 @@ struct debug_info {
 	struct dwarf_pool *pool;
 	struct declaration_reader *declarations;
 	uint64_t bias; // From an ELF address to that in the DWARF.
-	struct bytes line_section;
 	size_t entries_size;
 	bool has_unreadable_units, keeps_discriminators;
 	struct range_map map; // Its items index `units`.
@@ -62,9 +62,11 @@ static struct debug_lack note_damage(const struct debug_info *info)
 static bool map_unit(struct debug_info *info, const struct unit_ranges *listed, Dwarf_Die *die)
 {
 	uint32_t number = (uint32_t)info->units.count;
-	return unit_ranges_add_to(listed, dwarf_dieoffset(die) - dwarf_cuoffset(die), &info->map,
-				  number) ||
-	       range_map_add_die(&info->map, die, number);
+	if (unit_ranges_add_to(listed, dwarf_dieoffset(die) - dwarf_cuoffset(die), &info->map,
+			       number))
+		return true;
+	need_root(die);
+	return range_map_add_die(&info->map, die, number);
 }
 
 // Tells whether any is split.
@@ -106,7 +108,6 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 	*info = (struct debug_info){ .context = context, .path = file->path, .pool = pool };
 	info->declarations = declaration_reader_create(pool);
 	info->bias = file->type == ET_REL ? RELOCATED_TEXT : 0;
-	info->line_section = dwarf_pool_section(pool, "debug_line");
 	info->entries_size = dwarf_pool_section(pool, "debug_info").size;
 	Dwarf *dwarf = dwarf_pool_borrow(pool);
 	if (!map_units(info, dwarf))
@@ -150,17 +151,14 @@ struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t 
 
 static const char *split_file_name(Dwarf_Die *skeleton)
 {
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute))
-		       ?: dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+	return entry_text(skeleton, DW_AT_dwo_name) ?: entry_text(skeleton, DW_AT_GNU_dwo_name);
 }
 
 // Where it may be, for g_strfreev(). The package comes first.
 static char **split_file_paths(const struct debug_info *info, Dwarf_Die *skeleton)
 {
-	Dwarf_Attribute attribute;
 	const char *name = split_file_name(skeleton) ?: "";
-	const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *built_in = entry_text(skeleton, DW_AT_comp_dir);
 	g_autofree char *relative_folder = g_path_get_dirname(info->path);
 	g_autofree char *folder = g_canonicalize_filename(relative_folder, NULL);
 	g_autofree char *build_folder = g_canonicalize_filename(built_in ?: ".", folder);
@@ -202,9 +200,12 @@ static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *ro
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, unit->entry, &die))
 		return false;
+	need_unit_of(&die);
 	*root = die;
 	if (!unit->is_skeleton)
 		return true;
+	split_file_name(&die); // libdw is about to read these two.
+	entry_text(&die, DW_AT_comp_dir);
 	if (consulted_files_are_noted())
 		note_consulted_split_files(unit->info, &die);
 	return package_find_unit(dwarf_pool_package(unit->info->pool), &die, root) ||
@@ -232,7 +233,7 @@ void debug_unit_load(struct debug_unit *unit)
 		unit->lack = read_functions(unit, dwarf);
 	unit->lines.rows.keeps_discriminators = unit->info->keeps_discriminators;
 	if (options->lines && dwarf_offdie(dwarf, unit->entry, &die) &&
-	    !line_table_read(&unit->lines, &die, unit->info->line_section))
+	    !line_table_read(&unit->lines, &die, dwarf_pool_line_sections(unit->info->pool, false)))
 		unit->lack = note_damage(unit->info);
 	dwarf_pool_return(unit->info->pool, dwarf);
 	once_end(&unit->once);
@@ -457,11 +458,8 @@ const char *debug_unit_producer(struct debug_unit *unit)
 {
 	Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
 	Dwarf_Die root;
-	Dwarf_Attribute attribute;
 	const char *producer =
-		find_root(unit, dwarf, &root)
-			? dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute))
-			: NULL;
+		find_root(unit, dwarf, &root) ? entry_text(&root, DW_AT_producer) : NULL;
 	dwarf_pool_return(unit->info->pool, dwarf);
 	return producer;
 }

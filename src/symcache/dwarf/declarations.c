@@ -6,6 +6,7 @@
 #include "symcache/common/once.h"
 #include "symcache/common/shared_table.h"
 #include "symcache/dwarf/inline_index.h"
+#include "symcache/dwarf/lazy_reads.h"
 #include "symcache/dwarf/scopes.h"
 #include "symcache/symbols/demangle.h"
 
@@ -99,7 +100,7 @@ static void read_files(struct declaration_reader *reader, Dwarf *handle, Dwarf_D
 	uint64_t offset = cursor_unsigned(&c, size, is_big_endian(handle));
 	file_names_read(
 		files, dwarf_pool_line_sections(reader->pool, dwarf_cu_getdwarf(root.cu) != handle),
-		offset, dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &attribute)));
+		offset, entry_text(&root, DW_AT_comp_dir));
 }
 
 // The first file on the way to the declaration, which is that of the function's body.
@@ -125,7 +126,8 @@ static char *file_around(struct declaration_reader *reader, Dwarf *handle, Dwarf
 	Dwarf_Die outer;
 	if (scopes_outer_entry(scopes_of(reader, function), function, &outer))
 		return file_of(reader, handle, outer);
-	const char *unit = dwarf_diecu(function, &outer, NULL, NULL) ? dwarf_diename(&outer) : NULL;
+	const char *unit =
+		dwarf_diecu(function, &outer, NULL, NULL) ? entry_plain_name(&outer) : NULL;
 	return unit ? g_canonicalize_filename(unit, "/") : NULL;
 }
 

@@ -3,9 +3,11 @@
 #include <dwarf.h>
 
 #include "symcache/dwarf/inline_index.h"
+#include "symcache/dwarf/lazy_reads.h"
 
 void definitions_add_unit(struct definitions *definitions, Dwarf_Die *unit)
 {
+	need_unit_of(unit);
 	if (dwarf_srclang(unit) == DW_LANG_Mips_Assembler) {
 		definitions->has_assembly = true;
 		return;
@@ -14,7 +16,7 @@ void definitions_add_unit(struct definitions *definitions, Dwarf_Die *unit)
 	Dwarf_Die die;
 	for (int done = dwarf_child(unit, &die); !done; done = dwarf_siblingof(&die, &die)) {
 		if (dwarf_tag(&die) != DW_TAG_subprogram ||
-		    dwarf_hasattr_integrate(&die, DW_AT_declaration))
+		    dwarf_hasattr_integrate(entry_with_links(&die), DW_AT_declaration))
 			continue;
 		const char *name = function_entry_name(die);
 		if (name)

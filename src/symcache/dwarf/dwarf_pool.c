@@ -8,6 +8,7 @@
 #include "symcache/find/debug_files.h"
 
 struct dwarf_pool {
+	struct laziness laziness;
 	struct elf_file *file;
 	struct elf_file *dwz_file;    // NULL if there is none.
 	struct elf_file *dwz_strings; // The real one, if `dwz_file` only stands for it.
@@ -56,11 +57,21 @@ static struct elf_file *open_dwz_file(struct symcache_context *context, const st
 	return search.found;
 }
 
-// False tells of damage.
+// False tells of damage. Relocating takes all of a section.
+static bool prepare(const struct dwarf_pool *pool, struct elf_file *file, unsigned needs)
+{
+	if (file->type != ET_REL)
+		return debug_sections_prepare_lazily(file, needs, pool->laziness);
+	bool is_whole = debug_sections_prepare(file, needs);
+	return relocations_apply(file) && is_whole;
+}
+
+// Likewise.
 static bool prepare_dwz_file(struct dwarf_pool *pool)
 {
 	struct elf_file *file = pool->dwz_file;
-	bool is_whole = debug_sections_prepare(file, NEED_ENTRIES | NEED_LINES);
+	bool is_whole =
+		debug_sections_prepare_lazily(file, NEED_ENTRIES | NEED_LINES, pool->laziness);
 	// Where programs share no entries, it holds only strings, and libdw refuses to open it.
 	if (!file->has_debug_info && !debug_section_contents(file, "debug_line").size) {
 		const struct given_section sections[] = {
@@ -84,6 +95,7 @@ static struct line_sections line_sections_of(const struct elf_file *file, Dwarf 
 struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file)
 {
 	struct dwarf_pool *pool = g_new0(struct dwarf_pool, 1);
+	pool->laziness = (struct laziness){ context->options.lazy_piece_size, &context->problems };
 	pool->file = elf_file_reopen(file);
 	Dwarf *first = NULL;
 	bool is_whole = false;
@@ -91,10 +103,8 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		pool->dwz_file = open_dwz_file(context, pool->file);
 		if (pool->file->dwz_link && !pool->dwz_file)
 			pool->lack = (struct debug_lack){ LACKS_FILE, pool->file->dwz_link };
-		is_whole = debug_sections_prepare(
-			pool->file, NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0));
-		if (pool->file->type == ET_REL)
-			is_whole &= relocations_apply(pool->file);
+		unsigned needs = NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0);
+		is_whole = prepare(pool, pool->file, needs);
 		if (pool->dwz_file)
 			is_whole &= prepare_dwz_file(pool);
 		first = dwarf_pool_borrow(pool);
@@ -169,9 +179,7 @@ static void read_hidden_lines(struct dwarf_pool *pool)
 	struct elf_file *file = pool->lines_file = elf_file_reopen(pool->original);
 	if (!file)
 		return;
-	debug_sections_prepare(file, NEED_LINES);
-	if (file->type == ET_REL)
-		relocations_apply(file);
+	prepare(pool, file, NEED_LINES);
 	pool->line_sections.lines = debug_section_contents(file, "debug_line");
 	elf_file_drop_descriptor(file);
 }

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 
 #include "symcache/common/dwarf_cursor.h"
+#include "symcache/dwarf/lazy_reads.h"
+#include "symcache/packed/lazy_section.h"
 
 struct header {
 	struct cursor c;
@@ -14,6 +16,7 @@ static const char *string_in(struct header *header, struct bytes section)
 {
 	struct cursor c = cursor_from(section, cursor_unsigned(&header->c, header->offset_size,
 							       header->sections->big_endian));
+	need_text((const char *)c.pos);
 	const char *text = cursor_string(&c);
 	return c.overrun ? NULL : text;
 }
@@ -34,8 +37,10 @@ static struct file_name read_value(struct header *header, uint64_t form)
 	else if (form == DW_FORM_data1 || form == DW_FORM_data2)
 		value.folder = cursor_unsigned(c, form == DW_FORM_data1 ? 1 : 2,
 					       header->sections->big_endian);
-	else if (form == DW_FORM_data16)
-		cursor_bytes(c, 16);
+	else if (form == DW_FORM_data4 || form == DW_FORM_data8 || form == DW_FORM_data16)
+		cursor_bytes(c, form == DW_FORM_data4 ? 4 : form == DW_FORM_data8 ? 8 : 16);
+	else if (form == DW_FORM_block)
+		cursor_bytes(c, cursor_uleb128(c));
 	else
 		c->overrun = true;
 	return value;
@@ -78,9 +83,10 @@ static void read_old_lists(struct cursor *c, struct file_names *names, const cha
 	}
 }
 
-void file_names_read(struct file_names *names, const struct line_sections *sections,
+bool file_names_read(struct file_names *names, const struct line_sections *sections,
 		     uint64_t offset, const char *unit_folder)
 {
+	need_unit_at(sections->lines, offset, sections->big_endian);
 	struct cursor all = cursor_from(sections->lines, offset);
 	struct header header = { .sections = sections };
 	struct cursor *c = &header.c;
@@ -91,10 +97,11 @@ void file_names_read(struct file_names *names, const struct line_sections *secti
 	cursor_bytes(c, (uint8_t)(cursor_u8(c) - 1));
 	if (version < 5) {
 		read_old_lists(c, names, unit_folder);
-		return;
+	} else {
+		read_described_list(&header, names, false);
+		read_described_list(&header, names, true);
 	}
-	read_described_list(&header, names, false);
-	read_described_list(&header, names, true);
+	return !c->overrun;
 }
 
 void file_names_deinit(struct file_names *names)

@@ -20,8 +20,9 @@ struct file_names {
 	VECTOR(struct file_name) folders, files; // By their numbers.
 };
 
-// Fills a zeroed list from the table at `offset`, up to any damage. `unit_folder` may be NULL.
-void file_names_read(struct file_names *names, const struct line_sections *sections,
+// Fills a zeroed list from the table at `offset`, up to any damage, of which false tells.
+// `unit_folder` may be NULL.
+bool file_names_read(struct file_names *names, const struct line_sections *sections,
 		     uint64_t offset, const char *unit_folder);
 void file_names_deinit(struct file_names *names);
 

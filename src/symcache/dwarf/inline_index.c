@@ -4,6 +4,8 @@
 
 #include "symcache/common/dwarf_cursor.h"
 #include "symcache/dwarf/entry_walk.h"
+#include "symcache/dwarf/lazy_reads.h"
+#include "symcache/packed/lazy_section.h"
 
 #define MOST_LINKS_TO_A_NAME 16
 #define AT_GNU_DISCRIMINATOR 0x2136 // <dwarf.h> lacks it.
@@ -99,9 +101,13 @@ static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target)
 bool entry_follow_link(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
-	return (dwarf_attr(die, DW_AT_abstract_origin, &attribute) ||
-		dwarf_attr(die, DW_AT_specification, &attribute)) &&
-	       follow(&attribute, die);
+	if (!(dwarf_attr(die, DW_AT_abstract_origin, &attribute) ||
+	      dwarf_attr(die, DW_AT_specification, &attribute)) ||
+	    !follow(&attribute, die))
+		return false;
+	if (die->cu != attribute.cu)
+		need_unit_of(die);
+	return true;
 }
 
 Dwarf_Die entry_declaration(Dwarf_Die die)
@@ -112,6 +118,18 @@ Dwarf_Die entry_declaration(Dwarf_Die die)
 	return die;
 }
 
+Dwarf_Die *entry_with_links(Dwarf_Die *die)
+{
+	if (lazy_sections_exist())
+		entry_declaration(*die);
+	return die;
+}
+
+const char *entry_plain_name(Dwarf_Die *die)
+{
+	return need_text(dwarf_diename(entry_with_links(die)));
+}
+
 const char *function_entry_name(Dwarf_Die die)
 {
 	const char *plain_name = NULL;
@@ -119,13 +137,13 @@ const char *function_entry_name(Dwarf_Die die)
 	for (int links = 0; links < MOST_LINKS_TO_A_NAME; links++) {
 		if (dwarf_attr(&die, DW_AT_linkage_name, &attribute) ||
 		    dwarf_attr(&die, DW_AT_MIPS_linkage_name, &attribute))
-			return dwarf_formstring(&attribute);
+			return need_text(dwarf_formstring(&attribute));
 		plain_name =
 			plain_name ?: dwarf_formstring(dwarf_attr(&die, DW_AT_name, &attribute));
 		if (!entry_follow_link(&die))
 			break;
 	}
-	return plain_name;
+	return need_text(plain_name);
 }
 
 static uint32_t number_of(Dwarf_Die *die, unsigned kind, uint32_t if_absent)

@@ -2,36 +2,47 @@
 
 #include <dwarf.h>
 
-#include "symcache/common/dwarf_cursor.h"
+#include "base/scope.h"
+#include "symcache/dwarf/lazy_reads.h"
 
-static char *full_path(const char *directory, const char *file)
+// As libdw and addr2line spell it.
+static char *full_path(const struct file_names *names, size_t number, const char *unit_folder)
 {
-	// libdw has put the unit's directory only before the files that lie directly in it.
-	if (!file || !directory || file[0] == '/' ||
-	    (directory[0] != '/' && g_str_has_prefix(file, directory)))
-		return g_strdup(file);
-	return g_strconcat(directory, g_str_has_suffix(directory, "/") ? "" : "/", file, NULL);
+	struct file_name file = names->files.items[number];
+	if (!file.name || file.name[0] == '/')
+		return g_strdup(file.name ?: "???");
+	const char *folder = names->folders.items[file.folder].name;
+	g_autofree char *path =
+		folder ? g_strconcat(folder, "/", file.name, NULL) : g_strdup(file.name);
+	if (!unit_folder || path[0] == '/' ||
+	    (unit_folder[0] != '/' && g_str_has_prefix(path, unit_folder)))
+		return TAKE(path);
+	return g_strconcat(unit_folder, g_str_has_suffix(unit_folder, "/") ? "" : "/", path, NULL);
 }
 
-bool line_table_read(struct line_table *table, Dwarf_Die *unit, struct bytes section)
+bool line_table_read(struct line_table *table, Dwarf_Die *unit,
+		     const struct line_sections *sections)
 {
+	need_root(unit);
 	Dwarf_Attribute attribute;
 	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
 		return true;
+	struct bytes section = sections->lines;
 	Dwarf_Word offset;
-	Dwarf_Files *files;
-	size_t file_count;
-	if (dwarf_formudata(&attribute, &offset) || offset >= section.size ||
-	    dwarf_getsrcfiles(unit, &files, &file_count))
+	if (dwarf_formudata(&attribute, &offset) || offset >= section.size)
 		return false;
 
-	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	for (size_t i = 0; i < file_count; i++)
-		*VECTOR_PUSH(&table->files) =
-			full_path(directory, dwarf_filesrc(files, i, NULL, NULL));
-	return line_rows_read(&table->rows,
+	const char *folder = entry_text(unit, DW_AT_comp_dir);
+	struct file_names names = { 0 };
+	bool is_whole = file_names_read(&names, sections, offset, folder);
+	for (size_t i = 0; is_whole && i < names.files.count; i++)
+		if ((is_whole = names.files.items[i].folder < names.folders.count))
+			*VECTOR_PUSH(&table->files) = full_path(&names, i, folder);
+	file_names_deinit(&names);
+	return is_whole &&
+	       line_rows_read(&table->rows,
 			      (struct bytes){ section.data + offset, section.size - offset },
-			      is_big_endian(dwarf_cu_getdwarf(unit->cu)));
+			      sections->big_endian);
 }
 
 void line_table_deinit(struct line_table *table)

@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "symcache/common/source_frame.h"
+#include "symcache/dwarf/file_names.h"
 #include "symcache/dwarf/line_program.h"
 
 struct line_table {
@@ -12,8 +13,9 @@ struct line_table {
 	VECTOR(char *) files;
 };
 
-// Fills a zeroed table. `section` is .debug_line. False tells of damage.
-bool line_table_read(struct line_table *table, Dwarf_Die *unit, struct bytes section);
+// Fills a zeroed table. False tells of damage.
+bool line_table_read(struct line_table *table, Dwarf_Die *unit,
+		     const struct line_sections *sections);
 void line_table_deinit(struct line_table *table);
 
 // These leave the frame's name NULL.

@@ -56,7 +56,7 @@ static char *finish(GString *path)
 static uint64_t position_of(Dwarf_Die *die)
 {
 	int line = 0, column = 0;
-	dwarf_decl_line(die, &line);
+	dwarf_decl_line(entry_with_links(die), &line);
 	dwarf_decl_column(die, &column);
 	return (uint64_t)line << 32 | (uint32_t)column;
 }
@@ -75,7 +75,7 @@ static char *path_of(const struct scopes *scopes, Dwarf *dwarf, const struct sco
 			scope = die.cu == unit ? scope_at(scopes, &die) : NULL;
 		}
 		const struct scope *outer = outer_of(scopes, scope);
-		const char *name = dwarf_diename(&die);
+		const char *name = entry_plain_name(&die);
 		if (scope && scope->lambda) {
 			g_autofree char *lambda =
 				g_strdup_printf("{lambda#%" G_GUINT64_FORMAT "}",
@@ -100,7 +100,7 @@ static bool is_lambda(const struct scopes *scopes, Dwarf *dwarf, uint32_t index)
 	Dwarf_Die die;
 	return scope->has_name && !scope->has_line && (!outer || outer->is_function) &&
 	       dwarf_offdie(dwarf, scope->entry, &die) &&
-	       g_str_has_prefix(dwarf_diename(&die) ?: "", CALL_OPERATOR);
+	       g_str_has_prefix(entry_plain_name(&die) ?: "", CALL_OPERATOR);
 }
 
 struct lambda {
@@ -168,7 +168,7 @@ char *scopes_closures(const struct scopes *scopes, Dwarf_Die *function)
 	for (int left = MOST_SCOPES_IN_A_PATH;
 	     scope && left && dwarf_offdie(dwarf_cu_getdwarf(function->cu), scope->entry, &die);
 	     left--, scope = outer_of(scopes, scope)) {
-		const char *name = dwarf_diename(&die) ?: "";
+		const char *name = entry_plain_name(&die) ?: "";
 		if (name[0] == '{' && !g_str_has_prefix(name, "{impl#"))
 			prepend(path, name);
 	}

@@ -1,13 +1,22 @@
 #include "symcache/elf/debug_sections.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
 #include <zstd.h>
 
 #include "base/pages.h"
+#include "symcache/common/helping.h"
+#include "symcache/packed/lazy_section.h"
 
 #define COMPRESSED_BY_ZSTD 2 // ELFCOMPRESS_ZSTD, which glibc has only from 2.37.
 // Deflate cannot pack tighter. A larger claim is damage, and must not be allocated.
 #define HIGHEST_RATIO 1032
+// Smaller pieces take more windows, and larger ones more bytes that nothing reads.
+#define PIECE_SIZE ((size_t)256 << 10)
+// A lazy section is inflated once to survey it, and in part again. Below this that gains little.
+#define FEWEST_LAZY_PIECES 128
+// Smaller slices are shared out better, but some of each is inflated twice.
+#define PIECES_PER_SLICE 96
 
 static const struct {
 	const char *name;
@@ -63,44 +72,131 @@ void debug_section_replace(Elf_Scn *section, struct bytes contents)
 	}
 }
 
-static bool inflate_section(struct elf_file *file, struct elf_section *section)
-{
-	GElf_Chdr header;
-	struct bytes stored = elf_section_bytes(file, section);
-	struct cursor c = cursor_over(stored.data, stored.size);
-	cursor_bytes(&c, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-	struct bytes packed = cursor_bytes(&c, cursor_left(&c));
-	if (c.overrun || !gelf_getchdr(section->handle, &header) ||
-	    header.ch_size / HIGHEST_RATIO > packed.size)
-		return false;
+// Each task writes only its own.
+struct packed_section {
+	struct elf_section section;
+	uint32_t method;
+	struct stream stream;
+	struct bytes contents; // No data if it is damaged.
+	struct lazy_section *lazy;
+};
 
-	void *contents = pages_alloc(header.ch_size + 1);
-	*VECTOR_PUSH(&file->owned) = contents;
-	if (!unpack(header.ch_type, packed, contents, header.ch_size))
-		return false;
-	debug_section_replace(section->handle, (struct bytes){ contents, header.ch_size });
-	return true;
+struct unpacking {
+	struct elf_file *file;
+	struct survey_plan plan;
+	struct problems *problems; // NULL unless sections may be lazy.
+	VECTOR(struct packed_section) sections;
+};
+
+// Others are small beside these, or libdw reads them in ways that cannot be foreseen.
+static bool should_be_lazy(const struct unpacking *unpacking, const struct packed_section *packed)
+{
+	const char *name = packed->section.name;
+	return unpacking->problems && packed->method == ELFCOMPRESS_ZLIB &&
+	       packed->stream.size > FEWEST_LAZY_PIECES * unpacking->plan.piece_size &&
+	       (packed->stream.has_units || is_debug_section(name, "debug_str") ||
+		is_debug_section(name, "debug_line"));
 }
 
-bool debug_sections_prepare(struct elf_file *file, unsigned needs)
+static void unpack_section(void *context, size_t index)
 {
-	bool all_inflated = true;
+	const struct unpacking *unpacking = context;
+	struct packed_section *packed = &unpacking->sections.items[index];
+	const struct stream *stream = &packed->stream;
+	if (!stream->bytes.data || stream->size / HIGHEST_RATIO > stream->bytes.size)
+		return;
+	if (should_be_lazy(unpacking, packed)) {
+		packed->lazy = lazy_section_open(*stream, unpacking->plan, unpacking->problems,
+						 unpacking->file->path ?: "");
+		if (packed->lazy)
+			packed->contents = lazy_section_contents(packed->lazy);
+		return;
+	}
+	g_autofree uint8_t *contents = pages_alloc(stream->size + 1);
+	if (unpack(packed->method, stream->bytes, contents, stream->size))
+		packed->contents = (struct bytes){ TAKE(contents), stream->size };
+	if (stream->bytes.size > HUGE_PAGE_SIZE)
+		stream_drop_pages(stream, 0, stream->bytes.size);
+}
+
+static struct packed_section describe_packed(const struct elf_file *file,
+					     const struct elf_section *section)
+{
+	struct packed_section packed = { .section = *section };
+	struct cursor c = cursor_from(elf_section_bytes(file, section),
+				      gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+	struct bytes bytes = cursor_bytes(&c, cursor_left(&c));
+	GElf_Chdr header;
+	if (c.overrun || !gelf_getchdr(section->handle, &header))
+		return packed;
+	packed.method = header.ch_type;
+	packed.stream = (struct stream){
+		.bytes = bytes,
+		.is_mapped = file->is_mapped,
+		.size = header.ch_size,
+		.has_units = is_debug_section(section->name, "debug_info"),
+		.big_endian = file->contents.data[EI_DATA] == ELFDATA2MSB,
+	};
+	return packed;
+}
+
+static void show(struct elf_section *section, bool is_shown)
+{
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	if (!is_shown)
+		section->header.sh_type = SHT_NOBITS;
+	gelf_update_shdr(section->handle, &section->header);
+}
+
+static bool put_in_place(struct elf_file *file, struct packed_section *packed)
+{
+	if (packed->lazy)
+		*VECTOR_PUSH(&file->lazy_sections) = packed->lazy;
+	else
+		*VECTOR_PUSH(&file->owned) = (void *)packed->contents.data;
+	if (packed->contents.data)
+		debug_section_replace(packed->section.handle, packed->contents);
+	show(&packed->section, packed->contents.data);
+	return packed->contents.data;
+}
+
+static int compare_largest_first(const void *left, const void *right)
+{
+	const struct packed_section *a = left, *b = right;
+	return COMPARE(b->stream.bytes.size, a->stream.bytes.size);
+}
+
+bool debug_sections_prepare_lazily(struct elf_file *file, unsigned needs, struct laziness laziness)
+{
+	struct unpacking unpacking = {
+		.file = file,
+		.plan = { laziness.piece_size ?: PIECE_SIZE, PIECES_PER_SLICE },
+		.problems = laziness.problems,
+	};
 	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
 		// Also hides .gnu_debugaltlink: libdw would follow it without a look at the build
 		// id.
 		if (!strstr(section.name, "debug") || section.header.sh_type == SHT_RELA)
 			continue;
-		bool is_shown = is_needed(section.name, needs);
-		if (is_shown && (section.header.sh_flags & SHF_COMPRESSED)) {
-			is_shown = inflate_section(file, &section);
-			all_inflated &= is_shown;
-		}
-		section.header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-		if (!is_shown)
-			section.header.sh_type = SHT_NOBITS;
-		gelf_update_shdr(section.handle, &section.header);
+		if (is_needed(section.name, needs) && (section.header.sh_flags & SHF_COMPRESSED))
+			*VECTOR_PUSH(&unpacking.sections) = describe_packed(file, &section);
+		else
+			show(&section, is_needed(section.name, needs));
 	}
-	return all_inflated;
+	struct packed_section *all = unpacking.sections.items;
+	if (all)
+		qsort(all, unpacking.sections.count, sizeof(*all), compare_largest_first);
+	for_each_with_help(unpacking.sections.count, unpack_section, &unpacking);
+	bool is_whole = true;
+	for (size_t i = 0; i < unpacking.sections.count; i++)
+		is_whole &= put_in_place(file, &all[i]);
+	g_free(all);
+	return is_whole;
+}
+
+bool debug_sections_prepare(struct elf_file *file, unsigned needs)
+{
+	return debug_sections_prepare_lazily(file, needs, (struct laziness){ 0 });
 }
 
 static Elf_Scn *find_section(const struct elf_file *file, const char *stem)

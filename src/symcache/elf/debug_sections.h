@@ -1,6 +1,7 @@
 // Readies a file for libdw, which would inflate every debug section that it knows, with zlib alone.
 #pragma once
 
+#include "symcache/common/problems.h"
 #include "symcache/elf/elf_file.h"
 
 enum debug_need {
@@ -13,6 +14,15 @@ enum debug_need {
 // Inflates the sections that `needs` call for, and hides the others from all users of `file`.
 // False if one could not be inflated.
 bool debug_sections_prepare(struct elf_file *file, unsigned needs);
+
+struct laziness {
+	size_t piece_size;	   // 0 for the default.
+	struct problems *problems; // NULL allows no lazy section.
+};
+
+// The same, but sections of entries, strings and lines become lazy (packed/lazy_section.h), if they
+// have many pieces.
+bool debug_sections_prepare_lazily(struct elf_file *file, unsigned needs, struct laziness laziness);
 // Makes libelf give out other contents, which are borrowed.
 void debug_section_replace(Elf_Scn *section, struct bytes contents);
 

@@ -11,6 +11,7 @@
 #include "symcache/common/files.h"
 #include "symcache/elf/file_copy.h"
 #include "symcache/elf/file_guard.h"
+#include "symcache/packed/lazy_section.h"
 
 #define MOST_QUICK_COPY_BYTES (32 << 20)
 
@@ -39,6 +40,9 @@ void elf_file_close(struct elf_file *file)
 	for (size_t i = 0; i < file->owned.count; i++)
 		g_free(file->owned.items[i]);
 	g_free(file->owned.items);
+	for (size_t i = 0; i < file->lazy_sections.count; i++)
+		lazy_section_close(file->lazy_sections.items[i]);
+	g_free(file->lazy_sections.items);
 	g_free(file->segments.items);
 	if (file->copy_fd >= 0)
 		close(file->copy_fd);
@@ -207,6 +211,7 @@ static struct elf_file *read_descriptor(int fd, const char *path, bool may_be_pa
 	else
 		file->elf = may_be_packed ? dwelf_elf_begin(file->fd)
 					  : elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	file->is_mapped = !may_be_packed && !errno; // libelf reads what mmap() refuses.
 	if (file_copies_are_enabled() && file->copy_fd < 0 && !may_be_packed)
 		guard_contents(file);
 	if (describe(file))

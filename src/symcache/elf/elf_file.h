@@ -19,6 +19,7 @@ struct elf_file {
 	int copy_fd; // Of the copy that `contents` are mapped from, or -1; see file_copy.h.
 	struct file_guard *guard; // In place of such a copy, or NULL.
 	struct bytes contents;
+	bool is_mapped; // They are, from the file or its copy.
 	uint16_t type, machine;
 	struct build_id build_id;
 	VECTOR(GElf_Phdr) segments; // The PT_LOADs; of a relocatable file, its .text.
@@ -31,9 +32,10 @@ struct elf_file {
 	bool has_symtab, has_debug_info, has_debug_frame, has_mini_debug_info;
 	bool linker_can_fold;	   // It is from lld, mold or gold, which can fold identical code.
 	struct bytes go_functions; // .gopclntab, or empty.
-	bool has_go_build_info, has_go_module; // Sections; the second is from Go 1.26.
-	bool lacks_code;		       // As a debug file does.
-	VECTOR(void *) owned;		       // Memory that `elf` refers to.
+	bool has_go_build_info, has_go_module;	     // Sections; the second is from Go 1.26.
+	bool lacks_code;			     // As a debug file does.
+	VECTOR(void *) owned;			     // Memory that `elf` refers to.
+	VECTOR(struct lazy_section *) lazy_sections; // Likewise.
 };
 
 // Each gives NULL for what is not a readable ELF file. Then errno is 0 unless open() failed.

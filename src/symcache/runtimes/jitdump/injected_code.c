@@ -4,6 +4,7 @@
 
 #include "base/code/frame_kind.h"
 #include "base/code/tiers.h"
+#include "symcache/common/dwarf_cursor.h"
 #include "symcache/common/once.h"
 #include "symcache/dwarf/line_table.h"
 #include "symcache/runtimes/jitdump/source_dump.h"
@@ -55,7 +56,9 @@ static void read_table(const struct elf_file *binary, struct line_table *table)
 	Dwarf_Die root;
 	if (dwarf && !dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, &root, NULL) &&
 	    !dwarf_hasattr(&root, DW_AT_high_pc)) // Else the file is ours, and its DWARF is whole.
-		line_table_read(table, &root, elf_section_bytes(file, &section));
+		line_table_read(table, &root,
+				&(struct line_sections){ .lines = elf_section_bytes(file, &section),
+							 .big_endian = is_big_endian(dwarf) });
 	dwarf_end(dwarf);
 }
 

@@ -1,0 +1,112 @@
+// DWARF that is inflated piece by piece gives what it gives uncompressed.
+#include "support/deflated.h"
+#include "support/names.h"
+#include "symcache/elf/elf_file.h"
+
+#define FOLDER ".cache/fastreport/debug"
+#define BYTES_BETWEEN_LOOKUPS 7
+
+// The enum makes a unit longer than its head, and puts its functions behind that.
+static const char unit[] = "#define X8(a) a##0, a##1, a##2, a##3, a##4, a##5, a##6, a##7\n"
+			   "#define X32(a) X8(a##a_), X8(a##b_), X8(a##c_), X8(a##d_)\n"
+			   "enum padding { X32(first), X32(second), X32(third) };\n"
+			   "void sink(padding);\n"
+			   "struct shared { static void step(int x) { if (x > 9) sink(padding(x)); "
+			   "sink(firsta_0); } };\n"
+			   "namespace { struct local { void twice(int x) { shared::step(x); "
+			   "shared::step(x + 3); } }; }\n"
+			   "[[gnu::noinline]] static void helper(int x) { [&] { local().twice(x); "
+			   "}(); sink(firsta_1); }\n"
+			   "void NAME(int x) { helper(x); shared::step(x); sink(firsta_2); }\n";
+
+static const struct build {
+	const char *compiler, *flags, *after;
+} builds[] = {
+	{ "g++", "-gdwarf-5", .after = "true" },
+	{ "g++", "-gdwarf-4 -flto", .after = "true" },
+	{ "g++", "-gsplit-dwarf", .after = "true" },
+	{ "g++", "", .after = "cp program twin && dwz -m common program twin" },
+	{ "clang++", "-gdwarf-5 -gdwarf64 -ffunction-sections", .after = "true" },
+};
+
+static void build(const struct build *how)
+{
+	write_text("one.cpp", format("#define NAME one\n%s", unit));
+	write_text("two.cpp", format("#define NAME two\n%s", unit));
+	if (strstr(how->after, "dwz"))
+		require_tool("dwz");
+	shell_ok("%s -O2 -g %s -fPIC -shared -nostdlib -Wl,--build-id -o program one.cpp two.cpp "
+		 "&& %s",
+		 require_tool(how->compiler), how->flags, how->after);
+}
+
+static void describe_at(GString *all, const struct symcache_options *options, uint64_t offset)
+{
+	// A new cache, lest one address profit from what another has had inflated.
+	struct symbolizer *symbolizer = symbolizer_create(options);
+	const struct module *module = module_of_file(scratch_path("program"));
+	const struct site_names *names = symcache_names(
+		symbolizer->cache, symcache_site(symbolizer->cache, module, offset, false));
+	g_string_append(all, names_at(symbolizer, module, offset));
+	for (uint32_t i = 0; i < names->frame_count; i++) {
+		const struct declaration *declaration =
+			declaration_read(names->frames[i].declaration);
+		if (declaration)
+			g_string_append_printf(all, " [%s, %s, %u]", declaration->scope ?: "-",
+					       declaration->file ?: "-",
+					       names->frames[i].start_line);
+	}
+	g_string_append_printf(all, "%s\n", warnings_of(symbolizer));
+}
+
+static const char *describe_all(void)
+{
+	SCOPED(elf_file_close) struct elf_file *file = elf_file_open("program");
+	struct elf_section text;
+	ck_assert(file && elf_file_find_section(file, ".text", &text));
+	GString *all = keep(g_string_new(NULL));
+	for (uint64_t at = 0; at < text.header.sh_size; at += BYTES_BETWEEN_LOOKUPS) {
+		const struct symcache_options options = { .inlines = at % 3,
+							  .lines = at % 2,
+							  .lazy_piece_size = 1 };
+		describe_at(all, &options, text.header.sh_offset + at);
+	}
+	return all->str;
+}
+
+TEST_EACH(pieces_give_the_same_frames_and_declarations, builds)
+{
+	build(&builds[_i]);
+	const char *whole = describe_all();
+	assert_matches(whole,
+		       "step \\w+.cpp:6 < .*twice two.cpp:7 < .*helper two.cpp:8 .*/two.cpp");
+	deflate_debug_sections("program", 24);
+	if (g_file_test("common", G_FILE_TEST_EXISTS))
+		deflate_debug_sections("common", 24);
+	assert_same_text(describe_all(), whole);
+	assert_contains(run_ok("ls", FOLDER), ".points");
+}
+
+static const char *names_with(const char *inlined_name, size_t padding)
+{
+	compile(.text = format("static inline void %s(void) { __asm__(\".skip 64\"); }\n"
+			       "void outer(void) { %s(); }\n",
+			       inlined_name, inlined_name),
+		.flags = "-O2 -g -shared -nostdlib "
+			 "-Wl,--build-id=0x0123456789abcdef0123456789abcdef");
+	shell_ok("objcopy --dump-section .debug_str=texts program && truncate -s +%zu texts && "
+		 "objcopy --update-section .debug_str=texts program",
+		 padding);
+	deflate_debug_sections("program", 0);
+	return names_at(new_symbolizer(.inlines = true), module_of_file(scratch_path("program")),
+			offset_of_symbol("program", "outer") + 8);
+}
+
+PLAIN_TEST(only_large_sections_are_cached_and_not_by_their_build_id)
+{
+	assert_contains(names_with("small", 0), "small");
+	ck_assert(!g_file_test(".cache", G_FILE_TEST_EXISTS));
+	assert_contains(names_with("early", 33 << 20), "early");
+	assert_contains(names_with("later", 33 << 20), "later");
+	ck_assert_uint_eq(count_occurrences(run_ok("ls", FOLDER), "\n"), 2);
+}
