@@ -1,5 +1,7 @@
 #include "unwind/chains/frame_state.h"
 
+#include "base/code/frame_kind.h"
+#include "unwind/chains/generated_frame.h"
 #include "unwind/code/code_flow.h"
 
 // Code without a table counts only where it has not even saved the frame pointer.
@@ -71,6 +73,8 @@ static bool may_reuse_frame_pointer(struct function_table *table, const struct s
 
 enum frame_state frame_state_at(struct function_table *table, const struct site *site)
 {
+	if (frame_kind_of(site->module) == FRAME_GENERATED)
+		return generated_code_is_frameless(table->cache, site) ? FRAME_ABSENT : FRAME_KEPT;
 	if (!is_frameless(table, site))
 		return FRAME_KEPT;
 	return may_reuse_frame_pointer(table, site) ? FRAME_POINTER_REUSED : FRAME_ABSENT;

@@ -1,0 +1,105 @@
+#include "unwind/chains/generated_frame.h"
+
+#include <elf.h>
+
+#include "base/code/tiers.h"
+#include "unwind/code/code_flow.h"
+
+// In instructions.
+#define LONGEST_PROLOGUE 64
+#define LONGEST_EPILOGUE 12
+// The JVM's interpreter and .NET's blocks of stubs are larger, and have many entries.
+#define SMALLEST_CODE_BLOB 65536
+
+static struct instruction fetch(const struct code_query *query, uint64_t offset)
+{
+	uint8_t code[LONGEST_INSTRUCTION];
+	size_t size = MIN(sizeof(code), query->function_end - offset);
+	if (offset >= query->function_end ||
+	    !symcache_instructions(query->cache, query->module, offset, code, size))
+		return (struct instruction){ .flow = FLOW_UNKNOWN };
+	return query->arch->decode((struct bytes){ code, size });
+}
+
+// A compiled method makes its frame at its start, or never. V8's baseline code calls a builtin for
+// that.
+static bool is_before_frame(const struct code_query *query, enum managed_kind managed)
+{
+	uint64_t at = query->function_start;
+	for (unsigned i = 0; i < LONGEST_PROLOGUE && at < query->offset; i++) {
+		struct instruction next = fetch(query, at);
+		const struct effect *effect = instruction_writes(&next, TRACKED_FP);
+		if (!next.size || (managed && next.flow == FLOW_CALL) ||
+		    (effect && effect->kind == EFFECT_SET && effect->base == TRACKED_SP))
+			return false;
+		at += next.size;
+	}
+	return !managed || at >= query->offset;
+}
+
+// Whether the code runs on to a return, and has no frame pointer to restore on the way.
+static bool is_after_frame(const struct code_query *query)
+{
+	uint64_t at = query->offset;
+	for (unsigned i = 0; i < LONGEST_EPILOGUE; i++) {
+		struct instruction next = fetch(query, at);
+		if (instruction_writes(&next, TRACKED_FP) ||
+		    (next.flow != FLOW_NEXT && next.flow != FLOW_BRANCH))
+			return next.flow == FLOW_RETURN;
+		at += next.size;
+	}
+	return false;
+}
+
+static bool instructions_say_frameless(const struct code_query *query, enum managed_kind managed)
+{
+	if (managed != MANAGED_OTHER)
+		return is_before_frame(query, managed) ||
+		       (!query->is_return_address && is_after_frame(query));
+	// A builtin makes a frame only on the paths that need one.
+	struct unwind_rule rule = code_flow_rule(query);
+	return rule.kind == RULE_FROM_SP && !rule.fp_offset;
+}
+
+// On x86-64. See jvm_frame.c for the prologues, which start at 0 or after a check of the receiver.
+static bool may_be_in_jvm_prologue(uint64_t offset)
+{
+	uint64_t step = offset % 16;
+	return offset <= 8 || (offset < 48 && (step == 0 || step == 7 || step == 8));
+}
+
+static bool map_says_frameless(const struct code_query *query, const struct site *site,
+			       enum managed_kind managed)
+{
+	uint64_t offset = query->offset - query->function_start;
+	if (query->is_return_address)
+		return false;
+	if (managed == MANAGED_JVM_METHOD && query->arch->elf_machine == EM_X86_64)
+		return may_be_in_jvm_prologue(offset);
+	// Any of .NET's optimized methods may have none.
+	const char *name = managed ? NULL : site_names_symbol(symcache_names(query->cache, site));
+	return offset <= 1 || (name && g_strcmp0(tier_of_name(name), "optimized") == 0);
+}
+
+bool generated_code_is_frameless(struct site_cache *cache, const struct site *site)
+{
+	const struct arch *arch = arch_of(site->module->elf_machine);
+	struct function_extent function = symcache_function_extent(cache->shared, site);
+	if (!arch || !function.size || (function.managed && site->is_return_address) ||
+	    function.size >= SMALLEST_CODE_BLOB)
+		return false;
+	struct unwind_rule rule = symcache_rule(cache->shared, site);
+	if (rule.kind <= RULE_FROM_FP)
+		return rule.kind == RULE_FROM_SP && !rule.fp_offset;
+	const struct code_query query = { .arch = arch,
+					  .cache = cache->shared,
+					  .module = site->module,
+					  .offset = site->offset,
+					  .is_return_address = site->is_return_address,
+					  .function_start = function.offset,
+					  .function_end = function.offset + function.size,
+					  .reads_generated_code = true };
+	return fetch(&query, function.offset).size
+		       ? instructions_say_frameless(&query, function.managed)
+		       : map_says_frameless(&query, site, function.managed);
+}

@@ -1,0 +1,89 @@
+// Chains of frame pointers through generated code that has no frame.
+#include <elf.h>
+
+#include "support/command.h"
+#include "support/given.h"
+
+#define JIT 0x10000
+#define CALLER 0x11000
+#define DOTNET "void [p] A::f()[OptimizedTier1]"
+
+// push %rbp; mov %rsp,%rbp; call *%rax; nop; mov %rbp,%rsp; pop %rbp; jg .+2; ret
+#define FRAMED "\x55\x48\x89\xe5\xff\xd0\x90\x48\x89\xec\x5d\x7f\x00\xc3"
+// push %rbp; push %rbx; lea 8(%rsp),%rbp; call *%rax; pop %rbx; pop %rbp; ret
+#define FRAMED_LATE "\x55\x53\x48\x8d\x6c\x24\x08\xff\xd0\x5b\x5d\xc3"
+// push %rbx; call *%rax; pop %rbx; ret
+#define FRAMELESS "\x53\xff\xd0\x5b\xc3"
+// nop; call *%rax; nop; jmp *%rax
+#define BASELINE "\x90\xff\xd0\x90\xff\xe0"
+// jg .+4; jmp *%rax; and then FRAMED
+#define BUILTIN "\x7f\x02\xff\xe0" FRAMED
+#define IN_DUMP(text) text, sizeof(text) - 1
+
+static const struct place {
+	const char *name, *code; // Without code, it is in a perf map.
+	size_t size, offset;
+	bool has_gap, is_caller;
+} places[] = {
+	{ "JS:f", IN_DUMP(FRAMED), 0, true },
+	{ "JS:f", IN_DUMP(FRAMED), 1, true },
+	{ "JS:f", IN_DUMP(FRAMED), 4, false },
+	{ "JS:f", IN_DUMP(FRAMED), 10, false },
+	{ "JS:f", IN_DUMP(FRAMED), 11, true },
+	{ "JS:f", IN_DUMP(FRAMED), 13, true },
+	{ "JS:f", IN_DUMP(BASELINE), 1, true },
+	{ "JS:f", IN_DUMP(BASELINE), 3, false },
+	{ "Builtin:f", IN_DUMP(BUILTIN), 2, true },
+	{ "Builtin:f", IN_DUMP(BUILTIN), 10, false },
+	{ DOTNET, IN_DUMP(FRAMED_LATE), 2, true },
+	{ DOTNET, IN_DUMP(FRAMED_LATE), 7, false },
+	{ DOTNET, IN_DUMP(FRAMED_LATE), 9, false, .is_caller = true },
+	{ DOTNET, IN_DUMP(FRAMELESS), 1, true },
+	{ DOTNET, IN_DUMP(FRAMELESS), 3, true, .is_caller = true },
+	{ DOTNET, NULL, 0x80, 0x40, true },
+	{ "int A.f()", NULL, 0x80, 0x07, true },
+	{ "int A.f()", NULL, 0x80, 0x28, true },
+	{ "int A.f()", NULL, 0x80, 0x2b, false },
+	{ "int A.f()", NULL, 0x80, 0x28, false, .is_caller = true },
+	{ "vtable chunks", NULL, 0x80, 0x40, true },
+	{ "py::f", NULL, 11, 6, true, .is_caller = true },
+	{ "py::f", NULL, 8, 6, false, .is_caller = true },
+};
+
+static void given_jitdump(const struct place *place)
+{
+	size_t name_size = strlen(place->name) + 1;
+	struct {
+		uint32_t header[10], kind, size;
+		uint64_t time, pid, address, start, code_size, index;
+		char rest[64];
+	} dump = { .header = { 0x4A695444, 1, 40, EM_X86_64, 0, DEFAULT_PID },
+		   .size = sizeof(dump) - sizeof(dump.header),
+		   .pid = DEFAULT_PID,
+		   .start = JIT,
+		   .code_size = place->size };
+	memcpy(dump.rest, place->name, name_size);
+	memcpy(dump.rest + name_size, place->code, place->size);
+	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
+		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+}
+
+TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
+{
+	const struct place *place = &places[_i];
+	write_text("tmp/perf-100.map", format("%x 100 outer\n%x %zx %s\n", CALLER, JIT, place->size,
+					      place->code ? "in dump" : place->name));
+	given_string_feature(GIVEN_ARCH, "x86_64");
+	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
+	if (place->code)
+		given_jitdump(place);
+	uint64_t at = JIT + place->offset, outer = CALLER + 0x80;
+	given_sample(.time = 10, .chain = place->is_caller
+						  ? WORDS(PERF_CONTEXT_USER, outer, at, outer)
+						  : WORDS(PERF_CONTEXT_USER, at, outer));
+	write_recording();
+	const char *stack = fastreport_ok("export", "--format", "folded", "--symfs", ".");
+	assert_matches(stack, format("^[^;]*;outer;%s[^;[][^;]*%s 1$",
+				     place->has_gap ? "\\[missing callers\\];" : "",
+				     place->is_caller ? ";outer" : ""));
+}
