@@ -263,8 +263,9 @@ void profile_hide_frames(struct profile *profile, const struct filter *filter)
 		cut_callees(profile, filter);
 	bool *hidden = ARENA_NEW(&profile->arena, bool, profile->function_count);
 	for (uint32_t i = 0; i < profile->function_count; i++)
-		hidden[i] = !filter_shows_frame(
-			filter, profile_function_plain_name(&profile->functions[i]));
+		hidden[i] =
+			!filter_shows_frame(filter, profile->functions[i].module,
+					    profile_function_plain_name(&profile->functions[i]));
 	hide_functions(profile, hidden, filter_has(filter, FILTER_ONLY));
 }
 

@@ -64,6 +64,24 @@ TEST(hide_takes_from_what_only_leaves_and_focus_sees_all_frames)
 			 "50.00% 50.00% [.] py_load\n");
 }
 
+TEST(generated_code_of_an_unknown_function_keeps_its_time)
+{
+	write_text("root/tmp/perf-100.map", "1000 10 py::main\n1100 10 py::f\n1100 10 py::g\n");
+	given_comm(.name = "app");
+	given_mmap(.start = 0x1000, .size = 0x1000, .path = "//anon");
+	given_mmap(.start = 0x5000, .size = 0x1000, .path = "/missing.so");
+	given_sample(.time = 1, .chain = WORDS(PERF_CONTEXT_USER, 0x5008, 0x1008));
+	given_sample(.time = 2, .chain = WORDS(PERF_CONTEXT_USER, 0x5008, 0x1108, 0x1008));
+	given_sample(.time = 3, .chain = WORDS(PERF_CONTEXT_USER, 0x5008, 0x1208, 0x1008));
+	write_recording();
+	assert_same_text(
+		fastreport_ok("export", "--format", "folded", "--symfs", "root", "--only", "^py::"),
+		"app;py::main 1\napp;py::main;[ambiguous] 1\napp;py::main;[JIT] 1\n");
+	const char *script = fastreport_ok("script", "--symfs", "root", "--only", "^py::");
+	assert_contains(script, "1208 [unknown]");
+	assert_lacks(script, "missing.so");
+}
+
 TEST(inject_refuses_it)
 {
 	record();

@@ -1,5 +1,8 @@
 #include "base/run/filter_rule.h"
 
+#include "base/code/frame_kind.h"
+#include "base/code/marks.h"
+
 _Static_assert(FILTER_IGNORE_CALLEES < 8 * sizeof(filter_keys),
 	       "callers use the top bit, so no key that objects may have it");
 
@@ -55,8 +58,16 @@ bool filter_drops_frames(const struct filter *filter)
 	       filter_has(filter, FILTER_IGNORE_CALLEES);
 }
 
-bool filter_shows_frame(const struct filter *filter, const char *name)
+// It may be any function of its runtime, so its time is not known to be its caller's.
+static bool is_unknown_generated_code(const struct module *module, const char *name)
+{
+	return frame_kind_of(module) == FRAME_GENERATED &&
+	       (!name || strcmp(name, AMBIGUOUS_NAME) == 0);
+}
+
+bool filter_shows_frame(const struct filter *filter, const struct module *module, const char *name)
 {
 	return !filter_matches(filter, FILTER_HIDE, name) &&
-	       (!filter_has(filter, FILTER_ONLY) || filter_matches(filter, FILTER_ONLY, name));
+	       (!filter_has(filter, FILTER_ONLY) || filter_matches(filter, FILTER_ONLY, name) ||
+		is_unknown_generated_code(module, name));
 }

@@ -44,4 +44,4 @@ filter_keys objections_to_stack(const struct filter *filter, filter_keys matches
 
 // Whether any frames are to be taken out of the stacks that pass, and whether this one stays.
 bool filter_drops_frames(const struct filter *filter);
-bool filter_shows_frame(const struct filter *filter, const char *name);
+bool filter_shows_frame(const struct filter *filter, const struct module *module, const char *name);

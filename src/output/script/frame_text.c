@@ -123,7 +123,7 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 	     frame++) {
 		draft->ends_stack = last_frames && filter_admits_function(last_frames, frame->name,
 									  frame->declaration);
-		if (!filter_shows_frame(texts->style.filter, frame->name))
+		if (!filter_shows_frame(texts->style.filter, site->module, frame->name))
 			continue;
 		line.frame = *frame;
 		line.is_inlined = frame != real;
