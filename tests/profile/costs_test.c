@@ -285,6 +285,19 @@ TEST(an_event_that_never_happened_costs_nothing)
 	ck_assert(!strstr(shell_ok(DIFF "--base old?.data --new old?.data"), "major-faults"));
 }
 
+TEST(an_event_that_only_one_side_has_is_told)
+{
+	write_events("old", "cpu-clock", 50);
+	write_events("new", "instructions", 50);
+	const char *told = shell(DIFF ALL).err;
+	assert_contains(told, "new0.data has no samples of event 'cpu-clock'");
+	assert_contains(told, "old0.data has no samples of event 'instructions'");
+	assert_contains(fastreport("diff", "old0.data", "new0.data").err,
+			"old0.data has no samples of event 'instructions'");
+	write_events("old", "instructions", 0);
+	assert_lacks(shell(DIFF ALL).err, "has no samples");
+}
+
 TEST(costs_with_and_without_the_kernel_are_not_compared)
 {
 	write_events("old", "cpu-clock", 0);

@@ -51,6 +51,22 @@ static void add_state_key(struct comparison *comparison)
 	comparison->query.keys = keys;
 }
 
+// The baseline's events are the ones that are compared.
+static void warn_of_new_events(const struct comparison *comparison, const struct profile *later)
+{
+	const struct diff_side *baseline = comparison->sides;
+	for (uint32_t i = 0; i < later->event_count; i++) {
+		const char *name = later->events[i].name;
+		if (!later->events[i].samples ||
+		    matching_event(later, i, baseline->profile) != NO_MATCHING_EVENT ||
+		    (comparison->query.is_of_runs && baseline->profile->entry_count &&
+		     unsampled_event(baseline->profile, name) != NO_MATCHING_EVENT))
+			continue;
+		warnings_add(comparison->run->warnings, WARNING_NOTICE,
+			     "%s has no samples of event '%s'", baseline->path, name);
+	}
+}
+
 struct error *comparison_load(struct loader *loader, const char *const *paths,
 			      const struct diff_query *query, struct comparison *ret)
 {
@@ -78,6 +94,8 @@ struct error *comparison_load(struct loader *loader, const char *const *paths,
 		profiles[i] = sides[i].profile;
 	}
 	load_match_names(loader, profiles, count);
+	for (unsigned i = 1; i < count; i++)
+		warn_of_new_events(ret, profiles[i]);
 	if (query->has_default_keys)
 		add_state_key(ret);
 	return NULL;
