@@ -229,3 +229,15 @@ const char *program_producer(struct program *program, uint64_t elf_addr)
 	struct debug_unit *unit = unit_at(program, elf_addr);
 	return unit ? debug_unit_producer(unit) : NULL;
 }
+
+const struct declaration *program_declaration(struct program *program, uint64_t elf_addr)
+{
+	struct debug_unit *unit = unit_at(program, elf_addr);
+	return unit ? declaration_read(debug_unit_declaration(unit, elf_addr)) : NULL;
+}
+
+const char *program_missing_file(struct program *program, uint64_t elf_addr)
+{
+	struct debug_unit *unit = unit_at(program, elf_addr);
+	return unit ? debug_info_lack(program->debug_info, unit).path : NULL;
+}

@@ -5,6 +5,7 @@
 // Ownership: results are borrowed, and valid until program_close().
 #pragma once
 
+#include "base/code/declaration.h"
 #include "base/cursor.h"
 #include "base/run/run.h"
 #include "symcache/common/compiler_frame.h"
@@ -57,3 +58,7 @@ const struct program_function *program_function_at(const struct program *program
 void program_frames(struct program *program, uint64_t elf_addr, struct compiler_frames *frames);
 // The name and version of the compiler that made the code there; NULL if unknown.
 const char *program_producer(struct program *program, uint64_t elf_addr);
+// Where the real function there is written; NULL if unknown.
+const struct declaration *program_declaration(struct program *program, uint64_t elf_addr);
+// The file of debug data for the code there, such as a .dwo, if it is missing; else NULL.
+const char *program_missing_file(struct program *program, uint64_t elf_addr);

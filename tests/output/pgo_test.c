@@ -75,6 +75,53 @@ TEST(a_shared_library_is_found_by_its_link_or_as_the_one_that_dominates)
 					"/bin/other \\(36%\\); name");
 }
 
+TEST(a_missing_file_of_split_debug_information_is_an_error)
+{
+	const char *program = compile_two_functions("-g -gsplit-dwarf", "program");
+	given_program(program, build_id_of(program), 0);
+	given_samples(symbol_address(program, "first"), 3, 0);
+	write_recording();
+	assert_contains(fastreport_ok("export", "--format", "llvm"), "first:");
+	shell_ok("rm *.dwo");
+	assert_contains(FAILURE("llvm"), ".dwo has the debug information on first, which ran");
+}
+
+static const struct {
+	const char *second_file;
+	int first, second;
+	const char *lines; // Of `helper`; NULL if it is left out.
+} namesakes[] = {
+	{ "one.h", 5, 4, " 2: 9\n" },
+	{ "two.h", 5, 4, NULL },
+	{ "two.h", 19, 1, " 2: 19\n" },
+	{ "two.h", 1, 19, " 2: 19\n" },
+};
+
+TEST_EACH(static_functions_of_one_name_add_up_only_if_they_have_one_source, namesakes)
+{
+	const char *helper = "static int helper(int x)\n{\n	return x + 1;\n}\n";
+	write_text("one.h", helper);
+	write_text("two.h", helper);
+	write_text("second.c",
+		   format("#include \"%s\"\nvoid *second = helper;\n", namesakes[_i].second_file));
+	const char *program =
+		compile(.text = "#include \"one.h\"\nvoid *first = helper;\nint main(void) {}\n",
+			.flags = "-O2 -g -no-pie -I.", .libs = "second.c");
+	char *addresses = (char *)shell_ok("nm -n program | awk '/ helper$/ { print $1 }'");
+	given_program(program, build_id_of(program), 0);
+	given_samples(g_ascii_strtoull(addresses, &addresses, 16), namesakes[_i].first, 0);
+	given_samples(g_ascii_strtoull(addresses, NULL, 16), namesakes[_i].second, 0);
+	given_samples(symbol_address(program, "main"), 1, 0);
+	write_recording();
+	struct outcome outcome = fastreport("export", "--format", "llvm");
+	assert_contains(outcome.out, "main:");
+	if (namesakes[_i].lines)
+		assert_matches(outcome.out, format("helper:\\d+:0\n%s", namesakes[_i].lines));
+	else
+		assert_lacks(outcome.out, "helper");
+	ck_assert_int_eq(!strstr(outcome.err, "share a name, such as helper"), _i == 0);
+}
+
 TEST(a_binary_that_cannot_give_a_profile_is_an_error_with_the_remedy)
 {
 	const char *program = compile_two_functions("", "program");

@@ -85,6 +85,21 @@ static struct error *choose_dialect(const struct run *run, const struct code_pro
 	return NULL;
 }
 
+// A compiler takes the functions that a profile lacks for ones that never ran.
+static struct error *check_debug_files(const struct code_profile *code)
+{
+	for (size_t i = 0; i < code->functions.count; i++) {
+		const struct program_function *symbol = code->functions.items[i].symbol;
+		const char *missing = program_missing_file(code->program, symbol->start);
+		if (missing)
+			return error_format("%s has the debug information on %s, which ran, and is "
+					    "missing or of another build; put it back, or build "
+					    "and record again",
+					    missing, symbol->name);
+	}
+	return NULL;
+}
+
 static struct error *write_by_source(const struct run *run, const struct code_profile *code,
 				     struct pgo_target *target, struct buffer *out,
 				     struct coverage *ret)
@@ -96,6 +111,17 @@ static struct error *write_by_source(const struct run *run, const struct code_pr
 	SCOPED(source_profile_destroy)
 	struct source_profile *profile = source_profile_create(run->pool, code, &dialect);
 	*ret = profile->coverage;
+	err = check_debug_files(code);
+	if (err)
+		return err;
+	if (profile->shared_name)
+		warnings_add(run->warnings, WARNING_NOTICE,
+			     "static functions that share a name, such as %s, are left out unless "
+			     "one has nearly all their samples; %s",
+			     profile->shared_name,
+			     target->format == PGO_LLVM
+				     ? "build with -funique-internal-linkage-names"
+				     : "give them names of their own");
 	if (!ret->functions && !ret->bad_runs)
 		return error_format("%s has no debug information on the functions that were "
 				    "sampled; build them with %s",

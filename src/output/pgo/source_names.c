@@ -4,6 +4,8 @@
 
 #include "symcache/symbols/demangle.h"
 
+#define LEAST_PERCENT_OF_NAME 90
+
 // Whether it starts as the count of a call target does, before the next target.
 static bool looks_like_count(const char *text)
 {
@@ -90,6 +92,54 @@ static int compare_functions(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: COMPARE(a->counted.symbol, b->counted.symbol);
 }
 
+// The parts of a function, and the copies that several files compile from a header, have one file.
+static const char *file_of(struct program *program, const struct named_function *function)
+{
+	const struct declaration *declaration =
+		program_declaration(program, function->counted.symbol->start);
+	return declaration && declaration->file ? declaration->file : "";
+}
+
+// Of the `count` symbols of one name: the file that has nearly all their samples, or NULL.
+static const char *dominant_file(struct program *program, const struct named_function *symbols,
+				 size_t count)
+{
+	g_autoptr(GHashTable) sums = g_hash_table_new(g_str_hash, g_str_equal);
+	const char *leader = NULL;
+	size_t most = 0, total = 0;
+	for (size_t i = 0; i < count; i++) {
+		const char *file = file_of(program, &symbols[i]);
+		size_t sum = GPOINTER_TO_SIZE(g_hash_table_lookup(sums, file)) +
+			     symbols[i].counted.samples;
+		g_hash_table_insert(sums, (char *)file, GSIZE_TO_POINTER(sum));
+		total += symbols[i].counted.samples;
+		if (sum >= most) {
+			most = sum;
+			leader = file;
+		}
+	}
+	return 100 * most >= LEAST_PERCENT_OF_NAME * total ? leader : NULL;
+}
+
+// A compiler finds a profile by the name alone, and the sum for different functions fits none.
+static void drop_namesakes(struct source_names *names, struct program *program)
+{
+	struct named_function *all = names->all.items;
+	size_t kept = 0;
+	for (size_t at = 0, end = 0; at < names->all.count;) {
+		while (end < names->all.count && strcmp(all[end].name, all[at].name) == 0)
+			end++;
+		bool is_alone = end - at == 1;
+		const char *file = is_alone ? NULL : dominant_file(program, all + at, end - at);
+		for (; at < end; at++)
+			if (is_alone || g_strcmp0(file_of(program, &all[at]), file) == 0)
+				all[kept++] = all[at];
+			else if (all[at].counted.samples && !names->shared_name)
+				names->shared_name = all[at].name;
+	}
+	names->all.count = kept;
+}
+
 void source_names_init(struct source_names *names, struct pool *pool,
 		       const struct code_profile *code, struct arena *arena)
 {
@@ -109,7 +159,8 @@ void source_names_init(struct source_names *names, struct pool *pool,
 	names->all.count = kept;
 	if (kept)
 		qsort(all, kept, sizeof(*all), compare_functions);
-	for (size_t i = 0; i < kept; i++)
+	drop_namesakes(names, code->program);
+	for (size_t i = 0; i < names->all.count; i++)
 		g_hash_table_insert(names->by_symbol, (void *)all[i].counted.symbol, &all[i]);
 }
 

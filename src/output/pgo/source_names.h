@@ -18,6 +18,7 @@ struct named_function {
 struct source_names {
 	VECTOR(struct named_function) all; // By name, then by address.
 	GHashTable *by_symbol;
+	const char *shared_name; // The first of which some functions were left out, or NULL.
 };
 
 // Has the counted functions that DWARF describes, and their cold parts. New names go in `arena`.

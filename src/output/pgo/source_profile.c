@@ -262,6 +262,7 @@ struct source_profile *source_profile_create(struct pool *pool, const struct cod
 	struct source_profile *profile = g_new0(struct source_profile, 1);
 	struct source_names names;
 	source_names_init(&names, pool, code, &profile->names);
+	profile->shared_name = names.shared_name;
 	struct building building = { { code, dialect, .names = &names }, .profile = profile };
 	group_by_name(&building, &names);
 	pool_for(pool, building.groups.count, build_function, &building);

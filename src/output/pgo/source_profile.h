@@ -37,6 +37,7 @@ struct source_function {
 struct source_profile {
 	VECTOR(struct source_function) functions; // By name.
 	struct coverage coverage;
+	const char *shared_name; // As in struct source_names.
 	struct arena names;
 };
 
