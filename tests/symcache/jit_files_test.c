@@ -28,6 +28,7 @@ struct process {
 	int ended_ago;	    // Default: an hour.
 	int32_t pid;	    // Default: one that no process has.
 	const char *jitdump, *program;
+	uint64_t library; // Its address.
 };
 
 static void set_written(const char *path, int time)
@@ -75,6 +76,9 @@ static void record(struct process process)
 	if (process.program && stat(process.program, &program) == 0)
 		given_mmap(.pid = pid, .time = start, .start = 0x5000, .size = 0x1000,
 			   .path = process.program, .inode = program.st_ino);
+	if (process.library)
+		given_mmap(.pid = pid, .time = start, .start = process.library, .size = 0x1000,
+			   .path = "/lib/ld.so");
 	if (process.jitdump)
 		given_mmap(.pid = pid, .time = start, .start = 0x9000, .size = 0x1000,
 			   .path = process.jitdump);
@@ -209,6 +213,29 @@ TEST_EACH(the_map_of_a_process_that_was_attached_and_is_gone_must_fit_its_memory
 	struct outcome outcome = fastreport("script");
 	unlink(map);
 	assert_outcome(outcome, maps_of_attached[_i].is_refused ? "older than the recorded" : NULL);
+}
+
+static const struct {
+	uint64_t library;
+	bool is_fixed;
+} layouts[] = {
+	{ 0x7ffff7fcb000, true },  { 0x555555554000, true },  { 0xfffff7fbe000, true },
+	{ 0x7ffbf7fcb000, false }, { 0x555556554000, false },
+};
+
+TEST_EACH(a_map_that_fits_proves_nothing_without_random_addresses, layouts)
+{
+	record((struct process){
+		.was_running = true, .library = layouts[_i].library, .ended_ago = 1 });
+	const char *map = write_map("", unused_pid(), EXEC_TIME);
+	struct outcome before = fastreport("script"),
+		       vouched = fastreport("script", "--symfs", "/");
+	set_written(map, EXIT_TIME);
+	struct outcome during = fastreport("script");
+	unlink(map);
+	assert_outcome(before, layouts[_i].is_fixed ? "may be older than the recorded" : NULL);
+	assert_outcome(vouched, NULL);
+	assert_outcome(during, NULL);
 }
 
 TEST(an_attached_process_is_no_older_than_its_program)

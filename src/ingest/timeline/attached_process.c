@@ -11,6 +11,9 @@
 
 // A runtime's first code is the likeliest to be there still.
 #define MOST_LINES 10000
+// Without ASLR the kernel puts the dynamic loader 128 MB below the top of user space. With it, the
+// room that it leaves for the stack alone is larger than this.
+#define FIXED_LOADER_DISTANCE ((uint64_t)256 << 20)
 
 static int compare_starts(const void *left, const void *right)
 {
@@ -121,8 +124,34 @@ static void add_line(struct fit *fit, const struct attached_process *process, ch
 	fit->lines++;
 }
 
+static bool is_at_fixed_address(const struct mmap_record *file)
+{
+	static const unsigned address_bits[] = { 32, 39, 42, 47, 48 };
+	for (size_t i = 0; i < G_N_ELEMENTS(address_bits); i++) {
+		uint64_t top = (uint64_t)1 << address_bits[i];
+		// A position-independent program is at two thirds, rounded down to its alignment.
+		if (top - file->start < FIXED_LOADER_DISTANCE ||
+		    top / 3 * 2 - (file->start - file->file_offset) < (64 << 10))
+			return true;
+	}
+	return false;
+}
+
+// Then any earlier run of the program has left a map that fits.
+static bool has_fixed_layout(const struct attached_process *process)
+{
+	for (size_t i = 0; i < process->code.count; i++) {
+		const struct mmap_record *mmap = &process->code.items[i];
+		if (mmap->path[0] == '/' && !mmap_has_no_file(mmap) && is_at_fixed_address(mmap))
+			return true;
+	}
+	return false;
+}
+
 bool attached_process_disowns_map(const struct attached_process *process, const char *path)
 {
+	if (has_fixed_layout(process))
+		return true;
 	FILE *map = process->code.count && g_file_test(path, G_FILE_TEST_IS_REGULAR)
 			    ? fopen(path, "re")
 			    : NULL;

@@ -19,5 +19,5 @@ void attached_process_deinit(struct attached_process *process);
 // It did not start before its program was there. By the wall clock; 0 if that is unknown.
 int64_t attached_process_earliest_start(const struct attached_process *process);
 // For a perf map that was last written before the recording: whether it puts its code where this
-// process has none.
+// process has none, or nothing tells it from the map of an earlier process.
 bool attached_process_disowns_map(const struct attached_process *process, const char *path);

@@ -9,7 +9,7 @@ static const char *const refusals[] = {
 	[VERDICT_OTHER_FILE] = "is not the file that had the path, which may be a container's",
 	[VERDICT_OTHER_HOST] = "is not known to be the recorded host's",
 	[VERDICT_CHANGED] = "has changed since it ran",
-	[VERDICT_BEFORE_PROCESS] = "is older than its process",
+	[VERDICT_BEFORE_PROCESS] = "is or may be older than its process",
 	[VERDICT_AFTER_PROCESS] = "was written after its process had ended",
 };
 

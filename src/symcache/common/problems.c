@@ -31,7 +31,7 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
 	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
 	[PROBLEM_PERF_MAP_OF_EARLIER_PROCESS] =
-		"map files not used, as they are older than the recorded processes",
+		"map files not used, as they are or may be older than the recorded processes",
 	[PROBLEM_PERF_MAP_OF_LATER_PROCESS] =
 		"map files not used, as they were written after the recorded processes had ended",
 	[PROBLEM_PERF_MAP_OF_OTHER_HOST] = "map files not used, as the recording is another host's",
