@@ -2,6 +2,7 @@
 
 #include "ingest/open_recording.h"
 #include "load/inputs.h"
+#include "workers/jvm_map_pass.h"
 
 struct kept_object {
 	void *object;
@@ -89,6 +90,8 @@ struct error *loader_open_recording(const struct loader *loader, const char *pat
 	if (!err)
 		err = recording_use_files(recording, loader->request->symbols.symfs,
 					  loader->request->guest_modules);
+	if (!err)
+		jvm_map_pass_offer(recording, &loader->request->symbols);
 	if (!err && hooks->on_input)
 		hooks->on_input(path, recording);
 	timings_end_pass(loader->run->timings, "open");

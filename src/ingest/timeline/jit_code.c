@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <time.h>
 
+#include "base/code/doubted_code.h"
 #include "base/code/marks.h"
 #include "base/code/undated_code.h"
 #include "base/search.h"
@@ -29,6 +30,7 @@ struct jit_code {
 	VECTOR(struct dump) dumps;
 	VECTOR(struct timed_mapping) mappings;
 	size_t taken; // Of the mappings.
+	bool has_doubts;
 };
 
 bool path_is_jitdump(const char *path)
@@ -322,6 +324,32 @@ bool jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
 	else
 		dump->file->found_path = NULL;
 	return dump->file->found_path;
+}
+
+void jit_code_add_doubts(struct jit_code *code, const GArray *doubts)
+{
+	if (code->has_doubts)
+		return;
+	struct mapping named = module_namer_anonymous(code->namer, code->process, 0, 0);
+	const struct module *ambiguous =
+		module_of(code, &(struct jit_file){ .path = named.module->path },
+			  &(struct jitdump_entry){ .name = AMBIGUOUS_NAME });
+	for (guint i = 0; i < doubts->len; i++) {
+		const struct doubted_code *doubt = &g_array_index(doubts, struct doubted_code, i);
+		if (doubt->pid != code->process.pid || doubt->from < code->process.started_at)
+			continue;
+		uint64_t end = doubt->start + doubt->size;
+		add_mapping(code, doubt->from, (struct mapping){ doubt->start, end, 0, ambiguous });
+		add_mapping(code, doubt->until,
+			    (struct mapping){ doubt->start, end, 0, named.module });
+		code->has_doubts = true;
+	}
+	sort_from(code, code->taken, compare_times);
+	if (code->has_doubts)
+		warnings_add(code->recording->run->warnings, WARNING_NOTICE,
+			     "%s: the JVM has freed code, so what its map may misname is shown as "
+			     "%s (try java -XX:-MethodFlushing)",
+			     code->recording->name, AMBIGUOUS_NAME);
 }
 
 struct jit_code *jit_code_fork(const struct jit_code *parent, struct recorded_process child)

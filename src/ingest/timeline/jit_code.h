@@ -23,6 +23,9 @@ void jit_code_move_modules(struct jit_code *code, struct module_table *table);
 // Reads the file that the process has mapped, or warns. Returns whether it is used.
 bool jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap);
 
+// Makes those of the struct doubted_code that are the process's ambiguous, for their time.
+void jit_code_add_doubts(struct jit_code *code, const GArray *doubts);
+
 // When the next mapping takes effect; UINT64_MAX if there is none.
 uint64_t jit_code_next_time(struct jit_code *code);
 struct mapping jit_code_take_next(struct jit_code *code);

@@ -19,6 +19,7 @@ struct module_namer {
 	struct wall_clock clock;
 	struct mapped_files *files;
 	struct process_lives *lives;
+	GArray *doubts; // Of struct doubted_code; NULL until they are sought.
 };
 
 static int32_t machine_of(unsigned cpumode, int32_t pid)
@@ -88,6 +89,7 @@ void module_namer_destroy(struct module_namer *namer)
 	g_hash_table_unref(namer->build_ids);
 	mapped_files_destroy(namer->files);
 	process_lives_destroy(namer->lives);
+	g_clear_pointer(&namer->doubts, g_array_unref);
 	g_free(namer);
 }
 
@@ -221,6 +223,15 @@ struct mapping module_namer_anonymous(struct module_namer *namer, struct recorde
 	struct mapping mapping = mapping_of_range(start, size);
 	mapping.module = intern(namer, HOST, &module);
 	return mapping;
+}
+
+const GArray *module_namer_doubts(struct module_namer *namer, struct recorded_process jvm)
+{
+	const struct recording *recording = namer->recording;
+	if (!namer->doubts && recording->doubts.find)
+		namer->doubts = recording->doubts.find(
+			recording, module_namer_anonymous(namer, jvm, 0, 0).module, jvm.started_at);
+	return namer->doubts;
 }
 
 const struct module *module_namer_jit_function(struct module_namer *namer, int32_t pid,

@@ -26,6 +26,8 @@ struct mapping module_namer_ksymbol(struct module_namer *namer,
 // Code that the process made itself.
 struct mapping module_namer_anonymous(struct module_namer *namer, struct recorded_process process,
 				      uint64_t start, uint64_t size);
+// The struct doubted_code of all processes, or NULL. The first call may take a pass of its own.
+const GArray *module_namer_doubts(struct module_namer *namer, struct recorded_process jvm);
 // One function of it.
 const struct module *module_namer_jit_function(struct module_namer *namer, int32_t pid,
 					       const struct jit_file *file,

@@ -304,6 +304,23 @@ static void map_data(struct timeline *timeline, struct process *process,
 	address_space_unref(version.data);
 }
 
+static struct jit_code *jit_code_of(struct timeline *timeline, struct process *process,
+				    const struct mmap_record *mmap)
+{
+	if (!process->jit_code)
+		process->jit_code =
+			jit_code_create(timeline->recording, timeline->namer, mmap_process(mmap));
+	return process->jit_code;
+}
+
+static void meet_jvm(struct timeline *timeline, struct process *process,
+		     const struct mmap_record *mmap)
+{
+	const GArray *doubts = module_namer_doubts(timeline->namer, mmap_process(mmap));
+	if (doubts && doubts->len)
+		jit_code_add_doubts(jit_code_of(timeline, process, mmap), doubts);
+}
+
 // Returns whether the process's generated functions stand in for the record.
 static bool map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
 			   struct mapping mapping, uint64_t time)
@@ -320,12 +337,10 @@ static bool map_in_process(struct timeline *timeline, const struct mmap_record *
 	}
 	lay_over(timeline, mappings, false, mapping, time);
 	mark_code_memory(process, mapping, false);
-	if (!path_is_jitdump(mmap->path))
-		return false;
-	if (!process->jit_code)
-		process->jit_code =
-			jit_code_create(timeline->recording, timeline->namer, mmap_process(mmap));
-	return jit_code_add_file(process->jit_code, mmap);
+	if (mapping.module && strstr(mmap->path, "/libjvm.so"))
+		meet_jvm(timeline, process, mmap);
+	return path_is_jitdump(mmap->path) &&
+	       jit_code_add_file(jit_code_of(timeline, process, mmap), mmap);
 }
 
 static bool apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)

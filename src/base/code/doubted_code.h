@@ -1,0 +1,10 @@
+// Generated code to which its perf map may give the name of another function, for some time.
+#pragma once
+
+#include <stdint.h>
+
+struct doubted_code {
+	int32_t pid;
+	uint64_t start, size;
+	uint64_t from, until; // By the recording's clock. The latter is not included.
+};
