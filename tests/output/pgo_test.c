@@ -91,13 +91,13 @@ static const struct {
 	int first, second;
 	const char *lines; // Of `helper`; NULL if it is left out.
 } namesakes[] = {
-	{ "one.h", 5, 4, " 2: 9\n" },
+	{ "one.h", 5, 4, " 2: 5\n" },
 	{ "two.h", 5, 4, NULL },
 	{ "two.h", 19, 1, " 2: 19\n" },
 	{ "two.h", 1, 19, " 2: 19\n" },
 };
 
-TEST_EACH(static_functions_of_one_name_add_up_only_if_they_have_one_source, namesakes)
+TEST_EACH(static_functions_of_one_name_are_joined_only_if_they_have_one_source, namesakes)
 {
 	const char *helper = "static int helper(int x)\n{\n	return x + 1;\n}\n";
 	write_text("one.h", helper);

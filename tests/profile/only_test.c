@@ -76,7 +76,7 @@ TEST(generated_code_of_an_unknown_function_keeps_its_time)
 	write_recording();
 	assert_same_text(
 		fastreport_ok("export", "--format", "folded", "--symfs", "root", "--only", "^py::"),
-		"app;py::main 1\napp;py::main;[ambiguous] 1\napp;py::main;[JIT] 1\n");
+		"app;py::main 1\napp;py::main;[JIT] 1\napp;py::main;[ambiguous] 1\n");
 	const char *script = fastreport_ok("script", "--symfs", "root", "--only", "^py::");
 	assert_contains(script, "1208 [unknown]");
 	assert_lacks(script, "missing.so");

@@ -8,6 +8,7 @@
 // In instructions.
 #define LONGEST_PROLOGUE 64
 #define LONGEST_EPILOGUE 12
+#define LONGEST_V8_PROLOGUE_BYTES 16 // It first checks that the code is still valid.
 // The JVM's interpreter and .NET's blocks of stubs are larger, and have many entries.
 #define SMALLEST_CODE_BLOB 65536
 
@@ -65,7 +66,7 @@ static bool instructions_say_frameless(const struct code_query *query, enum mana
 static bool may_be_in_jvm_prologue(uint64_t offset)
 {
 	uint64_t step = offset % 16;
-	return offset <= 8 || (offset < 48 && (step == 0 || step == 7 || step == 8));
+	return offset <= 12 || (offset < 48 && (step == 0 || step == 7 || step == 8 || step == 12));
 }
 
 static bool map_says_frameless(const struct code_query *query, const struct site *site,
@@ -76,6 +77,8 @@ static bool map_says_frameless(const struct code_query *query, const struct site
 		return false;
 	if (managed == MANAGED_JVM_METHOD && query->arch->elf_machine == EM_X86_64)
 		return may_be_in_jvm_prologue(offset);
+	if (managed == MANAGED_V8_FUNCTION)
+		return offset <= LONGEST_V8_PROLOGUE_BYTES;
 	// Any of .NET's optimized methods may have none.
 	const char *name = managed ? NULL : site_names_symbol(symcache_names(query->cache, site));
 	return offset <= 1 || (name && g_strcmp0(tier_of_name(name), "optimized") == 0);
