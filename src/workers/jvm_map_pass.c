@@ -164,6 +164,8 @@ static GArray *survey_in(const struct run *run, const struct recording *original
 {
 	struct recording recording = *original;
 	recording.run = run;
+	if (!recording.folder)
+		recording.name = "/dev/stdin"; // That may be a file.
 	struct symcache_options options =
 		*(const struct symcache_options *)recording.doubts.context;
 	options.inlines = options.lines = false;

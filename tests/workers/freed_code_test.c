@@ -83,6 +83,13 @@ TEST_EACH(a_method_has_its_name_only_while_it_is_known_to_have_been_there, stori
 	ck_assert_int_eq(!strstr(report.err, "has freed code"), !strchr(stories[_i].shown, '?'));
 }
 
+TEST(a_file_on_standard_input_is_judged_too)
+{
+	record("axb|", "/jdk/libjvm.so");
+	write_recording(.path = "java.data");
+	assert_contains(shell_ok("fastreport script --symfs . -i - <java.data"), "[ambiguous]");
+}
+
 TEST(other_runtimes_list_all_their_code)
 {
 	record("axb|", "/bin/node");
