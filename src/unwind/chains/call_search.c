@@ -141,7 +141,10 @@ static struct routes find_routes(struct function_table *table, struct function *
 	for (const struct transfer *call = caller->code->transfers; call < end; call++) {
 		if (!is_call_in_frame(call))
 			continue;
-		routes->has_indirect_calls |= call->is_indirect;
+		if (call->is_indirect) {
+			routes->indirect_calls++;
+			routes->indirect_return_offset = call->next;
+		}
 		table->searches++;
 		if (jumps_to_callee(&search, follow(&search, caller, call), 0)) {
 			routes->direct_calls++;

@@ -8,8 +8,9 @@ struct routes {
 	// Calls of it, or of a stub or function that jumps on to it.
 	uint32_t direct_calls;
 	uint64_t return_offset; // Of the last of those.
-	bool has_hidden_route;	// Through functions without a frame, which a chain would not show.
-	bool has_indirect_calls;
+	uint32_t indirect_calls;
+	uint64_t indirect_return_offset; // Likewise.
+	bool has_hidden_route; // Through functions without a frame, which a chain would not show.
 	bool may_have_other_routes; // Through such functions, or other modules, that we cannot
 				    // follow.
 };

@@ -156,7 +156,7 @@ static size_t count_owners(struct function_table *table, const struct candidates
 			continue;
 		struct routes routes = call_search(table, function, callee);
 		bool is_likely = !is_cold_fragment(function) &&
-				 (routes.has_indirect_calls || routes.may_have_other_routes);
+				 (routes.indirect_calls || routes.may_have_other_routes);
 		if (routes.direct_calls || routes.has_hidden_route || is_likely) {
 			*ret = (struct owner){ function, routes };
 			*has_route |= routes.direct_calls || routes.has_hidden_route;
@@ -172,7 +172,7 @@ static bool calls_directly(const struct owner *owner, const struct function *cal
 	const struct routes *routes = &owner->routes;
 	if (routes->direct_calls)
 		return !routes->has_hidden_route;
-	return routes->has_indirect_calls && owner->function->module == callee->module &&
+	return routes->indirect_calls && owner->function->module == callee->module &&
 	       !routes->has_hidden_route && !routes->may_have_other_routes;
 }
 
@@ -198,6 +198,14 @@ static bool is_called_to_switch(struct function_table *table, const struct candi
 	return false;
 }
 
+// After the one call that can have led to the callee; 0 if there are several.
+static uint64_t only_return_offset(const struct routes *routes)
+{
+	if (routes->direct_calls)
+		return routes->direct_calls == 1 ? routes->return_offset : 0;
+	return routes->indirect_calls == 1 ? routes->indirect_return_offset : 0;
+}
+
 static void name_caller(struct function_table *table, const struct transfer *call,
 			const struct function *callee, struct decision *decision)
 {
@@ -220,12 +228,11 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 		return;
 	if (calls_directly(&owner, callee))
 		decision->has_gap = false;
-	bool knows_call = !decision->has_gap && owner.routes.direct_calls == 1;
+	uint64_t only_call = decision->has_gap ? 0 : only_return_offset(&owner.routes);
 	decision->is_beside_next = owner.function->module == decision->next->module;
-	decision->caller = *site_cache_at(table->cache, owner.function->module,
-					  knows_call ? owner.routes.return_offset
-						     : owner.function->code->prologue,
-					  knows_call);
+	decision->caller =
+		*site_cache_at(table->cache, owner.function->module,
+			       only_call ?: owner.function->code->prologue, only_call != 0);
 }
 
 // Data points to no code, to a function's start, or into code that uses the register for data, as
