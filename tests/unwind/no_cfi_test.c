@@ -377,6 +377,7 @@ static const struct {
 	{ DOTNET, 0x80, STACK_BASE, { 0, DOTNET_CALLER }, DOTNET IN_DOUBT },
 	{ "JS:f", 0x08, STACK_BASE + 8, { 0, NEAR }, "JS:f" FRAMELESS },
 	{ "JS:f", 0x80, STACK_BASE + 8, { 0, NEAR }, "JS:f" IN_DOUBT },
+	{ "JS:f", 0x80, STACK_BASE, { 0, 0, FP, NEAR }, "JS:f" BY_FP },
 	{ "JS:f", 0x01, STACK_BASE, { FP, NEAR }, "JS:f" FRAMELESS },
 	{ "JS:f", 0x80, STACK_BASE, { FP, NEAR }, "JS:f" IN_DOUBT },
 };

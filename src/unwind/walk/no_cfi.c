@@ -186,8 +186,9 @@ static bool fp_is_inherited(const struct walk *walk, const struct position *at,
 static bool fp_is_own(const struct walk *walk, const struct position *at,
 		      const struct code_facts *facts)
 {
-	return at->fp - at->sp <= LARGEST_FRAME &&
-	       (at->follows_fp || !fp_is_inherited(walk, at, facts)) &&
+	// V8's functions set the register as soon as they have saved it.
+	bool is_set = at->follows_fp || facts->managed == MANAGED_V8_FUNCTION;
+	return at->fp - at->sp <= LARGEST_FRAME && (is_set || !fp_is_inherited(walk, at, facts)) &&
 	       !frame_is_owned_by_caller(walk, at, facts);
 }
 
