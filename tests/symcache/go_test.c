@@ -104,6 +104,13 @@ PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
 		     .chain = WORDS(PERF_CONTEXT_USER,
 				    address_after("runtime.gcResetMarkState.func1", "mov"),
 				    address_after("runtime.gcResetMarkState", "call.*forEachG")));
+	for (const char *const *closure =
+		     STRINGS("runtime.gcBgMarkWorker.func2", "runtime.newstack");
+	     *closure; closure++)
+		given_sample(.time = 6,
+			     .chain = WORDS(PERF_CONTEXT_USER, address_after(*closure, "call"),
+					    address_after("runtime.systemstack.abi0", "call +\\*"),
+					    address_after("runtime.goexit.abi0", "nop")));
 	write_recording();
 	const struct found_stack *stacks = find_stacks().stacks;
 	assert_matches(stacks[0].chain, " < crosscall2 < main.outer$");
@@ -111,6 +118,11 @@ PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
 	assert_contains(stacks[2].chain, "runtime.chanrecv < runtime.chanrecv1");
 	assert_matches(stacks[3].chain,
 		       "^[^<]*func1 < runtime.forEachG < runtime.gcResetMarkState$");
+	// Only the maker of a closure can have had it run on the system's stack.
+	assert_matches(stacks[4].chain,
+		       "systemstack.abi0 < runtime.gcBgMarkWorker < runtime.goexit");
+	assert_matches(stacks[5].chain,
+		       "systemstack.abi0 < \\[missing callers\\] < runtime.goexit");
 }
 
 PLAIN_TEST(a_panic_and_the_scheduler_give_no_stale_frames)

@@ -2,21 +2,19 @@
 
 #define MOST_JUMPS 8	    // In a row.
 #define MOST_HIDDEN_CALLS 3 // Likewise. Code without frames rarely spares the register for longer.
-#define LARGEST_RESOLVER 1024
+#define LARGEST_ADDRESS_TAKER 2048
 
-// A resolver takes the address of each function that it may choose. On x86-64 that is four bytes,
-// which count from their own end.
-static bool may_choose(struct function_table *table, const struct module *module, uint64_t offset,
-		       const struct function *wanted)
+// On x86-64 an address is four bytes, which count from their own end.
+bool takes_address_of(struct function_table *table, const struct function *user,
+		      const struct function *wanted)
 {
-	const struct function *resolver = function_at(table, module, offset);
-	uint8_t code[LARGEST_RESOLVER];
-	if (module != wanted->module || !resolver || resolver->size > sizeof(code) ||
-	    !symcache_read(table->cache->shared, module, resolver->start, code, resolver->size))
+	uint8_t code[LARGEST_ADDRESS_TAKER];
+	if (!user || user->module != wanted->module || user->size > sizeof(code) ||
+	    !symcache_read(table->cache->shared, user->module, user->start, code, user->size))
 		return false;
-	for (uint64_t end = 4; end <= resolver->size; end++)
+	for (uint64_t end = 4; end <= user->size; end++)
 		if (*(const unaligned_u32 *)(code + end - 4) ==
-		    (uint32_t)(wanted->start - resolver->start - end))
+		    (uint32_t)(wanted->start - user->start - end))
 			return true;
 	return false;
 }
@@ -31,7 +29,8 @@ struct function *call_target(struct function_table *table, const struct module *
 		return NULL;
 	if (!target.is_resolver)
 		return function_at(table, module, target.offset);
-	return may_choose(table, module, target.offset, wanted)
+	// A resolver takes the address of each function that it may choose.
+	return takes_address_of(table, function_at(table, module, target.offset), wanted)
 		       ? function_at(table, module, wanted->start)
 		       : NULL;
 }

@@ -19,6 +19,10 @@ struct routes {
 struct routes call_search(struct function_table *table, struct function *caller,
 			  const struct function *callee);
 
+// Whether the code of `user`, which may be NULL, holds the address of `wanted`.
+bool takes_address_of(struct function_table *table, const struct function *user,
+		      const struct function *wanted);
+
 // The function at a target of code in `module`. An import is looked for in the module of `wanted`,
 // and in `module` itself. NULL if it is elsewhere, or chosen at run time and may not be `wanted`.
 struct function *call_target(struct function_table *table, const struct module *module,

@@ -4,6 +4,7 @@
 
 #define LONGEST_CALL 8
 #define MOST_CANDIDATES 16
+#define GO_FUNCTION_ALIGNMENT 32
 
 // What belongs between a function without a frame and the next return address, innermost first.
 struct decision {
@@ -284,6 +285,27 @@ static struct decision decide(struct function_table *table, const struct functio
 	return (struct decision){ .next = next, .step = is_caller ? STEP_PROVEN : STEP_FALSE };
 }
 
+// Before Go 1.21, systemstack() has no frame. If it hides a goroutine's first function, no call
+// tells which. But then that function has made the closure that runs, and lies just before it.
+static struct decision decide_by_closure(struct function_table *table,
+					 const struct function *closure,
+					 const struct function *callee, struct decision decision)
+{
+	struct function *maker = NULL;
+	for (uint64_t back = 1; !maker && back <= GO_FUNCTION_ALIGNMENT; back++)
+		maker = function_at(table, closure->module, closure->start - back);
+	if (!takes_address_of(table, maker, closure))
+		return decision;
+	struct routes routes = call_search(table, maker, callee);
+	if (!routes.direct_calls)
+		return decision;
+	uint64_t only_call = only_return_offset(&routes);
+	decision.has_gap = false;
+	decision.caller = *site_cache_at(table->cache, maker->module,
+					 only_call ?: maker->code->prologue, only_call != 0);
+	return decision;
+}
+
 struct decision_key {
 	const struct decision *decisions;
 	const struct function *callee;
@@ -320,6 +342,32 @@ static const struct decision *remember(struct hidden_callers *hidden, const stru
 	return kept;
 }
 
+// For a `callee` that has left its stack. The result is kept under the function that it has called,
+// and its own start, which is no return address.
+static const struct decision *look_past_switch(struct hidden_callers *hidden,
+					       const struct frames *frames,
+					       const struct function *callee,
+					       const struct decision *plain)
+{
+	struct function_table *table = hidden->functions;
+	if (frames->depth < 2 || !callee || plain->caller.site ||
+	    symcache_rule(table->cache->shared, plain->next).kind != RULE_OUTERMOST)
+		return plain;
+	uint32_t inner = frames->depth - 2;
+	const struct function *closure =
+		function_of_site(table, frames->sites[inner], frames->site_ids[inner]);
+	if (!closure)
+		return plain;
+	const struct site *left =
+		site_cache_at(table->cache, callee->module, callee->start, false)->site;
+	const struct decision *known = recall(hidden, closure, left);
+	if (known)
+		return known;
+	struct decision decision = decide_by_closure(table, closure, callee, *plain);
+	decision.next = left;
+	return remember(hidden, closure, decision);
+}
+
 enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_state state,
 				    const struct cached_site *cached_next, uint64_t next_bias,
 				    struct frames *frames)
@@ -333,6 +381,8 @@ enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_st
 	const struct decision *decision =
 		recall(hidden, callee, next)
 			?: remember(hidden, callee, decide(hidden->functions, callee, next));
+	if (G_UNLIKELY(state == FRAME_LEFT_BEHIND))
+		decision = look_past_switch(hidden, frames, callee, decision);
 	if (decision->step >= STEP_FALSE)
 		return decision->step;
 	if (state == FRAME_POINTER_REUSED && !decision->has_route)
