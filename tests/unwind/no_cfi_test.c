@@ -532,39 +532,8 @@ TEST(the_barrier_at_a_method_s_entry_has_a_word_between_its_frame_and_its_return
 	ck_assert_str_eq(outcome_with_map(), "frameless < StubRoutines (finalstubs)" BY_FP);
 }
 
-// The builtins lie in the mapping of a file, and so the byte before one is no part of a call.
-TEST(a_frame_that_v8_has_rebuilt_returns_to_the_start_of_a_builtin)
+static void given_frameless_caller(const char *name, uint64_t start)
 {
-	assemble();
-	const uint64_t start = label("in_child") + 64;
-	const struct {
-		uint32_t header[10], kind, size;
-		uint64_t time, pid, address, start, code_size, index;
-		char name[16], code[8];
-	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
-		   0,
-		   80,
-		   5,
-		   DEFAULT_PID,
-		   start,
-		   start,
-		   8,
-		   1,
-		   "Builtin:Resumes",
-		   "\x90\xc3" };
-	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
-		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
-	given_sample(.time = 10, .ip = label("in_outer"), .sp = STACK_BASE, .bp = STACK_BASE,
-		     .stack = WORDS(STACK_BASE + 24, start, 7, STACK_BASE + 40, label("in_outer"),
-				    0, label("in_start")));
-	ck_assert_str_eq(outcome(), "outer < Builtin:Resumes < outer < _start: complete");
-}
-
-static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };
-
-static void given_frameless_caller(const char *name)
-{
-	assemble();
 	struct {
 		uint32_t header[10], kind, size;
 		uint64_t time, pid, address, start, code_size, index;
@@ -572,10 +541,10 @@ static void given_frameless_caller(const char *name)
 	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
 		   0,
 		   96,
-		   1,
+		   5,
 		   DEFAULT_PID,
-		   JIT,
-		   JIT,
+		   start,
+		   start,
 		   8,
 		   1,
 		   "",
@@ -587,9 +556,24 @@ static void given_frameless_caller(const char *name)
 		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
 }
 
+// The builtins lie in the mapping of a file, and so the byte before one is no part of a call.
+TEST(a_frame_that_v8_has_rebuilt_returns_to_the_start_of_a_builtin)
+{
+	assemble();
+	const uint64_t start = label("in_child") + 64;
+	given_frameless_caller("Builtin:Resumes", start);
+	given_sample(.time = 10, .ip = label("in_outer"), .sp = STACK_BASE, .bp = STACK_BASE,
+		     .stack = WORDS(STACK_BASE + 24, start, 7, STACK_BASE + 40, label("in_outer"),
+				    0, label("in_start")));
+	assert_matches(outcome(), "^outer < Builtin:Resumes +< outer < _start: complete$");
+}
+
+static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };
+
 TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, frameless_callers)
 {
-	given_frameless_caller(frameless_callers[_i]);
+	assemble();
+	given_frameless_caller(frameless_callers[_i], JIT);
 	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 32,
 		     .stack = WORDS(JIT + 3, 7, label("in_owner"), 7, STACK_BASE + 48,
 				    label("in_outer"), 0, label("in_start")));
@@ -610,7 +594,8 @@ static const struct {
 TEST_EACH(code_that_dotnet_does_not_list_is_a_stub_if_the_stack_is_as_a_call_left_it, unlisted_code)
 {
 	uint64_t sp = unlisted_code[_i].sp;
-	given_frameless_caller(unlisted_code[_i].caller);
+	assemble();
+	given_frameless_caller(unlisted_code[_i].caller, JIT);
 	given_sample(.time = 10, .ip = JIT + 0x800, .sp = sp, .bp = sp + 24,
 		     .stack = WORDS(JIT + 3, 7, label("in_outer"), 0, label("in_start")));
 	assert_matches(outcome(), unlisted_code[_i].expected);
