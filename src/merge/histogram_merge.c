@@ -72,7 +72,7 @@ static pair_list pair_by_hash(const struct merge *merge, size_t partition)
 	for (const struct grouping *at = merge->groupings; at < merge->groupings + merge->count;
 	     at++)
 		most += at->starts[partition + 1] - at->starts[partition];
-	g_autofree const struct hashed_entry **firsts = g_new(const struct hashed_entry *, most);
+	const struct hashed_entry **firsts = g_new(const struct hashed_entry *, most + 1);
 	struct hash_index index;
 	hash_index_init(&index, most);
 	pair_list pairs = { 0 };
@@ -93,6 +93,7 @@ static pair_list pair_by_hash(const struct merge *merge, size_t partition)
 		}
 	}
 	hash_index_deinit(&index);
+	g_free(firsts);
 	return pairs;
 }
 
