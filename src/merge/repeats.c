@@ -5,9 +5,9 @@
 #include "merge/sample_key.h"
 #include "merge/tally.h"
 
-#define FEWEST_BUCKETS (1 << 8)
+#define FEWEST_BUCKETS (1 << 9)
 #define MOST_BUCKETS (1 << 17)
-#define GROWTH 8
+#define GROWTH 4
 #define BATCH 64 // Samples, whose cache misses overlap.
 
 // It holds the sums itself, so that a repeat misses the CPU's caches once, and not at its entry
@@ -174,7 +174,7 @@ static void remember(struct tally *tally, struct sample_key key, uint32_t item)
 	struct repeats *repeats = &tally->repeats;
 	if (has_key(likely_way(bucket_for(repeats, key), key), key))
 		return; // It was new twice in one batch.
-	if (repeats->mask + 1 < MOST_BUCKETS && ++repeats->stores > repeats->mask)
+	if (repeats->mask + 1 < MOST_BUCKETS && ++repeats->stores > 2 * repeats->mask)
 		grow(repeats);
 	struct repeat *way = way_to_replace(bucket_for(repeats, key));
 	if (way->samples)
