@@ -102,3 +102,10 @@ TEST(a_jvm_that_keeps_its_code_is_believed)
 	given_command_line("perf record java -XX:-MethodFlushing App");
 	ck_assert_str_eq(names_shown("2"), "f-f");
 }
+
+TEST(doctor_says_how_to_keep_the_names)
+{
+	record("axb|", "/jdk/libjvm.so");
+	write_recording();
+	assert_contains(fastreport("doctor", "--symfs", ".").out, "-XX:-MethodFlushing");
+}

@@ -196,6 +196,8 @@ static const struct advice {
 	  .option = "--perf-prof" },
 	{ FOR(AMBIGUOUS), .text = "Run Java with perf's agent, `-agentpath:libperf-jvmti.so`.",
 	  .when = RUNTIME_JAVA, .option = "libperf-jvmti" },
+	{ FOR(AMBIGUOUS), .text = "Or have Java keep its code, with `-XX:-MethodFlushing`.",
+	  .when = RUNTIME_JAVA, .option = "-MethodFlushing" },
 	{ FOR(AMBIGUOUS), .text = "Run `python -X perf_jit`.", .when = RUNTIME_PYTHON,
 	  .option = "perf_jit" },
 	{ FOR(AMBIGUOUS), .text = "Set `DOTNET_PerfMapEnabled=1`.", .when = RUNTIME_DOTNET,
