@@ -85,3 +85,20 @@ void cut_into_chunks(const struct event_list *events, enum chunk_order order,
 	for (size_t i = 0; i < span_count; i++)
 		cut_by_cpu(events, order == CHUNKS_BY_CPU, spans[i], ready);
 }
+
+struct chunk *cut_off_head(struct chunk *chunk, size_t count)
+{
+	struct span *rest = chunk->spans.items;
+	// One worker must have all of a segment to page it in again.
+	if (chunk->record_count < 2 * count || chunk->spans.count != 1 ||
+	    rest->segment->is_paged_out)
+		return NULL;
+	struct chunk *head = chunk_create(chunk->events);
+	head->cgroups = chunk->cgroups;
+	chunk_add_span(head, (struct span){ rest->segment, rest->snapshot, rest->first,
+					    rest->first + count });
+	rest->first += count;
+	chunk->record_count -= count;
+	chunk->bytes -= head->bytes;
+	return head;
+}

@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "ingest/chunk_spans.h"
+#include "ingest/cut.h"
 #include "ingest/scan/scan.h"
 #include "ingest/source/paging.h"
 #include "ingest/source/source.h"
@@ -30,6 +31,7 @@
 // Beyond this it does stop: a huge round is paged out, but what replaced it would be resident.
 #define MOST_READY_TO_REPLACE (RESIDENT_BUDGET / 2)
 #define MOST_READ_AHEAD 32 // Segments that wait for ingest.
+#define RECORDS_PER_STEP 8192
 
 struct read_slot {
 	struct segment *segment; // NULL if its source had ended, or had run dry.
@@ -286,11 +288,21 @@ static bool try_scan(struct pipeline *pipeline)
 	return true;
 }
 
+// A segment of small samples would be a long step, and a file has too few for many workers. What a
+// sink writes may show where chunks end, so it gets them as they are.
+static struct chunk *take_chunk(struct pipeline *pipeline)
+{
+	struct chunk *head = pipeline->writer ? NULL
+					      : cut_off_head(g_queue_peek_head(&pipeline->ready),
+							     RECORDS_PER_STEP);
+	return head ?: g_queue_pop_head(&pipeline->ready);
+}
+
 static bool try_consume(struct pipeline *pipeline, unsigned worker)
 {
 	if (!can_consume(pipeline))
 		return false;
-	struct chunk *chunk = g_queue_pop_head(&pipeline->ready);
+	struct chunk *chunk = take_chunk(pipeline);
 	pipeline->ready_bytes -= chunk->bytes;
 	pipeline->bytes_to_replace += (ssize_t)chunk->bytes;
 	struct buffer *out = pipeline->writer ? ordered_writer_claim(pipeline->writer) : NULL;
