@@ -73,6 +73,8 @@ TRICKS = [
           ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
           (r"plain_rule_find\(", r"false && \g<0>")),
+    Trick("Showing libdw an index that follows its table", "build", "src/symcache/cfi/cfi.c",
+          (r"open_by_late_index\(file\) \?:", "")),
     Trick("Walking a unit's entries without libdw", "small", "src/symcache/dwarf/entry_walk.c",
           ("(?s).+", f'#include "{ROOT}/bench/libdw_walk.c"\n')),
     Trick("Finding units by .debug_aranges", "huge-dwarf", "src/symcache/dwarf/debug_info.c",

@@ -37,6 +37,23 @@ static void empty_discarded_entries(const struct elf_file *file, Elf_Data *data)
 	}
 }
 
+// Where .eh_frame_hdr follows .eh_frame, as gold has it, libdw misses that index and parses every
+// entry. If it finds no section of the name, it takes the index from the program headers.
+static Dwarf_CFI *open_by_late_index(struct elf_file *file)
+{
+	struct elf_section entries, index;
+	if (!file->eh_frame_hdr_addr || !elf_file_find_section(file, ".eh_frame", &entries) ||
+	    !elf_file_find_section(file, ".eh_frame_hdr", &index) ||
+	    elf_ndxscn(index.handle) < elf_ndxscn(entries.handle))
+		return NULL;
+	GElf_Shdr nameless = entries.header;
+	nameless.sh_name = 0;
+	gelf_update_shdr(entries.handle, &nameless);
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(file->elf);
+	gelf_update_shdr(entries.handle, &entries.header);
+	return cfi;
+}
+
 static struct cfi_table *open_table(const struct elf_file *original, bool is_debug_frame)
 {
 	const struct arch *arch = arch_of(original->machine);
@@ -54,10 +71,11 @@ static struct cfi_table *open_table(const struct elf_file *original, bool is_deb
 		if (arch_signs_returns(arch))
 			signing_opcodes_blank(file, entries, false);
 		table->cfi = dwarf_getcfi(table->dwarf);
-	} else {
-		if (arch_signs_returns(arch))
-			signing_opcodes_blank(file, debug_section_edit(file, "eh_frame"), true);
+	} else if (arch_signs_returns(arch)) {
+		signing_opcodes_blank(file, debug_section_edit(file, "eh_frame"), true);
 		table->cfi = dwarf_getcfi_elf(file->elf);
+	} else {
+		table->cfi = open_by_late_index(file) ?: dwarf_getcfi_elf(file->elf);
 	}
 	if (table->cfi)
 		return table;
