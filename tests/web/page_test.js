@@ -316,7 +316,8 @@ test('a double click does what one click does', async () => {
 test('the tooltip follows scrolling, and a new order starts at the top', async () => {
 	await visit('long.html');
 	assert.match(await pointAt(3, 0.5), /^level_2 /);
-	await page.mouse.wheel(0, 10 * ROW_HEIGHT);
+	// Not by the wheel: where that lands is up to the compositor, which may lag behind the page.
+	await page.locator('#graph-scroller').evaluate((element, by) => element.scrollBy(0, by), 10 * ROW_HEIGHT);
 	await page.locator('#tooltip h3', { hasText: /^level_12$/ }).waitFor();
 	await page.locator('#functions tr').last().scrollIntoViewIfNeeded();
 	await page.locator('#functions tr').nth(150).waitFor();
