@@ -82,7 +82,7 @@ static struct profile_event describe_timed_event(struct profile *profile, const 
 		.has_stacks = event_has_stacks(event),
 		.is_tracepoint = is_span && event->attr.type == PERF_TYPE_TRACEPOINT,
 		.counts_time = true,
-		.has_durations = is_span || options->step_log,
+		.has_durations = is_span || options->needs & NEEDS_STATES,
 		.leader = event->index,
 	};
 }
@@ -261,10 +261,10 @@ static struct profile *aggregator_conclude(struct aggregator *aggregator,
 	drop_tallies(aggregator);
 	timings_end_pass(run->timings, "merge");
 	symbolize(run->pool, aggregator->cache, map_cache, aggregator->profile);
-	if (aggregator->options.step_log) {
+	if (aggregator->options.needs & NEEDS_STATES)
 		profile_find_waiting_code(aggregator->profile);
+	if (aggregator->options.step_log)
 		profile_drop_rejected(aggregator->profile, aggregator->options.selection.filter);
-	}
 	timings_end_pass(run->timings, "symbolize");
 	return TAKE(aggregator->profile);
 }
@@ -294,7 +294,7 @@ struct error *aggregation_create(struct recording *recording, struct symcache *c
 	if (settled.span.enter)
 		settled.span_matcher =
 			span_matcher_create(&recording->events, settled.span_events.nesting);
-	if (settled.needs & NEEDS_STATES) {
+	if (settled.wall_events.switches) {
 		settled.step_log = step_log_create();
 		settled.wall_times = selection_times(selection);
 	}

@@ -17,13 +17,11 @@ struct aggregate_options {
 	struct parallelism
 		parallelism; // For that dimension. Left to aggregate_recording() to find.
 	bool split_by_cpu;
-	bool off_cpu; // Weigh each context switch by how long its thread then slept.
-	// Left to aggregate_recording() to find. NULL unless samples are to be weighed so.
-	const struct event *sleep_event;
-	struct span_names span;		   // If they are set, spans count in place of samples.
-	struct span_events span_events;	   // Left to it too,
+	bool off_cpu;		// Weigh each context switch by how long its thread then slept.
+	struct span_names span; // If they are set, spans count in place of samples.
+	struct span_events span_events;	   // Left to aggregate_recording() to find,
 	struct span_matcher *span_matcher; // as is this.
-	// For NEEDS_STATES. Left to it too.
+	// For NEEDS_STATES and `off_cpu`. Left to it too.
 	struct wall_events wall_events;
 	struct step_log *step_log;
 	const struct range_set *wall_times; // NULL for the whole recording.
@@ -54,8 +52,8 @@ struct pipeline *aggregation_pipeline(const struct aggregation *aggregation);
 // The next three are for while the pipeline stands. `map_cache` is as for symbolize().
 // The profile of the recording if it were cut here, but without moments. This changes nothing.
 struct profile *aggregation_peek(struct aggregation *aggregation, struct symcache *map_cache);
-// The profile of the chunks that were consumed since the last call. Spans and wall-clock time
-// allow only one.
+// The profile of the chunks that were consumed since the last call. Spans, wall-clock and off-CPU
+// time allow only one.
 struct profile *aggregation_take(struct aggregation *aggregation, struct symcache *map_cache);
 // Right after a take: lets go of the cache so far, and of all that it holds.
 struct error *aggregation_use_cache(struct aggregation *aggregation, struct symcache *cache);

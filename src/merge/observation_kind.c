@@ -1,5 +1,5 @@
-// The kinds that a single sample says all about. off_cpu.c has sleeps, span_kind.c spans, and
-// wall_kind.c the states of threads.
+// The kinds that a single sample says all about. span_kind.c has spans, and wall_kind.c the states
+// of threads.
 #include "merge/observation_kind.h"
 
 #include "merge/sample_key.h"

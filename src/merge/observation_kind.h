@@ -32,6 +32,6 @@ struct observation_kind {
 			     struct tally *const *tallies, size_t count, struct profile *profile);
 };
 
-extern const struct observation_kind observed_samples, observed_branches, observed_sleeps;
+extern const struct observation_kind observed_samples, observed_branches;
 extern const struct observation_kind observed_spans, observed_accesses, observed_parallel_samples,
 	observed_wall_time;

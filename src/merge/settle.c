@@ -2,7 +2,6 @@
 
 #include "base/advice.h"
 #include "dimension/observation.h"
-#include "merge/off_cpu.h"
 #include "merge/parallelism_pass.h"
 
 static bool counts_parallel_threads(const struct aggregate_options *options)
@@ -72,16 +71,30 @@ static struct error *check_accesses(const struct recording *recording)
 			    setting_name(SETTING_MEMORY), recording->name);
 }
 
+// The filter sees the finished entries, as only they have their states and the code that waited.
+static void filter_entries(struct aggregate_options *options)
+{
+	const struct filter *filter = options->selection.filter;
+	if (filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID))
+		dimension_list_add_threads(&options->dimensions);
+	if (filter_has(filter, FILTER_CPU))
+		dimension_list_add(&options->dimensions, DIMENSION(CPU));
+	if (filter_has(filter, FILTER_FOCUS) || filter_has(filter, FILTER_IGNORE))
+		options->needs |= NEEDS_STACKS;
+	options->needs |= NEEDS_SYMBOLS;
+	options->selection.admits_all = true;
+}
+
 static struct error *settle_sleeps(const struct recording *recording,
 				   struct aggregate_options *options)
 {
-	const struct event *event;
-	struct error *err = off_cpu_find_event(recording, &event);
+	struct error *err = off_cpu_events_find(recording, &options->wall_events);
 	if (err)
 		return err;
-	options->selection.timed_event = event;
+	if (options->wall_events.switches)
+		filter_entries(options);
+	options->selection.timed_event = options->wall_events.shown;
 	options->selection.timed_event_name = OFF_CPU_EVENT_NAME;
-	options->sleep_event = event->is_off_cpu_time ? NULL : event;
 	return NULL;
 }
 
@@ -97,7 +110,6 @@ static struct error *settle_spans(const struct recording *recording,
 	return NULL;
 }
 
-// The filter sees the finished entries, as only they have the code that waited.
 static struct error *settle_wall_time(const struct recording *recording,
 				      struct aggregate_options *options)
 {
@@ -115,12 +127,10 @@ static struct error *settle_wall_time(const struct recording *recording,
 	struct error *err = wall_events_find(recording, &options->wall_events);
 	if (err)
 		return err;
-	options->needs |= NEEDS_STATES | NEEDS_STACKS | NEEDS_SYMBOLS;
+	options->needs |= NEEDS_STATES | NEEDS_STACKS;
 	dimension_list_add(&options->dimensions, DIMENSION(STATE));
-	if (filter_has(filter, FILTER_PID) || filter_has(filter, FILTER_TID))
-		dimension_list_add_threads(&options->dimensions);
-	options->selection.admits_all = true;
-	options->selection.timed_event = options->wall_events.clock;
+	filter_entries(options);
+	options->selection.timed_event = options->wall_events.shown;
 	options->selection.timed_event_name =
 		options->needs & NEEDS_WAKER_STACKS ? WAKERS_EVENT_NAME : WALL_EVENT_NAME;
 	return NULL;
@@ -150,12 +160,10 @@ struct error *aggregate_options_settle(struct aggregate_options *options,
 
 const struct observation_kind *observation_kind_for(const struct aggregate_options *options)
 {
-	if (options->needs & NEEDS_STATES)
+	if (options->wall_events.switches)
 		return &observed_wall_time;
 	if (counts_parallel_threads(options))
 		return &observed_parallel_samples;
-	if (options->sleep_event)
-		return &observed_sleeps;
 	if (options->span.enter)
 		return &observed_spans;
 	if (options->needs & NEEDS_ACCESS_COSTS)

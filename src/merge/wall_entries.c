@@ -94,24 +94,26 @@ static void make_stack(struct maker *maker, const struct stretch_key *key, struc
 {
 	struct profile_entry *entry = maker->draft;
 	const struct profile_entry *place = key->place;
-	bool is_running = key->state == STATE_RUNNING;
+	bool is_off_cpu = maker->plan->options->off_cpu;
+	// Such a stack is as it was sampled, without a marker.
+	bool is_plain = is_off_cpu ? key->state != STATE_UNKNOWN : key->state == STATE_RUNNING;
 	// Without a stack, the sample of a switch knows only the scheduler.
-	bool has_code = key->has_stack && (is_running || place->labels.depth);
+	bool has_code = key->has_stack && (is_plain || place->labels.depth);
 	entry->labels.depth = 0;
 	if (waker.name && maker->plan->options->needs & NEEDS_WAKER_STACKS) {
 		if (key->waker)
 			push_frames(entry, key->waker->stack, MIN(waker.depth, LARGEST_MAX_STACK));
 		push_frames(entry, &(uint32_t){ site_of_waker(maker, waker.name) }, 1);
 	}
-	if (!has_code || !is_running)
+	if (!has_code || !is_plain)
 		push_frames(entry, &maker->state_sites[key->state], 1);
-	if (has_code) {
+	if (has_code)
 		push_frames(entry, place->stack, MIN(place->labels.depth, LARGEST_MAX_STACK));
+	if (has_code && (is_plain || !is_off_cpu))
 		return;
-	}
 	entry->labels.leaf = maker->state_sites[key->state];
 	entry->labels.cpumode = PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-	entry->labels.end = STACK_RECORDED;
+	entry->labels.end = has_code ? place->labels.end : STACK_RECORDED;
 }
 
 static void make_labels(struct maker *maker, const struct stretch_key *key, struct waker waker)
@@ -119,7 +121,9 @@ static void make_labels(struct maker *maker, const struct stretch_key *key, stru
 	const struct profile *profile = maker->profile;
 	struct profile_labels *labels = &maker->draft->labels;
 	*labels = key->place->labels;
-	labels->event = maker->plan->options->wall_events.clock->index;
+	labels->event = maker->plan->options->wall_events.shown->index;
+	if (!key->has_stack && profile_has(profile, DIMENSION(CPU)))
+		labels->cpu = NO_CPU;
 	if (labels->comm >= NAMED_BY_RECORD)
 		labels->comm = maker->first_own_text + (labels->comm - NAMED_BY_RECORD);
 	labels->pid = profile_has(profile, DIMENSION(PID)) ? labels->pid : 0;
@@ -127,23 +131,35 @@ static void make_labels(struct maker *maker, const struct stretch_key *key, stru
 	const struct set_key set = {
 		.slot = key->slot,
 		.waker = profile_has(profile, DIMENSION(WAKER)) ? (uintptr_t)waker.name : 0,
-		.base = labels->set,
-		.state = key->state,
+		.base = key->has_stack ? labels->set : 0,
+		.state = profile_has(profile, DIMENSION(STATE)) ? key->state : 0,
 		.waker_tid = profile_has(profile, DIMENSION(WAKER_TID)) ? waker.tid : 0,
 	};
 	labels->set = 1 + intern(&maker->sets, &set, sizeof(set));
 }
 
+// Only a sample has fields. The rest of the filter sees the finished entries.
+static bool fits_fields(const struct maker *maker, const struct stretch_key *key)
+{
+	return !filter_where(maker->plan->options->selection.filter) ||
+	       (key->has_stack && key->place->labels.event != OUTSIDE_SAMPLE);
+}
+
+// NULL if it does not count.
 static struct profile_entry *add_entry(struct maker *maker, const struct stretch_sum *sum)
 {
-	struct profile_entry *draft = maker->draft;
-	struct waker waker = waker_of(maker, &sum->key);
-	*draft = (struct profile_entry){ sum->count, sum->length, .largest = sum->longest };
-	make_labels(maker, &sum->key, waker);
-	make_stack(maker, &sum->key, waker);
-	struct profile_event *event = &maker->profile->events[draft->labels.event];
+	const struct aggregate_options *options = maker->plan->options;
+	if (!fits_fields(maker, &sum->key))
+		return NULL;
+	struct profile_event *event = &maker->profile->events[options->wall_events.shown->index];
 	event->samples += sum->count;
 	event->period += sum->length;
+	struct profile_entry *draft = maker->draft;
+	struct waker waker = waker_of(maker, &sum->key);
+	*draft = (struct profile_entry){ sum->count, sum->length,
+					 .largest = options->off_cpu ? 0 : sum->longest };
+	make_labels(maker, &sum->key, waker);
+	make_stack(maker, &sum->key, waker);
 	uint32_t item = entry_table_add(&maker->entries, draft, entry_hash(draft));
 	return maker->entries.items.items[item].entry;
 }
@@ -245,13 +261,12 @@ static void make_entries(const struct tally_plan *plan, struct partition *partit
 	arena_deinit(&maker.arena);
 }
 
-void wall_entries_make(const struct tally_plan *plan, const struct profile_entry *const *places,
-		       uint64_t last_time, struct profile *profile)
+void wall_entries_make(const struct tally_plan *plan, const struct step_log *log,
+		       const struct profile_entry *const *places, uint64_t last_time,
+		       struct profile *profile)
 {
 	const struct aggregate_options *options = plan->options;
 	const struct recording *recording = plan->recording;
-	struct step_log *log = options->step_log;
-	step_log_flush(log);
 	// Threads that all slept on leave no record with a time.
 	uint64_t start = MIN(log->first_time, last_time);
 	struct recording_end end = recording_end_of(
@@ -265,12 +280,15 @@ void wall_entries_make(const struct tally_plan *plan, const struct profile_entry
 		.last_time = last_time,
 		.end = end.time,
 		.names_wakers = wall_names_wakers(options),
+		.wants_only_waits = options->off_cpu,
+		.lacks_cpus = options->wall_events.lacks_cpus,
 	};
 	bool has_slots = profile_has(profile, dimension_named("time"));
 	for (size_t i = 0; i < STEP_PARTITIONS; i++)
 		replaying->partitions[i].stretches = (struct stretch_table){
 			.times = options->wall_times,
 			.time_quantum = has_slots ? options->time_quantum : 0,
+			.keeps_waits_whole = options->off_cpu,
 			.moments = profile->moments ? moment_writer_create(profile->moments) : NULL,
 		};
 	pool_for(recording->run->pool, STEP_PARTITIONS, replay_partition, replaying);

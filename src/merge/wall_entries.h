@@ -10,7 +10,8 @@ static inline bool wall_names_wakers(const struct aggregate_options *options)
 	return options->needs & (NEEDS_WAKERS | NEEDS_WAKER_STACKS);
 }
 
-// The profile's entries are the `places`, and stretches take their place. `last_time` is that of
-// the recording's last record.
-void wall_entries_make(const struct tally_plan *plan, const struct profile_entry *const *places,
-		       uint64_t last_time, struct profile *profile);
+// The profile's entries are the `places`, and stretches take their place. `log` is flushed.
+// `last_time` is that of the recording's last record.
+void wall_entries_make(const struct tally_plan *plan, const struct step_log *log,
+		       const struct profile_entry *const *places, uint64_t last_time,
+		       struct profile *profile);

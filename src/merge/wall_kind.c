@@ -1,4 +1,5 @@
-// Wall-clock time as a kind of observation: a worker's side, from a chunk's records to its steps.
+// Wall-clock and off-CPU time as a kind of observation: a worker's side, from a chunk's records to
+// its steps.
 #include "ingest/format/side_band.h"
 #include "merge/tally.h"
 #include "merge/wall_entries.h"
@@ -15,7 +16,7 @@ struct stepper {
 		uint32_t comm, place;
 	} recent[RECENT_THREADS];
 
-	bool has_skipped; // Some chunks of a peek.
+	VECTOR(struct loose_step) loose; // Of a peek.
 
 	// Of the chunk at hand.
 	struct steps_head head;
@@ -52,7 +53,14 @@ static uint32_t place_of_thread(struct tally *tally, int32_t pid, int32_t tid, u
 static uint32_t place_of_sample(struct tally *tally, const struct chunk_item *item,
 				struct selected_sample *found)
 {
-	selector_judge(tally->selector, item, tally->wants_stacks, found);
+	const struct origin *origin = &found->sample.origin;
+	if (tally->options->off_cpu && item->event != tally->options->wall_events.switches)
+		return place_of_thread(tally, origin->pid, origin->tid, item->task->name->index);
+	if (selector_judge(tally->selector, item, tally->wants_stacks, found) != VERDICT_ADMITTED)
+		return find_place(tally,
+				  (struct profile_labels){ OUTSIDE_SAMPLE, item->task->name->index,
+							   origin->pid, .tid = origin->tid },
+				  NULL);
 	struct profile_labels labels = tally_labels(tally, item, found);
 	const struct observation seen = { &tally->observer, item, .sample = &found->sample };
 	if (tally->has_labels[item->event->index])
@@ -157,6 +165,8 @@ static bool read_sample(struct tally *tally, const struct chunk_item *item, stru
 	}
 	if (item->event == events->switches && sched_payload_fits(&events->switch_layout, raw))
 		read_switch(tally, raw, ret);
+	else if (item->event == events->switches && tally->options->off_cpu)
+		ret->kind = STEP_SLEEPS; // Or it is preempted, which weighs the same.
 	else if (item->event != events->clock)
 		ret->tid = 0;
 	if (is_followed(tally, ret->tid))
@@ -211,28 +221,47 @@ static bool read_side_band(struct tally *tally, const struct chunk_item *item, s
 	return true;
 }
 
+static void read_item(struct tally *tally, const struct chunk_item *item)
+{
+	struct stepper *stepper = tally->state;
+	struct step step;
+	bool is_sample = item->record->type == PERF_RECORD_SAMPLE;
+	if (is_sample ? read_sample(tally, item, &step) : read_side_band(tally, item, &step)) {
+		if (!step_kind_is_waking(step.kind) && !is_followed(tally, step.tid))
+			step.tid = 0;
+		*VECTOR_PUSH(&stepper->steps) = step;
+	} else if (!is_sample) {
+		loss_notes_read(&stepper->notes, &tally->plan->recording->events, item);
+	}
+}
+
+// Takes all steps and notes, which are those of the record at that position.
+static void keep_loose(struct stepper *stepper, uint64_t position)
+{
+	for (size_t i = 0; i < stepper->steps.count; i++)
+		*VECTOR_PUSH(&stepper->loose) =
+			(struct loose_step){ stepper->steps.items[i].time, position,
+					     .step = stepper->steps.items[i] };
+	for (size_t i = 0; i < stepper->notes.count; i++)
+		*VECTOR_PUSH(&stepper->loose) =
+			(struct loose_step){ stepper->notes.items[i].time, position, true,
+					     .note = stepper->notes.items[i] };
+	stepper->steps.count = stepper->notes.count = 0;
+}
+
 static void add_steps(struct tally *tally, const struct chunk *chunk)
 {
-	// The chunks of a peek come in no order, so the profile so far goes without them.
 	struct stepper *stepper = tally->state;
-	stepper->has_skipped |= !tally->summary;
-	if (!tally->summary)
-		return;
-	stepper->head = (struct steps_head){ .is_damaged = chunk_is_damaged(chunk) };
+	stepper->head.is_damaged = chunk_is_damaged(chunk);
 	stepper->steps.count = stepper->notes.count = 0;
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
-		struct step step;
-		bool is_sample = item.record->type == PERF_RECORD_SAMPLE;
-		if (is_sample ? read_sample(tally, &item, &step)
-			      : read_side_band(tally, &item, &step)) {
-			if (!step_kind_is_waking(step.kind) && !is_followed(tally, step.tid))
-				step.tid = 0;
-			*VECTOR_PUSH(&stepper->steps) = step;
-		} else if (!is_sample) {
-			loss_notes_read(&stepper->notes, &tally->plan->recording->events, &item);
-		}
+		read_item(tally, &item);
+		if (!tally->summary)
+			keep_loose(stepper, item.position);
 	}
+	if (!tally->summary)
+		return;
 	struct steps_head *head = &stepper->head;
 	head->step_count = stepper->steps.count;
 	head->note_count = stepper->notes.count;
@@ -262,6 +291,27 @@ static void stepper_deinit(void *state)
 	g_free(stepper->draft.items);
 	g_free(stepper->steps.items);
 	g_free(stepper->notes.items);
+	g_free(stepper->loose.items);
+}
+
+// NULL if no tally has loose steps.
+static struct step_log *continue_for_peek(const struct tally_plan *plan,
+					  struct tally *const *tallies, size_t count)
+{
+	VECTOR(struct loose_step) all = { 0 };
+	bool is_cpu_wide = false;
+	for (size_t i = 0; i < count; i++) {
+		const struct stepper *stepper = tallies[i]->state;
+		is_cpu_wide |= stepper->head.is_cpu_wide;
+		for (size_t at = 0; at < stepper->loose.count; at++)
+			*VECTOR_PUSH(&all) = stepper->loose.items[at];
+	}
+	if (!all.count)
+		return NULL;
+	struct step_log *log = step_log_continue(plan->options->step_log, all.items, all.count);
+	log->is_cpu_wide |= is_cpu_wide;
+	g_free(all.items);
+	return log;
 }
 
 // The merge has left each item pointing at the one entry that stands for all its equals.
@@ -272,13 +322,13 @@ static void make_entries(const struct tally_plan *plan, uint64_t last_time,
 		g_new(const struct profile_entry *, plan->options->step_log->place_count);
 	for (size_t i = 0; i < count; i++) {
 		const struct stepper *stepper = tallies[i]->state;
-		if (stepper->has_skipped) // Sleeps may have ended in those.
-			last_time = plan->options->step_log->last_time;
 		for (size_t item = 0; item < stepper->place_of_item.count; item++)
 			places[stepper->place_of_item.items[item]] =
 				tallies[i]->histogram.entries.items.items[item].entry;
 	}
-	wall_entries_make(plan, places, last_time, profile);
+	step_log_flush(plan->options->step_log);
+	SCOPED(step_log_destroy) struct step_log *peeked = continue_for_peek(plan, tallies, count);
+	wall_entries_make(plan, peeked ?: plan->options->step_log, places, last_time, profile);
 }
 
 const struct observation_kind observed_wall_time = {

@@ -58,11 +58,12 @@ void stack_start_at_leaf(const struct reader *reader, struct profile_entry *entr
 		replace_frames(entry, 0, later, start, 2);
 }
 
-static uint32_t recorded_depth(const struct reader *reader, const struct profile_entry *entry)
+static uint32_t recorded_depth(const struct reader *reader, const struct profile_entry *entry,
+			       uint32_t first)
 {
 	if (stack_end_is_recorded(entry->labels.end))
 		return entry->labels.depth;
-	uint32_t depth = 0;
+	uint32_t depth = first;
 	while (depth < entry->labels.depth &&
 	       (module_at(reader, entry->stack[depth])->in_kernel ||
 		module_is_gap(module_at(reader, entry->stack[depth]))))
@@ -77,11 +78,15 @@ void stack_limit_depth(const struct reader *reader, struct profile_entry *entry)
 	uint32_t limit = reader->reading->max_stack;
 	if (labels->depth <= limit)
 		return;
-	uint32_t recorded = recorded_depth(reader, entry), unwound = labels->depth - recorded;
+	uint32_t markers = module_is_marker(module_at(reader, entry->stack[0])); // It is no frame.
+	if (labels->depth - markers <= limit)
+		return;
+	uint32_t recorded = recorded_depth(reader, entry, markers),
+		 unwound = labels->depth - recorded;
 	if (!unwound || unwound > limit)
 		labels->end = STACK_AT_LIMIT;
 	unwound = MIN(unwound, limit);
 	labels->depth = (uint16_t)(recorded + unwound);
-	if (recorded > limit)
-		replace_frames(entry, limit, recorded, &reader->gap, unwound ? 1 : 0);
+	if (recorded - markers > limit)
+		replace_frames(entry, markers + limit, recorded, &reader->gap, unwound ? 1 : 0);
 }

@@ -4,6 +4,7 @@
 
 #include "support/command.h"
 #include "support/given_draft.h"
+#include "support/given_wall.h"
 
 static void given_switch_event(void)
 {
@@ -44,10 +45,13 @@ TEST_EACH(a_stack_weighs_as_much_as_its_thread_slept, ways)
 		"fastreport --off-cpu --no-children -g none -n --show-total-period -s symbol %s",
 		ways[_i]);
 	assert_contains(outcome.out, "of event 'off-cpu'");
-	assert_matches(squeeze(outcome.out), "^90.00% 2 900 .*a000.*\n10.00% 1 100 .*b000");
-	ck_assert_uint_eq(count_occurrences(outcome.out, "[.]"), 2);
-	assert_contains(outcome.err, "does not hold their end: 2");
-	assert_matches(fastreport_ok("--off-cpu", "--tid", "102", "-q", "-s", "pid"), "^ *10.00%");
+	// The new thread's wait for its first CPU has no stack.
+	assert_matches(squeeze(outcome.out),
+		       "^47.62% 1 1000 .*\\[unknown state\\]\n"
+		       "42.86% 2 900 .*a000.*\n"
+		       "4.76% 1 100 .*\\[waiting for a CPU\\]\n4.76% 1 100 .*b000");
+	ck_assert_uint_eq(count_occurrences(outcome.out, "[.]"), 4);
+	assert_matches(fastreport_ok("--off-cpu", "--tid", "102", "-q", "-s", "pid"), "^ *9.52%");
 }
 
 // Each row as "NANOSECONDS ADDRESS", on one line.
@@ -78,10 +82,9 @@ TEST(a_sleep_that_outlasts_the_recording_counts_up_to_its_end)
 	shell_ok("for i in 1 2; do fastreport merge perf.data --off-cpu --shard $i/2 -o $i.pb.gz; "
 		 "done");
 	ck_assert_str_eq(sleeps("-i 1.pb.gz -i 2.pb.gz"), "7000 b000 300 a000 ");
-	assert_contains(fastreport("--off-cpu").err, "counted up to its last record: 1");
 }
 
-TEST(sleeps_from_before_the_recording_are_said_to_be_missing)
+TEST(sleeps_from_before_the_recording_are_unknown_time)
 {
 	given_switch_event();
 	for (int32_t tid = 101; tid <= 103; tid++)
@@ -91,8 +94,23 @@ TEST(sleeps_from_before_the_recording_are_said_to_be_missing)
 	given_sleep(101, 0xa000, 1000, 1300);
 	given_record(.tid = 102, .time = 1400, .type = PERF_RECORD_SWITCH); // 103 never wakes.
 	write_recording();
-	ck_assert_str_eq(sleeps(""), "300 a000 ");
-	assert_contains(fastreport("--off-cpu").err, "before the recording and have no stack: 2");
+	ck_assert_str_eq(sleeps(""), "800 [unknown 300 a000 ");
+	ck_assert_str_eq(sleeps("--tid 101,102"), "400 [unknown 300 a000 ");
+	ck_assert_str_eq(sleeps("--ignore 'unknown state'"), "300 a000 ");
+	ck_assert_str_eq(sleeps("--time 0.0000013,"), "200 [unknown ");
+}
+
+// Had 101 run meanwhile, those records could be the ones that are lost.
+TEST(a_sleep_that_a_loss_touches_keeps_its_stack_and_is_marked_unknown)
+{
+	given_switch_event();
+	for (uint64_t time = 1000; time < 1020; time += 10)
+		given_sleep(101, 0xa000, time, time + 5);
+	given_sleep(101, 0xb000, 2000, 2700);
+	given_lost(.time = 2500, .count = 3);
+	given_sleep(101, 0xc000, 3000, 3100);
+	write_recording();
+	ck_assert_str_eq(sleeps(""), "700 [unknown 100 c000 10 a000 ");
 }
 
 TEST(a_thread_that_has_exited_does_not_sleep)
@@ -107,8 +125,7 @@ TEST(a_thread_that_has_exited_does_not_sleep)
 	given_sleep(DEFAULT_PID, 0xc000, 3000, 0);
 	given_sample(.event = 1, .tid = 102, .time = 5000, .ip = 0xe000);
 	write_recording();
-	ck_assert_str_eq(sleeps(""), "2000 c000 100 a000 ");
-	assert_lacks(fastreport("--off-cpu").err, "left out");
+	ck_assert_str_eq(sleeps(""), "2000 c000 ");
 }
 
 TEST(a_sleep_is_counted_once_if_the_switches_before_it_were_lost)
@@ -117,7 +134,7 @@ TEST(a_sleep_is_counted_once_if_the_switches_before_it_were_lost)
 	given_sample(.time = 1000, .ip = 0xa000);
 	given_sleep(DEFAULT_PID, 0xb000, 2000, 2500);
 	write_recording();
-	ck_assert_str_eq(sleeps(""), "500 b000 ");
+	ck_assert_str_eq(sleeps(""), "1000 [unknown 500 b000 ");
 }
 
 static const struct {
@@ -129,7 +146,7 @@ static const struct {
 	{ "perf record -p 100 -gD500 -- sleep 2", .sleeps = "300 a000 1 b000 " },
 	{ "perf record env -C /tmp sleep 2", "300 a000 1 b000 ", .starts_command = true },
 	{ "perf record -a -- sleep 2", "300 a000 1 b000 ", .is_cpu_wide = true },
-	{ "perf record -C 0 -- sleep 2", "300 a000 ",
+	{ "perf record -C 0 -- sleep 2", "301 [unknown ",
 	  .is_cpu_wide = true }, // It may run elsewhere.
 };
 
@@ -144,6 +161,31 @@ TEST_EACH(the_command_line_tells_how_long_perf_watched_threads_that_all_hang, co
 	given_command_line(commands[_i].command);
 	write_recording();
 	ck_assert_str_eq(sleeps("-i - < <(cat perf.data)"), commands[_i].sleeps);
+}
+
+TEST(a_wait_that_may_hold_a_run_on_another_cpu_keeps_its_stack_and_is_marked_unknown)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1100, 101, SLEEPING, "main;nap");
+	given_arrival(1400, 101);
+	write_recording(.path = "all");
+	given_command_line("perf record -C 0");
+	write_recording(.path = "some");
+	const char *line = "fastreport export --format folded --off-cpu --symfs . -i %s";
+	assert_same_text(shell_ok(line, "all"), "t101;main;nap;schedule;__schedule 300000\n");
+	assert_same_text(shell_ok(line, "some"),
+			 "t101;main;nap;schedule;__schedule;[unknown state] 300000\n");
+}
+
+TEST(sleeps_go_by_the_fields_and_the_time_of_their_start)
+{
+	write_lock_and_disk();
+	const char *line = "fastreport --off-cpu --no-children -q -g none %s";
+	assert_same_text(squeeze(shell_ok(line, "-F period,comm --where 'prev_state == 2'")),
+			 "520000 t102\n");
+	assert_same_text(squeeze(shell_ok(line, "-F period,time --time-quantum 200us")),
+			 "830000 0.001000\n520000 0.001200\n");
 }
 
 static const char *const interrupted_commands[] = { "perf record -p 100",

@@ -5,6 +5,22 @@
 #include "base/scope.h"
 #include "base/search.h"
 
+void losses_copy(struct losses *to, const struct losses *from)
+{
+	for (size_t i = 0; i < from->cpus.count; i++)
+		*VECTOR_PUSH(&to->cpus) = from->cpus.items[i];
+	for (size_t i = 0; i < from->known.count; i++)
+		*VECTOR_PUSH(&to->known) = from->known.items[i];
+	to->counts = from->counts;
+	to->has_total_of_no_cpu = from->has_total_of_no_cpu;
+	if (!from->cpu_by_id)
+		return;
+	GHashTableIter ids;
+	g_hash_table_iter_init(&ids, from->cpu_by_id);
+	for (void *id, *cpu; g_hash_table_iter_next(&ids, &id, &cpu);)
+		losses_note_id(to, GPOINTER_TO_UINT(cpu) - 1, GPOINTER_TO_SIZE(id));
+}
+
 void losses_deinit(struct losses *losses)
 {
 	g_free(losses->cpus.items);

@@ -31,6 +31,7 @@ struct losses {
 	bool has_total_of_no_cpu;
 };
 
+void losses_copy(struct losses *to, const struct losses *from); // To an empty one.
 void losses_deinit(struct losses *losses);
 
 // Of each CPU's samples it needs the first, and the last two before a loss and before the end.

@@ -1,6 +1,9 @@
 #include "merge/wall/step_log.h"
 
+#include <stdlib.h>
+
 #include "base/pages.h"
+#include "base/search.h"
 
 // As a moment, a step has its kind in the lowest bits of the period, and its thread above.
 #define KIND_BITS 4
@@ -111,6 +114,42 @@ void step_log_flush(struct step_log *log)
 {
 	for (size_t i = 0; i < STEP_PARTITIONS; i++)
 		moment_writer_finish(log->partitions[i], 0);
+}
+
+// As step_log_join() would have had them. A host's id comes before the switch that told it.
+static int compare_loose_steps(const void *left, const void *right)
+{
+	const struct loose_step *a = left, *b = right;
+	return COMPARE(a->time, b->time) ?: COMPARE(b->is_note, a->is_note) ?:
+	       COMPARE(a->position, b->position) ?:
+	       a->is_note ? COMPARE(a->note.id, b->note.id) : COMPARE(b->step.kind, a->step.kind);
+}
+
+static void insert_into(void *key, void *value, void *table)
+{
+	g_hash_table_insert(table, key, value);
+}
+
+struct step_log *step_log_continue(const struct step_log *log, struct loose_step *steps,
+				   size_t count)
+{
+	struct step_log *more = step_log_create();
+	more->earlier = log;
+	more->first_time = log->first_time;
+	more->last_time = log->last_time;
+	more->is_cpu_wide = log->is_cpu_wide;
+	g_hash_table_foreach(log->exec_times, insert_into, more->exec_times);
+	g_hash_table_foreach(log->tids, insert_into, more->tids);
+	losses_copy(&more->losses, &log->losses);
+	qsort(steps, count, sizeof(*steps), compare_loose_steps);
+	for (size_t i = 0; i < count; i++) {
+		if (steps[i].is_note)
+			losses_take_note(&more->losses, &steps[i].note);
+		else
+			join_step(more, &steps[i].step);
+	}
+	step_log_flush(more);
+	return more;
 }
 
 size_t step_log_read(const struct step_log *log, size_t partition, size_t block,

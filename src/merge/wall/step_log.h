@@ -15,6 +15,7 @@
 
 #include "base/buffer.h"
 #include "base/containers/intern.h"
+#include "base/scope.h"
 #include "merge/spans/loss_notes.h"
 #include "profile/profile.h"
 
@@ -57,6 +58,8 @@ struct step {
 
 // The `event` of a place that is no sample's. It has only the thread's name and ids.
 #define NO_SAMPLE UINT32_MAX
+// The same, where it stands for a sample whose fields the filter does not admit.
+#define OUTSIDE_SAMPLE (NO_SAMPLE - 1)
 // Added to the `comm` of a place if that is a number in `names`, and not one of the ingest's.
 #define NAMED_BY_RECORD (UINT32_C(1) << 31)
 
@@ -64,6 +67,16 @@ struct step {
 struct steps_head {
 	size_t step_count, note_count;
 	bool is_damaged, is_cpu_wide;
+};
+
+// A step or a note of a peek, whose chunks come in no order.
+struct loose_step {
+	uint64_t time, position; // Of its record.
+	bool is_note;
+	union {
+		struct step step;
+		struct loss_note note;
+	};
 };
 
 #define STEP_PARTITIONS 64
@@ -77,6 +90,7 @@ struct step_log {
 	GHashTable *exec_times; // By pid: that of its last exec, in the arena.
 
 	// Only the join writes the rest, one summary at a time.
+	const struct step_log *earlier; // Its steps come first. May be NULL.
 	struct moment_log *steps;
 	struct moment_writer *partitions[STEP_PARTITIONS];
 	struct losses losses;
@@ -87,6 +101,7 @@ struct step_log {
 
 struct step_log *step_log_create(void);
 void step_log_destroy(struct step_log *log);
+DEFINE_SCOPED(struct step_log, step_log_destroy)
 
 // Any worker may. The first gives the `comm` of a place.
 uint32_t step_log_name(struct step_log *log, const char *name);
@@ -96,6 +111,10 @@ void step_log_join(struct step_log *log, const struct buffer *summary);
 
 // The rest is for while the pipeline stands. The log can go on afterwards.
 void step_log_flush(struct step_log *log);
+// A flushed log that goes on from `log` with these steps, which it sorts. It borrows `log`, which
+// keeps the names and stays as it is.
+struct step_log *step_log_continue(const struct step_log *log, struct loose_step *steps,
+				   size_t count);
 // Returns how many steps the block has for that partition. They have no CPU.
 size_t step_log_read(const struct step_log *log, size_t partition, size_t block,
 		     struct step ret[MOMENTS_PER_BLOCK]);

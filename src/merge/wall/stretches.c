@@ -61,6 +61,12 @@ static void add_by_slots(struct stretch_table *table, struct stretch_key key, ui
 void stretch_table_add(struct stretch_table *table, struct stretch_key key, uint64_t start,
 		       uint64_t end)
 {
+	if (table->keeps_waits_whole && key.has_stack) {
+		key.slot = table->time_quantum ? start - start % table->time_quantum : 0;
+		if (!table->times || range_set_holds(table->times, start))
+			add_whole(table, &key, start, end - start);
+		return;
+	}
 	if (!table->times) {
 		add_by_slots(table, key, start, end);
 		return;

@@ -34,6 +34,7 @@ struct stretch_table {
 	// Its maker sets these.
 	const struct range_set *times; // Only what lies within counts. May be NULL.
 	uint64_t time_quantum;	       // Stretches are cut at its multiples, unless it is 0.
+	bool keeps_waits_whole;	       // One that has a stack is not cut, and goes by its start.
 	struct moment_writer
 		*moments; // Gets each stretch, with the number of its sum. May be NULL.
 

@@ -7,6 +7,7 @@ struct thread {
 	int32_t tid;
 	bool is_alive, has_ended; // Neither, until its first step.
 	bool awaits_switch_out;
+	bool is_as_found; // No record has told of it since the recording began, and none was lost.
 	enum thread_state state;
 	uint64_t since;
 	uint64_t woken_running_at; // Since it last got a CPU, or 0.
@@ -14,7 +15,7 @@ struct thread {
 	// Places.
 	const struct profile_entry *self;   // Only its labels count, and it is never NULL.
 	const struct profile_entry *sample; // The latest under this name.
-	const struct profile_entry *wait;   // Where it last left its CPU.
+	const struct profile_entry *wait;   // Where it left its CPU, until it is seen on one.
 };
 
 struct follower {
@@ -47,9 +48,10 @@ static struct thread *find_thread(struct follower *follower, int32_t tid, bool a
 
 // The place of its time so far, or NULL. A sample stands for all the time that its thread runs
 // until the next one: so running time is as exact as the switches, however short the bursts.
-static const struct profile_entry *place_of(const struct thread *thread)
+static const struct profile_entry *place_of(const struct follower *follower,
+					    const struct thread *thread)
 {
-	if (thread->state == STATE_UNKNOWN)
+	if (thread->state == STATE_UNKNOWN && !follower->replay->wants_only_waits)
 		return NULL;
 	return thread->state == STATE_RUNNING ? thread->sample : thread->wait;
 }
@@ -62,9 +64,10 @@ static void add_stretch(const struct follower *follower, struct thread *thread, 
 	if (!thread_state_is_blocked(thread->state) || !follower->replay->names_wakers)
 		key = (struct stretch_key){ 0 };
 	key.state = thread->state;
-	key.has_stack = place_of(thread);
-	key.place = place_of(thread) ?: thread->self;
-	stretch_table_add(follower->out, key, thread->since, end);
+	key.has_stack = place_of(follower, thread);
+	key.place = place_of(follower, thread) ?: thread->self;
+	if (key.state != STATE_RUNNING || !follower->replay->wants_only_waits)
+		stretch_table_add(follower->out, key, thread->since, end);
 	thread->since = end;
 }
 
@@ -89,18 +92,32 @@ static void heed_losses(const struct follower *follower, struct thread *thread, 
 	const struct loss *loss = loss_list_first(follower->replay->losses, thread->since, until);
 	if (!loss)
 		return;
+	thread->is_as_found = false;
+	if (follower->replay->wants_only_waits && thread->wait) {
+		thread->state = STATE_UNKNOWN;
+		return;
+	}
 	doubt_sleep(follower, thread);
 	add_stretch(follower, thread, loss->after, unseen);
 	lose_track(thread);
 }
 
+static void get_cpu(struct thread *thread)
+{
+	thread->state = STATE_RUNNING;
+	thread->wait = NULL;
+	thread->is_as_found = false;
+}
+
 // For a step that only a thread on a CPU can take.
 static void run_until(const struct follower *follower, struct thread *thread, uint64_t time)
 {
+	if (thread->is_as_found) // Or a record would have switched it in.
+		thread->state = STATE_RUNNING;
 	if (thread->state != STATE_RUNNING)
 		lose_track(thread);
 	add_stretch(follower, thread, time, unseen);
-	thread->state = STATE_RUNNING;
+	get_cpu(thread);
 }
 
 static void switch_in(const struct follower *follower, struct thread *thread, uint64_t time)
@@ -112,7 +129,7 @@ static void switch_in(const struct follower *follower, struct thread *thread, ui
 		thread->state = STATE_RUNNABLE;
 	thread->state = thread_state_unsplit(thread->state);
 	add_stretch(follower, thread, time, unseen);
-	thread->state = STATE_RUNNING;
+	get_cpu(thread);
 	thread->awaits_switch_out = thread->was_woken_early = false;
 	thread->woken_running_at = 0;
 }
@@ -125,6 +142,8 @@ static void leave_cpu(const struct follower *follower, struct thread *thread,
 	thread->state = step->kind == STEP_PREEMPTED ? STATE_RUNNABLE
 			: step->kind == STEP_SLEEPS  ? STATE_SLEEPING
 						     : STATE_UNINTERRUPTIBLE;
+	if (follower->replay->lacks_cpus)
+		thread->state = STATE_UNKNOWN;
 	thread->awaits_switch_out = true;
 	thread->was_woken_early =
 		thread->woken_running_at &&
@@ -216,6 +235,7 @@ static void begin_life(const struct follower *follower, struct thread *thread,
 	*thread = (struct thread){
 		.tid = thread->tid,
 		.is_alive = true,
+		.is_as_found = step->kind == STEP_FOUND,
 		.state = step->kind == STEP_FORK ? STATE_RUNNABLE : STATE_UNKNOWN,
 		.since = step->kind == STEP_FOUND ? start : MAX(step->time, start),
 		.self = place,
@@ -237,6 +257,16 @@ static void follow(struct follower *follower, const struct step *step)
 		return;
 	heed_losses(follower, thread, step->time);
 	take_step(follower, thread, step, place);
+}
+
+static void follow_log(struct follower *follower, const struct step_log *log, size_t partition)
+{
+	for (size_t block = 0; log && block < moment_log_block_count(log->steps); block++) {
+		struct step steps[MOMENTS_PER_BLOCK];
+		size_t count = step_log_read(log, partition, block, steps);
+		for (size_t i = 0; i < count; i++)
+			follow(follower, &steps[i]);
+	}
 }
 
 // A thread that calls exec goes on under the id of the main one, and no record ends its own.
@@ -266,12 +296,8 @@ uint64_t thread_replay_run(const struct thread_replay *replay, size_t partition,
 {
 	struct follower follower = { .replay = replay, .out = out };
 	hash_index_init(&follower.index, 0);
-	for (size_t block = 0; block < moment_log_block_count(replay->log->steps); block++) {
-		struct step steps[MOMENTS_PER_BLOCK];
-		size_t count = step_log_read(replay->log, partition, block, steps);
-		for (size_t i = 0; i < count; i++)
-			follow(&follower, &steps[i]);
-	}
+	follow_log(&follower, replay->log->earlier, partition);
+	follow_log(&follower, replay->log, partition);
 	uint64_t blocked = 0;
 	for (size_t i = 0; i < follower.threads.count; i++)
 		blocked += finish(&follower, &follower.threads.items[i]);

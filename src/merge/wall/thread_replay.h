@@ -13,9 +13,12 @@ struct thread_replay {
 	uint64_t last_time; // That of the recording's last record.
 	uint64_t end;	    // It may have gone on for longer, while all threads slept.
 	bool names_wakers;
+	// For off-CPU time. Running is left out, and a wait that is in doubt keeps its stack.
+	bool wants_only_waits;
+	bool lacks_cpus; // So every wait is in doubt.
 };
 
-// Adds the stretches of the partition's threads. Those of one thread leave no gap. Returns how many
-// threads are still blocked at the end.
+// Adds the stretches of the partition's threads. Those of one thread leave no gap, unless only
+// waits are wanted. Returns how many threads are still blocked at the end.
 uint64_t thread_replay_run(const struct thread_replay *replay, size_t partition,
 			   struct stretch_table *out);
