@@ -4,11 +4,11 @@
 
 #include "symcache/dwarf/entry_walk.h"
 
-bool entry_walk(Dwarf_Die *unit, enum entry_choice choice, entry_visitor *visit, void *context,
-		uint64_t unit_label)
+bool entry_walk(Dwarf_Die *top, struct entry_shapes *known, enum entry_choice choice,
+		entry_visitor *visit, void *context, uint64_t top_label)
 {
 	Dwarf_Die die;
-	int status = dwarf_child(unit, &die);
+	int status = dwarf_child(top, &die);
 	for (; status == 0; status = dwarf_siblingof(&die, &die)) {
 		struct walked_entry entry = { dwarf_dieoffset(&die), dwarf_tag(&die),
 					      dwarf_hasattr(&die, DW_AT_name),
@@ -17,9 +17,9 @@ bool entry_walk(Dwarf_Die *unit, enum entry_choice choice, entry_visitor *visit,
 			dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges);
 		uint64_t label =
 			entry_is_chosen(choice, entry.tag, has_code, dwarf_haschildren(&die))
-				? visit(context, entry, unit_label)
-				: unit_label;
-		if (!entry_walk(&die, choice, visit, context, label))
+				? visit(context, entry, top_label)
+				: top_label;
+		if (!entry_walk(&die, known, choice, visit, context, label))
 			return false;
 	}
 	return status > 0;

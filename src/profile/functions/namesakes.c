@@ -9,7 +9,7 @@
 #include "profile/functions/tags.h"
 
 #define FUNCTIONS_PER_TASK 1024
-#define READS_PER_TASK 16
+#define READS_PER_TASK 2
 #define NO_MEMBER UINT32_MAX
 
 // A function with a name.

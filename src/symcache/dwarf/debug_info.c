@@ -38,6 +38,14 @@ struct debug_unit {
 	struct debug_lack lack;
 };
 
+// Samples touch few of the units, so each is made when it is first found.
+struct unit_slot {
+	Dwarf_Off entry;
+	bool is_skeleton;
+	struct once made; // Guards the rest.
+	struct debug_unit *unit;
+};
+
 struct debug_info {
 	struct symcache_context *context;
 	const char *path;
@@ -47,7 +55,7 @@ struct debug_info {
 	size_t entries_size;
 	bool has_unreadable_units, keeps_discriminators;
 	struct range_map map; // Its items index `units`.
-	VECTOR(struct debug_unit) units;
+	VECTOR(struct unit_slot) units;
 
 	struct once definitions_read;
 	struct definitions definitions;
@@ -84,8 +92,7 @@ static bool map_units(struct debug_info *info, Dwarf *dwarf)
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
 		    !map_unit(info, &listed, &die))
 			continue;
-		*VECTOR_PUSH(&info->units) = (struct debug_unit){
-			.info = info,
+		*VECTOR_PUSH(&info->units) = (struct unit_slot){
 			.entry = dwarf_dieoffset(&die),
 			.is_skeleton = type == DW_UT_skeleton,
 		};
@@ -123,11 +130,14 @@ void debug_info_close(struct debug_info *info)
 	if (!info)
 		return;
 	for (size_t i = 0; i < info->units.count; i++) {
-		struct debug_unit *unit = &info->units.items[i];
+		struct debug_unit *unit = info->units.items[i].unit;
+		if (!unit)
+			continue;
 		function_list_deinit(&unit->list);
 		function_list_deinit(&unit->late_list);
 		line_table_deinit(&unit->lines);
 		definitions_deinit(&unit->definitions);
+		g_free(unit);
 	}
 	definitions_deinit(&info->definitions);
 	g_free(info->units.items);
@@ -145,8 +155,17 @@ void debug_info_keep_discriminators(struct debug_info *info)
 struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr)
 {
 	// Several units may claim one template instance. The linker kept the first one's code.
-	uint32_t unit = range_map_lowest_item(&info->map, elf_addr + info->bias);
-	return unit == RANGE_MAP_ABSENT ? NULL : &info->units.items[unit];
+	uint32_t number = range_map_lowest_item(&info->map, elf_addr + info->bias);
+	if (number == RANGE_MAP_ABSENT)
+		return NULL;
+	struct unit_slot *slot = &info->units.items[number];
+	if (once_begin(&slot->made)) {
+		slot->unit = g_new(struct debug_unit, 1);
+		*slot->unit = (struct debug_unit){ (struct debug_info *)info, slot->entry,
+						   .is_skeleton = slot->is_skeleton };
+		once_end(&slot->made);
+	}
+	return slot->unit;
 }
 
 static const char *split_file_name(Dwarf_Die *skeleton)
@@ -204,8 +223,7 @@ static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *ro
 	*root = die;
 	if (!unit->is_skeleton)
 		return true;
-	split_file_name(&die); // libdw is about to read these two.
-	entry_text(&die, DW_AT_comp_dir);
+	need_skeleton(&die);
 	if (consulted_files_are_noted())
 		note_consulted_split_files(unit->info, &die);
 	return package_find_unit(dwarf_pool_package(unit->info->pool), &die, root) ||
@@ -252,7 +270,7 @@ struct debug_lack debug_info_lack(const struct debug_info *info, struct debug_un
 
 // A handle on a unit's entries, which is borrowed only if something is left to read.
 struct lazy_handle {
-	const struct debug_unit *unit;
+	struct debug_unit *unit;
 	Dwarf *borrowed, *entries;
 };
 
@@ -267,7 +285,7 @@ static Dwarf *entries_of(struct lazy_handle *lazy_handle)
 	return lazy_handle->entries;
 }
 
-static const struct declaration *declaration_at(const struct debug_unit *unit, Dwarf_Off entry)
+static const struct declaration *declaration_at(struct debug_unit *unit, Dwarf_Off entry)
 {
 	struct lazy_handle lazy_handle = { .unit = unit };
 	const struct declaration *declaration = &declared_by_name;
@@ -282,7 +300,7 @@ static const struct declaration *declaration_at(const struct debug_unit *unit, D
 struct unread_call {
 	struct shared_entry entry;
 	struct declaration declaration;
-	const struct debug_unit *unit;
+	struct debug_unit *unit;
 	Dwarf_Off call;
 };
 
@@ -294,7 +312,7 @@ static const struct declaration *read_call(const struct declaration *declaration
 }
 
 static const struct declaration *
-call_declaration(const struct debug_unit *unit, const struct inlined_call *call, const void *callee)
+call_declaration(struct debug_unit *unit, const struct inlined_call *call, const void *callee)
 {
 	if (!call->name || (is_rust_name(call->name) && !is_rust_closure(call->name)))
 		return &declared_by_name;
@@ -349,14 +367,20 @@ static uint32_t start_line_of(struct lazy_handle *lazy_handle, struct debug_func
 	return function->start_line;
 }
 
+static void read_calls(struct lazy_handle *lazy_handle, struct debug_function *function)
+{
+	if (once_begin(&function->calls_read)) {
+		debug_function_read_calls(function, &lazy_handle->unit->list,
+					  entries_of(lazy_handle));
+		once_end(&function->calls_read);
+	}
+}
+
 // RANGE_MAP_ABSENT if the address is in the function's own code.
 static uint32_t innermost_call(struct lazy_handle *lazy_handle, struct debug_function *function,
 			       uint64_t elf_addr)
 {
-	if (once_begin(&function->mapped)) {
-		debug_function_map_calls(function, entries_of(lazy_handle));
-		once_end(&function->mapped);
-	}
+	read_calls(lazy_handle, function);
 	return range_map_highest_item(&function->map, elf_addr);
 }
 
@@ -411,6 +435,7 @@ static const struct compiler_facts *facts_of(struct lazy_handle *lazy_handle,
 {
 	if (!once_begin(&function->facts_read))
 		return function->facts;
+	read_calls(lazy_handle, function);
 	size_t count = function->calls.count;
 	function->facts = g_new0(struct compiler_facts, count + 1);
 	for (size_t i = 0; i <= count; i++) {

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "symcache/common/dwarf_cursor.h"
-#include "symcache/dwarf/entry_walk.h"
 #include "symcache/dwarf/lazy_reads.h"
 #include "symcache/packed/lazy_section.h"
 
@@ -13,6 +12,7 @@
 bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item)
 {
 	size_t count_before = map->ranges.count;
+	need_ranges_of(die);
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		if (is_kept_code(start, end))
@@ -25,43 +25,22 @@ struct reading {
 	Dwarf *dwarf;
 };
 
-// A label holds the number of a function, and that of a call in it.
-#define NO_FUNCTION UINT64_MAX
-
-static uint64_t label_of(uint64_t function, uint32_t call)
-{
-	return function << 32 | call;
-}
-
-static uint64_t add_function(const struct reading *reading, Dwarf_Off entry)
-{
-	struct function_list *list = reading->list;
-	uint32_t number = (uint32_t)list->functions.count;
-	Dwarf_Die die;
-	if (!dwarf_offdie(reading->dwarf, entry, &die) ||
-	    !range_map_add_die(&list->map, &die, number))
-		return NO_FUNCTION;
-	*VECTOR_PUSH(&list->functions) = (struct debug_function){ .entry = entry };
-	return label_of(number, RANGE_MAP_ABSENT);
-}
-
-static uint64_t add_entry(void *context, struct walked_entry entry, uint64_t outer)
+static uint64_t add_function(void *context, struct walked_entry entry, uint64_t outer)
 {
 	const struct reading *reading = context;
-	if (entry.tag == DW_TAG_subprogram)
-		return add_function(reading, entry.offset);
-	if (outer == NO_FUNCTION)
-		return NO_FUNCTION;
-	struct debug_function *function = &reading->list->functions.items[outer >> 32];
-	*VECTOR_PUSH(&function->calls) =
-		(struct inlined_call){ .entry = entry.offset, .caller = (uint32_t)outer };
-	return label_of(outer >> 32, (uint32_t)function->calls.count - 1);
+	struct function_list *list = reading->list;
+	Dwarf_Die die;
+	if (dwarf_offdie(reading->dwarf, entry.offset, &die) &&
+	    range_map_add_die(&list->map, &die, (uint32_t)list->functions.count))
+		*VECTOR_PUSH(&list->functions) = (struct debug_function){ .entry = entry.offset };
+	return outer;
 }
 
 bool function_list_read(struct function_list *list, Dwarf_Die *unit)
 {
 	struct reading reading = { list, dwarf_cu_getdwarf(unit->cu) };
-	bool is_whole = entry_walk(unit, ENTRIES_WITH_CODE, add_entry, &reading, NO_FUNCTION);
+	bool is_whole =
+		entry_walk(unit, &list->shapes, ENTRIES_OF_FUNCTIONS, add_function, &reading, 0);
 	range_map_finish(&list->map);
 	return is_whole;
 }
@@ -75,11 +54,31 @@ void function_list_deinit(struct function_list *list)
 	}
 	g_free(list->functions.items);
 	range_map_deinit(&list->map);
+	entry_shapes_deinit(&list->shapes);
 }
 
-void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf)
+// A label is the number of a call, RANGE_MAP_ABSENT for the function itself, or this.
+#define IN_NESTED_FUNCTION UINT64_MAX
+
+static uint64_t add_call(void *context, struct walked_entry entry, uint64_t outer)
+{
+	struct debug_function *function = context;
+	if (entry.offset == function->entry)
+		return outer;
+	if (entry.tag == DW_TAG_subprogram || outer == IN_NESTED_FUNCTION)
+		return IN_NESTED_FUNCTION;
+	*VECTOR_PUSH(&function->calls) =
+		(struct inlined_call){ .entry = entry.offset, .caller = (uint32_t)outer };
+	return function->calls.count - 1;
+}
+
+void debug_function_read_calls(struct debug_function *function, struct function_list *list,
+			       Dwarf *dwarf)
 {
 	Dwarf_Die die;
+	if (dwarf_offdie(dwarf, function->entry, &die))
+		entry_walk(&die, &list->shapes, ENTRIES_WITH_CODE, add_call, function,
+			   RANGE_MAP_ABSENT);
 	for (uint32_t i = 0; i < function->calls.count; i++)
 		if (dwarf_offdie(dwarf, function->calls.items[i].entry, &die))
 			range_map_add_die(&function->map, &die, i);

@@ -8,6 +8,7 @@
 
 #include "symcache/common/once.h"
 #include "symcache/common/range_map.h"
+#include "symcache/dwarf/entry_walk.h"
 
 // What only compilers' profiles ask of a function or an inlined call.
 struct compiler_facts {
@@ -29,9 +30,9 @@ struct inlined_call {
 
 struct debug_function {
 	Dwarf_Off entry;
-	VECTOR(struct inlined_call) calls;
 
-	struct once mapped;   // Guards the map.
+	struct once calls_read; // Guards the calls and their map.
+	VECTOR(struct inlined_call) calls;
 	struct range_map map; // The highest item at an address is the innermost call.
 
 	struct once start_read; // Guards the line.
@@ -44,6 +45,7 @@ struct debug_function {
 struct function_list {
 	struct range_map map; // Its items index `functions`.
 	VECTOR(struct debug_function) functions;
+	struct entry_shapes shapes;
 };
 
 // Fills a zeroed list, but for what a `once` guards. False tells of damage; what came before it is
@@ -52,7 +54,8 @@ bool function_list_read(struct function_list *list, Dwarf_Die *unit);
 void function_list_deinit(struct function_list *list);
 
 // `dwarf` is a handle on the file that holds the entries.
-void debug_function_map_calls(struct debug_function *function, Dwarf *dwarf);
+void debug_function_read_calls(struct debug_function *function, struct function_list *list,
+			       Dwarf *dwarf);
 // Returns a key that is equal for calls of one entry.
 const void *inlined_call_describe(struct inlined_call *call, Dwarf *dwarf);
 

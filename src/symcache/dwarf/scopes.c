@@ -143,7 +143,9 @@ static void number_lambdas(struct scopes *scopes, Dwarf *dwarf)
 
 void scopes_read(struct scopes *scopes, Dwarf_Die *unit)
 {
-	entry_walk(unit, ENTRIES_OF_SCOPES, add_scope, scopes, NO_SCOPE);
+	struct entry_shapes known = { 0 };
+	entry_walk(unit, &known, ENTRIES_OF_SCOPES, add_scope, scopes, NO_SCOPE);
+	entry_shapes_deinit(&known);
 	if (dwarf_srclang(unit) != DW_LANG_Rust)
 		number_lambdas(scopes, dwarf_cu_getdwarf(unit->cu));
 }

@@ -88,12 +88,19 @@ struct unpacking {
 	VECTOR(struct packed_section) sections;
 };
 
-// Others are small beside these, or libdw reads them in ways that cannot be foreseen.
+static bool is_range_lists(const struct packed_section *packed)
+{
+	return is_debug_section(packed->section.name, "debug_rnglists");
+}
+
+// Others are small beside these, or libdw reads them in ways that cannot be foreseen. Few lists of
+// ranges are read, so they go by the size of the file's largest section.
 static bool should_be_lazy(const struct unpacking *unpacking, const struct packed_section *packed)
 {
 	const char *name = packed->section.name;
-	return unpacking->problems && packed->method == ELFCOMPRESS_ZLIB &&
-	       packed->stream.size > FEWEST_LAZY_PIECES * unpacking->plan.piece_size &&
+	uint64_t size = (is_range_lists(packed) ? unpacking->sections.items : packed)->stream.size;
+	return unpacking->problems && packed->method == ELFCOMPRESS_ZLIB && packed->stream.size &&
+	       size > FEWEST_LAZY_PIECES * unpacking->plan.piece_size &&
 	       (packed->stream.has_units || is_debug_section(name, "debug_str") ||
 		is_debug_section(name, "debug_line"));
 }
@@ -112,7 +119,9 @@ static void unpack_section(void *context, size_t index)
 			packed->contents = lazy_section_contents(packed->lazy);
 		return;
 	}
-	g_autofree uint8_t *contents = pages_alloc(stream->size + 1);
+	// Zeroing a huge page is quicker than faulting in a quarter of it.
+	size_t in_huge_pages = (stream->size + HUGE_PAGE_SIZE * 3 / 4) & -HUGE_PAGE_SIZE;
+	g_autofree uint8_t *contents = pages_alloc(MAX(stream->size + 1, in_huge_pages));
 	if (unpack(packed->method, stream->bytes, contents, stream->size))
 		packed->contents = (struct bytes){ TAKE(contents), stream->size };
 	if (stream->bytes.size > HUGE_PAGE_SIZE)
@@ -134,7 +143,8 @@ static struct packed_section describe_packed(const struct elf_file *file,
 		.bytes = bytes,
 		.is_mapped = file->is_mapped,
 		.size = header.ch_size,
-		.has_units = is_debug_section(section->name, "debug_info"),
+		.has_units =
+			is_debug_section(section->name, "debug_info") || is_range_lists(&packed),
 		.big_endian = file->contents.data[EI_DATA] == ELFDATA2MSB,
 	};
 	return packed;
@@ -150,6 +160,8 @@ static void show(struct elf_section *section, bool is_shown)
 
 static bool put_in_place(struct elf_file *file, struct packed_section *packed)
 {
+	if (packed->lazy && is_range_lists(packed))
+		lazy_section_set_alias(packed->lazy, file->elf);
 	if (packed->lazy)
 		*VECTOR_PUSH(&file->lazy_sections) = packed->lazy;
 	else

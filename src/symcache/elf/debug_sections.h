@@ -20,8 +20,8 @@ struct laziness {
 	struct problems *problems; // NULL allows no lazy section.
 };
 
-// The same, but sections of entries, strings and lines become lazy (packed/lazy_section.h), if they
-// have many pieces.
+// The same, but sections of entries, strings, lines and ranges become lazy (packed/lazy_section.h),
+// if they have many pieces. That of ranges gets the file's libelf handle as its alias.
 bool debug_sections_prepare_lazily(struct elf_file *file, unsigned needs, struct laziness laziness);
 // Makes libelf give out other contents, which are borrowed.
 void debug_section_replace(Elf_Scn *section, struct bytes contents);

@@ -17,6 +17,7 @@ struct lazy_section {
 	struct once *filled; // By piece.
 	struct problems *problems;
 	const char *path;
+	const void *alias; // Guarded by the lock.
 };
 
 // The open ones, of all caches. libdw gives out bare pointers, also into the files that a file
@@ -156,11 +157,28 @@ static struct lazy_section *section_at(const void *data, uint64_t *offset)
 	return found;
 }
 
-struct bytes lazy_section_around(const void *data)
+void lazy_section_set_alias(struct lazy_section *section, const void *alias)
+{
+	pthread_rwlock_wrlock(&lock);
+	section->alias = alias;
+	pthread_rwlock_unlock(&lock);
+}
+
+struct bytes lazy_section_with_alias(const void *alias)
+{
+	struct bytes contents = { 0 };
+	pthread_rwlock_rdlock(&lock);
+	for (const GSList *each = open_sections; each; each = each->next)
+		if (((struct lazy_section *)each->data)->alias == alias)
+			contents = lazy_section_contents(each->data);
+	pthread_rwlock_unlock(&lock);
+	return contents;
+}
+
+bool is_in_lazy_section(const void *data)
 {
 	uint64_t offset;
-	const struct lazy_section *section = section_at(data, &offset);
-	return section ? lazy_section_contents(section) : (struct bytes){ 0 };
+	return section_at(data, &offset);
 }
 
 void need_bytes(const void *data, uint64_t size)
@@ -175,6 +193,20 @@ void need_bytes(const void *data, uint64_t size)
 	while (pieces.first < end && once_is_done(&section->filled[pieces.first]))
 		pieces.first++;
 	for_each_with_help(end - pieces.first, fill_piece, &pieces);
+}
+
+void need_unit_around(const void *data)
+{
+	uint64_t offset;
+	const struct lazy_section *section = section_at(data, &offset);
+	if (!section || !section->points.heads.count)
+		return;
+	const struct unit_head *heads = section->points.heads.items;
+	size_t count = section->points.heads.count;
+	size_t next = PARTITION_POINT(i, 1, count, heads[i].offset <= offset);
+	uint64_t start = heads[next - 1].offset + heads[next - 1].size;
+	need_bytes(section->contents + start,
+		   (next < count ? heads[next].offset : section->stream.size) - start);
 }
 
 const char *need_text(const char *text)

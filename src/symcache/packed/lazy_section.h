@@ -16,10 +16,15 @@ struct lazy_section *lazy_section_open(struct stream stream, struct survey_plan 
 void lazy_section_close(struct lazy_section *section);
 struct bytes lazy_section_contents(const struct lazy_section *section);
 
+// For a section that libdw gives no pointer into: lets it be found by something else of its file.
+void lazy_section_set_alias(struct lazy_section *section, const void *alias);
+struct bytes lazy_section_with_alias(const void *alias); // Empty if there is none.
+
 bool lazy_sections_exist(void);
-// The contents of the one that holds the address; empty if none does.
-struct bytes lazy_section_around(const void *data);
+bool is_in_lazy_section(const void *data);
 // These do nothing for other memory. A size may reach past the end of the section.
 void need_bytes(const void *data, uint64_t size);
+// The whole unit that holds the byte, in a stream that has units.
+void need_unit_around(const void *data);
 // Up to its NUL. Returns `text`, which may be NULL.
 const char *need_text(const char *text);

@@ -9,7 +9,7 @@ struct stream {
 	bool is_mapped;	    // From a file, so its pages can be dropped and come back.
 	uint64_t size;	    // Once unpacked.
 	uint32_t adler;	    // The checksum of that.
-	bool has_units;	    // It is a .debug_info,
+	bool has_units;	    // It is a row of them, each after its length,
 	bool big_endian;    // in this byte order.
 };
 

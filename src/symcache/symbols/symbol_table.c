@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/pages.h"
+
 void symbol_table_deinit(struct symbol_table *table)
 {
 	range_map_deinit(&table->map);
@@ -12,6 +14,11 @@ void symbol_table_deinit(struct symbol_table *table)
 
 void symbol_table_reserve(struct symbol_table *table, size_t more)
 {
+	if (!table->symbols.capacity && more) { // A kernel's take megabytes.
+		table->map.ranges.items = pages_alloc(more * sizeof(struct range));
+		table->symbols.items = pages_alloc(more * sizeof(struct table_symbol));
+		table->map.ranges.capacity = table->symbols.capacity = more;
+	}
 	VECTOR_RESERVE(&table->map.ranges, table->symbols.count + more);
 	VECTOR_RESERVE(&table->symbols, table->symbols.count + more);
 }
