@@ -12,7 +12,8 @@ TEST_OBJECTS := $(TEST_SUITES) $(TEST_SUPPORT)
 TEST_RUNNER := $(BUILD)/tests/run$(if $(SUITE),-$(firstword $(shell echo '$(SUITE)' | cksum)))
 TEST_CFLAGS = -Itests $(if $(SANITIZE),-DTESTS_ARE_SANITIZED) $(if $(filter %/sandbox.c,$<),-DSOURCE_ROOT='"$(CURDIR)"')
 # tests/support/general_walk.c can keep the unwinder from its fast walk, to compare the two.
-TEST_LDLIBS = -Wl,--wrap=walk_fast,--undefined=__wrap_walk_fast $(shell pkg-config --libs check)
+TEST_LDLIBS = -Wl,--wrap=walk_fast,--undefined=__wrap_walk_fast \
+	-Wl,--wrap=look_ahead_take,--undefined=__wrap_look_ahead_take $(shell pkg-config --libs check)
 SAMPLER := $(BUILD)/tests/libsampler.so
 
 # -Og, as the tests take longer to optimize than to run.

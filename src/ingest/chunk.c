@@ -1,3 +1,5 @@
+#include <stdatomic.h>
+
 #include "base/prefetch.h"
 #include "ingest/chunk_spans.h"
 #include "ingest/format/record_prefetch.h"
@@ -8,7 +10,9 @@
 
 struct chunk *chunk_create(const struct event_list *events)
 {
+	static atomic_uint_least64_t last_serial; // Orders nothing: it only hands out numbers.
 	struct chunk *chunk = g_new0(struct chunk, 1);
+	chunk->serial = atomic_fetch_add_explicit(&last_serial, 1, memory_order_relaxed) + 1;
 	chunk->events = events;
 	chunk->chains = g_new0(struct arena, 1);
 	return chunk;
@@ -25,6 +29,11 @@ void chunk_destroy(struct chunk *chunk)
 	g_free(chunk->spans.items);
 	g_free(chunk->picks.items);
 	g_free(chunk);
+}
+
+uint64_t chunk_serial(const struct chunk *chunk)
+{
+	return chunk->serial;
 }
 
 const struct cgroup_list *chunk_cgroups(const struct chunk *chunk)
@@ -108,8 +117,9 @@ static inline struct pick pick_at(const struct chunk *chunk, size_t index)
 	return (struct pick){ span, &span->segment->records.items[span->first + index] };
 }
 
-// Enough for a sample's fields and registers, and the top of its stack.
-#define PREFETCHED_LINES 6
+// Enough for a sample's fields and registers.
+#define PREFETCHED_LINES 5
+#define PREFETCH_DISTANCE 36 // In records: beyond those that the unwinder looks ahead to.
 
 static inline const char *record_at(const struct chunk *chunk, size_t index)
 {
@@ -120,22 +130,25 @@ static inline const char *record_at(const struct chunk *chunk, size_t index)
 // A stack copy's valid size is at the record's end, which only its start can tell.
 static void prefetch_records(const struct chunk *chunk, size_t next)
 {
-	if (next + 4 >= chunk->record_count)
+	if (next + PREFETCH_DISTANCE >= chunk->record_count)
 		return;
-	const char *later = record_at(chunk, next + 4), *sooner = record_at(chunk, next + 2);
+	const char *later = record_at(chunk, next + PREFETCH_DISTANCE);
+	const char *sooner = record_at(chunk, next + PREFETCH_DISTANCE - 2);
 	for (size_t line = 0; line < PREFETCHED_LINES; line++)
 		prefetch(later + line * CACHE_LINE);
 	prefetch(sooner + ((const struct record *)sooner)->size - 2 * sizeof(uint64_t));
 }
 
 // Does not touch the record.
-static inline void make_item(const struct chunk *chunk, struct pick pick, struct chunk_item *ret)
+static inline void make_item(const struct chunk *chunk, size_t number, struct chunk_item *ret)
 {
+	struct pick pick = pick_at(chunk, number);
 	const struct segment *segment = pick.span->segment;
 	*ret = (struct chunk_item){
 		.record = segment_record(segment, pick.ref),
 		.position = segment->position + pick.ref->offset,
-		.chains = chunk->chains,
+		.number = (uint32_t)number,
+		.chunk = chunk,
 	};
 	if (pick.ref->event == NO_EVENT)
 		return;
@@ -153,7 +166,7 @@ bool chunk_next(struct chunk_reader *reader, struct chunk_item *ret)
 	const struct chunk *chunk = reader->chunk;
 	if (reader->next == chunk->record_count)
 		return false;
-	make_item(chunk, pick_at(chunk, reader->next++), ret);
+	make_item(chunk, reader->next++, ret);
 	// Small records lie side by side, if not in the order that they are read.
 	if (ret->record->size > SMALL_RECORD)
 		prefetch_records(chunk, reader->next - 1);
@@ -167,9 +180,8 @@ size_t chunk_next_items(struct chunk_reader *reader, struct chunk_item *restrict
 	const struct chunk *chunk = reader->chunk;
 	size_t first = reader->next, count = MIN(room, chunk->record_count - first);
 	for (size_t i = 0; i < count; i++) {
-		struct pick pick = pick_at(chunk, first + i);
-		prefetch((const char *)pick.ref + STREAM_DISTANCE);
-		make_item(chunk, pick, &items[i]);
+		prefetch((const char *)pick_at(chunk, first + i).ref + STREAM_DISTANCE);
+		make_item(chunk, first + i, &items[i]);
 	}
 	reader->next += count;
 	return count;
@@ -182,9 +194,9 @@ bool chunk_item_sample(const struct chunk_item *item, struct sample *ret)
 		return false;
 	const struct settled *settled = item->settled;
 	if (settled && sample_is_deferred(ret))
-		whole_chain_from_deferred(ret, settled->user_frames, item->chains);
+		whole_chain_from_deferred(ret, settled->user_frames, item->chunk->chains);
 	if (G_UNLIKELY(event_has_call_branches(item->layout)))
-		whole_chain_from_branches(ret, item->chains);
+		whole_chain_from_branches(ret, item->chunk->chains);
 	if (!settled)
 		return true;
 	ret->origin.time = settled->time;

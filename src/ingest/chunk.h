@@ -16,6 +16,9 @@ const struct cgroup_list *chunk_cgroups(const struct chunk *chunk);
 // Whether damage has taken records from among its own.
 bool chunk_is_damaged(const struct chunk *chunk);
 
+// A number that no other chunk of this run has, even after it is freed. Never 0.
+uint64_t chunk_serial(const struct chunk *chunk);
+
 // One record of a chunk. A sample that reads several counters comes once for each.
 struct chunk_item {
 	const struct record *record; // Whole: record_extent() bytes can be read.
@@ -24,11 +27,12 @@ struct chunk_item {
 	// layout.
 	const struct event *event;
 	const struct task_view *task;
-	bool is_repeat; // The same record has come, or will, for another counter.
+	bool is_repeat;	 // The same record has come, or will, for another counter.
+	uint32_t number; // Among the items of its chunk.
 
 	const struct event *layout; // The event that wrote the record, if `event` was only read.
 	const struct settled *settled;
-	struct arena *chains; // The chunk's, for those that have to be put together.
+	const struct chunk *chunk;
 };
 
 struct chunk_reader {

@@ -17,10 +17,11 @@ struct pick {
 };
 
 struct chunk {
+	uint64_t serial;
 	const struct event_list *events;
 	VECTOR(struct span) spans;
 	VECTOR(struct pick) picks; // The records in time order, if there are several spans.
-	struct arena *chains;
+	struct arena *chains;	   // For those that have to be put together.
 	const struct cgroup_list *cgroups;
 	size_t record_count;
 	size_t bytes; // About how much of the recording it holds.

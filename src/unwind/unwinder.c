@@ -7,6 +7,7 @@
 #include "unwind/chains/leaf_caller.h"
 #include "unwind/chains/recorded_chain.h"
 #include "unwind/chains/sampled_leaf.h"
+#include "unwind/look_ahead.h"
 #include "unwind/sites/contexts.h"
 #include "unwind/stitch/stitches.h"
 
@@ -23,6 +24,7 @@ struct unwinder {
 		const struct site *site;
 		uint32_t id;
 	} last_leaves[TRACEPOINT_SLOTS];
+	struct last_leaf walked_leaf; // Where the last early walk began.
 	struct site_cache cache;
 	struct frames frames;
 	struct function_table functions;
@@ -34,6 +36,7 @@ struct unwinder {
 	uint64_t ends[STACK_END_COUNT], stacks, general_stacks;
 	// The stack pointer of a thread's outermost frame, by its id. Only a hint.
 	uint64_t roots[ROOT_SLOTS];
+	struct look_ahead *ahead; // NULL until a stack copy comes.
 	struct arena arena;
 };
 
@@ -66,6 +69,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 	function_table_deinit(&unwinder->functions);
 	site_cache_deinit(&unwinder->cache);
 	arena_deinit(&unwinder->arena);
+	g_free(unwinder->ahead);
 	g_free(unwinder);
 }
 
@@ -93,6 +97,13 @@ const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_i
 				 const struct sample *sample, uint32_t *id)
 {
 	unwinder->cache.lookups++;
+	const struct last_leaf *walked = &unwinder->walked_leaf;
+	if (walked->site && walked->address == sample->ip &&
+	    sample->cpumode == PERF_RECORD_MISC_USER &&
+	    walked->space == address_space_serial(item->task->user)) {
+		*id = walked->id;
+		return walked->site;
+	}
 	if (!item->layout->trace_format || sample->cpumode != PERF_RECORD_MISC_KERNEL)
 		return find_leaf(unwinder, item, sample, id);
 	struct last_leaf *last = &unwinder->last_leaves[item->layout->index % TRACEPOINT_SLOTS];
@@ -170,8 +181,8 @@ static void blank_unmapped_caller(const struct walk *walk, uint32_t first, struc
 	frames_push(frames, 0, site_cache_find(walk->cache, walk->context, 0, false), false);
 }
 
-static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
-					const struct sample *sample)
+__attribute__((noinline)) static enum stack_end
+walk_alone(struct unwinder *unwinder, const struct chunk_item *item, const struct sample *sample)
 {
 	struct frames *frames = &unwinder->frames;
 	struct code_context context;
@@ -200,10 +211,40 @@ static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct 
 		*root = frames->stack_pointers[frames->depth - 1];
 	if (end == STACK_UNMAPPED || end == STACK_ON_OTHER_STACK)
 		blank_unmapped_caller(&walk, first, frames);
+	return end;
+}
+
+static bool take_early_walk(struct unwinder *unwinder, const struct chunk_item *item,
+			    enum stack_end *end)
+{
+	if (!unwinder->options.max_stack)
+		return false;
+	if (G_UNLIKELY(!unwinder->ahead))
+		unwinder->ahead = look_ahead_create(&unwinder->cache, unwinder->arches,
+						    unwinder->options.max_stack);
+	const struct early_walk *walk = look_ahead_take(unwinder->ahead, item);
+	if (!walk)
+		return false;
+	const struct early_frame *first = walk->frames;
+	unwinder->walked_leaf = (struct last_leaf){ first->address, walk->space_serial, first->site,
+						    first->site_id };
+	early_walk_push_frames(walk, &unwinder->frames);
+	*end = walk->end;
+	return true;
+}
+
+static enum stack_end unwind_user_stack(struct unwinder *unwinder, const struct chunk_item *item,
+					const struct sample *sample)
+{
+	struct frames *frames = &unwinder->frames;
+	uint32_t limit = frames->depth + unwinder->options.max_stack;
+	enum stack_end end;
+	if (!take_early_walk(unwinder, item, &end))
+		end = walk_alone(unwinder, item, sample);
 	frames->seen_depth = frames->depth;
 	const struct stitches *stitches = unwinder->options.stitches;
 	bool is_stitched = stitches && stack_end_lacks_copy(end) &&
-			   stitches_complete(stitches, &sample->origin, walk.limit, frames);
+			   stitches_complete(stitches, &sample->origin, limit, frames);
 	return is_stitched ? STACK_STITCHED : end;
 }
 

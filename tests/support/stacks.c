@@ -245,12 +245,12 @@ void assert_no_wrong_frames(struct found found, struct truth truth)
 	compare_with_truth(found, truth, true);
 }
 
-struct found find_stacks_both_ways(void)
+struct found search_stacks_both_ways(const struct stack_search *search)
 {
-	struct found fast = find_stacks();
+	struct found fast = search_stacks(search);
 	refused_fast_walks = 0;
 	fast_walks_are_refused = true;
-	struct found general = find_stacks();
+	struct found general = search_stacks(search);
 	fast_walks_are_refused = false;
 	// With link-time optimization, the call would not be ours to turn down.
 	ck_assert_uint_ge(refused_fast_walks, count_ends(general, STACK_COMPLETE));

@@ -58,5 +58,6 @@ void assert_true_stacks(struct found found, struct truth truth);
 // The same, but a stack may end early.
 void assert_no_wrong_frames(struct found found, struct truth truth);
 
-// Finds the stacks of perf.data, and requires the fast and the general walk to agree on them.
-struct found find_stacks_both_ways(void);
+// Finds the stacks, and requires the fast walks and the general one to agree on them.
+#define find_stacks_both_ways(...) search_stacks_both_ways(&(struct stack_search){ __VA_ARGS__ })
+struct found search_stacks_both_ways(const struct stack_search *search);

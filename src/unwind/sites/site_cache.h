@@ -90,6 +90,14 @@ static inline struct cached_site *site_cache_slot(const struct site_cache *cache
 	}
 }
 
+static inline void site_cache_prefetch(const struct site_cache *cache, const struct module *module,
+				       uint64_t offset)
+{
+	const struct cached_site *slot = &cache->slots[site_hash(module, offset) & cache->mask];
+	prefetch(slot);
+	prefetch((const char *)(slot + 1) - 1);
+}
+
 static inline const struct mapping *
 site_cache_mapping(struct site_cache *cache, struct code_context *context, uint64_t address)
 {
