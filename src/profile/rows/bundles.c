@@ -3,6 +3,7 @@
 
 #include "base/pages.h"
 #include "profile/entry_table.h"
+#include "profile/rows/stand_ins.h"
 
 // Entries of one root fall into one bin, so most end up in one batch.
 #define BINS 4096
@@ -18,10 +19,12 @@ struct item {
 struct sorter {
 	_Alignas(CACHE_LINE) struct bundles *bundles;
 	const struct profile *profile;
+	const uint32_t *stand_ins;
 	bool has_latency;
-	uint32_t next_bundle;
+	uint32_t end_mark, next_bundle;
 	uint32_t *branch_by_location; // 0 unless a fork is being made; else 1 more than the number.
 	struct arena arena;
+	uint32_t location_by_branch[BUNDLE_BATCH];
 	struct item items[BUNDLE_BATCH], spare[BUNDLE_BATCH];
 	uint16_t next_places[BUNDLE_BATCH]; // In `spare`, by branch.
 	struct bundle_root roots[BUNDLE_BATCH];
@@ -30,50 +33,58 @@ struct sorter {
 struct bundling {
 	struct bundles *bundles;
 	const struct row_identities *identities;
+	const uint32_t *stand_ins;
 	uint16_t *bins;	 // By entry.
 	uint32_t *order; // Of entries, bin after bin.
 	size_t count;
 	struct sorter **sorters; // By worker; NULL until it has a task.
 };
 
+// The one past the profile's last stands for the end of the stack.
 static inline uint32_t location_at(const struct sorter *sorter, const struct item *item,
 				   uint32_t level)
 {
-	return item->entry
-		->stack[sorter->bundles->is_outermost_first ? item->depth - 1 - level : level];
+	if (level == item->depth)
+		return sorter->end_mark;
+	uint32_t at = sorter->bundles->is_outermost_first ? item->depth - 1 - level : level;
+	return sorter->stand_ins[item->entry->stack[at]];
 }
 
-static bool all_go_on_alike(const struct sorter *sorter, const struct item *items, uint32_t count,
-			    uint32_t level)
+// The first level from `level` on at which they differ, or have all ended.
+static uint32_t end_of_agreement(const struct sorter *sorter, const struct item *items,
+				 uint32_t count, uint32_t level)
 {
-	for (uint32_t i = 0; i < count; i++)
-		if (items[i].depth == level ||
-		    location_at(sorter, &items[i], level) != location_at(sorter, items, level))
-			return false;
-	return true;
+	if (count == 1)
+		return items->depth;
+	for (; level < items->depth; level++) {
+		uint32_t first = location_at(sorter, items, level);
+		for (uint32_t i = 1; i < count; i++)
+			if (location_at(sorter, &items[i], level) != first)
+				return level;
+	}
+	return level;
 }
 
-// A stack that ends at the fork is a branch of its own. Returns the number of branches.
+// Returns the number of branches.
 static uint32_t choose_branches(struct sorter *sorter, struct item *items, uint32_t count,
 				uint32_t level)
 {
 	uint32_t branch_count = 0;
 	for (struct item *item = items; item < items + count; item++) {
-		if (item->depth == level) {
-			item->branch = branch_count++;
-			continue;
+		uint32_t location = location_at(sorter, item, level);
+		if (!sorter->branch_by_location[location]) {
+			sorter->location_by_branch[branch_count++] = location;
+			sorter->branch_by_location[location] = branch_count;
 		}
-		uint32_t *known = &sorter->branch_by_location[location_at(sorter, item, level)];
-		*known = *known ?: ++branch_count;
-		item->branch = *known - 1;
+		item->branch = sorter->branch_by_location[location] - 1;
 	}
-	for (struct item *item = items; item < items + count; item++)
-		if (item->depth > level)
-			sorter->branch_by_location[location_at(sorter, item, level)] = 0;
+	for (uint32_t i = 0; i < branch_count; i++)
+		sorter->branch_by_location[sorter->location_by_branch[i]] = 0;
 	return branch_count;
 }
 
-// Begins a bundle for each branch, and sorts the items by those. Returns the first.
+// Begins a bundle for each branch, with its number of items, and sorts the items by those. Returns
+// the first.
 static uint32_t add_branches(struct sorter *sorter, struct item *items, uint32_t count,
 			     uint32_t branch_count)
 {
@@ -96,51 +107,53 @@ static uint32_t add_branches(struct sorter *sorter, struct item *items, uint32_t
 static void set_frames(struct sorter *sorter, struct bundle *bundle, const struct item *item,
 		       uint32_t level, uint32_t end)
 {
-	const uint32_t *frames = item->entry->stack +
-				 (sorter->bundles->is_outermost_first ? item->depth - end : level);
-	bundle->frame_count = (uint16_t)(end - level);
-	if (bundle->frame_count > G_N_ELEMENTS(bundle->few_frames)) {
-		bundle->many_frames =
-			arena_copy(&sorter->arena, frames, bundle->frame_count * sizeof(*frames));
-		return;
-	}
-	for (uint32_t i = 0; i < bundle->frame_count; i++)
-		bundle->few_frames[i] = frames[i];
+	const uint32_t *from = item->entry->stack +
+			       (sorter->bundles->is_outermost_first ? item->depth - end : level);
+	uint32_t count = end - level, *to = bundle->few_frames;
+	if (count > G_N_ELEMENTS(bundle->few_frames))
+		bundle->many_frames = to = ARENA_NEW(&sorter->arena, uint32_t, count);
+	for (uint32_t i = 0; i < count; i++)
+		to[i] = sorter->stand_ins[from[i]];
+	bundle->frame_count = (uint16_t)count;
 }
 
-static void fill_leaf(struct sorter *sorter, struct bundle *leaf, const struct item *item,
-		      uint32_t level)
+static void fill_leaf(const struct sorter *sorter, struct bundle *leaf, const struct item *items,
+		      uint32_t count)
 {
-	const struct profile_entry *entry = item->entry;
-	set_frames(sorter, leaf, item, level, item->depth);
-	leaf->samples = entry->samples;
-	leaf->period = entry->period;
-	leaf->largest = entry->largest;
-	leaf->latency = sorter->has_latency ? profile_entry_latency(sorter->profile, entry) : 0;
+	for (const struct item *item = items; item < items + count; item++) {
+		const struct profile_entry *entry = item->entry;
+		leaf->samples += entry->samples;
+		leaf->period += entry->period;
+		leaf->largest = MAX(leaf->largest, entry->largest);
+		leaf->latency +=
+			sorter->has_latency ? profile_entry_latency(sorter->profile, entry) : 0;
+	}
+	leaf->entry_count = 1;
 }
 
-// Its items agree on all frames before `level`.
-static void fill_bundle(struct sorter *sorter, struct bundle *bundle, struct item *items,
-			uint32_t level)
+// Its items agree on all frames before `level`. Returns their number.
+static uint32_t fill_bundle(struct sorter *sorter, struct bundle *bundle, struct item *items,
+			    uint32_t level)
 {
-	uint32_t count = bundle->entry_count, end = level;
-	if (count == 1) {
-		fill_leaf(sorter, bundle, items, level);
-		return;
-	}
-	while (all_go_on_alike(sorter, items, count, end))
-		end++;
+	uint32_t count = bundle->entry_count, end = end_of_agreement(sorter, items, count, level);
 	set_frames(sorter, bundle, items, level, end);
-	bundle->first_branch =
-		add_branches(sorter, items, count, choose_branches(sorter, items, count, end));
-	struct bundle *branch = &sorter->bundles->all[bundle->first_branch];
-	for (uint32_t done = 0; done < count; done += branch++->entry_count) {
-		fill_bundle(sorter, branch, items + done, end);
+	uint32_t branch_count = count > 1 ? choose_branches(sorter, items, count, end) : 1;
+	if (branch_count == 1) {
+		fill_leaf(sorter, bundle, items, count);
+		return count;
+	}
+	bundle->first_branch = add_branches(sorter, items, count, branch_count);
+	bundle->entry_count = 0;
+	struct bundle *branches = &sorter->bundles->all[bundle->first_branch];
+	for (struct bundle *branch = branches; branch < branches + branch_count; branch++) {
+		items += fill_bundle(sorter, branch, items, end);
 		bundle->samples += branch->samples;
 		bundle->period += branch->period;
 		bundle->latency += branch->latency;
 		bundle->largest = MAX(bundle->largest, branch->largest);
+		bundle->entry_count += branch->entry_count;
 	}
+	return count;
 }
 
 static struct bundle_root root_of(const struct row_identities *identities, size_t index)
@@ -196,13 +209,15 @@ static uint32_t choose_roots(struct sorter *sorter, const struct row_identities 
 	return root_count;
 }
 
-static struct sorter *sorter_create(struct bundles *bundles)
+static struct sorter *sorter_create(struct bundles *bundles, const uint32_t *stand_ins)
 {
 	struct sorter *sorter = pages_alloc(sizeof(*sorter));
 	sorter->bundles = bundles;
 	sorter->profile = bundles->sites->profile;
 	sorter->has_latency = profile_has(sorter->profile, DIMENSION(PARALLELISM));
-	sorter->branch_by_location = g_new0(uint32_t, sorter->profile->location_count);
+	sorter->stand_ins = stand_ins;
+	sorter->end_mark = sorter->profile->location_count;
+	sorter->branch_by_location = g_new0(uint32_t, (size_t)sorter->end_mark + 1);
 	sorter->arena = (struct arena){ 0 };
 	return sorter;
 }
@@ -219,17 +234,16 @@ static void bundle_batch(void *context, size_t batch, unsigned worker)
 	const struct bundling *bundling = context;
 	struct bundles *bundles = bundling->bundles;
 	struct sorter *sorter = bundling->sorters[worker] =
-		bundling->sorters[worker] ?: sorter_create(bundles);
+		bundling->sorters[worker] ?: sorter_create(bundles, bundling->stand_ins);
 	size_t first = batch * BUNDLE_BATCH;
 	uint32_t count = (uint32_t)MIN(bundling->count - first, BUNDLE_BATCH);
 	uint32_t root_count =
 		choose_roots(sorter, bundling->identities, bundling->order + first, count);
 	sorter->next_bundle = (uint32_t)(2 * first); // Each fork has two branches or more.
 	uint32_t bundle = add_branches(sorter, sorter->items, count, root_count);
-	for (uint32_t i = 0, done = 0; i < root_count;
-	     done += bundles->all[bundle + i++].entry_count) {
+	for (uint32_t i = 0, done = 0; i < root_count; i++) {
 		sorter->roots[i].bundle = bundle + i;
-		fill_bundle(sorter, &bundles->all[bundle + i], sorter->items + done, 0);
+		done += fill_bundle(sorter, &bundles->all[bundle + i], sorter->items + done, 0);
 	}
 	bundles->batches[batch] = (struct bundle_batch){
 		arena_copy(&sorter->arena, sorter->roots, root_count * sizeof(*sorter->roots)),
@@ -262,15 +276,20 @@ static void order_by_bins(struct bundling *bundling, size_t entry_count)
 }
 
 struct bundles *bundles_create(struct pool *pool, const struct row_identities *identities,
-			       bool is_outermost_first)
+			       bool is_outermost_first, bool by_function)
 {
 	size_t entry_count = identities->sites.profile->entry_count;
 	struct bundles *bundles = g_new(struct bundles, 1);
-	*bundles = (struct bundles){ &identities->sites, .is_outermost_first = is_outermost_first };
+	*bundles = (struct bundles){ &identities->sites, is_outermost_first,
+				     .by_function = by_function };
+	g_autofree uint32_t *stand_ins =
+		stand_ins_create(pool, identities->sites.profile, by_function);
 	g_autofree uint16_t *bins = g_new(uint16_t, entry_count);
 	g_autofree uint32_t *order = g_new(uint32_t, entry_count);
 	g_autofree struct sorter **sorters = g_new0(struct sorter *, pool_size(pool));
-	struct bundling bundling = { bundles, identities, bins, order, .sorters = sorters };
+	struct bundling bundling = {
+		bundles, identities, stand_ins, bins, order, .sorters = sorters
+	};
 	pool_for(pool, pool_task_count(entry_count, ENTRY_BATCH), choose_bins, &bundling);
 	order_by_bins(&bundling, entry_count);
 

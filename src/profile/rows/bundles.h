@@ -23,7 +23,7 @@ struct bundle {
 	};
 	uint32_t first_branch; // Its branches go on from there, until they have all its entries.
 	uint16_t frame_count;
-	uint16_t entry_count; // 1 for a leaf.
+	uint16_t entry_count; // Those with equal stacks count as one, so it is 1 for a leaf.
 };
 
 // Locations, innermost first.
@@ -41,6 +41,7 @@ struct bundle_root {
 struct bundles {
 	const struct site_classes *sites;
 	bool is_outermost_first;
+	bool by_function;   // Then a location stands for all with the same functions.
 	struct bundle *all; // With gaps.
 	struct bundle_batch {
 		const struct bundle_root *roots;
@@ -52,5 +53,5 @@ struct bundles {
 
 // Of the entries that have a class and a stack. `identities` must outlive them.
 struct bundles *bundles_create(struct pool *pool, const struct row_identities *identities,
-			       bool is_outermost_first);
+			       bool is_outermost_first, bool by_function);
 void bundles_destroy(struct bundles *bundles);

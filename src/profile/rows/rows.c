@@ -312,7 +312,8 @@ struct row_table *row_table_create(struct pool *pool, const struct profile *prof
 				     weight_tables_create(PARTITIONS, width), pool_size(pool) };
 	pool_for(pool, pool_task_count(profile->entry_count, ENTRY_BATCH), count_batch, &grouping);
 	if (query->children) {
-		table->identities->bundles = bundles_create(pool, table->identities, true);
+		table->identities->bundles = bundles_create(pool, table->identities, true,
+							    table->identities->sites.by_function);
 		pool_for(pool, table->identities->bundles->batch_count, credit_callers, &grouping);
 	}
 	pool_for(pool, PARTITIONS, merge_partition, &grouping);

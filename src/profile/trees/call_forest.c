@@ -125,9 +125,12 @@ static void gather(struct pool *pool, struct call_forest *forest)
 			 gather_entries, forest);
 		return;
 	}
-	forest->bundles = forest->options.order == ORDER_CALLER
-				  ? table->identities->bundles
-				  : bundles_create(pool, table->identities, false);
+	bool is_outermost_first = forest->options.order == ORDER_CALLER;
+	bool by_function = forest->nodes.by_function && table->identities->sites.by_function;
+	forest->bundles = table->identities->bundles;
+	if (!is_outermost_first || by_function != forest->bundles->by_function)
+		forest->bundles =
+			bundles_create(pool, table->identities, is_outermost_first, by_function);
 	pool_for(pool, forest->bundles->batch_count, gather_bundles, forest);
 }
 
