@@ -83,6 +83,14 @@ void image_destroy(struct image *image)
 	g_free(image);
 }
 
+// Where no file is at hand, those that the recording lists will do.
+static void use_listed_functions(struct image *image)
+{
+	listed_functions_parse(&image->symbols, image->module->listed.functions);
+	image->listed = &image->symbols;
+	image->shift = image->module->listed.shift;
+}
+
 static void open_file(struct image *image)
 {
 	const struct module *module = image->module;
@@ -92,11 +100,19 @@ static void open_file(struct image *image)
 	else
 		locate_binary(&search, module);
 	image->binary = search.found;
-	image->origin = search_conclude(&search, module->path);
+	if (!image->binary && module->listed.functions)
+		use_listed_functions(image);
+	else
+		image->origin = search_conclude(&search, module->path);
 }
 
 static void open_kernel_code(struct image *image)
 {
+	const struct symcache_options *options = &image->context->options;
+	if (image->module->listed.functions && !options->vmlinux && !options->kallsyms) {
+		use_listed_functions(image);
+		return;
+	}
 	struct kernel_code code = kernel_find_code(image->context, image->module);
 	image->binary = code.file;
 	image->listed = code.symbols;
@@ -165,7 +181,7 @@ static bool is_mapped_file(const struct image *image)
 static bool address_of(struct image *image, uint64_t offset, uint64_t *address)
 {
 	const struct elf_file *binary = binary_of(image);
-	if (is_mapped_file(image))
+	if (is_mapped_file(image) && !image->listed)
 		return binary && elf_file_address_of(binary, offset, address);
 	*address = offset + image->shift;
 	return true;
@@ -231,7 +247,7 @@ static uint16_t machine_of(const struct image *image)
 static bool read_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row)
 {
 	uint64_t elf_addr;
-	if (!is_mapped_file(image) || !address_of(image, offset, &elf_addr))
+	if (!is_mapped_file(image) || !binary_of(image) || !address_of(image, offset, &elf_addr))
 		return false;
 	return (eh_frame_of(image) && cfi_table_read_row(image->eh_frame, elf_addr, row)) ||
 	       (debug_frame_of(image) && cfi_table_read_row(debug_frame_of(image), elf_addr, row));
@@ -492,8 +508,9 @@ static const char *marked_as_twin(const char *name)
 
 static struct symbol nameless_function_at(struct image *image, uint64_t address)
 {
-	return is_mapped_file(image) ? function_bounds_at(&image->bounds, image->binary, address)
-				     : (struct symbol){ 0 };
+	return is_mapped_file(image) && image->binary
+		       ? function_bounds_at(&image->bounds, image->binary, address)
+		       : (struct symbol){ 0 };
 }
 
 // Without a symbol, the unwind table may still tell where the function starts and ends.

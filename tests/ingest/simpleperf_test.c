@@ -128,3 +128,61 @@ TEST(frames_in_generated_code_and_in_bytecode_have_their_files)
 	assert_contains(squeeze(fastreport_ok("script", "-F", "ip,dso")),
 			"1010 (jit_app_cache)\n2010 (/base.vdex)\n3010 ([unknown])");
 }
+
+enum {
+	FILE_SECTION = 128,
+	FILE2_SECTION = 132
+};
+enum {
+	OF_KERNEL,
+	OF_MODULE,
+	OF_ELF,
+	OF_BYTECODE
+};
+
+// A file with one function of 16 bytes. Its code starts at 0x5000 by the symbols, and at 0x4000 in
+// it.
+static void given_listed(uint32_t kind, const char *path, uint64_t address, const char *name)
+{
+	GByteArray *entry = keep(g_byte_array_new());
+	put_bytes(entry, path, strlen(path) + 1);
+	put_u32(entry, kind);
+	put_u64(entry, 0x5000);
+	put_u32(entry, 1);
+	put_u64(entry, address);
+	put_u32(entry, 16);
+	put_bytes(entry, name, strlen(name) + 1);
+	put_u64(entry, kind == OF_MODULE ? 0x100 : 0x4000);
+	given_feature(FILE_SECTION, &entry->len, 4);
+	given_feature(FILE_SECTION, entry->data, entry->len);
+}
+
+TEST(the_functions_that_it_lists_name_code_whose_files_are_absent)
+{
+	static const char message[] = "\x0a\x05/b.so\x10\x02\x18\x50"
+				      "\x22\x09\x08\x60\x10\x10\x1a\x03new\x32\x02\x08\x40";
+	given_feature(META_INFO, "a\0b", 4);
+	given_listed(OF_KERNEL, "[kernel.kallsyms]", 0xffff000000000100, "schedule");
+	given_listed(OF_MODULE, "/wifi.ko", 0x5010, "send");
+	given_listed(OF_ELF, "/a.so", 0x5100, "_Z5parsev");
+	given_listed(OF_BYTECODE, "/a.dex", 0x30, "App.run");
+	given_feature(FILE_SECTION, "\x04\0\0\0cut", 7);
+	given_feature(FILE2_SECTION, &(uint32_t){ sizeof(message) - 1 }, 4);
+	given_feature(FILE2_SECTION, message, sizeof(message) - 1);
+	given_mmap(.kernel = true, .start = 0xffff000000000000, .size = 0x1000,
+		   .path = "[kernel.kallsyms]");
+	given_mmap(.kernel = true, .start = 0xffff000000010000, .size = 0x1000, .path = "/wifi.ko");
+	given_mmap(.start = 0x10000, .size = 0x1000, .pgoff = 0x4000, .path = "/a.so");
+	given_mmap(.start = 0x20000, .size = 0x1000, .path = "/a.dex", .data = true);
+	given_mmap(.start = 0x30000, .size = 0x1000, .path = "/b.so");
+	const uint64_t addresses[] = {
+		0xffff000000000104, 0xffff000000010111, 0x10102, 0x10110, 0x20033, 0x30055
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
+		given_sample(.time = 1 + i, .ip = addresses[i], .kernel = addresses[i] >> 63);
+	write_recording();
+	ck_assert_str_eq(shell_ok("fastreport script -G -F ip,sym,symoff 2>&1 | cut -c19- | xargs"),
+			 "schedule+0x4 send+0x1 parse+0x2 [unknown] App.run+0x3 new+0x5\n");
+	assert_contains(shell_ok("fastreport merge perf.data -o saved && fastreport -i saved"),
+			"[k] send");
+}

@@ -40,6 +40,13 @@ char *build_id_format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
 	return text;
 }
 
+static int compare_listed(const struct module *a, const struct module *b)
+{
+	return a->listed.functions == b->listed.functions
+		       ? COMPARE(a->listed.shift, b->listed.shift)
+		       : g_strcmp0(a->listed.functions, b->listed.functions);
+}
+
 int module_compare(const struct module *a, const struct module *b)
 {
 	return g_strcmp0(a->path, b->path) ?: g_strcmp0(a->short_name, b->short_name) ?:
@@ -53,6 +60,7 @@ int module_compare(const struct module *a, const struct module *b)
 		COMPARE(a->is_rebased, b->is_rebased) ?:
 		COMPARE(a->jitdump.place.load, b->jitdump.place.load) ?:
 		g_strcmp0(a->jitdump.path, b->jitdump.path) ?:
+		compare_listed(a, b) ?:
 		COMPARE(a->size, b->size) ?: COMPARE(a->elf_machine, b->elf_machine) ?:
 		g_strcmp0(a->kernel_release, b->kernel_release) ?: g_strcmp0(a->kallsyms, b->kallsyms) ?:
 		memcmp(&a->kernel_build_id, &b->kernel_build_id, sizeof(a->kernel_build_id));

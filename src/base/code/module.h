@@ -63,6 +63,12 @@ struct module {
 		struct jitdump_place place;
 	} jitdump;
 
+	// The functions that the recording itself lists. A saved profile does not keep them.
+	struct {
+		const char *functions; // Lines of "ADDRESS SIZE NAME", in hex. A lasting_text().
+		uint64_t shift;	       // From an offset to such an address.
+	} listed;
+
 	// The machine that was recorded. For kernel code and the vdso, also its kernel, if known.
 	uint16_t elf_machine;
 	const char *kernel_release;

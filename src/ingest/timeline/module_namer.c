@@ -7,6 +7,7 @@
 #include "base/code/frame_kind.h"
 #include "ingest/header/features.h"
 #include "ingest/header/simpleperf.h"
+#include "ingest/header/simpleperf_symbols.h"
 #include "ingest/timeline/mapped_files.h"
 
 #define HOST (-1) // In place of the pid of a guest's hypervisor.
@@ -19,7 +20,8 @@ struct module_namer {
 	struct wall_clock clock;
 	struct mapped_files *files;
 	struct process_lives *lives;
-	GArray *doubts; // Of struct doubted_code; NULL until they are sought.
+	struct simpleperf_symbols *listed; // May be NULL.
+	GArray *doubts;			   // Of struct doubted_code; NULL until they are sought.
 };
 
 static int32_t machine_of(unsigned cpumode, int32_t pid)
@@ -77,6 +79,7 @@ struct module_namer *module_namer_create(const struct recording *recording)
 	namer->clock = wall_clock_of(recording);
 	namer->files = mapped_files_create(&namer->clock);
 	namer->lives = process_lives_create(recording, &namer->clock);
+	namer->listed = simpleperf_symbols_read(recording);
 	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);
 	for (struct build_id_record entry; feature_next_build_id(&section, &entry);)
@@ -89,6 +92,7 @@ void module_namer_destroy(struct module_namer *namer)
 	g_hash_table_unref(namer->build_ids);
 	mapped_files_destroy(namer->files);
 	process_lives_destroy(namer->lives);
+	g_clear_pointer(&namer->listed, simpleperf_symbols_destroy);
 	g_clear_pointer(&namer->doubts, g_array_unref);
 	g_free(namer);
 }
@@ -296,6 +300,8 @@ struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_r
 		.short_name = base_name(record->path),
 		.build_id = record->build_id,
 	};
+	if (namer->listed)
+		simpleperf_symbols_attach(namer->listed, record, &module);
 	(in_kernel ? name_kernel_code : name_user_code)(namer, record, &module, &mapping);
 	return mapping;
 }

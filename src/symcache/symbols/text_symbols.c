@@ -195,3 +195,17 @@ size_t perf_map_parse(struct undated_code *code, char *text, size_t size)
 	g_free(names.items);
 	return bad_lines;
 }
+
+void listed_functions_parse(struct symbol_table *table, const char *text)
+{
+	for (char *rest = arena_copy(&table->names, text, strlen(text) + 1); *rest;) {
+		char *line = strsep(&rest, "\n");
+		uint64_t start = g_ascii_strtoull(line, &line, 16);
+		uint64_t size = g_ascii_strtoull(line, &line, 16);
+		// Most of its neighbours are not listed, so one without a size reaches no further.
+		symbol_table_add(table, line + 1, start,
+				 start + MIN(MAX(size, 1), UINT64_MAX - start),
+				 (struct symbol_traits){ .is_function = true });
+	}
+	symbol_table_finish(table);
+}

@@ -26,5 +26,8 @@ const struct kallsyms_module *kallsyms_find_module(const struct kallsyms *kallsy
 // The table with the symbol that starts nearest below `address`, and holds it; or NULL.
 const struct symbol_table *kallsyms_table_at(const struct kallsyms *kallsyms, uint64_t address);
 
+// Fills and finishes `table` with a copy of a module's listed functions.
+void listed_functions_parse(struct symbol_table *table, const char *text);
+
 // Fills and finishes `code`. Returns how many lines made no sense.
 size_t perf_map_parse(struct undated_code *code, char *text, size_t size);
