@@ -51,6 +51,23 @@ TEST(a_wait_is_split_at_its_wakeup_and_what_was_not_seen_is_a_dash)
 	assert_matches(latency("-s runtime"), "\\At1:1 ");
 }
 
+TEST(idle_time_goes_to_the_thread_that_left_the_cpu)
+{
+	given_two_threads();
+	given_switch(3000, 0, 0, PREEMPTED, 1);
+	given_switch(3100, 0, 1, SLEEPING, 0);
+	given_switch(3300, 0, 0, PREEMPTED, 2);
+	given_switch(3400, 0, 2, SLEEPING, 0);
+	given_switch(3600, 0, 0, PREEMPTED, 2);
+	assert_same_text(timehist("-I | cut -c1-40 | sed -n 1,7p"),
+			 "0.001000 [0000] <idle>\n0.002400 [0000] t2[2]\n"
+			 "0.003000 [0000] <idle>\n0.003100 [0000] t1[1]\n");
+	for (const char *const *flags = (const char *[]){ "-Is", "-IS", NULL }; *flags; flags++) {
+		assert_matches(timehist(*flags), "^t1\\[1\\] \\S+ 1 0.200 0.200 0.200 0.200 ");
+		assert_matches(timehist(*flags), "^t2\\[2\\] \\S+ 2 0.800 0.200 0.400 0.600 ");
+	}
+}
+
 // The thread 5 of the container is the host's 1005.
 TEST(a_container_s_ids_become_the_host_s)
 {
@@ -213,7 +230,8 @@ static const struct {
 	{ "timehist --prio 7-2", "--prio needs numbers" },
 	{ "timehist --time 10%/2", "one range of seconds" },
 	{ "timehist -s -w", "use -S" },
-	{ "timehist -I", "not supported by 'fastreport sched timehist'" },
+	{ "timehist -D", "not supported by 'fastreport sched timehist'" },
+	{ "timehist -Iw", "leave out -w" },
 };
 
 TEST_EACH(wrong_usage_is_explained, misuses)

@@ -6,6 +6,7 @@
 #include "cli/process/progress_bar.h"
 #include "ingest/open_recording.h"
 #include "merge/spans/loss_pass.h"
+#include "output/sched/idle_causes.h"
 #include "output/sched/latency_table.h"
 #include "output/sched/run_summary.h"
 #include "output/sched/timehist.h"
@@ -17,7 +18,7 @@ static struct {
 	char *filters[FILTER_KEY_COUNT];
 	char *sort, *priorities;
 	int by_thread, summary_only, with_summary, hides_stacks;
-	int wakeups, migrations, next, state, priority, cpu_columns, delay_before_move;
+	int wakeups, migrations, next, state, priority, cpu_columns, delay_before_move, idling;
 } typed;
 
 static const struct poptOption latency_options[] = {
@@ -44,6 +45,8 @@ static const struct poptOption timehist_options[] = {
 	FLAG("show-prio", 0, priority, "the thread's priority"),
 	FLAG("pre-migrations", 'P', delay_before_move, "the delay before a move to another CPU"),
 	FLAG("cpu-visual", 'V', cpu_columns, "a column for each CPU"),
+	{ "idle-hist", 'I', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.idling, 0,
+	  "only idle time, and the threads that it follows", NULL },
 	FLAG("no-call-graph", 0, hides_stacks, "leave out the stacks (5 frames)"),
 	{ "call-graph", 'g', POPT_ARG_VAL | POPT_ARGFLAG_DOC_HIDDEN, &typed.hides_stacks, 0,
 	  "show stacks (the default)", NULL },
@@ -64,6 +67,7 @@ struct session {
 	struct filter *filter;
 	struct range_set priorities;
 	struct recording *recording;
+	char *path; // Opens it again.
 	struct sched_events events;
 	struct sched_rules rules;
 	struct sched_result result;
@@ -75,6 +79,7 @@ static void session_deinit(struct session *session)
 	g_free(session->rules.losses.items);
 	sched_events_deinit(&session->events);
 	g_clear_pointer(&session->recording, recording_destroy);
+	g_free(session->path);
 	range_set_deinit(&session->priorities);
 	g_clear_pointer(&session->filter, filter_destroy);
 }
@@ -107,11 +112,10 @@ static struct error *resolve_rules(struct session *session)
 static struct error *session_open(struct session *session, const struct invocation *call,
 				  bool needs_wakeups)
 {
-	g_autofree char *path = NULL;
 	return resolve_rules(session)
-		       ?: open_to_reread(call, &session->recording, &path)
+		       ?: open_to_reread(call, &session->recording, &session->path)
 		       ?: sched_events_find(session->recording, needs_wakeups, &session->events)
-		       ?: loss_pass_run(session->recording, path, &session->rules.losses);
+		       ?: loss_pass_run(session->recording, session->path, &session->rules.losses);
 }
 
 static struct error *session_replay(struct session *session, struct sched_printer *printer)
@@ -170,6 +174,7 @@ static struct error *print_lines(struct session *session, const struct invocatio
 		.shows_priority = typed.priority,
 		.shows_cpu_columns = typed.cpu_columns,
 		.shows_delay_before_move = typed.delay_before_move,
+		.only_idle = typed.idling,
 		.unknown_time = unknown_time(),
 		.most_frames = typed.hides_stacks	    ? 0
 			       : request->cuts_saved_stacks ? request->max_stack
@@ -193,24 +198,47 @@ static struct error *check_migrations(const struct session *session)
 			    session->recording->name);
 }
 
+static struct error *sum_up_idling(struct session *session, const struct invocation *call)
+{
+	SCOPED(recording_destroy) struct recording *again = NULL;
+	sched_result_deinit(&session->result);
+	session->result = (struct sched_result){ 0 };
+	struct error *err =
+		typed.summary_only ? NULL : recording_open(call->run, session->path, &again);
+	return err
+		       ?: idle_causes_replay(again ?: session->recording, &session->events,
+					     &session->rules, &session->result);
+}
+
+static struct error *print_summary(struct session *session, const struct invocation *call)
+{
+	struct error *err = typed.idling	 ? sum_up_idling(session, call)
+			    : typed.summary_only ? session_replay(session, NULL)
+						 : NULL;
+	if (err)
+		return err;
+	struct buffer text = { 0 };
+	const struct summary_style style = { typed.state && !typed.idling, typed.idling,
+					     unknown_time() };
+	run_summary_append(&text, session->recording, &session->rules, &session->result, style);
+	if (typed.summary_only)
+		pager_start("sched");
+	return destination_drain(STANDARD_OUTPUT, &text);
+}
+
 static struct error *run_timehist(const struct invocation *call)
 {
 	if (typed.summary_only && (typed.wakeups || typed.migrations || typed.next))
 		return error_usage("--summary prints no lines for -w, -M or -n to add to; use -S");
+	if (typed.idling && (typed.wakeups || typed.migrations))
+		return error_usage("--idle-hist shows only switches; leave out -w and -M");
 	struct session session = { 0 };
 	struct error *err =
 		session_open(&session, call, typed.wakeups) ?: check_migrations(&session);
-	if (!err)
-		err = typed.summary_only ? session_replay(&session, NULL)
-					 : print_lines(&session, call);
-	if (!err && (typed.summary_only || typed.with_summary)) {
-		struct buffer text = { 0 };
-		run_summary_append(&text, session.recording, &session.rules, &session.result,
-				   (struct summary_style){ typed.state, unknown_time() });
-		if (typed.summary_only)
-			pager_start("sched");
-		err = destination_drain(STANDARD_OUTPUT, &text);
-	}
+	if (!err && !typed.summary_only)
+		err = print_lines(&session, call);
+	if (!err && (typed.summary_only || typed.with_summary))
+		err = print_summary(&session, call);
 	session_deinit(&session);
 	return err;
 }
@@ -233,7 +261,7 @@ static const struct command timehist = {
 					   "fastreport sched timehist --summary", NULL },
 	.options = (const struct poptOption[]){ OPTION_GROUP(timehist_options, NULL),
 						SYMBOL_OPTIONS, COMMON_OPTIONS, POPT_TABLEEND },
-	.unsupported_flags = "-D --dump-raw-trace -I --idle-hist",
+	.unsupported_flags = "-D --dump-raw-trace",
 	.idle_flags = "-v --verbose",
 	.run = run_timehist,
 };

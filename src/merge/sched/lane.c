@@ -109,6 +109,7 @@ static void take_switch(struct sched_lane *lane, const struct sched_sample *samp
 	const struct sched_layout *layout = sample->layout;
 	const struct origin *origin = &sample->origin;
 	widen(&lane->tail.switch_times, origin->time);
+	int32_t next = (int32_t)sched_integer(layout->next_tid, sample->raw);
 	const struct step out = {
 		.time = origin->time,
 		.task = leaving_task(lane, sample),
@@ -116,9 +117,9 @@ static void take_switch(struct sched_lane *lane, const struct sched_sample *samp
 		.kind = STEP_OUT,
 		.priority = (int32_t)sched_integer(layout->priority, sample->raw),
 		.state = sched_switch_state(layout, sample->raw),
+		.leaves_cpu_idle = !next,
 	};
 	switch_out(lane, sample, &out);
-	int32_t next = (int32_t)sched_integer(layout->next_tid, sample->raw);
 	take_step(lane, &(struct step){ origin->time,
 					{ UNKNOWN_PID, next, NULL },
 					.cpu = origin->cpu,

@@ -33,8 +33,9 @@ struct step {
 	struct sched_task actor; // Who wakes, moves or forks it.
 	uint32_t cpu;
 	enum step_kind kind;
-	int32_t priority; // These two are for STEP_OUT.
+	int32_t priority; // These three are for STEP_OUT.
 	char state;
+	bool leaves_cpu_idle;
 	uint16_t from_cpu, to_cpu; // For STEP_MOVE.
 };
 

@@ -57,12 +57,21 @@ static void append_thread(struct buffer *out, const struct sched_thread *thread,
 	buffer_append_string(out, "\n");
 }
 
-static void append_heading(struct buffer *out, bool shows_waits)
+static void append_heading(struct buffer *out, struct summary_style style)
 {
-	buffer_printf(out, "\n%s summary\n%*s  parent   sched-in     run-time%s\n",
-		      shows_waits ? "Wait-time" : "Runtime", TASK_WIDTH, "comm",
-		      shows_waits ? "      sleep      iowait     preempt       delay"
-				  : "    min-run     avg-run     max-run  stddev  migrations");
+	bool shows_waits = style.shows_waits;
+	const char *kind = shows_waits ? "Wait-time" : "Runtime";
+	const char *titles =
+		shows_waits
+			? " sched-in     run-time      sleep      iowait     preempt       delay"
+			: " sched-in     run-time    min-run     avg-run     max-run  stddev  "
+			  "migrations";
+	if (style.is_of_idling) {
+		kind = "Idle-time";
+		titles = "sched-out    idle-time   min-idle    avg-idle    max-idle  stddev  "
+			 "migrations";
+	}
+	buffer_printf(out, "\n%s summary\n%*s  parent  %s\n", kind, TASK_WIDTH, "comm", titles);
 	buffer_printf(out,
 		      "%*s            (count)       (msec)     (msec)      (msec)      (msec)%s\n",
 		      TASK_WIDTH, "", shows_waits ? "       (msec)" : "       %");
@@ -130,7 +139,7 @@ void run_summary_append(struct buffer *out, const struct recording *recording,
 	for (size_t i = 0; i < result->threads.count; i++)
 		g_ptr_array_add(threads, &result->threads.items[i]);
 	g_ptr_array_sort(threads, compare_threads);
-	append_heading(out, style.shows_waits);
+	append_heading(out, style);
 	struct thread_totals sum = { 0 };
 	size_t count = 0;
 	for (unsigned i = 0; i < threads->len; i++) {

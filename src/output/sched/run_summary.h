@@ -5,6 +5,7 @@
 
 struct summary_style {
 	bool shows_waits;      // The kinds of wait, in the place of the spread of runs.
+	bool is_of_idling;     // The result is from idle_causes_replay().
 	uint64_t unknown_time; // What is shown for one: UNKNOWN_TIME, or 0.
 };
 

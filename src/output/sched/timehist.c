@@ -75,6 +75,8 @@ __attribute__((flatten)) static void print_stay(struct sched_printer *self, unsi
 {
 	struct timehist *timehist = timehist_of(self);
 	const struct timehist_options *options = timehist->options;
+	if (G_UNLIKELY(options->only_idle) && task->tid && !step->leaves_cpu_idle)
+		return;
 	append_seconds(out, stay->end, 15);
 	append_place(timehist, printer, task, step->cpu, task->tid ? 's' : 'i', out);
 	if (options->shows_priority) {
@@ -148,6 +150,9 @@ static void end_stay(struct sched_printer *self, unsigned worker, const struct c
 	struct timehist *timehist = timehist_of(self);
 	const struct timehist_options *options = timehist->options;
 	const struct sched_layout *layout = &timehist->events->layouts[item->layout->index];
+	if (G_UNLIKELY(options->only_idle) && sched_integer(layout->tid, raw) &&
+	    sched_integer(layout->next_tid, raw))
+		return;
 	if (options->shows_next)
 		append_next(layout, raw, out);
 	else if (options->shows_wakeups)

@@ -8,6 +8,7 @@
 struct timehist_options {
 	bool shows_wakeups, shows_migrations, shows_next, shows_state, shows_priority;
 	bool shows_cpu_columns, shows_delay_before_move;
+	bool only_idle;	       // Only the switches to the idle thread, and from it.
 	uint64_t unknown_time; // What is shown for one: UNKNOWN_TIME, or 0.
 	uint32_t most_frames;  // 0 for no stacks.
 };
