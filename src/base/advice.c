@@ -26,6 +26,7 @@ static const char *const plain_names[SETTING_COUNT] = {
 	[SETTING_MEMORY] = "a view of memory accesses",
 	[SETTING_SPAN] = "the time of spans",
 	[SETTING_STITCH] = "stitching",
+	[SETTING_STITCH_CALLS] = "the stitching of LBR stacks",
 	[SETTING_CHILDREN] = "the time with children",
 	[SETTING_FIELDS] = "the field list",
 	[SETTING_DROP_LABELS] = "fewer labels",

@@ -5,6 +5,7 @@
 #include "dimension/data_source.h"
 #include "dimension/observation.h"
 #include "dimension/sample_fields.h"
+#include "ingest/format/branch_flags.h"
 
 #define TAKE_VALUE(name)                                                                           \
 	static struct raw_value name(const struct observation *seen,                               \
@@ -23,8 +24,6 @@
 
 #define NUMBER_WIDTH 16
 #define DATA_LINE_SIZE 64
-#define BRANCH_MISPREDICTED (1 << 0)
-#define BRANCH_PREDICTED (1 << 1)
 
 PRINT(print_cpu)
 {
@@ -54,6 +53,34 @@ RESOLVE(resolve_prediction)
 	const char *answer = raw.number & BRANCH_MISPREDICTED ? "Y" : "N";
 	return (struct label_value){ .text = raw.number ? answer : NULL };
 }
+
+TAKE_NUMBER(take_cycles, branch_cycles(seen->branch->flags))
+TAKE_NUMBER(take_abort, !!(seen->branch->flags & BRANCH_ABORTS))
+TAKE_NUMBER(take_transaction, !!(seen->branch->flags & BRANCH_IN_TRANSACTION))
+
+PRINT(print_cycles)
+{
+	if (value.number)
+		buffer_printf(out, "%" PRIu64, value.number);
+	else
+		buffer_append_string(out, "-");
+}
+
+PRINT(print_abort)
+{
+	buffer_append_string(out, value.number ? "A" : ".");
+}
+
+PRINT(print_transaction)
+{
+	buffer_append_string(out, value.number ? "T" : ".");
+}
+
+#define BRANCH_ROW(key, title, what_of)                                                            \
+	{                                                                                          \
+		.name = key, .what = "branches", .needs = NEEDS_BRANCHES, .take = take_##what_of,  \
+		.print = print_##what_of, .keys = { { key, title, SHOWS_LABEL } },                 \
+	}
 
 TAKE_VALUE(take_time)
 {
@@ -457,5 +484,8 @@ const struct dimension dimension_table[] = {
 		.print = print_address,
 		.keys = { { "phys_daddr", "Data Physical Address", SHOWS_LABEL } },
 	},
+	BRANCH_ROW("cycles", "Basic Block Cycles", cycles),
+	BRANCH_ROW("abort", "Transaction abort", abort),
+	BRANCH_ROW("in_tx", "Branch in transaction", transaction),
 	{ 0 },
 };

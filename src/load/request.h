@@ -23,8 +23,8 @@ struct request {
 	const char *weight; // The field that a sample weighs, as in "[EVENT.]NAME". May be NULL.
 
 	uint32_t max_stack;
-	bool cuts_saved_stacks; // Else `max_stack` holds for recordings only.
-	bool stitches;
+	bool cuts_saved_stacks;		 // Else `max_stack` holds for recordings only.
+	bool stitches, stitches_calls;	 // Stack copies, and the stacks of an LBR.
 	struct symcache_options symbols; // `lines` is not heeded: the view decides.
 	const char *guest_modules;
 
@@ -70,6 +70,7 @@ static inline struct selection_options request_selection(const struct request *r
 		.recording_filter = request->recording_filter,
 		.unwind = { .max_stack = request->max_stack },
 		.stitches = request->stitches,
+		.stitches_calls = request->stitches_calls,
 		.weight = request->weight,
 	};
 }

@@ -41,6 +41,8 @@ char *shard_reading_options(const struct request *request)
 	}
 	if (request->stitches)
 		shard_options_add(options, SHARD_STITCH, NULL);
+	if (request->stitches_calls)
+		shard_options_add(options, SHARD_STITCH_CALLS, NULL);
 	return g_string_free(options, FALSE);
 }
 

@@ -1,5 +1,7 @@
 #include "unwind/branch_history.h"
 
+#include "ingest/format/branch_flags.h"
+
 #define LONGEST_CALL 8	// In bytes.
 #define LONGEST_LOOP 32 // In branches.
 
@@ -21,41 +23,54 @@ static void push(struct branch_history *history, uint64_t address, const struct 
 }
 
 // A branch may cross into the kernel or out of it, so only the address can tell.
-static const struct site *site_of_end(struct unwinder *unwinder, const struct task_view *task,
-				      bool in_guest, uint64_t address)
+const struct site *branch_end_site(struct unwinder *unwinder, const struct task_view *task,
+				   const struct sample *sample, uint64_t address)
 {
+	bool in_guest = cpumode_is_guest(sample->cpumode);
 	bool in_kernel = address >> 63 || address_space_find(task->kernel, address).module;
 	unsigned in_host = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	unsigned of_guest = in_kernel ? PERF_RECORD_MISC_GUEST_KERNEL : PERF_RECORD_MISC_GUEST_USER;
 	return unwinder_site(unwinder, task, in_guest ? of_guest : in_host, address);
 }
 
-static bool ends_twice_alike(const struct branch *const *end, size_t length)
+static bool ends_twice_alike(const struct folded_branch *end, size_t length)
 {
-	const struct branch *const *last = end - length, *const *before = last - length;
+	const struct folded_branch *last = end - length, *before = last - length;
 	for (size_t i = 0; i < length; i++)
-		if (last[i]->from != before[i]->from || last[i]->to != before[i]->to)
+		if (last[i].branch->from != before[i].branch->from ||
+		    last[i].branch->to != before[i].branch->to)
 			return false;
 	return true;
 }
 
-// A loop counts once, so that samples which differ only in its rounds have one history.
-static void take_branches(struct branch_history *history, const struct sample *sample)
+// The round that repeats `loop` lies right behind it.
+static void count_round(struct folded_branch *loop, uint32_t length)
 {
-	history->branches.count = 0;
-	for (const struct branch *at = sample->branches;
-	     at < sample->branches + sample->branch_count; at++) {
-		if (!at->from && !at->to) // The CPU had fewer to give.
+	if (loop->loop_length != length) // An outer loop takes the place of an inner one.
+		*loop = (struct folded_branch){ loop->branch, .loop_length = length };
+	loop->more_rounds++;
+	for (const struct folded_branch *at = loop + length; at < loop + (size_t)2 * length; at++)
+		loop->cycles_of_rounds += branch_cycles(at->branch->flags) + at->cycles_of_rounds;
+}
+
+// A loop counts once, so that samples which differ only in its rounds have one history.
+size_t branch_history_fold(const struct sample *sample, struct folded_branch *ret)
+{
+	uint32_t count = 0;
+	for (uint64_t i = 0; i < sample->branch_count; i++) {
+		const struct branch *branch = &sample->branches[i];
+		if (!branch->from && !branch->to) // The CPU had fewer to give.
 			continue;
-		*VECTOR_PUSH(&history->branches) = at;
-		size_t count = history->branches.count, length = 1,
-		       longest = MIN(count / 2, LONGEST_LOOP);
-		while (length <= longest &&
-		       !ends_twice_alike(history->branches.items + count, length))
+		ret[count++] = (struct folded_branch){ .branch = branch };
+		uint32_t length = 1, longest = MIN(count / 2, LONGEST_LOOP);
+		while (length <= longest && !ends_twice_alike(ret + count, length))
 			length++;
-		if (length <= longest)
-			history->branches.count -= length;
+		if (length > longest)
+			continue;
+		count -= length;
+		count_round(ret + count - length, length);
 	}
+	return count;
 }
 
 // The first of the callers whose call is not among the branches.
@@ -73,15 +88,15 @@ struct stack branch_history_of(struct branch_history *history, struct unwinder *
 {
 	history->addresses.count = history->sites.count = history->site_ids.count = 0;
 	push(history, sample->ip, unwinder_leaf(unwinder, item, sample, &(uint32_t){ 0 }));
-	take_branches(history, sample);
-	bool in_guest = cpumode_is_guest(sample->cpumode);
+	VECTOR_RESERVE(&history->branches, sample->branch_count);
+	history->branches.count = branch_history_fold(sample, history->branches.items);
 	for (size_t i = 0; i < history->branches.count; i++) {
-		const struct branch *branch = history->branches.items[i];
+		const struct branch *branch = history->branches.items[i].branch;
 		if (i || branch->to != sample->ip)
 			push(history, branch->to,
-			     site_of_end(unwinder, item->task, in_guest, branch->to));
+			     branch_end_site(unwinder, item->task, sample, branch->to));
 		push(history, branch->from,
-		     site_of_end(unwinder, item->task, in_guest, branch->from));
+		     branch_end_site(unwinder, item->task, sample, branch->from));
 	}
 	for (uint32_t i = first_older_caller(sample, calls); i < calls->depth; i++)
 		push(history, calls->addresses[i], calls->sites[i]);

@@ -5,6 +5,7 @@
 #include "dimension/observation.h"
 #include "ingest/header/features.h"
 #include "unwind/branch_history.h"
+#include "workers/call_stitches.h"
 #include "workers/field_selection.h"
 #include "workers/preview.h"
 #include "workers/stitch_pass.h"
@@ -26,6 +27,7 @@ struct selection {
 	struct symcache *cache;
 	struct unwind_options unwind;
 	struct stitches *stitches;
+	struct call_stitches *call_stitches;
 	filter_keys *event_objections; // With those to the input.
 	bool admits_unnamed_threads, skips_leaves;
 	struct range_set times;
@@ -176,6 +178,8 @@ struct error *selection_create(const struct recording *recording, struct symcach
 					     options->timed_event, &selection->fields);
 	if (!err && options->stitches)
 		err = stitch_pass_run(recording, cache, &selection->stitches);
+	if (!err && options->stitches_calls)
+		err = call_stitches_create(recording, &selection->call_stitches);
 	if (options->admits_all)
 		admit_all(selection);
 	selection->unwind.stitches = selection->stitches;
@@ -200,6 +204,7 @@ void selection_destroy(struct selection *selection)
 		g_clear_pointer(&selection->selectors[worker], selector_destroy);
 	g_free(selection->selectors);
 	g_clear_pointer(&selection->stitches, stitches_destroy);
+	g_clear_pointer(&selection->call_stitches, call_stitches_destroy);
 	g_clear_pointer(&selection->fields, field_selection_destroy);
 	g_free(selection->event_objections);
 	range_set_deinit(&selection->times);
@@ -346,6 +351,8 @@ enum verdict selector_judge(struct selector *selector, const struct chunk_item *
 		      is_at_listed_address(selection, ret)))
 			return verdict_of(objections);
 	}
+	if (G_UNLIKELY(selection->call_stitches))
+		call_stitches_apply(selection->call_stitches, item, &ret->sample);
 	// The stack comes first, so that the leaf's cache miss overlaps with those of its copy.
 	if (wants_stack || selection->tests_stack)
 		ret->stack = unwinder_stack(selector->unwinder, item, sample);

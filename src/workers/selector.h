@@ -26,7 +26,7 @@ struct selection_options {
 	struct recording_filter recording_filter;
 	bool follows_branches; // Stacks are those of branch_history.h.
 	struct unwind_options unwind;
-	bool stitches;
+	bool stitches, stitches_calls;
 	const char *weight; // The field that takes the place of a sample's period. May be NULL.
 	// For a sink that shows a thread under the first name that it gets, also before it had it.
 	// That sink has to apply --comms again at the end.

@@ -127,6 +127,9 @@ TEST(perf_gets_a_piped_recording_whole)
 			   "report -i - -s typeoff", "stream");
 	assert_handed_over("<stream", "report -i - -s typeoff", "stream");
 	assert_handed_over("cat stream |", "script -F ip,brstack", "stream");
+	assert_handed_over("cat stream |", "report -T", "stream");
+	assert_handed_over("cat stream |", "report --switch-on=cpu-clock", "stream");
+	assert_handed_over("cat stream |", "script --per-event-dump", "stream");
 	ck_assert_str_eq(shell_ok("cat stream | perf script"),
 			 shell_ok("cat stream | fastreport script"));
 }
@@ -185,13 +188,14 @@ TEST(a_file_that_is_cut_short_fails_as_it_does_in_perf)
 	}
 }
 
-TEST(branches_in_call_graphs_are_for_perf)
+TEST(branches_in_call_graphs_stay_with_us)
 {
 	install();
 	given_event(.sample_type = CHAIN_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK);
 	given_sample(.time = 3, .ip = 0x1010, .branches = WORDS(1, 0x1000, 0x1010, 0));
 	write_recording();
-	assert_handed_over("", "report -g caller,branch", "/dev/null");
+	assert_contains(shell_ok("perf report -s dso -g caller,branch"), "0x1000");
+	assert_contains(shell_ok("perf report --branch-history"), "Predicted");
 }
 
 TEST(stack_copies_of_another_cpu_are_for_perf)

@@ -36,15 +36,20 @@ static const char two_lines[] = "\t.file 1 \"lines.txt\"\n"
 				"_start:\n\t.loc 1 1\n\tadd %rax, %rdx\n"
 				"\t.loc 1 2\n\tjmp _start\n\t.size _start, 5\n";
 
-static uint64_t given_two_instructions(void)
+static uint64_t given_two_instructions_with(uint64_t fields)
 {
 	write_text("lines.txt", "\tfirst\033\r\nsecond\n");
 	const char *program =
 		compile(.text = two_lines, .flags = "-x assembler -g -nostdlib -static");
-	given_event(.sample_type = FLAT_SAMPLE_TYPE);
+	given_event(.sample_type = FLAT_SAMPLE_TYPE | fields);
 	given_mmap(.start = 0x400000, .size = 0x2000, .path = program,
 		   .build_id = build_id_of(program));
 	return symbol_address(program, "_start");
+}
+
+static uint64_t given_two_instructions(void)
+{
+	return given_two_instructions_with(0);
 }
 
 TEST(the_sampled_instruction_is_read_from_its_file)
@@ -67,6 +72,49 @@ TEST(a_listing_has_each_instructions_bytes_if_asked)
 	given_sample(.time = 1, .ip = start);
 	write_recording();
 	assert_matches(fastreport_ok("annotate", "--stdio", "--asm-raw"), ":   48 01 c2 +add ");
+}
+
+TEST(the_code_between_branches_is_listed_up_to_the_sample)
+{
+	uint64_t start = given_two_instructions_with(PERF_SAMPLE_BRANCH_STACK), jump = start + 3;
+	given_sample(.time = 1, .ip = start,
+		     .branches = WORDS(2, jump, start, 2 | 4 << 4, jump, start, 1));
+	given_sample(.time = 2, .ip = start,
+		     .branches = WORDS(2, start + 1, start, 0, 1, start, 0));
+	write_recording();
+	assert_same_text(
+		squeeze(shell_ok(
+			"fastreport script -F brstackinsnlen | sed 's/00000000004.....//'")),
+		squeeze("_start+3:\ninsn: eb fb ilen: 2 # MISPRED\ninsn: 48 01 c2 ilen: 3\n"
+			"insn: eb fb ilen: 2 # PRED 4 cycles [4] 0.50 IPC\ninsn: 48 01 c2 ilen: "
+			"3\n\n\n"
+			"_start:\ninsn: 48 01 c2 ilen: 3\nmismatch of LBR data and executable\n"
+			"insn: 48 01 c2 ilen: 3\n"));
+	assert_contains(fastreport_ok("script", "-F", "brstackdisasm"),
+			format("\t%016" PRIx64 "\tadd    %%rax,%%rdx\n", start));
+}
+
+TEST(each_event_can_have_a_file_of_its_own)
+{
+	given_event(.name = "cpu/cycles/");
+	given_event(.name = "faults");
+	given_sample(.time = 1, .ip = 1, .period = 5);
+	given_sample(.time = 2, .ip = 1, .period = 7, .event = 1);
+	write_recording();
+	ck_assert_str_eq(
+		shell_ok("chmod 600 perf.data; fastreport script -F period --per-event-dump"), "");
+	ck_assert_str_eq(shell_ok("cat perf.data.cpu_cycles_.dump | xargs"), "5\n");
+	ck_assert_str_eq(shell_ok("cat perf.data.faults.dump | xargs; stat -c %%a *faults.dump"),
+			 "7\n600\n");
+}
+
+TEST(a_kernel_module_can_go_by_its_path)
+{
+	given_mmap(.kernel = true, .start = 0x1000, .size = 0x1000, .path = "/lib/a.ko");
+	given_sample(.time = 1, .kernel = true, .ip = 0x1000);
+	write_recording();
+	assert_contains(fastreport("script").out, "([a])");
+	assert_contains(fastreport("script", "--show-kernel-path").out, "(/lib/a.ko)");
 }
 
 TEST(a_source_line_is_shown_when_its_thread_gets_there)

@@ -43,3 +43,26 @@ TEST(the_running_kernel_heads_its_maps)
 		       format("\\A%s +[0-9a-f]+ +[0-9a-f]+ \\[kernel.kallsyms\\]$",
 			      build_id_format(&id, (char[BUILD_ID_TEXT_SIZE]){ 0 })));
 }
+
+static void given_reading(uint64_t time, int event, uint32_t tid, uint64_t value)
+{
+	const uint64_t body[] = { DEFAULT_PID | (uint64_t)tid << 32, value };
+	given_record(.time = time, .event = event, .type = PERF_RECORD_READ, .body = body,
+		     .size = sizeof(body));
+}
+
+TEST(a_threads_counts_on_all_cpus_are_added_up)
+{
+	given_event(.name = "first");
+	given_event(.name = "second");
+	given_sample(.time = 1, .ip = 1);
+	given_reading(2, 0, 102, 5);
+	given_reading(3, 0, 102, 1000000);
+	given_reading(4, 1, 101, 7);
+	write_recording();
+	ck_assert(g_str_has_suffix(fastreport_ok("report", "-T"), "# PID  TID    first  second\n"
+								  "  100  102  1000005       0\n"
+								  "  100  101        0       7\n"));
+	assert_contains(squeeze(fastreport_ok("report", "-T", "--pretty=raw")),
+			"100 101 second 1 7");
+}

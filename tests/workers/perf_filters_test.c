@@ -139,7 +139,7 @@ TEST(a_history_has_each_loop_once_and_then_the_older_callers)
 				       0x2010, 0x3015, 0, 0x3010, 0x2000, 0, 0, 0, 0));
 	write_recording();
 	assert_contains(squeeze(fastreport_ok("report", "--branch-history", "-g", "folded,count")),
-			"\n1 f1 +8;f1 +0;f3 +32;f3 +21;f2 +16;f2 +0;f3 +16;f4 +5;f5 +5");
+			"\n1 f1 +8;f1 +0;f3 +32;f3 +21;f2 +16 (iter:1);f2 +0;f3 +16;f4 +5;f5 +5");
 }
 
 TEST(any_event_of_a_group_can_order_its_rows)

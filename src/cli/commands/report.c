@@ -9,7 +9,12 @@
 #include "cli/options/config.h"
 #include "cli/options/listing_options.h"
 #include "cli/options/report_options.h"
+#include "cli/process/progress_bar.h"
+#include "ingest/open_recording.h"
+#include "output/destination.h"
 #include "output/inspect/header_text.h"
+#include "output/inspect/thread_counts.h"
+#include "output/report/block_cycles.h"
 
 enum view {
 	VIEW_UNSAID,
@@ -19,6 +24,8 @@ enum view {
 
 static struct {
 	int view, header, header_only, extended_header, stats, tasks, mappings, dump;
+	int total_cycles, threads;
+	char *pretty;
 } typed;
 
 static void keep_header(void *preface, const struct recording *recording)
@@ -39,16 +46,57 @@ static struct error *write_text(const struct invocation *call, struct report *re
 	return error_wrap(err, "cannot write the report");
 }
 
+static struct error *count_threads(const struct invocation *call, struct buffer *out)
+{
+	static const char *const layouts[] = {
+		[COUNTS_BY_THREAD] = "normal", [COUNTS_BY_LINE] = "raw", NULL
+	};
+	unsigned layout = COUNTS_BY_THREAD;
+	struct error *err = option_choice("--pretty", typed.pretty, layouts, &layout);
+	if (err || !typed.threads)
+		return err;
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	return open_only_recording(call, &recording)
+		       ?: thread_counts_append(recording, "--threads", layout, out);
+}
+
 static struct error *show_text(const struct invocation *call)
 {
-	struct buffer preface = { 0 };
+	struct buffer preface = { 0 }, threads = { 0 };
 	const struct view_needs needs = { .on_recording = typed.header ? keep_header : NULL,
 					  .context = &preface };
 	struct report report;
-	struct error *err = report_options_load(call->loader, REPORT_AS_TEXT, &needs, &report);
+	struct error *err = count_threads(call, &threads);
+	err = err ?: report_options_load(call->loader, REPORT_AS_TEXT, &needs, &report);
 	err = err ?: write_text(call, &report, &preface);
+	err = err ?: destination_write(STANDARD_OUTPUT, threads.data, threads.size);
 	buffer_deinit(&preface);
+	buffer_deinit(&threads);
 	return err;
+}
+
+static struct error *show_cycles(const struct invocation *call)
+{
+	struct report_request request;
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err = report_options_resolve(call->loader, REPORT_AS_TEXT,
+						   &(struct view_needs){ 0 }, &request);
+	err = err ?: open_only_recording(call, &recording);
+	if (err)
+		return err;
+	struct buffer text = { 0 };
+	if (typed.header)
+		keep_header(&text, recording);
+	const struct selection_options selection = request_selection(call->request);
+	err = block_cycles_append(recording, loader_symcache(call->loader, DETAIL_ALL), &selection,
+				  &request.options, progress_bar_start(), &text);
+	progress_bar_erase();
+	if (err) {
+		buffer_deinit(&text);
+		return err;
+	}
+	pager_start("report");
+	return destination_drain(STANDARD_OUTPUT, &text);
 }
 
 static struct error *show_browser(const struct invocation *call)
@@ -98,8 +146,10 @@ static struct error *run_report(const struct invocation *call)
 {
 	if (typed.header_only || typed.stats || typed.tasks || typed.mappings || typed.dump)
 		return show_recording(call);
-	bool likes_browser =
-		typed.view != VIEW_TEXT && !typed.header && !report_options_need_text();
+	if (typed.total_cycles)
+		return show_cycles(call);
+	bool likes_browser = typed.view != VIEW_TEXT && !typed.header && !typed.threads &&
+			     !report_options_need_text();
 	struct error *err = typed.view == VIEW_UNSAID && likes_browser
 				    ? config_boolean("tui.report", &likes_browser)
 				    : NULL;
@@ -124,6 +174,12 @@ static const struct poptOption view_option_table[] = {
 	RARE_FLAG("stats", 0, stats, true, "count the records of each type"),
 	RARE_FLAG("tasks", 0, tasks, true, "list the threads, each below its parent"),
 	RARE_FLAG("mmaps", 0, mappings, true, "list the threads with their mappings"),
+	RARE_FLAG("total-cycles", 0, total_cycles, true,
+		  "list the blocks between branches by their cycles"),
+	RARE_FLAG("threads", 'T', threads, true,
+		  "end with each thread's counts, from perf record -s"),
+	{ "pretty", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.pretty, 0,
+	  "the layout of those", "normal|raw" },
 	RARE_FLAG("dump-raw-trace", 'D', dump, true, "print every record"),
 	POPT_TABLEEND,
 };
@@ -142,8 +198,8 @@ static const struct command command = {
 				       "fastreport report -s dso,srcline -g none --percent-limit 1",
 				       "fastreport report --callers malloc", NULL },
 	.options = options,
-	.unsupported_flags = "-T --threads --gtk --itrace --pretty --samples "
-			     "--show-ref-call-graph --stitch-lbr --total-cycles",
+	.unsupported_flags = "--gtk --itrace --samples "
+			     "--show-ref-call-graph",
 	.idle_flags =
 		"-m --modules --addr2line= --addr2line-style= --demangle-kernel --disable-order "
 		"--objdump= --unwind-style=",

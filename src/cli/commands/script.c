@@ -1,7 +1,9 @@
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/commands/inspect.h"
 #include "cli/invocation/command.h"
+#include "cli/invocation/output.h"
 #include "cli/invocation/pager.h"
 #include "cli/options/suggest.h"
 #include "cli/process/progress_bar.h"
@@ -9,8 +11,8 @@
 #include "output/script/script.h"
 
 static struct {
-	char **fields, *last_frames;
-	int hides_stacks, full_source_path;
+	char **fields, *last_frames, *most_blocks;
+	int hides_stacks, full_source_path, kernel_paths, per_event;
 	int nanoseconds, since_first, since_previous;
 	int header, header_only, extended_header;
 	int mmap_events, task_events, lost_events, switch_events;
@@ -52,6 +54,10 @@ static const struct poptOption options[] = {
 		  "keep the file's order, and print its rounds"),
 	RARE_FLAG("dump-raw-trace", 'D', dump, "print every record, as bytes too"),
 	RARE_FLAG("dump-unsorted-raw-trace", 0, dump, "the same as -D"),
+	RARE_FLAG("show-kernel-path", 0, kernel_paths, "the files of the kernel and its modules"),
+	RARE_FLAG("per-event-dump", 0, per_event, "write each event to INPUT.EVENT.dump"),
+	{ "max-blocks", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.most_blocks, 0,
+	  "only the code of the last N blocks in brstackinsn", "N" },
 	{ "stop-bt", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &typed.last_frames, 0,
 	  "end stacks at these functions", "LIST" },
 	FILTER_OPTIONS,
@@ -112,6 +118,7 @@ static struct error *resolve_options(const struct invocation *call, struct scrip
 		.time = { .nanoseconds = typed.nanoseconds },
 		.hides_stacks = typed.hides_stacks,
 		.full_source_path = typed.full_source_path,
+		.shows_kernel_paths = typed.kernel_paths,
 		.shown_records = shown_records(),
 		.shows_rounds = typed.round_events,
 		.selection = request_selection(call->request),
@@ -120,7 +127,55 @@ static struct error *resolve_options(const struct invocation *call, struct scrip
 		return error_usage("--reltime and --deltatime cannot be combined; leave one out");
 	if (typed.since_first || typed.since_previous)
 		ret->time.base = typed.since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
-	return resolve_fields(&ret->fields) ?: resolve_last_frames(call->loader, &ret->last_frames);
+	struct error *err =
+		option_integer("--max-blocks", typed.most_blocks, 0, INT32_MAX, &ret->most_blocks);
+	return err ?: resolve_fields(&ret->fields) ?: resolve_last_frames(call->loader, &ret->last_frames);
+}
+
+static struct error *write_samples(const struct invocation *call, struct recording *recording,
+				   struct script_options script, struct destination to)
+{
+	// llvm-profgen mends chains itself, by the branches beside them.
+	script.selection.unwind.keeps_recorded_chain =
+		script_fields_shown(recording, &script) & FIELD_BRSTACK;
+	bool shows_lines =
+		script_fields_shown(recording, &script) & (FIELD_SRCLINE | FIELD_SRCCODE);
+	struct symcache *cache =
+		loader_symcache(call->loader, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
+	return script_write(recording, cache, &script, to);
+}
+
+static struct error *dump_event(const struct invocation *call, struct script_options script)
+{
+	g_autofree char *name = g_strdelimit(text_printable(script.only_event), "/", '_');
+	char *path = g_strdup_printf("%s.%s.dump", call->request->inputs[0], name);
+	const struct output_request request = { .path = loader_keep(call->loader, path, g_free) };
+	const struct output_file *out;
+	SCOPED(recording_destroy) struct recording *recording = NULL;
+	struct error *err =
+		output_open(call, &request, &out) ?: open_only_recording(call, &recording);
+	err = err
+		      ?: write_samples(call, recording, script,
+				       (struct destination){ out->fd, out->name });
+	err = err ?: output_commit(call, (struct bytes){ 0 });
+	output_close();
+	return err;
+}
+
+// A pass for each event.
+static struct error *dump_events(const struct invocation *call, const struct event_list *events,
+				 struct script_options script)
+{
+	const char *input = call->request->inputs[0];
+	if (path_names_descriptor(input) ||
+	    !g_file_test(input, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+		return error_usage("--per-event-dump needs a file, and no pipe");
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < events->all.count; i++) {
+		script.only_event = events->all.items[i].name;
+		err = dump_event(call, script);
+	}
+	return err;
 }
 
 static struct error *run(const struct invocation *call)
@@ -140,19 +195,14 @@ static struct error *run(const struct invocation *call)
 		err = inspect_print_header(recording, typed.extended_header);
 	if (err || typed.header_only)
 		return err;
+	if (typed.per_event)
+		return dump_events(call, &recording->events, script);
 
 	// Behind a pipe, a pager or a filter may be printing to the terminal that the bar would be
 	// on.
 	if (lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO))
 		script.progress = progress_bar_start();
-	// llvm-profgen mends chains itself, by the branches beside them.
-	script.selection.unwind.keeps_recorded_chain =
-		script_fields_shown(recording, &script) & FIELD_BRSTACK;
-	bool shows_lines =
-		script_fields_shown(recording, &script) & (FIELD_SRCLINE | FIELD_SRCCODE);
-	struct symcache *cache =
-		loader_symcache(call->loader, shows_lines ? DETAIL_ALL : DETAIL_INLINES);
-	return script_write(recording, cache, &script, STANDARD_OUTPUT);
+	return write_samples(call, recording, script, STANDARD_OUTPUT);
 }
 
 static const struct command command = {
@@ -166,12 +216,13 @@ static const struct command command = {
 			NULL,
 		},
 	.options = options,
-	.unsupported_flags = "-a --all-cpus --debug-mode -g --gen-script -L --Latency -l --list -s "
-			     "--script -v --verbose --call-ret-trace --call-trace --dlarg "
-			     "--dlfilter --graph-function --guest-code --guestmount --guestvmlinux "
-			     "--insn-trace --itrace --list-dlfilters --max-blocks --per-event-dump "
-			     "--show-kernel-path --show-text-poke-events --stitch-lbr --xed",
-	.idle_flags = "--addr2line= --demangle-kernel --merge-callchains --unwind-style=",
+	.unsupported_flags = "--debug-mode -g --gen-script -L --Latency -l --list -s --script "
+			     "--call-ret-trace --call-trace --dlarg --dlfilter --graph-function "
+			     "--guest-code --guestmount --guestvmlinux --insn-trace --itrace "
+			     "--list-dlfilters --show-text-poke-events --xed",
+	.idle_flags =
+		"-a --all-cpus -v --verbose --addr2line= --demangle-kernel --merge-callchains "
+		"--unwind-style=",
 	.run = run,
 };
 REGISTER_COMMAND(command);

@@ -43,7 +43,7 @@ static const struct shared_command {
 	{ "evlist", .has_verbose_text = true },
 	{ "inject", .default_input = ALWAYS_STANDARD_INPUT, .writes_files = true,
 	  .writes_unseen = true },
-	{ "report", .flags_for_perf = { "-D", "--dump-raw-trace", "--branch-history" },
+	{ "report", .flags_for_perf = { "-D", "--dump-raw-trace" },
 	  .settings_for_perf = { "hist.percentage" }, .has_verbose_text = true },
 	{ .name = "sched" },
 	{ "script",
@@ -51,11 +51,16 @@ static const struct shared_command {
 	  .needs_no_samples = true },
 };
 
+// With these we go through a recording twice, which a pipe does not allow.
+static const char *const flags_for_files[] = { "-T",	      "--threads",    "--stitch-lbr",
+					       "--switch-on", "--switch-off", NULL };
+
 static struct {
 	char **argv;			      // NULL under our own name.
 	const struct shared_command *command; // Likewise.
 	sigset_t ignored, blocked;
 	off_t input_offset; // Negative for a pipe.
+	bool needs_file;
 	bool is_trial;
 	bool has_opened_input;
 	bool is_committed; // To an input that cannot be read twice.
@@ -126,8 +131,10 @@ struct error *stand_in_vet_command(const char *name)
 	return error_format("this is for perf itself, and there is no other perf on PATH");
 }
 
-static void vet_flag(const char *flag)
+static void vet_flag(const char *word)
 {
+	g_autofree char *flag = g_strndup(word, strcspn(word, "="));
+	state.needs_file |= g_strv_contains(flags_for_files, flag);
 	if (strcmp(flag, "-v") == 0 || strcmp(flag, "--verbose") == 0) {
 		if (!state.command->has_verbose_text) // Then it asks for perf's log.
 			stand_in_hand_over();
@@ -207,7 +214,7 @@ static void try_on_head(int head)
 static void vet_piped_input(void)
 {
 	int head = pipe_head_copy(STDIN_FILENO);
-	if (head < 0)
+	if (head < 0 || state.needs_file)
 		stand_in_hand_over();
 	else if (!state.command->writes_files)
 		try_on_head(head);

@@ -26,6 +26,7 @@ const struct advice_words flag_advice = {
 	.settings[SETTING_MEMORY] = "--mem-mode",
 	.settings[SETTING_SPAN] = "--span",
 	.settings[SETTING_STITCH] = "--stitch",
+	.settings[SETTING_STITCH_CALLS] = "--stitch-lbr",
 	.settings[SETTING_CHILDREN] = "--children",
 	.settings[SETTING_FIELDS] = "-F",
 	.settings[SETTING_DROP_LABELS] = "--drop host,file,thread,trace",

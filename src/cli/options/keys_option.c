@@ -8,10 +8,8 @@
 #define MOST_TYPED_KEYS 100
 
 static const char perfs_other_keys[] =
-	"abort addr addr_from addr_to cache cgroup_id comm_nodigit cycles dso_size dtlb in_tx "
-	"ipc_lbr memory op simd socket srcline_from "
-	"srcline_to symbol_size symoff transaction type typecln typeoff weight1 weight2 "
-	"weight3";
+	"addr cache cgroup_id comm_nodigit dso_size dtlb ipc_lbr memory op simd socket transaction "
+	"type typecln typeoff weight1 weight2 weight3";
 
 static struct error *unknown_key(const char *word)
 {
@@ -30,8 +28,9 @@ static struct error *unknown_key(const char *word)
 static const struct sort_key *key_meant_by(const char *word)
 {
 	// Common fields, which would be taken for abbreviations of rare keys.
-	if (g_strv_contains(
-		    (const char *[]){ "block", "code", "data", "lock", "phys", "ret", NULL }, word))
+	if (g_strv_contains((const char *[]){ "addr", "block", "code", "data", "lock", "phys",
+					      "ret", NULL },
+			    word))
 		return NULL;
 	for (const struct sort_key *key = sort_keys(); key->name; key++)
 		if (g_ascii_strncasecmp(key->name, word, strlen(word)) == 0)

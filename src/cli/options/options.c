@@ -15,7 +15,7 @@
 static struct {
 	char **inputs, *jobs, *split, *shard;
 	int timings, strict, keeps_going;
-	int no_inlines, no_demangling, stitches, ignores_vmlinux;
+	int no_inlines, no_demangling, stitches, stitches_calls, ignores_vmlinux;
 	char *max_stack, *demangling;
 	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
 		*guest_modules;
@@ -57,6 +57,8 @@ const struct poptOption symbol_option_table[] = {
 	{ "no-inline", 0, POPT_ARG_VAL, &typed.no_inlines, 1, "leave out inlined functions", NULL },
 	{ "max-stack", 0, POPT_ARG_STRING, &typed.max_stack, 0, "most frames of a stack (all)",
 	  "N" },
+	{ "stitch-lbr", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.stitches_calls, 0,
+	  "complete deep LBR stacks from the sample before", NULL },
 	{ "stitch", 0, POPT_ARG_NONE, &typed.stitches, 0, "complete cut stacks from other samples",
 	  NULL },
 	{ "demangle", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, &typed.demangling, 0,
@@ -241,6 +243,7 @@ struct error *shared_options_resolve(struct shared_options *ret, struct request 
 		.max_stack = DEFAULT_MAX_STACK,
 		.cuts_saved_stacks = typed.max_stack != NULL,
 		.stitches = typed.stitches,
+		.stitches_calls = typed.stitches_calls,
 		.guest_modules = typed.guest_modules,
 	};
 	unsigned split = 0;

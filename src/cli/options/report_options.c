@@ -319,6 +319,8 @@ struct error *report_options_resolve(struct loader *loader, enum report_use use,
 		.adds_period = typed.period,
 		.branches = branch_choices[typed.history ? NO : typed.branches],
 		.has_branch_history = typed.history,
+		.counts_branches = typed.history && use == REPORT_AS_TEXT &&
+				   !filter_drops_frames(loader->request->filter),
 		.prefers_latency = typed.latency,
 		.is_of_memory = typed.memory,
 		.parents = parents,

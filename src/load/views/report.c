@@ -1,6 +1,7 @@
 #include "load/views/report.h"
 
 #include "base/text.h"
+#include "dimension/branch_notes.h"
 #include "profile/rows/field_keys.h"
 
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to"
@@ -25,6 +26,14 @@ static bool has_durations(const struct profile *profile)
 {
 	for (uint32_t i = 0; profile && i < profile->event_count; i++)
 		if (profile->events[i].has_durations)
+			return true;
+	return false;
+}
+
+static bool has_branches(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (profile->events[i].has_branches)
 			return true;
 	return false;
 }
@@ -95,6 +104,8 @@ static void choose_keys(const struct report_request *request, const struct profi
 			key_list_add(columns, sort.keys[i]);
 	key_list_add_all(columns, &sort);
 
+	options->has_branch_columns = has_only_default_keys(request) && !options->outline.is_nested;
+
 	options->query.keys.count = 0;
 	add_if(&options->query.keys, request->prefers_latency && options->query.children,
 	       "latency_children");
@@ -123,6 +134,10 @@ static struct view_needs needs_of(const struct report_request *request,
 		needs.required |= NEEDS_ACCESS_COSTS;
 	if (request->has_branch_history)
 		needs.required |= NEEDS_BRANCH_HISTORY;
+	if (request->wants_branches_in_graphs && has_graphs)
+		needs.optional |= NEEDS_BRANCH_HISTORY;
+	if (request->counts_branches)
+		dimension_list_add(&needs.optional_dimensions, &branch_notes_dimension);
 	if (request->branches == BRANCHES_ALWAYS)
 		needs.required |= NEEDS_BRANCHES;
 	if (needs.required & NEEDS_BRANCHES) // The default keys are then those of branches.
@@ -169,10 +184,12 @@ static void fit_to_profile(const struct report_request *request, const struct pr
 	bool has_stacks = false;
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		has_stacks |= profile->events[i].has_stacks && !(profile->needs & NEEDS_BRANCHES);
+	// A branch is no caller, so it earns no time.
+	bool is_history = profile->needs & NEEDS_BRANCH_HISTORY && has_branches(profile);
 	// All of a thread's time is below its first frames, and they would bury the waits.
 	bool is_wall = profile_has(profile, DIMENSION(STATE));
-	options->query.children =
-		request->children && has_stacks && (!is_wall || request->insists_on_children);
+	options->query.children = request->children && has_stacks &&
+				  (!(is_wall || is_history) || request->insists_on_children);
 	if (!has_stacks)
 		options->graph.shape = GRAPH_NONE;
 	if (!request->has_graph_order)
@@ -224,15 +241,9 @@ bool *report_fit(const struct report_request *request, struct report *report)
 static struct error *check_branches(const struct report_request *request,
 				    const struct profile *profile)
 {
-	bool has_branches = false;
-	for (uint32_t i = 0; i < profile->event_count; i++)
-		has_branches |= profile->events[i].has_branches;
-	if (request->has_branch_history && !has_branches)
+	if (request->has_branch_history && !has_branches(profile))
 		return error_format(
 			"there are no branches to tell a history by; record with `perf record -b`");
-	if (!request->has_branch_history && request->wants_branches_in_graphs && has_branches)
-		return error_usage("perf's 'branch' in a call graph is not supported for a "
-				   "recording with branch stacks");
 	return NULL;
 }
 

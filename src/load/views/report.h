@@ -38,9 +38,10 @@ struct report_request {
 	bool insists_on_children;		     // Else wall-clock time goes without them.
 	bool prefers_latency;			     // Rows go by it, and its column comes first.
 	bool has_graph_order;	       // Else the order depends on whether children are shown.
-	bool wants_branches_in_graphs; // Refused, if any were recorded.
+	bool wants_branches_in_graphs; // If any were recorded, and without their counts.
 	enum branch_choice branches;
 	bool has_branch_history; // Graphs show the branches that led to each sample.
+	bool counts_branches;	 // In a history. Then no filter may take frames out of it.
 	bool is_of_memory;	 // Samples are accesses, and weigh their costs.
 	const regex_t *parents;	 // What the key "parent" looks for.
 	bool adds_parent;

@@ -16,9 +16,10 @@
 
 struct writing {
 	struct report_table table;
-	struct call_forest *forest; // NULL without graphs.
-	bool *has_graph;	    // By row of the last level.
-	VECTOR(size_t) starts;	    // The first line of each piece, and the end of the last.
+	struct call_forest *forest;	// NULL without graphs.
+	struct branch_forest *branches; // NULL unless they have the counts of branches.
+	bool *has_graph;		// By row of the last level.
+	VECTOR(size_t) starts;		// The first line of each piece, and the end of the last.
 };
 
 static const struct row_table *leaves_of(const struct outline *outline)
@@ -97,7 +98,8 @@ static void make_piece(void *context, size_t piece, struct buffer *out)
 		size_t row = (size_t)(line->row - leaves->rows);
 		if (writing->has_graph[row])
 			report_append_graph(out, table->options, leaves, line->row,
-					    call_forest_tree(writing->forest, row, &arena));
+					    call_forest_tree(writing->forest, row, &arena),
+					    writing->branches);
 	}
 	if (piece + 2 == writing->starts.count)
 		buffer_append_string(out, "\n\n");
@@ -142,8 +144,11 @@ static struct error *write_table(struct run *run, const struct report_table *tab
 	if (has_graphs)
 		writing.forest = call_forest_create(run->pool, leaves_of(table->outline),
 						    writing.has_graph, &graph->tree);
+	if (has_graphs && profile_has(table->profile, &branch_notes_dimension))
+		writing.branches = branch_forest_create(writing.forest);
 	struct error *err =
 		pieces_write(run->pool, writing.starts.count - 1, make_piece, &writing, fd);
+	g_clear_pointer(&writing.branches, branch_forest_destroy);
 	g_clear_pointer(&writing.forest, call_forest_destroy);
 	g_free(writing.has_graph);
 	g_free(writing.starts.items);
@@ -166,6 +171,9 @@ static struct error *write_events(struct run *run, struct report_table table, in
 	struct outline *outline =
 		outline_create(run->pool, table.profile, &options.query, &options.outline);
 	table.outline = outline;
+	g_autofree struct branch_counts *branches = NULL;
+	if (options.has_branch_columns && profile_has(table.profile, &branch_notes_dimension))
+		table.branches = branches = branch_counts_of_rows(outline->tables[0]);
 	table.options = &options;
 	if (options.graph.shape == GRAPH_TREE || options.graph.shape == GRAPH_FRACTAL)
 		options.graph.tree.most_indentation = MOST_INDENTATION;

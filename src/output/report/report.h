@@ -46,6 +46,7 @@ struct report_options {
 
 	// Each is a measure or a key of the query.
 	struct key_list columns;
+	bool has_branch_columns;	 // They follow, if the profile has the notes of branches.
 	bool has_own_columns;		 // The user chose them, or their widths.
 	uint32_t widths[MOST_SORT_KEYS]; // By column; 0 fits the contents.
 	const char *separator;		 // NULL for two spaces.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "output/report/branch_text.h"
 #include "output/text/number_text.h"
 #include "profile/heat.h"
 #include "profile/rows/field_keys.h"
@@ -198,6 +199,8 @@ static void append_flat_titles(struct buffer *out, const struct report_table *ta
 		append_padded(out, title_of(table, key), table->widths[i],
 			      sort_key_is_measure(key) || field_key_is_one(key));
 	}
+	if (table->branches)
+		branch_text_append_titles(out, options->separator);
 	buffer_append_string(out, "\n");
 	if (options->separator)
 		return;
@@ -205,6 +208,8 @@ static void append_flat_titles(struct buffer *out, const struct report_table *ta
 		buffer_append_string(out, i ? "  " : "# ");
 		append_repeated(out, '.', table->widths[i]);
 	}
+	if (table->branches)
+		branch_text_append_underlines(out);
 	buffer_append_string(out, "\n#\n");
 }
 
@@ -300,11 +305,15 @@ void report_append_line(struct buffer *out, const struct report_table *table,
 			memset(out->data + start, ' ', padding);
 			continue;
 		}
-		bool is_padded = !is_nested && i + 1 < options->columns.count;
+		bool is_padded = !is_nested && (i + 1 < options->columns.count || table->branches);
 		size_t width = is_padded || options->widths[i]
 				       ? fit_text(out, start, table->widths[i])
 				       : 0;
 		append_repeated(out, ' ', is_padded ? table->widths[i] - width : 0);
 	}
+	if (table->branches)
+		branch_text_append_cells(
+			out, options->separator,
+			&table->branches[line->row - table->outline->tables[0]->rows]);
 	buffer_append_string(out, "\n");
 }

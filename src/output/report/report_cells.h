@@ -2,13 +2,15 @@
 #pragma once
 
 #include "output/report/report.h"
+#include "profile/trees/branch_counts.h"
 
 struct report_table {
 	const struct report_options *options;
 	const struct profile *profile;
 	const struct outline *outline;
 	uint32_t event, event_count;
-	size_t widths[MOST_SORT_KEYS]; // By column.
+	size_t widths[MOST_SORT_KEYS];	      // By column.
+	const struct branch_counts *branches; // By row, for the last columns. May be NULL.
 };
 
 bool report_shows_event(const struct report_options *options, const struct profile_event *event);

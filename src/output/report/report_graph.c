@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "output/report/branch_text.h"
 #include "output/report/report_cells.h"
 
 #define MARGIN "            "
@@ -12,6 +13,7 @@ struct drawing {
 	struct buffer *out;
 	const struct report_options *options;
 	const struct row_table *table;
+	GHashTable *branches; // As from branch_counts_of_nodes(). May be NULL.
 	struct buffer margin; // What each line starts with at the current depth.
 };
 
@@ -19,6 +21,10 @@ static void draw_name(struct drawing *drawing, const struct call_node *node)
 {
 	call_node_append_name(drawing->out, node, drawing->options->graph.tree.key,
 			      &drawing->options->query.settings);
+	const struct branch_counts *counts =
+		drawing->branches ? g_hash_table_lookup(drawing->branches, node) : NULL;
+	if (counts)
+		branch_text_append_note(drawing->out, counts);
 }
 
 static void draw_value(struct drawing *drawing, uint64_t samples, uint64_t period, uint64_t whole)
@@ -178,9 +184,11 @@ static void draw_chains(struct drawing *drawing, const struct call_node *root)
 
 void report_append_graph(struct buffer *out, const struct report_options *options,
 			 const struct row_table *table, const struct row *row,
-			 const struct call_node *root)
+			 const struct call_node *root, const struct branch_forest *branches)
 {
-	struct drawing drawing = { .out = out, .options = options, .table = table };
+	g_autoptr(GHashTable) counts =
+		branches ? branch_counts_of_nodes(branches, row, root) : NULL;
+	struct drawing drawing = { out, options, table, .branches = counts };
 	if (options->graph.shape == GRAPH_FLAT || options->graph.shape == GRAPH_FOLDED)
 		draw_chains(&drawing, root);
 	else

@@ -52,11 +52,23 @@ void frame_printer_deinit(struct frame_printer *printer)
 	g_free(printer->alone.items);
 }
 
-static void append_module(struct buffer *out, unsigned fields, const struct site *site)
+static const char *kernel_path(struct symcache *cache, const struct site *site)
 {
+	bool has_vmlinux =
+		site->module->kind == MODULE_KERNEL &&
+		symcache_place(cache, site->module, site->offset, &(struct code_place){ 0 });
+	return (has_vmlinux ? symcache_module_file(cache, site->module).path : NULL)
+		       ?: site->module->path;
+}
+
+static void append_module(struct buffer *out, const struct frame_texts *texts,
+			  const struct site *site)
+{
+	unsigned fields = texts->style.fields;
 	const struct module *module = site->module;
 	buffer_append_string(out, " (");
-	text_append_printable(out, module_label(module));
+	text_append_printable(out, texts->style.shows_kernel_paths ? kernel_path(texts->cache, site)
+								   : module_label(module));
 	if ((fields & FIELD_DSOFF) && (module->kind == MODULE_FILE || module->kind == MODULE_VDSO))
 		buffer_printf(out, "+0x%" PRIx64, site->offset);
 	buffer_append_string(out, ")");
@@ -84,9 +96,10 @@ struct function_line {
 	bool is_inlined;
 };
 
-static void draft_function(struct draft *draft, const struct frame_style *style,
+static void draft_function(struct draft *draft, const struct frame_texts *texts,
 			   const struct function_line *line)
 {
+	const struct frame_style *style = &texts->style;
 	struct buffer *out = &draft->text;
 	*VECTOR_PUSH(&draft->address_offsets) = (uint32_t)out->size;
 	address_text(line->address, buffer_reserve(out, ADDRESS_WIDTH));
@@ -98,7 +111,7 @@ static void draft_function(struct draft *draft, const struct frame_style *style,
 			buffer_printf(out, "+0x%" PRIx64, line->offset_in_symbol);
 	}
 	if ((style->fields & FIELD_DSO) && !line->is_inlined)
-		append_module(out, style->fields, line->site);
+		append_module(out, texts, line->site);
 	draft->size_without_source_line = out->size;
 	if (style->fields & FIELD_SRCLINE)
 		append_source_line(out, style, line->site, &line->frame);
@@ -115,7 +128,7 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 				      names->frames[0], false };
 	if (is_alone) {
 		line.frame.name = site_names_symbol(names);
-		draft_function(draft, &texts->style, &line);
+		draft_function(draft, texts, &line);
 		return;
 	}
 	const struct filter *last_frames = texts->style.last_frames;
@@ -130,7 +143,7 @@ static void draft_site(struct draft *draft, const struct frame_texts *texts,
 		if (!line.is_inlined)
 			line.frame.name = site_names_symbol(names);
 		buffer_append_string(&draft->text, "\t");
-		draft_function(draft, &texts->style, &line);
+		draft_function(draft, texts, &line);
 		buffer_append_string(&draft->text, "\n");
 	}
 }

@@ -19,7 +19,8 @@ struct frame_style {
 	bool full_source_path;
 	const struct filter *filter; // For --hide.
 	const struct filter
-		*last_frames; // Stacks end at the functions that it admits. May be NULL.
+		*last_frames;	 // Stacks end at the functions that it admits. May be NULL.
+	bool shows_kernel_paths; // Those of vmlinux and of modules, in place of their names.
 };
 
 struct frame_texts;

@@ -2,18 +2,9 @@
 
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "output/script/script_fields.h"
-
-#define LONGEST_INSTRUCTION 15
-
-struct sampled_instruction {
-	uint8_t size, bytes[LONGEST_INSTRUCTION];
-	const char *text;
-	bool has_target;
-	uint64_t distance;	 // To the target, as the code may run at several addresses.
-	const char *target_name; // As in " <main+0x12>"; empty if it has none.
-};
 
 void instruction_texts_deinit(struct instruction_texts *texts)
 {
@@ -47,6 +38,14 @@ static const char *name_target(struct instruction_texts *texts, const struct mod
 	return arena_strdup(&texts->arena, text);
 }
 
+static bool always_leaves(uint16_t elf_machine, struct bytes code)
+{
+	const struct arch *arch = arch_of(elf_machine);
+	enum flow flow = arch ? arch->decode(code).flow : FLOW_UNKNOWN;
+	return flow == FLOW_CALL || flow == FLOW_JUMP || flow == FLOW_RETURN ||
+	       flow == FLOW_INDIRECT;
+}
+
 static struct sampled_instruction decode(struct instruction_texts *texts, const struct site *site)
 {
 	struct sampled_instruction ret = { 0 };
@@ -63,6 +62,7 @@ static struct sampled_instruction decode(struct instruction_texts *texts, const 
 	disassembler->decode(disassembler, ret.bytes, size, place.address, &instruction);
 	ret.size = instruction.size;
 	ret.text = arena_strdup(&texts->arena, instruction.text);
+	ret.always_leaves = always_leaves(place.elf_machine, (struct bytes){ ret.bytes, ret.size });
 	ret.has_target = instruction.has_target;
 	ret.distance = instruction.target - place.address;
 	if (ret.has_target)
@@ -71,32 +71,47 @@ static struct sampled_instruction decode(struct instruction_texts *texts, const 
 	return ret;
 }
 
-static void append_bytes(struct buffer *out, const struct sampled_instruction *instruction)
+void instruction_append_bytes(struct buffer *out, const struct sampled_instruction *instruction)
 {
 	static const char digits[] = "0123456789abcdef";
-	buffer_append_string(out, " insn:");
+	buffer_append_string(out, "insn:");
 	for (const uint8_t *at = instruction->bytes; at < instruction->bytes + instruction->size;
 	     at++)
 		buffer_append(out, (char[]){ ' ', digits[*at >> 4], digits[*at & 15] }, 3);
 }
 
-void instruction_texts_append(struct instruction_texts *texts, unsigned fields,
-			      const struct site *site, uint64_t address, struct buffer *out)
+void instruction_append_assembly(struct buffer *out, const struct sampled_instruction *instruction,
+				 uint64_t address)
+{
+	buffer_append_string(out, instruction->text);
+	if (instruction->has_target)
+		buffer_printf(out, "%" PRIx64 "%s", address + instruction->distance,
+			      instruction->target_name);
+}
+
+const struct sampled_instruction *instruction_texts_get(struct instruction_texts *texts,
+							const struct site *site)
 {
 	const struct sampled_instruction **slot = VECTOR_REACH(&texts->by_site_id, site->id);
 	if (!*slot) {
 		const struct sampled_instruction decoded = decode(texts, site);
 		*slot = arena_copy(&texts->arena, &decoded, sizeof(decoded));
 	}
-	const struct sampled_instruction *instruction = *slot;
+	return *slot;
+}
+
+void instruction_texts_append(struct instruction_texts *texts, unsigned fields,
+			      const struct site *site, uint64_t address, struct buffer *out)
+{
+	const struct sampled_instruction *instruction = instruction_texts_get(texts, site);
 	if (fields & FIELD_INSNLEN)
 		buffer_printf(out, " ilen: %u", instruction->size);
-	if (fields & FIELD_INSN && instruction->size)
-		append_bytes(out, instruction);
-	if (!(fields & FIELD_DISASM) || !instruction->size)
-		return;
-	buffer_printf(out, "\t\t%s", instruction->text);
-	if (instruction->has_target)
-		buffer_printf(out, "%" PRIx64 "%s", address + instruction->distance,
-			      instruction->target_name);
+	if (fields & FIELD_INSN && instruction->size) {
+		buffer_append_string(out, " ");
+		instruction_append_bytes(out, instruction);
+	}
+	if (fields & FIELD_DISASM && instruction->size) {
+		buffer_append_string(out, "\t\t");
+		instruction_append_assembly(out, instruction, address);
+	}
 }

@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
+#include "ingest/format/branch_flags.h"
 #include "output/script/frame_text.h"
 #include "output/script/script_fields.h"
 
@@ -19,31 +20,21 @@ void sample_text_registers(struct buffer *out, uint16_t elf_machine,
 			      *registers.values++);
 }
 
-static uint64_t bits_at(uint64_t word, unsigned first, unsigned count)
-{
-	return word >> first & ((UINT64_C(1) << count) - 1);
-}
-
-// The flags are the bit-fields of struct perf_branch_entry.
 static void append_branch_flags(struct buffer *out, uint64_t flags)
 {
-	static const char *const types[16] = {
-		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
-		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX", "",
-	};
 	static const char *const speculations[4] = {
 		"-",
 		"SPEC_WRONG_PATH",
 		"NON_SPEC_CORRECT_PATH",
 		"SPEC_CORRECT_PATH",
 	};
-	buffer_printf(out, "/%c/%c/%c/%" PRIu64 "/%s/%s ",
-		      bits_at(flags, 0, 1)   ? 'M'
-		      : bits_at(flags, 1, 1) ? 'P'
-					     : '-',
-		      bits_at(flags, 2, 1) ? 'X' : '-', bits_at(flags, 3, 1) ? 'A' : '-',
-		      bits_at(flags, 4, 16), types[bits_at(flags, 20, 4)],
-		      speculations[bits_at(flags, 24, 2)]);
+	buffer_printf(out, "/%c/%c/%c/%u/%s/%s ",
+		      flags & BRANCH_MISPREDICTED ? 'M'
+		      : flags & BRANCH_PREDICTED  ? 'P'
+						  : '-',
+		      flags & BRANCH_IN_TRANSACTION ? 'X' : '-', flags & BRANCH_ABORTS ? 'A' : '-',
+		      branch_cycles(flags), branch_type_name(branch_type(flags)),
+		      speculations[flags >> 24 & 3]);
 }
 
 // The kernel's sites are addresses, and it has no file.

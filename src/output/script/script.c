@@ -7,6 +7,7 @@
 #include "ingest/header/wall_clock.h"
 #include "output/script/frame_text.h"
 #include "output/script/instruction_text.h"
+#include "output/script/path_text.h"
 #include "output/script/record_text.h"
 #include "output/script/sample_text.h"
 #include "output/script/source_text.h"
@@ -178,6 +179,13 @@ static void append_machine_state(const struct script *script, struct script_work
 						    selector_unwinder(worker->selector) };
 		sample_text_branches(out, &style, item->task, sample);
 	}
+	if (fields & PATH_FIELDS) {
+		const struct script_options *options = script->options;
+		const struct path_style style = { fields, options->most_blocks,
+						  options->full_source_path, &worker->instructions,
+						  selector_unwinder(worker->selector) };
+		path_text_append(out, &style, item->task, sample);
+	}
 }
 
 static void append_label(const struct script *script, const struct dimension *row,
@@ -260,11 +268,17 @@ static void append_sample(const struct script *script, struct script_worker *wor
 			    sample->origin.tid, out);
 }
 
+static bool is_printed(const struct script_options *options, const struct event *event)
+{
+	return !options->only_event || strcmp(options->only_event, event->name) == 0;
+}
+
 static void append_other_record(const struct script *script, struct script_worker *worker,
 				const struct chunk_item *item, struct buffer *out)
 {
 	struct origin origin;
 	if (!(script->options->shown_records >> item->record->type & 1) ||
+	    !is_printed(script->options, item->event) ||
 	    !origin_decode(item->layout, item->record, &origin))
 		return;
 	const struct event_style *style = &script->styles[item->event->index];
@@ -346,7 +360,8 @@ static size_t choose_frame_style(struct script *script, size_t event)
 			return script->styles[earlier].frame_style;
 	const struct frame_style style = { fields, script->options->full_source_path,
 					   script->options->selection.filter,
-					   script->options->last_frames };
+					   script->options->last_frames,
+					   script->options->shows_kernel_paths };
 	g_ptr_array_add(script->frame_texts, frame_texts_create(script->cache, &style));
 	return script->frame_texts->len - 1;
 }
@@ -355,6 +370,8 @@ static struct error *make_style(struct script *script, const struct event *event
 {
 	bool shows_stack = may_show_stack(&script->recording->events, event, script->options);
 	struct field_set fields = field_choice_for(&script->options->fields, event, shows_stack);
+	if (!is_printed(script->options, event))
+		fields = (struct field_set){ 0 };
 	struct bound_dimension *bound =
 		ARENA_NEW(&script->arena, struct bound_dimension, fields.dimensions.count);
 	g_autofree char *name = text_printable(event->name);

@@ -10,7 +10,9 @@
 struct script_options {
 	struct field_choice fields;
 	struct time_style time;
-	bool hides_stacks, full_source_path;
+	bool hides_stacks, full_source_path, shows_kernel_paths;
+	uint32_t most_blocks;	// As in struct path_style.
+	const char *only_event; // The name of those that are printed; NULL for all.
 	uint64_t
 		shown_records; // A bit for each kernel record type that is printed besides samples.
 	bool shows_rounds;     // All then comes in the order of the file.

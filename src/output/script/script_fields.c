@@ -9,15 +9,41 @@
 
 // At the index of their bit.
 static const char *const flag_names[] = {
-	"comm",	 "pid",	       "tid",	  "cpu",     "misc",	   "time",   "period",
-	"event", "trace",      "addr",	  "ip",	     "sym",	   "symoff", "dso",
-	"dsoff", "srcline",    "uregs",	  "brstack", "brstacksym", "iregs",  "tod",
-	"flags", "brstackoff", "srccode", "insn",    "insnlen",	   "disasm", NULL,
+	"comm",
+	"pid",
+	"tid",
+	"cpu",
+	"misc",
+	"time",
+	"period",
+	"event",
+	"trace",
+	"addr",
+	"ip",
+	"sym",
+	"symoff",
+	"dso",
+	"dsoff",
+	"srcline",
+	"uregs",
+	"brstack",
+	"brstacksym",
+	"iregs",
+	"tod",
+	"flags",
+	"brstackoff",
+	"srccode",
+	"insn",
+	"insnlen",
+	"disasm",
+	"brstackinsn",
+	"brstackinsnlen",
+	"brstackdisasm",
+	NULL,
 };
 
 static const char *const fields_only_in_perf[] = {
-	"bpf-output", "brcntr",	     "brstackdisasm", "brstackinsn", "brstackinsnlen", "callindent",
-	"ipc",	      "machine_pid", "metric",	      "synth",	     "vcpu",	       NULL,
+	"bpf-output", "brcntr", "callindent", "ipc", "machine_pid", "metric", "synth", "vcpu", NULL,
 };
 
 static const char *const class_names[] = { "hw", "sw", "trace", "raw", "break", NULL };
@@ -33,7 +59,7 @@ static const struct {
 	{ FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
 	{ FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "-I" },
 	{ FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
-	{ BRANCH_FIELDS, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ BRANCH_FIELDS | PATH_FIELDS, PERF_SAMPLE_BRANCH_STACK, "-b" },
 };
 
 static int index_of(const char *const *names, const char *name)

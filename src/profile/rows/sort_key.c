@@ -159,14 +159,43 @@ KEY_FORMAT(format_srcline)
 	buffer_printf(out, ":%" PRIu64, value->number);
 }
 
+KEY_VALUE(address_of)
+{
+	struct key_value value = symbol_of(source);
+	value.number = code_site_displacement(&source->site);
+	return value;
+}
+
+KEY_FORMAT(format_address)
+{
+	format_function(out, value, settings);
+	if (value->text)
+		buffer_printf(out, "+0x%" PRIx64, value->number);
+}
+
+KEY_VALUE(size_of)
+{
+	return (struct key_value){ .number = source->site.function->size };
+}
+
+KEY_FORMAT(format_size)
+{
+	if (value->number)
+		buffer_printf(out, "%11" PRIu64, value->number);
+	else
+		buffer_printf(out, "%11s", "unknown");
+}
+
 // Keys of code that is the entry's own, whatever its stack holds, as the ends of a branch are.
 
 static struct key_source source_at(const struct key_source *source, uint32_t location)
 {
 	const struct profile *profile = source->profile;
+	const struct profile_location *place = &profile->locations[location];
 	return (struct key_source){
 		.settings = source->settings,
-		.site.function = &profile->functions[profile_real_function(profile, location)],
+		.site = { &profile->functions[profile_real_function(profile, location)],
+			  place->offset, place->frames->file, place->frames->line },
 	};
 }
 
@@ -180,6 +209,18 @@ KEY_VALUE(symbol_from)
 {
 	struct key_source from = source_at(source, source->entry->labels.leaf);
 	return symbol_of(&from);
+}
+
+KEY_VALUE(srcline_from)
+{
+	struct key_source from = source_at(source, source->entry->labels.leaf);
+	return srcline_of(&from);
+}
+
+KEY_VALUE(address_from)
+{
+	struct key_source from = source_at(source, source->entry->labels.leaf);
+	return address_of(&from);
 }
 
 struct sort_key sort_key_of(const struct dimension *dimension, const struct dimension_key *key)
@@ -298,6 +339,19 @@ static const struct sort_key last_keys[] = {
 	{ "mean", "Mean", KEY_PERIOD, .measure = offsetof(struct row_weight, total_period),
 	  .is_mean = true },
 	MEASURE("max", "Max", KEY_PERIOD, largest),
+
+	{ "symoff", "Symbol Offset", KEY_OF_SITE, NEEDS_SYMBOLS, .value_of = address_of,
+	  .format = format_address },
+	{ "symbol_size", "Symbol size", KEY_OF_SITE, NEEDS_SYMBOLS, .value_of = size_of,
+	  .format = format_size },
+	{ "srcline_from", "From Source:Line", KEY_OF_ENTRY, BRANCH_SYMBOLS, true,
+	  .value_of = srcline_from, .format = format_srcline },
+	{ "srcline_to", "To Source:Line", KEY_OF_ENTRY, BRANCH_SYMBOLS, true,
+	  DIMENSION(BRANCH_TARGET), .value_of = srcline_of, .format = format_srcline },
+	KEY("addr_from", "Source Address", KEY_OF_ENTRY, BRANCH_SYMBOLS, address_from,
+	    format_address),
+	{ "addr_to", "Target Address", KEY_OF_ENTRY, BRANCH_SYMBOLS, false,
+	  DIMENSION(BRANCH_TARGET), .value_of = address_of, .format = format_address },
 };
 
 static const struct sort_key *all_keys; // Written once, and never freed.

@@ -10,12 +10,19 @@
 #define TYPED_FORM "\t"
 
 static const char *const option_words[] = {
-	[SHARD_DEMANGLE] = "--demangle",   [SHARD_NO_DEMANGLE] = "--no-demangle",
-	[SHARD_SPAN] = "--span",	   [SHARD_OFF_CPU] = "--off-cpu",
-	[SHARD_STITCH] = "--stitch",	   [SHARD_MAX_STACK] = "--max-stack",
-	[SHARD_NO_INLINE] = "--no-inline", [SHARD_PERCENTAGE] = "--percentage",
-	[SHARD_DROP] = "--drop",	   [SHARD_WEIGHT] = "--weight",
-	[SHARD_WALL] = "--wall",	   [SHARD_WAKERS] = "--wakers",
+	[SHARD_DEMANGLE] = "--demangle",
+	[SHARD_NO_DEMANGLE] = "--no-demangle",
+	[SHARD_SPAN] = "--span",
+	[SHARD_OFF_CPU] = "--off-cpu",
+	[SHARD_STITCH] = "--stitch",
+	[SHARD_STITCH_CALLS] = "--stitch-lbr",
+	[SHARD_MAX_STACK] = "--max-stack",
+	[SHARD_NO_INLINE] = "--no-inline",
+	[SHARD_PERCENTAGE] = "--percentage",
+	[SHARD_DROP] = "--drop",
+	[SHARD_WEIGHT] = "--weight",
+	[SHARD_WALL] = "--wall",
+	[SHARD_WAKERS] = "--wakers",
 };
 
 static const char *const filter_words[] = {

@@ -1,4 +1,4 @@
-// What the gathering of stacks hands to the building of trees. Private to the two.
+// What the gathering of stacks hands to the building of trees. Private to this folder.
 #pragma once
 
 #include <pthread.h>
