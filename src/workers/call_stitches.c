@@ -1,6 +1,7 @@
 #include "workers/call_stitches.h"
 
 #include "base/containers/hash_index.h"
+#include "ingest/chunk_spans.h"
 #include "ingest/header/chain_traits.h"
 #include "workers/preview.h"
 
@@ -165,7 +166,7 @@ void call_stitches_apply(const struct call_stitches *stitches, const struct chun
 	for (const struct call *call = stitch->beyond; call && more < LARGEST_MAX_STACK;
 	     call = call->caller)
 		more++;
-	uint64_t *chain = ARENA_NEW(item->chains, uint64_t, length + more);
+	uint64_t *chain = ARENA_NEW(item->chunk->chains, uint64_t, length + more);
 	memcpy(chain, sample->chain, length * sizeof(*chain));
 	for (const struct call *call = stitch->beyond; more--; call = call->caller)
 		chain[length++] = call->from;
