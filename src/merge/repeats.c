@@ -125,12 +125,27 @@ __attribute__((noinline, flatten)) static void look_up(struct tally *tally,
 		tally_add_sample(tally, item, &found, verdict, found.sample.period);
 }
 
+// Of large records, keys need no more.
+static const struct chunk_item *prefetch_starts(const struct chunk_item *item,
+						const struct chunk_item *end)
+{
+	for (; item < end; item++) {
+		prefetch(item->record);
+		prefetch((const char *)item->record + CACHE_LINE - 1);
+	}
+	return end;
+}
+
 static void make_keys(struct tally *tally, struct key_maker *maker, struct batch *batch)
 {
 	struct keyed_sample *next = batch->keyed;
+	const struct chunk_item *fetched = batch->items;
 	for (const struct chunk_item *item = batch->items; item < batch->items + batch->item_count;
 	     item++) {
-		prefetch_stream(item->record);
+		if (item->record->size <= LARGEST_STREAMED_RECORD)
+			prefetch_stream(item->record);
+		else if (item >= fetched)
+			fetched = prefetch_starts(item, batch->items + batch->item_count);
 		if (key_maker_make(maker, item, next) && next->period <= UINT32_MAX)
 			next++;
 		else
@@ -185,6 +200,8 @@ static void remember(struct tally *tally, struct sample_key key, uint32_t item)
 static void count_news(struct tally *tally, const struct batch *batch)
 {
 	uint32_t items[BATCH];
+	for (size_t i = 0; i < batch->new_count; i++)
+		prefetch_fields(batch->news[i]->item->record);
 	for (size_t i = 0; i < batch->new_count; i++) {
 		items[i] = HASH_INDEX_ABSENT;
 		look_up(tally, batch->news[i]->item, &items[i]);

@@ -5,6 +5,7 @@
 
 #include "dimension/sample_fields.h"
 #include "ingest/format/plain_sample.h"
+#include "ingest/format/record_prefetch.h"
 #include "merge/tally.h"
 
 #define SETTING_SLOTS 32
@@ -51,7 +52,8 @@ bool sample_keys_suit(const struct tally *tally)
 	const struct event_list *events = &tally->plan->recording->events;
 	bool has_keys = false;
 	for (size_t i = 0; i < events->all.count; i++)
-		has_keys |= !event_has(&events->all.items[i], PERF_SAMPLE_REGS_USER) &&
+		has_keys |= (!tally->wants_stacks ||
+			     !event_has(&events->all.items[i], PERF_SAMPLE_REGS_USER)) &&
 			    !event_is_dummy(&events->all.items[i]);
 	return has_keys && labels_are_of_payload(tally->plan->labels) &&
 	       !tally->options->shard_count &&
@@ -65,17 +67,36 @@ struct key_maker *key_maker_create(const struct tally *tally)
 	return maker;
 }
 
+// Every sample begins as a plain one does.
+static inline void glance_at_start(const struct event *event, const struct record *record,
+				   struct glance *ret)
+{
+	ret->origin = plain_sample_origin(event, record);
+	ret->ip = plain_sample_word(record, event->plain.ip, 0);
+	ret->period = plain_sample_word(record, event->plain.period, event->attr.sample_period);
+	ret->cpumode = record_cpumode(record);
+}
+
 static inline bool glance_at_plain(const struct event *event, const struct record *record,
 				   struct glance *ret)
 {
 	if (!plain_sample_fits(event, record, &ret->raw))
 		return false;
-	ret->origin = plain_sample_origin(event, record);
-	ret->ip = plain_sample_word(record, event->plain.ip, 0);
-	ret->period = plain_sample_word(record, event->plain.period, event->attr.sample_period);
-	ret->cpumode = record_cpumode(record);
+	glance_at_start(event, record, ret);
 	ret->chain = plain_sample_chain(event, record);
 	ret->chain_length = event_has(event, PERF_SAMPLE_CALLCHAIN) ? ret->chain[-1] : 0;
+	return true;
+}
+
+// Where neither the stack nor the payload counts, the rest of it need not come from memory. The
+// scan has found it sound.
+static inline bool glance_at_large(const struct tally *tally, const struct chunk_item *item,
+				   struct glance *ret)
+{
+	if (item->record->size <= LARGEST_STREAMED_RECORD || tally->wants_stacks ||
+	    tally->has_labels[item->event->index] || event_has_sleep_in_raw(item->event))
+		return false;
+	glance_at_start(item->event, item->record, ret);
 	return true;
 }
 
@@ -145,7 +166,8 @@ __attribute__((flatten)) bool key_maker_make(struct key_maker *maker, const stru
 {
 	struct glance sample;
 	if (item->record->type != PERF_RECORD_SAMPLE || !item->event || item->settled ||
-	    !(glance_at_plain(item->event, item->record, &sample) || glance_at_any(item, &sample)))
+	    !(glance_at_plain(item->event, item->record, &sample) ||
+	      glance_at_large(maker->tally, item, &sample) || glance_at_any(item, &sample)))
 		return false;
 	if (!maker->tally->wants_stacks)
 		sample.chain_length = 0;

@@ -95,3 +95,21 @@ TEST(no_repeat_is_lost_when_its_key_moves_or_loses_its_place)
 	assert_contains(report, "(approx.): 60000\n");
 	assert_contains(report, "100.00% 30000 60000 lib.so");
 }
+
+TEST(a_flat_report_counts_samples_with_stack_copies_by_their_starts)
+{
+	given_event(.sample_type =
+			    CHAIN_SAMPLE_TYPE | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		    .attr.sample_stack_user = 2048);
+	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/one.so");
+	given_mmap(.time = 1, .start = 0x2000, .size = 0x1000, .path = "/two.so");
+	for (uint64_t i = 0; i < 600; i++)
+		given_sample(.time = 2 + i, .ip = i % 3 ? 0x1008 : 0x2008, .period = 1 + i % 2,
+			     .sp = 0x8000, .stack = WORDS(i));
+	write_recording();
+	const char *report = squeeze(fastreport_ok("report", "-n", "--show-total-period",
+						   "--no-children", "-g", "none", "-s", "dso"));
+	assert_contains(report, "% 400 600 one.so");
+	assert_contains(report, "% 200 300 two.so");
+	ck_assert_uint_gt(strtoul(shell_ok("wc -c <perf.data"), NULL, 10), 600UL * 2048);
+}

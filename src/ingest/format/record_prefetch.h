@@ -22,3 +22,13 @@ static inline void prefetch_stream(const struct record *record)
 	     at += CACHE_LINE)
 		prefetch(ahead + at);
 }
+
+// What decoding reads of a large sample whose start is at hand: up to its registers, and its end.
+static inline void prefetch_fields(const struct record *record)
+{
+	if (record->size <= LARGEST_STREAMED_RECORD)
+		return;
+	for (size_t line = 1; line < 5; line++)
+		prefetch((const char *)record + line * CACHE_LINE);
+	prefetch((const char *)record + record->size - 2 * sizeof(uint64_t));
+}
