@@ -130,6 +130,18 @@ TEST(in_a_recording_of_one_program_only_switch_records_tell_when_a_run_began)
 	assert_same_text(latency(""), "t1:1 0.300 1 0.700 0.700 0.002000 0.002700 unknown: 1\n");
 }
 
+TEST(waits_are_unknown_if_a_thread_may_have_run_on_a_cpu_that_was_not_recorded)
+{
+	given_two_threads();
+	given_command_line("perf record -C 0");
+	assert_contains(timehist(""), "0.002300 [0000] t1[1] - - 0.700\n");
+	assert_contains(timehist("-s --state"), "t1[1] -1 2 0.800 - - - - unknown: 1\n");
+	assert_contains(latency(""), "t1:1 0.800 0 - - - - unknown: 1\n");
+	assert_contains(fastreport("sched", "latency").err, "add --pinned");
+	assert_contains(timehist("--pinned"), "0.002300 [0000] t1[1] 0.500 0.200 0.700\n");
+	assert_contains(latency("--pinned"), "t1:1 0.800 1 0.200 0.200 0.001400 0.001600\n");
+}
+
 TEST(an_id_that_passes_to_a_new_thread_starts_anew)
 {
 	given_sched_events();

@@ -4,6 +4,7 @@
 #include "cli/invocation/reread.h"
 #include "cli/invocation/stand_in.h"
 #include "cli/process/progress_bar.h"
+#include "ingest/header/record_command.h"
 #include "ingest/open_recording.h"
 #include "merge/spans/loss_pass.h"
 #include "output/sched/idle_causes.h"
@@ -17,9 +18,11 @@
 static struct {
 	char *filters[FILTER_KEY_COUNT];
 	char *sort, *priorities;
-	int by_thread, summary_only, with_summary, hides_stacks;
+	int by_thread, summary_only, with_summary, hides_stacks, pinned;
 	int wakeups, migrations, next, state, priority, cpu_columns, delay_before_move, idling;
 } typed;
+
+#define PINNED_HELP "threads ran only on the recorded CPUs"
 
 static const struct poptOption latency_options[] = {
 	{ "sort", 's', POPT_ARG_STRING, &typed.sort, 0, "by avg, max, switch, runtime or pid",
@@ -27,6 +30,7 @@ static const struct poptOption latency_options[] = {
 	{ "pids", 'p', POPT_ARG_NONE, &typed.by_thread, 0, "a row for each thread, not each name",
 	  NULL },
 	{ "CPU", 'C', POPT_ARG_STRING, &typed.filters[FILTER_CPU], 0, "only these CPUs", "LIST" },
+	{ "pinned", 0, POPT_ARG_NONE, &typed.pinned, 0, PINNED_HELP, NULL },
 	POPT_TABLEEND,
 };
 
@@ -59,6 +63,8 @@ static const struct poptOption timehist_options[] = {
 	  "LIST" },
 	{ "time", 0, POPT_ARG_STRING, &typed.filters[FILTER_TIME], 0, "only this time, in seconds",
 	  "START,STOP" },
+	{ "pinned", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.pinned, 0, PINNED_HELP,
+	  NULL },
 	POPT_TABLEEND,
 };
 
@@ -109,13 +115,30 @@ static struct error *resolve_rules(struct session *session)
 	return err ?: resolve_window(filter_times(session->filter), &rules->window);
 }
 
+// perf takes threads to be pinned, and its form cannot say that a time is unknown.
+static void heed_missing_cpus(struct session *session)
+{
+	const struct recording *recording = session->recording;
+	session->rules.lacks_cpus =
+		!typed.pinned && !stand_in_is_active() && record_command_of(recording).lacks_cpus;
+	if (session->rules.lacks_cpus)
+		warnings_add(
+			recording->run->warnings, WARNING_NOTICE,
+			"%s holds only some CPUs, so its waits are unknown; add --pinned if its "
+			"threads cannot run on the others",
+			recording->name);
+}
+
 static struct error *session_open(struct session *session, const struct invocation *call,
 				  bool needs_wakeups)
 {
-	return resolve_rules(session)
+	struct error *err = resolve_rules(session)
 		       ?: open_to_reread(call, &session->recording, &session->path)
-		       ?: sched_events_find(session->recording, needs_wakeups, &session->events)
-		       ?: loss_pass_run(session->recording, session->path, &session->rules.losses);
+		       ?: sched_events_find(session->recording, needs_wakeups, &session->events);
+	if (err)
+		return err;
+	heed_missing_cpus(session);
+	return loss_pass_run(session->recording, session->path, &session->rules.losses);
 }
 
 static struct error *session_replay(struct session *session, struct sched_printer *printer)
@@ -144,7 +167,8 @@ static struct error *resolve_keys(struct latency_options *ret)
 
 static struct error *run_latency(const struct invocation *call)
 {
-	struct latency_options options = { .by_thread = typed.by_thread };
+	struct latency_options options = { .by_thread = typed.by_thread,
+					   .shows_unknowns = !stand_in_is_active() };
 	struct session session = { 0 };
 	struct error *err = resolve_keys(&options) ?: session_open(&session, call, true);
 	err = err ?: session_replay(&session, NULL);

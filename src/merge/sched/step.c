@@ -1,7 +1,6 @@
 #include "merge/sched/step.h"
 
 #include "ingest/format/side_band.h"
-#include "ingest/header/record_command.h"
 
 #define HOW_TO_RECORD                                                                              \
 	"record with `perf sched record PROGRAM`, or for that program alone with `perf record -e " \
@@ -41,14 +40,6 @@ static struct error *lack(const struct recording *recording, const char *name, c
 			    name, recording->name, flaw);
 }
 
-static void warn_of_blind_spots(const struct recording *recording)
-{
-	if (record_command_of(recording).lacks_cpus)
-		warnings_add(recording->run->warnings, WARNING_NOTICE,
-			     "%s holds only some CPUs, so a wait may include time on the others",
-			     recording->name);
-}
-
 struct error *sched_events_find(const struct recording *recording, bool needs_wakeups,
 				struct sched_events *ret)
 {
@@ -68,7 +59,6 @@ struct error *sched_events_find(const struct recording *recording, bool needs_wa
 	ret->has_migrations = use_tracepoint(recording, TRACEPOINT_MIGRATE, ret, &flaw);
 	ret->has_runtimes = use_tracepoint(recording, TRACEPOINT_RUNTIME, ret, &flaw);
 	ret->has_switch_records = event_list_has_switch_records(&recording->events);
-	warn_of_blind_spots(recording);
 	return NULL;
 }
 

@@ -72,22 +72,23 @@ static double milliseconds(uint64_t nanoseconds)
 	return (double)nanoseconds / 1e6;
 }
 
-static void append_delays(struct buffer *out, const struct time_stats *delays)
+static void append_delays(struct buffer *out, const struct time_stats *delays, bool shows_unknowns)
 {
-	if (!delays->count) {
+	if (!delays->count && shows_unknowns) {
 		buffer_printf(out, "avg:%8s ms | max:%8s ms | max start: %12s s | max end: %12s s",
 			      "-", "-", "-", "-");
 		return;
 	}
 	buffer_printf(out, "avg:%8.3f ms | max:%8.3f ms | max start: ",
-		      milliseconds(delays->total / delays->count), milliseconds(delays->longest));
+		      milliseconds(delays->total / MAX(delays->count, 1)),
+		      milliseconds(delays->longest));
 	append_seconds(out, delays->longest_start, 12);
 	buffer_append_string(out, " s | max end: ");
 	append_seconds(out, delays->longest_start + delays->longest, 12);
 	buffer_append_string(out, " s");
 }
 
-static void append_row(struct buffer *out, const struct latency_row *row)
+static void append_row(struct buffer *out, const struct latency_row *row, bool shows_unknowns)
 {
 	g_autofree char *name = text_printable(row->name);
 	g_autofree char *task = row->thread_count > 1
@@ -97,8 +98,8 @@ static void append_row(struct buffer *out, const struct latency_row *row)
 	append_padding(out, ' ', TASK_WIDTH, (size_t)text_columns(task));
 	buffer_printf(out, "|%11.3f ms |%9" PRIu64 " | ", milliseconds(row->totals.on_cpu),
 		      row->totals.delays.count);
-	append_delays(out, &row->totals.delays);
-	if (row->totals.unknown_delays)
+	append_delays(out, &row->totals.delays, shows_unknowns);
+	if (row->totals.unknown_delays && shows_unknowns)
 		buffer_printf(out, " | unknown: %" PRIu64, row->totals.unknown_delays);
 	buffer_append_string(out, "\n");
 }
@@ -125,7 +126,7 @@ void latency_table_append(struct buffer *out, const struct sched_events *events,
 	struct thread_totals sum = { 0 };
 	for (unsigned i = 0; i < rows->len; i++) {
 		const struct latency_row *row = &g_array_index(rows, struct latency_row, i);
-		append_row(out, row);
+		append_row(out, row, options->shows_unknowns);
 		thread_totals_add(&sum, &row->totals);
 	}
 	append_rule(out, 113);

@@ -13,7 +13,8 @@ enum latency_key {
 };
 
 struct latency_options {
-	bool by_thread; // Else threads of one name share a row.
+	bool shows_unknowns; // Else rows have only numbers, as perf's do.
+	bool by_thread;	     // Else threads of one name share a row.
 	// The largest comes first. Ties go by the other keys, in the order above.
 	enum latency_key keys[LATENCY_KEY_COUNT];
 	unsigned key_count;

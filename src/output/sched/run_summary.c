@@ -31,19 +31,22 @@ static void append_runs(struct buffer *out, const struct thread_totals *totals, 
 	buffer_printf(out, "  %5.2f   %5" PRIu64, standard_error(runs), totals->migrations);
 }
 
-static void append_waits(struct buffer *out, const struct thread_totals *totals)
+static void append_waits(struct buffer *out, const struct thread_totals *totals,
+			 const struct sched_rules *rules, uint64_t unknown)
 {
-	append_milliseconds(out, totals->asleep, 6);
-	buffer_append_string(out, " ");
-	append_milliseconds(out, totals->uninterruptible, 6);
-	buffer_append_string(out, " ");
-	append_milliseconds(out, totals->preempted, 6);
-	buffer_append_string(out, " ");
-	append_milliseconds(out, totals->delays.total, 6);
+	const uint64_t waits[] = { totals->asleep, totals->uninterruptible, totals->preempted };
+	for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
+		append_milliseconds(out, rules->lacks_cpus ? unknown : waits[i], 6);
+		buffer_append_string(out, " ");
+	}
+	bool lacks_all = rules->lacks_cpus || (totals->unknown_delays && !totals->delays.count);
+	append_milliseconds(out, lacks_all ? unknown : totals->delays.total, 6);
+	if (totals->unknown_delays && unknown == UNKNOWN_TIME)
+		buffer_printf(out, " unknown: %" PRIu64, totals->unknown_delays);
 }
 
 static void append_thread(struct buffer *out, const struct sched_thread *thread,
-			  struct summary_style style)
+			  const struct sched_rules *rules, struct summary_style style)
 {
 	const struct thread_totals *totals = &thread->totals;
 	g_autofree char *label = task_label(&thread->task);
@@ -51,7 +54,7 @@ static void append_thread(struct buffer *out, const struct sched_thread *thread,
 	buffer_printf(out, "%s   %5d  %9" PRIu64 " ", label, thread->parent, totals->switches);
 	append_milliseconds(out, totals->runs.count ? totals->runs.total : style.unknown_time, 8);
 	if (style.shows_waits)
-		append_waits(out, totals);
+		append_waits(out, totals, rules, style.unknown_time);
 	else
 		append_runs(out, totals, style.unknown_time);
 	buffer_append_string(out, "\n");
@@ -146,7 +149,7 @@ void run_summary_append(struct buffer *out, const struct recording *recording,
 		const struct sched_thread *thread = threads->pdata[i];
 		if (!thread->task.tid || !thread->totals.switches)
 			continue;
-		append_thread(out, thread, style);
+		append_thread(out, thread, rules, style);
 		thread_totals_add(&sum, &thread->totals);
 		count++;
 	}
