@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct stream stream = { { data, size }, .size = MOST_OUTPUT };
 	inflate_guess_block(stream.bytes, 0, MIN(size * 8, 512));
-	struct inflater inflater;
+	struct inflater inflater = { 0 };
 	memset(inflater_start(&inflater, 0), 0, WINDOW_SIZE);
 	while (inflater_step(&inflater, &stream))
 		continue;

@@ -4,27 +4,29 @@
 #include "symcache/elf/elf_file.h"
 
 #define FOLDER ".cache/fastreport/debug"
-#define BYTES_BETWEEN_LOOKUPS 7
+#define BLOCK_SIZE 48
+#define LOOKUPS 48
 
-// The enum makes a unit longer than its head, and puts its functions behind that.
-static const char unit[] = "#define X8(a) a##0, a##1, a##2, a##3, a##4, a##5, a##6, a##7\n"
-			   "#define X32(a) X8(a##a_), X8(a##b_), X8(a##c_), X8(a##d_)\n"
-			   "enum padding { X32(first), X32(second), X32(third) };\n"
-			   "void sink(padding);\n"
-			   "struct shared { static void step(int x) { if (x > 9) sink(padding(x)); "
-			   "sink(firsta_0); } };\n"
-			   "namespace { struct local { void twice(int x) { shared::step(x); "
-			   "shared::step(x + 3); } }; }\n"
-			   "[[gnu::noinline]] static void helper(int x) { [&] { local().twice(x); "
-			   "}(); sink(firsta_1); }\n"
-			   "void NAME(int x) { helper(x); shared::step(x); sink(firsta_2); }\n";
+// The enum makes a unit longer than its head, and the many calls do so for its lists of ranges.
+static const char unit[] =
+	"#define X8(a) a##0, a##1, a##2, a##3, a##4, a##5, a##6, a##7\n"
+	"#define X32(a) X8(a##e), X8(a##b), X8(a##c), X8(a##d)\n"
+	"enum pad { X32(first), X32(second), X32(third) };\n"
+	"void sink(pad);\n"
+	"struct s { static void step(int x) { if (x > 9) sink(pad(x)); sink(firstd0); } };\n"
+	"namespace { struct local { void twice(int x) { s::step(x); s::step(x + 3); } }; }\n"
+	"[[gnu::noinline, gnu::section(\".text.unlikely\")]] " // So it comes first.
+	"static void helper(int x) { [&] { local().twice(x); }(); x++; }\n"
+	"#define S4(x) s::step(x); s::step(x * 2); s::step(x * 3); s::step(x * 5);\n"
+	"#define S16(x) S4(x) S4(x * 7) S4(x * 11) S4(x * 13)\n"
+	"void NAME(int x) { helper(x); S16(x) S16(x * 17) S16(x * 19) S16(x * 23) }\n";
 
 static const struct build {
 	const char *compiler, *flags, *after;
 } builds[] = {
 	{ "g++", "-gdwarf-5", .after = "true" },
 	{ "g++", "-gdwarf-4 -flto", .after = "true" },
-	{ "g++", "-gsplit-dwarf", .after = "true" },
+	{ "g++", "-gsplit-dwarf -dumpdir $(printf %080d 0)", .after = "true" },
 	{ "g++", "", .after = "cp program twin && dwz -m common program twin" },
 	{ "clang++", "-gdwarf-5 -gdwarf64 -ffunction-sections", .after = "true" },
 };
@@ -65,9 +67,11 @@ static const char *describe_all(void)
 	struct elf_section text;
 	ck_assert(file && elf_file_find_section(file, ".text", &text));
 	GString *all = keep(g_string_new(NULL));
-	for (uint64_t at = 0; at < text.header.sh_size; at += BYTES_BETWEEN_LOOKUPS) {
-		const struct symcache_options options = { .inlines = at % 3,
-							  .lines = at % 2,
+	for (uint64_t i = 0; i < LOOKUPS; i++) {
+		uint64_t at =
+			i < LOOKUPS / 2 ? 3 * i : text.header.sh_size * (2 * i - LOOKUPS) / LOOKUPS;
+		const struct symcache_options options = { .inlines = i % 3,
+							  .lines = i % 2,
 							  .lazy_piece_size = 1 };
 		describe_at(all, &options, text.header.sh_offset + at);
 	}
@@ -79,10 +83,10 @@ TEST_EACH(pieces_give_the_same_frames_and_declarations, builds)
 	build(&builds[_i]);
 	const char *whole = describe_all();
 	assert_matches(whole,
-		       "step \\w+.cpp:6 < .*twice two.cpp:7 < .*helper two.cpp:8 .*/two.cpp");
-	deflate_debug_sections("program", 24);
+		       "step \\w+.cpp:6 < .*twice \\w+.cpp:7 < .*helper \\w+.cpp:8 .*/\\w+.cpp");
+	deflate_debug_sections("program", BLOCK_SIZE);
 	if (g_file_test("common", G_FILE_TEST_EXISTS))
-		deflate_debug_sections("common", 24);
+		deflate_debug_sections("common", BLOCK_SIZE);
 	assert_same_text(describe_all(), whole);
 	assert_contains(run_ok("ls", FOLDER), ".points");
 }

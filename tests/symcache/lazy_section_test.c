@@ -112,7 +112,7 @@ TEST(a_guess_finds_the_next_block)
 					  .block_size = 9000),
 				 .size = 100000 };
 	ck_assert(stream_unwrap(&stream));
-	struct inflater inflater;
+	struct inflater inflater = { 0 };
 	memset(inflater_start(&inflater, 0), 0, WINDOW_SIZE);
 	for (int i = 0; i < 8; i++) {
 		uint64_t start = inflater.position;

@@ -18,7 +18,7 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 void debug_info_close(struct debug_info *info);		      // Accepts NULL.
 void debug_info_keep_discriminators(struct debug_info *info); // Before other threads have it.
 
-// Reads nothing. NULL if no unit holds the address.
+// Reads no DWARF. NULL if no unit holds the address.
 struct debug_unit *debug_info_find_unit(const struct debug_info *info, uint64_t elf_addr);
 void debug_unit_load(struct debug_unit *unit);
 // Loads the unit, which may be NULL.

@@ -192,7 +192,7 @@ static void recover_windows(struct access_points *points)
 {
 	cache_file_remove(points->file);
 	points->windows = pages_alloc(points->points.count * WINDOW_SIZE);
-	struct inflater inflater;
+	struct inflater inflater = { 0 };
 	memset(inflater_start(&inflater, 0), 0, WINDOW_SIZE);
 	for (size_t i = 0; i < points->points.count; i++) {
 		size_t from = inflater.position / 8;
@@ -200,7 +200,7 @@ static void recover_windows(struct access_points *points)
 		       inflater_step(&inflater, points->stream))
 			continue;
 		stream_drop_pages(points->stream, from, inflater.position / 8);
-		g_free(inflater_take_output(&inflater).data);
+		inflater_slide(&inflater);
 		memcpy(points->windows + i * WINDOW_SIZE, inflater.out.data, WINDOW_SIZE);
 	}
 	buffer_deinit(&inflater.out);

@@ -109,7 +109,7 @@ static void inflate_piece(struct lazy_section *section, size_t piece)
 {
 	const struct access_point *point = &section->points.points.items[piece];
 	uint64_t size = point[1].offset - point->offset;
-	struct inflater inflater;
+	struct inflater inflater = { 0 };
 	access_points_start(&section->points, piece, &inflater);
 	while (inflater_output(&inflater).size < size && inflater_step(&inflater, &section->stream))
 		continue;

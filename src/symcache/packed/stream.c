@@ -29,25 +29,21 @@ void stream_drop_pages(const struct stream *stream, size_t from, size_t to)
 		madvise((void *)start, (size_t)(end - start), MADV_DONTNEED);
 }
 
-static uint8_t *new_window(struct buffer *out)
-{
-	*out = (struct buffer){ 0 };
-	buffer_reserve(out, ROOM_FOR_A_PIECE);
-	out->size = WINDOW_SIZE;
-	return out->data;
-}
-
 uint8_t *inflater_start(struct inflater *inflater, uint64_t position)
 {
-	*inflater = (struct inflater){ .position = position, .state = BLOCK_IS_FOLLOWED };
-	return new_window(&inflater->out);
+	inflater->position = position;
+	inflater->state = BLOCK_IS_FOLLOWED;
+	inflater->out.size = 0;
+	buffer_reserve(&inflater->out, ROOM_FOR_A_PIECE);
+	inflater->out.size = WINDOW_SIZE;
+	return inflater->out.data;
 }
 
-struct buffer inflater_take_output(struct inflater *inflater)
+void inflater_slide(struct inflater *inflater)
 {
-	struct buffer taken = inflater->out;
-	memcpy(new_window(&inflater->out), taken.data + taken.size - WINDOW_SIZE, WINDOW_SIZE);
-	return taken;
+	struct buffer *out = &inflater->out;
+	memmove(out->data, out->data + out->size - WINDOW_SIZE, WINDOW_SIZE);
+	out->size = WINDOW_SIZE;
 }
 
 bool inflater_step(struct inflater *inflater, const struct stream *stream)

@@ -18,7 +18,7 @@ bool stream_unwrap(struct stream *stream);
 // Keeps the bytes that have been read from adding to the process's memory.
 void stream_drop_pages(const struct stream *stream, size_t from, size_t to);
 
-// Its user frees `out`.
+// A zeroed one can be started. Its user frees `out`.
 struct inflater {
 	uint64_t position;
 	enum block_end state; // Of the latest block.
@@ -27,8 +27,8 @@ struct inflater {
 
 // Returns the window, for the caller to fill.
 uint8_t *inflater_start(struct inflater *inflater, uint64_t position);
-// Gives `out` away, and goes on with a new one that has just the window.
-struct buffer inflater_take_output(struct inflater *inflater);
+// Drops the output, but for what further blocks may refer to.
+void inflater_slide(struct inflater *inflater);
 // Adds a block to the output. False if there is no further one, or the output is too large.
 bool inflater_step(struct inflater *inflater, const struct stream *stream);
 

@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 #include <zlib.h>
 
+#include "base/pages.h"
 #include "base/threads/pool.h"
 #include "symcache/common/dwarf_cursor.h"
 #include "symcache/common/helping.h"
@@ -16,12 +17,13 @@
 // inflaters that agree on the blocks agree on the pieces, wherever they began.
 struct piece {
 	uint64_t position;
-	struct buffer out; // Its window and output. Empty if no block starts in its stride.
+	size_t start,
+		size; // In its inflater's buffer. It is empty if no block starts in its stride.
 	uint32_t adler;
 };
 
 struct slice {
-	struct inflater guess; // As it was left at the end. Zeros if none was made.
+	struct inflater guess; // With all of its output. Zeros if none was made.
 	bool is_ready;
 };
 
@@ -30,6 +32,7 @@ struct survey {
 	const struct stream *stream;
 	uint64_t stride_bits;
 	size_t piece_count, pieces_per_slice, slice_count;
+	size_t buffer_size;
 	struct piece *pieces;
 	struct slice *slices;
 
@@ -37,6 +40,7 @@ struct survey {
 	pthread_cond_t has_settled;
 	size_t started_count, settled_count;
 	bool is_being_settled, guesses_fail;
+	VECTOR(struct buffer) spare_buffers; // Their pages are in memory already.
 
 	// The settling thread's.
 	struct access_points *points;
@@ -48,15 +52,17 @@ struct survey {
 static void inflate_piece(struct survey *survey, size_t index, struct inflater *inflater)
 {
 	struct piece *piece = &survey->pieces[index];
-	buffer_deinit(&piece->out);
-	piece->position = inflater->position;
+	*piece = (struct piece){ .position = inflater->position, .start = inflater->out.size };
 	while (inflater->position < (index + 1) * survey->stride_bits &&
 	       inflater_step(inflater, survey->stream))
 		continue;
-	struct bytes output = inflater_output(inflater);
-	piece->adler = libdeflate_adler32(1, output.data, output.size);
-	if (output.size)
-		piece->out = inflater_take_output(inflater);
+	piece->size = inflater->out.size - piece->start;
+	piece->adler = libdeflate_adler32(1, inflater->out.data + piece->start, piece->size);
+}
+
+static const uint8_t *window_of(const struct piece *piece, const struct inflater *inflater)
+{
+	return inflater->out.data + piece->start - WINDOW_SIZE;
 }
 
 static void drop_slice(const struct survey *survey, size_t slice)
@@ -67,24 +73,21 @@ static void drop_slice(const struct survey *survey, size_t slice)
 
 static void guess_slice(struct survey *survey, size_t slice)
 {
-	uint64_t start = slice * survey->pieces_per_slice * survey->stride_bits, size = 0;
+	uint64_t start = slice * survey->pieces_per_slice * survey->stride_bits;
 	struct inflater *guess = &survey->slices[slice].guess;
 	start = inflate_guess_block(survey->stream->bytes, start, start + LONGEST_SEARCH_BITS);
 	memset(inflater_start(guess, start), 0, WINDOW_SIZE);
-	FOR_EACH_IN_TASK (index, slice, survey->pieces_per_slice, survey->piece_count) {
+	FOR_EACH_IN_TASK (index, slice, survey->pieces_per_slice, survey->piece_count)
 		inflate_piece(survey, index, guess);
-		size += MAX(survey->pieces[index].out.size, WINDOW_SIZE) - WINDOW_SIZE;
-		if (size > survey->stream->size)
-			guess->state = BLOCK_DAMAGED;
-	}
 	drop_slice(survey, slice);
 }
 
-static bool has_met(const struct inflater *truth, const struct piece *guessed)
+static bool has_met(const struct inflater *truth, const struct inflater *guess,
+		    const struct piece *guessed)
 {
-	return truth->state == BLOCK_IS_FOLLOWED && guessed->out.size &&
-	       guessed->position == truth->position &&
-	       !memcmp(guessed->out.data, truth->out.data, WINDOW_SIZE);
+	return truth->state == BLOCK_IS_FOLLOWED && guess->state != BLOCK_DAMAGED &&
+	       guessed->size && guessed->position == truth->position &&
+	       !memcmp(window_of(guessed, guess), truth->out.data, WINDOW_SIZE);
 }
 
 // `latest` is the end of the output so far. A head is taken once all of it must have come, and then
@@ -109,41 +112,50 @@ static void follow_units(struct survey *survey, struct bytes latest)
 	}
 }
 
-static void add_piece(struct survey *survey, const struct piece *piece)
+static void add_piece(struct survey *survey, const struct piece *piece,
+		      const struct inflater *source)
 {
-	size_t size = piece->out.size - WINDOW_SIZE;
+	if (!piece->size)
+		return;
+	const uint8_t *window = window_of(piece, source);
 	struct access_point point = { piece->position, survey->size, .adler = piece->adler };
-	access_points_add(survey->points, point, piece->out.data);
-	survey->adler = (uint32_t)adler32_combine(survey->adler, piece->adler, (z_off_t)size);
-	survey->size += size;
+	access_points_add(survey->points, point, window);
+	survey->adler =
+		(uint32_t)adler32_combine(survey->adler, piece->adler, (z_off_t)piece->size);
+	survey->size += piece->size;
 	if (survey->size > survey->stream->size)
 		survey->truth.state = BLOCK_DAMAGED;
 	else if (survey->stream->has_units)
-		follow_units(survey, (struct bytes){ piece->out.data, piece->out.size });
+		follow_units(survey, (struct bytes){ window, WINDOW_SIZE + piece->size });
 }
 
-// False if a guess was made in vain.
+// Tells whether a guess has been of use.
 static bool settle_slice(struct survey *survey, size_t slice)
 {
 	struct inflater *truth = &survey->truth, *guess = &survey->slices[slice].guess;
-	bool was_guessed = guess->out.data, have_met = false;
+	bool have_met = false;
 	FOR_EACH_IN_TASK (index, slice, survey->pieces_per_slice, survey->piece_count) {
-		struct piece *piece = &survey->pieces[index];
-		have_met = have_met || (guess->state != BLOCK_DAMAGED && has_met(truth, piece));
+		const struct piece *piece = &survey->pieces[index];
+		have_met = have_met || has_met(truth, guess, piece);
 		if (!have_met)
 			inflate_piece(survey, index, truth);
-		if (piece->out.size)
-			add_piece(survey, piece);
-		buffer_deinit(&piece->out);
+		add_piece(survey, piece, have_met ? guess : truth);
+		inflater_slide(truth);
 	}
 	if (have_met && truth->state != BLOCK_DAMAGED) {
-		buffer_deinit(&truth->out);
-		*truth = *guess;
-	} else {
-		buffer_deinit(&guess->out);
+		inflater_slide(guess);
+		memcpy(inflater_start(truth, guess->position), guess->out.data, WINDOW_SIZE);
+		truth->state = guess->state;
 	}
 	drop_slice(survey, slice);
-	return have_met || !was_guessed;
+	return have_met;
+}
+
+static struct buffer take_buffer(struct survey *survey)
+{
+	if (survey->spare_buffers.count)
+		return survey->spare_buffers.items[--survey->spare_buffers.count];
+	return (struct buffer){ pages_alloc(survey->buffer_size), .capacity = survey->buffer_size };
 }
 
 // These two let go of the lock meanwhile.
@@ -151,6 +163,7 @@ static void start_slice(struct survey *survey)
 {
 	size_t slice = survey->started_count++;
 	if (slice != survey->settled_count && !survey->guesses_fail) {
+		survey->slices[slice].guess.out = take_buffer(survey);
 		pthread_mutex_unlock(&survey->lock);
 		guess_slice(survey, slice);
 		pthread_mutex_lock(&survey->lock);
@@ -163,9 +176,13 @@ static void settle_next_slice(struct survey *survey)
 	size_t slice = survey->settled_count;
 	survey->is_being_settled = true;
 	pthread_mutex_unlock(&survey->lock);
-	bool is_worth_guessing = settle_slice(survey, slice);
+	bool was_of_use = settle_slice(survey, slice);
 	pthread_mutex_lock(&survey->lock);
-	survey->guesses_fail |= !is_worth_guessing;
+	struct buffer guessed = survey->slices[slice].guess.out;
+	if (guessed.data) {
+		survey->guesses_fail |= !was_of_use;
+		*VECTOR_PUSH(&survey->spare_buffers) = guessed;
+	}
 	survey->settled_count++;
 	survey->is_being_settled = false;
 	pthread_cond_broadcast(&survey->has_settled);
@@ -207,6 +224,7 @@ bool survey_stream(struct access_points *points, struct survey_plan plan)
 		.stride_bits = (uint64_t)stride_of(stream, plan) * 8,
 		.piece_count = survey_most_points(stream, plan) - 1,
 		.pieces_per_slice = plan.pieces_per_slice,
+		.buffer_size = 2 * plan.piece_size * plan.pieces_per_slice,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_settled = PTHREAD_COND_INITIALIZER,
 		.points = points,
@@ -221,6 +239,9 @@ bool survey_stream(struct access_points *points, struct survey_plan plan)
 	struct access_point end = { .position = survey.truth.position, .offset = survey.size };
 	access_points_add(points, end, survey.truth.out.data);
 	buffer_deinit(&survey.truth.out);
+	for (size_t i = 0; i < survey.spare_buffers.count; i++)
+		buffer_deinit(&survey.spare_buffers.items[i]);
+	g_free(survey.spare_buffers.items);
 	g_free(survey.slices);
 	g_free(survey.pieces);
 	return survey.truth.state == BLOCK_IS_LAST && survey.size == stream->size &&
