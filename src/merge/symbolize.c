@@ -13,6 +13,7 @@
 struct partition {
 	VECTOR(const struct site *) sites;
 	size_t frame_count;
+	struct arena arena; // Holds the frames, until the profile takes it.
 	struct profile_frame *frames;
 	VECTOR(struct profile_function) functions;
 	uint32_t first_function; // In the profile.
@@ -117,9 +118,12 @@ static void make_locations(void *context, size_t number, unsigned worker G_GNUC_
 {
 	struct symbolizer *symbolizer = context;
 	struct partition *partition = &symbolizer->partitions[number];
+	if (!partition->sites.count)
+		return;
 	struct hash_index index;
 	hash_index_init(&index, partition->frame_count);
-	struct profile_frame *frames = partition->frames;
+	struct profile_frame *frames = partition->frames =
+		ARENA_NEW(&partition->arena, struct profile_frame, partition->frame_count);
 	for (size_t i = 0; i < partition->sites.count; i++) {
 		const struct site *site = partition->sites.items[i];
 		struct site_names names = names_of(symbolizer, site);
@@ -190,10 +194,6 @@ static void share_out(struct pool *pool, struct symbolizer *symbolizer)
 		partition->frame_count += profile->locations[id].frame_count;
 	}
 	g_free(symbolizer->partition_of);
-	for (struct partition *partition = symbolizer->partitions;
-	     partition < symbolizer->partitions + PARTITION_COUNT; partition++)
-		partition->frames =
-			ARENA_NEW(&profile->arena, struct profile_frame, partition->frame_count);
 }
 
 void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_cache,
@@ -210,6 +210,7 @@ void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_c
 	pool_for(pool, PARTITION_COUNT, make_locations, &symbolizer);
 	for (struct partition *partition = symbolizer.partitions;
 	     partition < symbolizer.partitions + PARTITION_COUNT; partition++) {
+		arena_adopt(&profile->arena, &partition->arena);
 		partition->first_function = profile->function_count;
 		profile->function_count += (uint32_t)partition->functions.count;
 	}
