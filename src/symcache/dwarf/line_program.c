@@ -52,6 +52,13 @@ static void end_sequence(struct machine *m)
 	m->state = FIRST_STATE;
 }
 
+static void define_file(struct machine *m, struct cursor operation)
+{
+	struct file_name file = { .name = cursor_string(&operation) };
+	file.folder = cursor_uleb128(&operation);
+	*VECTOR_PUSH(&m->out->defined_files) = operation.overrun ? (struct file_name){ 0 } : file;
+}
+
 static void run_extended(struct machine *m)
 {
 	struct cursor operation = cursor_slice(&m->code, cursor_uleb128(&m->code));
@@ -61,6 +68,8 @@ static void run_extended(struct machine *m)
 	else if (opcode == DW_LNE_set_address)
 		m->state.elf_addr =
 			cursor_unsigned(&operation, cursor_left(&operation), m->big_endian);
+	else if (opcode == DW_LNE_define_file)
+		define_file(m, operation);
 	else if (opcode == DW_LNE_set_discriminator && m->out->keeps_discriminators)
 		*VECTOR_REACH(&m->out->discriminators, m->out->rows.count) =
 			(uint32_t)cursor_uleb128(&operation); // It holds for the next row alone.
@@ -130,6 +139,7 @@ void line_rows_deinit(struct line_rows *rows)
 	range_map_deinit(&rows->map);
 	g_free(rows->sequences.items);
 	g_free(rows->rows.items);
+	g_free(rows->defined_files.items);
 	g_free(rows->discriminators.items);
 }
 

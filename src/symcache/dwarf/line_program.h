@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "symcache/common/range_map.h"
+#include "symcache/dwarf/file_names.h"
 
 struct line_row {
 	uint64_t elf_addr;
@@ -21,6 +22,8 @@ struct line_rows {
 	struct range_map map; // Its items index `sequences`.
 	VECTOR(struct line_sequence) sequences;
 	VECTOR(struct line_row) rows;
+	// Those that the program adds to the header's list, as perf's do. They borrow its bytes.
+	VECTOR(struct file_name) defined_files;
 	// They tell the blocks of one line apart. Only compilers care, so they lie beside the rows.
 	bool keeps_discriminators; // For the caller to set.
 	VECTOR(uint32_t) discriminators;

@@ -34,15 +34,16 @@ bool line_table_read(struct line_table *table, Dwarf_Die *unit,
 
 	const char *folder = entry_text(unit, DW_AT_comp_dir);
 	struct file_names names = { 0 };
-	bool is_whole = file_names_read(&names, sections, offset, folder);
-	for (size_t i = 0; is_whole && i < names.files.count; i++)
-		if ((is_whole = names.files.items[i].folder < names.folders.count))
+	struct bytes program = { section.data + offset, section.size - offset };
+	bool has_names = file_names_read(&names, sections, offset, folder);
+	bool has_rows = has_names && line_rows_read(&table->rows, program, sections->big_endian);
+	for (size_t i = 0; i < table->rows.defined_files.count; i++)
+		*VECTOR_PUSH(&names.files) = table->rows.defined_files.items[i];
+	for (size_t i = 0; has_names && i < names.files.count; i++)
+		if ((has_names = names.files.items[i].folder < names.folders.count))
 			*VECTOR_PUSH(&table->files) = full_path(&names, i, folder);
 	file_names_deinit(&names);
-	return is_whole &&
-	       line_rows_read(&table->rows,
-			      (struct bytes){ section.data + offset, section.size - offset },
-			      sections->big_endian);
+	return has_names && has_rows;
 }
 
 void line_table_deinit(struct line_table *table)
