@@ -146,6 +146,8 @@ static void make_keys(struct tally *tally, struct key_maker *maker, struct batch
 			prefetch_stream(item->record);
 		else if (item >= fetched)
 			fetched = prefetch_starts(item, batch->items + batch->item_count);
+		if (!item->event || !selector_admits_event(tally->selector, item->event))
+			continue;
 		if (key_maker_make(maker, item, next) && next->period <= UINT32_MAX)
 			next++;
 		else

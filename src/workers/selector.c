@@ -323,6 +323,11 @@ static filter_keys judge_stack(struct selector *selector, const struct selected_
 	return objections_to_stack(selector->selection->filter, matches);
 }
 
+bool selector_admits_event(const struct selector *selector, const struct event *event)
+{
+	return !selector->selection->event_objections[event->index];
+}
+
 bool selector_goes_by_code(const struct selector *selector, bool wants_stack)
 {
 	const struct selection *selection = selector->selection;
