@@ -2,9 +2,6 @@
 
 #include "base/prefetch.h"
 
-#define FEW_WALKS 8
-#define LINES_AHEAD 6
-
 // False unless the site is known, and is outermost or has its return address on the stack.
 static bool find_plain_site(struct site_cache *sites, struct early_walk *walk, uint64_t address,
 			    struct cached_call *ret)
@@ -39,7 +36,7 @@ __attribute__((noinline)) static bool end_if_step_fails(struct early_walk *walk,
 	return false;
 }
 
-// Notes the frame, and asks for its return address. Like all steps here, it returns
+// Notes the frame, and asks for the words that lead to its caller. Like all steps here, it returns
 // whether the walk goes on.
 static inline bool step(struct early_walk *walk, const struct cached_call *call)
 {
@@ -90,13 +87,6 @@ static bool step_from_leaf(struct early_walk *walk, struct site_cache *sites)
 	       find_plain_site(sites, walk, *walk->pc, &leaf) && step(walk, &leaf);
 }
 
-// The deepest stacks are left to the last, and are too few to hide their waits.
-static inline void prefetch_further(const struct early_walk *walk)
-{
-	for (size_t line = 1; line <= LINES_AHEAD; line++)
-		prefetch((const char *)walk->pc + line * CACHE_LINE);
-}
-
 void early_walks_run(struct early_walk *walks, size_t count, struct site_cache *sites,
 		     struct call_cache *calls, uint32_t max_stack)
 {
@@ -116,8 +106,6 @@ void early_walks_run(struct early_walk *walks, size_t count, struct site_cache *
 			if (step_from_caller(running[i], sites, calls, max_stack))
 				running[going_on++] = running[i];
 		running_count = going_on;
-		for (size_t i = 0; running_count <= FEW_WALKS && i < running_count; i++)
-			prefetch_further(running[i]);
 	}
 }
 
