@@ -146,8 +146,11 @@ TEST(timings_name_each_pass)
 // program: either as an option, or as one that it refuses.
 static void check_flags_of(const char *name)
 {
-	const char *manual = shell_ok("awk '/^## /{ shown = $2 == \"%s\" } shown' '%s'", name,
-				      source_path("docs/perf-compatibility.md"));
+	// Its own section, and its rows in the table of what is refused.
+	const char *manual =
+		shell_ok("awk -F'|' -v name=%s '/^## /{ own = $0 == \"## \" name; "
+			 "refused = /refused/ } own || (refused && $3 ~ \"`\" name \"`\")' '%s'",
+			 name, source_path("docs/perf-compatibility.md"));
 	const char *flags =
 		shell_ok("(%s %s -h 2>&1 || true) | grep -oP '^ {1,8}(-\\w, )?\\K--[-\\w]+'",
 			 require_perf(0), name);

@@ -173,7 +173,8 @@ static struct error *write_events(struct run *run, struct report_table table, in
 	table.outline = outline;
 	g_autofree struct branch_counts *branches = NULL;
 	if (options.has_branch_columns && profile_has(table.profile, &branch_notes_dimension))
-		table.branches = branches = branch_counts_of_rows(outline->tables[0]);
+		branches = branch_counts_of_rows(outline->tables[0]);
+	table.branches = branches;
 	table.options = &options;
 	if (options.graph.shape == GRAPH_TREE || options.graph.shape == GRAPH_FRACTAL)
 		options.graph.tree.most_indentation = MOST_INDENTATION;
