@@ -80,3 +80,16 @@ TEST(unwound_stacks_of_several_threads_give_one_report)
 						    .stack_size = 32768);
 	assert_same_for_any_jobs(recording, views[0], "descend");
 }
+
+// A pipe's segments are large enough for workers to take them in parts.
+TEST(every_record_of_a_shared_chunk_counts_once)
+{
+	given_comm(.time = 1, .pid = 100, .name = "even");
+	given_comm(.time = 1, .pid = 101, .name = "odd");
+	for (uint64_t i = 0; i < 30000; i++)
+		given_sample(.time = 10 + i, .pid = 100 + i % 2, .ip = 0x1000, .period = 1 + i);
+	write_recording(.pipe = true);
+	assert_contains(squeeze(shell_ok("cat perf.data | fastreport report --stdio -i - --jobs 3 "
+					 "-g none -F sample,period,comm")),
+			"15000 225015000 odd\n15000 225000000 even\n");
+}
