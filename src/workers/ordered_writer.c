@@ -5,6 +5,7 @@
 #include "base/pages.h"
 
 #define BYTE_BUDGET ((size_t)64 << 20)
+#define SPARE_SLOTS 8 // For what is filled, and waits for an older chunk.
 
 struct slot {
 	struct buffer buffer;
@@ -14,12 +15,13 @@ struct slot {
 struct ordered_writer {
 	GQueue in_flight; // Of struct slot, in the order of the chunks.
 	GQueue spare;	  // Last in, first out, so that few buffers stay in use, and in the cache.
-	unsigned most_in_flight;
+	unsigned filling, most_filling;
 	size_t filled_bytes, last_size;
 	bool is_writing;
 };
 
-// Workers beyond the cores only take turns, and each finds its buffer gone from the caches.
+// Workers beyond the cores only take turns. Each finds its buffer gone from the caches, and all
+// wait while the one with the oldest chunk is not running.
 static unsigned running_at_once(unsigned workers)
 {
 	cpu_set_t cpus;
@@ -30,7 +32,7 @@ static unsigned running_at_once(unsigned workers)
 struct ordered_writer *ordered_writer_create(unsigned workers)
 {
 	struct ordered_writer *writer = g_new0(struct ordered_writer, 1);
-	writer->most_in_flight = running_at_once(workers) + 8;
+	writer->most_filling = running_at_once(workers);
 	return writer;
 }
 
@@ -59,7 +61,8 @@ void ordered_writer_destroy(struct ordered_writer *writer)
 
 bool ordered_writer_has_room(const struct ordered_writer *writer)
 {
-	return writer->in_flight.length < writer->most_in_flight &&
+	return writer->filling < writer->most_filling &&
+	       writer->in_flight.length < writer->most_filling + SPARE_SLOTS &&
 	       writer->filled_bytes < BYTE_BUDGET;
 }
 
@@ -68,6 +71,7 @@ struct buffer *ordered_writer_claim(struct ordered_writer *writer)
 	struct slot *slot = g_queue_pop_head(&writer->spare) ?: slot_create(writer);
 	slot->buffer.size = 0;
 	slot->is_filled = false;
+	writer->filling++;
 	g_queue_push_tail(&writer->in_flight, slot);
 	return &slot->buffer;
 }
@@ -75,6 +79,7 @@ struct buffer *ordered_writer_claim(struct ordered_writer *writer)
 void ordered_writer_filled(struct ordered_writer *writer, struct buffer *buffer)
 {
 	CONTAINER_OF(buffer, struct slot, buffer)->is_filled = true;
+	writer->filling--;
 	writer->filled_bytes += buffer->size;
 	writer->last_size = buffer->size;
 }
