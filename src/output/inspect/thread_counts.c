@@ -118,12 +118,13 @@ static unsigned fill_by_line(GPtrArray *cells, const struct thread_counts *count
 
 static void append_grid(struct buffer *out, const GPtrArray *cells, unsigned columns)
 {
-	g_autofree int *widths = g_new0(int, columns);
+	int *widths = g_new0(int, columns);
 	for (unsigned i = 0; i < cells->len; i++)
 		widths[i % columns] = MAX(widths[i % columns], (int)strlen(cells->pdata[i]));
 	for (unsigned i = 0; i < cells->len; i++)
 		buffer_printf(out, "%s%*s%s", i ? "  " : "# ", widths[i % columns],
 			      (const char *)cells->pdata[i], (i + 1) % columns ? "" : "\n");
+	g_free(widths);
 }
 
 struct error *thread_counts_append(const struct recording *recording, const char *asker,
