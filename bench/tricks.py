@@ -96,7 +96,7 @@ TRICKS = [
     Trick("Remembering how lines start", "trace-script", "src/output/script/script.c",
           (r"memo_slot_recall\(", r"false && \g<0>")),
     Trick("Plain samples by offsets", "fields", "src/ingest/format/event.c",
-          (r"!others &&", "false &&")),
+          (r"= plain_layout_of\(event\)", "= (struct plain_layout){ 0 }")),
     Trick("Remembering where a tracepoint fires", "fields", "src/unwind/unwinder.c",
           (r"!item->layout->trace_format", "true")),
     Trick("Remembering entries without stacks", "fields", "src/merge/histogram.c",
