@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/files/consulted_files.h"
+#include "base/pages.h"
 
 #define READ_SIZE ((size_t)64 << 10)
 #define MOST_TRIES 50
@@ -42,8 +43,10 @@ char *read_regular_file(const char *path, size_t *size)
 		return NULL;
 	struct buffer text = { 0 };
 	struct stat status;
-	if (!fstat(fd, &status)) // Only a hint: files in /proc claim to be empty.
-		buffer_reserve(&text, (size_t)status.st_size + READ_SIZE);
+	if (!fstat(fd, &status)) { // Only a hint: files in /proc claim to be empty.
+		text.capacity = (size_t)status.st_size + 2 * READ_SIZE;
+		text.data = pages_alloc(text.capacity);
+	}
 	ssize_t got;
 	do {
 		uint8_t *room = buffer_reserve(&text, READ_SIZE);

@@ -1,6 +1,7 @@
 #include "symcache/find/kallsyms_files.h"
 
 #include "base/files/consulted_files.h"
+#include "symcache/common/files.h"
 #include "symcache/common/once.h"
 #include "symcache/symbols/text_symbols.h"
 
@@ -42,7 +43,8 @@ const struct kallsyms *kallsyms_files_get(struct kallsyms_files *files, const ch
 	if (once_begin(&file->once)) {
 		size_t size;
 		consulted_files_add(path);
-		if (g_file_get_contents(path, &file->text, &size, NULL))
+		file->text = read_regular_file(path, &size);
+		if (file->text || g_file_get_contents(path, &file->text, &size, NULL)) // A pipe.
 			kallsyms_parse(&file->contents, file->text, size);
 		once_end(&file->once);
 	}
