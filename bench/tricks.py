@@ -87,8 +87,6 @@ TRICKS = [
           (r"open_by_late_index\(file\) \?:", "")),
     Trick("Walking a unit's entries without libdw", "small", "src/symcache/dwarf/entry_walk.c",
           ("(?s).+", f'#include "{ROOT}/bench/libdw_walk.c"\n')),
-    Trick("Inflating sections side by side", "interpreter", "src/symcache/common/helping.c",
-          (r"work_or_wait\(loops.head\)", "work_or_wait(NULL)")),
     Trick("Finding units by .debug_aranges", "huge-dwarf", "src/symcache/dwarf/debug_info.c",
           (r"unit_ranges_add_to\(", r"false && \g<0>")),
     Trick("Remembering the texts of tracepoints", "trace-script", "src/output/script/trace_text.c",
