@@ -58,7 +58,8 @@ enum piped_input piped_input_await(void)
 	bool is_inherited = pipe_is_inherited();
 	enum pipe_writer writer = WRITER_NONE;
 	for (unsigned turn = 1; !is_ready_within(TURN_MS); turn++) {
-		writer = pipe_find_writer();
+		if (writer != WRITER_RECORDS) // Or a look just as it fails would miss it.
+			writer = pipe_find_writer();
 		if (!deserves_turn(writer, is_inherited, turn) && !is_ready_within(0))
 			return PIPED_IN_DOUBT;
 		if (turn == TURNS_BEFORE_TELLING)
