@@ -25,7 +25,7 @@ static const char *const filters[] = {
 	"--time $time,",
 	"--time ,$time",
 	"--time 10%/1,20%/3",
-	"--time 25%-75%",
+	"--time 0%-5%,25%-75%", // The workload may have had no CPU in the middle.
 	"--comms worker-1,worker-3 --percentage relative",
 	"--comms worker-1,worker-3 --percentage absolute",
 };

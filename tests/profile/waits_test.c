@@ -194,7 +194,7 @@ PLAIN_TEST(planted_waits_are_found_in_a_real_recording)
 	const char *program =
 		compile(.source = "planted_waits.c", .flags = "-O0 -g -pthread -D_GNU_SOURCE");
 	gint64 start = g_get_monotonic_time();
-	perf_record(require_perf(0), "perf.data", "-m", "1024", "-e",
+	perf_record(require_perf(0), "perf.data", "-e",
 		    "cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking", "--switch-events",
 		    "--call-graph", "dwarf,4096", program);
 	json_int_t elapsed = 1000 * (g_get_monotonic_time() - start);
@@ -224,7 +224,7 @@ PLAIN_TEST(a_wait_in_a_stripped_function_goes_to_its_caller)
 					      "static void nameless(void) { usleep(20000); }\n"
 					      "void flush_log(void) { nameless(); }\n"
 					      "int main(void) { flush_log(); }\n");
-	perf_record(require_perf(0), "perf.data", "-m", "256", "-e",
+	perf_record(require_perf(0), "perf.data", "-e",
 		    "cpu-clock/freq=999/,sched:sched_switch,sched:sched_waking", "--switch-events",
 		    "--call-graph", "dwarf,4096", program);
 	assert_matches(squeeze(fastreport_ok("--wall", "-g", "none", "-F", "state,symbol")),

@@ -38,10 +38,10 @@ static void remove_files(struct found found)
 
 static struct found record_words(const char *const *words)
 {
-	// On a busy machine, perf's usual buffer would lose mappings among such large samples.
+	// Among such large samples, mappings are soon lost if perf has to wait for a CPU.
 	g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-	if (geteuid() == 0)
-		g_strv_builder_add_many(all, "-m", "8M", NULL);
+	if (geteuid() == 0 && g_get_num_processors() <= 4)
+		g_strv_builder_add_many(all, "-m", "32M", NULL);
 	g_strv_builder_addv(all, (const char **)words);
 	perf_record_args(require_perf(0), "perf.data", keep(g_strv_builder_end(all)));
 	struct found found = find_stacks_both_ways();

@@ -179,9 +179,14 @@ const char *require_perf(int index)
 void perf_record_args(const char *perf, const char *output, const char *const *args)
 {
 	// Without --no-bpf-event, perf waits up to a second for a thread of its own to end.
-	struct outcome recording = run_command(.argv = STRINGS(perf, "record", "--no-bpf-event",
-							       "--no-buildid-cache", "-o", output),
-					       .more_args = args);
+	GPtrArray *line = g_ptr_array_new();
+	add_strings(line,
+		    STRINGS(perf, "record", "--no-bpf-event", "--no-buildid-cache", "-o", output));
+	// On a busy machine, perf's usual buffer loses records. Other users may lock no more.
+	if (geteuid() == 0)
+		add_strings(line, STRINGS("-m", "8M"));
+	struct outcome recording =
+		run_command(.argv = (const char *const *)finish_list(line), .more_args = args);
 	if (recording.status == 0)
 		return;
 	if (run(perf, "record", "-e", "cpu-clock", "-o", "/dev/null", "true").status != 0 ||

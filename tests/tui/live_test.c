@@ -31,10 +31,11 @@ TEST(a_pipe_is_shown_while_it_is_written_and_the_user_keeps_their_place)
 	given_toy_samples(.count = 10, .stack = "main;serve;render;copy");
 	given_toy_samples(.count = 50, .stack = "main");
 	feed_send();
-	const char *screen = wait_for("90 samples > DSO libz.so");
-	assert_matches(screen, "\\+ .*inflate\n- .*copy\n");
-	assert_matches(screen, "- 13.33% render\n +serve\n +main\n +\\+ +3.33% parse\n");
-	assert_lacks(screen, "[.] main");
+	// A screen reaches the terminal in pieces.
+	wait_for("90 samples > DSO libz.so");
+	wait_for("\\+ .*inflate\n- .*copy\n");
+	assert_lacks(wait_for("- 13.33% render\n +serve\n +main\n +\\+ +3.33% parse\n"),
+		     "[.] main");
 	wait_for_screen("-pe", SELECTED " +serve");
 
 	feed_close();

@@ -1,5 +1,9 @@
 // Uses the pages that tests/output/flamegraph_test.c has written. tests/support/known_profile.h says what
 // is in known.html.
+//
+// The page has handled a key or the pointer by the time that Playwright returns, so a check may read
+// it at once. Scrolling, resizing, the history and the system's theme reach it later: wait for their
+// effect. Ask only the page itself, as Playwright and the compositor both lag behind it.
 
 import assert from 'node:assert/strict';
 import { after, afterEach, test } from 'node:test';
@@ -59,6 +63,10 @@ function focused() {
 		const at = document.activeElement;
 		return at?.id || `${at?.parentElement?.id}: ${at?.lastElementChild?.textContent}`;
 	});
+}
+
+function fragment() {
+	return page.evaluate(() => location.hash);
 }
 
 /** @param {string} id */
@@ -122,9 +130,8 @@ test('a zoom lives in the fragment, and Back undoes it', async () => {
 	await page.mouse.up();
 	assert.match(await pointAt(3, 0.2), /^sys_read .* Total 10.00%/);
 	assert.deepEqual([await rowsOf('callers'), await rowsOf('callees')], [['40.00% main'], ['10.00% sys_read']]);
-	const { hash } = new URL(page.url());
-	await page.goBack();
-	await page.locator('#clear-zoom').waitFor({ state: 'hidden' });
+	const hash = await fragment();
+	await travelTo(-1, '', false);
 	await visit('known.html', hash);
 	assert.equal(await textOf('#clear-zoom'), 'Zoomed to 40.00%');
 });
@@ -148,7 +155,7 @@ test('dragging a range redraws the graph', async () => {
 	await page.mouse.up();
 	assert.match(await textOf('#summary'), /^60 ms of cpu-clock · 40 samples/);
 	assert.match(await pointAt(2, 0.8), /^render .* Total 83.33%/);
-	assert.match(page.url(), /from=.*to=/);
+	assert.match(await fragment(), /from=.*to=/);
 	await page.click('#clear-range');
 	assert.match(await textOf('#summary'), /^100 ms/);
 });
@@ -178,7 +185,7 @@ test('the keyboard is enough', async () => {
 	await press('/', 'i', 'n');
 	assert.equal(await page.inputValue('#search'), 'in');
 	await press('Escape', '0');
-	assert.equal(new URL(page.url()).hash, '');
+	assert.equal(await fragment(), '');
 });
 
 test('the table sorts, the theme follows the system, and a bad fragment does no harm', async () => {
