@@ -360,6 +360,10 @@ static const struct {
 	// The JVM aligns the stack in a frame, so it shows whether a return address is an old one.
 	{ METHOD, 0x80, STACK_BASE + 8, { 0, NEAR }, METHOD FRAMELESS },
 	{ METHOD, 0x80, STACK_BASE, { NEAR }, METHOD BY_FP },
+	// The end of a recursive call, and a stub at the method's end that looks the same.
+	{ METHOD, 0x80, STACK_BASE + 8, { 0, JIT + 0x50 }, METHOD " < " METHOD BY_FP },
+	{ METHOD, 0xd0, STACK_BASE + 8, { 0, JIT + 0x50 }, METHOD IN_DOUBT },
+	{ METHOD, 0xd0, STACK_BASE + 8, { 0, NEAR }, METHOD FRAMELESS },
 	// What a callee of near() left, when that had its frame here.
 	{ METHOD, 0x80, STACK_BASE, { FP, NEAR }, METHOD BY_FP },
 	{ METHOD, 0x80, STACK_BASE, { 0, 0, FP, NEAR }, METHOD BY_FP },

@@ -11,6 +11,7 @@
 #define LONGEST_TINY_METHOD 0x90
 #define LEAST_FRAME 32
 #define LARGEST_TINY_FRAME 0x50 // Below the frame pointer, also in one with calls.
+#define MOST_STUB_PERCENT 30	// Of a method's size. Its epilogues nearly always lie before that.
 
 // A prologue starts at an aligned offset, after the check of the receiver's class if there is one.
 // It has one of two shapes:
@@ -117,6 +118,17 @@ static bool is_making_least_frame(const struct position *at, const struct code_f
 	       (facts->bytes_before <= AFTER_STORE || at->fp - at->sp > LARGEST_TINY_FRAME);
 }
 
+// A method calls an interpreted one by way of a stub among its own last bytes. That looks like the
+// epilogue of a recursive call.
+static bool may_be_in_call_stub(const struct walk *walk, const struct position *at,
+				const struct code_facts *facts)
+{
+	uint64_t top, size = facts->bytes_before + facts->bytes_after;
+	return 100 * (uint64_t)facts->bytes_after <= MOST_STUB_PERCENT * size &&
+	       stack_copy_read(&walk->copy, at->sp, WORD_SIZE, &top) &&
+	       top - (at->pc - facts->bytes_before) < facts->bytes_before;
+}
+
 static struct unwind_rule method_rule(const struct walk *walk, const struct position *at,
 				      const struct code_facts *facts)
 {
@@ -126,7 +138,7 @@ static struct unwind_rule method_rule(const struct walk *walk, const struct posi
 					     .fp_offset = at->fp == at->sp ? -2 * WORD_SIZE : 0,
 					     .ra_offset = -WORD_SIZE };
 	if (at->is_interrupted && at->sp % STACK_ALIGNMENT && caller_at(walk, at->sp))
-		return frameless_rule(walk->arch);
+		return may_be_in_call_stub(walk, at, facts) ? in_doubt : frameless_rule(walk->arch);
 	if (at->is_interrupted && facts->bytes_before == AFTER_PUSH &&
 	    caller_in_record(walk, at, at->sp))
 		return frame_record_rule(walk->arch, RULE_FROM_SP);
