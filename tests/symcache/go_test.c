@@ -1,4 +1,5 @@
 // Real Go programs, old and new, stripped or not: all that their function table gives.
+#include "support/feed.h"
 #include "support/given.h"
 #include "support/names.h"
 #include "support/stacks.h"
@@ -93,7 +94,8 @@ PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
 				   address_after("crosscall2", "call "), 0x7ffe00000000, in_outer));
 	given_sample(.time = 3,
 		     .chain = WORDS(PERF_CONTEXT_USER, address_after("runtime.newstack", "call"),
-				    address_after("runtime.morestack.abi0", "call.*newstack")));
+				    address_after("runtime.morestack.abi0", "call.*newstack"),
+				    in_outer));
 	// Its frame is gone, and a nop comes before the return.
 	given_sample(.time = 4,
 		     .chain = WORDS(PERF_CONTEXT_USER,
@@ -111,10 +113,40 @@ PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
 			     .chain = WORDS(PERF_CONTEXT_USER, address_after(*closure, "call"),
 					    address_after("runtime.systemstack.abi0", "call +\\*"),
 					    address_after("runtime.goexit.abi0", "nop")));
-	write_recording();
+	// Assembly has used the frame pointer for data.
+	given_sample(.time = 7, .chain = WORDS(PERF_CONTEXT_USER, in_outer, 0xe9b5dba5b5c0fbcf));
+	const char *zeroing = "runtime.gentraceback";
+	uint64_t after_duff = address_after(zeroing, "call.*duffzero.0x");
+	const uint64_t around_duff[][2] = {
+		{ address_after("runtime.duffzero", "lea"), after_duff },
+		{ after_duff, after_duff },
+		{ after_duff - 5, in_outer },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(around_duff); i++)
+		given_sample(.time = 8,
+			     .chain = WORDS(
+				     PERF_CONTEXT_USER, around_duff[i][0], around_duff[i][1],
+				     address_after("runtime.copystack", "call.*gentraceback")));
+	given_sample(.time = 9,
+		     .chain = WORDS(PERF_CONTEXT_USER,
+				    address_after("runtime.sigtramp.abi0", "call"),
+				    address_after("runtime.sigreturn.abi0", ">:"),
+				    address_after("runtime.copystack", "call.*gentraceback")));
+	// Its caller also calls write barriers, which have no frame but call nothing else.
+	given_sample(.time = 10,
+		     .chain = WORDS(PERF_CONTEXT_USER,
+				    address_after("runtime.gcResetMarkState.func1", "mov"),
+				    address_after("runtime.copystack", "call.*gentraceback")));
+	given_round();
+	write_recording(.path = "stream", .pipe = true);
+	given_fake_perf("cat stream\n");
+	// Two reach a first frame without a gap.
+	assert_contains(fastreport("record", "-N", "-a", "--call-graph", "fp").err,
+			", 16.6% of stacks complete");
 	const struct found_stack *stacks = find_stacks().stacks;
 	assert_matches(stacks[0].chain, " < crosscall2 < main.outer$");
-	assert_matches(stacks[1].chain, " < runtime.morestack.abi0 < \\[missing callers\\]$");
+	// Older releases leave the frame pointer in a stack that may be freed by then.
+	assert_matches(stacks[1].chain, " < runtime.morestack.abi0$");
 	assert_contains(stacks[2].chain, "runtime.chanrecv < runtime.chanrecv1");
 	assert_matches(stacks[3].chain,
 		       "^[^<]*func1 < runtime.forEachG < runtime.gcResetMarkState$");
@@ -123,6 +155,15 @@ PLAIN_TEST(odd_frames_of_the_runtime_neither_add_nor_hide_a_caller)
 		       "systemstack.abi0 < runtime.gcBgMarkWorker < runtime.goexit");
 	assert_matches(stacks[5].chain,
 		       "systemstack.abi0 < \\[missing callers\\] < runtime.goexit");
+	assert_matches(stacks[6].chain, "^[^<]*main.outer$");
+	assert_matches(stacks[7].chain,
+		       "^runtime.duffzero < runtime.gentraceback < runtime.copystack$");
+	for (size_t i = 8; i <= 9; i++)
+		assert_matches(stacks[i].chain, "^runtime.gentraceback < runtime.copystack$");
+	assert_matches(
+		stacks[10].chain,
+		" < runtime.sigreturn.abi0 < \\[missing callers\\] < runtime.gentraceback < ");
+	assert_matches(stacks[11].chain, "func1 < runtime.gentraceback < runtime.copystack$");
 }
 
 PLAIN_TEST(a_panic_and_the_scheduler_give_no_stale_frames)

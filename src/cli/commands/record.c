@@ -297,7 +297,7 @@ static const struct poptOption options[] = {
 	{ "jit", 0, POPT_ARG_NONE, &typed.names_jit_code, 0,
 	  "have Python, Node, Java and .NET name their code", NULL },
 	{ "call-graph", 0, POPT_ARG_STRING, &typed.call_graph, 0,
-	  "how perf takes stacks (dwarf,65528)", "MODE" },
+	  "how perf takes stacks (dwarf,65528; fp for Go)", "MODE" },
 	{ NULL, 'g', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 0,
 	  "accepted for perf's sake: stacks are always recorded", NULL },
 	{ "perf-args", 0, POPT_ARG_ARGV, &typed.perf_args, 0,

@@ -57,6 +57,10 @@ static const struct advice {
 	{ FOR(CHAIN_FULL), .text = "The kernel records only so many frames. Raise `sysctl "
 				   "kernel.perf_event_max_stack` (127 by default) and any "
 				   "`max-stack` of the event, and record again." },
+	{ FOR(CHAIN_FULL),
+	  .text = "Or record with `--call-graph dwarf,65528`, which loses the callers of Go's "
+		  "runtime instead.",
+	  .when = RUNTIME_GO },
 	{ FOR(LBR_FULL), .text = "The CPU keeps only the innermost calls." },
 	{ FOR(NOT_COPIED),
 	  .text = "The kernel stops copying at a page that is not in memory, as when a stack grows "

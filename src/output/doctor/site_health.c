@@ -74,6 +74,7 @@ static bool starts_threads(const char *name)
 		"start_thread",		  "__pthread_start",   "_start",
 		"_dl_start_user",	  "__start_context",   "runtime.goexit",
 		"runtime.mstart",	  "runtime.rt0_go",    "runtime.mcall",
+		"runtime.morestack",
 	};
 	// Without a symbol's version, or Go's ABI.
 	size_t size = g_str_has_suffix(name, ".abi0") ? strlen(name) - strlen(".abi0")

@@ -12,6 +12,7 @@
 
 struct converter {
 	_Alignas(CACHE_LINE) struct selector *selector;
+	struct symcache *cache;
 	struct hit_modules hits;
 	bool awaits_maps;
 	struct conversion_counts counts;
@@ -60,6 +61,22 @@ static void count_stack(struct conversion_counts *counts, enum stack_end end)
 		stack_end_is_incomplete(end) && end != STACK_NOT_COPIED && end != STACK_SWITCHING;
 }
 
+// Of a chain of frame pointers, only Go's shows whether it is whole.
+static void count_go_chain(struct conversion_counts *counts, struct symcache *cache,
+			   const struct stack *stack)
+{
+	const struct site *last = stack->depth ? stack->sites[stack->depth - 1] : NULL;
+	if (!last || last->module->kind != MODULE_FILE || !symcache_is_go(cache, last->module))
+		return;
+	struct unwind_rule rule = symcache_rule(cache, last);
+	bool is_whole = rule.kind == RULE_OUTERMOST || rule.caller == CALLER_GONE;
+	for (uint32_t i = 0; is_whole && i < stack->depth; i++)
+		is_whole = !module_is_gap(stack->sites[i]->module);
+	counts->stacks++;
+	counts->complete_stacks += is_whole;
+	counts->avoidable_cuts += stack->end == STACK_CHAIN_FULL;
+}
+
 static void add_unwound(struct converter *converter, const struct chunk_item *item,
 			const struct selected_sample *found, struct buffer *out)
 {
@@ -89,10 +106,13 @@ static void add_sample(struct converter *converter, const struct chunk_item *cou
 	uint64_t time = found.sample.origin.time;
 	if (!time_is_made_up(time))
 		widen(&converter->times, (struct time_range){ time, time });
-	if (event_is_convertible(item.layout))
+	if (event_is_convertible(item.layout)) {
 		add_unwound(converter, &item, &found, out);
-	else
-		buffer_append(out, item.record, item.record->size);
+		return;
+	}
+	if (event_has(item.layout, PERF_SAMPLE_CALLCHAIN))
+		count_go_chain(&converter->counts, converter->cache, &found.stack);
+	buffer_append(out, item.record, item.record->size);
 }
 
 static void consume(struct sink *sink, unsigned worker, const struct chunk *chunk,
@@ -183,6 +203,7 @@ struct error *live_conversion_create(const struct recording *recording, struct s
 	for (unsigned i = 0; !err && i < count; i++)
 		conversion->converters[i] = (struct converter){
 			.selector = selector_create(conversion->selection, i),
+			.cache = cache,
 			.awaits_maps = options->awaits_maps,
 		};
 	struct perf_data_shape shape = { .is_pipe_layout = options->is_pipe };

@@ -10,7 +10,7 @@
 
 struct conversion_counts {
 	uint64_t samples, kept_copies;
-	uint64_t stacks, complete_stacks; // Of those that were unwound.
+	uint64_t stacks, complete_stacks; // Of those that were unwound, and Go's chains.
 	uint64_t avoidable_cuts;	  // Of the others, those that `doctor` has a remedy for.
 };
 

@@ -88,17 +88,16 @@ static bool visit(struct search *search, struct function *function, unsigned cal
 	return is_new;
 }
 
-static bool hides_callee(struct search *search, struct function *function, unsigned calls,
-			 unsigned jumps);
-
-// Go's runtime has no frame while it looks for more stack, but calls only what its code names.
-static bool growth_hides_callee(struct search *search, const struct function *from,
-				const struct transfer *call)
+static bool is_call_in_frame(const struct transfer *transfer)
 {
-	bool had_other_routes = search->routes.may_have_other_routes;
-	bool hides = hides_callee(search, follow(search, from, call), 1, 0);
-	search->routes.may_have_other_routes = had_other_routes;
-	return hides;
+	return transfer->is_call && !transfer->grows_stack;
+}
+
+// Go has calls without a frame only in its runtime, and those do not nest deeply.
+static bool may_lead_anywhere(const struct search *search, const struct function *from,
+			      const struct transfer *call)
+{
+	return call->is_indirect || !is_go_module(search->table->cache, from->module);
 }
 
 // Whether the callee can be reached from `function` by at least one call without a frame.
@@ -112,22 +111,16 @@ static bool hides_callee(struct search *search, struct function *function, unsig
 	function_decode(search->table, function);
 	for (uint32_t i = 0; i < function->code->transfer_count; i++) {
 		const struct transfer *transfer = &function->code->transfers[i];
-		if (transfer->grows_stack && growth_hides_callee(search, function, transfer))
-			return true;
-		if (transfer->is_call && (function->code->keeps_frame || transfer->grows_stack ||
-					  calls == MOST_HIDDEN_CALLS))
+		if ((is_call_in_frame(transfer) && function->code->keeps_frame) ||
+		    (transfer->is_call && calls == MOST_HIDDEN_CALLS))
 			continue;
-		search->routes.may_have_other_routes |= transfer->is_call;
+		search->routes.may_have_other_routes |=
+			transfer->is_call && may_lead_anywhere(search, function, transfer);
 		if (hides_callee(search, follow(search, function, transfer),
 				 calls + transfer->is_call, transfer->is_call ? 0 : jumps + 1))
 			return true;
 	}
 	return false;
-}
-
-static bool is_call_in_frame(const struct transfer *transfer)
-{
-	return transfer->is_call && !transfer->grows_stack;
 }
 
 static struct routes find_routes(struct function_table *table, struct function *caller,

@@ -4,6 +4,8 @@
 #include "unwind/chains/generated_frame.h"
 #include "unwind/code/code_flow.h"
 
+#define CALL_SIZE 5 // Of a direct call on x86-64.
+
 // Code without a table counts only where it has not even saved the frame pointer.
 static bool code_is_frameless(struct symcache *cache, const struct arch *arch,
 			      const struct site *site)
@@ -71,11 +73,24 @@ static bool may_reuse_frame_pointer(struct function_table *table, const struct s
 	return site->offset >= function->code->fp_written;
 }
 
+// Around a call of duffcopy or duffzero, Go makes a frame record for the callee, of which the call
+// writes the other half.
+static bool is_around_duff_call(struct site_cache *cache, const struct site *site)
+{
+	static const uint8_t set[] = { 0x48, 0x8d, 0x6c, 0x24, 0xf0 }; // lea -16(%rsp),%rbp
+	uint8_t code[sizeof(set) + CALL_SIZE];
+	return !site->is_return_address && is_go_module(cache, site->module) &&
+	       symcache_read(cache->shared, site->module, site->offset - sizeof(code), code,
+			     sizeof(code)) &&
+	       (memcmp(code, set, sizeof(set)) == 0 ||
+		memcmp(code + CALL_SIZE, set, sizeof(set)) == 0);
+}
+
 enum frame_state frame_state_at(struct function_table *table, const struct site *site)
 {
 	if (frame_kind_of(site->module) == FRAME_GENERATED)
 		return generated_code_is_frameless(table->cache, site) ? FRAME_ABSENT : FRAME_KEPT;
 	if (!is_frameless(table, site))
-		return FRAME_KEPT;
+		return is_around_duff_call(table->cache, site) ? FRAME_DOUBLED : FRAME_KEPT;
 	return may_reuse_frame_pointer(table, site) ? FRAME_POINTER_REUSED : FRAME_ABSENT;
 }

@@ -101,6 +101,28 @@ const struct arch *arch_of_module(struct site_cache *cache, const struct module 
 	return is_mapped_file ? site_cache_code_kind(cache, module)->arch : NULL;
 }
 
+bool is_go_module(struct site_cache *cache, const struct module *module)
+{
+	return arch_of_module(cache, module) && site_cache_code_kind(cache, module)->is_go;
+}
+
+bool starts_go_signal_return(struct site_cache *cache, const struct module *module, uint64_t offset)
+{
+	if (!is_go_module(cache, module))
+		return false;
+	const struct arch *arch = arch_of_module(cache, module);
+	uint8_t code[LONGEST_INSTRUCTION];
+	if (!symcache_read(cache->shared, module, offset, code, sizeof(code)))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(arch->signal_frames); i++) {
+		struct bytes wanted = arch->signal_frames[i].trampoline;
+		if (wanted.size && wanted.size <= sizeof(code) &&
+		    memcmp(code, wanted.data, wanted.size) == 0)
+			return true;
+	}
+	return false;
+}
+
 bool table_says_frameless(struct site_cache *cache, const struct arch *arch,
 			  const struct site *site)
 {
@@ -177,8 +199,7 @@ static void decode_code(struct function_table *table, const struct arch *arch,
 			const struct function *function, const uint8_t *bytes,
 			struct function_code *code, transfer_list *transfers)
 {
-	bool sets_frame = false,
-	     is_go = site_cache_code_kind(table->cache, function->module)->is_go;
+	bool sets_frame = false, is_go = is_go_module(table->cache, function->module);
 	uint64_t at = 0;
 	while (at < function->size) {
 		struct instruction instruction =

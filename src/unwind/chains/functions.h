@@ -61,6 +61,10 @@ void function_decode(struct function_table *table, struct function *function);
 
 // NULL unless the module is a program or library whose code we can decode.
 const struct arch *arch_of_module(struct site_cache *cache, const struct module *module);
+bool is_go_module(struct site_cache *cache, const struct module *module);
+// Whether Go's signal handlers return to that offset.
+bool starts_go_signal_return(struct site_cache *cache, const struct module *module,
+			     uint64_t offset);
 // Reads the call or jump that `instruction` is. False if it is neither.
 bool transfer_read(struct symcache *cache, const struct module *module, uint64_t offset,
 		   const struct instruction *instruction, struct transfer *ret);

@@ -36,11 +36,11 @@ enum call_before {
 	CALL_KNOWN,
 };
 
-// Instructions cannot be decoded backwards. A call that leads to a function's start, or through a
-// slot of the GOT, is no accident; any other may be.
+// Instructions cannot be decoded backwards. A call that leads to a function's start, through a slot
+// of the GOT, or into the callee, as to Go's duffcopy, is no accident; any other may be.
 static enum call_before find_call_before(struct function_table *table, const struct arch *arch,
 					 const struct module *module, uint64_t offset,
-					 struct transfer *ret)
+					 const struct function *callee, struct transfer *ret)
 {
 	struct symcache *cache = table->cache->shared;
 	uint8_t code[LONGEST_CALL];
@@ -57,8 +57,9 @@ static enum call_before find_call_before(struct function_table *table, const str
 		transfer_read(cache, module, offset - size, &call, ret);
 		const struct function *target =
 			call.distance ? function_at(table, module, ret->target.offset) : NULL;
-		if (call.distance ? target && target->start == ret->target.offset
-				  : !ret->is_indirect)
+		if (call.distance
+			    ? target && (target->start == ret->target.offset || target == callee)
+			    : !ret->is_indirect)
 			return CALL_KNOWN;
 		found = CALL_INDIRECT;
 	}
@@ -227,7 +228,9 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 		owner.function = only_frame_maker(&candidates);
 	if (!owner.function || owners > 1 || candidates.has_unknown)
 		return;
-	if (calls_directly(&owner, callee))
+	// A signal may have come in a function without a frame.
+	if (calls_directly(&owner, callee) &&
+	    !starts_go_signal_return(table->cache, callee->module, callee->start))
 		decision->has_gap = false;
 	uint64_t only_call = decision->has_gap ? 0 : only_return_offset(&owner.routes);
 	decision->is_beside_next = owner.function->module == decision->next->module;
@@ -259,7 +262,8 @@ static struct decision decide(struct function_table *table, const struct functio
 	if (!arch)
 		return decision;
 	struct transfer call, later;
-	enum call_before before = find_call_before(table, arch, next->module, next->offset, &call);
+	enum call_before before =
+		find_call_before(table, arch, next->module, next->offset, callee, &call);
 	if (before == CALL_KNOWN) {
 		if (callee)
 			name_caller(table, &call, callee, &decision);
@@ -274,11 +278,11 @@ static struct decision decide(struct function_table *table, const struct functio
 	// Chains that were converted from stack copies are whole. They hold return addresses
 	// minus 1.
 	enum call_before converted =
-		find_call_before(table, arch, next->module, next->offset + 1, &later);
+		find_call_before(table, arch, next->module, next->offset + 1, callee, &later);
 	if (converted == CALL_KNOWN || (before == CALL_ABSENT && converted == CALL_INDIRECT))
 		return (struct decision){ .next = next, .step = STEP_PROVEN, .has_route = true };
 	// Go makes up return addresses, as that of a goroutine's function.
-	if (before != CALL_ABSENT || site_cache_code_kind(table->cache, next->module)->is_go)
+	if (before != CALL_ABSENT || is_go_module(table->cache, next->module))
 		return decision;
 	// Other unwinders may give any address in the caller.
 	bool is_caller = !may_be_data(table, next);

@@ -40,8 +40,10 @@ static bool is_last_frame(struct site_cache *cache, struct code_context *context
 	const struct arch *arch = arch_of_module(cache, site->module);
 	if (!arch)
 		return false;
-	// The search for a switch is costly, and only libgcc makes calls during one.
 	struct unwind_rule plain = symcache_rule(cache->shared, site->site);
+	if (plain.caller == CALLER_GONE)
+		return true;
+	// The search for a switch is costly, and only libgcc makes calls during one.
 	if (!is_return_address || plain.may_return_to_handler)
 		return site_cache_rule(cache, site).kind == RULE_SWITCHES_STACK;
 	return plain.kind == RULE_NO_CFI &&
@@ -52,6 +54,12 @@ static struct cached_site *examine(const struct chain_reading *reading,
 				   struct code_context *context, uint64_t address,
 				   bool is_return_address)
 {
+	// The byte before Go's return from a signal has neither its name nor its rule.
+	const struct cached_site *place =
+		site_cache_find(reading->cache, context, address, is_return_address);
+	if (is_return_address &&
+	    starts_go_signal_return(reading->cache, place->module, place->offset))
+		is_return_address = false;
 	bool is_last = is_last_frame(reading->cache, context, address, is_return_address);
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
@@ -88,9 +96,7 @@ static bool drop_stale_frames(const struct chain_reading *reading, const struct 
 static bool is_spare_word(const struct chain_reading *reading, const struct frames *frames)
 {
 	const struct site *last = frames->sites[frames->depth - 1];
-	return arch_of_module(reading->cache, last->module) &&
-	       site_cache_code_kind(reading->cache, last->module)->is_go &&
-	       symcache_rule(reading->cache->shared, last).has_spare_record;
+	return symcache_rule(reading->cache->shared, last).has_spare_record;
 }
 
 // For how many more words, the last of which may hide callers.
@@ -134,7 +140,11 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			if (step == STEP_POSSIBLE)
 				ending->sure_depth = depth;
 		} else if (site.module == context->unknown && word > first &&
-			   is_spare_word(reading, frames)) {
+			   is_go_module(reading->cache, frames->sites[frames->depth - 1]->module)) {
+			// Some of Go's assembly uses the register for data.
+			ending->is_broken = !is_spare_word(reading, frames);
+			if (ending->is_broken)
+				return end;
 			word++;
 			continue;
 		} else if (site.module == context->unknown &&
@@ -153,6 +163,10 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			word = known_callers_push(reading->known, scope, word,
 						  word + MIN((size_t)(end - word), room_in(frames)),
 						  frames);
+		if (G_UNLIKELY(callee == FRAME_DOUBLED)) {
+			word += word < end && !is_marker(*word) && !reading->is_converted;
+			callee = FRAME_KEPT;
+		}
 	}
 	if (callee == FRAME_LEFT_BEHIND)
 		frames_push_gap(frames, reading->cache);

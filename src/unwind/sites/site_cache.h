@@ -18,7 +18,8 @@ enum frame_state {
 	FRAME_ABSENT,
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
 	FRAME_LEFT_BEHIND,    // It has no frame, and has left the stack of its callers.
-	FRAME_LAST,	      // Beyond it is another stack: a switch's target, or a fiber's maker.
+	FRAME_DOUBLED, // The register points at a second record, which has no return address.
+	FRAME_LAST,    // Beyond it is another stack: a switch's target, or a fiber's maker.
 };
 
 struct cached_site {

@@ -14,8 +14,9 @@ static const struct exception {
 	{ "runtime.rt0_go", .kind = RULE_OUTERMOST },
 	{ "gogo", .kind = RULE_SWITCHES_STACK },
 	{ "runtime.mcall", RULE_NO_CFI, CALLER_GONE },
+	// It never returns either: it frees the goroutine's stack, or runs the scheduler.
+	{ "runtime.morestack", .caller = CALLER_GONE },
 	{ "runtime.asmcgocall", .caller = CALLER_ON_OTHER_STACK },
-	{ "runtime.morestack", .caller = CALLER_ON_OTHER_STACK },
 	{ "runtime.nanotime1", .caller = CALLER_ON_OTHER_STACK },
 	{ "runtime.switchToCrashStack0", .caller = CALLER_ON_OTHER_STACK },
 	{ "runtime.systemstack", .caller = CALLER_ON_OTHER_STACK },
