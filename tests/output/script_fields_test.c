@@ -108,6 +108,19 @@ TEST(each_event_can_have_a_file_of_its_own)
 			 "7\n600\n");
 }
 
+TEST(the_files_of_events_stay_apart_and_beside_the_recording)
+{
+	const char *const names[] = { "../a", ".._a", "../a" };
+	for (unsigned i = 0; i < G_N_ELEMENTS(names); i++)
+		given_event(.name = names[i]);
+	for (unsigned i = 0; i < G_N_ELEMENTS(names); i++)
+		given_sample(.time = 1 + i, .ip = 1, .period = 1 + i, .event = i);
+	write_recording();
+	assert_same_text(shell_ok("fastreport script -F period --per-event-dump && LC_ALL=C && "
+				  "for file in *.dump; do echo $file $(cat $file); done"),
+			 "perf.data..._a.2.dump 2\nperf.data..._a.dump 1 3\n");
+}
+
 TEST(a_kernel_module_can_go_by_its_path)
 {
 	given_mmap(.kernel = true, .start = 0x1000, .size = 0x1000, .path = "/lib/a.ko");

@@ -145,11 +145,23 @@ static struct error *write_samples(const struct invocation *call, struct recordi
 	return script_write(recording, cache, &script, to);
 }
 
-static struct error *dump_event(const struct invocation *call, struct script_options script)
+// Different names may come to one path, as "a/b" and "a_b" do. `taken` owns the result.
+static const char *dump_path(const char *input, const char *event, GHashTable *taken)
 {
-	g_autofree char *name = g_strdelimit(text_printable(script.only_event), "/", '_');
-	char *path = g_strdup_printf("%s.%s.dump", call->request->inputs[0], name);
-	const struct output_request request = { .path = loader_keep(call->loader, path, g_free) };
+	g_autofree char *name = g_strdelimit(text_printable(event), "/", '_');
+	char *path = g_strdup_printf("%s.%s.dump", input, name);
+	for (unsigned number = 2; g_hash_table_contains(taken, path); number++) {
+		g_free(path);
+		path = g_strdup_printf("%s.%s.%u.dump", input, name, number);
+	}
+	g_hash_table_add(taken, path);
+	return path;
+}
+
+static struct error *dump_event(const struct invocation *call, struct script_options script,
+				const char *path)
+{
+	const struct output_request request = { .path = path };
 	const struct output_file *out;
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err =
@@ -170,10 +182,14 @@ static struct error *dump_events(const struct invocation *call, const struct eve
 	if (path_names_descriptor(input) ||
 	    !g_file_test(input, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
 		return error_usage("--per-event-dump needs a file, and no pipe");
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	loader_keep(call->loader, paths, (GDestroyNotify)g_hash_table_unref);
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < events->all.count; i++) {
 		script.only_event = events->all.items[i].name;
-		err = dump_event(call, script);
+		if (g_hash_table_add(names, (void *)script.only_event))
+			err = dump_event(call, script, dump_path(input, script.only_event, paths));
 	}
 	return err;
 }
