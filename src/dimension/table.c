@@ -3,6 +3,7 @@
 
 #include "dimension/data_address.h"
 #include "dimension/data_source.h"
+#include "dimension/data_types.h"
 #include "dimension/observation.h"
 #include "dimension/sample_fields.h"
 #include "ingest/format/branch_flags.h"
@@ -198,6 +199,14 @@ TAKE_VALUE(take_code_symbol)
 		.record_flag = "-d", .take = taker, .resolve = resolve_data_symbol,                \
 		.missing = "N/A", .keys = { { key, title, SHOWS_LABEL } },                         \
 		.saving = SAVED_IF_KEPT, .may_hold_kernel_pointers = true,                         \
+	}
+
+#define TYPE_ROW(key, title, resolver)                                                             \
+	{                                                                                          \
+		.name = key, .what = "the types of data", .type = LABEL_IS_TEXT,                   \
+		.bind = data_types_bind, .take = data_types_take, .resolve = resolver,             \
+		.missing = "(unknown)", .keys = { { key, title, SHOWS_LABEL } },                   \
+		.saving = SAVED_IF_KEPT, .group = "types",                                         \
 	}
 
 // No sample has these labels: merge/wall fills them in once it has followed each thread.
@@ -487,5 +496,8 @@ const struct dimension dimension_table[] = {
 	BRANCH_ROW("cycles", "Basic Block Cycles", cycles),
 	BRANCH_ROW("abort", "Transaction abort", abort),
 	BRANCH_ROW("in_tx", "Branch in transaction", transaction),
+	TYPE_ROW("type", "Data Type", data_types_name),
+	TYPE_ROW("typeoff", "Data Type Offset", data_types_member),
+	TYPE_ROW("typecln", "Data Type Cacheline", data_types_cache_line),
 	{ 0 },
 };

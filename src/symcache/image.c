@@ -5,6 +5,7 @@
 #include "base/code/marks.h"
 #include "base/code/tiers.h"
 #include "base/lasting_text.h"
+#include "symcache/access_reader.h"
 #include "symcache/cfi/cfi.h"
 #include "symcache/cfi/plain_rules.h"
 #include "symcache/common/once.h"
@@ -55,6 +56,9 @@ struct image {
 
 	struct once debug_info_opened;
 	struct debug_info *debug_info;
+
+	struct once accesses_opened;
+	struct access_reader *accesses;
 };
 
 struct image *image_create(struct symcache_context *context, const struct module *module)
@@ -70,6 +74,7 @@ void image_destroy(struct image *image)
 {
 	if (image->runtime_code)
 		image->runtime->close(image->runtime_code);
+	g_clear_pointer(&image->accesses, access_reader_destroy);
 	debug_info_close(image->debug_info);
 	linkage_destroy(image->linkage);
 	symbol_table_deinit(&image->stubs);
@@ -378,15 +383,21 @@ static const struct symbol_table *symbols_of(struct image *image)
 	return &image->symbols;
 }
 
+static const struct elf_file *dwarf_file_of(struct image *image)
+{
+	const struct elf_file *file =
+		image->binary->has_debug_info ? image->binary : debug_file_of(image);
+	return file && file->has_debug_info && file->path ? file : NULL;
+}
+
 static struct debug_info *debug_info_of(struct image *image)
 {
 	if (!binary_of(image))
 		return NULL;
 	image = original_of(image);
 	if (once_begin(&image->debug_info_opened)) {
-		const struct elf_file *file =
-			image->binary->has_debug_info ? image->binary : debug_file_of(image);
-		if (file && file->has_debug_info && file->path)
+		const struct elf_file *file = dwarf_file_of(image);
+		if (file)
 			image->debug_info = debug_info_open(image->context, file);
 		once_end(&image->debug_info_opened);
 	}
@@ -471,6 +482,17 @@ struct data_symbol image_data_symbol(struct image *image, uint64_t offset, int64
 		return (struct data_symbol){ 0 };
 	return (struct data_symbol){ demangle(image->context->demangler, symbol.name),
 				     address - symbol.start };
+}
+
+struct data_access image_data_access(struct image *image, uint64_t offset)
+{
+	if (!binary_of(image) || image->binary->machine != EM_X86_64)
+		return (struct data_access){ .type = &unknown_data_type };
+	if (once_begin(&image->accesses_opened)) {
+		image->accesses = access_reader_create(image->context, image, dwarf_file_of(image));
+		once_end(&image->accesses_opened);
+	}
+	return access_reader_find(image->accesses, offset);
 }
 
 static bool has_twins(struct image *image, const struct shared_code *code)

@@ -7,6 +7,7 @@
 #include "symcache/dwarf/debug_info.h"
 #include "symcache/symbols/symbol_table.h"
 #include "symcache/symcache.h"
+#include "symcache/types/data_type.h"
 
 struct image;
 
@@ -28,6 +29,7 @@ void image_load_symbols(struct image *image);
 struct function_extent image_function_extent(struct image *image, uint64_t offset);
 struct function_extent image_code_extent(struct image *image, uint64_t offset);
 struct data_symbol image_data_symbol(struct image *image, uint64_t offset, int64_t distance);
+struct data_access image_data_access(struct image *image, uint64_t offset);
 bool image_link_at(struct image *image, uint64_t offset, struct link *ret);
 bool image_export(struct image *image, const char *name, struct link *ret);
 // NULL if there is none, or if the options call for no DWARF.

@@ -277,7 +277,7 @@ static const struct {
 	{ "stir square", 2, "one symbol" },
 	{ "-M motorola", 2, "att, intel" },
 	{ "--prefix-strip 1", 2, "needs --prefix" },
-	{ "--data-type", 2, "not supported" },
+	{ "--type-stat", 2, "not supported" },
 };
 
 TEST_EACH(mistakes_are_explained, mistakes)

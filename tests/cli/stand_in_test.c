@@ -73,7 +73,7 @@ static const char *const perfs[] = {
 	"annotate --stdio absent",
 	"sched latency",
 	"inject -b",
-	"report -s typeoff",
+	"report -s simd",
 	"report -i absent",
 	"report -i real/perf",
 	"script -d -F comm",
@@ -122,10 +122,10 @@ TEST(perf_gets_a_piped_recording_whole)
 {
 	install();
 	write_both_layouts();
-	assert_handed_over("cat stream |", "report -s typeoff", "stream");
+	assert_handed_over("cat stream |", "report -s simd", "stream");
 	assert_handed_over("(head -c 40 stream; sleep 0.1; tail -c +41 stream) |",
-			   "report -i - -s typeoff", "stream");
-	assert_handed_over("<stream", "report -i - -s typeoff", "stream");
+			   "report -i - -s simd", "stream");
+	assert_handed_over("<stream", "report -i - -s simd", "stream");
 	assert_handed_over("cat stream |", "script -F ip,brstack", "stream");
 	assert_handed_over("cat stream |", "report -T", "stream");
 	assert_handed_over("cat stream |", "report --switch-on=cpu-clock", "stream");
@@ -218,7 +218,7 @@ TEST(perf_inherits_the_callers_signals_and_descriptors)
 		   "#!/bin/sh\ngrep '^Sig[BI]' /proc/self/status | grep -o '.......$'\n"
 		   "ls /proc/self/fd\n");
 	shell_ok("chmod +x real/perf");
-	ck_assert_str_eq(shell_ok("trap '' HUP; perf report -s typeoff 9</dev/null"),
+	ck_assert_str_eq(shell_ok("trap '' HUP; perf report -s simd 9</dev/null"),
 			 shell_ok("trap '' HUP; real/perf 9</dev/null"));
 }
 

@@ -9,6 +9,8 @@
 #include "cli/options/listing_options.h"
 #include "cli/options/suggest.h"
 #include "load/views/annotate.h"
+#include "load/views/data_types.h"
+#include "output/destination.h"
 
 enum interface {
 	INTERFACE_DEFAULT,
@@ -17,13 +19,15 @@ enum interface {
 };
 
 static struct {
-	char *symbol, *percent_limit;
+	char *symbol, *percent_limit, *data_type;
 	int grouping, interface, column, summary, full_paths, skip_missing, quiet;
 } typed;
 
 static const struct poptOption options[] = {
 	{ "symbol", 's', POPT_ARG_STRING, &typed.symbol, 0,
 	  "the function; default: all with samples", "NAME" },
+	{ "data-type", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, &typed.data_type, 0,
+	  "list data types and their members, not code", "TYPE" },
 	{ "stdio", 0, POPT_ARG_VAL, &typed.interface, INTERFACE_TEXT, "text, even on a terminal",
 	  NULL },
 	{ "stdio2", 0, POPT_ARG_VAL | POPT_ARGFLAG_DOC_HIDDEN, &typed.interface, INTERFACE_TEXT,
@@ -111,6 +115,23 @@ static struct error *browse(const struct invocation *call, const struct annotate
 	return browse_profile(call, profile, &browser_options);
 }
 
+static struct error *list_data_types(const struct invocation *call,
+				     const struct annotate_request *request)
+{
+	const struct data_types_request types = {
+		.symbol = request->symbol,
+		.type = strcmp(typed.data_type, "*") == 0 ? NULL : typed.data_type,
+		.least_percent = request->least_percent,
+		.column = typed.column,
+	};
+	struct buffer text = { 0 };
+	struct error *err = data_types_view_append(call->loader, &types, &text);
+	if (err)
+		return err;
+	pager_start("annotate");
+	return destination_drain(STANDARD_OUTPUT, &text);
+}
+
 static struct error *run_annotate(const struct invocation *call)
 {
 	message_set_quiet(typed.quiet);
@@ -119,6 +140,8 @@ static struct error *run_annotate(const struct invocation *call)
 	struct annotation_options layout = { .with_summary = typed.summary };
 	struct annotate_view view;
 	struct error *err = resolve_request(call, &request);
+	if (typed.data_type)
+		return err ?: list_data_types(call, &request);
 	err = err ?: colour_option_resolve(&layout.in_colour);
 	err = err ?: listing_options_resolve(call->loader, &annotator, &layout.style);
 	err = err ?: annotate_view_load(call->loader, &request, &view);
@@ -150,8 +173,8 @@ static const struct command annotate_command = {
 				       "fastreport annotate --stdio -l -M intel --percent-limit 5",
 				       NULL },
 	.options = options,
-	.unsupported_flags = "-D --dump-raw-trace --code-with-type "
-			     "--data-type --gtk --insn-stat --itrace --type-stat",
+	.unsupported_flags =
+		"-D --dump-raw-trace --code-with-type --gtk --insn-stat --itrace --type-stat",
 	.idle_flags = "-m --modules -v --verbose --addr2line= --demangle-kernel --objdump=",
 	.run = run_annotate,
 };

@@ -9,7 +9,7 @@
 
 static const char perfs_other_keys[] =
 	"addr cache cgroup_id comm_nodigit dso_size dtlb ipc_lbr memory op simd socket transaction "
-	"type typecln typeoff weight1 weight2 weight3";
+	"weight1 weight2 weight3";
 
 static struct error *unknown_key(const char *word)
 {
@@ -44,7 +44,7 @@ static struct error *parse_key(const char *flag, const char *word, struct key_co
 {
 	*ret = key_meant_by(word);
 	if (context.input &&
-	    g_strv_contains((const char *[]){ "lat", "latency", "state", NULL }, word) &&
+	    g_strv_contains((const char *[]){ "lat", "latency", "state", "type", NULL }, word) &&
 	    input_has_field(context.input, word))
 		*ret = NULL;
 	if (context.fields_are_raw && *ret == sort_key_named("trace"))

@@ -83,6 +83,8 @@ const struct poptOption symbol_option_table[] = {
 
 const char *options_close_optional_value(const char *word)
 {
+	if (strcmp(word, "--data-type") == 0)
+		return "--data-type=*";
 	return strcmp(word, "--demangle") == 0 ? "--demangle=names" : word;
 }
 

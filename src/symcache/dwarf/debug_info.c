@@ -53,9 +53,10 @@ static bool map_units(struct debug_info *info, Dwarf *dwarf)
 	return has_skeletons;
 }
 
-struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file)
+static struct debug_info *open_info(struct symcache_context *context, const struct elf_file *file,
+				    bool with_variables)
 {
-	struct dwarf_pool *pool = dwarf_pool_create(context, file);
+	struct dwarf_pool *pool = dwarf_pool_create(context, file, with_variables);
 	if (!pool)
 		return NULL;
 	struct debug_info *info = g_new(struct debug_info, 1);
@@ -70,6 +71,17 @@ struct debug_info *debug_info_open(struct symcache_context *context, const struc
 		debug_info_note_damage(info);
 	dwarf_pool_return(pool, dwarf);
 	return info;
+}
+
+struct debug_info *debug_info_open(struct symcache_context *context, const struct elf_file *file)
+{
+	return open_info(context, file, false);
+}
+
+struct debug_info *debug_info_open_with_variables(struct symcache_context *context,
+						  const struct elf_file *file)
+{
+	return open_info(context, file, true);
 }
 
 void debug_info_close(struct debug_info *info)

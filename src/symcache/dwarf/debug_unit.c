@@ -10,8 +10,7 @@
 
 #define MOST_BYTES_READ_WHOLE ((size_t)32 << 20)
 
-// The root of the unit's entries, which for a skeleton is in another file.
-static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *root)
+bool debug_unit_find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *root)
 {
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, unit->entry, &die))
@@ -30,7 +29,7 @@ static bool find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *ro
 static struct debug_lack read_functions(struct debug_unit *unit, Dwarf *dwarf)
 {
 	Dwarf_Die die;
-	if (find_root(unit, dwarf, &die))
+	if (debug_unit_find_root(unit, dwarf, &die))
 		return function_list_read(&unit->list, &die) ? (struct debug_lack){ 0 }
 							     : debug_info_note_damage(unit->info);
 	return dwarf_offdie(dwarf, unit->entry, &die)
@@ -78,7 +77,7 @@ static Dwarf *entries_of(struct lazy_handle *lazy_handle)
 	if (!lazy_handle->borrowed) {
 		lazy_handle->borrowed = dwarf_pool_borrow(lazy_handle->unit->info->pool);
 		Dwarf_Die root;
-		if (find_root(lazy_handle->unit, lazy_handle->borrowed, &root))
+		if (debug_unit_find_root(lazy_handle->unit, lazy_handle->borrowed, &root))
 			lazy_handle->entries = dwarf_cu_getdwarf(root.cu);
 	}
 	return lazy_handle->entries;
@@ -137,7 +136,7 @@ const struct declaration *debug_unit_declaration(struct debug_unit *unit, uint64
 	} else if (once_begin(&unit->late_list_read)) {
 		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
 		Dwarf_Die root;
-		if (find_root(unit, dwarf, &root))
+		if (debug_unit_find_root(unit, dwarf, &root))
 			function_list_read(&unit->late_list, &root);
 		dwarf_pool_return(unit->info->pool, dwarf);
 		once_end(&unit->late_list_read);
@@ -283,7 +282,7 @@ const char *debug_unit_producer(struct debug_unit *unit)
 	Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
 	Dwarf_Die root;
 	const char *producer =
-		find_root(unit, dwarf, &root) ? entry_text(&root, DW_AT_producer) : NULL;
+		debug_unit_find_root(unit, dwarf, &root) ? entry_text(&root, DW_AT_producer) : NULL;
 	dwarf_pool_return(unit->info->pool, dwarf);
 	return producer;
 }
@@ -313,7 +312,7 @@ const struct definitions *debug_unit_definitions(struct debug_unit *unit)
 	if (once_begin(&unit->definitions_read)) {
 		Dwarf *dwarf = dwarf_pool_borrow(unit->info->pool);
 		Dwarf_Die root;
-		if (find_root(unit, dwarf, &root))
+		if (debug_unit_find_root(unit, dwarf, &root))
 			definitions_add_unit(&unit->definitions, &root);
 		dwarf_pool_return(unit->info->pool, dwarf);
 		once_end(&unit->definitions_read);

@@ -1,4 +1,5 @@
-// What debug_info.c, which finds units, shares with debug_unit.c, which reads them.
+// What debug_info.c, which finds units, shares with debug_unit.c, which reads them,
+// and with the reader of data types.
 #pragma once
 
 #include "symcache/dwarf/debug_info.h"
@@ -46,4 +47,9 @@ struct debug_info {
 	struct definitions definitions;
 };
 
+// For one who reads entries through libdw alone; see dwarf_pool_create().
+struct debug_info *debug_info_open_with_variables(struct symcache_context *context,
+						  const struct elf_file *file);
+// The root of the unit's entries, which for a skeleton is in another file.
+bool debug_unit_find_root(const struct debug_unit *unit, Dwarf *dwarf, Dwarf_Die *root);
 struct debug_lack debug_info_note_damage(const struct debug_info *info);

@@ -92,10 +92,12 @@ static struct line_sections line_sections_of(const struct elf_file *file, Dwarf 
 				       is_big_endian(dwarf) };
 }
 
-struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file)
+struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file,
+				     bool with_variables)
 {
 	struct dwarf_pool *pool = g_new0(struct dwarf_pool, 1);
-	pool->laziness = (struct laziness){ context->options.lazy_piece_size, &context->problems };
+	pool->laziness = (struct laziness){ context->options.lazy_piece_size,
+					    with_variables ? NULL : &context->problems };
 	pool->file = elf_file_reopen(file);
 	Dwarf *first = NULL;
 	bool is_whole = false;
@@ -103,7 +105,9 @@ struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const str
 		pool->dwz_file = open_dwz_file(context, pool->file);
 		if (pool->file->dwz_link && !pool->dwz_file)
 			pool->lack = (struct debug_lack){ LACKS_FILE, pool->file->dwz_link };
-		unsigned needs = NEED_ENTRIES | (context->options.lines ? NEED_LINES : 0);
+		unsigned needs = NEED_ENTRIES | (with_variables		  ? NEED_LOCATIONS
+						 : context->options.lines ? NEED_LINES
+									  : 0);
 		is_whole = prepare(pool, pool->file, needs);
 		if (pool->dwz_file)
 			is_whole &= prepare_dwz_file(pool);

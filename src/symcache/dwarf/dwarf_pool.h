@@ -13,8 +13,10 @@
 
 struct dwarf_pool;
 
-// NULL, and a problem, if the file's DWARF cannot be read.
-struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file);
+// NULL, and a problem, if the file's DWARF cannot be read. `with_variables`: libdw can read all
+// entries and locations, so no section is lazy.
+struct dwarf_pool *dwarf_pool_create(struct symcache_context *context, const struct elf_file *file,
+				     bool with_variables);
 void dwarf_pool_destroy(struct dwarf_pool *pool);
 // For files without split units, before other threads have the pool.
 void dwarf_pool_drop_descriptor(struct dwarf_pool *pool);

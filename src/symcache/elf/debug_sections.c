@@ -34,6 +34,8 @@ static const struct {
 	{ "debug_types", NEED_ENTRIES },
 	{ "debug_aranges", NEED_ENTRIES },
 	{ "debug_line", NEED_LINES },
+	{ "debug_loc", NEED_LOCATIONS },
+	{ "debug_loclists", NEED_LOCATIONS },
 	{ "debug_cu_index", NEED_PACKAGE },
 	{ "debug_info.dwo", NEED_PACKAGE },
 	{ "debug_abbrev.dwo", NEED_PACKAGE },

@@ -8,7 +8,8 @@ enum debug_need {
 	NEED_FRAMES = 1,
 	NEED_ENTRIES = 2,
 	NEED_LINES = 4,
-	NEED_PACKAGE = 8, // The entries of a .dwp file.
+	NEED_PACKAGE = 8,    // The entries of a .dwp file.
+	NEED_LOCATIONS = 16, // Of variables.
 };
 
 // Inflates the sections that `needs` call for, and hides the others from all users of `file`.
