@@ -18,6 +18,9 @@ REPEAT_SECONDS = 20
 # A virtual machine may return its free memory to the host this often, which slows a cold read.
 FREE_PAGE_REPORT_SECONDS = 2
 
+# No run may gain from the one before, or touch the user's cache.
+os.environ["FASTREPORT_CACHE"] = "off"
+
 
 @dataclass(frozen=True, order=True)
 class Cost:

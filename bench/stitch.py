@@ -73,6 +73,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=25, help="of CPU time, for each run")
     parser.add_argument("--stack-sizes", type=int, nargs="+", default=[8192, 4096])
     options = parser.parse_args()
+    os.environ["FASTREPORT_CACHE"] = "off"
     print("| Workload | Copy | Samples | Cut | Completed | Right |\n|---|---|---|---|---|---|")
     for name in ("cpp", "interpreter"):
         for stack_size in options.stack_sizes:

@@ -200,6 +200,7 @@ static const char *const damages[] = {
 	"truncate -s 0 $f",
 	"truncate -s -1 $f",
 	"truncate -s 50000 $f",
+	"truncate -s 20G $f",
 	"echo more >>$f",
 	"printf damage | dd of=$f bs=1 seek=40000 conv=notrunc",
 	"printf damage | dd of=$f bs=1 seek=$(($(stat -c %s $f) - 100)) conv=notrunc",
@@ -286,6 +287,20 @@ TEST(nothing_is_left_in_the_home_of_another_user)
 	g_setenv("FASTREPORT_CACHE", "home", true);
 	assert_gives(packed, plain);
 	ck_assert_str_eq(run_ok("ls", "-A", "home"), "");
+}
+
+TEST(no_link_in_the_home_of_another_user_is_followed)
+{
+	shell_ok("mkdir home elsewhere && ln -s ../elsewhere home/.cache");
+	bool is_root = !chown("home", SOMEONE_ELSE, SOMEONE_ELSE) &&
+		       !lchown("home/.cache", SOMEONE_ELSE, SOMEONE_ELSE);
+	g_setenv("HOME", scratch_path("home"), true);
+	given_stream(1);
+	assert_gives(packed, plain);
+	g_setenv("XDG_CACHE_HOME", scratch_path("home/.cache/"), true);
+	assert_gives(packed, plain);
+	// One's own links are followed.
+	ck_assert_str_eq(run_ok("ls", "-A", "elsewhere"), is_root ? "" : "fastreport\n");
 }
 
 TEST(without_room_there_is_no_cache)

@@ -35,14 +35,23 @@ static bool is_ours(const struct stat *status)
 	return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-// sudo may keep the caller's HOME, where root must leave nothing.
-static bool would_be_in_own_folder(const char *path)
+// Or will be, once it is made. Root may have put a link there for the user.
+static bool is_own_folder(const char *path)
 {
-	struct stat status;
-	if (stat(path, &status) == 0)
-		return status.st_uid == geteuid();
+	struct stat link, target;
+	if (lstat(path, &link) == 0)
+		return (link.st_uid == geteuid() || link.st_uid == 0) && stat(path, &target) == 0 &&
+		       target.st_uid == geteuid();
 	g_autofree char *parent = g_path_get_dirname(path);
-	return strcmp(parent, path) != 0 && would_be_in_own_folder(parent);
+	return strcmp(parent, path) != 0 && is_own_folder(parent);
+}
+
+// sudo may keep the caller's HOME, where root must leave nothing, and follow no link.
+static char *own_path(const char *base, const char *rest)
+{
+	g_autofree char *path = g_canonicalize_filename(base, "/");
+	g_autofree char *whole = g_build_filename(path, rest, NULL);
+	return is_own_folder(path) && is_own_folder(whole) ? TAKE(whole) : NULL;
 }
 
 static char *choose_path(void)
@@ -51,11 +60,10 @@ static char *choose_path(void)
 	if (given && *given)
 		return strcmp(given, "off") == 0 ? NULL : g_strdup(given);
 	const char *caches = g_getenv("XDG_CACHE_HOME") ?: "", *home = g_getenv("HOME") ?: "";
-	g_autofree char *path = caches[0] == '/' ? g_strconcat(caches, "/fastreport/debug", NULL)
-				: home[0] == '/' && access(home, F_OK) == 0
-					? g_strconcat(home, "/.cache/fastreport/debug", NULL)
-					: NULL;
-	return path && would_be_in_own_folder(path) ? TAKE(path) : NULL;
+	if (caches[0] == '/')
+		return own_path(caches, "fastreport/debug");
+	return home[0] == '/' && access(home, F_OK) == 0 ? own_path(home, ".cache/fastreport/debug")
+							 : NULL;
 }
 
 struct cache_folder *cache_folder_open(void)
@@ -155,7 +163,7 @@ struct cache_file *cache_file_open(const struct cache_folder *folder, struct cac
 	file->fd = openat(file->folder, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 	if (file->fd < 0 || fstat(file->fd, &status) || !S_ISREG(status.st_mode) ||
-	    !is_ours(&status))
+	    !is_ours(&status) || (uint64_t)status.st_size > MOST_BYTES)
 		return NULL;
 	file->size = (uint64_t)status.st_size;
 	futimens(file->fd, NULL); // It counts as used now.
