@@ -28,6 +28,8 @@ static const struct build {
 	{ "g++", "-gdwarf-4 -flto", .after = "true" },
 	{ "g++", "-gsplit-dwarf -dumpdir $(printf %080d 0)", .after = "true" },
 	{ "g++", "", .after = "cp program twin && dwz -m common program twin" },
+	{ "g++", "-flto", .after = "cp program twin && dwz -5 -m common program twin" },
+	{ "g++", "-fdebug-types-section", .after = "objcopy -R .debug_aranges program" },
 	{ "clang++", "-gdwarf-5 -gdwarf64 -ffunction-sections", .after = "true" },
 };
 
@@ -89,6 +91,28 @@ TEST_EACH(pieces_give_the_same_frames_and_declarations, builds)
 		deflate_debug_sections("common", BLOCK_SIZE);
 	assert_same_text(describe_all(), whole);
 	assert_contains(run_ok("ls", FOLDER), ".points");
+}
+
+// The file's number follows those of the header.
+TEST(a_file_that_a_line_program_defines_has_its_name)
+{
+	write_text("code.s",
+		   ".text\n.globl f\n.type f,%function\nf:\n.Lf: .skip 12\n.size f,12\n"
+		   ".section .debug_abbrev\n.byte 1,0x11,0, 0x10,6, 0x11,1, 0x12,0xb, 0,0,0\n"
+		   ".section .debug_info\n.long 2f-1f\n1: .short 4\n.long 0\n.byte 8,1\n"
+		   ".long 0\n.quad .Lf\n.byte 12\n2:\n"
+		   ".section .debug_line\n.long 3f-1f\n1: .short 2\n.long 2f-4f\n"
+		   "4: .byte 1,1,0,1,5, 0,1,1,1, 0\n.asciz \"a.c\"\n.byte 0,0,0, 0\n"
+		   "2: .byte 0,9,2\n.quad .Lf\n.byte 1\n"
+		   ".byte 0,8,3\n.asciz \"b.c\"\n.byte 0,0,0\n"
+		   ".byte 4,2, 2,4, 1,  4,3, 2,4, 1,  2,4, 0,1,1\n3:\n");
+	shell_ok("%s -shared -nostdlib -o program code.s", require_tool("gcc"));
+	struct symbolizer *symbolizer = new_symbolizer(.lines = true);
+	const struct module *module = module_of_file(scratch_path("program"));
+	uint64_t start = offset_of_symbol("program", "f");
+	ck_assert_str_eq(names_at(symbolizer, module, start), "f a.c:1");
+	ck_assert_str_eq(names_at(symbolizer, module, start + 4), "f b.c:1");
+	ck_assert_str_eq(names_at(symbolizer, module, start + 8), "f");
 }
 
 static const char *names_with(const char *inlined_name, size_t padding)

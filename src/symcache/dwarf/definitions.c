@@ -14,9 +14,10 @@ void definitions_add_unit(struct definitions *definitions, Dwarf_Die *unit)
 	}
 	definitions->names = definitions->names ?: g_hash_table_new(g_str_hash, g_str_equal);
 	Dwarf_Die die;
+	Dwarf_Attribute attribute;
 	for (int done = dwarf_child(unit, &die); !done; done = dwarf_siblingof(&die, &die)) {
 		if (dwarf_tag(&die) != DW_TAG_subprogram ||
-		    dwarf_hasattr_integrate(entry_with_links(&die), DW_AT_declaration))
+		    entry_attribute(die, DW_AT_declaration, &attribute))
 			continue;
 		const char *name = function_entry_name(die);
 		if (name)

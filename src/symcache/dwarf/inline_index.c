@@ -117,16 +117,18 @@ Dwarf_Die entry_declaration(Dwarf_Die die)
 	return die;
 }
 
-Dwarf_Die *entry_with_links(Dwarf_Die *die)
+Dwarf_Attribute *entry_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *ret)
 {
-	if (lazy_sections_exist())
-		entry_declaration(*die);
-	return die;
+	for (int links = 0; !dwarf_attr(&die, name, ret); links++)
+		if (links == MOST_LINKS_TO_A_NAME || !entry_follow_link(&die))
+			return NULL;
+	return ret;
 }
 
 const char *entry_plain_name(Dwarf_Die *die)
 {
-	return need_text(dwarf_diename(entry_with_links(die)));
+	Dwarf_Attribute attribute;
+	return need_text(dwarf_formstring(entry_attribute(*die, DW_AT_name, &attribute)));
 }
 
 const char *function_entry_name(Dwarf_Die die)

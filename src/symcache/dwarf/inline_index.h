@@ -69,9 +69,9 @@ const char *function_entry_name(Dwarf_Die die);
 bool entry_follow_link(Dwarf_Die *die);
 // Where those links end.
 Dwarf_Die entry_declaration(Dwarf_Die die);
-// Returns `die`, made safe for those of libdw's functions that follow its links.
-Dwarf_Die *entry_with_links(Dwarf_Die *die);
-// The first plain name along them, or NULL.
+// The first such attribute along them, or NULL. libdw's own would stray into what is not inflated.
+Dwarf_Attribute *entry_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *ret);
+// Likewise, the first plain name.
 const char *entry_plain_name(Dwarf_Die *die);
 // Adds the code of `die` that the linker kept. False if there is none.
 bool range_map_add_die(struct range_map *map, Dwarf_Die *die, uint32_t item);

@@ -55,10 +55,11 @@ static char *finish(GString *path)
 // Lines and columns in one number, which sorts as the source does.
 static uint64_t position_of(Dwarf_Die *die)
 {
-	int line = 0, column = 0;
-	dwarf_decl_line(entry_with_links(die), &line);
-	dwarf_decl_column(die, &column);
-	return (uint64_t)line << 32 | (uint32_t)column;
+	Dwarf_Attribute attribute;
+	Dwarf_Word line = 0, column = 0;
+	dwarf_formudata(entry_attribute(*die, DW_AT_decl_line, &attribute), &line);
+	dwarf_formudata(entry_attribute(*die, DW_AT_decl_column, &attribute), &column);
+	return line << 32 | (uint32_t)column;
 }
 
 // `scope` and all around it. Until lambdas have their numbers, they go by their positions.

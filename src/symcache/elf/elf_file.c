@@ -75,6 +75,16 @@ bool is_debug_section(const char *name, const char *stem)
 	return !strcmp(rest, stem);
 }
 
+// For small sections. libelf keeps the bytes.
+static struct bytes unpacked_bytes(const struct elf_file *file, const struct elf_section *section)
+{
+	if (!(section->header.sh_flags & SHF_COMPRESSED))
+		return elf_section_bytes(file, section);
+	const Elf_Data *data =
+		elf_compress(section->handle, 0, 0) > 0 ? elf_getdata(section->handle, NULL) : NULL;
+	return data ? (struct bytes){ data->d_buf, data->d_size } : (struct bytes){ 0 };
+}
+
 // GNU's section holds a path and a build id. DWARF 5's has more around them, and the shared file
 // has it too, in place of a build id.
 static void read_dwz_link(struct elf_file *file, const struct elf_section *section)
@@ -82,7 +92,7 @@ static void read_dwz_link(struct elf_file *file, const struct elf_section *secti
 	bool is_standard = !strcmp(section->name, ".debug_sup");
 	if (!is_standard && strcmp(section->name, ".gnu_debugaltlink") != 0)
 		return;
-	struct bytes contents = elf_section_bytes(file, section);
+	struct bytes contents = unpacked_bytes(file, section);
 	struct cursor c = cursor_over(contents.data, contents.size);
 	cursor_bytes(&c, is_standard ? 2 : 0); // The version.
 	bool is_shared_file = is_standard && cursor_u8(&c);
