@@ -94,9 +94,12 @@ TEST(samples_that_were_held_back_find_the_threads_of_their_time)
 	ck_assert_str_eq(outcome.err, "");
 }
 
-TEST(mappings_that_were_written_last_hold_from_the_start)
+// perf 7.2 writes no arguments.
+static const char *const late_commands[] = { "perf record --tail-synthesize -a", "perf" };
+
+TEST_EACH(mappings_that_were_written_last_hold_from_the_start, late_commands)
 {
-	given_command_line("perf record --tail-synthesize -a");
+	given_command_line(late_commands[_i]);
 	given_sample(.time = 2, .ip = 0x1010);
 	given_busy_rounds(4);
 	given_mmap(.start = 0x1000, .size = 0x1000, .path = "/late.so");

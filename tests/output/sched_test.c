@@ -1,7 +1,7 @@
 // `sched latency` and `sched timehist`.
 #include <inttypes.h>
 
-#include "ingest/format/event.h"
+#include "ingest/header/recording.h"
 #include "support/command.h"
 #include "support/given_sched.h"
 
@@ -22,9 +22,8 @@ static const char *latency(const char *options)
 }
 
 // 1 sleeps for 300 us and then waits 200 for the CPU, during which it is moved. 2 is preempted.
-static void given_two_threads(void)
+static void given_runs_of_two_threads(void)
 {
-	given_sched_events();
 	given_threads(1, 2);
 	given_switch(1000, 0, 0, PREEMPTED, 1);
 	given_switch(1100, 0, 1, UNINTERRUPTIBLE, 2);
@@ -33,6 +32,12 @@ static void given_two_threads(void)
 	given_switch(1600, 0, 2, PREEMPTED, 1);
 	given_switch(2300, 0, 1, SLEEPING, 2);
 	given_switch(2400, 0, 2, SLEEPING, 0);
+}
+
+static void given_two_threads(void)
+{
+	given_sched_events();
+	given_runs_of_two_threads();
 }
 
 TEST(a_wait_is_split_at_its_wakeup_and_what_was_not_seen_is_a_dash)
@@ -140,6 +145,26 @@ TEST(waits_are_unknown_if_a_thread_may_have_run_on_a_cpu_that_was_not_recorded)
 	assert_contains(fastreport("sched", "latency").err, "add --pinned");
 	assert_contains(timehist("--pinned"), "0.002300 [0000] t1[1] 0.500 0.200 0.700\n");
 	assert_contains(latency("--pinned"), "t1:1 0.800 1 0.200 0.200 0.001400 0.001600\n");
+}
+
+static const struct {
+	uint32_t online;
+	int64_t tid; // For which the events were opened.
+	const char *line;
+} scopes[] = { { 2, -1, "t1[1] - - 0.700\n" },
+	       { 1, -1, "t1[1] 0.500 0.200 0.700\n" },
+	       { 2, 1, "t1[1] 0.500 0.200 0.700\n" } };
+
+// perf 7.2 writes no arguments.
+TEST_EACH(the_ids_of_events_tell_that_cpus_were_not_recorded, scopes)
+{
+	given_command_line("perf");
+	given_feature(FEATURE_NRCPUS, (uint32_t[]){ scopes[_i].online, scopes[_i].online }, 8);
+	const uint64_t index[] = { 1, given_event_id(0), 0, 0, (uint64_t)scopes[_i].tid };
+	given_sched_events();
+	given_record(.type = RECORD_ID_INDEX, .body = index, .size = sizeof(index));
+	given_runs_of_two_threads();
+	assert_contains(timehist(""), scopes[_i].line);
 }
 
 TEST(an_id_that_passes_to_a_new_thread_starts_anew)

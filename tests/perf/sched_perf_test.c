@@ -46,3 +46,12 @@ PLAIN_TEST(a_recording_of_one_program_gives_its_sleeps_and_their_stacks)
 			 "1\n");
 	assert_matches(fastreport_ok("sched", "latency"), "^  napper:\\d+ ");
 }
+
+TEST_LOOP(a_recording_of_one_cpu_is_known_as_that, UNLESS_SANITIZED(perf_count()))
+{
+	const char *cpu = format("%d", sched_getcpu());
+	perf_record(require_perf(_i), "perf.data", "-C", cpu, "-e", SWITCHES, "--", "taskset", "-c",
+		    cpu, "sleep", "0.01");
+	ck_assert_uint_eq(count_occurrences(fastreport("sched", "latency").err, "only some CPUs"),
+			  sysconf(_SC_NPROCESSORS_ONLN) > 1);
+}

@@ -48,6 +48,7 @@ struct event {
 	uint32_t leader;		   // The first event of its group, or itself.
 	char *group_name;		   // On the leader of a group, else NULL.
 	struct trace_format *trace_format; // Of a tracepoint, if the recording has it.
+	bool watches_cpus; // It is known to have an id for each of some CPUs, and for no thread.
 
 	// Worked out from the attr, for the decoder.
 	uint32_t user_register_count, interrupt_register_count;

@@ -4,6 +4,7 @@
 
 #include "ingest/header/byte_order.h"
 #include "ingest/header/features.h"
+#include "ingest/header/preamble.h"
 
 #define HEADER_SIZE_WITHOUT_FEATURES offsetof(struct file_header, feature_bits)
 
@@ -153,5 +154,6 @@ struct error *file_header_read(struct recording *recording, struct bytes file,
 	} else {
 		read_features(recording, file, &header);
 	}
+	preamble_read(recording);
 	return NULL;
 }

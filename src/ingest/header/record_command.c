@@ -1,6 +1,7 @@
 #include "ingest/header/record_command.h"
 
-#include "ingest/header/features.h"
+#include "ingest/header/cpu_counts.h"
+#include "ingest/header/preamble.h"
 
 #define FLAGS_WITHOUT_VALUE "abBdginNPqRsTvW" // They may come before another, as in -gp.
 #define MOST_SECONDS 1e9
@@ -43,9 +44,7 @@ static bool has_option(const GPtrArray *words, char letter, const char *name)
 // Whether a list such as 0-3,4 surely has every CPU that was online.
 static bool lists_all_cpus(const struct recording *recording, const char *list)
 {
-	struct cursor c = feature_cursor(recording, FEATURE_NRCPUS);
-	cursor_u32(&c); // Those that were present.
-	uint64_t online = cursor_u32(&c), next = 0;
+	uint64_t online = recording_cpus(recording).online, next = 0;
 	for (char *end; g_ascii_isdigit(*list); list = end + (*end == ',')) {
 		uint64_t first = g_ascii_strtoull(list, &end, 10);
 		uint64_t last = *end == '-' ? g_ascii_strtoull(end + 1, &end, 10) : first;
@@ -84,12 +83,39 @@ static bool is_excerpt(const GPtrArray *words)
 	       switches_output(words) || has_option(words, 0, "--overwrite");
 }
 
+// 0 if they watch threads. perf may follow mappings on all CPUs, whatever else it does.
+static size_t count_watched_cpus(const struct event_list *events)
+{
+	size_t most = 0;
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct event *event = &events->all.items[i];
+		if (event->watches_cpus && !event_is_dummy(event))
+			most = MAX(most, event->ids.count);
+	}
+	return most;
+}
+
+static struct record_command infer_command(const struct recording *recording, bool names_perf)
+{
+	size_t watched = count_watched_cpus(&recording->events);
+	bool lacks_cpus = watched && watched < recording_cpus(recording).online;
+	return (struct record_command){
+		// Older perfs write no mark, but they do write their arguments.
+		.synthesizes_last = names_perf && !preamble_is_whole(recording),
+		.has_cpu_list = lacks_cpus,
+		.lacks_cpus = lacks_cpus,
+		.has_all_cpus = watched && !lacks_cpus,
+	};
+}
+
 struct record_command record_command_of(const struct recording *recording)
 {
 	g_autoptr(GPtrArray) words = g_ptr_array_new();
 	struct cursor c = feature_cursor(recording, FEATURE_CMDLINE);
 	for (uint32_t count = cursor_u32(&c); count && !c.overrun; count--)
 		g_ptr_array_add(words, (char *)(feature_string(&c) ?: ""));
+	if (words->len < 2)
+		return infer_command(recording, words->len == 1);
 	const char *cpus = find_option(words, 'C', "--cpu");
 	return (struct record_command){
 		.synthesizes_last = has_option(words, 0, "--tail-synthesize"),

@@ -1,9 +1,9 @@
-// What the command line of `perf record` tells, and the records do not.
+// What the command line of `perf record` tells.
 #pragma once
 
 #include "ingest/header/recording.h"
 
-// All is 0 for a recording without its command line.
+// perf 7.2 writes no arguments. Then the records tell the first four, and the rest is 0.
 struct record_command {
 	bool synthesizes_last; // The records for what was already running come at the end.
 	bool has_cpu_list;     // The CPUs to record were named,
