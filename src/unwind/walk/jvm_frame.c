@@ -83,7 +83,9 @@ static const struct code_facts *caller_in_record(const struct walk *walk, const 
 static bool may_be_own_record(const struct walk *walk, const struct position *at,
 			      const struct code_facts *facts, uint64_t slot)
 {
-	if (at->is_interrupted && may_be_at(facts, storing, AFTER_SUB))
+	// There the register is still the caller's, and so lies beyond a whole frame.
+	if (at->is_interrupted && may_be_at(facts, storing, AFTER_SUB) &&
+	    at->fp - at->sp >= LEAST_FRAME)
 		return caller_at(walk, slot + WORD_SIZE);
 	const struct code_facts *caller = caller_in_record(walk, at, slot);
 	if (!caller || caller->managed != MANAGED_JVM_METHOD)
