@@ -27,6 +27,11 @@ static const struct build {
 	{ "g++", "-gdwarf-5", .after = "true" },
 	{ "g++", "-gdwarf-4 -flto", .after = "true" },
 	{ "g++", "-gsplit-dwarf -dumpdir $(printf %080d 0)", .after = "true" },
+	// The id that ties a skeleton to its split unit lies past its head.
+	{ "g++",
+	  "-gsplit-dwarf -gdwarf-4 -fno-merge-debug-strings "
+	  "-dumpdir $(d=$(printf %0200d/ 1 2 3); mkdir -p $d; echo $d)",
+	  .after = "true" },
 	{ "g++", "", .after = "cp program twin && dwz -m common program twin" },
 	{ "g++", "-flto", .after = "cp program twin && dwz -5 -m common program twin" },
 	{ "g++", "-fdebug-types-section", .after = "objcopy -R .debug_aranges program" },

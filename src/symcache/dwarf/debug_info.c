@@ -7,6 +7,7 @@
 #include "symcache/dwarf/lazy_reads.h"
 #include "symcache/dwarf/unit_ranges.h"
 #include "symcache/elf/relocations.h"
+#include "symcache/packed/lazy_section.h"
 
 struct debug_lack debug_info_note_damage(const struct debug_info *info)
 {
@@ -36,6 +37,8 @@ static bool map_units(struct debug_info *info, Dwarf *dwarf)
 	uint8_t type;
 	int status;
 	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL))) {
+		if (type == DW_UT_skeleton)
+			need_unit_of(&die);
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
 		    !map_unit(info, &listed, &die))
 			continue;
@@ -65,11 +68,15 @@ static struct debug_info *open_info(struct symcache_context *context, const stru
 	info->bias = file->type == ET_REL ? RELOCATED_TEXT : 0;
 	info->entries_size = dwarf_pool_section(pool, "debug_info").size;
 	Dwarf *dwarf = dwarf_pool_borrow(pool);
-	if (!map_units(info, dwarf))
+	bool has_skeletons = map_units(info, dwarf);
+	if (!has_skeletons)
 		dwarf_pool_drop_descriptor(pool);
 	else if (!dwarf_pool_open_package(pool))
 		debug_info_note_damage(info);
-	dwarf_pool_return(pool, dwarf);
+	// On meeting a skeleton of DWARF 4, libdw notes its id, which may not have been inflated by
+	// then. Such a handle is not used again.
+	if (!has_skeletons || !is_in_lazy_section(dwarf_pool_section(pool, "debug_info").data))
+		dwarf_pool_return(pool, dwarf);
 	return info;
 }
 
