@@ -2,9 +2,10 @@
 """Shows what each speed trick is worth: builds fastreport without it, and times both in turns.
 
     bench/tricks.py DIR [WORDS...]
+    bench/tricks.py --check
 
 DIR holds the recordings of bench/run.py and of `bench/pgo.py prepare`. WORDS pick the tricks whose
-names hold any of them.
+names hold any of them. --check only sees to it that every row still fits the source.
 """
 
 import hashlib
@@ -117,11 +118,23 @@ def build(folder: Path, output: Path) -> Path:
     return Path(shutil.copy(folder / "build/fastreport", output))
 
 
-def build_without(trick: Trick, folder: Path) -> Path:
+def files_with(trick: Trick, folder: Path) -> dict[Path, str]:
     texts = {path: path.read_text() for path in folder.glob(trick.files)}
     originals = {path: text for path, text in texts.items() if re.search(trick.removal[0], text)}
     if not originals:
         raise ValueError(f"{trick.files} no longer has {trick.removal[0]}")
+    return originals
+
+
+def check_rows() -> None:
+    for trick in TRICKS:
+        files_with(trick, ROOT)
+        if trick.case not in CASES | OWN_CASES:
+            raise ValueError(f"there is no case {trick.case}")
+
+
+def build_without(trick: Trick, folder: Path) -> Path:
+    originals = files_with(trick, folder)
     for path, text in originals.items():
         path.write_text(re.sub(*trick.removal, text))
     program = build(folder, folder / "without")
@@ -161,6 +174,8 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     try:
-        main(Path(sys.argv[1]).resolve(), sys.argv[2:])
+        check_rows()
+        if sys.argv[1] != "--check":
+            main(Path(sys.argv[1]).resolve(), sys.argv[2:])
     except (OSError, ValueError, subprocess.CalledProcessError, measure.RunFailed) as error:
         sys.exit(f"{sys.argv[0]}: {error}")

@@ -13,7 +13,7 @@ LINT_PYTHON = $(call lint_find,-name '*.py') $(call lint_scripts,python3)
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out tests/programs/%,$(call lint_find,-name '*.c')))
 LINT_CFLAGS = $(ALL_CFLAGS) $(TEST_CFLAGS) -Werror
 
-lint: lint-format lint-includes lint-prefetch lint-shell lint-python $(LINT_STAMPS)
+lint: lint-format lint-includes lint-prefetch lint-tricks lint-shell lint-python $(LINT_STAMPS)
 
 define tidy
 @mkdir -p $(@D)
@@ -44,6 +44,9 @@ lint-includes:
 lint-prefetch:
 	@! grep -rn __builtin_prefetch src --exclude=prefetch.h
 
+lint-tricks:
+	@python3 -B bench/tricks.py --check
+
 lint-shell:
 	@shellcheck $(LINT_SHELL)
 
@@ -55,5 +58,5 @@ lint-python:
 format:
 	@clang-format -i $(LINT_FORMATTED)
 
-.PHONY: lint lint-format lint-includes lint-prefetch lint-shell lint-python format
+.PHONY: lint lint-format lint-includes lint-prefetch lint-tricks lint-shell lint-python format
 -include $(LINT_STAMPS:.ok=.d)
