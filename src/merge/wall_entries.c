@@ -5,8 +5,10 @@
 #include "merge/wall/interrupts.h"
 #include "merge/wall/thread_replay.h"
 
-// A task writes only the partition of its index.
+// A task writes only its own partition.
 struct replaying {
+	const struct tally_plan *plan;
+	const struct profile *merged; // Its entries are the places.
 	struct thread_replay replay;
 	struct partition {
 		_Alignas(CACHE_LINE) struct stretch_table stretches;
@@ -40,13 +42,37 @@ struct maker {
 	struct profile_entry *draft; // With room for the deepest stack.
 };
 
-static void replay_partition(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+static void replay_partition(struct replaying *replaying, size_t index)
 {
-	struct replaying *replaying = context;
 	struct partition *partition = &replaying->partitions[index];
 	hash_index_init(&partition->stretches.index, 0);
 	partition->still_blocked =
 		thread_replay_run(&replaying->replay, index, &partition->stretches);
+}
+
+// Only the kernel's symbols tell what an interrupt was, and all would wait while they load.
+static void load_kernel_for_wakers(const struct replaying *replaying)
+{
+	const struct aggregate_options *options = replaying->plan->options;
+	struct symcache *cache = replaying->plan->cache;
+	const struct event *wakings = options->wall_events.wakings;
+	for (size_t i = 0; wakings && i < replaying->merged->entry_count; i++) {
+		const struct profile_entry *place = replaying->merged->entries[i];
+		if (place->labels.event != wakings->index || !place->labels.depth)
+			continue;
+		const struct site *site = symcache_site_with_id(cache, place->stack[0]);
+		if (site->module->in_kernel)
+			symcache_names(cache, site);
+		return;
+	}
+}
+
+static void replay_or_load(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	if (index)
+		replay_partition(context, index - 1);
+	else
+		load_kernel_for_wakers(context);
 }
 
 static uint32_t site_of(const struct maker *maker, const struct module *marker)
@@ -272,6 +298,8 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 	struct recording_end end = recording_end_of(
 		recording, (struct time_range){ start, last_time }, log->is_cpu_wide);
 	g_autofree struct replaying *replaying = pages_alloc_zeroed(sizeof(*replaying));
+	replaying->plan = plan;
+	replaying->merged = profile;
 	replaying->replay = (struct thread_replay){
 		.log = log,
 		.places = places,
@@ -291,7 +319,7 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 			.keeps_waits_whole = options->off_cpu,
 			.moments = profile->moments ? moment_writer_create(profile->moments) : NULL,
 		};
-	pool_for(recording->run->pool, STEP_PARTITIONS, replay_partition, replaying);
+	pool_for(recording->run->pool, 1 + STEP_PARTITIONS, replay_or_load, replaying);
 	g_free(replaying->replay.losses.items);
 
 	for (size_t i = 0; end.time > last_time && i < STEP_PARTITIONS; i++)

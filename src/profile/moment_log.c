@@ -62,7 +62,8 @@ void moment_log_destroy(struct moment_log *log)
 
 struct moment_writer *moment_writer_create(struct moment_log *log)
 {
-	struct moment_writer *writer = pages_alloc_zeroed(sizeof(*writer));
+	struct moment_writer *writer = pages_alloc(sizeof(*writer));
+	memset(writer, 0, offsetof(struct moment_writer, bytes));
 	writer->log = log;
 	pthread_mutex_lock(&log->lock);
 	*VECTOR_PUSH(&log->writers) = writer;
