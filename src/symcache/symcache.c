@@ -11,13 +11,15 @@
 
 #define SITES_PER_BLOCK ((uint32_t)1 << 14)
 #define MOST_BLOCKS (UINT32_MAX / SITES_PER_BLOCK + 1)
+#define TRACT_BYTES 2048
+#define BYTES_PER_LIST 64
 
 struct symcache {
 	const struct run *run;
 	struct symcache_context context;
 	struct shared_table *settled; // By recorded module.
 	struct shared_table *images;  // By settled module.
-	struct shared_table *sites;
+	struct shared_table *tracts;  // By settled module, and offset / TRACT_BYTES.
 	struct shared_table *decoded_functions;
 	// Hold the site entries by id, so that a walk through all is a walk through memory. The
 	// first thread to need a block publishes it.
@@ -36,10 +38,19 @@ struct image_entry {
 	struct image *image;
 };
 
+// The sites in a piece of a module. A table of all sites would outgrow the CPU's caches, and each
+// look-up would wait for memory several times. Any thread may put a site at the head of a list, and
+// none is ever taken out.
+struct tract {
+	struct shared_entry entry;
+	struct image *image;
+	_Atomic uint32_t lists[TRACT_BYTES / BYTES_PER_LIST]; // A site's id plus 1, or 0.
+};
+
 // `row` and `names` are NULL until some thread publishes them, and are freed with the entry.
 struct site_entry {
-	struct shared_entry entry;
 	struct site site;
+	uint32_t next; // In its tract's list.
 	struct image *image;
 	void *_Atomic row, *_Atomic names;
 	struct once rule_found;
@@ -59,12 +70,16 @@ static void destroy_row(void *row)
 	g_free(row);
 }
 
-static void destroy_site_entry(void *data)
+static void destroy_sites(struct symcache *cache)
 {
-	struct site_entry *entry = data;
-	destroy_row(entry->row);
-	g_free(entry->names);
-	entry->site.module = NULL; // Its id is unused.
+	for (uint32_t id = 0; id < cache->next_id; id++) {
+		struct site_entry *block = cache->blocks[id / SITES_PER_BLOCK];
+		destroy_row(block[id % SITES_PER_BLOCK].row);
+		g_free(block[id % SITES_PER_BLOCK].names);
+	}
+	for (uint32_t i = 0; i <= cache->next_id / SITES_PER_BLOCK; i++)
+		g_free(cache->blocks[i]);
+	g_free((void *)cache->blocks);
 }
 
 // /dev/null is how perf is told to keep no cache.
@@ -89,7 +104,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->context.dump_indexes = shared_table_create(g_free);
 	cache->settled = shared_table_create(g_free);
 	cache->images = shared_table_create(destroy_image_entry);
-	cache->sites = shared_table_create(destroy_site_entry);
+	cache->tracts = shared_table_create(g_free);
 	cache->decoded_functions = shared_table_create(g_free);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
 	warn_of_missing_cache(run, options->buildid_dir);
@@ -100,10 +115,8 @@ void symcache_destroy(struct symcache *cache)
 {
 	symcache_flush_warnings(cache);
 	shared_table_destroy(cache->decoded_functions);
-	shared_table_destroy(cache->sites);
-	for (uint32_t i = 0; i <= cache->next_id / SITES_PER_BLOCK; i++)
-		g_free(cache->blocks[i]);
-	g_free((void *)cache->blocks);
+	shared_table_destroy(cache->tracts);
+	destroy_sites(cache);
 	shared_table_destroy(cache->images);
 	shared_table_destroy(cache->settled);
 	copies_deinit(&cache->context.copies);
@@ -176,20 +189,53 @@ static struct site_entry *entry_with_id(struct symcache *cache, uint32_t id)
 	return &block[id % SITES_PER_BLOCK];
 }
 
+static struct tract *tract_at(struct symcache *cache, const struct module *module, uint64_t offset)
+{
+	struct shared_key key = { .object = module, .number = offset / TRACT_BYTES };
+	struct tract *tract = shared_table_find(cache->tracts, key);
+	if (tract)
+		return tract;
+	tract = g_new0(struct tract, 1);
+	tract->image = image_of(cache, module);
+	return shared_table_add(cache->tracts, key, &tract->entry);
+}
+
+static const struct site *find_in_list(struct symcache *cache, uint32_t link, uint64_t offset,
+				       bool is_return_address)
+{
+	while (link) {
+		const struct site_entry *entry = entry_with_id(cache, link - 1);
+		if (entry->site.offset == offset &&
+		    entry->site.is_return_address == is_return_address)
+			return &entry->site;
+		link = entry->next;
+	}
+	return NULL;
+}
+
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address)
 {
 	module = settled(cache, module);
-	struct shared_key key = { module, offset, is_return_address };
-	struct site_entry *entry = shared_table_find(cache->sites, key);
-	if (!entry) {
-		uint32_t id = atomic_fetch_add_explicit(&cache->next_id, 1, memory_order_relaxed);
-		entry = entry_with_id(cache, id);
-		entry->site = (struct site){ module, offset, is_return_address, id };
-		entry->image = image_of(cache, module);
-		entry = shared_table_add(cache->sites, key, &entry->entry);
-	}
-	return &entry->site;
+	struct tract *tract = tract_at(cache, module, offset);
+	_Atomic uint32_t *list = &tract->lists[offset % TRACT_BYTES / BYTES_PER_LIST];
+	uint32_t head = *list;
+	const struct site *known = find_in_list(cache, head, offset, is_return_address);
+	if (known)
+		return known;
+
+	uint32_t id = atomic_fetch_add_explicit(&cache->next_id, 1, memory_order_relaxed);
+	struct site_entry *entry = entry_with_id(cache, id);
+	entry->site = (struct site){ module, offset, is_return_address, id };
+	entry->image = tract->image;
+	do {
+		entry->next = head;
+		if (atomic_compare_exchange_strong(list, &head, id + 1))
+			return &entry->site;
+		known = find_in_list(cache, head, offset, is_return_address);
+	} while (!known);
+	entry->site.module = NULL; // Another thread was quicker, and this id stays unused.
+	return known;
 }
 
 static struct site_entry *entry_of(const struct site *site)
