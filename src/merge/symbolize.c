@@ -52,8 +52,7 @@ static const struct site_names *look_up(const struct symbolizer *symbolizer,
 	struct symcache *cache = symbolizer->map_cache;
 	if (!is_for_map_cache(symbolizer, site))
 		return symcache_names(symbolizer->cache, site);
-	return symcache_names(
-		cache, symcache_site(cache, site->module, site->offset, site->is_return_address));
+	return symcache_names(cache, symcache_site_in(cache, symbolizer->cache, site));
 }
 
 static void prepare_names(const struct symbolizer *symbolizer)

@@ -35,6 +35,7 @@ struct settled_entry {
 
 struct image_entry {
 	struct shared_entry entry;
+	const struct module *module; // What the image was made for.
 	struct image *image;
 };
 
@@ -144,6 +145,19 @@ static struct settled_entry *settled_entry_of(struct symcache *cache, const stru
 	return shared_table_add(cache->settled, key, &entry->entry);
 }
 
+static struct image_entry *image_entry_of(struct symcache *cache, const struct module *settled,
+					  const struct module *if_new)
+{
+	struct shared_key key = { .object = settled };
+	struct image_entry *entry = shared_table_find(cache->images, key);
+	if (entry)
+		return entry;
+	entry = g_new(struct image_entry, 1);
+	entry->module = if_new;
+	entry->image = image_create(&cache->context, if_new);
+	return shared_table_add(cache->images, key, &entry->entry);
+}
+
 static const struct module *settled(struct symcache *cache, const struct module *module)
 {
 	if (!module_needs_settling(module))
@@ -152,6 +166,10 @@ static const struct module *settled(struct symcache *cache, const struct module 
 	if (once_begin(&entry->once)) {
 		struct module result = module_settle(&cache->context, module);
 		entry->module = module_table_intern(cache->run->modules, &result);
+		// By the time that a perf map is read, its process may have made it, or put a
+		// longer one in its place. So it is then judged again, by what was recorded.
+		if (module->kind == MODULE_ANONYMOUS)
+			image_entry_of(cache, entry->module, module);
 		once_end(&entry->once);
 	}
 	return entry->module;
@@ -160,14 +178,7 @@ static const struct module *settled(struct symcache *cache, const struct module 
 static struct image *image_of(struct symcache *cache, const struct module *module)
 {
 	module = settled(cache, module);
-	struct shared_key key = { .object = module };
-	struct image_entry *entry = shared_table_find(cache->images, key);
-	if (!entry) {
-		entry = g_new(struct image_entry, 1);
-		entry->image = image_create(&cache->context, module);
-		entry = shared_table_add(cache->images, key, &entry->entry);
-	}
-	return entry->image;
+	return image_entry_of(cache, module, module)->image;
 }
 
 // Takes `result`, and returns it or the equal one that another thread published first.
@@ -251,6 +262,13 @@ struct image *site_image(const struct site *site)
 const struct site *symcache_site_with_id(struct symcache *cache, uint32_t id)
 {
 	return &entry_with_id(cache, id)->site;
+}
+
+const struct site *symcache_site_in(struct symcache *other, struct symcache *cache,
+				    const struct site *site)
+{
+	const struct module *module = image_entry_of(cache, site->module, site->module)->module;
+	return symcache_site(other, module, site->offset, site->is_return_address);
 }
 
 struct unwind_rule symcache_rule(struct symcache *cache G_GNUC_UNUSED, const struct site *site)

@@ -127,6 +127,9 @@ bool symcache_export(struct symcache *cache, const struct module *module, const 
 // These three are for the pool's creator, while the workers are idle.
 // Warns of the files that could not be used, one line per cause. symcache_destroy() does it too.
 void symcache_flush_warnings(struct symcache *cache);
+// The `other` cache's site for one of `cache`. It looks for a perf map anew.
+const struct site *symcache_site_in(struct symcache *other, struct symcache *cache,
+				    const struct site *site);
 // Every site so far at the index of its id, or NULL for an unused id. The array is for g_free().
 const struct site **symcache_sites(struct symcache *cache, uint32_t *count);
 // Works out the names of many sites on the pool, so that symcache_names() then hits. Skips NULLs.

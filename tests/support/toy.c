@@ -42,10 +42,7 @@ uint64_t given_jit_function(const char *name)
 	end += JIT_FUNCTION_SIZE;
 	given_mmap(.start = start, .size = JIT_FUNCTION_SIZE, .path = "//anon");
 	map = format("%s%" PRIx64 " %x %s\n", map, start, JIT_FUNCTION_SIZE, name);
-	// In place, as a runtime adds to the one file.
-	g_mkdir_with_parents("tmp", 0755);
-	ck_assert(g_file_set_contents_full(format("tmp/perf-%d.map", DEFAULT_PID), map, -1,
-					   G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
 	return start + JIT_FUNCTION_SIZE / 2;
 }
 

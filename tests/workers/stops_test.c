@@ -266,21 +266,67 @@ TEST(a_stop_makes_no_wait_longer_than_it_was)
 	assert_same_text(read_to_end(&reading, true), read_whole(path, false, true));
 }
 
-TEST(a_perf_map_may_grow_after_a_stop)
+// GLib writes a consistent file by renaming a new one over the old.
+#define IN_PLACE G_FILE_SET_CONTENTS_NONE
+#define BY_RENAMING G_FILE_SET_CONTENTS_CONSISTENT
+#define EARLY_LINE "1000 10 early\n"
+
+struct map_change {
+	const char *first_map; // NULL for none.
+	uint64_t sample_type;  // Chains have the map read at once, and not only in the end.
+	GFileSetContentsFlags way;
+};
+
+static const struct map_change map_changes[] = {
+	{ EARLY_LINE, CHAIN_SAMPLE_TYPE, IN_PLACE }, { EARLY_LINE, CHAIN_SAMPLE_TYPE, BY_RENAMING },
+	{ EARLY_LINE, FLAT_SAMPLE_TYPE, IN_PLACE },  { EARLY_LINE, FLAT_SAMPLE_TYPE, BY_RENAMING },
+	{ NULL, FLAT_SAMPLE_TYPE, IN_PLACE },
+};
+
+// Leaves a sample in the pipe that only the second map can name.
+static struct reading change_map_after_a_stop(struct map_change change, const char *second_map,
+					      int *pipe)
 {
 	size_t sent = 0;
-	int pipe = open_pipe();
-	given_sample(.time = 10, .ip = given_jit_function("early"));
+	const char *path = format("tmp/perf-%d.map", DEFAULT_PID);
+	write_text(change.first_map ? path : "tmp/other", change.first_map ?: "");
+	*pipe = open_pipe();
+	given_event(.sample_type = change.sample_type);
+	given_string_feature(GIVEN_HOSTNAME, g_get_host_name());
+	given_mmap(.start = 0x1000, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .ip = 0x1008);
 	given_round();
-	send_until(pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
+	send_until(*pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
 	struct reading reading = start_reading("pipe", 2, false);
-	assert_contains(stop_and_peek(&reading), "early");
+	ck_assert(!strstr(stop_and_peek(&reading), "early") == !change.first_map);
 
-	given_sample(.time = 20, .ip = given_jit_function("late"));
-	send_until(pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
+	ck_assert(g_file_set_contents_full(path, second_map, -1, change.way, 0644, NULL));
+	given_sample(.time = 20, .ip = 0x1018);
+	send_until(*pipe, write_recording(.pipe = true), SIZE_MAX, &sent);
+	return reading;
+}
+
+TEST_EACH(a_perf_map_may_grow_after_a_stop, map_changes)
+{
+	int pipe;
+	struct reading reading =
+		change_map_after_a_stop(map_changes[_i], EARLY_LINE "1010 10 late\n", &pipe);
 	assert_contains(stop_and_peek(&reading), "late");
 	close(pipe);
-	assert_contains(read_to_end(&reading, false), "late");
+	const char *text = read_to_end(&reading, false);
+	assert_contains(text, "early");
+	assert_contains(text, "late");
+}
+
+TEST_LOOP(a_perf_map_that_starts_anew_does_not_continue_the_one_that_was_read, 2)
+{
+	int pipe;
+	struct reading reading =
+		change_map_after_a_stop(map_changes[_i], "1000 10 other\n1010 10 other\n", &pipe);
+	close(pipe);
+	const char *text = read_to_end(&reading, false);
+	assert_contains(text, "early");
+	ck_assert_msg(!strstr(text, "other"), "%s", text);
 }
 
 TEST(pruning_keeps_only_what_is_running)

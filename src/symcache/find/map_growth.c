@@ -9,12 +9,14 @@
 #include "symcache/common/files.h"
 #include "symcache/symbols/text_symbols.h"
 
+#define TAIL_SIZE 1024
+
 struct map_growth {
 	const char *path;
-	uint64_t inode;
 
 	pthread_mutex_t lock; // Guards the rest.
 	size_t size;	      // Up to the end of the last whole line.
+	GBytes *tail;	      // The bytes before that; NULL if they could not be read.
 	GTree *pieces;	      // The keys are struct code_piece, and lie apart.
 	GStringChunk *names;
 };
@@ -25,14 +27,34 @@ static int compare_starts(const void *left, const void *right, void *unused G_GN
 	return COMPARE(a->start, b->start);
 }
 
+// NULL if the file is too short.
+static GBytes *read_tail(int fd, size_t end)
+{
+	char tail[TAIL_SIZE];
+	size_t size = MIN(end, sizeof(tail));
+	bool is_read = pread(fd, tail, size, (off_t)(end - size)) == (ssize_t)size;
+	return is_read ? g_bytes_new(tail, size) : NULL;
+}
+
+static GBytes *read_first_tail(const char *path, uint64_t inode, size_t end)
+{
+	int fd = open_regular_file(path);
+	if (fd < 0)
+		return NULL;
+	struct stat status;
+	GBytes *tail = !fstat(fd, &status) && status.st_ino == inode ? read_tail(fd, end) : NULL;
+	close(fd);
+	return tail;
+}
+
 struct map_growth *map_growth_create(const char *path, uint64_t inode, size_t size)
 {
 	struct map_growth *growth = g_new(struct map_growth, 1);
 	*growth = (struct map_growth){
 		.path = path,
-		.inode = inode,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.size = size,
+		.tail = read_first_tail(path, inode, size),
 		.pieces = g_tree_new_full(compare_starts, NULL, g_free, NULL),
 		.names = g_string_chunk_new(1 << 12),
 	};
@@ -41,6 +63,7 @@ struct map_growth *map_growth_create(const char *path, uint64_t inode, size_t si
 
 void map_growth_destroy(struct map_growth *growth)
 {
+	g_bytes_unref(growth->tail);
 	g_tree_unref(growth->pieces);
 	g_string_chunk_free(growth->names);
 	pthread_mutex_destroy(&growth->lock);
@@ -91,22 +114,37 @@ static void add_lines(struct map_growth *growth, char *text, size_t size)
 	growth->size += size;
 }
 
+// Some writers add to a copy, and rename it over the map. Others start anew in the same file, as a
+// later process with that pid does. So the bytes tell whether a file goes on, and not its inode.
+static bool goes_on(const struct map_growth *growth, int fd)
+{
+	g_autoptr(GBytes) tail = read_tail(fd, growth->size);
+	return tail && growth->tail && g_bytes_equal(tail, growth->tail);
+}
+
+static void read_rest(struct map_growth *growth, int fd, size_t wanted)
+{
+	g_autofree char *text = g_malloc(wanted + 1);
+	ssize_t size = pread(fd, text, wanted, (off_t)growth->size);
+	const char *last_end = size > 0 ? memrchr(text, '\n', (size_t)size) : NULL;
+	if (!last_end)
+		return;
+	add_lines(growth, text, (size_t)(last_end + 1 - text));
+	g_bytes_unref(growth->tail);
+	growth->tail = read_tail(fd, growth->size);
+}
+
 static void read_new_lines(struct map_growth *growth)
 {
 	struct stat status;
-	if (stat(growth->path, &status) != 0 || status.st_ino != growth->inode ||
-	    (size_t)status.st_size <= growth->size)
+	if (stat(growth->path, &status) != 0 || (size_t)status.st_size <= growth->size)
 		return;
 	int fd = open_regular_file(growth->path);
 	if (fd < 0)
 		return;
-	size_t wanted = (size_t)status.st_size - growth->size;
-	g_autofree char *text = g_malloc(wanted + 1);
-	ssize_t size = pread(fd, text, wanted, (off_t)growth->size);
+	if (goes_on(growth, fd))
+		read_rest(growth, fd, (size_t)status.st_size - growth->size);
 	close(fd);
-	const char *last_end = size > 0 ? memrchr(text, '\n', (size_t)size) : NULL;
-	if (last_end)
-		add_lines(growth, text, (size_t)(last_end + 1 - text));
 }
 
 bool map_growth_find(struct map_growth *growth, uint64_t address, struct code_piece *ret)

@@ -1,4 +1,5 @@
-// The lines that a compiler which still runs has added to its perf map since that was read.
+// The lines that a compiler which still runs has added to its perf map since that was read, in
+// place or in a copy that it renamed over the map.
 // Threads: any; a lock guards it. Ownership: names last until map_growth_destroy().
 #pragma once
 
