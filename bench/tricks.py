@@ -82,6 +82,8 @@ TRICKS = [
           "src/workers/ordered_writer.c", (r"= running_at_once\(workers\)", "= workers")),
     Trick("Naming sites while zstd unpacks", "compressed", "src/merge/aggregate.c",
           ("work_ahead = name_ahead", "work_ahead = NULL")),
+    Trick("Finding sites by tracts of code", "build", "src/symcache/symcache.c",
+          (r"(TRACT_BYTES|BYTES_PER_LIST) \d+", r"\1 1")),
     Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
           (r"plain_rule_find\(", r"false && \g<0>")),
     Trick("Showing libdw an index that follows its table", "build", "src/symcache/cfi/cfi.c",
