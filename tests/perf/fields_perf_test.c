@@ -2,8 +2,11 @@
 #include "support/command.h"
 
 #define EVENTS "sched:sched_switch,sched:sched_waking,kmem:kmalloc"
-// The order of equal shares and the widths of columns differ.
-#define ROWS "| tr -s ' ' | sed 's/ $//' | grep -v '^#$\\|^# [.TE]\\|^# .Tip\\|^$' | sort"
+// The order of equal shares and the widths of columns differ. perf cuts the name that its child has
+// until the exec, which is seldom sampled.
+#define ROWS                                                                                       \
+	"| tr -s ' ' | sed 's/ $//; s/perf-ex[ec]*/perf-exec/' | grep -v '^#$\\|^# [.TE]\\|^# "    \
+	".Tip\\|^$' | sort"
 
 static const char *const flags[] = {
 	"-s comm,sched:sched_waking.comm",
