@@ -97,6 +97,20 @@ TEST(one_without_an_exit_lasts_until_its_thread_or_the_recording_ends)
 	assert_contains(warnings(), "outlast the recording, counted up to its last record: 1\n");
 }
 
+TEST(a_function_that_is_left_by_longjmp_takes_no_other_exit)
+{
+	given_pair("probe_app:work", "probe_app:work__return", "__probe_ip");
+	for (int32_t tid = 101; tid <= 103; tid++) {
+		ENTER(10, 1, .tid = tid);
+		ENTER(20, 2, .tid = tid);
+		EXIT(30, 0, .tid = tid);
+	}
+	EXIT(110, 0, .tid = 101);
+	given_exit(.tid = 102, .time = 120);
+	assert_same_text(rows("-s __probe_ip"), "100 1 100 100 1\n10 1 10 10 2\n");
+	assert_contains(warnings(), "may lack their end: 4\n");
+}
+
 TEST(an_exit_does_not_end_the_span_of_an_earlier_thread_with_its_id)
 {
 	given_probes();

@@ -10,6 +10,7 @@ struct span_matcher *span_matcher_create(const struct event_list *events, enum s
 		.log = moment_log_create(),
 		.lanes = g_ptr_array_new_with_free_func((GDestroyNotify)span_lane_destroy),
 		.stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+		.held = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.exec_times = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.first_time = UINT64_MAX,
@@ -22,6 +23,7 @@ void span_matcher_destroy(struct span_matcher *matcher)
 	moment_log_destroy(matcher->log);
 	g_ptr_array_unref(matcher->lanes);
 	g_hash_table_unref(matcher->stacks);
+	g_hash_table_unref(matcher->held);
 	g_hash_table_unref(matcher->exec_times);
 	g_free(matcher->cut_short.items);
 	losses_deinit(&matcher->losses);
@@ -69,14 +71,51 @@ static void join_enter(struct span_matcher *matcher, GArray *stack, struct open_
 	g_array_append_val(stack, span);
 }
 
+static void hold_span(struct span_matcher *matcher, const struct open_span *open,
+		      const struct mark *exit)
+{
+	if (open->enter.number == UNCOUNTED_SPAN)
+		return;
+	GArray *held = g_hash_table_lookup(matcher->held, GINT_TO_POINTER(exit->thread));
+	if (!held) {
+		held = g_array_new(FALSE, FALSE, sizeof(struct held_span));
+		g_hash_table_insert(matcher->held, GINT_TO_POINTER(exit->thread), held);
+	}
+	struct held_span span = { open->lane, span_between(&open->enter, exit) };
+	g_array_append_val(held, span);
+}
+
+static void settle_held(struct span_matcher *matcher, int32_t thread, bool are_true)
+{
+	GArray *held = g_hash_table_lookup(matcher->held, GINT_TO_POINTER(thread));
+	if (!held)
+		return;
+	for (unsigned i = 0; are_true && i < held->len; i++) {
+		const struct held_span *span = &g_array_index(held, struct held_span, i);
+		moment_writer_add(span->lane->joined, span->span);
+	}
+	matcher->dropped += are_true ? 0 : held->len;
+	g_hash_table_remove(matcher->held, GINT_TO_POINTER(thread));
+}
+
+static void end_span(struct span_matcher *matcher, GArray *stack, unsigned depth,
+		     const struct mark *exit)
+{
+	const struct open_span *span = span_at(stack, depth);
+	if (matcher->nesting == SPANS_MAY_BE_LEFT && depth) {
+		hold_span(matcher, span, exit);
+	} else {
+		log_span(span->lane->joined, &span->enter, exit);
+		settle_held(matcher, exit->thread, true);
+	}
+	g_array_remove_index(stack, depth);
+}
+
 static void join_exit(struct span_matcher *matcher, GArray *stack, const struct mark *exit)
 {
 	unsigned depth = find_enter(matcher, stack, exit);
-	if (depth < stack->len && span_at(stack, depth)->enter.time <= exit->time) {
-		const struct open_span *span = span_at(stack, depth);
-		log_span(span->lane->joined, &span->enter, exit);
-		g_array_remove_index(stack, depth);
-	}
+	if (depth < stack->len && span_at(stack, depth)->enter.time <= exit->time)
+		end_span(matcher, stack, depth, exit);
 	// Those within it, or else the one that never nests, have missed their exits.
 	depth = matcher->nesting == SPANS_NEVER_NEST ? 0 : depth;
 	drop_spans(matcher, stack, depth, stack->len - depth);
@@ -102,6 +141,8 @@ static void join_thread_mark(struct span_matcher *matcher, struct span_lane *lan
 		stack = g_array_new(FALSE, FALSE, sizeof(struct open_span));
 		g_hash_table_insert(matcher->stacks, GINT_TO_POINTER(mark->thread), stack);
 	}
+	if (mark->kind == MARK_THREAD_END || mark->kind == MARK_THREAD_START)
+		settle_held(matcher, mark->thread, false);
 	if (mark->kind == MARK_ENTER)
 		join_enter(matcher, stack, (struct open_span){ *mark, .lane = lane });
 	else if (mark->kind == MARK_EXIT)

@@ -190,7 +190,8 @@ static void pair_within_chunk(struct span_lane *lane)
 void span_lane_summarise(struct span_lane *lane, const struct chunk *chunk, struct buffer *summary)
 {
 	lane->head.is_damaged = chunk_is_damaged(chunk);
-	pair_within_chunk(lane);
+	if (lane->matcher->nesting != SPANS_MAY_BE_LEFT)
+		pair_within_chunk(lane);
 	for (size_t i = 0; i < lane->busy_cpus.count; i++)
 		mark_recent_samples(lane, lane->busy_cpus.items[i]);
 	buffer_append(summary, &lane->head, sizeof(lane->head));

@@ -43,6 +43,12 @@ struct open_span {
 	uint64_t end; // That of its thread, or 0.
 };
 
+// One that has got an exit, which may be another's.
+struct held_span {
+	struct span_lane *lane;
+	struct moment span;
+};
+
 struct recent_samples {
 	uint64_t times[2]; // The later one last.
 	size_t count;	   // Since the last that has a mark, and with that one.
@@ -70,6 +76,7 @@ struct span_matcher {
 
 	// The join's.
 	GHashTable *stacks;	// By thread: a GArray of struct open_span, the innermost last.
+	GHashTable *held;	// By thread: a GArray of struct held_span.
 	GHashTable *exec_times; // By pid: that of its last exec, on the heap.
 	VECTOR(struct open_span) cut_short; // By the end of their thread.
 	struct losses losses;
@@ -84,10 +91,15 @@ static inline bool marks_have_one_key(const struct mark *enter, const struct mar
 	return enter->key == exit->key || exit->key == ANY_SPAN_KEY;
 }
 
+static inline struct moment span_between(const struct mark *enter, const struct mark *exit)
+{
+	return (struct moment){ enter->time, exit->time - enter->time,
+				enter->number + exit->number };
+}
+
 static inline void log_span(struct moment_writer *writer, const struct mark *enter,
 			    const struct mark *exit)
 {
 	if (enter->number != UNCOUNTED_SPAN)
-		moment_writer_add(writer, (struct moment){ enter->time, exit->time - enter->time,
-							   enter->number + exit->number });
+		moment_writer_add(writer, span_between(enter, exit));
 }

@@ -21,6 +21,10 @@ enum span_nesting {
 	// As SPANS_NEST, but an exit ends the one with its key, and an enter with the key of one
 	// that is open only repeats that one.
 	SPANS_NEST_BY_KEY,
+	// As SPANS_NEST, but longjmp or an exception may leave one, which would take the exit of
+	// the span around it. Only the exit of the outermost shows that none did, so none counts
+	// before.
+	SPANS_MAY_BE_LEFT,
 };
 
 #define ANY_SPAN_KEY UINT64_MAX

@@ -46,7 +46,8 @@ static bool replay_unended(struct replaying *replaying, const struct open_span *
 	if (enter->number == UNCOUNTED_SPAN)
 		return false;
 	end = MAX(end, enter->time);
-	if (!is_sure || loss_list_touches(replaying->losses, enter->time, end)) {
+	if (!is_sure || replaying->matcher->nesting == SPANS_MAY_BE_LEFT ||
+	    loss_list_touches(replaying->losses, enter->time, end)) {
 		replaying->left_out++;
 		return false;
 	}
@@ -89,6 +90,16 @@ static uint64_t replay_all_unended(struct replaying *replaying, uint64_t end, bo
 	return count;
 }
 
+static uint64_t count_held(const struct span_matcher *matcher)
+{
+	uint64_t count = 0;
+	GHashTableIter threads;
+	g_hash_table_iter_init(&threads, matcher->held);
+	for (void *held; g_hash_table_iter_next(&threads, NULL, &held);)
+		count += ((const GArray *)held)->len;
+	return count;
+}
+
 void span_matcher_replay(struct span_matcher *matcher, const struct recording *recording,
 			 uint64_t last_time, const struct span_replay *replay)
 {
@@ -100,7 +111,7 @@ void span_matcher_replay(struct span_matcher *matcher, const struct recording *r
 	}
 	struct replaying replaying = {
 		matcher, replay, losses_settle(&matcher->losses, recording->events.write_backward),
-		matcher->dropped
+		matcher->dropped + count_held(matcher)
 	};
 	pool_for(recording->run->pool, replay->lane_count, replay_lane, &replaying);
 

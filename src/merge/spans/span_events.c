@@ -44,6 +44,14 @@ const struct trace_field *span_event_integer(const struct event *event, const ch
 	return field && field->kind == TRACE_INTEGER ? field : NULL;
 }
 
+// Probes of the kernel have the same field, so they are told by their usual systems.
+static bool is_in_user_code(const struct event *event)
+{
+	if (span_event_integer(event, "__probe_ip") || span_event_integer(event, "__probe_func"))
+		return !rest_of_name(event, "probe", "") && !rest_of_name(event, "kprobes", "");
+	return rest_of_name(event, "user_events", "") || event->attr.type == PERF_TYPE_BREAKPOINT;
+}
+
 static struct error *check_event(const struct event *event)
 {
 	const char *why = why_event_skips(event);
@@ -63,7 +71,9 @@ struct error *span_events_pair(const struct event *enter, const struct event *ex
 		ret->enter.key = span_event_integer(enter, pair->key);
 		ret->exit.key = span_event_integer(exit, pair->key);
 	}
-	ret->nesting = pair ? pair->nesting : SPANS_NEST;
+	ret->nesting = pair		       ? pair->nesting
+		       : is_in_user_code(exit) ? SPANS_MAY_BE_LEFT
+					       : SPANS_NEST;
 	return check_event(enter) ?: check_event(exit);
 }
 
