@@ -74,18 +74,13 @@ static uint64_t caller_of(const struct walk *walk, uint64_t address)
 	return facts->bytes_before && facts->bytes_after ? address - facts->bytes_before : 0;
 }
 
-// An earlier epilogue leaves an address in the register too. It misleads nobody if it is in the
-// function itself, or in the one that the frame returns to.
-static bool may_carry_return(const struct walk *walk, const struct position *at,
-			     const struct code_facts *facts, const uint64_t *values)
+// An earlier epilogue leaves an address in the register too, but in a recursive function nothing
+// tells that from its own.
+static bool may_carry_return(const struct walk *walk, const uint64_t *values)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(epilogues); i++) {
 		uint64_t count = values[epilogues[i].count];
-		uint64_t caller = count && may_be_count(count)
-					  ? caller_of(walk, values[epilogues[i].carrier])
-					  : 0;
-		if (caller && caller != at->pc - facts->bytes_before &&
-		    caller != caller_of(walk, word_at(walk, at->fp + WORD_SIZE)))
+		if (count && may_be_count(count) && caller_of(walk, values[epilogues[i].carrier]))
 			return true;
 	}
 	return false;
@@ -125,7 +120,7 @@ bool v8_frame_is_absent(const struct walk *walk, const struct position *at,
 	uint64_t values[REGISTER_COUNT];
 	*rule = in_doubt;
 	return facts->bytes_before > LAST_PROLOGUE_START &&
-	       read_registers(walk, at, facts, values) && may_carry_return(walk, at, facts, values);
+	       read_registers(walk, at, facts, values) && may_carry_return(walk, values);
 }
 
 static bool is_in_slot(const struct walk *walk, const struct position *at, uint64_t slot,
