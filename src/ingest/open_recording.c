@@ -10,6 +10,7 @@
 #include "ingest/header/features.h"
 #include "ingest/header/file_header.h"
 #include "ingest/header/guest_modules.h"
+#include "ingest/header/map_checks.h"
 #include "ingest/header/simpleperf.h"
 #include "ingest/open_recording.h"
 #include "ingest/source/file_streams.h"
@@ -55,6 +56,7 @@ static struct error *store_stream(struct recording *recording, struct byte_strea
 		return err;
 	err = map_file(fd, &recording->file);
 	close(fd);
+	recording->can_be_read_again = true;
 	return err;
 }
 
@@ -121,6 +123,7 @@ static struct error *find_start(struct recording *recording, int fd, struct byte
 	if (isatty(fd))
 		return error_format("it is a terminal, not a recording");
 	bool is_file = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
+	recording->can_be_read_again = is_file;
 	struct file_facts file;
 	if (is_file && file_facts_read(fd, &(struct file_evidence){ 0 }, &file)) {
 		recording->modified_ns = file.written_ns;
@@ -260,8 +263,28 @@ struct error *recording_open_pipe(const struct run *run, int fd, const char *nam
 			      ret);
 }
 
+struct error *recording_open_again(const struct run *run, const struct recording *original,
+				   struct recording **ret)
+{
+	if (!original->can_be_read_again)
+		return error_format("%s can be read only once", original->name);
+	if (original->is_pipe_layout || original->sources->len > 1)
+		return recording_open(run, original->folder ? original->name : "/dev/stdin", ret);
+	// It may have been unpacked, or have come through a pipe.
+	struct recording *again = recording_create(run, original->name);
+	again->file = g_mapped_file_ref(original->file);
+	again->is_swapped = original->is_swapped;
+	again->modified_ns = original->modified_ns;
+	again->born_ns = original->born_ns;
+	again->folder = original->folder;
+	again->can_be_read_again = true;
+	return finish_opening(again, open_file_layout(again, NULL), ret);
+}
+
 void recording_destroy(struct recording *recording)
 {
+	if (recording->map_checks)
+		recording->map_checks->destroy(recording->map_checks);
 	g_ptr_array_unref(recording->sources);
 	event_list_deinit(&recording->events);
 	g_clear_pointer(&recording->file, g_mapped_file_unref);

@@ -9,6 +9,9 @@ struct error *recording_open(const struct run *run, const char *path, struct rec
 // The same for an open pipe, which stays open.
 struct error *recording_open_pipe(const struct run *run, int fd, const char *name,
 				  struct recording **ret);
+// For a pass beside the one over `original`, which must outlive it.
+struct error *recording_open_again(const struct run *run, const struct recording *original,
+				   struct recording **ret);
 void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(struct recording, recording_destroy)
 

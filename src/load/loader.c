@@ -2,7 +2,7 @@
 
 #include "ingest/open_recording.h"
 #include "load/inputs.h"
-#include "workers/jvm_map_pass.h"
+#include "workers/perf_map_pass.h"
 
 struct kept_object {
 	void *object;
@@ -91,7 +91,7 @@ struct error *loader_open_recording(const struct loader *loader, const char *pat
 		err = recording_use_files(recording, loader->request->symbols.symfs,
 					  loader->request->guest_modules);
 	if (!err)
-		jvm_map_pass_offer(recording, &loader->request->symbols);
+		perf_map_pass_offer(recording, &loader->request->symbols);
 	if (!err && hooks->on_input)
 		hooks->on_input(path, recording);
 	timings_end_pass(loader->run->timings, "open");

@@ -30,6 +30,7 @@ struct unwinder {
 	struct function_table functions;
 	struct hidden_callers hidden_callers;
 	struct known_callers known_callers;
+	struct map_checks *map_checks;
 	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
 	struct chain_traits chains;
@@ -47,6 +48,7 @@ struct unwinder *unwinder_create(const struct recording *recording, struct symca
 	site_cache_init(&unwinder->cache, cache);
 	function_table_init(&unwinder->functions, &unwinder->cache);
 	hidden_callers_init(&unwinder->hidden_callers, &unwinder->functions);
+	unwinder->map_checks = recording->map_checks;
 	unwinder->options = *options;
 	unwinder->chains = recording_chain_traits(recording);
 	for (size_t abi = 0; abi < G_N_ELEMENTS(unwinder->arches); abi++)
@@ -263,6 +265,7 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 		.cache = &unwinder->cache,
 		.hidden = &unwinder->hidden_callers,
 		.known = &unwinder->known_callers,
+		.map_checks = unwinder->map_checks,
 		.task = item->task,
 		.sample = sample,
 		.length = length,

@@ -169,6 +169,20 @@ TEST_LOOP(of_two_processes_with_one_pid_the_map_names_the_one_that_wrote_it, 2)
 						  : "1010 compiled\n1110 [unknown]\n");
 }
 
+static const char *const other_forms[] = {
+	"gzip <perf.data | fastreport script",
+	"mkdir in; cp perf.data in/data; : >in/data.0; fastreport script -i in",
+};
+
+TEST_EACH(a_later_process_with_the_pid_is_found_in_any_stored_recording, other_forms)
+{
+	record((struct process){ .has_successor = true });
+	const char *map = write_map("", unused_pid(), EXIT_TIME);
+	struct outcome outcome = shell("%s -F ip,sym", other_forms[_i]);
+	unlink(map);
+	ck_assert_str_eq(squeeze(outcome.out), "1010 [unknown]\n1110 compiled\n");
+}
+
 // This test's own process has the pid, and started an hour after the recording.
 TEST_LOOP(the_perf_map_of_a_process_that_has_the_pid_now_is_not_used, 2)
 {
@@ -236,6 +250,16 @@ TEST_EACH(a_map_that_fits_proves_nothing_without_random_addresses, layouts)
 	assert_outcome(before, layouts[_i].is_fixed ? "may be older than the recorded" : NULL);
 	assert_outcome(vouched, NULL);
 	assert_outcome(during, NULL);
+}
+
+TEST_EACH(a_stream_has_no_names_from_a_map_that_any_process_could_have_written, layouts)
+{
+	record((struct process){ .library = layouts[_i].library });
+	write_recording(.pipe = true);
+	const char *map = write_map("", unused_pid(), EXIT_TIME);
+	struct outcome outcome = shell("cat perf.data | fastreport script");
+	unlink(map);
+	assert_outcome(outcome, layouts[_i].is_fixed ? "only against a recording in a file" : NULL);
 }
 
 TEST(an_attached_process_is_no_older_than_its_program)

@@ -89,3 +89,61 @@ TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 				     place->has_gap ? "\\[missing callers\\];" : "",
 				     place->is_caller ? ";outer" : ""));
 }
+
+// Each word is a chain, from its leaf on. A letter is a function, and a digit an address in it.
+static void record_chains(const char *chains, bool is_pipe)
+{
+	write_text("tmp/perf-100.map", "10000 100 JS:*f\n10100 100 JS:*g\n10200 100 JS:*h\n"
+				       "10300 100 Interpreter\n10400 100 JS:*j\n10410 f0 JS:*j\n"
+				       "10500 100 JS:~k\n");
+	given_string_feature(GIVEN_ARCH, "x86_64");
+	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
+	uint64_t time = 10;
+	for (const char *at = chains; *at; at += *at == ' ') {
+		uint64_t words[4] = { PERF_CONTEXT_USER };
+		size_t count = 1;
+		for (; g_ascii_isalpha(*at); at += 2)
+			words[count++] = JIT + 0x100 * (at[0] - 'f') + 0x80 + (at[1] - '0');
+		given_sample(.time = time++,
+			     .chain = count == 3 ? WORDS(words[0], words[1], words[2])
+						 : WORDS(words[0], words[1], words[2], words[3]));
+	}
+	write_recording(.pipe = is_pipe);
+}
+
+// For each sample, '?' if it has a gap and else '.'.
+static const char *gaps_shown(const char *command)
+{
+	return shell_ok(
+		"%s --symfs . -F ip,sym | awk -v RS= '{ printf /missing/ ? \"?\" : \".\" }'",
+		command);
+}
+
+static const struct {
+	const char *chains, *gaps;
+} evidence[] = {
+	{ "f1h1", "." },
+	{ "f1g1h1 f2h1", ".?" },
+	{ "g2h1 f2h1 g3h1 g4h1 g5h1", ".?..." }, // No sample shows that g calls f.
+	{ "f1g1h1 f2h1 f3h1 f4h1 f5h1", ".????" },
+	{ "f1g1h1 f2h1 f2h2", ".??" },		   // It holds for the address.
+	{ "f1g1h1 f1g1h1 f1h1", "..." },	   // Most samples there have their caller.
+	{ "f1g1h1 f2h1 g2f3h1", "..." },	   // h calls f too.
+	{ "f1i1h1 f2h1 f3h1 f4h1 f5h1", "....." }, // f was not compiled at first.
+	{ "j1h1 f1j1h2 k1h3", "?.?" },		   // Of unknown start, and a trampoline.
+};
+
+TEST_EACH(other_chains_tell_where_a_function_of_a_map_has_no_frame, evidence)
+{
+	record_chains(evidence[_i].chains, false);
+	ck_assert_str_eq(gaps_shown("fastreport script --jobs 1"), evidence[_i].gaps);
+	ck_assert_str_eq(gaps_shown("cat perf.data | fastreport script --jobs 3"),
+			 evidence[_i].gaps);
+}
+
+TEST(in_a_stream_any_function_of_a_map_may_have_no_frame)
+{
+	record_chains("f1g1h1 f2h1", true);
+	ck_assert_str_eq(gaps_shown("fastreport script"), ".?");
+	ck_assert_str_eq(gaps_shown("cat perf.data | fastreport script"), "??");
+}

@@ -90,6 +90,26 @@ TEST(a_file_on_standard_input_is_judged_too)
 	assert_contains(shell_ok("fastreport script --symfs . -i - <java.data"), "[ambiguous]");
 }
 
+TEST(so_is_one_that_was_stored_on_its_way)
+{
+	record("axb|", "/jdk/libjvm.so");
+	write_recording();
+	assert_contains(shell_ok("gzip <perf.data | fastreport script --symfs ."), "[ambiguous]");
+}
+
+TEST(a_stream_has_names_only_if_the_jvm_keeps_its_code)
+{
+	const char *command = "cat perf.data | fastreport script --symfs .";
+	record("ab|", "/jdk/libjvm.so");
+	write_recording(.pipe = true);
+	struct outcome unchecked = shell("%s", command);
+	assert_lacks(unchecked.out, "A.f()");
+	assert_contains(unchecked.err, "only against a recording in a file");
+	given_command_line("perf record java -XX:-MethodFlushing App");
+	write_recording(.pipe = true);
+	assert_contains(shell_ok("%s", command), "A.f()");
+}
+
 TEST(other_runtimes_list_all_their_code)
 {
 	record("axb|", "/bin/node");

@@ -48,7 +48,8 @@ int file_evidence_compare(const struct file_evidence *a, const struct file_evide
 		COMPARE(a->offset, b->offset) ?: COMPARE(a->size, b->size) ?:
 		COMPARE(a->mapped_by_ns, b->mapped_by_ns) ?: COMPARE(a->started_ns, b->started_ns) ?:
 		COMPARE(a->ended_ns, b->ended_ns) ?: COMPARE(a->pid_reused_ns, b->pid_reused_ns) ?:
-		COMPARE(a->id_read_by_ns, b->id_read_by_ns) ?: COMPARE(a->is_disowned, b->is_disowned);
+		COMPARE(a->id_read_by_ns, b->id_read_by_ns) ?: COMPARE(a->is_disowned, b->is_disowned) ?:
+		COMPARE(a->is_unchecked, b->is_unchecked);
 }
 
 // An overlay may put bits of its own above the real number.
@@ -185,6 +186,8 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 {
 	if (is_before_process(evidence, file))
 		return VERDICT_BEFORE_PROCESS;
+	if (evidence->is_unchecked)
+		return VERDICT_UNCHECKED;
 	if (file->is_vouched_for)
 		return VERDICT_SAME;
 	if (evidence->is_disowned)

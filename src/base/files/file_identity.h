@@ -26,6 +26,7 @@ struct file_evidence {
 	int64_t started_ns, ended_ns;
 	int64_t pid_reused_ns; // When a later process got its pid.
 	bool is_disowned;      // The perf map at its path here does not fit the process's memory.
+	bool is_unchecked;     // To believe that map would take a second pass over a pipe.
 	// Its build id is not the kernel's word. perf read it, by this time, from whatever had the
 	// path when the recording ended.
 	int64_t id_read_by_ns;
@@ -57,6 +58,7 @@ enum file_verdict {
 	VERDICT_CHANGED,	// Since it was mapped.
 	VERDICT_BEFORE_PROCESS, // It was last written before its process started.
 	VERDICT_AFTER_PROCESS,	// It was written when its process was gone.
+	VERDICT_UNCHECKED,
 };
 
 static inline bool verdict_allows_use(enum file_verdict verdict)

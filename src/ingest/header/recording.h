@@ -84,18 +84,13 @@ struct recording {
 	const char *symfs;    // The folder in which its paths are to be found, or NULL.
 	VECTOR(struct guest_module) guest_modules;
 
-	// Optional. Called with the anonymous code of a JVM, which `was_started` in the recording
-	// or else before it. Returns the struct doubted_code of all processes, or NULL if this one
-	// gives no cause to look.
-	struct {
-		GArray *(*find)(const struct recording *recording, const struct module *jvm_code,
-				bool was_started);
-		const void *context;
-	} doubts;
+	struct map_checks *map_checks; // NULL if its perf maps are taken as they are.
 
-	GPtrArray *sources;  // Of struct source.
-	uint64_t total_size; // The bytes that the sources will go through; 0 if unknown.
-	GMappedFile *file;   // NULL for a stream in pipe layout.
+	GPtrArray *sources;   // Of struct source.
+	uint64_t total_size;  // The bytes that the sources will go through; 0 if unknown.
+	GMappedFile *file;    // NULL for a stream in pipe layout.
+	struct bytes opening; // Of such a stream: the mappings that perf found in /proc.
+	bool can_be_read_again;
 	struct arena arena;
 };
 

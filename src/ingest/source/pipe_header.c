@@ -79,7 +79,8 @@ static struct error *peek_record(const struct recording *recording, struct byte_
 	return NULL;
 }
 
-struct error *pipe_header_read(struct recording *recording, struct byte_stream *stream)
+static struct error *read_opening(struct recording *recording, struct byte_stream *stream,
+				  GByteArray *mappings)
 {
 	for (size_t offset = 0; offset < MOST_BYTES_SEARCHED;) {
 		struct bytes record;
@@ -92,6 +93,9 @@ struct error *pipe_header_read(struct recording *recording, struct byte_stream *
 		if (header.type == PERF_RECORD_SAMPLE || header.type == RECORD_FINISHED_ROUND ||
 		    header.type == RECORD_FINISHED_INIT || record_type_is_compressed(header.type))
 			return NULL;
+		if (!recording->file &&
+		    (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2))
+			g_byte_array_append(mappings, record.data, (guint)record.size);
 		err = header.type < RECORD_FIRST_OF_PERF ? NULL
 							 : read_header_record(recording, record);
 		if (err)
@@ -99,4 +103,14 @@ struct error *pipe_header_read(struct recording *recording, struct byte_stream *
 		offset += record.size;
 	}
 	return NULL;
+}
+
+struct error *pipe_header_read(struct recording *recording, struct byte_stream *stream)
+{
+	g_autoptr(GByteArray) mappings = g_byte_array_new();
+	struct error *err = read_opening(recording, stream, mappings);
+	if (mappings->len && !recording->is_swapped)
+		recording->opening =
+			keep(recording, (struct bytes){ mappings->data, mappings->len });
+	return err;
 }

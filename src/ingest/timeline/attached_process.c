@@ -31,8 +31,9 @@ static bool ends_the_opening(const struct record *record)
 void attached_process_read(struct attached_process *process, const struct recording *recording,
 			   int32_t pid)
 {
-	struct bytes rest =
-		recording->is_swapped ? (struct bytes){ 0 } : recording_main_records(recording);
+	struct bytes rest = recording->file && !recording->is_swapped
+				    ? recording_main_records(recording)
+				    : recording->opening;
 	for (const struct record *record;
 	     (record = record_take(&rest, false)) && !ends_the_opening(record);) {
 		struct mmap_record mmap;
@@ -124,9 +125,11 @@ static void add_line(struct fit *fit, const struct attached_process *process, ch
 	fit->lines++;
 }
 
-static bool is_at_fixed_address(const struct mmap_record *file)
+bool mmap_shows_fixed_layout(const struct mmap_record *file)
 {
 	static const unsigned address_bits[] = { 32, 39, 42, 47, 48 };
+	if (file->path[0] != '/' || mmap_has_no_file(file))
+		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(address_bits); i++) {
 		uint64_t top = (uint64_t)1 << address_bits[i];
 		// A position-independent program is at two thirds, rounded down to its alignment.
@@ -140,11 +143,9 @@ static bool is_at_fixed_address(const struct mmap_record *file)
 // Then any earlier run of the program has left a map that fits.
 static bool has_fixed_layout(const struct attached_process *process)
 {
-	for (size_t i = 0; i < process->code.count; i++) {
-		const struct mmap_record *mmap = &process->code.items[i];
-		if (mmap->path[0] == '/' && !mmap_has_no_file(mmap) && is_at_fixed_address(mmap))
+	for (size_t i = 0; i < process->code.count; i++)
+		if (mmap_shows_fixed_layout(&process->code.items[i]))
 			return true;
-	}
 	return false;
 }
 

@@ -21,3 +21,6 @@ int64_t attached_process_earliest_start(const struct attached_process *process);
 // For a perf map that was last written before the recording: whether it puts its code where this
 // process has none, or nothing tells it from the map of an earlier process.
 bool attached_process_disowns_map(const struct attached_process *process, const char *path);
+
+// Whether the file lies where it would without ASLR.
+bool mmap_shows_fixed_layout(const struct mmap_record *file);

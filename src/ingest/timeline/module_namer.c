@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "base/code/frame_kind.h"
 #include "ingest/header/features.h"
+#include "ingest/header/map_checks.h"
 #include "ingest/header/simpleperf.h"
 #include "ingest/header/simpleperf_symbols.h"
 #include "ingest/timeline/mapped_files.h"
@@ -21,7 +22,6 @@ struct module_namer {
 	struct mapped_files *files;
 	struct process_lives *lives;
 	struct simpleperf_symbols *listed; // May be NULL.
-	GArray *doubts;			   // Of struct doubted_code; NULL until they are sought.
 };
 
 static int32_t machine_of(unsigned cpumode, int32_t pid)
@@ -93,7 +93,6 @@ void module_namer_destroy(struct module_namer *namer)
 	mapped_files_destroy(namer->files);
 	process_lives_destroy(namer->lives);
 	g_clear_pointer(&namer->listed, simpleperf_symbols_destroy);
-	g_clear_pointer(&namer->doubts, g_array_unref);
 	g_free(namer);
 }
 
@@ -231,11 +230,11 @@ struct mapping module_namer_anonymous(struct module_namer *namer, struct recorde
 
 const GArray *module_namer_doubts(struct module_namer *namer, struct recorded_process jvm)
 {
-	const struct recording *recording = namer->recording;
-	if (!namer->doubts && recording->doubts.find)
-		namer->doubts = recording->doubts.find(
-			recording, module_namer_anonymous(namer, jvm, 0, 0).module, jvm.started_at);
-	return namer->doubts;
+	struct map_checks *checks = namer->recording->map_checks;
+	if (!checks || !namer->recording->can_be_read_again ||
+	    (jvm.started_at && checks->started_jvms_keep_code))
+		return NULL;
+	return checks->doubted_code(checks, module_namer_anonymous(namer, jvm, 0, 0).module);
 }
 
 const struct module *module_namer_jit_function(struct module_namer *namer, int32_t pid,

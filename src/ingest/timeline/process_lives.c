@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/threads/timings.h"
+#include "ingest/each_record.h"
+#include "ingest/header/map_checks.h"
 #include "ingest/timeline/attached_process.h"
 
 #define SECOND INT64_C(1000000000)
@@ -23,7 +25,30 @@ struct process_lives {
 	struct wall_clock *clock;
 	GHashTable *map_writers; // A pid to the last struct map_writer that had it.
 	GHashTable *pids;	 // A pid to its struct last_times. NULL until it is needed.
+	// Only for a recording that cannot be read again: the pids of JVMs, and of those without
+	// ASLR.
+	GHashTable *jvms, *fixed_layouts;
 };
+
+void process_lives_note_mmap(struct process_lives *lives, const struct mmap_record *mmap)
+{
+	if (lives->recording->can_be_read_again)
+		return;
+	if (path_is_jvm(mmap->path))
+		g_hash_table_add(lives->jvms, GINT_TO_POINTER(mmap->pid));
+	if (mmap_shows_fixed_layout(mmap))
+		g_hash_table_add(lives->fixed_layouts, GINT_TO_POINTER(mmap->pid));
+}
+
+// These come by address, so generated code may be ahead of the files that tell about it.
+static void note_opening(struct process_lives *lives)
+{
+	struct bytes rest = lives->recording->opening;
+	struct mmap_record mmap;
+	for (const struct record *record; (record = record_take(&rest, false));)
+		if (mmap_record_decode(record, &mmap))
+			process_lives_note_mmap(lives, &mmap);
+}
 
 struct process_lives *process_lives_create(const struct recording *recording,
 					   struct wall_clock *clock)
@@ -33,13 +58,18 @@ struct process_lives *process_lives_create(const struct recording *recording,
 		.recording = recording,
 		.clock = clock,
 		.map_writers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.jvms = g_hash_table_new(NULL, NULL),
+		.fixed_layouts = g_hash_table_new(NULL, NULL),
 	};
+	note_opening(lives);
 	return lives;
 }
 
 void process_lives_destroy(struct process_lives *lives)
 {
 	g_hash_table_unref(lives->map_writers);
+	g_hash_table_unref(lives->jvms);
+	g_hash_table_unref(lives->fixed_layouts);
 	g_clear_pointer(&lives->pids, g_hash_table_unref);
 	g_free(lives);
 }
@@ -76,10 +106,11 @@ static int64_t start_of_running(int32_t pid)
 	return boot_time() + ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
-static void note_task(GHashTable *pids, const struct record *record)
+static void note_task(void *pids, const struct record *record)
 {
 	struct task_record task;
-	if (!task_record_decode(record, &task) || task.pid != task.tid || task.is_made_up)
+	if ((record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT) ||
+	    !task_record_decode(record, &task) || task.pid != task.tid || task.is_made_up)
 		return;
 	struct last_times *last = g_hash_table_lookup(pids, GINT_TO_POINTER(task.pid));
 	if (!last) {
@@ -94,18 +125,12 @@ static void note_task(GHashTable *pids, const struct record *record)
 	last->fork = MAX(last->fork, task.time);
 }
 
-// Samples are named before the records after them are read, so this takes a walk of its own. That
-// sees only a plain file's records.
+// Samples are named before the records after them are read, so this takes a walk of its own.
 static struct last_times last_times_of(struct process_lives *lives, int32_t pid)
 {
 	if (!lives->pids) {
-		const struct recording *recording = lives->recording;
 		lives->pids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		struct bytes rest = recording->is_swapped ? (struct bytes){ 0 }
-							  : recording_main_records(recording);
-		for (const struct record *record; (record = record_take(&rest, false));)
-			if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
-				note_task(lives->pids, record);
+		recording_each_record(lives->recording, note_task, lives->pids);
 	}
 	const struct last_times *last = g_hash_table_lookup(lives->pids, GINT_TO_POINTER(pid));
 	return last ? *last : (struct last_times){ 0 };
@@ -206,6 +231,12 @@ static struct file_evidence evidence_for(struct process_lives *lives,
 					 &evidence);
 	evidence.pid_reused_ns =
 		(written_ns ? start_of_successor(lives, process) : 0) ?: running_since;
+	// A pipe does not tell in time of a later process with the pid. But with ASLR, the map of
+	// that one would name other addresses.
+	evidence.is_unchecked =
+		is_map && !lives->recording->symfs &&
+		g_hash_table_contains(lives->fixed_layouts, GINT_TO_POINTER(process.pid)) &&
+		may_have_come_round(process.pid);
 	int64_t end = wall_clock_end(clock);
 	if (end && written_ns > end)
 		evidence.ended_ns = gone_by(lives, process.pid);
@@ -218,6 +249,13 @@ struct file_evidence process_lives_evidence(struct process_lives *lives,
 	return evidence_for(lives, process, path, false);
 }
 
+static bool is_unchecked_jvm(const struct process_lives *lives, struct recorded_process process)
+{
+	const struct map_checks *checks = lives->recording->map_checks;
+	return checks && !(process.started_at && checks->started_jvms_keep_code) &&
+	       g_hash_table_contains(lives->jvms, GINT_TO_POINTER(process.pid));
+}
+
 struct file_evidence process_lives_map_evidence(struct process_lives *lives,
 						struct recorded_process process, const char *path)
 {
@@ -226,6 +264,7 @@ struct file_evidence process_lives_map_evidence(struct process_lives *lives,
 	if (!writer || writer->process.started_at != process.started_at) {
 		writer = g_new(struct map_writer, 1);
 		*writer = (struct map_writer){ process, evidence_for(lives, process, path, true) };
+		writer->evidence.is_unchecked |= is_unchecked_jvm(lives, process);
 		g_hash_table_insert(lives->map_writers, key, writer);
 	}
 	return writer->evidence;

@@ -337,7 +337,9 @@ static bool map_in_process(struct timeline *timeline, const struct mmap_record *
 	}
 	lay_over(timeline, mappings, false, mapping, time);
 	mark_code_memory(process, mapping, false);
-	if (mapping.module && strstr(mmap->path, "/libjvm.so"))
+	if (mapping.module)
+		process_lives_note_mmap(module_namer_lives(timeline->namer), mmap);
+	if (mapping.module && path_is_jvm(mmap->path))
 		meet_jvm(timeline, process, mmap);
 	return path_is_jitdump(mmap->path) &&
 	       jit_code_add_file(jit_code_of(timeline, process, mmap), mmap);

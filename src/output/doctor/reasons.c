@@ -11,6 +11,7 @@ static const char *const refusals[] = {
 	[VERDICT_CHANGED] = "has changed since it ran",
 	[VERDICT_BEFORE_PROCESS] = "is or may be older than its process",
 	[VERDICT_AFTER_PROCESS] = "was written after its process had ended",
+	[VERDICT_UNCHECKED] = "cannot be checked, as the recording came through a pipe",
 };
 
 static char *why_unused(const struct culprit *culprit)

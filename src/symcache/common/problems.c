@@ -34,6 +34,8 @@ static const char *const texts[PROBLEM_COUNT] = {
 		"map files not used, as they are or may be older than the recorded processes",
 	[PROBLEM_PERF_MAP_OF_LATER_PROCESS] =
 		"map files not used, as they were written after the recorded processes had ended",
+	[PROBLEM_PERF_MAP_UNCHECKED] =
+		"map files not used, as they can be checked only against a recording in a file",
 	[PROBLEM_PERF_MAP_OF_OTHER_HOST] = "map files not used, as the recording is another host's",
 	[PROBLEM_PERF_MAP_DAMAGED] = "skipped lines that are not \"START SIZE NAME\" in map files",
 	[PROBLEM_PERF_MAP_AMBIGUOUS] =

@@ -86,6 +86,8 @@ static void report_unused(struct problems *problems, const struct module *module
 		problems_add(problems, PROBLEM_PERF_MAP_OF_EARLIER_PROCESS, file.path);
 	else if (file.verdict == VERDICT_AFTER_PROCESS)
 		problems_add(problems, PROBLEM_PERF_MAP_OF_LATER_PROCESS, file.path);
+	else if (file.verdict == VERDICT_UNCHECKED)
+		problems_add(problems, PROBLEM_PERF_MAP_UNCHECKED, file.path);
 	else if (file.verdict == VERDICT_OTHER_HOST)
 		problems_add(problems, PROBLEM_PERF_MAP_OF_OTHER_HOST, file.path);
 	else

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "base/code/marks.h"
 #include "base/code/tiers.h"
 #include "unwind/code/code_flow.h"
 
@@ -69,6 +70,12 @@ static bool may_be_in_jvm_prologue(uint64_t offset)
 	return offset <= 12 || (offset < 48 && (step == 0 || step == 7 || step == 8 || step == 12));
 }
 
+static bool has_tier(struct symcache *cache, const struct site *site, const char *tier)
+{
+	const char *name = site_names_symbol(symcache_names(cache, site));
+	return name && g_strcmp0(tier_of_name(name), tier) == 0;
+}
+
 static bool map_says_frameless(const struct code_query *query, const struct site *site,
 			       enum managed_kind managed)
 {
@@ -77,18 +84,30 @@ static bool map_says_frameless(const struct code_query *query, const struct site
 		return false;
 	if (managed == MANAGED_JVM_METHOD && query->arch->elf_machine == EM_X86_64)
 		return may_be_in_jvm_prologue(offset);
+	// An interpreted function's code is a trampoline, most of which makes and leaves the frame.
 	if (managed == MANAGED_V8_FUNCTION)
-		return offset <= LONGEST_V8_PROLOGUE_BYTES;
+		return offset <= LONGEST_V8_PROLOGUE_BYTES ||
+		       has_tier(query->cache, site, "interpreted");
 	// Any of .NET's optimized methods may have none.
-	const char *name = managed ? NULL : site_names_symbol(symcache_names(query->cache, site));
-	return offset <= 1 || (name && g_strcmp0(tier_of_name(name), "optimized") == 0);
+	return offset <= 1 || (!managed && has_tier(query->cache, site, "optimized"));
+}
+
+// Where copies of a function have lain with different starts, any address may be in a prologue.
+static bool has_unknown_start(struct symcache *cache, const struct site *site)
+{
+	if (site->module->kind != MODULE_ANONYMOUS || site->is_return_address)
+		return false;
+	const char *name = site_names_symbol(symcache_names(cache, site));
+	return name && strcmp(name, AMBIGUOUS_NAME) != 0;
 }
 
 bool generated_code_is_frameless(struct site_cache *cache, const struct site *site)
 {
 	const struct arch *arch = arch_of(site->module->elf_machine);
 	struct function_extent function = symcache_function_extent(cache->shared, site);
-	if (!arch || !function.size || (function.managed && site->is_return_address) ||
+	if (!function.size)
+		return has_unknown_start(cache->shared, site);
+	if (!arch || (function.managed && site->is_return_address) ||
 	    function.size >= SMALLEST_CODE_BLOB)
 		return false;
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
@@ -105,4 +124,13 @@ bool generated_code_is_frameless(struct site_cache *cache, const struct site *si
 	return fetch(&query, function.offset).size
 		       ? instructions_say_frameless(&query, function.managed)
 		       : map_says_frameless(&query, site, function.managed);
+}
+
+bool generated_code_may_be_epilogue(struct site_cache *cache, const struct site *site)
+{
+	if (site->module->kind != MODULE_ANONYMOUS || site->is_return_address)
+		return false;
+	uint64_t size = symcache_function_extent(cache->shared, site).size;
+	return size && size < SMALLEST_CODE_BLOB &&
+	       symcache_rule(cache->shared, site).kind > RULE_FROM_FP;
 }

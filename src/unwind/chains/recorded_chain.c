@@ -1,6 +1,8 @@
 #include "unwind/chains/recorded_chain.h"
 
+#include "ingest/header/map_checks.h"
 #include "unwind/chains/frame_state.h"
+#include "unwind/chains/generated_frame.h"
 #include "unwind/sites/code_facts.h"
 #include "unwind/sites/contexts.h"
 
@@ -50,6 +52,14 @@ static bool is_last_frame(struct site_cache *cache, struct code_context *context
 	       code_facts_at(cache, context, arch, address, true)->ends_fiber;
 }
 
+static bool is_seen_to_skip_caller(const struct chain_reading *reading, const struct site *site)
+{
+	struct map_checks *checks = reading->map_checks;
+	return checks && !reading->is_whole &&
+	       generated_code_may_be_epilogue(reading->cache, site) &&
+	       checks->skips_caller(checks, site->module, site->offset);
+}
+
 static struct cached_site *examine(const struct chain_reading *reading,
 				   struct code_context *context, uint64_t address,
 				   bool is_return_address)
@@ -64,6 +74,8 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
 	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
+	if (site->frame == FRAME_KEPT && is_seen_to_skip_caller(reading, site->site))
+		site->frame = FRAME_ABSENT;
 	if (site->frame == FRAME_ABSENT && is_return_address &&
 	    symcache_rule(reading->cache->shared, site->site).caller == CALLER_ON_OTHER_STACK)
 		site->frame = FRAME_LEFT_BEHIND;

@@ -11,6 +11,7 @@ struct chain_reading {
 	struct site_cache *cache;
 	struct hidden_callers *hidden;
 	struct known_callers *known;
+	struct map_checks *map_checks; // May be NULL.
 	const struct task_view *task;
 	const struct sample *sample;
 	uint64_t length;   // Of the part of the chain that is read.

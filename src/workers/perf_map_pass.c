@@ -1,11 +1,15 @@
-#include "workers/jvm_map_pass.h"
+#include "workers/perf_map_pass.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 
+#include "ingest/header/map_checks.h"
 #include "ingest/header/wall_clock.h"
+#include "ingest/open_recording.h"
 #include "unwind/unwinder.h"
 #include "workers/freed_code.h"
-#include "workers/preview.h"
+#include "workers/sample_pass.h"
+#include "workers/skipped_callers.h"
 
 #define KEEPS_CODE_FLAG "-XX:-MethodFlushing"
 // For the search for the next entry of a map.
@@ -24,11 +28,24 @@ struct survey {
 	const struct recording *recording;
 	struct symcache *cache;
 	meetings_by_site_id meetings;
+	struct chain_links links;
 };
 
 struct surveyor {
 	struct unwinder *unwinder;
 	meetings_by_site_id meetings;
+	struct chain_links links;
+};
+
+struct map_pass {
+	struct map_checks checks;
+	const struct recording *recording;
+	const struct symcache_options *options;
+	pthread_mutex_t lock; // Guards the rest, and is held while the pass runs.
+	// Of struct doubted_code and struct code_address. NULL until the pass has run; then
+	// immutable.
+	GArray *doubts, *frameless;
+	bool has_told_of_pipe;
 };
 
 static void meet(meetings_by_site_id *meetings, struct meeting met)
@@ -46,6 +63,7 @@ static void begin(void *context, void *state)
 {
 	const struct survey *survey = context;
 	struct surveyor *worker = state;
+	chain_links_init(&worker->links);
 	worker->unwinder =
 		unwinder_create(survey->recording, survey->cache,
 				&(struct unwind_options){ .max_stack = LARGEST_MAX_STACK });
@@ -67,6 +85,7 @@ static void see_stack(const void *context G_GNUC_UNUSED, void *state, const stru
 			       (i + 1 < stack.depth && stack.sites[i + 1]->module == site->module);
 		meet(&worker->meetings, (struct meeting){ site, time, time, is_code });
 	}
+	chain_links_add_stack(&worker->links, &stack);
 }
 
 static void collect(void *context, void *state)
@@ -77,6 +96,8 @@ static void collect(void *context, void *state)
 		if (worker->meetings.items[id].site)
 			meet(&survey->meetings, worker->meetings.items[id]);
 	g_free(worker->meetings.items);
+	chain_links_add_all(&survey->links, &worker->links);
+	chain_links_deinit(&worker->links);
 	unwinder_destroy(worker->unwinder);
 }
 
@@ -110,13 +131,22 @@ static int compare_modules(const void *left, const void *right)
 				  : 0;
 }
 
+static bool has_jvm_method(struct symcache *cache, const struct meeting *meetings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (symcache_function_extent(cache, meetings[i].site).managed == MANAGED_JVM_METHOD)
+			return true;
+	return false;
+}
+
 static void judge_map(struct symcache *cache, const struct wall_clock *clock,
 		      const struct meeting *meetings, size_t count, GArray *doubts)
 {
 	const struct module *module = meetings->site->module;
 	struct module_file map = symcache_module_file(cache, module);
 	struct stat status;
-	if (map.state != FILE_USED || stat(map.path, &status) < 0)
+	if (map.state != FILE_USED || stat(map.path, &status) < 0 ||
+	    !has_jvm_method(cache, meetings, count))
 		return;
 	int64_t dumped_ns = nanoseconds_of(status.st_mtim);
 	g_autofree struct met_address *addresses = g_new(struct met_address, count);
@@ -158,49 +188,101 @@ static bool was_told_to_keep_code(const struct recording *recording)
 	       memmem(words.data, words.size, KEEPS_CODE_FLAG, sizeof(KEEPS_CODE_FLAG));
 }
 
-// NULL if the JVM has no map.
-static GArray *survey_in(const struct run *run, const struct recording *original,
-			 const struct module *jvm_code)
+// Does nothing if `code` has no map.
+static void survey_in(const struct run *run, struct map_pass *pass, const struct module *code)
 {
-	struct recording recording = *original;
-	recording.run = run;
-	if (!recording.folder)
-		recording.name = "/dev/stdin"; // That may be a file.
-	struct symcache_options options =
-		*(const struct symcache_options *)recording.doubts.context;
+	struct symcache_options options = *pass->options;
 	options.inlines = options.lines = false;
 	SCOPED(symcache_destroy) struct symcache *cache = symcache_create(run, &options);
-	if (symcache_module_file(cache, jvm_code).state != FILE_USED)
-		return NULL;
-	struct survey survey = { .recording = &recording, .cache = cache };
-	const struct sample_pass pass = {
+	if (symcache_module_file(cache, code).state != FILE_USED)
+		return;
+	SCOPED(recording_destroy) struct recording *again = NULL;
+	// The main pass tells of all failures.
+	SCOPED(error_destroy)
+	struct error *err = recording_open_again(run, pass->recording, &again);
+	err = err ?: recording_use_files(again, pass->recording->symfs, NULL);
+	if (err)
+		return;
+	struct survey survey = { .recording = again, .cache = cache };
+	chain_links_init(&survey.links);
+	const struct sample_pass samples = {
 		.context = &survey,
 		.state_size = sizeof(struct surveyor),
 		.begin = begin,
 		.visit = see_stack,
 		.collect = collect,
 	};
-	// A pipe cannot be read again, and the main pass tells of all other failures.
-	SCOPED(error_destroy)
-	struct error *err G_GNUC_UNUSED = preview_run(&recording, &pass, SETTING_STITCH);
-	GArray *doubts = g_array_new(FALSE, FALSE, sizeof(struct doubted_code));
-	judge_maps(&survey, doubts);
+	err = sample_pass_run(&samples, again, NULL);
+	pass->doubts = g_array_new(FALSE, FALSE, sizeof(struct doubted_code));
+	judge_maps(&survey, pass->doubts);
+	pass->frameless = skipped_callers_find(cache, &survey.links);
 	g_free(survey.meetings.items);
-	return doubts;
+	chain_links_deinit(&survey.links);
 }
 
-static GArray *find_doubts(const struct recording *recording, const struct module *jvm_code,
-			   bool was_started)
+// Returns whether there are results.
+static bool run_once(struct map_pass *pass, const struct module *code)
 {
-	if (was_started && was_told_to_keep_code(recording))
-		return NULL;
-	SCOPED(run_destroy) struct run *run = NULL;
-	SCOPED(error_destroy) struct error *err = run_create(pool_size(recording->run->pool), &run);
-	return err ? NULL : survey_in(run, recording, jvm_code);
+	pthread_mutex_lock(&pass->lock);
+	if (!pass->doubts) {
+		SCOPED(run_destroy) struct run *run = NULL;
+		SCOPED(error_destroy)
+		struct error *err = run_create(pool_size(pass->recording->run->pool), &run);
+		if (!err)
+			survey_in(run, pass, code);
+	}
+	bool has_run = pass->doubts;
+	pthread_mutex_unlock(&pass->lock);
+	return has_run;
 }
 
-void jvm_map_pass_offer(struct recording *recording, const struct symcache_options *options)
+static const GArray *doubted_code(struct map_checks *checks, const struct module *jvm_code)
 {
-	recording->doubts.find = find_doubts;
-	recording->doubts.context = options;
+	struct map_pass *pass = CONTAINER_OF(checks, struct map_pass, checks);
+	return run_once(pass, jvm_code) ? pass->doubts : NULL;
+}
+
+static void tell_of_pipe(struct map_pass *pass)
+{
+	pthread_mutex_lock(&pass->lock);
+	if (!pass->has_told_of_pipe)
+		warnings_add(
+			pass->recording->run->warnings, WARNING_NOTICE,
+			"%s can be read only once, so the caller of any sampled function of a perf "
+			"map may be missing; record to a file",
+			pass->recording->name);
+	pass->has_told_of_pipe = true;
+	pthread_mutex_unlock(&pass->lock);
+}
+
+static bool skips_caller(struct map_checks *checks, const struct module *code, uint64_t address)
+{
+	struct map_pass *pass = CONTAINER_OF(checks, struct map_pass, checks);
+	if (!pass->recording->can_be_read_again) {
+		tell_of_pipe(pass);
+		return true;
+	}
+	return !run_once(pass, code) ||
+	       code_addresses_have(pass->frameless, (struct code_address){ code->pid, address });
+}
+
+static void destroy(struct map_checks *checks)
+{
+	struct map_pass *pass = CONTAINER_OF(checks, struct map_pass, checks);
+	g_clear_pointer(&pass->doubts, g_array_unref);
+	g_clear_pointer(&pass->frameless, g_array_unref);
+	pthread_mutex_destroy(&pass->lock);
+	g_free(pass);
+}
+
+void perf_map_pass_offer(struct recording *recording, const struct symcache_options *options)
+{
+	struct map_pass *pass = g_new(struct map_pass, 1);
+	*pass = (struct map_pass){
+		.checks = { was_told_to_keep_code(recording), doubted_code, skips_caller, destroy },
+		.recording = recording,
+		.options = options,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	recording->map_checks = &pass->checks;
 }

@@ -1,0 +1,20 @@
+// What only the whole of a recording can tell of the code in its perf maps. Finding that out takes
+// the unwinder, so a layer above provides it.
+// Threads: any may ask. The first question may take a pass over the recording, which others wait
+// for. Ownership: the recording destroys it.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/code/module.h"
+
+struct map_checks {
+	bool started_jvms_keep_code; // Those that the recording has the start of.
+	// The struct doubted_code of all processes, borrowed; NULL if this JVM has no map.
+	const GArray *(*doubted_code)(struct map_checks *checks, const struct module *jvm_code);
+	// Whether a chain of frame pointers that starts at the address skips a caller.
+	bool (*skips_caller)(struct map_checks *checks, const struct module *code,
+			     uint64_t address);
+	void (*destroy)(struct map_checks *checks);
+};
