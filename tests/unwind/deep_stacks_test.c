@@ -10,6 +10,7 @@
 enum function {
 	LEAF = 0x1010,
 	MIDDLE = 0x1110,
+	CALL_OF_LEAF = 0x1120, // In the same function.
 	MAIN = 0x1210,
 };
 
@@ -27,7 +28,7 @@ static struct words chain_of_depth(size_t depth)
 	uint64_t *chain = keep(g_new(uint64_t, depth + 1));
 	chain[0] = PERF_CONTEXT_USER;
 	for (size_t i = 1; i <= depth; i++)
-		chain[i] = i == 1 ? LEAF : i < depth ? MIDDLE : MAIN;
+		chain[i] = i == 1 ? LEAF : i == depth ? MAIN : i == 2 ? CALL_OF_LEAF : MIDDLE;
 	return (struct words){ chain, depth + 1 };
 }
 

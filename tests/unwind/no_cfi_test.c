@@ -473,7 +473,7 @@ static const struct {
 	{ "JS:f", 0x80, { NEAR }, { OBJECT, 2, OBJECT, OBJECT }, IN_DOUBT },
 	// The interpreter has its return address in %rcx, and the size of the arguments in %rbx.
 	{ "JS:f", 0x80, { OBJECT }, { OBJECT, NEAR, OBJECT, 16 }, IN_DOUBT },
-	{ "JS:f", 0x80, { OBJECT }, { OBJECT, JIT + 0x110, OBJECT, 16 }, BY_FP },
+	{ "JS:f", 0x80, { OBJECT }, { OBJECT, JIT + 0x110, OBJECT, 16 }, IN_DOUBT }, // Recursion.
 };
 
 TEST_EACH(the_registers_of_a_calling_convention_tell_whether_there_is_a_frame, register_frames)
