@@ -7,6 +7,8 @@
 // A function that is sampled at more addresses below one return address is really called there.
 #define MOST_FRAMELESS_ADDRESSES 16
 #define MOST_ADDRESSES_OF_EPILOGUE 3 // A check for a safepoint or of the arguments, and the return.
+// With more samples in an epilogue, the function's body has some too, which show its true caller.
+#define MOST_SAMPLES_WITHOUT_WITNESS 8
 
 struct chain_link {
 	const struct site *inner, *outer;
@@ -161,9 +163,13 @@ static enum testimony seek_detour(struct calls calls, const struct call *call)
 static enum testimony hear(struct calls calls, const struct call *first, const struct call *end)
 {
 	bool is_proven = end - first > MOST_FRAMELESS_ADDRESSES;
-	for (const struct call *call = first; call < end; call++)
+	uint64_t samples = 0;
+	for (const struct call *call = first; call < end; call++) {
 		is_proven |= call->link.inner->is_return_address;
-	if (!is_proven && end - first <= MOST_ADDRESSES_OF_EPILOGUE &&
+		samples += call->link.count;
+	}
+	if (!is_proven && samples <= MOST_SAMPLES_WITHOUT_WITNESS &&
+	    end - first <= MOST_ADDRESSES_OF_EPILOGUE &&
 	    calls.callee_counts.items[first->link.outer->id] > 1)
 		return AGAINST_FRAME;
 	enum testimony testimony = seek_detour(calls, first);

@@ -5,7 +5,7 @@
 //	other samples:		g <- R		so the call before R leads to g,
 //				f <- g		which calls f
 //
-// The third line is not needed if f is met below R at no more addresses than an epilogue has.
+// The third line is not needed if f is met below R only a few times, at a few addresses.
 // A call through a pointer may lead to both, so it takes half of the samples at A to be suspect.
 // Threads: each worker has links of its own, which one thread then adds up and judges.
 #pragma once

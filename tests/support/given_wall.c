@@ -61,6 +61,8 @@ static void add_with_stack(struct given_sample sample, const char *stack)
 		uint64_t own = address >= KERNEL_START ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 		if (own != context)
 			chain[count++] = context = own;
+		else if (own == PERF_CONTEXT_USER) // Each callee has a call of its own.
+			address += chain[count - 1] / 0x100 % 0x80;
 		chain[count++] = address;
 	}
 	sample.kernel = chain[0] == PERF_CONTEXT_KERNEL;

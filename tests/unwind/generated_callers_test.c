@@ -125,6 +125,7 @@ static const struct {
 	{ "f1h1", "." },
 	{ "f1g1h1 f2h1", ".?" },
 	{ "g2h1 f2h1 g3h1 g4h1 g5h1", ".?..." }, // No sample shows that g calls f.
+	{ "g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 f1h1", ".........?" },
 	{ "f1g1h1 f2h1 f3h1 f4h1 f5h1", ".????" },
 	{ "f1g1h1 f2h1 f2h2", ".??" },		   // It holds for the address.
 	{ "f1g1h1 f1g1h1 f1h1", "..." },	   // Most samples there have their caller.
