@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "ingest/each_record.h"
 #include "ingest/timeline/jit_code.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -34,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct recording recording = { .run = run,
 				       .name = "recording",
 				       .events = { .all = { &event, 1, 1 }, .have_times = true } };
-	struct module_namer *namer = module_namer_create(&recording);
+	struct module_namer *namer = module_namer_create(&recording, recording_each_record);
 	struct jit_code *code = jit_code_create(
 		&recording, namer, (struct recorded_process){ .pid = 1, .started_at = 2 });
 	jit_code_add_file(code, &(struct mmap_record){ .pid = 1, .time = 3, .path = path });

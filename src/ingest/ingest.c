@@ -12,6 +12,7 @@
 #include "base/prefetch.h"
 #include "base/run_sort.h"
 #include "ingest/cut.h"
+#include "ingest/each_record.h"
 #include "ingest/format/record_name.h"
 #include "ingest/header/record_command.h"
 #include "ingest/scan/counter_reads.h"
@@ -73,7 +74,7 @@ struct ingest *ingest_create(const struct recording *recording, enum chunk_order
 	// the records that perf then makes up for the start.
 	ingest->waits_for_end = recording->sources->len > 1 || recording->events.write_backward ||
 				command.synthesizes_last || holds_reads;
-	ingest->namer = module_namer_create(recording);
+	ingest->namer = module_namer_create(recording, recording_each_record);
 	ingest->names = thread_names_create();
 	ingest->timeline = timeline_create(recording, ingest->namer, ingest->names);
 	ingest->counter_reads = counter_reads_create(holds_reads);

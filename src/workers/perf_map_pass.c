@@ -212,7 +212,8 @@ static void survey_in(const struct run *run, struct map_pass *pass, const struct
 		.visit = see_stack,
 		.collect = collect,
 	};
-	err = sample_pass_run(&samples, again, NULL);
+	SCOPED(error_destroy)
+	struct error *failure G_GNUC_UNUSED = sample_pass_run(&samples, again, NULL);
 	pass->doubts = g_array_new(FALSE, FALSE, sizeof(struct doubted_code));
 	judge_maps(&survey, pass->doubts);
 	pass->frameless = skipped_callers_find(cache, &survey.links);

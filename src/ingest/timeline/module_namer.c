@@ -72,13 +72,13 @@ void module_namer_add_build_id(struct module_namer *namer, const struct build_id
 			    g_memdup2(&record->id, sizeof(record->id)));
 }
 
-struct module_namer *module_namer_create(const struct recording *recording)
+struct module_namer *module_namer_create(const struct recording *recording, record_walk *walk)
 {
 	struct module_namer *namer = g_new0(struct module_namer, 1);
 	namer->recording = recording;
 	namer->clock = wall_clock_of(recording);
 	namer->files = mapped_files_create(&namer->clock);
-	namer->lives = process_lives_create(recording, &namer->clock);
+	namer->lives = process_lives_create(recording, &namer->clock, walk);
 	namer->listed = simpleperf_symbols_read(recording);
 	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct cursor section = feature_cursor(recording, FEATURE_BUILD_ID);

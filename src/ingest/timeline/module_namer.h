@@ -9,7 +9,7 @@
 struct module_namer;
 
 // Knows the build ids of the recording's BUILD_ID section.
-struct module_namer *module_namer_create(const struct recording *recording);
+struct module_namer *module_namer_create(const struct recording *recording, record_walk *walk);
 void module_namer_destroy(struct module_namer *namer);
 // Forgets all files, and the processes but for `living`, which has pointers to pids as its keys.
 void module_namer_forget(struct module_namer *namer, GHashTable *living);

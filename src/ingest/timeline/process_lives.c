@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/threads/timings.h"
-#include "ingest/each_record.h"
 #include "ingest/header/map_checks.h"
 #include "ingest/timeline/attached_process.h"
 
@@ -23,6 +22,7 @@ struct last_times {
 struct process_lives {
 	const struct recording *recording;
 	struct wall_clock *clock;
+	record_walk *walk;
 	GHashTable *map_writers; // A pid to the last struct map_writer that had it.
 	GHashTable *pids;	 // A pid to its struct last_times. NULL until it is needed.
 	// Only for a recording that cannot be read again: the pids of JVMs, and of those without
@@ -51,12 +51,13 @@ static void note_opening(struct process_lives *lives)
 }
 
 struct process_lives *process_lives_create(const struct recording *recording,
-					   struct wall_clock *clock)
+					   struct wall_clock *clock, record_walk *walk)
 {
 	struct process_lives *lives = g_new(struct process_lives, 1);
 	*lives = (struct process_lives){
 		.recording = recording,
 		.clock = clock,
+		.walk = walk,
 		.map_writers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.jvms = g_hash_table_new(NULL, NULL),
 		.fixed_layouts = g_hash_table_new(NULL, NULL),
@@ -130,7 +131,7 @@ static struct last_times last_times_of(struct process_lives *lives, int32_t pid)
 {
 	if (!lives->pids) {
 		lives->pids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		recording_each_record(lives->recording, note_task, lives->pids);
+		lives->walk(lives->recording, note_task, lives->pids);
 	}
 	const struct last_times *last = g_hash_table_lookup(lives->pids, GINT_TO_POINTER(pid));
 	return last ? *last : (struct last_times){ 0 };
