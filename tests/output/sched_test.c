@@ -165,6 +165,9 @@ TEST_EACH(the_ids_of_events_tell_that_cpus_were_not_recorded, scopes)
 	given_record(.type = RECORD_ID_INDEX, .body = index, .size = sizeof(index));
 	given_runs_of_two_threads();
 	assert_contains(timehist(""), scopes[_i].line);
+	write_recording(.pipe = true);
+	assert_contains(squeeze(shell_ok("cat perf.data | fastreport sched timehist")),
+			scopes[_i].line);
 }
 
 TEST(an_id_that_passes_to_a_new_thread_starts_anew)

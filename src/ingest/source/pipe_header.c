@@ -2,6 +2,7 @@
 
 #include "ingest/header/byte_order.h"
 #include "ingest/header/features.h"
+#include "ingest/header/preamble.h"
 #include "ingest/source/payload_stream.h"
 
 // perf writes its header records first, so a stream that goes on for longer has no more of them.
@@ -54,6 +55,8 @@ static struct error *read_header_record(struct recording *recording, struct byte
 		read_feature(recording, record_body(record));
 	else if (record->type == RECORD_EVENT_UPDATE)
 		read_update(recording, record_body(record));
+	else if (record->type == RECORD_ID_INDEX)
+		preamble_take_id_index(&recording->events, record);
 	else if (record->type == RECORD_HEADER_TRACING_DATA)
 		feature_keep_copy(recording, FEATURE_TRACING_DATA, payload);
 	return NULL;
