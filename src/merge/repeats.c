@@ -1,6 +1,7 @@
 #include "merge/repeats.h"
 
 #include "base/pages.h"
+#include "ingest/format/plain_sample.h"
 #include "ingest/format/record_prefetch.h"
 #include "merge/sample_key.h"
 #include "merge/tally.h"
@@ -114,13 +115,18 @@ void repeats_settle(struct tally *tally)
 }
 
 // The long way. If the sample gets an entry, `ret` has its number after the next flush.
+// `chain` may be NULL.
 __attribute__((noinline, flatten)) static void look_up(struct tally *tally,
-						       const struct chunk_item *item, uint32_t *ret)
+						       const struct chunk_item *item,
+						       const struct split_chain *chain,
+						       uint32_t *ret)
 {
 	struct selected_sample found;
 	enum verdict verdict = tally_select(tally, item, &found);
 	if (verdict == VERDICT_ADMITTED)
 		histogram_tell_next_item(&tally->histogram, ret);
+	if (verdict == VERDICT_ADMITTED && chain)
+		chain_ends_learn(&tally->chain_ends, chain, &found.stack);
 	if (verdict >= VERDICT_REJECTED)
 		tally_add_sample(tally, item, &found, verdict, found.sample.period);
 }
@@ -151,7 +157,7 @@ static void make_keys(struct tally *tally, struct key_maker *maker, struct batch
 		if (key_maker_make(maker, item, next) && next->period <= UINT32_MAX)
 			next++;
 		else
-			look_up(tally, item, NULL);
+			look_up(tally, item, NULL, NULL);
 	}
 	batch->keyed_count = (size_t)(next - batch->keyed);
 	// Close together, so that their misses in the TLB overlap too.
@@ -199,15 +205,54 @@ static void remember(struct tally *tally, struct sample_key key, uint32_t item)
 	*way = (struct repeat){ key, .item_plus_one = item + 1 };
 }
 
+// The short way, with the same `ret`. The filter has admitted a sample with these ends before.
+static bool add_by_ends(struct tally *tally, const struct keyed_sample *keyed,
+			const struct split_chain *chain, uint32_t *ret)
+{
+	const struct chunk_item *item = keyed->item;
+	struct selected_sample found;
+	if (!chain_ends_recall(&tally->chain_ends, chain, &found.stack) ||
+	    found.stack.depth > tally->options->selection.unwind.max_stack ||
+	    tally->has_labels[item->event->index])
+		return false;
+	found.sample.origin = plain_sample_origin(item->event, item->record);
+	found.sample.cpumode = PERF_RECORD_MISC_USER;
+	found.leaf_id = found.stack.site_ids[0];
+	unwinder_count_stacks(selector_unwinder(tally->selector), found.stack.depth,
+			      found.stack.end, 1);
+	histogram_tell_next_item(&tally->histogram, ret);
+	tally_add_sample(tally, item, &found, VERDICT_ADMITTED, keyed->period);
+	return true;
+}
+
+__attribute__((noinline)) static void
+add_news_with_chains(struct tally *tally, const struct batch *batch, uint32_t *items)
+{
+	const struct known_callers *known =
+		unwinder_known_callers(selector_unwinder(tally->selector));
+	struct split_chain chains[BATCH];
+	uint32_t site_ids[BATCH * SPLIT_CHAIN_ROOM], *room = site_ids;
+	for (size_t i = 0; i < batch->new_count; i++)
+		room = chain_split(known, batch->news[i]->item, room, &chains[i]);
+	for (size_t i = 0; i < batch->new_count; i++)
+		chain_ends_prefetch(&tally->chain_ends, &chains[i]);
+	for (size_t i = 0; i < batch->new_count; i++)
+		if (!add_by_ends(tally, batch->news[i], &chains[i], &items[i]))
+			look_up(tally, batch->news[i]->item, &chains[i], &items[i]);
+}
+
 static void count_news(struct tally *tally, const struct batch *batch)
 {
 	uint32_t items[BATCH];
-	for (size_t i = 0; i < batch->new_count; i++)
-		prefetch_fields(batch->news[i]->item->record);
 	for (size_t i = 0; i < batch->new_count; i++) {
 		items[i] = HASH_INDEX_ABSENT;
-		look_up(tally, batch->news[i]->item, &items[i]);
+		prefetch_fields(batch->news[i]->item->record);
 	}
+	if (tally->wants_stacks && !selector_tests_stacks(tally->selector))
+		add_news_with_chains(tally, batch, items);
+	else
+		for (size_t i = 0; i < batch->new_count; i++)
+			look_up(tally, batch->news[i]->item, NULL, &items[i]);
 	histogram_flush(&tally->histogram);
 	for (size_t i = 0; i < batch->new_count; i++)
 		if (items[i] != HASH_INDEX_ABSENT)

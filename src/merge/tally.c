@@ -48,6 +48,7 @@ void tally_destroy(struct tally *tally)
 	observer_deinit(&tally->observer);
 	histogram_deinit(&tally->histogram);
 	g_free(tally->repeats.buckets);
+	g_free(tally->chain_ends.slots);
 	label_sets_deinit(&tally->label_sets);
 	if (tally->plan->kind->state_deinit)
 		tally->plan->kind->state_deinit(tally->state);

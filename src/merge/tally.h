@@ -3,6 +3,7 @@
 #pragma once
 
 #include "merge/aggregate.h"
+#include "merge/chain_ends.h"
 #include "merge/histogram.h"
 #include "merge/label_sets.h"
 #include "merge/observation_kind.h"
@@ -29,6 +30,7 @@ struct tally {
 	struct observer observer;
 	struct histogram histogram;
 	struct repeats repeats; // Leads to the entries of `histogram`.
+	struct chain_ends chain_ends;
 	size_t entries_named, entries_searched;
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;

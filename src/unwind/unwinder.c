@@ -75,6 +75,11 @@ void unwinder_destroy(struct unwinder *unwinder)
 	g_free(unwinder);
 }
 
+const struct known_callers *unwinder_known_callers(const struct unwinder *unwinder)
+{
+	return &unwinder->known_callers;
+}
+
 const struct site *unwinder_site(struct unwinder *unwinder, const struct task_view *task,
 				 unsigned cpumode, uint64_t address)
 {

@@ -36,6 +36,7 @@ const struct site *unwinder_leaf(struct unwinder *unwinder, const struct chunk_i
 				 const struct sample *sample, uint32_t *id);
 struct stack unwinder_stack(struct unwinder *unwinder, const struct chunk_item *item,
 			    const struct sample *sample);
+const struct known_callers *unwinder_known_callers(const struct unwinder *unwinder);
 // For stacks that the caller has from an earlier sample.
 void unwinder_count_stacks(struct unwinder *unwinder, uint32_t depth, enum stack_end end,
 			   uint64_t count);

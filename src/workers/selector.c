@@ -328,6 +328,11 @@ bool selector_admits_event(const struct selector *selector, const struct event *
 	return !selector->selection->event_objections[event->index];
 }
 
+bool selector_tests_stacks(const struct selector *selector)
+{
+	return selector->selection->tests_stack;
+}
+
 bool selector_goes_by_code(const struct selector *selector, bool wants_stack)
 {
 	const struct selection *selection = selector->selection;

@@ -80,6 +80,8 @@ static inline enum verdict selector_accept(struct selector *selector, const stru
 
 // If not, all its samples get VERDICT_OUTSIDE.
 bool selector_admits_event(const struct selector *selector, const struct event *event);
+// Whether any frame but the sampled one can decide a verdict.
+bool selector_tests_stacks(const struct selector *selector);
 // Whether samples of one event at the same code always get the same verdict and stack, and weigh
 // their period. The code is the sampled address, and the chain if the stack is wanted.
 bool selector_goes_by_code(const struct selector *selector, bool wants_stack);

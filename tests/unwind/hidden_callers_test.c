@@ -109,6 +109,64 @@ TEST(a_hidden_caller_is_put_back_where_the_code_proves_it_and_else_marked)
 				 pairs[i].chain);
 }
 
+// The first make the callers known, the next the ends. `in_epilogue` hides a call from `self`.
+static void given_chains_that_differ_in_the_middle(void)
+{
+	const uint64_t self = label("in_frame") + 5, main = label("from_recursive");
+	const uint64_t leaves[] = { label("in_epilogue"), label("in_frame") };
+	for (uint64_t i = 0; i < 600; i++)
+		given_sample(.time = 10 + i,
+			     .chain = i < 200 ? WORDS(PERF_CONTEXT_USER, leaves[i % 2], self, main)
+					      : WORDS(PERF_CONTEXT_USER, leaves[i % 2], self,
+						      i < 400 ? self : main, self));
+}
+
+// Random chains of two threads, whose mappings change half way.
+static void given_chains_with_few_ends(uint32_t seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	const uint64_t leaves[] = { label("leaf"), label("in_epilogue"), label("in_frame"),
+				    label("in_use") };
+	// The last two come seldom.
+	const uint64_t callers[] = { label("from_recursive"), label("in_frame") + 5,
+				     label("from_pointer"),   label("from_leaf"),
+				     label("in_helper"),      UNMAPPED };
+	given_comm(.time = 2, .pid = DEFAULT_PID, .tid = DEFAULT_PID + 1, .name = "other");
+	for (uint64_t time = 1000; time < 8000; time += 2) {
+		if (time == 6000)
+			given_mmap(.time = time - 1, .start = leaves[0], .size = 1,
+				   .path = "/patch.so");
+		uint64_t words[8] = { PERF_CONTEXT_USER, leaves[g_rand_int_range(random, 0, 4)] };
+		size_t count = (size_t)g_rand_int_range(random, 2, G_N_ELEMENTS(words) + 1);
+		for (size_t i = 2; i < count; i++)
+			words[i] = callers[g_rand_int_range(random, 0,
+							    g_rand_boolean(random) ? 4 : 6)];
+		given_sample(.time = time, .pid = DEFAULT_PID,
+			     .tid = DEFAULT_PID + g_rand_int_range(random, 0, 2),
+			     .ip = time % 20 ? words[1] : leaves[0], .chain = { words, count });
+	}
+	write_recording();
+}
+
+static const char *const chain_options[] = {
+	"-s pid,symbol", "--max-stack 5", "--focus helper", "--ignore main", "--symbols leaf",
+};
+
+// A filter on CPUs, here one that admits all, has the unwinder read every chain.
+TEST_EACH(a_chain_whose_ends_are_known_gets_the_stack_that_the_unwinder_would_find, chain_options)
+{
+	given_event(.name = "without-copies");
+	assemble();
+	given_chains_that_differ_in_the_middle();
+	given_chains_with_few_ends((uint32_t)_i);
+	const char *report =
+		format("fastreport report -n --no-children -g folded,0,count,address %s",
+		       chain_options[_i]);
+	const char *by_ends = shell_ok("%s", report);
+	assert_contains(by_ends, GAP);
+	assert_same_text(by_ends, shell_ok("%s --cpu 0", report));
+}
+
 TEST(a_caller_that_is_put_back_is_at_its_call_if_it_has_only_one)
 {
 	assemble();

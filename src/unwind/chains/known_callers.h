@@ -5,7 +5,7 @@
 
 #include "unwind/sites/frames.h"
 
-#define KNOWN_CALLER_SLOTS 2048
+#define KNOWN_CALLER_SLOTS 8192
 
 // A zeroed one is empty. A caller takes the place of any other that has its slot.
 struct known_callers {
@@ -22,16 +22,23 @@ static inline uint64_t caller_scope(const struct code_context *context, bool is_
 	return address_space_serial(context->space) * 2 + is_return_address + 1;
 }
 
-static inline struct known_caller *known_caller_slot(struct known_callers *known, uint64_t address)
+static inline size_t known_caller_slot(uint64_t address)
 {
-	return &known->slots[(address ^ address >> 11) % KNOWN_CALLER_SLOTS];
+	return (address ^ address >> 11) % KNOWN_CALLER_SLOTS;
+}
+
+static inline const struct known_caller *known_caller_find(const struct known_callers *known,
+							   uint64_t scope, uint64_t address)
+{
+	const struct known_caller *caller = &known->slots[known_caller_slot(address)];
+	return caller->address != address || caller->scope != scope ? NULL : caller;
 }
 
 // Only for an address that is mapped.
 static inline void known_callers_add(struct known_callers *known, uint64_t scope, uint64_t address,
 				     const struct cached_site *site)
 {
-	*known_caller_slot(known, address) =
+	known->slots[known_caller_slot(address)] =
 		(struct known_caller){ address, scope, site->site, site->id };
 }
 
@@ -45,8 +52,8 @@ static inline const unaligned_u64 *known_callers_push(struct known_callers *know
 	// A copy, which the compiler knows that no store changes.
 	struct frames found = *frames;
 	for (; word < end; word++) {
-		const struct known_caller *caller = known_caller_slot(known, *word);
-		if (caller->address != *word || caller->scope != scope)
+		const struct known_caller *caller = known_caller_find(known, scope, *word);
+		if (!caller)
 			break;
 		frames_push(&found, *word,
 			    &(struct cached_site){ .site = caller->site, .id = caller->id }, false);

@@ -1,0 +1,43 @@
+// Finds the stack of a new call chain without the unwinder. Chains differ mostly in their middle,
+// a run of known callers, each of which stands for itself (known_callers.h). All that takes work,
+// such as the sampled site and the callers that it hides, follows from the ends alone:
+//
+//     chain   leaf            a   b c d e   f   thread start   data
+//     ends    leaf            a             f   thread start   data
+//     stack   leaf   hidden   a   b c d e   f   thread start
+//
+// So what the unwinder has made of one chain's ends holds for all that have them, in any thread.
+// Threads: one at a time, as for its tally.
+#pragma once
+
+#include "merge/sample_key.h"
+#include "unwind/unwinder.h"
+
+#define LONGEST_SPLIT_CHAIN 126 // In words. A longer one may be full, which its ends do not tell.
+#define MOST_END_FRAMES 4
+// How many site ids a split chain may need room for.
+#define SPLIT_CHAIN_ROOM (LONGEST_SPLIT_CHAIN + 2 * MOST_END_FRAMES)
+
+// A cache. A zeroed one is empty.
+struct chain_ends {
+	struct known_ends *slots; // For g_free().
+	uint32_t mask, stores;
+};
+
+struct split_chain {
+	struct sample_key key; // Of its ends.
+	const unaligned_u64 *run;
+	uint32_t *run_ids; // NULL if the chain was not split. There is room on both sides.
+	uint32_t run_length;
+};
+
+// Splits only the chain of a plain sample in user space. Takes from `room`, and returns the rest.
+uint32_t *chain_split(const struct known_callers *known, const struct chunk_item *item,
+		      uint32_t *room, struct split_chain *ret);
+
+void chain_ends_prefetch(const struct chain_ends *ends, const struct split_chain *chain);
+// Gives only `depth`, `site_ids` and `end`, and does not limit the depth.
+bool chain_ends_recall(const struct chain_ends *ends, const struct split_chain *chain,
+		       struct stack *ret);
+void chain_ends_learn(struct chain_ends *ends, const struct split_chain *chain,
+		      const struct stack *stack);
