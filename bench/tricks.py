@@ -53,6 +53,8 @@ TRICKS = [
           "src/merge/observation_kind.c", NO_KEYS),
     Trick("Callers by their run-time addresses", "fp", "src/unwind/chains/known_callers.h",
           ("caller->address != ", r"true || \g<0>")),
+    Trick("New chains by their ends", "fp", "src/merge/repeats.c",
+          ("tally->wants_stacks && !", r"false && \g<0>")),
     Trick("A loop of the scan for plain samples", "comm", "src/ingest/scan/scan.c",
           ("may_be_plain = ", r"\g<0>false && ")),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
