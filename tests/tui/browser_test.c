@@ -63,7 +63,8 @@ static void open_browser(const char *path, const struct browser_options *options
 	test.sources = source_files_create(&(struct source_relocation){ 0 });
 	static const char *const warnings[] = { "something is amiss", NULL };
 	const struct browser_input input = { test.profile, test.run->pool,
-					     .annotator = { test.cache, test.sources, SYNTAX_ATT },
+					     .annotator = { test.cache, test.sources,
+							    .syntax = SYNTAX_ATT },
 					     .warnings = warnings };
 	test.browser = browser_create(&input, options);
 }
