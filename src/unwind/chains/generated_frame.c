@@ -10,8 +10,6 @@
 #define LONGEST_PROLOGUE 64
 #define LONGEST_EPILOGUE 12
 #define LONGEST_V8_PROLOGUE_BYTES 16 // It first checks that the code is still valid.
-// The JVM's interpreter and .NET's blocks of stubs are larger, and have many entries.
-#define SMALLEST_CODE_BLOB 65536
 
 static struct instruction fetch(const struct code_query *query, uint64_t offset)
 {

@@ -5,6 +5,10 @@
 #include "arch/arch.h"
 #include "symcache/symcache.h"
 
+// Generated code of this size is no single function: the JVM's interpreter and .NET's blocks of
+// stubs have many entries.
+#define SMALLEST_CODE_BLOB 65536
+
 #define DECODED_SLOTS 8192
 
 // The searches for the addresses of one function go through much the same instructions.

@@ -4,8 +4,6 @@
 
 #define LONGEST_CALL 8
 #define LONGEST_PLT_PART 48
-// The JVM's interpreter and .NET's blocks of stubs are larger, and have many entries.
-#define SMALLEST_CODE_BLOB 65536
 #define REACH 16 // How much code is looked at on each side of an address.
 
 static void look_for_call(const struct arch *arch, const uint8_t *code, struct code_facts *facts)
