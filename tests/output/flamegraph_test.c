@@ -142,7 +142,8 @@ static void write_long_names(void)
 {
 	enum {
 		DEPTH = 60,
-		LEAVES = 300
+		LEAVES = 300,
+		SAMPLES_EACH = 10 // With few, a leaf might be in its epilogue and hide its caller.
 	};
 	forget_recording();
 	const char *const awkward[] = { "Grid::operator[]", "libstdc++_init", "Alpha::parse",
@@ -156,7 +157,9 @@ static void write_long_names(void)
 			: i < 20 ? format("service::http::Router<std::string>::route<%zu>", i)
 				 : format("service::storage::detail::Table<long, double>::step_%zu",
 					  i));
-		given_sample(.time = i + 1, .period = LEAVES - i, .chain = { chain, DEPTH + 2 });
+		for (int n = 0; n < SAMPLES_EACH; n++)
+			given_sample(.time = i + 1, .period = LEAVES - i,
+				     .chain = { chain, DEPTH + 2 });
 	}
 	write_recording();
 }
