@@ -8,16 +8,22 @@ import re
 import sys
 from collections.abc import Iterable
 from html import escape
+from itertools import dropwhile, takewhile
 
 LABEL_WIDTH, BAR_WIDTH, LINE = 230, 480, 20
 STYLE = """text { font: 13px sans-serif; fill: #24292f } .title { font-weight: bold }
 rect { fill: #afb8c1 } rect.ours { fill: #e8590c } rect.page { fill: #fff }"""
 
 
+def is_row(line: str) -> bool:
+    return line.startswith("|")
+
+
 def read_times(lines: Iterable[str]) -> dict[str, tuple[str, list[tuple[str, float]]]]:
-    """For each case, its title and each tool's seconds."""
+    """For each case of the first table, its title and each tool's seconds."""
+    table = takewhile(is_row, dropwhile(lambda line: not is_row(line), lines))
     heading, _, *rows = [[cell.strip() for cell in line.split("|")[1:-1]]
-                         for line in lines if line.startswith("|")] or [[], []]
+                         for line in table] or [[], []]
     cases = {}
     for name, recording, command, *cells, others in rows:
         entries = [f"{tool}: {cell}" for tool, cell in zip(heading[3:], cells)
