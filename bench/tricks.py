@@ -86,7 +86,7 @@ TRICKS = [
           ("work_ahead = name_ahead", "work_ahead = NULL")),
     Trick("Finding sites by tracts of code", "build", "src/symcache/symcache.c",
           (r"(TRACT_BYTES|BYTES_PER_LIST) \d+", r"\1 1")),
-    Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image.c",
+    Trick("Ordinary unwind rules without libdw", "build", "src/symcache/image_rules.c",
           (r"plain_rule_find\(", r"false && \g<0>")),
     Trick("Showing libdw an index that follows its table", "build", "src/symcache/cfi/cfi.c",
           (r"open_by_late_index\(file\) \?:", "")),
