@@ -1,23 +1,9 @@
 #include "ingest/timeline/timeline.h"
 
-#include "ingest/timeline/data_mappings.h"
-#include "ingest/timeline/history.h"
-#include "ingest/timeline/jit_code.h"
+#include "ingest/timeline/timeline_state.h"
 
 // A task still runs for a moment after its EXIT record, and is sampled.
 #define EXIT_GRACE_NS (UINT64_C(10) * 1000 * 1000 * 1000)
-
-struct process {
-	int32_t pid;
-	uint64_t started_at;	   // As in struct recorded_process.
-	bool was_forked;	   // Likewise.
-	struct history mappings;   // See mappings_until().
-	struct jit_code *jit_code; // NULL unless it has mapped a jitdump file.
-	// Where it has mapped memory for code since then. Only whether there is a module counts.
-	struct address_space *code_memory;
-	size_t thread_count; // The process is forgotten with its last thread.
-	struct mapping last_data_mapping;
-};
 
 struct thread {
 	int32_t tid;
@@ -31,20 +17,6 @@ struct thread {
 struct exit {
 	int32_t tid;
 	uint64_t time;
-};
-
-struct timeline {
-	const struct recording *recording;
-	struct module_namer *namer;
-	struct thread_names *names;
-	GHashTable *threads, *processes;
-	// A guest is a process without threads, under its hypervisor's pid; 0 is any other.
-	GHashTable *guests;
-	struct history kernel;
-	GQueue exits; // Of struct exit, oldest first.
-	uint64_t needed_since;
-	bool keeps_data_mappings;
-	struct mapping_log *log; // May be NULL.
 };
 
 static void process_destroy(void *data)
@@ -70,7 +42,7 @@ static void leave_process(struct timeline *timeline, struct thread *thread)
 	thread->process = NULL;
 }
 
-static struct process *process_in(GHashTable *processes, int32_t pid)
+struct process *process_table_get(GHashTable *processes, int32_t pid)
 {
 	struct process *process = g_hash_table_lookup(processes, &pid);
 	if (!process) {
@@ -84,7 +56,7 @@ static struct process *process_in(GHashTable *processes, int32_t pid)
 static void join_process(struct timeline *timeline, struct thread *thread, int32_t pid)
 {
 	// Earlier samples may still need the process that a reused tid leaves, so it stays.
-	thread->process = process_in(timeline->processes, pid);
+	thread->process = process_table_get(timeline->processes, pid);
 	thread->process->thread_count++;
 }
 
@@ -108,64 +80,13 @@ static void rename_thread(struct timeline *timeline, struct thread *thread,
 		    timeline->needed_since);
 }
 
-static void lay_over(struct timeline *timeline, struct history *history, bool in_kernel,
-		     struct mapping mapping, uint64_t time)
-{
-	struct task_view version = history_newest(history);
-	struct address_space **space = in_kernel ? &version.kernel : &version.user;
-	// Most mappings are data, which matters only where it replaces code.
-	if (!mapping.module && !address_space_touches(*space, mapping.start, mapping.end))
-		return;
-	*space = address_space_with(*space, mapping);
-	version.since = time;
-	history_add(history, version, timeline->needed_since);
-	address_space_unref(*space);
-}
-
-// For what no record says as such.
-static void lay_over_for_compiler(struct timeline *timeline, struct process *process,
-				  struct mapping mapping, uint64_t time)
-{
-	struct task_view old = history_newest(&process->mappings);
-	if (timeline->log && (mapping.module || address_space_find(old.user, mapping.start).module))
-		mapping_log_add(timeline->log,
-				(struct logged_mapping){ NULL, process->pid, MAX(time, old.since),
-							 mapping, false });
-	lay_over(timeline, &process->mappings, false, mapping, time);
-}
-
-// JIT functions come from a file, not from records, so they are added as they are asked for.
-static struct history *mappings_until(struct timeline *timeline, struct process *process,
-				      uint64_t time)
-{
-	for (uint64_t next;
-	     process->jit_code && (next = jit_code_next_time(process->jit_code)) <= time;)
-		lay_over_for_compiler(timeline, process, jit_code_take_next(process->jit_code),
-				      next);
-	return &process->mappings;
-}
-
 // With an exec, or a reused pid.
 static void start_anew(struct timeline *timeline, struct process *process, struct task_view version)
 {
-	history_add(mappings_until(timeline, process, version.since), version,
+	history_add(timeline_mappings_until(timeline, process, version.since), version,
 		    timeline->needed_since);
 	g_clear_pointer(&process->jit_code, jit_code_destroy);
 	g_clear_pointer(&process->code_memory, address_space_unref);
-}
-
-static void add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t time)
-{
-	struct history *mappings = &process_in(timeline->guests, pid)->mappings;
-	for (size_t i = 0; i < timeline->recording->guest_modules.count; i++) {
-		const struct guest_module *module = &timeline->recording->guest_modules.items[i];
-		struct mmap_record mmap = { .pid = pid,
-					    .start = module->start,
-					    .size = module->size,
-					    .path = module->name,
-					    .cpumode = PERF_RECORD_MISC_GUEST_KERNEL };
-		lay_over(timeline, mappings, true, module_namer_mmap(timeline->namer, &mmap), time);
-	}
 }
 
 static struct timeline *create_empty(const struct recording *recording, struct module_namer *namer,
@@ -189,7 +110,7 @@ struct timeline *timeline_create(const struct recording *recording, struct modul
 	struct timeline *timeline = create_empty(recording, namer, names);
 	rename_thread(timeline, thread_with(timeline, 0, 0), thread_names_intern(names, "swapper"),
 		      0);
-	add_guest_modules(timeline, 0, 0);
+	timeline_add_guest_modules(timeline, 0, 0);
 	return timeline;
 }
 
@@ -207,7 +128,7 @@ static void copy_thread(void *tid G_GNUC_UNUSED, void *original, void *context)
 	struct timeline *copy = context;
 	struct thread *thread = g_memdup2(original, sizeof(*thread));
 	thread->names = history_copy(&thread->names);
-	thread->process = process_in(copy->processes, thread->process->pid);
+	thread->process = process_table_get(copy->processes, thread->process->pid);
 	g_hash_table_insert(copy->threads, &thread->tid, thread);
 }
 
@@ -243,141 +164,6 @@ void timeline_log_mappings(struct timeline *timeline, struct mapping_log *log)
 	timeline->log = log;
 }
 
-static void map_in_guest(struct timeline *timeline, const struct mmap_record *mmap,
-			 struct mapping mapping, uint64_t time)
-{
-	int32_t pid = MAX(mmap->pid, 0);
-	lay_over(timeline, &process_in(timeline->guests, pid)->mappings,
-		 cpumode_is_kernel(mmap->cpumode), mapping, time);
-	// The kernel's range may take in those of its modules.
-	if (mapping.module && mapping.module->kind == MODULE_KERNEL)
-		add_guest_modules(timeline, pid, time);
-}
-
-// A compiler that changes the protection of its memory maps it again, with the functions still in.
-static void map_around_functions(struct timeline *timeline, struct process *process,
-				 struct mapping mapping, uint64_t time)
-{
-	for (uint64_t end = mapping.end; mapping.start < end; mapping.start = mapping.end) {
-		struct mapping old =
-			address_space_find(history_newest(&process->mappings).user, mapping.start);
-		mapping.end = MIN(old.end, end);
-		if (!old.module || old.module->kind == MODULE_FILE ||
-		    old.module->kind == MODULE_VDSO)
-			lay_over_for_compiler(timeline, process, mapping, time);
-	}
-}
-
-static void mark_code_memory(struct process *process, struct mapping range, bool is_for_code)
-{
-	struct address_space *old = process->code_memory;
-	if (!is_for_code && !address_space_touches(old, range.start, range.end))
-		return;
-	range.module = is_for_code ? module_gap() : NULL;
-	process->code_memory = address_space_with(old, range);
-	address_space_unref(old);
-}
-
-// The kernel reports all of a region each time that it grows, so only the new parts are visited.
-static void map_for_compiler(struct timeline *timeline, struct process *process,
-			     struct mapping mapping, uint64_t time)
-{
-	for (struct mapping part = mapping; part.start < mapping.end; part.start = part.end) {
-		struct mapping known = address_space_find(process->code_memory, part.start);
-		part.end = MIN(known.end, mapping.end);
-		if (!known.module)
-			map_around_functions(timeline, process, part, time);
-	}
-	if (mapping.module)
-		mark_code_memory(process, mapping, true);
-}
-
-static void map_data(struct timeline *timeline, struct process *process,
-		     const struct mmap_record *mmap)
-{
-	process->last_data_mapping = data_mapping_of(timeline->recording->run->modules, mmap,
-						     process->last_data_mapping);
-	struct task_view version = history_newest(&process->mappings);
-	version.data = address_space_with(version.data, process->last_data_mapping);
-	version.since = mmap->time;
-	history_add(&process->mappings, version, timeline->needed_since);
-	address_space_unref(version.data);
-}
-
-static struct jit_code *jit_code_of(struct timeline *timeline, struct process *process,
-				    const struct mmap_record *mmap)
-{
-	if (!process->jit_code)
-		process->jit_code =
-			jit_code_create(timeline->recording, timeline->namer, mmap_process(mmap));
-	return process->jit_code;
-}
-
-static void meet_jvm(struct timeline *timeline, struct process *process,
-		     const struct mmap_record *mmap)
-{
-	const GArray *doubts = module_namer_doubts(timeline->namer, mmap_process(mmap));
-	if (doubts && doubts->len)
-		jit_code_add_doubts(jit_code_of(timeline, process, mmap), doubts);
-}
-
-// Returns whether the process's generated functions stand in for the record.
-static bool map_in_process(struct timeline *timeline, const struct mmap_record *mmap,
-			   struct mapping mapping, uint64_t time)
-{
-	struct process *process = process_in(timeline->processes, mmap->pid);
-	struct history *mappings = mappings_until(timeline, process, time);
-	if (timeline->keeps_data_mappings)
-		map_data(timeline, process, mmap);
-	if (process->jit_code && mmap_has_no_file(mmap)) {
-		bool meets_code = address_space_touches(history_newest(mappings).user,
-							mapping.start, mapping.end);
-		map_for_compiler(timeline, process, mapping, time);
-		return mapping.module || meets_code;
-	}
-	lay_over(timeline, mappings, false, mapping, time);
-	mark_code_memory(process, mapping, false);
-	if (mapping.module)
-		process_lives_note_mmap(module_namer_lives(timeline->namer), mmap);
-	if (mapping.module && path_is_jvm(mmap->path))
-		meet_jvm(timeline, process, mmap);
-	return path_is_jitdump(mmap->path) &&
-	       jit_code_add_file(jit_code_of(timeline, process, mmap), mmap);
-}
-
-static bool apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)
-{
-	struct mmap_record mmap;
-	if (!mmap_record_decode(record, &mmap))
-		return false;
-	mmap.time = time;
-	const struct process *process = g_hash_table_lookup(timeline->processes, &mmap.pid);
-	mmap.process_started_at = process ? process->started_at : 0;
-	mmap.process_was_forked = process && process->was_forked;
-	struct mapping mapping = module_namer_mmap(timeline->namer, &mmap);
-	bool yields = false;
-	if (cpumode_is_guest(mmap.cpumode))
-		map_in_guest(timeline, &mmap, mapping, time);
-	else if (!cpumode_is_kernel(mmap.cpumode))
-		yields = map_in_process(timeline, &mmap, mapping, time);
-	else if (mapping.module)
-		lay_over(timeline, &timeline->kernel, true, mapping, time);
-	if (timeline->log)
-		mapping_log_add(timeline->log,
-				(struct logged_mapping){ record, mmap.pid, time, mapping, yields });
-	return true;
-}
-
-static bool apply_ksymbol(struct timeline *timeline, const struct record *record, uint64_t time)
-{
-	struct ksymbol_record symbol;
-	if (!ksymbol_record_decode(record, &symbol))
-		return false;
-	lay_over(timeline, &timeline->kernel, true, module_namer_ksymbol(timeline->namer, &symbol),
-		 time);
-	return true;
-}
-
 static bool apply_comm(struct timeline *timeline, const struct record *record, uint64_t time)
 {
 	struct comm_record comm;
@@ -396,9 +182,9 @@ static bool apply_comm(struct timeline *timeline, const struct record *record, u
 	rename_thread(timeline, thread, name, time);
 	// An exec without a time cannot be placed among the mappings.
 	if (comm.is_exec && time) {
-		struct process *process = process_in(timeline->processes, comm.pid);
+		struct process *process = process_table_get(timeline->processes, comm.pid);
 		struct address_space *old =
-			history_newest(mappings_until(timeline, process, time)).user;
+			history_newest(timeline_mappings_until(timeline, process, time)).user;
 		start_anew(timeline, process,
 			   (struct task_view){ .since = time, .before_exec = old });
 		process->started_at = process->started_at ?: time;
@@ -429,7 +215,8 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 		struct process *from = g_hash_table_lookup(timeline->processes, &fork.parent_pid);
 		struct task_view inherited = { .since = time };
 		if (from && !fork.is_made_up) {
-			struct task_view old = history_newest(mappings_until(timeline, from, time));
+			struct task_view old =
+				history_newest(timeline_mappings_until(timeline, from, time));
 			inherited.user = old.user;
 			inherited.data = old.data;
 		}
@@ -454,9 +241,9 @@ static bool apply_exit(struct timeline *timeline, const struct record *record, u
 }
 
 static bool (*const appliers[])(struct timeline *, const struct record *, uint64_t) = {
-	[PERF_RECORD_MMAP] = apply_mmap, [PERF_RECORD_MMAP2] = apply_mmap,
-	[PERF_RECORD_COMM] = apply_comm, [PERF_RECORD_FORK] = apply_fork,
-	[PERF_RECORD_EXIT] = apply_exit, [PERF_RECORD_KSYMBOL] = apply_ksymbol,
+	[PERF_RECORD_MMAP] = timeline_apply_mmap, [PERF_RECORD_MMAP2] = timeline_apply_mmap,
+	[PERF_RECORD_COMM] = apply_comm,	  [PERF_RECORD_FORK] = apply_fork,
+	[PERF_RECORD_EXIT] = apply_exit,	  [PERF_RECORD_KSYMBOL] = timeline_apply_ksymbol,
 };
 
 bool timeline_cares_for(uint32_t record_type)
@@ -533,13 +320,14 @@ static struct task_view view_mappings(struct timeline *timeline, struct task_id 
 {
 	if (task.in_guest) {
 		const struct process *guest = g_hash_table_lookup(timeline->guests, &task.pid)
-						      ?: process_in(timeline->guests, 0);
+						      ?: process_table_get(timeline->guests, 0);
 		return history_at(&guest->mappings, time, next_change);
 	}
 	struct task_view view = { 0 };
 	struct process *process = g_hash_table_lookup(timeline->processes, &task.pid);
 	if (process)
-		view = history_at(mappings_until(timeline, process, time), time, next_change);
+		view = history_at(timeline_mappings_until(timeline, process, time), time,
+				  next_change);
 	if (process && process->jit_code)
 		*next_change =
 			MIN(*next_change, MAX(jit_code_next_time(process->jit_code), time + 1));
