@@ -1,59 +1,5 @@
 // Code without unwind tables, sampled at chosen instructions with chosen stacks.
-#include <inttypes.h>
-
-#include "support/assembled.h"
-
-#define JIT 0x20000000
-
-static const char source[] =
-	"function _start; xor %ebp, %ebp; call outer; in_start: hlt; end _start\n"
-	"function outer; push %rbp; mov %rsp, %rbp; call *%rax; in_outer: leave; ret; end outer\n"
-	"function frameless; push %rbx; pushed: sub $16, %rsp; call outer; in_frameless:\n"
-	"	add $16, %rsp; pop %rbx; popped: ret; end frameless\n"
-	"function endless; push %rbx; spinning: jmp spinning; end endless\n"
-	"function looping; push %rbp; in_loop: inc %rbp; jmp in_loop; end looping\n"
-	"function fatal; push %rax; call endless; end fatal\n"
-	"function after_fatal; ret; end after_fatal\n"
-	"function realigning; mov %rsp, %r10; and $-64, %rsp; realigned: mov %r10, %rsp; ret\n"
-	"	end realigning\n"
-	"function stub; jmp *0x100(%rip); end stub\n"
-	"function spawn; syscall; spawned: test %rax, %rax; jz 1f; ret\n"
-	"	1: xor %ebp, %ebp; call *%rdx; hlt; end spawn\n"
-	"function compiled; .cfi_startproc; call stub; in_compiled: ret; .cfi_endproc; end "
-	"compiled\n"
-	"function dispatch; push %rbx; sub $8, %rsp; jmp *%rax\n"
-	"	call *%rdx; in_dispatch: jmp *%rax; end dispatch\n"
-	"function owner; .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
-	"	mov %rsp, %rbp; .cfi_def_cfa_register rbp; sub $8, %rsp; call *%rax\n"
-	"	in_owner: leave; ret; .cfi_endproc; end owner\n"
-	// As V8's builtins do.
-	"function adding; pop %rax; push %rbx; push %rsi; push %rax; push %rbp; mov %rsp, %rbp\n"
-	"	call *%rdx; in_adding: ud2; end adding\n"
-	"function padding; test %ebx, %ebx; jle 1f; sub %r10, %rsp; in_padding: nop\n"
-	"	1: nop; padded: jmp *%rcx; end padding\n"
-	"function dropping; call *%rdx; in_dropping: leave; pop %rcx\n"
-	"	lea (%rsp,%rdx,8), %rsp; push %rcx; ret; end dropping\n"
-	// These two have no symbols.
-	"push %rbx; push %rbx; call *%rdi; in_runner: call fatal; ud2\n"
-	"syscall; test %eax, %eax; jnz 1f; xor %ebp, %ebp; call *%r9; in_child: syscall; hlt; 1: "
-	"ret\n"
-	".fill 200, 1, 0xcc\n";
-
-// Labels within a function would end its symbol.
-static void assemble(void)
-{
-	given_assembled_program(source, 256);
-	shell_ok("objcopy -w -N 'in_*' -N '*ed' -N spinning -K compiled program");
-}
-
-// As in "frameless < outer < _start: complete".
-static const char *outcome(void)
-{
-	write_recording();
-	struct found found = find_stacks_both_ways();
-	const struct found_stack *stack = &found.stacks[found.count - 1];
-	return format("%s: %s", stack->chain, stack_end_name(stack->end));
-}
+#include "support/without_cfi.h"
 
 // The words lie below outer()'s return address and frame, whose address is in %rbp.
 static const char *unwind(uint64_t pc, struct words inner)
@@ -64,7 +10,7 @@ static const char *unwind(uint64_t pc, struct words inner)
 	memcpy(stack + inner.count, (uint64_t[]){ label("in_outer"), 0, label("in_start") }, 24);
 	given_sample(.time = time++, .ip = pc, .sp = STACK_BASE,
 		     .bp = STACK_BASE + 8 * (inner.count + 1), .stack = { stack, inner.count + 3 });
-	return outcome();
+	return last_outcome();
 }
 
 static const struct words none = { (const uint64_t[]){ 0 }, 0 };
@@ -72,7 +18,7 @@ static const struct words none = { (const uint64_t[]){ 0 }, 0 };
 TEST(a_function_without_a_frame_keeps_its_caller_at_every_instruction)
 {
 	static const char whole[] = "frameless < outer < _start: complete";
-	assemble();
+	given_program_without_cfi();
 	uint64_t stale = label("in_compiled");
 	ck_assert_str_eq(unwind(label("frameless"), none), whole);
 	ck_assert_str_eq(unwind(label("pushed"), WORDS(stale)), whole);
@@ -83,7 +29,7 @@ TEST(a_function_without_a_frame_keeps_its_caller_at_every_instruction)
 
 TEST(functions_that_never_return_are_followed_from_their_start)
 {
-	assemble();
+	given_program_without_cfi();
 	ck_assert_str_eq(
 		unwind(label("spinning"), WORDS(1, label("after_fatal"), label("in_compiled"))),
 		"endless < fatal < outer < _start: complete");
@@ -91,15 +37,15 @@ TEST(functions_that_never_return_are_followed_from_their_start)
 
 TEST(a_register_that_a_loop_changes_is_taken_from_its_slot)
 {
-	assemble();
+	given_program_without_cfi();
 	given_sample(.time = 10, .ip = label("in_loop"), .sp = STACK_BASE, .bp = 77,
 		     .stack = WORDS(STACK_BASE + 16, label("in_outer"), 0, label("in_start")));
-	ck_assert_str_eq(outcome(), "looping < outer < _start: complete");
+	ck_assert_str_eq(last_outcome(), "looping < outer < _start: complete");
 }
 
 TEST(a_frame_that_the_code_does_not_explain_ends_the_stack)
 {
-	assemble();
+	given_program_without_cfi();
 	ck_assert_str_eq(unwind(label("realigned"), WORDS(label("in_compiled"))),
 			 "realigning: no unwind data");
 	// What would be the return address follows no call.
@@ -111,17 +57,18 @@ static const char *const argument_movers[] = { "adding", "dropping" };
 
 TEST_EACH(a_return_address_that_is_moved_over_arguments_stays_beside_the_frame, argument_movers)
 {
-	assemble();
+	given_program_without_cfi();
 	given_sample(.time = 10, .ip = label(format("in_%s", argument_movers[_i])),
 		     .sp = STACK_BASE, .bp = STACK_BASE + 8,
 		     .stack = WORDS(7, STACK_BASE + 40, label("in_outer"), 7, 7, 0,
 				    label("in_start")));
-	ck_assert_str_eq(outcome(), format("%s < outer < _start: complete", argument_movers[_i]));
+	ck_assert_str_eq(last_outcome(),
+			 format("%s < outer < _start: complete", argument_movers[_i]));
 }
 
 TEST(a_path_that_moves_the_return_address_has_the_rule_of_the_path_that_it_joins)
 {
-	assemble();
+	given_program_without_cfi();
 	ck_assert_str_eq(unwind(label("padded"), none), "padding < outer < _start: complete");
 	ck_assert_str_eq(unwind(label("in_padding"), WORDS(label("in_compiled"))),
 			 "padding: no unwind data");
@@ -129,14 +76,14 @@ TEST(a_path_that_moves_the_return_address_has_the_rule_of_the_path_that_it_joins
 
 TEST(a_new_thread_begins_where_its_parent_has_callers)
 {
-	assemble();
+	given_program_without_cfi();
 	ck_assert_str_eq(unwind(label("spawned"), none), "spawn < outer < _start: complete");
 	ck_assert_str_eq(unwind(label("spawned"), WORDS(0)), "spawn: complete");
 }
 
 TEST(code_behind_an_indirect_jump_has_the_frame_of_its_function)
 {
-	assemble();
+	given_program_without_cfi();
 	ck_assert_str_eq(unwind(label("in_dispatch"), WORDS(label("in_compiled"), 7)),
 			 "dispatch < outer < _start: complete");
 }
@@ -153,66 +100,19 @@ static const struct {
 
 TEST_EACH(a_function_that_never_returns_is_complete_only_next_to_the_first_frame, roots)
 {
-	assemble();
+	given_program_without_cfi();
 	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE,
 		     .stack = WORDS(label("in_runner"), 1, 2, label(roots[_i].first),
 				    label(roots[_i].second)));
-	ck_assert_str_eq(outcome(), roots[_i].expected);
-}
-
-TEST(a_return_address_shows_whose_frame_it_is_only_at_the_depth_of_its_call)
-{
-	assemble();
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	uint64_t call = label("in_owner"), outer = label("in_outer"), start = label("in_start");
-	given_sample(.time = 10, .ip = JIT, .sp = STACK_BASE, .bp = STACK_BASE + 24,
-		     .stack = WORDS(7, call, 7, STACK_BASE + 40, outer, 0, start));
-	ck_assert_str_eq(outcome(), "?: no unwind data");
-	given_sample(.time = 11, .ip = JIT, .sp = STACK_BASE, .bp = STACK_BASE + 24,
-		     .stack = WORDS(7, 7, call, STACK_BASE + 40, outer, 0, start));
-	ck_assert_str_eq(outcome(), "? < outer < _start: complete");
-}
-
-// The stack is: `spare` words, the sampled function's frame record, then outer()'s.
-static const char *unwind_generated(uint64_t spare, uint64_t fp)
-{
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_sample(.time = 10, .ip = JIT + 0x100, .sp = STACK_BASE, .bp = fp,
-		     .stack = WORDS(spare, 7, STACK_BASE + 32, label("in_outer"), 0,
-				    label("in_start")));
-	return outcome();
-}
-
-static const struct {
-	const char *spare_label;
-	uint64_t fp;
-	const char *expected;
-} generated_frames[] = {
-	{ NULL, STACK_BASE + 16, "? < outer < _start: complete" },
-	// Left by a call that cannot have been to this function.
-	{ "in_compiled", STACK_BASE + 16, "? < outer < _start: complete" },
-	// It may be the return address, and then the frame pointer is the caller's.
-	{ "in_outer", STACK_BASE + 16, "?: no unwind data" },
-	// The function saves the register without setting it: to follow it would skip outer().
-	{ NULL, STACK_BASE + 32, "?: no unwind data" },
-	{ NULL, 12345, "?: no unwind data" },
-	{ NULL, STACK_BASE, "?: no unwind data" },
-};
-
-TEST_EACH(generated_code_is_left_by_its_frame_pointer_only_if_that_is_its_own, generated_frames)
-{
-	assemble();
-	const char *spare = generated_frames[_i].spare_label;
-	ck_assert_str_eq(unwind_generated(spare ? label(spare) : 7, generated_frames[_i].fp),
-			 generated_frames[_i].expected);
+	ck_assert_str_eq(last_outcome(), roots[_i].expected);
 }
 
 TEST(a_kernel_sample_without_mappings_or_stack_is_in_its_first_exec)
 {
-	assemble();
+	given_program_without_cfi();
 	given_sample(.time = 10, .kernel = true, .ip = 0x7f0000001000, .sp = STACK_BASE,
 		     .chain = WORDS(PERF_CONTEXT_KERNEL));
-	ck_assert_str_eq(outcome(), "?: in exec");
+	ck_assert_str_eq(last_outcome(), "?: in exec");
 }
 
 static uint64_t random_word(GRand *random, const uint64_t *returns, uint64_t code,
@@ -235,7 +135,7 @@ static uint64_t random_word(GRand *random, const uint64_t *returns, uint64_t cod
 
 TEST(both_walks_end_alike_on_random_stacks)
 {
-	assemble();
+	given_program_without_cfi();
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
 	uint64_t code = label("_start"), size = label("in_compiled") + 2 - code, words[34];
 	const uint64_t returns[] = { label("in_outer"), label("in_frameless") };
@@ -248,360 +148,4 @@ TEST(both_walks_end_alike_on_random_stacks)
 	}
 	write_recording();
 	ck_assert_uint_gt(count_chains(find_stacks_both_ways(), " < .* < "), 50);
-}
-
-static const struct {
-	const char *sampled;
-	uint64_t word; // Below the frame record, which returns to `second`.
-	const char *expected;
-} generated_callers[] = {
-	// It may be the return address, and the frame that of `third`.
-	{ "first", JIT + 0x210, "first: no unwind data" },
-	{ "first", JIT + 0x020, "first < second < outer < _start: complete" },
-	{ "first", JIT + 0x120, "first < second < outer < _start: complete" },
-	{ "int A.f(int)", JIT + 0x210, "int A.f(int) < second < outer < _start: complete" },
-	{ "JS:f", JIT + 0x210, "JS:f < second < outer < _start: complete" },
-};
-
-TEST_EACH(generated_code_without_a_frame_hides_no_generated_caller, generated_callers)
-{
-	assemble();
-	write_text(format("tmp/perf-%d.map", DEFAULT_PID),
-		   format("%x 100 %s\n%x 100 second\n%x 100 third\n", JIT,
-			  generated_callers[_i].sampled, JIT + 0x100, JIT + 0x200));
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_sample(.time = 10, .ip = JIT + 0x80, .sp = STACK_BASE, .bp = STACK_BASE + 16,
-		     .stack = WORDS(7, generated_callers[_i].word, STACK_BASE + 32, JIT + 0x110,
-				    STACK_BASE + 48, label("in_outer"), 0, label("in_start")));
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
-			 generated_callers[_i].expected);
-}
-
-static const struct {
-	uint64_t top;
-	const char *expected;
-} interpreter_words[] = {
-	{ JIT + 0x20, "Interpreter < outer < _start: complete" },
-	{ JIT + 0x120, "Interpreter: no unwind data" },
-};
-
-TEST_EACH(an_interpreter_s_calls_to_itself_do_not_end_its_stack, interpreter_words)
-{
-	assemble();
-	write_text(format("tmp/perf-%d.map", DEFAULT_PID),
-		   format("%x 100 Interpreter\n%x 100 int A.f()\n", JIT, JIT + 0x100));
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_sample(.time = 10, .ip = JIT + 0x80, .sp = STACK_BASE, .bp = STACK_BASE + 24,
-		     .stack = WORDS(interpreter_words[_i].top, STACK_BASE + 24, JIT + 0x30,
-				    STACK_BASE + 40, label("in_outer"), 0, label("in_start")));
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
-			 interpreter_words[_i].expected);
-}
-
-#define PROLOGUE "\x55\x48\x89\xe5\x48\x83\xec\x08" // push %rbp; mov %rsp, %rbp; sub $8, %rsp
-
-static const struct {
-	uint64_t offset;
-	const char *expected;
-} jitdump_frames[] = {
-	{ 1, "JS:f < owner < outer < _start: complete" },
-	{ 10, "JS:f < outer < _start: complete" },
-};
-
-// The top of the stack is the function's return address, or else an old one in its frame.
-TEST_EACH(a_jitdump_s_instructions_tell_whether_a_function_has_its_frame, jitdump_frames)
-{
-	assemble();
-	const struct {
-		uint32_t header[10], kind, size;
-		uint64_t time, pid, address, start, code_size, index;
-		char name[5], code[19];
-	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
-		   0,
-		   80,
-		   1,
-		   DEFAULT_PID,
-		   JIT,
-		   JIT,
-		   19,
-		   1,
-		   "JS:f",
-		   "\x90\x90" PROLOGUE "\x90\xc9\xc3" };
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
-		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
-	given_sample(.time = 10, .ip = JIT + jitdump_frames[_i].offset, .sp = STACK_BASE,
-		     .bp = STACK_BASE + 16,
-		     .stack = WORDS(label("in_owner"), 7, STACK_BASE + 32, label("in_outer"), 0,
-				    label("in_start")));
-	ck_assert_str_eq(outcome(), jitdump_frames[_i].expected);
-}
-
-#define METHOD "int A.f()"
-#define DOTNET "void [p] A::f()[OptimizedTier1]"
-#define BY_FP " < int A.owner() < outer < _start: complete"
-#define FRAMELESS " < int A.near()" BY_FP
-#define IN_DOUBT ": no unwind data"
-#define FP (STACK_BASE + 32)
-#define NEAR (JIT + 0x210)
-#define INTERPRETER (JIT + 0x310)
-#define DOTNET_CALLER (JIT + 0x410)
-
-// The frame at FP returns to owner(). It is the sampled function's, or else that of near().
-static const struct {
-	const char *sampled;
-	uint64_t offset, sp, words[4];
-	const char *expected;
-} mapped_frames[] = {
-	// The JVM aligns the stack in a frame, so it shows whether a return address is an old one.
-	{ METHOD, 0x80, STACK_BASE + 8, { 0, NEAR }, METHOD FRAMELESS },
-	{ METHOD, 0x80, STACK_BASE, { NEAR }, METHOD BY_FP },
-	// The end of a recursive call, and a stub at the method's end that looks the same.
-	{ METHOD, 0x80, STACK_BASE + 8, { 0, JIT + 0x50 }, METHOD " < " METHOD BY_FP },
-	{ METHOD, 0xd0, STACK_BASE + 8, { 0, JIT + 0x50 }, METHOD IN_DOUBT },
-	{ METHOD, 0xd0, STACK_BASE + 8, { 0, NEAR }, METHOD FRAMELESS },
-	// What a callee of near() left, when that had its frame here.
-	{ METHOD, 0x80, STACK_BASE, { FP, NEAR }, METHOD BY_FP },
-	{ METHOD, 0x80, STACK_BASE, { 0, 0, FP, NEAR }, METHOD BY_FP },
-	// Without -XX:+PreserveFramePointer, the frame is the interpreter's.
-	{ METHOD, 0x80, STACK_BASE, { 0, 0, FP, INTERPRETER }, METHOD IN_DOUBT },
-	// The steps of the two prologues.
-	{ METHOD, 0x08, STACK_BASE, { FP, NEAR }, METHOD FRAMELESS },
-	{ METHOD, 0x28, STACK_BASE, { FP, NEAR }, METHOD IN_DOUBT },
-	{ METHOD, 0x27, STACK_BASE, { 0, 0, 0, NEAR }, METHOD IN_DOUBT },
-	{ METHOD, 0x27, STACK_BASE + 16, { 0, 0, 0, NEAR }, METHOD BY_FP },
-	{ METHOD, 0x2c, STACK_BASE, { 0, 0, FP, NEAR }, METHOD IN_DOUBT },
-	{ METHOD, 0x2f, FP, { 0 }, METHOD IN_DOUBT },
-	{ METHOD, 0x2b, FP, { 0 }, METHOD BY_FP },
-	{ "vtable chunks", 0x80, STACK_BASE + 8, { 0, NEAR }, "vtable chunks" FRAMELESS },
-	// .NET's small methods leave the frame pointer alone.
-	{ DOTNET, 0x80, STACK_BASE, { 0, DOTNET_CALLER }, DOTNET IN_DOUBT },
-	{ "JS:f", 0x08, STACK_BASE + 8, { 0, NEAR }, "JS:f" FRAMELESS },
-	{ "JS:f", 0x80, STACK_BASE + 8, { 0, NEAR }, "JS:f" IN_DOUBT },
-	{ "JS:f", 0x80, STACK_BASE, { 0, 0, FP, NEAR }, "JS:f" BY_FP },
-	{ "JS:f", 0x01, STACK_BASE, { FP, NEAR }, "JS:f" FRAMELESS },
-	{ "JS:f", 0x80, STACK_BASE, { FP, NEAR }, "JS:f" IN_DOUBT },
-};
-
-static void given_map(const char *first, uint64_t first_size)
-{
-	const char *map = format("%x %" PRIx64 " %s\n", JIT, first_size, first);
-	uint64_t start = JIT;
-	for (const char *const *name = STRINGS("int A.owner()", "int A.near()", "Interpreter",
-					       "void [p] A::g()[OptimizedTier1]");
-	     *name; name++)
-		map = format("%s%" PRIx64 " 100 %s\n", map, start += 0x100, *name);
-	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-}
-
-static const char *outcome_with_map(void)
-{
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	return format("%s: %s", stack->chain, stack_end_name(stack->end));
-}
-
-struct registers {
-	uint64_t ax, cx, di, other; // `other` is in %rbx, %rsi and %r8.
-};
-
-static const char *unwind_mapped(uint64_t offset, uint64_t sp, const uint64_t top[4],
-				 struct registers given)
-{
-	const struct words all = WORDS(top[0], top[1], top[2], top[3], FP + 16, JIT + 0x110,
-				       FP + 32, label("in_outer"), 0, label("in_start"));
-	const uint64_t registers[20] = { given.ax,     given.other,	  given.cx, 0,
-					 given.other,  given.di,	  FP,	    sp,
-					 JIT + offset, [12] = given.other };
-	size_t unused = (sp - STACK_BASE) / 8;
-	given_sample(.time = 10, .ip = JIT + offset, .regs = { registers, G_N_ELEMENTS(registers) },
-		     .stack = { all.items + unused, all.count - unused });
-	return outcome_with_map();
-}
-
-TEST_EACH(old_words_in_the_frame_of_mapped_code_make_no_caller, mapped_frames)
-{
-	assemble();
-	given_map(mapped_frames[_i].sampled, 0x100);
-	ck_assert_str_eq(unwind_mapped(mapped_frames[_i].offset, mapped_frames[_i].sp,
-				       mapped_frames[_i].words, (struct registers){ 0 }),
-			 mapped_frames[_i].expected);
-}
-
-static const struct {
-	uint64_t size, offset;
-	const char *expected;
-} leaf_methods[] = {
-	{ 0x70, 0x07, METHOD FRAMELESS },
-	{ 0x100, 0x07, METHOD IN_DOUBT },
-	{ 0x70, 0x17, METHOD IN_DOUBT }, // This may be the body, with so small a frame.
-};
-
-TEST_EACH(a_tiny_method_without_calls_makes_the_least_frame, leaf_methods)
-{
-	assemble();
-	given_map(METHOD, leaf_methods[_i].size);
-	ck_assert_str_eq(unwind_mapped(leaf_methods[_i].offset, STACK_BASE,
-				       (uint64_t[]){ 0, INTERPRETER, 0, NEAR },
-				       (struct registers){ 0 }),
-			 leaf_methods[_i].expected);
-}
-
-#define ADAPTER "I2C/C2I adapters"
-#define OBJECT 0x3000000001
-
-static const struct {
-	const char *sampled;
-	uint64_t offset, words[4];
-	struct registers registers;
-	const char *expected;
-} register_frames[] = {
-	// An adapter has no frame, and for a moment %rax carries its return address.
-	{ ADAPTER, 0x80, { NEAR }, { .ax = OBJECT }, FRAMELESS },
-	{ ADAPTER, 0x80, { NEAR }, { .ax = NEAR }, FRAMELESS },
-	{ ADAPTER, 0x80, { INTERPRETER }, { .ax = NEAR }, IN_DOUBT },
-	{ ADAPTER, 0x80, { 0 }, { .ax = NEAR }, IN_DOUBT },
-	// V8's code on entry, after its prologue, in its body, and on its way out.
-	{ "JS:f", 0x0e, { NEAR, 0, OBJECT }, { 2, JIT, OBJECT + 8, OBJECT }, FRAMELESS },
-	{ "JS:f", 0x0e, { NEAR, 2, OBJECT, OBJECT }, { 2, JIT, OBJECT, OBJECT }, BY_FP },
-	{ "JS:f", 0x80, { NEAR }, { OBJECT, OBJECT, OBJECT, OBJECT }, BY_FP },
-	{ "JS:f", 0x80, { NEAR }, { OBJECT, 2, OBJECT, OBJECT }, IN_DOUBT },
-	// The interpreter has its return address in %rcx, and the size of the arguments in %rbx.
-	{ "JS:f", 0x80, { OBJECT }, { OBJECT, NEAR, OBJECT, 16 }, IN_DOUBT },
-	{ "JS:f", 0x80, { OBJECT }, { OBJECT, JIT + 0x110, OBJECT, 16 }, IN_DOUBT }, // Recursion.
-};
-
-TEST_EACH(the_registers_of_a_calling_convention_tell_whether_there_is_a_frame, register_frames)
-{
-	assemble();
-	given_map(register_frames[_i].sampled, 0x100);
-	ck_assert_str_eq(unwind_mapped(register_frames[_i].offset, STACK_BASE,
-				       register_frames[_i].words, register_frames[_i].registers),
-			 format("%s%s", register_frames[_i].sampled, register_frames[_i].expected));
-}
-
-// A builtin has been called to make the frame of baseline code, or by such code with its frame.
-static const struct {
-	uint64_t offset;
-	const char *expected;
-} baseline_calls[] = { { 0x14, "frameless < JS:^f" FRAMELESS },
-		       { 0x80, "frameless < JS:^f" BY_FP } };
-
-TEST_EACH(baseline_code_has_no_frame_yet_at_its_first_call, baseline_calls)
-{
-	assemble();
-	given_map("JS:^f", 0x100);
-	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = FP,
-		     .stack = WORDS(JIT + baseline_calls[_i].offset, NEAR, 0, 0, FP + 16,
-				    JIT + 0x110, FP + 32, label("in_outer"), 0, label("in_start")));
-	ck_assert_str_eq(outcome_with_map(), baseline_calls[_i].expected);
-}
-
-TEST(the_jvm_s_traps_save_the_frame_pointer_and_leave_it_alone)
-{
-	assemble();
-	given_map("UncommonTrapBlob", 0x100);
-	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = FP,
-		     .stack = WORDS(JIT + 0x21, FP, NEAR, 0, FP + 16, JIT + 0x110, FP + 32,
-				    label("in_outer"), 0, label("in_start")));
-	ck_assert_str_eq(outcome_with_map(), "frameless < UncommonTrapBlob" FRAMELESS);
-}
-
-static const char *const jvm_stubs[] = { "resolve_virtual_call", "counter_overflow Runtime1 stub",
-					 "Shared Runtime ic_miss_blob",
-					 "C1 Runtime counter_overflow_blob" };
-
-// Among the registers that it has put aside lies an old frame record.
-TEST_EACH(the_jvm_s_stubs_have_a_frame_when_they_call, jvm_stubs)
-{
-	assemble();
-	given_map(jvm_stubs[_i], 0x100);
-	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = FP,
-		     .stack = WORDS(JIT + 0x7b, FP, NEAR, 0, FP + 16, JIT + 0x110, FP + 32,
-				    label("in_outer"), 0, label("in_start")));
-	ck_assert_str_eq(outcome_with_map(), format("frameless < %s" BY_FP, jvm_stubs[_i]));
-}
-
-TEST(the_barrier_at_a_method_s_entry_has_a_word_between_its_frame_and_its_return_address)
-{
-	assemble();
-	given_map("StubRoutines (finalstubs)", 0x100);
-	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 8,
-		     .stack = WORDS(JIT + 0x7b, FP + 16, UINT64_MAX, JIT + 0x110, 0, 0, FP + 32,
-				    label("in_outer"), 0, label("in_start")));
-	ck_assert_str_eq(outcome_with_map(), "frameless < StubRoutines (finalstubs)" BY_FP);
-}
-
-static void given_frameless_caller(const char *name, uint64_t start)
-{
-	struct {
-		uint32_t header[10], kind, size;
-		uint64_t time, pid, address, start, code_size, index;
-		char name[32], code[8];
-	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
-		   0,
-		   96,
-		   5,
-		   DEFAULT_PID,
-		   start,
-		   start,
-		   8,
-		   1,
-		   "",
-		   "\x53\xff\xd0\x5b\xc3" }; // push %rbx; call *%rax; pop %rbx; ret
-	// The code follows the name's end.
-	g_snprintf(dump.name, sizeof(dump.name), "%-31s", name);
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
-		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
-}
-
-// The builtins lie in the mapping of a file, and so the byte before one is no part of a call.
-TEST(a_frame_that_v8_has_rebuilt_returns_to_the_start_of_a_builtin)
-{
-	assemble();
-	const uint64_t start = label("in_child") + 64;
-	given_frameless_caller("Builtin:Resumes", start);
-	given_sample(.time = 10, .ip = label("in_outer"), .sp = STACK_BASE, .bp = STACK_BASE,
-		     .stack = WORDS(STACK_BASE + 24, start, 7, STACK_BASE + 40, label("in_outer"),
-				    0, label("in_start")));
-	assert_matches(outcome(), "^outer < Builtin:Resumes +< outer < _start: complete$");
-}
-
-static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };
-
-TEST_EACH(a_jitdump_s_instructions_lead_out_of_a_caller_without_a_frame, frameless_callers)
-{
-	assemble();
-	given_frameless_caller(frameless_callers[_i], JIT);
-	given_sample(.time = 10, .ip = label("frameless"), .sp = STACK_BASE, .bp = STACK_BASE + 32,
-		     .stack = WORDS(JIT + 3, 7, label("in_owner"), 7, STACK_BASE + 48,
-				    label("in_outer"), 0, label("in_start")));
-	assert_matches(outcome(),
-		       "^frameless < (void|Builtin)[^<]* < owner < outer < _start: complete$");
-}
-
-static const struct {
-	const char *caller;
-	uint64_t sp;
-	const char *expected;
-} unlisted_code[] = {
-	{ DOTNET, STACK_BASE + 8, "^[^<]* < void [^<]* < outer < _start: complete$" },
-	{ DOTNET, STACK_BASE, "^[^<]*: no unwind data$" },
-	{ "of another runtime", STACK_BASE + 8, "^[^<]*: no unwind data$" },
-};
-
-TEST_EACH(code_that_dotnet_does_not_list_is_a_stub_if_the_stack_is_as_a_call_left_it, unlisted_code)
-{
-	uint64_t sp = unlisted_code[_i].sp;
-	assemble();
-	given_frameless_caller(unlisted_code[_i].caller, JIT);
-	given_sample(.time = 10, .ip = JIT + 0x800, .sp = sp, .bp = sp + 24,
-		     .stack = WORDS(JIT + 3, 7, label("in_outer"), 0, label("in_start")));
-	assert_matches(outcome(), unlisted_code[_i].expected);
 }
