@@ -66,21 +66,16 @@ PLAIN_TEST(gprof2dot_draws_the_same_graph)
 	assert_matches(graph, "\"first:.*\" -> \"leaf:");
 }
 
-// Neither Debian nor conda-forge has stackcollapse-perf.pl. stackvis has its port to JavaScript.
-static const char *require_stackcollapse(void)
-{
-	const char *original = keep(g_find_program_in_path("stackcollapse-perf.pl"));
-	const char *port = source_path("tests/web/node_modules/stackvis/cmd/stackcollapse-perf");
-	if (!original && !g_file_test(port, G_FILE_TEST_EXISTS))
-		skip_test("npm has not installed the packages of tests/web");
-	return original ?: format("%s %s", require_tool("node"), port);
-}
-
 PLAIN_TEST(stackcollapse_folds_the_same_stacks)
 {
-	const char *folded = assert_same_with_both(
-		with_recordings(format(OWN_STACKS " | %s | sort", require_stackcollapse())));
-	assert_matches(folded, "main.*[;,].*second.*[;,].*leaf\\S* [1-9]\\d*$");
+	const char *script = require_toolchain(
+		"flamegraph", "../share/gap/pkg/profiling/FlameGraph/stackcollapse-perf.pl");
+	const char *line = format(OWN_STACKS " | perl %s", script);
+	assert_matches(assert_same_with_both(with_recordings(line)),
+		       "^program;.*main;second;leaf [1-9]\\d*$");
+	assert_matches(assert_same_with_both(with_recordings(format(
+			       OWN_STACKS " -F +pid | perl %s --all --tid --addrs", script))),
+		       "^program-\\d+/\\d+;.*main;second;leaf [1-9]\\d*$");
 }
 
 // So any version of the script, with any options, gives the same.
