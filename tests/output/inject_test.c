@@ -114,7 +114,7 @@ TEST(a_secret_on_the_stack_is_nowhere_in_the_output)
 TEST(a_word_that_is_taken_for_a_caller_is_not_kept)
 {
 	const char *program = compile(.text = "int main(void) {}", .flags = "-no-pie");
-	uint64_t main = g_ascii_strtoull(shell_ok("nm program | grep ' main$'"), NULL, 16);
+	uint64_t main = g_ascii_strtoull(shell_ok(NM " program | grep ' main$'"), NULL, 16);
 	given_event(.sample_type = DWARF_SAMPLE_TYPE);
 	given_mmap(.start = 0x400000, .size = 0x2000, .path = program, .v1 = true);
 	given_sample(.time = 1, .ip = main, .sp = 0x7000, .stack = WORDS(0x21746572636573));

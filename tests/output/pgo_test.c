@@ -107,7 +107,7 @@ TEST_EACH(static_functions_of_one_name_are_joined_only_if_they_have_one_source, 
 	const char *program =
 		compile(.text = "#include \"one.h\"\nvoid *first = helper;\nint main(void) {}\n",
 			.flags = "-O2 -g -no-pie -I.", .libs = "second.c");
-	char *addresses = (char *)shell_ok("nm -n program | awk '/ helper$/ { print $1 }'");
+	char *addresses = (char *)shell_ok(NM " -n program | awk '/ helper$/ { print $1 }'");
 	given_program(program, build_id_of(program), 0);
 	given_samples(g_ascii_strtoull(addresses, &addresses, 16), namesakes[_i].first, 0);
 	given_samples(g_ascii_strtoull(addresses, NULL, 16), namesakes[_i].second, 0);
@@ -276,7 +276,7 @@ TEST(a_name_cannot_add_call_targets)
 					      "int main(void) { return 0; }\n",
 				      .compiler = "clang", .flags = CLANG_FLAGS " -no-pie");
 	uint64_t start = symbol_address(program, "main");
-	uint64_t odd = strtoull(shell_ok("nm program | grep 'a:1 b'"), NULL, 16);
+	uint64_t odd = strtoull(shell_ok(NM " program | grep 'a:1 b'"), NULL, 16);
 	given_branch_event();
 	given_program(program, NULL, 0);
 	given_sample(.time = 1, .ip = odd, .branches = WORDS(2, start, odd, 0, odd, start, 0));
@@ -300,11 +300,11 @@ TEST(the_parts_of_a_function_join_it_under_its_linkage_name)
 			.compiler = "g++", .flags = "-x c++ -O2 -g -no-pie");
 	given_program(program, NULL, 0);
 	for (const char *const *line =
-		     split_lines(shell_ok("nm program | grep ' t _Z' | grep -v cold"));
+		     split_lines(shell_ok(NM " program | grep ' t _Z' | grep -v cold"));
 	     *line; line++)
 		given_samples(strtoull(*line, NULL, 16), 4, 0);
 	write_recording();
-	assert_matches(run_ok("nm", "program"), "_ZL5scaleii\\.constprop\\.0\\.cold$");
+	assert_matches(shell_ok(NM " program"), "_ZL5scaleii\\.constprop\\.0\\.cold$");
 	const char *text = fastreport_ok("export", "--format", "llvm");
 	assert_matches(text, "^_ZL5scaleii:\\d+:0\n( 0: 0\n)? 1: 4\n 2: 0\n 3: 0\n");
 	assert_matches(text, "^_ZZ4mainENKUliE_clEi:\\d+:0\n 1: 4\n");

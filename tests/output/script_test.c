@@ -292,8 +292,8 @@ TEST_LOOP(branches_have_the_names_that_perf_gives, UNLESS_SANITIZED(perf_count()
 {
 	const char *program = compile(.text = "void A(void) {} void B(void) {} int main(void) {}",
 				      .flags = "-O0 -no-pie");
-	uint64_t a = g_ascii_strtoull(shell_ok("nm program | grep ' A$'"), NULL, 16);
-	uint64_t b = g_ascii_strtoull(shell_ok("nm program | grep ' B$'"), NULL, 16);
+	uint64_t a = g_ascii_strtoull(shell_ok(NM " program | grep ' A$'"), NULL, 16);
+	uint64_t b = g_ascii_strtoull(shell_ok(NM " program | grep ' B$'"), NULL, 16);
 	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_BRANCH_STACK);
 	given_mmap(.start = 0x400000, .size = 0x2000, .path = program, .v1 = true);
 	given_sample(.time = 1, .ip = a, .branches = WORDS(2, a + 1, b, 1, b + 2, 0x10, 2));

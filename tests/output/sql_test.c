@@ -78,7 +78,7 @@ TEST(functions_of_one_name_stay_apart)
 	compile(.source = scratch_path("a.c"), .flags = "-g -shared b.c", .output = "lib.so");
 	given_mmap(.time = 1, .start = 0x100000, .size = 0x10000, .path = scratch_path("lib.so"),
 		   .build_id = build_id_of("lib.so"));
-	const char *addresses = shell_ok("nm lib.so | grep ' helper$'");
+	const char *addresses = shell_ok(NM " lib.so | grep ' helper$'");
 	for (const char *const *line = split_lines(addresses); *line; line++)
 		given_sample(.time = 2, .ip = 0x100000 + g_ascii_strtoull(*line, NULL, 16));
 	write_recording();

@@ -174,8 +174,8 @@ static void make_up_places(void)
 					     "-Wl,-e_text,-Ttext=" G_STRINGIFY(KERNEL));
 	const char *program =
 		compile(.text = source, .flags = "-O0 -nostdlib -fPIE -pie -Wl,-e_text");
-	shell_ok("nm -n image | sed 's/ one$/ listed_one/' >list; install -D program "
-		 "root/elsewhere/app");
+	shell_ok(NM " -n image | sed 's/ one$/ listed_one/' >list; install -D program "
+		    "root/elsewhere/app");
 	given_comm(.time = 1, .name = "app");
 	given_mmap(.time = 1, .kernel = true, .start = KERNEL, .size = 0x1000, .pgoff = KERNEL,
 		   .path = "[kernel.kallsyms]_text");

@@ -9,7 +9,7 @@ static void record_code(const char *program, const char *symbols, const char *pa
 {
 	forget_recording();
 	given_mmap(.start = BASE, .size = 0x1000000, .path = program);
-	const char *listed = shell_ok("nm -S %s | grep -E ' [tTW] (%s)$'", program, symbols);
+	const char *listed = shell_ok(NM " -S %s | grep -E ' [tTW] (%s)$'", program, symbols);
 	uint64_t shift = symbol_address(program, "main") - offset_of_symbol(program, "main");
 	for (const char *const *line = split_lines(listed); *line; line++) {
 		char *rest;

@@ -12,7 +12,7 @@ void given_assembled_program(const char *source, uint32_t stack_copy_size)
 {
 	const char *program = compile(.text = format("%s%s", preamble, source),
 				      .flags = "-x assembler -nostdlib -static -Wl,--build-id");
-	symbols = run_ok("nm", program);
+	symbols = run_ok("nm", NM_FLAG, program);
 	given_event(.sample_type = DWARF_SAMPLE_TYPE, .attr.sample_stack_user = stack_copy_size);
 	given_mmap(.time = 1, .start = LOAD_ADDRESS, .size = 0x10000, .path = program,
 		   .build_id = build_id_of(program));

@@ -152,7 +152,7 @@ const char *build_id_of(const char *path)
 uint64_t symbol_address(const char *path, const char *symbol)
 {
 	const char *pattern = format("^([0-9a-f]+) . \\Q%s\\E$", symbol);
-	return g_ascii_strtoull(first_group(run_ok("nm", path), pattern), NULL, 16);
+	return g_ascii_strtoull(first_group(run_ok("nm", NM_FLAG, path), pattern), NULL, 16);
 }
 
 static char **perfs(void)

@@ -52,6 +52,10 @@ struct compilation {
 #define compile(...) compile_program(&(struct compilation){ __VA_ARGS__ })
 const char *compile_program(const struct compilation *compilation);
 
+// Unless told the format, nm first loads the linker plugins of every compiler: ten times its work.
+#define NM_FLAG "--target=default"
+#define NM "nm " NM_FLAG
+
 // The build id of an ELF file, in hex.
 const char *build_id_of(const char *path);
 // The value of a symbol in an ELF file, as nm prints it.

@@ -10,7 +10,7 @@
 // The names at each byte of the function whose symbol contains `part`, one a line.
 static const char *names_within(const char *program, const char *part, bool with_dwarf)
 {
-	const char *line = shell_ok("nm -S '%s' | grep -F '%s' | sed -n 1p", program, part);
+	const char *line = shell_ok(NM " -S '%s' | grep -F '%s' | sed -n 1p", program, part);
 	char *rest;
 	uint64_t start = offset_of_address(program, strtoull(line, &rest, 16));
 	struct symbolizer *symbolizer = new_symbolizer(.inlines = with_dwarf, .lines = with_dwarf);
