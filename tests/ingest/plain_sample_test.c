@@ -9,14 +9,22 @@ static const uint64_t plain_fields[] = {
 	PERF_SAMPLE_PERIOD,	PERF_SAMPLE_RAW,
 };
 
-static void compare_decoders(uint64_t sample_type, GRand *random)
+static struct event_list list_of_one(uint64_t sample_type)
 {
-	const struct perf_event_attr attr = { .sample_type = sample_type, .sample_period = 7 };
+	const struct perf_event_attr attr = { .sample_type = sample_type,
+					      .sample_period = 7,
+					      .sample_regs_user = 3 };
 	struct event_list events = { 0 };
 	ck_assert_ptr_null(event_list_add(&events,
 					  (struct bytes){ (const uint8_t *)&attr, sizeof(attr) },
 					  (struct bytes){ 0 }));
 	ck_assert_ptr_null(event_list_finish(&events));
+	return events;
+}
+
+static void compare_decoders(uint64_t sample_type, GRand *random)
+{
+	struct event_list events = list_of_one(sample_type);
 	const struct event *event = events.all.items;
 	struct event general = *event;
 	general.plain.size = 0;
@@ -55,4 +63,28 @@ TEST(a_plain_sample_is_decoded_as_any_other)
 		compare_decoders(sample_type ^ LONG_FIELDS, random);
 		compare_decoders(sample_type ^ LONG_FIELDS ^ PERF_SAMPLE_DATA_SRC, random);
 	}
+}
+
+TEST(a_sample_with_a_stack_copy_fits_only_if_it_can_be_decoded)
+{
+	struct event_list events =
+		list_of_one(PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+			    PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC);
+	// Header, address, chain of 1, ABI, 2 registers, 16 bytes of stack, valid size, data
+	// source.
+	const uint64_t sound[] = { 0, 5, 1, 5, PERF_SAMPLE_REGS_ABI_64, 6, 7, 16, 8, 9, 16, 0 };
+	const uint64_t values[] = { 0, 1, 2, 3, 8, 16, 17, 24, UINT64_C(1) << 61, UINT64_MAX };
+	uint64_t words[G_N_ELEMENTS(sound)];
+	struct record *record = (struct record *)words;
+	for (size_t at = 0; at < G_N_ELEMENTS(words); at++)
+		for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
+			memcpy(words, sound, sizeof(words));
+			words[at] = values[i];
+			record->size = sizeof(words);
+			struct sample sample;
+			bool has_copy = sample_decode(events.all.items, record, &sample) &&
+					sample.registers;
+			ck_assert_int_eq(sample_with_copy_fits(events.all.items, record), has_copy);
+		}
+	event_list_deinit(&events);
 }

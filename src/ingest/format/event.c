@@ -111,9 +111,13 @@ static struct plain_layout plain_layout_of(const struct event *event)
 	if (event->is_off_cpu_time)
 		return layout;
 	// perf asks for it along with stack copies, so converted recordings have it.
-	if (others == (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_DATA_SRC))
+	if (others & PERF_SAMPLE_CALLCHAIN && others & PERF_SAMPLE_DATA_SRC) {
 		layout.tail = sizeof(uint64_t);
-	if (others == PERF_SAMPLE_CALLCHAIN || layout.tail)
+		others &= ~(uint64_t)PERF_SAMPLE_DATA_SRC;
+	}
+	if (others == (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
+		layout.before_copy = offset;
+	else if (others == PERF_SAMPLE_CALLCHAIN)
 		layout.size = offset + sizeof(uint64_t);
 	else if (others == PERF_SAMPLE_RAW)
 		layout.size = offset + sizeof(uint32_t);

@@ -36,7 +36,8 @@ struct trace_format {
 struct plain_layout {
 	uint8_t ip, thread, time, addr, cpu, period;
 	uint8_t size; // Up to the raw data or chain. 0 if the event's samples are not plain.
-	uint8_t tail; // The size of PERF_SAMPLE_DATA_SRC after a chain, or 0.
+	uint8_t tail; // The size of PERF_SAMPLE_DATA_SRC after a chain or a stack copy, or 0.
+	uint8_t before_copy; // Up to the chain's length, if only registers and a stack copy follow.
 };
 
 struct event {

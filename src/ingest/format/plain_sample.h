@@ -22,6 +22,23 @@ static inline bool plain_sample_fits(const struct event *event, const struct rec
 	return rest == raw->size;
 }
 
+// The same for a sample of `--call-graph dwarf`, which begins as a plain one does.
+static inline bool sample_with_copy_fits(const struct event *event, const struct record *record)
+{
+	if (!event->plain.before_copy)
+		return false;
+	struct cursor c = cursor_over(record, record->size);
+	cursor_take(&c, event->plain.before_copy, 1);
+	cursor_take(&c, cursor_u64(&c), 8);
+	uint64_t abi = cursor_u64(&c);
+	cursor_take(&c, event->user_register_count, 8);
+	uint64_t size = cursor_u64(&c);
+	cursor_take(&c, size, 1);
+	uint64_t valid_size = cursor_u64(&c);
+	return !c.overrun && cursor_left(&c) == event->plain.tail && abi &&
+	       abi <= PERF_SAMPLE_REGS_ABI_64 && size && valid_size <= size;
+}
+
 // The rest is for one that fits. `offset` is one of the event's plain layout.
 static inline uint64_t plain_sample_word(const struct record *record, uint8_t offset,
 					 uint64_t otherwise)

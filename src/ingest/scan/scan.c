@@ -237,7 +237,7 @@ static void prefetch_later_records(const struct record *record)
 		prefetch_stream(record);
 		return;
 	}
-	const char *guess = (const char *)record + 3 * (size_t)record->size;
+	const char *guess = (const char *)record + 6 * (size_t)record->size;
 	for (int line = -1; line < 4; line++)
 		prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
 }
@@ -269,7 +269,8 @@ static void make_room_for_rest(struct segment *segment, size_t at)
 	VECTOR_RESERVE(&segment->records, wanted);
 }
 
-// The event of the record at `at`, if that is a plain sample and a sound header follows it.
+// The event of the record at `at`, if that is a plain sample, with or without a stack copy, and a
+// sound header follows it.
 static inline const struct event *event_of_plain_sample(struct scan *scan, size_t at,
 							struct bytes *raw)
 {
@@ -280,10 +281,9 @@ static inline const struct event *event_of_plain_sample(struct scan *scan, size_
 		return NULL;
 	const struct event *event = event_of_sample(scan, record);
 	const void *next = (const uint8_t *)record + record->size;
-	return event && plain_sample_fits(event, record, raw) &&
-			       record_header_is_sound(record_header(next, false))
-		       ? event
-		       : NULL;
+	bool fits = event &&
+		    (plain_sample_fits(event, record, raw) || sample_with_copy_fits(event, record));
+	return fits && record_header_is_sound(record_header(next, false)) ? event : NULL;
 }
 
 // They come by the million, so they get a loop of their own. Returns where the first other record
@@ -297,7 +297,7 @@ static size_t index_plain_samples(struct scan *scan, size_t at)
 	struct bytes raw;
 	while (at < segment->size && (event = event_of_plain_sample(scan, at, &raw))) {
 		const struct record *record = (const void *)(segment->data + at);
-		prefetch_stream(record);
+		prefetch_later_records(record);
 		if (G_UNLIKELY(segment->records.count == segment->records.capacity))
 			make_room_for_rest(segment, at);
 		// Written in place: a copy of a struct that was just put together would wait for
