@@ -21,7 +21,13 @@ LIBRARIES := glib-2.0 libdw libelf liburcu-bp liburcu-cds popt libzstd liblzma z
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_thread := -fsanitize=thread
 # A sanitizer brings its own malloc.
-ALLOCATOR := $(if $(SANITIZE),,-Wl,--push-state,--no-as-needed -ljemalloc -Wl,--pop-state)
+ALLOCATOR := $(if $(SANITIZE),,-Wl,-u,malloc,--push-state,--no-as-needed -ljemalloc -Wl,--pop-state)
+
+# To load these would take 40% of the program's start, so it gets a copy of each that has an archive.
+# They are those whose licences allow that, and that no other library would load anyway.
+BUILT_IN ?= $(if $(SANITIZE),,jemalloc sqlite3 ncursesw tinfo popt inih jansson protobuf-c deflate)
+has_archive = $(filter /%,$(shell $(CC) -print-file-name=lib$1.a))
+built_in = $(if $(and $(filter $1,$(BUILT_IN)),$(call has_archive,$1)),-l:lib$1.a)
 
 # pkg-config is asked at first use, as `make demo` and `make test` may have to install it.
 once = $(eval $1 := $$(shell $2))$($1)
@@ -43,7 +49,7 @@ all: $(PROGRAM)
 include $(wildcard make/*.mk)
 
 $(PROGRAM): $(CLI) $(LIBRARY)
-	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(foreach flag,$(ALL_LDLIBS),$(or $(call built_in,$(flag:-l%=%)),$(flag)))
 
 $(LIBRARY): $(filter-out $(CLI),$(OBJECTS))
 	$(RM) $@

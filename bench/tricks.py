@@ -57,6 +57,10 @@ TRICKS = [
           ("tally->wants_stacks && !", r"false && \g<0>")),
     Trick("A loop of the scan for plain samples", "comm", "src/ingest/scan/scan.c",
           ("may_be_plain = ", r"\g<0>false && ")),
+    Trick("That loop for samples with stack copies too", "flat", "src/ingest/scan/scan.c",
+          (r"sample_with_copy_fits\(", r"false && \g<0>")),
+    Trick("Libraries that are built in", "small-no-inline", "Makefile",
+          (r"BUILT_IN \?= .*", "")),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
     Trick("Counting samples with stack copies by keys", "flat", "src/merge/observation_kind.c",
           NO_KEYS),
@@ -117,6 +121,7 @@ TRICKS = [
 
 
 def build(folder: Path, output: Path) -> Path:
+    (folder / "build/fastreport").unlink(missing_ok=True)  # A row may change only its link line.
     subprocess.run(["make", "--silent", "--jobs=2", "CPPFLAGS=-w", "build/fastreport"],
                    cwd=folder, check=True)
     return Path(shutil.copy(folder / "build/fastreport", output))
