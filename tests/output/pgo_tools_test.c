@@ -1,4 +1,5 @@
 // Profiles for compilers, held against the tools that read them and against their own converters.
+#include "base/text.h"
 #include "support/pgo.h"
 #include "support/sampled.h"
 
@@ -15,11 +16,6 @@ static const char *export(const char *format_name)
 {
 	fastreport_ok("export", "--format", format_name, "--binary", "program", "-o", "ours");
 	return "ours";
-}
-
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 // LLVM's text in one order: each line after the calls that it is in, and its targets sorted.

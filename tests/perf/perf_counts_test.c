@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "support/command.h"
 
 static const char *const *const modes[] = {
@@ -31,11 +32,6 @@ static void record_workload(const char *perf, const char *const *mode)
 	perf_record_args(perf, "perf.data", (const char *const *)args->pdata);
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 // The rows, sorted, each after the name of its event.
 static const char *counts_by(const char *program)
 {
@@ -49,7 +45,7 @@ static const char *counts_by(const char *program)
 		else if (**line != '#')
 			g_ptr_array_add(rows, (char *)format("%s %s\n", event, *line));
 	}
-	g_ptr_array_sort(rows, by_text);
+	g_ptr_array_sort(rows, compare_strings);
 	g_ptr_array_add(rows, NULL);
 	return keep(g_strjoinv("", (char **)rows->pdata));
 }

@@ -50,6 +50,13 @@ TEST_EACH(generated_code_is_left_by_its_frame_pointer_only_if_that_is_its_own, g
 			 generated_frames[_i].expected);
 }
 
+static const char *outcome_with_map(void)
+{
+	write_recording();
+	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
+	return format("%s: %s", stack->chain, stack_end_name(stack->end));
+}
+
 static const struct {
 	const char *sampled;
 	uint64_t word; // Below the frame record, which returns to `second`.
@@ -73,10 +80,7 @@ TEST_EACH(generated_code_without_a_frame_hides_no_generated_caller, generated_ca
 	given_sample(.time = 10, .ip = JIT + 0x80, .sp = STACK_BASE, .bp = STACK_BASE + 16,
 		     .stack = WORDS(7, generated_callers[_i].word, STACK_BASE + 32, JIT + 0x110,
 				    STACK_BASE + 48, label("in_outer"), 0, label("in_start")));
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
-			 generated_callers[_i].expected);
+	ck_assert_str_eq(outcome_with_map(), generated_callers[_i].expected);
 }
 
 static const struct {
@@ -96,10 +100,27 @@ TEST_EACH(an_interpreter_s_calls_to_itself_do_not_end_its_stack, interpreter_wor
 	given_sample(.time = 10, .ip = JIT + 0x80, .sp = STACK_BASE, .bp = STACK_BASE + 24,
 		     .stack = WORDS(interpreter_words[_i].top, STACK_BASE + 24, JIT + 0x30,
 				    STACK_BASE + 40, label("in_outer"), 0, label("in_start")));
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	ck_assert_str_eq(format("%s: %s", stack->chain, stack_end_name(stack->end)),
-			 interpreter_words[_i].expected);
+	ck_assert_str_eq(outcome_with_map(), interpreter_words[_i].expected);
+}
+
+static void given_jitdump(const char *name, uint64_t start, const char *code, size_t size)
+{
+	struct {
+		uint32_t header[10], kind, size;
+		uint64_t time, pid, address, start, code_size, index;
+		char name_and_code[64];
+	} dump = { .header = { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
+		   .size = sizeof(dump) - sizeof(dump.header),
+		   .time = 5,
+		   .pid = DEFAULT_PID,
+		   .address = start,
+		   .start = start,
+		   .code_size = size,
+		   .index = 1 };
+	memcpy(g_stpcpy(dump.name_and_code, name) + 1, code, size);
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
+		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
 }
 
 #define PROLOGUE "\x55\x48\x89\xe5\x48\x83\xec\x08" // push %rbp; mov %rsp, %rbp; sub $8, %rsp
@@ -116,24 +137,8 @@ static const struct {
 TEST_EACH(a_jitdump_s_instructions_tell_whether_a_function_has_its_frame, jitdump_frames)
 {
 	given_program_without_cfi();
-	const struct {
-		uint32_t header[10], kind, size;
-		uint64_t time, pid, address, start, code_size, index;
-		char name[5], code[19];
-	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
-		   0,
-		   80,
-		   1,
-		   DEFAULT_PID,
-		   JIT,
-		   JIT,
-		   19,
-		   1,
-		   "JS:f",
-		   "\x90\x90" PROLOGUE "\x90\xc9\xc3" };
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
-		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+	static const char code[19] = "\x90\x90" PROLOGUE "\x90\xc9\xc3";
+	given_jitdump("JS:f", JIT, code, sizeof(code));
 	given_sample(.time = 10, .ip = JIT + jitdump_frames[_i].offset, .sp = STACK_BASE,
 		     .bp = STACK_BASE + 16,
 		     .stack = WORDS(label("in_owner"), 7, STACK_BASE + 32, label("in_outer"), 0,
@@ -197,13 +202,6 @@ static void given_map(const char *first, uint64_t first_size)
 		map = format("%s%" PRIx64 " 100 %s\n", map, start += 0x100, *name);
 	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-}
-
-static const char *outcome_with_map(void)
-{
-	write_recording();
-	const struct found_stack *stack = find_stacks(.symcache.symfs = ".").stacks;
-	return format("%s: %s", stack->chain, stack_end_name(stack->end));
 }
 
 struct registers {
@@ -339,26 +337,8 @@ TEST(the_barrier_at_a_method_s_entry_has_a_word_between_its_frame_and_its_return
 
 static void given_frameless_caller(const char *name, uint64_t start)
 {
-	struct {
-		uint32_t header[10], kind, size;
-		uint64_t time, pid, address, start, code_size, index;
-		char name[32], code[8];
-	} dump = { { 0x4A695444, 1, 40, 62, 0, DEFAULT_PID },
-		   0,
-		   96,
-		   5,
-		   DEFAULT_PID,
-		   start,
-		   start,
-		   8,
-		   1,
-		   "",
-		   "\x53\xff\xd0\x5b\xc3" }; // push %rbx; call *%rax; pop %rbx; ret
-	// The code follows the name's end.
-	g_snprintf(dump.name, sizeof(dump.name), "%-31s", name);
-	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
-	given_mmap(.time = 3, .start = 0x9000, .size = 0x1000,
-		   .path = write_file("jit-100.dump", &dump, sizeof(dump)));
+	static const char code[8] = "\x53\xff\xd0\x5b\xc3"; // push %rbx; call *%rax; pop %rbx; ret
+	given_jitdump(name, start, code, sizeof(code));
 }
 
 // The builtins lie in the mapping of a file, and so the byte before one is no part of a call.
@@ -370,7 +350,7 @@ TEST(a_frame_that_v8_has_rebuilt_returns_to_the_start_of_a_builtin)
 	given_sample(.time = 10, .ip = label("in_outer"), .sp = STACK_BASE, .bp = STACK_BASE,
 		     .stack = WORDS(STACK_BASE + 24, start, 7, STACK_BASE + 40, label("in_outer"),
 				    0, label("in_start")));
-	assert_matches(last_outcome(), "^outer < Builtin:Resumes +< outer < _start: complete$");
+	assert_matches(last_outcome(), "^outer < Builtin:Resumes < outer < _start: complete$");
 }
 
 static const char *const frameless_callers[] = { DOTNET, "Builtin:StoreIC" };

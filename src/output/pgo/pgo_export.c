@@ -6,6 +6,7 @@
 #include "output/pgo/bolt_fdata.h"
 #include "output/pgo/gcc_afdo.h"
 #include "output/pgo/llvm_text.h"
+#include "profile/profile.h"
 
 #define MOST_BAD_RUNS_PERCENT 10
 
@@ -134,17 +135,12 @@ static struct error *write_by_source(const struct run *run, const struct code_pr
 	return NULL;
 }
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 // A few are the CPU's doing. Many mean another build, which without a build id nothing else shows.
 static struct error *check_fit(const struct run *run, const struct code_profile *code,
 			       const struct coverage *coverage)
 {
 	const char *path = program_facts(code->program)->path;
-	double bad = percent(coverage->bad_runs, coverage->runs);
+	double bad = percent_of(coverage->bad_runs, coverage->runs);
 	const char *what = code->has_branches ? "branches" : "samples";
 	if (bad > 50 || (!coverage->functions && coverage->runs))
 		return error_format(
@@ -170,9 +166,9 @@ static char *summarize(const struct code_profile *code, struct pgo_target target
 					  : NULL;
 	return g_strdup_printf("the profile%s covers %.1f%% of the %" PRIu64 " samples of %s, and "
 			       "%.1f%% of those in %s: %zu function%s, from %s",
-			       reader ?: "", percent(coverage->samples, code->event_samples),
+			       reader ?: "", percent_of(coverage->samples, code->event_samples),
 			       code->event_samples, code->event->name,
-			       percent(coverage->samples, code->samples),
+			       percent_of(coverage->samples, code->samples),
 			       program_facts(code->program)->path, coverage->functions,
 			       coverage->functions == 1 ? "" : "s",
 			       code->has_branches ? "branch stacks" : "plain samples");
