@@ -31,21 +31,6 @@ void canvas_destroy(struct canvas *canvas)
 	g_free(canvas);
 }
 
-char *canvas_text(const struct canvas *canvas)
-{
-	GString *text = g_string_new("");
-	for (int i = 0; i < canvas->width * canvas->height; i++) {
-		for (int j = 0; j < CELL_CHARACTERS && canvas->cells[i].characters[j]; j++)
-			g_string_append_unichar(text, canvas->cells[i].characters[j]);
-		if ((i + 1) % canvas->width)
-			continue;
-		while (text->len && text->str[text->len - 1] == ' ')
-			g_string_truncate(text, text->len - 1);
-		g_string_append_c(text, '\n');
-	}
-	return g_string_free(text, FALSE);
-}
-
 struct pen canvas_pen(struct canvas *canvas, int row, int column, int width)
 {
 	width = MIN(width, canvas->width - column);

@@ -40,9 +40,6 @@ struct canvas *canvas_create(int width, int height);
 void canvas_destroy(struct canvas *canvas);
 DEFINE_SCOPED(struct canvas, canvas_destroy)
 
-// One line for each row, without trailing blanks; for g_free().
-char *canvas_text(const struct canvas *canvas);
-
 // Writes from left to right within a stretch of one row. What does not fit ends in an ellipsis.
 struct pen {
 	struct cell *cells; // NULL if the stretch is off the canvas.

@@ -98,13 +98,28 @@ static void open_service(void)
 	open_browser(service_recording(), &options);
 }
 
+// One line for each row, without trailing blanks.
+static const char *canvas_text(const struct canvas *canvas)
+{
+	GString *text = g_string_new("");
+	for (int i = 0; i < canvas->width * canvas->height; i++) {
+		for (int j = 0; j < CELL_CHARACTERS && canvas->cells[i].characters[j]; j++)
+			g_string_append_unichar(text, canvas->cells[i].characters[j]);
+		if ((i + 1) % canvas->width)
+			continue;
+		while (text->len && text->str[text->len - 1] == ' ')
+			g_string_truncate(text, text->len - 1);
+		g_string_append_c(text, '\n');
+	}
+	return keep(g_string_free(text, FALSE));
+}
+
 // The line under the cursor starts with '>'.
 static const char *screen(void)
 {
 	SCOPED(canvas_destroy) struct canvas *canvas = canvas_create(test.width, test.height);
 	browser_draw(test.browser, canvas);
-	g_autofree char *text = canvas_text(canvas);
-	const char *const *lines = split_lines(text);
+	const char *const *lines = split_lines(canvas_text(canvas));
 	GString *marked = g_string_new("");
 	for (int row = 0; row < test.height; row++) {
 		ck_assert_int_le(text_columns(lines[row]), test.width);

@@ -6,6 +6,14 @@
 #include "cli/invocation/stand_in.h"
 #include "cli/options/suggest.h"
 
+struct command_line {
+	int wants_help, wants_no_pager;
+	const char *const *arguments; // The words that are no options. May be NULL.
+	char **words;
+	struct poptOption *perf_spellings;
+	poptContext parser;
+};
+
 static bool is_perf_flag(const struct command *command, const char *flag)
 {
 	g_auto(GStrv) flags = g_strsplit(command->unsupported_flags ?: "", " ", 0);
@@ -127,8 +135,10 @@ static char **line_for_popt(const struct command *command, const char *const *wo
 	return g_strv_builder_end(line);
 }
 
-struct error *command_line_parse(struct command_line *line, const struct command *command,
-				 const char *const *words)
+// Stores the options in their variables, and prints and opens nothing. A flag that the subcommand
+// lacks is an error; values are judged only when it runs. Call command_line_deinit() either way.
+static struct error *command_line_parse(struct command_line *line, const struct command *command,
+					const char *const *words)
 {
 	*line = (struct command_line){ .words = line_for_popt(command, words),
 				       .perf_spellings = perf_spellings(command) };
@@ -155,7 +165,7 @@ struct error *command_line_parse(struct command_line *line, const struct command
 	return err;
 }
 
-void command_line_deinit(struct command_line *line)
+static void command_line_deinit(struct command_line *line)
 {
 	poptFreeContext(line->parser);
 	g_free(line->perf_spellings);
