@@ -29,5 +29,5 @@ const struct build_id *path_ids_correction(const struct path_ids *paths,
 bool listed_ids_can_be_checked(const struct recording *recording)
 {
 	return recording->features[FEATURE_BUILD_ID].size &&
-	       recorded_host_named(recording->hostname, NULL) == HOST_THIS;
+	       recorded_host_named(recording->hostname) == HOST_THIS;
 }

@@ -204,6 +204,24 @@ TEST(another_hosts_file_is_named_from_the_same_build_or_the_same_inode)
 	assert_contains(fastreport_ok("report", "--symfs", "/"), "first_build");
 }
 
+// A security update seldom changes how many pages a library's code takes.
+TEST(another_hosts_library_is_not_taken_for_this_ones_by_its_size)
+{
+	const char *line = shell_ok("grep -m1 'r-xp.*/libc[.-]' /proc/self/maps | tr -d '\\n'");
+	uint64_t start = g_ascii_strtoull(line, NULL, 16);
+	struct utsname here;
+	uname(&here);
+	given_string_feature(GIVEN_HOSTNAME, "elsewhere");
+	given_string_feature(GIVEN_OSRELEASE, here.release);
+	given_mmap(.start = start,
+		   .size = g_ascii_strtoull(strchr(line, '-') + 1, NULL, 16) - start,
+		   .pgoff = g_ascii_strtoull(strchr(line, 'p') + 1, NULL, 16), .inode = 1,
+		   .path = strchr(line, '/'));
+	given_sample(.time = 1, .ip = start + 0x8000);
+	write_recording();
+	assert_contains(fastreport("report").err, "another host recorded them");
+}
+
 TEST(a_file_for_another_cpu_is_turned_down)
 {
 	given_programs();

@@ -144,6 +144,20 @@ TEST(the_running_kernel_serves_only_its_own_recordings)
 				"hidden (see kernel.kptr_restrict): /proc/kallsyms");
 }
 
+TEST(a_kernel_whose_address_is_hidden_has_the_running_ones_names_only_in_the_same_boot)
+{
+	struct utsname host;
+	ck_assert_int_eq(uname(&host), 0);
+	given_string_feature(GIVEN_HOSTNAME, host.nodename);
+	given_string_feature(GIVEN_OSRELEASE, host.release);
+	given_mmap(.kernel = true, .path = "[kernel.kallsyms]_text");
+	given_sample(.kernel = true, .ip = MOVED);
+	write_recording();
+	assert_lacks(fastreport("report").err, "boot");
+	shell_ok("touch -d 2001-01-01 perf.data");
+	assert_contains(fastreport("report").err, "as it may be of another boot");
+}
+
 #define KERNEL_FLAGS                                                                               \
 	"-O2 -g -nostdlib -fno-pie -no-pie -mcmodel=kernel -fcf-protection=none -Wl,--build-id "
 

@@ -15,20 +15,16 @@
 #include "base/scope.h"
 #include "base/threads/timings.h"
 
-// A smaller piece of code has the size of too many others.
-#define LEAST_TELLING_SIZE ((uint64_t)64 << 10)
 #define SECOND INT64_C(1000000000)
 // A script may fetch a process's file, as from a container, when the recording has ended.
 #define TIME_TO_COPY (60 * SECOND)
 
-enum recorded_host recorded_host_named(const char *hostname, const char *kernel_release)
+enum recorded_host recorded_host_named(const char *hostname)
 {
 	struct utsname here;
 	if (!hostname || uname(&here))
 		return HOST_UNKNOWN;
-	if (!strcmp(hostname, here.nodename))
-		return HOST_THIS;
-	return g_strcmp0(kernel_release, here.release) == 0 ? HOST_ALIKE : HOST_OTHER;
+	return strcmp(hostname, here.nodename) == 0 ? HOST_THIS : HOST_OTHER;
 }
 
 bool path_is_packaged(const char *path)
@@ -49,7 +45,7 @@ int file_evidence_compare(const struct file_evidence *a, const struct file_evide
 		COMPARE(a->mapped_by_ns, b->mapped_by_ns) ?: COMPARE(a->started_ns, b->started_ns) ?:
 		COMPARE(a->ended_ns, b->ended_ns) ?: COMPARE(a->pid_reused_ns, b->pid_reused_ns) ?:
 		COMPARE(a->id_read_by_ns, b->id_read_by_ns) ?: COMPARE(a->is_disowned, b->is_disowned) ?:
-		COMPARE(a->is_unchecked, b->is_unchecked);
+		COMPARE(a->is_unchecked, b->is_unchecked) ?: COMPARE(a->is_of_this_boot, b->is_of_this_boot);
 }
 
 // An overlay may put bits of its own above the real number.
@@ -160,12 +156,6 @@ int64_t file_last_change(const struct file_facts *file)
 	return MAX(file_birth(file), last_write(file));
 }
 
-// Machines of one distribution have the same libraries, each under its own inode.
-static bool is_alike(const struct file_evidence *evidence, const struct file_facts *file)
-{
-	return file->is_packaged && file->fits_mapping && evidence->size >= LEAST_TELLING_SIZE;
-}
-
 // No copy is older than its source, but an archive may round its time down by two seconds.
 static bool is_before_process(const struct file_evidence *evidence, const struct file_facts *file)
 {
@@ -192,14 +182,10 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 		return VERDICT_SAME;
 	if (evidence->is_disowned)
 		return VERDICT_BEFORE_PROCESS;
-	bool has_changed =
-		evidence->mapped_by_ns && file_last_change(file) > evidence->mapped_by_ns;
 	// Hosts can share a file system, and a host can be renamed.
-	if (evidence->host >= HOST_ALIKE && !file_has_recorded_inode(evidence, file))
-		return evidence->host == HOST_ALIKE && is_alike(evidence, file) && !has_changed
-			       ? VERDICT_ALIKE
-			       : VERDICT_OTHER_HOST;
-	if (has_changed)
+	if (evidence->host == HOST_OTHER && !file_has_recorded_inode(evidence, file))
+		return VERDICT_OTHER_HOST;
+	if (evidence->mapped_by_ns && file_last_change(file) > evidence->mapped_by_ns)
 		return VERDICT_CHANGED;
 	if (has_other_inode(evidence, file))
 		return VERDICT_OTHER_FILE;

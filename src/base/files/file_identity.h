@@ -10,7 +10,6 @@
 enum recorded_host {
 	HOST_UNKNOWN,
 	HOST_THIS,
-	HOST_ALIKE, // Another one, with this one's kernel release.
 	HOST_OTHER,
 };
 
@@ -27,6 +26,7 @@ struct file_evidence {
 	int64_t pid_reused_ns; // When a later process got its pid.
 	bool is_disowned;      // The perf map at its path here does not fit the process's memory.
 	bool is_unchecked;     // To believe that map would take a second pass over a pipe.
+	bool is_of_this_boot;  // Of a kernel whose address is hidden: it has not moved since.
 	// Its build id is not the kernel's word. perf read it, by this time, from whatever had the
 	// path when the recording ended.
 	int64_t id_read_by_ns;
@@ -45,12 +45,10 @@ struct file_facts {
 	bool is_vouched_for;  // The user put it where it is, as under --symfs.
 	bool is_packaged;     // See path_is_packaged().
 	bool was_overwritten; // In place, at some time.
-	bool fits_mapping;    // Its code has the very offset and size of the mapping.
 };
 
 enum file_verdict {
 	VERDICT_SAME,
-	VERDICT_ALIKE, // A package's file that agrees in all that is known. It may be used.
 	VERDICT_OTHER_BUILD_ID,
 	VERDICT_OTHER_CPU,
 	VERDICT_OTHER_FILE, // Under the same path: the host's for a container's, or a new one.
@@ -63,11 +61,10 @@ enum file_verdict {
 
 static inline bool verdict_allows_use(enum file_verdict verdict)
 {
-	return verdict <= VERDICT_ALIKE;
+	return verdict == VERDICT_SAME;
 }
 
-// Either may be NULL.
-enum recorded_host recorded_host_named(const char *hostname, const char *kernel_release);
+enum recorded_host recorded_host_named(const char *hostname); // It may be NULL.
 // Whether it lies where package managers install, which never write a file in place.
 bool path_is_packaged(const char *path);
 int file_evidence_compare(const struct file_evidence *a, const struct file_evidence *b);

@@ -47,7 +47,7 @@ static void guess_kernel_clock(struct wall_clock *clock)
 struct wall_clock wall_clock_of(const struct recording *recording)
 {
 	struct wall_clock clock = {
-		.host = recorded_host_named(recording->hostname, recording->kernel_release),
+		.host = recorded_host_named(recording->hostname),
 		.file_written_ns = CLAMP(recording->modified_ns, 0, LONGEST_TIME),
 		.file_born_ns = CLAMP(recording->born_ns, 0, LONGEST_TIME),
 	};
@@ -168,4 +168,17 @@ int64_t wall_clock_end(const struct wall_clock *clock)
 		return clock->file_written_ns;
 	int64_t end = wall_clock_span(clock, clock->last_sample).latest;
 	return end < INT64_MAX ? end : 0;
+}
+
+int64_t wall_clock_boot(void)
+{
+	return now_on(CLOCK_REALTIME) - now_on(CLOCK_BOOTTIME);
+}
+
+bool wall_clock_is_of_this_boot(const struct wall_clock *clock)
+{
+	int64_t time = clock->is_recorded		  ? clock->wall_ns
+		       : wall_clock_ends_with_file(clock) ? clock->file_written_ns
+							  : 0;
+	return clock->host == HOST_THIS && time > wall_clock_boot();
 }

@@ -34,3 +34,7 @@ void wall_clock_sharpen(struct wall_clock *clock);
 int64_t wall_clock_end(const struct wall_clock *clock);
 // Whether that is the file's mtime, as it is not for a copy or a pipe.
 bool wall_clock_ends_with_file(const struct wall_clock *clock);
+// When this machine booted.
+int64_t wall_clock_boot(void);
+// False also where nothing tells, as for a pipe.
+bool wall_clock_is_of_this_boot(const struct wall_clock *clock);

@@ -166,6 +166,8 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 		module->path = module->short_name = short_name;
 		module->symbol = bracket + 1;
 		module->address = record->file_offset;
+		module->evidence.is_of_this_boot =
+			!module->address && wall_clock_is_of_this_boot(&namer->clock);
 		if (!record->start && !record->size)
 			mapping->end = UINT64_MAX;
 		if (record->build_id.size)

@@ -85,14 +85,6 @@ void process_lives_keep_only(struct process_lives *lives, GHashTable *living)
 	g_hash_table_foreach_remove(lives->map_writers, is_gone, living);
 }
 
-static int64_t boot_time(void)
-{
-	struct timespec wall, uptime;
-	clock_gettime(CLOCK_REALTIME, &wall);
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	return nanoseconds_of(wall) - nanoseconds_of(uptime);
-}
-
 // The earliest that the process which has the pid now can have started; 0 if there is none.
 static int64_t start_of_running(int32_t pid)
 {
@@ -104,7 +96,7 @@ static int64_t start_of_running(int32_t pid)
 		return 0;
 	// One tick less, as a file gets the time of the last one.
 	int64_t ticks = g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) - 1;
-	return boot_time() + ticks * (SECOND / sysconf(_SC_CLK_TCK));
+	return wall_clock_boot() + ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 static void note_task(void *pids, const struct record *record)
@@ -180,7 +172,7 @@ static int64_t recorded_boot_time(const struct wall_clock *clock)
 	int64_t first = wall_clock_span(clock, clock->first_sample).earliest;
 	if (clock->host != HOST_THIS || !first)
 		return 0;
-	return MAX(0, MIN(first - (int64_t)clock->first_sample, boot_time()));
+	return MAX(0, MIN(first - (int64_t)clock->first_sample, wall_clock_boot()));
 }
 
 static struct wall_span start_of_recorded(struct wall_clock *clock, uint64_t started_at,

@@ -18,8 +18,8 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_OTHER_FILE] = "files not used, as others ran under their paths",
 	[PROBLEM_OTHER_HOST] = "files not used, as another host recorded them without a build id",
 	[PROBLEM_OTHER_CPU] = "files not used, as they are for another CPU",
-	[PROBLEM_FILE_UNVERIFIED] = ("files taken for the recorded host's, without a build id, as "
-				     "the kernel and the size of their code are the same"),
+	[PROBLEM_KERNEL_HIDDEN] =
+		("no symbols for a kernel whose address is hidden, as it may be of another boot"),
 	[PROBLEM_DEBUGINFOD_FAILED] = "debuginfod failed",
 	[PROBLEM_NO_KERNEL_SYMBOLS] = "no symbols for the recorded kernel",
 	[PROBLEM_NO_GUEST_SYMBOLS] = "no symbols for a guest's kernel",
@@ -58,6 +58,7 @@ static const char *advice_on(enum problem problem)
 		return advice_text(ADVICE_TRUST_FILES);
 	case PROBLEM_OTHER_FILE:
 		return advice_text(ADVICE_FIND_CONTAINER);
+	case PROBLEM_KERNEL_HIDDEN:
 	case PROBLEM_NO_KERNEL_SYMBOLS:
 		return advice_text(ADVICE_FIND_KERNEL_SYMBOLS);
 	case PROBLEM_NO_GUEST_SYMBOLS:

@@ -314,7 +314,7 @@ static bool has_pages(uint64_t start, uint64_t end, uint64_t offset, uint64_t si
 	return false;
 }
 
-bool elf_file_fits_mapping(const struct elf_file *file, uint64_t offset, uint64_t size)
+static bool fits_mapping(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
 	const GElf_Phdr *segments = file->segments.items;
 	for (size_t i = 0; i < file->segments.count; i++) {
@@ -338,7 +338,7 @@ bool elf_file_holds_mapping(const struct elf_file *file, uint64_t offset, uint64
 		    offset + size < code->p_offset + code->p_filesz + page_size)
 			return true;
 	}
-	return elf_file_fits_mapping(file, offset, size);
+	return fits_mapping(file, offset, size);
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr)

@@ -55,9 +55,8 @@ DEFINE_SCOPED(struct elf_file, elf_file_close)
 // Whether `contents` stay as they are when the file is overwritten.
 bool elf_file_is_detached(const struct elf_file *file);
 bool elf_file_is_same(const struct elf_file *a, const struct elf_file *b);
-// Whether a loader maps its code at that offset, and with that size.
-bool elf_file_fits_mapping(const struct elf_file *file, uint64_t offset, uint64_t size);
-// The same, or a part of it, as is left when a process changes the protection of some pages.
+// Whether a loader maps its code at that offset and with that size, or that is a part of it, as is
+// left when a process changes the protection of some pages.
 bool elf_file_holds_mapping(const struct elf_file *file, uint64_t offset, uint64_t size);
 // False if no segment loads that byte.
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_addr);

@@ -59,7 +59,9 @@ static bool find_shift(const struct symbol_table *symbols, const struct module *
 
 static void relocate(struct quest *quest, const struct symbol_table *symbols, const char *path)
 {
-	if (!find_shift(symbols, quest->module, &quest->code.shift))
+	bool has_not_moved =
+		quest->module->evidence.is_of_this_boot && !strcmp(path, RUNNING_KALLSYMS);
+	if (!find_shift(symbols, quest->module, &quest->code.shift) && !has_not_moved)
 		problems_add(&quest->context->problems, PROBLEM_KERNEL_NOT_RELOCATED, path);
 }
 
@@ -181,6 +183,8 @@ static bool use_installed_vmlinux(struct quest *quest)
 
 static bool use_served_vmlinux(struct quest *quest)
 {
+	if (!module_start_is_known(quest->module))
+		return false;
 	struct search search = kernel_search(quest);
 	search_servers(&search, FETCH_DEBUG_FILE);
 	return use_vmlinux(quest, &search);
@@ -194,6 +198,15 @@ static void find_kernel(struct quest *quest)
 	    (seeks_vmlinux && use_installed_vmlinux(quest)) || use_cached_kallsyms(quest))
 		return;
 	bool is_running = kernel_is_running(module);
+	// KASLR moves the kernel at each boot, and nothing then tells by how much.
+	if (!module_start_is_known(module) && !module->in_guest) {
+		if (is_running && module->evidence.is_of_this_boot)
+			use_kallsyms(quest, RUNNING_KALLSYMS);
+		else
+			problems_add(&quest->context->problems, PROBLEM_KERNEL_HIDDEN,
+				     module->kernel_release ?: module->path);
+		return;
+	}
 	if (use_kallsyms(quest, is_running ? RUNNING_KALLSYMS : NULL) ||
 	    (seeks_vmlinux && use_served_vmlinux(quest)) || is_running)
 		return;

@@ -59,7 +59,7 @@ static struct map_search search_for_map(const struct symcache_options *options,
 		try_path(&search, rooted, true);
 	}
 	try_path(&search, plain, false);
-	if (module->evidence.host < HOST_ALIKE && !module->evidence.pid_reused_ns) {
+	if (module->evidence.host != HOST_OTHER && !module->evidence.pid_reused_ns) {
 		g_autofree char *contained = container_perf_map_path(module->pid);
 		// We may not look into another user's process, be it in a container or not.
 		if (contained && access(contained, F_OK) == 0)

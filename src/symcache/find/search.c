@@ -113,7 +113,6 @@ struct elf_file *search_open(const struct symcache_context *context, const struc
 			evidence->mapped_by_ns && !facts->has_one_link &&
 			facts->changed_ns > evidence->mapped_by_ns &&
 			is_cached_as_other_build(&context->options, module->path, file);
-		facts->fits_mapping = elf_file_fits_mapping(file, evidence->offset, evidence->size);
 	}
 	elf_file_drop_descriptor(file);
 	return file;
@@ -185,8 +184,6 @@ struct module_file search_conclude(const struct search *search, const char *name
 	};
 	struct problems *problems = &search->context->problems;
 	const struct module_file *refused = &search->refused;
-	if (search->found && search->module && search->module->verdict == VERDICT_ALIKE)
-		problems_add(problems, PROBLEM_FILE_UNVERIFIED, name);
 	if (search->found)
 		return (struct module_file){ .state = FILE_USED,
 					     .path = search->found->path,

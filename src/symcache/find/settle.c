@@ -74,8 +74,7 @@ static void settle_by_search(struct symcache_context *context, struct module *mo
 	struct search search = { .context = context };
 	locate_binary(&search, module);
 	SCOPED(elf_file_close) struct elf_file *file = search.found;
-	if (file && file->build_id.size && search.verdict == VERDICT_SAME &&
-	    module->evidence.inode) {
+	if (file && file->build_id.size && module->evidence.inode) {
 		module->build_id = file->build_id;
 		return;
 	}
