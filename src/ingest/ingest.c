@@ -289,7 +289,8 @@ static void release_segments(struct ingest *ingest, size_t due_count, chunk_list
 		until = MAX(until, waiting[i].segment->last_time);
 	for (size_t i = 0; i < ingest->segments.count; i++)
 		earliest = MIN(earliest, waiting[i].segment->first_sample_time);
-	earliest = MIN(earliest, until);
+	// Other records, such as switches, may come long before the first sample.
+	earliest = MIN(earliest, MIN(until, ingest->released_until));
 	// The sums of sleeps come last, and need the threads that are long gone by then.
 	if (!ingest->recording->events.have_off_cpu_time)
 		ingest->forgotten_before = earliest - MIN(earliest, LATENESS_ALLOWED_NS);
@@ -409,10 +410,10 @@ void ingest_finish(struct ingest *ingest, chunk_list *ready)
 	warnings_count(warnings, WARNING_NOTICE, ingest->late_changes,
 		       "%s: thread or mapping records that came too late for some of their samples",
 		       recording->name);
-	warnings_count(
-		warnings, WARNING_NOTICE, ingest->late_samples,
-		"%s: samples far out of time order, which may have been given later mappings",
-		recording->name);
+	warnings_count(warnings, WARNING_NOTICE, ingest->late_samples,
+		       "%s: samples far out of time order, which get no names where their mappings "
+		       "have changed since",
+		       recording->name);
 }
 
 void ingest_begin_peek(struct ingest *ingest)

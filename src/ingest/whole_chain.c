@@ -18,11 +18,11 @@ static uint64_t *restart_chain(struct sample *sample, uint64_t kept, uint64_t mo
 void whole_chain_from_deferred(struct sample *sample, const struct record *frames,
 			       struct arena *arena)
 {
-	sample->chain_length -= 2; // The marker and the cookie.
+	uint64_t kept = sample->chain_length - 2; // All but the marker and the cookie.
 	struct deferred_record user;
 	if (frames && deferred_record_decode(frames, &user))
-		memcpy(restart_chain(sample, sample->chain_length, user.count, arena),
-		       user.addresses, user.count * sizeof(uint64_t));
+		memcpy(restart_chain(sample, kept, user.count, arena), user.addresses,
+		       user.count * sizeof(uint64_t));
 }
 
 void whole_chain_from_branches(struct sample *sample, struct arena *arena)

@@ -18,7 +18,7 @@ const char *const cpumode_words[] = {
 	"unknown", "kernel", "user", "hypervisor", "guest_kernel", "guest_user", "6", "7",
 };
 
-_Static_assert(STACK_END_COUNT == 17, "a new way for a stack to end needs a word here");
+_Static_assert(STACK_END_COUNT == 18, "a new way for a stack to end needs a word here");
 const char *const stack_end_words[] = {
 	[STACK_RECORDED] = "recorded",
 	[STACK_COMPLETE] = "complete",
@@ -26,6 +26,7 @@ const char *const stack_end_words[] = {
 	[STACK_IN_EXEC] = "in_exec",
 	[STACK_AT_LIMIT] = "at_limit",
 	[STACK_CHAIN_FULL] = "chain_full",
+	[STACK_CHAIN_SHORT] = "chain_short",
 	[STACK_LBR_FULL] = "lbr_full",
 	[STACK_COPY_TOO_SMALL] = "copy_too_small",
 	[STACK_NOT_COPIED] = "not_copied",

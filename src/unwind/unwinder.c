@@ -30,6 +30,7 @@ struct unwinder {
 	struct function_table functions;
 	struct hidden_callers hidden_callers;
 	struct known_callers known_callers;
+	struct chain_roots chain_roots;
 	struct map_checks *map_checks;
 	struct unwind_options options;
 	const struct arch *arches[PERF_SAMPLE_REGS_ABI_64 + 1];
@@ -71,6 +72,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 	function_table_deinit(&unwinder->functions);
 	site_cache_deinit(&unwinder->cache);
 	arena_deinit(&unwinder->arena);
+	g_free(unwinder->chain_roots.answers.items);
 	g_free(unwinder->ahead);
 	g_free(unwinder);
 }
@@ -270,6 +272,7 @@ static bool read_recorded_chain(struct unwinder *unwinder, const struct chunk_it
 		.cache = &unwinder->cache,
 		.hidden = &unwinder->hidden_callers,
 		.known = &unwinder->known_callers,
+		.roots = &unwinder->chain_roots,
 		.map_checks = unwinder->map_checks,
 		.task = item->task,
 		.sample = sample,

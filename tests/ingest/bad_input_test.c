@@ -120,6 +120,24 @@ TEST(a_sample_from_long_before_its_neighbours_is_counted_and_told_of)
 	assert_matches(outcome.err, "samples far out of time order.*: 1$");
 }
 
+TEST(such_a_sample_never_gets_a_later_mapping_or_name)
+{
+	static const char *const names[] = { "first", "then", "later", "last" };
+	for (uint64_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		given_comm(.time = SECONDS(1 + 100 * i), .name = names[i]);
+		given_mmap(.time = SECONDS(1 + 100 * i), .start = 0x1000, .size = 0x1000,
+			   .path = format("/%s", names[i]));
+		given_rounds_from(SECONDS(2 + 100 * i));
+		given_rounds_from(SECONDS(50 + 100 * i));
+	}
+	given_rounds_from(SECONDS(500));
+	given_sample(.time = SECONDS(110), .ip = 0x1010);
+	write_recording();
+	assert_same_text(
+		squeeze(fastreport_ok("-q", "-g", "none", "-F", "comm,dso", "--tid", "100")),
+		":100 [unknown]\n");
+}
+
 TEST_LOOP(a_thread_is_forgotten_long_after_its_exit_unless_its_id_is_used_again, 2)
 {
 	given_comm(.time = 1, .name = "old");
@@ -144,6 +162,8 @@ TEST(a_sample_stops_waiting_for_its_user_frames_once_its_thread_has_ended)
 	struct outcome outcome = fastreport("script", "-F", "ip", "--tid", "100");
 	ck_assert_str_eq(squeeze(outcome.out), squeeze("ffffffff81000010\n"));
 	assert_contains(outcome.err, "deferred user frames never came: 1");
+	assert_contains(fastreport_ok("export", "--format", "folded"),
+			"[incomplete: chain ends early]");
 }
 
 TEST(a_sample_within_an_exec_has_the_old_programs_mappings)

@@ -109,6 +109,21 @@ TEST(a_hidden_caller_is_put_back_where_the_code_proves_it_and_else_marked)
 				 pairs[i].chain);
 }
 
+TEST(a_chain_that_stops_in_code_without_a_frame_is_marked_unless_threads_start_there)
+{
+	assemble();
+	ck_assert_int_eq(STACK(label("in_use"))->end, STACK_CHAIN_SHORT);
+	ck_assert_int_eq(STACK(label("in_use"), label("from_twice"))->end, STACK_CHAIN_SHORT);
+	ck_assert_int_eq(STACK(label("leaf"), label("from_once"))->end, STACK_RECORDED);
+	const char *folded = "fastreport export --format folded";
+	assert_matches(shell_ok("%s", folded), ";\\[incomplete: chain ends early\\];user \\d+$");
+	assert_contains(fastreport_ok("doctor"), "recorded chain ends early");
+	assert_same_text(shell_ok("fastreport merge perf.data -o saved; %s -i saved", folded),
+			 shell_ok("%s", folded));
+	shell_ok("objcopy --redefine-sym user=start_thread program");
+	assert_lacks(shell_ok("%s --symfs /", folded), "incomplete");
+}
+
 // The first make the callers known, the next the ends. `in_epilogue` hides a call from `self`.
 static void given_chains_that_differ_in_the_middle(void)
 {

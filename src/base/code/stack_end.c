@@ -9,6 +9,7 @@ const char *stack_end_name(enum stack_end end)
 		[STACK_IN_EXEC] = "in exec",
 		[STACK_AT_LIMIT] = "at the depth limit",
 		[STACK_CHAIN_FULL] = "recorded chain full",
+		[STACK_CHAIN_SHORT] = "chain ends early",
 		[STACK_LBR_FULL] = "LBR full",
 		[STACK_COPY_TOO_SMALL] = "stack copy too small",
 		[STACK_NOT_COPIED] = "stack not copied",

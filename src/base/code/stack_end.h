@@ -10,6 +10,7 @@ enum stack_end {
 	STACK_IN_EXEC,	      // The thread was replacing its program, so its callers are gone.
 	STACK_AT_LIMIT,	      // It is as deep as the user asked for.
 	STACK_CHAIN_FULL,     // The kernel stopped at the most frames that it may record.
+	STACK_CHAIN_SHORT,    // The recorded chain stops where the thread cannot have started.
 	STACK_LBR_FULL,	      // The CPU holds no more calls, and has dropped the outer ones.
 	STACK_COPY_TOO_SMALL, // The rest lies beyond a full stack copy.
 	STACK_NOT_COPIED,     // The kernel could not copy the part of the stack that was needed.
@@ -32,7 +33,7 @@ static inline bool stack_end_is_incomplete(enum stack_end end)
 // All of its frames are from the chain that the kernel recorded.
 static inline bool stack_end_is_recorded(enum stack_end end)
 {
-	return end == STACK_RECORDED || end == STACK_CHAIN_FULL || end == STACK_LBR_FULL;
+	return end == STACK_RECORDED || (end >= STACK_CHAIN_FULL && end <= STACK_LBR_FULL);
 }
 
 // The callers were there, but the sample does not hold them.

@@ -22,7 +22,7 @@ void task_view_unref(const struct task_view *view)
 
 struct history history_copy(const struct history *history)
 {
-	struct history copy = { 0 };
+	struct history copy = { .has_forgotten = history->has_forgotten };
 	for (size_t i = history->oldest; i < history->versions.count; i++) {
 		task_view_ref(&history->versions.items[i]);
 		*VECTOR_PUSH(&copy.versions) = history->versions.items[i];
@@ -43,9 +43,8 @@ static void forget_before(struct history *history, uint64_t time)
 	struct task_view *versions = history->versions.items;
 	while (history->oldest + 1 < history->versions.count &&
 	       versions[history->oldest + 1].since <= time) {
-		// The oldest that is left stands in for those before it.
-		versions[history->oldest + 1].since = versions[history->oldest].since;
 		task_view_unref(&versions[history->oldest++]);
+		history->has_forgotten = true;
 	}
 	if (history->oldest > history->versions.count / 2) {
 		history->versions.count -= history->oldest;

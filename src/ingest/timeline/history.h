@@ -8,6 +8,7 @@
 struct history {
 	VECTOR(struct task_view) versions; // By rising `since`.
 	size_t oldest;			   // The versions before it are forgotten.
+	bool has_forgotten;
 };
 
 struct history history_copy(const struct history *history);
@@ -18,7 +19,8 @@ void history_deinit(struct history *history);
 void history_add(struct history *history, struct task_view version, uint64_t needed_since);
 // An empty view if there is none.
 struct task_view history_newest(const struct history *history);
-// The version in effect at `time`. Lowers `next_change` to when it ends, if that is sooner.
+// The version in effect at `time`; an empty one if that is forgotten. Lowers `next_change` to when
+// it ends, if that is sooner.
 struct task_view history_at(const struct history *history, uint64_t time, uint64_t *next_change);
 
 void task_view_ref(const struct task_view *view);

@@ -344,6 +344,9 @@ struct task_view timeline_view(struct timeline *timeline, struct task_id task, u
 
 	struct thread *thread = thread_with(timeline, task.pid, task.tid);
 	view.name = history_at(&thread->names, time, next_change).name;
+	// Its first name need not be the one that it had then.
+	if (!view.name && thread->names.has_forgotten)
+		view.name = thread_names_add_placeholder(timeline->names, task.tid);
 	if (view.name)
 		return view;
 	if (!thread->placeholder) {

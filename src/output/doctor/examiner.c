@@ -180,7 +180,7 @@ void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 	bool is_cut_chain = stack->end == STACK_SWITCHING && stack->depth == stack->recorded_depth;
 	examiner->ends[is_cut_chain ? STACK_RECORDED : stack->end]++;
 	charge_for_end(examiner, stack->end, site);
-	if (stack->end == STACK_RECORDED)
+	if (stack->end == STACK_RECORDED || stack->end == STACK_CHAIN_SHORT)
 		charge_for_recorded_end(examiner, item, stack, site);
 	stack_needs_note(&examiner->needs, &selected->sample, stack);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/code/marks.h"
+#include "unwind/chains/chain_roots.h"
 
 static enum cause cause_of_unnamed(struct symcache *cache, const struct module *module)
 {
@@ -66,38 +67,6 @@ static enum cause cause_of_lack(const struct site *site, const struct site_names
 	return has_nameless_inlines(names) ? CAUSE_DEBUG_INFO_DAMAGED : CAUSE_NONE;
 }
 
-// A chain of frame pointers ends at these in a C library that keeps none, and in Go.
-static bool starts_threads(const char *name)
-{
-	static const char *const starters[] = {
-		"__libc_start_call_main", "__libc_start_main", "libc_start_main_stage2",
-		"start_thread",		  "__pthread_start",   "_start",
-		"_dl_start_user",	  "__start_context",   "runtime.goexit",
-		"runtime.mstart",	  "runtime.rt0_go",    "runtime.mcall",
-		"runtime.morestack",
-	};
-	// Without a symbol's version, or Go's ABI.
-	size_t size = g_str_has_suffix(name, ".abi0") ? strlen(name) - strlen(".abi0")
-						      : strcspn(name, "@");
-	for (size_t i = 0; i < G_N_ELEMENTS(starters); i++)
-		if (strncmp(name, starters[i], size) == 0 && !starters[i][size])
-			return true;
-	return false;
-}
-
-static bool may_end_chain(struct symcache *cache, const struct site *site, const char *name)
-{
-	if (site->module->kind != MODULE_FILE)
-		return false;
-	if (name)
-		return starts_threads(name) || symcache_rule(cache, site).kind == RULE_OUTERMOST;
-	// Stripping takes the names of those, and is a finding of its own.
-	const char *file = site->module->short_name;
-	return site->is_return_address &&
-	       (g_str_has_prefix(file, "libc.so") || g_str_has_prefix(file, "ld-") ||
-		symcache_rule(cache, site).kind == RULE_OUTERMOST);
-}
-
 // From 3.14 on, each instruction of the interpreter may be a function of its own.
 static bool interprets_python(const char *name)
 {
@@ -110,7 +79,7 @@ struct site_health site_health_of(struct symcache *cache, const struct site *sit
 {
 	const struct site_names *names = symcache_names(cache, site);
 	const char *name = site_names_symbol(names);
-	struct site_health health = { .may_end_chain = may_end_chain(cache, site, name),
+	struct site_health health = { .may_end_chain = site_may_end_chain(cache, site, name),
 				      .interprets_python = interprets_python(name) };
 	if (!name) {
 		health.cause = cause_of_unnamed(cache, site->module);

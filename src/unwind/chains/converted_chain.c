@@ -17,7 +17,7 @@ static const enum stack_end ends[] = {
 	STACK_IN_EXEC,	      STACK_BUILD_ID_DIFFERS, STACK_BAD_UNWIND_DATA, STACK_UNSUPPORTED_CPU,
 	STACK_ON_OTHER_STACK, STACK_SWITCHING,
 };
-_Static_assert(G_N_ELEMENTS(ends) == STACK_END_COUNT - 3,
+_Static_assert(G_N_ELEMENTS(ends) == STACK_END_COUNT - 4,
 	       "each end of an unwound stack needs a code");
 
 static size_t code_of(enum stack_end end)

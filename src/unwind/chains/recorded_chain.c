@@ -85,7 +85,9 @@ static struct cached_site *examine(const struct chain_reading *reading,
 // What is learnt on the way through a chain.
 struct chain_end {
 	bool is_switching;
-	bool is_broken;	     // The rest was data, and is left out.
+	bool is_broken;		 // The rest was data, and is left out.
+	bool ends_without_frame; // So nothing led on from its last function.
+	bool lacks_user_frames;
 	uint32_t sure_depth; // Before the latest step that is only possible; 0 if there is none.
 };
 
@@ -182,6 +184,7 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 	}
 	if (callee == FRAME_LEFT_BEHIND)
 		frames_push_gap(frames, reading->cache);
+	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_POINTER_REUSED;
 	return word;
 }
 
@@ -207,8 +210,10 @@ static bool push_all(const struct chain_reading *reading, struct frames *frames,
 	bool has_user_frames = false;
 	while (word < end) {
 		// Only a cookie follows, as the record with the addresses never came.
-		if (*word == CONTEXT_USER_DEFERRED && word + 2 == end)
+		if (*word == CONTEXT_USER_DEFERRED && word + 2 == end) {
+			ending->lacks_user_frames = true;
 			break;
+		}
 		if (is_marker(*word)) {
 			cpumode = cpumode_of_marker(*word++);
 			continue;
@@ -247,6 +252,13 @@ static bool is_full(const struct chain_reading *reading, const struct event *eve
 	return count == limit;
 }
 
+static bool ends_at_root(const struct chain_reading *reading, const struct frames *frames)
+{
+	uint32_t last = frames->depth - 1;
+	return chain_roots_include(reading->roots, reading->cache->shared, frames->sites[last],
+				   frames->site_ids[last]);
+}
+
 enum stack_end recorded_chain_read(const struct chain_reading *reading, const struct event *event,
 				   struct frames *frames, bool *has_user_frames)
 {
@@ -254,10 +266,11 @@ enum stack_end recorded_chain_read(const struct chain_reading *reading, const st
 	*has_user_frames = push_all(reading, frames, &ending);
 	if (ending.is_switching)
 		return STACK_SWITCHING;
-	if (ending.is_broken)
-		return STACK_RECORDED;
-	if (is_full(reading, event))
+	if (!ending.is_broken && is_full(reading, event))
 		return STACK_CHAIN_FULL;
-	drop_stale_frames(reading, &ending, frames);
-	return STACK_RECORDED;
+	bool breaks_off = ending.is_broken || drop_stale_frames(reading, &ending, frames) ||
+			  ending.ends_without_frame;
+	return ending.lacks_user_frames || (breaks_off && !ends_at_root(reading, frames))
+		       ? STACK_CHAIN_SHORT
+		       : STACK_RECORDED;
 }

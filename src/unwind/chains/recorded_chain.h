@@ -4,6 +4,7 @@
 #include "base/code/stack_end.h"
 #include "ingest/format/sample.h"
 #include "ingest/timeline/task_view.h"
+#include "unwind/chains/chain_roots.h"
 #include "unwind/chains/hidden_callers.h"
 #include "unwind/chains/known_callers.h"
 
@@ -11,6 +12,7 @@ struct chain_reading {
 	struct site_cache *cache;
 	struct hidden_callers *hidden;
 	struct known_callers *known;
+	struct chain_roots *roots;
 	struct map_checks *map_checks; // May be NULL.
 	const struct task_view *task;
 	const struct sample *sample;
