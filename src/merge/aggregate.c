@@ -261,7 +261,7 @@ static struct profile *aggregator_conclude(struct aggregator *aggregator,
 	drop_tallies(aggregator);
 	timings_end_pass(run->timings, "merge");
 	symbolize(run->pool, aggregator->cache, map_cache, aggregator->profile);
-	if (aggregator->options.needs & NEEDS_STATES)
+	if (aggregator->options.wall_events.switches)
 		profile_find_waiting_code(aggregator->profile);
 	if (aggregator->options.step_log)
 		profile_drop_rejected(aggregator->profile, aggregator->options.selection.filter);

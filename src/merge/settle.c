@@ -91,8 +91,10 @@ static struct error *settle_sleeps(const struct recording *recording,
 	struct error *err = off_cpu_events_find(recording, &options->wall_events);
 	if (err)
 		return err;
-	if (options->wall_events.switches)
+	if (options->wall_events.switches) {
+		options->needs |= NEEDS_STACKS; // To find the code that waited.
 		filter_entries(options);
+	}
 	options->selection.timed_event = options->wall_events.shown;
 	options->selection.timed_event_name = OFF_CPU_EVENT_NAME;
 	return NULL;

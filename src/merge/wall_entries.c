@@ -121,8 +121,12 @@ static void make_stack(struct maker *maker, const struct stretch_key *key, struc
 	struct profile_entry *entry = maker->draft;
 	const struct profile_entry *place = key->place;
 	bool is_off_cpu = maker->plan->options->off_cpu;
-	// Such a stack is as it was sampled, without a marker.
-	bool is_plain = is_off_cpu ? key->state != STATE_UNKNOWN : key->state == STATE_RUNNING;
+	enum thread_state state = is_off_cpu ? thread_state_unsplit(key->state) : key->state;
+	// Such a stack is as it was sampled, without a marker. A switch without a stack may still
+	// have an address in the program.
+	bool is_plain = state == STATE_RUNNING ||
+			(is_off_cpu && state != STATE_UNKNOWN && !place->labels.depth &&
+			 !cpumode_is_kernel(place->labels.cpumode));
 	// Without a stack, the sample of a switch knows only the scheduler.
 	bool has_code = key->has_stack && (is_plain || place->labels.depth);
 	entry->labels.depth = 0;
@@ -132,12 +136,12 @@ static void make_stack(struct maker *maker, const struct stretch_key *key, struc
 		push_frames(entry, &(uint32_t){ site_of_waker(maker, waker.name) }, 1);
 	}
 	if (!has_code || !is_plain)
-		push_frames(entry, &maker->state_sites[key->state], 1);
+		push_frames(entry, &maker->state_sites[state], 1);
 	if (has_code)
 		push_frames(entry, place->stack, MIN(place->labels.depth, LARGEST_MAX_STACK));
-	if (has_code && (is_plain || !is_off_cpu))
+	if (has_code && state != STATE_UNKNOWN)
 		return;
-	entry->labels.leaf = maker->state_sites[key->state];
+	entry->labels.leaf = maker->state_sites[state];
 	entry->labels.cpumode = PERF_RECORD_MISC_CPUMODE_UNKNOWN;
 	entry->labels.end = has_code ? place->labels.end : STACK_RECORDED;
 }

@@ -6,6 +6,7 @@
 #include "pprof/gzip.h"
 #include "pprof/reader.h"
 #include "pprof/words.h"
+#include "profile/waits/waiting_code.h"
 
 #define RUN_BYTES (16 << 10)
 #define SURE_START_BYTES 512
@@ -212,6 +213,9 @@ static struct error *read_outline(struct reader *reader, struct bytes plain,
 	if (!err && reader->bad_reference)
 		err = reader_damage(reader->bad_reference);
 	err = err ?: read_samples(reader, outline->runs.items, outline->runs.count);
+	// As in a recording, it is sought in what is left of a stack.
+	if (!err && reader->is_ours && reader->reading->max_stack != UINT32_MAX)
+		profile_find_waiting_code(reader->part.profile);
 	return err ?: expansion_check(&reader->part, reader->reading->pool, reader->file_size);
 }
 

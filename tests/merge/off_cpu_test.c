@@ -6,6 +6,11 @@
 #include "support/given_draft.h"
 #include "support/given_wall.h"
 
+static void given_code(uint64_t time)
+{
+	given_mmap(.time = time, .size = 0x10000, .path = "/app");
+}
+
 static void given_switch_event(void)
 {
 	given_event(.name = "sched:sched_switch", .attr.type = PERF_TYPE_TRACEPOINT,
@@ -13,6 +18,7 @@ static void given_switch_event(void)
 	given_event(.name = "cpu-clock");
 	given_event(.name = "cs", .attr.type = PERF_TYPE_SOFTWARE,
 		    .attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES);
+	given_code(0);
 }
 
 // An end of 0 leaves out the switch in.
@@ -122,6 +128,7 @@ TEST(a_thread_that_has_exited_does_not_sleep)
 	given_exit(.time = 2000);
 	given_sleep(DEFAULT_PID, 0xb000, 2100, 0);
 	given_comm(.time = 2200, .name = "heir", .exec = true); // Another thread takes the id.
+	given_code(2300);
 	given_sleep(DEFAULT_PID, 0xc000, 3000, 0);
 	given_sample(.event = 1, .tid = 102, .time = 5000, .ip = 0xe000);
 	write_recording();
@@ -173,9 +180,28 @@ TEST(a_wait_that_may_hold_a_run_on_another_cpu_keeps_its_stack_and_is_marked_unk
 	given_command_line("perf record -C 0");
 	write_recording(.path = "some");
 	const char *line = "fastreport export --format folded --off-cpu --symfs . -i %s";
-	assert_same_text(shell_ok(line, "all"), "t101;main;nap;schedule;__schedule 300000\n");
-	assert_same_text(shell_ok(line, "some"),
-			 "t101;main;nap;schedule;__schedule;[unknown state] 300000\n");
+	assert_same_text(shell_ok(line, "all"),
+			 "t101;main;nap;[sleeping or waiting for a CPU] 300000\n");
+	assert_same_text(shell_ok(line, "some"), "t101;main;nap;[unknown state] 300000\n");
+	assert_matches(fastreport_ok("--off-cpu", "--symfs", ".", "-i", "some", "--no-children",
+				     "-s", "symbol"),
+		       "100.00% +\\[.\\] \\[unknown state\\]");
+}
+
+TEST(a_row_is_the_code_that_waited_also_in_a_saved_profile)
+{
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1100, 101, SLEEPING, "main;nap");
+	given_arrival(1400, 101);
+	given_leaving(1500, 101, SLEEPING, "main");
+	given_arrival(1600, 101);
+	write_recording();
+	shell_ok("fastreport merge perf.data --off-cpu --symfs . -o saved");
+	const char *line =
+		"fastreport --off-cpu --symfs . --no-children -q -g none -s symbol -i %s";
+	assert_same_text(squeeze(shell_ok(line, "perf.data")), "75.00% [.] nap\n25.00% [.] main\n");
+	assert_same_text(shell_ok(line, "saved"), shell_ok(line, "perf.data"));
 }
 
 TEST(sleeps_go_by_the_fields_and_the_time_of_their_start)

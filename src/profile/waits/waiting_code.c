@@ -174,6 +174,10 @@ static void find_in_entry(const struct profile *profile, const uint8_t *roles,
 	if (marker == labels->depth) // It ran.
 		return;
 	labels->leaf = entry->stack[marker];
+	// Where a thread may have run since, it is not known to have waited.
+	enum thread_state state;
+	module_tells_state(profile->locations[labels->leaf].module, &state);
+	bool is_wait = state != STATE_UNKNOWN;
 	uint16_t depth = 0, leaf_level = 0;
 	bool is_innermost = true; // Of the sleeper or of the waker.
 	for (size_t level = 0; level < labels->depth; level++) {
@@ -181,7 +185,8 @@ static void find_in_entry(const struct profile *profile, const uint8_t *roles,
 		if (is_innermost && roles[location] == ROLE_SCHEDULER)
 			continue;
 		is_innermost = level == marker;
-		if (level > marker && roles[location] > MAX(roles[labels->leaf], ROLE_NONE)) {
+		if (is_wait && level > marker &&
+		    roles[location] > MAX(roles[labels->leaf], ROLE_NONE)) {
 			labels->leaf = location;
 			leaf_level = depth;
 		}
