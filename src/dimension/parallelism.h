@@ -6,6 +6,8 @@
 
 #include "base/search.h"
 
+#define PARALLELISM_UNKNOWN 0 // As a level: records were being lost. Such time has no latency.
+
 struct parallelism_change {
 	uint64_t time;
 	uint32_t level;

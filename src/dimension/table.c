@@ -7,6 +7,7 @@
 #include "dimension/observation.h"
 #include "dimension/sample_fields.h"
 #include "ingest/format/branch_flags.h"
+#include "ingest/header/features.h"
 
 #define TAKE_VALUE(name)                                                                           \
 	static struct raw_value name(const struct observation *seen,                               \
@@ -231,7 +232,40 @@ TAKE_NUMBER(take_parallelism,
 
 PRINT(print_parallelism)
 {
-	buffer_printf(out, "%*" PRIu64, (int)strlen("Parallelism"), value.number);
+	const int width = (int)strlen("Parallelism");
+	if (value.number == PARALLELISM_UNKNOWN)
+		buffer_printf(out, "%*s", width, "unknown");
+	else
+		buffer_printf(out, "%*" PRIu64, width, value.number);
+}
+
+struct sockets {
+	const unaligned_u32 *places;
+	uint32_t cpu_count;
+};
+
+static struct error *bind_sockets(const struct dimension *dimension G_GNUC_UNUSED,
+				  const struct recording *recording, struct arena *arena,
+				  const void **layout)
+{
+	struct sockets *sockets = ARENA_NEW(arena, struct sockets, 1);
+	sockets->places = feature_cpu_places(recording, &sockets->cpu_count);
+	*layout = sockets;
+	return NULL;
+}
+
+// With 1 added, as 0 stands for none.
+TAKE_VALUE(take_socket)
+{
+	const struct sockets *sockets = layout;
+	size_t cpu = seen->sample->origin.cpu;
+	bool is_known = sockets->places && cpu < sockets->cpu_count;
+	return (struct raw_value){ .number = is_known ? sockets->places[2 * cpu + 1] + 1 : 0 };
+}
+
+PRINT(print_socket)
+{
+	buffer_printf(out, "%.3" PRId32, (int32_t)(value.number - 1));
 }
 
 // Saved profiles list their labels in this order, so new rows go at the end.
@@ -499,5 +533,15 @@ const struct dimension dimension_table[] = {
 	TYPE_ROW("type", "Data Type", data_types_name),
 	TYPE_ROW("typeoff", "Data Type Offset", data_types_member),
 	TYPE_ROW("typecln", "Data Type Cacheline", data_types_cache_line),
+	{
+		.name = "socket",
+		.what = "CPU numbers",
+		.sample_type = PERF_SAMPLE_CPU,
+		.record_flag = "--sample-cpu",
+		.bind = bind_sockets,
+		.take = take_socket,
+		.print = print_socket,
+		.keys = { { "socket", "Socket", SHOWS_LABEL } },
+	},
 	{ 0 },
 };

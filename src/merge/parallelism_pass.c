@@ -5,6 +5,7 @@
 
 #include "ingest/format/side_band.h"
 #include "ingest/header/cpu_counts.h"
+#include "merge/spans/loss_notes.h"
 #include "workers/preview.h"
 
 enum sighting_kind {
@@ -12,13 +13,13 @@ enum sighting_kind {
 	SIGHTED_LEAVING,
 	SIGHTED_SAMPLE,
 	SIGHTED_TRACEPOINT, // A sample too, but it may be that of a thread which is not recorded.
-	SIGHTED_LOSS,
+	SIGHTED_NOTE,	    // A struct loss_note follows it.
 };
 
 struct sighting {
 	uint64_t time;
 	int32_t tid;
-	enum sighting_kind kind;
+	uint32_t cpu : 24, kind : 8;
 };
 
 struct count {
@@ -29,7 +30,9 @@ struct count {
 // All but the sink is the ordered step's.
 struct census {
 	struct sink sink;
+	const struct event_list *events;
 	uint32_t most;
+	struct losses losses;
 	// Since the recording began, or the last loss. Threads that were running by then turn up
 	// one by one, so levels are known only at the next loss, or the end.
 	GHashTable *threads; // By id: SIGHTED_ARRIVING or SIGHTED_LEAVING, whichever came last.
@@ -53,24 +56,36 @@ static enum sighting_kind kind_of(const struct chunk_item *item)
 								  : SIGHTED_ARRIVING;
 	case PERF_RECORD_EXIT: // Its last switch is recorded without its id, if at all.
 		return SIGHTED_LEAVING;
-	case PERF_RECORD_LOST:
-		return SIGHTED_LOSS;
 	default:
 		return 0;
 	}
 }
 
-static void consume(struct sink *sink G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED,
-		    const struct chunk *chunk, struct buffer *out)
+static void put(struct buffer *out, struct sighting sighting)
 {
+	buffer_append(out, &sighting, sizeof(sighting));
+}
+
+static void consume(struct sink *sink, unsigned worker G_GNUC_UNUSED, const struct chunk *chunk,
+		    struct buffer *out)
+{
+	const struct census *census = CONTAINER_OF(sink, struct census, sink);
+	loss_note_list notes = { 0 };
 	struct chunk_reader reader = chunk_read(chunk);
-	for (struct chunk_item item; chunk_next(&reader, &item);) {
+	for (struct chunk_item item; chunk_next(&reader, &item); notes.count = 0) {
 		enum sighting_kind kind = item.event ? kind_of(&item) : 0;
 		struct origin origin;
-		if (kind && origin_decode(item.layout, item.record, &origin))
-			buffer_append(out, &(struct sighting){ origin.time, origin.tid, kind },
-				      sizeof(struct sighting));
+		if (!kind)
+			loss_notes_read(&notes, census->events, &item);
+		else if (origin_decode(item.layout, item.record, &origin))
+			put(out, (struct sighting){ origin.time, origin.tid,
+						    MIN(origin.cpu, MOST_CPUS_OF_LOSSES), kind });
+		for (size_t i = 0; i < notes.count; i++) {
+			put(out, (struct sighting){ .kind = SIGHTED_NOTE });
+			buffer_append(out, &notes.items[i], sizeof(notes.items[i]));
+		}
 	}
+	g_free(notes.items);
 }
 
 static enum sighting_kind last_sighting(const struct census *census, int32_t tid)
@@ -119,19 +134,71 @@ static void end_count(struct census *census)
 	census->counts.count = 0;
 }
 
+static void take_note(struct census *census, const struct loss_note *note)
+{
+	losses_take_note(&census->losses, note);
+	if (note->kind == NOTE_DATED_LOSS)
+		end_count(census);
+}
+
+static void take_sighting(struct census *census, const struct sighting *sighting)
+{
+	if (sighting->cpu < MOST_CPUS_OF_LOSSES)
+		losses_note_sample(&census->losses, sighting->cpu, sighting->time);
+	if (sighting->kind == SIGHTED_ARRIVING || sighting->kind == SIGHTED_LEAVING)
+		note_thread(census, sighting->tid, sighting->kind);
+	else
+		note_sample(census, sighting);
+}
+
 static struct error *join(struct sink *sink, const struct buffer *out)
 {
 	struct census *census = CONTAINER_OF(sink, struct census, sink);
-	const struct sighting *all = (const void *)out->data;
-	for (size_t i = 0; i < out->size / sizeof(*all); i++) {
-		if (all[i].kind == SIGHTED_LOSS)
-			end_count(census);
-		else if (all[i].kind == SIGHTED_ARRIVING || all[i].kind == SIGHTED_LEAVING)
-			note_thread(census, all[i].tid, all[i].kind);
+	struct cursor c = cursor_over(out->data, out->size);
+	while (cursor_left(&c)) {
+		const struct sighting *sighting = cursor_take(&c, 1, sizeof(*sighting));
+		if (sighting->kind == SIGHTED_NOTE)
+			take_note(census, cursor_take(&c, 1, sizeof(struct loss_note)));
 		else
-			note_sample(census, &all[i]);
+			take_sighting(census, sighting);
 	}
 	return NULL;
+}
+
+// While records are being lost, threads come and go unseen.
+static struct parallelism unknown_during(struct loss_list losses, struct parallelism counted,
+					 struct arena *arena)
+{
+	struct parallelism_change *all =
+		ARENA_NEW(arena, struct parallelism_change, counted.count + 2 * losses.count);
+	const struct parallelism_change *next = counted.changes;
+	size_t count = 0, at = 0;
+	for (size_t i = 0; i < losses.count; i++) {
+		const struct loss *loss = &losses.items[i];
+		for (; at < counted.count && next[at].time < loss->before; at++)
+			if (next[at].time <= loss->after)
+				all[count++] = next[at];
+		all[count++] = (struct parallelism_change){ MIN(loss->after + 1, loss->before),
+							    PARALLELISM_UNKNOWN };
+		all[count++] =
+			(struct parallelism_change){ loss->before,
+						     parallelism_at(&counted, loss->before) };
+	}
+	for (; at < counted.count; at++)
+		all[count++] = next[at];
+	return (struct parallelism){ all, count };
+}
+
+static void warn_of_losses(const struct recording *recording, struct loss_list losses)
+{
+	if (!losses.count)
+		return;
+	bool has_cpus = event_has(recording->events.all.items, PERF_SAMPLE_CPU);
+	warnings_add(recording->run->warnings, WARNING_NOTICE,
+		     "%s lacks some records, so the samples %s have an unknown parallelism and no "
+		     "latency%s",
+		     recording->name, has_cpus ? "around them" : "before them",
+		     has_cpus ? "" : " (`perf record --sample-cpu` tells when a loss began)");
 }
 
 static bool has_switch_records(const struct event_list *events)
@@ -152,16 +219,18 @@ struct error *parallelism_pass_run(const struct recording *recording, struct are
 				    recording->name);
 	struct census census = {
 		.sink = { .order = CHUNKS_IN_TIME_ORDER, .consume = consume, .write = join },
+		.events = &recording->events,
 		.threads = g_hash_table_new(NULL, NULL),
 		.most = recording_cpus(recording).present ?: UINT32_MAX,
 	};
 	struct error *err = preview_feed(recording, &census.sink, "counting parallel threads");
 	end_count(&census);
-	size_t count = census.changes.count;
-	*ret = (struct parallelism){ count ? arena_copy(arena, census.changes.items,
-							count * sizeof(*ret->changes))
-					   : NULL,
-				     count };
+	struct loss_list losses = losses_settle(&census.losses, recording->events.write_backward);
+	*ret = unknown_during(
+		losses, (struct parallelism){ census.changes.items, census.changes.count }, arena);
+	warn_of_losses(recording, losses);
+	g_free(losses.items);
+	losses_deinit(&census.losses);
 	g_free(census.counts.items);
 	g_free(census.changes.items);
 	g_hash_table_unref(census.threads);

@@ -76,6 +76,18 @@ TEST(a_saved_profile_says_how_to_keep_what_it_lacks)
 	assert_contains(outcome.err, "save it with --keep weight\n");
 }
 
+TEST(threads_whose_names_differ_only_in_digits_can_share_a_row)
+{
+	static const char *const names[] = { "pool-1-w23", "pool-20-w4", "pool--w", "7z" };
+	for (int32_t i = 0; i < 4; i++) {
+		given_comm(.time = 1, .tid = 1 + i, .name = names[i]);
+		given_sample(.time = 2, .tid = 1 + i, .ip = 0x10);
+	}
+	write_recording();
+	assert_same_text(squeeze(shell_ok("fastreport " REPORT " -s comm_nodigit")),
+			 "50.00% pool-<N>-w<N>\n25.00% <N>z\n25.00% pool--w\n");
+}
+
 TEST(a_plain_weight_has_64_bits_and_no_latencies)
 {
 	given_event(.sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_WEIGHT);

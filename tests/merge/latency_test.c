@@ -87,12 +87,35 @@ TEST(a_missing_record_leaves_no_lasting_error)
 	given_start();
 	given_work(10, 2, 0x2010, 1);
 	given_work(11, 1, 0x2010, 1);
+	given_work(12, 1, 0x3010, 1);
 	given_lost(.time = 20, .count = 1);
 	given_work(30, 1, 0x1010, 1);
 	write_recording();
 	assert_same_text(
 		squeeze(shell_ok(REPORT " --no-children -F sample,dso,parallelism -s dso")),
-		"2 parallel 2\n1 serial 1\n");
+		"1 main unknown\n2 parallel 2\n1 serial 1\n");
+}
+
+// CPU 1 falls silent with thread 2 on it, which may leave at any time from then on.
+TEST_LOOP(samples_have_no_parallelism_while_records_are_lost, 2)
+{
+	bool has_cpus = _i;
+	given_event(.attr.context_switch = 1,
+		    .sample_type = FLAT_SAMPLE_TYPE & ~(has_cpus ? 0 : PERF_SAMPLE_CPU));
+	for (uint64_t time = 10; time < 100; time += 10) {
+		given_sample(.time = time, .pid = 1, .tid = 1, .ip = 0x10, .period = 1);
+		if (time <= 30)
+			given_sample(.time = time + 1, .pid = 1, .tid = 2, .cpu = 1, .ip = 0x10,
+				     .period = 1);
+		if (time == 70)
+			given_lost(.time = 75, .cpu = 1, .count = 5);
+	}
+	write_recording();
+	struct outcome outcome =
+		shell("fastreport report -g none -F parallelism,sample,latency -s parallelism");
+	assert_contains(squeeze(outcome.out), has_cpus ? "unknown 6 0.00%\n1 2 50.00%\n2 4 50.00%\n"
+						       : "unknown 10 0.00%\n1 2 100.00%\n");
+	assert_contains(outcome.err, has_cpus ? "around them" : "--sample-cpu");
 }
 
 // Nothing switches 2 or 3 in, so they have run ever since the loss.
@@ -109,7 +132,7 @@ TEST(a_thread_that_turns_up_running_counts_from_the_start)
 	write_recording();
 	assert_same_text(
 		squeeze(shell_ok(REPORT " --no-children -F sample,dso,parallelism -s dso")),
-		"2 parallel 3\n2 serial 1\n");
+		"2 parallel 3\n1 serial unknown\n1 serial 1\n");
 }
 
 TEST(what_it_cannot_do_is_explained)

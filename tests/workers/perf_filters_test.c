@@ -83,6 +83,9 @@ TEST(a_socket_is_the_cpus_that_the_header_puts_there)
 	assert_same_text(squeeze(fastreport_ok("report", "-q", "-g", "none", "--no-children", "-s",
 					       "cpu", "--socket-filter", "1")),
 			 squeeze("25.00% 000\n25.00% 002\n"));
+	assert_same_text(
+		squeeze(fastreport_ok("-q", "-g", "none", "--no-children", "-s", "socket")),
+		"50.00% 001\n25.00% -001\n25.00% 000\n");
 }
 
 static const char *folded_rows(const char *options)

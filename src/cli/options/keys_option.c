@@ -8,7 +8,7 @@
 #define MOST_TYPED_KEYS 100
 
 static const char perfs_other_keys[] =
-	"addr cache cgroup_id comm_nodigit dso_size dtlb ipc_lbr memory op simd socket transaction "
+	"addr cache cgroup_id dso_size dtlb ipc_lbr memory op simd transaction "
 	"weight1 weight2 weight3";
 
 static struct error *unknown_key(const char *word)
@@ -29,7 +29,7 @@ static const struct sort_key *key_meant_by(const char *word)
 {
 	// Common fields, which would be taken for abbreviations of rare keys.
 	if (g_strv_contains((const char *[]){ "addr", "block", "code", "data", "lock", "phys",
-					      "ret", NULL },
+					      "ret", "sock", NULL },
 			    word))
 		return NULL;
 	for (const struct sort_key *key = sort_keys(); key->name; key++)
@@ -44,7 +44,8 @@ static struct error *parse_key(const char *flag, const char *word, struct key_co
 {
 	*ret = key_meant_by(word);
 	if (context.input &&
-	    g_strv_contains((const char *[]){ "lat", "latency", "state", "type", NULL }, word) &&
+	    g_strv_contains((const char *[]){ "lat", "latency", "socket", "state", "type", NULL },
+			    word) &&
 	    input_has_field(context.input, word))
 		*ret = NULL;
 	if (context.fields_are_raw && *ret == sort_key_named("trace"))

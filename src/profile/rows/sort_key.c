@@ -5,6 +5,7 @@
 
 #include "base/code/frame_kind.h"
 #include "base/code/tiers.h"
+#include "base/lasting_text.h"
 #include "base/text.h"
 #include "profile/rows/field_keys.h"
 
@@ -29,6 +30,19 @@ KEY_VALUE(thread_of)
 {
 	return (struct key_value){ (uint32_t)source->entry->labels.tid,
 				   .text = source->profile->texts[source->entry->labels.comm] };
+}
+
+// Joins the threads of a pool, such as worker-1 and worker-2.
+KEY_VALUE(comm_without_digits)
+{
+	g_autoptr(GString) name = g_string_new(NULL);
+	const char *comm = source->profile->texts[source->entry->labels.comm];
+	for (size_t i = 0; comm[i]; i++)
+		if (!g_ascii_isdigit(comm[i]))
+			g_string_append_c(name, comm[i]);
+		else if (!g_ascii_isdigit(comm[i + 1]))
+			g_string_append(name, "<N>");
+	return text_value(lasting_text(name->str));
 }
 
 KEY_FORMAT(format_thread)
@@ -352,6 +366,8 @@ static const struct sort_key last_keys[] = {
 	    format_address),
 	{ "addr_to", "Target Address", KEY_OF_ENTRY, BRANCH_SYMBOLS, false,
 	  DIMENSION(BRANCH_TARGET), .value_of = address_of, .format = format_address },
+	{ "comm_nodigit", "CommandNoDigit", KEY_OF_ENTRY, .dimension = DIMENSION(COMM),
+	  .value_of = comm_without_digits, .format = format_text },
 };
 
 static const struct sort_key *all_keys; // Written once, and never freed.
