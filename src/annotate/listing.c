@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/advice.h"
+#include "symcache/data_access.h"
 
 #define LARGEST_FUNCTION (16 << 20)
 #define BYTES_COLUMN 8 // Few instructions are longer.
@@ -121,6 +122,23 @@ static void prepend_bytes(GString *text, const uint8_t *code, size_t size)
 	g_string_prepend(text, bytes->str);
 }
 
+static void append_data_type(const struct builder *builder, uint64_t offset, GString *text)
+{
+	struct data_access access = site_data_access(
+		symcache_site(builder->annotator->cache, builder->listing->module, offset, false));
+	if (access.type == &unknown_data_type || access.is_of_previous)
+		return;
+	struct buffer note = { 0 };
+	buffer_printf(&note, "    # data-type: %s", access.type->name);
+	if (access.type->member_count > 1) {
+		buffer_printf(&note, " +%#" PRIx64 " (", access.offset);
+		data_access_append_member(&note, access);
+		buffer_append_string(&note, ")");
+	}
+	g_string_append(text, buffer_as_string(&note));
+	buffer_deinit(&note);
+}
+
 static void add_instruction(struct builder *builder, const uint8_t *code, uint64_t position,
 			    const struct disassembly *instruction)
 {
@@ -137,6 +155,8 @@ static void add_instruction(struct builder *builder, const uint8_t *code, uint64
 		g_string_append_printf(text, "%" PRIx64, instruction->target);
 		name_target(builder, instruction->target, &line, text);
 	}
+	if (builder->annotator->shows_types)
+		append_data_type(builder, line.offset, text);
 	if (builder->annotator->shows_bytes)
 		prepend_bytes(text, code + position, instruction->size);
 	line.text = arena_strdup(&listing->texts, text->str);

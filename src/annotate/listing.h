@@ -14,6 +14,7 @@ struct annotator {
 	struct source_files *sources;
 	enum assembly_syntax syntax;
 	bool shows_bytes; // Each instruction's text starts with them.
+	bool shows_types; // It ends with the type of the data that it touches.
 };
 
 enum line_kind {

@@ -116,9 +116,12 @@ bool x86_64_decode_data(struct bytes code, uint64_t address, struct data_instruc
 	};
 	for (size_t i = 0; i < instruction.operand_count; i++) {
 		ret->written |= written_by(&operands[i]);
-		if (i < instruction.operand_count_visible &&
-		    operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
+		if (operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
+			continue;
+		if (i < instruction.operand_count_visible)
 			ret->use = read_operand(&operands[i].mem, ret);
+		else if (ret->use == USES_NO_MEMORY) // As in `rep movsb`.
+			ret->use = USES_OTHER_MEMORY;
 	}
 	find_transfer(mnemonic, operands, ret);
 	find_flow(&instruction, ret);

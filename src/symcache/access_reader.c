@@ -133,9 +133,10 @@ static struct data_access access_at(const struct typed_function *function, uint6
 		return (struct data_access){ .type = &unknown_data_type };
 	const struct linked_instruction *all = function->code.all.items;
 	// As in perf. Such a pair may be sampled as one, and a sample tends to come late anyway.
-	if (index && all[index].decoded.use == USES_NO_MEMORY && all[index - 1].decoded.can_fuse &&
-	    all[index].first_jump == NO_INSTRUCTION)
-		index--;
+	bool is_of_previous = index && all[index].decoded.use == USES_NO_MEMORY &&
+			      all[index - 1].decoded.can_fuse &&
+			      all[index].first_jump == NO_INSTRUCTION;
+	index -= is_of_previous;
 	enum data_use use = all[index].decoded.use;
 	struct data_access found = { 0 };
 	if (use == USES_OPERAND && function->statics)
@@ -145,6 +146,7 @@ static struct data_access access_at(const struct typed_function *function, uint6
 	else if (use == USES_CANARY)
 		found.type = &stack_canary_type;
 	found.type = found.type ?: &unknown_data_type;
+	found.is_of_previous = is_of_previous;
 	return found;
 }
 

@@ -29,18 +29,6 @@ static struct typed_place in_variable(const struct typed_function *function,
 		(struct data_place){ variable->piece_offset + offset, stride });
 }
 
-// Several variables may be right at once, as `this` is for a class and for its base. The one that
-// tells most wins.
-static struct typed_place better_of(struct typed_place a, struct typed_place b)
-{
-	if (!a.layout || !b.layout)
-		return a.layout ? a : b;
-	const struct data_type *first = a.access.type, *second = b.access.type;
-	int order = COMPARE(first->members->has_members, second->members->has_members)
-			    ?: COMPARE(first->size, second->size);
-	return order >= 0 ? a : b;
-}
-
 static struct typed_place in_statics(const struct typed_function *function, uint64_t address,
 				     struct memory_operand operand)
 {
@@ -101,22 +89,39 @@ static struct typed_place in_frame(const struct typed_function *function, uint64
 	return in_locals(function, address, operand);
 }
 
-// Among the pointers whose value is in the base register.
-static struct typed_place behind_locals(const struct typed_function *function, uint64_t address,
-					struct memory_operand operand)
+// Several variables may be right at once, as `this` is for a class and for its base. The one that
+// holds all others wins. If none does, they are casts, of which the code may use any.
+static struct typed_place widest_of(const struct typed_place *all, size_t count)
 {
-	struct typed_place found = NOTHING;
+	for (size_t i = 0; i < count; i++) {
+		size_t held = 0;
+		while (held < count && typed_place_holds(all[i], all[held]))
+			held++;
+		if (held == count)
+			return all[i];
+	}
+	return NOTHING;
+}
+
+// Among the pointers whose value is in the base register. False if none of them tells anything.
+static bool behind_locals(const struct typed_function *function, uint64_t address,
+			  struct memory_operand operand, struct typed_place *ret)
+{
+	VECTOR(struct typed_place) all = { 0 };
 	for (size_t i = 0; i < function->locals.by_base[operand.base].count; i++) {
 		struct variable *variable = &function->locals.by_base[operand.base].items[i];
 		if (variable->is_in_memory || !variable_is_live(variable, address))
 			continue;
 		const struct data_place place = { operand.displacement - variable->displacement,
 						  operand.stride };
-		found = better_of(found, type_table_behind_pointer(
-						 function->types,
-						 in_variable(function, variable, 0, 0), place));
+		struct typed_place found = type_table_behind_pointer(
+			function->types, in_variable(function, variable, 0, 0), place);
+		if (found.layout)
+			*VECTOR_PUSH(&all) = found;
 	}
-	return found;
+	*ret = widest_of(all.items, all.count);
+	g_free(all.items);
+	return all.count;
 }
 
 static struct typed_place find_operand(struct search_state *search, uint32_t index,
@@ -179,13 +184,13 @@ static void step_back_to(struct back_walk *walk, uint32_t index)
 static void look_before(struct back_walk *walk, uint32_t index)
 {
 	const struct linked_instruction *at = instruction_at(walk->search, index);
-	struct typed_place found =
-		behind_locals(walk->search->function, at->decoded.address, walk->operand);
+	struct typed_place found;
+	bool has_variable =
+		behind_locals(walk->search->function, at->decoded.address, walk->operand, &found);
 	bool is_fallen_into = index && at[-1].decoded.goes_on;
 	// Callers, tables of jumps and exceptions lead here from code that is not known.
-	bool is_entry = !index || (!is_fallen_into && at->first_jump == NO_INSTRUCTION &&
-				   !at->decoded.is_padding);
-	if (found.layout || is_entry || ++walk->search->steps > MOST_STEPS) {
+	bool is_entry = !index || (!is_fallen_into && at->first_jump == NO_INSTRUCTION);
+	if (has_variable || is_entry || ++walk->search->steps > MOST_STEPS) {
 		end_way(walk, found);
 		return;
 	}

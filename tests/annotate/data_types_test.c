@@ -100,12 +100,17 @@ static const struct {
 	{ "incl 4(%rdi,%rcx,4)", "" },
 	{ "incl 8(%rsi,%rcx,4)", "struct b +0x8 (many)" },
 	{ "incl 4(%rsi,%rcx,4)", "" },
+	{ "incl 40(%rsi,%rcx,4)", "" }, // That is how more[i - 1] is compiled.
+	{ "incl 44(%rsi,%rcx,4)", "struct b +0x2c (more)" },
+	// A table of jumps may lead to what follows the padding.
+	{ "mov %rdi,%rax; je 1f; jmp *%rcx; nop; cltd; 1: incl (%rax)", "" },
 };
 
 TEST(a_register_is_followed_back_along_every_way)
 {
-	const char *text = "struct a { int x, y; }; struct b { int first, second, many[9]; "
-			   "};\nvoid _start(void) {}\n";
+	const char *text =
+		"struct a { int x, y; }; struct b { int first, second, many[9], more[9]; "
+		"};\nvoid _start(void) {}\n";
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
 		text = format("%svoid f%zu(struct a *a, struct b *b) { __asm__(\"%s # %zu\"); }\n",
 			      text, i, paths[i].code, i);
@@ -115,15 +120,56 @@ TEST(a_register_is_followed_back_along_every_way)
 				 format("%s: %s\n", paths[i].code, paths[i].expected));
 }
 
+TEST(pointers_of_unrelated_types_to_one_place_leave_it_unknown)
+{
+	record_all_instructions(
+		compile(.flags = LINKED "-O2 -fno-ipa-icf",
+			.text = "struct a { int x, y; }; struct b { int u, v, w; }; struct c { "
+				"struct a in; int z; };\n"
+				"int cast(struct a *a) { struct b *b = (void *)a; return a->y; }\n"
+				"int outer(struct a *a) { struct c *c = (void *)a; return a->y; }\n"
+				"int bytes(struct a *a) { char *c = (void *)a; return a->x; }\n"
+				"void _start(void) {}\n"));
+	ck_assert_str_eq(members_in("cast"), "\n");
+	ck_assert_str_eq(members_in("outer"), "struct c +0x4 (in.y)\n");
+	ck_assert_str_eq(members_in("bytes"), "struct a +0 (x)\n");
+}
+
+TEST(an_index_that_starts_before_its_array_is_not_taken_for_one_into_the_neighbour)
+{
+	record_all_instructions(
+		compile(.flags = LINKED "-O2",
+			.text = "struct a { int x, y; } one[9]; struct b { int u, v; } two[9];\n"
+				"int plain(long i) { return two[i].v; }\n"
+				"void _start(void) { __asm__(\"incl one-4(,%rax,8); incl "
+				"two-4(,%rax,8)\"); }\n"));
+	ck_assert_str_eq(members_in("_start"), "\n");
+	ck_assert_str_eq(members_in("plain"), "struct b +0x4 (v)\n");
+}
+
+TEST(a_listing_names_the_member_that_each_instruction_touches)
+{
+	record_c("gcc", "-O2");
+	const char *text = fastreport_ok("annotate", "--code-with-type", "--no-source", "chained");
+	assert_matches(text,
+		       "mov +0x50\\(%rdi\\),%rax +# data-type: struct node \\+0x50 \\(counts\\)\n"
+		       ".*# data-type: stats \\+0 \\(hits\\)\n"
+		       ".*ret +# data-type: \\(stack operation\\)\n");
+	assert_lacks(fastreport_ok("annotate", "--code-with-type", "untyped"), "struct pos +");
+	assert_lacks(fastreport_ok("annotate", "chained"), "data-type");
+}
+
 TEST(a_sample_right_after_arithmetic_on_memory_counts_for_that)
 {
 	record_all_instructions(
 		compile(.flags = LINKED "-O2",
 			.text = "struct a { int x, y, z; }; void _start(struct a *a) { __asm__("
 				"\"cmpl $0,(%rdi); je 1f; mov 4(%rdi),%eax; cltq; incl 8(%rdi); 1: "
-				"cltq\"); }"));
+				"cltq; incl 8(%rdi); rep stosb\"); }"));
 	assert_matches(squeeze(fastreport_ok("annotate", "-n", "--data-type")),
-		       "^2 0 0x4 int x;\n1 0x4 0x4 int y;\n1 0x8 0x4 int z;$");
+		       "^2 0 0x4 int x;\n1 0x4 0x4 int y;\n2 0x8 0x4 int z;$");
+	ck_assert_uint_eq(count_occurrences(fastreport_ok("annotate", "--code-with-type"), "(x)"),
+			  1);
 }
 
 TEST(classes_go_by_their_scopes_and_hold_their_bases)

@@ -173,8 +173,7 @@ static const struct command annotate_command = {
 				       "fastreport annotate --stdio -l -M intel --percent-limit 5",
 				       NULL },
 	.options = options,
-	.unsupported_flags =
-		"-D --dump-raw-trace --code-with-type --gtk --insn-stat --itrace --type-stat",
+	.unsupported_flags = "-D --dump-raw-trace --gtk --insn-stat --itrace --type-stat",
 	.idle_flags = "-m --modules -v --verbose --addr2line= --demangle-kernel --objdump=",
 	.run = run_annotate,
 };

@@ -3,7 +3,7 @@
 // As typed. Only popt writes these, and only listing_options_resolve() reads them.
 static struct {
 	char *syntax, *percent_type, *prefix, *prefix_strip;
-	int hide_source, shows_bytes;
+	int hide_source, shows_bytes, shows_types;
 } typed;
 
 const struct poptOption listing_option_table[] = {
@@ -14,6 +14,8 @@ const struct poptOption listing_option_table[] = {
 	{ "no-source", 0, POPT_ARG_VAL, &typed.hide_source, 1, "show only instructions", NULL },
 	{ "asm-raw", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.shows_bytes, 0,
 	  "also show each instruction's bytes", NULL },
+	{ "code-with-type", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.shows_types, 0,
+	  "also show the type of the data that each instruction touches", NULL },
 	{ "percent-type", 0, POPT_ARG_STRING, &typed.percent_type, 0,
 	  "local-period (default), local-hits, global-period or global-hits", "TYPE" },
 	{ "prefix", 0, POPT_ARG_STRING, &typed.prefix, 0, "look for source files under this",
@@ -45,9 +47,9 @@ struct error *listing_options_resolve(struct loader *loader, struct annotator *a
 	*style = (struct listing_style){ .of_whole_event = type / 2,
 					 .by_samples = type % 2,
 					 .hide_source = typed.hide_source };
-	*annotator =
-		(struct annotator){ loader_symcache(loader, DETAIL_ALL),
-				    source_files_create(&relocation), syntax, typed.shows_bytes };
+	*annotator = (struct annotator){ loader_symcache(loader, DETAIL_ALL),
+					 source_files_create(&relocation), syntax,
+					 typed.shows_bytes, typed.shows_types };
 	loader_keep(loader, annotator->sources, (GDestroyNotify)source_files_destroy);
 	return NULL;
 }

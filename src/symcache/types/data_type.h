@@ -26,6 +26,8 @@ struct data_type {
 struct data_access {
 	const struct data_type *type; // Never NULL, but may be one of those below.
 	uint64_t offset;
+	bool is_of_previous; // It is that of the instruction before, for which a sample here
+			     // counts.
 };
 
 extern const struct data_type unknown_data_type, stack_operation_type, stack_canary_type;

@@ -27,4 +27,9 @@ void flow_graph_read(struct flow_graph *code, struct bytes bytes, uint64_t addre
 		all[i].next_jump = all[target].first_jump;
 		all[target].first_jump = i;
 	}
+	// Padding that nothing leads to leads nowhere, so what follows it is known for an entry.
+	for (uint32_t i = 1; i < code->all.count; i++)
+		if (all[i].decoded.is_padding && !all[i - 1].decoded.goes_on &&
+		    all[i].first_jump == NO_INSTRUCTION)
+			all[i].decoded.goes_on = false;
 }

@@ -194,20 +194,24 @@ static bool element_of(Dwarf_Die *type, Dwarf_Die *peeled)
 	return false;
 }
 
-static bool steps_by_elements(Dwarf_Die type, uint8_t stride)
+// 0 unless the stride is a whole number of elements.
+static uint64_t element_size_for(Dwarf_Die type, uint8_t stride)
 {
 	Dwarf_Die element;
 	uint64_t size = element_of(&type, &element) ? size_of(&element) : 0;
-	return size && stride % size == 0;
+	return size && stride % size == 0 ? size : 0;
 }
 
+// A compiler moves the constant of `second[i - 1]` into the displacement, which then points at the
+// end of what lies before. So an index counts only from an array's first element.
 static bool stays_in_member(const struct laid_out_type *type, struct data_place place)
 {
 	for (size_t i = 0; i < type->members.count; i++) {
 		Dwarf_Die *entry = &type->entries.items[i];
-		if (data_member_holds(&type->members.items[i], place.offset) &&
-		    dwarf_tag(entry) == DW_TAG_array_type &&
-		    steps_by_elements(*entry, place.stride))
+		if (dwarf_tag(entry) == DW_TAG_array_type &&
+		    data_member_holds(&type->members.items[i], place.offset) &&
+		    place.offset - type->members.items[i].offset <
+			    element_size_for(*entry, place.stride))
 			return true;
 	}
 	return false;
@@ -223,11 +227,13 @@ static struct typed_place find_place(struct type_table *table, Dwarf_Die entry,
 		return (struct typed_place){ 0 };
 	const struct laid_out_type *type = type_of(table, entry, element);
 	may_repeat |= dwarf_tag(&whole) == DW_TAG_array_type;
+	if (place.stride && place.offset >= type->type.size) // As for a member.
+		return (struct typed_place){ 0 };
 	place.offset %= type->type.size;
-	if (place.stride && !(may_repeat && steps_by_elements(element, place.stride)) &&
+	if (place.stride && !(may_repeat && element_size_for(element, place.stride)) &&
 	    !stays_in_member(type, place))
 		return (struct typed_place){ 0 };
-	return (struct typed_place){ { type->shared, place.offset }, type };
+	return (struct typed_place){ { type->shared, .offset = place.offset }, type };
 }
 
 struct typed_place type_table_in_variable(struct type_table *table, Dwarf_Die type,
@@ -270,4 +276,22 @@ struct typed_place type_table_behind_pointer(struct type_table *table, struct ty
 		holder = find_place(table, type, (struct data_place){ .offset = offset }, false);
 	}
 	return (struct typed_place){ 0 };
+}
+
+bool typed_place_holds(struct typed_place outer, struct typed_place inner)
+{
+	const struct data_type *whole = outer.access.type, *part = inner.access.type;
+	if (whole == part)
+		return outer.access.offset == inner.access.offset;
+	if (!part->members->has_members && (whole->members->has_members || part->size == 1))
+		return true;
+	const struct laid_out_type *layout = outer.layout;
+	for (size_t i = 0; i < layout->members.count; i++) {
+		Dwarf_Die type = layout->entries.items[i], element;
+		if (data_member_holds(&layout->members.items[i], outer.access.offset) &&
+		    element_of(&type, &element) &&
+		    element.addr == inner.layout->entries.items->addr)
+			return true;
+	}
+	return false;
 }

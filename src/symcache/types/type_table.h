@@ -29,3 +29,6 @@ struct typed_place type_table_in_variable(struct type_table *table, Dwarf_Die ty
 // In what the pointer at `holder` points to, if there is one.
 struct typed_place type_table_behind_pointer(struct type_table *table, struct typed_place holder,
 					     struct data_place place);
+
+// For two known views of one place: whether `inner` is `outer`, a part of it, or its bytes.
+bool typed_place_holds(struct typed_place outer, struct typed_place inner);
