@@ -9,7 +9,6 @@
 void trace_texts_deinit(struct trace_texts *texts)
 {
 	g_free(texts->memo.slots);
-	g_free(texts->misses.items);
 }
 
 static bool make_text(const struct observation *seen, struct buffer *out)
@@ -24,7 +23,7 @@ static bool make_text(const struct observation *seen, struct buffer *out)
 void trace_texts_append(struct trace_texts *texts, const struct observation *seen,
 			struct buffer *out)
 {
-	uint8_t *misses = VECTOR_REACH(&texts->misses, seen->item->event->index);
+	uint8_t *misses = &texts->misses[seen->item->event->index % sizeof(texts->misses)];
 	struct bytes raw = seen->sample->raw;
 	if (*misses >= MOST_MISSES || !raw.size || raw.size > MEMO_KEY_SIZE) {
 		*misses = *misses == UINT8_MAX ? RETRY_MISSES : *misses + 1;

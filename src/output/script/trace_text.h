@@ -8,7 +8,9 @@
 
 struct trace_texts {
 	struct text_memo memo;
-	VECTOR(uint8_t) misses; // By event: how many more the memo has lately missed than hit.
+	// By event, of which several may share one: how many more the memo has lately missed than
+	// hit. In a block of their own, they could share a cache line with what other workers read.
+	uint8_t misses[256];
 };
 
 void trace_texts_deinit(struct trace_texts *texts);
