@@ -59,6 +59,13 @@ void ordered_writer_destroy(struct ordered_writer *writer)
 	g_free(writer);
 }
 
+// One that writes will fill next, and another would only take its place, on a core that is in use.
+// But if none fills, all may be waiting for pipes.
+bool ordered_writer_wants_help(const struct ordered_writer *writer, unsigned busy_workers)
+{
+	return busy_workers < writer->most_filling || !writer->filling;
+}
+
 bool ordered_writer_has_room(const struct ordered_writer *writer)
 {
 	return writer->filling < writer->most_filling &&

@@ -12,6 +12,8 @@ struct ordered_writer;
 struct ordered_writer *ordered_writer_create(unsigned workers);
 void ordered_writer_destroy(struct ordered_writer *writer);
 
+// Whether to wake one more worker, to fill a buffer.
+bool ordered_writer_wants_help(const struct ordered_writer *writer, unsigned busy_workers);
 // The oldest chunk always has room.
 bool ordered_writer_has_room(const struct ordered_writer *writer);
 // Gives an empty buffer for the next chunk, to be handed back once it is filled.

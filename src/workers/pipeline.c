@@ -31,6 +31,8 @@
 // Beyond this it does stop: a huge round is paged out, but what replaced it would be resident.
 #define MOST_READY_TO_REPLACE (RESIDENT_BUDGET / 2)
 #define MOST_READ_AHEAD 32 // Segments that wait for ingest.
+// While the worker with the oldest segment is not running, the others would scan on and on.
+#define SCANNED_BUDGET ((size_t)48 << 20)
 #define RECORDS_PER_STEP 8192
 
 struct read_slot {
@@ -41,6 +43,12 @@ struct read_slot {
 
 struct source_state {
 	bool is_busy, has_ended;
+};
+
+// Stands for the tables that the sink keeps for one `worker`. A thread borrows them for a step.
+struct seat {
+	unsigned number;
+	bool has_work_ahead;
 };
 
 // For --timings. Each kind of serial step can run beside the others, so the slowest sets the pace.
@@ -65,6 +73,7 @@ struct pipeline {
 	size_t next_source, live_sources;
 	struct read_slot reads[MOST_READ_AHEAD]; // A ring.
 	uint64_t reads_started, scans_started, reads_ingested;
+	size_t scanned_bytes; // Of the segments among them that only wait for ingest.
 	bool is_ingesting, is_all_ingested;
 	bool is_stopping;
 	GQueue ready; // Of struct chunk.
@@ -74,6 +83,9 @@ struct pipeline {
 	unsigned busy_workers, idle_count;
 	// A stack, so that when there is little to do, it goes to the few whose caches are warm.
 	sem_t **idle;
+	// A stack too. Tables are costly to fill, so no more come into use than are needed at once.
+	struct seat *free_seats;
+	unsigned free_seat_count;
 	bool is_waking; // An idle worker is on its way; it will wake the next.
 	struct step_times times;
 	struct error *error; // The first; it ends the run.
@@ -104,8 +116,9 @@ static size_t source_in_turn(const struct pipeline *pipeline)
 
 static bool has_room_to_read(const struct pipeline *pipeline)
 {
-	return pipeline->ready_bytes <
-	       (pipeline->bytes_to_replace > 0 ? MOST_READY_TO_REPLACE : READY_BUDGET);
+	return pipeline->scanned_bytes < SCANNED_BUDGET &&
+	       pipeline->ready_bytes <
+		       (pipeline->bytes_to_replace > 0 ? MOST_READY_TO_REPLACE : READY_BUDGET);
 }
 
 static bool can_read(const struct pipeline *pipeline)
@@ -125,6 +138,14 @@ static bool can_consume(const struct pipeline *pipeline)
 {
 	return pipeline->ready.length && !leaves_chunks(pipeline) &&
 	       (!pipeline->writer || ordered_writer_has_room(pipeline->writer));
+}
+
+static bool has_work_for_another(const struct pipeline *pipeline)
+{
+	return can_ingest(pipeline) || can_scan(pipeline) || can_read(pipeline) ||
+	       (can_consume(pipeline) &&
+		(!pipeline->writer ||
+		 ordered_writer_wants_help(pipeline->writer, pipeline->busy_workers)));
 }
 
 static void lock(struct pipeline *pipeline)
@@ -148,9 +169,7 @@ static double begin_work(struct pipeline *pipeline)
 {
 	pipeline->busy_workers++;
 	sem_t *alarm = NULL;
-	if (pipeline->idle_count && !pipeline->is_waking &&
-	    (can_ingest(pipeline) || can_scan(pipeline) || can_read(pipeline) ||
-	     can_consume(pipeline))) {
+	if (pipeline->idle_count && !pipeline->is_waking && has_work_for_another(pipeline)) {
 		alarm = pipeline->idle[--pipeline->idle_count];
 		pipeline->is_waking = true;
 	}
@@ -204,6 +223,8 @@ static bool try_ingest(struct pipeline *pipeline)
 	bool is_last = pipeline->reads_ingested == pipeline->reads_started;
 	pipeline->is_ingesting = true;
 	pipeline->reads_ingested += !is_last;
+	if (!is_last && read.segment)
+		pipeline->scanned_bytes -= read.segment->size;
 	double start = begin_work(pipeline);
 	chunk_list chunks = { 0 };
 	if (is_last) {
@@ -283,6 +304,7 @@ static bool try_scan(struct pipeline *pipeline)
 		if (!err)
 			segment_scan(segment, &pipeline->recording->events, pipeline->sink->order);
 		end_work(pipeline, start, err);
+		pipeline->scanned_bytes += segment->size;
 	}
 	read->is_scanned = true;
 	return true;
@@ -298,7 +320,7 @@ static struct chunk *take_chunk(struct pipeline *pipeline)
 	return head ?: g_queue_pop_head(&pipeline->ready);
 }
 
-static bool try_consume(struct pipeline *pipeline, unsigned worker)
+static bool try_consume(struct pipeline *pipeline)
 {
 	if (!can_consume(pipeline))
 		return false;
@@ -306,13 +328,15 @@ static bool try_consume(struct pipeline *pipeline, unsigned worker)
 	pipeline->ready_bytes -= chunk->bytes;
 	pipeline->bytes_to_replace += (ssize_t)chunk->bytes;
 	struct buffer *out = pipeline->writer ? ordered_writer_claim(pipeline->writer) : NULL;
+	unsigned seat = pipeline->free_seats[--pipeline->free_seat_count].number;
 	double start = begin_work(pipeline);
 	struct error *err = chunk_prepare(chunk);
 	if (!err)
-		pipeline->sink->consume(pipeline->sink, worker, chunk, out);
+		pipeline->sink->consume(pipeline->sink, seat, chunk, out);
 	chunk_destroy(chunk);
 	bool must_stop = deadline_has_passed(pipeline->deadline);
 	end_work(pipeline, start, err);
+	pipeline->free_seats[pipeline->free_seat_count++] = (struct seat){ seat, true };
 	pipeline->is_stopping |= must_stop;
 	if (out)
 		ordered_writer_filled(pipeline->writer, out);
@@ -329,6 +353,19 @@ static bool can_work_ahead(const struct pipeline *pipeline)
 	return pipeline->sources[index].is_busy && is_slow_to_read(pipeline, index);
 }
 
+static bool try_work_ahead(struct pipeline *pipeline)
+{
+	struct seat seat = pipeline->free_seats[pipeline->free_seat_count - 1];
+	if (!seat.has_work_ahead || !can_work_ahead(pipeline))
+		return false;
+	pipeline->free_seat_count--;
+	double start = begin_work(pipeline);
+	seat.has_work_ahead = pipeline->sink->work_ahead(pipeline->sink, seat.number);
+	end_work(pipeline, start, NULL);
+	pipeline->free_seats[pipeline->free_seat_count++] = seat;
+	return true;
+}
+
 static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
 {
 	pipeline->idle[pipeline->idle_count++] = alarm;
@@ -341,22 +378,12 @@ static void wait_for_work(struct pipeline *pipeline, sem_t *alarm)
 static void work(void *context, size_t index G_GNUC_UNUSED, unsigned worker)
 {
 	struct pipeline *pipeline = context;
-	bool has_work_ahead = false;
 	lock(pipeline);
 	while (!pipeline->error) {
 		if (try_write(pipeline) || try_slow_read(pipeline) || try_ingest(pipeline) ||
-		    try_scan(pipeline) || try_read(pipeline))
+		    try_scan(pipeline) || try_read(pipeline) || try_consume(pipeline) ||
+		    try_work_ahead(pipeline))
 			continue;
-		if (try_consume(pipeline, worker)) {
-			has_work_ahead = true;
-			continue;
-		}
-		if (has_work_ahead && can_work_ahead(pipeline)) {
-			double start = begin_work(pipeline);
-			has_work_ahead = pipeline->sink->work_ahead(pipeline->sink, worker);
-			end_work(pipeline, start, NULL);
-			continue;
-		}
 		if (!pipeline->busy_workers)
 			break; // Nothing can be done, and nobody is left to change that.
 		wait_for_work(pipeline, &pipeline->alarms[worker]);
@@ -380,6 +407,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	ingest_destroy(pipeline->ingest);
 	g_free(pipeline->sources);
 	g_free(pipeline->idle);
+	g_free(pipeline->free_seats);
 	g_free(pipeline->alarms);
 	pthread_mutex_destroy(&pipeline->lock);
 	g_free(pipeline);
@@ -399,6 +427,7 @@ struct pipeline *pipeline_create(struct recording *recording, struct sink *sink,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.alarms = g_new(sem_t, pool_size(run->pool)),
 		.idle = g_new(sem_t *, pool_size(run->pool)),
+		.free_seats = g_new(struct seat, pool_size(run->pool)),
 		.sources = g_new0(struct source_state, recording->sources->len),
 		.live_sources = recording->sources->len,
 		.writer = sink->write ? ordered_writer_create(pool_size(run->pool)) : NULL,
@@ -412,6 +441,10 @@ struct error *pipeline_advance(struct pipeline *pipeline, int64_t deadline)
 {
 	pipeline->deadline = deadline;
 	pipeline->is_stopping = false;
+	// The sink may have new tables by now.
+	pipeline->free_seat_count = 0;
+	for (unsigned seat = pool_size(pipeline->pool); seat--;)
+		pipeline->free_seats[pipeline->free_seat_count++] = (struct seat){ seat, false };
 	pipeline->times = (struct step_times){ 0 };
 	pool_for(pipeline->pool, pool_size(pipeline->pool), work, pipeline);
 	return TAKE(pipeline->error);

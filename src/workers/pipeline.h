@@ -8,7 +8,8 @@
 struct sink {
 	enum chunk_order order;
 	// Runs on many workers at once, each with a chunk of its own. `worker` is below
-	// pool_size(). `out` is empty, and is NULL if the sink has no `write`.
+	// pool_size(), and no other call has it meanwhile, but it is not tied to a thread. `out` is
+	// empty, and is NULL if the sink has no `write`.
 	void (*consume)(struct sink *sink, unsigned worker, const struct chunk *chunk,
 			struct buffer *out);
 	// Optional. Gets what `consume` put out, one call at a time, in the order of the chunks.

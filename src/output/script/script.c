@@ -47,6 +47,7 @@ struct script {
 	const struct recording *recording;
 	const struct script_options *options;
 	struct symcache *cache;
+	struct selection *selection;
 	struct destination to;
 	struct event_style *styles; // By event.
 	struct arena arena;	    // Holds the styles.
@@ -288,11 +289,26 @@ static void append_other_record(const struct script *script, struct script_worke
 	buffer_append_string(out, "\n");
 }
 
+// Only once it gets a chunk: with many workers, most may never.
+static void start_worker(const struct script *script, unsigned index)
+{
+	struct script_worker *worker = &script->workers[index];
+	worker->selector = selector_create(script->selection, index);
+	observer_init(&worker->observer, script->recording, script->cache,
+		      selector_unwinder(worker->selector));
+	worker->instructions.cache = script->cache;
+	worker->frames = g_new0(struct frame_printer, script->frame_texts->len);
+	for (size_t style = 0; style < script->frame_texts->len; style++)
+		worker->frames[style].texts = script->frame_texts->pdata[style];
+}
+
 static void consume(struct sink *sink, unsigned index, const struct chunk *chunk,
 		    struct buffer *out)
 {
 	const struct script *script = CONTAINER_OF(sink, struct script, sink);
 	struct script_worker *worker = &script->workers[index];
+	if (!worker->selector)
+		start_worker(script, index);
 	observer_enter_chunk(&worker->observer, chunk);
 	struct chunk_reader reader = chunk_read(chunk);
 	for (struct chunk_item item; chunk_next(&reader, &item);) {
@@ -406,25 +422,11 @@ static struct error *make_styles(struct script *script)
 	return err;
 }
 
-static void make_workers(struct script *script, struct selection *selection)
-{
-	unsigned count = pool_size(script->recording->run->pool);
-	script->workers = pages_alloc_zeroed(count * sizeof(*script->workers));
-	for (unsigned i = 0; i < count; i++) {
-		struct script_worker *worker = &script->workers[i];
-		worker->selector = selector_create(selection, i);
-		observer_init(&worker->observer, script->recording, script->cache,
-			      selector_unwinder(worker->selector));
-		worker->instructions.cache = script->cache;
-		worker->frames = g_new0(struct frame_printer, script->frame_texts->len);
-		for (size_t style = 0; style < script->frame_texts->len; style++)
-			worker->frames[style].texts = script->frame_texts->pdata[style];
-	}
-}
-
 static void script_deinit(struct script *script)
 {
 	for (unsigned i = 0; i < pool_size(script->recording->run->pool); i++) {
+		if (!script->workers[i].selector)
+			continue;
 		for (size_t style = 0; style < script->frame_texts->len; style++)
 			frame_printer_deinit(&script->workers[i].frames[style]);
 		observer_deinit(&script->workers[i].observer);
@@ -464,12 +466,14 @@ struct error *script_write(struct recording *recording, struct symcache *cache,
 		.recording = recording,
 		.options = options,
 		.cache = cache,
+		.selection = selection,
 		.to = to,
+		.workers = pages_alloc_zeroed(pool_size(recording->run->pool) *
+					      sizeof(struct script_worker)),
 		.time_of_day = (uint64_t)(clock.wall_ns - clock.least),
 		.sources = fields & FIELD_SRCCODE ? source_writer_create(cache) : NULL,
 	};
 	err = make_styles(&script);
-	make_workers(&script, selection);
 	err = err ?: pipeline_run(recording, &script.sink, options->progress);
 	struct unwind_counts counts = selection_counts(selection);
 	unwind_counts_report(&counts, recording->run);
