@@ -24,6 +24,18 @@ struct symbol function_bounds_at(struct function_bounds *bounds, const struct el
 		     : function;
 }
 
+uint64_t function_bounds_next_edge(struct function_bounds *bounds, const struct elf_file *binary,
+				   uint64_t elf_addr)
+{
+	struct symbol function = function_bounds_at(bounds, binary, elf_addr);
+	if (!binary->eh_frame_hdr_addr)
+		return range_map_next_edge(&bounds->list, elf_addr);
+	uint64_t end = function.start + function.size;
+	bool holds_no_other = function.size &&
+			      function_bounds_at(bounds, binary, end - 1).start == function.start;
+	return holds_no_other ? end : elf_addr + 1;
+}
+
 struct symbol function_bounds_find_symbol(struct function_bounds *bounds,
 					  const struct elf_file *binary,
 					  const struct symbol_table *symbols,

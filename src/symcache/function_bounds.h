@@ -16,6 +16,9 @@ void function_bounds_deinit(struct function_bounds *bounds);
 // A symbol without a name, and of size 0 if no entry covers the address.
 struct symbol function_bounds_at(struct function_bounds *bounds, const struct elf_file *binary,
 				 uint64_t elf_addr);
+// Up to there, function_bounds_at() is sure to give what it gives for this address.
+uint64_t function_bounds_next_edge(struct function_bounds *bounds, const struct elf_file *binary,
+				   uint64_t elf_addr);
 // As symbol_table_find(), but a symbol that has no size ends where its function does. Nameless
 // functions may lie between it and the next symbol.
 struct symbol function_bounds_find_symbol(struct function_bounds *bounds,

@@ -16,6 +16,7 @@ struct image *image_create(struct symcache_context *context, const struct module
 void image_destroy(struct image *image);
 
 struct unwind_rule image_rule(struct image *image, uint64_t offset);
+bool image_has_open_table(const struct image *image); // An indexed .eh_frame. Opens nothing.
 // The caller ends a row that it got with cfi_row_deinit().
 bool image_cfi_row(struct image *image, uint64_t offset, struct cfi_row *row);
 bool image_is_go(struct image *image);
@@ -39,3 +40,5 @@ struct debug_lack image_debug_lack(struct image *image, uint64_t offset);
 struct debug_unit *image_unit_at(struct image *image, uint64_t elf_addr);
 // One allocation, for g_free().
 struct site_names *image_names(struct image *image, uint64_t offset);
+// The same. From this offset up to `end`, all that are in no unit have these names.
+struct site_names *image_names_and_end(struct image *image, uint64_t offset, uint64_t *end);

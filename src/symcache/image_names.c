@@ -95,7 +95,30 @@ static struct symbol symbol_by_address(struct image *image, uint64_t address)
 	return function;
 }
 
-struct site_names *image_names(struct image *image, uint64_t offset)
+// The first address above this one that may have another symbol.
+static uint64_t next_edge(struct image *image, uint64_t address, const struct symbol *symbol)
+{
+	const struct symbol_table *symbols = image_symbols(image);
+	bool is_native = !image_runtime(image)->owns;
+	if (!symbols || image->whole_list || !is_native)
+		return address + 1;
+	uint64_t edge = range_map_next_edge(&symbols->map, address);
+	edge = MIN(edge, range_map_next_edge(&image_original(image)->stubs.map, address));
+	if (image_is_mapped_file(image) && image->binary && (!symbol->name || symbol->is_label))
+		edge = MIN(edge, function_bounds_next_edge(&image->bounds, image->binary, address));
+	return edge;
+}
+
+// The same as an offset. A damaged symbol may reach into another segment.
+static uint64_t end_of_symbol(struct image *image, uint64_t offset, uint64_t address,
+			      const struct symbol *symbol)
+{
+	uint64_t more = next_edge(image, address, symbol) - 1 - address, last;
+	bool is_in_one = image_address_of(image, offset + more, &last) && last == address + more;
+	return offset + 1 + (is_in_one ? more : 0);
+}
+
+struct site_names *image_names_and_end(struct image *image, uint64_t offset, uint64_t *end)
 {
 	uint64_t address = 0;
 	struct symbol symbol = { 0 };
@@ -105,6 +128,9 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 
 	struct source_frames frames = { 0 };
 	struct debug_unit *unit = image_find_unit(image, offset);
+	if (end)
+		*end = has_address && !unit ? end_of_symbol(image, offset, address, &symbol)
+					    : offset + 1;
 	bool is_twin = choose_twin(image, &symbol, &unit);
 	if (unit)
 		debug_unit_describe(unit, address, symbol.name != NULL, &frames);
@@ -135,4 +161,9 @@ struct site_names *image_names(struct image *image, uint64_t offset)
 	names->frame_count = (uint32_t)count;
 	g_free(frames.list.items);
 	return names;
+}
+
+struct site_names *image_names(struct image *image, uint64_t offset)
+{
+	return image_names_and_end(image, offset, NULL);
 }

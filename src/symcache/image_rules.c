@@ -74,3 +74,9 @@ struct unwind_rule image_rule(struct image *image, uint64_t offset)
 	cfi_row_deinit(&row);
 	return rule;
 }
+
+bool image_has_open_table(const struct image *image)
+{
+	return once_is_done(&image->runtime_opened) && image_is_mapped_file(image) &&
+	       image->binary && image->binary->eh_frame_hdr_addr;
+}

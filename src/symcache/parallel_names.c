@@ -120,8 +120,9 @@ static void push_groups(struct queue *queue, struct job job)
 
 static void name_batch(struct queue *queue G_GNUC_UNUSED, struct job job)
 {
+	struct last_names last = { 0 };
 	for (size_t i = 0; i < job.count; i++)
-		site_names(job.sites[i].site);
+		site_find_names(job.sites[i].site, &last);
 }
 
 static void load_unit(struct queue *queue, struct job job)

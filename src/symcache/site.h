@@ -11,6 +11,13 @@ static inline uint64_t site_lookup_offset(const struct site *site)
 	return site->offset - site->is_return_address;
 }
 
-const struct site_names *site_names(const struct site *site);
+// Without DWARF, neighbours mostly have the same names. One who names sites in the order of their
+// offsets, all of one image and of one unit or none, keeps this for the next. It starts as zeros.
+struct last_names {
+	const struct site_names *names;
+	uint64_t start, end; // The lookup offsets that have them.
+};
+
+void site_find_names(const struct site *site, struct last_names *last);
 // symcache_prepare_names(), on a given pool.
 void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, size_t count);

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/advice.h"
+#include "base/containers/hash_index.h"
+#include "base/pages.h"
 #include "symcache/cfi/cfi.h"
 #include "symcache/common/shared_table.h"
 #include "symcache/find/settle.h"
@@ -11,20 +13,24 @@
 
 #define SITES_PER_BLOCK ((uint32_t)1 << 14)
 #define MOST_BLOCKS (UINT32_MAX / SITES_PER_BLOCK + 1)
-#define TRACT_BYTES 2048
-#define BYTES_PER_LIST 64
+#define ROOT_COUNT ((uint32_t)1 << 18)
+
+// A site's id plus 1, or 0. Any thread may fill an empty link, and a full one never changes.
+typedef _Atomic uint32_t site_link;
 
 struct symcache {
 	const struct run *run;
 	struct symcache_context context;
 	struct shared_table *settled; // By recorded module.
 	struct shared_table *images;  // By settled module.
-	struct shared_table *tracts;  // By settled module, and offset / TRACT_BYTES.
 	struct shared_table *decoded_functions;
+	// A site's hash chooses a root, and then with one more bit at each entry that is in the
+	// way. So the table never has to grow, and the place of a new site can be prefetched.
+	site_link *roots;
 	// Hold the site entries by id, so that a walk through all is a walk through memory. The
 	// first thread to need a block publishes it.
 	void *_Atomic *blocks;
-	atomic_uint next_id;
+	_Alignas(CACHE_LINE) atomic_uint next_id; // Apart from what look-ups read.
 };
 
 struct settled_entry {
@@ -39,21 +45,13 @@ struct image_entry {
 	struct image *image;
 };
 
-// The sites in a piece of a module. A table of all sites would outgrow the CPU's caches, and each
-// look-up would wait for memory several times. Any thread may put a site at the head of a list, and
-// none is ever taken out.
-struct tract {
-	struct shared_entry entry;
-	struct image *image;
-	_Atomic uint32_t lists[TRACT_BYTES / BYTES_PER_LIST]; // A site's id plus 1, or 0.
-};
-
 // `row` and `names` are NULL until some thread publishes them, and are freed with the entry.
 struct site_entry {
 	struct site site;
-	uint32_t next; // In its tract's list.
+	site_link below[2];
 	struct image *image;
 	void *_Atomic row, *_Atomic names;
+	bool borrows_names; // From a neighbour, which frees them.
 	struct once rule_found;
 	struct unwind_rule rule;
 };
@@ -75,12 +73,15 @@ static void destroy_sites(struct symcache *cache)
 {
 	for (uint32_t id = 0; id < cache->next_id; id++) {
 		struct site_entry *block = cache->blocks[id / SITES_PER_BLOCK];
-		destroy_row(block[id % SITES_PER_BLOCK].row);
-		g_free(block[id % SITES_PER_BLOCK].names);
+		struct site_entry *entry = &block[id % SITES_PER_BLOCK];
+		destroy_row(entry->row);
+		if (!entry->borrows_names)
+			g_free(entry->names);
 	}
 	for (uint32_t i = 0; i <= cache->next_id / SITES_PER_BLOCK; i++)
 		g_free(cache->blocks[i]);
 	g_free((void *)cache->blocks);
+	g_free((void *)cache->roots);
 }
 
 // /dev/null is how perf is told to keep no cache.
@@ -97,7 +98,7 @@ static void warn_of_missing_cache(const struct run *run, const char *folder)
 
 struct symcache *symcache_create(const struct run *run, const struct symcache_options *options)
 {
-	struct symcache *cache = g_new0(struct symcache, 1);
+	struct symcache *cache = pages_alloc_zeroed(sizeof(*cache));
 	cache->run = run;
 	cache->context.options = *options;
 	cache->context.demangler = demangler_create(options->demangling);
@@ -105,7 +106,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->context.dump_indexes = shared_table_create(g_free);
 	cache->settled = shared_table_create(g_free);
 	cache->images = shared_table_create(destroy_image_entry);
-	cache->tracts = shared_table_create(g_free);
+	cache->roots = g_malloc0_n(ROOT_COUNT, sizeof(site_link));
 	cache->decoded_functions = shared_table_create(g_free);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
 	warn_of_missing_cache(run, options->buildid_dir);
@@ -116,7 +117,6 @@ void symcache_destroy(struct symcache *cache)
 {
 	symcache_flush_warnings(cache);
 	shared_table_destroy(cache->decoded_functions);
-	shared_table_destroy(cache->tracts);
 	destroy_sites(cache);
 	shared_table_destroy(cache->images);
 	shared_table_destroy(cache->settled);
@@ -200,53 +200,68 @@ static struct site_entry *entry_with_id(struct symcache *cache, uint32_t id)
 	return &block[id % SITES_PER_BLOCK];
 }
 
-static struct tract *tract_at(struct symcache *cache, const struct module *module, uint64_t offset)
+static uint64_t site_hash(const struct module *module, uint64_t offset)
 {
-	struct shared_key key = { .object = module, .number = offset / TRACT_BYTES };
-	struct tract *tract = shared_table_find(cache->tracts, key);
-	if (tract)
-		return tract;
-	tract = g_new0(struct tract, 1);
-	tract->image = image_of(cache, module);
-	return shared_table_add(cache->tracts, key, &tract->entry);
+	uint64_t place = ((uint64_t)hash_u64((uintptr_t)module) << 20) + offset;
+	return hash_u64(place) | place << 32;
 }
 
-static const struct site *find_in_list(struct symcache *cache, uint32_t link, uint64_t offset,
-				       bool is_return_address)
+// It is in the table only once a link leads to it.
+static struct site *new_site(struct symcache *cache, const struct module *module, uint64_t offset,
+			     bool is_return_address)
 {
-	while (link) {
-		const struct site_entry *entry = entry_with_id(cache, link - 1);
-		if (entry->site.offset == offset &&
-		    entry->site.is_return_address == is_return_address)
-			return &entry->site;
-		link = entry->next;
-	}
-	return NULL;
+	uint32_t id = atomic_fetch_add_explicit(&cache->next_id, 1, memory_order_relaxed);
+	struct site_entry *entry = entry_with_id(cache, id);
+	entry->site = (struct site){ module, offset, is_return_address, id };
+	entry->image = image_entry_of(cache, module, module)->image;
+	return &entry->site;
 }
 
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address)
 {
 	module = settled(cache, module);
-	struct tract *tract = tract_at(cache, module, offset);
-	_Atomic uint32_t *list = &tract->lists[offset % TRACT_BYTES / BYTES_PER_LIST];
-	uint32_t head = *list;
-	const struct site *known = find_in_list(cache, head, offset, is_return_address);
-	if (known)
-		return known;
-
-	uint32_t id = atomic_fetch_add_explicit(&cache->next_id, 1, memory_order_relaxed);
-	struct site_entry *entry = entry_with_id(cache, id);
-	entry->site = (struct site){ module, offset, is_return_address, id };
-	entry->image = tract->image;
-	do {
-		entry->next = head;
-		if (atomic_compare_exchange_strong(list, &head, id + 1))
+	uint64_t hash = site_hash(module, offset);
+	site_link *link = &cache->roots[hash % ROOT_COUNT];
+	struct site *own = NULL;
+	for (uint64_t path = hash / ROOT_COUNT;; path >>= 1) {
+		uint32_t taken = *link;
+		if (!taken) {
+			own = own ?: new_site(cache, module, offset, is_return_address);
+			if (atomic_compare_exchange_strong(link, &taken, own->id + 1))
+				return own;
+		}
+		struct site_entry *entry = entry_with_id(cache, taken - 1);
+		if (entry->site.offset == offset && entry->site.module == module &&
+		    entry->site.is_return_address == is_return_address) {
+			if (own) // Another thread was quicker, and this id stays unused.
+				own->module = NULL;
 			return &entry->site;
-		known = find_in_list(cache, head, offset, is_return_address);
-	} while (!known);
-	entry->site.module = NULL; // Another thread was quicker, and this id stays unused.
-	return known;
+		}
+		link = &entry->below[path & 1];
+	}
+}
+
+// NULL if nothing has asked for it yet.
+static const struct image_entry *known_image(struct symcache *cache, const struct module *module)
+{
+	if (module_needs_settling(module)) {
+		const struct settled_entry *entry =
+			shared_table_find(cache->settled, (struct shared_key){ .object = module });
+		if (!entry || !once_is_done(&entry->once))
+			return NULL;
+		module = entry->module;
+	}
+	return shared_table_find(cache->images, (struct shared_key){ .object = module });
+}
+
+bool symcache_expect_site(struct symcache *cache, const struct module *module, uint64_t offset)
+{
+	const struct image_entry *known = known_image(cache, module);
+	if (!known || !image_has_open_table(known->image))
+		return false;
+	prefetch(&cache->roots[site_hash(known->module, offset) % ROOT_COUNT]);
+	return true;
 }
 
 static struct site_entry *entry_of(const struct site *site)
@@ -353,19 +368,31 @@ struct module_debug_data symcache_module_debug_data(struct symcache *cache,
 	return image_debug_data(image_of(cache, module));
 }
 
-const struct site_names *site_names(const struct site *site)
+void site_find_names(const struct site *site, struct last_names *last)
+{
+	struct site_entry *entry = entry_of(site);
+	uint64_t offset = site_lookup_offset(site);
+	if (entry->names)
+		return;
+	if (offset >= last->start && offset < last->end) {
+		void *none = NULL;
+		if (atomic_compare_exchange_strong(&entry->names, &none, (void *)last->names))
+			entry->borrows_names = true;
+		return;
+	}
+	last->start = offset;
+	last->names = publish(&entry->names, image_names_and_end(entry->image, offset, &last->end),
+			      g_free);
+}
+
+const struct site_names *symcache_names(struct symcache *cache G_GNUC_UNUSED,
+					const struct site *site)
 {
 	struct site_entry *entry = entry_of(site);
 	const struct site_names *known = entry->names;
 	if (known)
 		return known;
 	return publish(&entry->names, image_names(entry->image, site_lookup_offset(site)), g_free);
-}
-
-const struct site_names *symcache_names(struct symcache *cache G_GNUC_UNUSED,
-					const struct site *site)
-{
-	return site_names(site);
 }
 
 struct debug_lack symcache_debug_lack(struct symcache *cache G_GNUC_UNUSED, const struct site *site)

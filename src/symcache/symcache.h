@@ -79,6 +79,9 @@ DEFINE_SCOPED(struct symcache, symcache_destroy)
 // differ from `module` in its build id and evidence.
 const struct site *symcache_site(struct symcache *cache, const struct module *module,
 				 uint64_t offset, bool is_return_address);
+// For work that may never be wanted: whether the site's rule is to be had from a file that is open
+// already. If so, it starts to fetch the site's place from memory.
+bool symcache_expect_site(struct symcache *cache, const struct module *module, uint64_t offset);
 // The id must be that of a site which the calling thread has got before.
 const struct site *symcache_site_with_id(struct symcache *cache, uint32_t id);
 

@@ -79,11 +79,15 @@ const struct range *range_map_next(const struct range_map *map, const struct ran
 	return last_ending_above(map, previous, address);
 }
 
+static size_t count_starting_by(const struct range_map *map, uint64_t address)
+{
+	return PARTITION_POINT(i, 0, map->ranges.count, map->ranges.items[i].start <= address);
+}
+
 const struct range *range_map_find(const struct range_map *map, uint64_t address)
 {
-	size_t low =
-		PARTITION_POINT(i, 0, map->ranges.count, map->ranges.items[i].start <= address);
-	return low ? range_map_next(map, &map->ranges.items[low], address) : NULL;
+	size_t count = count_starting_by(map, address);
+	return count ? range_map_next(map, &map->ranges.items[count], address) : NULL;
 }
 
 uint32_t range_map_lowest_item(const struct range_map *map, uint64_t address)
@@ -103,4 +107,16 @@ uint32_t range_map_highest_item(const struct range_map *map, uint64_t address)
 		if (item == RANGE_MAP_ABSENT || range->item > item)
 			item = range->item;
 	return item;
+}
+
+uint64_t range_map_next_edge(const struct range_map *map, uint64_t address)
+{
+	size_t count = count_starting_by(map, address);
+	uint64_t edge = count < map->ranges.count ? map->ranges.items[count].start : UINT64_MAX;
+	if (!count)
+		return edge;
+	for (const struct range *range = &map->ranges.items[count];
+	     (range = range_map_next(map, range, address));)
+		edge = MIN(edge, range->end);
+	return edge;
 }

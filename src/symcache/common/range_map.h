@@ -40,3 +40,5 @@ const struct range *range_map_next(const struct range_map *map, const struct ran
 // Of the items at `address`; RANGE_MAP_ABSENT if there are none.
 uint32_t range_map_lowest_item(const struct range_map *map, uint64_t address);
 uint32_t range_map_highest_item(const struct range_map *map, uint64_t address);
+// The first address above this one at which a range starts or ends; UINT64_MAX if there is none.
+uint64_t range_map_next_edge(const struct range_map *map, uint64_t address);

@@ -68,8 +68,11 @@ static void find_targets(struct plt *plt, const struct elf_section *section)
 	GElf_Shdr symbols_header = { 0 };
 	gelf_getshdr(symbol_section, &symbols_header);
 
+	uint64_t first_slot = plt->slots.ranges.items[0].start;
 	GElf_Rela relocation;
 	for (int i = 0; plt_read_relocation(section, data, i, &relocation); i++) {
+		if (relocation.r_offset < first_slot) // Most are of pointers in constants.
+			continue;
 		const struct range *slot = range_map_find(&plt->slots, relocation.r_offset);
 		if (!slot)
 			continue;

@@ -2,22 +2,15 @@
 
 #include "base/prefetch.h"
 
-// False unless the site is known, and is outermost or has its return address on the stack.
-static bool find_plain_site(struct site_cache *sites, struct early_walk *walk, uint64_t address,
-			    struct cached_call *ret)
+// The walks that take the same step next.
+struct walk_list {
+	struct early_walk *items[MOST_EARLY_WALKS];
+	size_t count;
+};
+
+static inline void enlist(struct walk_list *list, struct early_walk *walk)
 {
-	const struct mapping *mapping = site_cache_mapping(sites, &walk->context, address);
-	if (mapping->module == walk->context.unknown)
-		return false;
-	const struct cached_site *site =
-		site_cache_slot(sites, mapping->module, address - mapping->bias, false);
-	if (!site->rule.kind ||
-	    (site->rule.kind <= RULE_FROM_FP ? !site->rule.ra_offset
-					     : walk_end_at(site) != STACK_COMPLETE))
-		return false;
-	*ret = (struct cached_call){ address, walk->space_serial, site->site, site->id,
-				     site->rule };
-	return true;
+	list->items[list->count++] = walk;
 }
 
 static bool end_walk(struct early_walk *walk, enum stack_end end)
@@ -62,50 +55,102 @@ static inline bool step(struct early_walk *walk, const struct cached_call *call)
 	return true;
 }
 
+static inline struct cached_call *call_slot(struct call_cache *calls, const struct early_walk *walk,
+					    uint64_t address)
+{
+	return &calls->slots[hash_u64(address + walk->space_serial) % CALL_SLOTS];
+}
+
+// Puts the walk among those that seek their sites, and asks for the slot of its own.
+static void seek_site(struct early_walk *walk, uint64_t address, struct site_cache *sites,
+		      struct walk_list *seeking)
+{
+	const struct mapping *mapping = site_cache_mapping(sites, &walk->context, address);
+	if (mapping->module == walk->context.unknown)
+		return;
+	walk->sought = address;
+	site_cache_prefetch(sites, mapping->module, address - mapping->bias);
+	enlist(seeking, walk);
+}
+
 static inline bool step_from_caller(struct early_walk *walk, struct site_cache *sites,
-				    struct call_cache *calls, uint32_t max_stack)
+				    struct call_cache *calls, uint32_t max_stack,
+				    struct walk_list *seeking)
 {
 	uint64_t pc = *walk->pc, address = (pc & walk->address_mask) - 1;
 	if (!pc || walk->depth == max_stack)
 		return end_walk(walk, pc ? STACK_AT_LIMIT : STACK_COMPLETE);
 	if (walk->depth == MOST_EARLY_FRAMES)
 		return false;
-	struct cached_call *call =
-		&calls->slots[hash_u64(address + walk->space_serial) % CALL_SLOTS];
-	bool is_cached = call->address == address && call->space_serial == walk->space_serial;
-	return (G_LIKELY(is_cached) || find_plain_site(sites, walk, address, call)) &&
-	       step(walk, call);
+	const struct cached_call *call = call_slot(calls, walk, address);
+	if (G_LIKELY(call->address == address && call->space_serial == walk->space_serial))
+		return step(walk, call);
+	seek_site(walk, address, sites, seeking);
+	return false;
 }
 
-static bool step_from_leaf(struct early_walk *walk, struct site_cache *sites)
+// It gives up unless the site is outermost or has its return address on the stack.
+static bool step_from_site(struct early_walk *walk, const struct cached_site *site,
+			   struct call_cache *calls)
 {
-	walk->has_ended = false;
-	walk->depth = 0;
-	walk->space_serial = address_space_serial(walk->context.space);
-	struct cached_call leaf;
-	return walk->space_serial && walk->copy.bytes.size >= sizeof(uint64_t) &&
-	       find_plain_site(sites, walk, *walk->pc, &leaf) && step(walk, &leaf);
+	if (site->rule.kind <= RULE_FROM_FP ? !site->rule.ra_offset
+					    : walk_end_at(site) != STACK_COMPLETE)
+		return false;
+	struct cached_call call = { walk->sought, walk->space_serial, site->site, site->id,
+				    site->rule };
+	if (walk->depth)
+		*call_slot(calls, walk, walk->sought) = call;
+	return step(walk, &call);
+}
+
+// Those that go on join `running`. New sites come last, so that they too wait for memory together.
+static void step_from_sought_sites(struct walk_list *seeking, struct site_cache *sites,
+				   struct call_cache *calls, struct walk_list *running)
+{
+	struct walk_list at_new_sites;
+	at_new_sites.count = 0;
+	for (size_t i = 0; i < seeking->count; i++) {
+		struct early_walk *walk = seeking->items[i];
+		const struct mapping *mapping = &walk->context.mapping;
+		uint64_t offset = walk->sought - mapping->bias;
+		const struct cached_site *site =
+			site_cache_slot(sites, mapping->module, offset, false);
+		if (site->rule.kind && step_from_site(walk, site, calls))
+			enlist(running, walk);
+		else if (!site->rule.kind &&
+			 symcache_expect_site(sites->shared, mapping->module, offset))
+			enlist(&at_new_sites, walk);
+	}
+	for (size_t i = 0; i < at_new_sites.count; i++) {
+		struct early_walk *walk = at_new_sites.items[i];
+		struct cached_site *site =
+			site_cache_find(sites, &walk->context, walk->sought, false);
+		site_cache_rule(sites, site);
+		if (step_from_site(walk, site, calls))
+			enlist(running, walk);
+	}
+	seeking->count = 0;
 }
 
 void early_walks_run(struct early_walk *walks, size_t count, struct site_cache *sites,
 		     struct call_cache *calls, uint32_t max_stack)
 {
+	struct walk_list running = { 0 }, seeking = { 0 };
 	for (struct early_walk *walk = walks; walk < walks + count; walk++) {
-		const struct mapping *mapping =
-			site_cache_mapping(sites, &walk->context, *walk->pc);
-		site_cache_prefetch(sites, mapping->module, *walk->pc - mapping->bias);
+		walk->has_ended = false;
+		walk->depth = 0;
+		walk->space_serial = address_space_serial(walk->context.space);
+		if (walk->space_serial && walk->copy.bytes.size >= sizeof(uint64_t))
+			seek_site(walk, *walk->pc, sites, &seeking);
 	}
-	struct early_walk *running[MOST_EARLY_WALKS];
-	size_t running_count = 0;
-	for (struct early_walk *walk = walks; walk < walks + count; walk++)
-		if (step_from_leaf(walk, sites))
-			running[running_count++] = walk;
-	while (running_count) {
-		size_t going_on = 0;
-		for (size_t i = 0; i < running_count; i++)
-			if (step_from_caller(running[i], sites, calls, max_stack))
-				running[going_on++] = running[i];
-		running_count = going_on;
+	while (running.count || seeking.count) {
+		if (seeking.count)
+			step_from_sought_sites(&seeking, sites, calls, &running);
+		size_t turns = running.count;
+		running.count = 0;
+		for (size_t i = 0; i < turns; i++)
+			if (step_from_caller(running.items[i], sites, calls, max_stack, &seeking))
+				enlist(&running, running.items[i]);
 	}
 }
 

@@ -1,7 +1,7 @@
 // A walk waits for memory at each frame, as one return address tells where the next is. Many walks
 // that take turns hide each other's waits, so samples are walked together, before they are asked
-// for. An early walk ends as walk_fast() would, or gives up: it follows only plain rules of known
-// sites. As it adds no site and reads no file, it does no harm if its sample is never wanted.
+// for. An early walk ends as walk_fast() would, or gives up: it follows only plain rules. It
+// enters no file that is not open yet, so it does no harm if its sample is never wanted.
 // Threads: one worker's.
 #pragma once
 
@@ -23,7 +23,8 @@ struct early_walk {
 	struct code_context context;
 
 	uint64_t space_serial;
-	bool has_ended; // Else it gave up.
+	uint64_t sought; // The address whose site is on its way. `context` has its mapping.
+	bool has_ended;	 // Else it gave up.
 	enum stack_end end;
 	uint32_t depth;
 	struct early_frame {
