@@ -1,33 +1,41 @@
 #include "merge/chain_ends.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include "base/pages.h"
 #include "ingest/format/plain_sample.h"
 #include "unwind/chains/known_callers.h"
 
-#define FEWEST_SLOTS (1 << 8)
-#define MOST_SLOTS (1 << 17)
-#define GROWTH 8
 #define MOST_END_WORDS 8
 
+// A slot of the cache.
 struct known_ends {
-	struct sample_key key;
-	uint8_t before, after; // How many frames the run has on each side. 0 before in a free slot.
+	struct key key;
+	uint8_t before, after; // How many frames the run has on each side.
 	bool has_run;	       // False if the chain breaks off before it.
 	uint8_t end;	       // An enum stack_end.
+	// It begins with those after the run, and ends with those before. So a copy of the whole on
+	// each side of the run puts all in place.
 	uint32_t site_ids[MOST_END_FRAMES];
 };
+_Static_assert(sizeof(struct known_ends) == sizeof(struct key_slot), "it fills its slot");
 
-// What a key is the hash of.
-struct end_words {
-	uint64_t scope;
-	uint64_t shape; // The event, where the run starts, and whether it has a last and a middle.
-	uint64_t words[MOST_END_WORDS];
+// Of a key's words.
+enum {
+	PLACE_OF_SHAPE,
+	PLACE_OF_HEAD = PLACE_OF_SHAPE + 2,
+	PLACE_OF_TAIL = PLACE_OF_HEAD + MOST_END_WORDS,
 };
 
-// The addresses of a chain that starts with the sampled one in user space, and is not full.
+void chain_ends_init(struct chain_ends *ends)
+{
+	key_cache_init(&ends->cache);
+	ends->salts = key_salts();
+}
+
+void chain_ends_deinit(struct chain_ends *ends)
+{
+	key_cache_deinit(&ends->cache);
+}
+
+// The addresses of a chain that starts with the sampled one in user space.
 static bool find_addresses(const struct chunk_item *item, const unaligned_u64 **first,
 			   const unaligned_u64 **end)
 {
@@ -38,27 +46,38 @@ static bool find_addresses(const struct chunk_item *item, const unaligned_u64 **
 	    record_cpumode(item->record) != PERF_RECORD_MISC_USER)
 		return false;
 	const unaligned_u64 *chain = plain_sample_chain(event, item->record);
-	uint64_t length = chain[-1], limit = event->attr.sample_max_stack;
+	uint64_t length = chain[-1];
 	*first = chain + 1;
 	*end = chain + length;
-	return length > 1 && length <= LONGEST_SPLIT_CHAIN && (!limit || length < limit) &&
+	return length > 1 && length <= LONGEST_SPLIT_CHAIN &&
 	       chain[0] == (uint64_t)PERF_CONTEXT_USER &&
 	       chain[1] == plain_sample_word(item->record, event->plain.ip, 0);
 }
 
-// False if there are too many, or if a marker changes what the others mean.
-static inline bool keep_words(struct end_words *ends, size_t *count, const unaligned_u64 *word,
-			      const unaligned_u64 *end)
+// As key_words(). False if there are too many, or if a marker changes what the others mean.
+static inline bool add_words(key_sum *sum, const uint64_t *salts, const unaligned_u64 *words,
+			     size_t count)
 {
-	for (; word < end; word++) {
-		if (*count == MOST_END_WORDS || *word >= (uint64_t)PERF_CONTEXT_MAX)
+	if (count > MOST_END_WORDS)
+		return false;
+	for (size_t first = 0, end = count; first < end; first++, salts += 2) {
+		end--;
+		if (MAX(words[first], words[end]) >= (uint64_t)PERF_CONTEXT_MAX)
 			return false;
-		ends->words[(*count)++] = *word;
+		*sum += key_pair(salts, words[first], words[end]);
 	}
 	return true;
 }
 
-__attribute__((flatten)) uint32_t *chain_split(const struct known_callers *known,
+// Near the limit, it takes the exact length to tell whether a chain is full.
+static inline uint64_t length_that_matters(const struct event *event, uint64_t frames)
+{
+	uint64_t limit = event->attr.sample_max_stack ?: UINT64_MAX;
+	return frames + 1 >= MIN(limit, LONGEST_SPLIT_CHAIN - 1) ? frames : 0;
+}
+
+__attribute__((flatten)) uint32_t *chain_split(const struct chain_ends *ends,
+					       const struct known_callers *known,
 					       const struct chunk_item *item, uint32_t *room,
 					       struct split_chain *ret)
 {
@@ -76,61 +95,34 @@ __attribute__((flatten)) uint32_t *chain_split(const struct known_callers *known
 	     run + length < end && (caller = known_caller_find(known, scope, run[length]));)
 		ids[length++] = caller->id;
 
-	struct end_words ends;
-	ends.scope = scope;
-	ends.shape =
-		(uint64_t)item->event->index << 32 | (size_t)(run - first) << 2 | MIN(length, 3);
-	size_t count = 0;
-	if (!keep_words(&ends, &count, first, run + (length > 1)) ||
-	    !keep_words(&ends, &count, run + length - (length > 0), end))
+	const unaligned_u64 *tail = run + length - (length > 0);
+	size_t head_count = (size_t)(run - first) + (length > 1), tail_count = (size_t)(end - tail);
+	uint64_t shape = (uint64_t)item->event->index << 32 |
+			 length_that_matters(item->event, (size_t)(end - first)) << 24 |
+			 head_count << 16 | tail_count << 8 | MIN(length, 3);
+	key_sum sum = key_pair(ends->salts + PLACE_OF_SHAPE, scope, shape);
+	if (!add_words(&sum, ends->salts + PLACE_OF_HEAD, first, head_count) ||
+	    !add_words(&sum, ends->salts + PLACE_OF_TAIL, tail, tail_count))
 		return room;
-	XXH128_hash_t hash = XXH3_128bits(&ends, offsetof(struct end_words, words) + 8 * count);
-	*ret = (struct split_chain){
-		{ hash.high64, (uint32_t)hash.low64 }, run, ids, (uint32_t)length
-	};
+	*ret = (struct split_chain){ key_of_sum(sum), run, ids, (uint32_t)length };
+	key_cache_prefetch(&ends->cache, ret->key);
 	return ids + length + MOST_END_FRAMES;
-}
-
-static struct known_ends *slot_for(const struct chain_ends *ends, struct sample_key key)
-{
-	return &ends->slots[key.low & ends->mask];
-}
-
-void chain_ends_prefetch(const struct chain_ends *ends, const struct split_chain *chain)
-{
-	if (chain->run_ids && ends->slots)
-		prefetch(slot_for(ends, chain->key));
 }
 
 bool chain_ends_recall(const struct chain_ends *ends, const struct split_chain *chain,
 		       struct stack *ret)
 {
-	if (!chain->run_ids || !ends->slots)
+	const struct known_ends *known =
+		chain->run_ids ? key_cache_find(&ends->cache, chain->key) : NULL;
+	if (!known)
 		return false;
-	const struct known_ends *known = slot_for(ends, chain->key);
-	if (known->key.high != chain->key.high || known->key.low != chain->key.low ||
-	    !known->before)
-		return false;
-	uint32_t *ids = chain->run_ids - known->before;
-	uint32_t depth = known->before + (known->has_run ? chain->run_length : 0);
-	for (unsigned i = 0; i < known->before; i++)
-		ids[i] = known->site_ids[i];
-	for (unsigned i = 0; i < known->after; i++)
-		ids[depth++] = known->site_ids[known->before + i];
-	*ret = (struct stack){ .depth = depth, .site_ids = ids, .end = known->end };
+	uint32_t run_length = known->has_run * chain->run_length;
+	memcpy(chain->run_ids - MOST_END_FRAMES, known->site_ids, sizeof(known->site_ids));
+	memcpy(chain->run_ids + run_length, known->site_ids, sizeof(known->site_ids));
+	*ret = (struct stack){ .depth = known->before + run_length + known->after,
+			       .site_ids = chain->run_ids - known->before,
+			       .end = known->end };
 	return true;
-}
-
-static void grow(struct chain_ends *ends)
-{
-	g_autofree struct known_ends *old = ends->slots;
-	size_t old_count = old ? ends->mask + 1 : 0;
-	size_t count = MAX(GROWTH * old_count, FEWEST_SLOTS);
-	ends->slots = pages_alloc_zeroed(count * sizeof(*old));
-	ends->mask = (uint32_t)count - 1;
-	for (size_t i = 0; i < old_count; i++)
-		if (old[i].before)
-			*slot_for(ends, old[i].key) = old[i];
 }
 
 // How many frames come before the run; all, if the stack has nothing of it. 0 if that is in doubt,
@@ -162,11 +154,13 @@ void chain_ends_learn(struct chain_ends *ends, const struct split_chain *chain,
 	uint32_t after = stack->depth - run_end;
 	if (!before || before + after > MOST_END_FRAMES)
 		return;
-	if (ends->mask + 1 < MOST_SLOTS && ++ends->stores > ends->mask)
-		grow(ends);
-	struct known_ends *known = slot_for(ends, chain->key);
+	if (key_cache_find(&ends->cache, chain->key))
+		return;
+	struct known_ends *known = key_cache_make_room(&ends->cache, chain->key);
+	known[1] = known[0]; // The older of the two makes way.
 	*known = (struct known_ends){ chain->key, (uint8_t)before, (uint8_t)after, run_end > before,
 				      .end = (uint8_t)stack->end };
-	memcpy(known->site_ids, stack->site_ids, before * sizeof(uint32_t));
-	memcpy(known->site_ids + before, stack->site_ids + run_end, after * sizeof(uint32_t));
+	memcpy(known->site_ids + MOST_END_FRAMES - before, stack->site_ids,
+	       before * sizeof(uint32_t));
+	memcpy(known->site_ids, stack->site_ids + run_end, after * sizeof(uint32_t));
 }

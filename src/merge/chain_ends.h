@@ -10,32 +10,35 @@
 // Threads: one at a time, as for its tally.
 #pragma once
 
-#include "merge/sample_key.h"
+#include "merge/key_cache.h"
 #include "unwind/unwinder.h"
 
-#define LONGEST_SPLIT_CHAIN 126 // In words. A longer one may be full, which its ends do not tell.
+// In words: a marker, and as many frames as the kernel usually allows.
+#define LONGEST_SPLIT_CHAIN 128
 #define MOST_END_FRAMES 4
 // How many site ids a split chain may need room for.
 #define SPLIT_CHAIN_ROOM (LONGEST_SPLIT_CHAIN + 2 * MOST_END_FRAMES)
 
-// A cache. A zeroed one is empty.
 struct chain_ends {
-	struct known_ends *slots; // For g_free().
-	uint32_t mask, stores;
+	struct key_cache cache;
+	const uint64_t *salts;
 };
 
+void chain_ends_init(struct chain_ends *ends);
+void chain_ends_deinit(struct chain_ends *ends);
+
 struct split_chain {
-	struct sample_key key; // Of its ends.
+	struct key key; // Of its ends.
 	const unaligned_u64 *run;
 	uint32_t *run_ids; // NULL if the chain was not split. There is room on both sides.
 	uint32_t run_length;
 };
 
 // Splits only the chain of a plain sample in user space. Takes from `room`, and returns the rest.
-uint32_t *chain_split(const struct known_callers *known, const struct chunk_item *item,
-		      uint32_t *room, struct split_chain *ret);
+// Prefetches what is known of the ends.
+uint32_t *chain_split(const struct chain_ends *ends, const struct known_callers *known,
+		      const struct chunk_item *item, uint32_t *room, struct split_chain *ret);
 
-void chain_ends_prefetch(const struct chain_ends *ends, const struct split_chain *chain);
 // Gives only `depth`, `site_ids` and `end`, and does not limit the depth.
 bool chain_ends_recall(const struct chain_ends *ends, const struct split_chain *chain,
 		       struct stack *ret);

@@ -5,7 +5,7 @@
 #include "profile/entry_table.h"
 
 // Samples wait in a batch, so that the cache misses of their lookups overlap.
-#define HISTOGRAM_BATCH 32
+#define HISTOGRAM_BATCH 64
 #define RECENT_ENTRIES 256
 
 struct histogram {

@@ -3,16 +3,8 @@
 // Threads: one at a time, as for its tally.
 #pragma once
 
-#include <stdint.h>
-
 struct chunk;
 struct tally;
-
-// A cache: a key that has lost its place is looked up anew. A zeroed one is empty.
-struct repeats {
-	struct repeat_bucket *buckets; // For g_free().
-	uint32_t mask, stores;
-};
 
 // As observed_samples would, where sample_keys_suit().
 void repeats_add_chunk(struct tally *tally, const struct chunk *chunk);

@@ -1,41 +1,40 @@
 #include "merge/sample_key.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "dimension/sample_fields.h"
 #include "ingest/format/plain_sample.h"
 #include "ingest/format/record_prefetch.h"
 #include "merge/tally.h"
 
-#define SETTING_SLOTS 32
+#define SETTING_SLOTS 64
 
-// A key is the XOR of the hashes of its parts. With one seed for all, equal parts would cancel out.
+// Of a key's words.
 enum {
-	SEED_OF_CODE,
-	SEED_OF_SETTING,
-	SEED_OF_PAYLOAD
+	PLACE_OF_SETTING,
+	PLACE_OF_START = PLACE_OF_SETTING + 4,
+	PLACE_OF_BODY = PLACE_OF_START + 4,
 };
 
-// What a key is made of.
-struct glance {
-	struct origin origin;
-	uint64_t ip, period;
-	unsigned cpumode;
-	const unaligned_u64 *chain;
-	uint64_t chain_length;
-	struct bytes raw;
+// Every sample starts with fields of one word. The rest is its body: the chain, the payload and so
+// on.
+enum body {
+	BODY_IGNORED, // Then it need not even come from memory.
+	BODY_PLAIN,   // It counts whole, and equal bytes need no decoding.
+	BODY_DECODED,
 };
 
-// All of that but the code and the payload. A chunk has few.
+// What the samples of one thread and event have in common. A chunk has few.
 struct setting {
 	const struct task_view *task; // Lives as long as the chunk.
-	uint64_t skid, event, ids, cpu;
-	XXH128_hash_t hash;
+	const struct event *event;
+	key_sum sum;
+	enum body body;
+	bool is_admitted;
 };
 
 struct key_maker {
 	const struct tally *tally;
+	const uint64_t *salts;
+	uint64_t ids_mask, cpu_mask;
 	struct setting settings[SETTING_SLOTS];
 };
 
@@ -64,119 +63,160 @@ struct key_maker *key_maker_create(const struct tally *tally)
 {
 	struct key_maker *maker = g_new0(struct key_maker, 1);
 	maker->tally = tally;
+	maker->salts = key_salts();
+	maker->ids_mask = (uint64_t)(uint32_t)tally->tid_mask << 32 | (uint32_t)tally->pid_mask;
+	maker->cpu_mask = tally->cpu_mask;
 	return maker;
 }
 
-// Every sample begins as a plain one does.
-static inline void glance_at_start(const struct event *event, const struct record *record,
-				   struct glance *ret)
+static enum body body_of(const struct tally *tally, const struct event *event)
 {
-	ret->origin = plain_sample_origin(event, record);
-	ret->ip = plain_sample_word(record, event->plain.ip, 0);
-	ret->period = plain_sample_word(record, event->plain.period, event->attr.sample_period);
-	ret->cpumode = record_cpumode(record);
+	bool has_labels = tally->has_labels[event->index];
+	if (event->plain.size) {
+		bool counts = event_has(event, PERF_SAMPLE_CALLCHAIN)
+				      ? tally->wants_stacks
+				      : has_labels && event_has(event, PERF_SAMPLE_RAW);
+		return counts ? BODY_PLAIN : BODY_IGNORED;
+	}
+	return tally->wants_stacks || has_labels || event_has_sleep_in_raw(event) ? BODY_DECODED
+										  : BODY_IGNORED;
 }
 
-static inline bool glance_at_plain(const struct event *event, const struct record *record,
-				   struct glance *ret)
+__attribute__((noinline)) static struct setting make_setting(const struct key_maker *maker,
+							     const struct chunk_item *item)
 {
-	if (!plain_sample_fits(event, record, &ret->raw))
-		return false;
-	glance_at_start(event, record, ret);
-	ret->chain = plain_sample_chain(event, record);
-	ret->chain_length = event_has(event, PERF_SAMPLE_CALLCHAIN) ? ret->chain[-1] : 0;
-	return true;
-}
-
-// Where neither the stack nor the payload counts, the rest of it need not come from memory. The
-// scan has found it sound.
-static inline bool glance_at_large(const struct tally *tally, const struct chunk_item *item,
-				   struct glance *ret)
-{
-	if (item->record->size <= LARGEST_STREAMED_RECORD || tally->wants_stacks ||
-	    tally->has_labels[item->event->index] || event_has_sleep_in_raw(item->event))
-		return false;
-	glance_at_start(item->event, item->record, ret);
-	return true;
-}
-
-static inline bool glance_at_any(const struct chunk_item *item, struct glance *ret)
-{
-	struct sample sample;
-	if (event_has_call_branches(item->event) || !chunk_item_sample(item, &sample) ||
-	    sample.registers)
-		return false;
-	*ret = (struct glance){ sample.origin, sample.ip,	    sample.period, sample.cpumode,
-				sample.chain,  sample.chain_length, sample.raw };
-	return true;
-}
-
-__attribute__((noinline)) static void hash_setting(struct setting *setting)
-{
-	const struct task_view *task = setting->task;
-	const uint64_t words[] = {
-		setting->skid,
-		setting->event,
-		setting->ids,
-		setting->cpu,
-		task->name->index,
+	const struct task_view *task = item->task;
+	const uint64_t words[PLACE_OF_START - PLACE_OF_SETTING] = {
+		(uint64_t)item->event->index << 32 | task->name->index,
 		address_space_serial(task->user),
 		address_space_serial(task->kernel),
 		address_space_serial(task->before_exec),
 	};
-	setting->hash = XXH3_128bits_withSeed(words, sizeof(words), SEED_OF_SETTING);
+	return (struct setting){
+		task,
+		item->event,
+		key_words(maker->salts + PLACE_OF_SETTING, words, G_N_ELEMENTS(words)),
+		body_of(maker->tally, item->event),
+		selector_admits_event(maker->tally->selector, item->event),
+	};
 }
 
-// The sampled address is nearly always the chain's first, so the setting has their difference.
-static inline XXH128_hash_t hash_of_setting(struct key_maker *maker, const struct chunk_item *item,
-					    const struct glance *sample)
+static inline const struct setting *setting_of(struct key_maker *maker,
+					       const struct chunk_item *item)
+{
+	size_t slot = (uintptr_t)item->task / 16 + (size_t)item->event->index * 13;
+	struct setting *known = &maker->settings[slot % SETTING_SLOTS];
+	if (G_UNLIKELY(known->task != item->task || known->event != item->event))
+		*known = make_setting(maker, item);
+	return known;
+}
+
+static inline key_sum sum_of_start(const struct key_maker *maker, struct origin origin, uint64_t ip,
+				   unsigned cpumode)
+{
+	const uint64_t *salts = maker->salts + PLACE_OF_START;
+	uint64_t ids = (uint64_t)(uint32_t)origin.tid << 32 | (uint32_t)origin.pid;
+	return key_pair(salts, ids & maker->ids_mask, ip) +
+	       key_pair(salts + 2, origin.cpu & maker->cpu_mask, cpumode);
+}
+
+static inline struct keyed_sample with_key(const struct chunk_item *item, uint64_t time,
+					   uint64_t period, key_sum sum)
+{
+	return (struct keyed_sample){ item, time, (uint32_t)period,
+				      period <= UINT32_MAX ? key_of_sum(sum) : NO_KEY };
+}
+
+static inline struct keyed_sample without_key(const struct chunk_item *item)
+{
+	return (struct keyed_sample){ item, .key = NO_KEY };
+}
+
+static key_sum sum_of_body(const uint64_t *salts, const unaligned_u64 *chain, size_t length,
+			   struct bytes raw)
+{
+	uint64_t last_bytes = 0;
+	for (size_t at = raw.size - raw.size % 8; at < raw.size; at++)
+		last_bytes = last_bytes << 8 | raw.data[at];
+	return key_pair(salts, length << 32 | raw.size, last_bytes) +
+	       key_words(salts + 2, chain, length) +
+	       key_words(salts + 3 + length, (const void *)raw.data, raw.size / 8);
+}
+
+__attribute__((noinline, flatten)) static struct keyed_sample
+key_by_decoding(const struct key_maker *maker, const struct setting *setting,
+		const struct chunk_item *item)
 {
 	const struct tally *tally = maker->tally;
-	uint64_t length = sample->chain_length;
-	uint64_t skid = length ? sample->ip - (length > 1 ? sample->chain[1] : 0) : 0;
-	uint64_t event = (uint64_t)item->event->index << 32 | sample->cpumode << 1 | !length;
-	uint64_t ids = (uint64_t)(sample->origin.pid & tally->pid_mask) << 32 |
-		       (uint32_t)(sample->origin.tid & tally->tid_mask);
-	uint64_t cpu = sample->origin.cpu & tally->cpu_mask;
-	uint32_t slot = (uint32_t)sample->origin.tid * 8 + item->event->index * 2 + sample->cpumode;
-	struct setting *known = &maker->settings[slot % SETTING_SLOTS];
-	if (G_UNLIKELY(item->task != known->task || skid != known->skid || event != known->event ||
-		       ids != known->ids || cpu != known->cpu)) {
-		*known = (struct setting){ item->task, skid, event, ids, .cpu = cpu };
-		hash_setting(known);
+	struct sample sample;
+	if (event_has_call_branches(item->event) || !chunk_item_sample(item, &sample) ||
+	    sample.registers)
+		return without_key(item);
+	key_sum body =
+		sum_of_body(maker->salts + PLACE_OF_BODY, sample.chain,
+			    tally->wants_stacks ? sample.chain_length : 0,
+			    tally->has_labels[item->event->index] ? sample.raw : (struct bytes){ 0 });
+	return with_key(item, sample.origin.time, sample.period,
+			setting->sum + body +
+				sum_of_start(maker, sample.origin, sample.ip, sample.cpumode));
+}
+
+// The scan has found each sample sound that has an event.
+static inline struct keyed_sample key_item(const struct key_maker *maker,
+					   const struct setting *setting,
+					   const struct chunk_item *item)
+{
+	const struct record *record = item->record;
+	const struct event *event = item->event;
+	const struct plain_layout *layout = &event->plain;
+	if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE || item->settled))
+		return without_key(item);
+	if (G_UNLIKELY(setting->body == BODY_DECODED))
+		return key_by_decoding(maker, setting, item);
+	struct origin origin = plain_sample_origin(event, record);
+	key_sum sum = setting->sum + sum_of_start(maker, origin,
+						  plain_sample_word(record, layout->ip, 0),
+						  record_cpumode(record));
+	if (setting->body == BODY_PLAIN) {
+		if (G_UNLIKELY(record->size % 8 || record->size < layout->size + layout->tail))
+			return without_key(item);
+		// From the word that has the length of the chain or payload on.
+		size_t first = (layout->size - 1u) / 8, end = (record->size - layout->tail) / 8u;
+		sum += key_words(maker->salts + PLACE_OF_BODY,
+				 (const unaligned_u64 *)record + first, end - first);
 	}
-	return known->hash;
+	return with_key(item, origin.time,
+			plain_sample_word(record, layout->period, event->attr.sample_period), sum);
 }
 
-static inline XXH128_hash_t hash_of_code(const struct glance *sample)
+// Of large records, keys need no more.
+static const struct chunk_item *prefetch_starts(const struct chunk_item *item,
+						const struct chunk_item *end)
 {
-	uint64_t ip = sample->ip;
-	return sample->chain_length ? XXH3_128bits_withSeed(sample->chain, 8 * sample->chain_length,
-							    SEED_OF_CODE)
-				    : XXH3_128bits_withSeed(&ip, sizeof(ip), SEED_OF_CODE);
+	for (; item < end; item++) {
+		prefetch(item->record);
+		prefetch((const char *)item->record + CACHE_LINE - 1);
+	}
+	return end;
 }
 
-static inline XXH128_hash_t combine(XXH128_hash_t a, XXH128_hash_t b)
+size_t key_maker_make(struct key_maker *maker, const struct chunk_item *items, size_t count,
+		      const struct key_cache *cache, struct keyed_sample *restrict ret)
 {
-	return (XXH128_hash_t){ a.low64 ^ b.low64, a.high64 ^ b.high64 };
-}
-
-__attribute__((flatten)) bool key_maker_make(struct key_maker *maker, const struct chunk_item *item,
-					     struct keyed_sample *ret)
-{
-	struct glance sample;
-	if (item->record->type != PERF_RECORD_SAMPLE || !item->event || item->settled ||
-	    !(glance_at_plain(item->event, item->record, &sample) ||
-	      glance_at_large(maker->tally, item, &sample) || glance_at_any(item, &sample)))
-		return false;
-	if (!maker->tally->wants_stacks)
-		sample.chain_length = 0;
-	XXH128_hash_t hash = combine(hash_of_setting(maker, item, &sample), hash_of_code(&sample));
-	if (maker->tally->has_labels[item->event->index])
-		hash = combine(hash, XXH3_128bits_withSeed(sample.raw.data, sample.raw.size,
-							   SEED_OF_PAYLOAD));
-	*ret = (struct keyed_sample){
-		item, sample.origin.time, sample.period, { hash.high64, (uint32_t)hash.low64 }
-	};
-	return true;
+	struct keyed_sample *next = ret;
+	for (const struct chunk_item *item = items, *fetched = items; item < items + count;
+	     item++) {
+		if (G_LIKELY(item->record->size <= LARGEST_STREAMED_RECORD))
+			prefetch_stream(item->record);
+		else if (item >= fetched)
+			fetched = prefetch_starts(item, items + count);
+		if (G_UNLIKELY(!item->event))
+			continue;
+		const struct setting *setting = setting_of(maker, item);
+		if (!setting->is_admitted)
+			continue;
+		*next = key_item(maker, setting, item);
+		key_cache_prefetch(cache, next++->key);
+	}
+	return (size_t)(next - ret);
 }

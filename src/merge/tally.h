@@ -29,7 +29,7 @@ struct tally {
 	struct selector *selector;
 	struct observer observer;
 	struct histogram histogram;
-	struct repeats repeats; // Leads to the entries of `histogram`.
+	struct key_cache repeats; // Leads to the entries of `histogram`.
 	struct chain_ends chain_ends;
 	size_t entries_named, entries_searched;
 	// All ones for a label that is kept, else 0.

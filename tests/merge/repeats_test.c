@@ -51,6 +51,59 @@ TEST_EACH(repeats_count_as_if_each_were_looked_up, views)
 	assert_same_text(counted, shell_ok("fastreport %s --cpu 0,1", views[_i]));
 }
 
+// Chains of up to `limit` frames, at which they are full. They share their ends, and differ in one
+// word or in their length.
+static void given_many_chains(uint16_t limit)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(limit);
+	given_event(.attr.sample_max_stack = limit);
+	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "/lib.so");
+	int longest = limit ?: 127;
+	for (uint64_t time = 2; time < 3000; time++) {
+		uint64_t chain[256] = { PERF_CONTEXT_USER };
+		int frames = time % 2 ? g_rand_int_range(random, 1, 7)
+				      : longest - g_rand_int_range(random, 0, 4);
+		for (int i = 1; i <= frames; i++)
+			chain[i] = 0x1100 + (uint64_t)MIN(i, 4);
+		chain[g_rand_int_range(random, 1, frames + 1)] = time % 5 ? 0x1200 : 0x9000;
+		given_sample(.time = time, .chain = { chain, 1 + (size_t)frames });
+	}
+	write_recording();
+}
+
+static const uint16_t chain_limits[] = { 0, 8, 127, 130 };
+
+TEST_EACH(new_chains_count_as_if_each_were_unwound, chain_limits)
+{
+	given_many_chains(chain_limits[_i]);
+	const char *report = "fastreport report --stdio --no-children -g folded,0,count";
+	struct outcome counted = shell("%s", report), unwound = shell("%s --cpu 0", report);
+	assert_contains(counted.err, "recorded chain full");
+	assert_same_text(counted.err, unwound.err);
+	assert_same_text(counted.out, unwound.out);
+}
+
+// Its own fields are those of whichever thread ran.
+TEST(a_sleep_from_bpf_repeats_only_one_of_its_own_thread_and_code)
+{
+	given_event(.name = "offcpu-time", .attr.type = PERF_TYPE_SOFTWARE,
+		    .attr.config = PERF_COUNT_SW_BPF_OUTPUT,
+		    .sample_type = FLAT_SAMPLE_TYPE | PERF_SAMPLE_RAW);
+	given_mmap(.time = 1, .pid = 7, .start = 0x1000, .size = 0x1000, .path = "/one.so");
+	given_mmap(.time = 1, .pid = 7, .start = 0x2000, .size = 0x1000, .path = "/two.so");
+	for (uint64_t i = 0; i < 600; i++) {
+		const uint64_t sleep[7] = { (uint64_t)7 << 32 | 7, 1 + i % 2, 2, PERF_CONTEXT_USER,
+					    i % 3 ? 0x1008 : 0x2008 };
+		given_sample(.time = 2 + i, .ip = 0x5000, .raw = sleep,
+			     .raw_size = sizeof(sleep) - 4);
+	}
+	write_recording();
+	const char *report = squeeze(fastreport_ok("report", "-n", "--show-total-period",
+						   "--no-children", "-g", "none", "-s", "dso"));
+	assert_contains(report, "% 400 600 one.so");
+	assert_contains(report, "% 200 300 two.so");
+}
+
 // The first of a batch are all new, so it takes many samples for one to be taken for a repeat.
 TEST(samples_with_one_chain_keep_their_own_branch_histories)
 {
