@@ -152,10 +152,10 @@ key_by_decoding(const struct key_maker *maker, const struct setting *setting,
 	if (event_has_call_branches(item->event) || !chunk_item_sample(item, &sample) ||
 	    sample.registers)
 		return without_key(item);
-	key_sum body =
-		sum_of_body(maker->salts + PLACE_OF_BODY, sample.chain,
-			    tally->wants_stacks ? sample.chain_length : 0,
-			    tally->has_labels[item->event->index] ? sample.raw : (struct bytes){ 0 });
+	key_sum body = sum_of_body(maker->salts + PLACE_OF_BODY, sample.chain,
+				   tally->wants_stacks ? sample.chain_length : 0,
+				   tally->has_labels[item->event->index] ? sample.raw
+									 : (struct bytes){ 0 });
 	return with_key(item, sample.origin.time, sample.period,
 			setting->sum + body +
 				sum_of_start(maker, sample.origin, sample.ip, sample.cpumode));
@@ -174,9 +174,9 @@ static inline struct keyed_sample key_item(const struct key_maker *maker,
 	if (G_UNLIKELY(setting->body == BODY_DECODED))
 		return key_by_decoding(maker, setting, item);
 	struct origin origin = plain_sample_origin(event, record);
-	key_sum sum = setting->sum + sum_of_start(maker, origin,
-						  plain_sample_word(record, layout->ip, 0),
-						  record_cpumode(record));
+	key_sum sum =
+		setting->sum + sum_of_start(maker, origin, plain_sample_word(record, layout->ip, 0),
+					    record_cpumode(record));
 	if (setting->body == BODY_PLAIN) {
 		if (G_UNLIKELY(record->size % 8 || record->size < layout->size + layout->tail))
 			return without_key(item);
