@@ -80,6 +80,7 @@ PLAIN_TEST(a_slow_download_is_announced_while_it_lasts)
 				 "DEBUGINFOD_CACHE_PATH=$PWD/cache fastreport script 2>log",
 				 ntohs(address.sin_port)),
 			"twice");
-	ck_assert_str_eq(run_ok("cat", "log"),
+	// Its one stack is a function without a frame, and so is rightly called incomplete.
+	ck_assert_str_eq(run_ok("grep", "-v", "chain ends early", "log"),
 			 format("fastreport: downloading %s from debuginfod\n", id));
 }
