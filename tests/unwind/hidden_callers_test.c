@@ -124,6 +124,28 @@ TEST(a_chain_that_stops_in_code_without_a_frame_is_marked_unless_threads_start_t
 	assert_lacks(shell_ok("%s --symfs /", folded), "incomplete");
 }
 
+#define STARTER                                                                                    \
+	"_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"
+
+TEST(a_chain_is_whole_at_the_nameless_function_in_which_a_std_thread_begins)
+{
+	const char *library =
+		compile(.output = "libstdc++.so.6", .flags = "-shared -nostdlib -x assembler",
+			.text = ".macro caller name\n \\name: .cfi_startproc; call *%rdi; "
+				"in_\\name: ret; .cfi_endproc\n.endm\n"
+				"caller begin; caller other\n"
+				".globl " STARTER "; .type " STARTER ", @function\n" STARTER
+				": lea begin(%rip), %rdx; ret; .fill 96, 1, 0xcc\n");
+	uint64_t begin = LIBRARY_BASE + symbol_address(library, "in_begin");
+	uint64_t other = LIBRARY_BASE + symbol_address(library, "in_other");
+	shell_ok("strip %s", library);
+	assemble();
+	given_mmap(.time = 1, .start = LIBRARY_BASE, .size = 0x10000, .path = library,
+		   .build_id = build_id_of(library));
+	ck_assert_int_eq(STACK(label("in_frame"), begin)->end, STACK_RECORDED);
+	ck_assert_int_eq(STACK(label("in_frame"), other)->end, STACK_CHAIN_SHORT);
+}
+
 // The first make the callers known, the next the ends. `in_epilogue` hides a call from `self`.
 static void given_chains_that_differ_in_the_middle(void)
 {
