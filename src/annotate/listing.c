@@ -49,8 +49,10 @@ static const char *source_text(struct builder *builder, const struct source_fram
 		place->file ? source_files_find(builder->annotator->sources, place->file) : NULL;
 	if (!file)
 		return "";
-	if (builder->binary_modified && file->modified > builder->binary_modified)
+	if (source_file_is_stale(builder->annotator->sources, file, builder->binary_modified)) {
 		builder->listing->changed_source = place->file;
+		return "";
+	}
 	g_autofree char *text = g_strdup(source_file_line(file, place->line) ?: "");
 	return arena_strdup(&builder->listing->texts, g_strstrip(g_strdelimit(text, "\t", ' ')));
 }

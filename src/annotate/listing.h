@@ -41,7 +41,7 @@ struct listing {
 	GArray *lines; // Of struct listing_line.
 	// Of struct listing_line: each source line that has samples once, the hottest first.
 	GArray *summary;
-	// A source file that is newer than the binary, so that its lines may have moved; or NULL.
+	// A source file that is newer than the binary, and whose text is left out; or NULL.
 	const char *changed_source;
 	struct arena texts;
 };

@@ -94,6 +94,12 @@ const struct source_file *source_files_find(struct source_files *files, const ch
 	return file;
 }
 
+bool source_file_is_stale(const struct source_files *files, const struct source_file *file,
+			  time_t binary_modified)
+{
+	return !files->relocation.prefix && binary_modified && file->modified > binary_modified;
+}
+
 const char *source_file_line(const struct source_file *file, uint32_t number)
 {
 	return number >= 1 && number <= file->lines->len ? file->lines->pdata[number - 1] : NULL;

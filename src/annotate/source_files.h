@@ -3,6 +3,7 @@
 // Ownership: files live as long as their table.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -27,5 +28,9 @@ void source_files_destroy(struct source_files *files);
 
 // NULL if it cannot be read.
 const struct source_file *source_files_find(struct source_files *files, const char *path);
+// Whether it was written after the binary, so that its lines may not be those that were compiled.
+// A relocation is the user's word for it. 0 stands for a binary without a time.
+bool source_file_is_stale(const struct source_files *files, const struct source_file *file,
+			  time_t binary_modified);
 // Counts from 1. NULL if the file has no such line.
 const char *source_file_line(const struct source_file *file, uint32_t number);

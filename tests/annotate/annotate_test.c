@@ -205,12 +205,19 @@ TEST(the_cache_gives_the_recorded_build_after_a_rebuild)
 	assert_same_text(fastreport_ok("annotate", "stir"), before);
 }
 
-TEST(a_source_file_that_changed_since_the_build_is_pointed_out)
+TEST(a_source_file_that_changed_since_the_build_is_left_out)
 {
 	record_mixer();
-	assert_same_text(fastreport("annotate").err, "");
+	struct outcome before = fastreport("annotate");
+	assert_same_text(before.err, "");
+	assert_contains(fastreport_ok("script", "-F", "ip,srccode"), "\n|");
 	utime("src/mixer.c", &(struct utimbuf){ 0, time(NULL) + 100 });
-	assert_contains(fastreport("annotate").err, "src/mixer.c is newer than program");
+	struct outcome after = fastreport("annotate");
+	assert_contains(after.err, "src/mixer.c is newer than program");
+	assert_lacks(fastreport_ok("script", "-F", "ip,srccode"), "\n|");
+	assert_same_text(fastreport_ok("annotate", "--prefix", "/"), before.out);
+	shell_ok("rm src/mixer.c");
+	assert_same_text(after.out, fastreport_ok("annotate"));
 }
 
 TEST(missing_source_leaves_the_instructions)

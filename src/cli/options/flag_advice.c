@@ -56,6 +56,7 @@ const struct advice_words flag_advice = {
 	.advice[ADVICE_SAVE_WITH_LABEL] = ", or save it with --keep ",
 	.advice[ADVICE_SHOW_FULL_HEADER] = ", use -I to display",
 	.advice[ADVICE_TRUST_FILES] = " (--symfs / uses them anyway)",
+	.advice[ADVICE_TRUST_SOURCES] = " (--prefix / shows it anyway)",
 	.advice[ADVICE_USE_TEXT] = "; --stdio gives text",
 	.advice[ADVICE_WRITE_TO_FILE] = "; use -o FILE",
 };

@@ -1,5 +1,6 @@
 #include "load/views/annotate.h"
 
+#include "base/advice.h"
 #include "output/text/pieces.h"
 
 // The same for all events that share their listings.
@@ -137,10 +138,10 @@ static void write_listing(void *context, size_t index, struct buffer *out)
 	}
 	const struct listing *listing = listings->pdata[0];
 	if (listing->changed_source && !writing->options->style.hide_source)
-		warnings_add(
-			warnings, WARNING_NOTICE,
-			"%s is newer than %s, so its lines may not be those that were compiled",
-			listing->changed_source, listing->module->short_name);
+		warnings_add(warnings, WARNING_NOTICE,
+			     "%s is newer than %s, so its text is left out%s",
+			     listing->changed_source, listing->module->short_name,
+			     advice_text(ADVICE_TRUST_SOURCES));
 	annotation_append(out, (const struct listing *const *)listings->pdata, listings->len,
 			  writing->options);
 }

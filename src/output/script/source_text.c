@@ -39,6 +39,10 @@ static struct source_place look_up(const struct source_writer *writer, const str
 	const struct source_frame *frame = symcache_names(writer->cache, site)->frames;
 	const struct source_file *file =
 		frame->file ? source_files_find(writer->files, frame->file) : NULL;
+	struct code_place code;
+	if (file && symcache_place(writer->cache, site->module, site->offset, &code) &&
+	    source_file_is_stale(writer->files, file, code.modified))
+		file = NULL;
 	return (struct source_place){ file ? source_file_line(file, frame->line) : NULL,
 				      frame->line, true };
 }
