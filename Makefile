@@ -20,6 +20,9 @@ LIBRARIES := glib-2.0 libdw libelf liburcu-bp liburcu-cds popt libzstd liblzma z
 
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZE_thread := -fsanitize=thread
+# The tests start thousands of processes. These spare each one relocating the sanitizers' tables,
+# and searching a second run-time library for leaks. clang links its own statically as it is.
+LINK_address = -no-pie $(if $(findstring clang,$(shell $(CC) --version)),,-static-libasan -static-libubsan)
 # A sanitizer brings its own malloc.
 ALLOCATOR := $(if $(SANITIZE),,-Wl,-u,malloc,--push-state,--no-as-needed -ljemalloc -Wl,--pop-state)
 
@@ -37,7 +40,7 @@ LIBRARY_LIBS = $(call once,LIBRARY_LIBS,pkg-config --libs $(LIBRARIES))
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -DFASTREPORT_VERSION='"$(VERSION)"' \
 	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 \
 	-Isrc -I$(BUILD)/generated $(LIBRARY_CFLAGS) $(SANITIZE_$(SANITIZE)) $(CPPFLAGS) $(CFLAGS)
-ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_$(SANITIZE)) $(CFLAGS) $(LDFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE_$(SANITIZE)) $(LINK_$(SANITIZE)) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(ALLOCATOR) $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)
 
 .PHONY: all clean
@@ -64,8 +67,8 @@ clean:
 
 include $(wildcard tests/tests.mk bench/bench.mk)
 
-# To parse glib.h is a quarter of a file's work. The plain build shows if a file fails to include it.
-ifdef SANITIZE
+# To parse glib.h is a quarter of a file's work. `make lint` shows if a file fails to include it.
+ifneq ($(SANITIZE)$(filter true,$(CI)),)
 $(BUILD)/common.h.gch:
 	@mkdir -p $(@D)
 	echo '#include <glib.h>' >$(@:.gch=)
