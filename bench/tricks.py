@@ -59,6 +59,8 @@ TRICKS = [
           ("may_be_plain = ", r"\g<0>false && ")),
     Trick("That loop for samples with stack copies too", "flat", "src/ingest/scan/scan.c",
           (r"sample_with_copy_fits\(", r"false && \g<0>")),
+    Trick("Mapping a segment before it is scanned", "flat", "src/ingest/source/paging.c",
+          (r"\tfault_in\(", "(void)(")),
     Trick("Libraries that are built in", "small-no-inline", "Makefile",
           (r"BUILT_IN \?= .*", "")),
     Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),

@@ -13,6 +13,7 @@
 #define EVENT_SLOTS 256
 #define TASK_SLOTS 64
 #define RECORDS_TO_ESTIMATE_BY 256
+#define GUESS_DISTANCE 8 // In records.
 
 struct scan {
 	struct segment *segment;
@@ -237,9 +238,21 @@ static void prefetch_later_records(const struct record *record)
 		prefetch_stream(record);
 		return;
 	}
-	const char *guess = (const char *)record + 6 * (size_t)record->size;
+	const char *guess = (const char *)record + GUESS_DISTANCE * (size_t)record->size;
 	for (int line = -1; line < 4; line++)
 		prefetch(guess + (ptrdiff_t)line * CACHE_LINE);
+}
+
+// The same, but only what the scan reads of a sample without kernel frames, and the end of the
+// last.
+static void prefetch_later_copy(const struct event *event, const struct record *record)
+{
+	const char *guess = (const char *)record + GUESS_DISTANCE * (size_t)record->size;
+	const char *registers = guess + event->plain.before_copy + 2 * sizeof(uint64_t);
+	prefetch(guess - 2 * sizeof(uint64_t));
+	prefetch(guess);
+	prefetch(registers - 1);
+	prefetch(registers + event->user_register_count * sizeof(uint64_t));
 }
 
 static struct record_search search_in(const struct segment *segment,
@@ -297,7 +310,10 @@ static size_t index_plain_samples(struct scan *scan, size_t at)
 	struct bytes raw;
 	while (at < segment->size && (event = event_of_plain_sample(scan, at, &raw))) {
 		const struct record *record = (const void *)(segment->data + at);
-		prefetch_later_records(record);
+		if (event->plain.before_copy)
+			prefetch_later_copy(event, record);
+		else
+			prefetch_stream(record);
 		if (G_UNLIKELY(segment->records.count == segment->records.capacity))
 			make_room_for_rest(segment, at);
 		// Written in place: a copy of a struct that was just put together would wait for
