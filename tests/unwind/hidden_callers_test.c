@@ -1,5 +1,6 @@
 // Chains of frame pointers that skip the caller of a function without a frame.
 #include "support/assembled.h"
+#include "support/feed.h"
 
 #define GAP "[missing callers]"
 #define KERNEL_IP 0xffffffff81000010
@@ -122,6 +123,19 @@ TEST(a_chain_that_stops_in_code_without_a_frame_is_marked_unless_threads_start_t
 			 shell_ok("%s", folded));
 	shell_ok("objcopy --redefine-sym user=start_thread program");
 	assert_lacks(shell_ok("%s --symfs /", folded), "incomplete");
+}
+
+TEST(record_counts_such_a_chain_as_incomplete)
+{
+	given_event(.name = "without-copies");
+	assemble();
+	given_sample(.time = 10, .chain = WORDS(PERF_CONTEXT_USER, label("in_use")));
+	given_sample(.time = 11, .chain = WORDS(PERF_CONTEXT_USER, label("_start")));
+	given_round();
+	write_recording(.path = "stream", .pipe = true);
+	given_fake_perf("cat stream\n");
+	assert_contains(fastreport("record", "-N", "-a", "--call-graph", "fp").err,
+			", 50% of stacks complete, 0 lost; next: fastreport doctor");
 }
 
 #define STARTER                                                                                    \

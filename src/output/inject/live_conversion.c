@@ -5,6 +5,7 @@
 #include "output/hit_modules.h"
 #include "output/inject/convert_sample.h"
 #include "output/inject/perf_data_writer.h"
+#include "unwind/chains/chain_roots.h"
 
 #define HOST_PID (-1)
 // Each flush writes the feature sections anew, so records are gathered.
@@ -61,20 +62,20 @@ static void count_stack(struct conversion_counts *counts, enum stack_end end)
 		stack_end_is_incomplete(end) && end != STACK_NOT_COPIED && end != STACK_SWITCHING;
 }
 
-// Of a chain of frame pointers, only Go's shows whether it is whole.
-static void count_go_chain(struct conversion_counts *counts, struct symcache *cache,
-			   const struct stack *stack)
+static void count_chain(struct conversion_counts *counts, struct symcache *cache,
+			const struct stack *stack)
 {
 	const struct site *last = stack->depth ? stack->sites[stack->depth - 1] : NULL;
-	if (!last || last->module->kind != MODULE_FILE || !symcache_is_go(cache, last->module))
+	if (!last || last->module->in_kernel)
 		return;
-	struct unwind_rule rule = symcache_rule(cache, last);
-	bool is_whole = rule.kind == RULE_OUTERMOST || rule.caller == CALLER_GONE;
+	bool is_whole = stack->end == STACK_RECORDED &&
+			(chain_roots_examine(cache, last) == ROOT_POSSIBLE ||
+			 symcache_rule(cache, last).caller == CALLER_GONE);
 	for (uint32_t i = 0; is_whole && i < stack->depth; i++)
 		is_whole = !module_is_gap(stack->sites[i]->module);
 	counts->stacks++;
 	counts->complete_stacks += is_whole;
-	counts->avoidable_cuts += stack->end == STACK_CHAIN_FULL;
+	counts->avoidable_cuts += stack->end == STACK_CHAIN_FULL || stack->end == STACK_CHAIN_SHORT;
 }
 
 static void add_unwound(struct converter *converter, const struct chunk_item *item,
@@ -111,7 +112,7 @@ static void add_sample(struct converter *converter, const struct chunk_item *cou
 		return;
 	}
 	if (event_has(item.layout, PERF_SAMPLE_CALLCHAIN))
-		count_go_chain(&converter->counts, converter->cache, &found.stack);
+		count_chain(&converter->counts, converter->cache, &found.stack);
 	buffer_append(out, item.record, item.record->size);
 }
 
