@@ -51,3 +51,22 @@ void deflate_debug_sections(const char *path, size_t block_size)
 	write_file(path, out.data, out.size);
 	buffer_deinit(&out);
 }
+
+struct bytes made_up_bytes(enum contents kind, size_t size, uint32_t seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	uint8_t *data = keep(g_malloc(size));
+	for (size_t at = 0; at < size;) {
+		uint32_t dice = g_rand_int(random);
+		size_t distance = kind == RUNS	  ? 1 + dice % 20
+				  : kind == TEXTS ? 999
+						  : 1 + dice % 30000;
+		size_t length = kind == NOISE ? 0 : (dice >> 16) % (kind == ENTRIES ? 6 : 600);
+		for (; length && at >= distance && at < size; length--, at++)
+			data[at] = data[at - distance];
+		for (int left = 4; left && at < size; left--) // Some are rare, and get long codes.
+			data[at++] = (uint8_t)(g_rand_int(random) >>
+					       (kind == NOISE ? 0 : 24 + dice % 7));
+	}
+	return (struct bytes){ data, size };
+}

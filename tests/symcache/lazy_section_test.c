@@ -15,32 +15,6 @@
 #define HELPERS 3
 #define SOMEONE_ELSE 12345
 
-enum contents {
-	ENTRIES, // What a guess gets wrong dies out.
-	TEXTS,	 // It never does.
-	NOISE,
-	RUNS, // Of all short periods.
-};
-
-static struct bytes made_up(enum contents kind, size_t size, uint32_t seed)
-{
-	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	uint8_t *data = keep(g_malloc(size));
-	for (size_t at = 0; at < size;) {
-		uint32_t dice = g_rand_int(random);
-		size_t distance = kind == RUNS	  ? 1 + dice % 20
-				  : kind == TEXTS ? 999
-						  : 1 + dice % 30000;
-		size_t length = kind == NOISE ? 0 : (dice >> 16) % (kind == ENTRIES ? 6 : 600);
-		for (; length && at >= distance && at < size; length--, at++)
-			data[at] = data[at - distance];
-		for (int left = 4; left && at < size; left--) // Some are rare, and get long codes.
-			data[at++] = (uint8_t)(g_rand_int(random) >>
-					       (kind == NOISE ? 0 : 24 + dice % 7));
-	}
-	return (struct bytes){ data, size };
-}
-
 static struct problems problems;
 
 static struct lazy_section *open_section(struct bytes packed, size_t size)
@@ -89,7 +63,7 @@ static const struct {
 
 TEST_EACH(every_stream_gives_its_bytes_with_help_and_from_the_cache, streams)
 {
-	struct bytes plain = made_up(streams[_i].kind, 1 << 20, 1);
+	struct bytes plain = made_up_bytes(streams[_i].kind, 1 << 20, 1);
 	struct bytes packed = deflate_bytes(plain, streams[_i].how);
 	GThread *helpers[HELPERS];
 	for (size_t i = 0; i < HELPERS; i++)
@@ -108,7 +82,7 @@ TEST_EACH(every_stream_gives_its_bytes_with_help_and_from_the_cache, streams)
 
 TEST(a_guess_finds_the_next_block)
 {
-	struct stream stream = { deflated(made_up(ENTRIES, 100000, 1), .level = 1,
+	struct stream stream = { deflated(made_up_bytes(ENTRIES, 100000, 1), .level = 1,
 					  .block_size = 9000),
 				 .size = 100000 };
 	ck_assert(stream_unwrap(&stream));
@@ -128,7 +102,7 @@ static struct bytes plain, packed;
 
 static void given_stream(uint32_t seed)
 {
-	plain = made_up(ENTRIES, 100000, seed);
+	plain = made_up_bytes(ENTRIES, 100000, seed);
 	packed = deflated(plain, .level = 1, .block_size = 5000);
 }
 
