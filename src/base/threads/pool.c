@@ -55,15 +55,6 @@ static double run_loop(struct pool *pool, unsigned worker)
 	}
 }
 
-// Each thread that joins a loop wakes two more, if tasks are left. So no one thread has to wake
-// all, and a short loop is over before most have stirred.
-static void wake_two(struct pool *pool)
-{
-	size_t started = atomic_load_explicit(&pool->loop.next, memory_order_relaxed);
-	for (size_t i = 0; i < MIN(pool->seats, 2) && started + i + 1 < pool->loop.count; i++)
-		pthread_cond_signal(&pool->has_seats);
-}
-
 static void take_seats(struct pool_thread *self)
 {
 	struct pool *pool = self->pool;
@@ -75,7 +66,6 @@ static void take_seats(struct pool_thread *self)
 		}
 		pool->seats--;
 		pool->busy++;
-		wake_two(pool);
 		pthread_mutex_unlock(&pool->lock);
 		double longest = run_loop(pool, (unsigned)(self - pool->threads));
 		pthread_mutex_lock(&pool->lock);
@@ -165,7 +155,8 @@ void pool_for(struct pool *pool, size_t count, pool_task *task, void *context)
 	pool->loop.knows_own_path = false;
 	atomic_store_explicit(&pool->loop.next, 0, memory_order_relaxed);
 	pool->seats = MIN(count, pool->size) - 1;
-	wake_two(pool);
+	for (size_t seat = 0; seat < pool->seats; seat++)
+		pthread_cond_signal(&pool->has_seats);
 	pthread_mutex_unlock(&pool->lock);
 
 	double longest = run_loop(pool, 0);
