@@ -11,9 +11,9 @@
 #include "symcache/find/settle.h"
 #include "symcache/site.h"
 
-#define SITES_PER_BLOCK ((uint32_t)1 << 14)
+#define SITES_PER_BLOCK ((uint32_t)(HUGE_PAGE_SIZE / sizeof(struct site_entry)))
 #define MOST_BLOCKS (UINT32_MAX / SITES_PER_BLOCK + 1)
-#define ROOT_COUNT ((uint32_t)1 << 18)
+#define ROOT_COUNT (HUGE_PAGE_SIZE / sizeof(site_link))
 
 // A site's id plus 1, or 0. Any thread may fill an empty link, and a full one never changes.
 typedef _Atomic uint32_t site_link;
@@ -106,7 +106,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->context.dump_indexes = shared_table_create(g_free);
 	cache->settled = shared_table_create(g_free);
 	cache->images = shared_table_create(destroy_image_entry);
-	cache->roots = g_malloc0_n(ROOT_COUNT, sizeof(site_link));
+	cache->roots = pages_alloc_zeroed(ROOT_COUNT * sizeof(site_link));
 	cache->decoded_functions = shared_table_create(g_free);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
 	warn_of_missing_cache(run, options->buildid_dir);
@@ -196,7 +196,7 @@ static struct site_entry *entry_with_id(struct symcache *cache, uint32_t id)
 	void *_Atomic *slot = &cache->blocks[id / SITES_PER_BLOCK];
 	struct site_entry *block = *slot;
 	if (!block)
-		block = publish(slot, g_new0(struct site_entry, SITES_PER_BLOCK), g_free);
+		block = publish(slot, pages_alloc_zeroed(HUGE_PAGE_SIZE), g_free);
 	return &block[id % SITES_PER_BLOCK];
 }
 

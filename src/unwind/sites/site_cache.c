@@ -3,7 +3,7 @@
 #include "base/pages.h"
 #include "unwind/code/late_table.h"
 
-#define FIRST_SLOT_COUNT 1024
+#define FIRST_SLOT_COUNT 512
 // Addresses this close together share a slot of the mapping cache.
 #define MAPPING_SLOT_SHIFT 16
 
@@ -69,7 +69,8 @@ static void grow(struct site_cache *cache)
 {
 	size_t count = (size_t)cache->mask + 1;
 	g_autofree struct cached_site *old = cache->slots;
-	make_slots(cache, 2 * count);
+	bool is_small = 4 * count * sizeof(*old) <= HUGE_PAGE_SIZE;
+	make_slots(cache, (is_small ? 4 : 2) * count);
 	for (size_t i = 0; i < count; i++)
 		if (old[i].module)
 			place(cache, old[i]);
