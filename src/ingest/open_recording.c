@@ -263,9 +263,25 @@ struct error *recording_open_pipe(const struct run *run, int fd, const char *nam
 			      ret);
 }
 
+static struct error *open_copy(const struct run *run, const struct recording *original,
+			       struct recording **ret)
+{
+	struct recording *again = recording_create(run, original->name);
+	again->file = g_mapped_file_ref(original->copy);
+	again->can_be_read_again = true;
+	SCOPED(byte_stream_destroy)
+	struct byte_stream *stream =
+		byte_stream_view_file(again->file, 0, mapped_file_contents(again->file).size);
+	struct bytes start;
+	struct error *err = byte_stream_peek(stream, PIPE_HEADER_SIZE, &start);
+	return finish_opening(again, err ?: open_pipe_layout(again, &stream), ret);
+}
+
 struct error *recording_open_again(const struct run *run, const struct recording *original,
 				   struct recording **ret)
 {
+	if (original->copy)
+		return open_copy(run, original, ret);
 	if (!original->can_be_read_again)
 		return error_format("%s can be read only once", original->name);
 	if (original->is_pipe_layout || original->sources->len > 1)
@@ -281,6 +297,12 @@ struct error *recording_open_again(const struct run *run, const struct recording
 	return finish_opening(again, open_file_layout(again, NULL), ret);
 }
 
+void recording_may_wait_for_end(struct recording *recording)
+{
+	if (!recording->can_be_read_again && !recording->is_swapped)
+		stream_source_allow_copy(recording->sources->pdata[0], recording);
+}
+
 void recording_destroy(struct recording *recording)
 {
 	if (recording->map_checks)
@@ -288,6 +310,8 @@ void recording_destroy(struct recording *recording)
 	g_ptr_array_unref(recording->sources);
 	event_list_deinit(&recording->events);
 	g_clear_pointer(&recording->file, g_mapped_file_unref);
+	if (recording->copy)
+		g_mapped_file_unref(recording->copy);
 	g_free(recording->guest_modules.items);
 	arena_deinit(&recording->arena);
 	g_free(recording);

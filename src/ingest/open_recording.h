@@ -19,3 +19,6 @@ DEFINE_SCOPED(struct recording, recording_destroy)
 // guest's /proc/modules.
 struct error *recording_use_files(struct recording *recording, const char *symfs,
 				  const char *guest_modules);
+// Likewise, for a view that shows nothing before the end. A stream with generated code is then
+// stored, so that its perf maps name as much as they do for a file.
+void recording_may_wait_for_end(struct recording *recording);

@@ -13,6 +13,7 @@ static struct error *add_recording(struct loader *loader, const char *path,
 	struct error *err = loader_open_recording(loader, path, &recording);
 	if (err)
 		return err;
+	recording_may_wait_for_end(recording);
 	const struct load_hooks *hooks = &loader->hooks;
 	uint64_t source = recording_fingerprint(recording);
 	err = visitor->add(visitor->context, recording,

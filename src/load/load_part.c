@@ -98,6 +98,7 @@ struct error *load_open_recording(struct loader *loader, struct recording *recor
 	choose_wall_time(loader->request, needs, &options);
 	if (needs->follower)
 		return follow_recording(loader, recording, needs, &options, ret);
+	recording_may_wait_for_end(recording);
 	return aggregate_recording(recording, loader_symcache(loader, needs->detail), &options,
 				   ret);
 }

@@ -2,7 +2,7 @@
 
 #include "ingest/open_recording.h"
 #include "load/inputs.h"
-#include "workers/perf_map_pass.h"
+#include "workers/perf_maps/perf_map_pass.h"
 
 struct kept_object {
 	void *object;

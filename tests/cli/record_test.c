@@ -134,6 +134,9 @@ TEST(the_command_keeps_its_words_streams_environment_and_status)
 				"env | sort"),
 		       "(?s)^DOTNET_PerfMapEnabled=1$.*PreserveFramePointer.*"
 		       "^NODE_OPTIONS=--perf-prof [^\n]* --own$.*^PYTHONPERFSUPPORT=0$");
+	const char *header = fastreport_ok("report", "--header-only");
+	assert_matches(header, "cmdline : .* -- env .* -XX:-MethodFlushing -XX:-ClassUnloading ");
+	assert_lacks(header, "--own");
 }
 
 TEST(the_command_does_not_wait_for_a_perf_that_is_too_busy_to_answer)

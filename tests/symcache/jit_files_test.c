@@ -258,8 +258,10 @@ TEST_EACH(a_stream_has_no_names_from_a_map_that_any_process_could_have_written, 
 	write_recording(.pipe = true);
 	const char *map = write_map("", unused_pid(), EXIT_TIME);
 	struct outcome outcome = shell("cat perf.data | fastreport script");
+	struct outcome stored = shell("cat perf.data | fastreport report -s sym");
 	unlink(map);
 	assert_outcome(outcome, layouts[_i].is_fixed ? "only against a recording in a file" : NULL);
+	assert_contains(stored.out, "compiled");
 }
 
 TEST(an_attached_process_is_no_older_than_its_program)

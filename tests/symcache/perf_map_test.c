@@ -141,3 +141,14 @@ TEST(lines_that_come_while_the_program_runs_count_too)
 	ck_assert_str_eq(names_at(symbolizer, module, 0x3001), "half");
 	ck_assert_str_eq(names_at(symbolizer, module, 0x2009), "[ambiguous]");
 }
+
+TEST(so_does_a_map_that_is_made_after_the_first_search)
+{
+	const struct module *module = module_with_map("1000 10 early\n2000 10 late\n");
+	run_ok("mv", "root/tmp/perf-77.map", "aside");
+	struct symbolizer *symbolizer = new_symbolizer(.symfs = "root");
+	ck_assert_str_eq(names_at(symbolizer, module, 0x1000), "?");
+	run_ok("mv", "aside", "root/tmp/perf-77.map");
+	g_usleep(2000); // Searches are a millisecond apart.
+	ck_assert_str_eq(names_at(symbolizer, module, 0x2000), "late");
+}

@@ -6,6 +6,7 @@
 
 #define JIT 0x10000
 #define CALLER 0x11000
+#define LEAF (CALLER + 0x180)
 #define DOTNET "void [p] A::f()[OptimizedTier1]"
 
 // push %rbp; mov %rsp,%rbp; call *%rax; nop; mov %rbp,%rsp; pop %rbp; jg .+2; ret
@@ -43,10 +44,12 @@ static const struct place {
 	{ DOTNET, NULL, 0x80, 0x40, .has_gap = true },
 	{ "int A.f()", NULL, 0x80, 0x07, .has_gap = true },
 	{ "int A.f()", NULL, 0x80, 0x28, .has_gap = true },
+	{ "int A.f()", NULL, 0x80, 0x2f, .has_gap = true },
 	{ "int A.f()", NULL, 0x80, .offset = 0x2b },
 	{ "int A.f()", NULL, 0x80, 0x28, .is_caller = true },
 	{ "JS:f", NULL, 0x80, 0x0e, .has_gap = true },
 	{ "JS:f", NULL, 0x80, .offset = 0x11 },
+	{ "JS:^f", NULL, 0x80, 0x0f, .has_gap = true },
 	{ "vtable chunks", NULL, 0x80, 0x40, .has_gap = true },
 	{ "py::f", NULL, 11, 6, .has_gap = true, .is_caller = true },
 	{ "py::f", NULL, 8, 6, .is_caller = true },
@@ -73,40 +76,44 @@ static void given_jitdump(const struct place *place)
 TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 {
 	const struct place *place = &places[_i];
-	write_text("tmp/perf-100.map", format("%x 100 outer\n%x %zx %s\n", CALLER, JIT, place->size,
-					      place->code ? "in dump" : place->name));
+	write_text("tmp/perf-100.map",
+		   format("%x 100 outer\n%x 100 JS:^leaf\n%x %zx %s\n", CALLER, CALLER + 0x100, JIT,
+			  place->size, place->code ? "in dump" : place->name));
 	given_string_feature(GIVEN_ARCH, "x86_64");
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	if (place->code)
 		given_jitdump(place);
 	uint64_t at = JIT + place->offset, outer = CALLER + 0x80;
+	// It shows that the call before `outer` leads to the function.
+	given_sample(.time = 5, .chain = WORDS(PERF_CONTEXT_USER, LEAF, JIT + place->size, outer));
 	given_sample(.time = 10, .chain = place->is_caller
-						  ? WORDS(PERF_CONTEXT_USER, outer, at, outer)
+						  ? WORDS(PERF_CONTEXT_USER, LEAF, at, outer)
 						  : WORDS(PERF_CONTEXT_USER, at, outer));
 	write_recording();
-	const char *stack = fastreport_ok("export", "--format", "folded", "--symfs", ".");
+	const char *stack = fastreport_ok("export", "--format", "folded", "--symfs", ".", "--time",
+					  "0.00000001,");
 	assert_matches(stack, format("^[^;]*;outer;%s[^;[][^;]*%s 1$",
 				     place->has_gap ? "\\[missing callers\\];" : "",
-				     place->is_caller ? ";outer" : ""));
+				     place->is_caller ? ";JS:leaf" : ""));
 }
 
 // Each word is a chain, from its leaf on. A letter is a function, and a digit an address in it.
+// Those are 24 bytes apart, which is more than an epilogue has.
 static void record_chains(const char *chains, bool is_pipe)
 {
 	write_text("tmp/perf-100.map", "10000 100 JS:*f\n10100 100 JS:*g\n10200 100 JS:*h\n"
 				       "10300 100 Interpreter\n10400 100 JS:*j\n10410 f0 JS:*j\n"
-				       "10500 100 JS:~k\n");
+				       "10500 100 JS:~k\n10600 100 JS:^l\n10700 100 int A.m()\n"
+				       "10800 100 n\n10900 100 JS:^f\n");
 	given_string_feature(GIVEN_ARCH, "x86_64");
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	uint64_t time = 10;
 	for (const char *at = chains; *at; at += *at == ' ') {
-		uint64_t words[4] = { PERF_CONTEXT_USER };
+		uint64_t words[5] = { PERF_CONTEXT_USER };
 		size_t count = 1;
 		for (; g_ascii_isalpha(*at); at += 2)
-			words[count++] = JIT + 0x100 * (at[0] - 'f') + 0x80 + (at[1] - '0');
-		given_sample(.time = time++,
-			     .chain = count == 3 ? WORDS(words[0], words[1], words[2])
-						 : WORDS(words[0], words[1], words[2], words[3]));
+			words[count++] = JIT + 0x100 * (at[0] - 'f') + 0x30 + 24 * (at[1] - '0');
+		given_sample(.time = time++, .chain = { words, count });
 	}
 	write_recording(.pipe = is_pipe);
 }
@@ -122,19 +129,28 @@ static const char *gaps_shown(const char *command)
 static const struct {
 	const char *chains, *gaps;
 } evidence[] = {
-	{ "f1h1", "." },
-	{ "f1g1h1 f2h1", ".?" },
-	{ "g2h1 f2h1 g3h1 g4h1 g5h1", ".?..." }, // No sample shows that g calls f.
-	{ "g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 g1h1 f1h1", ".........?" },
-	{ "f1g1h1 f2h1 f3h1 f4h1 f5h1", ".????" },
-	{ "f1g1h1 f2h1 f2h2", ".??" },		   // It holds for the address.
-	{ "f1g1h1 f1g1h1 f1h1", "..." },	   // Most samples there have their caller.
-	{ "f1g1h1 f2h1 g2f3h1", "..." },	   // h calls f too.
-	{ "f1i1h1 f2h1 f3h1 f4h1 f5h1", "....." }, // f was not compiled at first.
-	{ "j1h1 f1j1h2 k1h3", "?.?" },		   // Of unknown start, and a trampoline.
+	{ "f1h1", "?" },
+	{ "l1h1", "." },		     // Baseline code has no epilogue.
+	{ "l1f1h1 f2h1", ".." },	     // f has made a call from there.
+	{ "o1h1 f2h1", ".." },		     // Another tier of it was called there.
+	{ "l1f1h1 f1h2", ".." },	     // A call has just returned.
+	{ "l1f1h1 f2h2", ".." },	     // h is known to call f.
+	{ "l1f1h1 l1h2 f2h2", "..?" },	     // But not there.
+	{ "l1f1i1 f2i2", ".?" },	     // The interpreter is no one function.
+	{ "l1f1h1 f2h1 f2g1", "..." },	     // It holds for the address,
+	{ "l1f1h1 f2h1 l1g1 f2g1", ".?.?" }, // unless as many samples speak against it.
+	{ "f1h1 f2h1", ".." },		     // V8's optimized code has one epilogue.
+	{ "m1h1 m2h1", "??" },		     // Other code has more.
+	{ "m1h1 m2h1 m3h1", "..." },
+	{ "n1h1", "." },		       // An unknown compiler's chains are believed,
+	{ "l1g1h1 n2h1", ".?" },	       // as far as they agree.
+	{ "l1f1g1h1 f2h1", ".?" },	       // h calls g, which calls f.
+	{ "l1f1g1h1 l1f1h1 f2h1", "..?" },     // It calls both.
+	{ "l1f1f1h1 f2h1 f3h1 f1h1", ".??." }, // f may hide a frame of its own.
+	{ "j1h1 l1j2h1 k1h3", "?.?" },	       // Of unknown start, and a trampoline.
 };
 
-TEST_EACH(other_chains_tell_where_a_function_of_a_map_has_no_frame, evidence)
+TEST_EACH(other_chains_must_show_that_a_function_of_a_map_has_its_frame, evidence)
 {
 	record_chains(evidence[_i].chains, false);
 	ck_assert_str_eq(gaps_shown("fastreport script --jobs 1"), evidence[_i].gaps);
@@ -142,9 +158,18 @@ TEST_EACH(other_chains_tell_where_a_function_of_a_map_has_no_frame, evidence)
 			 evidence[_i].gaps);
 }
 
-TEST(in_a_stream_any_function_of_a_map_may_have_no_frame)
+TEST(a_function_with_nearly_all_its_samples_in_one_place_has_a_loop_there)
 {
-	record_chains("f1g1h1 f2h1", true);
-	ck_assert_str_eq(gaps_shown("fastreport script"), ".?");
-	ck_assert_str_eq(gaps_shown("cat perf.data | fastreport script"), "??");
+	g_autoptr(GString) chains = g_string_new(NULL);
+	for (int i = 0; i < 40; i++)
+		g_string_append(chains, "m1h1 f1h2 f2g1 ");
+	record_chains(chains->str, false);
+	assert_matches(gaps_shown("fastreport script"), "^(\\.\\?\\?){40}$");
+}
+
+TEST(script_does_not_wait_for_the_end_of_a_stream_so_any_function_may_have_no_frame)
+{
+	record_chains("l1f1h1 f2h1", true);
+	ck_assert_str_eq(gaps_shown("fastreport script"), "..");
+	ck_assert_str_eq(gaps_shown("cat perf.data | fastreport script"), ".?");
 }

@@ -1,131 +1,231 @@
 // A JVM's perf map lists the code of one moment, and names no other after it.
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "support/command.h"
 #include "support/given.h"
+#include "support/names.h"
 
 #define SECOND UINT64_C(1000000000)
 #define FEATURE_CLOCK_DATA 29
 #define CLOCK_ZERO 1000000000 // In seconds, by the wall clock.
+#define LIBRARY 0x100000
+#define KEEP_CODE "-XX:-MethodFlushing -XX:-ClassUnloading"
 
-// The letters of a story, which has one sample a second.
-static const struct {
+// A story has one sample a second, but a ',' puts the next a millisecond after the last. The map is
+// written at the '|'.
+static const struct actor {
 	char letter;
 	uint64_t address;
-} addresses[] = {
-	{ 'i', 0x1080 }, { 'a', 0x2080 }, { 'b', 0x2090 },
-	{ 'c', 0x20a0 }, { 'g', 0x3080 }, { 'x', 0x2800 }, // Between the entries.
-	{ 'n', 0x4000 },				   // After the last.
+	const char *symbol, *thread;
+} actors[] = {
+	{ 'i', .address = 0x1080 },
+	{ 'f', .address = 0x2080 },
+	{ 'g', .address = 0x3080 },
+	{ 'x', .address = 0x2800 }, // Between the entries.
+	{ 'n', .address = 0x4000 }, // After the last.
+	{ 'G', .symbol = "_ZN15G1FullCollector7collectEv", "VM Thread" },
+	{ 'M', .symbol = "_ZN25G1CMConcurrentMarkingTask4workEj", "G1 Conc#0" },
+	{ 'S', .symbol = "_ZN14NMethodSweeper5sweepEv", "Sweeper thread" },
+	{ 'Y', .symbol = "_ZN16G1YoungCollector7collectEv", "GC Thread#0" },
+	{ 'C', .symbol = "_ZN16G1YoungCollector7collectEv", "C2 CompilerThre" },
 };
 
-static uint64_t address_of(char letter)
+struct jvm {
+	bool is_17, is_stripped, is_sampled_sparsely;
+	const char *library; // Default: libjvm.so.
+};
+
+static void given_actor(char letter, uint64_t time, const char *library)
 {
-	size_t i = 0;
-	while (addresses[i].letter != letter)
-		i++;
-	return addresses[i].address;
+	const struct actor *actor = actors;
+	while (actor->letter != letter)
+		actor++;
+	if (actor->symbol) {
+		given_comm(.tid = 101, .time = time - 1, .name = actor->thread);
+		uint64_t address = LIBRARY + offset_of_symbol(library, actor->symbol);
+		given_sample(.tid = 101, .time = time, .chain = WORDS(PERF_CONTEXT_USER, address));
+	} else {
+		given_sample(.time = time,
+			     .chain = WORDS(PERF_CONTEXT_USER, actor->address, 0x1090));
+	}
 }
 
-// The map is written at the '|'.
-static void record(const char *story, const char *runtime)
+static const char *write_map(const char *path, time_t dumped)
 {
-	given_event(.attr.use_clockid = true, .attr.clockid = CLOCK_MONOTONIC);
+	const char *map =
+		write_text(path, "1000 100 Interpreter\n2000 100 int A.f()\n3000 100 int A.g()\n");
+	struct timespec time = { CLOCK_ZERO + dumped, 0 };
+	ck_assert_int_eq(utimensat(AT_FDCWD, map, (struct timespec[]){ time, time }, 0), 0);
+	return map;
+}
+
+static void record(const char *story, struct jvm jvm)
+{
+	const char *library =
+		compile(.source = "jvm.c", .output = jvm.library ?: "libjvm.so",
+			.flags = jvm.is_17 ? "-shared -nostdlib -DJDK_17" : "-shared -nostdlib");
+	given_event(.attr.use_clockid = true, .attr.clockid = CLOCK_MONOTONIC, .attr.freq = true,
+		    .attr.type = PERF_TYPE_SOFTWARE,
+		    .attr.sample_freq = jvm.is_sampled_sparsely ? 99 : 999);
 	given_feature(FEATURE_CLOCK_DATA, (uint64_t[]){ 1, (CLOCK_ZERO + 1) * SECOND, SECOND }, 24);
 	given_comm(.time = 1, .name = "java", .exec = true);
-	given_mmap(.time = 2, .start = 0x9000, .size = 0x1000, .path = runtime);
+	given_mmap(.time = 2, .start = LIBRARY, .size = 0x10000, .path = library,
+		   .build_id = build_id_of(library));
 	given_mmap(.time = 3, .start = 0x1000, .size = 0x4000, .path = "//anon");
+	uint64_t time = 0;
 	for (size_t i = 0; story[i]; i++) {
+		if (story[i] == ',')
+			continue;
+		time = i && story[i - 1] == ',' ? time + SECOND / 1000 : (i + 1) * SECOND;
 		if (story[i] != '|')
-			given_sample(.time = (i + 1) * SECOND,
-				     .chain = WORDS(PERF_CONTEXT_USER, address_of(story[i]),
-						    0x1090));
+			given_actor(story[i], time, library);
 		// The kernel reports all of a region each time that it grows.
-		given_mmap(.time = (i + 1) * SECOND + 1, .start = 0x1000, .size = 0x4000 + i,
-			   .path = "//anon");
+		given_mmap(.time = time + 1, .start = 0x1000, .size = 0x4000 + i, .path = "//anon");
 	}
-	const char *map =
-		write_text("tmp/perf-100.map",
-			   "1000 100 Interpreter\n2000 100 int A.f()\n3000 100 int A.g()\n");
-	struct timespec dumped = { CLOCK_ZERO + 1 + (time_t)strcspn(story, "|"), 0 };
-	ck_assert_int_eq(utimensat(AT_FDCWD, map, (struct timespec[]){ dumped, dumped }, 0), 0);
+	write_map("tmp/perf-100.map", 1 + (time_t)strcspn(story, "|"));
+	if (jvm.is_stripped)
+		run_ok("strip", library);
 }
 
-// A letter for each sample: its function's, '?' if that is ambiguous, or '-' if it has no name.
+// A letter for each sample of the Java thread: its function's, '?' if that is ambiguous, or '-' if
+// it has no name.
 static const char *names_shown(const char *jobs)
 {
 	write_recording();
-	return shell_ok(
-		"fastreport script --symfs . -G -F ip,sym --jobs %s | sed 's/.*Interp.*/i/; "
-		"s/.*A.\\(.\\)()/\\1/; s/.*ambiguous.*/?/; s/.*unknown.*/-/' | tr -d '\\n'",
-		jobs);
+	return shell_ok("fastreport script --symfs . --tid 100 -G -F ip,sym --jobs %s | sed "
+			"'s/.*Interp.*/i/; "
+			"s/.*A.\\(.\\)()/\\1/; s/.*ambiguous.*/?/; s/.*unknown.*/-/' | tr -d '\\n'",
+			jobs);
 }
 
 static const struct {
 	const char *story, *shown;
+	struct jvm jvm;
 } stories[] = {
-	{ "iabgc|", "iffgf" },	   // Nothing was freed.
-	{ "iaxbg|", "i?-fg" },	   // `a` may be of the freed code's time.
-	{ "aagxab|", "ff?-ff" },   // It was met again.
-	{ "cbabxa|", "?fff-f" },   // So `b` was met while the method was there.
-	{ "ab|nc", "ff-f" },	   // New code after the dump takes no freeing.
-	{ "ag|bxcgb", "fgf-fgf" }, // After the dump, the same holds in reverse.
-	{ "ag|xcg", "fg-?g" },	   { "axb|bxc", "?-ff-?" },
+	{ "ifCYCgf|", .shown = "ifgf" },  // Nothing was freed.
+	{ "fg|nf", .shown = "fg-f" },	  // New code after the dump takes no freeing.
+	{ "ifGCf|", .shown = "i?f" },	  // Another method may have had the very address.
+	{ "fgGfCfg|", .shown = "f?ffg" }, // f ran before anything could take its place.
+	{ "fGf,Cf|", .shown = "?ff" },	  // An earlier compilation may have been missed.
+	{ "fGCfGfCf|", .shown = "?fff" },
+	{ "fgM,f,M,Cfg|", .shown = "f?ffg" }, // What runs during a marking is kept.
+	{ "fG,f,G,Cf|", .shown = "??f" },     // Not so between two collections.
+	{ "fG|i", .shown = "fi" },	      // Nothing was compiled,
+	{ "fgGf|", .shown = "f?f" },	      // but it may have been after the recording.
+	{ "fxGfCf|", .shown = "?-ff" }, // Where code is known to be gone, no compilation need show.
+	{ "fxf|", .shown = "?-?" },	// It was freed, and nothing tells when.
+	{ "fGxCf|", .shown = "?-?" },
+	{ "f|fgGfCfg", .shown = "ffgff?" }, // After the dump, the same holds in reverse.
+	{ "f|fxg", .shown = "f?-?" },
+	{ "fGfCf|", "???", { .is_sampled_sparsely = true } },
+	{ "fYCf|", "ff", { .is_sampled_sparsely = true } },
+	{ "fYCf|", "?f", { .is_stripped = true } },
+	{ "fGCf|", "ff", { .is_17 = true } }, // Only the sweeper frees code,
+	{ "fSCf|", "ff", { .is_17 = true } }, // and only such as was found dead before.
+	{ "fgSfSCfg|", "f?ffg", { .is_17 = true } },
+	{ "fSfGSCf|", "??f", { .is_17 = true } },
+	{ "fxGf|", "f-f", { .is_17 = true } }, // Its class is gone, and its room is not free yet.
+	{ "fxf|", "f-f", { .library = "node" } }, // Other runtimes list all their code.
 };
 
-TEST_EACH(a_method_has_its_name_only_while_it_is_known_to_have_been_there, stories)
+TEST_EACH(a_method_has_its_name_only_while_no_other_can_have_had_its_place, stories)
 {
-	record(stories[_i].story, "/jdk/libjvm.so");
-	ck_assert_str_eq(names_shown("1"), stories[_i].shown);
-	ck_assert_str_eq(names_shown("3"), stories[_i].shown);
+	record(stories[_i].story, stories[_i].jvm);
+	ck_assert_str_eq(names_shown(_i % 2 ? "1" : "3"), stories[_i].shown);
 	struct outcome report = fastreport("report", "--symfs", ".");
 	ck_assert_int_eq(!strstr(report.out, "[ambiguous]"), !strchr(stories[_i].shown, '?'));
-	ck_assert_int_eq(!strstr(report.err, "has freed code"), !strchr(stories[_i].shown, '?'));
+	ck_assert_int_eq(!strstr(report.err, "freed code"), !strchr(stories[_i].shown, '?'));
 }
 
-TEST(a_file_on_standard_input_is_judged_too)
+TEST(a_file_on_standard_input_or_stored_on_its_way_is_judged_too)
 {
-	record("axb|", "/jdk/libjvm.so");
+	record("fGCf|", (struct jvm){ 0 });
 	write_recording(.path = "java.data");
 	assert_contains(shell_ok("fastreport script --symfs . -i - <java.data"), "[ambiguous]");
+	assert_contains(shell_ok("gzip <java.data | fastreport script --symfs ."), "[ambiguous]");
 }
 
-TEST(so_is_one_that_was_stored_on_its_way)
+TEST(a_jvm_is_believed_if_it_keeps_its_code_and_its_classes)
 {
-	record("axb|", "/jdk/libjvm.so");
-	write_recording();
-	assert_contains(shell_ok("gzip <perf.data | fastreport script --symfs ."), "[ambiguous]");
-}
-
-TEST(a_stream_has_names_only_if_the_jvm_keeps_its_code)
-{
-	const char *command = "cat perf.data | fastreport script --symfs .";
-	record("ab|", "/jdk/libjvm.so");
-	write_recording(.pipe = true);
-	struct outcome unchecked = shell("%s", command);
-	assert_lacks(unchecked.out, "A.f()");
-	assert_contains(unchecked.err, "only against a recording in a file");
-	given_command_line("perf record java -XX:-MethodFlushing App");
-	write_recording(.pipe = true);
-	assert_contains(shell_ok("%s", command), "A.f()");
-}
-
-TEST(other_runtimes_list_all_their_code)
-{
-	record("axb|", "/bin/node");
-	ck_assert_str_eq(names_shown("2"), "f-f");
-}
-
-TEST(a_jvm_that_keeps_its_code_is_believed)
-{
-	record("axb|", "/jdk/libjvm.so");
-	given_command_line("perf record java -XX:-MethodFlushing App");
-	ck_assert_str_eq(names_shown("2"), "f-f");
+	record("fGCf|", (struct jvm){ 0 });
+	given_command_line(
+		"perf record java -XX:-MethodFlushing -XX:-ClassUnloadingWithConcurrentMark App");
+	ck_assert_str_eq(names_shown("2"), "?f");
+	given_command_line("perf record java " KEEP_CODE " App");
+	ck_assert_str_eq(names_shown("2"), "ff");
 }
 
 TEST(doctor_says_how_to_keep_the_names)
 {
-	record("axb|", "/jdk/libjvm.so");
+	record("fGCf|", (struct jvm){ 0 });
 	write_recording();
-	assert_contains(fastreport("doctor", "--symfs", ".").out, "-XX:-MethodFlushing");
+	assert_contains(squeeze(fastreport("doctor", "--symfs", ".").out), "-XX:-ClassUnloading");
+}
+
+TEST_LOOP(a_map_from_long_after_the_recording_names_no_method, 2)
+{
+	int32_t pid = 5000000 + getpid();
+	given_event(.attr.use_clockid = true, .attr.clockid = CLOCK_MONOTONIC);
+	given_feature(FEATURE_CLOCK_DATA, (uint64_t[]){ 1, (CLOCK_ZERO + 1) * SECOND, SECOND }, 24);
+	given_feature(21, (uint64_t[]){ SECOND, SECOND }, 16); // The times of the samples.
+	given_mmap(.pid = pid, .time = 2, .start = LIBRARY, .size = 0x1000, .path = "/libjvm.so");
+	given_mmap(.pid = pid, .time = 3, .start = 0x1000, .size = 0x4000, .path = "//anon");
+	given_sample(.pid = pid, .time = SECOND, .ip = 0x2080);
+	struct timespec ended = { CLOCK_ZERO + 2, 1 };
+	utimensat(AT_FDCWD, write_recording(), (struct timespec[]){ ended, ended }, 0);
+	const char *map = write_map(format("/tmp/perf-%d.map", pid), _i ? 600 : 20);
+	struct outcome outcome = fastreport("script", "-G");
+	unlink(map);
+	assert_contains(outcome.out, _i ? "[ambiguous]" : "A.f()");
+}
+
+// After the story, there are more samples than a segment holds.
+static void record_long_stream(void)
+{
+	record("fgGfCfg|", (struct jvm){ 0 });
+	for (uint64_t i = 0; i < 70000; i++)
+		given_sample(.time = 20 * SECOND + i,
+			     .chain = WORDS(PERF_CONTEXT_USER, 0x3080, 0x1090));
+	write_recording(.pipe = true);
+}
+
+#define FOLDED "fastreport export --format folded --symfs ."
+
+TEST(a_profile_of_a_stream_is_that_of_a_file_though_the_map_comes_last)
+{
+	record_long_stream();
+	const char *of_file = shell_ok(FOLDED);
+	assert_matches(of_file, "(?s)\\[ambiguous\\].*A\\.f|A\\.f.*\\[ambiguous\\]");
+	ck_assert_str_eq(shell_ok("mv tmp aside; (cat perf.data; mv aside tmp) | " FOLDED),
+			 of_file);
+}
+
+TEST(a_stream_that_cannot_be_stored_loses_names_and_no_samples)
+{
+	record_long_stream();
+	const char *limits[] = { "export TMPDIR=/none", "trap '' XFSZ; ulimit -f 5000" };
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+		struct outcome outcome =
+			shell("%s; cat perf.data | " FOLDED
+			      " | awk '{ n += $NF } /A.f/ { n = -1e9 } END { print n }'",
+			      limits[i]);
+		ck_assert_str_eq(outcome.out,
+				 shell_ok(FOLDED " | awk '{ n += $NF } END { print n }'"));
+		assert_contains(outcome.err, "set TMPDIR");
+	}
+}
+
+TEST(script_does_not_wait_for_the_end_of_a_stream_so_its_jvm_must_keep_its_code)
+{
+	const char *command = "cat perf.data | fastreport script --symfs .";
+	record("fg|", (struct jvm){ 0 });
+	write_recording(.pipe = true);
+	struct outcome unchecked = shell("%s", command);
+	assert_lacks(unchecked.out, "A.f()");
+	assert_contains(unchecked.err, "only against a recording in a file");
+	given_command_line("perf record java " KEEP_CODE " App");
+	write_recording(.pipe = true);
+	assert_contains(shell_ok("%s", command), "A.f()");
 }

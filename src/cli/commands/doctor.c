@@ -24,9 +24,10 @@ static struct error *run(const struct invocation *call)
 	struct symcache *cache = loader_symcache(call->loader, DETAIL_ALL);
 	struct selection_options selection = request_selection(call->request);
 	struct error *err = open_only_recording(call, &recording);
-	err = err
-		      ?: diagnosis_create(recording, cache, &selection, progress_bar_start(),
-					  &diagnosis);
+	if (err)
+		return err;
+	recording_may_wait_for_end(recording);
+	err = diagnosis_create(recording, cache, &selection, progress_bar_start(), &diagnosis);
 	if (err)
 		return err;
 	diagnosis->symbols = &call->request->symbols;

@@ -179,9 +179,8 @@ static const struct advice {
 		  "that it wrote the map.",
 	  .when = MAP_USED },
 	{ FOR(NO_JIT_NAMES),
-	  .text = "Where the JVM has used such code's address again, it has another method's name. "
-		  "Run Java with `-XX:-MethodFlushing`.",
-	  .when = MAP_USED | RUNTIME_JAVA, .option = "-MethodFlushing" },
+	  .text = "Have Java keep its code, with `-XX:-MethodFlushing -XX:-ClassUnloading`.",
+	  .when = MAP_USED | RUNTIME_JAVA, .option = "-ClassUnloading" },
 	{ FOR(NO_JIT_NAMES),
 	  .text = "If a file that was turned down is the process's own, put it in ROOT/tmp and "
 		  "pass `--symfs ROOT`.",
@@ -200,8 +199,9 @@ static const struct advice {
 	  .option = "--perf-prof" },
 	{ FOR(AMBIGUOUS), .text = "Run Java with perf's agent, `-agentpath:libperf-jvmti.so`.",
 	  .when = RUNTIME_JAVA, .option = "libperf-jvmti" },
-	{ FOR(AMBIGUOUS), .text = "Or have Java keep its code, with `-XX:-MethodFlushing`.",
-	  .when = RUNTIME_JAVA, .option = "-MethodFlushing" },
+	{ FOR(AMBIGUOUS),
+	  .text = "Or have Java keep its code, with `-XX:-MethodFlushing -XX:-ClassUnloading`.",
+	  .when = RUNTIME_JAVA, .option = "-ClassUnloading" },
 	{ FOR(AMBIGUOUS), .text = "Run `python -X perf_jit`.", .when = RUNTIME_PYTHON,
 	  .option = "perf_jit" },
 	{ FOR(AMBIGUOUS), .text = "Set `DOTNET_PerfMapEnabled=1`.", .when = RUNTIME_DOTNET,

@@ -14,7 +14,7 @@ static const struct {
 	// The first option is for versions before 16, which lack the last.
 	{ "JAVA_TOOL_OPTIONS",
 	  "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer -XX:-MethodFlushing "
-	  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	  "-XX:-ClassUnloading -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	  true },
 	{ "DOTNET_PerfMapEnabled", "1", false },
 	// Else .NET 10 breaks its jitdump off at the start.
@@ -31,4 +31,13 @@ char **jit_settings_environment(void)
 			g_environ_setenv(environment, settings[i].name, value, settings[i].is_list);
 	}
 	return environment;
+}
+
+void jit_settings_add_words(GStrvBuilder *words)
+{
+	g_strv_builder_add(words, "env");
+	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+		g_autofree char *word = g_strconcat(settings[i].name, "=", settings[i].value, NULL);
+		g_strv_builder_add(words, word);
+	}
 }

@@ -11,6 +11,7 @@
 
 #include "base/threads/deadline.h"
 #include "cli/process/real_perf.h"
+#include "cli/recorder/jit_settings.h"
 #include "cli/recorder/limits.h"
 #include "cli/recorder/own_threads.h"
 #include "cli/recorder/perf_failure.h"
@@ -240,6 +241,8 @@ struct error *recorder_start(const struct recorder_request *request, struct reco
 	g_autoptr(GStrvBuilder) line = perf_words(perf, request, abilities);
 	if (request->command[0])
 		g_strv_builder_add(line, "--");
+	if (request->command[0] && request->environment)
+		jit_settings_add_words(line);
 	g_strv_builder_addv(line, (const char **)request->command);
 	ret->command_line = g_strv_builder_end(line);
 	ret->minder = g_thread_new("minder", mind, ret);

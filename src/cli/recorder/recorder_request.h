@@ -21,7 +21,7 @@ struct recorder_request {
 	bool watches_waits;	       // Adds what tells where threads waited, and for whom.
 	const char *const *more_words; // For perf, after our own. May be NULL.
 
-	const char *const *environment; // The command's; NULL for ours.
+	const char *const *environment; // The command's, from jit_settings.h; NULL for ours.
 	enum workload_streams streams;
 };
 

@@ -143,3 +143,20 @@ bool side_band_is_sound(const struct record *record)
 		return true;
 	}
 }
+
+bool mmap_has_no_file(const struct mmap_record *record)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "[stack", "[heap]", "[anon", "/SYSV",
+	};
+	if (record->build_id.size)
+		return false;
+	// A loader maps an ELF file in private. A compiler shares its code with a writable view.
+	if (g_str_has_prefix(record->path, "/memfd:"))
+		return !record->inode || !(record->flags & MAP_PRIVATE) ||
+		       (record->protection & PROT_WRITE);
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (strncmp(record->path, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return record->flags & MAP_HUGETLB;
+}

@@ -72,6 +72,13 @@ struct build_id_record {
 };
 
 bool mmap_record_decode(const struct record *record, struct mmap_record *ret);
+bool mmap_has_no_file(const struct mmap_record *record);
+
+static inline bool path_is_jvm(const char *path)
+{
+	return strstr(path, "/libjvm.so");
+}
+
 bool comm_record_decode(const struct record *record, struct comm_record *ret);
 bool task_record_decode(const struct record *record, struct task_record *ret);
 bool ksymbol_record_decode(const struct record *record, struct ksymbol_record *ret);

@@ -10,11 +10,14 @@
 #include "base/code/module.h"
 
 struct map_checks {
-	bool started_jvms_keep_code; // Those that the recording has the start of.
+	// Whether the JVM was told to, so that its map needs no check.
+	bool (*keeps_code)(struct map_checks *checks, int32_t pid, bool has_recorded_start);
 	// The struct doubted_code of all processes, borrowed; NULL if this JVM has no map.
 	const GArray *(*doubted_code)(struct map_checks *checks, const struct module *jvm_code);
 	// Whether a chain of frame pointers that starts at the address skips a caller.
 	bool (*skips_caller)(struct map_checks *checks, const struct module *code,
 			     uint64_t address);
+	// Whether code that has no name yet may get one, as the recording is still being made.
+	bool (*may_name_later)(struct map_checks *checks);
 	void (*destroy)(struct map_checks *checks);
 };

@@ -1,5 +1,5 @@
 // A recording: what its header says, and the sources of its records.
-// Threads: all that is public here is immutable once its records are being read.
+// Threads: all that is public here but `copy` is immutable once its records are being read.
 #pragma once
 
 #include "base/arena.h"
@@ -91,6 +91,9 @@ struct recording {
 	GMappedFile *file;    // NULL for a stream in pipe layout.
 	struct bytes opening; // Of such a stream: the mappings that perf found in /proc.
 	bool can_be_read_again;
+	// Of such a stream, once it has been stored (source/stream_copy.h). The worker that reads
+	// sets it, before any segment with generated code leaves.
+	GMappedFile *_Atomic copy;
 	struct arena arena;
 };
 
@@ -98,6 +101,12 @@ static inline struct bytes mapped_file_contents(GMappedFile *file)
 {
 	return (struct bytes){ (const uint8_t *)g_mapped_file_get_contents(file),
 			       g_mapped_file_get_length(file) };
+}
+
+// Whether a pass of its own can go through all the samples in generated code.
+static inline bool recording_allows_map_checks(const struct recording *recording)
+{
+	return recording->can_be_read_again || recording->copy;
 }
 
 // The records in its main file, as they lie there; none if it is a stream in pipe layout.

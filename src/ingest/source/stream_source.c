@@ -11,6 +11,7 @@
 #include "ingest/source/payload_stream.h"
 #include "ingest/source/record_reader.h"
 #include "ingest/source/spool.h"
+#include "ingest/source/stream_copy.h"
 
 // With its last record, and what was read beyond that, a segment fits in a huge page.
 #define SEGMENT_SIZE (HUGE_PAGE_SIZE - ((size_t)256 << 10))
@@ -23,7 +24,8 @@ struct stream_source {
 	struct byte_stream *keeper;
 	uint64_t start, position; // Of the input, and of the next segment.
 
-	struct spool *spool; // For segments beyond the source's share of RESIDENT_BUDGET.
+	struct spool *spool;	  // For segments beyond the source's share of RESIDENT_BUDGET.
+	struct stream_copy *copy; // NULL unless the stream may be stored.
 
 	pthread_mutex_t lock; // Guards these two, as any worker may release a segment.
 	size_t resident_bytes;
@@ -140,9 +142,10 @@ static void report_compressed_damage(const struct stream_source *source)
 			     name, failure, source->inner.stream->position);
 }
 
-static struct error *make_segment(struct stream_source *source, struct segment **ret)
+// Takes `records`.
+static struct error *make_segment(struct stream_source *source, struct buffer records,
+				  struct segment **ret)
 {
-	struct buffer records = byte_stream_take_kept(source->keeper, empty_buffer(source));
 	size_t size = records.size;
 	// It may be small, and have to wait for long. Without a budget, a well-filled page may
 	// stay.
@@ -168,16 +171,63 @@ static struct error *make_segment(struct stream_source *source, struct segment *
 	return NULL;
 }
 
+static struct bytes kept_records(const struct stream_source *source)
+{
+	return (struct bytes){ source->keeper->window.data, source->keeper->kept };
+}
+
+static struct buffer take_records(struct stream_source *source)
+{
+	return byte_stream_take_kept(source->keeper, empty_buffer(source));
+}
+
+static struct error *store_rest(struct stream_source *source)
+{
+	while (source->keeper->kept) {
+		bool has_room = stream_copy_add(source->copy, kept_records(source));
+		recycle(source, take_records(source), 0);
+		struct error *err = has_room ? keep_records(source) : NULL;
+		if (err || !has_room)
+			return err;
+	}
+	stream_copy_finish(source->copy);
+	return NULL;
+}
+
+static bool has_stored_records(const struct stream_source *source)
+{
+	return source->copy && stream_copy_has_more(source->copy);
+}
+
+static struct error *read_stored(struct stream_source *source, struct segment **ret)
+{
+	struct buffer records = empty_buffer(source);
+	struct error *err = stream_copy_take(source->copy, &records);
+	if (!err)
+		return make_segment(source, records, ret);
+	recycle(source, records, 0);
+	return err;
+}
+
+static struct error *read_stream(struct stream_source *source, struct segment **ret)
+{
+	struct error *err = keep_records(source);
+	if (err || !source->keeper->kept)
+		return err;
+	if (source->copy && stream_copy_note(source->copy, kept_records(source)))
+		return store_rest(source) ?: read_stored(source, ret);
+	return make_segment(source, take_records(source), ret);
+}
+
 static struct error *read_segment(struct source *base, int64_t deadline, struct segment **ret)
 {
 	struct stream_source *source = CONTAINER_OF(base, struct stream_source, source);
 	*ret = NULL;
 	base->ran_dry = false;
 	source->outer.stream->deadline = deadline;
-	struct error *err = keep_records(source);
-	if (!err && source->keeper->kept)
-		err = make_segment(source, ret);
-	else if (!base->ran_dry)
+	struct error *err =
+		has_stored_records(source) ? read_stored(source, ret) : read_stream(source, ret);
+	if (!*ret && !base->ran_dry)
 		report_compressed_damage(source);
 	base->bytes_read = source->outer.stream->position - source->start;
 	return error_wrap(err, "cannot read %s", base->name);
@@ -199,6 +249,7 @@ static void destroy(struct source *base)
 	byte_stream_destroy(source->inner.stream);
 	byte_stream_destroy(source->outer.stream);
 	spool_destroy(source->spool);
+	g_clear_pointer(&source->copy, stream_copy_destroy);
 	for (size_t i = 0; i < source->spare_pages.count; i++)
 		g_free(source->spare_pages.items[i]);
 	g_free(source->spare_pages.items);
@@ -230,4 +281,9 @@ struct source *stream_source_create(const struct recording *recording, const cha
 	};
 	source->keeper = stream->is_view ? source->inner.stream : stream;
 	return &source->source;
+}
+
+void stream_source_allow_copy(struct source *base, struct recording *recording)
+{
+	CONTAINER_OF(base, struct stream_source, source)->copy = stream_copy_create(recording);
 }

@@ -9,3 +9,5 @@
 // Takes the stream; borrows the rest.
 struct source *stream_source_create(const struct recording *recording, const char *name,
 				    struct byte_stream *stream);
+// See stream_copy.h. It must then be read without deadlines.
+void stream_source_allow_copy(struct source *source, struct recording *recording);

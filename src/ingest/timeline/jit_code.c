@@ -346,10 +346,11 @@ void jit_code_add_doubts(struct jit_code *code, const GArray *doubts)
 	}
 	sort_from(code, code->taken, compare_times);
 	if (code->has_doubts)
-		warnings_add(code->recording->run->warnings, WARNING_NOTICE,
-			     "%s: the JVM has freed code, so what its map may misname is shown as "
-			     "%s (try java -XX:-MethodFlushing)",
-			     code->recording->name, AMBIGUOUS_NAME);
+		warnings_add(
+			code->recording->run->warnings, WARNING_NOTICE,
+			"%s: the JVM may have freed code, so what its map may misname is shown "
+			"as %s (try java -XX:-MethodFlushing -XX:-ClassUnloading)",
+			code->recording->name, AMBIGUOUS_NAME);
 }
 
 struct jit_code *jit_code_fork(const struct jit_code *parent, struct recorded_process child)

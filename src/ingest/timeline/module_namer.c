@@ -1,7 +1,6 @@
 #include "ingest/timeline/module_namer.h"
 
 #include <fnmatch.h>
-#include <sys/mman.h>
 
 #include "arch/arch.h"
 #include "base/code/frame_kind.h"
@@ -188,23 +187,6 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 	mapping->module = intern(namer, machine, module);
 }
 
-bool mmap_has_no_file(const struct mmap_record *record)
-{
-	static const char *const prefixes[] = {
-		"//anon", "/dev/zero", "/anon_hugepage", "[stack", "[heap]", "[anon", "/SYSV",
-	};
-	if (record->build_id.size)
-		return false;
-	// A loader maps an ELF file in private. A compiler shares its code with a writable view.
-	if (g_str_has_prefix(record->path, "/memfd:"))
-		return !record->inode || !(record->flags & MAP_PRIVATE) ||
-		       (record->protection & PROT_WRITE);
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (strncmp(record->path, prefixes[i], strlen(prefixes[i])) == 0)
-			return true;
-	return record->flags & MAP_HUGETLB;
-}
-
 #define JIT_NAME_SIZE 32
 
 static const char *jit_short_name(int32_t pid, char name[JIT_NAME_SIZE])
@@ -233,8 +215,8 @@ struct mapping module_namer_anonymous(struct module_namer *namer, struct recorde
 const GArray *module_namer_doubts(struct module_namer *namer, struct recorded_process jvm)
 {
 	struct map_checks *checks = namer->recording->map_checks;
-	if (!checks || !namer->recording->can_be_read_again ||
-	    (jvm.started_at && checks->started_jvms_keep_code))
+	if (!checks || !recording_allows_map_checks(namer->recording) ||
+	    checks->keeps_code(checks, jvm.pid, jvm.started_at))
 		return NULL;
 	return checks->doubted_code(checks, module_namer_anonymous(namer, jvm, 0, 0).module);
 }

@@ -32,5 +32,3 @@ const GArray *module_namer_doubts(struct module_namer *namer, struct recorded_pr
 const struct module *module_namer_jit_function(struct module_namer *namer, int32_t pid,
 					       const struct jit_file *file,
 					       const struct jitdump_entry *load);
-
-bool mmap_has_no_file(const struct mmap_record *record);

@@ -121,6 +121,8 @@ static void note_task(void *pids, const struct record *record)
 // Samples are named before the records after them are read, so this takes a walk of its own.
 static struct last_times last_times_of(struct process_lives *lives, int32_t pid)
 {
+	if (!recording_allows_map_checks(lives->recording))
+		return (struct last_times){ 0 };
 	if (!lives->pids) {
 		lives->pids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		lives->walk(lives->recording, note_task, lives->pids);
@@ -228,6 +230,7 @@ static struct file_evidence evidence_for(struct process_lives *lives,
 	// that one would name other addresses.
 	evidence.is_unchecked =
 		is_map && !lives->recording->symfs &&
+		!recording_allows_map_checks(lives->recording) &&
 		g_hash_table_contains(lives->fixed_layouts, GINT_TO_POINTER(process.pid)) &&
 		may_have_come_round(process.pid);
 	int64_t end = wall_clock_end(clock);
@@ -244,9 +247,10 @@ struct file_evidence process_lives_evidence(struct process_lives *lives,
 
 static bool is_unchecked_jvm(const struct process_lives *lives, struct recorded_process process)
 {
-	const struct map_checks *checks = lives->recording->map_checks;
-	return checks && !(process.started_at && checks->started_jvms_keep_code) &&
-	       g_hash_table_contains(lives->jvms, GINT_TO_POINTER(process.pid));
+	struct map_checks *checks = lives->recording->map_checks;
+	return checks && !recording_allows_map_checks(lives->recording) &&
+	       g_hash_table_contains(lives->jvms, GINT_TO_POINTER(process.pid)) &&
+	       !checks->keeps_code(checks, process.pid, process.started_at);
 }
 
 struct file_evidence process_lives_map_evidence(struct process_lives *lives,

@@ -17,11 +17,6 @@ struct process_lives *process_lives_create(const struct recording *recording,
 					   struct wall_clock *clock, record_walk *walk);
 void process_lives_destroy(struct process_lives *lives);
 
-static inline bool path_is_jvm(const char *path)
-{
-	return strstr(path, "/libjvm.so");
-}
-
 // For each mapping of a file's code.
 void process_lives_note_mmap(struct process_lives *lives, const struct mmap_record *mmap);
 // `living` has pointers to pids as its keys.

@@ -10,6 +10,7 @@
 #include "profile/narrow.h"
 #include "symcache/elf/file_copy.h"
 #include "workers/live_pace.h"
+#include "workers/perf_maps/perf_map_pass.h"
 
 #define STEPS_TO_WARM_UP 10
 #define MOST_NEW_NAMES 64 // Of modules and threads.
@@ -162,6 +163,8 @@ static struct error *read_records(struct top *top, const struct request *common)
 	struct error *err =
 		recording_open_pipe(&top->run, top->request->records, "perf's output", &recording);
 	err = err ?: recording_use_files(recording, common->symbols.symfs, common->guest_modules);
+	if (!err)
+		perf_map_pass_offer(recording, &common->symbols);
 	err = err ?: aggregation_create(recording, top->cache, &options, &top->aggregation);
 	if (err)
 		return err;

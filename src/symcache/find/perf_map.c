@@ -77,6 +77,11 @@ struct module perf_map_settle(const struct symcache_context *context, const stru
 	return module;
 }
 
+bool perf_map_exists(const struct symcache_context *context, const struct module *module)
+{
+	return search_for_map(&context->options, module).file.path;
+}
+
 static void report_unused(struct problems *problems, const struct module *module,
 			  struct module_file file)
 {

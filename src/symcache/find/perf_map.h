@@ -19,6 +19,8 @@ struct perf_map {
 struct module perf_map_settle(const struct symcache_context *context,
 			      const struct module *recorded);
 
+// Whether there is a file that could be its map, be it of use or not.
+bool perf_map_exists(const struct symcache_context *context, const struct module *module);
 // Finds and reads the map of the module's process. It stays empty if there is none.
 struct module_file perf_map_open(struct perf_map *map, struct symcache_context *context,
 				 const struct module *module);

@@ -65,7 +65,8 @@ static bool instructions_say_frameless(const struct code_query *query, enum mana
 static bool may_be_in_jvm_prologue(uint64_t offset)
 {
 	uint64_t step = offset % 16;
-	return offset <= 12 || (offset < 48 && (step == 0 || step == 7 || step == 8 || step == 12));
+	return offset <= 12 ||
+	       (offset < 48 && (step == 0 || step == 7 || step == 8 || step == 12 || step == 15));
 }
 
 static bool has_tier(struct symcache *cache, const struct site *site, const char *tier)
@@ -124,11 +125,16 @@ bool generated_code_is_frameless(struct site_cache *cache, const struct site *si
 		       : map_says_frameless(&query, site, function.managed);
 }
 
+// V8's baseline code jumps to a builtin for that.
+bool code_has_epilogue(struct symcache *cache, const struct site *site)
+{
+	return symcache_function_extent(cache, site).managed != MANAGED_V8_FUNCTION ||
+	       !has_tier(cache, site, "baseline");
+}
+
 bool generated_code_may_be_epilogue(struct site_cache *cache, const struct site *site)
 {
-	if (site->module->kind != MODULE_ANONYMOUS || site->is_return_address)
-		return false;
-	uint64_t size = symcache_function_extent(cache->shared, site).size;
-	return size && size < SMALLEST_CODE_BLOB &&
+	return symcache_function_extent(cache->shared, site).size < SMALLEST_CODE_BLOB &&
+	       code_has_epilogue(cache->shared, site) &&
 	       symcache_rule(cache->shared, site).kind > RULE_FROM_FP;
 }

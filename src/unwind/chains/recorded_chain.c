@@ -52,11 +52,15 @@ static bool is_last_frame(struct site_cache *cache, struct code_context *context
 	       code_facts_at(cache, context, arch, address, true)->ends_fiber;
 }
 
-static bool is_seen_to_skip_caller(const struct chain_reading *reading, const struct site *site)
+static bool may_skip_caller(const struct chain_reading *reading, const struct site *site)
 {
 	struct map_checks *checks = reading->map_checks;
-	return checks && !reading->is_whole &&
-	       generated_code_may_be_epilogue(reading->cache, site) &&
+	if (!checks || reading->is_whole || site->module->kind != MODULE_ANONYMOUS ||
+	    site->is_return_address)
+		return false;
+	if (!symcache_function_extent(reading->cache->shared, site).size)
+		return checks->may_name_later(checks);
+	return generated_code_may_be_epilogue(reading->cache, site) &&
 	       checks->skips_caller(checks, site->module, site->offset);
 }
 
@@ -74,7 +78,7 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
 	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
-	if (site->frame == FRAME_KEPT && is_seen_to_skip_caller(reading, site->site))
+	if (site->frame == FRAME_KEPT && may_skip_caller(reading, site->site))
 		site->frame = FRAME_ABSENT;
 	if (site->frame == FRAME_ABSENT && is_return_address &&
 	    symcache_rule(reading->cache->shared, site->site).caller == CALLER_ON_OTHER_STACK)

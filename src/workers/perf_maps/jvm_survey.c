@@ -1,0 +1,405 @@
+#include "workers/perf_maps/jvm_survey.h"
+
+#include <sys/stat.h>
+
+#include "base/code/doubted_code.h"
+#include "base/search.h"
+#include "base/threads/timings.h"
+#include "ingest/format/side_band.h"
+#include "ingest/header/wall_clock.h"
+#include "workers/perf_maps/freed_code.h"
+#include "workers/perf_maps/jvm_options.h"
+
+// For the search for the next entry of a map.
+#define SMALLEST_METHOD 64
+#define LARGEST_HOLE (256 << 10)
+// Time to type `jcmd`. No sample shows what the JVM does between the recording and the dump.
+#define LONGEST_UNSEEN_NS (INT64_C(60) * 1000000000)
+#define DUMP_AT_EXIT_NS 100000000 // After the last sample.
+#define LEAST_DENSE_FREQUENCY 900
+#define EXPORT_UP_TO_JDK_19 "JVM_SuspendThread"
+
+struct meeting {
+	const struct site *site; // NULL if it was not met.
+	uint64_t first, last;
+	uint64_t turnovers; // In which it was met.
+	bool is_code;	    // For sure.
+};
+
+// What is known of a site in a file.
+struct native_site {
+	bool is_examined, is_stripped; // The latter is only for libjvm.
+	enum sign_kind sign;
+};
+
+struct process_sign {
+	int32_t pid;
+	struct jvm_sign sign;
+	const struct module *library; // libjvm, or NULL.
+};
+
+// All that was met of one process's generated code.
+struct judged_map {
+	const struct module *code;
+	const struct site **sites; // By address.
+	size_t site_count;
+	struct map_times times;
+};
+
+struct jvm_survey {
+	struct symcache *cache;
+	VECTOR(struct meeting) meetings;    // By site id.
+	VECTOR(struct native_site) natives; // Likewise.
+	VECTOR(struct process_sign) signs;
+	uint64_t last_sample;
+	GHashTable *maps; // The struct judged_map of each JVM's module. NULL until it has judged.
+};
+
+struct jvm_survey *jvm_survey_create(struct symcache *cache)
+{
+	struct jvm_survey *survey = g_new0(struct jvm_survey, 1);
+	survey->cache = cache;
+	return survey;
+}
+
+void jvm_survey_destroy(struct jvm_survey *survey)
+{
+	g_free(survey->meetings.items);
+	g_free(survey->natives.items);
+	g_free(survey->signs.items);
+	g_clear_pointer(&survey->maps, g_hash_table_unref);
+	g_free(survey);
+}
+
+static struct meeting joined(struct meeting a, struct meeting b)
+{
+	return (struct meeting){ a.site, MIN(a.first, b.first), MAX(a.last, b.last),
+				 a.turnovers | b.turnovers, a.is_code || b.is_code };
+}
+
+static void meet(struct jvm_survey *survey, struct meeting met)
+{
+	if (!met.site || met.site->module->kind != MODULE_ANONYMOUS)
+		return;
+	struct meeting *known = VECTOR_REACH(&survey->meetings, met.site->id);
+	*known = known->site ? joined(*known, met) : met;
+}
+
+static struct native_site examine(struct symcache *cache, const struct site *site)
+{
+	if (site->module->kind != MODULE_FILE || !path_is_jvm(site->module->path))
+		return (struct native_site){ .is_examined = true };
+	return (struct native_site){
+		.is_examined = true,
+		.is_stripped = !symcache_module_debug_data(cache, site->module).has_all_symbols,
+		.sign = sign_of_function(site_names_symbol(symcache_names(cache, site))),
+	};
+}
+
+static void note_work(struct jvm_survey *survey, const struct site *site, enum sign_kind by_thread,
+		      struct process_sign *work)
+{
+	struct native_site *known = VECTOR_REACH(&survey->natives, site->id);
+	if (!known->is_examined)
+		*known = examine(survey->cache, site);
+	enum sign_kind kind = known->is_stripped ? by_thread : known->sign;
+	if (kind > work->sign.kind) {
+		work->sign.kind = kind;
+		work->library = site->module;
+	}
+}
+
+static void add_first_sight(struct jvm_survey *survey, const struct surveyed_sample *sample)
+{
+	const struct stack *stack = sample->stack;
+	uint64_t time = MIN(sample->time, UINT64_MAX - 2);
+	enum sign_kind by_thread = sign_of_thread(sample->thread_name);
+	struct process_sign work = {
+		sample->pid, .sign = { time, by_thread == SIGN_COMPILING ? by_thread : SIGN_NONE }
+	};
+	meet(survey, (struct meeting){ sample->leaf, time, time, .is_code = true });
+	note_work(survey, sample->leaf, by_thread, &work);
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct site *site = stack->sites[i];
+		// Only generated code calls methods. Any other word of a chain may be data.
+		bool is_code =
+			i >= stack->recorded_depth ||
+			(i + 1 < stack->depth && stack->sites[i + 1]->module == site->module);
+		meet(survey, (struct meeting){ site, time, time, .is_code = is_code });
+		note_work(survey, site, by_thread, &work);
+	}
+	if (work.sign.kind)
+		*VECTOR_PUSH(&survey->signs) = work;
+	survey->last_sample = MAX(survey->last_sample, time);
+}
+
+// A frame further out counts too, as code is not freed while it is on a stack.
+static void add_turnovers(struct jvm_survey *survey, GHashTable *maps,
+			  const struct surveyed_sample *sample)
+{
+	const struct module *code = NULL;
+	uint64_t turnovers = 0;
+	for (uint32_t i = 0; i <= sample->stack->depth; i++) {
+		const struct site *site = i ? sample->stack->sites[i - 1] : sample->leaf;
+		if (site->module->kind == MODULE_ANONYMOUS && site->module != code) {
+			code = site->module;
+			const struct judged_map *map = g_hash_table_lookup(maps, code);
+			turnovers = map ? map_times_turnovers_at(&map->times, sample->time) : 0;
+		}
+		if (turnovers)
+			meet(survey,
+			     (struct meeting){ site, UINT64_MAX, 0, .turnovers = turnovers });
+	}
+}
+
+void jvm_survey_add_sample(struct jvm_survey *survey, const struct jvm_survey *whole,
+			   const struct surveyed_sample *sample)
+{
+	if (whole->maps)
+		add_turnovers(survey, whole->maps, sample);
+	else
+		add_first_sight(survey, sample);
+}
+
+void jvm_survey_add_all(struct jvm_survey *whole, const struct jvm_survey *survey)
+{
+	for (size_t id = 0; id < survey->meetings.count; id++)
+		meet(whole, survey->meetings.items[id]);
+	for (size_t i = 0; i < survey->signs.count; i++)
+		*VECTOR_PUSH(&whole->signs) = survey->signs.items[i];
+	whole->last_sample = MAX(whole->last_sample, survey->last_sample);
+}
+
+// What it takes to judge one map.
+struct hearing {
+	const struct jvm_survey *survey;
+	const struct recording *recording;
+	const struct wall_clock *clock;
+	const struct judged_map *map;
+	int64_t dumped_ns;
+};
+
+static const struct meeting *meeting_at(const struct jvm_survey *survey, const struct site *site)
+{
+	return &survey->meetings.items[site->id];
+}
+
+// Past the last entry of a heap is what was compiled after the dump, which takes no freeing.
+static bool is_between_entries(struct symcache *cache, const struct meeting *met)
+{
+	const struct site *site = met->site;
+	if (!met->is_code || site_names_symbol(symcache_names(cache, site)))
+		return false;
+	for (uint64_t distance = 0; distance < LARGEST_HOLE; distance += SMALLEST_METHOD)
+		if (symcache_code_extent(cache, site->module, site->offset + distance).size)
+			return true;
+	return false;
+}
+
+static struct time_span time_of_dump(const struct hearing *hearing)
+{
+	const struct wall_clock *clock = hearing->clock;
+	uint64_t end = hearing->survey->last_sample + 1;
+	return (struct time_span){
+		PARTITION_POINT(time, 1, end,
+				wall_clock_span(clock, time).latest < hearing->dumped_ns),
+		PARTITION_POINT(time, 1, end,
+				wall_clock_span(clock, time).earliest <= hearing->dumped_ns),
+	};
+}
+
+// A copy under --symfs has another time than that of the dump.
+static bool is_far_from_recording(const struct hearing *hearing)
+{
+	int64_t start = wall_clock_span(hearing->clock, hearing->clock->first_sample).earliest,
+		end = wall_clock_end(hearing->clock);
+	return !hearing->recording->symfs &&
+	       (hearing->dumped_ns < start - LONGEST_UNSEEN_NS ||
+		(end && hearing->dumped_ns - LONGEST_UNSEEN_NS > end));
+}
+
+static bool is_recorded_until_dump(const struct hearing *hearing)
+{
+	struct wall_span last = wall_clock_span(hearing->clock, hearing->survey->last_sample);
+	return last.earliest && last.latest >= hearing->dumped_ns - DUMP_AT_EXIT_NS;
+}
+
+static bool is_sampled_densely(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->events.all.count; i++) {
+		const struct perf_event_attr *attr = &recording->events.all.items[i].attr;
+		bool counts_time = attr->type == PERF_TYPE_HARDWARE
+					   ? (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES
+					   : attr->type == PERF_TYPE_SOFTWARE &&
+						     attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+		bool is_dense = attr->freq ? attr->sample_freq >= LEAST_DENSE_FREQUENCY
+					   : attr->sample_period <=
+						     G_USEC_PER_SEC * 1000 / LEAST_DENSE_FREQUENCY;
+		if (counts_time && is_dense)
+			return true;
+	}
+	return false;
+}
+
+static void add_unlisted(struct jvm_history *history, const struct meeting *met)
+{
+	// If it was met on both sides of the dump, it may have been just before and just after.
+	uint64_t dump = history->dump.until;
+	const uint64_t times[] = { met->first, CLAMP(dump - 1, met->first, met->last),
+				   CLAMP(dump, met->first, met->last) };
+	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+		*VECTOR_PUSH(&history->signs) = (struct jvm_sign){ times[i], SIGN_UNLISTED };
+}
+
+static void add_work(struct jvm_history *history, const struct jvm_survey *survey, int32_t pid)
+{
+	const struct process_sign *all = survey->signs.items;
+	size_t count = survey->signs.count, first = PARTITION_POINT(i, 0, count, all[i].pid < pid);
+	const struct module *library = NULL;
+	for (size_t i = first; i < count && all[i].pid == pid; i++) {
+		*VECTOR_PUSH(&history->signs) = all[i].sign;
+		if (all[i].library && (!library || module_compare(all[i].library, library) < 0))
+			library = all[i].library;
+	}
+	history->has_sweeper = library && symcache_export(survey->cache, library,
+							  EXPORT_UP_TO_JDK_19, &(struct link){ 0 });
+}
+
+static struct map_times hear(const struct hearing *hearing)
+{
+	const struct judged_map *map = hearing->map;
+	struct jvm_history history = {
+		.dump = time_of_dump(hearing),
+		.is_recorded_until_dump = is_recorded_until_dump(hearing),
+		.is_sampled_densely = is_sampled_densely(hearing->recording),
+		.was_told_to_keep_code =
+			jvm_options_running_keep_code(hearing->recording, map->code->pid),
+	};
+	if (!history.was_told_to_keep_code && is_far_from_recording(hearing))
+		return (struct map_times){ 0 };
+	add_work(&history, hearing->survey, map->code->pid);
+	for (size_t i = 0; i < map->site_count; i++) {
+		const struct meeting *met = meeting_at(hearing->survey, map->sites[i]);
+		if (is_between_entries(hearing->survey->cache, met))
+			add_unlisted(&history, met);
+	}
+	struct map_times times = map_times_of(&history);
+	g_free(history.signs.items);
+	return times;
+}
+
+static bool has_method(struct symcache *cache, const struct site *const *sites, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (symcache_function_extent(cache, sites[i]).managed == MANAGED_JVM_METHOD)
+			return true;
+	return false;
+}
+
+// Returns whether the map has turnovers.
+static bool judge_map(struct jvm_survey *survey, struct hearing hearing,
+		      const struct site *const *sites, size_t count)
+{
+	struct stat status;
+	if (!has_method(survey->cache, sites, count) ||
+	    stat(symcache_module_file(survey->cache, sites[0]->module).path, &status) < 0)
+		return false;
+	struct judged_map *map = g_new(struct judged_map, 1);
+	*map = (struct judged_map){ sites[0]->module, g_memdup2(sites, count * sizeof(void *)),
+				    .site_count = count };
+	hearing.map = map;
+	hearing.dumped_ns = nanoseconds_of(status.st_mtim);
+	map->times = hear(&hearing);
+	g_hash_table_insert(survey->maps, (void *)map->code, map);
+	return map->times.count;
+}
+
+static void judged_map_destroy(void *data)
+{
+	struct judged_map *map = data;
+	g_free((void *)map->sites);
+	g_free(map);
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct site *a = *(const struct site *const *)left,
+			  *b = *(const struct site *const *)right;
+	return COMPARE((uintptr_t)a->module, (uintptr_t)b->module) ?: COMPARE(a->offset, b->offset);
+}
+
+static int compare_pids(const void *left, const void *right)
+{
+	const struct process_sign *a = left, *b = right;
+	return COMPARE(a->pid, b->pid);
+}
+
+bool jvm_survey_judge(struct jvm_survey *whole, const struct recording *recording)
+{
+	whole->maps = g_hash_table_new_full(NULL, NULL, NULL, judged_map_destroy);
+	g_autoptr(GPtrArray) met = g_ptr_array_new();
+	for (size_t id = 0; id < whole->meetings.count; id++)
+		if (whole->meetings.items[id].site)
+			g_ptr_array_add(met, (void *)whole->meetings.items[id].site);
+	if (!met->len)
+		return false;
+	g_ptr_array_sort(met, compare_sites);
+	if (whole->signs.count)
+		qsort(whole->signs.items, whole->signs.count, sizeof(struct process_sign),
+		      compare_pids);
+	struct wall_clock clock = wall_clock_of(recording);
+	wall_clock_sharpen(&clock);
+	const struct site *const *sites = (const struct site *const *)met->pdata;
+	bool has_turnovers = false;
+	for (size_t first = 0, end = 0; first < met->len; first = end) {
+		while (end < met->len && sites[end]->module == sites[first]->module)
+			end++;
+		has_turnovers |=
+			judge_map(whole, (struct hearing){ whole, recording, .clock = &clock },
+				  sites + first, end - first);
+	}
+	return has_turnovers;
+}
+
+static void add_doubts(GArray *doubts, const struct judged_map *map, struct function_extent method,
+		       struct meeting met)
+{
+	struct time_span named = map_times_of_method(&map->times, met.turnovers);
+	if (named.from >= named.until)
+		named = (struct time_span){ UINT64_MAX, UINT64_MAX };
+	const struct time_span sides[] = { { met.first, MIN(named.from, met.last + 1) },
+					   { MAX(named.until, met.first), met.last + 1 } };
+	for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+		struct doubted_code code = { map->code->pid, method.offset, method.size,
+					     sides[i].from, sides[i].until };
+		if (code.from < code.until)
+			g_array_append_val(doubts, code);
+	}
+}
+
+// The interpreter and stubs stay for ever.
+static void add_doubts_of_map(GArray *doubts, const struct jvm_survey *whole,
+			      const struct judged_map *map)
+{
+	for (size_t i = 0; i < map->site_count;) {
+		struct function_extent method =
+			symcache_function_extent(whole->cache, map->sites[i]);
+		struct meeting all = *meeting_at(whole, map->sites[i]);
+		while (++i < map->site_count &&
+		       symcache_function_extent(whole->cache, map->sites[i]).offset ==
+			       method.offset)
+			all = joined(all, *meeting_at(whole, map->sites[i]));
+		if (method.managed == MANAGED_JVM_METHOD)
+			add_doubts(doubts, map, method, all);
+	}
+}
+
+GArray *jvm_survey_doubts(const struct jvm_survey *whole)
+{
+	GArray *doubts = g_array_new(FALSE, FALSE, sizeof(struct doubted_code));
+	GHashTableIter maps;
+	g_hash_table_iter_init(&maps, whole->maps);
+	for (void *map; g_hash_table_iter_next(&maps, NULL, &map);)
+		add_doubts_of_map(doubts, whole, map);
+	return doubts;
+}
