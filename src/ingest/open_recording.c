@@ -7,6 +7,7 @@
 #include "base/advice.h"
 #include "base/files/consulted_files.h"
 #include "base/files/file_identity.h"
+#include "base/threads/timings.h"
 #include "ingest/header/features.h"
 #include "ingest/header/file_header.h"
 #include "ingest/header/guest_modules.h"
@@ -20,6 +21,7 @@
 #include "ingest/source/spool.h"
 #include "ingest/source/stream_source.h"
 #include "ingest/source/thread_files.h"
+#include "ingest/watched_time.h"
 
 static struct error *map_file(int fd, GMappedFile **ret)
 {
@@ -128,6 +130,8 @@ static struct error *find_start(struct recording *recording, int fd, struct byte
 	if (is_file && file_facts_read(fd, &(struct file_evidence){ 0 }, &file)) {
 		recording->modified_ns = file.written_ns;
 		recording->born_ns = file.born_ns;
+		recording->read_ns = nanoseconds_of(status.st_atim);
+		watched_time_spare_evidence(fd);
 	}
 	struct error *err = byte_stream_peek(*stream, PIPE_HEADER_SIZE, start);
 	if (!err && !has_magic(*start, PERF_MAGIC_NUMBER))
@@ -292,6 +296,7 @@ struct error *recording_open_again(const struct run *run, const struct recording
 	again->is_swapped = original->is_swapped;
 	again->modified_ns = original->modified_ns;
 	again->born_ns = original->born_ns;
+	again->read_ns = original->read_ns;
 	again->folder = original->folder;
 	again->can_be_read_again = true;
 	return finish_opening(again, open_file_layout(again, NULL), ret);

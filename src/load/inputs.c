@@ -10,6 +10,7 @@
 #include "base/files/path_status.h"
 #include "base/files/text_file.h"
 #include "base/text.h"
+#include "ingest/watched_time.h"
 #include "pprof/pprof.h"
 
 #define START_BYTES 4096
@@ -104,6 +105,7 @@ bool input_starts_like(const char *path, bool (*is_start)(struct bytes))
 										: -1;
 	if (fd < 0)
 		return false;
+	watched_time_spare_evidence(fd);
 	uint8_t start[START_BYTES];
 	ssize_t size = peek(fd, status.st_mode, start);
 	close(fd);

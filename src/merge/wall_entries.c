@@ -1,7 +1,7 @@
 #include "merge/wall_entries.h"
 
 #include "base/pages.h"
-#include "ingest/recording_end.h"
+#include "ingest/watched_time.h"
 #include "merge/wall/interrupts.h"
 #include "merge/wall/thread_replay.h"
 
@@ -298,9 +298,8 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 	const struct aggregate_options *options = plan->options;
 	const struct recording *recording = plan->recording;
 	// Threads that all slept on leave no record with a time.
-	uint64_t start = MIN(log->first_time, last_time);
-	struct recording_end end = recording_end_of(
-		recording, (struct time_range){ start, last_time }, log->is_cpu_wide);
+	struct time_range records = { MIN(log->first_time, last_time), last_time };
+	struct watched_time watched = watched_time_of(recording, records, log->is_cpu_wide);
 	g_autofree struct replaying *replaying = pages_alloc_zeroed(sizeof(*replaying));
 	replaying->plan = plan;
 	replaying->merged = profile;
@@ -308,9 +307,9 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 		.log = log,
 		.places = places,
 		.losses = losses_settle(&log->losses, recording->events.write_backward),
-		.start = start,
+		.start = watched.start,
 		.last_time = last_time,
-		.end = end.time,
+		.end = watched.end,
 		.names_wakers = wall_names_wakers(options),
 		.wants_only_waits = options->off_cpu,
 		.lacks_cpus = options->wall_events.lacks_cpus,
@@ -326,11 +325,12 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 	pool_for(recording->run->pool, 1 + STEP_PARTITIONS, replay_or_load, replaying);
 	g_free(replaying->replay.losses.items);
 
-	for (size_t i = 0; end.time > last_time && i < STEP_PARTITIONS; i++)
+	for (size_t i = 0; watched.end > last_time && i < STEP_PARTITIONS; i++)
 		warnings_count(recording->run->warnings, WARNING_NOTICE,
 			       replaying->partitions[i].still_blocked,
-			       "sleeps that outlast the recording, counted up to %s", end.evidence);
+			       "sleeps that outlast the recording, counted up to %s",
+			       watched.evidence);
 	make_entries(plan, replaying->partitions, profile);
-	profile->first_time = start;
-	profile->last_time = end.time;
+	profile->first_time = watched.start;
+	profile->last_time = watched.end;
 }

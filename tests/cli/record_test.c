@@ -393,6 +393,19 @@ TEST_LOOP(waits_keep_their_fields_and_switches, perf_count())
 	assert_matches(fastreport_ok("waits"), "sleeping.*\n.*sleep \\(thread");
 }
 
+// After its first record, if any, the thread leaves none.
+TEST_LOOP(a_hang_is_watched_to_the_end, perf_count())
+{
+	const char *perf = use_real_perf(_i);
+	perf_record(perf, "trial.data", "-e", "sched:sched_switch", "true");
+	shell_ok("sleep 100 & fastreport record --wall -p $! --duration 0.3; kill $!");
+	shell_ok("'%s' inject -b -i perf.data -o passed-on.data", perf);
+	const char *total =
+		shell_ok("fastreport --wall -i passed-on.data -q -g none -F period,pid | "
+			 "awk '{ sum += $1 } END { printf \"%%.0f\", sum }'");
+	ck_assert_uint_ge(g_ascii_strtoull(total, NULL, 10), 300000000);
+}
+
 // The second run takes a way through the first build that has not been unwound yet. In the second
 // round, root has no right to a lease.
 TEST_LOOP(a_large_binary_may_be_overwritten_in_place, 2)

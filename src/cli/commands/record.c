@@ -30,6 +30,8 @@ static struct {
 static struct recorder recorder;
 static bool ignores_interrupts;
 
+static bool is_attached; // To threads that ran before.
+
 static const char *output_path(void)
 {
 	return typed.output ?: DEFAULT_INPUT;
@@ -98,6 +100,7 @@ static struct error *resolve_target(const struct invocation *call, struct record
 	if (typed.names_jit_code && (!ret->command[0] || ret->pids || ret->tids))
 		return error_usage("--jit is for a command that we start; a program that runs "
 				   "already must have been started with its settings");
+	is_attached = ret->pids || ret->tids;
 	ret->call_graph = typed.call_graph;
 	ret->watches_waits = typed.wants_waits;
 	return NULL;
@@ -124,27 +127,28 @@ static struct error *on_start(void *file)
 	return output_file_reveal(file);
 }
 
-static struct error *write_recording(const struct invocation *call, struct output_file **file,
+static struct time_range watched_time(void)
+{
+	struct time_range times = recorder_watched_time(&recorder);
+	// A command of ours does not sleep from before the recording.
+	return (struct time_range){ is_attached ? times.first : 0, times.last };
+}
+
+static struct error *write_recording(const struct invocation *call, struct output_file *file,
 				     struct record_summary *summary)
 {
-	// A file's age tells readers how long the recording took, which perf's start is no part of.
-	if ((*file)->final_path) {
-		g_clear_pointer(file, output_file_destroy);
-		struct error *err = open_output(file);
-		if (err)
-			return err;
-	}
 	const struct record_request request = {
 		.records = recorder.records,
 		.command_line = (const char *const *)recorder.command_line,
-		.to = { (*file)->fd, (*file)->name },
-		.is_pipe = !(*file)->final_path,
+		.to = { file->fd, file->name },
+		.is_pipe = !file->final_path,
 		.caches_binaries = !typed.skips_cache,
-		.awaits_maps = typed.names_jit_code && (*file)->final_path,
+		.awaits_maps = typed.names_jit_code && file->final_path,
 		.on_start = on_start,
-		.context = *file,
+		.watched_time = watched_time,
+		.context = file,
 	};
-	return record_run(call->loader, &request, summary) ?: output_file_settle(*file);
+	return record_run(call->loader, &request, summary) ?: output_file_settle(file);
 }
 
 // A failure of ours is no reason to end the user's work. Returns the status, as from wait().
@@ -261,8 +265,8 @@ static struct error *record(const struct invocation *call, struct recorder_reque
 	fatal_divert_first_signal(on_first_signal);
 
 	struct record_summary summary = { 0 };
-	err = recorder_finish(&recorder, write_recording(call, &file, &summary));
-	if (err && file && file->is_revealed)
+	err = recorder_finish(&recorder, write_recording(call, file, &summary));
+	if (err && file->is_revealed)
 		err = error_wrap(err, "%s is whole, but ends early", file->name);
 	int status = wait_for_command(target, err);
 	if (!err) {

@@ -171,8 +171,15 @@ static bool becomes_ready(const struct recorder *recorder)
 	return true;
 }
 
+static uint64_t monotonic_ns(void)
+{
+	return (uint64_t)g_get_monotonic_time() * 1000;
+}
+
 static void keep_pinging(struct recorder *recorder)
 {
+	// Without pings, the user switches the events on and off.
+	recorder->ready_ns = recorder->pings >= 0 ? monotonic_ns() : 0;
 	workload_release(&recorder->workload);
 	int64_t end =
 		recorder->duration ? g_get_monotonic_time() + recorder->duration : NO_DEADLINE;
@@ -256,9 +263,16 @@ void recorder_note_header(struct recorder *recorder)
 
 void recorder_stop(struct recorder *recorder)
 {
-	recorder->is_stopping = true;
+	if (!atomic_exchange(&recorder->is_stopping, true))
+		recorder->stopped_ns = monotonic_ns();
 	if (recorder->pid)
 		kill(recorder->pid, SIGTERM);
+}
+
+struct time_range recorder_watched_time(const struct recorder *recorder)
+{
+	struct time_range times = { recorder->ready_ns, recorder->stopped_ns };
+	return times.first && times.first < times.last ? times : (struct time_range){ 0, 0 };
 }
 
 static struct error *failure_of(int status, const char *messages)

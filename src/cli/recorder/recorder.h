@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "base/run/time_ranges.h"
 #include "cli/recorder/recorder_request.h"
 
 struct recorder {
@@ -23,6 +24,9 @@ struct recorder {
 	int pings, pongs; // Pipes to perf's --control and back, or -1.
 	int64_t duration;
 	GThread *minder;
+	// By CLOCK_MONOTONIC, in nanoseconds: perf's events were on from the first to the second.
+	// Each is written once, by the minder or by whoever stops perf, and is 0 while unknown.
+	atomic_uint_least64_t ready_ns, stopped_ns;
 	atomic_bool has_sent_header, is_stopping;
 	atomic_bool is_finishing; // The minder ends on it; joining publishes what that wrote.
 };
@@ -35,6 +39,8 @@ void recorder_note_header(struct recorder *recorder);
 // Has perf write what it holds, and close the pipe. One that hangs instead is killed. Safe in a
 // signal handler.
 void recorder_stop(struct recorder *recorder);
+// When perf surely recorded, by its clock; both are 0 if unknown. For after the end of its records.
+struct time_range recorder_watched_time(const struct recorder *recorder);
 // Stops perf, drops what it still writes, and kills it if it lingers. Takes `err`, which is that of
 // reading the records, and returns it unless perf's own failure was the cause.
 struct error *recorder_finish(struct recorder *recorder, struct error *err);

@@ -67,6 +67,7 @@ struct recording {
 	struct file_section data; // As its header gives it; zeros in pipe layout.
 	int64_t modified_ns;	  // Its file's time of last change; 0 for a pipe.
 	int64_t born_ns;	  // When that file was made; 0 if unknown.
+	int64_t read_ns;	  // Its access time before we read it.
 
 	struct event_list events;
 	struct bytes features[FEATURE_COUNT];  // `data` is NULL for one that is absent.

@@ -4,6 +4,7 @@
 #include "ingest/open_recording.h"
 #include "ingest/source/source.h"
 #include "ingest/timeline/module_namer.h"
+#include "ingest/watched_time.h"
 #include "output/inject/perf_data_metadata.h"
 #include "symcache/elf/file_copy.h"
 #include "symcache/find/cache_writer.h"
@@ -23,6 +24,17 @@ static void hold_file(void *held_files, const struct mmap_record *mmap)
 	held_files_add(held_files,
 		       &(struct running_mapping){ mmap->pid, mmap->start, mmap->size, mmap->path,
 						  mmap->build_id, mmap->inode });
+}
+
+// Only waits and spans go on without leaving records.
+static bool can_use_watched_time(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->all.count; i++) {
+		const struct perf_event_attr *attr = &events->all.items[i].attr;
+		if (attr->context_switch || attr->type == PERF_TYPE_TRACEPOINT)
+			return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+	}
+	return false;
 }
 
 static struct error *convert_to_end(struct pipeline *pipeline, struct live_conversion *conversion)
@@ -75,6 +87,11 @@ static struct error *convert(struct recording *recording, const struct symcache_
 		pipeline_create(recording, live_conversion_sink(conversion), NULL);
 	ingest_watch_mappings(pipeline_ingest(pipeline), hold_file, symbols->held_files);
 	err = convert_to_end(pipeline, conversion);
+	struct time_range watched = request->watched_time();
+	if (!err && watched.last && !request->is_pipe && can_use_watched_time(&recording->events)) {
+		watched_time_note(recording, watched);
+		err = live_conversion_write_features(conversion);
+	}
 	if (!err && symbols->cache_writer)
 		cache_the_rest(recording->run, symbols, cache, live_conversion_modules(conversion));
 	// The kernel tells of losses as they happen. perf's own counts repeat that at the end.

@@ -14,6 +14,8 @@ struct record_request {
 	// Called once the output is a recording. From then on it stays one, whatever happens.
 	struct error *(*on_start)(void *context);
 	void *context;
+	// Asked after the last record. By CLOCK_MONOTONIC; each end is 0 if unknown.
+	struct time_range (*watched_time)(void);
 };
 
 struct record_summary {

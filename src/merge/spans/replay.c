@@ -2,7 +2,7 @@
 #include <stdatomic.h>
 
 #include "ingest/header/record_command.h"
-#include "ingest/recording_end.h"
+#include "ingest/watched_time.h"
 #include "merge/spans/marks.h"
 
 // Tasks only read it, but for `left_out`, which orders nothing.
@@ -117,12 +117,13 @@ void span_matcher_replay(struct span_matcher *matcher, const struct recording *r
 
 	struct record_command command = record_command_of(recording);
 	if (replay->takes_unended) {
-		struct recording_end end = recording_end_of(
+		struct watched_time watched = watched_time_of(
 			recording, (struct time_range){ matcher->first_time, last_time },
 			command.has_cpu_list || command.has_all_cpus);
 		warnings_count(warnings, WARNING_NOTICE,
-			       replay_all_unended(&replaying, end.time, !command.lacks_cpus),
-			       "spans that outlast the recording, counted up to %s", end.evidence);
+			       replay_all_unended(&replaying, watched.end, !command.lacks_cpus),
+			       "spans that outlast the recording, counted up to %s",
+			       watched.evidence);
 	}
 	warnings_count(warnings, WARNING_NOTICE, replaying.left_out,
 		       "spans left out, as the recording may lack their end");

@@ -183,6 +183,11 @@ struct error *live_conversion_flush(struct live_conversion *conversion)
 	return records.size ? perf_data_writer_extend(conversion->writer, records) : NULL;
 }
 
+struct error *live_conversion_write_features(struct live_conversion *conversion)
+{
+	return perf_data_writer_extend(conversion->writer, (struct bytes){ 0 });
+}
+
 struct error *live_conversion_create(const struct recording *recording, struct symcache *cache,
 				     const struct live_conversion_options *options,
 				     struct live_conversion **ret)
@@ -209,7 +214,7 @@ struct error *live_conversion_create(const struct recording *recording, struct s
 		};
 	struct perf_data_shape shape = { .is_pipe_layout = options->is_pipe };
 	err = err ?: perf_data_writer_create(recording, shape, options->to, &conversion->writer);
-	err = err ?: perf_data_writer_extend(conversion->writer, (struct bytes){ 0 });
+	err = err ?: live_conversion_write_features(conversion);
 	if (!err)
 		*ret = TAKE(conversion);
 	return err;

@@ -35,6 +35,8 @@ DEFINE_SCOPED(struct live_conversion, live_conversion_destroy)
 struct sink *live_conversion_sink(struct live_conversion *conversion);
 // Writes all that has been converted. If that fails, a file stays as it was.
 struct error *live_conversion_flush(struct live_conversion *conversion);
+// For when the recording's feature sections have changed since.
+struct error *live_conversion_write_features(struct live_conversion *conversion);
 
 struct conversion_counts live_conversion_counts(const struct live_conversion *conversion);
 // The set of all modules that samples and their stacks have fallen into.
