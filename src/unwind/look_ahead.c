@@ -18,7 +18,7 @@ struct register_places {
 struct look_ahead {
 	struct site_cache *cache;
 	const struct arch *const *arches;
-	uint32_t max_stack;
+	struct early_limits limits;
 	struct register_places places; // Of the last sample.
 
 	uint64_t chunk_serial;
@@ -31,13 +31,13 @@ struct look_ahead {
 };
 
 struct look_ahead *look_ahead_create(struct site_cache *cache, const struct arch *const *arches,
-				     uint32_t max_stack)
+				     struct early_limits limits)
 {
 	struct look_ahead *ahead = pages_alloc(sizeof(*ahead));
 	memset(ahead, 0, offsetof(struct look_ahead, walks));
 	ahead->cache = cache;
 	ahead->arches = arches;
-	ahead->max_stack = max_stack;
+	ahead->limits = limits;
 	return ahead;
 }
 
@@ -100,7 +100,7 @@ static void walk_from(struct look_ahead *ahead, const struct chunk_item *first)
 	ahead->seen = reader.next;
 	if (ahead->count < FEWEST_EARLY_WALKS)
 		ahead->count = 0;
-	early_walks_run(ahead->walks, ahead->count, ahead->cache, &ahead->calls, ahead->max_stack);
+	early_walks_run(ahead->walks, ahead->count, ahead->cache, &ahead->calls, ahead->limits);
 }
 
 // Early walks do not pay where a filter takes few of the samples, or where most give up.

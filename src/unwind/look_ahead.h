@@ -7,6 +7,6 @@
 
 // Borrows the cache, and `arches`, which go by the ABI of a sample's registers. For g_free().
 struct look_ahead *look_ahead_create(struct site_cache *cache, const struct arch *const *arches,
-				     uint32_t max_stack);
+				     struct early_limits limits);
 // The item's walk, which has ended and holds until the next call; or NULL.
 const struct early_walk *look_ahead_take(struct look_ahead *ahead, const struct chunk_item *item);

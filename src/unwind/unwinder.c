@@ -229,8 +229,10 @@ static bool take_early_walk(struct unwinder *unwinder, const struct chunk_item *
 	if (!unwinder->options.max_stack)
 		return false;
 	if (G_UNLIKELY(!unwinder->ahead))
-		unwinder->ahead = look_ahead_create(&unwinder->cache, unwinder->arches,
-						    unwinder->options.max_stack);
+		unwinder->ahead = look_ahead_create(
+			&unwinder->cache, unwinder->arches,
+			(struct early_limits){ unwinder->options.max_stack,
+					       unwinder->options.gets_every_sample });
 	const struct early_walk *walk = look_ahead_take(unwinder->ahead, item);
 	if (!walk)
 		return false;

@@ -20,6 +20,8 @@ struct unwind_options {
 	// place.
 	bool keeps_first_frame;
 	bool keeps_recorded_chain; // No caller is put back, and no stale one dropped.
+	// No filter will turn a sample down before it is unwound, so no work ahead is in vain.
+	bool gets_every_sample;
 };
 
 struct unwinder;

@@ -145,6 +145,14 @@ static struct error *use_recording_filter(struct selection *selection,
 	return err;
 }
 
+static bool unwinds_every_sample(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->recording->events.all.count; i++)
+		if (selection->event_objections[i])
+			return false;
+	return !selection->tests_origin && !selection->tests_leaf && !selection->fields;
+}
+
 struct error *selection_create(const struct recording *recording, struct symcache *cache,
 			       const struct selection_options *options, struct selection **ret)
 {
@@ -183,6 +191,7 @@ struct error *selection_create(const struct recording *recording, struct symcach
 	if (options->admits_all)
 		admit_all(selection);
 	selection->unwind.stitches = selection->stitches;
+	selection->unwind.gets_every_sample = unwinds_every_sample(selection);
 	if (!err)
 		*ret = TAKE(selection);
 	return err;

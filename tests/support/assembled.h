@@ -9,5 +9,7 @@
 // Links `source` as "program", and starts a recording with stack copies in which it is mapped.
 // The macro `function NAME` starts a function and `end NAME` ends it.
 void given_assembled_program(const char *source, uint32_t stack_copy_size);
+// The same, with an index of its unwind table.
+void given_indexed_program(const char *source, uint32_t stack_copy_size);
 // The run-time address of a label.
 uint64_t label(const char *name);

@@ -58,7 +58,7 @@ static const uint32_t limits[] = { 1, 2, 5, 1000 };
 
 TEST_EACH(early_walks_equal_general_ones, limits)
 {
-	given_assembled_program(source, 8 * (MOST_WORDS + 4));
+	given_indexed_program(source, 8 * (MOST_WORDS + 4));
 	const uint64_t places[PLACE_COUNT] = {
 		label("in_bare"), label("in_saving"),	label("in_framed"), label("in_replaced"),
 		label("popped"),  label("in_untabled"), label("in_start"),
@@ -76,4 +76,26 @@ TEST_EACH(early_walks_equal_general_ones, limits)
 	early_walks_taken = 0;
 	find_stacks_both_ways(.jobs = 1, .max_stack = limits[_i]);
 	ck_assert_uint_gt(early_walks_taken, SAMPLE_COUNT / 3);
+}
+
+// Else the bounds of chunks would decide what is downloaded, and which warnings show.
+PLAIN_TEST(a_rejected_sample_fetches_no_debug_file)
+{
+	given_indexed_program(source, 64);
+	const uint64_t words[] = { label("in_start") };
+	for (uint64_t time = 10; time < 100; time++)
+		given_sample(.time = time, .ip = label(time < 60 ? "in_bare" : "in_untabled"),
+			     .sp = STACK_BASE, .stack = { words, 1 });
+	write_recording();
+	const char *id = build_id_of("program");
+	shell_ok(format(
+		"mkdir -p served/buildid/%s fetched && cp program served/buildid/%s/debuginfo", id,
+		id));
+	g_setenv("DEBUGINFOD_URLS", format("file://%s", scratch_path("served")), true);
+	g_setenv("DEBUGINFOD_CACHE_PATH", scratch_path("fetched"), true);
+	fastreport_ok("inject", "--convert-callchain", "-o", "early.data", "--time",
+		      ",0.000000059");
+	assert_lacks(run_ok("ls", "fetched"), id);
+	fastreport_ok("inject", "--convert-callchain", "-o", "all.data");
+	assert_contains(run_ok("ls", "fetched"), id);
 }

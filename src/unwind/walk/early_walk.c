@@ -105,7 +105,8 @@ static bool step_from_site(struct early_walk *walk, const struct cached_site *si
 
 // Those that go on join `running`. New sites come last, so that they too wait for memory together.
 static void step_from_sought_sites(struct walk_list *seeking, struct site_cache *sites,
-				   struct call_cache *calls, struct walk_list *running)
+				   struct call_cache *calls, bool may_add_sites,
+				   struct walk_list *running)
 {
 	struct walk_list at_new_sites;
 	at_new_sites.count = 0;
@@ -117,7 +118,7 @@ static void step_from_sought_sites(struct walk_list *seeking, struct site_cache 
 			site_cache_slot(sites, mapping->module, offset, false);
 		if (site->rule.kind && step_from_site(walk, site, calls))
 			enlist(running, walk);
-		else if (!site->rule.kind &&
+		else if (!site->rule.kind && may_add_sites &&
 			 symcache_expect_site(sites->shared, mapping->module, offset))
 			enlist(&at_new_sites, walk);
 	}
@@ -133,7 +134,7 @@ static void step_from_sought_sites(struct walk_list *seeking, struct site_cache 
 }
 
 void early_walks_run(struct early_walk *walks, size_t count, struct site_cache *sites,
-		     struct call_cache *calls, uint32_t max_stack)
+		     struct call_cache *calls, struct early_limits limits)
 {
 	struct walk_list running = { 0 }, seeking = { 0 };
 	for (struct early_walk *walk = walks; walk < walks + count; walk++) {
@@ -145,11 +146,13 @@ void early_walks_run(struct early_walk *walks, size_t count, struct site_cache *
 	}
 	while (running.count || seeking.count) {
 		if (seeking.count)
-			step_from_sought_sites(&seeking, sites, calls, &running);
+			step_from_sought_sites(&seeking, sites, calls, limits.may_add_sites,
+					       &running);
 		size_t turns = running.count;
 		running.count = 0;
 		for (size_t i = 0; i < turns; i++)
-			if (step_from_caller(running.items[i], sites, calls, max_stack, &seeking))
+			if (step_from_caller(running.items[i], sites, calls, limits.max_stack,
+					     &seeking))
 				enlist(&running, running.items[i]);
 	}
 }

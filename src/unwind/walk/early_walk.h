@@ -1,7 +1,6 @@
 // A walk waits for memory at each frame, as one return address tells where the next is. Many walks
 // that take turns hide each other's waits, so samples are walked together, before they are asked
-// for. An early walk ends as walk_fast() would, or gives up: it follows only plain rules. It
-// enters no file that is not open yet, so it does no harm if its sample is never wanted.
+// for. An early walk ends as walk_fast() would, or gives up: it follows only plain rules.
 // Threads: one worker's.
 #pragma once
 
@@ -45,8 +44,14 @@ struct call_cache {
 	} slots[CALL_SLOTS];
 };
 
-// `max_stack` is not 0.
+struct early_limits {
+	uint32_t max_stack; // Not 0.
+	// Only for samples that are sure to be wanted: the rule of a new site may take a search for
+	// a debug file, with its download and its warnings.
+	bool may_add_sites;
+};
+
 void early_walks_run(struct early_walk *walks, size_t count, struct site_cache *sites,
-		     struct call_cache *calls, uint32_t max_stack);
+		     struct call_cache *calls, struct early_limits limits);
 // For one that has ended.
 void early_walk_push_frames(const struct early_walk *walk, struct frames *frames);
