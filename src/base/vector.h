@@ -11,12 +11,17 @@
 		size_t count, capacity;                                                            \
 	}
 
+// As g_realloc_n(), but a large vector gets huge pages.
+void *vector_grow(void *items, size_t old_capacity, size_t capacity, size_t item_size);
+
 #define VECTOR_RESERVE(vector, wanted)                                                             \
 	do {                                                                                       \
 		if (G_UNLIKELY((wanted) > (vector)->capacity)) {                                   \
-			(vector)->capacity = MAX((wanted), (vector)->capacity * 2 + 4);            \
-			(vector)->items = g_realloc_n((vector)->items, (vector)->capacity,         \
-						      sizeof(__typeof__(*(vector)->items)));       \
+			size_t old_capacity_ = (vector)->capacity;                                 \
+			(vector)->capacity = MAX((wanted), old_capacity_ * 2 + 4);                 \
+			(vector)->items =                                                          \
+				vector_grow((vector)->items, old_capacity_, (vector)->capacity,    \
+					    sizeof(__typeof__(*(vector)->items)));                 \
 		}                                                                                  \
 	} while (0)
 
