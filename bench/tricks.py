@@ -67,7 +67,7 @@ TRICKS = [
           (r"\tfault_in\(", "(void)(")),
     Trick("Libraries that are built in", "small-no-inline", "Makefile",
           (r"BUILT_IN \?= .*", "")),
-    Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.c", PREFETCH),
+    Trick("Prefetching in histograms and their merge", "fp", "src/merge/*.[ch]", PREFETCH),
     Trick("Counting samples with stack copies by keys", "flat", "src/merge/observation_kind.c",
           NO_KEYS),
     Trick("Bundling stacks that begin alike", "children", "src/profile/rows/bundles.c",
