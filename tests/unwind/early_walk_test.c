@@ -88,9 +88,8 @@ PLAIN_TEST(a_rejected_sample_fetches_no_debug_file)
 			     .sp = STACK_BASE, .stack = { words, 1 });
 	write_recording();
 	const char *id = build_id_of("program");
-	shell_ok(format(
-		"mkdir -p served/buildid/%s fetched && cp program served/buildid/%s/debuginfo", id,
-		id));
+	shell_ok("mkdir -p served/buildid/%s fetched && cp program served/buildid/%s/debuginfo", id,
+		 id);
 	g_setenv("DEBUGINFOD_URLS", format("file://%s", scratch_path("served")), true);
 	g_setenv("DEBUGINFOD_CACHE_PATH", scratch_path("fetched"), true);
 	fastreport_ok("inject", "--convert-callchain", "-o", "early.data", "--time",
