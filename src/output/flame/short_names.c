@@ -1,6 +1,7 @@
 #include "output/flame/short_names.h"
 
 #include "base/threads/parallel_sort.h"
+#include "base/vector.h"
 #include "output/flame/name_parts.h"
 #include "profile/functions/identity.h"
 
@@ -148,17 +149,32 @@ static void add_suffixes(struct drafts group)
 	}
 }
 
+struct lookalikes {
+	VECTOR(struct drafts) groups;
+	void (*tell_apart)(struct drafts group);
+};
+
+static void tell_group_apart(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct lookalikes *lookalikes = context;
+	lookalikes->tell_apart(lookalikes->groups.items[index]);
+}
+
 static void for_all_lookalikes(struct pool *pool, struct drafts drafts,
 			       void (*tell_apart)(struct drafts))
 {
+	struct lookalikes lookalikes = { .tell_apart = tell_apart };
 	parallel_sort(pool, drafts.items, drafts.count, sizeof(struct draft), compare_texts, NULL);
 	for (size_t first = 0, end = 0; first < drafts.count; first = end) {
 		while (end < drafts.count &&
 		       !strcmp(drafts.items[first].text, drafts.items[end].text))
 			end++;
 		if (end - first > 1)
-			tell_apart((struct drafts){ drafts.items + first, end - first });
+			*VECTOR_PUSH(&lookalikes.groups) =
+				(struct drafts){ drafts.items + first, end - first };
 	}
+	pool_for(pool, lookalikes.groups.count, tell_group_apart, &lookalikes);
+	g_free(lookalikes.groups.items);
 }
 
 // Maps each ending of a text to that text, or to NULL if several have it.
@@ -189,6 +205,18 @@ static void mark_scopes(const struct draft *draft, GHashTable *owners)
 	draft->result->text = g_string_free(g_string_append(text, rest), FALSE);
 }
 
+struct marking {
+	struct drafts drafts;
+	GHashTable *owners;
+};
+
+static void mark_some(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	const struct marking *marking = context;
+	FOR_EACH_IN_TASK (i, task, NAMES_PER_TASK, marking->drafts.count)
+		mark_scopes(&marking->drafts.items[i], marking->owners);
+}
+
 struct short_names short_names_create(struct pool *pool, const struct label_table *labels,
 				      const uint32_t *ids, size_t count)
 {
@@ -205,10 +233,9 @@ struct short_names short_names_create(struct pool *pool, const struct label_tabl
 	pool_for(pool, pool_task_count(drafts.count, NAMES_PER_TASK), spell_some, &drafts);
 	for_all_lookalikes(pool, drafts, add_telling_words);
 	for_all_lookalikes(pool, drafts, add_suffixes);
-	GHashTable *owners = index_endings(drafts);
-	for (size_t i = 0; i < drafts.count; i++)
-		mark_scopes(&drafts.items[i], owners);
-	g_hash_table_destroy(owners);
+	struct marking marking = { drafts, index_endings(drafts) };
+	pool_for(pool, pool_task_count(drafts.count, NAMES_PER_TASK), mark_some, &marking);
+	g_hash_table_destroy(marking.owners);
 	for (size_t i = 0; i < drafts.count; i++)
 		g_free(drafts.items[i].text);
 	g_free(drafts.items);

@@ -172,7 +172,7 @@ static void add_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 		for (uint32_t node = builder->first_nodes[i]; node < end; node++) {
 			uint32_t depth = path->length - (end - node);
 			uint32_t id = block_of(path, depth / BLOCK_IDS)[depth % BLOCK_IDS];
-			builder->tree.nodes[node] = (struct stack_node){ .id = id, .depth = depth };
+			builder->tree.nodes[node] = (struct stack_node){ id, node - 1, depth };
 		}
 		builder->node_of_number[path->number] = path->length ? end - 1 : NO_NODE;
 	}
@@ -187,14 +187,29 @@ static void find_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED
 		nodes[i] = builder->node_of_number[set->first_number + nodes[i]];
 }
 
-static void link_parents(struct stack_tree *tree)
+// The nodes that one path has added.
+struct branch {
+	uint32_t first_node, depth;
+};
+
+// Within a branch, a node's parent is the node before it. That of its first is in an earlier one.
+static void link_branches(struct builder *builder)
 {
-	uint32_t last = NO_NODE;
-	for (uint32_t node = 0; node < tree->node_count; last = node++) {
-		while (last != NO_NODE && tree->nodes[last].depth >= tree->nodes[node].depth)
-			last = tree->nodes[last].parent;
-		tree->nodes[node].parent = last;
+	VECTOR(struct branch) way = { 0 }; // To the last new node.
+	for (size_t i = 0; i < builder->path_count; i++) {
+		uint32_t first = builder->first_nodes[i],
+			 count = builder->first_nodes[i + 1] - first;
+		if (!count)
+			continue;
+		uint32_t depth = builder->paths[i].length - count;
+		while (way.count && way.items[way.count - 1].depth >= depth)
+			way.count--;
+		const struct branch *above = way.count ? &way.items[way.count - 1] : NULL;
+		builder->tree.nodes[first].parent =
+			above ? above->first_node + (depth - 1 - above->depth) : NO_NODE;
+		*VECTOR_PUSH(&way) = (struct branch){ first, depth };
 	}
+	g_free(way.items);
 }
 
 static void grow_tree(struct pool *pool, struct builder *builder)
@@ -209,7 +224,7 @@ static void grow_tree(struct pool *pool, struct builder *builder)
 	builder->tree.node_count = builder->first_nodes[count];
 	builder->tree.nodes = pages_alloc(builder->tree.node_count * sizeof(struct stack_node));
 	pool_for(pool, tasks, add_nodes, builder);
-	link_parents(&builder->tree);
+	link_branches(builder);
 }
 
 struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_getter *spell,

@@ -14,6 +14,8 @@ struct probe {
 	uint32_t entry, instant;
 };
 
+typedef VECTOR(struct probe) probe_list;
+
 struct path {
 	const struct wait_builder *builder;
 	const uint32_t *entries; // One for each link.
@@ -23,7 +25,7 @@ struct path {
 
 // Of one wait. A task writes only that of its index, and that wait's chains.
 struct tracing {
-	VECTOR(struct probe) probes;
+	probe_list probes;
 	VECTOR(uint32_t) entries;
 	VECTOR(struct path) paths;
 };
@@ -31,26 +33,42 @@ struct tracing {
 struct tracer {
 	const struct wait_builder *builder;
 	struct instants instants;
-	struct tracing *tracings; // By wait.
+	struct tracing *tracings;     // By wait.
+	probe_list *probes_of_thread; // Only while they are chosen.
 };
 
-static void choose_probes(struct tracer *tracer)
+static void probe_thread(void *context, size_t thread, unsigned worker G_GNUC_UNUSED)
 {
+	const struct tracer *tracer = context;
 	const struct waits *waits = tracer->builder->waits;
 	const struct instants *instants = &tracer->instants;
-	for (uint32_t thread = 0; thread < waits->threads.count; thread++) {
-		uint64_t seed = (uint64_t)waits->threads.items[thread].tid << 32;
-		for (uint32_t instant = 0; instant < instants->count; instant++) {
-			uint32_t entry = instants_entry(instants, thread, instant);
-			if (entry == NO_INDEX ||
-			    !thread_state_is_blocked(tracer->builder->facts[entry].state))
-				continue;
-			uint32_t wait = tracer->builder->facts[entry].wait;
-			uint64_t all = waits->all.items[wait].total.length / instants->cell + 1;
-			if (all * hash_u64(seed + instant) >> 32 < MOST_PATHS_PER_WAIT)
-				*VECTOR_PUSH(&tracer->tracings[wait].probes) =
-					(struct probe){ entry, instant };
+	uint64_t seed = (uint64_t)waits->threads.items[thread].tid << 32;
+	probe_list probes = { 0 };
+	for (uint32_t instant = 0; instant < instants->count; instant++) {
+		uint32_t entry = instants_entry(instants, (uint32_t)thread, instant);
+		if (entry == NO_INDEX ||
+		    !thread_state_is_blocked(tracer->builder->facts[entry].state))
+			continue;
+		uint32_t wait = tracer->builder->facts[entry].wait;
+		uint64_t all = waits->all.items[wait].total.length / instants->cell + 1;
+		if (all * hash_u64(seed + instant) >> 32 < MOST_PATHS_PER_WAIT)
+			*VECTOR_PUSH(&probes) = (struct probe){ entry, instant };
+	}
+	tracer->probes_of_thread[thread] = probes;
+}
+
+static void choose_probes(struct pool *pool, struct tracer *tracer)
+{
+	size_t count = tracer->builder->waits->threads.count;
+	g_autofree probe_list *lists = tracer->probes_of_thread = g_new(probe_list, count);
+	pool_for(pool, count, probe_thread, tracer);
+	for (size_t thread = 0; thread < count; thread++) {
+		for (size_t i = 0; i < lists[thread].count; i++) {
+			struct probe probe = lists[thread].items[i];
+			uint32_t wait = tracer->builder->facts[probe.entry].wait;
+			*VECTOR_PUSH(&tracer->tracings[wait].probes) = probe;
 		}
+		g_free(lists[thread].items);
 	}
 }
 
@@ -241,9 +259,9 @@ void chains_follow(struct pool *pool, struct wait_builder *builder)
 {
 	size_t count = builder->waits->all.count;
 	g_autofree struct tracing *tracings = g_new0(struct tracing, count);
-	struct tracer tracer = { builder, instants_create(pool, builder), tracings };
+	struct tracer tracer = { builder, instants_create(pool, builder), .tracings = tracings };
 	list_killed(&tracer);
-	choose_probes(&tracer);
+	choose_probes(pool, &tracer);
 	pool_for(pool, count, trace_wait, &tracer);
 	take_back_idleness(&tracer);
 	for (size_t i = 0; i < count; i++) {
