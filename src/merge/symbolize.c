@@ -1,7 +1,6 @@
 #include "merge/symbolize.h"
 
 #include "base/containers/hash_index.h"
-#include "base/pages.h"
 #include "base/vector.h"
 #include "profile/functions/identity.h"
 #include "profile/sum/usage.h"
@@ -12,7 +11,7 @@
 // The sites of some real functions. All that is inlined into those is in the same partition, so
 // partitions number their functions on their own.
 struct partition {
-	_Alignas(CACHE_LINE) VECTOR(const struct site *) sites;
+	VECTOR(const struct site *) sites;
 	size_t frame_count;
 	struct arena arena; // Holds the frames, until the profile takes it.
 	struct profile_frame *frames;
@@ -25,7 +24,7 @@ struct symbolizer {
 	struct symcache *cache, *map_cache;
 	struct profile *profile;
 	const struct site *const *sites; // By id; NULL for those that are not used.
-	uint8_t *partition_of;		 // By site id; PARTITION_COUNT for those not used.
+	uint8_t *partition_of;		 // By site id.
 	struct partition partitions[PARTITION_COUNT];
 };
 
@@ -114,23 +113,10 @@ static uint32_t number_function(struct partition *partition, struct hash_index *
 	return number;
 }
 
-static void gather_sites(struct symbolizer *symbolizer, size_t number)
-{
-	const struct profile *profile = symbolizer->profile;
-	struct partition *partition = &symbolizer->partitions[number];
-	const uint8_t *all = symbolizer->partition_of, *end = all + profile->location_count;
-	for (const uint8_t *at = all;
-	     at < end && (at = memchr(at, (int)number, (size_t)(end - at))); at++) {
-		*VECTOR_PUSH(&partition->sites) = symbolizer->sites[at - all];
-		partition->frame_count += profile->locations[at - all].frame_count;
-	}
-}
-
 static void make_locations(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct symbolizer *symbolizer = context;
 	struct partition *partition = &symbolizer->partitions[number];
-	gather_sites(symbolizer, number);
 	if (!partition->sites.count)
 		return;
 	struct hash_index index;
@@ -182,7 +168,6 @@ static void measure_sites(void *context, size_t task, unsigned worker G_GNUC_UNU
 	FOR_EACH_IN_TASK (id, task, SITES_PER_TASK, profile->location_count) {
 		const struct site *site = symbolizer->sites[id];
 		profile->locations[id] = (struct profile_location){ 0 };
-		symbolizer->partition_of[id] = PARTITION_COUNT;
 		if (!site)
 			continue;
 		struct site_names names = names_of(symbolizer, site);
@@ -200,6 +185,14 @@ static void share_out(struct pool *pool, struct symbolizer *symbolizer)
 	symbolizer->partition_of = g_new(uint8_t, profile->location_count);
 	pool_for(pool, pool_task_count(profile->location_count, SITES_PER_TASK), measure_sites,
 		 symbolizer);
+	for (uint32_t id = 0; id < profile->location_count; id++) {
+		if (!symbolizer->sites[id])
+			continue;
+		struct partition *partition = &symbolizer->partitions[symbolizer->partition_of[id]];
+		*VECTOR_PUSH(&partition->sites) = symbolizer->sites[id];
+		partition->frame_count += profile->locations[id].frame_count;
+	}
+	g_free(symbolizer->partition_of);
 }
 
 void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_cache,
@@ -214,7 +207,6 @@ void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_c
 		prepare_names(&symbolizer);
 	share_out(pool, &symbolizer);
 	pool_for(pool, PARTITION_COUNT, make_locations, &symbolizer);
-	g_free(symbolizer.partition_of);
 	for (struct partition *partition = symbolizer.partitions;
 	     partition < symbolizer.partitions + PARTITION_COUNT; partition++) {
 		arena_adopt(&profile->arena, &partition->arena);
