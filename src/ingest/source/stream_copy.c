@@ -1,6 +1,7 @@
 #include "ingest/source/stream_copy.h"
 
 #include <errno.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/files/temporary_file.h"
@@ -39,12 +40,24 @@ void stream_copy_destroy(struct stream_copy *copy)
 	g_free(copy);
 }
 
+// The recorded program needs room too, if only for its map. So at least as much is left as is
+// taken.
+static struct error *check_room(const struct stream_copy *copy, size_t more)
+{
+	struct statvfs disk;
+	bool is_known = fstatvfs(copy->fd, &disk) == 0 && disk.f_blocks;
+	return is_known && (uint64_t)disk.f_bavail * disk.f_frsize < copy->size + 2 * more
+		       ? error_format("it would take over half of the free space")
+		       : NULL;
+}
+
 static void append(struct stream_copy *copy, struct bytes bytes)
 {
 	if (copy->has_failed)
 		return;
 	SCOPED(error_destroy)
 	struct error *err = copy->fd < 0 ? temporary_file_open(&copy->fd) : NULL;
+	err = err ?: check_room(copy, bytes.size);
 	err = err ?: write_fully(copy->fd, bytes.data, bytes.size);
 	copy->size += bytes.size;
 	copy->has_failed = err;
@@ -124,6 +137,10 @@ struct error *stream_copy_take(struct stream_copy *copy, struct buffer *records)
 	if (copy->taken == copy->batches.count) {
 		buffer_append(records, copy->last_batch.data, copy->last_batch.size);
 		copy->last_batch.size = 0;
+		// The stream may go on for long, and has no more use for the file.
+		if (copy->fd >= 0)
+			close(copy->fd);
+		copy->fd = -1;
 		return NULL;
 	}
 	struct file_section batch = copy->batches.items[copy->taken++];
