@@ -5,7 +5,7 @@
 #include "support/given.h"
 
 #define JIT 0x10000
-#define CALLER 0x11000
+#define CALLER 0x41000
 #define LEAF (CALLER + 0x180)
 #define DOTNET "void [p] A::f()[OptimizedTier1]"
 
@@ -50,6 +50,7 @@ static const struct place {
 	{ "JS:f", NULL, 0x80, 0x0e, .has_gap = true },
 	{ "JS:f", NULL, 0x80, .offset = 0x11 },
 	{ "JS:^f", NULL, 0x80, 0x0f, .has_gap = true },
+	{ "int A.f()", NULL, 0x30000, 0x27, .has_gap = true },
 	{ "vtable chunks", NULL, 0x80, 0x40, .has_gap = true },
 	{ "py::f", NULL, 11, 6, .has_gap = true, .is_caller = true },
 	{ "py::f", NULL, 8, 6, .is_caller = true },
@@ -80,7 +81,7 @@ TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 		   format("%x 100 outer\n%x 100 JS:^leaf\n%x %zx %s\n", CALLER, CALLER + 0x100, JIT,
 			  place->size, place->code ? "in dump" : place->name));
 	given_string_feature(GIVEN_ARCH, "x86_64");
-	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
+	given_mmap(.time = 2, .start = JIT, .size = 0x32000, .path = "//anon");
 	if (place->code)
 		given_jitdump(place);
 	uint64_t at = JIT + place->offset, outer = CALLER + 0x80;
@@ -146,7 +147,7 @@ static const struct {
 	{ "l1g1h1 n2h1", ".?" },	       // as far as they agree.
 	{ "l1f1g1h1 f2h1", ".?" },	       // h calls g, which calls f.
 	{ "l1f1g1h1 l1f1h1 f2h1", "..?" },     // It calls both.
-	{ "l1f1f1h1 f2h1 f3h1 f1h1", ".??." }, // f may hide a frame of its own.
+	{ "l1f1f1h1 f2h1 f3h1 f1h1", ".??." }, // Too few to show all that f calls.
 	{ "j1h1 l1j2h1 k1h3", "?.?" },	       // Of unknown start, and a trampoline.
 };
 
@@ -165,6 +166,26 @@ TEST(a_function_with_nearly_all_its_samples_in_one_place_has_a_loop_there)
 		g_string_append(chains, "m1h1 f1h2 f2g1 ");
 	record_chains(chains->str, false);
 	assert_matches(gaps_shown("fastreport script"), "^(\\.\\?\\?){40}$");
+}
+
+static const struct {
+	const char *once, *repeated, *gaps;
+} repeats[] = {
+	{ "l1f1f1h1", "f2f1", ".\\.+" },	   // Only another frame of f can be between.
+	{ "l1f1f1h1 l1f1g1f1", "f2f1", "..\\?+" }, // So can one of g.
+	{ "l1f1f1h1 f2h2", "f2f1", ".\\?+" },	   // h may not have called f there.
+	{ "l1i1i1", "m1i1", ".\\.+" },		   // Or one more of the interpreter.
+	{ "l1i1i1 l1m1g1i1", "m3i1 m4i1 m5i1", "..\\?+" }, // Or one of g.
+	{ "l1i1i1 l1m1g1", "m3i1", "..\\?+" },		   // Which it may call unseen.
+};
+
+TEST_EACH(a_frame_that_would_only_repeat_its_neighbour_takes_no_gap, repeats)
+{
+	g_autoptr(GString) chains = g_string_new(repeats[_i].once);
+	for (int i = 0; i < 40; i++)
+		g_string_append_printf(chains, " %s", repeats[_i].repeated);
+	record_chains(chains->str, false);
+	assert_matches(gaps_shown("fastreport script"), format("^%s$", repeats[_i].gaps));
 }
 
 TEST(script_does_not_wait_for_the_end_of_a_stream_so_any_function_may_have_no_frame)

@@ -100,14 +100,20 @@ static bool has_unknown_start(struct symcache *cache, const struct site *site)
 	return name && strcmp(name, AMBIGUOUS_NAME) != 0;
 }
 
+// A compiled function can be as large as an interpreter.
+static bool is_code_blob(struct function_extent function)
+{
+	return function.size >= SMALLEST_CODE_BLOB && function.managed != MANAGED_JVM_METHOD &&
+	       function.managed != MANAGED_V8_FUNCTION;
+}
+
 bool generated_code_is_frameless(struct site_cache *cache, const struct site *site)
 {
 	const struct arch *arch = arch_of(site->module->elf_machine);
 	struct function_extent function = symcache_function_extent(cache->shared, site);
 	if (!function.size)
 		return has_unknown_start(cache->shared, site);
-	if (!arch || (function.managed && site->is_return_address) ||
-	    function.size >= SMALLEST_CODE_BLOB)
+	if (!arch || (function.managed && site->is_return_address) || is_code_blob(function))
 		return false;
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
 	if (rule.kind <= RULE_FROM_FP)
@@ -134,7 +140,7 @@ bool code_has_epilogue(struct symcache *cache, const struct site *site)
 
 bool generated_code_may_be_epilogue(struct site_cache *cache, const struct site *site)
 {
-	return symcache_function_extent(cache->shared, site).size < SMALLEST_CODE_BLOB &&
+	return !is_code_blob(symcache_function_extent(cache->shared, site)) &&
 	       code_has_epilogue(cache->shared, site) &&
 	       symcache_rule(cache->shared, site).kind > RULE_FROM_FP;
 }

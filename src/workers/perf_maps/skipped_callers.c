@@ -142,12 +142,19 @@ static bool has_function(struct pair_range range, uint32_t function)
 	return at < range.count && range.items[at].function == function;
 }
 
-static bool share_function(struct pair_range a, struct pair_range b)
+// Whether one of the callees is among the callers, and is at neither end of the call.
+static bool has_detour(const struct call *call, struct pair_range callees,
+		       struct pair_range callers)
 {
-	struct pair_range fewer = a.count < b.count ? a : b, more = a.count < b.count ? b : a;
-	for (size_t i = 0; i < fewer.count; i++)
-		if (has_function(more, fewer.items[i].function))
+	bool are_fewer = callees.count < callers.count;
+	struct pair_range fewer = are_fewer ? callees : callers,
+			  more = are_fewer ? callers : callees;
+	for (size_t i = 0; i < fewer.count; i++) {
+		uint32_t function = fewer.items[i].function;
+		if (function != call->callee && function != call->caller &&
+		    has_function(more, function))
 			return true;
+	}
 	return false;
 }
 
@@ -290,6 +297,7 @@ static void evidence_deinit(struct evidence *evidence)
 
 enum testimony {
 	FOR_FRAME,
+	SAME_CALLS, // Any frame that is skipped would only repeat one beside it.
 	UNDECIDED,
 	AGAINST_FRAME,
 };
@@ -299,7 +307,34 @@ static bool is_contradicted(const struct call *call, struct pair_range callees,
 			    struct pair_range callers)
 {
 	return callees.count && !has_function(callees, call->callee) &&
-	       (call->samples <= MOST_SAMPLES_WITHOUT_WITNESS || share_function(callees, callers));
+	       (call->samples <= MOST_SAMPLES_WITHOUT_WITNESS ||
+		has_detour(call, callees, callers));
+}
+
+static bool is_recursive(const struct evidence *evidence, uint32_t function)
+{
+	return pairs_with(&evidence->recursive, function).count;
+}
+
+static bool has_only(struct pair_range range, uint32_t function)
+{
+	return range.count && range.items[0].function == function &&
+	       range.items[range.count - 1].function == function;
+}
+
+// For a call that is seen to lead to the function, and not by way of a third. Where a frame may
+// repeat, it takes enough samples for any third to have shown. An interpreter's call leads to too
+// many for that, so the function must have no other caller.
+static enum testimony hear_known_call(const struct evidence *evidence, const struct call *call,
+				      struct pair_range callees, struct pair_range callers)
+{
+	if (call->caller != call->callee && has_function(callees, call->caller))
+		return call->samples >= LEAST_SAMPLES_OF_LOOP && has_only(callers, call->caller)
+			       ? SAME_CALLS
+			       : UNDECIDED;
+	if (is_recursive(evidence, call->callee))
+		return call->samples > MOST_SAMPLES_WITHOUT_WITNESS ? SAME_CALLS : UNDECIDED;
+	return FOR_FRAME;
 }
 
 static enum testimony hear(const struct evidence *evidence, const struct call *call)
@@ -310,10 +345,12 @@ static enum testimony hear(const struct evidence *evidence, const struct call *c
 			  callers = pairs_with(&evidence->callers, call->callee);
 	if (!call->is_of_known_runtime)
 		return is_contradicted(call, callees, callers) ? AGAINST_FRAME : FOR_FRAME;
-	if (pairs_with(&evidence->recursive, call->callee).count)
-		return UNDECIDED;
 	if (has_function(callees, call->callee))
-		return share_function(callees, callers) ? UNDECIDED : FOR_FRAME;
+		return has_detour(call, callees, callers)
+			       ? UNDECIDED
+			       : hear_known_call(evidence, call, callees, callers);
+	if (is_recursive(evidence, call->callee))
+		return UNDECIDED;
 	if (callees.count)
 		return AGAINST_FRAME;
 	// Where nothing is known of a call, another by the same function will do. An interpreter
@@ -328,10 +365,12 @@ struct votes {
 };
 
 // An address has its frame or lacks it, whoever calls. So some of its samples can speak for all.
-static bool has_frame(struct symcache *cache, const struct site *site, struct votes votes)
+static bool needs_no_gap(struct symcache *cache, const struct site *site, struct votes votes)
 {
-	return votes.samples[FOR_FRAME] > votes.samples[AGAINST_FRAME] ||
-	       (!votes.samples[AGAINST_FRAME] && !is_of_known_runtime(cache, site));
+	if (votes.samples[AGAINST_FRAME])
+		return votes.samples[FOR_FRAME] > votes.samples[AGAINST_FRAME];
+	return votes.samples[FOR_FRAME] || !is_of_known_runtime(cache, site) ||
+	       (votes.samples[SAME_CALLS] && !votes.samples[UNDECIDED]);
 }
 
 GArray *framed_addresses_find(struct symcache *cache, const struct chain_links *links)
@@ -348,7 +387,7 @@ GArray *framed_addresses_find(struct symcache *cache, const struct chain_links *
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct code_address));
 	for (size_t id = 0; id < links->leaves.count; id++) {
 		const struct site *site = links->leaves.items[id].site;
-		if (site && has_frame(cache, site, votes[id]))
+		if (site && needs_no_gap(cache, site, votes[id]))
 			g_array_append_vals(found, (struct code_address[]){ address_of(site) }, 1);
 	}
 	g_free(votes);

@@ -3,13 +3,13 @@
 // the other chains of the recording show that it is not:
 //
 //	the sample, in f:	f <- R
-//	a witness:		g <- f <- R	f made a call, so it had its frame, and R leads to
-// it 	a detour:		f <- g <- R	R also leads to it by way of g, which may be f
-// itself
+//	a witness:		g <- f <- R	f made a call, so it had its frame, and R calls it
+//	a detour:		f <- g <- R	R also leads to it by way of g
 //
 // It takes a witness and no detour. An address right beside a call needs neither. Samples of f that
-// cannot all be in its epilogues are a witness too.
-// Threads: any; it only computes.
+// cannot all be in its epilogues are a witness too. If g is f itself, or the function of R, it is
+// no detour: the chain then has the same functions and calls, with or without that frame. Threads:
+// any; it only computes.
 #pragma once
 
 #include "workers/perf_maps/chain_links.h"
@@ -19,6 +19,6 @@ struct code_address {
 	uint64_t address;
 };
 
-// The struct code_address at which chains skip no caller.
+// The struct code_address at which chains skip no other function.
 GArray *framed_addresses_find(struct symcache *cache, const struct chain_links *links);
 bool code_addresses_have(GArray *addresses, struct code_address wanted);
