@@ -29,6 +29,7 @@ static const struct actor {
 	{ 'M', .symbol = "_ZN25G1CMConcurrentMarkingTask4workEj", "G1 Conc#0" },
 	{ 'S', .symbol = "_ZN14NMethodSweeper5sweepEv", "Sweeper thread" },
 	{ 'Y', .symbol = "_ZN16G1YoungCollector7collectEv", "GC Thread#0" },
+	{ 'A', .symbol = "_ZN25VM_G1CollectForAllocation4doitEv", "VM Thread" },
 	{ 'C', .symbol = "_ZN16G1YoungCollector7collectEv", "C2 CompilerThre" },
 };
 
@@ -121,6 +122,11 @@ static const struct {
 	{ "f|fxg", .shown = "f?-?" },
 	{ "fGfCf|", "???", { .is_sampled_sparsely = true } },
 	{ "fYCf|", "ff", { .is_sampled_sparsely = true } },
+	{ "fgM,M,f,Mfg|", "f?ffg", { .is_sampled_sparsely = true } },
+	{ "fgA,G,G,G,fg|", "f?fg", { .is_sampled_sparsely = true } },
+	{ "fA,G,G,Gf|", "?f", { .is_sampled_sparsely = true } }, // Not soon enough.
+	{ "fG,G,G,f|", "?f", { .is_sampled_sparsely = true } },	 // It may be System.gc().
+	{ "fA,G,f|", "??", { .is_sampled_sparsely = true } },	 // Others as short were missed.
 	{ "fYCf|", "?f", { .is_stripped = true } },
 	{ "fGCf|", "ff", { .is_17 = true } }, // Only the sweeper frees code,
 	{ "fSCf|", "ff", { .is_17 = true } }, // and only such as was found dead before.
@@ -137,6 +143,50 @@ TEST_EACH(a_method_has_its_name_only_while_no_other_can_have_had_its_place, stor
 	struct outcome report = fastreport("report", "--symfs", ".");
 	ck_assert_int_eq(!strstr(report.out, "[ambiguous]"), !strchr(stories[_i].shown, '?'));
 	ck_assert_int_eq(!strstr(report.err, "freed code"), !strchr(stories[_i].shown, '?'));
+}
+
+#define HASH "int java.lang.String.hashCode()"
+
+// The chains start in the method, which is sampled before a turnover and after it.
+static const struct {
+	const char *method;
+	uint64_t before[2], after[2];
+	bool is_named;
+} recurrences[] = {
+	{ HASH, { 0x2080, 0x3080 }, { 0x2080, 0x3080 }, .is_named = true },
+	{ HASH, { 0x2080, 0x3080 }, .after = { 0x2084, 0x3080 } },
+	{ HASH, { 0x2080, 0x3080 }, .after = { 0x2080, 0x3084 } },
+	{ HASH, { 0x2080, 0x1090 }, .after = { 0x2080, 0x1090 } },
+	// These may have twins.
+	{ "java.lang.String A.f()", { 0x2080, 0x3080 }, .after = { 0x2080, 0x3080 } },
+	{ "int java.lang.invoke.LambdaForm$MH/0x01.f()",
+	  { 0x2080, 0x3080 },
+	  .after = { 0x2080, 0x3080 } },
+	{ "int jdk.proxy1.$Proxy0.f()", { 0x2080, 0x3080 }, .after = { 0x2080, 0x3080 } },
+};
+
+TEST_EACH(a_method_of_the_jdk_keeps_its_name_if_its_calls_recur, recurrences)
+{
+	const uint64_t *before = recurrences[_i].before, *after = recurrences[_i].after;
+	record("iiGCii|", (struct jvm){ 0 });
+	given_sample(.tid = 102, .time = 2 * SECOND + 5,
+		     .chain = WORDS(PERF_CONTEXT_USER, before[0], before[1]));
+	given_sample(.tid = 102, .time = 5 * SECOND + 5,
+		     .chain = WORDS(PERF_CONTEXT_USER, after[0], after[1]));
+	write_recording();
+	shell_ok("sed -i 's|int A.f()|%s|' tmp/perf-100.map", recurrences[_i].method);
+	const char *shown =
+		fastreport_ok("script", "--symfs", ".", "--tid", "102", "-G", "-F", "ip,sym");
+	assert_matches(shown, recurrences[_i].is_named ? "^[^[]*$" : "^.*ambiguous.*\n[^[]*$");
+}
+
+TEST(a_copied_map_that_was_written_at_the_exit_follows_no_unseen_work)
+{
+	record("fG|", (struct jvm){ 0 });
+	write_map("tmp/perf-100.map", 600);
+	ck_assert_str_eq(names_shown("2"), "?");
+	given_command_line("perf record java -XX:+DumpPerfMapAtExit App");
+	ck_assert_str_eq(names_shown("2"), "f");
 }
 
 TEST(a_file_on_standard_input_or_stored_on_its_way_is_judged_too)

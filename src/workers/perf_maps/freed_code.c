@@ -11,6 +11,10 @@
 #define ONE_MARKING_NS 10000000
 // Compilations come in bursts, whose first are too short to be sampled.
 #define UNSEEN_COMPILING_NS 50000000
+// For sparse samples.
+#define ONE_PAUSE_NS 35000000
+#define SOON_NS 100000000
+#define LEAST_SAMPLES_OF_FREEING 3 // On average. If they have fewer, some have none.
 
 struct prefix {
 	const char *text;
@@ -19,6 +23,14 @@ struct prefix {
 
 // Each collector's work on the old generation. That on the young one frees no code.
 static const struct prefix functions[] = {
+	{ "G1EvacuateRegions", SIGN_ALLOCATION },
+	{ "G1ParScanThreadState::", SIGN_ALLOCATION },
+	{ "PSPromotionManager::", SIGN_ALLOCATION },
+	{ "VM_G1CollectForAllocation::", SIGN_ALLOCATION },
+	{ "VM_GenCollectForAllocation::", SIGN_ALLOCATION },
+	{ "VM_ParallelCollectForAllocation::", SIGN_ALLOCATION },
+	{ "VM_ParallelGCFailedAllocation::", SIGN_ALLOCATION },
+	{ "VM_SerialCollectForAllocation::", SIGN_ALLOCATION },
 	{ "NMethodSweeper::sweep", SIGN_SWEEP },
 	{ "NMethodSweeper::process_", SIGN_SWEEP },
 	{ "ClassUnloadingContext::", SIGN_MARKING },
@@ -107,8 +119,14 @@ static uint64_t last_collection_before(const struct jvm_history *history, uint64
 		   last_before(history, SIGN_COLLECTION, limit));
 }
 
-// Each ends when code is freed, and that code had last run before its start.
-typedef VECTOR(struct time_span) freeing_list;
+struct freeing {
+	uint64_t from;	// The code had last run before this,
+	uint64_t until; // and is freed now.
+	uint64_t
+		unseen_reuse; // When its room counts as used again, if no compilation shows before.
+};
+
+typedef VECTOR(struct freeing) freeing_list;
 
 static void add_freeing(freeing_list *all, const struct jvm_history *history,
 			const struct jvm_sign *sign)
@@ -118,31 +136,88 @@ static void add_freeing(freeing_list *all, const struct jvm_history *history,
 		// A sweep frees only what a collection or an earlier sweep has found dead.
 		uint64_t swept = last_before(history, SIGN_SWEEP, end - MIN(end, ONE_SWEEP_NS));
 		if (sign->kind == SIGN_SWEEP)
-			*VECTOR_PUSH(all) = (struct time_span){
-				MAX(swept, last_collection_before(history, end)), end
-			};
+			*VECTOR_PUSH(all) =
+				(struct freeing){ MAX(swept, last_collection_before(history, end)),
+						  end, UINT64_MAX };
 	} else if (sign->kind == SIGN_MARKING && all->count &&
 		   end - all->items[all->count - 1].until < ONE_MARKING_NS) {
 		all->items[all->count - 1].until = end;
 	} else if (sign->kind >= SIGN_MARKING && sign->kind <= SIGN_SWEEP) {
-		*VECTOR_PUSH(all) = (struct time_span){ end, end };
+		*VECTOR_PUSH(all) = (struct freeing){ end, end, UINT64_MAX };
 	}
+}
+
+static bool has_sign(const struct jvm_history *history, enum sign_kind kind, struct time_span span)
+{
+	return first_from(history, kind, span.from) < span.until;
+}
+
+static uint64_t soon_after(uint64_t time)
+{
+	return time + MIN(UINT64_MAX - 1 - time, SOON_NS);
+}
+
+static void add_pause(freeing_list *all, const struct jvm_history *history, struct time_span pause)
+{
+	// On a busy machine, one pause can look like two.
+	struct freeing last = all->count ? all->items[all->count - 1] : (struct freeing){ 0 };
+	bool goes_on = last.until <= pause.from && pause.from < last.unseen_reuse;
+	struct time_span lead = { pause.from - MIN(pause.from, SOON_NS), pause.until };
+	bool is_unasked = goes_on || has_sign(history, SIGN_ALLOCATION, lead);
+	uint64_t reuse = is_unasked ? soon_after(pause.until) : pause.until;
+	if (goes_on)
+		all->items[all->count - 1].unseen_reuse = reuse;
+	*VECTOR_PUSH(all) = (struct freeing){ pause.until, pause.until, reuse };
+}
+
+// Takes the sparse samples of one marking or one pause.
+static void add_sparse_freeing(freeing_list *all, const struct jvm_history *history,
+			       const struct jvm_sign *first, const struct jvm_sign *last)
+{
+	uint64_t start = first->time, end = last->time + 1;
+	if (first->kind == SIGN_COLLECTION) {
+		add_pause(all, history, (struct time_span){ start, end });
+	} else if (!has_sign(history, SIGN_COLLECTION,
+			     (struct time_span){ end, soon_after(end) })) {
+		// Else the pause has cut it short, and stands for it.
+		*VECTOR_PUSH(all) = (struct freeing){ start + 1, end, soon_after(end) };
+	}
+}
+
+// Returns whether they are long enough for none to have been missed.
+static bool add_sparse_freeings(freeing_list *all, const struct jvm_history *history)
+{
+	const struct jvm_sign *signs = history->signs.items;
+	size_t start = index_of(history, (struct jvm_sign){ 0, SIGN_MARKING }),
+	       end = index_of(history, (struct jvm_sign){ 0, SIGN_SWEEP });
+	for (size_t first = start, last = start; first < end; first = ++last) {
+		uint64_t step = signs[first].kind == SIGN_MARKING ? SOON_NS : ONE_PAUSE_NS;
+		while (last + 1 < end && signs[last + 1].kind == signs[first].kind &&
+		       signs[last + 1].time - signs[last].time < step)
+			last++;
+		add_sparse_freeing(all, history, &signs[first], &signs[last]);
+	}
+	return all->count && end - start >= LEAST_SAMPLES_OF_FREEING * all->count;
 }
 
 static int compare_ends(const void *left, const void *right)
 {
-	const struct time_span *a = left, *b = right;
-	return COMPARE(a->until, b->until) ?: COMPARE(a->from, b->from);
+	const struct freeing *a = left, *b = right;
+	return COMPARE(a->until, b->until) ?: COMPARE(a->from, b->from) ?: COMPARE(a->unseen_reuse, b->unseen_reuse);
 }
 
-static freeing_list find_freeings(const struct jvm_history *history)
+// Returns whether the samples can be taken to show all.
+static bool find_freeings(const struct jvm_history *history, freeing_list *all)
 {
-	freeing_list all = { 0 };
-	for (size_t i = 0; i < history->signs.count; i++)
-		add_freeing(&all, history, &history->signs.items[i]);
-	if (all.count)
-		qsort(all.items, all.count, sizeof(*all.items), compare_ends);
-	return all;
+	bool has_all = history->is_sampled_densely;
+	if (!has_all && !history->has_sweeper)
+		has_all = add_sparse_freeings(all, history);
+	else
+		for (size_t i = 0; i < history->signs.count; i++)
+			add_freeing(all, history, &history->signs.items[i]);
+	if (all->count)
+		qsort(all->items, all->count, sizeof(*all->items), compare_ends);
+	return has_all;
 }
 
 // A short compilation may fall between the samples. So where code that was sampled is known to have
@@ -163,11 +238,12 @@ static uint64_t first_reuse(const struct jvm_history *history, uint64_t freed)
 				      : compiled - MIN(compiled - freed, UNSEEN_COMPILING_NS);
 }
 
-static struct turnover turnover_of(const struct jvm_history *history, struct time_span freeing,
+static struct turnover turnover_of(const struct jvm_history *history, struct freeing freeing,
 				   uint64_t known_until)
 {
-	uint64_t reused =
-		freeing.until > known_until ? first_reuse(history, freeing.until) : freeing.until;
+	uint64_t reused = freeing.until > known_until
+				  ? MIN(first_reuse(history, freeing.until), freeing.unseen_reuse)
+				  : freeing.until;
 	return (struct turnover){
 		.span = { freeing.from, reused },
 		.may_precede_dump =
@@ -255,8 +331,8 @@ struct map_times map_times_of(struct jvm_history *history)
 	if (history->was_told_to_keep_code && !last_before(history, SIGN_SWEEP, UINT64_MAX) &&
 	    !last_before(history, SIGN_UNLISTED, history->dump.until))
 		return times;
-	freeing_list all = find_freeings(history);
-	if (history->is_sampled_densely)
+	freeing_list all = { 0 };
+	if (find_freeings(history, &all))
 		add_turnovers(&times, history, &all);
 	else
 		times.bounds = time_without_freeing(history, &all);

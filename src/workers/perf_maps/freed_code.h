@@ -11,7 +11,10 @@
 //
 // A frame between the map's entries is of freed code. If no work explains it, the samples have
 // missed some, and nothing tells when.
-// Threads: any; it only computes.
+//
+// Sparse samples miss compilations, so there a turnover is taken to end soon after the freeing.
+// After System.gc(), with which a program may be swapping classes, it ends at once. Threads: any;
+// it only computes.
 #pragma once
 
 #include <stdbool.h>
@@ -25,6 +28,7 @@
 enum sign_kind {
 	SIGN_NONE,
 	SIGN_COMPILING,
+	SIGN_ALLOCATION, // A collection because the heap is full. It counts beside any other.
 	SIGN_MARKING,	 // Beside the program. What runs meanwhile is kept.
 	SIGN_COLLECTION, // Any other that unloads classes. From JDK 20 on, both free code.
 	SIGN_SWEEP,	 // Up to JDK 19, only the sweeper does.

@@ -24,6 +24,11 @@ bool jvm_options_recorded_keep_code(const struct recording *recording)
 	return keep_code(recording->features[FEATURE_CMDLINE]);
 }
 
+bool jvm_options_recorded_dump_at_exit(const struct recording *recording)
+{
+	return has_option(recording->features[FEATURE_CMDLINE], "-XX:+DumpPerfMapAtExit");
+}
+
 static bool list_keeps_code(int32_t pid, const char *list)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, list), *text = NULL;

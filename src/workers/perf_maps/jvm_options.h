@@ -1,5 +1,5 @@
-// Whether a JVM was told to keep all its code. Without -XX:-ClassUnloading it frees that of the
-// classes which it unloads, whatever -XX:-MethodFlushing says.
+// What a JVM was told about its code and its map. Without -XX:-ClassUnloading it frees the code of
+// the classes which it unloads, whatever -XX:-MethodFlushing says.
 // Threads: any.
 #pragma once
 
@@ -7,5 +7,6 @@
 
 // By the command that perf started.
 bool jvm_options_recorded_keep_code(const struct recording *recording);
+bool jvm_options_recorded_dump_at_exit(const struct recording *recording);
 // By the process that has the pid now, if the recording is this host's.
 bool jvm_options_running_keep_code(const struct recording *recording, int32_t pid);

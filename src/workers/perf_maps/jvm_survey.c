@@ -7,8 +7,8 @@
 #include "base/threads/timings.h"
 #include "ingest/format/side_band.h"
 #include "ingest/header/wall_clock.h"
-#include "workers/perf_maps/freed_code.h"
 #include "workers/perf_maps/jvm_options.h"
+#include "workers/perf_maps/meetings.h"
 
 // For the search for the next entry of a map.
 #define SMALLEST_METHOD 64
@@ -19,13 +19,6 @@
 #define LEAST_DENSE_FREQUENCY 900
 #define EXPORT_UP_TO_JDK_19 "JVM_SuspendThread"
 
-struct meeting {
-	const struct site *site; // NULL if it was not met.
-	uint64_t first, last;
-	uint64_t turnovers; // In which it was met.
-	bool is_code;	    // For sure.
-};
-
 // What is known of a site in a file.
 struct native_site {
 	bool is_examined, is_stripped; // The latter is only for libjvm.
@@ -34,6 +27,7 @@ struct native_site {
 
 struct process_sign {
 	int32_t pid;
+	bool is_for_allocation;
 	struct jvm_sign sign;
 	const struct module *library; // libjvm, or NULL.
 };
@@ -71,18 +65,12 @@ void jvm_survey_destroy(struct jvm_survey *survey)
 	g_free(survey);
 }
 
-static struct meeting joined(struct meeting a, struct meeting b)
-{
-	return (struct meeting){ a.site, MIN(a.first, b.first), MAX(a.last, b.last),
-				 a.turnovers | b.turnovers, a.is_code || b.is_code };
-}
-
 static void meet(struct jvm_survey *survey, struct meeting met)
 {
 	if (!met.site || met.site->module->kind != MODULE_ANONYMOUS)
 		return;
 	struct meeting *known = VECTOR_REACH(&survey->meetings, met.site->id);
-	*known = known->site ? joined(*known, met) : met;
+	*known = known->site ? meetings_join(*known, met) : met;
 }
 
 static struct native_site examine(struct symcache *cache, const struct site *site)
@@ -103,7 +91,11 @@ static void note_work(struct jvm_survey *survey, const struct site *site, enum s
 	if (!known->is_examined)
 		*known = examine(survey->cache, site);
 	enum sign_kind kind = known->is_stripped ? by_thread : known->sign;
-	if (kind > work->sign.kind) {
+	if (kind == SIGN_ALLOCATION && !work->is_for_allocation) {
+		work->is_for_allocation = true;
+		*VECTOR_PUSH(&survey->signs) =
+			(struct process_sign){ work->pid, .sign = { work->sign.time, kind } };
+	} else if (kind > work->sign.kind && kind != SIGN_ALLOCATION) {
 		work->sign.kind = kind;
 		work->library = site->module;
 	}
@@ -122,10 +114,12 @@ static void add_first_sight(struct jvm_survey *survey, const struct surveyed_sam
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		const struct site *site = stack->sites[i];
 		// Only generated code calls methods. Any other word of a chain may be data.
-		bool is_code =
-			i >= stack->recorded_depth ||
-			(i + 1 < stack->depth && stack->sites[i + 1]->module == site->module);
-		meet(survey, (struct meeting){ site, time, time, .is_code = is_code });
+		bool has_caller =
+			i + 1 < stack->depth && stack->sites[i + 1]->module == site->module;
+		uint64_t caller = has_caller ? stack->sites[i + 1]->offset : 0;
+		meet(survey,
+		     (struct meeting){ site, time, time, caller, caller,
+				       .is_code = has_caller || i >= stack->recorded_depth });
 		note_work(survey, site, by_thread, &work);
 	}
 	if (work.sign.kind)
@@ -220,6 +214,9 @@ static bool is_far_from_recording(const struct hearing *hearing)
 
 static bool is_recorded_until_dump(const struct hearing *hearing)
 {
+	// A copy's time says nothing.
+	if (hearing->recording->symfs && jvm_options_recorded_dump_at_exit(hearing->recording))
+		return true;
 	struct wall_span last = wall_clock_span(hearing->clock, hearing->survey->last_sample);
 	return last.earliest && last.latest >= hearing->dumped_ns - DUMP_AT_EXIT_NS;
 }
@@ -361,10 +358,14 @@ bool jvm_survey_judge(struct jvm_survey *whole, const struct recording *recordin
 	return has_turnovers;
 }
 
-static void add_doubts(GArray *doubts, const struct judged_map *map, struct function_extent method,
-		       struct meeting met)
+static void add_doubts(GArray *doubts, struct symcache *cache, const struct judged_map *map,
+		       struct function_extent method, const struct meeting *meetings, size_t count)
 {
-	struct time_span named = map_times_of_method(&map->times, met.turnovers);
+	struct meeting met = meetings[0];
+	for (size_t i = 1; i < count; i++)
+		met = meetings_join(met, meetings[i]);
+	struct time_span named = meetings_widen(cache, meetings, count,
+						map_times_of_method(&map->times, met.turnovers));
 	if (named.from >= named.until)
 		named = (struct time_span){ UINT64_MAX, UINT64_MAX };
 	const struct time_span sides[] = { { met.first, MIN(named.from, met.last + 1) },
@@ -381,17 +382,20 @@ static void add_doubts(GArray *doubts, const struct judged_map *map, struct func
 static void add_doubts_of_map(GArray *doubts, const struct jvm_survey *whole,
 			      const struct judged_map *map)
 {
+	struct meeting *meetings = g_new(struct meeting, map->site_count);
 	for (size_t i = 0; i < map->site_count;) {
 		struct function_extent method =
 			symcache_function_extent(whole->cache, map->sites[i]);
-		struct meeting all = *meeting_at(whole, map->sites[i]);
+		size_t count = 0;
+		do
+			meetings[count++] = *meeting_at(whole, map->sites[i]);
 		while (++i < map->site_count &&
 		       symcache_function_extent(whole->cache, map->sites[i]).offset ==
-			       method.offset)
-			all = joined(all, *meeting_at(whole, map->sites[i]));
+			       method.offset);
 		if (method.managed == MANAGED_JVM_METHOD)
-			add_doubts(doubts, map, method, all);
+			add_doubts(doubts, whole->cache, map, method, meetings, count);
 	}
+	g_free(meetings);
 }
 
 GArray *jvm_survey_doubts(const struct jvm_survey *whole)
