@@ -3,12 +3,17 @@
 #include "support/command.h"
 #include "support/given.h"
 
-static uint64_t peak_megabytes(const char *before, const char *arguments)
+static uint64_t peak_megabytes_with(int jobs, const char *before, const char *arguments)
 {
 	require_tool("time");
-	shell_ok("%s command time -f %%M -o peak fastreport %s --jobs 2 >/dev/null", before,
-		 arguments);
+	shell_ok("%s command time -f %%M -o peak fastreport %s --jobs %d >/dev/null", before,
+		 arguments, jobs);
 	return g_ascii_strtoull(read_file("peak", NULL), NULL, 10) >> 10;
+}
+
+static uint64_t peak_megabytes(const char *before, const char *arguments)
+{
+	return peak_megabytes_with(2, before, arguments);
 }
 
 static void record_stacks(const char *path, const char *host, bool pipe)
@@ -54,9 +59,11 @@ PLAIN_TEST(raw_values_that_make_no_new_rows_take_no_memory)
 	compile(.source = source_path("bench/made_up.c"), .flags = "-O1");
 	assert_contains(shell_ok("./program events 400000 | fastreport report -n -i -"),
 			" 50000  state=7");
-	// Buffers and caches of a fixed size are full only after a million samples or so.
-	uint64_t few = peak_megabytes("./program events 2000000 |", "report -i -");
-	ck_assert_uint_lt(peak_megabytes("./program events 6000000 |", "report -i -"), few + 30);
+	// Buffers and caches of a fixed size are full only after a million samples or so. A second
+	// worker would read up to 48 MB ahead whenever the first loses its CPU.
+	uint64_t few = peak_megabytes_with(1, "./program events 2000000 |", "report -i -");
+	uint64_t many = peak_megabytes_with(1, "./program events 6000000 |", "report -i -");
+	ck_assert_uint_lt(many, few + 30);
 }
 
 // Each stack ends at another depth, so together they have 8 million frames in a tree of 4,000
