@@ -97,7 +97,10 @@ const struct source_file *source_files_find(struct source_files *files, const ch
 bool source_file_is_stale(const struct source_files *files, const struct source_file *file,
 			  time_t binary_modified)
 {
-	return !files->relocation.prefix && binary_modified && file->modified > binary_modified;
+	// A tree that is copied or unpacked gets new times, in any order.
+	const time_t seconds_to_copy = 2;
+	return !files->relocation.prefix && binary_modified &&
+	       file->modified - seconds_to_copy > binary_modified;
 }
 
 const char *source_file_line(const struct source_file *file, uint32_t number)

@@ -247,14 +247,15 @@ TEST_EACH(source_reads_the_same_however_it_was_saved, resavings)
 {
 	record_mixer();
 	const char *clean = fastreport_ok("annotate");
-	shell_ok("%s", resavings[_i]);
+	shell_ok("%s && touch -r program src/mixer.c", resavings[_i]);
 	assert_same_text(fastreport_ok("annotate"), clean);
 }
 
 TEST(source_stays_text)
 {
 	record_mixer();
-	shell_ok("sed -i '6s/return/\\x1b[2J\\xff%%s/' src/mixer.c");
+	shell_ok(
+		"sed -i '6s/return/\\x1b[2J\\xff%%s/' src/mixer.c && touch -r program src/mixer.c");
 	assert_contains(fastreport_ok("annotate"), "\\x1b[2J\\xff%s (x");
 }
 
