@@ -8,8 +8,6 @@
 
 #include "ingest/source/source.h"
 
-#define MAPPED_BY_ONE_FAULT ((size_t)64 << 10) // At least, unless the kernel was told otherwise.
-
 static int advise(const uint8_t *start, size_t size, int advice)
 {
 	size_t into_page = (uintptr_t)start % (size_t)getpagesize();
@@ -31,13 +29,6 @@ static long disk_waits_of_thread(void)
 	return usage.ru_majflt;
 }
 
-// A prefetch is dropped if its page is not mapped, so all faults come first.
-static void fault_in(struct bytes mapped)
-{
-	for (size_t at = 0; at < mapped.size; at += MAPPED_BY_ONE_FAULT)
-		(void)*(const volatile uint8_t *)(mapped.data + at);
-}
-
 // Asking for a page fails where a fault would kill. The other pages are left to faults, which cost
 // less: each maps the page's neighbours too.
 struct error *segment_probe(const struct segment *segment)
@@ -53,7 +44,6 @@ struct error *segment_probe(const struct segment *segment)
 				    segment->source->name, segment->position);
 	if (disk_waits_of_thread() > waits)
 		segment->source->is_on_disk = true;
-	fault_in((struct bytes){ segment->data, segment->size });
 	return NULL;
 }
 

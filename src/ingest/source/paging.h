@@ -7,7 +7,7 @@
 // Only advice.
 void paging_expect_one_pass(struct bytes mapped);
 // Call before a worker goes through the segment. If it is mapped, checks that its file still
-// reaches that far, sets the source's `is_on_disk` if the check had to wait, and maps its pages.
+// reaches that far, and sets the source's `is_on_disk` if the check had to wait.
 struct error *segment_probe(const struct segment *segment);
 // Waits until the bytes are in memory. Failures are left for their reader to find.
 void page_in(struct bytes mapped);
