@@ -15,6 +15,7 @@ struct converter {
 	_Alignas(CACHE_LINE) struct selector *selector;
 	struct symcache *cache;
 	struct hit_modules hits;
+	struct chain_roots roots;
 	bool awaits_maps;
 	struct conversion_counts counts;
 	struct time_range times; // Of its current chunk's samples.
@@ -62,14 +63,15 @@ static void count_stack(struct conversion_counts *counts, enum stack_end end)
 		stack_end_is_incomplete(end) && end != STACK_NOT_COPIED && end != STACK_SWITCHING;
 }
 
-static void count_chain(struct conversion_counts *counts, struct symcache *cache,
-			const struct stack *stack)
+static void count_chain(struct converter *converter, const struct stack *stack)
 {
+	struct conversion_counts *counts = &converter->counts;
+	struct symcache *cache = converter->cache;
 	const struct site *last = stack->depth ? stack->sites[stack->depth - 1] : NULL;
 	if (!last || last->module->in_kernel)
 		return;
 	bool is_whole = stack->end == STACK_RECORDED &&
-			(chain_roots_examine(cache, last) == ROOT_POSSIBLE ||
+			(chain_roots_include(&converter->roots, cache, last, last->id) ||
 			 symcache_rule(cache, last).caller == CALLER_GONE);
 	for (uint32_t i = 0; is_whole && i < stack->depth; i++)
 		is_whole = !module_is_gap(stack->sites[i]->module);
@@ -112,7 +114,7 @@ static void add_sample(struct converter *converter, const struct chunk_item *cou
 		return;
 	}
 	if (event_has(item.layout, PERF_SAMPLE_CALLCHAIN))
-		count_chain(&converter->counts, converter->cache, &found.stack);
+		count_chain(converter, &found.stack);
 	buffer_append(out, item.record, item.record->size);
 }
 
@@ -222,8 +224,10 @@ struct error *live_conversion_create(const struct recording *recording, struct s
 
 void live_conversion_destroy(struct live_conversion *conversion)
 {
-	for (unsigned i = 0; i < conversion->converter_count; i++)
+	for (unsigned i = 0; i < conversion->converter_count; i++) {
 		hit_modules_deinit(&conversion->converters[i].hits);
+		g_free(conversion->converters[i].roots.answers.items);
+	}
 	g_free(conversion->converters);
 	g_clear_pointer(&conversion->selection, selection_destroy);
 	g_clear_pointer(&conversion->writer, perf_data_writer_destroy);
