@@ -20,3 +20,17 @@ void *pages_alloc_zeroed(size_t size)
 {
 	return memset(pages_alloc(size), 0, size);
 }
+
+void *pages_map(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		g_error("out of memory");
+	madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
+}
+
+void pages_unmap(void *memory, size_t size)
+{
+	munmap(memory, size);
+}

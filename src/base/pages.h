@@ -8,3 +8,7 @@
 // Uninitialised memory that starts a cache line. Freed with g_free().
 void *pages_alloc(size_t size);
 void *pages_alloc_zeroed(size_t size);
+
+// Zeroed memory that costs nothing until a thread touches it.
+void *pages_map(size_t size);
+void pages_unmap(void *memory, size_t size);

@@ -23,6 +23,7 @@ struct aggregator {
 	struct selection *selection;
 	const struct label_plan *labels;
 	struct tally_plan plan;
+	struct shared_key_cache chain_ends; // Lasts as long as the tallies.
 	// While the pipeline runs, each worker makes and uses the one at its index, if it gets
 	// work.
 	struct tally **tallies;
@@ -222,8 +223,15 @@ static void aggregator_start(struct aggregator *aggregator)
 		.consume = consume,
 		.finish = finish,
 	};
-	aggregator->plan = (struct tally_plan){ aggregator->recording, aggregator->cache, options,
-						observation_kind_for(options), aggregator->labels };
+	aggregator->plan = (struct tally_plan){
+		.recording = aggregator->recording,
+		.cache = aggregator->cache,
+		.options = options,
+		.kind = observation_kind_for(options),
+		.labels = aggregator->labels,
+		.chain_ends = &aggregator->chain_ends,
+	};
+	chain_ends_init(&aggregator->chain_ends, aggregator->recording->total_size);
 	if (aggregator->plan.kind->join) {
 		aggregator->sink.order = CHUNKS_IN_TIME_ORDER;
 		aggregator->sink.write = join;
@@ -250,6 +258,7 @@ static void drop_tallies(struct aggregator *aggregator)
 	for (size_t i = 0; i < aggregator->tally_count; i++)
 		g_clear_pointer(&aggregator->tallies[i], tally_destroy);
 	g_free(aggregator->tallies);
+	shared_key_cache_deinit(&aggregator->chain_ends);
 }
 
 // Once its sink has finished. It can then be started anew.

@@ -4,18 +4,21 @@
 #include "unwind/chains/known_callers.h"
 
 #define MOST_END_WORDS 8
+#define BYTES_PER_NEW_ENDS 512 // Few enough for a compressed recording too.
 
-// A slot of the cache.
-struct known_ends {
-	struct key key;
-	uint8_t before, after; // How many frames the run has on each side.
-	bool has_run;	       // False if the chain breaks off before it.
-	uint8_t end;	       // An enum stack_end.
-	// It begins with those after the run, and ends with those before. So a copy of the whole on
-	// each side of the run puts all in place.
-	uint32_t site_ids[MOST_END_FRAMES];
+// A value of the cache.
+union known_ends {
+	struct {
+		// It begins with those after the run, and ends with those before. So a copy of the
+		// whole on each side of the run puts all in place.
+		uint32_t site_ids[MOST_END_FRAMES];
+		uint8_t before, after; // How many frames the run has on each side.
+		bool has_run;	       // False if the chain breaks off before it.
+		uint8_t end;	       // An enum stack_end.
+	};
+	struct shared_value value;
 };
-_Static_assert(sizeof(struct known_ends) == sizeof(struct key_slot), "it fills its slot");
+_Static_assert(sizeof(union known_ends) == sizeof(struct shared_value), "the value holds it all");
 
 // Of a key's words.
 enum {
@@ -24,15 +27,9 @@ enum {
 	PLACE_OF_TAIL = PLACE_OF_HEAD + MOST_END_WORDS,
 };
 
-void chain_ends_init(struct chain_ends *ends)
+void chain_ends_init(struct shared_key_cache *ends, uint64_t recording_size)
 {
-	key_cache_init(&ends->cache);
-	ends->salts = key_salts();
-}
-
-void chain_ends_deinit(struct chain_ends *ends)
-{
-	key_cache_deinit(&ends->cache);
+	shared_key_cache_init(ends, (recording_size ?: UINT64_MAX) / BYTES_PER_NEW_ENDS);
 }
 
 // The addresses of a chain that starts with the sampled one in user space.
@@ -76,7 +73,7 @@ static inline uint64_t length_that_matters(const struct event *event, uint64_t f
 	return frames + 1 >= MIN(limit, LONGEST_SPLIT_CHAIN - 1) ? frames : 0;
 }
 
-__attribute__((flatten)) uint32_t *chain_split(const struct chain_ends *ends,
+__attribute__((flatten)) uint32_t *chain_split(const struct shared_key_cache *ends,
 					       const struct known_callers *known,
 					       const struct chunk_item *item, uint32_t *room,
 					       struct split_chain *ret)
@@ -105,23 +102,22 @@ __attribute__((flatten)) uint32_t *chain_split(const struct chain_ends *ends,
 	    !add_words(&sum, ends->salts + PLACE_OF_TAIL, tail, tail_count))
 		return room;
 	*ret = (struct split_chain){ key_of_sum(sum), run, ids, (uint32_t)length };
-	key_cache_prefetch(&ends->cache, ret->key);
+	shared_key_cache_prefetch(ends, ret->key);
 	return ids + length + MOST_END_FRAMES;
 }
 
-bool chain_ends_recall(const struct chain_ends *ends, const struct split_chain *chain,
+bool chain_ends_recall(const struct shared_key_cache *ends, const struct split_chain *chain,
 		       struct stack *ret)
 {
-	const struct known_ends *known =
-		chain->run_ids ? key_cache_find(&ends->cache, chain->key) : NULL;
-	if (!known)
+	union known_ends known;
+	if (!chain->run_ids || !shared_key_cache_find(ends, chain->key, &known.value))
 		return false;
-	uint32_t run_length = known->has_run * chain->run_length;
-	memcpy(chain->run_ids - MOST_END_FRAMES, known->site_ids, sizeof(known->site_ids));
-	memcpy(chain->run_ids + run_length, known->site_ids, sizeof(known->site_ids));
-	*ret = (struct stack){ .depth = known->before + run_length + known->after,
-			       .site_ids = chain->run_ids - known->before,
-			       .end = known->end };
+	uint32_t run_length = known.has_run * chain->run_length;
+	memcpy(chain->run_ids - MOST_END_FRAMES, known.site_ids, sizeof(known.site_ids));
+	memcpy(chain->run_ids + run_length, known.site_ids, sizeof(known.site_ids));
+	*ret = (struct stack){ .depth = known.before + run_length + known.after,
+			       .site_ids = chain->run_ids - known.before,
+			       .end = known.end };
 	return true;
 }
 
@@ -144,7 +140,7 @@ static uint32_t frames_before_run(const struct split_chain *chain, const struct 
 	return !has_last ? stack->depth : matches == 1 ? start : 0;
 }
 
-void chain_ends_learn(struct chain_ends *ends, const struct split_chain *chain,
+void chain_ends_learn(const struct shared_key_cache *ends, const struct split_chain *chain,
 		      const struct stack *stack)
 {
 	if (!chain->run_ids || stack->end == STACK_AT_LIMIT)
@@ -154,13 +150,12 @@ void chain_ends_learn(struct chain_ends *ends, const struct split_chain *chain,
 	uint32_t after = stack->depth - run_end;
 	if (!before || before + after > MOST_END_FRAMES)
 		return;
-	if (key_cache_find(&ends->cache, chain->key))
-		return;
-	struct known_ends *known = key_cache_make_room(&ends->cache, chain->key);
-	known[1] = known[0]; // The older of the two makes way.
-	*known = (struct known_ends){ chain->key, (uint8_t)before, (uint8_t)after, run_end > before,
-				      .end = (uint8_t)stack->end };
-	memcpy(known->site_ids + MOST_END_FRAMES - before, stack->site_ids,
+	union known_ends known = { .before = (uint8_t)before,
+				   .after = (uint8_t)after,
+				   .has_run = run_end > before,
+				   .end = (uint8_t)stack->end };
+	memcpy(known.site_ids + MOST_END_FRAMES - before, stack->site_ids,
 	       before * sizeof(uint32_t));
-	memcpy(known->site_ids, stack->site_ids + run_end, after * sizeof(uint32_t));
+	memcpy(known.site_ids, stack->site_ids + run_end, after * sizeof(uint32_t));
+	shared_key_cache_store(ends, chain->key, known.value);
 }

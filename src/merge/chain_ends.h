@@ -7,10 +7,10 @@
 //     stack   leaf   hidden   a   b c d e   f   thread start
 //
 // So what the unwinder has made of one chain's ends holds for all that have them, in any thread.
-// Threads: one at a time, as for its tally.
+// Threads: all workers share `ends`, so each pair of ends is unwound about once.
 #pragma once
 
-#include "merge/key_cache.h"
+#include "merge/shared_key_cache.h"
 #include "unwind/unwinder.h"
 
 // In words: a marker, and as many frames as the kernel usually allows.
@@ -19,13 +19,8 @@
 // How many site ids a split chain may need room for.
 #define SPLIT_CHAIN_ROOM (LONGEST_SPLIT_CHAIN + 2 * MOST_END_FRAMES)
 
-struct chain_ends {
-	struct key_cache cache;
-	const uint64_t *salts;
-};
-
-void chain_ends_init(struct chain_ends *ends);
-void chain_ends_deinit(struct chain_ends *ends);
+// For a recording of that size, or 0 for a stream. Ends with shared_key_cache_deinit().
+void chain_ends_init(struct shared_key_cache *ends, uint64_t recording_size);
 
 struct split_chain {
 	struct key key; // Of its ends.
@@ -36,11 +31,11 @@ struct split_chain {
 
 // Splits only the chain of a plain sample in user space. Takes from `room`, and returns the rest.
 // Prefetches what is known of the ends.
-uint32_t *chain_split(const struct chain_ends *ends, const struct known_callers *known,
+uint32_t *chain_split(const struct shared_key_cache *ends, const struct known_callers *known,
 		      const struct chunk_item *item, uint32_t *room, struct split_chain *ret);
 
 // Gives only `depth`, `site_ids` and `end`, and does not limit the depth.
-bool chain_ends_recall(const struct chain_ends *ends, const struct split_chain *chain,
+bool chain_ends_recall(const struct shared_key_cache *ends, const struct split_chain *chain,
 		       struct stack *ret);
-void chain_ends_learn(struct chain_ends *ends, const struct split_chain *chain,
+void chain_ends_learn(const struct shared_key_cache *ends, const struct split_chain *chain,
 		      const struct stack *stack);

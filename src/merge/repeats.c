@@ -94,7 +94,7 @@ __attribute__((noinline, flatten)) static void look_up(struct tally *tally,
 	if (verdict == VERDICT_ADMITTED)
 		histogram_tell_next_item(&tally->histogram, ret);
 	if (verdict == VERDICT_ADMITTED && chain)
-		chain_ends_learn(&tally->chain_ends, chain, &found.stack);
+		chain_ends_learn(tally->plan->chain_ends, chain, &found.stack);
 	if (verdict >= VERDICT_REJECTED)
 		tally_add_sample(tally, item, &found, verdict, found.sample.period);
 }
@@ -105,7 +105,7 @@ static bool add_by_ends(struct tally *tally, const struct new_sample *sample,
 {
 	const struct chunk_item *item = &sample->item;
 	struct selected_sample found;
-	if (!chain_ends_recall(&tally->chain_ends, chain, &found.stack) ||
+	if (!chain_ends_recall(tally->plan->chain_ends, chain, &found.stack) ||
 	    found.stack.depth > tally->options->selection.unwind.max_stack ||
 	    tally->has_labels[item->event->index])
 		return false;
@@ -129,8 +129,8 @@ __attribute__((noinline)) static void add_news_with_chains(struct tally *tally,
 	for (size_t i = 0; i < news->count; i++) {
 		chains[i].run_ids = NULL;
 		if (news->samples[i].key.low)
-			room = chain_split(&tally->chain_ends, known, &news->samples[i].item, room,
-					   &chains[i]);
+			room = chain_split(tally->plan->chain_ends, known, &news->samples[i].item,
+					   room, &chains[i]);
 	}
 	for (size_t i = 0; i < news->count; i++)
 		if (!add_by_ends(tally, &news->samples[i], &chains[i], &items[i]))

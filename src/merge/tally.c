@@ -27,7 +27,6 @@ struct tally *tally_create(const struct tally_plan *plan, struct selector *selec
 	tally->observer.parallelism = options->parallelism;
 	histogram_init(&tally->histogram, options->moments, plan->kind->weigh != NULL);
 	key_cache_init(&tally->repeats);
-	chain_ends_init(&tally->chain_ends);
 	label_sets_init(&tally->label_sets, plan->labels);
 	return tally;
 }
@@ -50,7 +49,6 @@ void tally_destroy(struct tally *tally)
 	observer_deinit(&tally->observer);
 	histogram_deinit(&tally->histogram);
 	key_cache_deinit(&tally->repeats);
-	chain_ends_deinit(&tally->chain_ends);
 	label_sets_deinit(&tally->label_sets);
 	if (tally->plan->kind->state_deinit)
 		tally->plan->kind->state_deinit(tally->state);

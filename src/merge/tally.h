@@ -21,6 +21,7 @@ struct tally_plan {
 	const struct aggregate_options *options;
 	const struct observation_kind *kind;
 	const struct label_plan *labels;
+	const struct shared_key_cache *chain_ends; // Any worker stores in it.
 };
 
 struct tally {
@@ -30,7 +31,6 @@ struct tally {
 	struct observer observer;
 	struct histogram histogram;
 	struct key_cache repeats; // Leads to the entries of `histogram`.
-	struct chain_ends chain_ends;
 	size_t entries_named, entries_searched;
 	// All ones for a label that is kept, else 0.
 	int32_t pid_mask, tid_mask;
