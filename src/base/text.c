@@ -73,6 +73,14 @@ int text_columns(const char *text)
 	return columns;
 }
 
+bool text_starts_with_any(const char *text, const char *const *starts)
+{
+	for (; text && *starts; starts++)
+		if (g_str_has_prefix(text, *starts))
+			return true;
+	return false;
+}
+
 int compare_strings(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -14,5 +14,8 @@ char *text_printable(const char *text);
 int character_columns(gunichar character);
 int text_columns(const char *text);
 
+// `text` may be NULL, and `starts` ends with NULL.
+bool text_starts_with_any(const char *text, const char *const *starts);
+
 // For sorting an array of strings by their bytes.
 int compare_strings(const void *a, const void *b);

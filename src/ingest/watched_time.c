@@ -13,13 +13,12 @@
 #define FRESH_SECONDS (INT64_C(3) * 3600) // Later, the kernel's clocks have drifted too far apart.
 #define CLOCK_STEP (10 * MILLISECOND)	  // Coarse, so that each run reads the same time.
 
-// About the most that perf needs for starting and finishing. A copy is no slower.
-#define OVERHEAD_NS (500 * MILLISECOND)
-#define OVERHEAD_NS_PER_BYTE 1000
-#define BPF_OVERHEAD_NS                                                                            \
-	(1000 * MILLISECOND) // The thread that watches BPF programs is slow to stop.
+#define LONGEST_COPYING (200 * MILLISECOND)
+// Of the time between the records. So little counts as nothing, or stands in for an unknown time.
+#define TOKEN_SHARE 100
+#define LEAST_TOKEN_NS 1000
 
-#define STOP "when perf stopped"
+#define ESTIMATED "whose lengths are estimated from "
 
 // Our recorder adds this to the CLOCK_DATA section, where perf passes over it and keeps it. A
 // section of our own would crash `perf inject`.
@@ -38,31 +37,12 @@ static bool read_note(const struct recording *recording, struct noted_times *ret
 	return ret->magic == NOTE_MAGIC && ret->start <= ret->end;
 }
 
-// A command that perf starts itself is recorded from its exec to its exit, which leaves a record.
-static bool started_its_command(const struct event_list *events)
+// From the file's birth to its last change. 0 if that was not perf's doing, as in a copy.
+static uint64_t time_spent_writing(const struct recording *recording)
 {
-	for (size_t i = 0; i < events->all.count; i++)
-		if (events->all.items[i].attr.enable_on_exec)
-			return true;
-	return false;
-}
-
-static uint64_t overhead_of(const struct recording *recording)
-{
-	bool watches_bpf = false;
-	for (size_t i = 0; i < recording->events.all.count; i++)
-		watches_bpf |= recording->events.all.items[i].attr.bpf_event;
-	return OVERHEAD_NS + OVERHEAD_NS_PER_BYTE * recording->total_size +
-	       (watches_bpf ? BPF_OVERHEAD_NS : 0);
-}
-
-// From the file's birth to its last change. 0 if that cannot have been perf's doing, as in a copy.
-static uint64_t time_spent_writing(const struct recording *recording, struct time_range records)
-{
-	if (recording->born_ns <= 0 || recording->modified_ns <= recording->born_ns)
-		return 0;
-	uint64_t spent = (uint64_t)(recording->modified_ns - recording->born_ns);
-	return spent >= records.last - records.first ? spent : 0;
+	bool is_own = recording->born_ns > 0 &&
+		      recording->modified_ns > recording->born_ns + (int64_t)LONGEST_COPYING;
+	return is_own ? (uint64_t)(recording->modified_ns - recording->born_ns) : 0;
 }
 
 // As soon as perf stops, it reads its file for build ids, and then writes the header. So an access
@@ -88,44 +68,74 @@ static uint64_t time_of_reading_back(const struct recording *recording, struct t
 	return records.last + (silence < 2 * CLOCK_STEP ? 0 : silence - silence % CLOCK_STEP);
 }
 
-static struct watched_time of_attached_perf(const struct recording *recording,
-					    struct time_range records, uint64_t time_slept)
+struct bound {
+	uint64_t time; // 0 if there is none.
+	const char *how_counted;
+};
+
+// perf stopped no later than any of these, but none proves that it went on so long: the sleep may
+// have been interrupted or have begun well before the first record, perf may have been slow to
+// start or to finish, the file touched, or the clock set.
+static struct bound latest_end(const struct recording *recording, struct time_range records,
+			       uint64_t stop)
 {
-	uint64_t spent = time_spent_writing(recording, records);
-	uint64_t stop = time_of_reading_back(recording, records);
-	uint64_t sleep_end = records.first + time_slept;
-	// The sleep may have been interrupted, or have begun well before the first record.
-	bool has_slept = time_slept && (!spent || spent >= time_slept) &&
-			 (!stop || stop + 2 * CLOCK_STEP >= sleep_end);
-	if (has_slept)
-		return (struct watched_time){ records.first, sleep_end,
-					      "the end of the `sleep` in its command line" };
-	if (stop)
-		return (struct watched_time){ records.first, stop, STOP };
-	return (struct watched_time){ records.first,
-				      records.first + spent - MIN(spent, overhead_of(recording)),
-				      "shortly before its file was finished" };
+	struct record_command command = record_command_of(recording);
+	uint64_t slept = command.is_excerpt ? 0 : command.time_slept;
+	uint64_t spent = command.is_excerpt ? 0 : time_spent_writing(recording);
+	const struct bound bounds[] = {
+		{ slept ? records.first + slept : 0, ESTIMATED "the `sleep` in its command line" },
+		{ stop, ESTIMATED "when perf read its file back" },
+		{ spent ? records.first + spent : 0, ESTIMATED "how long perf wrote its file" },
+	};
+	struct bound least = { 0, "whose lengths nothing tells" };
+	for (const struct bound *at = bounds; at < bounds + G_N_ELEMENTS(bounds); at++) {
+		bool fits_records = at->time && at->time + 5 * CLOCK_STEP >= records.last;
+		if (fits_records && (!least.time || at->time < least.time))
+			least = *at;
+	}
+	return least;
+}
+
+// Where all threads slept at first, too, a `sleep` that ran its course tells when perf began.
+static uint64_t likely_start(const struct recording *recording, uint64_t first, uint64_t stop)
+{
+	struct record_command command = record_command_of(recording);
+	uint64_t slept = command.time_slept;
+	bool has_slept = slept && stop > slept && !command.is_excerpt &&
+			 (uint64_t)(recording->read_ns - recording->born_ns) >= slept;
+	return has_slept && stop - slept + 2 * CLOCK_STEP < first ? stop - slept : first;
+}
+
+static struct watched_time proven(struct time_range times, const char *how_counted)
+{
+	return (struct watched_time){ times, times, how_counted };
 }
 
 struct watched_time watched_time_of(const struct recording *recording, struct time_range records,
-				    bool is_cpu_wide)
+				    bool is_cpu_wide, bool ends_running)
 {
-	struct watched_time by_records = { records.first, records.last, "its last record" };
+	struct watched_time watched = proven(records, "counted up to its last record");
 	if (is_cpu_wide || records.first > records.last)
-		return by_records;
+		return watched;
 	struct noted_times noted;
 	if (read_note(recording, &noted)) {
 		if (noted.start && (!records.first || noted.start < records.first))
-			by_records.start = noted.start;
-		return noted.end > records.last
-			       ? (struct watched_time){ by_records.start, noted.end, STOP }
-			       : by_records;
+			records.first = noted.start;
+		records.last = MAX(records.last, noted.end);
+		return proven(records, "counted up to when perf stopped");
 	}
-	struct record_command command = record_command_of(recording);
-	if (started_its_command(&recording->events) || command.is_excerpt)
-		return by_records;
-	struct watched_time watched = of_attached_perf(recording, records, command.time_slept);
-	return watched.end > records.last ? watched : by_records;
+	// A file that perf did not finish has no command line, and lacks its last records too.
+	if (!recording->features[FEATURE_CMDLINE].size)
+		return watched;
+	uint64_t stop = time_of_reading_back(recording, records);
+	watched.estimated.first = likely_start(recording, records.first, stop);
+	struct bound end = latest_end(recording, records, stop);
+	uint64_t token = MAX((records.last - records.first) / TOKEN_SHARE, LEAST_TOKEN_NS);
+	if (ends_running || (end.time && end.time <= records.last + token))
+		return watched;
+	watched.estimated.last = MAX(end.time ?: records.last + token, records.last);
+	watched.how_counted = end.how_counted;
+	return watched;
 }
 
 // Only for a fresh file, as cleaners of /tmp go by that time too. It fails for another user's.

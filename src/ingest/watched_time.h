@@ -7,14 +7,16 @@
 #include "ingest/header/recording.h"
 
 struct watched_time {
-	uint64_t start, end;
-	const char *evidence; // Of the end, for messages, as in "its last record".
+	struct time_range proven;
+	// It holds the first. What it has more is a guess, and must be shown as one.
+	struct time_range estimated;
+	const char *how_counted; // For messages about what lasts to the end, as in "counted up to".
 };
 
 // `records` has the times of its first and last record, or zeros. A recording of whole CPUs sees
-// perf itself wake at the end.
+// perf itself wake at the end. One that `ends_running` would have had more samples, had it gone on.
 struct watched_time watched_time_of(const struct recording *recording, struct time_range records,
-				    bool is_cpu_wide);
+				    bool is_cpu_wide, bool ends_running);
 
 // Call it before reading a file that may be a recording: its access time can tell when perf
 // stopped.

@@ -1,5 +1,6 @@
 // Spans as a kind of observation: each has the stack and labels of its enter, and weighs its
 // length.
+#include "base/code/thread_state.h"
 #include "merge/spans/span_events.h"
 #include "merge/tally.h"
 
@@ -84,6 +85,28 @@ static void take_span(void *context, size_t index, struct moment span)
 								    span.number - FIRST_ITEM });
 }
 
+// That of an entry like the span's own, whose leaf says that its time is not known.
+static uint32_t number_of_estimate(void *context, size_t index, uint32_t number)
+{
+	if (number < FIRST_ITEM)
+		return number;
+	struct tally *tally = ((struct tally *const *)context)[index];
+	struct entry_table *entries = &tally->histogram.entries;
+	const struct profile_entry *own = entries->items.items[number - FIRST_ITEM].entry;
+	const struct module *marker =
+		module_of_state(tally->plan->recording->run->modules, STATE_UNKNOWN);
+	size_t stack_size = own->labels.depth * sizeof(own->stack[0]);
+	g_autofree struct profile_entry *marked =
+		g_malloc(sizeof(*own) + stack_size + sizeof(own->stack[0]));
+	*marked = (struct profile_entry){ .labels = own->labels };
+	marked->stack[0] = marked->labels.leaf =
+		symcache_site(tally->plan->cache, marker, 0, false)->id;
+	memcpy(marked->stack + 1, own->stack, stack_size);
+	marked->labels.depth += own->labels.depth != 0;
+	marked->labels.cpumode = PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	return FIRST_ITEM + entry_table_add(entries, marked, entry_hash(marked));
+}
+
 static void weigh_spans(const struct recording *recording, uint64_t last_time,
 			struct tally *const *tallies, size_t count)
 {
@@ -94,7 +117,7 @@ static void weigh_spans(const struct recording *recording, uint64_t last_time,
 		tally_clear_weights(tallies[i]);
 		lanes[i] = ((const struct span_state *)tallies[i]->state)->lane;
 	}
-	const struct span_replay replay = { lanes, count, .takes_unended = true, .take = take_span,
+	const struct span_replay replay = { lanes, count, take_span, number_of_estimate,
 					    .context = (void *)tallies };
 	span_matcher_replay(tallies[0]->options->span_matcher, recording, last_time, &replay);
 }

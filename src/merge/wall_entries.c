@@ -1,7 +1,6 @@
 #include "merge/wall_entries.h"
 
 #include "base/pages.h"
-#include "ingest/watched_time.h"
 #include "merge/wall/interrupts.h"
 #include "merge/wall/thread_replay.h"
 
@@ -299,7 +298,9 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 	const struct recording *recording = plan->recording;
 	// Threads that all slept on leave no record with a time.
 	struct time_range records = { MIN(log->first_time, last_time), last_time };
-	struct watched_time watched = watched_time_of(recording, records, log->is_cpu_wide);
+	struct watched_time watched =
+		watched_time_of(recording, records, log->is_cpu_wide,
+				log->ends_on_cpu && options->wall_events.clock);
 	g_autofree struct replaying *replaying = pages_alloc_zeroed(sizeof(*replaying));
 	replaying->plan = plan;
 	replaying->merged = profile;
@@ -307,9 +308,8 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 		.log = log,
 		.places = places,
 		.losses = losses_settle(&log->losses, recording->events.write_backward),
-		.start = watched.start,
 		.last_time = last_time,
-		.end = watched.end,
+		.watched = watched,
 		.names_wakers = wall_names_wakers(options),
 		.wants_only_waits = options->off_cpu,
 		.lacks_cpus = options->wall_events.lacks_cpus,
@@ -325,12 +325,12 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 	pool_for(recording->run->pool, 1 + STEP_PARTITIONS, replay_or_load, replaying);
 	g_free(replaying->replay.losses.items);
 
-	for (size_t i = 0; watched.end > last_time && i < STEP_PARTITIONS; i++)
-		warnings_count(recording->run->warnings, WARNING_NOTICE,
-			       replaying->partitions[i].still_blocked,
-			       "sleeps that outlast the recording, counted up to %s",
-			       watched.evidence);
+	uint64_t outlasting = 0;
+	for (size_t i = 0; watched.estimated.last > last_time && i < STEP_PARTITIONS; i++)
+		outlasting += replaying->partitions[i].still_blocked;
+	warnings_count(recording->run->warnings, WARNING_NOTICE, outlasting,
+		       "sleeps that outlast the recording, %s", watched.how_counted);
 	make_entries(plan, replaying->partitions, profile);
-	profile->first_time = watched.start;
-	profile->last_time = watched.end;
+	profile->first_time = watched.estimated.first;
+	profile->last_time = outlasting ? watched.estimated.last : watched.proven.last;
 }

@@ -150,8 +150,9 @@ static const struct {
 } commands[] = {
 	{ "perf record -p 100 -- sleep 2", .sleeps = "1999999000 b000 300 a000 " },
 	{ "perf record -t 101 /bin/sleep 0.5m", .sleeps = "29999999000 b000 300 a000 " },
-	{ "perf record -p 100 -gD500 -- sleep 2", .sleeps = "300 a000 1 b000 " },
-	{ "perf record env -C /tmp sleep 2", "300 a000 1 b000 ", .starts_command = true },
+	{ "perf record -p 100 -gD500 -- sleep 2", .sleeps = "1001 b000 300 a000 " },
+	// perf was stopped before its command was.
+	{ "perf record env -C /tmp sleep 2", "1999999000 b000 300 a000 ", .starts_command = true },
 	{ "perf record -a -- sleep 2", "300 a000 1 b000 ", .is_cpu_wide = true },
 	{ "perf record -C 0 -- sleep 2", "301 [unknown ",
 	  .is_cpu_wide = true }, // It may run elsewhere.

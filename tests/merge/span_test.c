@@ -97,6 +97,20 @@ TEST(one_without_an_exit_lasts_until_its_thread_or_the_recording_ends)
 	assert_contains(warnings(), "outlast the recording, counted up to its last record: 1\n");
 }
 
+TEST(a_span_whose_end_is_only_estimated_is_marked_unknown)
+{
+	given_probes();
+	ENTER(10, 1, .tid = 101);
+	EXIT(30, 1, .tid = 101);
+	ENTER(40, 1, .tid = 101);
+	given_command_line("perf record -p 100 -- sleep 1");
+	write_recording();
+	shell_ok("touch -d '1 hour ago' perf.data"); // So that the file's times say nothing.
+	assert_matches(
+		squeeze(shell_ok("fastreport $SPAN -q -g none --no-children -F period,symbol")),
+		"^999999970 \\[.\\] \\[unknown state\\]\n20 ");
+}
+
 TEST(a_function_that_is_left_by_longjmp_takes_no_other_exit)
 {
 	given_pair("probe_app:work", "probe_app:work__return", "__probe_ip");

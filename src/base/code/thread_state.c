@@ -17,6 +17,10 @@ static const struct {
 				     "[sleeping or waiting for a CPU]" },
 	[STATE_UNINTERRUPTIBLE_UNSPLIT] = { "uninterruptible or waiting for a CPU",
 					    "[uninterruptible or waiting for a CPU]" },
+	[STATE_SLEEPING_UNMEASURED] = { "sleeping for an unmeasured time",
+					"[sleeping for an unmeasured time]" },
+	[STATE_UNINTERRUPTIBLE_UNMEASURED] = { "uninterruptible for an unmeasured time",
+					       "[uninterruptible for an unmeasured time]" },
 	[STATE_UNKNOWN] = { "unknown", "[unknown state]" },
 };
 

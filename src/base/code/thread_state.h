@@ -15,16 +15,24 @@ enum thread_state {
 	// Those two with the wait for a CPU that follows, where no record tells when that began.
 	STATE_SLEEPING_UNSPLIT,
 	STATE_UNINTERRUPTIBLE_UNSPLIT,
+	// The same two, for a sleep that outlasts a recording whose end is only estimated.
+	STATE_SLEEPING_UNMEASURED,
+	STATE_UNINTERRUPTIBLE_UNMEASURED,
 	STATE_UNKNOWN, // The recording does not tell.
 	STATE_COUNT,
 };
 
 static inline bool thread_state_is_blocked(enum thread_state state)
 {
-	return state >= STATE_SLEEPING && state <= STATE_UNINTERRUPTIBLE_UNSPLIT;
+	return state >= STATE_SLEEPING && state <= STATE_UNINTERRUPTIBLE_UNMEASURED;
 }
 
-// These two lead from one of such a pair to the other, and leave all other states as they are.
+static inline bool thread_state_is_unmeasured(enum thread_state state)
+{
+	return state == STATE_SLEEPING_UNMEASURED || state == STATE_UNINTERRUPTIBLE_UNMEASURED;
+}
+
+// These three lead from one form of a sleep to another, and leave all other states as they are.
 static inline enum thread_state thread_state_unsplit(enum thread_state state)
 {
 	return state == STATE_SLEEPING		? STATE_SLEEPING_UNSPLIT
@@ -32,11 +40,19 @@ static inline enum thread_state thread_state_unsplit(enum thread_state state)
 						: state;
 }
 
+static inline enum thread_state thread_state_unmeasured(enum thread_state state)
+{
+	return state == STATE_SLEEPING		? STATE_SLEEPING_UNMEASURED
+	       : state == STATE_UNINTERRUPTIBLE ? STATE_UNINTERRUPTIBLE_UNMEASURED
+						: state;
+}
+
 static inline enum thread_state thread_state_at_first(enum thread_state state)
 {
-	return state == STATE_SLEEPING_UNSPLIT		? STATE_SLEEPING
-	       : state == STATE_UNINTERRUPTIBLE_UNSPLIT ? STATE_UNINTERRUPTIBLE
-							: state;
+	if (state == STATE_SLEEPING_UNSPLIT || state == STATE_SLEEPING_UNMEASURED)
+		return STATE_SLEEPING;
+	return state != STATE_SLEEPING && thread_state_is_blocked(state) ? STATE_UNINTERRUPTIBLE
+									 : state;
 }
 
 // As in "waiting for a CPU". Saved profiles hold these words, so they never change.

@@ -30,8 +30,6 @@ static struct {
 static struct recorder recorder;
 static bool ignores_interrupts;
 
-static bool is_attached; // To threads that ran before.
-
 static const char *output_path(void)
 {
 	return typed.output ?: DEFAULT_INPUT;
@@ -100,7 +98,6 @@ static struct error *resolve_target(const struct invocation *call, struct record
 	if (typed.names_jit_code && (!ret->command[0] || ret->pids || ret->tids))
 		return error_usage("--jit is for a command that we start; a program that runs "
 				   "already must have been started with its settings");
-	is_attached = ret->pids || ret->tids;
 	ret->call_graph = typed.call_graph;
 	ret->watches_waits = typed.wants_waits;
 	return NULL;
@@ -121,21 +118,28 @@ static struct error *open_output(struct output_file **ret)
 	return err;
 }
 
-static struct error *on_start(void *file)
+struct job {
+	const struct recorder_request *target;
+	struct output_file *file;
+};
+
+static struct error *on_start(void *context)
 {
 	recorder_note_header(&recorder);
-	return output_file_reveal(file);
+	return output_file_reveal(((struct job *)context)->file);
 }
 
-static struct time_range watched_time(void)
+static struct time_range watched_time(void *context)
 {
+	const struct recorder_request *target = ((struct job *)context)->target;
 	struct time_range times = recorder_watched_time(&recorder);
 	// A command of ours does not sleep from before the recording.
-	return (struct time_range){ is_attached ? times.first : 0, times.last };
+	return (struct time_range){ target->pids || target->tids ? times.first : 0, times.last };
 }
 
-static struct error *write_recording(const struct invocation *call, struct output_file *file,
-				     struct record_summary *summary)
+static struct error *write_recording(const struct invocation *call,
+				     const struct recorder_request *target,
+				     struct output_file *file, struct record_summary *summary)
 {
 	const struct record_request request = {
 		.records = recorder.records,
@@ -146,7 +150,7 @@ static struct error *write_recording(const struct invocation *call, struct outpu
 		.awaits_maps = typed.names_jit_code && file->final_path,
 		.on_start = on_start,
 		.watched_time = watched_time,
-		.context = file,
+		.context = &(struct job){ target, file },
 	};
 	return record_run(call->loader, &request, summary) ?: output_file_settle(file);
 }
@@ -265,7 +269,7 @@ static struct error *record(const struct invocation *call, struct recorder_reque
 	fatal_divert_first_signal(on_first_signal);
 
 	struct record_summary summary = { 0 };
-	err = recorder_finish(&recorder, write_recording(call, file, &summary));
+	err = recorder_finish(&recorder, write_recording(call, target, file, &summary));
 	if (err && file->is_revealed)
 		err = error_wrap(err, "%s is whole, but ends early", file->name);
 	int status = wait_for_command(target, err);

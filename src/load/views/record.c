@@ -87,7 +87,7 @@ static struct error *convert(struct recording *recording, const struct symcache_
 		pipeline_create(recording, live_conversion_sink(conversion), NULL);
 	ingest_watch_mappings(pipeline_ingest(pipeline), hold_file, symbols->held_files);
 	err = convert_to_end(pipeline, conversion);
-	struct time_range watched = request->watched_time();
+	struct time_range watched = request->watched_time(request->context);
 	if (!err && watched.last && !request->is_pipe && can_use_watched_time(&recording->events)) {
 		watched_time_note(recording, watched);
 		err = live_conversion_write_features(conversion);

@@ -13,9 +13,9 @@ struct record_request {
 	bool awaits_maps; // See struct live_conversion_options.
 	// Called once the output is a recording. From then on it stays one, whatever happens.
 	struct error *(*on_start)(void *context);
-	void *context;
 	// Asked after the last record. By CLOCK_MONOTONIC; each end is 0 if unknown.
-	struct time_range (*watched_time)(void);
+	struct time_range (*watched_time)(void *context);
+	void *context;
 };
 
 struct record_summary {

@@ -61,10 +61,12 @@ void span_matcher_join(struct span_matcher *matcher, const struct buffer *summar
 struct span_replay {
 	struct span_lane *const *lanes;
 	size_t lane_count;
-	// A span without an exit lasts until its thread or the recording ends. Else it is ignored.
-	bool takes_unended;
 	// Runs on the pool, but for one lane on one thread. The period is the span's length.
 	void (*take)(void *context, size_t lane, struct moment span);
+	// A span without an exit lasts until its thread or the recording ends. Where that end is
+	// only estimated, this gives the number that it gets in place of its own. If this is NULL,
+	// all spans without an exit are ignored.
+	uint32_t (*number_of_estimate)(void *context, size_t lane, uint32_t number);
 	void *context;
 };
 

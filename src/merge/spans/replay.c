@@ -39,7 +39,7 @@ static void replay_lane(void *context, size_t index, unsigned worker G_GNUC_UNUS
 
 // Returns whether it counts.
 static bool replay_unended(struct replaying *replaying, const struct open_span *span, uint64_t end,
-			   bool is_sure)
+			   bool is_sure, bool is_estimate)
 {
 	const struct span_replay *replay = replaying->replay;
 	const struct mark *enter = &span->enter;
@@ -54,8 +54,11 @@ static bool replay_unended(struct replaying *replaying, const struct open_span *
 	size_t index = 0;
 	while (replay->lanes[index] != span->lane)
 		index++;
+	uint32_t number =
+		is_estimate ? replay->number_of_estimate(replay->context, index, enter->number)
+			    : enter->number;
 	replay->take(replay->context, index,
-		     (struct moment){ enter->time, end - enter->time, enter->number });
+		     (struct moment){ enter->time, end - enter->time, number });
 	return true;
 }
 
@@ -68,12 +71,14 @@ static bool has_changed_id(const struct span_matcher *matcher, const struct mark
 }
 
 // Returns how many outlast the recording.
-static uint64_t replay_all_unended(struct replaying *replaying, uint64_t end, bool sees_all_cpus)
+static uint64_t replay_all_unended(struct replaying *replaying, const struct watched_time *watched,
+				   bool sees_all_cpus)
 {
+	uint64_t end = watched->estimated.last;
 	const struct span_matcher *matcher = replaying->matcher;
 	for (size_t i = 0; i < matcher->cut_short.count; i++)
 		replay_unended(replaying, &matcher->cut_short.items[i],
-			       matcher->cut_short.items[i].end, sees_all_cpus);
+			       matcher->cut_short.items[i].end, sees_all_cpus, false);
 	uint64_t count = 0;
 	GHashTableIter threads;
 	g_hash_table_iter_init(&threads, matcher->stacks);
@@ -84,7 +89,8 @@ static uint64_t replay_all_unended(struct replaying *replaying, uint64_t end, bo
 				&g_array_index(stack, struct open_span, depth);
 			count += replay_unended(replaying, span, end,
 						sees_all_cpus &&
-							!has_changed_id(matcher, &span->enter));
+							!has_changed_id(matcher, &span->enter),
+						end > watched->proven.last);
 		}
 	}
 	return count;
@@ -116,14 +122,13 @@ void span_matcher_replay(struct span_matcher *matcher, const struct recording *r
 	pool_for(recording->run->pool, replay->lane_count, replay_lane, &replaying);
 
 	struct record_command command = record_command_of(recording);
-	if (replay->takes_unended) {
+	if (replay->number_of_estimate) {
 		struct watched_time watched = watched_time_of(
 			recording, (struct time_range){ matcher->first_time, last_time },
-			command.has_cpu_list || command.has_all_cpus);
+			command.has_cpu_list || command.has_all_cpus, false);
 		warnings_count(warnings, WARNING_NOTICE,
-			       replay_all_unended(&replaying, watched.end, !command.lacks_cpus),
-			       "spans that outlast the recording, counted up to %s",
-			       watched.evidence);
+			       replay_all_unended(&replaying, &watched, !command.lacks_cpus),
+			       "spans that outlast the recording, %s", watched.how_counted);
 	}
 	warnings_count(warnings, WARNING_NOTICE, replaying.left_out,
 		       "spans left out, as the recording may lack their end");

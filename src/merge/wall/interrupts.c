@@ -1,6 +1,7 @@
 #include "merge/wall/interrupts.h"
 
 #include "base/code/thread_state.h"
+#include "base/text.h"
 
 // Each list has the starts of names.
 static const char *const timers[] = { "hrtimer_wakeup",	     "process_timeout",
@@ -22,14 +23,6 @@ static const char *const hard_entries[] = {
 	NULL,
 };
 
-static bool is_among(const char *name, const char *const *starts)
-{
-	for (; name && *starts; starts++)
-		if (g_str_has_prefix(name, *starts))
-			return true;
-	return false;
-}
-
 struct interrupt interrupt_at(struct symcache *cache, const struct profile_entry *place,
 			      bool is_soft)
 {
@@ -38,9 +31,9 @@ struct interrupt interrupt_at(struct symcache *cache, const struct profile_entry
 		const struct site_names *names =
 			symcache_names(cache, symcache_site_with_id(cache, place->stack[level]));
 		const char *name = names->frames[names->frame_count - 1].name;
-		if (is_among(name, timers))
+		if (text_starts_with_any(name, timers))
 			found.name = WAKER_TIMER;
-		if (is_among(name, is_soft ? soft_entries : hard_entries))
+		if (text_starts_with_any(name, is_soft ? soft_entries : hard_entries))
 			found.depth = level + 1;
 	}
 	return found;

@@ -79,6 +79,7 @@ static void join_step(struct step_log *log, const struct step *step)
 			losses_note_stretch(&log->losses, step->time - 1, log->last_time + 1);
 		log->first_time = MIN(log->first_time, step->time);
 		log->last_time = MAX(log->last_time, step->time);
+		log->ends_on_cpu = step->kind == STEP_SAMPLE || step->kind == STEP_SWITCH_IN;
 		if (step->cpu < MOST_CPUS_OF_LOSSES)
 			losses_note_sample(&log->losses, step->cpu, step->time);
 	}
@@ -137,6 +138,7 @@ struct step_log *step_log_continue(const struct step_log *log, struct loose_step
 	more->earlier = log;
 	more->first_time = log->first_time;
 	more->last_time = log->last_time;
+	more->ends_on_cpu = log->ends_on_cpu;
 	more->is_cpu_wide = log->is_cpu_wide;
 	g_hash_table_foreach(log->exec_times, insert_into, more->exec_times);
 	g_hash_table_foreach(log->tids, insert_into, more->tids);

@@ -96,6 +96,7 @@ struct step_log {
 	struct losses losses;
 	GHashTable *tids;		// By the host's id. Empty if those are the same.
 	uint64_t first_time, last_time; // UINT64_MAX and 0 without any step.
+	bool ends_on_cpu;		// The last step leaves its thread running.
 	bool is_cpu_wide;
 };
 

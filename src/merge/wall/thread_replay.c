@@ -228,7 +228,7 @@ static void take_step(const struct follower *follower, struct thread *thread,
 static void begin_life(const struct follower *follower, struct thread *thread,
 		       const struct step *step, const struct profile_entry *place)
 {
-	uint64_t start = follower->replay->start;
+	uint64_t start = follower->replay->watched.proven.first;
 	bool is_born = step->kind == STEP_FORK || step->kind == STEP_EXEC;
 	if (thread->has_ended && !is_born)
 		return;
@@ -237,9 +237,13 @@ static void begin_life(const struct follower *follower, struct thread *thread,
 		.is_alive = true,
 		.is_as_found = step->kind == STEP_FOUND,
 		.state = step->kind == STEP_FORK ? STATE_RUNNABLE : STATE_UNKNOWN,
-		.since = step->kind == STEP_FOUND ? start : MAX(step->time, start),
+		.since = MAX(step->time, start),
 		.self = place,
 	};
+	if (step->kind == STEP_FOUND) {
+		thread->since = follower->replay->watched.estimated.first;
+		add_stretch(follower, thread, start, unseen);
+	}
 }
 
 static void follow(struct follower *follower, const struct step *step)
@@ -276,7 +280,7 @@ static bool has_changed_id(const struct step_log *log, const struct thread *thre
 	       step_log_last_exec(log, thread->self->labels.pid) > thread->since;
 }
 
-// Returns whether it is still blocked.
+// Returns whether it may still be blocked.
 static bool finish(const struct follower *follower, struct thread *thread)
 {
 	const struct thread_replay *replay = follower->replay;
@@ -284,11 +288,13 @@ static bool finish(const struct follower *follower, struct thread *thread)
 		return false;
 	// One that could run would have left records.
 	bool could_run = thread->state == STATE_RUNNING || thread->state == STATE_RUNNABLE;
-	uint64_t end = could_run ? replay->last_time : replay->end;
+	uint64_t end = could_run ? replay->last_time : replay->watched.estimated.last;
 	heed_losses(follower, thread, end);
+	if (end > replay->watched.proven.last)
+		thread->state = thread_state_unmeasured(thread->state);
 	doubt_sleep(follower, thread);
 	add_stretch(follower, thread, end, (struct stretch_key){ .waker_kind = WOKEN_NEVER });
-	return thread_state_is_blocked(thread->state);
+	return !could_run;
 }
 
 uint64_t thread_replay_run(const struct thread_replay *replay, size_t partition,

@@ -108,6 +108,8 @@ static json_t *categories(const struct profile *profile)
 		{ "Uninterruptible", "purple" },
 		{ "Sleeping or waiting for a CPU", "lightblue" },
 		{ "Uninterruptible or waiting for a CPU", "magenta" },
+		{ "Sleeping for an unmeasured time", "grey" },
+		{ "Uninterruptible for an unmeasured time", "brown" },
 	};
 	_Static_assert(G_N_ELEMENTS(rows) ==
 			       FIRST_WAIT_CATEGORY + LABEL_UNKNOWN_STATE - LABEL_RUNNABLE,

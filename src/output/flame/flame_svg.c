@@ -42,6 +42,9 @@ static const struct {
 	[LABEL_SLEEPING_UNSPLIT] = { 0x7fd0dc, 0x9cdde6, "sleeping or waiting for a CPU" },
 	[LABEL_UNINTERRUPTIBLE_UNSPLIT] = { 0xd9a8a0, 0xe4bfb8,
 					    "uninterruptible or waiting for a CPU" },
+	[LABEL_SLEEPING_UNMEASURED] = { 0xa9aed0, 0xbdc1dd, "sleeping for an unmeasured time" },
+	[LABEL_UNINTERRUPTIBLE_UNMEASURED] = { 0xc9a3bb, 0xd7b9cc,
+					       "uninterruptible for an unmeasured time" },
 	[LABEL_UNKNOWN_STATE] = { 0xb9b4ab, 0xc8c4bc, "unknown" },
 };
 

@@ -7,6 +7,8 @@
 #include "output/report/report_graph.h"
 #include "output/text/pieces.h"
 #include "profile/rows/field_keys.h"
+#include "profile/waits/waiting_code.h"
+#include "workers/selector.h"
 
 // A row with a large tree is a piece of its own.
 #define MOST_LINES_PER_PIECE 512
@@ -50,6 +52,22 @@ static void append_event_names(struct buffer *out, const struct report_table *ta
 	buffer_append_string(out, has_braces ? " }'" : "'");
 }
 
+// Rows of off-CPU time have no state, so without stacks nothing else would tell.
+static void append_unmeasured(struct buffer *out, const struct report_table *table)
+{
+	const struct profile *profile = table->profile;
+	if (strcmp(profile->events[table->event].name, OFF_CPU_EVENT_NAME) != 0)
+		return;
+	uint64_t period = 0;
+	for (size_t i = 0; i < profile->entry_count; i++)
+		if (entry_is_unmeasured(profile, profile->entries[i]))
+			period += profile->entries[i]->period;
+	if (!period)
+		return;
+	buffer_append_string(out, "\n# Of that, guessed for sleeps of unmeasured length: ");
+	report_append_count(out, table->options, period, 0);
+}
+
 static void append_heading(struct buffer *out, const struct report_table *table)
 {
 	const struct report_options *options = table->options;
@@ -72,6 +90,7 @@ static void append_heading(struct buffer *out, const struct report_table *table)
 					  ? "\n# Total weight : "
 					  : "\n# Event count (approx.): ");
 	report_append_count(out, options, period, 0);
+	append_unmeasured(out, table);
 	buffer_append_string(out, "\n#\n");
 	if (options->shows_both_orders) {
 		bool shows_callers = options->graph.tree.order == ORDER_CALLEE;

@@ -33,9 +33,9 @@ static json_t *with_total(struct wait_total total, json_t *more)
 
 static json_t *waiter_json(const struct waiter *waiter)
 {
-	return json_pack("{so si si sI}", "name", json_text(waiter->name), "pid",
+	return json_pack("{so si si sI sb}", "name", json_text(waiter->name), "pid",
 			 waiter->thread->pid, "tid", waiter->thread->tid, "total_ns",
-			 (json_int_t)waiter->length);
+			 (json_int_t)waiter->length, "unmeasured", waiter->is_unmeasured);
 }
 
 static json_t *ending_json(const struct wait_ending *ending)
@@ -67,9 +67,10 @@ static json_t *wait_json(const struct wait *wait, size_t limit)
 	for (size_t i = 0; i < MIN(wait->chains.count, limit); i++)
 		json_array_append_new(chains, chain_json(&wait->chains.items[i], wait->instants));
 	return with_total(wait->total,
-			  json_pack("{ss sI ss? so so so so}", "state",
+			  json_pack("{ss sI sI ss? so so so so}", "state",
 				    thread_state_name(wait->state), "unsplit_ns",
-				    (json_int_t)wait->unsplit, "idle",
+				    (json_int_t)wait->unsplit, "unmeasured_ns",
+				    (json_int_t)wait->unmeasured, "idle",
 				    idleness_name(wait->idleness), "stack", stack_json(wait->stack),
 				    "threads", threads, "ended_by", endings, "chains", chains));
 }

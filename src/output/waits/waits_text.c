@@ -5,6 +5,7 @@
 #include "profile/rows/sort_key.h"
 
 #define WHY_UNSPLIT ": no wake-up was recorded (-a sees all)"
+#define WHY_UNMEASURED ": a guess, as perf noted no end"
 #define PAGE_WIDTH 100
 #define TITLE_WIDTH 14
 #define MOST_NAMES 3
@@ -169,6 +170,16 @@ static void append_who(struct buffer *out, const struct wait *wait)
 		buffer_printf(out, " (%zu threads)", wait->waiters.count);
 }
 
+static void append_part(struct buffer *out, const struct wait *wait, uint64_t length,
+			enum thread_state state)
+{
+	if (!length || length == wait->total.length)
+		return;
+	append_title(out, "of that");
+	append_time(out, length, 0);
+	buffer_printf(out, " %s\n", thread_state_name(state));
+}
+
 static void append_wait(struct buffer *out, const struct wait *wait, size_t rank)
 {
 	buffer_printf(out, "\n%2zu. ", rank);
@@ -179,11 +190,8 @@ static void append_wait(struct buffer *out, const struct wait *wait, size_t rank
 	buffer_append_string(out, ", max ");
 	append_time(out, wait->total.longest, 0);
 	buffer_append_string(out, "\n");
-	if (wait->unsplit && wait->unsplit < wait->total.length) {
-		append_title(out, "of that");
-		append_time(out, wait->unsplit, 0);
-		buffer_printf(out, " %s\n", thread_state_name(thread_state_unsplit(wait->state)));
-	}
+	append_part(out, wait, wait->unsplit, thread_state_unsplit(wait->state));
+	append_part(out, wait, wait->unmeasured, thread_state_unmeasured(wait->state));
 	append_title(out, "who");
 	append_who(out, wait);
 	buffer_append_string(out, "\n");
@@ -206,7 +214,8 @@ static void append_wait(struct buffer *out, const struct wait *wait, size_t rank
 static void append_idle_wait(struct buffer *out, const struct wait *wait, size_t rank G_GNUC_UNUSED)
 {
 	append_time(out, wait->total.length, TITLE_WIDTH - 2);
-	buffer_printf(out, "  %s: ", idleness_name(wait->idleness));
+	buffer_printf(out, "  %s%s: ", idleness_name(wait->idleness),
+		      wait->unmeasured ? ", not all measured" : "");
 	append_who(out, wait);
 	append_place(out, wait->stack, FRAMES_OF_OTHERS - 1, " in ");
 	buffer_append_string(out, "\n");
@@ -245,6 +254,7 @@ static void append_stuck(struct buffer *out, const struct wait *wait, const wait
 	}
 	if (stuck->count > MOST_THREAD_IDS)
 		buffer_printf(out, " and %zu more", stuck->count - MOST_THREAD_IDS);
+	buffer_append_string(out, stuck->items[0].is_unmeasured ? ", for an unmeasured time" : "");
 	buffer_append_string(out, remark);
 	append_place(out, wait->stack, FRAMES_OF_OTHERS - 1, " in ");
 	buffer_append_string(out, "\n");
@@ -278,6 +288,8 @@ static void append_states(struct buffer *out, const struct waits *waits)
 	static const char *const remarks[STATE_COUNT] = {
 		[STATE_SLEEPING_UNSPLIT] = WHY_UNSPLIT,
 		[STATE_UNINTERRUPTIBLE_UNSPLIT] = WHY_UNSPLIT,
+		[STATE_SLEEPING_UNMEASURED] = WHY_UNMEASURED,
+		[STATE_UNINTERRUPTIBLE_UNMEASURED] = WHY_UNMEASURED,
 		[STATE_UNKNOWN] = ": asleep from before the recording, or records are missing",
 	};
 	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
@@ -298,6 +310,12 @@ void waits_append_text(const struct waits *waits, size_t limit, struct buffer *o
 	buffer_append_string(out, " in all\n\n");
 	append_states(out, waits);
 	size_t busy = waits->all.count - waits->idle_count;
+	// A hang may be the largest wait, though its weight does not say so.
+	bool may_hang = false;
+	for (size_t i = 0; i < busy; i++)
+		may_hang |= waits->all.items[i].unmeasured != 0;
+	if (may_hang)
+		append_blocked(out, waits, limit);
 	buffer_append_string(out, busy ? "\nWaits that hold work up\n"
 				       : "\nNo wait was seen to hold work up.\n");
 	append_list(out, waits->all.items, busy, limit, append_wait);
@@ -306,5 +324,6 @@ void waits_append_text(const struct waits *waits, size_t limit, struct buffer *o
 		append_list(out, waits->all.items + busy, waits->idle_count, limit,
 			    append_idle_wait);
 	}
-	append_blocked(out, waits, limit);
+	if (!may_hang)
+		append_blocked(out, waits, limit);
 }

@@ -8,6 +8,7 @@
 #include "profile/sum/event_sum.h"
 #include "profile/sum/function_sum.h"
 #include "profile/sum/usage.h"
+#include "profile/waits/waiting_code.h"
 
 #define ENTRIES_PER_TASK 4096
 
@@ -195,8 +196,10 @@ static void renumber_entry(const struct addition *addition, struct profile_entry
 	labels->pid = addition->keeps_pids ? labels->pid : 0;
 	labels->tid = addition->keeps_tids ? labels->tid : 0;
 	labels->cpu = addition->keeps_cpus ? labels->cpu : 0;
-	if (!(addition->sum->options.needs & NEEDS_STACKS))
-		labels->depth = labels->end = 0;
+	if (!(addition->sum->options.needs & NEEDS_STACKS)) {
+		labels->depth = entry_is_unmeasured(addition->from, entry); // That one frame stays.
+		labels->end = 0;
+	}
 	for (uint32_t i = 0; i < labels->depth; i++)
 		entry->stack[i] = addition->locations[entry->stack[i]];
 }

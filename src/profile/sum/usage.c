@@ -1,5 +1,7 @@
 #include "profile/sum/usage.h"
 
+#include "profile/waits/waiting_code.h"
+
 #define ENTRIES_PER_TASK 8192
 
 struct search {
@@ -28,7 +30,9 @@ static void mark_entries(void *context, size_t task, unsigned worker G_GNUC_UNUS
 		mark(&usage.texts[labels->comm]);
 		mark(&usage.label_sets[labels->set]);
 		mark(&usage.locations[labels->leaf]);
-		for (size_t level = has_stacks ? labels->depth : 0; level--;)
+		for (size_t level = has_stacks ? labels->depth
+					       : entry_is_unmeasured(profile, entry);
+		     level--;)
 			mark(&usage.locations[entry->stack[level]]);
 	}
 }

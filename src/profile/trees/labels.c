@@ -263,6 +263,8 @@ const char *label_kind_name(enum label_kind kind)
 		[LABEL_UNINTERRUPTIBLE] = "uninterruptible",
 		[LABEL_SLEEPING_UNSPLIT] = "sleeping-unsplit",
 		[LABEL_UNINTERRUPTIBLE_UNSPLIT] = "uninterruptible-unsplit",
+		[LABEL_SLEEPING_UNMEASURED] = "sleeping-unmeasured",
+		[LABEL_UNINTERRUPTIBLE_UNMEASURED] = "uninterruptible-unmeasured",
 		[LABEL_UNKNOWN_STATE] = "unknown",
 	};
 	return names[kind];

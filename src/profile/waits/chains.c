@@ -138,8 +138,8 @@ static struct chain_link make_link(const struct path *paths, size_t count, size_
 	const struct entry_facts *facts = &paths->builder->facts[paths->entries[link]];
 	struct chain_link made = { .state = facts->state, .stack = facts->stack };
 	for (size_t i = 0; i < count; i++) {
-		if (paths->builder->facts[paths[i].entries[link]].is_unsplit)
-			made.state = thread_state_unsplit(made.state);
+		made.state =
+			MAX(made.state, paths->builder->facts[paths[i].entries[link]].whole_state);
 		const struct profile_entry *entry = profile->entries[paths[i].entries[link]];
 		*VECTOR_PUSH(&made.threads) =
 			(struct weighed_name){ profile->texts[entry->labels.comm] ?: "", 1 };
@@ -250,7 +250,7 @@ static void list_killed(const struct tracer *tracer)
 		*VECTOR_PUSH(&wait->killed) =
 			(struct waiter){ &builder->waits->threads.items[i],
 					 builder->profile->texts[entry->labels.comm] ?: "",
-					 last.period };
+					 .length = last.period };
 		facts->waker_thread = NO_INDEX; // The killer is not whom it waited for.
 	}
 }

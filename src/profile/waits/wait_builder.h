@@ -9,7 +9,7 @@
 
 struct entry_facts {
 	enum thread_state state;	     // The one that it began in, so that a wait stays one,
-	bool is_unsplit;		     // whether or not its wake-up was recorded.
+	enum thread_state whole_state;	     // whether or not its wake-up or its end was recorded.
 	uint32_t thread, waker_thread, wait; // The last two may be NO_INDEX.
 	const char *waker;		     // May be NULL.
 	struct wait_stack stack, waker_stack;

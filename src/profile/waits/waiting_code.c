@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "base/code/thread_state.h"
+#include "base/text.h"
 
 // Each list has the starts of names.
 static const char *const scheduler_functions[] = {
@@ -58,14 +59,6 @@ static const char *const waiting_nouns[] = {
 // A function without a name yields to a caller in its binary that has one, and is this near.
 #define MOST_NAMELESS_FRAMES 3
 
-static bool is_among(const char *name, const char *const *starts)
-{
-	for (; name && *starts; starts++)
-		if (g_str_has_prefix(name, *starts))
-			return true;
-	return false;
-}
-
 bool function_has_symbol(const struct profile_function *function)
 {
 	const char *name = function->name, *binary = function->module->short_name;
@@ -75,8 +68,8 @@ bool function_has_symbol(const struct profile_function *function)
 
 bool function_is_of_runtime(const struct profile_function *function)
 {
-	return is_among(function->module->short_name, runtime_libraries) ||
-	       is_among(function->name, runtime_functions);
+	return text_starts_with_any(function->module->short_name, runtime_libraries) ||
+	       text_starts_with_any(function->name, runtime_functions);
 }
 
 // Of the word that starts there: "PGSemaphoreLock" has three.
@@ -137,7 +130,8 @@ static enum role role_of(const struct profile *profile, uint32_t location)
 	if (module_is_marker(module))
 		return module_tells_waker(module) ? ROLE_WAKER : ROLE_STATE;
 	if (module->in_kernel)
-		return is_among(function->name, scheduler_functions) ? ROLE_SCHEDULER : ROLE_KERNEL;
+		return text_starts_with_any(function->name, scheduler_functions) ? ROLE_SCHEDULER
+										 : ROLE_KERNEL;
 	if (module->kind == MODULE_UNKNOWN || module_is_gap(module))
 		return ROLE_NONE;
 	// What the runtime's templates have inlined may be the program's.
@@ -207,6 +201,14 @@ bool entry_is_wait(const struct profile *profile, const struct profile_entry *en
 		if (module_is_marker(profile->locations[entry->stack[level]].module))
 			return true;
 	return false;
+}
+
+bool entry_is_unmeasured(const struct profile *profile, const struct profile_entry *entry)
+{
+	enum thread_state state;
+	return entry->labels.depth &&
+	       module_tells_state(profile->locations[entry->stack[0]].module, &state) &&
+	       thread_state_is_unmeasured(state);
 }
 
 void profile_find_waiting_code(struct profile *profile)

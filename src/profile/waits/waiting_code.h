@@ -14,6 +14,9 @@ static inline enum thread_state profile_state(const struct profile *profile,
 // Whether its stack has a marker. Its leaf is then the code that waited, however deep that lies.
 bool entry_is_wait(const struct profile *profile, const struct profile_entry *entry);
 
+// Whether its stack starts with the marker of an unmeasured sleep. Off-CPU time has no other sign.
+bool entry_is_unmeasured(const struct profile *profile, const struct profile_entry *entry);
+
 // For wall-clock time, once functions have names. Takes the scheduler's frames out of the stacks of
 // waits and wakers, and makes the code that waited each wait's leaf.
 void profile_find_waiting_code(struct profile *profile);

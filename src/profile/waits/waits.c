@@ -85,15 +85,17 @@ static void add_ending(struct grouping *grouping, struct wait *wait,
 static void add_to_wait(struct wait_builder *builder, struct grouping *grouping,
 			const struct profile_entry *entry, struct entry_facts *facts)
 {
+	bool is_unmeasured = thread_state_is_unmeasured(facts->whole_state);
 	const struct waiter waiter = { &builder->waits->threads.items[facts->thread],
-				       name_of(builder, entry), entry->period };
+				       name_of(builder, entry), entry->period, is_unmeasured };
 	facts->wait = number_of(&grouping->waits, facts->state, facts->stack.frames,
 				facts->stack.depth ? NULL : waiter.name);
 	struct wait *wait = VECTOR_REACH(&builder->waits->all, facts->wait);
 	wait->state = facts->state;
 	wait->stack = facts->stack;
 	add_to_total(&wait->total, entry);
-	wait->unsplit += facts->is_unsplit ? entry->period : 0;
+	if (facts->whole_state != facts->state)
+		*(is_unmeasured ? &wait->unmeasured : &wait->unsplit) += entry->period;
 	*VECTOR_PUSH(&wait->waiters) = waiter;
 	*VECTOR_PUSH(&wait->names) = (struct weighed_name){ waiter.name, waiter.length };
 	if (facts->waker)
@@ -117,7 +119,7 @@ static void group_entries(struct wait_builder *builder)
 		struct entry_facts *facts = &builder->facts[i];
 		enum thread_state state = profile_state(profile, entry);
 		facts->state = thread_state_at_first(state);
-		facts->is_unsplit = facts->state != state;
+		facts->whole_state = state;
 		facts->waker = intern_copy(&builder->names,
 					   profile_label(profile, labels, DIMENSION(WAKER)).text);
 		facts->wait = NO_INDEX;
@@ -150,10 +152,12 @@ static void settle_waiters(waiter_list *list)
 	SORT(list, compare_threads);
 	size_t count = 0;
 	for (size_t i = 0; i < list->count; i++) {
-		if (count && list->items[count - 1].thread == list->items[i].thread)
+		if (count && list->items[count - 1].thread == list->items[i].thread) {
 			list->items[count - 1].length += list->items[i].length;
-		else
+			list->items[count - 1].is_unmeasured |= list->items[i].is_unmeasured;
+		} else {
 			list->items[count++] = list->items[i];
+		}
 	}
 	list->count = count;
 	SORT(list, compare_waiters);
@@ -180,6 +184,8 @@ static void settle_wait(void *context, size_t index, unsigned worker G_GNUC_UNUS
 	wait->idleness = waits->threads.count > 1 ? idleness_of(wait) : NOT_IDLE;
 	if (wait->unsplit == wait->total.length)
 		wait->state = thread_state_unsplit(wait->state);
+	else if (wait->unmeasured == wait->total.length)
+		wait->state = thread_state_unmeasured(wait->state);
 }
 
 static int compare_waits(const void *left, const void *right)

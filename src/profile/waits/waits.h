@@ -45,6 +45,7 @@ struct waiter {
 	const struct wait_thread *thread;
 	const char *name;
 	uint64_t length;
+	bool is_unmeasured; // In part, at least.
 };
 typedef VECTOR(struct waiter) waiter_list;
 
@@ -82,7 +83,8 @@ struct wait {
 	enum thread_state state;
 	struct wait_stack stack;
 	struct wait_total total;
-	uint64_t unsplit; // This much of it lacks a wake-up. If all does, the state says so.
+	uint64_t unsplit;    // This much of it lacks a wake-up. If all does, the state says so.
+	uint64_t unmeasured; // Likewise, this much is of sleeps whose end is only estimated.
 	enum idleness idleness;
 	waiter_list waiters;
 	name_list names; // Of those.

@@ -62,7 +62,7 @@
  * @typedef {Map<string, Uint8Array[]>} Columns
  */
 
-const MARKS = ['thread', 'incomplete', 'folded', 'event', 'waker', 'running', 'runnable', 'sleeping', 'uninterruptible', 'sleeping-unsplit', 'uninterruptible-unsplit', 'unknown'];
+const MARKS = ['thread', 'incomplete', 'folded', 'event', 'waker', 'running', 'runnable', 'sleeping', 'uninterruptible', 'sleeping-unsplit', 'uninterruptible-unsplit', 'sleeping-unmeasured', 'uninterruptible-unmeasured', 'unknown'];
 
 /** @param {string} base64 */
 async function inflate(base64) {

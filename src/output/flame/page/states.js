@@ -6,7 +6,7 @@ import { formatDuration, formatShare } from './format.js';
 /** @import { Weights } from './weights.js' */
 
 /** As in src/base/code/thread_state.h. Each is also a kind of label and a colour. */
-export const STATES = ['running', 'runnable', 'sleeping', 'uninterruptible', 'sleeping-unsplit', 'uninterruptible-unsplit', 'unknown'];
+export const STATES = ['running', 'runnable', 'sleeping', 'uninterruptible', 'sleeping-unsplit', 'uninterruptible-unsplit', 'sleeping-unmeasured', 'uninterruptible-unmeasured', 'unknown'];
 
 /** @type {Record<string, string>} */
 export const STATE_TITLES = {
@@ -16,6 +16,8 @@ export const STATE_TITLES = {
 	uninterruptible: 'Uninterruptible',
 	'sleeping-unsplit': 'Sleeping or waiting for a CPU',
 	'uninterruptible-unsplit': 'Uninterruptible or waiting for a CPU',
+	'sleeping-unmeasured': 'Sleeping for an unmeasured time',
+	'uninterruptible-unmeasured': 'Uninterruptible for an unmeasured time',
 	unknown: 'Unknown',
 };
 
