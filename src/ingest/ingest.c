@@ -10,7 +10,6 @@
 #include <inttypes.h>
 
 #include "base/prefetch.h"
-#include "base/run_sort.h"
 #include "ingest/cut.h"
 #include "ingest/each_record.h"
 #include "ingest/format/record_name.h"
@@ -25,16 +24,13 @@
 // How much later than the rounds promise a sample may come, and still find the mappings of its
 // time.
 #define LATENESS_ALLOWED_NS (UINT64_C(1000) * 1000 * 1000)
+#define PREFETCH_DISTANCE 16 // In changes.
+#define PREFETCHED_LINES 3
 
 struct waiting_segment {
 	struct segment *segment;
 	uint64_t due_round;
 	size_t released; // Of its records. Only time order releases a segment in parts.
-};
-
-struct waiting_change {
-	uint64_t time;
-	const struct record *record; // Its segment waits at least as long, as it ends no earlier.
 };
 
 struct ingest {
@@ -52,7 +48,8 @@ struct ingest {
 	void *watch_context;
 
 	VECTOR(struct waiting_segment) segments; // Both in the order that they came.
-	VECTOR(struct waiting_change) changes;
+	VECTOR(struct change)
+	changes; // Each waits no longer than its segment, which ends no earlier.
 	size_t resident_bytes;
 	uint64_t released_until, forgotten_before;
 	uint64_t last_time; // Not counting those that are made up.
@@ -119,19 +116,27 @@ void ingest_watch_mappings(struct ingest *ingest,
 	ingest->watch_context = context;
 }
 
+static void scan_from(struct ingest *ingest, struct segment *segment, size_t first)
+{
+	segment_clear_index(segment);
+	segment->is_guessed = false;
+	segment->first = first;
+	segment_scan(segment, &ingest->recording->events, ingest->order);
+}
+
 // Keeps the scan's guess only if the walk through the segments before lands on it.
 static void check_guess(struct ingest *ingest, struct segment *segment)
 {
 	struct source *source = segment->source;
 	if (segment->is_guessed && source->is_in_gap) {
-		gap_log_add(&source->gaps, (struct gap){ segment->position, segment->first });
+		size_t first = segment_find_record(segment, &ingest->recording->events);
+		if (first != segment->first)
+			scan_from(ingest, segment, first);
+		gap_log_add(&source->gaps, (struct gap){ segment->position, first });
 	} else if (segment->is_guessed &&
 		   (source->next_record != segment->position + segment->first ||
 		    segment->first == segment->size)) {
-		segment_clear_index(segment);
-		segment->is_guessed = false;
-		segment->first = source->next_record - segment->position;
-		segment_scan(segment, &ingest->recording->events, ingest->order);
+		scan_from(ingest, segment, source->next_record - segment->position);
 	}
 	for (size_t i = 0; i < segment->gaps.count; i++)
 		gap_log_add(&source->gaps, segment->gaps.items[i]);
@@ -144,18 +149,23 @@ static bool must_page_out(const struct ingest *ingest, const struct segment *seg
 	return segment->is_mapped && ingest->resident_bytes > RESIDENT_BUDGET;
 }
 
-static void take_change(struct ingest *ingest, struct segment *segment, const struct record *record,
-			uint64_t time)
+static void take_changes(struct ingest *ingest, struct segment *segment)
 {
-	ingest->late_changes +=
-		time && time < ingest->released_until && record->type != PERF_RECORD_EXIT;
-	struct mmap_record mmap;
-	if (ingest->watch_mapping && record->type == PERF_RECORD_MMAP2 &&
-	    mmap_record_decode(record, &mmap))
-		ingest->watch_mapping(ingest->watch_context, &mmap);
-	if (must_page_out(ingest, segment))
-		record = arena_copy(&segment->copies, record, record->size);
-	*VECTOR_PUSH(&ingest->changes) = (struct waiting_change){ time, record };
+	bool must_copy = must_page_out(ingest, segment);
+	for (size_t i = 0; i < segment->changes.count; i++) {
+		struct change change = segment->changes.items[i];
+		const struct record *record = change.record;
+		ingest->late_changes +=
+			change.time && change.time < ingest->released_until && !change.is_exit;
+		struct mmap_record mmap;
+		if (ingest->watch_mapping && record->type == PERF_RECORD_MMAP2 &&
+		    mmap_record_decode(record, &mmap))
+			ingest->watch_mapping(ingest->watch_context, &mmap);
+		if (must_copy)
+			change.record = arena_copy(&segment->copies, record, record->size);
+		*VECTOR_PUSH(&ingest->changes) = change;
+	}
+	g_clear_pointer(&segment->changes.items, g_free);
 }
 
 static void take_lost_samples(struct ingest *ingest, const struct record *record, uint16_t event,
@@ -176,10 +186,7 @@ static void take_side_band(struct ingest *ingest, struct segment *segment,
 	struct build_id_record entry;
 	struct cgroup_record cgroup;
 	uint64_t lost;
-	if (timeline_cares_for(record->type)) {
-		take_change(ingest, segment, record, ref->time);
-	} else if (record->type == RECORD_HEADER_BUILD_ID &&
-		   build_id_record_decode(record, &entry)) {
+	if (record->type == RECORD_HEADER_BUILD_ID && build_id_record_decode(record, &entry)) {
 		module_namer_add_build_id(ingest->namer, &entry);
 	} else if (record->type == PERF_RECORD_CGROUP && cgroup_record_decode(record, &cgroup)) {
 		ingest->cgroups = cgroup_list_prepend(ingest->cgroups, &ingest->arena, cgroup.id,
@@ -218,31 +225,20 @@ static void note_last_time(struct ingest *ingest, struct segment *segment)
 			segment->settled.items[i].time = ingest->last_time;
 }
 
-static inline uint64_t time_of_change(const void *change)
-{
-	return ((const struct waiting_change *)change)->time;
-}
-
-// Ties keep file order.
-static void sort_changes(struct ingest *ingest)
-{
-	run_sort(ingest->changes.items, ingest->changes.count, sizeof(struct waiting_change),
-		 time_of_change);
-}
-
 static void apply_changes(struct ingest *ingest, uint64_t until)
 {
-	struct waiting_change *changes = ingest->changes.items;
+	struct change *changes = ingest->changes.items;
 	size_t count = ingest->changes.count, done = 0;
 	if (!count)
 		return;
-	sort_changes(ingest);
+	changes_sort(changes, count);
 	for (; done < count && changes[done].time <= until; done++) {
-		const char *later = (const char *)changes[MIN(done + 4, count - 1)].record;
-		prefetch(later);
-		prefetch(later + CACHE_LINE);
-		ingest->counts.malformed +=
-			!timeline_apply(ingest->timeline, changes[done].record, changes[done].time);
+		const struct change *later = &changes[MIN(done + PREFETCH_DISTANCE, count - 1)];
+		if (!later->maps_data) {
+			for (size_t line = 0; line < PREFETCHED_LINES; line++)
+				prefetch((const char *)later->record + line * CACHE_LINE);
+		}
+		ingest->counts.malformed += !timeline_apply(ingest->timeline, &changes[done]);
 	}
 	ingest->changes.count -= done;
 	memmove(changes, changes + done, ingest->changes.count * sizeof(*changes));
@@ -343,6 +339,7 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	count_late_samples(ingest, segment);
 	note_last_time(ingest, segment);
 	counter_reads_add(ingest->counter_reads, segment);
+	take_changes(ingest, segment);
 	for (size_t i = 0; i < segment->side_band.count; i++)
 		take_side_band(ingest, segment, &segment->side_band.items[i]);
 	uint64_t rounds = ingest->counts.of_type[RECORD_FINISHED_ROUND];
@@ -434,10 +431,9 @@ void ingest_peek(struct ingest *ingest, chunk_list *ready)
 	if (ingest->waits_for_end || !ingest->segments.count)
 		return;
 	struct timeline *timeline = timeline_copy(ingest->timeline);
-	sort_changes(ingest);
+	changes_sort(ingest->changes.items, ingest->changes.count);
 	for (size_t i = 0; i < ingest->changes.count; i++)
-		timeline_apply(timeline, ingest->changes.items[i].record,
-			       ingest->changes.items[i].time);
+		timeline_apply(timeline, &ingest->changes.items[i]);
 	for (size_t i = 0; i < ingest->segments.count; i++) {
 		const struct waiting_segment *waiting = &ingest->segments.items[i];
 		struct segment *segment = waiting->segment;

@@ -109,9 +109,14 @@ void simpleperf_name_events(struct recording *recording)
 	}
 }
 
-bool simpleperf_maps_bytecode(const struct recording *recording, const char *path)
+bool path_is_bytecode(const char *path)
 {
 	static const char *const endings[] = { ".dex", ".vdex", ".jar", ".apk", NULL };
-	const char *ending = has_meta_info(recording) ? strrchr(path, '.') : NULL;
+	const char *ending = strrchr(path, '.');
 	return ending && g_strv_contains(endings, ending);
+}
+
+bool simpleperf_maps_bytecode(const struct recording *recording, const char *path)
+{
+	return has_meta_info(recording) && path_is_bytecode(path);
 }

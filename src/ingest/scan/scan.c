@@ -181,9 +181,8 @@ static void note_return(struct segment *segment, const struct record *record, in
 
 static bool is_side_band(uint32_t type)
 {
-	return timeline_cares_for(type) || type == PERF_RECORD_LOST ||
-	       type == PERF_RECORD_LOST_SAMPLES || type == PERF_RECORD_CGROUP ||
-	       type == RECORD_HEADER_BUILD_ID;
+	return type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES ||
+	       type == PERF_RECORD_CGROUP || type == RECORD_HEADER_BUILD_ID;
 }
 
 static void index_other(struct scan *scan, struct record_ref ref, const struct record *record)
@@ -211,7 +210,9 @@ static void index_other(struct scan *scan, struct record_ref ref, const struct r
 			(record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT) != 0;
 	segment->last_time = MAX(segment->last_time, ref.time);
 	*VECTOR_PUSH(&segment->records) = ref;
-	if (is_side_band(record->type))
+	if (timeline_cares_for(record->type))
+		*VECTOR_PUSH(&segment->changes) = change_of(record, ref.time);
+	else if (is_side_band(record->type))
 		*VECTOR_PUSH(&segment->side_band) = ref;
 }
 
@@ -357,18 +358,39 @@ static void walk(struct scan *scan)
 	segment->end = at;
 }
 
+size_t segment_find_record(const struct segment *segment, const struct event_list *events)
+{
+	return find_record(search_in(segment, events), 0, segment->size);
+}
+
+// The unused end of a stack copy holds old records of the kernel's buffer. They soon lead nowhere.
+static size_t guess_first(const struct scan *scan)
+{
+	const struct segment *segment = scan->segment;
+	size_t first = segment_find_record(segment, scan->events);
+	for (size_t at = first; at < MIN(segment->size, UINT16_MAX);) {
+		size_t extent = extent_at(scan, at);
+		if (!extent)
+			first = find_record(search_in(segment, scan->events), at + 1,
+					    segment->size);
+		at = extent ? at + extent : first;
+	}
+	return first;
+}
+
 __attribute__((flatten)) void segment_scan(struct segment *segment, const struct event_list *events,
 					   enum chunk_order order)
 {
+	struct scan scan = { .segment = segment, .events = events };
 	if (segment->is_guessed) {
-		segment->first = find_record(search_in(segment, events), 0, segment->size);
+		segment->first = guess_first(&scan);
 		segment->ends_in_gap = segment->first == segment->size;
 	}
-	struct scan scan = { .segment = segment, .events = events };
 	hash_index_init(&scan.task_index, 0);
 	walk(&scan);
 	hash_index_deinit(&scan.task_index);
 	deferred_join_within(segment);
+	changes_sort(segment->changes.items, segment->changes.count);
 	if (order != CHUNKS_IN_FILE_ORDER)
 		records_sort(segment->records.items, segment->records.count, order);
 }

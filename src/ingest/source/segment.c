@@ -32,6 +32,7 @@ void segment_unref(struct segment *segment)
 	g_free(segment->returns.items);
 	g_free(segment->gaps.items);
 	g_free(segment->records.items);
+	g_free(segment->changes.items);
 	g_free(segment->side_band.items);
 	g_free(segment->tasks.items);
 	g_free(segment->settled.items);
@@ -41,7 +42,7 @@ void segment_unref(struct segment *segment)
 void segment_clear_index(struct segment *segment)
 {
 	segment->gaps.count = segment->records.count = segment->side_band.count = 0;
-	segment->tasks.count = segment->settled.count = 0;
+	segment->changes.count = segment->tasks.count = segment->settled.count = 0;
 	segment->deferred_samples.count = segment->returns.count = 0;
 	segment->counts = (struct record_counts){ 0 };
 	segment->first_sample_time = UINT64_MAX;

@@ -8,6 +8,7 @@
 #include "ingest/format/record_counts.h"
 #include "ingest/format/sample.h"
 #include "ingest/source/gaps.h"
+#include "ingest/timeline/change.h"
 
 #define NO_EVENT UINT16_MAX
 #define NOT_SETTLED UINT32_MAX
@@ -77,7 +78,8 @@ struct segment {
 
 	// `items` is NULL while the index is put aside.
 	VECTOR(struct record_ref) records;   // In the order that chunks will have.
-	VECTOR(struct record_ref) side_band; // Those that ingest itself needs, in file order.
+	VECTOR(struct change) changes;	     // By time. Ingest takes them.
+	VECTOR(struct record_ref) side_band; // Others that ingest needs, in file order.
 	VECTOR(struct segment_task) tasks;
 	VECTOR(struct settled) settled; // In file order.
 	VECTOR(struct deferred_sample) deferred_samples;

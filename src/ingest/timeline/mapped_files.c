@@ -122,8 +122,9 @@ static void start_version(struct wall_clock *clock, struct mapped_file *file,
 }
 
 struct file_evidence mapped_files_add(struct mapped_files *files, const struct mmap_record *record,
-				      bool has_listed_id)
+				      bool has_listed_id, bool *is_final)
 {
+	*is_final = true;
 	struct wall_clock *clock = files->clock;
 	// No file here can tell against an id that was read elsewhere.
 	if (has_listed_id && (clock->host != HOST_THIS || cpumode_is_guest(record->cpumode)))
@@ -144,6 +145,7 @@ struct file_evidence mapped_files_add(struct mapped_files *files, const struct m
 		   file->changed_ns <= mapped_by(clock, file, record->time)) {
 		start_version(clock, file, record);
 	}
+	*is_final = !files->provisional && file->evidence.mapped_by_ns >= file->changed_ns;
 	struct file_evidence evidence = file->evidence;
 	evidence.id_read_by_ns = has_listed_id ? evidence.id_read_by_ns : 0;
 	return evidence;

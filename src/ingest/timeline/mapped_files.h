@@ -16,5 +16,6 @@ void mapped_files_forget(struct mapped_files *files);
 void mapped_files_set_provisional(struct mapped_files *files, bool is_provisional);
 
 // Call in the order of time. `has_listed_id` says that the BUILD_ID section has the path.
+// `is_final` tells that all later mappings of the file will get the same.
 struct file_evidence mapped_files_add(struct mapped_files *files, const struct mmap_record *record,
-				      bool has_listed_id);
+				      bool has_listed_id, bool *is_final);

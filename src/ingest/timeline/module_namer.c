@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "base/code/frame_kind.h"
+#include "base/containers/hash_index.h"
 #include "ingest/header/features.h"
 #include "ingest/header/map_checks.h"
 #include "ingest/header/simpleperf.h"
@@ -13,6 +14,13 @@
 #define HOST (-1) // In place of the pid of a guest's hypervisor.
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define LARGEST_KERNEL_MODULE ((uint64_t)2 << 30) // Its code must reach the kernel's in one call.
+#define RECENT_FILES 256
+
+// Every process maps the same few libraries.
+struct recent_file {
+	struct mmap_record record; // Its path is the module's.
+	const struct module *module;
+};
 
 struct module_namer {
 	const struct recording *recording;
@@ -21,7 +29,31 @@ struct module_namer {
 	struct mapped_files *files;
 	struct process_lives *lives;
 	struct simpleperf_symbols *listed; // May be NULL.
+	struct recent_file *recent;	   // RECENT_FILES of them, or NULL.
 };
+
+static struct recent_file *recent_slot(struct module_namer *namer, const struct mmap_record *record)
+{
+	namer->recent = namer->recent ?: g_new0(struct recent_file, RECENT_FILES);
+	return &namer->recent[hash_u64(record->inode + record->size) % RECENT_FILES];
+}
+
+static bool map_same_file(const struct mmap_record *a, const struct mmap_record *b)
+{
+	return a->inode == b->inode && a->inode_generation == b->inode_generation &&
+	       a->major == b->major && a->minor == b->minor && a->cpumode == b->cpumode &&
+	       a->protection == b->protection && a->flags == b->flags &&
+	       !memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) &&
+	       !strcmp(a->path, b->path);
+}
+
+static void remember_file(struct module_namer *namer, const struct mmap_record *record,
+			  const struct module *module)
+{
+	struct recent_file *recent = recent_slot(namer, record);
+	*recent = (struct recent_file){ *record, module };
+	recent->record.path = module->path;
+}
 
 static int32_t machine_of(unsigned cpumode, int32_t pid)
 {
@@ -61,6 +93,7 @@ static struct build_id build_id_of(const struct module_namer *namer, int32_t mac
 
 void module_namer_add_build_id(struct module_namer *namer, const struct build_id_record *record)
 {
+	g_clear_pointer(&namer->recent, g_free);
 	// The kernel is listed under the path of its vmlinux, if perf found one.
 	bool is_kernel = is_kernel_path(record->path) ||
 			 (cpumode_is_kernel(record->cpumode) && record->path[0] == '/' &&
@@ -92,11 +125,13 @@ void module_namer_destroy(struct module_namer *namer)
 	mapped_files_destroy(namer->files);
 	process_lives_destroy(namer->lives);
 	g_clear_pointer(&namer->listed, simpleperf_symbols_destroy);
+	g_free(namer->recent);
 	g_free(namer);
 }
 
 void module_namer_forget(struct module_namer *namer, GHashTable *living)
 {
+	g_clear_pointer(&namer->recent, g_free);
 	mapped_files_forget(namer->files);
 	process_lives_keep_only(namer->lives, living);
 }
@@ -245,6 +280,7 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 		return;
 	}
 	int32_t machine = machine_of(record->cpumode, record->pid);
+	bool is_final = false;
 	if (strcmp(record->path, "[vdso]") == 0) {
 		module->kind = MODULE_VDSO;
 		mapping->bias = record->start;
@@ -254,10 +290,11 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 			module->path = module->short_name = "[vdso32]";
 	} else {
 		module->kind = MODULE_FILE;
-		if (!record->build_id.size)
-			module->evidence =
-				mapped_files_add(namer->files, record,
-						 build_id_of(namer, machine, record->path).size);
+		is_final = record->build_id.size;
+		if (!is_final)
+			module->evidence = mapped_files_add(
+				namer->files, record,
+				build_id_of(namer, machine, record->path).size, &is_final);
 		// `perf inject --jit` writes its files long after their code ran, and makes up
 		// their generation.
 		if (frame_kind_of(module) == FRAME_GENERATED)
@@ -268,6 +305,8 @@ static void name_user_code(struct module_namer *namer, const struct mmap_record 
 		mapping->bias = record->start - record->file_offset;
 	}
 	mapping->module = intern(namer, machine, module);
+	if (is_final && machine == HOST && !namer->listed)
+		remember_file(namer, record, mapping->module);
 }
 
 struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_record *record)
@@ -277,6 +316,12 @@ struct mapping module_namer_mmap(struct module_namer *namer, const struct mmap_r
 	if (!in_kernel && !record->is_executable &&
 	    !simpleperf_maps_bytecode(namer->recording, record->path))
 		return mapping;
+	const struct recent_file *recent = recent_slot(namer, record);
+	if (recent->module && map_same_file(&recent->record, record)) {
+		mapping.bias = record->start - record->file_offset;
+		mapping.module = recent->module;
+		return mapping;
+	}
 	struct module module = {
 		.in_kernel = in_kernel,
 		.path = record->path,

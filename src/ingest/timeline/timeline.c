@@ -37,6 +37,7 @@ static void thread_destroy(void *data)
 
 static void leave_process(struct timeline *timeline, struct thread *thread)
 {
+	timeline->last_asked = NULL;
 	if (thread->process && !--thread->process->thread_count)
 		g_hash_table_remove(timeline->processes, &thread->process->pid);
 	thread->process = NULL;
@@ -251,9 +252,10 @@ bool timeline_cares_for(uint32_t record_type)
 	return record_type < G_N_ELEMENTS(appliers) && appliers[record_type];
 }
 
-bool timeline_apply(struct timeline *timeline, const struct record *record, uint64_t time)
+bool timeline_apply(struct timeline *timeline, const struct change *change)
 {
-	return timeline_cares_for(record->type) && appliers[record->type](timeline, record, time);
+	return timeline_can_skip(timeline, change) ||
+	       appliers[change->record->type](timeline, change->record, change->time);
 }
 
 void timeline_forget_before(struct timeline *timeline, uint64_t time)

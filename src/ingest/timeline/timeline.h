@@ -4,6 +4,7 @@
 // Threads: one at a time. Workers see only snapshots.
 #pragma once
 
+#include "ingest/timeline/change.h"
 #include "ingest/timeline/mapping_log.h"
 #include "ingest/timeline/module_namer.h"
 #include "ingest/timeline/thread_names.h"
@@ -24,7 +25,7 @@ void timeline_log_mappings(struct timeline *timeline, struct mapping_log *log);
 
 bool timeline_cares_for(uint32_t record_type);
 // False if the record is malformed.
-bool timeline_apply(struct timeline *timeline, const struct record *record, uint64_t time);
+bool timeline_apply(struct timeline *timeline, const struct change *change);
 // Nobody will ask about earlier times, so memory can follow the live threads and mappings.
 void timeline_forget_before(struct timeline *timeline, uint64_t time);
 

@@ -154,6 +154,18 @@ static bool map_in_process(struct timeline *timeline, const struct mmap_record *
 	       jit_code_add_file(jit_code_of(timeline, process, mmap), mmap);
 }
 
+bool timeline_can_skip(struct timeline *timeline, const struct change *change)
+{
+	if (!change->maps_data || timeline->keeps_data_mappings || timeline->log)
+		return false;
+	if (!timeline->last_asked || timeline->last_asked->pid != change->pid)
+		timeline->last_asked = g_hash_table_lookup(timeline->processes, &change->pid);
+	const struct process *process = timeline->last_asked;
+	return process && !process->jit_code && !process->code_memory &&
+	       !address_space_touches(history_newest(&process->mappings).user, change->start,
+				      change->end);
+}
+
 bool timeline_apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time)
 {
 	struct mmap_record mmap;

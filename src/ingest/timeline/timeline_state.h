@@ -25,6 +25,7 @@ struct timeline {
 	GHashTable *threads, *processes;
 	// A guest is a process without threads, under its hypervisor's pid; 0 is any other.
 	GHashTable *guests;
+	const struct process *last_asked; // Of `processes`, by timeline_can_skip(). May be NULL.
 	struct history kernel;
 	GQueue exits; // Of struct exit, oldest first.
 	uint64_t needed_since;
@@ -39,6 +40,8 @@ struct process *process_table_get(GHashTable *processes, int32_t pid);
 struct history *timeline_mappings_until(struct timeline *timeline, struct process *process,
 					uint64_t time);
 void timeline_add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t time);
+// Whether it is a mapping that would change nothing.
+bool timeline_can_skip(struct timeline *timeline, const struct change *change);
 // False if the record is malformed.
 bool timeline_apply_mmap(struct timeline *timeline, const struct record *record, uint64_t time);
 bool timeline_apply_ksymbol(struct timeline *timeline, const struct record *record, uint64_t time);
