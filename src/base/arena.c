@@ -7,8 +7,10 @@
 
 #define FIRST_BLOCK_SIZE 4096
 
+// Apart from its memory, so that the workers who fill a large one take its page faults.
 struct arena_block {
 	struct arena_block *next;
+	void *memory;
 	size_t size;
 };
 
@@ -16,6 +18,7 @@ void arena_deinit(struct arena *arena)
 {
 	for (struct arena_block *block = arena->blocks, *next; block; block = next) {
 		next = block->next;
+		g_free(block->memory);
 		g_free(block);
 	}
 	*arena = (struct arena){ 0 };
@@ -35,12 +38,12 @@ void arena_grow(struct arena *arena, size_t at_least)
 {
 	size_t size =
 		arena->blocks ? MIN(arena->blocks->size * 4, HUGE_PAGE_SIZE) : FIRST_BLOCK_SIZE;
-	size = MAX(size, at_least + sizeof(struct arena_block));
-	struct arena_block *block = pages_alloc(size);
-	*block = (struct arena_block){ .next = arena->blocks, .size = size };
+	size = MAX(size, at_least);
+	struct arena_block *block = g_new(struct arena_block, 1);
+	*block = (struct arena_block){ arena->blocks, pages_alloc(size), size };
 	arena->blocks = block;
-	arena->free = (uint8_t *)(block + 1);
-	arena->room = size - sizeof(*block);
+	arena->free = block->memory;
+	arena->room = size;
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)

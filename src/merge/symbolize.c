@@ -7,11 +7,12 @@
 
 #define SITES_PER_TASK 1024
 #define PARTITION_COUNT 64
+#define NO_PARTITION UINT8_MAX
 
 // The sites of some real functions. All that is inlined into those is in the same partition, so
 // partitions number their functions on their own.
 struct partition {
-	VECTOR(const struct site *) sites;
+	_Alignas(CACHE_LINE) VECTOR(const struct site *) sites;
 	size_t frame_count;
 	struct arena arena; // Holds the frames, until the profile takes it.
 	struct profile_frame *frames;
@@ -23,22 +24,31 @@ struct partition {
 struct symbolizer {
 	struct symcache *cache, *map_cache;
 	struct profile *profile;
-	const struct site *const *sites; // By id; NULL for those that are not used.
-	uint8_t *partition_of;		 // By site id.
+	struct profile_usage usage;
+	const struct site **sites; // By id; NULL for those that are not used.
+	uint8_t *partition_of;	   // By site id.
 	struct partition partitions[PARTITION_COUNT];
 };
 
-// The sites that the profile uses, at their ids, and NULL at other ids.
-static const struct site **used_sites(struct pool *pool, struct symbolizer *symbolizer)
+static void list_sites(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	struct symbolizer *symbolizer = context;
+	FOR_EACH_IN_TASK (id, task, SITES_PER_TASK, symbolizer->profile->location_count) {
+		const struct site *site = symcache_site_with_id(symbolizer->cache, (uint32_t)id);
+		symbolizer->sites[id] =
+			symbolizer->usage.locations[id] && site->module ? site : NULL;
+	}
+}
+
+static void find_used_sites(struct pool *pool, struct symbolizer *symbolizer)
 {
 	struct profile *profile = symbolizer->profile;
-	const struct site **sites = symcache_sites(symbolizer->cache, &profile->location_count);
-	struct profile_usage usage =
-		profile_usage_find(pool, profile, profile->needs | NEEDS_STACKS);
-	for (uint32_t id = 0; id < profile->location_count; id++)
-		sites[id] = usage.locations[id] ? sites[id] : NULL;
-	profile_usage_deinit(&usage);
-	return sites;
+	profile->location_count = symcache_site_id_limit(symbolizer->cache);
+	symbolizer->sites = g_new(const struct site *, profile->location_count);
+	symbolizer->usage = profile_usage_find(pool, profile, profile->needs | NEEDS_STACKS);
+	pool_for(pool, pool_task_count(profile->location_count, SITES_PER_TASK), list_sites,
+		 symbolizer);
+	profile_usage_deinit(&symbolizer->usage);
 }
 
 static bool is_for_map_cache(const struct symbolizer *symbolizer, const struct site *site)
@@ -58,12 +68,13 @@ static const struct site_names *look_up(const struct symbolizer *symbolizer,
 static void prepare_names(const struct symbolizer *symbolizer)
 {
 	uint32_t count = symbolizer->profile->location_count;
-	g_autofree const struct site **sites = g_new(const struct site *, count);
-	for (uint32_t id = 0; id < count; id++) {
+	g_autofree const struct site **sites =
+		symbolizer->map_cache ? g_new(const struct site *, count) : NULL;
+	for (uint32_t id = 0; sites && id < count; id++) {
 		const struct site *site = symbolizer->sites[id];
 		sites[id] = site && !is_for_map_cache(symbolizer, site) ? site : NULL;
 	}
-	symcache_prepare_names(symbolizer->cache, sites, count);
+	symcache_prepare_names(symbolizer->cache, sites ?: symbolizer->sites, count);
 }
 
 static struct site_names names_of(const struct symbolizer *symbolizer, const struct site *site)
@@ -113,10 +124,22 @@ static uint32_t number_function(struct partition *partition, struct hash_index *
 	return number;
 }
 
+static void gather_sites(struct symbolizer *symbolizer, size_t number)
+{
+	const struct profile *profile = symbolizer->profile;
+	struct partition *partition = &symbolizer->partitions[number];
+	const uint8_t *first = symbolizer->partition_of, *end = first + profile->location_count;
+	for (const uint8_t *at = first; (at = memchr(at, (int)number, (size_t)(end - at))); at++) {
+		*VECTOR_PUSH(&partition->sites) = symbolizer->sites[at - first];
+		partition->frame_count += profile->locations[at - first].frame_count;
+	}
+}
+
 static void make_locations(void *context, size_t number, unsigned worker G_GNUC_UNUSED)
 {
 	struct symbolizer *symbolizer = context;
 	struct partition *partition = &symbolizer->partitions[number];
+	gather_sites(symbolizer, number);
 	if (!partition->sites.count)
 		return;
 	struct hash_index index;
@@ -168,6 +191,7 @@ static void measure_sites(void *context, size_t task, unsigned worker G_GNUC_UNU
 	FOR_EACH_IN_TASK (id, task, SITES_PER_TASK, profile->location_count) {
 		const struct site *site = symbolizer->sites[id];
 		profile->locations[id] = (struct profile_location){ 0 };
+		symbolizer->partition_of[id] = NO_PARTITION;
 		if (!site)
 			continue;
 		struct site_names names = names_of(symbolizer, site);
@@ -182,17 +206,9 @@ static void share_out(struct pool *pool, struct symbolizer *symbolizer)
 	struct profile *profile = symbolizer->profile;
 	profile->locations =
 		ARENA_NEW(&profile->arena, struct profile_location, profile->location_count);
-	symbolizer->partition_of = g_new(uint8_t, profile->location_count);
+	symbolizer->partition_of = g_new(uint8_t, (size_t)profile->location_count + 1);
 	pool_for(pool, pool_task_count(profile->location_count, SITES_PER_TASK), measure_sites,
 		 symbolizer);
-	for (uint32_t id = 0; id < profile->location_count; id++) {
-		if (!symbolizer->sites[id])
-			continue;
-		struct partition *partition = &symbolizer->partitions[symbolizer->partition_of[id]];
-		*VECTOR_PUSH(&partition->sites) = symbolizer->sites[id];
-		partition->frame_count += profile->locations[id].frame_count;
-	}
-	g_free(symbolizer->partition_of);
 }
 
 void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_cache,
@@ -201,12 +217,13 @@ void symbolize(struct pool *pool, struct symcache *cache, struct symcache *map_c
 	struct symbolizer symbolizer = { .cache = cache,
 					 .map_cache = map_cache,
 					 .profile = profile };
-	g_autofree const struct site **sites = used_sites(pool, &symbolizer);
-	symbolizer.sites = sites;
+	find_used_sites(pool, &symbolizer);
 	if (profile->needs & NEEDS_SYMBOLS)
 		prepare_names(&symbolizer);
 	share_out(pool, &symbolizer);
 	pool_for(pool, PARTITION_COUNT, make_locations, &symbolizer);
+	g_free(symbolizer.partition_of);
+	g_free(symbolizer.sites);
 	for (struct partition *partition = symbolizer.partitions;
 	     partition < symbolizer.partitions + PARTITION_COUNT; partition++) {
 		arena_adopt(&profile->arena, &partition->arena);

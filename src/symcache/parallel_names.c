@@ -9,6 +9,7 @@
 #include "symcache/site.h"
 
 #define BATCH_SIZE 128
+#define SITES_PER_SLICE 4096
 
 struct pending_site {
 	const struct site *site;
@@ -21,8 +22,9 @@ struct job {
 	void (*run)(struct queue *queue, struct job job);
 	struct pending_site *sites; // The job has them to itself.
 	size_t count;
-	struct image *image; // In place of sites.
-	double path_seconds; // For --timings: of the jobs that led to it.
+	struct image *image;	 // In place of sites.
+	const struct job *parts; // For an image: where its sites are, until it has gathered them.
+	double path_seconds;	 // For --timings: of the jobs that led to it.
 };
 
 struct queue {
@@ -149,6 +151,8 @@ static void load_symbols(struct queue *queue G_GNUC_UNUSED, struct job job)
 
 static void load_image(struct queue *queue, struct job job)
 {
+	for (size_t done = 0; done < job.count; done += job.parts++->count)
+		memcpy(job.sites + done, job.parts->sites, job.parts->count * sizeof(*job.sites));
 	struct image *image = site_image(job.sites[0].site);
 	push(queue,
 	     (struct job){ .run = load_symbols, .image = image }); // For a worker that is idle.
@@ -164,7 +168,7 @@ static void load_image(struct queue *queue, struct job job)
 // The kernel is the slowest to load. Its modules come last, when its symbol list has been read.
 static int urgency(const struct job *job)
 {
-	enum module_kind kind = job->sites[0].site->module->kind;
+	enum module_kind kind = job->parts->sites[0].site->module->kind;
 	return (kind == MODULE_KERNEL) - (kind == MODULE_KERNEL_MODULE);
 }
 
@@ -175,22 +179,62 @@ static int compare_jobs(const void *left, const void *right)
 	return order ?: COMPARE(b->count, a->count);
 }
 
+// Each slice of the sites is split by image, into the `parts` of the first jobs.
+struct slices {
+	const struct site *const *sites;
+	size_t count;
+	struct pending_site *pending;
+	struct queue parts;
+};
+
+static void split_slice(void *context, size_t slice, unsigned worker G_GNUC_UNUSED)
+{
+	struct slices *slices = context;
+	struct job job = { .sites = slices->pending + slice * SITES_PER_SLICE };
+	FOR_EACH_IN_TASK (i, slice, SITES_PER_SLICE, slices->count)
+		if (slices->sites[i])
+			job.sites[job.count++] =
+				(struct pending_site){ slices->sites[i],
+						       site_image(slices->sites[i]) };
+	push_groups(&slices->parts, job);
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct job *a = left, *b = right;
+	return COMPARE(group_of(a->sites), group_of(b->sites)) ?: COMPARE(a->sites, b->sites);
+}
+
+// Their sites will be in `room`.
+static void push_images(struct queue *queue, struct job *parts, size_t count,
+			struct pending_site *room)
+{
+	if (!count)
+		return;
+	qsort(parts, count, sizeof(*parts), compare_parts);
+	for (const struct job *part = parts; part < parts + count;) {
+		struct job job = { .run = load_image, .sites = room, .parts = part };
+		for (; part < parts + count && part->sites->group == job.parts->sites->group;
+		     part++)
+			job.count += part->count;
+		push(queue, job);
+		room += job.count;
+	}
+	qsort(queue->jobs.items, queue->jobs.count, sizeof(struct job), compare_jobs);
+}
+
 void sites_name_in_parallel(struct pool *pool, const struct site *const *sites, size_t count)
 {
-	struct pending_site *pending = g_new(struct pending_site, count);
-	size_t pending_count = 0;
-	for (size_t i = 0; i < count; i++)
-		if (sites[i])
-			pending[pending_count++] =
-				(struct pending_site){ sites[i], site_image(sites[i]) };
+	struct slices slices = { sites, count, g_new(struct pending_site, count),
+				 .parts.lock = PTHREAD_MUTEX_INITIALIZER };
+	pool_for(pool, pool_task_count(count, SITES_PER_SLICE), split_slice, &slices);
 
+	g_autofree struct pending_site *by_image = g_new(struct pending_site, count);
 	struct queue queue = { .pool = pool, .lock = PTHREAD_MUTEX_INITIALIZER };
 	path_offset = -pool_task_clock(pool);
-	push_groups(&queue,
-		    (struct job){ .run = load_image, .sites = pending, .count = pending_count });
-	if (queue.jobs.count)
-		qsort(queue.jobs.items, queue.jobs.count, sizeof(struct job), compare_jobs);
+	push_images(&queue, slices.parts.jobs.items, slices.parts.jobs.count, by_image);
 	pool_for(pool, pool_size(pool), work, &queue);
 	g_free(queue.jobs.items);
-	g_free(pending);
+	g_free(slices.parts.jobs.items);
+	g_free(slices.pending);
 }

@@ -24,6 +24,7 @@ struct symcache {
 	struct shared_table *settled; // By recorded module.
 	struct shared_table *images;  // By settled module.
 	struct shared_table *decoded_functions;
+	GSList *added_tables;
 	// A site's hash chooses a root, and then with one more bit at each entry that is in the
 	// way. So the table never has to grow, and the place of a new site can be prefetched.
 	site_link *roots;
@@ -117,6 +118,7 @@ void symcache_destroy(struct symcache *cache)
 {
 	symcache_flush_warnings(cache);
 	shared_table_destroy(cache->decoded_functions);
+	g_slist_free_full(cache->added_tables, (GDestroyNotify)shared_table_destroy);
 	destroy_sites(cache);
 	shared_table_destroy(cache->images);
 	shared_table_destroy(cache->settled);
@@ -430,15 +432,15 @@ bool symcache_export(struct symcache *cache, const struct module *module, const 
 	return image_export(image_of(cache, module), name, ret);
 }
 
-const struct site **symcache_sites(struct symcache *cache, uint32_t *count)
+uint32_t symcache_site_id_limit(const struct symcache *cache)
 {
-	*count = cache->next_id;
-	const struct site **sites = g_new0(const struct site *, (size_t)*count + 1);
-	for (uint32_t id = 0; id < *count; id++) {
-		const struct site *site = &entry_with_id(cache, id)->site;
-		sites[id] = site->module ? site : NULL;
-	}
-	return sites;
+	return cache->next_id;
+}
+
+struct shared_table *symcache_add_table(struct symcache *cache)
+{
+	cache->added_tables = g_slist_prepend(cache->added_tables, shared_table_create(g_free));
+	return cache->added_tables->data;
 }
 
 void symcache_prepare_names(struct symcache *cache, const struct site *const *sites, size_t count)

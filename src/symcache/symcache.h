@@ -120,6 +120,9 @@ struct data_symbol symcache_data_symbol(struct symcache *cache, const struct mod
 					uint64_t offset, int64_t distance);
 // Where unwinders leave each other what they have decoded. An entry is one block, for g_free().
 struct shared_table *symcache_decoded_functions(struct symcache *cache);
+// A new table for a caller's own results about sites. It goes with the cache, and its entries to
+// g_free(). Not while workers run.
+struct shared_table *symcache_add_table(struct symcache *cache);
 // False unless the code at `offset` is a PLT stub, or a call or jump through a slot of the GOT.
 bool symcache_link_at(struct symcache *cache, const struct module *module, uint64_t offset,
 		      struct link *ret);
@@ -133,7 +136,7 @@ void symcache_flush_warnings(struct symcache *cache);
 // The `other` cache's site for one of `cache`. It looks for a perf map anew.
 const struct site *symcache_site_in(struct symcache *other, struct symcache *cache,
 				    const struct site *site);
-// Every site so far at the index of its id, or NULL for an unused id. The array is for g_free().
-const struct site **symcache_sites(struct symcache *cache, uint32_t *count);
+// Ids so far are below this. The site of one that stayed unused has no module.
+uint32_t symcache_site_id_limit(const struct symcache *cache);
 // Works out the names of many sites on the pool, so that symcache_names() then hits. Skips NULLs.
 void symcache_prepare_names(struct symcache *cache, const struct site *const *sites, size_t count);

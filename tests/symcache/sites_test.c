@@ -34,14 +34,14 @@ TEST(threads_that_race_get_one_site_for_each_place)
 	for (size_t i = 1; i < RACERS; i++)
 		ck_assert(!memcmp((void *)got[0], (void *)got[i], MANY_SITES * sizeof(void *)));
 
-	uint32_t count, used = 0, wrong = 0;
-	const struct site **by_id = keep(symcache_sites(race.cache, &count));
-	for (uint32_t id = 0; id < count; id++)
-		used += by_id[id] != NULL;
+	uint32_t used = 0, wrong = 0;
+	for (uint32_t id = 0; id < symcache_site_id_limit(race.cache); id++)
+		used += symcache_site_with_id(race.cache, id)->module != NULL;
 	for (size_t i = 0; i < MANY_SITES; i++) {
 		const struct site *site = got[0][i];
-		wrong += site != by_id[site->id] || site->module != race.modules[i & 1] ||
-			 site->offset != i >> 2 || site->is_return_address != !!(i & 2);
+		wrong += site != symcache_site_with_id(race.cache, site->id) ||
+			 site->module != race.modules[i & 1] || site->offset != i >> 2 ||
+			 site->is_return_address != !!(i & 2);
 	}
 	ck_assert_uint_eq(used, MANY_SITES);
 	ck_assert_uint_eq(wrong, 0);

@@ -11,7 +11,7 @@
 struct frame_texts {
 	struct symcache *cache;
 	struct frame_style style;
-	struct shared_table *table; // By site, and by whether it stands alone.
+	struct shared_table *table; // By site, and by whether it stands alone. The cache's.
 };
 
 // One allocation, with the text after the offsets.
@@ -36,13 +36,12 @@ struct draft {
 struct frame_texts *frame_texts_create(struct symcache *cache, const struct frame_style *style)
 {
 	struct frame_texts *texts = g_new(struct frame_texts, 1);
-	*texts = (struct frame_texts){ cache, *style, shared_table_create(g_free) };
+	*texts = (struct frame_texts){ cache, *style, symcache_add_table(cache) };
 	return texts;
 }
 
 void frame_texts_destroy(struct frame_texts *texts)
 {
-	shared_table_destroy(texts->table);
 	g_free(texts);
 }
 
