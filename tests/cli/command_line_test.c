@@ -139,7 +139,8 @@ TEST(timings_name_each_pass)
 	given_sample(.time = 1, .ip = 0x10);
 	write_recording();
 	assert_matches(fastreport("--timings").err,
-		       "(?s)^start .*^read and unwind .*^rows .*^total .*^serial share: [0-9.]+%");
+		       "(?s)^start .*^read and unwind .*^rows .*^teardown .*^total .*^serial "
+		       "share: [0-9.]+%");
 }
 
 // Each flag that perf lists is in the table of docs/perf-compatibility.md, and is known to the
