@@ -24,8 +24,9 @@ struct sched_printer {
 	// A whole line for a STEP_WAKE or a STEP_MOVE.
 	void (*action)(struct sched_printer *self, unsigned printer, const struct sched_task *task,
 		       const struct step *step, struct buffer *out);
-	// Gets the lines in order. An error ends the run.
-	struct error *(*write)(struct sched_printer *self, const struct buffer *text);
+	// Gets all that those put out, in order, and in pieces that split no call's. An error ends
+	// the run.
+	struct error *(*write)(struct sched_printer *self, struct bytes text);
 	bool shows_wakeups, shows_migrations;
 };
 

@@ -41,11 +41,11 @@ static void book(struct idle_causes *causes, struct idle_edge start, uint64_t le
 	thread_totals_add(totals, &(struct thread_totals){ .runs = once, .switches = 1 });
 }
 
-static struct error *pair_edges(struct sched_printer *self, const struct buffer *text)
+static struct error *pair_edges(struct sched_printer *self, struct bytes text)
 {
 	struct idle_causes *causes = CONTAINER_OF(self, struct idle_causes, printer);
-	const struct idle_edge *edges = (const void *)text->data;
-	for (size_t i = 0; i < text->size / sizeof(*edges); i++) {
+	const struct idle_edge *edges = (const void *)text.data;
+	for (size_t i = 0; i < text.size / sizeof(*edges); i++) {
 		struct idle_edge edge = edges[i], *last = VECTOR_REACH(&causes->last, edge.cpu);
 		if (!edge.tid && last->tid && edge.time - last->time == edge.length)
 			book(causes, *last, edge.length);

@@ -189,9 +189,9 @@ static void print_action(struct sched_printer *self, unsigned printer,
 	buffer_append_string(out, "\n");
 }
 
-static struct error *write_lines(struct sched_printer *self, const struct buffer *text)
+static struct error *write_lines(struct sched_printer *self, struct bytes text)
 {
-	return destination_write(timehist_of(self)->to, text->data, text->size);
+	return destination_write(timehist_of(self)->to, text.data, text.size);
 }
 
 struct heading_line {
