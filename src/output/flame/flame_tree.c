@@ -9,6 +9,7 @@
 // Shares are graded on a scale of 1, 1/2, 1/4...
 #define GRADES 64
 
+#define ENTRIES_PER_TASK 8192
 #define FEW_THREAD_NAMES 16
 #define SMALL_THREAD_PERCENT 1
 
@@ -99,16 +100,33 @@ static uint64_t *sum_up(struct pool *pool, const struct stack_tree *stacks, cons
 	return total;
 }
 
+struct weighing {
+	const struct profile *profile;
+	const uint32_t *node_of_entry;
+	uint64_t *self; // Tasks add to it at once. That orders nothing.
+};
+
+static void weigh_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	const struct weighing *weighing = context;
+	const struct profile *profile = weighing->profile;
+	FOR_EACH_IN_TASK (i, task, ENTRIES_PER_TASK, profile->entry_count) {
+		prefetch_entries(profile, i, false);
+		uint32_t node = weighing->node_of_entry[i];
+		if (node != NO_NODE)
+			__atomic_fetch_add(&weighing->self[node], profile->entries[i]->period,
+					   __ATOMIC_RELAXED);
+	}
+}
+
 static void weigh_side(struct pool *pool, struct flame_tree *tree, enum side side)
 {
 	const struct profile *profile = tree->profiles[side];
 	const uint32_t *nodes = tree->stacks.node_of_stack +
 				(side == SIDE_BASE ? tree->profiles[SIDE_SHOWN]->entry_count : 0);
 	tree->self[side] = new_weights(pool, &tree->stacks);
-	for (size_t i = 0; i < profile->entry_count; i++) {
-		if (nodes[i] != NO_NODE)
-			tree->self[side][nodes[i]] += profile->entries[i]->period;
-	}
+	pool_for(pool, pool_task_count(profile->entry_count, ENTRIES_PER_TASK), weigh_entries,
+		 &(struct weighing){ profile, nodes, tree->self[side] });
 	tree->total[side] = sum_up(pool, &tree->stacks, tree->self[side]);
 }
 

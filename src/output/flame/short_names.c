@@ -6,6 +6,7 @@
 #include "profile/functions/identity.h"
 
 #define NAMES_PER_TASK 256
+#define FAMILIES 64
 #define MOST_TELLING_WORDS 3
 #define ELLIPSIS "…"
 
@@ -16,6 +17,7 @@ struct draft {
 	struct stretch word; // How far its name has been compared with its lookalikes'.
 	struct stretch telling[MOST_TELLING_WORDS];
 	unsigned telling_count;
+	unsigned family; // Texts that have an ending in common are in the same.
 };
 
 struct drafts {
@@ -177,20 +179,26 @@ static void for_all_lookalikes(struct pool *pool, struct drafts drafts,
 	g_free(lookalikes.groups.items);
 }
 
-// Maps each ending of a text to that text, or to NULL if several have it.
-static GHashTable *index_endings(struct drafts drafts)
+static void find_families(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 {
-	GHashTable *owners = g_hash_table_new(g_str_hash, g_str_equal);
-	for (const struct draft *draft = drafts.items; draft < drafts.items + drafts.count;
-	     draft++) {
-		for (const char *rest = draft->text; rest; rest = end_of_scope(rest)) {
-			void *owner;
-			bool is_shared = g_hash_table_lookup_extended(owners, rest, NULL, &owner) &&
-					 g_strcmp0(owner, draft->text) != 0;
-			g_hash_table_insert(owners, (void *)rest, is_shared ? NULL : draft->text);
-		}
+	const struct drafts *drafts = context;
+	FOR_EACH_IN_TASK (i, task, NAMES_PER_TASK, drafts->count) {
+		const char *last = drafts->items[i].text;
+		for (const char *rest; (rest = end_of_scope(last));)
+			last = rest;
+		drafts->items[i].family = g_str_hash(last) % FAMILIES;
 	}
-	return owners;
+}
+
+// `owners` maps each ending of a text to that text, or to NULL if several have it.
+static void index_endings(const struct draft *draft, GHashTable *owners)
+{
+	for (const char *rest = draft->text; rest; rest = end_of_scope(rest)) {
+		void *owner;
+		bool is_shared = g_hash_table_lookup_extended(owners, rest, NULL, &owner) &&
+				 g_strcmp0(owner, draft->text) != 0;
+		g_hash_table_insert(owners, (void *)rest, is_shared ? NULL : draft->text);
+	}
 }
 
 static void mark_scopes(const struct draft *draft, GHashTable *owners)
@@ -205,16 +213,18 @@ static void mark_scopes(const struct draft *draft, GHashTable *owners)
 	draft->result->text = g_string_free(g_string_append(text, rest), FALSE);
 }
 
-struct marking {
-	struct drafts drafts;
-	GHashTable *owners;
-};
-
-static void mark_some(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+static void mark_family(void *context, size_t family, unsigned worker G_GNUC_UNUSED)
 {
-	const struct marking *marking = context;
-	FOR_EACH_IN_TASK (i, task, NAMES_PER_TASK, marking->drafts.count)
-		mark_scopes(&marking->drafts.items[i], marking->owners);
+	const struct drafts *drafts = context;
+	g_autoptr(GPtrArray) members = g_ptr_array_new();
+	g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+	for (size_t i = 0; i < drafts->count; i++)
+		if (drafts->items[i].family == family)
+			g_ptr_array_add(members, &drafts->items[i]);
+	for (unsigned i = 0; i < members->len; i++)
+		index_endings(members->pdata[i], owners);
+	for (unsigned i = 0; i < members->len; i++)
+		mark_scopes(members->pdata[i], owners);
 }
 
 struct short_names short_names_create(struct pool *pool, const struct label_table *labels,
@@ -233,9 +243,8 @@ struct short_names short_names_create(struct pool *pool, const struct label_tabl
 	pool_for(pool, pool_task_count(drafts.count, NAMES_PER_TASK), spell_some, &drafts);
 	for_all_lookalikes(pool, drafts, add_telling_words);
 	for_all_lookalikes(pool, drafts, add_suffixes);
-	struct marking marking = { drafts, index_endings(drafts) };
-	pool_for(pool, pool_task_count(drafts.count, NAMES_PER_TASK), mark_some, &marking);
-	g_hash_table_destroy(marking.owners);
+	pool_for(pool, pool_task_count(drafts.count, NAMES_PER_TASK), find_families, &drafts);
+	pool_for(pool, FAMILIES, mark_family, &drafts);
 	for (size_t i = 0; i < drafts.count; i++)
 		g_free(drafts.items[i].text);
 	g_free(drafts.items);

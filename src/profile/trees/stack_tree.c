@@ -110,19 +110,25 @@ static void spell_paths(void *context, size_t task, unsigned worker)
 	}
 }
 
-static void gather_paths(struct builder *builder, unsigned workers)
+static void copy_set(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
 {
-	for (unsigned worker = 0; worker < workers; worker++) {
+	struct builder *builder = context;
+	const struct path_set *set = &builder->sets[index];
+	for (uint32_t i = 0; i < set->paths.count; i++) {
+		struct path *path = &builder->paths[set->first_number + i];
+		*path = set->paths.items[i];
+		path->number = set->first_number + i;
+	}
+}
+
+static void gather_paths(struct pool *pool, struct builder *builder)
+{
+	for (unsigned worker = 0; worker < pool_size(pool); worker++) {
 		builder->sets[worker].first_number = (uint32_t)builder->path_count;
 		builder->path_count += builder->sets[worker].paths.count;
 	}
 	builder->paths = g_new(struct path, builder->path_count);
-	for (struct path_set *set = builder->sets; set < builder->sets + workers; set++) {
-		for (uint32_t i = 0; i < set->paths.count; i++) {
-			set->paths.items[i].number = set->first_number + i;
-			builder->paths[set->first_number + i] = set->paths.items[i];
-		}
-	}
+	pool_for(pool, pool_size(pool), copy_set, builder);
 }
 
 static int compare_paths(const void *a, const void *b, void *context G_GNUC_UNUSED)
@@ -240,7 +246,7 @@ struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_
 		.tree.node_of_stack = g_new(uint32_t, stack_count),
 	};
 	pool_for(pool, tasks, spell_paths, &builder);
-	gather_paths(&builder, pool_size(pool));
+	gather_paths(pool, &builder);
 	grow_tree(pool, &builder);
 	pool_for(pool, tasks, find_nodes, &builder);
 
