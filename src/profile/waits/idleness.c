@@ -3,7 +3,7 @@
 
 #include "profile/waits/wait_builder.h"
 
-// A thread is in the background if it spends this much of its time in one wait.
+// A thread is in the background if it spends this much of its known time in one wait.
 #define LEAST_BACKGROUND_SHARE 0.9
 // Frames of a program that lie further out do not say what it waits for.
 #define MOST_TELLING_FRAMES 8
@@ -79,9 +79,9 @@ bool stack_sends_signal(struct wait_stack stack)
 // Timers and signals end most of it, or nothing does: no thread hands it results.
 static bool is_in_background(const struct wait *wait)
 {
-	uint64_t observed = 0, served = 0;
+	uint64_t known = 0, served = 0;
 	for (size_t i = 0; i < wait->waiters.count; i++)
-		observed += wait->waiters.items[i].thread->observed;
+		known += wait->waiters.items[i].thread->known;
 	for (size_t i = 0; i < wait->endings.count; i++) {
 		const struct wait_ending *ending = &wait->endings.items[i];
 		const char *waker = ending->wakers.items[0].name;
@@ -89,7 +89,7 @@ static bool is_in_background(const struct wait *wait)
 		    strcmp(waker, WAKER_NONE) != 0 && !stack_sends_signal(ending->stack))
 			served += ending->total.length;
 	}
-	return (double)wait->total.length >= LEAST_BACKGROUND_SHARE * (double)observed &&
+	return (double)wait->total.length >= LEAST_BACKGROUND_SHARE * (double)known &&
 	       served < wait->total.length / 2;
 }
 

@@ -39,9 +39,9 @@ static void list_threads(struct wait_builder *builder)
 		const char *file = file_of(builder, entry);
 		uint32_t number = number_of(&numbers, (uint32_t)entry->labels.tid, file, NULL);
 		struct wait_thread *thread = VECTOR_REACH(&waits->threads, number);
-		*thread =
-			(struct wait_thread){ file, MAX(thread->pid, entry->labels.pid),
-					      entry->labels.tid, thread->observed + entry->period };
+		uint64_t known = profile_state(profile, entry) == STATE_UNKNOWN ? 0 : entry->period;
+		*thread = (struct wait_thread){ file, MAX(thread->pid, entry->labels.pid),
+						entry->labels.tid, thread->known + known };
 		builder->facts[i].thread = number;
 	}
 	for (size_t i = 0; i < profile->entry_count; i++) {

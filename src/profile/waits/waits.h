@@ -38,7 +38,7 @@ typedef VECTOR(struct weighed_name) name_list;
 struct wait_thread {
 	const char *file;
 	int32_t pid, tid;
-	uint64_t observed;
+	uint64_t known; // Its time in all states but the unknown one.
 };
 
 struct waiter {
