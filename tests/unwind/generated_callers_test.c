@@ -1,6 +1,7 @@
 // Chains of frame pointers through generated code that has no frame.
 #include <elf.h>
 
+#include "support/assembled.h"
 #include "support/command.h"
 #include "support/given.h"
 
@@ -19,6 +20,12 @@
 #define BASELINE "\x90\xff\xd0\x90\xff\xe0"
 // jg .+4; jmp *%rax; and then FRAMED
 #define BUILTIN "\x7f\x02\xff\xe0" FRAMED
+// jg .+8; push %rbp; mov %rsp,%rbp; pop %rbp; ret; and a loop: nop; jmp .-1
+#define SHRINK_WRAPPED "\x7f\x06\x55\x48\x89\xe5\x5d\xc3\x90\xeb\xfd"
+// push %rbp; mov %rsp,%rbp; nop; leave; jmp .-6
+#define TAIL_CALL "\x55\x48\x89\xe5\x90\xc9\xeb\xf8"
+// push %rbp; call *%rax; nop; pop %rbp; ret
+#define ONLY_SAVED "\x55\xff\xd0\x90\x5d\xc3"
 #define IN_DUMP(text) text, sizeof(text) - 1
 
 static const struct place {
@@ -41,7 +48,15 @@ static const struct place {
 	{ DOTNET, IN_DUMP(FRAMED_LATE), 9, .is_caller = true },
 	{ DOTNET, IN_DUMP(FRAMELESS), 1, .has_gap = true },
 	{ DOTNET, IN_DUMP(FRAMELESS), 3, .has_gap = true, .is_caller = true },
+	{ "f", IN_DUMP(SHRINK_WRAPPED), .offset = 6 },
+	{ "f", IN_DUMP(SHRINK_WRAPPED), 8, .has_gap = true },
+	{ "f", IN_DUMP(TAIL_CALL), .offset = 4 },
+	{ "f", IN_DUMP(TAIL_CALL), 6, .has_gap = true },
+	{ "int A.f()", IN_DUMP(FRAMED), 6, .is_caller = true },
+	{ "int A.f()", IN_DUMP(ONLY_SAVED), 3, .has_gap = true },
+	{ "int A.f()", IN_DUMP(ONLY_SAVED), 3, .has_gap = true, .is_caller = true },
 	{ DOTNET, NULL, 0x80, 0x40, .has_gap = true },
+	{ DOTNET, NULL, 0x80, 0x40, .has_gap = true, .is_caller = true },
 	{ "int A.f()", NULL, 0x80, 0x07, .has_gap = true },
 	{ "int A.f()", NULL, 0x80, 0x28, .has_gap = true },
 	{ "int A.f()", NULL, 0x80, 0x2f, .has_gap = true },
@@ -78,9 +93,10 @@ TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 {
 	const struct place *place = &places[_i];
 	write_text("tmp/perf-100.map",
-		   format("%x 100 outer\n%x 100 JS:^leaf\n%x %zx %s\n", CALLER, CALLER + 0x100, JIT,
-			  place->size, place->code ? "in dump" : place->name));
+		   format("%x 100 JS:^outer\n%x 100 JS:^leaf\n%x %zx %s\n", CALLER, CALLER + 0x100,
+			  JIT, place->size, place->code ? "in dump" : place->name));
 	given_string_feature(GIVEN_ARCH, "x86_64");
+	given_command_line("perf record -g java -XX:+PreserveFramePointer");
 	given_mmap(.time = 2, .start = JIT, .size = 0x32000, .path = "//anon");
 	if (place->code)
 		given_jitdump(place);
@@ -93,19 +109,22 @@ TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 	write_recording();
 	const char *stack = fastreport_ok("export", "--format", "folded", "--symfs", ".", "--time",
 					  "0.00000001,");
-	assert_matches(stack, format("^[^;]*;outer;%s[^;[][^;]*%s 1$",
+	assert_matches(stack, format("^[^;]*;JS:outer;%s[^;[][^;]*%s 1$",
 				     place->has_gap ? "\\[missing callers\\];" : "",
 				     place->is_caller ? ";JS:leaf" : ""));
 }
 
 // Each word is a chain, from its leaf on. A letter is a function, and a digit an address in it.
 // Those are 24 bytes apart, which is more than an epilogue has.
-static void record_chains(const char *chains, bool is_pipe)
+static void given_chains(const char *chains)
 {
-	write_text("tmp/perf-100.map", "10000 100 JS:*f\n10100 100 JS:*g\n10200 100 JS:*h\n"
-				       "10300 100 Interpreter\n10400 100 JS:*j\n10410 f0 JS:*j\n"
-				       "10500 100 JS:~k\n10600 100 JS:^l\n10700 100 int A.m()\n"
-				       "10800 100 n\n10900 100 JS:^f\n");
+	write_text("tmp/perf-100.map",
+		   "10000 100 JS:*f\n10100 100 JS:*g\n10200 100 JS:*h\n"
+		   "10300 100 Interpreter\n10400 100 JS:*j\n10410 f0 JS:*j\n"
+		   "10500 100 JS:~k\n10600 100 JS:^l\n10700 100 int A.m()\n"
+		   "10800 100 n\n10900 100 JS:^f\n10a00 100 JS:*p\n"
+		   "10a00 100 JS:*other\n10c00 100 $m:r/1\n10d00 100 int A.s()\n"
+		   "10e00 100 StubRoutines\n");
 	given_string_feature(GIVEN_ARCH, "x86_64");
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	uint64_t time = 10;
@@ -116,6 +135,12 @@ static void record_chains(const char *chains, bool is_pipe)
 			words[count++] = JIT + 0x100 * (at[0] - 'f') + 0x30 + 24 * (at[1] - '0');
 		given_sample(.time = time++, .chain = { words, count });
 	}
+}
+
+static void record_chains(const char *chains, bool is_pipe)
+{
+	given_command_line("perf record -g java -XX:+PreserveFramePointer");
+	given_chains(chains);
 	write_recording(.pipe = is_pipe);
 }
 
@@ -143,10 +168,12 @@ static const struct {
 	{ "f1h1 f2h1", ".." },		     // V8's optimized code has one epilogue.
 	{ "m1h1 m2h1", "??" },		     // Other code has more.
 	{ "m1h1 m2h1 m3h1", "..." },
-	{ "n1h1", "." },		       // An unknown compiler's chains are believed,
-	{ "l1g1h1 n2h1", ".?" },	       // as far as they agree.
-	{ "l1f1g1h1 f2h1", ".?" },	       // h calls g, which calls f.
-	{ "l1f1g1h1 l1f1h1 f2h1", "..?" },     // It calls both.
+	{ "l1n1h1 n2h1 n3h1 n4h1", ".???" }, // Nothing vouches for an unknown compiler's code,
+	{ "p1h1 q1h1 r1h1", "???" },	     // for ambiguous or unnamed code, or for Erlang's.
+	{ "l1p1q1h1", "." },		     // In V8's process, those have a frame when they call.
+	{ "l1f1g1f3 l1g1f3h1 f2f3", "..?" }, // The epilogue of a mutual recursion.
+	{ "l1f1g1h1 f2h1", ".?" },	     // h calls g, which calls f.
+	{ "l1f1g1h1 l1f1h1 f2h1", "..?" },   // It calls both.
 	{ "l1f1f1h1 f2h1 f3h1 f1h1", ".??." }, // Too few to show all that f calls.
 	{ "j1h1 l1j2h1 k1h3", "?.?" },	       // Of unknown start, and a trampoline.
 };
@@ -173,6 +200,9 @@ static const struct {
 } repeats[] = {
 	{ "l1f1f1h1", "f2f1", ".\\.+" },	   // Only another frame of f can be between.
 	{ "l1f1f1h1 l1f1g1f1", "f2f1", "..\\?+" }, // So can one of g.
+	{ "l1f1f1h1", "f2h1", ".\\.+" },	   // The outermost call is h's.
+	{ "l1f1f1g1h1", "f2h1", ".\\?+" },	   // Here it is g's.
+	{ "l1f1g1f3", "f2f3", ".\\?+" },	   // f calls itself only by way of g.
 	{ "l1f1f1h1 f2h2", "f2f1", ".\\?+" },	   // h may not have called f there.
 	{ "l1i1i1", "m1i1", ".\\.+" },		   // Or one more of the interpreter.
 	{ "l1i1i1 l1m1g1i1", "m3i1 m4i1 m5i1", "..\\?+" }, // Or one of g.
@@ -186,6 +216,69 @@ TEST_EACH(a_frame_that_would_only_repeat_its_neighbour_takes_no_gap, repeats)
 		g_string_append_printf(chains, " %s", repeats[_i].repeated);
 	record_chains(chains->str, false);
 	assert_matches(gaps_shown("fastreport script"), format("^%s$", repeats[_i].gaps));
+}
+
+// The leaf is baseline code, so any gap is above a caller.
+static const struct {
+	const char *command, *chains, *gaps;
+} callers[] = {
+	{ "app", "l1n1n2", "?" },
+	{ "app", "l1r1r2", "." },
+	{ "java", "l1m1i1", "?" },
+	{ "java -XX:+PreserveFramePointer", "l1m1i1", "." },
+	{ "java -XX:+PreserveFramePointer -XX:-PreserveFramePointer", "l1m1i1", "?" },
+	// The chains must show what the command line does not.
+	{ "java", "l1m1s1s2 l1t1m2i1", ".." },
+	{ "java", "l1m1s1s2 l1i1s1i1", "??" },
+	// They overrule it where the register holds data.
+	{ "java -XX:+PreserveFramePointer", "l1m1i1 m2", "?." },
+};
+
+TEST_EACH(a_caller_in_a_map_has_its_frame_only_if_its_compiler_is_known_to_keep_it, callers)
+{
+	given_command_line(format("perf record -g %s", callers[_i].command));
+	given_chains(callers[_i].chains);
+	write_recording();
+	ck_assert_str_eq(gaps_shown("fastreport script"), callers[_i].gaps);
+}
+
+static const char program[] =
+	"function _start; .cfi_startproc; .cfi_undefined %rip\n"
+	"	call run; from_run: call *%rax; from_pointer: call Builtins_Call; from_builtin: "
+	"nop\n"
+	"	.cfi_endproc; end _start\n"
+	".irp name, run, Builtins_Call\n"
+	"function \\name; .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, "
+	"-16\n"
+	"	mov %rsp, %rbp; .cfi_def_cfa_register %rbp; call *%rax; from_in_\\name: nop\n"
+	"	.cfi_endproc; end \\name\n.endr\n"
+	".fill 32, 1, 0xcc\n";
+
+static const char *folded_chain(struct words chain)
+{
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .chain = chain);
+	write_recording();
+	return shell_ok("objcopy -w -N 'from_*' program && "
+			"fastreport export --format folded --symfs . | cut -d';' -f2-");
+}
+
+#define FOLDED(...) folded_chain(WORDS(PERF_CONTEXT_USER, __VA_ARGS__))
+#define GAP "[missing callers]"
+
+TEST(the_call_in_a_file_tells_whom_an_unknown_compiler_s_function_hides)
+{
+	given_assembled_program(program, 64);
+	write_text("tmp/perf-100.map", "10000 100 f\n");
+	assert_same_text(FOLDED(JIT + 0x40, label("from_run")), "_start;run;" GAP ";f 1\n");
+}
+
+TEST(without_a_map_the_sampled_code_has_a_gap_and_each_run_of_its_callers_has_one)
+{
+	given_assembled_program(program, 64);
+	assert_same_text(FOLDED(JIT + 1, JIT + 2, JIT + 3, label("from_in_Builtins_Call"), JIT + 4,
+				JIT + 5, label("from_pointer")),
+			 "_start;" GAP ";[JIT];[JIT];Builtins_Call;[JIT];[JIT];" GAP ";[JIT] 1\n");
 }
 
 TEST(script_does_not_wait_for_the_end_of_a_stream_so_any_function_may_have_no_frame)

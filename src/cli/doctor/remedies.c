@@ -35,6 +35,9 @@ static const struct advice {
 	  .when = USES_LBR },
 	{ FOR(GAP), .text = "A function without a frame hides its caller, and the code does not "
 			    "say who that was." },
+	{ FOR(GAP),
+	  .text = "A perf map does not tell where a function has its frame; a jitdump does.",
+	  .when = IN_GENERATED_CODE, .unless = USES_STACK_COPIES },
 	{ FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN),
 	  .text = "Build these files with `-fno-omit-frame-pointer`.", .when = IN_FILE,
 	  .unless = USES_LBR | RUNTIME_GO },
@@ -91,7 +94,7 @@ static const struct advice {
 	{ FOR(NO_UNWIND_DATA),
 	  .text = "Generated code has no unwind tables, so it needs frame pointers.",
 	  .when = IN_GENERATED_CODE },
-	{ FOR(NO_UNWIND_DATA) | FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN),
+	{ FOR(NO_UNWIND_DATA) | FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN) | FOR(GAP),
 	  .text = "Run Java with `-XX:+PreserveFramePointer`.",
 	  .when = IN_GENERATED_CODE | RUNTIME_JAVA, .option = "+PreserveFramePointer" },
 	{ FOR(NO_UNWIND_DATA),

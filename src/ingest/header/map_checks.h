@@ -17,7 +17,7 @@ struct map_checks {
 	// Whether a chain of frame pointers that starts at the address skips a caller.
 	bool (*skips_caller)(struct map_checks *checks, const struct module *code,
 			     uint64_t address);
-	// Whether code that has no name yet may get one, as the recording is still being made.
-	bool (*may_name_later)(struct map_checks *checks);
+	// Whether the generated code of that process has a frame whenever it calls.
+	bool (*keeps_frames)(struct map_checks *checks, const struct module *code);
 	void (*destroy)(struct map_checks *checks);
 };

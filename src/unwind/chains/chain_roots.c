@@ -47,8 +47,9 @@ static bool begins_std_thread(struct symcache *cache, const struct site *site)
 
 bool site_may_end_chain(struct symcache *cache, const struct site *site, const char *name)
 {
+	// Each of Erlang's processes returns to this generated code.
 	if (site->module->kind != MODULE_FILE)
-		return false;
+		return name && strstr(name, "erts_beamasm:normal_exit/");
 	if (name)
 		return starts_threads(name) || symcache_rule(cache, site).kind == RULE_OUTERMOST;
 	// Stripping takes the names of those, and is a finding of its own.

@@ -1,6 +1,7 @@
 #include "unwind/chains/generated_frame.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 
 #include "base/code/marks.h"
 #include "base/code/tiers.h"
@@ -51,14 +52,25 @@ static bool is_after_frame(const struct code_query *query)
 	return false;
 }
 
+static bool flow_is_frameless(const struct code_query *query)
+{
+	struct unwind_rule rule = code_flow_rule(query);
+	return rule.kind == RULE_FROM_SP && (!rule.fp_offset || query->arch->link == NO_REGISTER);
+}
+
 static bool instructions_say_frameless(const struct code_query *query, enum managed_kind managed)
 {
-	if (managed != MANAGED_OTHER)
-		return is_before_frame(query, managed) ||
-		       (!query->is_return_address && is_after_frame(query));
 	// A builtin makes a frame only on the paths that need one.
-	struct unwind_rule rule = code_flow_rule(query);
-	return rule.kind == RULE_FROM_SP && !rule.fp_offset;
+	if (managed == MANAGED_OTHER) {
+		struct unwind_rule rule = code_flow_rule(query);
+		return rule.kind == RULE_FROM_SP && !rule.fp_offset;
+	}
+	// The JVM's methods set the register only if it is told to.
+	if (is_before_frame(query, managed == MANAGED_JVM_METHOD ? NOT_MANAGED : managed) ||
+	    (!query->is_return_address && is_after_frame(query)))
+		return true;
+	// Other compilers may branch around the frame, or give it up for a jump.
+	return !managed && flow_is_frameless(query);
 }
 
 // On x86-64. See jvm_frame.c for the prologues, which start at 0 or after a check of the receiver.
@@ -79,6 +91,9 @@ static bool map_says_frameless(const struct code_query *query, const struct site
 			       enum managed_kind managed)
 {
 	uint64_t offset = query->offset - query->function_start;
+	// Any of .NET's optimized methods may have none, even if it calls.
+	if (!managed && has_tier(query->cache, site, "optimized"))
+		return true;
 	if (query->is_return_address)
 		return false;
 	if (managed == MANAGED_JVM_METHOD && query->arch->elf_machine == EM_X86_64)
@@ -87,8 +102,7 @@ static bool map_says_frameless(const struct code_query *query, const struct site
 	if (managed == MANAGED_V8_FUNCTION)
 		return offset <= LONGEST_V8_PROLOGUE_BYTES ||
 		       has_tier(query->cache, site, "interpreted");
-	// Any of .NET's optimized methods may have none.
-	return offset <= 1 || (!managed && has_tier(query->cache, site, "optimized"));
+	return offset <= 1;
 }
 
 // Where copies of a function have lain with different starts, any address may be in a prologue.
@@ -113,7 +127,8 @@ bool generated_code_is_frameless(struct site_cache *cache, const struct site *si
 	struct function_extent function = symcache_function_extent(cache->shared, site);
 	if (!function.size)
 		return has_unknown_start(cache->shared, site);
-	if (!arch || (function.managed && site->is_return_address) || is_code_blob(function))
+	bool is_sure_at_calls = function.managed && function.managed != MANAGED_JVM_METHOD;
+	if (!arch || (is_sure_at_calls && site->is_return_address) || is_code_blob(function))
 		return false;
 	struct unwind_rule rule = symcache_rule(cache->shared, site);
 	if (rule.kind <= RULE_FROM_FP)
@@ -138,9 +153,59 @@ bool code_has_epilogue(struct symcache *cache, const struct site *site)
 	       !has_tier(cache, site, "baseline");
 }
 
-bool generated_code_may_be_epilogue(struct site_cache *cache, const struct site *site)
+// Whether the function's table or instructions have decided.
+static bool is_described(struct symcache *cache, const struct site *site)
 {
-	return !is_code_blob(symcache_function_extent(cache->shared, site)) &&
-	       code_has_epilogue(cache->shared, site) &&
-	       symcache_rule(cache->shared, site).kind > RULE_FROM_FP;
+	struct function_extent function = symcache_function_extent(cache, site);
+	uint8_t first;
+	return symcache_rule(cache, site).kind <= RULE_FROM_FP ||
+	       (function.size && !is_code_blob(function) && arch_of(site->module->elf_machine) &&
+		symcache_instructions(cache, site->module, function.offset, &first, sizeof(first)));
+}
+
+// Erlang writes "$module:function/2".
+static bool has_frame_at_calls(const char *name)
+{
+	enum managed_kind managed = managed_kind_of(name);
+	return managed ? managed != MANAGED_JVM_METHOD
+		       : tier_of_name(name) || fnmatch("$*:*/[0-9]*", name, 0) == 0;
+}
+
+// One of the JVM's methods has a frame only if all of them do.
+static bool is_sampled_in_frame(struct symcache *cache, struct map_checks *checks,
+				const struct site *site, const char *name)
+{
+	enum managed_kind managed = managed_kind_of(name);
+	if (!managed && !tier_of_name(name))
+		return false;
+	if (!code_has_epilogue(cache, site))
+		return true;
+	return site->module->kind == MODULE_ANONYMOUS &&
+	       !checks->skips_caller(checks, site->module, site->offset) &&
+	       (managed != MANAGED_JVM_METHOD || checks->keeps_frames(checks, site->module));
+}
+
+static bool is_of_frame_keeper(struct symcache *cache, struct map_checks *checks,
+			       const struct module *module)
+{
+	bool has_map = module->kind == MODULE_ANONYMOUS
+			       ? symcache_module_file(cache, module).state == FILE_USED
+			       : module->pid != 0;
+	return has_map && checks->keeps_frames(checks, module);
+}
+
+enum frame_state generated_frame_check(struct symcache *cache, struct map_checks *checks,
+				       const struct site *site)
+{
+	if (is_described(cache, site))
+		return FRAME_KEPT;
+	const char *name = site_names_symbol(symcache_names(cache, site));
+	if (name && strcmp(name, AMBIGUOUS_NAME) == 0)
+		name = NULL;
+	if (!site->is_return_address)
+		return name && is_sampled_in_frame(cache, checks, site, name) ? FRAME_KEPT
+									      : FRAME_ABSENT;
+	if ((name && has_frame_at_calls(name)) || is_of_frame_keeper(cache, checks, site->module))
+		return FRAME_KEPT;
+	return name ? FRAME_ABSENT : FRAME_NAMELESS;
 }

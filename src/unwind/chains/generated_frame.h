@@ -3,12 +3,14 @@
 // Threads: the worker that owns the cache.
 #pragma once
 
+#include "ingest/header/map_checks.h"
 #include "unwind/sites/site_cache.h"
 
 // False if nothing says so. Looks nothing up that would move a cached site.
 bool generated_code_is_frameless(struct site_cache *cache, const struct site *site);
 // Whether the site's function gives up its frame by itself.
 bool code_has_epilogue(struct symcache *cache, const struct site *site);
-// For a sampled site in a function of a perf map, which does not tell where that gives up its
-// frame.
-bool generated_code_may_be_epilogue(struct site_cache *cache, const struct site *site);
+// For a site that is not known to be frameless. It counts as such all the same, unless its code,
+// its compiler or the other chains of the recording vouch for the frame.
+enum frame_state generated_frame_check(struct symcache *cache, struct map_checks *checks,
+				       const struct site *site);

@@ -13,6 +13,7 @@ struct decision {
 	bool has_gap;
 	enum chain_step step;
 	bool has_route; // The code shows calls that lead from `next` to the callee.
+	bool is_by_v8; // `next` is in a builtin. The code that those call has a frame at its calls.
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
 	struct cached_site caller; // Its `site` is NULL if it is not known.
@@ -251,6 +252,12 @@ static bool may_be_data(struct function_table *table, const struct site *site)
 	       function->code->prologue == function->start;
 }
 
+static bool is_v8_builtin(struct symcache *cache, const struct site *site)
+{
+	const char *name = symcache_data_symbol(cache, site->module, site->offset - 1, 0).name;
+	return name && g_str_has_prefix(name, "Builtins_");
+}
+
 static struct decision decide(struct function_table *table, const struct function *callee,
 			      const struct site *next)
 {
@@ -261,6 +268,7 @@ static struct decision decide(struct function_table *table, const struct functio
 	const struct arch *arch = arch_of_module(table->cache, next->module);
 	if (!arch)
 		return decision;
+	decision.is_by_v8 = !callee && is_v8_builtin(table->cache->shared, next);
 	struct transfer call, later;
 	enum call_before before =
 		find_call_before(table, arch, next->module, next->offset, callee, &call);
@@ -378,6 +386,9 @@ enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_st
 {
 	if (cached_next->module->kind == MODULE_UNKNOWN)
 		return STEP_FALSE;
+	// One gap above a run of such calls stands for all that it may lack.
+	if (state == FRAME_NAMELESS && cached_next->frame == FRAME_NAMELESS)
+		return STEP_PROVEN;
 	const struct site *next = cached_next->site;
 	uint32_t last = frames->depth - 1;
 	const struct function *callee =
@@ -389,6 +400,8 @@ enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_st
 		decision = look_past_switch(hidden, frames, callee, decision);
 	if (decision->step >= STEP_FALSE)
 		return decision->step;
+	if (state == FRAME_NAMELESS && decision->is_by_v8)
+		return STEP_PROVEN;
 	if (state == FRAME_POINTER_REUSED && !decision->has_route)
 		return STEP_FALSE;
 	if (decision->has_gap)

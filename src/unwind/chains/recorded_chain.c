@@ -1,6 +1,6 @@
 #include "unwind/chains/recorded_chain.h"
 
-#include "ingest/header/map_checks.h"
+#include "base/code/frame_kind.h"
 #include "unwind/chains/frame_state.h"
 #include "unwind/chains/generated_frame.h"
 #include "unwind/sites/code_facts.h"
@@ -52,18 +52,6 @@ static bool is_last_frame(struct site_cache *cache, struct code_context *context
 	       code_facts_at(cache, context, arch, address, true)->ends_fiber;
 }
 
-static bool may_skip_caller(const struct chain_reading *reading, const struct site *site)
-{
-	struct map_checks *checks = reading->map_checks;
-	if (!checks || reading->is_whole || site->module->kind != MODULE_ANONYMOUS ||
-	    site->is_return_address)
-		return false;
-	if (!symcache_function_extent(reading->cache->shared, site).size)
-		return checks->may_name_later(checks);
-	return generated_code_may_be_epilogue(reading->cache, site) &&
-	       checks->skips_caller(checks, site->module, site->offset);
-}
-
 static struct cached_site *examine(const struct chain_reading *reading,
 				   struct code_context *context, uint64_t address,
 				   bool is_return_address)
@@ -78,8 +66,10 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
 	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
-	if (site->frame == FRAME_KEPT && may_skip_caller(reading, site->site))
-		site->frame = FRAME_ABSENT;
+	if (site->frame == FRAME_KEPT && reading->map_checks && !reading->is_whole &&
+	    frame_kind_of(site->module) == FRAME_GENERATED)
+		site->frame = generated_frame_check(reading->cache->shared, reading->map_checks,
+						    site->site);
 	if (site->frame == FRAME_ABSENT && is_return_address &&
 	    symcache_rule(reading->cache->shared, site->site).caller == CALLER_ON_OTHER_STACK)
 		site->frame = FRAME_LEFT_BEHIND;
@@ -115,6 +105,14 @@ static bool is_spare_word(const struct chain_reading *reading, const struct fram
 {
 	const struct site *last = frames->sites[frames->depth - 1];
 	return symcache_rule(reading->cache->shared, last).has_spare_record;
+}
+
+// Only a rule tells whether the link register still holds the caller.
+static bool is_mended_by_link(const struct chain_reading *reading, const struct cached_site *leaf)
+{
+	return reading->has_link &&
+	       (frame_kind_of(leaf->module) != FRAME_GENERATED ||
+		symcache_rule(reading->cache->shared, leaf->site).kind != RULE_NO_CFI);
 }
 
 // For how many more words, the last of which may hide callers.
@@ -170,7 +168,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			ending->is_broken = true;
 			return end;
 		}
-		bool hides_none = reading->is_whole || (word == first && reading->has_link);
+		bool hides_none =
+			reading->is_whole || (word == first && is_mended_by_link(reading, &site));
 		callee = hides_none ? FRAME_KEPT : site.frame;
 		// Those in functions with frames need none of the above, after another such.
 		if (site.frame == FRAME_KEPT && site.is_return_address &&
@@ -188,7 +187,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 	}
 	if (callee == FRAME_LEFT_BEHIND)
 		frames_push_gap(frames, reading->cache);
-	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_POINTER_REUSED;
+	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_NAMELESS ||
+				     callee == FRAME_POINTER_REUSED;
 	return word;
 }
 

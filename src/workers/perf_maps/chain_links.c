@@ -40,7 +40,14 @@ static void add_link(struct chain_links *links, struct chain_link link)
 static void count_samples(struct chain_links *links, struct sampled_site sampled)
 {
 	struct sampled_site *known = VECTOR_REACH(&links->leaves, sampled.site->id);
-	*known = (struct sampled_site){ sampled.site, known->count + sampled.count };
+	*known = (struct sampled_site){ sampled.site, known->count + sampled.count,
+					known->broken + sampled.broken };
+}
+
+static bool breaks_after(const struct stack *stack, uint32_t level)
+{
+	return level + 1 == stack->recorded_depth ||
+	       stack->sites[level + 1]->module->kind == MODULE_UNKNOWN;
 }
 
 void chain_links_add_stack(struct chain_links *links, const struct stack *stack)
@@ -48,7 +55,8 @@ void chain_links_add_stack(struct chain_links *links, const struct stack *stack)
 	for (uint32_t i = 0; i < stack->recorded_depth; i++)
 		if (!stack->sites[i]->is_return_address &&
 		    stack->sites[i]->module->kind == MODULE_ANONYMOUS)
-			count_samples(links, (struct sampled_site){ stack->sites[i], 1 });
+			count_samples(links, (struct sampled_site){ stack->sites[i], 1,
+								    breaks_after(stack, i) });
 	for (uint32_t i = 1; i < stack->recorded_depth; i++) {
 		const struct site *inner = stack->sites[i - 1], *outer = stack->sites[i];
 		if (outer->is_return_address && (inner->module->kind == MODULE_ANONYMOUS ||

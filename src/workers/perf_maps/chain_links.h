@@ -1,4 +1,5 @@
-// What the recorded chains show of the code in perf maps, for skipped_callers.h.
+// What the recorded chains show of the code in perf maps, for skipped_callers.h and
+// frame_keepers.h.
 // Threads: each worker has links of its own, which one thread then adds up.
 #pragma once
 
@@ -14,6 +15,7 @@ struct chain_link {
 struct sampled_site {
 	const struct site *site;
 	uint64_t count;
+	uint64_t broken; // How many of the chains lead from it to no code.
 };
 
 // How often each site stood right below another, where one of the two is of a perf map.

@@ -29,16 +29,39 @@ bool jvm_options_recorded_dump_at_exit(const struct recording *recording)
 	return has_option(recording->features[FEATURE_CMDLINE], "-XX:+DumpPerfMapAtExit");
 }
 
-static bool list_keeps_code(int32_t pid, const char *list)
+static bool keep_frames(struct bytes options)
+{
+	return has_option(options, "-XX:+PreserveFramePointer") &&
+	       !has_option(options, "-XX:-PreserveFramePointer");
+}
+
+bool jvm_options_recorded_keep_frames(const struct recording *recording)
+{
+	return keep_frames(recording->features[FEATURE_CMDLINE]);
+}
+
+typedef bool options_test(struct bytes options);
+
+static bool list_passes(int32_t pid, const char *list, options_test *test)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, list), *text = NULL;
 	gsize size;
 	return g_file_get_contents(path, &text, &size, NULL) &&
-	       keep_code((struct bytes){ (const uint8_t *)text, size });
+	       test((struct bytes){ (const uint8_t *)text, size });
+}
+
+static bool process_passes(const struct recording *recording, int32_t pid, options_test *test)
+{
+	return recorded_host_named(recording->hostname) == HOST_THIS &&
+	       (list_passes(pid, "cmdline", test) || list_passes(pid, "environ", test));
 }
 
 bool jvm_options_running_keep_code(const struct recording *recording, int32_t pid)
 {
-	return recorded_host_named(recording->hostname) == HOST_THIS &&
-	       (list_keeps_code(pid, "cmdline") || list_keeps_code(pid, "environ"));
+	return process_passes(recording, pid, keep_code);
+}
+
+bool jvm_options_running_keep_frames(const struct recording *recording, int32_t pid)
+{
+	return process_passes(recording, pid, keep_frames);
 }

@@ -1,0 +1,16 @@
+// In which processes generated code has a frame whenever it calls. V8's always has. The JVM's
+// methods have one only with -XX:+PreserveFramePointer. Without it, a chain leaves out all of them
+// but the sampled one and those that have called the interpreter, a stub or native code:
+//
+//	the calls:	Interpreter -> f -> g -> Interpreter -> h -> sampled
+//	the chain:	Interpreter ------> g -------------------->  sampled
+//
+// So it takes that option on the recorded command line, or else chains in which more calls of
+// methods lead to other methods alone than to the interpreter. Threads: any; it only computes.
+#pragma once
+
+#include "workers/perf_maps/chain_links.h"
+
+// A set of pids. `has_option` speaks only for a recording's one JVM.
+GHashTable *frame_keepers_find(struct symcache *cache, const struct chain_links *links,
+			       bool has_option);
