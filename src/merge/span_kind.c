@@ -96,15 +96,16 @@ static uint32_t number_of_estimate(void *context, size_t index, uint32_t number)
 	const struct module *marker =
 		module_of_state(tally->plan->recording->run->modules, STATE_UNKNOWN);
 	size_t stack_size = own->labels.depth * sizeof(own->stack[0]);
-	g_autofree struct profile_entry *marked =
-		g_malloc(sizeof(*own) + stack_size + sizeof(own->stack[0]));
+	struct profile_entry *marked = g_malloc(sizeof(*own) + stack_size + sizeof(own->stack[0]));
 	*marked = (struct profile_entry){ .labels = own->labels };
 	marked->stack[0] = marked->labels.leaf =
 		symcache_site(tally->plan->cache, marker, 0, false)->id;
 	memcpy(marked->stack + 1, own->stack, stack_size);
 	marked->labels.depth += own->labels.depth != 0;
 	marked->labels.cpumode = PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-	return FIRST_ITEM + entry_table_add(entries, marked, entry_hash(marked));
+	uint32_t item = entry_table_add(entries, marked, entry_hash(marked));
+	g_free(marked);
+	return FIRST_ITEM + item;
 }
 
 static void weigh_spans(const struct recording *recording, uint64_t last_time,

@@ -135,6 +135,20 @@ TEST(a_pool_s_wait_is_not_idle_if_a_lock_is_held_over_it)
 	json_decref(json);
 }
 
+TEST(time_before_a_thread_is_first_seen_does_not_keep_it_from_the_background)
+{
+	given_wall_events();
+	given_comm(.tid = 101, .name = "t101");
+	given_start(1000, 102);
+	given_arrival(5000, 101);
+	given_leaving(5001, 101, SLEEPING, "main;serve;k:do_select");
+	given_end(9000, 102);
+	write_recording();
+	json_t *json = waits_as_json();
+	ck_assert_str_eq(text_at(json, "idle/0/idle"), "\"background\"");
+	json_decref(json);
+}
+
 TEST(a_deadlock_is_listed_even_if_a_signal_ends_it)
 {
 	given_wall_events();
