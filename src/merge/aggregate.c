@@ -9,6 +9,7 @@
 #include "merge/wall/step_log.h"
 #include "profile/narrow.h"
 #include "profile/saved_fields.h"
+#include "profile/stack_limit.h"
 #include "profile/waits/waiting_code.h"
 
 // The sink that makes one profile.
@@ -261,6 +262,20 @@ static void drop_tallies(struct aggregator *aggregator)
 	shared_key_cache_deinit(&aggregator->chain_ends);
 }
 
+static void name_waits(struct aggregator *aggregator, struct symcache *map_cache)
+{
+	struct profile *profile = aggregator->profile;
+	uint32_t limit = aggregator->options.wall_max_stack;
+	uint32_t gap = symcache_site(aggregator->cache, module_gap(), 0, false)->id;
+	symbolize(aggregator->recording->run->pool, aggregator->cache, map_cache, profile);
+	profile_find_waiting_code(profile);
+	if (limit == DEFAULT_MAX_STACK)
+		return;
+	for (size_t i = 0; i < profile->entry_count; i++)
+		entry_limit_depth(profile, profile->entries[i], limit, gap);
+	profile_find_waiting_code(profile); // In what is left.
+}
+
 // Once its sink has finished. It can then be started anew.
 static struct profile *aggregator_conclude(struct aggregator *aggregator,
 					   struct symcache *map_cache)
@@ -269,9 +284,10 @@ static struct profile *aggregator_conclude(struct aggregator *aggregator,
 	merge_tallies(aggregator);
 	drop_tallies(aggregator);
 	timings_end_pass(run->timings, "merge");
-	symbolize(run->pool, aggregator->cache, map_cache, aggregator->profile);
 	if (aggregator->options.wall_events.switches)
-		profile_find_waiting_code(aggregator->profile);
+		name_waits(aggregator, map_cache);
+	else
+		symbolize(run->pool, aggregator->cache, map_cache, aggregator->profile);
 	if (aggregator->options.step_log)
 		profile_drop_rejected(aggregator->profile, aggregator->options.selection.filter);
 	timings_end_pass(run->timings, "symbolize");

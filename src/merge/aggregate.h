@@ -25,7 +25,8 @@ struct aggregate_options {
 	struct wall_events wall_events;
 	struct step_log *step_log;
 	const struct range_set *wall_times; // NULL for the whole recording.
-	struct moment_log *moments;	    // For NEEDS_MOMENTS. Left to it too.
+	uint32_t wall_max_stack;    // The user's limit, which the unwinder then does not have.
+	struct moment_log *moments; // For NEEDS_MOMENTS. Left to it too.
 	// Takes only this share of the recording, counted from 0. A count of 0 is the whole.
 	uint32_t shard, shard_count;
 	struct selection_options selection;

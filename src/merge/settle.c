@@ -83,6 +83,9 @@ static void filter_entries(struct aggregate_options *options)
 		options->needs |= NEEDS_STACKS;
 	options->needs |= NEEDS_SYMBOLS;
 	options->selection.admits_all = true;
+	// The same goes for the limit, or it would count the scheduler's frames.
+	options->wall_max_stack = options->selection.unwind.max_stack;
+	options->selection.unwind.max_stack = DEFAULT_MAX_STACK;
 }
 
 static struct error *settle_sleeps(const struct recording *recording,

@@ -35,8 +35,10 @@ static void list_sites(void *context, size_t task, unsigned worker G_GNUC_UNUSED
 	struct symbolizer *symbolizer = context;
 	FOR_EACH_IN_TASK (id, task, SITES_PER_TASK, symbolizer->profile->location_count) {
 		const struct site *site = symcache_site_with_id(symbolizer->cache, (uint32_t)id);
-		symbolizer->sites[id] =
-			symbolizer->usage.locations[id] && site->module ? site : NULL;
+		// A later cut of stacks may need the gap.
+		bool is_used = site->module &&
+			       (symbolizer->usage.locations[id] || site->module == module_gap());
+		symbolizer->sites[id] = is_used ? site : NULL;
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "pprof/expansion.h"
 #include "pprof/read_stacks.h"
 #include "pprof/words.h"
+#include "profile/stack_limit.h"
 
 #define MOST_DEPTH UINT16_MAX
 #define MOST_RUN_MEBIBYTES 16
@@ -181,7 +182,7 @@ static struct error *read_sample(const struct sample_reader *samples, const Ppro
 	if (reader->is_ours && values.numbers[LABEL_LEAF])
 		stack_drop_repeated_leaf(reader, entry);
 	stack_start_at_leaf(reader, entry);
-	stack_limit_depth(reader, entry);
+	entry_limit_depth(reader->part.profile, entry, reader->reading->max_stack, reader->gap);
 	return count_for_events(reader, sample->value, entry, harvest);
 }
 

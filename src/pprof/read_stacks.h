@@ -10,5 +10,3 @@ void stack_drop_repeated_leaf(const struct reader *reader, struct profile_entry 
 // Puts the sampled location first, where the label `leaf` says that it is not. The stack must have
 // room for MOST_FRAMES_BEFORE_STACK more.
 void stack_start_at_leaf(const struct reader *reader, struct profile_entry *entry);
-// Applies --max-stack.
-void stack_limit_depth(const struct reader *reader, struct profile_entry *entry);

@@ -153,6 +153,19 @@ TEST(filters_see_the_code_that_waited_and_cut_stretches_at_their_times)
 	assert_contains(fastreport("--off-cpu", "-s", "state").err, "cannot be used with");
 }
 
+TEST_LOOP(max_stack_cuts_a_recording_and_its_saved_profile_alike, 4)
+{
+	write_lock_and_disk();
+	shell_ok("fastreport merge perf.data --wakers --symfs . -o saved");
+	g_autofree char *direct = g_strdup_printf("--wakers --max-stack %d", _i);
+	g_autofree char *saved = g_strdup_printf("%s -i saved", direct);
+	assert_same_text(folded(direct), folded(saved));
+	assert_same_text(rows("state,symbol", direct), rows("state,symbol", saved));
+	if (_i == 1)
+		assert_contains(folded(direct), "limit];pthread_mutex_lock;futex_wait;[sleeping];"
+						"[woken by t102];release;futex_wake 800\n");
+}
+
 TEST(saved_profiles_and_shards_keep_states_and_wakers)
 {
 	write_lock_and_disk();
