@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/threads/teardown.h"
 #include "cli/invocation/command.h"
 #include "cli/invocation/output.h"
 #include "cli/invocation/pager.h"
@@ -12,7 +13,6 @@
 #include "cli/options/filter_options.h"
 #include "cli/process/piped_input.h"
 #include "cli/process/progress_bar.h"
-#include "cli/process/teardown.h"
 
 // Present only when a sanitizer that looks for leaks is linked in.
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
@@ -101,7 +101,8 @@ static enum exit_status conclude(const struct invocation *call, struct error *er
 	stand_in_vet_error(err);
 	progress_bar_erase();
 	timings_end_pass(call->run->timings, "output");
-	teardown_in_parallel(call->run->pool);
+	if (!err && teardown_pays(call->run->pool))
+		teardown_in_parallel(call->run->pool);
 	timings_end_pass(call->run->timings, "teardown");
 	pager_finish();
 	if (err && err->kind == ERROR_OUTPUT_CLOSED)

@@ -1,12 +1,13 @@
-#include "cli/process/teardown.h"
+#include "base/threads/teardown.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/cursor.h"
 #include "base/vector.h"
-#include "ingest/source/paging.h"
 
+#define LEAST_RESIDENT_BYTES ((size_t)32 << 20)
 #define LEAST_FILE_BYTES ((size_t)2 << 20)
 #define BYTES_PER_TASK ((size_t)16 << 20)
 
@@ -45,17 +46,25 @@ static void hand_back(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 {
 	const struct teardown *teardown = context;
 	if (task >= teardown->arena_count) {
-		page_out(teardown->slices.items[task - teardown->arena_count]);
+		struct bytes slice = teardown->slices.items[task - teardown->arena_count];
+		madvise((void *)slice.data, slice.size, MADV_DONTNEED);
 		return;
 	}
 	g_autofree char *purge = g_strdup_printf("arena.%zu.purge", task);
 	mallctl(purge, NULL, NULL, NULL, 0);
 }
 
+bool teardown_pays(const struct pool *pool)
+{
+	g_autofree char *pages = NULL; // All, and then those that are resident.
+	if (pool_size(pool) == 1 || !g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
+		return false;
+	const char *resident = strchr(pages, ' ') ?: "";
+	return strtoul(resident, NULL, 10) * (size_t)getpagesize() >= LEAST_RESIDENT_BYTES;
+}
+
 void teardown_in_parallel(struct pool *pool)
 {
-	if (pool_size(pool) == 1)
-		return;
 	struct teardown teardown = { 0 };
 	if (mallctl)
 		mallctl("arenas.narenas", &teardown.arena_count, &(size_t){ sizeof(unsigned) },

@@ -3,6 +3,10 @@
 // Threads: the one that created the pool.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/threads/pool.h"
 
+// It has a cost of its own, which a small process would not win back.
+bool teardown_pays(const struct pool *pool);
 void teardown_in_parallel(struct pool *pool);
