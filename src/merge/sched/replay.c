@@ -94,11 +94,6 @@ static void join_summaries(struct replay *replay, const uint8_t *summaries, size
 					    sizeof(summary)));
 }
 
-static struct error *write_text(struct sched_printer *printer, const uint8_t *text, size_t size)
-{
-	return size ? printer->write(printer, (struct bytes){ text, size }) : NULL;
-}
-
 static struct error *join(struct sink *sink, const struct buffer *out)
 {
 	struct replay *replay = CONTAINER_OF(sink, struct replay, sink);
@@ -120,8 +115,9 @@ static struct error *join(struct sink *sink, const struct buffer *out)
 	}
 	join_summaries(replay, summaries, &next_summary, tail.summary_count);
 	// Most of the text follows the last mark, and needs no copy.
-	return write_text(replay->printer, replay->text.data, replay->text.size)
-		       ?: write_text(replay->printer, out->data + copied, tail.text_size - copied);
+	struct bytes head = { replay->text.data, replay->text.size };
+	struct bytes rest = { out->data + copied, tail.text_size - copied };
+	return head.size || rest.size ? replay->printer->write(replay->printer, head, rest) : NULL;
 }
 
 static void finish(struct sink *sink, const struct ingest *ingest G_GNUC_UNUSED)

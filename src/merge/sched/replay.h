@@ -24,9 +24,8 @@ struct sched_printer {
 	// A whole line for a STEP_WAKE or a STEP_MOVE.
 	void (*action)(struct sched_printer *self, unsigned printer, const struct sched_task *task,
 		       const struct step *step, struct buffer *out);
-	// Gets all that those put out, in order, and in pieces that split no call's. An error ends
-	// the run.
-	struct error *(*write)(struct sched_printer *self, struct bytes text);
+	// Gets the lines in order, in two parts that may split one. An error ends the run.
+	struct error *(*write)(struct sched_printer *self, struct bytes head, struct bytes rest);
 	bool shows_wakeups, shows_migrations;
 };
 

@@ -41,9 +41,8 @@ static void book(struct idle_causes *causes, struct idle_edge start, uint64_t le
 	thread_totals_add(totals, &(struct thread_totals){ .runs = once, .switches = 1 });
 }
 
-static struct error *pair_edges(struct sched_printer *self, struct bytes text)
+static void pair_edges(struct idle_causes *causes, struct bytes text)
 {
-	struct idle_causes *causes = CONTAINER_OF(self, struct idle_causes, printer);
 	const struct idle_edge *edges = (const void *)text.data;
 	for (size_t i = 0; i < text.size / sizeof(*edges); i++) {
 		struct idle_edge edge = edges[i], *last = VECTOR_REACH(&causes->last, edge.cpu);
@@ -51,6 +50,13 @@ static struct error *pair_edges(struct sched_printer *self, struct bytes text)
 			book(causes, *last, edge.length);
 		*last = edge;
 	}
+}
+
+static struct error *take_edges(struct sched_printer *self, struct bytes head, struct bytes rest)
+{
+	struct idle_causes *causes = CONTAINER_OF(self, struct idle_causes, printer);
+	pair_edges(causes, head);
+	pair_edges(causes, rest);
 	return NULL;
 }
 
@@ -58,7 +64,7 @@ struct error *idle_causes_replay(struct recording *recording, const struct sched
 				 const struct sched_rules *rules, struct sched_result *ret)
 {
 	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct idle_causes causes = { { note_edge, add_nothing, .write = pair_edges },
+	struct idle_causes causes = { { note_edge, add_nothing, .write = take_edges },
 				      .totals = totals };
 	struct error *err = sched_replay(recording, events, rules, &causes.printer, NULL, ret);
 	for (size_t i = 0; i < ret->threads.count; i++) {

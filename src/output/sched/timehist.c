@@ -189,9 +189,9 @@ static void print_action(struct sched_printer *self, unsigned printer,
 	buffer_append_string(out, "\n");
 }
 
-static struct error *write_lines(struct sched_printer *self, struct bytes text)
+static struct error *write_lines(struct sched_printer *self, struct bytes head, struct bytes rest)
 {
-	return destination_write(timehist_of(self)->to, text.data, text.size);
+	return destination_write_both(timehist_of(self)->to, head, rest);
 }
 
 struct heading_line {
