@@ -265,15 +265,16 @@ static void drop_tallies(struct aggregator *aggregator)
 static void name_waits(struct aggregator *aggregator, struct symcache *map_cache)
 {
 	struct profile *profile = aggregator->profile;
+	struct pool *pool = aggregator->recording->run->pool;
 	uint32_t limit = aggregator->options.wall_max_stack;
 	uint32_t gap = symcache_site(aggregator->cache, module_gap(), 0, false)->id;
-	symbolize(aggregator->recording->run->pool, aggregator->cache, map_cache, profile);
-	profile_find_waiting_code(profile);
+	symbolize(pool, aggregator->cache, map_cache, profile);
+	profile_find_waiting_code(pool, profile);
 	if (limit == DEFAULT_MAX_STACK)
 		return;
 	for (size_t i = 0; i < profile->entry_count; i++)
 		entry_limit_depth(profile, profile->entries[i], limit, gap);
-	profile_find_waiting_code(profile); // In what is left.
+	profile_find_waiting_code(pool, profile); // In what is left.
 }
 
 // Once its sink has finished. It can then be started anew.

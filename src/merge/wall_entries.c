@@ -12,6 +12,8 @@ struct replaying {
 	struct partition {
 		_Alignas(CACHE_LINE) struct stretch_table stretches;
 		uint64_t still_blocked;
+		struct sketch *sketches; // By sum.
+		struct entry_table entries;
 	} partitions[STEP_PARTITIONS];
 };
 
@@ -19,6 +21,15 @@ struct waker {
 	const char *name; // NULL for none. It lasts as long as the profile.
 	int32_t tid;
 	uint16_t depth; // Of its stack.
+};
+
+// What a sum's entry takes from the tables that all partitions share.
+struct sketch {
+	bool counts;
+	bool shows_waker;
+	uint16_t waker_depth;
+	uint32_t waker_site, set;
+	uint32_t item; // Of its partition's entries, once it is there.
 };
 
 // What tells label sets apart. Compared as bytes, so it has no padding.
@@ -37,8 +48,8 @@ struct maker {
 	GHashTable *waker_sites; // By the address of a name, with 1 added.
 	struct intern_table sets;
 	struct arena arena;
-	struct entry_table entries;
-	struct profile_entry *draft; // With room for the deepest stack.
+	struct partition *partitions;
+	struct entry_table entries; // It borrows those of the partitions.
 };
 
 static void replay_partition(struct replaying *replaying, size_t index)
@@ -115,9 +126,9 @@ static void push_frames(struct profile_entry *entry, const uint32_t *sites, size
 
 _Static_assert(2 * LARGEST_MAX_STACK + 2 <= UINT16_MAX, "two stacks must fit in one entry");
 
-static void make_stack(struct maker *maker, const struct stretch_key *key, struct waker waker)
+static void make_stack(const struct maker *maker, const struct stretch_key *key,
+		       const struct sketch *sketch, struct profile_entry *entry)
 {
-	struct profile_entry *entry = maker->draft;
 	const struct profile_entry *place = key->place;
 	bool is_off_cpu = maker->plan->options->off_cpu;
 	enum thread_state state = is_off_cpu ? thread_state_unsplit(key->state) : key->state;
@@ -129,10 +140,11 @@ static void make_stack(struct maker *maker, const struct stretch_key *key, struc
 	// Without a stack, the sample of a switch knows only the scheduler.
 	bool has_code = key->has_stack && (is_plain || place->labels.depth);
 	entry->labels.depth = 0;
-	if (waker.name && maker->plan->options->needs & NEEDS_WAKER_STACKS) {
+	if (sketch->shows_waker) {
 		if (key->waker)
-			push_frames(entry, key->waker->stack, MIN(waker.depth, LARGEST_MAX_STACK));
-		push_frames(entry, &(uint32_t){ site_of_waker(maker, waker.name) }, 1);
+			push_frames(entry, key->waker->stack,
+				    MIN(sketch->waker_depth, LARGEST_MAX_STACK));
+		push_frames(entry, &sketch->waker_site, 1);
 	}
 	if (!has_code || !is_plain)
 		push_frames(entry, &maker->state_sites[state], 1);
@@ -145,10 +157,10 @@ static void make_stack(struct maker *maker, const struct stretch_key *key, struc
 	entry->labels.end = has_code ? place->labels.end : STACK_RECORDED;
 }
 
-static void make_labels(struct maker *maker, const struct stretch_key *key, struct waker waker)
+static void make_labels(const struct maker *maker, const struct stretch_key *key,
+			struct profile_labels *labels)
 {
 	const struct profile *profile = maker->profile;
-	struct profile_labels *labels = &maker->draft->labels;
 	*labels = key->place->labels;
 	labels->event = maker->plan->options->wall_events.shown->index;
 	if (!key->has_stack && profile_has(profile, DIMENSION(CPU)))
@@ -157,14 +169,19 @@ static void make_labels(struct maker *maker, const struct stretch_key *key, stru
 		labels->comm = maker->first_own_text + (labels->comm - NAMED_BY_RECORD);
 	labels->pid = profile_has(profile, DIMENSION(PID)) ? labels->pid : 0;
 	labels->tid = profile_has(profile, DIMENSION(TID)) ? labels->tid : 0;
+}
+
+static uint32_t number_set(struct maker *maker, const struct stretch_key *key, struct waker waker)
+{
+	const struct profile *profile = maker->profile;
 	const struct set_key set = {
 		.slot = key->slot,
 		.waker = profile_has(profile, DIMENSION(WAKER)) ? (uintptr_t)waker.name : 0,
-		.base = key->has_stack ? labels->set : 0,
+		.base = key->has_stack ? key->place->labels.set : 0,
 		.state = profile_has(profile, DIMENSION(STATE)) ? key->state : 0,
 		.waker_tid = profile_has(profile, DIMENSION(WAKER_TID)) ? waker.tid : 0,
 	};
-	labels->set = 1 + intern(&maker->sets, &set, sizeof(set));
+	return 1 + intern(&maker->sets, &set, sizeof(set));
 }
 
 // Only a sample has fields. The rest of the filter sees the finished entries.
@@ -174,23 +191,43 @@ static bool fits_fields(const struct maker *maker, const struct stretch_key *key
 	       (key->has_stack && key->place->labels.event != OUTSIDE_SAMPLE);
 }
 
-// NULL if it does not count.
-static struct profile_entry *add_entry(struct maker *maker, const struct stretch_sum *sum)
+static struct sketch sketch_of(struct maker *maker, const struct stretch_sum *sum)
 {
 	const struct aggregate_options *options = maker->plan->options;
 	if (!fits_fields(maker, &sum->key))
-		return NULL;
+		return (struct sketch){ .counts = false };
 	struct profile_event *event = &maker->profile->events[options->wall_events.shown->index];
 	event->samples += sum->count;
 	event->period += sum->length;
-	struct profile_entry *draft = maker->draft;
 	struct waker waker = waker_of(maker, &sum->key);
-	*draft = (struct profile_entry){ sum->count, sum->length,
-					 .largest = options->off_cpu ? 0 : sum->longest };
-	make_labels(maker, &sum->key, waker);
-	make_stack(maker, &sum->key, waker);
-	uint32_t item = entry_table_add(&maker->entries, draft, entry_hash(draft));
-	return maker->entries.items.items[item].entry;
+	bool shows_waker = waker.name && options->needs & NEEDS_WAKER_STACKS;
+	return (struct sketch){ true, shows_waker, waker.depth,
+				shows_waker ? site_of_waker(maker, waker.name) : 0,
+				.set = number_set(maker, &sum->key, waker) };
+}
+
+static void fill_partition(void *context, size_t index, unsigned worker G_GNUC_UNUSED)
+{
+	const struct maker *maker = context;
+	struct partition *partition = &maker->partitions[index];
+	size_t count = partition->stretches.sums.count;
+	g_autofree struct profile_entry *draft =
+		g_malloc(sizeof(*draft) + UINT16_MAX * sizeof(draft->stack[0]));
+	entry_table_init(&partition->entries, 0);
+	for (size_t i = 0; i < count; i++) {
+		const struct stretch_sum *sum = &partition->stretches.sums.items[i];
+		struct sketch *sketch = &partition->sketches[i];
+		if (!sketch->counts)
+			continue;
+		*draft = (struct profile_entry){ sum->count, sum->length,
+						 .largest = maker->plan->options->off_cpu
+								    ? 0
+								    : sum->longest };
+		make_labels(maker, &sum->key, &draft->labels);
+		draft->labels.set = sketch->set;
+		make_stack(maker, &sum->key, sketch, draft);
+		sketch->item = entry_table_add(&partition->entries, draft, entry_hash(draft));
+	}
 }
 
 static void set_label(const struct profile *profile, struct label_value *set,
@@ -235,7 +272,6 @@ static void publish_entries(struct maker *maker)
 	profile->entries = ARENA_NEW(&profile->arena, struct profile_entry *, profile->entry_count);
 	for (size_t i = 0; i < profile->entry_count; i++)
 		profile->entries[i] = maker->entries.items.items[i].entry;
-	arena_adopt(&profile->arena, &maker->entries.arena);
 }
 
 static void add_texts(struct profile *profile, const struct intern_table *names)
@@ -249,40 +285,65 @@ static void add_texts(struct profile *profile, const struct intern_table *names)
 	profile->texts = texts;
 }
 
-static void add_entries(struct maker *maker, struct partition *partitions)
+static void join_partition(struct maker *maker, struct partition *partition)
 {
 	struct profile *profile = maker->profile;
-	size_t count = 0;
-	for (size_t i = 0; i < STEP_PARTITIONS; i++)
-		count += partitions[i].stretches.sums.count;
-	profile->moment_entries = ARENA_NEW(&profile->arena, const struct profile_entry *, count);
-	profile->moment_entry_count = 0;
-	for (size_t i = 0; i < STEP_PARTITIONS; i++) {
-		struct stretch_table *table = &partitions[i].stretches;
-		if (table->moments)
-			moment_writer_finish(table->moments, (uint32_t)profile->moment_entry_count);
-		for (size_t at = 0; at < table->sums.count; at++)
-			profile->moment_entries[profile->moment_entry_count++] =
-				add_entry(maker, &table->sums.items[at]);
-		stretch_table_deinit(table);
+	struct hashed_entry *own = partition->entries.items.items;
+	for (struct hashed_entry *at = own; at < own + partition->entries.items.count; at++) {
+		uint32_t equal = entry_table_add_to_equal(&maker->entries, at->entry, at->hash);
+		if (equal == HASH_INDEX_ABSENT)
+			entry_table_append(&maker->entries, *at);
+		else
+			*at = maker->entries.items.items[equal];
 	}
+	struct stretch_table *table = &partition->stretches;
+	if (table->moments)
+		moment_writer_finish(table->moments, (uint32_t)profile->moment_entry_count);
+	for (size_t i = 0; i < table->sums.count; i++)
+		profile->moment_entries[profile->moment_entry_count++] =
+			partition->sketches[i].counts ? own[partition->sketches[i].item].entry
+						      : NULL;
+	arena_adopt(&profile->arena, &partition->entries.arena);
+	entry_table_deinit(&partition->entries);
+	g_free(partition->sketches);
+	stretch_table_deinit(table);
+}
+
+static void add_entries(struct maker *maker)
+{
+	struct profile *profile = maker->profile;
+	struct partition *partitions = maker->partitions;
+	size_t sum_count = 0, entry_count = 0;
+	for (size_t i = 0; i < STEP_PARTITIONS; i++) {
+		const struct stretch_table *table = &partitions[i].stretches;
+		partitions[i].sketches = g_new(struct sketch, table->sums.count);
+		for (size_t at = 0; at < table->sums.count; at++)
+			partitions[i].sketches[at] = sketch_of(maker, &table->sums.items[at]);
+		sum_count += table->sums.count;
+	}
+	pool_for(maker->plan->recording->run->pool, STEP_PARTITIONS, fill_partition, maker);
+	for (size_t i = 0; i < STEP_PARTITIONS; i++)
+		entry_count += partitions[i].entries.items.count;
+	entry_table_init(&maker->entries, entry_count);
+	profile->moment_entries =
+		ARENA_NEW(&profile->arena, const struct profile_entry *, sum_count);
+	profile->moment_entry_count = 0;
+	for (size_t i = 0; i < STEP_PARTITIONS; i++)
+		join_partition(maker, &partitions[i]);
 }
 
 static void make_entries(const struct tally_plan *plan, struct partition *partitions,
 			 struct profile *profile)
 {
 	g_autoptr(GHashTable) waker_sites = g_hash_table_new(NULL, NULL);
-	g_autofree struct profile_entry *draft =
-		g_malloc(sizeof(*draft) + UINT16_MAX * sizeof(draft->stack[0]));
 	struct maker maker = { plan, profile, profile->text_count, .waker_sites = waker_sites,
-			       .draft = draft };
+			       .partitions = partitions };
 	for (enum thread_state state = 0; state < STATE_COUNT; state++)
 		maker.state_sites[state] =
 			site_of(&maker, module_of_state(plan->recording->run->modules, state));
 	intern_table_init(&maker.sets, &maker.arena);
-	entry_table_init(&maker.entries, profile->entry_count);
 	add_texts(profile, &plan->options->step_log->names);
-	add_entries(&maker, partitions);
+	add_entries(&maker);
 	publish_entries(&maker);
 	publish_label_sets(&maker);
 	entry_table_deinit(&maker.entries);

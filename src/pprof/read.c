@@ -215,7 +215,7 @@ static struct error *read_outline(struct reader *reader, struct bytes plain,
 	err = err ?: read_samples(reader, outline->runs.items, outline->runs.count);
 	// As in a recording, it is sought in what is left of a stack.
 	if (!err && reader->is_ours && reader->reading->max_stack != UINT32_MAX)
-		profile_find_waiting_code(reader->part.profile);
+		profile_find_waiting_code(reader->reading->pool, reader->part.profile);
 	return err ?: expansion_check(&reader->part, reader->reading->pool, reader->file_size);
 }
 

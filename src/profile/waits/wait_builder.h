@@ -25,9 +25,8 @@ struct wait_builder {
 	VECTOR(const struct wait_frame *) draft;
 };
 
-// Sets `stack` and `waker_stack`. Of running code, only the sampled function is kept.
-void wait_stacks_spell(struct wait_builder *builder, const struct profile_entry *entry,
-		       struct entry_facts *facts);
+// Sets every entry's `stack` and `waker_stack`. Of running code, only the sampled function is kept.
+void wait_stacks_spell(struct pool *pool, struct wait_builder *builder);
 int wait_stack_compare(struct wait_stack a, struct wait_stack b);
 
 // Joins equal names, and sorts them.

@@ -1,10 +1,30 @@
 // Stacks by the names of their functions, so that equal code meets whatever its addresses.
 #include <stdlib.h>
 
+#include "base/pages.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "profile/waits/wait_builder.h"
 #include "profile/waits/waiting_code.h"
+
+#define ENTRIES_PER_TASK 1024
+
+// Entries are pairs of far fewer stacks. A worker numbers those, so that it has each spelled once.
+struct stack_set {
+	_Alignas(CACHE_LINE) struct intern_table locations;
+	struct arena arena;
+	struct wait_stack *spelled; // By number.
+};
+
+struct stack_numbers {
+	uint32_t set, own, wakers;
+};
+
+struct speller {
+	const struct profile *profile;
+	struct stack_set *sets;	       // By worker.
+	struct stack_numbers *numbers; // By entry.
+};
 
 static const struct wait_frame *frame_of(struct wait_builder *builder, uint32_t index)
 {
@@ -39,20 +59,67 @@ static struct wait_stack spell(struct wait_builder *builder, const uint32_t *loc
 	return (struct wait_stack){ interned(&builder->stacks, number), builder->draft.count };
 }
 
-void wait_stacks_spell(struct wait_builder *builder, const struct profile_entry *entry,
-		       struct entry_facts *facts)
+static size_t depth_of_waker(const struct profile *profile, const struct profile_entry *entry)
 {
-	if (facts->state == STATE_RUNNING)
-		facts->stack = spell(builder, &entry->labels.leaf, 1);
-	if (!thread_state_is_blocked(facts->state))
-		return;
-	size_t depth = entry->labels.depth, marker = 0;
-	while (marker < depth &&
-	       !module_tells_waker(builder->profile->locations[entry->stack[marker]].module))
-		marker++;
-	marker = marker < depth ? marker : 0;
-	facts->waker_stack = spell(builder, entry->stack, marker);
-	facts->stack = spell(builder, entry->stack + marker, depth - marker);
+	for (size_t level = 0; level < entry->labels.depth; level++)
+		if (module_tells_waker(profile->locations[entry->stack[level]].module))
+			return level;
+	return 0;
+}
+
+static uint32_t number_stack(struct stack_set *set, const uint32_t *locations, size_t count)
+{
+	return intern(&set->locations, locations, count * sizeof(*locations));
+}
+
+static void number_stacks(void *context, size_t task, unsigned worker)
+{
+	const struct speller *speller = context;
+	const struct profile *profile = speller->profile;
+	struct stack_set *set = &speller->sets[worker];
+	FOR_EACH_IN_TASK (i, task, ENTRIES_PER_TASK, profile->entry_count) {
+		const struct profile_entry *entry = profile->entries[i];
+		enum thread_state state = thread_state_at_first(profile_state(profile, entry));
+		bool is_blocked = thread_state_is_blocked(state);
+		size_t marker = is_blocked ? depth_of_waker(profile, entry) : 0;
+		uint32_t own =
+			is_blocked ? number_stack(set, entry->stack + marker,
+						  entry->labels.depth - marker)
+				   : number_stack(set, &entry->labels.leaf, state == STATE_RUNNING);
+		speller->numbers[i] =
+			(struct stack_numbers){ worker, own,
+						number_stack(set, entry->stack, marker) };
+	}
+}
+
+static void spell_set(struct wait_builder *builder, struct stack_set *set)
+{
+	set->spelled = ARENA_NEW(&set->arena, struct wait_stack, set->locations.all.count);
+	for (uint32_t i = 0; i < set->locations.all.count; i++)
+		set->spelled[i] = spell(builder, interned(&set->locations, i),
+					set->locations.all.items[i].size / sizeof(uint32_t));
+}
+
+void wait_stacks_spell(struct pool *pool, struct wait_builder *builder)
+{
+	size_t count = builder->profile->entry_count;
+	g_autofree struct stack_set *sets = pages_alloc_zeroed(pool_size(pool) * sizeof(*sets));
+	g_autofree struct stack_numbers *numbers = g_new(struct stack_numbers, count);
+	struct stack_set *end = sets + pool_size(pool);
+	for (struct stack_set *set = sets; set < end; set++)
+		intern_table_init(&set->locations, &set->arena);
+	pool_for(pool, pool_task_count(count, ENTRIES_PER_TASK), number_stacks,
+		 &(struct speller){ builder->profile, sets, numbers });
+	for (struct stack_set *set = sets; set < end; set++)
+		spell_set(builder, set);
+	for (size_t i = 0; i < count; i++) {
+		builder->facts[i].stack = sets[numbers[i].set].spelled[numbers[i].own];
+		builder->facts[i].waker_stack = sets[numbers[i].set].spelled[numbers[i].wakers];
+	}
+	for (struct stack_set *set = sets; set < end; set++) {
+		intern_table_deinit(&set->locations);
+		arena_deinit(&set->arena);
+	}
 }
 
 int wait_stack_compare(struct wait_stack a, struct wait_stack b)

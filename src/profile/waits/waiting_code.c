@@ -5,6 +5,8 @@
 #include "base/code/thread_state.h"
 #include "base/text.h"
 
+#define ENTRIES_PER_TASK 1024
+
 // Each list has the starts of names.
 static const char *const scheduler_functions[] = {
 	"__schedule",
@@ -211,12 +213,24 @@ bool entry_is_unmeasured(const struct profile *profile, const struct profile_ent
 	       thread_state_is_unmeasured(state);
 }
 
-void profile_find_waiting_code(struct profile *profile)
+struct search {
+	struct profile *profile;
+	const uint8_t *roles; // By location.
+};
+
+static void find_in_entries(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
+{
+	const struct search *search = context;
+	FOR_EACH_IN_TASK (i, task, ENTRIES_PER_TASK, search->profile->entry_count)
+		find_in_entry(search->profile, search->roles, search->profile->entries[i]);
+}
+
+void profile_find_waiting_code(struct pool *pool, struct profile *profile)
 {
 	uint8_t *roles = g_malloc(profile->location_count);
 	for (uint32_t i = 0; i < profile->location_count; i++)
 		roles[i] = profile->locations[i].module ? role_of(profile, i) : ROLE_NONE;
-	for (size_t i = 0; i < profile->entry_count; i++)
-		find_in_entry(profile, roles, profile->entries[i]);
+	pool_for(pool, pool_task_count(profile->entry_count, ENTRIES_PER_TASK), find_in_entries,
+		 &(struct search){ profile, roles });
 	g_free(roles);
 }

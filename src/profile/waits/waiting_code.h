@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/code/thread_state.h"
+#include "base/threads/pool.h"
 #include "profile/profile.h"
 
 static inline enum thread_state profile_state(const struct profile *profile,
@@ -19,7 +20,7 @@ bool entry_is_unmeasured(const struct profile *profile, const struct profile_ent
 
 // For wall-clock time, once functions have names. Takes the scheduler's frames out of the stacks of
 // waits and wakers, and makes the code that waited each wait's leaf.
-void profile_find_waiting_code(struct profile *profile);
+void profile_find_waiting_code(struct pool *pool, struct profile *profile);
 
 // Else it goes by its address.
 bool function_has_symbol(const struct profile_function *function);

@@ -123,7 +123,6 @@ static void group_entries(struct wait_builder *builder)
 		facts->waker = intern_copy(&builder->names,
 					   profile_label(profile, labels, DIMENSION(WAKER)).text);
 		facts->wait = NO_INDEX;
-		wait_stacks_spell(builder, entry, facts);
 		waits->of_state[state] += entry->period;
 		waits->observed += entry->period;
 		if (facts->state != STATE_RUNNING && facts->state != STATE_UNKNOWN)
@@ -207,6 +206,7 @@ struct waits *waits_create(struct pool *pool, const struct profile *profile)
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		intern_table_init(tables[i], &waits->arena);
 	list_threads(&builder);
+	wait_stacks_spell(pool, &builder);
 	group_entries(&builder);
 	pool_for(pool, waits->all.count, settle_wait, waits);
 	waits->has_times = profile->moments;
