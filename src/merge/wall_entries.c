@@ -211,7 +211,7 @@ static void fill_partition(void *context, size_t index, unsigned worker G_GNUC_U
 	const struct maker *maker = context;
 	struct partition *partition = &maker->partitions[index];
 	size_t count = partition->stretches.sums.count;
-	g_autofree struct profile_entry *draft =
+	struct profile_entry *draft =
 		g_malloc(sizeof(*draft) + UINT16_MAX * sizeof(draft->stack[0]));
 	entry_table_init(&partition->entries, 0);
 	for (size_t i = 0; i < count; i++) {
@@ -228,6 +228,7 @@ static void fill_partition(void *context, size_t index, unsigned worker G_GNUC_U
 		make_stack(maker, &sum->key, sketch, draft);
 		sketch->item = entry_table_add(&partition->entries, draft, entry_hash(draft));
 	}
+	g_free(draft);
 }
 
 static void set_label(const struct profile *profile, struct label_value *set,
