@@ -49,16 +49,24 @@ static json_t *describe_starts(const struct flame_tree *tree, uint32_t root)
 			 "namesDiffer", thread_names_differ(starts, root), "threads", threads);
 }
 
+static uint32_t root_of(const struct stack_tree *stacks, uint32_t node)
+{
+	while (stacks->nodes[node].depth)
+		node = stacks->nodes[node].parent;
+	return node;
+}
+
 static json_t *describe_events(const struct flame_tree *tree)
 {
 	const struct profile *profile = tree->profiles[SIDE_SHOWN];
 	json_t *events = json_array();
-	for (uint32_t root = 0; root < tree->stacks.node_count; root++) {
-		if (tree->stacks.nodes[root].depth || !tree->total[SIDE_SHOWN][root])
+	for (uint32_t root = tree->stacks.node_count; root;) {
+		root = root_of(&tree->stacks, root - 1);
+		if (!tree->total[SIDE_SHOWN][root])
 			continue;
 		const struct label *label = flame_tree_label(tree, root);
 		const struct profile_event *event = &profile->events[label->event];
-		json_array_append_new(events,
+		json_array_insert_new(events, 0,
 				      json_pack("{si ss sI sb sf sf so}", "id", (int)label->event,
 						"name", label->name, "root", (json_int_t)root,
 						"countsTime", event->counts_time,

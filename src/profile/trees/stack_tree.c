@@ -40,6 +40,7 @@ struct builder {
 	struct path *paths;
 	size_t path_count;
 	uint32_t *first_nodes; // By sorted path, and one more.
+	uint32_t *parents;     // By sorted path: that of its first node.
 	uint32_t *node_of_number;
 	struct stack_tree tree;
 };
@@ -178,7 +179,9 @@ static void add_nodes(void *context, size_t task, unsigned worker G_GNUC_UNUSED)
 		for (uint32_t node = builder->first_nodes[i]; node < end; node++) {
 			uint32_t depth = path->length - (end - node);
 			uint32_t id = block_of(path, depth / BLOCK_IDS)[depth % BLOCK_IDS];
-			builder->tree.nodes[node] = (struct stack_node){ id, node - 1, depth };
+			uint32_t parent =
+				node == builder->first_nodes[i] ? builder->parents[i] : node - 1;
+			builder->tree.nodes[node] = (struct stack_node){ id, parent, depth };
 		}
 		builder->node_of_number[path->number] = path->length ? end - 1 : NO_NODE;
 	}
@@ -211,7 +214,7 @@ static void link_branches(struct builder *builder)
 		while (way.count && way.items[way.count - 1].depth >= depth)
 			way.count--;
 		const struct branch *above = way.count ? &way.items[way.count - 1] : NULL;
-		builder->tree.nodes[first].parent =
+		builder->parents[i] =
 			above ? above->first_node + (depth - 1 - above->depth) : NO_NODE;
 		*VECTOR_PUSH(&way) = (struct branch){ first, depth };
 	}
@@ -229,8 +232,10 @@ static void grow_tree(struct pool *pool, struct builder *builder)
 		builder->first_nodes[i + 1] += builder->first_nodes[i];
 	builder->tree.node_count = builder->first_nodes[count];
 	builder->tree.nodes = pages_alloc(builder->tree.node_count * sizeof(struct stack_node));
-	pool_for(pool, tasks, add_nodes, builder);
+	builder->parents = g_new(uint32_t, count);
 	link_branches(builder);
+	pool_for(pool, tasks, add_nodes, builder);
+	g_free(builder->parents);
 }
 
 struct stack_tree stack_tree_build(struct pool *pool, size_t stack_count, stack_getter *spell,
