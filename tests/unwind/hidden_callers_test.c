@@ -20,7 +20,7 @@ static const char source[] =
 	"framed _start; return _start\n"
 	"framed main\n"
 	"	.irp name, once, twice, wrapper, via_jump, virtual, either, recursive, via_helper, "
-	"leaf, via_user\n"
+	"leaf, via_user, via_raw, traced\n"
 	"	call \\name; from_\\name: nop\n .endr\n"
 	"	call *%rax; from_pointer: nop; return main\n"
 	"bare leaf; nop; ret; done leaf\n"
@@ -41,6 +41,19 @@ static const char source[] =
 	"bare fork_road; call jumper; ret; done fork_road\n"
 	"framed two_roads; call jumper; call fork_road; return two_roads\n"
 	"framed far; call two_roads; from_two_roads: nop; return far\n"
+	"bare traced; call leaf; enter_frame; call traced; return traced\n"
+	"bare foreign; call foreign_leaf; ret; done foreign\n"
+	"bare foreign_leaf; ret; done foreign_leaf\n"
+	// As gcc does it: the rule for the frame pointer stays to the end.
+	"bare realigned; lea 8(%rsp), %r10; .cfi_def_cfa %r10, 0; and $-64, %rsp; push -8(%r10)\n"
+	"	push %rbp; mov %rsp, %rbp; .cfi_escape 0x10, 6, 2, 0x76, 0\n"
+	"	in_realigned: leave; in_realigned_end: lea -8(%r10), %rsp; ret; done realigned\n"
+	// These have no table.
+	"function raw; push %rbx; call once; in_raw: pop %rbx; ret; end raw\n"
+	"function raw_framed; push %rbp; in_raw_start: mov %rsp, %rbp; call once\n"
+	"	in_raw_frame: pop %rbp; ret; end raw_framed\n"
+	"framed via_raw; call raw; call raw_framed; call realigned; return via_raw\n"
+	"nop; function restore; mov $15, %rax; syscall; end restore\n"
 	".fill 32, 1, 0xcc\n";
 
 static void assemble(void)
@@ -76,16 +89,23 @@ static const struct {
 	{ "leaf", "from_wrapper", "leaf < once < main" },
 	{ "leaf", "from_via_jump", "leaf < via_jump < main" },
 	{ "leaf", "from_virtual", "leaf < virtual < main" },
+	{ "foreign_leaf", "from_virtual", "foreign_leaf < " GAP " < virtual < main" },
 	{ "leaf", "from_pointer", "leaf < " GAP " < main" },
 	{ "leaf", "from_either", "leaf < " GAP " < main" },
 	{ "leaf", "from_via_helper", "leaf < " GAP " < via_helper < main" },
+	// A call before the frame is made, as with -mfentry.
+	{ "leaf", "from_traced", "leaf < " GAP " < traced < main" },
 	{ "helper", "from_twice", "helper < " GAP " < twice < main" },
 	// A prologue and an epilogue, and what lies between.
 	{ "recursive", "from_once", "recursive < once < main" },
 	{ "in_epilogue", "from_once", "recursive < once < main" },
 	{ "in_epilogue", "from_recursive", "recursive < recursive < main" },
 	{ "in_frame", "from_recursive", "recursive < main" },
+	{ "in_realigned_end", "from_via_raw", "realigned < via_raw < main" },
+	{ "in_raw_start", "from_via_raw", "raw_framed < via_raw < main" },
 	// Nothing is missing from these.
+	{ "in_realigned", "from_pointer", "realigned < main" },
+	{ "in_raw_frame", "from_pointer", "raw_framed < main" },
 	{ "leaf", "from_leaf", "leaf < main" },
 	// One of two ways to a stub leads through a function without a frame.
 	{ "leaf", "from_two_roads", "leaf < " GAP " < two_roads < far" },
@@ -108,6 +128,23 @@ TEST(a_hidden_caller_is_put_back_where_the_code_proves_it_and_else_marked)
 	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
 		ck_assert_str_eq(STACK(label(pairs[i].sampled), label(pairs[i].next))->chain,
 				 pairs[i].chain);
+}
+
+TEST(a_caller_without_a_table_or_a_frame_hides_its_own_caller)
+{
+	assemble();
+	ck_assert_str_eq(STACK(label("in_frame"), label("in_raw"), label("from_via_raw"))->chain,
+			 "recursive < raw < via_raw < main");
+	ck_assert_str_eq(
+		STACK(label("in_frame"), label("in_raw_frame"), label("from_pointer"))->chain,
+		"recursive < raw_framed < main");
+}
+
+TEST(the_return_from_a_signal_has_its_own_name_and_hides_the_interrupted_function)
+{
+	assemble();
+	ck_assert_str_eq(STACK(label("in_frame"), label("restore"), label("from_virtual"))->chain,
+			 "recursive < restore < " GAP " < virtual < main");
 }
 
 TEST(a_chain_that_stops_in_code_without_a_frame_is_marked_unless_threads_start_there)

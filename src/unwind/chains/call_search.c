@@ -118,7 +118,7 @@ static bool visit(struct search *search, struct function *function, unsigned cal
 
 static bool is_call_in_frame(const struct transfer *transfer)
 {
-	return transfer->is_call && !transfer->grows_stack;
+	return transfer->is_call && !transfer->precedes_frame;
 }
 
 // Go has calls without a frame only in its runtime, and those do not nest deeply.

@@ -4,22 +4,57 @@
 #include "unwind/chains/generated_frame.h"
 #include "unwind/code/code_flow.h"
 
-#define CALL_SIZE 5 // Of a direct call on x86-64.
+#define CALL_SIZE 5	   // Of a direct call on x86-64.
+#define LONGEST_EPILOGUE 8 // In instructions.
 
-// Code without a table counts only where it has not even saved the frame pointer.
-static bool code_is_frameless(struct symcache *cache, const struct arch *arch,
+// Whether the code runs straight on to a return, and has no frame pointer to restore on the way.
+static bool is_past_frame(struct symcache *cache, const struct arch *arch, const struct site *site)
+{
+	uint8_t code[LONGEST_INSTRUCTION];
+	uint64_t at = site->offset;
+	for (unsigned i = 0; i < LONGEST_EPILOGUE && !site->is_return_address; i++) {
+		if (!symcache_read(cache, site->module, at, code, sizeof(code)))
+			break;
+		struct instruction next = arch->decode((struct bytes){ code, sizeof(code) });
+		if (instruction_writes(&next, TRACKED_FP) || next.flow != FLOW_NEXT)
+			return next.flow == FLOW_RETURN;
+		at += next.size;
+	}
+	return false;
+}
+
+// A function's cold part runs in the frame that its hot part has made.
+static bool is_before_frame(struct function_table *table, const struct site *site)
+{
+	struct function *function = function_of_site(table, site, site->id);
+	if (!function)
+		return false;
+	function_decode(table, function);
+	if (function->code->prologue != function->start)
+		return site->offset <= function->code->prologue;
+	const char *name =
+		symcache_data_symbol(table->cache->shared, site->module, function->start, 0).name;
+	return function->code->is_understood && name && !strstr(name, ".cold");
+}
+
+static bool code_is_frameless(struct function_table *table, const struct arch *arch,
 			      const struct site *site)
 {
+	struct symcache *cache = table->cache->shared;
 	struct function_extent function = symcache_function_extent(cache, site);
 	struct unwind_rule rule = code_flow_rule(&(struct code_query){
 		.arch = arch,
 		.cache = cache,
 		.module = site->module,
 		.offset = site->offset,
+		.is_return_address = site->is_return_address,
 		.function_start = function.offset,
 		.function_end = function.offset + function.size,
 	});
-	return rule.kind == RULE_FROM_SP && !rule.fp_offset;
+	if (rule.kind == RULE_FROM_FP || rule.kind == RULE_OUTERMOST)
+		return false;
+	return (rule.kind == RULE_FROM_SP && !rule.fp_offset) || is_past_frame(cache, arch, site) ||
+	       is_before_frame(table, site);
 }
 
 // A table that counts from the stack pointer does not say when the frame pointer is set and
@@ -53,8 +88,11 @@ static bool is_frameless(struct function_table *table, const struct site *site)
 		return false;
 	enum rule_kind kind = symcache_rule(cache->shared, site).kind;
 	if (kind == RULE_NO_CFI)
-		return !site->is_return_address && code_is_frameless(cache->shared, arch, site);
+		return starts_signal_return(cache, site->module, site->offset) ||
+		       code_is_frameless(table, arch, site);
+	// Where gcc realigns the stack, its table does not note that the register is restored.
 	return table_says_frameless(cache, arch, site) ||
+	       (kind == RULE_GENERAL && is_past_frame(cache->shared, arch, site)) ||
 	       (kind == RULE_FROM_SP && !site->is_return_address &&
 		is_at_edge_of_frame(table, arch, site));
 }

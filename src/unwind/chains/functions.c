@@ -3,6 +3,8 @@
 #include "symcache/common/shared_table.h"
 
 #define LARGEST_FUNCTION (1 << 20)
+#define LONGEST_PADDING 64
+#define MOST_NEIGHBOURS 16 // On each side.
 #define NEAR_RETURN_SIZE 4 // No return is longer, and no jump through the GOT is as short.
 
 struct place {
@@ -106,13 +108,11 @@ bool is_go_module(struct site_cache *cache, const struct module *module)
 	return arch_of_module(cache, module) && site_cache_code_kind(cache, module)->is_go;
 }
 
-bool starts_go_signal_return(struct site_cache *cache, const struct module *module, uint64_t offset)
+bool starts_signal_return(struct site_cache *cache, const struct module *module, uint64_t offset)
 {
-	if (!is_go_module(cache, module))
-		return false;
 	const struct arch *arch = arch_of_module(cache, module);
 	uint8_t code[LONGEST_INSTRUCTION];
-	if (!symcache_read(cache->shared, module, offset, code, sizeof(code)))
+	if (!arch || !symcache_read(cache->shared, module, offset, code, sizeof(code)))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(arch->signal_frames); i++) {
 		struct bytes wanted = arch->signal_frames[i].trampoline;
@@ -193,13 +193,33 @@ static bool sets_frame_pointer(const struct instruction *instruction)
 	return effect && effect->kind == EFFECT_SET && effect->base == TRACKED_SP;
 }
 
+static enum rule_kind rule_kind_at(struct function_table *table, const struct function *function,
+				   uint64_t distance)
+{
+	struct symcache *cache = table->cache->shared;
+	return symcache_rule(cache, symcache_site(cache, function->module,
+						  function->start + distance, false))
+		.kind;
+}
+
 typedef VECTOR(struct transfer) transfer_list;
+
+static void mark_early_calls(struct function_table *table, const struct arch *arch,
+			     const struct function *function, transfer_list *transfers)
+{
+	for (size_t i = 0; i < transfers->count; i++) {
+		struct transfer *early = &transfers->items[i];
+		early->precedes_frame =
+			early->is_call && is_frameless_at(table, arch, function, early->next - 1);
+	}
+}
 
 static void decode_code(struct function_table *table, const struct arch *arch,
 			const struct function *function, const uint8_t *bytes,
 			struct function_code *code, transfer_list *transfers)
 {
 	bool sets_frame = false, is_go = is_go_module(table->cache, function->module);
+	bool has_table = rule_kind_at(table, function, 0) != RULE_NO_CFI;
 	uint64_t at = 0;
 	while (at < function->size) {
 		struct instruction instruction =
@@ -213,17 +233,18 @@ static void decode_code(struct function_table *table, const struct arch *arch,
 		if (!sets_frame && sets_frame_pointer(&instruction)) {
 			sets_frame = true;
 			code->prologue = offset;
+			mark_early_calls(table, arch, function, transfers);
 		}
 		struct transfer transfer;
 		if (!transfer_read(table->cache->shared, function->module, offset, &instruction,
 				   &transfer) ||
 		    !leaves(table, arch, function, &transfer))
 			continue;
-		transfer.grows_stack = is_go && transfer.is_call && sets_frame &&
-				       is_frameless_at(table, arch, function, offset);
+		transfer.precedes_frame = is_go && transfer.is_call && sets_frame &&
+					  is_frameless_at(table, arch, function, offset);
 		*VECTOR_PUSH(transfers) = transfer;
 		if (transfer.is_call && !code->keeps_frame)
-			code->keeps_frame = (sets_frame || !code->has_calls) &&
+			code->keeps_frame = (sets_frame || (!code->has_calls && has_table)) &&
 					    !is_frameless_at(table, arch, function, offset);
 		code->has_calls |= transfer.is_call;
 	}
@@ -283,4 +304,41 @@ void function_decode(struct function_table *table, struct function *function)
 		shared_table_find(all, key)
 			?: shared_table_add(all, key, &decode(table, function)->entry);
 	function->code = &decoded->code;
+}
+
+static struct function *neighbour_of(struct function_table *table, const struct function *function,
+				     bool is_later)
+{
+	struct function *found = NULL;
+	for (uint64_t gap = 0; !found && gap < LONGEST_PADDING; gap++)
+		found = find_function(table, function->module,
+				      is_later ? function->start + function->size + gap
+					       : function->start - 1 - gap);
+	return found;
+}
+
+static bool starts_thread(struct function_table *table, const struct function *function)
+{
+	return rule_kind_at(table, function, function->size - 1) == RULE_OUTERMOST;
+}
+
+static bool nearest_caller_keeps_frame(struct function_table *table,
+				       const struct function *function, bool is_later)
+{
+	for (unsigned i = 0; i < MOST_NEIGHBOURS; i++) {
+		struct function *next = neighbour_of(table, function, is_later);
+		if (!next)
+			break;
+		function_decode(table, next);
+		if (next->code->has_calls && !starts_thread(table, next))
+			return next->code->keeps_frame;
+		function = next;
+	}
+	return true;
+}
+
+bool function_lies_among_frames(struct function_table *table, const struct function *function)
+{
+	return nearest_caller_keeps_frame(table, function, false) &&
+	       nearest_caller_keeps_frame(table, function, true);
 }

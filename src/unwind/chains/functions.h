@@ -11,7 +11,8 @@ struct transfer {
 	struct link target;
 	uint64_t next; // The offset of the instruction after it.
 	bool is_call;
-	bool grows_stack; // A Go function's call for more stack, before it has made its frame.
+	// A call before the function makes its frame: Go's for more stack, or that of -mfentry.
+	bool precedes_frame;
 	bool is_indirect; // Then nothing is known of its target.
 };
 
@@ -59,13 +60,15 @@ struct function *function_at(struct function_table *table, const struct module *
 struct function *function_of_site(struct function_table *table, const struct site *site,
 				  uint32_t id);
 void function_decode(struct function_table *table, struct function *function);
+// Whether the nearest functions on both sides that make calls have a frame for them, as all do that
+// are compiled with frame pointers.
+bool function_lies_among_frames(struct function_table *table, const struct function *function);
 
 // NULL unless the module is a program or library whose code we can decode.
 const struct arch *arch_of_module(struct site_cache *cache, const struct module *module);
 bool is_go_module(struct site_cache *cache, const struct module *module);
-// Whether Go's signal handlers return to that offset.
-bool starts_go_signal_return(struct site_cache *cache, const struct module *module,
-			     uint64_t offset);
+// Whether signal handlers return to that offset.
+bool starts_signal_return(struct site_cache *cache, const struct module *module, uint64_t offset);
 // Reads the call or jump that `instruction` is. False if it is neither.
 bool transfer_read(struct symcache *cache, const struct module *module, uint64_t offset,
 		   const struct instruction *instruction, struct transfer *ret);

@@ -169,14 +169,17 @@ static size_t count_owners(struct function_table *table, const struct candidates
 	return count;
 }
 
-// Code that keeps frames is taken to be whole modules, so that in one no caller can hide between.
-static bool calls_directly(const struct owner *owner, const struct function *callee)
+// An indirect call may have led to any function without a frame, and that to the callee. But such
+// a function would have been compiled with it.
+static bool calls_directly(struct function_table *table, const struct owner *owner,
+			   const struct function *callee)
 {
 	const struct routes *routes = &owner->routes;
 	if (routes->direct_calls)
 		return !routes->has_hidden_route;
 	return routes->indirect_calls && owner->function->module == callee->module &&
-	       !routes->has_hidden_route && !routes->may_have_other_routes;
+	       !routes->has_hidden_route && !routes->may_have_other_routes &&
+	       function_lies_among_frames(table, callee);
 }
 
 // libgcc has a callee write the handler's registers over those that its own frame has saved.
@@ -230,8 +233,8 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 	if (!owner.function || owners > 1 || candidates.has_unknown)
 		return;
 	// A signal may have come in a function without a frame.
-	if (calls_directly(&owner, callee) &&
-	    !starts_go_signal_return(table->cache, callee->module, callee->start))
+	if (calls_directly(table, &owner, callee) &&
+	    !starts_signal_return(table->cache, callee->module, callee->start))
 		decision->has_gap = false;
 	uint64_t only_call = decision->has_gap ? 0 : only_return_offset(&owner.routes);
 	decision->is_beside_next = owner.function->module == decision->next->module;

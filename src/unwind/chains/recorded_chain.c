@@ -52,15 +52,23 @@ static bool is_last_frame(struct site_cache *cache, struct code_context *context
 	       code_facts_at(cache, context, arch, address, true)->ends_fiber;
 }
 
+// An ordinary rule spares a look at the code.
+static bool returns_from_signal(struct site_cache *cache, const struct cached_site *place)
+{
+	return arch_of_module(cache, place->module) &&
+	       (is_go_module(cache, place->module) ||
+		symcache_rule(cache->shared, place->site).kind > RULE_FROM_FP) &&
+	       starts_signal_return(cache, place->module, place->offset);
+}
+
 static struct cached_site *examine(const struct chain_reading *reading,
 				   struct code_context *context, uint64_t address,
 				   bool is_return_address)
 {
-	// The byte before Go's return from a signal has neither its name nor its rule.
-	const struct cached_site *place =
-		site_cache_find(reading->cache, context, address, is_return_address);
+	// The byte before the return from a signal has neither its name nor, as a rule, its table.
 	if (is_return_address &&
-	    starts_go_signal_return(reading->cache, place->module, place->offset))
+	    returns_from_signal(reading->cache,
+				site_cache_find(reading->cache, context, address, true)))
 		is_return_address = false;
 	bool is_last = is_last_frame(reading->cache, context, address, is_return_address);
 	struct cached_site *site =
