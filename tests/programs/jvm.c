@@ -3,8 +3,6 @@ void collect(void) __asm__("_ZN15G1FullCollector7collectEv");
 void mark(void) __asm__("_ZN25G1CMConcurrentMarkingTask4workEj");
 void sweep(void) __asm__("_ZN14NMethodSweeper5sweepEv");
 void evacuate(void) __asm__("_ZN16G1YoungCollector7collectEv");
-void make_room(void) __asm__("_ZN25VM_G1CollectForAllocation4doitEv");
-void JVM_SuspendThread(void);
 
 void collect(void)
 {
@@ -21,13 +19,3 @@ void sweep(void)
 void evacuate(void)
 {
 }
-
-void make_room(void)
-{
-}
-
-#ifdef JDK_17
-void JVM_SuspendThread(void)
-{
-}
-#endif

@@ -29,26 +29,33 @@ static const struct actor {
 	{ 'M', .symbol = "_ZN25G1CMConcurrentMarkingTask4workEj", "G1 Conc#0" },
 	{ 'S', .symbol = "_ZN14NMethodSweeper5sweepEv", "Sweeper thread" },
 	{ 'Y', .symbol = "_ZN16G1YoungCollector7collectEv", "GC Thread#0" },
-	{ 'A', .symbol = "_ZN25VM_G1CollectForAllocation4doitEv", "VM Thread" },
-	{ 'C', .symbol = "_ZN16G1YoungCollector7collectEv", "C2 CompilerThre" },
 };
+
+#define TIMER(frequency, ...)                                                                      \
+	{                                                                                          \
+		.type = PERF_TYPE_SOFTWARE, .freq = true, .sample_freq = frequency,                \
+		.inherit = true, __VA_ARGS__                                                       \
+	}
 
 struct jvm {
-	bool is_17, is_stripped, is_sampled_sparsely;
-	const char *library; // Default: libjvm.so.
+	int32_t pid; // Default: that of given.h.
+	bool is_stripped, lacks_callers, lacks_vm_thread;
+	struct perf_event_attr attr; // Default: 999 Hz of time, on all threads.
+	const char *library;	     // Default: libjvm.so.
 };
 
-static void given_actor(char letter, uint64_t time, const char *library)
+static void given_actor(char letter, uint64_t time, const char *library, int32_t pid)
 {
 	const struct actor *actor = actors;
 	while (actor->letter != letter)
 		actor++;
 	if (actor->symbol) {
-		given_comm(.tid = 101, .time = time - 1, .name = actor->thread);
+		given_comm(.pid = pid, .tid = 101, .time = time - 1, .name = actor->thread);
 		uint64_t address = LIBRARY + offset_of_symbol(library, actor->symbol);
-		given_sample(.tid = 101, .time = time, .chain = WORDS(PERF_CONTEXT_USER, address));
+		given_sample(.pid = pid, .tid = 101, .time = time,
+			     .chain = WORDS(PERF_CONTEXT_USER, address));
 	} else {
-		given_sample(.time = time,
+		given_sample(.pid = pid, .time = time,
 			     .chain = WORDS(PERF_CONTEXT_USER, actor->address, 0x1090));
 	}
 }
@@ -64,26 +71,31 @@ static const char *write_map(const char *path, time_t dumped)
 
 static void record(const char *story, struct jvm jvm)
 {
-	const char *library =
-		compile(.source = "jvm.c", .output = jvm.library ?: "libjvm.so",
-			.flags = jvm.is_17 ? "-shared -nostdlib -DJDK_17" : "-shared -nostdlib");
-	given_event(.attr.use_clockid = true, .attr.clockid = CLOCK_MONOTONIC, .attr.freq = true,
-		    .attr.type = PERF_TYPE_SOFTWARE,
-		    .attr.sample_freq = jvm.is_sampled_sparsely ? 99 : 999);
+	const char *library = compile(.source = "jvm.c", .output = jvm.library ?: "libjvm.so",
+				      .flags = "-shared -nostdlib");
+	struct perf_event_attr attr =
+		jvm.attr.sample_freq ? jvm.attr : (struct perf_event_attr)TIMER(999);
+	attr.use_clockid = true;
+	attr.clockid = CLOCK_MONOTONIC;
+	given_event(.attr = attr, .sample_type = CHAIN_SAMPLE_TYPE &
+						 ~(jvm.lacks_callers ? PERF_SAMPLE_CALLCHAIN : 0));
 	given_feature(FEATURE_CLOCK_DATA, (uint64_t[]){ 1, (CLOCK_ZERO + 1) * SECOND, SECOND }, 24);
-	given_comm(.time = 1, .name = "java", .exec = true);
-	given_mmap(.time = 2, .start = LIBRARY, .size = 0x10000, .path = library,
+	given_comm(.pid = jvm.pid, .time = 1, .name = "java", .exec = true);
+	if (!jvm.lacks_vm_thread)
+		given_comm(.pid = jvm.pid, .tid = 103, .time = 1, .name = "VM Thread");
+	given_mmap(.pid = jvm.pid, .time = 2, .start = LIBRARY, .size = 0x10000, .path = library,
 		   .build_id = build_id_of(library));
-	given_mmap(.time = 3, .start = 0x1000, .size = 0x4000, .path = "//anon");
+	given_mmap(.pid = jvm.pid, .time = 3, .start = 0x1000, .size = 0x4000, .path = "//anon");
 	uint64_t time = 0;
 	for (size_t i = 0; story[i]; i++) {
 		if (story[i] == ',')
 			continue;
 		time = i && story[i - 1] == ',' ? time + SECOND / 1000 : (i + 1) * SECOND;
 		if (story[i] != '|')
-			given_actor(story[i], time, library);
+			given_actor(story[i], time, library, jvm.pid);
 		// The kernel reports all of a region each time that it grows.
-		given_mmap(.time = time + 1, .start = 0x1000, .size = 0x4000 + i, .path = "//anon");
+		given_mmap(.pid = jvm.pid, .time = time + 1, .start = 0x1000, .size = 0x4000 + i,
+			   .path = "//anon");
 	}
 	write_map("tmp/perf-100.map", 1 + (time_t)strcspn(story, "|"));
 	if (jvm.is_stripped)
@@ -105,34 +117,25 @@ static const struct {
 	const char *story, *shown;
 	struct jvm jvm;
 } stories[] = {
-	{ "ifCYCgf|", .shown = "ifgf" },  // Nothing was freed.
-	{ "fg|nf", .shown = "fg-f" },	  // New code after the dump takes no freeing.
-	{ "ifGCf|", .shown = "i?f" },	  // Another method may have had the very address.
-	{ "fgGfCfg|", .shown = "f?ffg" }, // f ran before anything could take its place.
-	{ "fGf,Cf|", .shown = "?ff" },	  // An earlier compilation may have been missed.
-	{ "fGCfGfCf|", .shown = "?fff" },
-	{ "fgM,f,M,Cfg|", .shown = "f?ffg" }, // What runs during a marking is kept.
-	{ "fG,f,G,Cf|", .shown = "??f" },     // Not so between two collections.
-	{ "fG|i", .shown = "fi" },	      // Nothing was compiled,
-	{ "fgGf|", .shown = "f?f" },	      // but it may have been after the recording.
-	{ "fxGfCf|", .shown = "?-ff" }, // Where code is known to be gone, no compilation need show.
-	{ "fxf|", .shown = "?-?" },	// It was freed, and nothing tells when.
-	{ "fGxCf|", .shown = "?-?" },
-	{ "f|fgGfCfg", .shown = "ffgff?" }, // After the dump, the same holds in reverse.
+	{ "ifYgf|", .shown = "ifgf" }, // Nothing was freed.
+	{ "fg|nf", .shown = "fg-f" },  // New code after the dump takes no freeing.
+	{ "ifGf|", .shown = "i?f" },   // Another method may have had the very address,
+	{ "fG,f|", .shown = "?f" },    // however soon it runs.
+	{ "fgSfg|", .shown = "??fg" },
+	{ "fgM,f,Mfg|", .shown = "f?ffg" }, // What runs during a marking is kept.
+	{ "fMfMf|", .shown = "??f" },	    // Not so between two markings,
+	{ "fG,f,Gf|", .shown = "??f" },	    // or two collections.
+	{ "fxGf|", .shown = "?-f" },
+	{ "fxf|", .shown = "?-?" }, // It was freed, and nothing tells when.
+	{ "fGxf|", .shown = "?-?" },
+	{ "f|fgGfg", .shown = "ffg??" }, // After the dump, the same holds in reverse.
+	{ "f|fgM,f,Mfg", .shown = "ffgff?" },
+	{ "f|fGxg", .shown = "ff-?" },
 	{ "f|fxg", .shown = "f?-?" },
-	{ "fGfCf|", "???", { .is_sampled_sparsely = true } },
-	{ "fYCf|", "ff", { .is_sampled_sparsely = true } },
-	{ "fgM,M,f,Mfg|", "f?ffg", { .is_sampled_sparsely = true } },
-	{ "fgA,G,G,G,fg|", "f?fg", { .is_sampled_sparsely = true } },
-	{ "fA,G,G,Gf|", "?f", { .is_sampled_sparsely = true } }, // Not soon enough.
-	{ "fG,G,G,f|", "?f", { .is_sampled_sparsely = true } },	 // It may be System.gc().
-	{ "fA,G,f|", "??", { .is_sampled_sparsely = true } },	 // Others as short were missed.
-	{ "fYCf|", "?f", { .is_stripped = true } },
-	{ "fGCf|", "ff", { .is_17 = true } }, // Only the sweeper frees code,
-	{ "fSCf|", "ff", { .is_17 = true } }, // and only such as was found dead before.
-	{ "fgSfSCfg|", "f?ffg", { .is_17 = true } },
-	{ "fSfGSCf|", "??f", { .is_17 = true } },
-	{ "fxGf|", "f-f", { .is_17 = true } }, // Its class is gone, and its room is not free yet.
+	{ "fYf|", "?f", { .is_stripped = true } },
+	{ "fYf|", "?f", { .lacks_callers = true } },
+	{ "fGf|", "??", { .attr = TIMER(99) } },  // Other collections may have been missed.
+	{ "fYf|", "ff", { .attr = TIMER(99) } },  // --symfs vouches for the map.
 	{ "fxf|", "f-f", { .library = "node" } }, // Other runtimes list all their code.
 };
 
@@ -142,12 +145,13 @@ TEST_EACH(a_method_has_its_name_only_while_no_other_can_have_had_its_place, stor
 	ck_assert_str_eq(names_shown(_i % 2 ? "1" : "3"), stories[_i].shown);
 	struct outcome report = fastreport("report", "--symfs", ".");
 	ck_assert_int_eq(!strstr(report.out, "[ambiguous]"), !strchr(stories[_i].shown, '?'));
-	ck_assert_int_eq(!strstr(report.err, "freed code"), !strchr(stories[_i].shown, '?'));
+	ck_assert_int_eq(!strstr(report.err, "may have freed code"),
+			 !strchr(stories[_i].shown, '?'));
 }
 
 #define HASH "int java.lang.String.hashCode()"
 
-// The chains start in the method, which is sampled before a turnover and after it.
+// The chains start in the method, which is sampled before a collection and after it.
 static const struct {
 	const char *method;
 	uint64_t before[2], after[2];
@@ -168,7 +172,7 @@ static const struct {
 TEST_EACH(a_method_of_the_jdk_keeps_its_name_if_its_calls_recur, recurrences)
 {
 	const uint64_t *before = recurrences[_i].before, *after = recurrences[_i].after;
-	record("iiGCii|", (struct jvm){ 0 });
+	record("iiGiii|", (struct jvm){ 0 });
 	given_sample(.tid = 102, .time = 2 * SECOND + 5,
 		     .chain = WORDS(PERF_CONTEXT_USER, before[0], before[1]));
 	given_sample(.tid = 102, .time = 5 * SECOND + 5,
@@ -180,18 +184,9 @@ TEST_EACH(a_method_of_the_jdk_keeps_its_name_if_its_calls_recur, recurrences)
 	assert_matches(shown, recurrences[_i].is_named ? "^[^[]*$" : "^.*ambiguous.*\n[^[]*$");
 }
 
-TEST(a_copied_map_that_was_written_at_the_exit_follows_no_unseen_work)
-{
-	record("fG|", (struct jvm){ 0 });
-	write_map("tmp/perf-100.map", 600);
-	ck_assert_str_eq(names_shown("2"), "?");
-	given_command_line("perf record java -XX:+DumpPerfMapAtExit App");
-	ck_assert_str_eq(names_shown("2"), "f");
-}
-
 TEST(a_file_on_standard_input_or_stored_on_its_way_is_judged_too)
 {
-	record("fGCf|", (struct jvm){ 0 });
+	record("fGf|", (struct jvm){ 0 });
 	write_recording(.path = "java.data");
 	assert_contains(shell_ok("fastreport script --symfs . -i - <java.data"), "[ambiguous]");
 	assert_contains(shell_ok("gzip <java.data | fastreport script --symfs ."), "[ambiguous]");
@@ -199,7 +194,7 @@ TEST(a_file_on_standard_input_or_stored_on_its_way_is_judged_too)
 
 TEST(a_jvm_is_believed_if_it_keeps_its_code_and_its_classes)
 {
-	record("fGCf|", (struct jvm){ 0 });
+	record("fGf|", (struct jvm){ 0 });
 	given_command_line(
 		"perf record java -XX:-MethodFlushing -XX:-ClassUnloadingWithConcurrentMark App");
 	ck_assert_str_eq(names_shown("2"), "?f");
@@ -209,32 +204,55 @@ TEST(a_jvm_is_believed_if_it_keeps_its_code_and_its_classes)
 
 TEST(doctor_says_how_to_keep_the_names)
 {
-	record("fGCf|", (struct jvm){ 0 });
+	record("fGf|", (struct jvm){ 0 });
 	write_recording();
 	assert_contains(squeeze(fastreport("doctor", "--symfs", ".").out), "-XX:-ClassUnloading");
 }
 
-TEST_LOOP(a_map_from_long_after_the_recording_names_no_method, 2)
+static const struct {
+	const char *blind_spot, *command;
+	struct jvm jvm;
+	time_t dumped; // Default: amid the samples.
+	bool loses;
+} watches[] = {
+	{ NULL },
+	{ .command = "perf record -D 500 java" },
+	{ "under 900 samples", .jvm.attr = TIMER(99) },
+	{ "under 900 samples", .jvm.attr = TIMER(999, .exclude_user = true) },
+	{ "under 900 samples", .jvm.attr = TIMER(999, .config = PERF_COUNT_SW_PAGE_FAULTS) },
+	{ "lacks some threads", .jvm.attr = { PERF_TYPE_SOFTWARE, .sample_period = 1000000 } },
+	{ "lacks some threads", .jvm.lacks_vm_thread = true },
+	{ "lacks some CPUs", .command = "perf record -C 1 java" },
+	{ "may have gaps", .command = "perf record --control fd:3 java" },
+	{ "were lost", .loses = true },
+	{ "not written during the recording", .dumped = 5 },
+	{ NULL, "perf record java " KEEP_CODE, .jvm.attr = TIMER(99), .dumped = 5 },
+};
+
+// Without --symfs, the map has to be in /tmp.
+TEST_EACH(no_sign_of_freeing_proves_nothing_unless_it_would_have_been_sampled, watches)
 {
-	int32_t pid = 5000000 + getpid();
-	given_event(.attr.use_clockid = true, .attr.clockid = CLOCK_MONOTONIC);
-	given_feature(FEATURE_CLOCK_DATA, (uint64_t[]){ 1, (CLOCK_ZERO + 1) * SECOND, SECOND }, 24);
-	given_feature(21, (uint64_t[]){ SECOND, SECOND }, 16); // The times of the samples.
-	given_mmap(.pid = pid, .time = 2, .start = LIBRARY, .size = 0x1000, .path = "/libjvm.so");
-	given_mmap(.pid = pid, .time = 3, .start = 0x1000, .size = 0x4000, .path = "//anon");
-	given_sample(.pid = pid, .time = SECOND, .ip = 0x2080);
-	struct timespec ended = { CLOCK_ZERO + 2, 1 };
-	utimensat(AT_FDCWD, write_recording(), (struct timespec[]){ ended, ended }, 0);
-	const char *map = write_map(format("/tmp/perf-%d.map", pid), _i ? 600 : 20);
+	struct jvm jvm = watches[_i].jvm;
+	jvm.pid = 5000000 + getpid();
+	record("f|f", jvm);
+	if (watches[_i].command)
+		given_command_line(watches[_i].command);
+	if (watches[_i].loses)
+		given_lost(.time = 2 * SECOND, .count = 1);
+	write_recording();
+	const char *map = write_map(format("/tmp/perf-%d.map", jvm.pid), watches[_i].dumped ?: 2);
 	struct outcome outcome = fastreport("script", "-G");
+	const char *vouched = fastreport("script", "-G", "--symfs", "/").out;
 	unlink(map);
-	assert_contains(outcome.out, _i ? "[ambiguous]" : "A.f()");
+	ck_assert_uint_eq(count_occurrences(outcome.out, "A.f()"), watches[_i].blind_spot ? 0 : 2);
+	assert_contains(outcome.err, watches[_i].blind_spot ?: "");
+	ck_assert_uint_eq(count_occurrences(vouched, "A.f()"), 2);
 }
 
 // After the story, there are more samples than a segment holds.
 static void record_long_stream(void)
 {
-	record("fgGfCfg|", (struct jvm){ 0 });
+	record("fgGffg|", (struct jvm){ 0 });
 	for (uint64_t i = 0; i < 70000; i++)
 		given_sample(.time = 20 * SECOND + i,
 			     .chain = WORDS(PERF_CONTEXT_USER, 0x3080, 0x1090));
@@ -265,6 +283,24 @@ TEST(a_stream_that_cannot_be_stored_loses_names_and_no_samples)
 				 shell_ok(FOLDED " | awk '{ n += $NF } END { print n }'"));
 		assert_contains(outcome.err, "set TMPDIR");
 	}
+}
+
+// A file system of its own takes privileges, so a library stands in for one with little room.
+TEST_LOOP(a_stream_takes_no_more_than_half_of_the_free_space, 2)
+{
+	record_long_stream();
+	struct stat stream;
+	ck_assert_int_eq(stat("perf.data", &stream), 0);
+	const char *disk = compile(.source = "small_disk.c", .output = "small_disk.so",
+				   .flags = format("-shared -fPIC -DDISK_SIZE=%jd",
+						   (intmax_t)stream.st_size * (_i ? 19 : 21) / 10));
+	struct outcome outcome =
+		shell("cat perf.data | LD_PRELOAD=%s "
+		      "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 " FOLDED,
+		      disk);
+	ck_assert_int_eq(outcome.status, 0);
+	ck_assert_int_eq(strstr(outcome.err, "over half of the free space") != NULL, _i);
+	ck_assert_int_eq(strstr(outcome.out, "A.g") == NULL, _i);
 }
 
 TEST(script_does_not_wait_for_the_end_of_a_stream_so_its_jvm_must_keep_its_code)

@@ -144,6 +144,8 @@ static const struct advice {
 	{ FOR(KERNEL_HIDDEN),
 	  .text = "The recording does not say where this kernel code lay. Record as root, or after "
 		  "`sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`." },
+	{ FOR(KERNEL_HIDDEN), .text = "Or copy /proc/kallsyms as root in the recorded boot, and "
+				      "name it with `--kallsyms`." },
 	{ FOR(OUTSIDE_KERNEL),
 	  .text = "Such is the code that ran at boot and still calls the idle task, and a module "
 		  "that was loaded later. `--kallsyms` names it, with a copy of /proc/kallsyms "
@@ -195,8 +197,9 @@ static const struct advice {
 	  .when = MAP_UNREADABLE },
 	{ FOR(NO_JIT_NAMES), .text = "Copy the jitdump file beside the recording.",
 	  .when = JITDUMP_MISSING },
-	{ FOR(AMBIGUOUS), .text = "Several functions have had these addresses, and nothing says "
-				  "when. That takes a jitdump file, on the recording's clock." },
+	{ FOR(AMBIGUOUS),
+	  .text = "Several functions may have had these addresses, and nothing says "
+		  "when. That takes a jitdump file, on the recording's clock." },
 	{ FOR(AMBIGUOUS), .text = "Record with `-k mono`.", .option = "mono" },
 	{ FOR(AMBIGUOUS), .text = "Run `node --perf-prof`.", .when = RUNTIME_NODE,
 	  .option = "--perf-prof" },
@@ -204,6 +207,10 @@ static const struct advice {
 	  .when = RUNTIME_JAVA, .option = "libperf-jvmti" },
 	{ FOR(AMBIGUOUS),
 	  .text = "Or have Java keep its code, with `-XX:-MethodFlushing -XX:-ClassUnloading`.",
+	  .when = RUNTIME_JAVA, .option = "-ClassUnloading" },
+	{ FOR(AMBIGUOUS),
+	  .text = "Failing both, only a recording of all its threads at 999 Hz, during which the "
+		  "map is written, shows when it frees code.",
 	  .when = RUNTIME_JAVA, .option = "-ClassUnloading" },
 	{ FOR(AMBIGUOUS), .text = "Run `python -X perf_jit`.", .when = RUNTIME_PYTHON,
 	  .option = "perf_jit" },

@@ -124,6 +124,7 @@ struct record_command record_command_of(const struct recording *recording)
 		.has_all_cpus = has_option(words, 'a', "--all-cpus"),
 		.switches_output = switches_output(words),
 		.is_excerpt = is_excerpt(words),
+		.may_pause = has_option(words, 0, "--control"),
 		.time_slept = time_slept(words),
 	};
 }

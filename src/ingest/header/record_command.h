@@ -11,6 +11,7 @@ struct record_command {
 	bool has_all_cpus;
 	bool switches_output; // The file may take up where another ended.
 	bool is_excerpt;      // Its records need not be of the whole time that perf ran.
+	bool may_pause;	      // Its events may have been off for a while, amid its records.
 	uint64_t time_slept;  // The nanoseconds of a last `sleep N`.
 };
 

@@ -24,11 +24,6 @@ bool jvm_options_recorded_keep_code(const struct recording *recording)
 	return keep_code(recording->features[FEATURE_CMDLINE]);
 }
 
-bool jvm_options_recorded_dump_at_exit(const struct recording *recording)
-{
-	return has_option(recording->features[FEATURE_CMDLINE], "-XX:+DumpPerfMapAtExit");
-}
-
 static bool keep_frames(struct bytes options)
 {
 	return has_option(options, "-XX:+PreserveFramePointer") &&

@@ -2,22 +2,19 @@
 
 #include <sys/stat.h>
 
+#include "base/advice.h"
 #include "base/code/doubted_code.h"
 #include "base/search.h"
 #include "base/threads/timings.h"
 #include "ingest/format/side_band.h"
 #include "ingest/header/wall_clock.h"
+#include "workers/perf_maps/blind_spots.h"
 #include "workers/perf_maps/jvm_options.h"
 #include "workers/perf_maps/meetings.h"
 
 // For the search for the next entry of a map.
 #define SMALLEST_METHOD 64
 #define LARGEST_HOLE (256 << 10)
-// Time to type `jcmd`. No sample shows what the JVM does between the recording and the dump.
-#define LONGEST_UNSEEN_NS (INT64_C(60) * 1000000000)
-#define DUMP_AT_EXIT_NS 100000000 // After the last sample.
-#define LEAST_DENSE_FREQUENCY 900
-#define EXPORT_UP_TO_JDK_19 "JVM_SuspendThread"
 
 // What is known of a site in a file.
 struct native_site {
@@ -27,9 +24,7 @@ struct native_site {
 
 struct process_sign {
 	int32_t pid;
-	bool is_for_allocation;
 	struct jvm_sign sign;
-	const struct module *library; // libjvm, or NULL.
 };
 
 // All that was met of one process's generated code.
@@ -45,7 +40,8 @@ struct jvm_survey {
 	VECTOR(struct meeting) meetings;    // By site id.
 	VECTOR(struct native_site) natives; // Likewise.
 	VECTOR(struct process_sign) signs;
-	uint64_t last_sample;
+	uint64_t first_sample, last_record;
+	const char *blind_spot; // See blind_spots.h.
 	GHashTable *maps; // The struct judged_map of each JVM's module. NULL until it has judged.
 };
 
@@ -53,6 +49,7 @@ struct jvm_survey *jvm_survey_create(struct symcache *cache)
 {
 	struct jvm_survey *survey = g_new0(struct jvm_survey, 1);
 	survey->cache = cache;
+	survey->first_sample = UINT64_MAX;
 	return survey;
 }
 
@@ -84,21 +81,13 @@ static struct native_site examine(struct symcache *cache, const struct site *sit
 	};
 }
 
-static void note_work(struct jvm_survey *survey, const struct site *site, enum sign_kind by_thread,
-		      struct process_sign *work)
+static enum sign_kind sign_at(struct jvm_survey *survey, const struct site *site,
+			      enum sign_kind by_thread)
 {
 	struct native_site *known = VECTOR_REACH(&survey->natives, site->id);
 	if (!known->is_examined)
 		*known = examine(survey->cache, site);
-	enum sign_kind kind = known->is_stripped ? by_thread : known->sign;
-	if (kind == SIGN_ALLOCATION && !work->is_for_allocation) {
-		work->is_for_allocation = true;
-		*VECTOR_PUSH(&survey->signs) =
-			(struct process_sign){ work->pid, .sign = { work->sign.time, kind } };
-	} else if (kind > work->sign.kind && kind != SIGN_ALLOCATION) {
-		work->sign.kind = kind;
-		work->library = site->module;
-	}
+	return known->is_stripped ? by_thread : known->sign;
 }
 
 static void add_first_sight(struct jvm_survey *survey, const struct surveyed_sample *sample)
@@ -106,11 +95,10 @@ static void add_first_sight(struct jvm_survey *survey, const struct surveyed_sam
 	const struct stack *stack = sample->stack;
 	uint64_t time = MIN(sample->time, UINT64_MAX - 2);
 	enum sign_kind by_thread = sign_of_thread(sample->thread_name);
-	struct process_sign work = {
-		sample->pid, .sign = { time, by_thread == SIGN_COMPILING ? by_thread : SIGN_NONE }
-	};
+	// Most of the collector's work is told only by the callers.
+	enum sign_kind work =
+		sample->has_callers ? sign_at(survey, sample->leaf, by_thread) : by_thread;
 	meet(survey, (struct meeting){ sample->leaf, time, time, .is_code = true });
-	note_work(survey, sample->leaf, by_thread, &work);
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		const struct site *site = stack->sites[i];
 		// Only generated code calls methods. Any other word of a chain may be data.
@@ -120,29 +108,29 @@ static void add_first_sight(struct jvm_survey *survey, const struct surveyed_sam
 		meet(survey,
 		     (struct meeting){ site, time, time, caller, caller,
 				       .is_code = has_caller || i >= stack->recorded_depth });
-		note_work(survey, site, by_thread, &work);
+		enum sign_kind sign = sign_at(survey, site, by_thread);
+		work = MAX(work, sign);
 	}
-	if (work.sign.kind)
-		*VECTOR_PUSH(&survey->signs) = work;
-	survey->last_sample = MAX(survey->last_sample, time);
+	if (work)
+		*VECTOR_PUSH(&survey->signs) = (struct process_sign){ sample->pid, { time, work } };
+	survey->first_sample = MIN(survey->first_sample, time);
 }
 
 // A frame further out counts too, as code is not freed while it is on a stack.
-static void add_turnovers(struct jvm_survey *survey, GHashTable *maps,
-			  const struct surveyed_sample *sample)
+static void add_markings(struct jvm_survey *survey, GHashTable *maps,
+			 const struct surveyed_sample *sample)
 {
 	const struct module *code = NULL;
-	uint64_t turnovers = 0;
+	uint64_t markings = 0;
 	for (uint32_t i = 0; i <= sample->stack->depth; i++) {
 		const struct site *site = i ? sample->stack->sites[i - 1] : sample->leaf;
 		if (site->module->kind == MODULE_ANONYMOUS && site->module != code) {
 			code = site->module;
 			const struct judged_map *map = g_hash_table_lookup(maps, code);
-			turnovers = map ? map_times_turnovers_at(&map->times, sample->time) : 0;
+			markings = map ? map_times_markings_at(&map->times, sample->time) : 0;
 		}
-		if (turnovers)
-			meet(survey,
-			     (struct meeting){ site, UINT64_MAX, 0, .turnovers = turnovers });
+		if (markings)
+			meet(survey, (struct meeting){ site, UINT64_MAX, 0, .markings = markings });
 	}
 }
 
@@ -150,7 +138,7 @@ void jvm_survey_add_sample(struct jvm_survey *survey, const struct jvm_survey *w
 			   const struct surveyed_sample *sample)
 {
 	if (whole->maps)
-		add_turnovers(survey, whole->maps, sample);
+		add_markings(survey, whole->maps, sample);
 	else
 		add_first_sight(survey, sample);
 }
@@ -161,7 +149,14 @@ void jvm_survey_add_all(struct jvm_survey *whole, const struct jvm_survey *surve
 		meet(whole, survey->meetings.items[id]);
 	for (size_t i = 0; i < survey->signs.count; i++)
 		*VECTOR_PUSH(&whole->signs) = survey->signs.items[i];
-	whole->last_sample = MAX(whole->last_sample, survey->last_sample);
+	whole->first_sample = MIN(whole->first_sample, survey->first_sample);
+}
+
+void jvm_survey_add_records(struct jvm_survey *whole, const struct recording *recording,
+			    const struct ingest *ingest)
+{
+	whole->last_record = MIN(ingest_last_time(ingest), UINT64_MAX - 2);
+	whole->blind_spot = blind_spot_of(recording, ingest);
 }
 
 // What it takes to judge one map.
@@ -193,7 +188,7 @@ static bool is_between_entries(struct symcache *cache, const struct meeting *met
 static struct time_span time_of_dump(const struct hearing *hearing)
 {
 	const struct wall_clock *clock = hearing->clock;
-	uint64_t end = hearing->survey->last_sample + 1;
+	uint64_t end = hearing->survey->last_record + 1;
 	return (struct time_span){
 		PARTITION_POINT(time, 1, end,
 				wall_clock_span(clock, time).latest < hearing->dumped_ns),
@@ -202,40 +197,12 @@ static struct time_span time_of_dump(const struct hearing *hearing)
 	};
 }
 
-// A copy under --symfs has another time than that of the dump.
-static bool is_far_from_recording(const struct hearing *hearing)
+static bool is_dump_recorded(const struct hearing *hearing)
 {
-	int64_t start = wall_clock_span(hearing->clock, hearing->clock->first_sample).earliest,
-		end = wall_clock_end(hearing->clock);
-	return !hearing->recording->symfs &&
-	       (hearing->dumped_ns < start - LONGEST_UNSEEN_NS ||
-		(end && hearing->dumped_ns - LONGEST_UNSEEN_NS > end));
-}
-
-static bool is_recorded_until_dump(const struct hearing *hearing)
-{
-	// A copy's time says nothing.
-	if (hearing->recording->symfs && jvm_options_recorded_dump_at_exit(hearing->recording))
-		return true;
-	struct wall_span last = wall_clock_span(hearing->clock, hearing->survey->last_sample);
-	return last.earliest && last.latest >= hearing->dumped_ns - DUMP_AT_EXIT_NS;
-}
-
-static bool is_sampled_densely(const struct recording *recording)
-{
-	for (size_t i = 0; i < recording->events.all.count; i++) {
-		const struct perf_event_attr *attr = &recording->events.all.items[i].attr;
-		bool counts_time = attr->type == PERF_TYPE_HARDWARE
-					   ? (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES
-					   : attr->type == PERF_TYPE_SOFTWARE &&
-						     attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-		bool is_dense = attr->freq ? attr->sample_freq >= LEAST_DENSE_FREQUENCY
-					   : attr->sample_period <=
-						     G_USEC_PER_SEC * 1000 / LEAST_DENSE_FREQUENCY;
-		if (counts_time && is_dense)
-			return true;
-	}
-	return false;
+	const struct jvm_survey *survey = hearing->survey;
+	return hearing->dumped_ns >=
+		       wall_clock_span(hearing->clock, survey->first_sample).earliest &&
+	       hearing->dumped_ns <= wall_clock_span(hearing->clock, survey->last_record).latest;
 }
 
 static void add_unlisted(struct jvm_history *history, const struct meeting *met)
@@ -248,39 +215,58 @@ static void add_unlisted(struct jvm_history *history, const struct meeting *met)
 		*VECTOR_PUSH(&history->signs) = (struct jvm_sign){ times[i], SIGN_UNLISTED };
 }
 
-static void add_work(struct jvm_history *history, const struct jvm_survey *survey, int32_t pid)
+static void add_signs(struct jvm_history *history, const struct hearing *hearing)
 {
-	const struct process_sign *all = survey->signs.items;
-	size_t count = survey->signs.count, first = PARTITION_POINT(i, 0, count, all[i].pid < pid);
-	const struct module *library = NULL;
-	for (size_t i = first; i < count && all[i].pid == pid; i++) {
+	const struct judged_map *map = hearing->map;
+	const struct process_sign *all = hearing->survey->signs.items;
+	size_t count = hearing->survey->signs.count;
+	for (size_t i = PARTITION_POINT(at, 0, count, all[at].pid < map->code->pid);
+	     i < count && all[i].pid == map->code->pid; i++)
 		*VECTOR_PUSH(&history->signs) = all[i].sign;
-		if (all[i].library && (!library || module_compare(all[i].library, library) < 0))
-			library = all[i].library;
+	for (size_t i = 0; i < map->site_count; i++) {
+		const struct meeting *met = meeting_at(hearing->survey, map->sites[i]);
+		if (is_between_entries(hearing->survey->cache, met))
+			add_unlisted(history, met);
 	}
-	history->has_sweeper = library && symcache_export(survey->cache, library,
-							  EXPORT_UP_TO_JDK_19, &(struct link){ 0 });
+}
+
+// Those options keep a JVM from freeing code, but the process that has the pid now may be another.
+static bool keeps_code(const struct hearing *hearing, const struct jvm_history *history)
+{
+	for (size_t i = 0; i < history->signs.count; i++)
+		if (history->signs.items[i].kind == SIGN_UNLISTED &&
+		    history->signs.items[i].time < history->dump.until)
+			return false;
+	return jvm_options_running_keep_code(hearing->recording, hearing->map->code->pid);
+}
+
+// Whether no code can be taken to have been freed without a sign. A map under --symfs is the user's
+// word for that, unless the JVM is seen to free code. It may be a copy, whose time says nothing.
+static bool shows_all_freeings(const struct hearing *hearing, const struct jvm_history *history)
+{
+	const struct recording *recording = hearing->recording;
+	const char *blind_spot = hearing->survey->blind_spot;
+	if (!blind_spot && !recording->symfs && !is_dump_recorded(hearing))
+		blind_spot = "the map was not written during the recording";
+	if (!blind_spot || (recording->symfs && !history->signs.count))
+		return true;
+	bool may_vouch = !hearing->survey->blind_spot || !history->signs.count;
+	warnings_add(recording->run->warnings, WARNING_NOTICE,
+		     "%s cannot show when the JVM freed code, as %s, so its map's names of methods "
+		     "are not used%s",
+		     recording->name, blind_spot, may_vouch ? advice_text(ADVICE_TRUST_FILES) : "");
+	return false;
 }
 
 static struct map_times hear(const struct hearing *hearing)
 {
-	const struct judged_map *map = hearing->map;
-	struct jvm_history history = {
-		.dump = time_of_dump(hearing),
-		.is_recorded_until_dump = is_recorded_until_dump(hearing),
-		.is_sampled_densely = is_sampled_densely(hearing->recording),
-		.was_told_to_keep_code =
-			jvm_options_running_keep_code(hearing->recording, map->code->pid),
-	};
-	if (!history.was_told_to_keep_code && is_far_from_recording(hearing))
-		return (struct map_times){ 0 };
-	add_work(&history, hearing->survey, map->code->pid);
-	for (size_t i = 0; i < map->site_count; i++) {
-		const struct meeting *met = meeting_at(hearing->survey, map->sites[i]);
-		if (is_between_entries(hearing->survey->cache, met))
-			add_unlisted(&history, met);
-	}
-	struct map_times times = map_times_of(&history);
+	struct jvm_history history = { .dump = time_of_dump(hearing) };
+	add_signs(&history, hearing);
+	struct map_times times = { 0 };
+	if (keeps_code(hearing, &history))
+		times.bounds.until = UINT64_MAX;
+	else if (shows_all_freeings(hearing, &history))
+		times = map_times_of(&history);
 	g_free(history.signs.items);
 	return times;
 }
@@ -293,7 +279,7 @@ static bool has_method(struct symcache *cache, const struct site *const *sites, 
 	return false;
 }
 
-// Returns whether the map has turnovers.
+// Returns whether the map has markings.
 static bool judge_map(struct jvm_survey *survey, struct hearing hearing,
 		      const struct site *const *sites, size_t count)
 {
@@ -347,15 +333,15 @@ bool jvm_survey_judge(struct jvm_survey *whole, const struct recording *recordin
 	struct wall_clock clock = wall_clock_of(recording);
 	wall_clock_sharpen(&clock);
 	const struct site *const *sites = (const struct site *const *)met->pdata;
-	bool has_turnovers = false;
+	bool has_markings = false;
 	for (size_t first = 0, end = 0; first < met->len; first = end) {
 		while (end < met->len && sites[end]->module == sites[first]->module)
 			end++;
-		has_turnovers |=
+		has_markings |=
 			judge_map(whole, (struct hearing){ whole, recording, .clock = &clock },
 				  sites + first, end - first);
 	}
-	return has_turnovers;
+	return has_markings;
 }
 
 static void add_doubts(GArray *doubts, struct symcache *cache, const struct judged_map *map,
@@ -365,7 +351,7 @@ static void add_doubts(GArray *doubts, struct symcache *cache, const struct judg
 	for (size_t i = 1; i < count; i++)
 		met = meetings_join(met, meetings[i]);
 	struct time_span named = meetings_widen(cache, meetings, count,
-						map_times_of_method(&map->times, met.turnovers));
+						map_times_of_method(&map->times, met.markings));
 	if (named.from >= named.until)
 		named = (struct time_span){ UINT64_MAX, UINT64_MAX };
 	const struct time_span sides[] = { { met.first, MIN(named.from, met.last + 1) },

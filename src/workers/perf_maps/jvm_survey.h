@@ -3,7 +3,7 @@
 // Threads: each worker has a survey of its own, which one thread then adds up and judges.
 #pragma once
 
-#include "ingest/header/recording.h"
+#include "ingest/ingest.h"
 #include "symcache/symcache.h"
 #include "unwind/sites/stack.h"
 
@@ -13,6 +13,7 @@ struct surveyed_sample {
 	int32_t pid;
 	uint64_t time;
 	const char *thread_name;
+	bool has_callers; // Its event records them.
 	const struct site *leaf;
 	const struct stack *stack;
 };
@@ -24,8 +25,12 @@ void jvm_survey_add_sample(struct jvm_survey *survey, const struct jvm_survey *w
 			   const struct surveyed_sample *sample);
 void jvm_survey_add_all(struct jvm_survey *whole, const struct jvm_survey *survey);
 
-// After a pass over the samples. Returns whether it takes another, to see which methods ran in the
-// turnovers that it has found.
+// At the end of a pass.
+void jvm_survey_add_records(struct jvm_survey *whole, const struct recording *recording,
+			    const struct ingest *ingest);
+
+// After the first. Returns whether it takes another, to see which methods ran in the
+// markings that it has found.
 bool jvm_survey_judge(struct jvm_survey *whole, const struct recording *recording);
 // Last: the struct doubted_code of all processes.
 GArray *jvm_survey_doubts(const struct jvm_survey *whole);

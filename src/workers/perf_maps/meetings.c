@@ -12,7 +12,7 @@ struct meeting meetings_join(struct meeting a, struct meeting b)
 		.last = MAX(a.last, b.last),
 		.first_caller = by_first < 0 ? a.first_caller : b.first_caller,
 		.last_caller = by_last > 0 ? a.last_caller : b.last_caller,
-		.turnovers = a.turnovers | b.turnovers,
+		.markings = a.markings | b.markings,
 		.is_code = a.is_code || b.is_code,
 	};
 }
@@ -36,17 +36,12 @@ static unsigned weight_of(struct symcache *cache, const struct meeting *met)
 	return met->site->is_return_address;
 }
 
-static bool holds(struct time_span span, uint64_t time)
-{
-	return time >= span.from && time < span.until;
-}
-
 struct time_span meetings_widen(struct symcache *cache, const struct meeting *meetings,
 				size_t count, struct time_span named)
 {
 	struct time_span by_one = named, by_two = named;
 	for (const struct meeting *met = meetings; met < meetings + count; met++) {
-		if (holds(named, met->first) == holds(named, met->last))
+		if (time_span_holds(named, met->first) == time_span_holds(named, met->last))
 			continue;
 		for (unsigned weight = weight_of(cache, met); weight; weight--) {
 			by_two.from = MIN(by_two.from, MAX(by_one.from, met->first));

@@ -1,6 +1,6 @@
 // When an address of a JVM's code was in the samples, and what that proves.
 //
-// Where a method's addresses are met in the same calls before and after a turnover (freed_code.h),
+// Where a method's addresses are met in the same calls before and after a freeing (freed_code.h),
 // the code is the same, or a twin from the same template. The JDK's own classes have no such twins.
 // Threads: any; it only computes.
 #pragma once
@@ -12,7 +12,7 @@ struct meeting {
 	const struct site *site; // NULL if it was not met.
 	uint64_t first, last;
 	uint64_t first_caller, last_caller; // The next address of the stack at those times, or 0.
-	uint64_t turnovers;		    // In which it was met.
+	uint64_t markings;		    // In which it was met.
 	bool is_code;			    // For sure.
 };
 

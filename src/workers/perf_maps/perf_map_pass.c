@@ -56,10 +56,11 @@ static void see_stack(const void *context, void *state, const struct chunk_item 
 	uint32_t id;
 	const struct site *leaf = unwinder_leaf(worker->unwinder, item, &found->sample, &id);
 	struct stack stack = unwinder_stack(worker->unwinder, item, &found->sample);
-	jvm_survey_add_sample(worker->jvms, survey->jvms,
-			      &(struct surveyed_sample){ found->sample.origin.pid,
-							 found->sample.origin.time,
-							 item->task->name->text, leaf, &stack });
+	jvm_survey_add_sample(
+		worker->jvms, survey->jvms,
+		&(struct surveyed_sample){ found->sample.origin.pid, found->sample.origin.time,
+					   item->task->name->text, event_has_stacks(item->layout),
+					   leaf, &stack });
 	if (!survey->is_second)
 		chain_links_add_stack(&worker->links, &stack);
 }
@@ -73,6 +74,12 @@ static void collect(void *context, void *state)
 	chain_links_add_all(&survey->links, &worker->links);
 	chain_links_deinit(&worker->links);
 	unwinder_destroy(worker->unwinder);
+}
+
+static void finish(void *context, const struct ingest *ingest)
+{
+	const struct survey *survey = context;
+	jvm_survey_add_records(survey->jvms, survey->recording, ingest);
 }
 
 // False if the recording cannot be opened. The main pass tells of all failures.
@@ -91,6 +98,7 @@ static bool go_through(const struct run *run, const struct recording *recording,
 		.begin = begin,
 		.visit = see_stack,
 		.collect = collect,
+		.finish = finish,
 	};
 	SCOPED(error_destroy)
 	struct error *failure G_GNUC_UNUSED = sample_pass_run(&samples, again, NULL);
