@@ -85,6 +85,8 @@ static const struct {
 } right_files[] = {
 	{ "rec ./app", "" },
 	{ "rec ./app; rm app", "" },
+	// As if within one tick of the clock.
+	{ "rec ./app; exec 3<app; rm app; touch -d \"$(stat -Lc %z /dev/fd/3)\" perf.data", "" },
 	{ "rec ./app; " REPLACE, "" },
 	{ "rec -N ./app; rm app; cp first app", "" },
 	{ "rec -N ./app; cp -p first app; chmod 700 app", "" },

@@ -54,15 +54,18 @@ static bool is_disproved_by_root(struct symcache_context *context, const struct 
 static bool listed_id_is_void(struct symcache_context *context, const struct module *module)
 {
 	const struct file_evidence *evidence = &module->evidence;
-	struct file_facts at_path = { 0 }, in_cache;
+	struct file_facts at_path = { 0 }, in_cache = { 0 };
 	bool is_at_path = has_listed_id(context, module, module->path, &at_path);
 	bool has_inode = file_has_recorded_inode(evidence, &at_path);
 	if (is_at_path && has_inode)
 		return file_gave_wrong_id(evidence, &at_path);
 	g_autofree char *cached = locate_cached(&context->options, &module->build_id, "elf");
-	if (has_listed_id(context, module, cached, &in_cache) &&
-	    (file_has_recorded_inode(evidence, &in_cache) ||
-	     was_linked_at_end(module, cached, &in_cache)))
+	bool is_cached = has_listed_id(context, module, cached, &in_cache);
+	// If it is the last link, its ctime is only when the other went, after perf had made this
+	// one.
+	in_cache.has_one_link = false;
+	if (is_cached && (file_has_recorded_inode(evidence, &in_cache) ||
+			  was_linked_at_end(module, cached, &in_cache)))
 		return file_gave_wrong_id(evidence, &in_cache);
 	if (is_at_path)
 		return file_gave_wrong_id(evidence, &at_path);
