@@ -48,6 +48,8 @@ struct arch {
 	const char *uname_patterns[2];
 	uint64_t usual_masks[2]; // What perf samples for a stack copy, if that gives the CPU away.
 	bool kernel_starts_at_text; // Else a small header lies before the kernel's first symbol.
+	// Where KASLR may put the kernel, if that is so little room that two boots can overlap.
+	uint64_t kernel_area_start, kernel_area_end;
 	uint8_t word_size;
 
 	// As perf samples them: by their bits in attr.sample_regs_user.

@@ -9,11 +9,13 @@
 
 #include <inttypes.h>
 
+#include "base/advice.h"
 #include "base/prefetch.h"
 #include "ingest/cut.h"
 #include "ingest/each_record.h"
 #include "ingest/format/record_name.h"
 #include "ingest/header/record_command.h"
+#include "ingest/late_change.h"
 #include "ingest/scan/counter_reads.h"
 #include "ingest/scan/deferred.h"
 #include "ingest/scan/scan.h"
@@ -51,12 +53,14 @@ struct ingest {
 	VECTOR(struct change)
 	changes; // Each waits no longer than its segment, which ends no earlier.
 	size_t resident_bytes;
+	bool has_released;
 	uint64_t released_until, forgotten_before;
 	uint64_t last_time; // Not counting those that are made up.
 
 	struct record_counts counts;
 	uint64_t *lost_by_event, *filtered_by_event;
 	uint64_t late_changes, late_samples;
+	bool may_have_misnamed;
 };
 
 struct ingest *ingest_create(const struct recording *recording, enum chunk_order order)
@@ -70,7 +74,8 @@ struct ingest *ingest_create(const struct recording *recording, enum chunk_order
 	// Rounds say nothing of other sources, of buffers that were held back until the end, or of
 	// the records that perf then makes up for the start.
 	ingest->waits_for_end = recording->sources->len > 1 || recording->events.write_backward ||
-				command.synthesizes_last || holds_reads;
+				command.synthesizes_last || holds_reads ||
+				recording->lateness == LATENESS_AWAITED;
 	ingest->namer = module_namer_create(recording, recording_each_record);
 	ingest->names = thread_names_create();
 	ingest->timeline = timeline_create(recording, ingest->namer, ingest->names);
@@ -149,14 +154,22 @@ static bool must_page_out(const struct ingest *ingest, const struct segment *seg
 	return segment->is_mapped && ingest->resident_bytes > RESIDENT_BUDGET;
 }
 
+static void note_late_change(struct ingest *ingest, struct change change)
+{
+	enum change_effect effect =
+		late_change_effect(ingest->timeline, change, ingest->released_until);
+	ingest->late_changes += effect != CHANGE_RESTATES;
+	ingest->may_have_misnamed |= effect == CHANGE_REPLACES;
+}
+
 static void take_changes(struct ingest *ingest, struct segment *segment)
 {
 	bool must_copy = must_page_out(ingest, segment);
 	for (size_t i = 0; i < segment->changes.count; i++) {
 		struct change change = segment->changes.items[i];
 		const struct record *record = change.record;
-		ingest->late_changes +=
-			change.time && change.time < ingest->released_until && !change.is_exit;
+		if (change.time && change.time < ingest->released_until && !change.is_exit)
+			note_late_change(ingest, change);
 		struct mmap_record mmap;
 		if (ingest->watch_mapping && record->type == PERF_RECORD_MMAP2 &&
 		    mmap_record_decode(record, &mmap))
@@ -291,6 +304,10 @@ static void release_segments(struct ingest *ingest, size_t due_count, chunk_list
 	if (!ingest->recording->events.have_off_cpu_time)
 		ingest->forgotten_before = earliest - MIN(earliest, LATENESS_ALLOWED_NS);
 	timeline_forget_before(ingest->timeline, ingest->forgotten_before);
+	if (ingest->recording->has_given_kernel && !ingest->has_released)
+		timeline_supply_kernel(ingest->timeline, ingest->changes.items,
+				       ingest->changes.count);
+	ingest->has_released = true;
 	apply_changes(ingest, until);
 	release_records(ingest, due_count, until, ready);
 	ingest->released_until = until;
@@ -352,6 +369,19 @@ void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *read
 	       waiting[due_count].segment->last_time < held_from)
 		due_count++;
 	release_segments(ingest, due_count, ready);
+}
+
+struct error *ingest_check_lateness(const struct ingest *ingest)
+{
+	enum lateness_rule rule = ingest->recording->lateness;
+	bool fails = rule == LATENESS_REFUSED
+			     ? ingest->late_changes || ingest->late_samples
+			     : rule == LATENESS_CHECKED && ingest->may_have_misnamed;
+	if (!fails)
+		return NULL;
+	return error_format("%s: a thread or mapping record comes too late for its samples, which "
+			    "would have wrong names%s",
+			    ingest->recording->name, advice_text(ADVICE_IGNORE_ROUNDS));
 }
 
 static bool ends_with_round(const struct segment *segment)

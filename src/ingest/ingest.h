@@ -28,6 +28,8 @@ typedef VECTOR(struct chunk *) chunk_list;
 
 // Takes the next scanned segment, and appends the chunks that are now complete to `ready`.
 void ingest_add(struct ingest *ingest, struct segment *segment, chunk_list *ready);
+// An error once a record has come later than the recording's `lateness` permits.
+struct error *ingest_check_lateness(const struct ingest *ingest);
 // For a writer that holds no record back, and has been silent since the end of a round: no earlier
 // record is on its way, so this appends all chunks.
 void ingest_catch_up(struct ingest *ingest, chunk_list *ready);

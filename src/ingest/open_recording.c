@@ -281,8 +281,8 @@ static struct error *open_copy(const struct run *run, const struct recording *or
 	return finish_opening(again, err ?: open_pipe_layout(again, &stream), ret);
 }
 
-struct error *recording_open_again(const struct run *run, const struct recording *original,
-				   struct recording **ret)
+static struct error *reopen(const struct run *run, const struct recording *original,
+			    struct recording **ret)
 {
 	if (original->copy)
 		return open_copy(run, original, ret);
@@ -298,8 +298,18 @@ struct error *recording_open_again(const struct run *run, const struct recording
 	again->born_ns = original->born_ns;
 	again->read_ns = original->read_ns;
 	again->folder = original->folder;
+	again->kallsyms = original->kallsyms;
 	again->can_be_read_again = true;
 	return finish_opening(again, open_file_layout(again, NULL), ret);
+}
+
+struct error *recording_open_again(const struct run *run, const struct recording *original,
+				   struct recording **ret)
+{
+	struct error *err = reopen(run, original, ret);
+	if (!err)
+		recording_follow_lateness(*ret, original);
+	return err;
 }
 
 void recording_may_wait_for_end(struct recording *recording)

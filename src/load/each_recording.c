@@ -29,7 +29,8 @@ static struct error *add_recording(struct loader *loader, const char *path,
 struct error *load_each_recording(struct loader *loader, const struct recording_visitor *visitor)
 {
 	g_autoptr(GPtrArray) paths = NULL;
-	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create("");
+	SCOPED(ledger_destroy)
+	struct ledger *ledger = ledger_create("", loader->request->allows_repeats);
 	struct error *err = load_paths(loader, loader->request->inputs, &paths);
 	bool has_read_any = false;
 	for (unsigned i = 0; !err && i < paths->len; i++) {
@@ -42,7 +43,7 @@ struct error *load_each_recording(struct loader *loader, const struct recording_
 	if (!err && !has_read_any)
 		return error_format("none of the inputs could be read");
 	struct arena arena = { 0 };
-	err = err ?: ledger_close(ledger, loader->run->warnings, &arena, &(struct origins){ 0 });
+	err = err ?: ledger_close(ledger, &arena, &(struct origins){ 0 });
 	arena_deinit(&arena);
 	return err;
 }

@@ -155,8 +155,7 @@ static struct error *close_ledger(const struct adder *adder, enum shard_rule rul
 				  struct profile_part *part)
 {
 	struct warnings *warnings = adder->loader->run->warnings;
-	struct error *err =
-		ledger_close(adder->ledger, warnings, &part->profile->arena, &part->origins);
+	struct error *err = ledger_close(adder->ledger, &part->profile->arena, &part->origins);
 	if (err || rule == SHARDS_OPTIONAL || adder->shard.count > 1)
 		return err;
 	SCOPED(error_destroy) struct error *missing = ledger_missing_shards(adder->ledger);
@@ -193,7 +192,8 @@ static struct error *sum_paths(struct adder *adder, struct sum_options options,
 	SCOPED(profile_sum_destroy)
 	struct profile_sum *sum = profile_sum_create(adder->loader->run, &options);
 	g_autofree char *narrowing = shard_narrowing_options(adder->loader->request, &options);
-	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create(narrowing);
+	SCOPED(ledger_destroy)
+	struct ledger *ledger = ledger_create(narrowing, adder->loader->request->allows_repeats);
 	g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct input));
 	g_array_set_clear_func(batch, clear_input);
 	adder->sum = sum;

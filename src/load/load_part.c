@@ -103,6 +103,39 @@ struct error *load_open_recording(struct loader *loader, struct recording *recor
 				   ret);
 }
 
+static struct error *load_with_progress(struct loader *loader, struct recording *recording,
+					const struct view_needs *needs, struct shard shard,
+					struct profile **ret)
+{
+	const struct load_hooks *hooks = &loader->hooks;
+	struct error *err =
+		load_open_recording(loader, recording, needs, shard,
+				    hooks->start_progress ? hooks->start_progress() : NULL, ret);
+	if (hooks->end_progress)
+		hooks->end_progress();
+	return err;
+}
+
+// A file whose rounds turn out not to hold is read once more, without them.
+static struct error *load_in_order(struct loader *loader, struct recording *recording,
+				   const struct view_needs *needs, struct shard shard,
+				   struct profile **ret)
+{
+	if (recording->can_be_read_again && !loader->request->ignores_rounds)
+		recording->lateness = LATENESS_REFUSED;
+	struct error *err = load_with_progress(loader, recording, needs, shard, ret);
+	if (!recording->has_failed_by_lateness || !recording->can_be_read_again)
+		return err;
+	error_destroy(err);
+	SCOPED(recording_destroy) struct recording *again = NULL;
+	err = recording_open_again(loader->run, recording, &again);
+	err = err ?: loader_prepare_recording(loader, again);
+	if (err)
+		return err;
+	again->lateness = LATENESS_AWAITED;
+	return load_with_progress(loader, again, needs, shard, ret);
+}
+
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,
 			     struct profile_part *ret)
@@ -113,13 +146,9 @@ struct error *load_recording(struct loader *loader, const char *path,
 		return err;
 	if (needs->on_recording)
 		needs->on_recording(needs->context, recording);
-	const struct load_hooks *hooks = &loader->hooks;
 	uint64_t source = recording_fingerprint(recording);
 	struct profile *profile;
-	err = load_open_recording(loader, recording, needs, shard,
-				  hooks->start_progress ? hooks->start_progress() : NULL, &profile);
-	if (hooks->end_progress)
-		hooks->end_progress();
+	err = load_in_order(loader, recording, needs, shard, &profile);
 	if (err)
 		return err;
 	hide(loader->request, needs, profile);

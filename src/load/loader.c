@@ -4,6 +4,9 @@
 #include "load/inputs.h"
 #include "workers/perf_maps/perf_map_pass.h"
 
+// Up to this size, it costs next to nothing to have all records wait for the end.
+#define SMALL_RECORDING ((uint64_t)32 << 20)
+
 struct kept_object {
 	void *object;
 	GDestroyNotify destroy;
@@ -71,6 +74,18 @@ void loader_flush_warnings(const struct loader *loader)
 			symcache_flush_warnings(loader->symcaches[i]);
 }
 
+struct error *loader_prepare_recording(const struct loader *loader, struct recording *recording)
+{
+	const struct request *request = loader->request;
+	bool is_small = recording->total_size && recording->total_size <= SMALL_RECORDING &&
+			!recording->is_compressed;
+	recording->lateness =
+		request->ignores_rounds || is_small ? LATENESS_AWAITED : LATENESS_CHECKED;
+	recording->has_given_kernel = request->symbols.kallsyms || request->symbols.vmlinux;
+	perf_map_pass_offer(recording, &request->symbols);
+	return recording_use_files(recording, request->symbols.symfs, request->guest_modules);
+}
+
 struct error *loader_open_recording(const struct loader *loader, const char *path,
 				    struct recording **ret)
 {
@@ -87,11 +102,7 @@ struct error *loader_open_recording(const struct loader *loader, const char *pat
 				    "needs the recording",
 				    path);
 	}
-	if (!err)
-		err = recording_use_files(recording, loader->request->symbols.symfs,
-					  loader->request->guest_modules);
-	if (!err)
-		perf_map_pass_offer(recording, &loader->request->symbols);
+	err = err ?: loader_prepare_recording(loader, recording);
 	if (!err && hooks->on_input)
 		hooks->on_input(path, recording);
 	timings_end_pass(loader->run->timings, "open");

@@ -50,6 +50,8 @@ struct symcache_options loader_symcache_options(const struct loader *loader, uns
 // Adds what the caches have to say to the run's warnings.
 void loader_flush_warnings(const struct loader *loader);
 
-// Ends the pass "open". The caller destroys the recording.
+// Gives an open recording all that the request says of it.
+struct error *loader_prepare_recording(const struct loader *loader, struct recording *recording);
+// Does that too, and ends the pass "open". The caller destroys the recording.
 struct error *loader_open_recording(const struct loader *loader, const char *path,
 				    struct recording **ret);

@@ -110,6 +110,7 @@ struct symcache *symcache_create(const struct run *run, const struct symcache_op
 	cache->roots = pages_alloc_zeroed(ROOT_COUNT * sizeof(site_link));
 	cache->decoded_functions = shared_table_create(g_free);
 	cache->blocks = g_malloc0_n(MOST_BLOCKS, sizeof(void *));
+	cache->context.run = run;
 	warn_of_missing_cache(run, options->buildid_dir);
 	return cache;
 }
@@ -348,7 +349,7 @@ struct module_file symcache_module_file(struct symcache *cache, const struct mod
 	if (!dump.path)
 		return file;
 	return (struct module_file){
-		.state = verdict_allows_use(dump.verdict) ? FILE_MISSING : FILE_OF_OTHER_BUILD,
+		.state = dump.verdict == VERDICT_SAME ? FILE_MISSING : FILE_OF_OTHER_BUILD,
 		.path = dump.path,
 		.verdict = dump.verdict,
 		.error = dump.error,

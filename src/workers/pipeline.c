@@ -227,16 +227,19 @@ static bool try_ingest(struct pipeline *pipeline)
 		pipeline->scanned_bytes -= read.segment->size;
 	double start = begin_work(pipeline);
 	chunk_list chunks = { 0 };
+	struct error *err = NULL;
 	if (is_last) {
 		ingest_finish(pipeline->ingest, &chunks);
 	} else if (read.segment) {
 		ingest_add(pipeline->ingest, read.segment, &chunks);
+		err = ingest_check_lateness(pipeline->ingest);
 		pipeline->bytes_done += read.bytes_read;
 	}
 	if (pipeline->progress)
 		pipeline->progress->report(pipeline->progress, pipeline->bytes_done,
 					   pipeline->recording->total_size);
-	pipeline->times.ingesting += end_work(pipeline, start, NULL);
+	pipeline->times.ingesting += end_work(pipeline, start, err);
+	pipeline->recording->has_failed_by_lateness |= err != NULL;
 	pipeline->is_ingesting = false;
 	pipeline->is_all_ingested = is_last;
 	add_ready(pipeline, chunks);

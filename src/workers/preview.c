@@ -22,6 +22,8 @@ static struct error *read_again(const struct recording *recording, const struct 
 	SCOPED(recording_destroy) struct recording *again = NULL;
 	struct error *err = recording_open(&run, recording->name, &again);
 	err = err ?: recording_use_files(again, recording->symfs, NULL);
+	if (!err)
+		recording_follow_lateness(again, recording);
 	return err ?: pass ? sample_pass_run(pass, again, NULL) : pipeline_run(again, sink, NULL);
 }
 

@@ -103,10 +103,12 @@ TEST(a_guests_hidden_module_addresses_are_told_of)
 // Several segments of rounds, so that all before them is released.
 static void given_rounds_from(uint64_t time)
 {
-	for (uint64_t i = 0; i < 8000; i++) {
+	static const uint8_t filler[60000];
+	for (uint64_t i = 0; i < 100; i++) {
+		given_record(.type = PERF_RECORD_TEXT_POKE, .time = time + i, .pid = 7,
+			     .body = filler, .size = sizeof(filler));
 		given_sample(.time = time + i, .pid = 7, .ip = 0x1010);
-		if (i % 100 == 0)
-			given_round();
+		given_round();
 	}
 }
 
@@ -114,8 +116,8 @@ TEST(a_sample_from_long_before_its_neighbours_is_counted_and_told_of)
 {
 	given_rounds_from(SECONDS(100));
 	given_sample(.time = SECONDS(1), .ip = 0x1010);
-	write_recording();
-	struct outcome outcome = fastreport("script", "-F", "tid", "-G", "--tid", "100");
+	write_recording(.pipe = true);
+	struct outcome outcome = shell("cat perf.data | fastreport script -F tid -G --tid 100");
 	ck_assert_uint_eq(count_occurrences(outcome.out, "100"), 1);
 	assert_matches(outcome.err, "samples far out of time order.*: 1$");
 }
@@ -132,9 +134,9 @@ TEST(such_a_sample_never_gets_a_later_mapping_or_name)
 	}
 	given_rounds_from(SECONDS(500));
 	given_sample(.time = SECONDS(110), .ip = 0x1010);
-	write_recording();
+	write_recording(.pipe = true);
 	assert_same_text(
-		squeeze(fastreport_ok("-q", "-g", "none", "-F", "comm,dso", "--tid", "100")),
+		squeeze(shell_ok("cat perf.data | fastreport -q -g none -F comm,dso --tid 100")),
 		":100 [unknown]\n");
 }
 
@@ -146,9 +148,10 @@ TEST_LOOP(a_thread_is_forgotten_long_after_its_exit_unless_its_id_is_used_again,
 		given_comm(.time = 3, .name = "new");
 	given_rounds_from(SECONDS(100));
 	given_sample(.time = SECONDS(101), .ip = 0x1010);
-	write_recording();
-	ck_assert_str_eq(squeeze(fastreport_ok("script", "-F", "comm", "-G", "--tid", "100")),
-			 squeeze(_i ? "new\n" : ":100\n"));
+	write_recording(.pipe = true);
+	ck_assert_str_eq(
+		squeeze(shell_ok("cat perf.data | fastreport script -F comm -G --tid 100")),
+		squeeze(_i ? "new\n" : ":100\n"));
 }
 
 TEST(a_sample_stops_waiting_for_its_user_frames_once_its_thread_has_ended)

@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
+#include "support/command.h"
 #include "support/given.h"
 #include "support/names.h"
 #include "support/stacks.h"
@@ -75,7 +76,7 @@ TEST_EACH(either_anchor_relocates_the_kernel, anchors)
 			 "f");
 }
 
-TEST(a_list_with_hidden_addresses_or_no_anchor_is_warned_of)
+TEST(a_list_with_hidden_addresses_or_no_anchor_cannot_be_moved)
 {
 	const struct module *kernel = KERNEL(.symbol = "_text", .address = LINKED);
 	struct symbolizer *symbolizer =
@@ -85,7 +86,48 @@ TEST(a_list_with_hidden_addresses_or_no_anchor_is_warned_of)
 
 	symbolizer = new_symbolizer(.kallsyms = write_text("cut", "ffffffff81000000 T f\n"));
 	ck_assert_str_eq(names_at(symbolizer, kernel, LINKED), "f");
-	assert_matches(warnings_of(symbolizer), "only if these are of the recorded boot.*/cut$");
+	ck_assert_str_eq(names_at(symbolizer, KERNEL(.symbol = "_text", .address = LINKED + 0x100),
+				  LINKED + 0x100),
+			 "?");
+	assert_matches(warnings_of(symbolizer), "of another kernel or boot.*/cut$");
+}
+
+#define STEP 0x200000 // The least by which KASLR moves a kernel.
+#define TEXT_SIZE 0x800010
+
+// The list is of a boot at LINKED. Its two functions and a module's were sampled.
+static const struct {
+	int64_t moved;
+	uint64_t mapped; // The size of the kernel's mapping; 0 if its address is hidden.
+	const char *shown;
+} boots[] = {
+	{ 0, 0, "first last loaded " },
+	{ STEP, 0, "[unknown] [unknown] [unknown] " },
+	{ -STEP, 0, "[unknown] [unknown] [unknown] " },
+	{ 0, TEXT_SIZE, "first last loaded " },
+	{ STEP, TEXT_SIZE, "first last [unknown] " },		   // Modules move on their own.
+	{ STEP, 2 * TEXT_SIZE, "first last [unknown] " },	   // Up to _edata.
+	{ STEP, 0x1000000, "first last [unknown] " },		   // Up to a module.
+	{ 0, TEXT_SIZE + 0x40, "[unknown] [unknown] [unknown] " }, // Another build.
+};
+
+TEST_EACH(a_given_list_is_not_used_against_the_evidence_of_the_recording, boots)
+{
+	write_text("list", "ffffffff81000000 T _text\nffffffff81000100 T first\n"
+			   "ffffffff81700000 T last\nffffffff81800010 T _etext\n"
+			   "ffffffff82000020 D _edata\nffffffffc0001000 t loaded [ext4]\n");
+	uint64_t text = LINKED + (uint64_t)boots[_i].moved, start = boots[_i].mapped ? text : 0;
+	given_string_feature(GIVEN_ARCH, "x86_64");
+	if (start || _i % 2) // perf may leave it out.
+		given_mmap(.kernel = true, .path = "[kernel.kallsyms]_text", .start = start,
+			   .pgoff = start, .size = boots[_i].mapped);
+	const uint64_t sampled[] = { text + 0x100, text + 0x700000, MODULES };
+	for (size_t i = 0; i < G_N_ELEMENTS(sampled); i++)
+		given_sample(.kernel = true, .time = 10 + i, .ip = sampled[i]);
+	write_recording();
+	ck_assert_str_eq(shell_ok("fastreport script --kallsyms list -G -F ip,sym | "
+				  "awk '{ printf \"%%s \", $2 }'"),
+			 boots[_i].shown);
 }
 
 TEST(a_guest_has_its_own_list)
@@ -190,6 +232,27 @@ TEST(vmlinux_gives_inline_frames_and_code_unless_it_is_another_build)
 	ck_assert_str_eq(
 		names_at(new_symbolizer(.symfs = "root", .ignores_vmlinux = true), kernel, first),
 		"?");
+}
+
+TEST(a_vmlinux_that_kaslr_has_moved_to_a_hidden_address_needs_a_list)
+{
+	write_text("head.s", ".text\n.globl _stext, imported\n_stext: nop\n"
+			     "imported: kaslr_get_random_long: ret\n");
+	const char *image =
+		compile(.source = "freestanding.c", .output = "image",
+			.flags = KERNEL_FLAGS
+			"-static -Wl,-e_stext,-Ttext-segment=0xffffffff81000000 head.s");
+	uint64_t first = symbol_address(image, "first");
+	const struct module *kernel = KERNEL(.symbol = "_text");
+	struct symbolizer *symbolizer = new_symbolizer(.vmlinux = image);
+	ck_assert_str_eq(names_at(symbolizer, kernel, first), "?");
+	assert_contains(warnings_of(symbolizer), "where KASLR had put it");
+
+	write_text("list", "ffffffff9a200000 T _stext\n");
+	symbolizer = new_symbolizer(.vmlinux = image, .kallsyms = "list");
+	ck_assert_str_eq(
+		names_at(symbolizer, kernel, MOVED + first - symbol_address(image, "_stext")),
+		"first");
 }
 
 static const struct {

@@ -10,6 +10,7 @@ struct module_table {
 	pthread_mutex_t lock; // Guards the rest.
 	GHashTable *modules;
 	GHashTable *unused_jitdumps, *unused_paths; // A pid to struct unused_file; a set.
+	const struct module *last_kernel;
 	struct arena arena;
 };
 
@@ -125,8 +126,18 @@ const struct module *module_table_intern(struct module_table *table, const struc
 	pthread_mutex_lock(&table->lock);
 	const struct module *copy =
 		g_hash_table_lookup(table->modules, module) ?: add_copy(table, module);
+	if (copy->kind == MODULE_KERNEL && !copy->in_guest)
+		table->last_kernel = copy;
 	pthread_mutex_unlock(&table->lock);
 	return copy;
+}
+
+const struct module *module_table_last_kernel(struct module_table *table)
+{
+	pthread_mutex_lock(&table->lock);
+	const struct module *kernel = table->last_kernel;
+	pthread_mutex_unlock(&table->lock);
+	return kernel;
 }
 
 bool module_table_note_unused_jitdump(struct module_table *table, int32_t pid,

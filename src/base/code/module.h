@@ -95,6 +95,9 @@ size_t module_table_count(struct module_table *table);
 // Returns the table's copy of `module`, strings included.
 const struct module *module_table_intern(struct module_table *table, const struct module *module);
 
+// The host's kernel that was interned last, which is that of the recording being read; or NULL.
+const struct module *module_table_last_kernel(struct module_table *table);
+
 // Why ingest took no names from a file. It is missing if neither field below tells otherwise.
 struct unused_file {
 	const char *path; // Lasts for ever.

@@ -18,8 +18,10 @@ struct file_evidence {
 	enum recorded_host host;
 	uint32_t generation; // Of the inode: tells a new file from the one whose number it got.
 	uint64_t device, inode;
-	uint64_t offset, size; // Of a mapping of its code.
-	int64_t mapped_by_ns;  // A binary was mapped by then, and must not have changed since.
+	// Of a mapping of its code. Of a kernel, the size of its mapping, or else, if its address
+	// is hidden, the addresses that were sampled.
+	uint64_t offset, size;
+	int64_t mapped_by_ns; // A binary was mapped by then, and must not have changed since.
 	// The process that writes the file did not start before the first, and was gone by the
 	// second.
 	int64_t started_ns, ended_ns;
@@ -58,11 +60,6 @@ enum file_verdict {
 	VERDICT_AFTER_PROCESS,	// It was written when its process was gone.
 	VERDICT_UNCHECKED,
 };
-
-static inline bool verdict_allows_use(enum file_verdict verdict)
-{
-	return verdict == VERDICT_SAME;
-}
 
 enum recorded_host recorded_host_named(const char *hostname); // It may be NULL.
 // Whether it lies where package managers install, which never write a file in place.

@@ -37,6 +37,7 @@ struct error *inspect(const struct invocation *call, const struct inspection *in
 	struct error *err = open_only_recording(call, &recording);
 	if (err)
 		return err;
+	recording->lateness = LATENESS_TOLERATED; // No sample gets a name here.
 	if (inspection->kind == INSPECT_STATS)
 		return print_stats(recording, inspection);
 	pager_start(inspection->command);

@@ -47,7 +47,5 @@ struct error *open_to_reread(const struct invocation *call, struct recording **r
 	int fd = open(*path, O_RDONLY | O_CLOEXEC);
 	err = recording_open_pipe(call->run, fd, name, ret);
 	close(fd);
-	return err
-		       ?: recording_use_files(*ret, call->request->symbols.symfs,
-					      call->request->guest_modules);
+	return err ?: loader_prepare_recording(call->loader, *ret);
 }

@@ -31,6 +31,7 @@ const struct advice_words flag_advice = {
 	.settings[SETTING_FIELDS] = "-F",
 	.settings[SETTING_DROP_LABELS] = "--drop host,file,thread,trace",
 
+	.advice[ADVICE_ALLOW_REPEATS] = ", or add them all up with --allow-repeats",
 	.advice[ADVICE_ASK_DOCTOR] = "; `fastreport doctor` says what to do",
 	.advice[ADVICE_CHOOSE_EVENT] = "; --event chooses another",
 	.advice[ADVICE_COMPARE_INSTEAD] = "; give the two to 'fastreport diff'",
@@ -44,6 +45,7 @@ const struct advice_words flag_advice = {
 	.advice[ADVICE_FIND_KERNEL_SYMBOLS] = " (see --kallsyms and --vmlinux)",
 	.advice[ADVICE_GIVE_FOLDER] = ": give the whole folder to -i",
 	.advice[ADVICE_GIVE_KALLSYMS_LATER] = ", for --kallsyms",
+	.advice[ADVICE_IGNORE_ROUNDS] = "; --ignore-rounds reads it right",
 	.advice[ADVICE_NAME_BINARY] = "; name the binary with --binary",
 	.advice[ADVICE_NAME_GCC] = "; say that with --gcc-version",
 	.advice[ADVICE_RAISE_PAGE_SIZE] = "; raise --max-size",

@@ -1,5 +1,5 @@
 // A recording: what its header says, and the sources of its records.
-// Threads: all that is public here but `copy` is immutable once its records are being read.
+// Threads: it is immutable once its records are being read, but where a member says who sets it.
 #pragma once
 
 #include "base/arena.h"
@@ -55,6 +55,14 @@ struct guest_module {
 	uint64_t start, size;
 };
 
+// What to do about a record that comes later than perf's rounds allow.
+enum lateness_rule {
+	LATENESS_TOLERATED, // It is counted. For a pass that needs no mappings, or is live.
+	LATENESS_CHECKED,   // It is an error if samples may have got wrong mappings or names.
+	LATENESS_REFUSED,   // It is always an error, as the caller can start over.
+	LATENESS_AWAITED,   // All records wait for the end, so none is late.
+};
+
 struct recording {
 	const struct run *run;
 	const char *name;    // For messages: the path, or "standard input".
@@ -84,7 +92,11 @@ struct recording {
 	const char *kallsyms; // The copy that `perf record --kcore` made, or NULL.
 	const char *symfs;    // The folder in which its paths are to be found, or NULL.
 	VECTOR(struct guest_module) guest_modules;
+	// The user has named symbols for its kernel, which may be of another boot.
+	bool has_given_kernel;
 
+	enum lateness_rule lateness;
+	bool has_failed_by_lateness;   // The pipeline sets it, with its error.
 	struct map_checks *map_checks; // NULL if its perf maps are taken as they are.
 
 	GPtrArray *sources;   // Of struct source.
@@ -110,5 +122,18 @@ static inline bool recording_allows_map_checks(const struct recording *recording
 	return recording->can_be_read_again || recording->copy;
 }
 
+// For a pass beside the one over `original`, which tells of all that is wrong.
+static inline void recording_follow_lateness(struct recording *again,
+					     const struct recording *original)
+{
+	if (original->lateness == LATENESS_AWAITED)
+		again->lateness = LATENESS_AWAITED;
+}
+
 // The records in its main file, as they lie there; none if it is a stream in pipe layout.
 struct bytes recording_main_records(const struct recording *recording);
+
+// Calls `visit` for each record, as ingest/each_record.h does. That opens the recording again,
+// which the parts of ingest cannot.
+typedef void record_walk(const struct recording *recording,
+			 void (*visit)(void *context, const struct record *record), void *context);

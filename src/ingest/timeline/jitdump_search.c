@@ -59,7 +59,7 @@ static void try_path(struct search *search, const char *path, enum place place)
 		file.verdict = judge(search, path, fd, place);
 		close(fd);
 	}
-	if (!file.error && verdict_allows_use(file.verdict)) {
+	if (!file.error && file.verdict == VERDICT_SAME) {
 		search->found = g_strdup(path);
 	} else if (!search->why_not->path && place != PLACE_CONTAINER) {
 		file.path = lasting_text(path);
@@ -103,7 +103,7 @@ void jitdump_warn_of_unused(struct warnings *warnings, struct unused_file file)
 		warnings_count(warnings, WARNING_NOTICE, 1,
 			       "jitdump files in %s that cannot be read (%s)", folder,
 			       g_strerror(file.error));
-	else if (!verdict_allows_use(file.verdict))
+	else if (file.verdict != VERDICT_SAME)
 		warnings_count(warnings, WARNING_NOTICE, 1,
 			       "jitdump files in %s not used, as they are of %s", folder, writer);
 	else

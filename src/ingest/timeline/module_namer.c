@@ -7,6 +7,7 @@
 #include "base/containers/hash_index.h"
 #include "ingest/header/features.h"
 #include "ingest/header/map_checks.h"
+#include "ingest/header/sampled_kernel.h"
 #include "ingest/header/simpleperf.h"
 #include "ingest/header/simpleperf_symbols.h"
 #include "ingest/timeline/mapped_files.h"
@@ -26,6 +27,7 @@ struct module_namer {
 	const struct recording *recording;
 	GHashTable *build_ids; // A path, after its guest's pid if it has one, to struct build_id.
 	struct wall_clock clock;
+	record_walk *walk;
 	struct mapped_files *files;
 	struct process_lives *lives;
 	struct simpleperf_symbols *listed; // May be NULL.
@@ -108,6 +110,7 @@ struct module_namer *module_namer_create(const struct recording *recording, reco
 {
 	struct module_namer *namer = g_new0(struct module_namer, 1);
 	namer->recording = recording;
+	namer->walk = walk;
 	namer->clock = wall_clock_of(recording);
 	namer->files = mapped_files_create(&namer->clock);
 	namer->lives = process_lives_create(recording, &namer->clock, walk);
@@ -188,6 +191,20 @@ static bool has_true_range(const struct mmap_record *module)
 	return module->start && module->size <= LARGEST_KERNEL_MODULE;
 }
 
+// What tells whether a list of symbols is of this kernel, and of this boot.
+static struct file_evidence kernel_evidence(const struct module_namer *namer,
+					    const struct mmap_record *record)
+{
+	uint64_t anchor = record->file_offset;
+	struct file_evidence evidence = { .is_of_this_boot = !anchor && wall_clock_is_of_this_boot(
+										&namer->clock) };
+	if (namer->recording->has_given_kernel && anchor)
+		evidence.size = record->start + record->size - anchor;
+	else if (namer->recording->has_given_kernel)
+		sampled_kernel_find(namer->recording, namer->walk, &evidence);
+	return evidence;
+}
+
 static void name_kernel_code(struct module_namer *namer, const struct mmap_record *record,
 			     struct module *module, struct mapping *mapping)
 {
@@ -200,8 +217,8 @@ static void name_kernel_code(struct module_namer *namer, const struct mmap_recor
 		module->path = module->short_name = short_name;
 		module->symbol = bracket + 1;
 		module->address = record->file_offset;
-		module->evidence.is_of_this_boot =
-			!module->address && wall_clock_is_of_this_boot(&namer->clock);
+		if (machine == HOST)
+			module->evidence = kernel_evidence(namer, record);
 		if (!record->start && !record->size)
 			mapping->end = UINT64_MAX;
 		if (record->build_id.size)

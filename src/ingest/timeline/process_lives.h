@@ -8,10 +8,6 @@
 
 struct process_lives;
 
-// Goes through all of a recording's records, as ingest/each_record.h does.
-typedef void record_walk(const struct recording *recording,
-			 void (*visit)(void *context, const struct record *record), void *context);
-
 // Borrows both, and may sharpen the clock.
 struct process_lives *process_lives_create(const struct recording *recording,
 					   struct wall_clock *clock, record_walk *walk);

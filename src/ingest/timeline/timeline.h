@@ -26,6 +26,9 @@ void timeline_log_mappings(struct timeline *timeline, struct mapping_log *log);
 bool timeline_cares_for(uint32_t record_type);
 // False if the record is malformed.
 bool timeline_apply(struct timeline *timeline, const struct change *change);
+// Takes the first changes, before any is applied. Where the kernel hides its address, perf may
+// write no mapping for it. This then makes one up, against which symbols can be checked.
+void timeline_supply_kernel(struct timeline *timeline, const struct change *changes, size_t count);
 // Nobody will ask about earlier times, so memory can follow the live threads and mappings.
 void timeline_forget_before(struct timeline *timeline, uint64_t time);
 

@@ -52,6 +52,20 @@ void timeline_add_guest_modules(struct timeline *timeline, int32_t pid, uint64_t
 	}
 }
 
+void timeline_supply_kernel(struct timeline *timeline, const struct change *changes, size_t count)
+{
+	struct mmap_record mmap;
+	for (size_t i = 0; i < count; i++) {
+		const struct record *record = changes[i].record;
+		if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+		    mmap_record_decode(record, &mmap) && mmap.cpumode == PERF_RECORD_MISC_KERNEL)
+			return;
+	}
+	mmap = (struct mmap_record){ .path = "[kernel.kallsyms]_text",
+				     .cpumode = PERF_RECORD_MISC_KERNEL };
+	lay_over(timeline, &timeline->kernel, true, module_namer_mmap(timeline->namer, &mmap), 0);
+}
+
 static void map_in_guest(struct timeline *timeline, const struct mmap_record *mmap,
 			 struct mapping mapping, uint64_t time)
 {

@@ -23,7 +23,7 @@ static char *why_unused(const struct culprit *culprit)
 		return g_strdup_printf("%s is damaged", subject);
 	if (file->error)
 		return g_strdup_printf("%s cannot be read: %s", subject, g_strerror(file->error));
-	if (file->state == FILE_OF_OTHER_BUILD && !verdict_allows_use(file->verdict))
+	if (file->state == FILE_OF_OTHER_BUILD && file->verdict != VERDICT_SAME)
 		return g_strdup_printf("%s %s", subject, refusals[file->verdict]);
 	if (culprit->module->kind != MODULE_ANONYMOUS)
 		return NULL;

@@ -28,6 +28,9 @@ static const char *const texts[PROBLEM_COUNT] = {
 	[PROBLEM_VMLINUX_STRIPPED] = "no kernel symbols in a vmlinux that is stripped",
 	[PROBLEM_KERNEL_NOT_RELOCATED] = ("the kernel's address is unknown, so its names are right "
 					  "only if these are of the recorded boot"),
+	[PROBLEM_OTHER_KERNEL] = "kernel symbols not used, as they are of another kernel or boot",
+	[PROBLEM_VMLINUX_NOT_PLACED] = ("a vmlinux is not used, as only a kallsyms of the recorded "
+					"boot could tell where KASLR had put it"),
 	[PROBLEM_NO_MODULE_SYMBOLS] = "no symbols for kernel modules",
 	[PROBLEM_NO_PERF_MAP] = "no names for generated code, as its map files are missing",
 	[PROBLEM_PERF_MAP_OF_EARLIER_PROCESS] =

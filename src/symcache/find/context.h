@@ -12,6 +12,7 @@
 
 struct symcache_context {
 	struct symcache_options options; // Immutable.
+	const struct run *run;
 	struct problems problems;
 	struct demangler *demangler;
 	struct kallsyms_files kallsyms_files;

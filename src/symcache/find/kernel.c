@@ -3,14 +3,13 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
-#include "arch/arch.h"
 #include "base/lasting_text.h"
 #include "symcache/elf/build_ids.h"
 #include "symcache/find/cache_writer.h"
 #include "symcache/symbols/elf_symbols.h"
+#include "symcache/symbols/kernel_fit.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
-#define KASLR_ALIGNMENT ((uint64_t)2 << 20)
 
 struct quest {
 	struct symcache_context *context;
@@ -36,35 +35,6 @@ static bool kernel_is_running(const struct module *module)
 	       !strcmp(module->kernel_release, host.release);
 }
 
-// KASLR moves the whole kernel by as much as it moves the anchor.
-static bool find_shift(const struct symbol_table *symbols, const struct module *module,
-		       uint64_t *shift)
-{
-	uint64_t anchor;
-	if (!module_start_is_known(module) || !module->symbol)
-		return false;
-	if (symbol_table_address_of(symbols, module->symbol, &anchor)) {
-		*shift = anchor - module->address;
-		return true;
-	}
-	if (!symbol_table_address_of(symbols, "_text", &anchor) &&
-	    !symbol_table_address_of(symbols, "_stext", &anchor))
-		return false;
-	*shift = anchor - module->address;
-	const struct arch *arch = arch_of(module->elf_machine);
-	if (!arch || !arch->kernel_starts_at_text)
-		*shift = (*shift + KASLR_ALIGNMENT / 2) & -KASLR_ALIGNMENT;
-	return true;
-}
-
-static void relocate(struct quest *quest, const struct symbol_table *symbols, const char *path)
-{
-	bool has_not_moved =
-		quest->module->evidence.is_of_this_boot && !strcmp(path, RUNNING_KALLSYMS);
-	if (!find_shift(symbols, quest->module, &quest->code.shift) && !has_not_moved)
-		problems_add(&quest->context->problems, PROBLEM_KERNEL_NOT_RELOCATED, path);
-}
-
 static bool use_module_of_list(struct quest *quest, const struct kallsyms *list)
 {
 	const struct kallsyms_module *listed =
@@ -86,6 +56,52 @@ static const char *given_kallsyms(const struct quest *quest)
 				       : options->kallsyms ?: quest->module->kallsyms;
 }
 
+// Only the kernel's own mapping tells whether a list is of another build or boot.
+static const struct module *kernel_of(const struct quest *quest)
+{
+	const struct module *module = quest->module;
+	return module->kind == MODULE_KERNEL ? module
+	       : module->in_guest	     ? NULL
+				  : module_table_last_kernel(quest->context->run->modules);
+}
+
+// 0 if it is unknown.
+static uint64_t start_in_list(const struct quest *quest, const char *path)
+{
+	const struct kallsyms *list = kallsyms_files_get(&quest->context->kallsyms_files, path);
+	uint64_t start;
+	return list && symbol_table_address_of(&list->kernel, "_stext", &start) ? start : 0;
+}
+
+static struct kernel_place place_list(const struct quest *quest, const struct kallsyms *list,
+				      const char *path)
+{
+	const struct module *kernel = kernel_of(quest);
+	if (!kernel || (kernel != quest->module && path != given_kallsyms(quest)))
+		return (struct kernel_place){ .fit = KERNEL_MAY_FIT };
+	bool is_known = kernel_id_of(kernel)->size || kernel->kernel_release;
+	if (!strcmp(path, RUNNING_KALLSYMS) && is_known && !kernel_is_running(kernel))
+		return (struct kernel_place){ .fit = KERNEL_DIFFERS };
+	uint64_t running =
+		kernel->evidence.is_of_this_boot ? start_in_list(quest, RUNNING_KALLSYMS) : 0;
+	uint64_t listed = running ? start_in_list(quest, path) : 0;
+	if (listed)
+		return (struct kernel_place){ .fit = listed == running ? KERNEL_FITS
+								       : KERNEL_DIFFERS };
+	return kernel_place_of(&list->kernel, kernel);
+}
+
+// Returns whether symbols may be used at that place, and warns.
+static bool accept_place(struct quest *quest, struct kernel_place place, const char *path)
+{
+	struct problems *problems = &quest->context->problems;
+	if (place.fit == KERNEL_DIFFERS)
+		problems_add(problems, PROBLEM_OTHER_KERNEL, path);
+	else if (place.fit == KERNEL_MAY_FIT && quest->module->kind == MODULE_KERNEL)
+		problems_add(problems, PROBLEM_KERNEL_NOT_RELOCATED, path);
+	return place.fit != KERNEL_DIFFERS;
+}
+
 static bool use_kallsyms(struct quest *quest, const char *path)
 {
 	if (!path)
@@ -97,17 +113,20 @@ static bool use_kallsyms(struct quest *quest, const char *path)
 			     list ? PROBLEM_KALLSYMS_EMPTY : PROBLEM_FILE_MISSING, path);
 		return false;
 	}
+	struct kernel_place place = place_list(quest, list, path);
+	if (!accept_place(quest, place, path))
+		return false;
 	if (quest->module->kind == MODULE_KERNEL_MODULE) {
 		if (!use_module_of_list(quest, list))
 			return false;
-	} else {
-		if (quest->module->kind == MODULE_KERNEL)
-			relocate(quest, &list->kernel, path);
+	} else if (path == given_kallsyms(quest) && !place.shift) {
 		// Only a list of the recorded boot tells where modules were.
-		if (path == given_kallsyms(quest) && !quest->code.shift)
-			quest->code.whole_list = list;
-		else
-			quest->code.symbols = &list->kernel;
+		quest->code.whole_list = list;
+	} else if (quest->module->kind == MODULE_KERNEL) {
+		quest->code.symbols = &list->kernel;
+		quest->code.shift = place.shift;
+	} else {
+		return false;
 	}
 	quest->code.origin = (struct module_file){ .state = FILE_USED, .path = lasting_text(path) };
 	if (quest->module->kind == MODULE_KERNEL && !strcmp(path, RUNNING_KALLSYMS))
@@ -129,18 +148,48 @@ static void use_file(struct quest *quest, const struct search *search)
 	quest->code.origin = search_conclude(search, quest->module->path);
 }
 
+// Where the recording hides the kernel's address, a list of the recorded boot gives it.
+static struct module kernel_as_listed(const struct quest *quest)
+{
+	struct module kernel = *quest->module;
+	const char *path = given_kallsyms(quest);
+	if (!path && kernel.evidence.is_of_this_boot && kernel_is_running(&kernel))
+		path = RUNNING_KALLSYMS;
+	if (module_start_is_known(&kernel) || !path)
+		return kernel;
+	const struct kallsyms *list = kallsyms_files_get(&quest->context->kallsyms_files, path);
+	if (list && place_list(quest, list, path).fit != KERNEL_DIFFERS) {
+		kernel.address = start_in_list(quest, path);
+		kernel.symbol = "_stext";
+		kernel.evidence = (struct file_evidence){ 0 };
+	}
+	return kernel;
+}
+
+static bool place_vmlinux(struct quest *quest, const struct elf_file *file)
+{
+	struct symbol_table symbols = { 0 };
+	elf_symbols_add(&symbols, file, SHT_SYMTAB);
+	struct module kernel = kernel_as_listed(quest);
+	bool is_adrift = !module_start_is_known(&kernel) && kernel_has_kaslr(&symbols);
+	struct kernel_place place = kernel_place_of(&symbols, &kernel);
+	symbol_table_deinit(&symbols);
+	if (is_adrift)
+		problems_add(&quest->context->problems, PROBLEM_VMLINUX_NOT_PLACED, file->path);
+	if (is_adrift || !accept_place(quest, place, file->path))
+		return false;
+	quest->code.shift = place.shift;
+	return true;
+}
+
 static bool use_vmlinux(struct quest *quest, const struct search *search)
 {
 	if (!search->found)
 		return false;
-	if (!search->found->has_symtab) {
+	if (!search->found->has_symtab || !place_vmlinux(quest, search->found)) {
 		elf_file_close(search->found);
 		return false;
 	}
-	struct symbol_table symbols = { 0 };
-	elf_symbols_add(&symbols, search->found, SHT_SYMTAB);
-	relocate(quest, &symbols, search->found->path);
-	symbol_table_deinit(&symbols);
 	use_file(quest, search);
 	return true;
 }

@@ -63,7 +63,7 @@ void locate_binary(struct search *search, const struct module *module)
 {
 	g_autofree char *path = path_before_deletion(module->path);
 	search->module = module;
-	if (!verdict_allows_use(module->verdict)) {
+	if (module->verdict != VERDICT_SAME) {
 		search->refused = (struct module_file){ FILE_OF_OTHER_BUILD, module->path,
 							.verdict = module->verdict };
 	} else if (!search->wanted.size) {

@@ -37,7 +37,7 @@ static void try_path(struct map_search *search, const char *path, bool is_vouche
 		if (is_settled && facts.inode != module->evidence.inode)
 			return;
 		file.verdict = is_settled ? module->verdict : file_judge(&module->evidence, &facts);
-		file.state = verdict_allows_use(file.verdict) ? FILE_USED : FILE_OF_OTHER_BUILD;
+		file.state = file.verdict == VERDICT_SAME ? FILE_USED : FILE_OF_OTHER_BUILD;
 	}
 	if (file.state == FILE_USED || !search->file.path) {
 		file.path = lasting_text(path);

@@ -165,7 +165,7 @@ void search_try(struct search *search, const char *format, ...)
 	if (!file || (search->module && search->module->kind == MODULE_FILE && file->lacks_code))
 		return;
 	search->verdict = judge(search, file, &facts);
-	if (verdict_allows_use(search->verdict))
+	if (search->verdict == VERDICT_SAME)
 		search->found = TAKE(file);
 	else
 		refuse(search, (struct module_file){ FILE_OF_OTHER_BUILD, path, file->build_id,
