@@ -170,3 +170,20 @@ PLAIN_TEST(the_link_register_supplies_the_caller_that_frame_pointers_skip)
 	ck_assert_str_eq(aarch64_chain(leaf, compare | 0x35abULL << 39, search),
 			 "leaf < compare < search");
 }
+
+static const char *const undescribed_code[] = { "//anon", "/gone.so" };
+
+TEST_EACH(the_link_register_does_not_vouch_for_code_without_a_rule, undescribed_code)
+{
+	given_string_feature(GIVEN_ARCH, "aarch64");
+	given_event(.sample_type = CHAIN_SAMPLE_TYPE | PERF_SAMPLE_REGS_USER,
+		    .attr.sample_regs_user = 1 << AARCH64_LINK_BIT);
+	write_text("tmp/perf-100.map", "1000 100 JS:^outer\n");
+	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "//anon");
+	given_mmap(.time = 1, .start = BASE, .size = 0x1000, .path = undescribed_code[_i]);
+	given_sample(.time = 2, .regs = WORDS(BASE + 0x80),
+		     .chain = WORDS(PERF_CONTEXT_USER, BASE + 8, 0x1040));
+	write_recording();
+	assert_contains(fastreport_ok("export", "--format", "folded", "--symfs", "."),
+			";JS:outer;[missing callers];");
+}

@@ -129,7 +129,7 @@ static void given_chains(const char *chains)
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	uint64_t time = 10;
 	for (const char *at = chains; *at; at += *at == ' ') {
-		uint64_t words[5] = { PERF_CONTEXT_USER };
+		uint64_t words[8] = { PERF_CONTEXT_USER };
 		size_t count = 1;
 		for (; g_ascii_isalpha(*at); at += 2)
 			words[count++] = JIT + 0x100 * (at[0] - 'f') + 0x30 + 24 * (at[1] - '0');

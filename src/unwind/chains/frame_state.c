@@ -124,10 +124,20 @@ static bool is_around_duff_call(struct site_cache *cache, const struct site *sit
 		memcmp(code + CALL_SIZE, set, sizeof(set)) == 0);
 }
 
+static bool is_in_missing_file(struct symcache *cache, const struct site *site)
+{
+	if (site->module->kind != MODULE_FILE || site->module->in_kernel)
+		return false;
+	enum rule_kind kind = symcache_rule(cache, site).kind;
+	return kind == RULE_FILE_MISSING || kind == RULE_BUILD_ID_DIFFERS;
+}
+
 enum frame_state frame_state_at(struct function_table *table, const struct site *site)
 {
 	if (frame_kind_of(site->module) == FRAME_GENERATED)
 		return generated_code_is_frameless(table->cache, site) ? FRAME_ABSENT : FRAME_KEPT;
+	if (is_in_missing_file(table->cache->shared, site))
+		return FRAME_NAMELESS;
 	if (!is_frameless(table, site))
 		return is_around_duff_call(table->cache, site) ? FRAME_DOUBLED : FRAME_KEPT;
 	return may_reuse_frame_pointer(table, site) ? FRAME_POINTER_REUSED : FRAME_ABSENT;

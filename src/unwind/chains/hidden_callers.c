@@ -389,9 +389,6 @@ enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_st
 {
 	if (cached_next->module->kind == MODULE_UNKNOWN)
 		return STEP_FALSE;
-	// One gap above a run of such calls stands for all that it may lack.
-	if (state == FRAME_NAMELESS && cached_next->frame == FRAME_NAMELESS)
-		return STEP_PROVEN;
 	const struct site *next = cached_next->site;
 	uint32_t last = frames->depth - 1;
 	const struct function *callee =

@@ -74,6 +74,8 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
 	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
+	if (site->frame == FRAME_NAMELESS && reading->is_whole)
+		site->frame = FRAME_KEPT;
 	if (site->frame == FRAME_KEPT && reading->map_checks && !reading->is_whole &&
 	    frame_kind_of(site->module) == FRAME_GENERATED)
 		site->frame = generated_frame_check(reading->cache->shared, reading->map_checks,
@@ -118,9 +120,15 @@ static bool is_spare_word(const struct chain_reading *reading, const struct fram
 // Only a rule tells whether the link register still holds the caller.
 static bool is_mended_by_link(const struct chain_reading *reading, const struct cached_site *leaf)
 {
-	return reading->has_link &&
+	return reading->has_link && leaf->frame != FRAME_NAMELESS &&
 	       (frame_kind_of(leaf->module) != FRAME_GENERATED ||
 		symcache_rule(reading->cache->shared, leaf->site).kind != RULE_NO_CFI);
+}
+
+// No thread starts there, whereas one may in a file that is missing.
+static bool ends_in_generated_code(const struct frames *frames)
+{
+	return frame_kind_of(frames->sites[frames->depth - 1]->module) == FRAME_GENERATED;
 }
 
 // For how many more words, the last of which may hide callers.
@@ -146,6 +154,11 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 		if (G_UNLIKELY(found->frame == FRAME_UNEXAMINED))
 			found = examine(reading, context, *word, word > first && *word);
 		struct cached_site site = *found;
+		// One gap above a run of such frames stands for all that it may lack.
+		if (callee == FRAME_NAMELESS &&
+		    (site.frame == FRAME_NAMELESS ||
+		     (site.module == context->unknown && !ends_in_generated_code(frames))))
+			callee = FRAME_KEPT;
 		if (G_UNLIKELY(site.frame == FRAME_LAST)) {
 			if (callee != FRAME_KEPT)
 				frames_push_gap(frames, reading->cache);
@@ -195,7 +208,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 	}
 	if (callee == FRAME_LEFT_BEHIND)
 		frames_push_gap(frames, reading->cache);
-	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_NAMELESS ||
+	ending->ends_without_frame = callee == FRAME_ABSENT ||
+				     (callee == FRAME_NAMELESS && ends_in_generated_code(frames)) ||
 				     callee == FRAME_POINTER_REUSED;
 	return word;
 }

@@ -16,7 +16,7 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
-	FRAME_NAMELESS,	      // A call in generated code of which nothing is known.
+	FRAME_NAMELESS, // Nothing is known of it: it is in a missing file, or a generated call.
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
 	FRAME_LEFT_BEHIND,    // It has no frame, and has left the stack of its callers.
 	FRAME_DOUBLED, // The register points at a second record, which has no return address.
