@@ -315,3 +315,13 @@ TEST(script_does_not_wait_for_the_end_of_a_stream_so_its_jvm_must_keep_its_code)
 	write_recording(.pipe = true);
 	assert_contains(shell_ok("%s", command), "A.f()");
 }
+
+TEST(an_ambiguous_caller_has_a_frame_if_the_other_methods_have)
+{
+	record("fGf|", (struct jvm){ 0 });
+	given_command_line("perf record -g java -XX:+PreserveFramePointer");
+	given_sample(.time = SECOND + 2, .chain = WORDS(PERF_CONTEXT_USER, 0x3001, 0x2090, 0x1090));
+	write_recording();
+	assert_contains(fastreport_ok("export", "--format", "folded", "--symfs", "."),
+			"Interpreter;[ambiguous];[missing callers];");
+}

@@ -282,6 +282,8 @@ const struct module *module_namer_jit_function(struct module_namer *namer, int32
 		      &(struct module){ .kind = MODULE_FUNCTION,
 					.path = file->path,
 					.short_name = jit_short_name(pid, short_name),
+					// Without a dump, it lies over code of the map.
+					.pid = file->found_path ? 0 : pid,
 					.symbol = load->name,
 					.size = load->size,
 					.jitdump = { file->found_path, load->place } });
