@@ -54,7 +54,9 @@ static const char *const wrong_files[] = {
 	"rec -N sh -c './app; cp -p second app'",
 	// Only the build-id cache is left to tell.
 	"rec sh -c './app; " REPLACE "'; rm app",
+	"rec sh -c './app; sleep 0.05; cp second app'; rm app",
 	"rec -B ./app; cp -p second app",
+	"ln app link; rec -B ./app; cp -p second app",
 	"rec ./app; rec -B ./app; cp -p second app",
 	"rec -B ./app; " REPLACE "; cp perf.data copy; mv copy perf.data",
 	"rec -B ./app; cp second app; cp perf.data copy; mv copy perf.data",

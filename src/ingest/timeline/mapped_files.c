@@ -140,6 +140,9 @@ struct file_evidence mapped_files_add(struct mapped_files *files, const struct m
 	if (!file) {
 		file = add_copy(files->provisional ?: files->files, &key);
 		file->changed_ns = clock->wall_ns ? last_change_of(file) : 0;
+		// It is gone, but the times of its link in perf's cache will be judged.
+		if (has_listed_id && !file->changed_ns)
+			wall_clock_sharpen(clock);
 		start_version(clock, file, record);
 	} else if (file->evidence.mapped_by_ns < file->changed_ns && record->time &&
 		   file->changed_ns <= mapped_by(clock, file, record->time)) {

@@ -71,10 +71,15 @@ static char *resolve(const char *root, const char *path)
 	return (is_inside ? path_in_root(root, path + size) : NULL) ?: g_strdup(path);
 }
 
-// perf's cache has a hard link for each build that it saw at a path. One that leads to this file
-// from another build's id, and none from its own, shows that it has been overwritten since.
-static bool is_cached_as_other_build(const struct symcache_options *options, const char *path,
-				     const struct elf_file *file)
+enum cached_as {
+	CACHED_AS_NONE,
+	CACHED_AS_ITSELF,
+	CACHED_AS_OTHER_BUILD,
+};
+
+// perf's cache has a hard link for each build that it saw at a path.
+static enum cached_as find_cached_link(const struct symcache_options *options, const char *path,
+				       const struct elf_file *file)
 {
 	g_autofree char *folder =
 		options->buildid_dir ? g_strconcat(options->buildid_dir, path, NULL)
@@ -82,7 +87,7 @@ static bool is_cached_as_other_build(const struct symcache_options *options, con
 	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 	char own_id[BUILD_ID_TEXT_SIZE];
 	build_id_format(&file->build_id, own_id);
-	bool is_cached = false;
+	enum cached_as found = CACHED_AS_NONE;
 	for (const char *id; listing && (id = g_dir_read_name(listing));) {
 		g_autofree char *link = g_build_filename(folder, id, "elf", NULL);
 		struct stat status;
@@ -90,10 +95,29 @@ static bool is_cached_as_other_build(const struct symcache_options *options, con
 		    status.st_dev != file->status.st_dev)
 			continue;
 		if (file->build_id.size && !strncmp(id, own_id, MIN(strlen(id), strlen(own_id))))
-			return false;
-		is_cached = true;
+			return CACHED_AS_ITSELF;
+		found = CACHED_AS_OTHER_BUILD;
 	}
-	return is_cached;
+	return found;
+}
+
+// For a file with several links, whose ctime may have moved only because it got one.
+static bool was_overwritten(const struct symcache_options *options, const struct module *module,
+			    const struct elf_file *file, const struct file_facts *facts)
+{
+	const struct file_evidence *evidence = &module->evidence;
+	if (!evidence->mapped_by_ns || facts->has_one_link ||
+	    facts->changed_ns <= evidence->mapped_by_ns)
+		return false;
+	enum cached_as cached = find_cached_link(options, module->path, file);
+	if (cached != CACHED_AS_NONE)
+		return cached == CACHED_AS_OTHER_BUILD;
+	// The perf that listed its id may have linked it into another user's cache.
+	bool may_be_cached =
+		evidence->id_read_by_ns && facts->changed_ns <= evidence->id_read_by_ns;
+	bool was_copied_up = facts->is_on_overlay &&
+			     (!facts->born_ns || facts->born_ns > evidence->mapped_by_ns);
+	return !may_be_cached && !was_copied_up && !facts->is_packaged;
 }
 
 struct elf_file *search_open(const struct symcache_context *context, const struct module *module,
@@ -109,10 +133,7 @@ struct elf_file *search_open(const struct symcache_context *context, const struc
 		*facts = (struct file_facts){ 0 };
 		file_facts_read(file->fd, evidence, facts);
 		facts->is_packaged = path_is_packaged(module->path);
-		facts->was_overwritten =
-			evidence->mapped_by_ns && !facts->has_one_link &&
-			facts->changed_ns > evidence->mapped_by_ns &&
-			is_cached_as_other_build(&context->options, module->path, file);
+		facts->was_overwritten = was_overwritten(&context->options, module, file, facts);
 	}
 	elf_file_drop_descriptor(file);
 	return file;
