@@ -32,10 +32,12 @@ static unsigned of_culprit(const struct culprit *culprit)
 static unsigned of_event(const struct event *event)
 {
 	bool has_other_source = event_has_call_branches(event) || event_has_stack_copies(event);
+	// perf leaves the flag on when it falls back to a timer, where it means nothing.
+	bool is_precise = event->attr.precise_ip && event->attr.type != PERF_TYPE_SOFTWARE;
 	return bit_if(event_has_call_branches(event), USES_LBR) |
 	       bit_if(event_has_stack_copies(event), USES_STACK_COPIES) |
 	       bit_if(event->attr.exclude_callchain_user && !has_other_source, OMITS_USER_FRAMES) |
-	       bit_if(event->attr.precise_ip, HAS_PRECISE_EVENT);
+	       bit_if(is_precise, HAS_PRECISE_EVENT);
 }
 
 static unsigned of_options(const struct symcache_options *options)
