@@ -11,7 +11,7 @@ static struct error *add_recording(struct loader *loader, const char *path,
 {
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = loader_open_recording(loader, path, &recording);
-	if (err)
+	if (err || recording_is_repeat(recording, path, ledger))
 		return err;
 	recording_may_wait_for_end(recording);
 	const struct load_hooks *hooks = &loader->hooks;

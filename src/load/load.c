@@ -120,8 +120,9 @@ static struct error *add_saved(struct adder *adder, const char *path)
 static struct error *add_recording(struct adder *adder, const char *path, struct shard shard)
 {
 	struct input input = { .path = path };
-	input.err = load_recording(adder->loader, path, &adder->needs, shard, &input.part);
-	return add_input(adder, &input);
+	input.err = load_recording(adder->loader, path, &adder->needs, shard, adder->ledger,
+				   &input.part);
+	return input.err || input.part.profile ? add_input(adder, &input) : NULL;
 }
 
 // A list is dealt out file by file. If it is too short for that, its recordings are cut up.
@@ -274,7 +275,8 @@ static struct error *load_lone_recording(struct loader *loader, const char *path
 {
 	struct view_needs matched = *needs;
 	matched.kernel_offsets |= loader->has_mixed_in_saved;
-	struct error *err = load_recording(loader, path, &matched, loader->request->shard, ret);
+	struct error *err =
+		load_recording(loader, path, &matched, loader->request->shard, NULL, ret);
 	if (err)
 		return err;
 	tell_namesakes_apart(loader->run->pool, &ret->profile, 1);

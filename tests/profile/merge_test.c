@@ -181,16 +181,19 @@ TEST(no_recording_counts_twice_unless_that_is_asked_for)
 	given_sample(.ip = 0x1010);
 	write_recording(.path = "a.data");
 	shell_ok("cp a.data copy.data && fastreport merge a.data -o saved");
-	for (const char *const *again = STRINGS("a.data", "copy.data", "saved"); *again; again++) {
-		assert_fails(fastreport("report", "-i", "a.data", "-i", *again),
-			     "the same recording");
-		assert_contains(
-			fastreport_ok("report", "-i", "a.data", "-i", *again, "--allow-repeats"),
-			"Samples: 2 ");
+	for (const char *const *again = STRINGS("a.data", "copy.data"); *again; again++) {
+		struct outcome once = fastreport("report", "-i", "a.data", "-i", *again);
+		assert_contains(once.out, "Samples: 1 ");
+		assert_contains(once.err, "a.data counts only once");
 	}
-	assert_fails(fastreport("export", "--format", "sqlite", "-i", "a.data", "-i", "copy.data",
-				"-o", "both.db"),
-		     "the same recording");
+	assert_fails(fastreport("report", "-i", "a.data", "-i", "saved"), "the same recording");
+	assert_contains(fastreport_ok("report", "-i", "a.data", "-i", "copy.data", "-i", "saved",
+				      "--allow-repeats"),
+			"Samples: 3 ");
+	struct outcome sql = fastreport("export", "--format", "sqlite", "-i", "a.data", "-i",
+					"copy.data", "-o", "both.db");
+	ck_assert_int_eq(sql.status, 0);
+	assert_contains(sql.err, "a.data counts only once");
 }
 
 static const char *const shapers[] = { "--comms=odd", "--time=0%-50%", "--max-stack=1",

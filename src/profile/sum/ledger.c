@@ -19,8 +19,9 @@ struct ledger {
 	booking_list sources, shards;
 	const char *options;
 	bool allows_repeats;
-	GStringChunk *texts; // Holds the shards' options, each text once.
-	GHashTable *joined;  // From the options that a shard came with to those that it gets.
+	GStringChunk *texts;  // Holds the shards' options, each text once.
+	GHashTable *admitted; // From a source to its first input.
+	GHashTable *joined;   // From the options that a shard came with to those that it gets.
 };
 
 struct ledger *ledger_create(const char *options, bool allows_repeats)
@@ -29,6 +30,8 @@ struct ledger *ledger_create(const char *options, bool allows_repeats)
 	*ledger = (struct ledger){ .options = options,
 				   .allows_repeats = allows_repeats,
 				   .texts = g_string_chunk_new(256),
+				   .admitted = g_hash_table_new_full(g_int64_hash, g_int64_equal,
+								     g_free, NULL),
 				   .joined = g_hash_table_new(g_str_hash, g_str_equal) };
 	return ledger;
 }
@@ -37,6 +40,7 @@ void ledger_destroy(struct ledger *ledger)
 {
 	g_free(ledger->sources.items);
 	g_free(ledger->shards.items);
+	g_hash_table_unref(ledger->admitted);
 	g_hash_table_unref(ledger->joined);
 	g_string_chunk_free(ledger->texts);
 	g_free(ledger);
@@ -66,6 +70,15 @@ void ledger_add(struct ledger *ledger, const struct origins *origins, const char
 		shard.options = join_options(ledger, shard.options ?: "");
 		*VECTOR_PUSH(&ledger->shards) = (struct booking){ shard, input };
 	}
+}
+
+const char *ledger_admit(struct ledger *ledger, uint64_t source, const char *input)
+{
+	const char *first = g_hash_table_lookup(ledger->admitted, &source);
+	if (!first && !ledger->allows_repeats)
+		g_hash_table_insert(ledger->admitted, g_memdup2(&source, sizeof(source)),
+				    (char *)input);
+	return first;
 }
 
 size_t ledger_source_count(const struct ledger *ledger)
@@ -110,7 +123,7 @@ static size_t run_length(const booking_list *list, size_t first)
 	return end - first;
 }
 
-// A repeat cannot just be left out, as it may lie within a saved profile.
+// These could not be left out, as they lie within saved profiles.
 static struct error *check_sources(const booking_list *sources)
 {
 	for (size_t i = 1; i < sources->count; i++)

@@ -14,6 +14,8 @@ DEFINE_SCOPED(struct ledger, ledger_destroy)
 
 // `input` is for messages, and is borrowed.
 void ledger_add(struct ledger *ledger, const struct origins *origins, const char *input);
+// For a recording that is about to be read: the input that it repeats, if it is to be left out.
+const char *ledger_admit(struct ledger *ledger, uint64_t source, const char *input);
 // With repeats.
 size_t ledger_source_count(const struct ledger *ledger);
 
