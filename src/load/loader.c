@@ -5,7 +5,7 @@
 #include "workers/perf_maps/perf_map_pass.h"
 
 // Up to this size, it costs next to nothing to have all records wait for the end.
-#define SMALL_RECORDING ((uint64_t)32 << 20)
+#define SMALL_RECORDING ((uint64_t)8 << 20)
 
 struct kept_object {
 	void *object;

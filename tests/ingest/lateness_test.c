@@ -9,7 +9,7 @@
 static void given_rounds(uint64_t time, bool is_large)
 {
 	static const uint8_t filler[60000];
-	for (uint64_t i = 0; i < (is_large ? 600 : 120); i++) {
+	for (uint64_t i = 0; i < (is_large ? 200 : 120); i++) {
 		given_record(.type = PERF_RECORD_TEXT_POKE, .pid = 7,
 			     .time = time + i * SECOND / 10, .body = filler,
 			     .size = sizeof(filler));
