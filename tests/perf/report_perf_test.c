@@ -6,7 +6,8 @@
 // One recording of each kind for each perf, as an older one cannot read a newer one's.
 static void record_workloads(void)
 {
-	compile(.source = "threads.c", .flags = "-O1 -g -fno-omit-frame-pointer -pthread");
+	// perf 6.1 takes a sample in the PLT for one in `_init`.
+	compile(.source = "threads.c", .flags = "-O1 -g -fno-omit-frame-pointer -fno-plt -pthread");
 	compile(.source = "callback.c", .output = "unnamed");
 	for (int i = 0; i < perf_count(); i++) {
 		const char *perf = require_perf(i);
