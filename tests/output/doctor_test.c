@@ -121,19 +121,17 @@ TEST(recorded_chains_get_findings_of_their_own)
 	int flat = given_event(.name = "flat", .sample_type = FLAT_SAMPLE_TYPE);
 	int chains = given_event();
 	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "//anon");
-	given_mmap(.time = 1, .start = 0x2000, .size = 0x1000, .path = "/gone.so");
 	given_mmap(.time = 1, .kernel = true, .path = "[kernel.kallsyms]_text");
 	given_sample(.time = 2, .event = flat, .kernel = true, .ip = 0xffffffff81000010);
 	given_sample(.time = 3, .event = chains, .ip = 0x1010,
-		     .chain = WORDS(PERF_CONTEXT_USER, 0x1010, 0x2020, 0x42));
+		     .chain = WORDS(PERF_CONTEXT_USER, 0x1010, 0x1020, 0x42));
 	given_string_feature(GIVEN_OSRELEASE, "1.0-elsewhere");
 	write_recording();
 	json_t *all = diagnose();
 	ck_assert_int_eq(number(json_object_get(all, "stacks"), "unwound"), 0);
-	ck_assert_uint_eq(json_array_size(json_object_get(all, "findings")), 6);
-	for (const char *const *cause =
-		     STRINGS("no_call_graph", "missing_callers", "file_missing",
-			     "broken_frame_pointers", "no_jit_names", "kernel_addresses_hidden");
+	ck_assert_uint_eq(json_array_size(json_object_get(all, "findings")), 4);
+	for (const char *const *cause = STRINGS("no_call_graph", "broken_frame_pointers",
+						"no_jit_names", "kernel_addresses_hidden");
 	     *cause; cause++)
 		ck_assert_int_eq(number(finding(all, *cause), "samples"), 1);
 }

@@ -67,7 +67,6 @@ TEST(hide_takes_from_what_only_leaves_and_focus_sees_all_frames)
 TEST(generated_code_of_an_unknown_function_keeps_its_time)
 {
 	write_text("root/tmp/perf-100.map", "1000 10 py::main\n1100 10 py::f\n1100 10 py::g\n");
-	given_unwound_chains();
 	given_comm(.name = "app");
 	given_mmap(.start = 0x1000, .size = 0x1000, .path = "//anon");
 	given_mmap(.start = 0x5000, .size = 0x1000, .path = "/missing.so");

@@ -182,8 +182,5 @@ const char *write_given_file(const struct given_file *file);
 // handed to given_record(), given_bytes() and given_feature().
 void given_big_endian(void);
 
-// Marks the later samples' user frames as `inject` does. No caller is then missing from them.
-void given_unwound_chains(void);
-
 // Starts another recording.
 void forget_recording(void);

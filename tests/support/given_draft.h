@@ -18,7 +18,7 @@ struct draft_event {
 struct draft {
 	struct draft_event events[DRAFT_MAX_EVENTS];
 	int event_count;
-	bool is_big_endian, has_unwound_chains;
+	bool is_big_endian;
 	GByteArray *data;
 	GByteArray *features[DRAFT_FEATURE_BITS];
 };

@@ -193,34 +193,18 @@ static uint64_t sampled_ip(const struct given_sample *given)
 	return given->ip;
 }
 
-void given_unwound_chains(void)
-{
-	draft_get()->has_unwound_chains = true;
-}
-
-static void put_frames(const struct pen *pen, struct words chain)
-{
-	size_t user = 0;
-	while (user < chain.count && chain.items[user] != (uint64_t)PERF_CONTEXT_USER)
-		user++;
-	bool is_marked = user < chain.count && draft_get()->has_unwound_chains;
-	put_u64(pen->out, chain.count + 2 * is_marked);
-	put_words(pen, (struct words){ chain.items, user });
-	if (is_marked)
-		put_words(pen, WORDS(PERF_CONTEXT_USER, PERF_CONTEXT_KERNEL));
-	put_words(pen, (struct words){ chain.items + user, chain.count - user });
-}
-
 static void put_chain(const struct pen *pen, const struct given_sample *given)
 {
-	if (given->chain.items)
-		put_frames(pen, given->chain);
-	else if (given->kernel)
-		put_frames(pen, WORDS(PERF_CONTEXT_KERNEL, given->ip));
-	else if (!pen->attr->exclude_callchain_user)
-		put_frames(pen, WORDS(PERF_CONTEXT_USER, given->ip));
-	else
+	if (given->chain.items) {
+		put_u64(pen->out, given->chain.count);
+		put_words(pen, given->chain);
+	} else if (given->kernel) {
+		put_words(pen, WORDS(2, PERF_CONTEXT_KERNEL, given->ip));
+	} else if (!pen->attr->exclude_callchain_user) {
+		put_words(pen, WORDS(2, PERF_CONTEXT_USER, given->ip));
+	} else {
 		put_u64(pen->out, 0);
+	}
 }
 
 // As in the kernel, the size counts the padding that makes the field whole words.

@@ -40,7 +40,6 @@ uint64_t given_jit_function(const char *name)
 	static uint64_t end = JIT_START;
 	uint64_t start = end;
 	end += JIT_FUNCTION_SIZE;
-	given_unwound_chains();
 	given_mmap(.start = start, .size = JIT_FUNCTION_SIZE, .path = "//anon");
 	map = format("%s%" PRIx64 " %x %s\n", map, start, JIT_FUNCTION_SIZE, name);
 	write_text(format("tmp/perf-%d.map", DEFAULT_PID), map);

@@ -13,8 +13,7 @@
 void add_toy_file(const char *path, const char *const *functions);
 
 // For a name that no assembler takes: adds a function to the default process's JIT map, and returns
-// an address in it. The program finds that map WITH_JIT_NAMES. Nothing says that such a function
-// has a frame, so this implies given_unwound_chains().
+// an address in it. The program finds that map WITH_JIT_NAMES.
 uint64_t given_jit_function(const char *name);
 #define WITH_JIT_NAMES "--symfs", "."
 

@@ -8,20 +8,19 @@
 #define CMDLINE 11
 
 enum function {
-	LEAF = 0x1020,
+	LEAF = 0x1010,
 	MIDDLE = 0x1110,
 	CALL_OF_LEAF = 0x1120, // In the same function.
 	MAIN = 0x1210,
 };
 
-// V8's baseline code is known to have its frame.
 static void given_program(void)
 {
 	given_comm(.name = "app");
 	given_mmap(.start = 0x1000, .size = 0x1000, .path = "//anon");
 	shell_ok("mkdir -p root/tmp");
 	write_text(format("root/tmp/perf-%d.map", DEFAULT_PID),
-		   "1000 100 JS:^leaf\n1100 100 JS:^middle\n1200 100 JS:^main\n");
+		   "1000 100 leaf\n1100 100 middle\n1200 100 main\n");
 }
 
 static struct words chain_of_depth(size_t depth)
@@ -42,12 +41,12 @@ TEST(a_deep_stack_is_whole_in_every_view)
 	given_sample(.time = 1, .chain = chain_of_depth(3000));
 	write_recording();
 	SHOW("merge", "perf.data", "-o", "saved.pb.gz");
-	assert_contains(SHOW("script"), " JS:^main+");
+	assert_contains(SHOW("script"), " main+");
 	for (const char *const *input = STRINGS("perf.data", "saved.pb.gz"); *input; input++) {
-		assert_contains(FOLDED("-i", *input), "app;JS:main;JS:middle;");
-		assert_contains(SHOW("report", "-g", "none", "-i", *input), "[.] JS:main");
+		assert_contains(FOLDED("-i", *input), "app;main;middle;");
+		assert_contains(SHOW("report", "-g", "none", "-i", *input), "[.] main");
 		assert_same_text(FOLDED("-i", *input, "--max-stack", "2"),
-				 "app;[incomplete: at the depth limit];JS:middle;JS:leaf 1\n");
+				 "app;[incomplete: at the depth limit];middle;leaf 1\n");
 	}
 }
 
@@ -63,7 +62,7 @@ TEST(a_cut_between_the_kernels_frames_and_unwound_ones_is_a_gap)
 	SHOW("merge", "perf.data", "-o", "saved.pb.gz");
 	for (const char *const *input = STRINGS("perf.data", "saved.pb.gz"); *input; input++)
 		assert_same_text(FOLDED("-i", *input, "--max-stack", "2"),
-				 "app;JS:main;JS:leaf;[missing callers];k;k 1\n");
+				 "app;main;leaf;[missing callers];k;k 1\n");
 }
 
 static const uint16_t kernel_limits[] = { 0, 4, 500 };
@@ -77,10 +76,9 @@ TEST_EACH(a_chain_at_the_kernels_limit_is_incomplete, kernel_limits)
 	given_sample(.time = 2, .period = 5, .chain = chain_of_depth(limit));
 	write_recording();
 	assert_same_text(shell_ok("fastreport export --format folded --symfs root | "
-				  "sed 's/;JS:middle.*;JS:leaf//'"),
-			 "app;JS:main 3\napp;[incomplete: recorded chain full];JS:main 5\n");
-	assert_contains(fastreport("report", "--symfs", "root").err,
-			"50.0% of 2 stacks are incomplete");
+				  "sed 's/;middle.*;leaf//'"),
+			 "app;[incomplete: recorded chain full];main 5\napp;main 3\n");
+	assert_contains(fastreport("report").err, "50.0% of 2 stacks are incomplete");
 	assert_contains(SHOW("doctor", "--json"), "\"recorded_chain_full\": 1");
 }
 
@@ -112,8 +110,8 @@ TEST_EACH(an_lbr_stack_starts_at_the_sample_and_is_incomplete_when_full, lbr_siz
 	given_calls(lbr_sizes[_i], 5);
 	write_recording();
 	assert_same_text(shell_ok("fastreport export --format folded --symfs root | "
-				  "sed 's/;JS:middle.*;JS:middle//'"),
-			 "app;JS:main;JS:leaf 3\napp;[incomplete: LBR full];JS:main;JS:leaf 5\n");
+				  "sed 's/;middle.*;middle//'"),
+			 "app;[incomplete: LBR full];main;leaf 5\napp;main;leaf 3\n");
 }
 
 TEST(a_printed_tree_is_bounded_and_its_totals_are_right)
@@ -125,7 +123,7 @@ TEST(a_printed_tree_is_bounded_and_its_totals_are_right)
 	const char *report = SHOW("report", "-g", "graph,0");
 	assert_contains(report, "[deeper frames left out]");
 	ck_assert_uint_lt(strlen(report), 2 << 20);
-	assert_contains(shell_ok("fastreport report --symfs root | grep '] JS:main'"), "100.00%");
+	assert_contains(shell_ok("fastreport report --symfs root | grep '] main'"), "100.00%");
 }
 
 TEST(a_chain_that_perfs_conversion_cut_is_incomplete)
@@ -139,6 +137,6 @@ TEST(a_chain_that_perfs_conversion_cut_is_incomplete)
 	given_sample(.time = 2, .period = 5, .chain = chain_of_depth(126));
 	write_recording();
 	assert_same_text(shell_ok("fastreport export --format folded --symfs root | "
-				  "sed 's/;JS:middle.*;JS:leaf//'"),
-			 "app;JS:main 3\napp;[incomplete: recorded chain full];JS:main 5\n");
+				  "sed 's/;middle.*;leaf//'"),
+			 "app;[incomplete: recorded chain full];main 5\napp;main 3\n");
 }

@@ -124,7 +124,7 @@ static void given_chains(const char *chains)
 		   "10500 100 JS:~k\n10600 100 JS:^l\n10700 100 int A.m()\n"
 		   "10800 100 n\n10900 100 JS:^f\n10a00 100 JS:*p\n"
 		   "10a00 100 JS:*other\n10c00 100 $m:r/1\n10d00 100 int A.s()\n"
-		   "10e00 100 StubRoutines\n");
+		   "10e00 100 StubRoutines\n10f00 100 u\n11000 100 v\n");
 	given_string_feature(GIVEN_ARCH, "x86_64");
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	uint64_t time = 10;
@@ -168,8 +168,10 @@ static const struct {
 	{ "f1h1 f2h1", ".." },		     // V8's optimized code has one epilogue.
 	{ "m1h1 m2h1", "??" },		     // Other code has more.
 	{ "m1h1 m2h1 m3h1", "..." },
-	{ "l1n1h1 n2h1 n3h1 n4h1", ".???" }, // Nothing vouches for an unknown compiler's code,
-	{ "p1h1 q1h1 r1h1", "???" },	     // for ambiguous or unnamed code, or for Erlang's.
+	{ "n1n2", "." },		     // An unknown compiler's chains are believed,
+	{ "n1u1n2 v2n2", ".?" },	     // as far as they agree.
+	{ "l1n1h1 n2h1 n3h1 n4h1", ".???" }, // In V8's process, nothing vouches for such code,
+	{ "l1f1h1 p1h1 q1h1 r1h1", ".???" }, // for ambiguous or unnamed code, or for Erlang's.
 	{ "l1p1q1h1", "." },		     // In V8's process, those have a frame when they call.
 	{ "l1f1g1f3 l1g1f3h1 f2f3", "..?" }, // The epilogue of a mutual recursion.
 	{ "l1f1g1h1 f2h1", ".?" },	     // h calls g, which calls f.
@@ -222,7 +224,7 @@ TEST_EACH(a_frame_that_would_only_repeat_its_neighbour_takes_no_gap, repeats)
 static const struct {
 	const char *command, *chains, *gaps;
 } callers[] = {
-	{ "app", "l1n1n2", "?" },
+	{ "app", "l1n1n2", "." },
 	{ "app", "l1r1r2", "." },
 	{ "java", "l1m1i1", "?" },
 	{ "java -XX:+PreserveFramePointer", "l1m1i1", "." },
@@ -234,7 +236,7 @@ static const struct {
 	{ "java -XX:+PreserveFramePointer", "l1m1i1 m2", "?." },
 };
 
-TEST_EACH(a_caller_in_a_map_has_its_frame_only_if_its_compiler_is_known_to_keep_it, callers)
+TEST_EACH(a_caller_in_a_map_has_a_gap_if_its_compiler_may_have_left_out_its_frame, callers)
 {
 	given_command_line(format("perf record -g %s", callers[_i].command));
 	given_chains(callers[_i].chains);
@@ -273,12 +275,33 @@ TEST(the_call_in_a_file_tells_whom_an_unknown_compiler_s_function_hides)
 	assert_same_text(FOLDED(JIT + 0x40, label("from_run")), "_start;run;" GAP ";f 1\n");
 }
 
-TEST(without_a_map_the_sampled_code_has_a_gap_and_each_run_of_its_callers_has_one)
+TEST(a_call_through_a_pointer_may_have_led_to_such_a_function)
 {
 	given_assembled_program(program, 64);
-	assert_same_text(FOLDED(JIT + 1, JIT + 2, JIT + 3, label("from_in_Builtins_Call"), JIT + 4,
-				JIT + 5, label("from_pointer")),
-			 "_start;" GAP ";[JIT];[JIT];Builtins_Call;[JIT];[JIT];" GAP ";[JIT] 1\n");
+	write_text("tmp/perf-100.map", "10000 100 f\n10100 100 g\n");
+	assert_same_text(FOLDED(JIT + 0x40, JIT + 0x140, label("from_pointer")), "_start;g;f 1\n");
+}
+
+TEST(a_direct_call_has_not_led_to_a_generated_caller_without_a_name)
+{
+	given_assembled_program(program, 64);
+	assert_same_text(FOLDED(JIT + 1, JIT + 2, label("from_run")),
+			 "_start;" GAP ";[JIT];[JIT] 1\n");
+}
+
+TEST(in_a_stream_unnamed_code_has_a_gap_where_it_is_sampled_and_above_each_run_of_callers)
+{
+	given_assembled_program(program, 64);
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .chain = WORDS(PERF_CONTEXT_USER, JIT + 1, JIT + 2, JIT + 3,
+						label("from_in_Builtins_Call"), JIT + 4, JIT + 5,
+						label("from_pointer")));
+	write_recording(.pipe = true);
+	assert_same_text(shell_ok("objcopy -w -N 'from_*' program && "
+				  "cat perf.data | fastreport script --symfs . -i - -F ip,sym | "
+				  "sed -n 's/^\\s*[0-9a-f]* //p' | paste -sd';'"),
+			 "[unknown];" GAP
+			 ";[unknown];[unknown];Builtins_Call;[unknown];[unknown];" GAP ";_start\n");
 }
 
 TEST(script_does_not_wait_for_the_end_of_a_stream_so_any_function_may_have_no_frame)

@@ -9,6 +9,13 @@
 
 #include "base/code/module.h"
 
+// Of the generated code of one process.
+enum frame_habit {
+	HABIT_UNKNOWN,	    // It is of no compiler that we know.
+	HABIT_KEEPS_FRAMES, // Whenever it calls.
+	HABIT_DOUBTFUL,	    // It is, or may turn out to be, of one that does not.
+};
+
 struct map_checks {
 	// Whether the JVM was told to, so that its map needs no check.
 	bool (*keeps_code)(struct map_checks *checks, int32_t pid, bool has_recorded_start);
@@ -17,7 +24,7 @@ struct map_checks {
 	// Whether a chain of frame pointers that starts at the address skips a caller.
 	bool (*skips_caller)(struct map_checks *checks, const struct module *code,
 			     uint64_t address);
-	// Whether the generated code of that process has a frame whenever it calls.
-	bool (*keeps_frames)(struct map_checks *checks, const struct module *code);
+	enum frame_habit (*habit)(struct map_checks *checks, const struct module *code,
+				  bool has_map);
 	void (*destroy)(struct map_checks *checks);
 };

@@ -163,35 +163,43 @@ static bool is_described(struct symcache *cache, const struct site *site)
 		symcache_instructions(cache, site->module, function.offset, &first, sizeof(first)));
 }
 
-// Erlang writes "$module:function/2".
-static bool has_frame_at_calls(const char *name)
+static enum frame_habit habit_at(struct symcache *cache, struct map_checks *checks,
+				 const struct site *site)
 {
-	enum managed_kind managed = managed_kind_of(name);
-	return managed ? managed != MANAGED_JVM_METHOD
-		       : tier_of_name(name) || fnmatch("$*:*/[0-9]*", name, 0) == 0;
-}
-
-// One of the JVM's methods has a frame only if all of them do.
-static bool is_sampled_in_frame(struct symcache *cache, struct map_checks *checks,
-				const struct site *site, const char *name)
-{
-	enum managed_kind managed = managed_kind_of(name);
-	if (!managed && !tier_of_name(name))
-		return false;
-	if (!code_has_epilogue(cache, site))
-		return true;
-	return site->module->kind == MODULE_ANONYMOUS &&
-	       !checks->skips_caller(checks, site->module, site->offset) &&
-	       (managed != MANAGED_JVM_METHOD || checks->keeps_frames(checks, site->module));
-}
-
-static bool is_of_frame_keeper(struct symcache *cache, struct map_checks *checks,
-			       const struct module *module)
-{
+	const struct module *module = site->module;
 	bool has_map = module->kind == MODULE_ANONYMOUS
 			       ? symcache_module_file(cache, module).state == FILE_USED
 			       : module->pid != 0;
-	return has_map && checks->keeps_frames(checks, module);
+	return checks->habit(checks, module, has_map);
+}
+
+static bool may_skip_caller(struct map_checks *checks, const struct site *site)
+{
+	return site->module->kind != MODULE_ANONYMOUS ||
+	       checks->skips_caller(checks, site->module, site->offset);
+}
+
+static enum frame_state state_without_name(enum frame_habit habit, const struct site *site)
+{
+	if (habit == HABIT_UNKNOWN)
+		return FRAME_BELIEVED;
+	if (!site->is_return_address)
+		return FRAME_ABSENT;
+	return habit == HABIT_KEEPS_FRAMES ? FRAME_KEPT : FRAME_NAMELESS;
+}
+
+// Erlang writes "$module:function/2". It has a frame at its calls, and may be anywhere else
+// without.
+static enum frame_state state_of_other_compiler(struct symcache *cache, struct map_checks *checks,
+						const struct site *site, const char *name)
+{
+	if (fnmatch("$*:*/[0-9]*", name, 0) == 0)
+		return site->is_return_address ? FRAME_KEPT : FRAME_ABSENT;
+	if (site->is_return_address)
+		return FRAME_BELIEVED;
+	return habit_at(cache, checks, site) != HABIT_UNKNOWN || may_skip_caller(checks, site)
+		       ? FRAME_ABSENT
+		       : FRAME_BELIEVED;
 }
 
 enum frame_state generated_frame_check(struct symcache *cache, struct map_checks *checks,
@@ -200,12 +208,14 @@ enum frame_state generated_frame_check(struct symcache *cache, struct map_checks
 	if (is_described(cache, site))
 		return FRAME_KEPT;
 	const char *name = site_names_symbol(symcache_names(cache, site));
-	if (name && strcmp(name, AMBIGUOUS_NAME) == 0)
-		name = NULL;
-	if (!site->is_return_address)
-		return name && is_sampled_in_frame(cache, checks, site, name) ? FRAME_KEPT
-									      : FRAME_ABSENT;
-	if ((name && has_frame_at_calls(name)) || is_of_frame_keeper(cache, checks, site->module))
-		return FRAME_KEPT;
-	return name ? FRAME_ABSENT : FRAME_NAMELESS;
+	if (!name || strcmp(name, AMBIGUOUS_NAME) == 0)
+		return state_without_name(habit_at(cache, checks, site), site);
+	enum managed_kind managed = managed_kind_of(name);
+	if (!managed && !tier_of_name(name))
+		return state_of_other_compiler(cache, checks, site, name);
+	// One of the JVM's methods has a frame only if all of them do.
+	if (managed == MANAGED_JVM_METHOD && habit_at(cache, checks, site) != HABIT_KEEPS_FRAMES)
+		return FRAME_ABSENT;
+	bool may_be_epilogue = !site->is_return_address && code_has_epilogue(cache, site);
+	return may_be_epilogue && may_skip_caller(checks, site) ? FRAME_ABSENT : FRAME_KEPT;
 }

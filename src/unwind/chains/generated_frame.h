@@ -10,7 +10,7 @@
 bool generated_code_is_frameless(struct site_cache *cache, const struct site *site);
 // Whether the site's function gives up its frame by itself.
 bool code_has_epilogue(struct symcache *cache, const struct site *site);
-// For a site that is not known to be frameless. It counts as such all the same, unless its code,
-// its compiler or the other chains of the recording vouch for the frame.
+// For a site that is not known to be frameless: what its compiler and the other chains of the
+// recording say.
 enum frame_state generated_frame_check(struct symcache *cache, struct map_checks *checks,
 				       const struct site *site);

@@ -12,7 +12,8 @@ struct decision {
 	const struct site *next;
 	bool has_gap;
 	enum chain_step step;
-	bool has_route; // The code shows calls that lead from `next` to the callee.
+	bool has_route;		  // The code shows calls that lead from `next` to the callee.
+	bool follows_direct_call; // Of a function in a file.
 	bool is_by_v8; // `next` is in a builtin. The code that those call has a frame at its calls.
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
@@ -276,6 +277,7 @@ static struct decision decide(struct function_table *table, const struct functio
 	enum call_before before =
 		find_call_before(table, arch, next->module, next->offset, callee, &call);
 	if (before == CALL_KNOWN) {
+		decision.follows_direct_call = true;
 		if (callee)
 			name_caller(table, &call, callee, &decision);
 		return decision;
@@ -357,6 +359,20 @@ static const struct decision *remember(struct hidden_callers *hidden, const stru
 	return kept;
 }
 
+static inline const struct decision *
+decision_for(struct hidden_callers *hidden, const struct function *callee, const struct site *next)
+{
+	return recall(hidden, callee, next)
+		       ?: remember(hidden, callee, decide(hidden->functions, callee, next));
+}
+
+bool hidden_callers_follows_direct_call(struct hidden_callers *hidden,
+					const struct cached_site *next)
+{
+	return next->module->kind == MODULE_FILE &&
+	       decision_for(hidden, NULL, next->site)->follows_direct_call;
+}
+
 // For a `callee` that has left its stack. The result is kept under the function that it has called,
 // and its own start, which is no return address.
 static const struct decision *look_past_switch(struct hidden_callers *hidden,
@@ -393,9 +409,7 @@ enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_st
 	uint32_t last = frames->depth - 1;
 	const struct function *callee =
 		function_of_site(hidden->functions, frames->sites[last], frames->site_ids[last]);
-	const struct decision *decision =
-		recall(hidden, callee, next)
-			?: remember(hidden, callee, decide(hidden->functions, callee, next));
+	const struct decision *decision = decision_for(hidden, callee, next);
 	if (G_UNLIKELY(state == FRAME_LEFT_BEHIND))
 		decision = look_past_switch(hidden, frames, callee, decision);
 	if (decision->step >= STEP_FALSE)

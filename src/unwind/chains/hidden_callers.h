@@ -29,6 +29,10 @@ enum chain_step {
 	STEP_SWITCHING, // The caller is switching stacks.
 };
 
+// Such a call cannot have led straight to generated code.
+bool hidden_callers_follows_direct_call(struct hidden_callers *hidden,
+					const struct cached_site *next);
+
 // The last of `frames` has no frame, as `state` says, and the chain goes on with `next`, whose
 // mapping has that bias. Appends the caller between them, or a gap, or both; or nothing, if the
 // chain is void from `next` on.

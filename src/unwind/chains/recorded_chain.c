@@ -131,6 +131,21 @@ static bool ends_in_generated_code(const struct frames *frames)
 	return frame_kind_of(frames->sites[frames->depth - 1]->module) == FRAME_GENERATED;
 }
 
+// Of the last of `frames`, now that the chain goes on with `next`.
+static enum frame_state state_seen_from(const struct chain_reading *reading,
+					const struct code_context *context,
+					const struct frames *frames, enum frame_state state,
+					const struct cached_site *next)
+{
+	if (state == FRAME_BELIEVED)
+		return hidden_callers_follows_direct_call(reading->hidden, next) ? FRAME_ABSENT
+										 : FRAME_KEPT;
+	// One gap above a run of such frames stands for all that it may lack.
+	bool is_in_run = next->frame == FRAME_NAMELESS ||
+			 (next->module == context->unknown && !ends_in_generated_code(frames));
+	return state == FRAME_NAMELESS && is_in_run ? FRAME_KEPT : state;
+}
+
 // For how many more words, the last of which may hide callers.
 static size_t room_in(const struct frames *frames)
 {
@@ -154,11 +169,8 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 		if (G_UNLIKELY(found->frame == FRAME_UNEXAMINED))
 			found = examine(reading, context, *word, word > first && *word);
 		struct cached_site site = *found;
-		// One gap above a run of such frames stands for all that it may lack.
-		if (callee == FRAME_NAMELESS &&
-		    (site.frame == FRAME_NAMELESS ||
-		     (site.module == context->unknown && !ends_in_generated_code(frames))))
-			callee = FRAME_KEPT;
+		if (callee != FRAME_KEPT)
+			callee = state_seen_from(reading, context, frames, callee, &site);
 		if (G_UNLIKELY(site.frame == FRAME_LAST)) {
 			if (callee != FRAME_KEPT)
 				frames_push_gap(frames, reading->cache);

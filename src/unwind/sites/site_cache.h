@@ -16,6 +16,7 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
+	FRAME_BELIEVED, // Of an unknown compiler: kept, unless the call further out says otherwise.
 	FRAME_NAMELESS, // Nothing is known of it: it is in a missing file, or a generated call.
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
 	FRAME_LEFT_BEHIND,    // It has no frame, and has left the stack of its callers.
@@ -28,8 +29,8 @@ struct cached_site {
 	uint64_t offset;
 	const struct site *site;
 	struct unwind_rule rule; // Its kind is 0 until it is asked for.
-	uint32_t id : 28, is_return_address : 1;
-	uint32_t frame : 3; // An enum frame_state.
+	uint32_t id : 27, is_return_address : 1;
+	uint32_t frame : 4; // An enum frame_state.
 };
 
 struct site_cache {

@@ -82,8 +82,8 @@ static bool keeps_frames(const struct process *process, bool has_option)
 			      2 * process->calls_of_methods > process->calls);
 }
 
-GHashTable *frame_keepers_find(struct symcache *cache, const struct chain_links *links,
-			       bool has_option)
+GHashTable *frame_habits_find(struct symcache *cache, const struct chain_links *links,
+			      bool has_option)
 {
 	g_autoptr(GHashTable) processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	count_samples(cache, links, processes);
@@ -94,10 +94,13 @@ GHashTable *frame_keepers_find(struct symcache *cache, const struct chain_links 
 	for (g_hash_table_iter_init(&iter, processes);
 	     g_hash_table_iter_next(&iter, NULL, &process);)
 		jvms += ((const struct process *)process)->has_methods;
-	GHashTable *keepers = g_hash_table_new(NULL, NULL);
+	GHashTable *habits = g_hash_table_new(NULL, NULL);
 	for (g_hash_table_iter_init(&iter, processes);
-	     g_hash_table_iter_next(&iter, &pid, &process);)
-		if (keeps_frames(process, has_option && jvms == 1))
-			g_hash_table_add(keepers, pid);
-	return keepers;
+	     g_hash_table_iter_next(&iter, &pid, &process);) {
+		enum frame_habit habit = keeps_frames(process, has_option && jvms == 1)
+						 ? HABIT_KEEPS_FRAMES
+						 : HABIT_DOUBTFUL;
+		g_hash_table_insert(habits, pid, GINT_TO_POINTER(habit));
+	}
+	return habits;
 }

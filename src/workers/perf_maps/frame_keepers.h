@@ -9,8 +9,10 @@
 // methods lead to other methods alone than to the interpreter. Threads: any; it only computes.
 #pragma once
 
+#include "ingest/header/map_checks.h"
 #include "workers/perf_maps/chain_links.h"
 
-// A set of pids. `has_option` speaks only for a recording's one JVM.
-GHashTable *frame_keepers_find(struct symcache *cache, const struct chain_links *links,
-			       bool has_option);
+// The enum frame_habit of V8's and the JVM's processes, by pid. `has_option` speaks only for a
+// recording's one JVM.
+GHashTable *frame_habits_find(struct symcache *cache, const struct chain_links *links,
+			      bool has_option);

@@ -33,7 +33,7 @@ struct map_pass {
 	// Of struct doubted_code and struct code_address. NULL until the pass has run; then
 	// immutable.
 	GArray *doubts, *framed;
-	GHashTable *keepers; // Of frames; likewise.
+	GHashTable *habits; // By pid; likewise.
 	bool has_told_of_pipe;
 };
 
@@ -123,8 +123,8 @@ static void survey_in(const struct run *run, struct map_pass *pass, const struct
 			go_through(run, pass->recording, &survey);
 		pass->doubts = jvm_survey_doubts(survey.jvms);
 		pass->framed = framed_addresses_find(cache, &survey.links);
-		pass->keepers = frame_keepers_find(
-			cache, &survey.links, jvm_options_recorded_keep_frames(pass->recording));
+		pass->habits = frame_habits_find(cache, &survey.links,
+						 jvm_options_recorded_keep_frames(pass->recording));
 	}
 	jvm_survey_destroy(survey.jvms);
 	chain_links_deinit(&survey.links);
@@ -185,14 +185,17 @@ static bool keeps_code(struct map_checks *checks, int32_t pid, bool has_recorded
 		jvm_options_running_keep_code(recording, pid));
 }
 
-static bool keeps_frames(struct map_checks *checks, const struct module *code)
+static enum frame_habit habit(struct map_checks *checks, const struct module *code, bool has_map)
 {
 	struct map_pass *pass = CONTAINER_OF(checks, struct map_pass, checks);
 	if (!recording_allows_map_checks(pass->recording))
-		return jvm_options_recorded_keep_frames(pass->recording) ||
-		       jvm_options_running_keep_frames(pass->recording, code->pid);
-	return run_once(pass, code) &&
-	       g_hash_table_contains(pass->keepers, GINT_TO_POINTER(code->pid));
+		return has_map && (jvm_options_recorded_keep_frames(pass->recording) ||
+				   jvm_options_running_keep_frames(pass->recording, code->pid))
+			       ? HABIT_KEEPS_FRAMES
+			       : HABIT_DOUBTFUL;
+	if (!has_map || !run_once(pass, code))
+		return HABIT_UNKNOWN;
+	return GPOINTER_TO_INT(g_hash_table_lookup(pass->habits, GINT_TO_POINTER(code->pid)));
 }
 
 static void destroy(struct map_checks *checks)
@@ -200,7 +203,7 @@ static void destroy(struct map_checks *checks)
 	struct map_pass *pass = CONTAINER_OF(checks, struct map_pass, checks);
 	g_clear_pointer(&pass->doubts, g_array_unref);
 	g_clear_pointer(&pass->framed, g_array_unref);
-	g_clear_pointer(&pass->keepers, g_hash_table_unref);
+	g_clear_pointer(&pass->habits, g_hash_table_unref);
 	pthread_mutex_destroy(&pass->lock);
 	g_free(pass);
 }
@@ -209,7 +212,7 @@ void perf_map_pass_offer(struct recording *recording, const struct symcache_opti
 {
 	struct map_pass *pass = g_new(struct map_pass, 1);
 	*pass = (struct map_pass){
-		.checks = { keeps_code, doubted_code, skips_caller, keeps_frames, destroy },
+		.checks = { keeps_code, doubted_code, skips_caller, habit, destroy },
 		.recording = recording,
 		.options = options,
 		.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -1,6 +1,6 @@
 // Where a function has given up its frame, a chain of frame pointers skips its caller. A perf map
-// has no instructions to tell those places by. So an address that is sampled in V8, the JVM or .NET
-// counts as one of them, unless the other chains of the recording show that it is not:
+// has no instructions to tell those places by. So a sampled address counts as one of them, unless
+// the other chains of the recording show that it is not:
 //
 //	the sample, in f:	f <- R
 //	a witness:		g <- f <- R	f made a call, so it had its frame, and R calls it
