@@ -51,7 +51,7 @@ def time_merges(fastreport: str, recording: Path, scratch: Path, runs: int) -> N
                                         "Peak memory"])
     for merge in ("merge", "merge --drop file"):
         for count in PROFILE_COUNTS:
-            cost = time_command([fastreport, *merge.split(), "--allow-repeats", *profiles[:count],
+            cost = time_command([fastreport, *merge.split(), *profiles[:count],
                                  "-o", str(result)], runs)
             size = sum(Path(profile).stat().st_size for profile in profiles[:count])
             measure.print_row(f"`{merge}`", f"{count:,}",

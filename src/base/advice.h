@@ -39,7 +39,6 @@ enum setting {
 
 // What a user can do about a problem.
 enum advice {
-	ADVICE_ALLOW_REPEATS,
 	ADVICE_ASK_DOCTOR,
 	ADVICE_CHOOSE_EVENT,
 	ADVICE_COMPARE_INSTEAD,

@@ -11,7 +11,7 @@ static struct error *add_recording(struct loader *loader, const char *path,
 {
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = loader_open_recording(loader, path, &recording);
-	if (err || recording_is_repeat(recording, path, ledger))
+	if (err)
 		return err;
 	recording_may_wait_for_end(recording);
 	const struct load_hooks *hooks = &loader->hooks;
@@ -29,8 +29,7 @@ static struct error *add_recording(struct loader *loader, const char *path,
 struct error *load_each_recording(struct loader *loader, const struct recording_visitor *visitor)
 {
 	g_autoptr(GPtrArray) paths = NULL;
-	SCOPED(ledger_destroy)
-	struct ledger *ledger = ledger_create("", loader->request->allows_repeats);
+	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create("");
 	struct error *err = load_paths(loader, loader->request->inputs, &paths);
 	bool has_read_any = false;
 	for (unsigned i = 0; !err && i < paths->len; i++) {
@@ -43,7 +42,7 @@ struct error *load_each_recording(struct loader *loader, const struct recording_
 	if (!err && !has_read_any)
 		return error_format("none of the inputs could be read");
 	struct arena arena = { 0 };
-	err = err ?: ledger_close(ledger, &arena, &(struct origins){ 0 });
+	err = err ?: ledger_close(ledger, loader->run->warnings, &arena, &(struct origins){ 0 });
 	arena_deinit(&arena);
 	return err;
 }

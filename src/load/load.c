@@ -120,9 +120,8 @@ static struct error *add_saved(struct adder *adder, const char *path)
 static struct error *add_recording(struct adder *adder, const char *path, struct shard shard)
 {
 	struct input input = { .path = path };
-	input.err = load_recording(adder->loader, path, &adder->needs, shard, adder->ledger,
-				   &input.part);
-	return input.err || input.part.profile ? add_input(adder, &input) : NULL;
+	input.err = load_recording(adder->loader, path, &adder->needs, shard, &input.part);
+	return add_input(adder, &input);
 }
 
 // A list is dealt out file by file. If it is too short for that, its recordings are cut up.
@@ -156,7 +155,8 @@ static struct error *close_ledger(const struct adder *adder, enum shard_rule rul
 				  struct profile_part *part)
 {
 	struct warnings *warnings = adder->loader->run->warnings;
-	struct error *err = ledger_close(adder->ledger, &part->profile->arena, &part->origins);
+	struct error *err =
+		ledger_close(adder->ledger, warnings, &part->profile->arena, &part->origins);
 	if (err || rule == SHARDS_OPTIONAL || adder->shard.count > 1)
 		return err;
 	SCOPED(error_destroy) struct error *missing = ledger_missing_shards(adder->ledger);
@@ -193,8 +193,7 @@ static struct error *sum_paths(struct adder *adder, struct sum_options options,
 	SCOPED(profile_sum_destroy)
 	struct profile_sum *sum = profile_sum_create(adder->loader->run, &options);
 	g_autofree char *narrowing = shard_narrowing_options(adder->loader->request, &options);
-	SCOPED(ledger_destroy)
-	struct ledger *ledger = ledger_create(narrowing, adder->loader->request->allows_repeats);
+	SCOPED(ledger_destroy) struct ledger *ledger = ledger_create(narrowing);
 	g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct input));
 	g_array_set_clear_func(batch, clear_input);
 	adder->sum = sum;
@@ -275,8 +274,7 @@ static struct error *load_lone_recording(struct loader *loader, const char *path
 {
 	struct view_needs matched = *needs;
 	matched.kernel_offsets |= loader->has_mixed_in_saved;
-	struct error *err =
-		load_recording(loader, path, &matched, loader->request->shard, NULL, ret);
+	struct error *err = load_recording(loader, path, &matched, loader->request->shard, ret);
 	if (err)
 		return err;
 	tell_namesakes_apart(loader->run->pool, &ret->profile, 1);

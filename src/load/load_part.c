@@ -44,18 +44,6 @@ uint64_t recording_fingerprint(const struct recording *recording)
 	return hash;
 }
 
-bool recording_is_repeat(const struct recording *recording, const char *path, struct ledger *ledger)
-{
-	// A stream is known only by its header, which is too little to drop it for.
-	const char *first = recording->file ? ledger_admit(ledger, recording_fingerprint(recording),
-							   input_name(path))
-					    : NULL;
-	if (first)
-		warnings_count(recording->run->warnings, WARNING_NOTICE, 1,
-			       "%s counts only once; repeats of it left out", first);
-	return first;
-}
-
 // Another version may cut a recording elsewhere, so its shards must not pass for ours.
 static struct origins origins_of(uint64_t source, struct shard shard, struct arena *arena)
 {
@@ -150,11 +138,11 @@ static struct error *load_in_order(struct loader *loader, struct recording *reco
 
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,
-			     struct ledger *ledger, struct profile_part *ret)
+			     struct profile_part *ret)
 {
 	SCOPED(recording_destroy) struct recording *recording = NULL;
 	struct error *err = loader_open_recording(loader, path, &recording);
-	if (err || (ledger && recording_is_repeat(recording, path, ledger)))
+	if (err)
 		return err;
 	if (needs->on_recording)
 		needs->on_recording(needs->context, recording);

@@ -3,19 +3,14 @@
 #pragma once
 
 #include "load/loader.h"
-#include "profile/sum/ledger.h"
 
 // The same for a copy under any name.
 uint64_t recording_fingerprint(const struct recording *recording);
 
-// Whether the ledger has had it already, so that it is to be left out. Then it warns.
-bool recording_is_repeat(const struct recording *recording, const char *path,
-			 struct ledger *ledger);
-
-// Takes only the share `shard` of the samples. `ledger` may be NULL. A repeat leaves `ret` alone.
+// Takes only the share `shard` of the samples.
 struct error *load_recording(struct loader *loader, const char *path,
 			     const struct view_needs *needs, struct shard shard,
-			     struct ledger *ledger, struct profile_part *ret);
+			     struct profile_part *ret);
 // The middle of that, for a view that opens its inputs itself. No frames are hidden yet.
 struct error *load_open_recording(struct loader *loader, struct recording *recording,
 				  const struct view_needs *needs, struct shard shard,

@@ -13,7 +13,6 @@ struct request {
 	const char *const *inputs; // Paths, "-" for standard input, or @LIST; NULL-ended.
 	struct shard shard;	   // Only this share of them. The whole is shard 0 of 1.
 	bool keeps_going;	   // Of several inputs, one that cannot be read is only a warning.
-	bool allows_repeats;	   // A recording that several inputs hold counts each time.
 	bool ignores_rounds;	   // All records wait for the end.
 
 	const struct filter *filter;

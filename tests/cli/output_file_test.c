@@ -124,10 +124,10 @@ TEST_EACH(the_output_is_no_more_readable_than_the_input, writers)
 static const struct {
 	const char *change, *command, *mode;
 } privacies[] = {
-	{ "true", "merge --allow-repeats a b saved threads", "644" },
+	{ "true", "merge a b saved threads", "644" },
 	{ "chmod 600 b", "merge a b", "600" },
 	{ "chmod 640 a; chmod 604 b", "merge a b", "600" },
-	{ "chmod 640 saved", "merge --allow-repeats a saved", "640" },
+	{ "chmod 640 saved", "merge a saved", "640" },
 	{ "chmod 600 b; printf 'a\\nb' > list", "export --format folded -i @list", "600" },
 	{ "chmod 600 b", "flamegraph --format svg -i a --diff b", "600" },
 	{ "chmod 600 saved", "flamegraph --format svg -i a --diff saved", "600" },

@@ -179,8 +179,7 @@ TEST(a_field_weighs_stacks_and_is_not_added_to_counts)
 			 folded);
 	assert_contains(fastreport("export", "--format", "firefox", "--weight", "bytes").err,
 			"--weight is not for --format firefox");
-	const char *both = fastreport_ok("report", "-i", "weighed", "-i", "saved",
-					 "--allow-repeats", "-s", "comm");
+	const char *both = fastreport_ok("report", "-i", "weighed", "-i", "saved", "-s", "comm");
 	assert_contains(both, "'kmem:allocate.bytes'\n# Event count (approx.): 4296\n");
 	assert_contains(both, "'kmem:allocate'\n# Event count (approx.): 3\n");
 }

@@ -285,7 +285,7 @@ static const char *const sql_options[] = { "",
 					   "--time 0.0015,0.0018",
 					   "--hide update",
 					   "--only save",
-					   "-i perf.data -i other.data --allow-repeats" };
+					   "-i perf.data -i other.data" };
 
 TEST_EACH(sums_in_sql_equal_the_report_s, sql_options)
 {

@@ -147,8 +147,8 @@ TEST(a_shard_with_kernel_addresses_adds_up_with_one_of_offsets)
 	assert_matches(rows, " 2 +\\[kernel.kallsyms\\] +\\[k\\] 0x0+54321 ");
 	assert_same_text(shell_ok("fastreport report -i both " ROWS), rows);
 	assert_same_text(shell_ok("fastreport report -i old -i new " ROWS), rows);
-	assert_same_text(shell_ok("fastreport report -i a.data -i b.data " KALLSYMS
-				  " -i both --allow-repeats " ROWS " | cut -c-8"),
+	assert_same_text(shell_ok("fastreport report -i a.data -i b.data " KALLSYMS " -i both " ROWS
+				  " | cut -c-8"),
 			 shell_ok("fastreport report -i whole " ROWS " | cut -c-8"));
 }
 

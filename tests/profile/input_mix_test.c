@@ -170,7 +170,7 @@ TEST_LOOP(any_mix_of_inputs_gives_the_right_totals, MIXES)
 	g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)_i);
 	struct mix mix = { random, .filter = (unsigned)_i % G_N_ELEMENTS(filters),
 			   .has_saved = _i % 3 == 2 };
-	mix.options = format("%s --allow-repeats", filters[mix.filter]); // Empty ones are alike.
+	mix.options = filters[mix.filter];
 	while (mix.input_count <= (unsigned)_i % MOST_INPUTS)
 		add_input(&mix);
 	check_reports(&mix);

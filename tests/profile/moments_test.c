@@ -91,7 +91,6 @@ TEST(a_timeline_that_is_sorted_in_stretches_is_whole_and_in_order)
 	record_threads("light", 1);
 	record_threads("heavy", 60);
 	shell_ok("for i in {1..60}; do echo light; done >list");
-	assert_same_text(fastreport_ok("export", "--format=firefox", "-i", "@list",
-				       "--allow-repeats", "--jobs=3"),
+	assert_same_text(fastreport_ok("export", "--format=firefox", "-i", "@list", "--jobs=3"),
 			 fastreport_ok("export", "--format=firefox", "-i", "heavy"));
 }

@@ -73,7 +73,7 @@ TEST_EACH(static_functions_of_different_files_differ_in_every_view, static_build
 	shell_ok("fastreport merge a.data -o a.pb.gz && fastreport merge a.pb.gz -o again.pb.gz");
 	static const char *const views[] = {
 		"report -i a.data -s function",
-		"report -i a.data -i a.pb.gz --allow-repeats",
+		"report -i a.data -i a.pb.gz",
 		"report -i again.pb.gz",
 		"export --format folded -i a.data",
 		"export --format json --children -i a.data",

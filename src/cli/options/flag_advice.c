@@ -31,7 +31,6 @@ const struct advice_words flag_advice = {
 	.settings[SETTING_FIELDS] = "-F",
 	.settings[SETTING_DROP_LABELS] = "--drop host,file,thread,trace",
 
-	.advice[ADVICE_ALLOW_REPEATS] = ", or add them all up with --allow-repeats",
 	.advice[ADVICE_ASK_DOCTOR] = "; `fastreport doctor` says what to do",
 	.advice[ADVICE_CHOOSE_EVENT] = "; --event chooses another",
 	.advice[ADVICE_COMPARE_INSTEAD] = "; give the two to 'fastreport diff'",

@@ -14,7 +14,7 @@
 // As typed. Only popt writes these, and only shared_options_resolve() reads them.
 static struct {
 	char **inputs, *jobs, *split, *shard;
-	int timings, strict, keeps_going, allows_repeats, ignores_rounds;
+	int timings, strict, keeps_going, ignores_rounds;
 	int no_inlines, no_demangling, stitches, stitches_calls, ignores_vmlinux;
 	char *max_stack, *demangling;
 	char *symfs, *buildid_dir, **debug_dirs, *kallsyms, *vmlinux, *guest_kallsyms,
@@ -50,8 +50,6 @@ const struct poptOption input_option_table[] = {
 	  "take only part I of N of the recording or the list", "I/N" },
 	{ "keep-going", 0, POPT_ARG_NONE, &typed.keeps_going, 0,
 	  "leave out inputs that cannot be read, with a warning", NULL },
-	{ "allow-repeats", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &typed.allows_repeats, 0,
-	  "count a recording each time that it is given", NULL },
 	POPT_TABLEEND,
 };
 
@@ -246,7 +244,6 @@ struct error *shared_options_resolve(struct shared_options *ret, struct request 
 	*request = (struct request){
 		.inputs = (const char *const *)typed.inputs ?: default_inputs,
 		.keeps_going = typed.keeps_going,
-		.allows_repeats = typed.allows_repeats,
 		.ignores_rounds = typed.ignores_rounds,
 		.max_stack = DEFAULT_MAX_STACK,
 		.cuts_saved_stacks = typed.max_stack != NULL,

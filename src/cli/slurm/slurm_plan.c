@@ -134,12 +134,11 @@ static struct error *add_first_level(const struct planner *planner)
 	return err;
 }
 
-// Repeats, and labels that are not saved by default, have to be asked for at every level.
-static void append_lasting_options(const struct plan_options *options, GString *arguments)
+// Labels that are not saved by default have to be asked for at every level.
+static void append_kept_labels(const struct plan_options *options, GString *arguments)
 {
 	for (const char *const *word = options->merge_options; *word; word++) {
 		if (g_str_has_prefix(*word, "--keep=") || strcmp(*word, "--keep") == 0 ||
-		    strcmp(*word, "--allow-repeats") == 0 ||
 		    (word > options->merge_options && strcmp(word[-1], "--keep") == 0))
 			append_word(arguments, *word);
 	}
@@ -152,7 +151,7 @@ static GArray *add_merges(const struct planner *planner, const GArray *below)
 	for (unsigned first = 0; first < below->len; first += fan_in) {
 		g_autoptr(GString) arguments =
 			g_string_new(below->len > fan_in ? " --partial" : "");
-		append_lasting_options(planner->options, arguments);
+		append_kept_labels(planner->options, arguments);
 		for (unsigned i = first; i < MIN(first + fan_in, below->len); i++)
 			append_word(arguments, g_array_index(below, struct task, i).result);
 		add_task(planner, level, arguments->str, "");
@@ -166,7 +165,7 @@ static void add_publishing(const struct planner *planner, struct task *root)
 	GString *script = g_string_new(root->script);
 	append_word(script, planner->program);
 	g_string_append(script, " merge \"$stem.pb.gz\"");
-	append_lasting_options(planner->options, script);
+	append_kept_labels(planner->options, script);
 	g_string_append(script, " -o");
 	append_word(script, planner->options->output);
 	g_string_append(script, " 2>>\"$stem.log\"\n");

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/advice.h"
 #include "base/vector.h"
 #include "profile/sum/shard_options.h"
 
@@ -18,20 +17,15 @@ typedef VECTOR(struct booking) booking_list;
 struct ledger {
 	booking_list sources, shards;
 	const char *options;
-	bool allows_repeats;
-	GStringChunk *texts;  // Holds the shards' options, each text once.
-	GHashTable *admitted; // From a source to its first input.
-	GHashTable *joined;   // From the options that a shard came with to those that it gets.
+	GStringChunk *texts; // Holds the shards' options, each text once.
+	GHashTable *joined;  // From the options that a shard came with to those that it gets.
 };
 
-struct ledger *ledger_create(const char *options, bool allows_repeats)
+struct ledger *ledger_create(const char *options)
 {
 	struct ledger *ledger = g_new(struct ledger, 1);
 	*ledger = (struct ledger){ .options = options,
-				   .allows_repeats = allows_repeats,
 				   .texts = g_string_chunk_new(256),
-				   .admitted = g_hash_table_new_full(g_int64_hash, g_int64_equal,
-								     g_free, NULL),
 				   .joined = g_hash_table_new(g_str_hash, g_str_equal) };
 	return ledger;
 }
@@ -40,7 +34,6 @@ void ledger_destroy(struct ledger *ledger)
 {
 	g_free(ledger->sources.items);
 	g_free(ledger->shards.items);
-	g_hash_table_unref(ledger->admitted);
 	g_hash_table_unref(ledger->joined);
 	g_string_chunk_free(ledger->texts);
 	g_free(ledger);
@@ -70,15 +63,6 @@ void ledger_add(struct ledger *ledger, const struct origins *origins, const char
 		shard.options = join_options(ledger, shard.options ?: "");
 		*VECTOR_PUSH(&ledger->shards) = (struct booking){ shard, input };
 	}
-}
-
-const char *ledger_admit(struct ledger *ledger, uint64_t source, const char *input)
-{
-	const char *first = g_hash_table_lookup(ledger->admitted, &source);
-	if (!first && !ledger->allows_repeats)
-		g_hash_table_insert(ledger->admitted, g_memdup2(&source, sizeof(source)),
-				    (char *)input);
-	return first;
 }
 
 size_t ledger_source_count(const struct ledger *ledger)
@@ -123,16 +107,19 @@ static size_t run_length(const booking_list *list, size_t first)
 	return end - first;
 }
 
-// These could not be left out, as they lie within saved profiles.
-static struct error *check_sources(const booking_list *sources)
+static void close_sources(booking_list *sources, struct warnings *warnings, struct origins *ret)
 {
-	for (size_t i = 1; i < sources->count; i++)
-		if (repeats_previous(sources, i))
-			return error_format(
-				"%s and %s hold the same recording; give it only once%s",
-				sources->items[i - 1].input, sources->items[i].input,
-				advice_text(ADVICE_ALLOW_REPEATS));
-	return NULL;
+	size_t example = 0;
+	for (size_t i = 0; i < sources->count; i++) {
+		if (!repeats_previous(sources, i))
+			ret->sources[ret->source_count++] = sources->items[i].shard.whole;
+		else if (!example)
+			example = i;
+	}
+	if (example)
+		warnings_count(warnings, WARNING_NOTICE, sources->count - ret->source_count,
+			       "%s and %s hold the same samples; repeats, all of them counted",
+			       sources->items[example - 1].input, sources->items[example].input);
 }
 
 static struct error *check_shards(const booking_list *shards)
@@ -162,23 +149,20 @@ static struct error *check_shards(const booking_list *shards)
 	return NULL;
 }
 
-struct error *ledger_close(struct ledger *ledger, struct arena *arena, struct origins *ret)
+struct error *ledger_close(struct ledger *ledger, struct warnings *warnings, struct arena *arena,
+			   struct origins *ret)
 {
 	booking_list *shards = &ledger->shards;
 	sort(&ledger->sources);
 	sort(shards);
 	struct error *err = check_shards(shards);
-	if (!err && !ledger->allows_repeats)
-		err = check_sources(&ledger->sources);
 	if (err)
 		return err;
 	*ret = (struct origins){
 		.sources = ARENA_NEW(arena, uint64_t, ledger->sources.count),
 		.shards = ARENA_NEW(arena, struct shard, shards->count),
 	};
-	for (size_t i = 0; i < ledger->sources.count; i++)
-		if (!repeats_previous(&ledger->sources, i))
-			ret->sources[ret->source_count++] = ledger->sources.items[i].shard.whole;
+	close_sources(&ledger->sources, warnings, ret);
 	for (size_t first = 0, length; first < shards->count; first += length) {
 		length = run_length(shards, first);
 		for (size_t i = 0; i < length && length != shards->items[first].shard.count; i++) {
