@@ -93,7 +93,7 @@ size_t hits_search(const struct hits *hits, const struct module *module, uint64_
 // Parameters, a mark, or a version as in "pow@@GLIBC_2.29". A stub in the PLT is another function.
 static bool may_be_left_out(const char *ending)
 {
-	return *ending == '(' || !strcmp(ending, IDENTICAL_CODE_MARK) ||
+	return *ending == '(' || is_name_mark(ending) ||
 	       (*ending == '@' && strcmp(ending, "@plt") != 0);
 }
 

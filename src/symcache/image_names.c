@@ -77,10 +77,13 @@ static bool choose_twin(struct image *image, struct symbol *symbol, struct debug
 	return true;
 }
 
-static const char *marked_as_twin(const char *name)
+static const char *marked(const struct image *image, const char *name, bool is_twin)
 {
-	g_autofree char *marked = g_strconcat(name, IDENTICAL_CODE_MARK, NULL);
-	return lasting_text(marked);
+	if (!is_twin && !image->module->is_unverified)
+		return name;
+	g_autofree char *text =
+		g_strconcat(name, is_twin ? IDENTICAL_CODE_MARK : UNVERIFIED_MARK, NULL);
+	return lasting_text(text);
 }
 
 // Without a symbol, the unwind table may still tell where the function starts and ends.
@@ -143,7 +146,7 @@ struct site_names *image_names_and_end(struct image *image, uint64_t offset, uin
 	struct site_names *names = g_malloc0(sizeof(*names) + size);
 	if (symbol.name) {
 		const char *name = demangle(image->context->demangler, symbol.name);
-		frames.list.items[count - 1].name = is_twin ? marked_as_twin(name) : name;
+		frames.list.items[count - 1].name = marked(image, name, is_twin);
 		if (image->binary && !is_twin && !frames.list.items[count - 1].declaration)
 			frames.list.items[count - 1].declaration =
 				symbol_declaration(image->context, image, &symbol);

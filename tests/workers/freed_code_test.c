@@ -102,13 +102,13 @@ static void record(const char *story, struct jvm jvm)
 		run_ok("strip", library);
 }
 
-// A letter for each sample of the Java thread: its function's, '?' if that is ambiguous, or '-' if
-// it has no name.
+// A letter for each sample of the Java thread: its function's, in capitals if that is unverified,
+// '?' if that is ambiguous, or '-' if it has no name.
 static const char *names_shown(const char *jobs)
 {
 	write_recording();
 	return shell_ok("fastreport script --symfs . --tid 100 -G -F ip,sym --jobs %s | sed "
-			"'s/.*Interp.*/i/; "
+			"'s/.*Interp.*/i/; s/.*A.\\(.\\)() .unverified./\\u\\1/; "
 			"s/.*A.\\(.\\)()/\\1/; s/.*ambiguous.*/?/; s/.*unknown.*/-/' | tr -d '\\n'",
 			jobs);
 }
@@ -134,7 +134,8 @@ static const struct {
 	{ "f|fxg", .shown = "f?-?" },
 	{ "fYf|", "?f", { .is_stripped = true } },
 	{ "fYf|", "?f", { .lacks_callers = true } },
-	{ "fGf|", "??", { .attr = TIMER(99) } },  // Other collections may have been missed.
+	{ "fGfg|", "?FG", { .attr = TIMER(99) } }, // Other collections may have been missed.
+	{ "f|fGf", "FF?", { .attr = TIMER(99) } },
 	{ "fYf|", "ff", { .attr = TIMER(99) } },  // --symfs vouches for the map.
 	{ "fxf|", "f-f", { .library = "node" } }, // Other runtimes list all their code.
 };
@@ -209,6 +210,22 @@ TEST(doctor_says_how_to_keep_the_names)
 	assert_contains(squeeze(fastreport("doctor", "--symfs", ".").out), "-XX:-ClassUnloading");
 }
 
+TEST(an_unverified_method_is_found_by_its_name_and_keeps_its_mark_and_its_frame)
+{
+	record("Gf|", (struct jvm){ .attr = TIMER(99) });
+	given_command_line("perf record -g java -XX:+PreserveFramePointer");
+	given_sample(.time = 2 * SECOND + 2,
+		     .chain = WORDS(PERF_CONTEXT_USER, 0x3001, 0x2090, 0x1090));
+	write_recording();
+	fastreport_ok("merge", "--symfs", ".", "perf.data", "-o", "saved");
+	for (const char *const *input = STRINGS("perf.data", "saved"); *input; input++)
+		assert_same_text(fastreport_ok("export", "--format", "folded", "--symfs", ".", "-i",
+					       *input, "-S", "int A.g()"),
+				 "java;Interpreter;int A.f() [unverified];[missing callers];int "
+				 "A.g() [unverified] 1\n");
+	assert_contains(fastreport("doctor", "--symfs", ".", "--json").out, "unverified_jit_names");
+}
+
 static const struct {
 	const char *blind_spot, *command;
 	struct jvm jvm;
@@ -225,7 +242,8 @@ static const struct {
 	{ "lacks some CPUs", .command = "perf record -C 1 java" },
 	{ "may have gaps", .command = "perf record --control fd:3 java" },
 	{ "were lost", .loses = true },
-	{ "not written during the recording", .dumped = 5 },
+	{ "not written during it", .dumped = 5 },
+	{ "methods have no names", .dumped = 70 },
 	{ NULL, "perf record java " KEEP_CODE, .jvm.attr = TIMER(99), .dumped = 5 },
 };
 
@@ -244,7 +262,10 @@ TEST_EACH(no_sign_of_freeing_proves_nothing_unless_it_would_have_been_sampled, w
 	struct outcome outcome = fastreport("script", "-G");
 	const char *vouched = fastreport("script", "-G", "--symfs", "/").out;
 	unlink(map);
-	ck_assert_uint_eq(count_occurrences(outcome.out, "A.f()"), watches[_i].blind_spot ? 0 : 2);
+	ck_assert_uint_eq(count_occurrences(outcome.out, "A.f()"), watches[_i].dumped > 60 ? 0 : 2);
+	ck_assert_uint_eq(count_occurrences(outcome.out, "A.f() [unverified]"),
+			  watches[_i].blind_spot && watches[_i].dumped <= 60 ? 2 : 0);
+	assert_lacks(vouched, "unverified");
 	assert_contains(outcome.err, watches[_i].blind_spot ?: "");
 	ck_assert_uint_eq(count_occurrences(vouched, "A.f()"), 2);
 }

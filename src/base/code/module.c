@@ -56,7 +56,7 @@ int module_compare(const struct module *a, const struct module *b)
 		memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) ?:
 		file_evidence_compare(&a->evidence, &b->evidence) ?:
 		COMPARE(a->is_settled, b->is_settled) ?: COMPARE(a->verdict, b->verdict) ?:
-		 COMPARE(a->pid, b->pid) ?:
+		COMPARE(a->pid, b->pid) ?: COMPARE(a->is_unverified, b->is_unverified) ?:
 		g_strcmp0(a->symbol, b->symbol) ?: COMPARE(a->address, b->address) ?:
 		COMPARE(a->is_rebased, b->is_rebased) ?:
 		COMPARE(a->jitdump.place.load, b->jitdump.place.load) ?:

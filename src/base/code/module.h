@@ -50,6 +50,7 @@ struct module {
 	bool is_settled;	   // symcache has looked for its file, which has no recorded id,
 	enum file_verdict verdict; // and this is what it made of the one that it saw.
 	int32_t pid;		   // Of anonymous code, and of a function that stands for some.
+	bool is_unverified;	   // Anonymous code whose names get UNVERIFIED_MARK.
 
 	// A kernel: the symbol that anchors it ("_text") and its run-time address, 0 if hidden.
 	// A kernel module: the address and size of its mapping. A function: its name and size.

@@ -289,9 +289,9 @@ bool filter_admits_function(const struct filter *filter, const char *name,
 		return true;
 	if (!name)
 		return false;
-	if (g_str_has_suffix(name, IDENTICAL_CODE_MARK)) {
-		g_autofree char *unmarked =
-			g_strndup(name, strlen(name) - strlen(IDENTICAL_CODE_MARK));
+	const char *ending = g_strrstr(name, " [");
+	if (ending && is_name_mark(ending)) {
+		g_autofree char *unmarked = g_strndup(name, (size_t)(ending - name));
 		return filter_admits_name(filter, FILTER_SYMBOL, unmarked);
 	}
 	g_autofree char *untiered = name_without_tier(name);

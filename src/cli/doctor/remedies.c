@@ -94,8 +94,12 @@ static const struct advice {
 	{ FOR(NO_UNWIND_DATA),
 	  .text = "Generated code has no unwind tables, so it needs frame pointers.",
 	  .when = IN_GENERATED_CODE },
-	{ FOR(NO_UNWIND_DATA) | FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN) | FOR(GAP),
+	{ FOR(NO_UNWIND_DATA) | FOR(BROKEN_CHAIN) | FOR(SHORT_CHAIN),
 	  .text = "Run Java with `-XX:+PreserveFramePointer`.",
+	  .when = IN_GENERATED_CODE | RUNTIME_JAVA, .option = "+PreserveFramePointer" },
+	{ FOR(GAP),
+	  .text = "If every compiled method has a gap, Java ran without "
+		  "`-XX:+PreserveFramePointer`.",
 	  .when = IN_GENERATED_CODE | RUNTIME_JAVA, .option = "+PreserveFramePointer" },
 	{ FOR(NO_UNWIND_DATA),
 	  .text = "Use a Python that was built with `-fno-omit-frame-pointer`, and record with "
@@ -208,10 +212,10 @@ static const struct advice {
 	{ FOR(AMBIGUOUS),
 	  .text = "Or have Java keep its code, with `-XX:-MethodFlushing -XX:-ClassUnloading`.",
 	  .when = RUNTIME_JAVA, .option = "-ClassUnloading" },
-	{ FOR(AMBIGUOUS),
-	  .text = "Failing both, only a recording of all its threads at 999 Hz, during which the "
-		  "map is written, shows when it frees code.",
-	  .when = RUNTIME_JAVA, .option = "-ClassUnloading" },
+	{ FOR(UNVERIFIED), .text = "The JVM may have freed code unseen. Have it keep its code, "
+				   "with `-XX:-MethodFlushing -XX:-ClassUnloading`; "
+				   "or record all its threads at 999 Hz, and have the map written "
+				   "before perf ends." },
 	{ FOR(AMBIGUOUS), .text = "Run `python -X perf_jit`.", .when = RUNTIME_PYTHON,
 	  .option = "perf_jit" },
 	{ FOR(AMBIGUOUS), .text = "Set `DOTNET_PerfMapEnabled=1`.", .when = RUNTIME_DOTNET,

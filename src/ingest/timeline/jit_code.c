@@ -326,6 +326,13 @@ bool jit_code_add_file(struct jit_code *code, const struct mmap_record *mmap)
 	return dump->file->found_path;
 }
 
+static const struct module *as_unverified(const struct jit_code *code, const struct module *named)
+{
+	struct module module = *named;
+	module.is_unverified = true;
+	return module_table_intern(code->recording->run->modules, &module);
+}
+
 void jit_code_add_doubts(struct jit_code *code, const GArray *doubts)
 {
 	if (code->has_doubts)
@@ -334,18 +341,26 @@ void jit_code_add_doubts(struct jit_code *code, const GArray *doubts)
 	const struct module *ambiguous =
 		module_of(code, &(struct jit_file){ .path = named.module->path },
 			  &(struct jitdump_entry){ .name = AMBIGUOUS_NAME });
+	bool has_ambiguous = false;
 	for (guint i = 0; i < doubts->len; i++) {
 		const struct doubted_code *doubt = &g_array_index(doubts, struct doubted_code, i);
 		if (doubt->pid != code->process.pid || doubt->from < code->process.started_at)
 			continue;
 		uint64_t end = doubt->start + doubt->size;
-		add_mapping(code, doubt->from, (struct mapping){ doubt->start, end, 0, ambiguous });
+		if (doubt->from < doubt->until) {
+			add_mapping(code, doubt->from,
+				    (struct mapping){ doubt->start, end, 0, ambiguous });
+			has_ambiguous = true;
+		}
 		add_mapping(code, doubt->until,
-			    (struct mapping){ doubt->start, end, 0, named.module });
+			    (struct mapping){ doubt->start, end, 0,
+					      doubt->is_unverified
+						      ? as_unverified(code, named.module)
+						      : named.module });
 		code->has_doubts = true;
 	}
 	sort_from(code, code->taken, compare_times);
-	if (code->has_doubts)
+	if (has_ambiguous)
 		warnings_add(
 			code->recording->run->warnings, WARNING_NOTICE,
 			"%s: the JVM may have freed code, so what its map may misname is shown "

@@ -35,6 +35,7 @@ static const struct cause_text texts[CAUSE_COUNT] = {
 	[CAUSE_NO_KERNEL_SYMBOLS] = { "no_kernel_symbols", "no kernel symbols", NAMES },
 	[CAUSE_NO_JIT_NAMES] = { "no_jit_names", "generated code without names", NAMES },
 	[CAUSE_AMBIGUOUS] = { "ambiguous_jit_names", "generated code with several names", NAMES },
+	[CAUSE_UNVERIFIED] = { "unverified_jit_names", "Java's methods not verified", NAMES },
 	[CAUSE_NO_PYTHON_FUNCTIONS] = { "no_python_functions", "Python's functions not recorded",
 					NAMES },
 	[CAUSE_STRIPPED] = { "symbols_stripped", "symbols stripped", NAMES },

@@ -85,6 +85,8 @@ struct site_health site_health_of(struct symcache *cache, const struct site *sit
 		health.cause = cause_of_unnamed(cache, site->module);
 	} else if (strcmp(name, AMBIGUOUS_NAME) == 0) {
 		health.cause = CAUSE_AMBIGUOUS;
+	} else if (site->module->is_unverified) {
+		health.cause = CAUSE_UNVERIFIED;
 	} else if (g_str_has_suffix(name, IDENTICAL_CODE_MARK)) {
 		health.cause = CAUSE_IDENTICAL_CODE;
 	} else {

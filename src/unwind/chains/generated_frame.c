@@ -210,7 +210,7 @@ enum frame_state generated_frame_check(struct symcache *cache, struct map_checks
 	const char *name = site_names_symbol(symcache_names(cache, site));
 	if (!name || strcmp(name, AMBIGUOUS_NAME) == 0)
 		return state_without_name(habit_at(cache, checks, site), site);
-	enum managed_kind managed = managed_kind_of(name);
+	enum managed_kind managed = symcache_function_extent(cache, site).managed;
 	if (!managed && !tier_of_name(name))
 		return state_of_other_compiler(cache, checks, site, name);
 	// One of the JVM's methods has a frame only if all of them do.

@@ -4,6 +4,7 @@
 
 #include "base/advice.h"
 #include "base/code/doubted_code.h"
+#include "base/code/marks.h"
 #include "base/search.h"
 #include "base/threads/timings.h"
 #include "ingest/format/side_band.h"
@@ -15,6 +16,8 @@
 // For the search for the next entry of a map.
 #define SMALLEST_METHOD 64
 #define LARGEST_HOLE (256 << 10)
+// Between the recording and the dump. Beyond that, the map is no more than a guess.
+#define LONGEST_UNSEEN_NS (60 * INT64_C(1000000000))
 
 // What is known of a site in a file.
 struct native_site {
@@ -33,6 +36,7 @@ struct judged_map {
 	const struct site **sites; // By address.
 	size_t site_count;
 	struct map_times times;
+	bool is_unverified; // There may have been more freeings than `times` knows.
 };
 
 struct jvm_survey {
@@ -197,12 +201,13 @@ static struct time_span time_of_dump(const struct hearing *hearing)
 	};
 }
 
-static bool is_dump_recorded(const struct hearing *hearing)
+// How long before or after the recording the map was written; not above 0 if during it.
+static int64_t time_unseen(const struct hearing *hearing)
 {
 	const struct jvm_survey *survey = hearing->survey;
-	return hearing->dumped_ns >=
-		       wall_clock_span(hearing->clock, survey->first_sample).earliest &&
-	       hearing->dumped_ns <= wall_clock_span(hearing->clock, survey->last_record).latest;
+	return MAX(
+		wall_clock_span(hearing->clock, survey->first_sample).earliest - hearing->dumped_ns,
+		hearing->dumped_ns - wall_clock_span(hearing->clock, survey->last_record).latest);
 }
 
 static void add_unlisted(struct jvm_history *history, const struct meeting *met)
@@ -240,35 +245,37 @@ static bool keeps_code(const struct hearing *hearing, const struct jvm_history *
 	return jvm_options_running_keep_code(hearing->recording, hearing->map->code->pid);
 }
 
-// Whether no code can be taken to have been freed without a sign. A map under --symfs is the user's
-// word for that, unless the JVM is seen to free code. It may be a copy, whose time says nothing.
-static bool shows_all_freeings(const struct hearing *hearing, const struct jvm_history *history)
+// Why code may have been freed without a sign, or NULL. A map under --symfs is the user's word that
+// none was, unless the JVM is seen to free code. It may be a copy, whose time says nothing.
+static const char *find_blind_spot(const struct hearing *hearing, const struct jvm_history *history)
 {
-	const struct recording *recording = hearing->recording;
-	const char *blind_spot = hearing->survey->blind_spot;
-	if (!blind_spot && !recording->symfs && !is_dump_recorded(hearing))
-		blind_spot = "the map was not written during the recording";
-	if (!blind_spot || (recording->symfs && !history->signs.count))
-		return true;
-	bool may_vouch = !hearing->survey->blind_spot || !history->signs.count;
-	warnings_add(recording->run->warnings, WARNING_NOTICE,
-		     "%s cannot show when the JVM freed code, as %s, so its map's names of methods "
-		     "are not used%s",
-		     recording->name, blind_spot, may_vouch ? advice_text(ADVICE_TRUST_FILES) : "");
-	return false;
+	const char *of_recording = hearing->survey->blind_spot;
+	if (hearing->recording->symfs)
+		return history->signs.count ? of_recording : NULL;
+	return time_unseen(hearing) > 0 ? "the map was not written during it" : of_recording;
 }
 
-static struct map_times hear(const struct hearing *hearing)
+static void hear(const struct hearing *hearing, struct judged_map *map)
 {
+	const struct recording *recording = hearing->recording;
 	struct jvm_history history = { .dump = time_of_dump(hearing) };
 	add_signs(&history, hearing);
-	struct map_times times = { 0 };
-	if (keeps_code(hearing, &history))
-		times.bounds.until = UINT64_MAX;
-	else if (shows_all_freeings(hearing, &history))
-		times = map_times_of(&history);
+	bool keeps = keeps_code(hearing, &history);
+	const char *blind_spot = keeps ? NULL : find_blind_spot(hearing, &history);
+	bool is_guess = !recording->symfs && time_unseen(hearing) > LONGEST_UNSEEN_NS;
+	if (keeps)
+		map->times.bounds.until = UINT64_MAX;
+	else if (!is_guess)
+		map->times = map_times_of(&history);
+	map->is_unverified = blind_spot;
+	bool may_vouch = !hearing->survey->blind_spot || !history.signs.count;
+	if (blind_spot)
+		warnings_add(recording->run->warnings, WARNING_NOTICE,
+			     "%s cannot show when the JVM freed code, as %s, so its methods %s%s",
+			     recording->name, blind_spot,
+			     is_guess ? "have no names" : "are marked" UNVERIFIED_MARK,
+			     may_vouch ? advice_text(ADVICE_TRUST_FILES) : "");
 	g_free(history.signs.items);
-	return times;
 }
 
 static bool has_method(struct symcache *cache, const struct site *const *sites, size_t count)
@@ -292,7 +299,7 @@ static bool judge_map(struct jvm_survey *survey, struct hearing hearing,
 				    .site_count = count };
 	hearing.map = map;
 	hearing.dumped_ns = nanoseconds_of(status.st_mtim);
-	map->times = hear(&hearing);
+	hear(&hearing, map);
 	g_hash_table_insert(survey->maps, (void *)map->code, map);
 	return map->times.count;
 }
@@ -354,14 +361,19 @@ static void add_doubts(GArray *doubts, struct symcache *cache, const struct judg
 						map_times_of_method(&map->times, met.markings));
 	if (named.from >= named.until)
 		named = (struct time_span){ UINT64_MAX, UINT64_MAX };
-	const struct time_span sides[] = { { met.first, MIN(named.from, met.last + 1) },
-					   { MAX(named.until, met.first), met.last + 1 } };
-	for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
-		struct doubted_code code = { map->code->pid, method.offset, method.size,
-					     sides[i].from, sides[i].until };
-		if (code.from < code.until)
-			g_array_append_val(doubts, code);
-	}
+	struct doubted_code before = { map->code->pid,
+				       method.offset,
+				       method.size,
+				       met.first,
+				       CLAMP(named.from, met.first, met.last + 1),
+				       map->is_unverified },
+			    after = before;
+	after.from = MAX(named.until, met.first);
+	after.until = met.last + 1;
+	if (before.from < before.until || before.is_unverified)
+		g_array_append_val(doubts, before);
+	if (after.from < after.until)
+		g_array_append_val(doubts, after);
 }
 
 // The interpreter and stubs stay for ever.
