@@ -161,7 +161,7 @@ TEST_LOOP(max_stack_cuts_a_recording_and_its_saved_profile_alike, 4)
 	g_autofree char *saved = g_strdup_printf("%s -i saved", direct);
 	assert_same_text(folded(direct), folded(saved));
 	assert_same_text(rows("state,symbol", direct), rows("state,symbol", saved));
-	if (_i == 1)
+	if (_i == 2)
 		assert_contains(folded(direct), "limit];pthread_mutex_lock;futex_wait;[sleeping];"
 						"[woken by t102];release;futex_wake 800\n");
 }
