@@ -496,6 +496,11 @@ uint64_t ingest_last_time(const struct ingest *ingest)
 	return ingest->last_time;
 }
 
+bool ingest_command_has_exited(const struct ingest *ingest)
+{
+	return timeline_command_has_exited(ingest->timeline);
+}
+
 uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event)
 {
 	return ingest->lost_by_event[event->index];

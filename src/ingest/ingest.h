@@ -51,6 +51,8 @@ void ingest_prune(struct ingest *ingest);
 const struct record_counts *ingest_counts(const struct ingest *ingest);
 // Of the latest record of any type.
 uint64_t ingest_last_time(const struct ingest *ingest);
+// Whether perf started a command and saw it exit, whereupon it stopped.
+bool ingest_command_has_exited(const struct ingest *ingest);
 uint64_t ingest_lost_samples(const struct ingest *ingest, const struct event *event);
 // Those that `perf record --filter` dropped on purpose. They are not among the lost.
 uint64_t ingest_filtered_samples(const struct ingest *ingest, const struct event *event);

@@ -112,7 +112,7 @@ static struct watched_time proven(struct time_range times, const char *how_count
 }
 
 struct watched_time watched_time_of(const struct recording *recording, struct time_range records,
-				    bool is_cpu_wide, bool ends_running)
+				    bool is_cpu_wide, bool shows_its_end)
 {
 	struct watched_time watched = proven(records, "counted up to its last record");
 	if (is_cpu_wide || records.first > records.last)
@@ -131,7 +131,7 @@ struct watched_time watched_time_of(const struct recording *recording, struct ti
 	watched.estimated.first = likely_start(recording, records.first, stop);
 	struct bound end = latest_end(recording, records, stop);
 	uint64_t token = MAX((records.last - records.first) / TOKEN_SHARE, LEAST_TOKEN_NS);
-	if (ends_running || (end.time && end.time <= records.last + token))
+	if (shows_its_end || (end.time && end.time <= records.last + token))
 		return watched;
 	watched.estimated.last = MAX(end.time ?: records.last + token, records.last);
 	watched.how_counted = end.how_counted;

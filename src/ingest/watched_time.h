@@ -14,9 +14,10 @@ struct watched_time {
 };
 
 // `records` has the times of its first and last record, or zeros. A recording of whole CPUs sees
-// perf itself wake at the end. One that `ends_running` would have had more samples, had it gone on.
+// perf itself wake at the end. Another `shows_its_end` if perf's command has exited, or if a thread
+// would have left more records, had it gone on.
 struct watched_time watched_time_of(const struct recording *recording, struct time_range records,
-				    bool is_cpu_wide, bool ends_running);
+				    bool is_cpu_wide, bool shows_its_end);
 
 // Call it before reading a file that may be a recording: its access time can tell when perf
 // stopped.

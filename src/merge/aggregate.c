@@ -180,6 +180,7 @@ static void finish(struct sink *sink, const struct ingest *ingest)
 	pool_for(aggregator->recording->run->pool, aggregator->tally_count, settle_tally,
 		 aggregator);
 	aggregator->last_time = ingest_last_time(ingest);
+	aggregator->plan.command_has_exited = ingest_command_has_exited(ingest);
 	take_events(aggregator, ingest);
 	profile_take_thread_names(aggregator->profile, ingest);
 	take_label_sets(aggregator);

@@ -118,8 +118,14 @@ static void weigh_spans(const struct recording *recording, uint64_t last_time,
 		tally_clear_weights(tallies[i]);
 		lanes[i] = ((const struct span_state *)tallies[i]->state)->lane;
 	}
-	const struct span_replay replay = { lanes, count, take_span, number_of_estimate,
-					    .context = (void *)tallies };
+	const struct span_replay replay = {
+		.lanes = lanes,
+		.lane_count = count,
+		.take = take_span,
+		.number_of_estimate = number_of_estimate,
+		.command_has_exited = tallies[0]->plan->command_has_exited,
+		.context = (void *)tallies,
+	};
 	span_matcher_replay(tallies[0]->options->span_matcher, recording, last_time, &replay);
 }
 

@@ -22,6 +22,7 @@ struct tally_plan {
 	const struct observation_kind *kind;
 	const struct label_plan *labels;
 	const struct shared_key_cache *chain_ends; // Any worker stores in it.
+	bool command_has_exited; // As the ingest tells, once the workers are done.
 };
 
 struct tally {

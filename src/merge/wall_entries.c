@@ -360,9 +360,10 @@ void wall_entries_make(const struct tally_plan *plan, const struct step_log *log
 	const struct recording *recording = plan->recording;
 	// Threads that all slept on leave no record with a time.
 	struct time_range records = { MIN(log->first_time, last_time), last_time };
+	bool shows_its_end =
+		plan->command_has_exited || step_log_ends_busy(log, options->wall_events.clock);
 	struct watched_time watched =
-		watched_time_of(recording, records, log->is_cpu_wide,
-				log->ends_on_cpu && options->wall_events.clock);
+		watched_time_of(recording, records, log->is_cpu_wide, shows_its_end);
 	g_autofree struct replaying *replaying = pages_alloc_zeroed(sizeof(*replaying));
 	replaying->plan = plan;
 	replaying->merged = profile;

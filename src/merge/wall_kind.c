@@ -179,7 +179,8 @@ static bool read_name(struct tally *tally, const struct record *record, struct s
 	struct step_log *log = tally->options->step_log;
 	struct comm_record comm;
 	// perf names the command that it is about to start, even one that it does not watch.
-	if (!comm_record_decode(record, &comm) || (!step->time && !strcmp(comm.name, "perf-exec")))
+	if (!comm_record_decode(record, &comm) ||
+	    (!step->time && !strcmp(comm.name, NAME_OF_UNSTARTED_COMMAND)))
 		return false;
 	step->tid = comm.tid;
 	step->kind = comm.is_exec ? STEP_EXEC : step->time ? STEP_RENAMED : STEP_FOUND;
@@ -228,7 +229,7 @@ static void read_item(struct tally *tally, const struct chunk_item *item)
 	bool is_sample = item->record->type == PERF_RECORD_SAMPLE;
 	if (is_sample ? read_sample(tally, item, &step) : read_side_band(tally, item, &step)) {
 		if (!step_kind_is_waking(step.kind) && !is_followed(tally, step.tid))
-			step.tid = 0;
+			step.tid = -MAX(step.tid, 0);
 		*VECTOR_PUSH(&stepper->steps) = step;
 	} else if (!is_sample) {
 		loss_notes_read(&stepper->notes, &tally->plan->recording->events, item);

@@ -117,6 +117,50 @@ TEST(a_thread_that_is_sampled_to_the_last_shows_the_end)
 	ck_assert_uint_eq(milliseconds_of_hang(MEASURED), 7);
 }
 
+static const struct {
+	int64_t state; // In which thread 102 leaves its CPU, or -1.
+	uint64_t last_time;
+	const char *hang;
+} busy_ends[] = {
+	{ -1, 9000, MEASURED },
+	{ PREEMPTED, 9000, MEASURED },
+	{ SLEEPING, 9000, UNMEASURED },
+	{ -1, 900000, UNMEASURED },
+};
+
+TEST_EACH(a_busy_thread_shows_the_end_though_another_has_the_last_record, busy_ends)
+{
+	given_hang();
+	given_start(3000, 102);
+	given_start(3000, 104);
+	given_tick(8000, 102, "main");
+	if (busy_ends[_i].state >= 0)
+		given_leaving(8500, 102, busy_ends[_i].state, "main");
+	given_leaving(busy_ends[_i].last_time, 104, SLEEPING, "main");
+	write_copy("perf record -p 100");
+	milliseconds_of_hang(busy_ends[_i].hang);
+	shell_ok("for n in 1 2; do fastreport merge perf.data --wall --symfs . --shard $n/2 -o $n; "
+		 "done");
+	assert_contains(shell_ok("fastreport export --format folded --wall -i 1 -i 2 | grep hang"),
+			busy_ends[_i].hang);
+}
+
+static const bool all_threads_exit[] = { false, true };
+
+// perf stops with its command, whatever children that leaves behind.
+TEST_EACH(the_exit_of_the_command_shows_the_end, all_threads_exit)
+{
+	given_hang();
+	given_comm(.pid = 200, .name = "perf-exec");
+	given_comm(.time = US(500), .pid = 200, .name = "command", .exec = true);
+	given_fork(.time = US(600), .pid = 200, .tid = 201, .ppid = 200);
+	given_exit(.time = US(9000), .pid = 200);
+	if (all_threads_exit[_i])
+		given_exit(.time = US(9000), .pid = 200, .tid = 201);
+	write_copy("perf record command");
+	ck_assert_uint_eq(milliseconds_of_hang(all_threads_exit[_i] ? MEASURED : UNMEASURED), 7);
+}
+
 TEST(an_estimate_that_adds_next_to_nothing_is_left_out)
 {
 	given_hang();

@@ -32,6 +32,9 @@ static inline struct recorded_process mmap_process(const struct mmap_record *mma
 					  mmap->process_was_forked };
 }
 
+// perf names the command that it is about to start so, in a record without a time.
+#define NAME_OF_UNSTARTED_COMMAND "perf-exec"
+
 struct comm_record {
 	int32_t pid, tid;
 	const char *name;

@@ -140,6 +140,7 @@ struct timeline *timeline_copy(const struct timeline *timeline)
 	g_hash_table_foreach(timeline->guests, copy_process, copy->guests);
 	g_hash_table_foreach(timeline->threads, copy_thread, copy);
 	copy->kernel = history_copy(&timeline->kernel);
+	copy->command = timeline->command;
 	copy->needed_since = timeline->needed_since;
 	copy->keeps_data_mappings = timeline->keeps_data_mappings;
 	return copy;
@@ -170,6 +171,10 @@ static bool apply_comm(struct timeline *timeline, const struct record *record, u
 	struct comm_record comm;
 	if (!comm_record_decode(record, &comm))
 		return false;
+	if (!time && strcmp(comm.name, NAME_OF_UNSTARTED_COMMAND) == 0) {
+		timeline->command.pid = comm.pid;
+		timeline->command.living_threads = 1;
+	}
 	struct thread *thread = thread_with(timeline, comm.pid, comm.tid);
 	const struct thread_name *name = thread_names_intern(timeline->names, comm.name);
 	const struct thread_name *old_name = history_newest(&thread->names).name;
@@ -198,6 +203,7 @@ static bool apply_fork(struct timeline *timeline, const struct record *record, u
 	struct task_record fork;
 	if (!task_record_decode(record, &fork))
 		return false;
+	timeline->command.living_threads += fork.pid == timeline->command.pid && !fork.is_made_up;
 	// A parent tid that belongs to another process is an earlier thread, whose EXIT was lost.
 	const struct thread *parent = g_hash_table_lookup(timeline->threads, &fork.parent_tid);
 	bool has_parent = parent && parent->process->pid == fork.parent_pid;
@@ -236,6 +242,7 @@ static bool apply_exit(struct timeline *timeline, const struct record *record, u
 	struct task_record task;
 	if (!task_record_decode(record, &task))
 		return false;
+	timeline->command.living_threads -= task.pid == timeline->command.pid;
 	struct exit exit = { .tid = task.tid, .time = time };
 	g_queue_push_tail(&timeline->exits, g_memdup2(&exit, sizeof(exit)));
 	return true;
@@ -256,6 +263,11 @@ bool timeline_apply(struct timeline *timeline, const struct change *change)
 {
 	return timeline_can_skip(timeline, change) ||
 	       appliers[change->record->type](timeline, change->record, change->time);
+}
+
+bool timeline_command_has_exited(const struct timeline *timeline)
+{
+	return timeline->command.pid && !timeline->command.living_threads;
 }
 
 void timeline_forget_before(struct timeline *timeline, uint64_t time)

@@ -29,6 +29,8 @@ bool timeline_apply(struct timeline *timeline, const struct change *change);
 // Takes the first changes, before any is applied. Where the kernel hides its address, perf may
 // write no mapping for it. This then makes one up, against which symbols can be checked.
 void timeline_supply_kernel(struct timeline *timeline, const struct change *changes, size_t count);
+// Whether all threads of the command that perf started have exited, which is when perf stops.
+bool timeline_command_has_exited(const struct timeline *timeline);
 // Nobody will ask about earlier times, so memory can follow the live threads and mappings.
 void timeline_forget_before(struct timeline *timeline, uint64_t time);
 

@@ -28,6 +28,10 @@ struct timeline {
 	const struct process *last_asked; // Of `processes`, by timeline_can_skip(). May be NULL.
 	struct history kernel;
 	GQueue exits; // Of struct exit, oldest first.
+	struct {
+		int32_t pid; // 0 unless perf started one.
+		int64_t living_threads;
+	} command;
 	uint64_t needed_since;
 	bool keeps_data_mappings;
 	struct mapping_log *log; // May be NULL.

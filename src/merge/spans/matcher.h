@@ -67,6 +67,7 @@ struct span_replay {
 	// only estimated, this gives the number that it gets in place of its own. If this is NULL,
 	// all spans without an exit are ignored.
 	uint32_t (*number_of_estimate)(void *context, size_t lane, uint32_t number);
+	bool command_has_exited; // Then the recording's end is no estimate.
 	void *context;
 };
 

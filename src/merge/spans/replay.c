@@ -125,7 +125,7 @@ void span_matcher_replay(struct span_matcher *matcher, const struct recording *r
 	if (replay->number_of_estimate) {
 		struct watched_time watched = watched_time_of(
 			recording, (struct time_range){ matcher->first_time, last_time },
-			command.has_cpu_list || command.has_all_cpus, false);
+			command.has_cpu_list || command.has_all_cpus, replay->command_has_exited);
 		warnings_count(warnings, WARNING_NOTICE,
 			       replay_all_unended(&replaying, &watched, !command.lacks_cpus),
 			       "spans that outlast the recording, %s", watched.how_counted);

@@ -9,6 +9,9 @@
 #define KIND_BITS 4
 _Static_assert(STEP_EXIT < 1 << KIND_BITS, "the kinds must fit");
 
+// A thread that is silent for longer may have fallen asleep in a record that was lost.
+#define MOST_NS_BETWEEN_BUSY_STEPS 100000000
+
 struct step_log *step_log_create(void)
 {
 	struct step_log *log = pages_alloc_zeroed(sizeof(*log));
@@ -66,6 +69,27 @@ static int32_t thread_of(const struct step_log *log, const struct step *step)
 	return GPOINTER_TO_INT(g_hash_table_lookup(log->tids, GINT_TO_POINTER(step->tid)));
 }
 
+static void note_latest(struct step_log *log, const struct step *step)
+{
+	if (!step->tid || step_kind_is_waking(step->kind))
+		return;
+	struct latest_step *latest = &log->latest[(uint32_t)ABS(step->tid) % LATEST_STEP_SLOTS];
+	if (step->kind != STEP_SWITCH_OUT || latest->kind != STEP_PREEMPTED)
+		*latest = (struct latest_step){ step->time, step->kind };
+}
+
+bool step_log_ends_busy(const struct step_log *log, bool is_sampled)
+{
+	for (const struct latest_step *at = log->latest; at < log->latest + LATEST_STEP_SLOTS;
+	     at++) {
+		bool runs = at->kind == STEP_SAMPLE || at->kind == STEP_SWITCH_IN;
+		if (at->time && log->last_time - at->time <= MOST_NS_BETWEEN_BUSY_STEPS &&
+		    (at->kind == STEP_PREEMPTED || (runs && is_sampled)))
+			return true;
+	}
+	return false;
+}
+
 static void join_step(struct step_log *log, const struct step *step)
 {
 	if (step->kind == STEP_HOST_ID) {
@@ -79,7 +103,7 @@ static void join_step(struct step_log *log, const struct step *step)
 			losses_note_stretch(&log->losses, step->time - 1, log->last_time + 1);
 		log->first_time = MIN(log->first_time, step->time);
 		log->last_time = MAX(log->last_time, step->time);
-		log->ends_on_cpu = step->kind == STEP_SAMPLE || step->kind == STEP_SWITCH_IN;
+		note_latest(log, step);
 		if (step->cpu < MOST_CPUS_OF_LOSSES)
 			losses_note_sample(&log->losses, step->cpu, step->time);
 	}
@@ -138,7 +162,7 @@ struct step_log *step_log_continue(const struct step_log *log, struct loose_step
 	more->earlier = log;
 	more->first_time = log->first_time;
 	more->last_time = log->last_time;
-	more->ends_on_cpu = log->ends_on_cpu;
+	memcpy(more->latest, log->latest, sizeof(log->latest));
 	more->is_cpu_wide = log->is_cpu_wide;
 	g_hash_table_foreach(log->exec_times, insert_into, more->exec_times);
 	g_hash_table_foreach(log->tids, insert_into, more->tids);

@@ -50,7 +50,7 @@ static inline bool step_kind_is_waking(uint32_t kind)
 
 struct step {
 	uint64_t time;
-	int32_t tid; // Above 0, or the step only tells that its CPU has lost nothing.
+	int32_t tid; // Negated for another shard's thread. Only those above 0 are logged.
 	uint32_t place;
 	uint32_t cpu;
 	uint32_t kind;
@@ -80,6 +80,7 @@ struct loose_step {
 };
 
 #define STEP_PARTITIONS 64
+#define LATEST_STEP_SLOTS 256
 
 struct step_log {
 	atomic_uint place_count; // Workers take numbers from it. It orders nothing.
@@ -96,8 +97,12 @@ struct step_log {
 	struct losses losses;
 	GHashTable *tids;		// By the host's id. Empty if those are the same.
 	uint64_t first_time, last_time; // UINT64_MAX and 0 without any step.
-	bool ends_on_cpu;		// The last step leaves its thread running.
 	bool is_cpu_wide;
+	// By tid, in all shards. Where threads share a slot, the later one hides the other.
+	struct latest_step {
+		uint64_t time;
+		uint32_t kind;
+	} latest[LATEST_STEP_SLOTS];
 };
 
 struct step_log *step_log_create(void);
@@ -119,5 +124,8 @@ struct step_log *step_log_continue(const struct step_log *log, struct loose_step
 // Returns how many steps the block has for that partition. They have no CPU.
 size_t step_log_read(const struct step_log *log, size_t partition, size_t block,
 		     struct step ret[MOMENTS_PER_BLOCK]);
+// Whether a thread would have taken another step soon, had the recording gone on: one that is
+// preempted, or one that runs while a clock `is_sampled`.
+bool step_log_ends_busy(const struct step_log *log, bool is_sampled);
 // 0 if there was none.
 uint64_t step_log_last_exec(const struct step_log *log, int32_t pid);
