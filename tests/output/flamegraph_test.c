@@ -251,5 +251,15 @@ PLAIN_TEST(the_page_works_in_a_browser)
 	given_arrival(2000, 101);
 	write_recording();
 	FLAMEGRAPH("-o", "unsplit.html", "--wall");
+	forget_recording();
+	given_wall_events();
+	given_start(1000, 101);
+	given_leaving(1000, 101, SLEEPING, "k:kthread;k:worker_thread");
+	given_arrival(2000, 101);
+	given_leaving(2000, 101, SLEEPING, "pthread_mutex_lock;k:futex_wait");
+	given_command_line("perf record -p 100 -- sleep 0.004");
+	write_recording();
+	shell_ok("touch -d '1 hour ago' perf.data"); // So that the file's times say nothing.
+	FLAMEGRAPH("-o", "hang.html", "--wall");
 	run_web_script("page_test.js");
 }

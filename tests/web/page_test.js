@@ -114,7 +114,7 @@ test('totals are exact, recursion counts once, and names stay text', async () =>
 	assert.match(await textOf('#summary'), /^100 ms of cpu-clock · 80 samples/);
 	assert.deepEqual(await rowsOf('functions'), [
 		'40.00% 40.00% f::<…> <!--<…>', '30.00% 40.00% parse', '10.00% 10.00% [lib.so]', '10.00% 10.00% sys_read',
-		'10.00% 10.00% walk', '0.00% 100.00% main', '0.00% 50.00% render',
+		'10.00% 10.00% walk', '0.00% 10.00% [missing callers]', '0.00% 100.00% main', '0.00% 50.00% render',
 	]);
 	assert.equal(await pointAt(3, 0.2), `${ODD_FUNCTION} /tmp/perf-100.map Total 40.00% · 40 ms Self 40.00% · 40 ms All calls 40.00% total, 40.00% self Kind JIT`);
 	const colours = [await colourAt(3, 0.2), await colourAt(3, 0.45), await colourAt(3, 0.55)];
@@ -426,6 +426,12 @@ test('a wait without a wake-up has its own state, and goes to the first caller w
 	await visit('unsplit.html');
 	assert.match(await pointAt(1, 0.5), /^main .* Sleeping or waiting for a CPU 100.00%/);
 	assert.equal((await rowsOf('functions'))[0], '100.00% 100.00% take_lock');
+});
+
+test('a hang is unmeasured, and a wait without a frame of the program goes to the runtime or the kernel', async () => {
+	await visit('hang.html');
+	assert.match(await pointAt(0, 0.5), /Sleeping for an unmeasured time 75.00%/);
+	assert.deepEqual((await rowsOf('functions')).slice(0, 2), ['75.00% 75.00% pthread_mutex_lock', '25.00% 25.00% worker_thread']);
 });
 
 test('a page without samples says so', async () => {

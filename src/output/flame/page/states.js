@@ -51,19 +51,30 @@ function namedLabel({ labels, nodes: { label, parent } }, node) {
 	return label[node];
 }
 
+const PROGRAM_RANK = 3;
+
+/** A wait goes to its innermost frame of the highest rank: the program's, a runtime's or the kernel's. @param {Profile['labels'][number]} label */
+function rankOf({ kind, isCode, isOfRuntime }) {
+	if (!isCode) return 0;
+	if (kind.startsWith('kernel')) return 1;
+	return isOfRuntime ? 2 : PROGRAM_RANK;
+}
+
 /** By node: the label whose self time it is. For a wait, that is the code that waited. @param {Profile} profile @param {Weights} weights */
 export function findSelfLabels(profile, { event, isHidden, states }) {
 	const { labels, nodes: { label, parent, end } } = profile;
 	if (!states.length) return label;
 	const own = label.slice();
-	const program = new Int32Array(label.length).fill(-1);
+	const waiter = new Int32Array(label.length);
+	const rank = new Uint8Array(label.length);
 	for (let node = event.root + 1; node < end[event.root];) {
-		const { kind, isCode, isOfRuntime } = labels[label[node]];
-		const isProgram = isCode && !isOfRuntime && !kind.startsWith('kernel') && !isHidden[label[node]];
-		program[node] = isProgram ? node : program[parent[node]];
+		const { kind } = labels[label[node]];
+		const ownRank = isHidden[label[node]] ? 0 : rankOf(labels[label[node]]);
+		rank[node] = Math.max(ownRank, rank[parent[node]]);
+		waiter[node] = ownRank === rank[node] ? node : waiter[parent[node]];
 		if (STATES.includes(kind)) {
-			const named = program[node] < 0 ? label[node] : namedLabel(profile, program[node]);
-			own.fill(isHidden[named] && program[node] >= 0 ? label[program[node]] : named, node, end[node]);
+			const named = rank[node] === PROGRAM_RANK ? namedLabel(profile, waiter[node]) : label[waiter[node]];
+			own.fill(isHidden[named] ? label[waiter[node]] : named, node, end[node]);
 		}
 		node = STATES.includes(kind) ? end[node] : node + 1;
 	}
