@@ -308,7 +308,7 @@ struct error *recording_open_again(const struct run *run, const struct recording
 {
 	struct error *err = reopen(run, original, ret);
 	if (!err)
-		recording_follow_lateness(*ret, original);
+		recording_follow(*ret, original);
 	return err;
 }
 

@@ -23,7 +23,7 @@ static struct error *read_again(const struct recording *recording, const struct 
 	struct error *err = recording_open(&run, recording->name, &again);
 	err = err ?: recording_use_files(again, recording->symfs, NULL);
 	if (!err)
-		recording_follow_lateness(again, recording);
+		recording_follow(again, recording);
 	return err ?: pass ? sample_pass_run(pass, again, NULL) : pipeline_run(again, sink, NULL);
 }
 

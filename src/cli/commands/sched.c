@@ -230,7 +230,7 @@ static struct error *sum_up_idling(struct session *session, const struct invocat
 	struct error *err =
 		typed.summary_only ? NULL : recording_open(call->run, session->path, &again);
 	if (again)
-		recording_follow_lateness(again, session->recording);
+		recording_follow(again, session->recording);
 	return err
 		       ?: idle_causes_replay(again ?: session->recording, &session->events,
 					     &session->rules, &session->result);

@@ -123,9 +123,9 @@ static inline bool recording_allows_map_checks(const struct recording *recording
 }
 
 // For a pass beside the one over `original`, which tells of all that is wrong.
-static inline void recording_follow_lateness(struct recording *again,
-					     const struct recording *original)
+static inline void recording_follow(struct recording *again, const struct recording *original)
 {
+	again->has_given_kernel = original->has_given_kernel;
 	if (original->lateness == LATENESS_AWAITED)
 		again->lateness = LATENESS_AWAITED;
 }
