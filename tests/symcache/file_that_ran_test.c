@@ -95,6 +95,10 @@ static const struct {
 	{ "rec -N ./app; rm app; cp first app; cp perf.data copy; mv copy perf.data", "" },
 	// The second recording links the program into the cache, which moves its ctime.
 	{ "rec -B ./app; mv perf.data kept; rec ./app; mv kept perf.data", "" },
+	// And ours puts a copy in the place of that link.
+	{ "rec -B ./app; mv perf.data kept; rec ./app; fastreport record -F 999 ./app; mv kept "
+	  "perf.data",
+	  "" },
 	{ "rec -B ./app; gzip perf.data; mv perf.data.gz perf.data", "" },
 	{ "rec -B ./app; mkdir flat; cp app flat; " REPLACE, "--symfs flat" },
 	{ "rec -B ./app; chmod 700 app", "--symfs /" },

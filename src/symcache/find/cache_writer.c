@@ -46,7 +46,7 @@ static void complain(const struct cache_writer *writer, int cause)
 static void set_aside(const char *target)
 {
 	struct stat status;
-	g_autofree char *aside = g_strconcat(target, ".link", NULL);
+	g_autofree char *aside = g_strconcat(target, SET_ASIDE, NULL);
 	if (lstat(target, &status) || status.st_nlink == 1 || rename(target, aside))
 		unlink(target);
 }

@@ -77,6 +77,13 @@ enum cached_as {
 	CACHED_AS_OTHER_BUILD,
 };
 
+static bool is_link_to(const char *path, const struct elf_file *file)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && status.st_ino == file->status.st_ino &&
+	       status.st_dev == file->status.st_dev;
+}
+
 // perf's cache has a hard link for each build that it saw at a path.
 static enum cached_as find_cached_link(const struct symcache_options *options, const char *path,
 				       const struct elf_file *file)
@@ -90,9 +97,8 @@ static enum cached_as find_cached_link(const struct symcache_options *options, c
 	enum cached_as found = CACHED_AS_NONE;
 	for (const char *id; listing && (id = g_dir_read_name(listing));) {
 		g_autofree char *link = g_build_filename(folder, id, "elf", NULL);
-		struct stat status;
-		if (stat(link, &status) || status.st_ino != file->status.st_ino ||
-		    status.st_dev != file->status.st_dev)
+		g_autofree char *aside = g_strconcat(link, SET_ASIDE, NULL);
+		if (!is_link_to(link, file) && !is_link_to(aside, file))
 			continue;
 		if (file->build_id.size && !strncmp(id, own_id, MIN(strlen(id), strlen(own_id))))
 			return CACHED_AS_ITSELF;

@@ -7,6 +7,7 @@
 #include "symcache/find/debuginfod.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+#define SET_ASIDE ".link" // Ends the name of perf's link in the cache, once a copy has its place.
 
 // A walk through candidate paths, which keeps the first file that is the wanted one.
 struct search {
