@@ -95,6 +95,23 @@ TEST(a_list_with_hidden_addresses_or_no_anchor_cannot_be_moved)
 #define STEP 0x200000 // The least by which KASLR moves a kernel.
 #define TEXT_SIZE 0x800010
 
+static const struct {
+	const char *list, *name;
+} excerpts[] = {
+	{ "ffffffff81000100 T f\nffffffff81700000 T g\n", "f" },
+	{ "0000000000001000 D per_cpu\nffffffff81312340 T f\nffffffff81700000 T g\n", "f" },
+	{ "ffffffff81200010 T f\nffffffff81700000 T g\n", "?" },
+	{ "ffffffff80e12340 T f\nffffffff81700000 T g\n", "?" },
+};
+
+TEST_EACH(a_list_without_an_anchor_is_used_unless_it_begins_as_another_boot_would, excerpts)
+{
+	struct symbolizer *symbolizer =
+		new_symbolizer(.kallsyms = write_text("excerpt", excerpts[_i].list));
+	const struct module *kernel = KERNEL(.symbol = "_text", .address = LINKED);
+	ck_assert_str_eq(names_at(symbolizer, kernel, LINKED + 0x400000), excerpts[_i].name);
+}
+
 // The list is of a boot at LINKED. Its two functions and a module's were sampled.
 static const struct {
 	int64_t moved;

@@ -46,12 +46,22 @@ static bool ends_as_mapped(const struct symbol_table *symbols, const struct modu
 								 : end > text + LEAST_DATA;
 }
 
-static bool has_symbol_at(const struct symbol_table *symbols, uint64_t address)
+// A list without an anchor may be an excerpt. It is of another boot if it begins outside the
+// kernel, or where KASLR could have put a kernel's start.
+static enum kernel_fit fit_first_symbol(const struct symbol_table *symbols,
+					const struct module *kernel)
 {
-	for (size_t i = 0; i < symbols->map.ranges.count; i++)
-		if (symbols->map.ranges.items[i].start == address)
-			return true;
-	return false;
+	uint64_t first = UINT64_MAX;
+	for (size_t i = 0; i < symbols->map.ranges.count; i++) {
+		uint64_t address = symbols->map.ranges.items[i].start;
+		if (address >= kernel->address / 2) // Per-CPU variables have only offsets.
+			first = MIN(first, address);
+	}
+	uint64_t distance = first - kernel->address;
+	bool is_outside = distance >= MIN(kernel->evidence.size ?: UINT64_MAX, LARGEST_KERNEL);
+	bool is_other_start =
+		distance >= KASLR_ALIGNMENT && distance % KASLR_ALIGNMENT < KERNEL_PAGE_SIZE;
+	return is_outside || is_other_start ? KERNEL_DIFFERS : KERNEL_MAY_FIT;
 }
 
 // Samples near both ends of the text leave the kernel no room to have moved.
@@ -74,8 +84,9 @@ struct kernel_place kernel_place_of(const struct symbol_table *symbols, const st
 	if (!module_start_is_known(kernel))
 		return (struct kernel_place){ .fit = fit_samples(symbols, &kernel->evidence) };
 	uint64_t shift = 0;
-	bool fits = find_shift(symbols, kernel, &shift) ? ends_as_mapped(symbols, kernel, shift)
-							: has_symbol_at(symbols, kernel->address);
+	if (!find_shift(symbols, kernel, &shift))
+		return (struct kernel_place){ .fit = fit_first_symbol(symbols, kernel) };
+	bool fits = ends_as_mapped(symbols, kernel, shift);
 	return (struct kernel_place){ fits ? KERNEL_FITS : KERNEL_DIFFERS, shift };
 }
 
