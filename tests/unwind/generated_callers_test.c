@@ -248,7 +248,9 @@ static const char program[] =
 	"function _start; .cfi_startproc; .cfi_undefined %rip\n"
 	"	call run; from_run: call *%rax; from_pointer: call Builtins_Call; from_builtin: "
 	"nop\n"
-	"	.cfi_endproc; end _start\n"
+	"	call stub; from_stub: nop; .cfi_endproc; end _start\n"
+	"function stub; .cfi_startproc; jmp enter; .cfi_endproc; end stub\n"
+	"function enter; jmp *%rax; end enter\n"
 	".irp name, run, Builtins_Call\n"
 	"function \\name; .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, "
 	"-16\n"
@@ -280,6 +282,12 @@ TEST(a_call_through_a_pointer_may_have_led_to_such_a_function)
 	given_assembled_program(program, 64);
 	write_text("tmp/perf-100.map", "10000 100 f\n10100 100 g\n");
 	assert_same_text(FOLDED(JIT + 0x40, JIT + 0x140, label("from_pointer")), "_start;g;f 1\n");
+}
+
+TEST(so_may_a_direct_call_of_a_stub_that_jumps_through_a_pointer)
+{
+	given_assembled_program(program, 64);
+	assert_same_text(FOLDED(JIT + 1, JIT + 2, label("from_stub")), "_start;[JIT];[JIT] 1\n");
 }
 
 TEST(a_direct_call_has_not_led_to_a_generated_caller_without_a_name)

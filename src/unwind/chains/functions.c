@@ -237,8 +237,12 @@ static void decode_code(struct function_table *table, const struct arch *arch,
 		}
 		struct transfer transfer;
 		if (!transfer_read(table->cache->shared, function->module, offset, &instruction,
-				   &transfer) ||
-		    !leaves(table, arch, function, &transfer))
+				   &transfer))
+			continue;
+		bool is_leaving = leaves(table, arch, function, &transfer);
+		code->may_jump_anywhere |=
+			transfer.is_indirect && !transfer.is_call && (is_leaving || !has_table);
+		if (!is_leaving)
 			continue;
 		transfer.precedes_frame = is_go && transfer.is_call && sets_frame &&
 					  is_frameless_at(table, arch, function, offset);

@@ -20,7 +20,8 @@ struct transfer {
 struct function_code {
 	bool is_understood; // All of its instructions were.
 	bool has_calls;
-	bool keeps_frame; // It has set the frame pointer by the time that it calls.
+	bool may_jump_anywhere; // Through a pointer, and no table shows that to be a switch.
+	bool keeps_frame;	// It has set the frame pointer by the time that it calls.
 	// In the prologue, where no function is inlined; for a call whose place is not known.
 	uint64_t prologue;
 	// After the first instruction that writes the frame pointer; UINT64_MAX if none does.

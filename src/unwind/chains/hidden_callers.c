@@ -12,8 +12,8 @@ struct decision {
 	const struct site *next;
 	bool has_gap;
 	enum chain_step step;
-	bool has_route;		  // The code shows calls that lead from `next` to the callee.
-	bool follows_direct_call; // Of a function in a file.
+	bool has_route;	       // The code shows calls that lead from `next` to the callee.
+	bool needs_file_frame; // The call before `next` cannot have gone on to generated code.
 	bool is_by_v8; // `next` is in a builtin. The code that those call has a frame at its calls.
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
@@ -171,7 +171,7 @@ static size_t count_owners(struct function_table *table, const struct candidates
 }
 
 // An indirect call may have led to any function without a frame, and that to the callee. But such
-// a function would have been compiled with it.
+// a function would have been compiled with it, and Go compiles none.
 static bool calls_directly(struct function_table *table, const struct owner *owner,
 			   const struct function *callee)
 {
@@ -180,7 +180,8 @@ static bool calls_directly(struct function_table *table, const struct owner *own
 		return !routes->has_hidden_route;
 	return routes->indirect_calls && owner->function->module == callee->module &&
 	       !routes->has_hidden_route && !routes->may_have_other_routes &&
-	       function_lies_among_frames(table, callee);
+	       (is_go_module(table->cache, callee->module) ||
+		function_lies_among_frames(table, callee));
 }
 
 // libgcc has a callee write the handler's registers over those that its own frame has saved.
@@ -262,6 +263,19 @@ static bool is_v8_builtin(struct symcache *cache, const struct site *site)
 	return name && g_str_has_prefix(name, "Builtins_");
 }
 
+// Whether the called function may go on to any code by jumps alone, as a JIT's entry stubs do.
+static bool may_jump_anywhere(struct function_table *table, const struct module *module,
+			      const struct transfer *call)
+{
+	// Imports are looked for in this function's module, which is all that is asked of it.
+	const struct function wanted = { .module = module };
+	struct candidates candidates = find_candidates(table, module, call, &wanted);
+	for (size_t i = 0; i < candidates.count; i++)
+		if (candidates.items[i]->code->may_jump_anywhere)
+			return true;
+	return false;
+}
+
 static struct decision decide(struct function_table *table, const struct function *callee,
 			      const struct site *next)
 {
@@ -277,9 +291,10 @@ static struct decision decide(struct function_table *table, const struct functio
 	enum call_before before =
 		find_call_before(table, arch, next->module, next->offset, callee, &call);
 	if (before == CALL_KNOWN) {
-		decision.follows_direct_call = true;
 		if (callee)
 			name_caller(table, &call, callee, &decision);
+		else
+			decision.needs_file_frame = !may_jump_anywhere(table, next->module, &call);
 		return decision;
 	}
 	// No call leads to a signal's handler, but it is there all the same.
@@ -370,7 +385,7 @@ bool hidden_callers_follows_direct_call(struct hidden_callers *hidden,
 					const struct cached_site *next)
 {
 	return next->module->kind == MODULE_FILE &&
-	       decision_for(hidden, NULL, next->site)->follows_direct_call;
+	       decision_for(hidden, NULL, next->site)->needs_file_frame;
 }
 
 // For a `callee` that has left its stack. The result is kept under the function that it has called,

@@ -29,7 +29,8 @@ enum chain_step {
 	STEP_SWITCHING, // The caller is switching stacks.
 };
 
-// Such a call cannot have led straight to generated code.
+// Of a function in a file that jumps on through no pointer. Such a call cannot have led straight to
+// generated code.
 bool hidden_callers_follows_direct_call(struct hidden_callers *hidden,
 					const struct cached_site *next);
 
