@@ -111,6 +111,18 @@ TEST(a_span_whose_end_is_only_estimated_is_marked_unknown)
 		"^999999970 \\[.\\] \\[unknown state\\]\n20 ");
 }
 
+TEST(a_span_that_outlasts_the_command_ends_with_it)
+{
+	given_probes();
+	given_comm(.pid = 200, .name = "perf-exec");
+	ENTER(40, 1, .tid = 101);
+	given_exit(.time = 100, .pid = 200);
+	given_command_line("perf record command");
+	write_recording();
+	assert_matches(squeeze(shell_ok("fastreport $SPAN -q -g none --no-children -F period")),
+		       "^60\n");
+}
+
 TEST(a_function_that_is_left_by_longjmp_takes_no_other_exit)
 {
 	given_pair("probe_app:work", "probe_app:work__return", "__probe_ip");
