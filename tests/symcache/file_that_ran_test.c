@@ -42,6 +42,8 @@ static void require_namespaces(void)
 }
 
 #define REPLACE "rm app && cp second app"
+// A change in the same tick of the clock as perf's last write may have come before that.
+#define LATER "sleep 0.02; "
 #define IN_ROOT "mkdir -p root$PWD && mv app root$PWD && cp second app && "
 #define CHROOT "unshare -Ur chroot root $PWD/app"
 
@@ -90,9 +92,9 @@ static const struct {
 	// As if within one tick of the clock.
 	{ "rec ./app; exec 3<app; rm app; touch -d \"$(stat -Lc %z /dev/fd/3)\" perf.data", "" },
 	{ "rec ./app; " REPLACE, "" },
-	{ "rec -N ./app; rm app; cp first app", "" },
-	{ "rec -N ./app; cp -p first app; chmod 700 app", "" },
-	{ "rec -N ./app; rm app; cp first app; cp perf.data copy; mv copy perf.data", "" },
+	{ "rec -N ./app; " LATER "rm app; cp first app", "" },
+	{ "rec -N ./app; " LATER "cp -p first app; chmod 700 app", "" },
+	{ "rec -N ./app; " LATER "rm app; cp first app; cp perf.data copy; mv copy perf.data", "" },
 	// The second recording links the program into the cache, which moves its ctime.
 	{ "rec -B ./app; mv perf.data kept; rec ./app; mv kept perf.data", "" },
 	// And ours puts a copy in the place of that link.
@@ -101,7 +103,7 @@ static const struct {
 	  "" },
 	{ "rec -B ./app; gzip perf.data; mv perf.data.gz perf.data", "" },
 	{ "rec -B ./app; mkdir flat; cp app flat; " REPLACE, "--symfs flat" },
-	{ "rec -B ./app; chmod 700 app", "--symfs /" },
+	{ "rec -B ./app; " LATER "chmod 700 app", "--symfs /" },
 	{ IN_ROOT "rec " CHROOT, "--symfs root" },
 	{ IN_ROOT "rec " CHROOT "; cp -r root image; rm -r root", "--symfs image" },
 	{ IN_ROOT "rec -N " CHROOT "; rm app", "--symfs root" },
