@@ -11,7 +11,7 @@ TEST(folded_stacks_are_sorted_sums_of_the_periods_of_one_event)
 	write_known_profile("perf.data", 30);
 	struct outcome folded = fastreport("export", WITH_JIT_NAMES, "--format", "folded");
 	assert_same_text(folded.out,
-			 "[a:b] </script>&\";main;render;[missing callers];[lib.so] 10000000\n"
+			 "[a:b] </script>&\";main;render;[lib.so] 10000000\n"
 			 "[a:b] </script>&\";main;render;f::<[u8: 2]> <!--<img src=x> 40000000\n"
 			 "server;main;parse 30000000\n"
 			 "server;main;parse;sys_read 10000000\n"

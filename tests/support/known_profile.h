@@ -5,7 +5,7 @@
 //	               server      main > parse > sys_read       10 ms, in the kernel
 //	second second  server      main > walk > walk > walk     10 ms
 //	               ODD_THREAD  main > render > ODD_FUNCTION  40 ms, in samples of 2 ms
-//	               ODD_THREAD  main > render > [lib.so]      10 ms, nameless and under a gap
+//	               ODD_THREAD  main > render > [lib.so]      10 ms, without a name
 //	page-faults, 35 in all: server, in lib.so, with an incomplete stack
 #pragma once
 

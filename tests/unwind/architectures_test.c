@@ -171,16 +171,14 @@ PLAIN_TEST(the_link_register_supplies_the_caller_that_frame_pointers_skip)
 			 "leaf < compare < search");
 }
 
-static const char *const undescribed_code[] = { "//anon", "/gone.so" };
-
-TEST_EACH(the_link_register_does_not_vouch_for_code_without_a_rule, undescribed_code)
+TEST(the_link_register_does_not_vouch_for_generated_code_without_a_rule)
 {
 	given_string_feature(GIVEN_ARCH, "aarch64");
 	given_event(.sample_type = CHAIN_SAMPLE_TYPE | PERF_SAMPLE_REGS_USER,
 		    .attr.sample_regs_user = 1 << AARCH64_LINK_BIT);
 	write_text("tmp/perf-100.map", "1000 100 JS:^outer\n");
 	given_mmap(.time = 1, .start = 0x1000, .size = 0x1000, .path = "//anon");
-	given_mmap(.time = 1, .start = BASE, .size = 0x1000, .path = undescribed_code[_i]);
+	given_mmap(.time = 1, .start = BASE, .size = 0x1000, .path = "//anon");
 	given_sample(.time = 2, .regs = WORDS(BASE + 0x80),
 		     .chain = WORDS(PERF_CONTEXT_USER, BASE + 8, 0x1040));
 	write_recording();

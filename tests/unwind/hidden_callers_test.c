@@ -140,13 +140,14 @@ TEST(a_caller_without_a_table_or_a_frame_hides_its_own_caller)
 		"recursive < raw_framed < main");
 }
 
-TEST(a_run_of_frames_in_a_missing_file_has_a_gap_above_it)
+TEST(frames_in_a_missing_file_have_a_gap_above_them_if_the_next_call_made_another_frame)
 {
 	assemble();
 	given_mmap(.time = 5, .start = LIBRARY_BASE, .size = 0x1000, .path = "/gone.so");
-	assert_matches(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("in_helper"))->chain,
-		       "^[^<]* < [^<]* < \\[missing callers\\] < helper$");
-	assert_lacks(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2)->chain, GAP);
+	assert_matches(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_once"))->chain,
+		       "^[^<]* < [^<]* < \\[missing callers\\] < main$");
+	assert_matches(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_pointer"))->chain,
+		       "^[^<]* < [^<]* < main$");
 }
 
 TEST(the_return_from_a_signal_has_its_own_name_and_hides_the_interrupted_function)

@@ -103,5 +103,5 @@ assert.ok([8, 9].includes(frameTable.line[frameTable.func.lastIndexOf(inner)]));
 
 await startProfiler(`${process.cwd()}/known.json`);
 assert.deepEqual(totals(0), { main: [50, 0], parse: [40, 30], sys_read: [10, 10], walk: [10, 10] });
-assert.deepEqual(totals(1), { 'main': [50, 0], 'render': [50, 0], 'f::<[u8; 2]> <!--<img src=x>': [40, 40], '[missing callers]': [10, 0], '[lib.so]': [10, 10] });
+assert.deepEqual(totals(1), { 'main': [50, 0], 'render': [50, 0], 'f::<[u8; 2]> <!--<img src=x>': [40, 40], '[lib.so]': [10, 10] });
 assert.deepEqual(totals(2), { '[incomplete: file missing]': [35, 0], '[lib.so]': [35, 35] });

@@ -114,7 +114,7 @@ test('totals are exact, recursion counts once, and names stay text', async () =>
 	assert.match(await textOf('#summary'), /^100 ms of cpu-clock · 80 samples/);
 	assert.deepEqual(await rowsOf('functions'), [
 		'40.00% 40.00% f::<…> <!--<…>', '30.00% 40.00% parse', '10.00% 10.00% [lib.so]', '10.00% 10.00% sys_read',
-		'10.00% 10.00% walk', '0.00% 10.00% [missing callers]', '0.00% 100.00% main', '0.00% 50.00% render',
+		'10.00% 10.00% walk', '0.00% 100.00% main', '0.00% 50.00% render',
 	]);
 	assert.equal(await pointAt(3, 0.2), `${ODD_FUNCTION} /tmp/perf-100.map Total 40.00% · 40 ms Self 40.00% · 40 ms All calls 40.00% total, 40.00% self Kind JIT`);
 	const colours = [await colourAt(3, 0.2), await colourAt(3, 0.45), await colourAt(3, 0.55)];

@@ -137,7 +137,7 @@ enum frame_state frame_state_at(struct function_table *table, const struct site 
 	if (frame_kind_of(site->module) == FRAME_GENERATED)
 		return generated_code_is_frameless(table->cache, site) ? FRAME_ABSENT : FRAME_KEPT;
 	if (is_in_missing_file(table->cache->shared, site))
-		return FRAME_NAMELESS;
+		return FRAME_BELIEVED;
 	if (!is_frameless(table, site))
 		return is_around_duff_call(table->cache, site) ? FRAME_DOUBLED : FRAME_KEPT;
 	return may_reuse_frame_pointer(table, site) ? FRAME_POINTER_REUSED : FRAME_ABSENT;

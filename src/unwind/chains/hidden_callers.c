@@ -1,5 +1,6 @@
 #include "unwind/chains/hidden_callers.h"
 
+#include "base/code/frame_kind.h"
 #include "unwind/chains/call_search.h"
 
 #define LONGEST_CALL 8
@@ -12,8 +13,9 @@ struct decision {
 	const struct site *next;
 	bool has_gap;
 	enum chain_step step;
-	bool has_route;	       // The code shows calls that lead from `next` to the callee.
-	bool needs_file_frame; // The call before `next` cannot have gone on to generated code.
+	bool has_route; // The code shows calls that lead from `next` to the callee.
+	// Where the call before `next` cannot have led without a frame between.
+	bool excludes_generated_code, excludes_other_files;
 	bool is_by_v8; // `next` is in a builtin. The code that those call has a frame at its calls.
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
@@ -263,17 +265,19 @@ static bool is_v8_builtin(struct symcache *cache, const struct site *site)
 	return name && g_str_has_prefix(name, "Builtins_");
 }
 
-// Whether the called function may go on to any code by jumps alone, as a JIT's entry stubs do.
-static bool may_jump_anywhere(struct function_table *table, const struct module *module,
-			      const struct transfer *call)
+// For a callee that is in no known function. A JIT's entry stubs go on to any code by jumps alone.
+static void find_exclusions(struct function_table *table, const struct transfer *call,
+			    struct decision *decision)
 {
 	// Imports are looked for in this function's module, which is all that is asked of it.
-	const struct function wanted = { .module = module };
-	struct candidates candidates = find_candidates(table, module, call, &wanted);
-	for (size_t i = 0; i < candidates.count; i++)
-		if (candidates.items[i]->code->may_jump_anywhere)
-			return true;
-	return false;
+	const struct function wanted = { .module = decision->next->module };
+	struct candidates candidates = find_candidates(table, wanted.module, call, &wanted);
+	bool may_jump_anywhere = false;
+	for (size_t i = 0; i < candidates.count; i++) {
+		may_jump_anywhere |= candidates.items[i]->code->may_jump_anywhere;
+		decision->excludes_other_files |= candidates.items[i]->code->keeps_frame;
+	}
+	decision->excludes_generated_code = !may_jump_anywhere;
 }
 
 static struct decision decide(struct function_table *table, const struct function *callee,
@@ -294,7 +298,7 @@ static struct decision decide(struct function_table *table, const struct functio
 		if (callee)
 			name_caller(table, &call, callee, &decision);
 		else
-			decision.needs_file_frame = !may_jump_anywhere(table, next->module, &call);
+			find_exclusions(table, &call, &decision);
 		return decision;
 	}
 	// No call leads to a signal's handler, but it is there all the same.
@@ -381,11 +385,14 @@ decision_for(struct hidden_callers *hidden, const struct function *callee, const
 		       ?: remember(hidden, callee, decide(hidden->functions, callee, next));
 }
 
-bool hidden_callers_follows_direct_call(struct hidden_callers *hidden,
-					const struct cached_site *next)
+bool hidden_callers_proves_any(struct hidden_callers *hidden, const struct site *callee,
+			       const struct cached_site *next)
 {
-	return next->module->kind == MODULE_FILE &&
-	       decision_for(hidden, NULL, next->site)->needs_file_frame;
+	if (next->module->kind != MODULE_FILE || next->frame == FRAME_BELIEVED)
+		return false;
+	const struct decision *decision = decision_for(hidden, NULL, next->site);
+	return frame_kind_of(callee->module) == FRAME_GENERATED ? decision->excludes_generated_code
+								: decision->excludes_other_files;
 }
 
 // For a `callee` that has left its stack. The result is kept under the function that it has called,

@@ -29,10 +29,9 @@ enum chain_step {
 	STEP_SWITCHING, // The caller is switching stacks.
 };
 
-// Of a function in a file that jumps on through no pointer. Such a call cannot have led straight to
-// generated code.
-bool hidden_callers_follows_direct_call(struct hidden_callers *hidden,
-					const struct cached_site *next);
+// For a callee whose code we lack: whether the call before `next` cannot have led straight to it.
+bool hidden_callers_proves_any(struct hidden_callers *hidden, const struct site *callee,
+			       const struct cached_site *next);
 
 // The last of `frames` has no frame, as `state` says, and the chain goes on with `next`, whose
 // mapping has that bias. Appends the caller between them, or a gap, or both; or nothing, if the

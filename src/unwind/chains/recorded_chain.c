@@ -74,7 +74,7 @@ static struct cached_site *examine(const struct chain_reading *reading,
 	struct cached_site *site =
 		site_cache_find(reading->cache, context, address, is_return_address);
 	site->frame = is_last ? FRAME_LAST : frame_state_at(reading->hidden->functions, site->site);
-	if (site->frame == FRAME_NAMELESS && reading->is_whole)
+	if (site->frame == FRAME_BELIEVED && reading->is_whole)
 		site->frame = FRAME_KEPT;
 	if (site->frame == FRAME_KEPT && reading->map_checks && !reading->is_whole &&
 	    frame_kind_of(site->module) == FRAME_GENERATED)
@@ -120,30 +120,23 @@ static bool is_spare_word(const struct chain_reading *reading, const struct fram
 // Only a rule tells whether the link register still holds the caller.
 static bool is_mended_by_link(const struct chain_reading *reading, const struct cached_site *leaf)
 {
-	return reading->has_link && leaf->frame != FRAME_NAMELESS &&
+	return reading->has_link && leaf->frame != FRAME_BELIEVED &&
 	       (frame_kind_of(leaf->module) != FRAME_GENERATED ||
 		symcache_rule(reading->cache->shared, leaf->site).kind != RULE_NO_CFI);
 }
 
-// No thread starts there, whereas one may in a file that is missing.
-static bool ends_in_generated_code(const struct frames *frames)
-{
-	return frame_kind_of(frames->sites[frames->depth - 1]->module) == FRAME_GENERATED;
-}
-
 // Of the last of `frames`, now that the chain goes on with `next`.
 static enum frame_state state_seen_from(const struct chain_reading *reading,
-					const struct code_context *context,
 					const struct frames *frames, enum frame_state state,
 					const struct cached_site *next)
 {
 	if (state == FRAME_BELIEVED)
-		return hidden_callers_follows_direct_call(reading->hidden, next) ? FRAME_ABSENT
-										 : FRAME_KEPT;
+		return hidden_callers_proves_any(reading->hidden, frames->sites[frames->depth - 1],
+						 next)
+			       ? FRAME_ABSENT
+			       : FRAME_KEPT;
 	// One gap above a run of such frames stands for all that it may lack.
-	bool is_in_run = next->frame == FRAME_NAMELESS ||
-			 (next->module == context->unknown && !ends_in_generated_code(frames));
-	return state == FRAME_NAMELESS && is_in_run ? FRAME_KEPT : state;
+	return state == FRAME_NAMELESS && next->frame == FRAME_NAMELESS ? FRAME_KEPT : state;
 }
 
 // For how many more words, the last of which may hide callers.
@@ -170,7 +163,7 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 			found = examine(reading, context, *word, word > first && *word);
 		struct cached_site site = *found;
 		if (callee != FRAME_KEPT)
-			callee = state_seen_from(reading, context, frames, callee, &site);
+			callee = state_seen_from(reading, frames, callee, &site);
 		if (G_UNLIKELY(site.frame == FRAME_LAST)) {
 			if (callee != FRAME_KEPT)
 				frames_push_gap(frames, reading->cache);
@@ -220,8 +213,7 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 	}
 	if (callee == FRAME_LEFT_BEHIND)
 		frames_push_gap(frames, reading->cache);
-	ending->ends_without_frame = callee == FRAME_ABSENT ||
-				     (callee == FRAME_NAMELESS && ends_in_generated_code(frames)) ||
+	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_NAMELESS ||
 				     callee == FRAME_POINTER_REUSED;
 	return word;
 }

@@ -16,8 +16,9 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
-	FRAME_BELIEVED, // Of an unknown compiler: kept, unless the call further out says otherwise.
-	FRAME_NAMELESS, // Nothing is known of it: it is in a missing file, or a generated call.
+	// In a missing file, or of an unknown compiler: kept, unless the next call says otherwise.
+	FRAME_BELIEVED,
+	FRAME_NAMELESS, // A call in generated code without a name, whose compiler may keep none.
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
 	FRAME_LEFT_BEHIND,    // It has no frame, and has left the stack of its callers.
 	FRAME_DOUBLED, // The register points at a second record, which has no return address.
