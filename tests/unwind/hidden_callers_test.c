@@ -144,8 +144,10 @@ TEST(frames_in_a_missing_file_have_a_gap_above_them_if_the_next_call_made_anothe
 {
 	assemble();
 	given_mmap(.time = 5, .start = LIBRARY_BASE, .size = 0x1000, .path = "/gone.so");
-	assert_matches(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_once"))->chain,
-		       "^[^<]* < [^<]* < \\[missing callers\\] < main$");
+	assert_matches(
+		STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_once"), label("in_helper"))
+			->chain,
+		"^[^<]* < [^<]* < \\[missing callers\\] < main < helper$");
 	assert_matches(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_pointer"))->chain,
 		       "^[^<]* < [^<]* < main$");
 }

@@ -232,7 +232,7 @@ static const struct {
 	time_t dumped; // Default: amid the samples.
 	bool loses;
 } watches[] = {
-	{ NULL },
+	{ .blind_spot = NULL },
 	{ .command = "perf record -D 500 java" },
 	{ "under 900 samples", .jvm.attr = TIMER(99) },
 	{ "under 900 samples", .jvm.attr = TIMER(999, .exclude_user = true) },
