@@ -57,8 +57,6 @@ TRICKS = [
           ("tally->wants_stacks && !", r"false && \g<0>")),
     Trick("Sharing those ends among workers", "fp", "src/merge/chain_ends.c",
           ("scope, shape", "scope + (uintptr_t)known, shape")),
-    Trick("Remembering where a function's calls lead", "fp", "src/unwind/chains/call_search.c",
-          ("linked->wanted_module != ", r"true || \g<0>")),
     Trick("Keys of plain samples without decoding", "comm", "src/merge/sample_key.c",
           ("setting->body == BODY_DECODED", "true")),
     Trick("Huge pages for vectors", "fp", "src/base/vector.c",

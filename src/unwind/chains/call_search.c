@@ -19,40 +19,20 @@ bool takes_address_of(struct function_table *table, const struct function *user,
 	return false;
 }
 
-// What a link leads to. Of the function that is wanted, only the module decides that.
-struct linked {
-	const struct module *wanted_module; // NULL until it is looked up.
-	struct function *function;
-	bool is_resolver;
-};
-
-static struct linked look_up_link(struct function_table *table, const struct module *module,
-				  struct link target, const struct module *wanted_module)
-{
-	const char *name = target.name;
-	if (name && symcache_export(table->cache->shared, wanted_module, name, &target))
-		module = wanted_module;
-	else if (name && !symcache_export(table->cache->shared, module, name, &target))
-		return (struct linked){ .wanted_module = wanted_module };
-	return (struct linked){ wanted_module, function_at(table, module, target.offset),
-				target.is_resolver };
-}
-
-static struct function *resolve(struct function_table *table, struct linked linked,
-				const struct function *wanted)
-{
-	if (!linked.is_resolver)
-		return linked.function;
-	// A resolver takes the address of each function that it may choose.
-	return takes_address_of(table, linked.function, wanted)
-		       ? function_at(table, wanted->module, wanted->start)
-		       : NULL;
-}
-
 struct function *call_target(struct function_table *table, const struct module *module,
 			     struct link target, const struct function *wanted)
 {
-	return resolve(table, look_up_link(table, module, target, wanted->module), wanted);
+	const char *name = target.name;
+	if (name && symcache_export(table->cache->shared, wanted->module, name, &target))
+		module = wanted->module;
+	else if (name && !symcache_export(table->cache->shared, module, name, &target))
+		return NULL;
+	if (!target.is_resolver)
+		return function_at(table, module, target.offset);
+	// A resolver takes the address of each function that it may choose.
+	return takes_address_of(table, function_at(table, module, target.offset), wanted)
+		       ? function_at(table, module, wanted->start)
+		       : NULL;
 }
 
 struct known_routes {
@@ -67,22 +47,14 @@ struct search {
 	struct routes routes;
 };
 
-// Where a transfer leads, if the code says. Most searches pass through the same few functions.
-static struct function *follow(struct search *search, struct function *from,
+// Where a transfer leads, if the code says.
+static struct function *follow(struct search *search, const struct function *from,
 			       const struct transfer *transfer)
 {
 	if (transfer->is_indirect)
 		return NULL;
-	struct function_table *table = search->table;
-	if (!from->links) {
-		size_t size = from->code->transfer_count * sizeof(*from->links);
-		from->links = memset(arena_alloc(&table->arena, size), 0, size);
-	}
-	struct linked *linked = &from->links[transfer - from->code->transfers];
-	if (linked->wanted_module != search->callee->module)
-		*linked =
-			look_up_link(table, from->module, transfer->target, search->callee->module);
-	struct function *to = resolve(table, *linked, search->callee);
+	struct function *to =
+		call_target(search->table, from->module, transfer->target, search->callee);
 	search->routes.may_have_other_routes |= !to && from->module != search->callee->module;
 	return to;
 }

@@ -39,7 +39,6 @@ struct function {
 	uint64_t last_search;
 	unsigned searched_calls; // A bit for each number of calls with which that search came.
 	const struct known_routes *known_routes;
-	struct linked *links; // One for each transfer.
 };
 
 struct function_table {
