@@ -126,3 +126,8 @@ bool image_export(struct image *image, const char *name, struct link *ret)
 {
 	return linkage_of(image) && linkage_export(image->linkage, name, ret);
 }
+
+bool image_may_set_signal_handlers(struct image *image)
+{
+	return linkage_of(image) && linkage_may_set_signal_handlers(image->linkage);
+}

@@ -10,6 +10,7 @@ struct linkage {
 	const struct elf_file *binary;
 	uint64_t got_address;
 	GHashTable *slots, *exports; // Of struct link: by the slot's address, and by name.
+	bool has_imports, names_handler_setter;
 	struct arena arena;
 };
 
@@ -48,6 +49,14 @@ static const char *name_of(struct linkage *linkage, const struct dynamic_symbols
 			    elf_strptr(dynamic->elf, dynamic->names, symbol->st_name) ?: "");
 }
 
+static bool sets_signal_handler(const char *name)
+{
+	static const char *const setters[] = { "sigaction",	"__sigaction", "signal",
+					       "__sysv_signal", "sysv_signal", "bsd_signal",
+					       "sigset",	NULL };
+	return g_strv_contains(setters, name);
+}
+
 static void read_exports(struct linkage *linkage, const struct dynamic_symbols *dynamic)
 {
 	GElf_Sym symbol;
@@ -55,9 +64,13 @@ static void read_exports(struct linkage *linkage, const struct dynamic_symbols *
 		unsigned type = GELF_ST_TYPE(symbol.st_info);
 		GElf_Versym version = 0;
 		gelf_getversym(dynamic->versions, i, &version);
-		if (symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
+		if (type != STT_FUNC && type != STT_GNU_IFUNC)
 			continue;
 		const char *name = name_of(linkage, dynamic, &symbol);
+		linkage->names_handler_setter |= sets_signal_handler(name);
+		linkage->has_imports |= symbol.st_shndx == SHN_UNDEF;
+		if (symbol.st_shndx == SHN_UNDEF)
+			continue;
 		// The default version stands for all.
 		if (!(version & VERSION_IS_HIDDEN) ||
 		    !g_hash_table_contains(linkage->exports, name))
@@ -151,4 +164,10 @@ bool linkage_link_at(const struct linkage *linkage, uint64_t elf_addr, struct li
 bool linkage_export(const struct linkage *linkage, const char *name, struct link *ret)
 {
 	return look_up(linkage->exports, name, ret);
+}
+
+// A static program has the C library within.
+bool linkage_may_set_signal_handlers(const struct linkage *linkage)
+{
+	return linkage->names_handler_setter || !linkage->has_imports;
 }

@@ -433,6 +433,11 @@ bool symcache_export(struct symcache *cache, const struct module *module, const 
 	return image_export(image_of(cache, module), name, ret);
 }
 
+bool symcache_may_set_signal_handlers(struct symcache *cache, const struct module *module)
+{
+	return image_may_set_signal_handlers(image_of(cache, module));
+}
+
 uint32_t symcache_site_id_limit(const struct symcache *cache)
 {
 	return cache->next_id;

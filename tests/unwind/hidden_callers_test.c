@@ -1,6 +1,7 @@
 // Chains of frame pointers that skip the caller of a function without a frame.
 #include "support/assembled.h"
 #include "support/feed.h"
+#include "support/names.h"
 
 #define GAP "[missing callers]"
 #define KERNEL_IP 0xffffffff81000010
@@ -23,7 +24,9 @@ static const char source[] =
 	"leaf, via_user, via_raw, traced\n"
 	"	call \\name; from_\\name: nop\n .endr\n"
 	"	call *%rax; from_pointer: nop; return main\n"
-	"bare leaf; nop; ret; done leaf\n"
+	"bare leaf; mov (%rdi), %eax; ret; done leaf\n"
+	"bare via_copy; mov %rdi, %rax; xor %edi, %edi; incl 8(%rax); ret; done via_copy\n"
+	"bare handler; movslq %edi, %rdi; incl (%rdi); incl (%rsi); ret; done handler\n"
 	"framed once; call leaf; in_once: call recursive; return once\n"
 	"framed twice; call leaf; call leaf; return twice\n"
 	"bare wrapper; jmp once; done wrapper\n"
@@ -89,6 +92,9 @@ static const struct {
 	{ "leaf", "from_wrapper", "leaf < once < main" },
 	{ "leaf", "from_via_jump", "leaf < via_jump < main" },
 	{ "leaf", "from_virtual", "leaf < virtual < main" },
+	{ "via_copy", "from_virtual", "via_copy < virtual < main" },
+	// Its first argument is a number, so a signal may have brought it.
+	{ "handler", "from_virtual", "handler < " GAP " < virtual < main" },
 	{ "foreign_leaf", "from_virtual", "foreign_leaf < " GAP " < virtual < main" },
 	{ "leaf", "from_pointer", "leaf < " GAP " < main" },
 	{ "leaf", "from_either", "leaf < " GAP " < main" },
@@ -157,6 +163,31 @@ TEST(the_return_from_a_signal_has_its_own_name_and_hides_the_interrupted_functio
 	assemble();
 	ck_assert_str_eq(STACK(label("in_frame"), label("restore"), label("from_virtual"))->chain,
 			 "recursive < restore < " GAP " < virtual < main");
+}
+
+TEST(only_a_program_that_sets_signal_handlers_is_taken_to_have_any)
+{
+	const char *text = "#include <signal.h>\n#include <stdio.h>\n"
+			   "volatile int last; void (*volatile pointer)(int);"
+			   "void note(int number) { last = number; }"
+			   "void work(void) { pointer(1); last++; }"
+			   "int main(void) { pointer = note; SETUP; work();"
+			   "  __asm__(\"after:\"); return last; }";
+	const char *const setups[] = { "getchar()", "signal(2,note)" };
+	const char *const chains[] = { "note < work < main", "note < " GAP " < work < main" };
+	for (int i = 0; i < 2; i++) {
+		const char *path =
+			compile(.text = text, .output = format("program%d", i),
+				.flags = format(
+					"-O1 -fno-inline -fno-omit-frame-pointer '-DSETUP=%s'",
+					setups[i]));
+		uint64_t after = PROGRAM_BASE + offset_of_symbol(path, "after");
+		shell_ok("objcopy -N after %s", path);
+		forget_recording();
+		given_mmap(.start = PROGRAM_BASE, .size = 0x10000, .path = path);
+		ck_assert_str_eq(STACK(PROGRAM_BASE + offset_of_symbol(path, "note"), after)->chain,
+				 chains[i]);
+	}
 }
 
 TEST(a_chain_that_stops_in_code_without_a_frame_is_marked_unless_threads_start_there)

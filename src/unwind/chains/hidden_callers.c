@@ -2,6 +2,7 @@
 
 #include "base/code/frame_kind.h"
 #include "unwind/chains/call_search.h"
+#include "unwind/chains/signal_handlers.h"
 
 #define LONGEST_CALL 8
 #define MOST_CANDIDATES 16
@@ -180,10 +181,14 @@ static bool calls_directly(struct function_table *table, const struct owner *own
 	const struct routes *routes = &owner->routes;
 	if (routes->direct_calls)
 		return !routes->has_hidden_route;
-	return routes->indirect_calls && owner->function->module == callee->module &&
-	       !routes->has_hidden_route && !routes->may_have_other_routes &&
-	       (is_go_module(table->cache, callee->module) ||
-		function_lies_among_frames(table, callee));
+	if (!routes->indirect_calls || owner->function->module != callee->module ||
+	    routes->has_hidden_route || routes->may_have_other_routes)
+		return false;
+	struct site_cache *cache = table->cache;
+	return is_go_module(cache, callee->module) ||
+	       (function_lies_among_frames(table, callee) &&
+		!may_be_signal_handler(cache->shared, arch_of_module(cache, callee->module),
+				       callee->module, callee->start));
 }
 
 // libgcc has a callee write the handler's registers over those that its own frame has saved.
