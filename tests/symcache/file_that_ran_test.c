@@ -54,6 +54,10 @@ static const char *const wrong_files[] = {
 	"rec sh -c './app; cp second app'",
 	"rec -B sh -c './app; cp second app'",
 	"rec -N sh -c './app; cp -p second app'",
+	// perf's link to the file hides its ctime.
+	"rec sh -c './app; cp -p second app'",
+	"touch -d 2020-01-01 second; rec sh -c './app; cp -p second app'; rm app",
+	"touch second; " LATER "rec sh -c './app; cp -p second app'",
 	// Only the build-id cache is left to tell.
 	"rec sh -c './app; " REPLACE "'; rm app",
 	"rec sh -c './app; sleep 0.05; cp second app'; rm app",
@@ -89,6 +93,9 @@ static const struct {
 } right_files[] = {
 	{ "rec ./app", "" },
 	{ "rec ./app; rm app", "" },
+	{ "rec sh -c './app; cp -p app backup'", "" },
+	{ "cp -p first app; rec sh -c './app; sleep 0.01'", "" },
+	{ "rec sh -c 'cp -p first app; ./app'", "" },
 	// As if within one tick of the clock.
 	{ "rec ./app; exec 3<app; rm app; touch -d \"$(stat -Lc %z /dev/fd/3)\" perf.data", "" },
 	{ "rec ./app; " REPLACE, "" },
@@ -135,6 +142,44 @@ PLAIN_TEST_EACH(of_two_builds_at_one_path_only_the_later_is_named_from_the_file,
 				"awk '/second_build/ { n[$1] = 1 } !seen[$1]++ { pids[++c] = $1 } "
 				"END { print c, n[pids[1]] + 0, n[pids[2]] + 0 }'"),
 		       "^2 0 1$");
+}
+
+// The loop of `second` starts one byte later.
+static void given_loops(void)
+{
+	const char *text = ".globl _start; _start: mov $500000, %ecx; .fill 64 + SHIFT, 1, 0x90\n"
+			   ".type NAME, @function; NAME:\n"
+			   ".rept 64; imul $0xffffffff90909090, %rax; .endr; dec %ecx; jnz NAME\n"
+			   "mov $60, %eax; xor %edi, %edi; syscall; .size NAME, . - NAME";
+	const char *flags = "-static -nostdlib -Wl,--build-id -x assembler-with-cpp";
+	compile(.text = text, .output = "first",
+		.flags = format("%s -DNAME=first_build -DSHIFT=0", flags));
+	compile(.text = text, .output = "second",
+		.flags = format("%s -DNAME=second_build -DSHIFT=1", flags));
+	shell_ok("cp $(command -v cp) put && cp -p first app");
+}
+
+static const struct {
+	const char *commands;
+	bool is_named;
+} linked_files[] = {
+	{ "rec sh -c './app; ./put -p second app'", false },
+	{ "rec sh -c './app; ./put -p second app; ./app'", false },
+	{ "rec -B ./app; mv perf.data kept; cp -p second app; rec ./app; mv kept perf.data",
+	  false },
+	{ "rec sh -c './app; ./put -p second other'", true },
+	{ "rec -B ./app; mv perf.data kept; rec ./app; mv kept perf.data", true },
+};
+
+PLAIN_TEST_EACH(where_a_link_hides_the_ctime_samples_must_fit_the_instructions, linked_files)
+{
+	const char *commands = with_perf(linked_files[_i].commands);
+	given_loops();
+	shell_ok("%s", commands);
+	const char *first = shell_ok("fastreport script -F pid,ip,sym,dso | grep /app | "
+				     "awk 'NR == 1 { pid = $1 } $1 == pid'");
+	assert_lacks(first, "second_build");
+	assert_contains(first, linked_files[_i].is_named ? "first_build" : "[unknown]");
 }
 
 PLAIN_TEST(the_hosts_program_keeps_its_names_beside_a_containers)

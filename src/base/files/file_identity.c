@@ -45,7 +45,8 @@ int file_evidence_compare(const struct file_evidence *a, const struct file_evide
 		COMPARE(a->mapped_by_ns, b->mapped_by_ns) ?: COMPARE(a->started_ns, b->started_ns) ?:
 		COMPARE(a->ended_ns, b->ended_ns) ?: COMPARE(a->pid_reused_ns, b->pid_reused_ns) ?:
 		COMPARE(a->id_read_by_ns, b->id_read_by_ns) ?: COMPARE(a->is_disowned, b->is_disowned) ?:
-		COMPARE(a->is_unchecked, b->is_unchecked) ?: COMPARE(a->is_of_this_boot, b->is_of_this_boot);
+		COMPARE(a->is_unchecked, b->is_unchecked) ?: COMPARE(a->is_overwritten, b->is_overwritten) ?:
+		COMPARE(a->is_of_this_boot, b->is_of_this_boot);
 }
 
 // An overlay may put bits of its own above the real number.
@@ -91,6 +92,7 @@ bool file_facts_read(int fd, const struct file_evidence *evidence, struct file_f
 	*ret = (struct file_facts){
 		.device = makedev(status.stx_dev_major, status.stx_dev_minor),
 		.inode = status.stx_ino,
+		.size = status.stx_size,
 		.born_ns = status.stx_mask & STATX_BTIME ? nanoseconds_at(status.stx_btime) : 0,
 		.written_ns = nanoseconds_at(status.stx_mtime),
 		.changed_ns = nanoseconds_at(status.stx_ctime),
@@ -185,7 +187,8 @@ enum file_verdict file_judge(const struct file_evidence *evidence, const struct 
 	// Hosts can share a file system, and a host can be renamed.
 	if (evidence->host == HOST_OTHER && !file_has_recorded_inode(evidence, file))
 		return VERDICT_OTHER_HOST;
-	if (evidence->mapped_by_ns && file_last_change(file) > evidence->mapped_by_ns)
+	if (evidence->is_overwritten ||
+	    (evidence->mapped_by_ns && file_last_change(file) > evidence->mapped_by_ns))
 		return VERDICT_CHANGED;
 	if (has_other_inode(evidence, file))
 		return VERDICT_OTHER_FILE;

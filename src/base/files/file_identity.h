@@ -28,6 +28,7 @@ struct file_evidence {
 	int64_t pid_reused_ns; // When a later process got its pid.
 	bool is_disowned;      // The perf map at its path here does not fit the process's memory.
 	bool is_unchecked;     // To believe that map would take a second pass over a pipe.
+	bool is_overwritten;   // Its inode holds another build now, though no time of it says so.
 	bool is_of_this_boot;  // Of a kernel whose address is hidden: it has not moved since.
 	// Its build id is not the kernel's word. perf read it, by this time, from whatever had the
 	// path when the recording ended.
@@ -36,7 +37,7 @@ struct file_evidence {
 
 // What a file here is like.
 struct file_facts {
-	uint64_t device, inode;
+	uint64_t device, inode, size;
 	uint64_t mapped_device, mapped_inode; // As the kernel reports a mapping of it.
 	uint32_t generation;		      // 0 if the file system does not tell.
 	int64_t born_ns;		      // Likewise.

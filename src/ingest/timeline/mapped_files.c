@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/containers/hash_index.h"
+#include "ingest/timeline/overwrites.h"
 
 struct mapped_file {
 	char *path;
@@ -14,6 +15,7 @@ struct mapped_file {
 
 struct mapped_files {
 	struct wall_clock *clock;
+	struct overwrites *overwrites;
 	GHashTable *files;
 	GHashTable *provisional; // If set, it takes all changes, and hides `files`.
 };
@@ -52,16 +54,19 @@ static struct mapped_file *add_copy(GHashTable *table, const struct mapped_file 
 	return file;
 }
 
-struct mapped_files *mapped_files_create(struct wall_clock *clock)
+struct mapped_files *mapped_files_create(const struct recording *recording,
+					 struct wall_clock *clock, record_walk *walk)
 {
 	struct mapped_files *files = g_new0(struct mapped_files, 1);
 	files->clock = clock;
+	files->overwrites = overwrites_create(recording, walk);
 	files->files = table_create();
 	return files;
 }
 
 void mapped_files_destroy(struct mapped_files *files)
 {
+	overwrites_destroy(files->overwrites);
 	g_hash_table_unref(files->files);
 	g_free(files);
 }
@@ -144,6 +149,8 @@ struct file_evidence mapped_files_add(struct mapped_files *files, const struct m
 		if (has_listed_id && !file->changed_ns)
 			wall_clock_sharpen(clock);
 		start_version(clock, file, record);
+		file->evidence.is_overwritten = overwrites_include(files->overwrites, record,
+								   &file->evidence, has_listed_id);
 	} else if (file->evidence.mapped_by_ns < file->changed_ns && record->time &&
 		   file->changed_ns <= mapped_by(clock, file, record->time)) {
 		start_version(clock, file, record);

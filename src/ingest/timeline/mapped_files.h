@@ -8,8 +8,9 @@
 
 struct mapped_files;
 
-// Borrows `clock`, and may sharpen it.
-struct mapped_files *mapped_files_create(struct wall_clock *clock);
+// Borrows both, and may sharpen the clock.
+struct mapped_files *mapped_files_create(const struct recording *recording,
+					 struct wall_clock *clock, record_walk *walk);
 void mapped_files_destroy(struct mapped_files *files);
 void mapped_files_forget(struct mapped_files *files);
 // What is added while this is set is taken back when it is cleared.

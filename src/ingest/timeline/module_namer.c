@@ -112,7 +112,7 @@ struct module_namer *module_namer_create(const struct recording *recording, reco
 	namer->recording = recording;
 	namer->walk = walk;
 	namer->clock = wall_clock_of(recording);
-	namer->files = mapped_files_create(&namer->clock);
+	namer->files = mapped_files_create(recording, &namer->clock, walk);
 	namer->lives = process_lives_create(recording, &namer->clock, walk);
 	namer->listed = simpleperf_symbols_read(recording);
 	namer->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

@@ -54,6 +54,8 @@ static bool is_disproved_by_root(struct symcache_context *context, const struct 
 static bool listed_id_is_void(struct symcache_context *context, const struct module *module)
 {
 	const struct file_evidence *evidence = &module->evidence;
+	if (evidence->is_overwritten)
+		return true;
 	struct file_facts at_path = { 0 }, in_cache = { 0 };
 	bool is_at_path = has_listed_id(context, module, module->path, &at_path);
 	bool has_inode = file_has_recorded_inode(evidence, &at_path);

@@ -1,0 +1,171 @@
+#include "ingest/timeline/overwrites.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "ingest/header/record_command.h"
+#include "ingest/timeline/sampled_code.h"
+
+#define LEAD_IN 64 // Bytes. Decoding that starts amid an instruction soon falls into step.
+// Assembly may jump past a prefix, or have data among its code.
+#define LEAST_MISFITS 2
+#define MOST_PERCENT_MISFITS 12
+#define LEAST_OFFSETS_OF_PROOF 32
+
+struct overwrites {
+	const struct recording *recording;
+	record_walk *walk;
+	struct sampled_code *sampled; // NULL until it is needed.
+};
+
+struct overwrites *overwrites_create(const struct recording *recording, record_walk *walk)
+{
+	struct overwrites *overwrites = g_new(struct overwrites, 1);
+	*overwrites = (struct overwrites){ recording, walk, NULL };
+	return overwrites;
+}
+
+void overwrites_destroy(struct overwrites *overwrites)
+{
+	g_clear_pointer(&overwrites->sampled, sampled_code_destroy);
+	g_free(overwrites);
+}
+
+// -1 unless it is the inode that was mapped.
+static int open_mapped(const char *path, const struct file_evidence *evidence,
+		       struct file_facts *facts)
+{
+	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd < 0 ||
+	    (file_facts_read(fd, evidence, facts) && file_has_recorded_inode(evidence, facts)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+// The cache's link outlasts the path.
+static int open_in_cache(const char *path, const struct file_evidence *evidence,
+			 struct file_facts *facts)
+{
+	g_autofree char *folder = g_strconcat(getenv("HOME") ?: "", "/.debug", path, NULL);
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	int fd = -1;
+	for (const char *id; fd < 0 && listing && (id = g_dir_read_name(listing));) {
+		g_autofree char *link = g_build_filename(folder, id, "elf", NULL);
+		fd = open_mapped(link, evidence, facts);
+	}
+	facts->has_one_link = false;
+	return fd;
+}
+
+// perf reads the ids as soon as the command that it has started, or attached to, has ended.
+static bool may_end_before_perf(const struct recording *recording, const struct mmap_record *mmap)
+{
+	if (mmap->process_was_forked)
+		return true;
+	struct record_command command = record_command_of(recording);
+	return command.has_all_cpus || command.has_cpu_list;
+}
+
+// One of the first few bytes of `code` starts an instruction, and its last byte is in question.
+static bool leads_to_last_byte(const struct arch *arch, const uint8_t *code, size_t last)
+{
+	for (size_t start = 0; start < LONGEST_INSTRUCTION; start++) {
+		size_t at = start;
+		for (size_t size = 1; size && at < last; at += size)
+			size = arch->decode((struct bytes){ code + at, LONGEST_INSTRUCTION }).size;
+		if (at == last)
+			return true;
+	}
+	return false;
+}
+
+static bool may_start_instruction(const struct arch *arch, int fd, uint64_t offset)
+{
+	uint8_t code[LEAD_IN + LONGEST_INSTRUCTION] = { 0 };
+	return offset < LEAD_IN ||
+	       (pread(fd, code, sizeof(code), (off_t)(offset - LEAD_IN)) > LEAD_IN &&
+		leads_to_last_byte(arch, code, LEAD_IN));
+}
+
+// NULL where any address would fit.
+static const struct arch *arch_of_file(int fd)
+{
+	Elf32_Ehdr header = { 0 };
+	const struct arch *arch =
+		pread(fd, &header, sizeof(header), 0) > 0 ? arch_of(header.e_machine) : NULL;
+	return arch && arch->instruction_alignment == 1 ? arch : NULL;
+}
+
+static bool misfits_samples(const struct arch *arch, int fd, const struct sampled_file *sampled)
+{
+	size_t misfits = 0;
+	for (size_t i = 0; i < sampled->offsets.count; i++)
+		misfits += !may_start_instruction(arch, fd, sampled->offsets.items[i]);
+	return misfits >= LEAST_MISFITS &&
+	       100 * misfits > MOST_PERCENT_MISFITS * sampled->offsets.count;
+}
+
+static bool is_source_of(const char *path, const struct file_facts *copy)
+{
+	int fd = open(path, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	struct file_facts facts;
+	bool is_known = file_facts_read(fd, &(struct file_evidence){ 0 }, &facts);
+	close(fd);
+	return is_known && facts.inode != copy->inode && facts.written_ns == copy->written_ns &&
+	       facts.born_ns <= facts.written_ns && facts.size == copy->size;
+}
+
+// It was last written before it was made, or its source lies beside it.
+static bool has_time_of_other_file(const char *path, const struct file_facts *facts)
+{
+	if (facts->written_ns < file_birth(facts))
+		return true;
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *beside = g_build_filename(folder, name, NULL);
+		if (is_source_of(beside, facts))
+			return true;
+	}
+	return false;
+}
+
+static bool recording_tells(struct overwrites *overwrites, const struct mmap_record *mmap, int fd,
+			    const struct file_facts *facts)
+{
+	if (!overwrites->sampled)
+		overwrites->sampled = sampled_code_find(overwrites->recording, overwrites->walk);
+	const struct sampled_file *sampled = sampled_code_of(overwrites->sampled, mmap);
+	if (!sampled)
+		return false;
+	const struct arch *arch = arch_of_file(fd);
+	if (arch && misfits_samples(arch, fd, sampled))
+		return true;
+	return !(arch && sampled->offsets.count >= LEAST_OFFSETS_OF_PROOF) &&
+	       sampled->precedes_copier && has_time_of_other_file(mmap->path, facts);
+}
+
+bool overwrites_include(struct overwrites *overwrites, const struct mmap_record *mmap,
+			const struct file_evidence *evidence, bool has_listed_id)
+{
+	if (evidence->host != HOST_THIS || !evidence->mapped_by_ns ||
+	    !overwrites->recording->can_be_read_again || path_is_packaged(mmap->path))
+		return false;
+	struct file_facts facts = { 0 };
+	int fd = open_mapped(mmap->path, evidence, &facts);
+	if (fd < 0 && has_listed_id)
+		fd = open_in_cache(mmap->path, evidence, &facts);
+	if (fd < 0)
+		return false;
+	bool is_open = facts.changed_ns > evidence->mapped_by_ns &&
+		       file_last_change(&facts) <= evidence->mapped_by_ns &&
+		       (!has_listed_id || may_end_before_perf(overwrites->recording, mmap));
+	bool was_overwritten = is_open && recording_tells(overwrites, mmap, fd, &facts);
+	close(fd);
+	return was_overwritten;
+}
