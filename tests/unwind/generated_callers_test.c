@@ -114,6 +114,11 @@ TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 				     place->is_caller ? ";JS:leaf" : ""));
 }
 
+static void given_vdso(void)
+{
+	given_mmap(.time = 2, .start = 0x7fff00000000, .size = 0x2000, .path = "[vdso]");
+}
+
 // Each word is a chain, from its leaf on. A letter is a function, and a digit an address in it.
 // Those are 24 bytes apart, which is more than an epilogue has.
 static void given_chains(const char *chains)
@@ -126,6 +131,7 @@ static void given_chains(const char *chains)
 		   "10a00 100 JS:*other\n10c00 100 $m:r/1\n10d00 100 int A.s()\n"
 		   "10e00 100 StubRoutines\n10f00 100 u\n11000 100 v\n");
 	given_string_feature(GIVEN_ARCH, "x86_64");
+	given_vdso();
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	uint64_t time = 10;
 	for (const char *at = chains; *at; at += *at == ' ') {
@@ -168,8 +174,8 @@ static const struct {
 	{ "f1h1 f2h1", ".." },		     // V8's optimized code has one epilogue.
 	{ "m1h1 m2h1", "??" },		     // Other code has more.
 	{ "m1h1 m2h1 m3h1", "..." },
-	{ "n1n2", "." },		     // An unknown compiler's chains are believed,
-	{ "n1u1n2 v2n2", ".?" },	     // as far as they agree.
+	{ "n1u1", "?" }, // An unknown compiler's leaf may have no frame at all.
+	{ "v1n1u1 n2u1", "?." },
 	{ "l1n1h1 n2h1 n3h1 n4h1", ".???" }, // In V8's process, nothing vouches for such code,
 	{ "l1f1h1 p1h1 q1h1 r1h1", ".???" }, // for ambiguous or unnamed code, or for Erlang's.
 	{ "l1p1q1h1", "." },		     // In V8's process, those have a frame when they call.
@@ -260,6 +266,7 @@ static const char program[] =
 
 static const char *folded_chain(struct words chain)
 {
+	given_vdso();
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
 	given_sample(.time = 10, .chain = chain);
 	write_recording();
@@ -277,14 +284,43 @@ TEST(the_call_in_a_file_tells_whom_an_unknown_compiler_s_function_hides)
 	assert_same_text(FOLDED(JIT + 0x40, label("from_run")), "_start;run;" GAP ";f 1\n");
 }
 
-TEST(a_call_through_a_pointer_may_have_led_to_such_a_function)
+TEST(such_a_function_has_a_frame_at_its_calls_if_its_compiler_s_functions_call_each_other)
 {
 	given_assembled_program(program, 64);
 	write_text("tmp/perf-100.map", "10000 100 f\n10100 100 g\n");
-	assert_same_text(FOLDED(JIT + 0x40, JIT + 0x140, label("from_pointer")), "_start;g;f 1\n");
+	assert_same_text(FOLDED(JIT + 0x40, JIT + 0x140, label("from_pointer")),
+			 "_start;g;" GAP ";f 1\n");
 }
 
-TEST(so_may_a_direct_call_of_a_stub_that_jumps_through_a_pointer)
+TEST(and_else_it_may_hide_a_caller_that_was_called_through_a_pointer)
+{
+	given_assembled_program(program, 64);
+	write_text("tmp/perf-100.map", "10000 100 f\n");
+	assert_same_text(FOLDED(label("from_in_run"), JIT + 0x40, label("from_pointer")),
+			 "_start;" GAP ";f;run 1\n");
+}
+
+// f calls run(), which calls g. Neither has a frame, so the chains leave run() out.
+TEST(calls_that_lead_to_a_file_too_do_not_show_that_functions_call_each_other)
+{
+	given_assembled_program(program, 64);
+	write_text("tmp/perf-100.map", "10000 100 f\n10100 100 g\n");
+	given_sample(.time = 9, .chain = WORDS(PERF_CONTEXT_USER, label("from_in_run"), JIT + 0x40,
+					       label("from_pointer")));
+	assert_same_text(FOLDED(JIT + 0x140, JIT + 0x40, label("from_pointer")),
+			 "_start;" GAP ";f;" GAP ";g 1\n_start;" GAP ";f;run 1\n");
+}
+
+TEST(chains_that_a_tool_has_made_up_are_taken_as_they_are)
+{
+	write_text("tmp/perf-100.map", "10000 100 f\n10100 100 g\n");
+	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
+	given_sample(.time = 10, .chain = WORDS(PERF_CONTEXT_USER, JIT + 0x40, JIT + 0x140));
+	write_recording();
+	ck_assert_str_eq(gaps_shown("fastreport script"), ".");
+}
+
+TEST(a_stub_that_jumps_through_a_pointer_may_have_led_to_code_without_a_map)
 {
 	given_assembled_program(program, 64);
 	assert_same_text(FOLDED(JIT + 1, JIT + 2, label("from_stub")), "_start;[JIT];[JIT] 1\n");

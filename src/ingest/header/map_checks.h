@@ -11,9 +11,12 @@
 
 // Of the generated code of one process.
 enum frame_habit {
-	HABIT_UNKNOWN,	    // It is of no compiler that we know.
-	HABIT_KEEPS_FRAMES, // Whenever it calls.
-	HABIT_DOUBTFUL,	    // It is, or may turn out to be, of one that does not.
+	// It has no map; or a tool has made up the process, and its chains too.
+	HABIT_UNKNOWN,
+	HABIT_KEEPS_FRAMES, // Whenever it calls. It is V8's or the JVM's.
+	HABIT_SHOWS_FRAMES, // It is another compiler's, whose functions are seen to call each
+			    // other.
+	HABIT_DOUBTFUL,	    // It is, or may turn out to be, of one that keeps none.
 };
 
 struct map_checks {

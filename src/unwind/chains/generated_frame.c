@@ -185,7 +185,9 @@ static enum frame_state state_without_name(enum frame_habit habit, const struct 
 		return FRAME_BELIEVED;
 	if (!site->is_return_address)
 		return FRAME_ABSENT;
-	return habit == HABIT_KEEPS_FRAMES ? FRAME_KEPT : FRAME_NAMELESS;
+	if (habit == HABIT_DOUBTFUL)
+		return FRAME_DOUBTFUL;
+	return habit == HABIT_KEEPS_FRAMES ? FRAME_KEPT : FRAME_BELIEVED;
 }
 
 // Erlang writes "$module:function/2". It has a frame at its calls, and may be anywhere else
@@ -195,11 +197,12 @@ static enum frame_state state_of_other_compiler(struct symcache *cache, struct m
 {
 	if (fnmatch("$*:*/[0-9]*", name, 0) == 0)
 		return site->is_return_address ? FRAME_KEPT : FRAME_ABSENT;
+	enum frame_habit habit = habit_at(cache, checks, site);
 	if (site->is_return_address)
-		return FRAME_BELIEVED;
-	return habit_at(cache, checks, site) != HABIT_UNKNOWN || may_skip_caller(checks, site)
-		       ? FRAME_ABSENT
-		       : FRAME_BELIEVED;
+		return habit == HABIT_DOUBTFUL ? FRAME_DOUBTFUL : FRAME_BELIEVED;
+	bool has_frame = habit == HABIT_UNKNOWN ||
+			 (habit == HABIT_SHOWS_FRAMES && !may_skip_caller(checks, site));
+	return has_frame ? FRAME_BELIEVED : FRAME_ABSENT;
 }
 
 enum frame_state generated_frame_check(struct symcache *cache, struct map_checks *checks,

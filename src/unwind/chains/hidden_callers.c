@@ -441,7 +441,7 @@ enum chain_step hidden_callers_push(struct hidden_callers *hidden, enum frame_st
 		decision = look_past_switch(hidden, frames, callee, decision);
 	if (decision->step >= STEP_FALSE)
 		return decision->step;
-	if (state == FRAME_NAMELESS && decision->is_by_v8)
+	if (state == FRAME_DOUBTFUL && decision->is_by_v8)
 		return STEP_PROVEN;
 	if (state == FRAME_POINTER_REUSED && !decision->has_route)
 		return STEP_FALSE;

@@ -136,7 +136,7 @@ static enum frame_state state_seen_from(const struct chain_reading *reading,
 			       ? FRAME_ABSENT
 			       : FRAME_KEPT;
 	// One gap above a run of such frames stands for all that it may lack.
-	return state == FRAME_NAMELESS && next->frame == FRAME_NAMELESS ? FRAME_KEPT : state;
+	return state == FRAME_DOUBTFUL && next->frame == FRAME_DOUBTFUL ? FRAME_KEPT : state;
 }
 
 // For how many more words, the last of which may hide callers.
@@ -213,7 +213,7 @@ static const unaligned_u64 *push_chain(const struct chain_reading *reading,
 	}
 	if (callee == FRAME_LEFT_BEHIND)
 		frames_push_gap(frames, reading->cache);
-	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_NAMELESS ||
+	ending->ends_without_frame = callee == FRAME_ABSENT || callee == FRAME_DOUBTFUL ||
 				     callee == FRAME_POINTER_REUSED;
 	return word;
 }

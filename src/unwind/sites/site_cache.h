@@ -18,7 +18,7 @@ enum frame_state {
 	FRAME_ABSENT,
 	// In a missing file, or of an unknown compiler: kept, unless the next call says otherwise.
 	FRAME_BELIEVED,
-	FRAME_NAMELESS, // A call in generated code without a name, whose compiler may keep none.
+	FRAME_DOUBTFUL,	      // A call in generated code whose compiler may keep none.
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
 	FRAME_LEFT_BEHIND,    // It has no frame, and has left the stack of its callers.
 	FRAME_DOUBLED, // The register points at a second record, which has no return address.

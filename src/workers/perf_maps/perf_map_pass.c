@@ -5,7 +5,7 @@
 #include "ingest/header/map_checks.h"
 #include "ingest/open_recording.h"
 #include "unwind/unwinder.h"
-#include "workers/perf_maps/frame_keepers.h"
+#include "workers/perf_maps/frame_habits.h"
 #include "workers/perf_maps/jvm_options.h"
 #include "workers/perf_maps/jvm_survey.h"
 #include "workers/perf_maps/skipped_callers.h"
@@ -61,8 +61,10 @@ static void see_stack(const void *context, void *state, const struct chunk_item 
 		&(struct surveyed_sample){ found->sample.origin.pid, found->sample.origin.time,
 					   item->task->name->text, event_has_stacks(item->layout),
 					   leaf, &stack });
-	if (!survey->is_second)
-		chain_links_add_stack(&worker->links, &stack);
+	if (survey->is_second)
+		return;
+	chain_links_add_process(&worker->links, found->sample.origin.pid, item->task->user);
+	chain_links_add_stack(&worker->links, &stack);
 }
 
 static void collect(void *context, void *state)

@@ -1,5 +1,5 @@
 // The pass that finds out what perf maps do not tell: for which samples that of a JVM cannot be
-// believed (freed_code.h), and where a function has no frame (frame_keepers.h, skipped_callers.h).
+// believed (freed_code.h), and where a function has no frame (frame_habits.h, skipped_callers.h).
 // Only the main pass can tell that there is such code, so this runs amid that one. Threads: any. It
 // has a pool and caches of its own.
 #pragma once

@@ -34,7 +34,6 @@ struct call {
 	struct code_shape shape;
 	bool has_frame; // For sure.
 	bool is_by_interpreter;
-	bool is_of_known_runtime;
 };
 
 struct pair {
@@ -77,12 +76,6 @@ static uint32_t number_of(GHashTable *numbers, const struct site *site, const ch
 	return number;
 }
 
-static bool is_of_known_runtime(struct symcache *cache, const struct site *site)
-{
-	const char *name = site_names_symbol(symcache_names(cache, site));
-	return name && (tier_of_name(name) || symcache_function_extent(cache, site).managed);
-}
-
 static struct call call_of(struct symcache *cache, GHashTable *numbers, struct chain_link link)
 {
 	const char *callee = site_names_symbol(symcache_names(cache, link.inner)),
@@ -95,7 +88,6 @@ static struct call call_of(struct symcache *cache, GHashTable *numbers, struct c
 		.callee_start = extent.offset,
 		.shape = shape_of(callee, extent.managed),
 		.has_frame = link.inner->is_return_address || !code_has_epilogue(cache, link.inner),
-		.is_of_known_runtime = is_of_known_runtime(cache, link.inner),
 		.is_by_interpreter = caller && strstr(caller, "Interpreter"),
 	};
 }
@@ -302,15 +294,6 @@ enum testimony {
 	AGAINST_FRAME,
 };
 
-// Nothing is known of another compiler's frames, so its chains are believed as far as they agree.
-static bool is_contradicted(const struct call *call, struct pair_range callees,
-			    struct pair_range callers)
-{
-	return callees.count && !has_function(callees, call->callee) &&
-	       (call->samples <= MOST_SAMPLES_WITHOUT_WITNESS ||
-		has_detour(call, callees, callers));
-}
-
 static bool is_recursive(const struct evidence *evidence, uint32_t function)
 {
 	return pairs_with(&evidence->recursive, function).count;
@@ -343,8 +326,6 @@ static enum testimony hear(const struct evidence *evidence, const struct call *c
 		return FOR_FRAME;
 	struct pair_range callees = pairs_with(&evidence->callees, call->link.outer->id),
 			  callers = pairs_with(&evidence->callers, call->callee);
-	if (!call->is_of_known_runtime)
-		return is_contradicted(call, callees, callers) ? AGAINST_FRAME : FOR_FRAME;
 	if (has_function(callees, call->callee))
 		return has_detour(call, callees, callers)
 			       ? UNDECIDED
@@ -365,12 +346,11 @@ struct votes {
 };
 
 // An address has its frame or lacks it, whoever calls. So some of its samples can speak for all.
-static bool needs_no_gap(struct symcache *cache, const struct site *site, struct votes votes)
+static bool needs_no_gap(struct votes votes)
 {
 	if (votes.samples[AGAINST_FRAME])
 		return votes.samples[FOR_FRAME] > votes.samples[AGAINST_FRAME];
-	return votes.samples[FOR_FRAME] || !is_of_known_runtime(cache, site) ||
-	       (votes.samples[SAME_CALLS] && !votes.samples[UNDECIDED]);
+	return votes.samples[FOR_FRAME] || (votes.samples[SAME_CALLS] && !votes.samples[UNDECIDED]);
 }
 
 GArray *framed_addresses_find(struct symcache *cache, const struct chain_links *links)
@@ -387,7 +367,7 @@ GArray *framed_addresses_find(struct symcache *cache, const struct chain_links *
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct code_address));
 	for (size_t id = 0; id < links->leaves.count; id++) {
 		const struct site *site = links->leaves.items[id].site;
-		if (site && needs_no_gap(cache, site, votes[id]))
+		if (site && needs_no_gap(votes[id]))
 			g_array_append_vals(found, (struct code_address[]){ address_of(site) }, 1);
 	}
 	g_free(votes);

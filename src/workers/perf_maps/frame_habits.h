@@ -6,13 +6,15 @@
 //	the chain:	Interpreter ------> g -------------------->  sampled
 //
 // So it takes that option on the recorded command line, or else chains in which more calls of
-// methods lead to other methods alone than to the interpreter. Threads: any; it only computes.
+// methods lead to other methods alone than to the interpreter. Another compiler's functions must
+// show the same, with the code of files in place of the interpreter. Threads: any; it only
+// computes.
 #pragma once
 
 #include "ingest/header/map_checks.h"
 #include "workers/perf_maps/chain_links.h"
 
-// The enum frame_habit of V8's and the JVM's processes, by pid. `has_option` speaks only for a
+// The enum frame_habit of each process with generated code, by pid. `has_option` speaks only for a
 // recording's one JVM.
 GHashTable *frame_habits_find(struct symcache *cache, const struct chain_links *links,
 			      bool has_option);
