@@ -146,7 +146,7 @@ TEST(a_caller_without_a_table_or_a_frame_hides_its_own_caller)
 		"recursive < raw_framed < main");
 }
 
-TEST(frames_in_a_missing_file_have_a_gap_above_them_if_the_next_call_made_another_frame)
+TEST(frames_in_a_missing_file_have_a_gap_above_them)
 {
 	assemble();
 	given_mmap(.time = 5, .start = LIBRARY_BASE, .size = 0x1000, .path = "/gone.so");
@@ -154,8 +154,20 @@ TEST(frames_in_a_missing_file_have_a_gap_above_them_if_the_next_call_made_anothe
 		STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_once"), label("in_helper"))
 			->chain,
 		"^[^<]* < [^<]* < \\[missing callers\\] < main < helper$");
-	assert_matches(STACK(LIBRARY_BASE + 1, LIBRARY_BASE + 2, label("from_pointer"))->chain,
-		       "^[^<]* < [^<]* < main$");
+	uint64_t next = label("from_pointer"), last = label("in_helper");
+	assert_contains(STACK(LIBRARY_BASE + 1, next, last)->chain, GAP " < main");
+}
+
+TEST(above_the_main_function_of_a_missing_program_nothing_is_missing)
+{
+	assemble();
+	shell_ok("objcopy --redefine-sym main=__libc_start_call_main program");
+	given_mmap(.time = 5, .start = PROGRAM_BASE, .size = 0x1000, .path = "/gone");
+	given_mmap(.time = 5, .start = LIBRARY_BASE, .size = 0x1000, .path = "/gone.so.1");
+	uint64_t next = label("from_pointer"), last = label("in_helper");
+	assert_contains(STACK(PROGRAM_BASE + 1, next, last)->chain, "? < __libc_start_call_main");
+	assert_contains(STACK(LIBRARY_BASE + 1, next, last)->chain,
+			GAP " < __libc_start_call_main");
 }
 
 TEST(the_return_from_a_signal_has_its_own_name_and_hides_the_interrupted_function)

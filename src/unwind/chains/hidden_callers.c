@@ -14,9 +14,9 @@ struct decision {
 	const struct site *next;
 	bool has_gap;
 	enum chain_step step;
-	bool has_route; // The code shows calls that lead from `next` to the callee.
-	// Where the call before `next` cannot have led without a frame between.
-	bool excludes_generated_code, excludes_other_files;
+	bool has_route;		      // The code shows calls that lead from `next` to the callee.
+	bool excludes_generated_code; // The call before `next` cannot have led straight to any.
+	bool calls_main;
 	bool is_by_v8; // `next` is in a builtin. The code that those call has a frame at its calls.
 	// Sites are copied here, as reading them would miss the CPU's caches.
 	bool is_beside_next; // The caller is in the module of `next`; else in that of the callee.
@@ -264,25 +264,22 @@ static bool may_be_data(struct function_table *table, const struct site *site)
 	       function->code->prologue == function->start;
 }
 
-static bool is_v8_builtin(struct symcache *cache, const struct site *site)
+static const char *name_of_caller(struct symcache *cache, const struct site *site)
 {
-	const char *name = symcache_data_symbol(cache, site->module, site->offset - 1, 0).name;
-	return name && g_str_has_prefix(name, "Builtins_");
+	return symcache_data_symbol(cache, site->module, site->offset - 1, 0).name ?: "";
 }
 
-// For a callee that is in no known function. A JIT's entry stubs go on to any code by jumps alone.
-static void find_exclusions(struct function_table *table, const struct transfer *call,
-			    struct decision *decision)
+// A JIT's entry stubs go on to any code by jumps alone.
+static bool may_lead_anywhere(struct function_table *table, const struct module *module,
+			      const struct transfer *call)
 {
 	// Imports are looked for in this function's module, which is all that is asked of it.
-	const struct function wanted = { .module = decision->next->module };
-	struct candidates candidates = find_candidates(table, wanted.module, call, &wanted);
-	bool may_jump_anywhere = false;
-	for (size_t i = 0; i < candidates.count; i++) {
-		may_jump_anywhere |= candidates.items[i]->code->may_jump_anywhere;
-		decision->excludes_other_files |= candidates.items[i]->code->keeps_frame;
-	}
-	decision->excludes_generated_code = !may_jump_anywhere;
+	const struct function wanted = { .module = module };
+	struct candidates candidates = find_candidates(table, module, call, &wanted);
+	for (size_t i = 0; i < candidates.count; i++)
+		if (candidates.items[i]->code->may_jump_anywhere)
+			return true;
+	return false;
 }
 
 static struct decision decide(struct function_table *table, const struct function *callee,
@@ -295,7 +292,9 @@ static struct decision decide(struct function_table *table, const struct functio
 	const struct arch *arch = arch_of_module(table->cache, next->module);
 	if (!arch)
 		return decision;
-	decision.is_by_v8 = !callee && is_v8_builtin(table->cache->shared, next);
+	const char *caller = callee ? "" : name_of_caller(table->cache->shared, next);
+	decision.is_by_v8 = g_str_has_prefix(caller, "Builtins_");
+	decision.calls_main = strstr(caller, "libc_start_");
 	struct transfer call, later;
 	enum call_before before =
 		find_call_before(table, arch, next->module, next->offset, callee, &call);
@@ -303,7 +302,8 @@ static struct decision decide(struct function_table *table, const struct functio
 		if (callee)
 			name_caller(table, &call, callee, &decision);
 		else
-			find_exclusions(table, &call, &decision);
+			decision.excludes_generated_code =
+				!may_lead_anywhere(table, next->module, &call);
 		return decision;
 	}
 	// No call leads to a signal's handler, but it is there all the same.
@@ -390,14 +390,15 @@ decision_for(struct hidden_callers *hidden, const struct function *callee, const
 		       ?: remember(hidden, callee, decide(hidden->functions, callee, next));
 }
 
-bool hidden_callers_proves_any(struct hidden_callers *hidden, const struct site *callee,
-			       const struct cached_site *next)
+bool hidden_callers_suspects_any(struct hidden_callers *hidden, const struct site *callee,
+				 const struct cached_site *next)
 {
 	if (next->module->kind != MODULE_FILE || next->frame == FRAME_BELIEVED)
 		return false;
 	const struct decision *decision = decision_for(hidden, NULL, next->site);
-	return frame_kind_of(callee->module) == FRAME_GENERATED ? decision->excludes_generated_code
-								: decision->excludes_other_files;
+	if (frame_kind_of(callee->module) == FRAME_GENERATED)
+		return decision->excludes_generated_code;
+	return !decision->calls_main || strstr(callee->module->short_name, ".so");
 }
 
 // For a `callee` that has left its stack. The result is kept under the function that it has called,

@@ -29,9 +29,11 @@ enum chain_step {
 	STEP_SWITCHING, // The caller is switching stacks.
 };
 
-// For a callee whose code we lack: whether the call before `next` cannot have led straight to it.
-bool hidden_callers_proves_any(struct hidden_callers *hidden, const struct site *callee,
-			       const struct cached_site *next);
+// For a callee whose code we lack, and a `next` whose code we have. Generated code is suspected if
+// the call there cannot have led straight to it. A missing file always is, but for the call of
+// main().
+bool hidden_callers_suspects_any(struct hidden_callers *hidden, const struct site *callee,
+				 const struct cached_site *next);
 
 // The last of `frames` has no frame, as `state` says, and the chain goes on with `next`, whose
 // mapping has that bias. Appends the caller between them, or a gap, or both; or nothing, if the

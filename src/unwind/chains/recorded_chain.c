@@ -131,8 +131,8 @@ static enum frame_state state_seen_from(const struct chain_reading *reading,
 					const struct cached_site *next)
 {
 	if (state == FRAME_BELIEVED)
-		return hidden_callers_proves_any(reading->hidden, frames->sites[frames->depth - 1],
-						 next)
+		return hidden_callers_suspects_any(reading->hidden,
+						   frames->sites[frames->depth - 1], next)
 			       ? FRAME_ABSENT
 			       : FRAME_KEPT;
 	// One gap above a run of such frames stands for all that it may lack.

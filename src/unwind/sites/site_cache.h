@@ -16,7 +16,7 @@ enum frame_state {
 	FRAME_UNEXAMINED,
 	FRAME_KEPT, // Or nothing says otherwise.
 	FRAME_ABSENT,
-	// In a missing file, or of an unknown compiler: kept, unless the next call says otherwise.
+	// In a missing file, or of an unknown compiler: kept, unless the next call is suspect.
 	FRAME_BELIEVED,
 	FRAME_DOUBTFUL,	      // A call in generated code whose compiler may keep none.
 	FRAME_POINTER_REUSED, // It has no frame, and may have put anything in that register.
