@@ -57,6 +57,7 @@ static const char *const wrong_files[] = {
 	// perf's link to the file hides its ctime.
 	"rec sh -c './app; cp -p second app'",
 	"touch -d 2020-01-01 second; rec sh -c './app; cp -p second app'; rm app",
+	"mkdir new; " LATER "cp second new/app; " LATER "rec sh -c './app; cp -p new/app app'",
 	"touch second; " LATER "rec sh -c './app; cp -p second app'",
 	// Only the build-id cache is left to tell.
 	"rec sh -c './app; " REPLACE "'; rm app",
@@ -94,6 +95,7 @@ static const struct {
 	{ "rec ./app", "" },
 	{ "rec ./app; rm app", "" },
 	{ "rec sh -c './app; cp -p app backup'", "" },
+	{ "touch -d 2020-01-01 app; rec sh -c './app; cp second other'", "" },
 	{ "cp -p first app; rec sh -c './app; sleep 0.01'", "" },
 	{ "rec sh -c 'cp -p first app; ./app'", "" },
 	// As if within one tick of the clock.

@@ -11,7 +11,7 @@
 
 // Of the generated code of one process.
 enum frame_habit {
-	// It has no map; or a tool has made up the process, and its chains too.
+	// It has no map; or a tool has made up the recording, and its chains too.
 	HABIT_UNKNOWN,
 	HABIT_KEEPS_FRAMES, // Whenever it calls. It is V8's or the JVM's.
 	HABIT_SHOWS_FRAMES, // It is another compiler's, whose functions are seen to call each

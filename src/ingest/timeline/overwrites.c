@@ -13,6 +13,7 @@
 #define LEAST_MISFITS 2
 #define MOST_PERCENT_MISFITS 12
 #define LEAST_OFFSETS_OF_PROOF 32
+#define MOST_FILES_NEARBY 4096
 
 struct overwrites {
 	const struct recording *recording;
@@ -108,7 +109,20 @@ static bool misfits_samples(const struct arch *arch, int fd, const struct sample
 	       100 * misfits > MOST_PERCENT_MISFITS * sampled->offsets.count;
 }
 
-static bool is_source_of(const char *path, const struct file_facts *copy)
+struct source_search {
+	const struct file_facts *copy;
+	GMappedFile *contents;
+	unsigned budget; // Of files.
+};
+
+static bool have_same_bytes(GMappedFile *a, GMappedFile *b)
+{
+	struct bytes left = mapped_file_contents(a), right = mapped_file_contents(b);
+	return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+}
+
+// Of two files with one mtime, the copy is the one that was made later, unless it was overwritten.
+static bool is_source(const struct source_search *search, const char *path)
 {
 	int fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd < 0)
@@ -116,23 +130,35 @@ static bool is_source_of(const char *path, const struct file_facts *copy)
 	struct file_facts facts;
 	bool is_known = file_facts_read(fd, &(struct file_evidence){ 0 }, &facts);
 	close(fd);
-	return is_known && facts.inode != copy->inode && facts.written_ns == copy->written_ns &&
-	       facts.born_ns <= facts.written_ns && facts.size == copy->size;
+	const struct file_facts *copy = search->copy;
+	if (!is_known || facts.inode == copy->inode || facts.size != copy->size ||
+	    facts.written_ns != copy->written_ns ||
+	    facts.born_ns > MAX(facts.written_ns, copy->born_ns))
+		return false;
+	g_autoptr(GMappedFile) contents = g_mapped_file_new(path, FALSE, NULL);
+	return contents && have_same_bytes(contents, search->contents);
 }
 
-// It was last written before it was made, or its source lies beside it.
-static bool has_time_of_other_file(const char *path, const struct file_facts *facts)
+static bool holds_source(struct source_search *search, const char *folder, unsigned levels)
 {
-	if (facts->written_ns < file_birth(facts))
-		return true;
-	g_autofree char *folder = g_path_get_dirname(path);
 	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-	for (const char *name; listing && (name = g_dir_read_name(listing));) {
-		g_autofree char *beside = g_build_filename(folder, name, NULL);
-		if (is_source_of(beside, facts))
+	for (const char *name; listing && search->budget && (name = g_dir_read_name(listing));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		search->budget--;
+		if (is_source(search, path) ||
+		    (levels > 1 && holds_source(search, path, levels - 1)))
 			return true;
 	}
 	return false;
+}
+
+static bool has_source_nearby(const char *path, int fd, const struct file_facts *facts)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autoptr(GMappedFile) contents = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+	struct source_search search = { facts, contents, MOST_FILES_NEARBY };
+	return contents && facts->size &&
+	       (holds_source(&search, folder, 1) || holds_source(&search, folder, 2));
 }
 
 static bool recording_tells(struct overwrites *overwrites, const struct mmap_record *mmap, int fd,
@@ -147,7 +173,7 @@ static bool recording_tells(struct overwrites *overwrites, const struct mmap_rec
 	if (arch && misfits_samples(arch, fd, sampled))
 		return true;
 	return !(arch && sampled->offsets.count >= LEAST_OFFSETS_OF_PROOF) &&
-	       sampled->precedes_copier && has_time_of_other_file(mmap->path, facts);
+	       sampled->precedes_copier && has_source_nearby(mmap->path, fd, facts);
 }
 
 bool overwrites_include(struct overwrites *overwrites, const struct mmap_record *mmap,

@@ -2,8 +2,8 @@
 // link moves that too, and perf links each program into its cache. Then the recording has to tell:
 //
 //	- Sampled addresses lie amid the instructions that the file has now.
-//	- Or too few were sampled to say, the file is a copy with its source's time, and a program
-//that 	  makes such copies started after it was mapped.
+//	- Or too few were sampled to say, cp started after the file was mapped, and the file that it
+//	  is a copy of lies near it.
 //
 // Threads: one at a time.
 #pragma once

@@ -5,9 +5,10 @@
 #include "ingest/format/sample.h"
 
 #define MOST_OFFSETS 256
+#define MOST_HITS_PER_PROCESS 4096 // Each takes a search through all its mappings.
 
-// Those that write into the file that is there, and can set its time.
-static const char *const copiers[] = { "cp", "rsync", "scp", "sftp-server", "touch", NULL };
+// Those that write into the file that is there, and can give it their source's time.
+static const char *const copiers[] = { "cp", "rsync", "scp", "sftp-server", NULL };
 
 struct code_range {
 	uint64_t start, size, offset, time;
@@ -28,7 +29,9 @@ struct file {
 };
 
 struct process {
-	range_list all, of_interest;
+	range_list all;
+	GTree *of_interest; // By start, the index of the latest there.
+	unsigned hits;
 };
 
 struct sampled_code {
@@ -50,7 +53,7 @@ static void process_destroy(void *data)
 {
 	struct process *process = data;
 	g_free(process->all.items);
-	g_free(process->of_interest.items);
+	g_tree_unref(process->of_interest);
 	g_free(process);
 }
 
@@ -73,19 +76,26 @@ static struct file *add_file(struct sampled_code *code, const struct mmap_record
 	return file;
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
 static void note_mmap(struct sampled_code *code, const struct mmap_record *mmap)
 {
 	struct process *process = g_hash_table_lookup(code->processes, GINT_TO_POINTER(mmap->pid));
 	if (!process) {
-		process = g_new0(struct process, 1);
+		process = g_new(struct process, 1);
+		*process = (struct process){ .of_interest = g_tree_new(compare_addresses) };
 		g_hash_table_insert(code->processes, GINT_TO_POINTER(mmap->pid), process);
 	}
 	bool is_of_interest = mmap->inode && !path_is_packaged(mmap->path);
 	struct code_range range = { mmap->start, mmap->size, mmap->file_offset, mmap->time,
 				    is_of_interest ? add_file(code, mmap) : NULL };
-	*VECTOR_PUSH(&process->all) = range;
 	if (is_of_interest)
-		*VECTOR_PUSH(&process->of_interest) = range;
+		g_tree_insert(process->of_interest, GSIZE_TO_POINTER(range.start),
+			      GSIZE_TO_POINTER(process->all.count));
+	*VECTOR_PUSH(&process->all) = range;
 }
 
 // The last to have been mapped there by then; NULL if there is none.
@@ -101,18 +111,35 @@ static const struct code_range *range_at(const range_list *ranges, uint64_t addr
 	return found;
 }
 
+// Only a guess, which conclude() checks. NULL if there is none.
+static const struct code_range *likely_range(const struct process *process, uint64_t address,
+					     uint64_t time)
+{
+	GTreeNode *node = g_tree_upper_bound(process->of_interest, GSIZE_TO_POINTER(address));
+	if (node)
+		node = g_tree_node_previous(node);
+	else
+		node = g_tree_node_last(process->of_interest);
+	const struct code_range *range =
+		node ? &process->all.items[GPOINTER_TO_SIZE(g_tree_node_value(node))] : NULL;
+	return range && address - range->start < range->size && range->time <= time ? range : NULL;
+}
+
 static void note_sample(struct sampled_code *code, const struct sample *sample)
 {
-	const struct process *process =
+	struct process *process =
 		g_hash_table_lookup(code->processes, GINT_TO_POINTER(sample->origin.pid));
 	const struct code_range *range =
-		process ? range_at(&process->of_interest, sample->ip, sample->origin.time) : NULL;
-	if (!range || g_hash_table_size(range->file->hits) == MOST_OFFSETS)
+		process ? likely_range(process, sample->ip, sample->origin.time) : NULL;
+	if (!range || process->hits == MOST_HITS_PER_PROCESS ||
+	    g_hash_table_size(range->file->hits) == MOST_OFFSETS)
 		return;
 	void *offset = GSIZE_TO_POINTER(sample->ip - range->start + range->offset);
+	if (g_hash_table_contains(range->file->hits, offset))
+		return;
 	struct hit hit = { &process->all, sample->ip, sample->origin.time };
-	if (!g_hash_table_contains(range->file->hits, offset))
-		g_hash_table_insert(range->file->hits, offset, g_memdup2(&hit, sizeof(hit)));
+	g_hash_table_insert(range->file->hits, offset, g_memdup2(&hit, sizeof(hit)));
+	process->hits++;
 }
 
 static void note_record(void *context, const struct record *record)

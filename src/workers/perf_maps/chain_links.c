@@ -2,7 +2,7 @@
 
 void chain_links_init(struct chain_links *links)
 {
-	*links = (struct chain_links){ .real_pids = g_hash_table_new(NULL, NULL) };
+	*links = (struct chain_links){ 0 };
 	hash_index_init(&links->index, 0);
 }
 
@@ -11,29 +11,6 @@ void chain_links_deinit(struct chain_links *links)
 	hash_index_deinit(&links->index);
 	g_free(links->all.items);
 	g_free(links->leaves.items);
-	g_hash_table_unref(links->real_pids);
-}
-
-static bool has_vdso(const struct address_space *space)
-{
-	for (struct mapping at = { 0 }; at.end < UINT64_MAX;) {
-		at = address_space_find(space, at.end);
-		if (at.module && at.module->kind == MODULE_VDSO)
-			return true;
-	}
-	return false;
-}
-
-void chain_links_add_process(struct chain_links *links, int32_t pid,
-			     const struct address_space *space)
-{
-	if (g_hash_table_contains(links->real_pids, GINT_TO_POINTER(pid)) ||
-	    address_space_serial(space) == links->last_space)
-		return;
-	if (has_vdso(space))
-		g_hash_table_add(links->real_pids, GINT_TO_POINTER(pid));
-	else
-		links->last_space = address_space_serial(space);
 }
 
 struct link_key {
@@ -90,11 +67,6 @@ void chain_links_add_stack(struct chain_links *links, const struct stack *stack)
 
 void chain_links_add_all(struct chain_links *links, const struct chain_links *others)
 {
-	GHashTableIter iter;
-	void *pid;
-	for (g_hash_table_iter_init(&iter, others->real_pids);
-	     g_hash_table_iter_next(&iter, &pid, NULL);)
-		g_hash_table_add(links->real_pids, pid);
 	for (size_t i = 0; i < others->all.count; i++)
 		add_link(links, others->all.items[i]);
 	for (size_t id = 0; id < others->leaves.count; id++)

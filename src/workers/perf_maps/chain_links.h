@@ -1,10 +1,9 @@
 // What the recorded chains show of the code in perf maps, for skipped_callers.h and
-// frame_habits.h.
+// frame_keepers.h.
 // Threads: each worker has links of its own, which one thread then adds up.
 #pragma once
 
 #include "base/containers/hash_index.h"
-#include "ingest/timeline/address_space.h"
 #include "symcache/symcache.h"
 #include "unwind/sites/stack.h"
 
@@ -24,13 +23,9 @@ struct chain_links {
 	struct hash_index index;
 	VECTOR(struct chain_link) all;
 	VECTOR(struct sampled_site) leaves; // By site id.
-	GHashTable *real_pids;		    // Those with a vdso, which the kernel gives to all.
-	uint64_t last_space;		    // The serial of the last that had none.
 };
 
 void chain_links_init(struct chain_links *links);
 void chain_links_deinit(struct chain_links *links);
-void chain_links_add_process(struct chain_links *links, int32_t pid,
-			     const struct address_space *space);
 void chain_links_add_stack(struct chain_links *links, const struct stack *stack);
 void chain_links_add_all(struct chain_links *links, const struct chain_links *others);
