@@ -33,7 +33,7 @@ struct data_symbol image_data_symbol(struct image *image, uint64_t offset, int64
 struct data_access image_data_access(struct image *image, uint64_t offset);
 bool image_link_at(struct image *image, uint64_t offset, struct link *ret);
 bool image_export(struct image *image, const char *name, struct link *ret);
-bool image_may_set_signal_handlers(struct image *image);
+bool image_may_handle_signals(struct image *image, uint64_t offset);
 // NULL if there is none, or if the options call for no DWARF.
 struct debug_unit *image_find_unit(struct image *image, uint64_t offset);
 struct debug_lack image_debug_lack(struct image *image, uint64_t offset);

@@ -127,7 +127,20 @@ bool image_export(struct image *image, const char *name, struct link *ret)
 	return linkage_of(image) && linkage_export(image->linkage, name, ret);
 }
 
-bool image_may_set_signal_handlers(struct image *image)
+// Only C++ has parameters in its names.
+static bool may_take_signal(const char *symbol)
 {
-	return linkage_of(image) && linkage_may_set_signal_handlers(image->linkage);
+	if (!symbol || !is_mangled(symbol) || is_rust_name(symbol))
+		return true;
+	g_autofree char *signature = demangle_signature(symbol);
+	return g_str_has_suffix(signature, "(int)") ||
+	       g_str_has_suffix(signature, "(int, siginfo_t*, void*)");
+}
+
+bool image_may_handle_signals(struct image *image, uint64_t offset)
+{
+	uint64_t address;
+	return linkage_of(image) && linkage_may_set_signal_handlers(image->linkage) &&
+	       image_address_of(image, offset, &address) &&
+	       may_take_signal(image_symbol_at(image, address).name);
 }

@@ -433,9 +433,10 @@ bool symcache_export(struct symcache *cache, const struct module *module, const 
 	return image_export(image_of(cache, module), name, ret);
 }
 
-bool symcache_may_set_signal_handlers(struct symcache *cache, const struct module *module)
+bool symcache_may_handle_signals(struct symcache *cache, const struct module *module,
+				 uint64_t offset)
 {
-	return image_may_set_signal_handlers(image_of(cache, module));
+	return image_may_handle_signals(image_of(cache, module), offset);
 }
 
 uint32_t symcache_site_id_limit(const struct symcache *cache)

@@ -129,8 +129,9 @@ bool symcache_link_at(struct symcache *cache, const struct module *module, uint6
 // False unless the module exports a function of that name.
 bool symcache_export(struct symcache *cache, const struct module *module, const char *name,
 		     struct link *ret);
-// By the functions that the module imports.
-bool symcache_may_set_signal_handlers(struct symcache *cache, const struct module *module);
+// Whether the function there may, by its name and by what its module imports.
+bool symcache_may_handle_signals(struct symcache *cache, const struct module *module,
+				 uint64_t offset);
 
 // These three are for the pool's creator, while the workers are idle.
 // Warns of the files that could not be used, one line per cause. symcache_destroy() does it too.

@@ -114,11 +114,6 @@ TEST_EACH(a_gap_stands_where_the_chain_skips_a_caller, places)
 				     place->is_caller ? ";JS:leaf" : ""));
 }
 
-static void given_vdso(void)
-{
-	given_mmap(.time = 2, .start = 0x7fff00000000, .size = 0x2000, .path = "[vdso]");
-}
-
 // Each word is a chain, from its leaf on. A letter is a function, and a digit an address in it.
 // Those are 24 bytes apart, which is more than an epilogue has.
 static void given_chains(const char *chains)
@@ -131,7 +126,7 @@ static void given_chains(const char *chains)
 		   "10a00 100 JS:*other\n10c00 100 $m:r/1\n10d00 100 int A.s()\n"
 		   "10e00 100 StubRoutines\n10f00 100 u\n11000 100 v\n");
 	given_string_feature(GIVEN_ARCH, "x86_64");
-	given_vdso();
+	given_string_feature(GIVEN_OSRELEASE, "6.1.0");
 	given_mmap(.time = 2, .start = JIT, .size = 0x2000, .path = "//anon");
 	uint64_t time = 10;
 	for (const char *at = chains; *at; at += *at == ' ') {
@@ -266,7 +261,7 @@ static const char program[] =
 
 static const char *folded_chain(struct words chain)
 {
-	given_vdso();
+	given_string_feature(GIVEN_OSRELEASE, "6.1.0");
 	given_mmap(.time = 2, .start = JIT, .size = 0x1000, .path = "//anon");
 	given_sample(.time = 10, .chain = chain);
 	write_recording();

@@ -26,6 +26,9 @@ static const char source[] =
 	"	call *%rax; from_pointer: nop; return main\n"
 	"bare leaf; mov (%rdi), %eax; ret; done leaf\n"
 	"bare via_copy; mov %rdi, %rax; xor %edi, %edi; incl 8(%rax); ret; done via_copy\n"
+	"bare getter; lea 1(%rdi), %eax; ret; done getter\n"
+	"bare _Z1fl; ret; done _Z1fl\n"
+	"bare _Z1gi; ret; done _Z1gi\n"
 	"bare handler; movslq %edi, %rdi; incl (%rdi); incl (%rsi); ret; done handler\n"
 	"framed once; call leaf; in_once: call recursive; return once\n"
 	"framed twice; call leaf; call leaf; return twice\n"
@@ -93,7 +96,10 @@ static const struct {
 	{ "leaf", "from_via_jump", "leaf < via_jump < main" },
 	{ "leaf", "from_virtual", "leaf < virtual < main" },
 	{ "via_copy", "from_virtual", "via_copy < virtual < main" },
-	// Its first argument is a number, so a signal may have brought it.
+	{ "getter", "from_virtual", "getter < virtual < main" },
+	{ "_Z1fl", "from_virtual", "f < virtual < main" },
+	// These take a number and give nothing, so a signal may have brought them.
+	{ "_Z1gi", "from_virtual", "g < " GAP " < virtual < main" },
 	{ "handler", "from_virtual", "handler < " GAP " < virtual < main" },
 	{ "foreign_leaf", "from_virtual", "foreign_leaf < " GAP " < virtual < main" },
 	{ "leaf", "from_pointer", "leaf < " GAP " < main" },
@@ -200,6 +206,21 @@ TEST(only_a_program_that_sets_signal_handlers_is_taken_to_have_any)
 		ck_assert_str_eq(STACK(PROGRAM_BASE + offset_of_symbol(path, "note"), after)->chain,
 				 chains[i]);
 	}
+}
+
+TEST(a_callback_from_a_library_keeps_the_callers_beyond_that)
+{
+	const char *path =
+		compile(.text = "int puts(const char *); void leaf(void) {}"
+				"int main(void) { puts(\"\"); __asm__(\"after:\"); return 0; }",
+			.flags = "-O1 -fno-builtin -fno-omit-frame-pointer");
+	uint64_t after = PROGRAM_BASE + offset_of_symbol(path, "after"),
+		 leaf = PROGRAM_BASE + offset_of_symbol(path, "leaf");
+	shell_ok("objcopy -N after %s", path);
+	given_mmap(.start = PROGRAM_BASE, .size = 0x10000, .path = path);
+	ck_assert_str_eq(
+		STACK(leaf, after, PROGRAM_BASE + offset_of_symbol(path, "_start") + 1)->chain,
+		"leaf < " GAP " < main < _start");
 }
 
 TEST(a_chain_that_stops_in_code_without_a_frame_is_marked_unless_threads_start_there)

@@ -164,7 +164,11 @@ void examiner_note(struct examiner *examiner, const struct chunk_item *item,
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		struct suspect *callee = site.suspect;
 		if (stack->sites[i]->module == module_gap()) {
-			charge(examiner, CAUSE_GAP, callee);
+			// Above a file that cannot be used, it is part of that finding.
+			if (site.cause != CAUSE_FILE_MISSING &&
+			    site.cause != CAUSE_FILE_UNREADABLE &&
+			    site.cause != CAUSE_BUILD_ID_DIFFERS)
+				charge(examiner, CAUSE_GAP, callee);
 			continue;
 		}
 		site = examine_site(examiner, stack->sites[i]);

@@ -76,6 +76,7 @@ struct candidates {
 	struct function *items[MOST_CANDIDATES];
 	size_t count;
 	bool has_unknown;
+	bool has_import; // A function of a third module, which may have called back.
 };
 
 static bool is_candidate(const struct candidates *candidates, const struct function *function)
@@ -96,9 +97,10 @@ static void add_candidate(struct function_table *table, struct candidates *candi
 		return;
 	if (function && candidates->count < MOST_CANDIDATES)
 		candidates->items[candidates->count++] = function;
-	// A function of a third module would hardly call back into this one.
 	else if (function || !transfer->target.name || module != callee->module)
 		candidates->has_unknown = true;
+	else
+		candidates->has_import = true;
 }
 
 static struct candidates find_candidates(struct function_table *table, const struct module *module,
@@ -124,6 +126,14 @@ static bool may_own_frame(const struct candidates *candidates)
 		if (candidates->items[i]->code->keeps_frame)
 			return true;
 	return candidates->has_unknown;
+}
+
+// In code without frames, such a return address is more likely left from a call that has ended.
+static bool may_be_callback(struct function_table *table, const struct candidates *candidates,
+			    const struct site *next)
+{
+	return candidates->has_import &&
+	       symcache_rule(table->cache->shared, next).kind == RULE_FROM_FP;
 }
 
 struct owner {
@@ -233,7 +243,8 @@ static void name_caller(struct function_table *table, const struct transfer *cal
 	else if (decision->has_route)
 		decision->step = STEP_PROVEN;
 	else if (!may_own_frame(&candidates))
-		decision->step = STEP_FALSE;
+		decision->step = may_be_callback(table, &candidates, decision->next) ? STEP_POSSIBLE
+										     : STEP_FALSE;
 	// An unwinder that knows more than frame pointers has left nothing out.
 	if (!owners && is_candidate(&candidates, callee))
 		decision->has_gap = false;

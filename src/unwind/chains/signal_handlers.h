@@ -6,6 +6,6 @@
 #include "arch/arch.h"
 #include "symcache/symcache.h"
 
-// False if its file sets no handlers, or if it follows a pointer in its first argument.
+// False if its file sets no handlers, or if its name or code shows other parameters or a result.
 bool may_be_signal_handler(struct symcache *cache, const struct arch *arch,
 			   const struct module *module, uint64_t start);

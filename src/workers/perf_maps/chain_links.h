@@ -1,5 +1,5 @@
 // What the recorded chains show of the code in perf maps, for skipped_callers.h and
-// frame_keepers.h.
+// frame_habits.h.
 // Threads: each worker has links of its own, which one thread then adds up.
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "workers/perf_maps/frame_habits.h"
 
 #include "base/code/tiers.h"
+#include "workers/perf_maps/jvm_options.h"
 
 #define LEAST_CALLS_OF_METHODS 2
 // Beyond this, the optimizing compiler is using the register for data.
@@ -113,14 +114,15 @@ static bool methods_keep_frames(const struct functions *methods, bool has_option
 		(methods->calls_of_peers >= LEAST_CALLS_OF_METHODS && call_each_other(methods)));
 }
 
-static enum frame_habit habit_of(const struct process *process, bool has_option, bool is_real)
+static enum frame_habit habit_of(const struct process *process, bool has_option,
+				 const struct recording *recording)
 {
 	if (process->methods.are_seen)
 		return methods_keep_frames(&process->methods, has_option) ? HABIT_KEEPS_FRAMES
 									  : HABIT_DOUBTFUL;
 	if (process->has_v8)
 		return HABIT_KEEPS_FRAMES;
-	if (!is_real)
+	if (!recording->kernel_release) // Every recorder writes that.
 		return HABIT_UNKNOWN;
 	return has_sound_chains(&process->others) && call_each_other(&process->others)
 		       ? HABIT_SHOWS_FRAMES
@@ -128,7 +130,7 @@ static enum frame_habit habit_of(const struct process *process, bool has_option,
 }
 
 GHashTable *frame_habits_find(struct symcache *cache, const struct chain_links *links,
-			      bool has_option)
+			      const struct recording *recording)
 {
 	g_autoptr(GHashTable) processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	count_samples(cache, links, processes);
@@ -139,12 +141,11 @@ GHashTable *frame_habits_find(struct symcache *cache, const struct chain_links *
 	for (g_hash_table_iter_init(&iter, processes);
 	     g_hash_table_iter_next(&iter, NULL, &process);)
 		jvms += ((const struct process *)process)->methods.are_seen;
+	bool has_option = jvms == 1 && jvm_options_recorded_keep_frames(recording);
 	GHashTable *habits = g_hash_table_new(NULL, NULL);
 	for (g_hash_table_iter_init(&iter, processes);
-	     g_hash_table_iter_next(&iter, &pid, &process);) {
-		enum frame_habit habit = habit_of(process, has_option && jvms == 1,
-						  g_hash_table_contains(links->real_pids, pid));
-		g_hash_table_insert(habits, pid, GINT_TO_POINTER(habit));
-	}
+	     g_hash_table_iter_next(&iter, &pid, &process);)
+		g_hash_table_insert(habits, pid,
+				    GINT_TO_POINTER(habit_of(process, has_option, recording)));
 	return habits;
 }

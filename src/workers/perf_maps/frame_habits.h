@@ -12,9 +12,9 @@
 #pragma once
 
 #include "ingest/header/map_checks.h"
+#include "ingest/header/recording.h"
 #include "workers/perf_maps/chain_links.h"
 
-// The enum frame_habit of each process with generated code, by pid. `has_option` speaks only for a
-// recording's one JVM.
+// The enum frame_habit of each process with generated code, by pid.
 GHashTable *frame_habits_find(struct symcache *cache, const struct chain_links *links,
-			      bool has_option);
+			      const struct recording *recording);

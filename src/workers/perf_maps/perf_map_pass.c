@@ -61,10 +61,8 @@ static void see_stack(const void *context, void *state, const struct chunk_item 
 		&(struct surveyed_sample){ found->sample.origin.pid, found->sample.origin.time,
 					   item->task->name->text, event_has_stacks(item->layout),
 					   leaf, &stack });
-	if (survey->is_second)
-		return;
-	chain_links_add_process(&worker->links, found->sample.origin.pid, item->task->user);
-	chain_links_add_stack(&worker->links, &stack);
+	if (!survey->is_second)
+		chain_links_add_stack(&worker->links, &stack);
 }
 
 static void collect(void *context, void *state)
@@ -125,8 +123,7 @@ static void survey_in(const struct run *run, struct map_pass *pass, const struct
 			go_through(run, pass->recording, &survey);
 		pass->doubts = jvm_survey_doubts(survey.jvms);
 		pass->framed = framed_addresses_find(cache, &survey.links);
-		pass->habits = frame_habits_find(cache, &survey.links,
-						 jvm_options_recorded_keep_frames(pass->recording));
+		pass->habits = frame_habits_find(cache, &survey.links, pass->recording);
 	}
 	jvm_survey_destroy(survey.jvms);
 	chain_links_deinit(&survey.links);
