@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/code/module.h"
-#include "ingest/timeline/process_lives.h"
+#include "ingest/evidence/process_lives.h"
 
 // The file's path here, for g_free(). Else NULL, and `why_not` tells of the first file that was
 // turned down, or has only the recorded path if there was none.

@@ -5,12 +5,12 @@
 #include "arch/arch.h"
 #include "base/code/frame_kind.h"
 #include "base/containers/hash_index.h"
+#include "ingest/evidence/mapped_files.h"
 #include "ingest/header/features.h"
 #include "ingest/header/map_checks.h"
 #include "ingest/header/sampled_kernel.h"
 #include "ingest/header/simpleperf.h"
 #include "ingest/header/simpleperf_symbols.h"
-#include "ingest/timeline/mapped_files.h"
 
 #define HOST (-1) // In place of the pid of a guest's hypervisor.
 #define KERNEL_PATH "[kernel.kallsyms]"

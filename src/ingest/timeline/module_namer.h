@@ -2,9 +2,9 @@
 // Threads: one at a time.
 #pragma once
 
+#include "ingest/evidence/process_lives.h"
 #include "ingest/timeline/address_space.h"
 #include "ingest/timeline/jit_file.h"
-#include "ingest/timeline/process_lives.h"
 
 struct module_namer;
 

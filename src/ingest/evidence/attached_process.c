@@ -1,4 +1,4 @@
-#include "ingest/timeline/attached_process.h"
+#include "ingest/evidence/attached_process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,7 +7,6 @@
 
 #include "base/code/tiers.h"
 #include "base/search.h"
-#include "ingest/timeline/module_namer.h"
 
 // A runtime's first code is the likeliest to be there still.
 #define MOST_LINES 10000

@@ -1,12 +1,12 @@
-#include "ingest/timeline/overwrites.h"
+#include "ingest/evidence/overwrites.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "ingest/evidence/sampled_code.h"
 #include "ingest/header/record_command.h"
-#include "ingest/timeline/sampled_code.h"
 
 #define LEAD_IN 64 // Bytes. Decoding that starts amid an instruction soon falls into step.
 // Assembly may jump past a prefix, or have data among its code.

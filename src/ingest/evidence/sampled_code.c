@@ -1,4 +1,4 @@
-#include "ingest/timeline/sampled_code.h"
+#include "ingest/evidence/sampled_code.h"
 
 #include <inttypes.h>
 

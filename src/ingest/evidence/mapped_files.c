@@ -1,11 +1,11 @@
-#include "ingest/timeline/mapped_files.h"
+#include "ingest/evidence/mapped_files.h"
 
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/containers/hash_index.h"
-#include "ingest/timeline/overwrites.h"
+#include "ingest/evidence/overwrites.h"
 
 struct mapped_file {
 	char *path;

@@ -1,11 +1,11 @@
-#include "ingest/timeline/process_lives.h"
+#include "ingest/evidence/process_lives.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/threads/timings.h"
+#include "ingest/evidence/attached_process.h"
 #include "ingest/header/map_checks.h"
-#include "ingest/timeline/attached_process.h"
 
 #define SECOND INT64_C(1000000000)
 #define START_TIME_FIELD 19 // In /proc/PID/stat, from the one after the name.
