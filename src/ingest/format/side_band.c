@@ -158,5 +158,7 @@ bool mmap_has_no_file(const struct mmap_record *record)
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
 		if (strncmp(record->path, prefixes[i], strlen(prefixes[i])) == 0)
 			return true;
-	return record->flags & MAP_HUGETLB;
+	// `perf inject -B` gives anonymous memory the name of its map.
+	return record->flags & MAP_HUGETLB || (g_str_has_prefix(record->path, "/tmp/perf-") &&
+					       g_str_has_suffix(record->path, ".map"));
 }
