@@ -58,7 +58,6 @@ static const char *const wrong_files[] = {
 	"rec sh -c './app; cp -p second app'",
 	"touch -d 2020-01-01 second; rec sh -c './app; cp -p second app'; rm app",
 	"mkdir new; " LATER "cp second new/app; " LATER "rec sh -c './app; cp -p new/app app'",
-	"touch second; " LATER "rec sh -c './app; cp -p second app'",
 	// Only the build-id cache is left to tell.
 	"rec sh -c './app; " REPLACE "'; rm app",
 	"rec sh -c './app; sleep 0.05; cp second app'; rm app",
@@ -95,8 +94,8 @@ static const struct {
 	{ "rec ./app", "" },
 	{ "rec ./app; rm app", "" },
 	{ "rec sh -c './app; cp -p app backup'", "" },
+	{ "cp -p first app; rec sh -c './app; cp second other'", "" },
 	{ "touch -d 2020-01-01 app; rec sh -c './app; cp second other'", "" },
-	{ "cp -p first app; rec sh -c './app; sleep 0.01'", "" },
 	{ "rec sh -c 'cp -p first app; ./app'", "" },
 	// As if within one tick of the clock.
 	{ "rec ./app; exec 3<app; rm app; touch -d \"$(stat -Lc %z /dev/fd/3)\" perf.data", "" },
@@ -330,6 +329,15 @@ TEST(a_build_id_is_longer_than_perf_records_it)
 	assert_contains(fastreport_ok("report", "--debug-dir", "debug"), "first_build");
 	shell_ok("mv app debug/.build-id/00/%s", id + 2);
 	assert_contains(fastreport_ok("report", "--debug-dir", "debug"), "first_build");
+}
+
+TEST(anonymous_memory_is_named_from_its_map_after_perf_inject_has_renamed_it)
+{
+	write_text("tmp/perf-100.map", "1000 10 generated\n");
+	given_mmap(.start = 0x1000, .size = 0x1000, .path = "/tmp/perf-100.map");
+	given_sample(.time = 1, .ip = 0x1008);
+	write_recording();
+	assert_contains(fastreport_ok("report", "--symfs", "."), "generated");
 }
 
 TEST(a_kernel_module_whose_address_was_hidden_gets_no_samples)

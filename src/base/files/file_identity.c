@@ -92,7 +92,6 @@ bool file_facts_read(int fd, const struct file_evidence *evidence, struct file_f
 	*ret = (struct file_facts){
 		.device = makedev(status.stx_dev_major, status.stx_dev_minor),
 		.inode = status.stx_ino,
-		.size = status.stx_size,
 		.born_ns = status.stx_mask & STATX_BTIME ? nanoseconds_at(status.stx_btime) : 0,
 		.written_ns = nanoseconds_at(status.stx_mtime),
 		.changed_ns = nanoseconds_at(status.stx_ctime),

@@ -37,7 +37,7 @@ struct file_evidence {
 
 // What a file here is like.
 struct file_facts {
-	uint64_t device, inode, size;
+	uint64_t device, inode;
 	uint64_t mapped_device, mapped_inode; // As the kernel reports a mapping of it.
 	uint32_t generation;		      // 0 if the file system does not tell.
 	int64_t born_ns;		      // Likewise.

@@ -6,6 +6,7 @@
 
 #include "arch/arch.h"
 #include "ingest/evidence/sampled_code.h"
+#include "ingest/header/features.h"
 #include "ingest/header/record_command.h"
 
 #define LEAD_IN 64 // Bytes. Decoding that starts amid an instruction soon falls into step.
@@ -13,7 +14,6 @@
 #define LEAST_MISFITS 2
 #define MOST_PERCENT_MISFITS 12
 #define LEAST_OFFSETS_OF_PROOF 32
-#define MOST_FILES_NEARBY 4096
 
 struct overwrites {
 	const struct recording *recording;
@@ -109,60 +109,21 @@ static bool misfits_samples(const struct arch *arch, int fd, const struct sample
 	       100 * misfits > MOST_PERCENT_MISFITS * sampled->offsets.count;
 }
 
-struct source_search {
-	const struct file_facts *copy;
-	GMappedFile *contents;
-	unsigned budget; // Of files.
-};
-
-static bool have_same_bytes(GMappedFile *a, GMappedFile *b)
+// As in `sh -c './app; cp -p old/app app'`.
+static bool command_copies_to(const struct recording *recording, const char *path)
 {
-	struct bytes left = mapped_file_contents(a), right = mapped_file_contents(b);
-	return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
-}
-
-// Of two files with one mtime, the copy is the one that was made later, unless it was overwritten.
-static bool is_source(const struct source_search *search, const char *path)
-{
-	int fd = open(path, O_PATH | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	struct file_facts facts;
-	bool is_known = file_facts_read(fd, &(struct file_evidence){ 0 }, &facts);
-	close(fd);
-	const struct file_facts *copy = search->copy;
-	if (!is_known || facts.inode == copy->inode || facts.size != copy->size ||
-	    facts.written_ns != copy->written_ns ||
-	    facts.born_ns > MAX(facts.written_ns, copy->born_ns))
-		return false;
-	g_autoptr(GMappedFile) contents = g_mapped_file_new(path, FALSE, NULL);
-	return contents && have_same_bytes(contents, search->contents);
-}
-
-static bool holds_source(struct source_search *search, const char *folder, unsigned levels)
-{
-	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-	for (const char *name; listing && search->budget && (name = g_dir_read_name(listing));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		search->budget--;
-		if (is_source(search, path) ||
-		    (levels > 1 && holds_source(search, path, levels - 1)))
+	g_autofree char *name = g_path_get_basename(path),
+			*escaped = g_regex_escape_string(name, -1);
+	g_autofree char *pattern = g_strdup_printf(
+		"\\bcp\\s+-\\S{0,8}[pa][^;&|\\n]*[\\s/'\"]%s['\"]?\\s*($|[;&|)\\n])", escaped);
+	struct cursor c = feature_cursor(recording, FEATURE_CMDLINE);
+	for (uint32_t left = cursor_u32(&c); left && !c.overrun; left--)
+		if (g_regex_match_simple(pattern, feature_string(&c) ?: "", G_REGEX_RAW, 0))
 			return true;
-	}
 	return false;
 }
 
-static bool has_source_nearby(const char *path, int fd, const struct file_facts *facts)
-{
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autoptr(GMappedFile) contents = g_mapped_file_new_from_fd(fd, FALSE, NULL);
-	struct source_search search = { facts, contents, MOST_FILES_NEARBY };
-	return contents && facts->size &&
-	       (holds_source(&search, folder, 1) || holds_source(&search, folder, 2));
-}
-
-static bool recording_tells(struct overwrites *overwrites, const struct mmap_record *mmap, int fd,
-			    const struct file_facts *facts)
+static bool recording_tells(struct overwrites *overwrites, const struct mmap_record *mmap, int fd)
 {
 	if (!overwrites->sampled)
 		overwrites->sampled = sampled_code_find(overwrites->recording, overwrites->walk);
@@ -173,7 +134,7 @@ static bool recording_tells(struct overwrites *overwrites, const struct mmap_rec
 	if (arch && misfits_samples(arch, fd, sampled))
 		return true;
 	return !(arch && sampled->offsets.count >= LEAST_OFFSETS_OF_PROOF) &&
-	       sampled->precedes_copier && has_source_nearby(mmap->path, fd, facts);
+	       sampled->precedes_cp && command_copies_to(overwrites->recording, mmap->path);
 }
 
 bool overwrites_include(struct overwrites *overwrites, const struct mmap_record *mmap,
@@ -191,7 +152,7 @@ bool overwrites_include(struct overwrites *overwrites, const struct mmap_record 
 	bool is_open = facts.changed_ns > evidence->mapped_by_ns &&
 		       file_last_change(&facts) <= evidence->mapped_by_ns &&
 		       (!has_listed_id || may_end_before_perf(overwrites->recording, mmap));
-	bool was_overwritten = is_open && recording_tells(overwrites, mmap, fd, &facts);
+	bool was_overwritten = is_open && recording_tells(overwrites, mmap, fd);
 	close(fd);
 	return was_overwritten;
 }

@@ -2,8 +2,8 @@
 // link moves that too, and perf links each program into its cache. Then the recording has to tell:
 //
 //	- Sampled addresses lie amid the instructions that the file has now.
-//	- Or too few were sampled to say, cp started after the file was mapped, and the file that it
-//	  is a copy of lies near it.
+//	- Or too few were sampled to say, the recorded command line copies something to that name,
+//	  and cp started after the file was mapped.
 //
 // Threads: one at a time.
 #pragma once

@@ -7,59 +7,66 @@
 #define MOST_OFFSETS 256
 #define MOST_HITS_PER_PROCESS 4096 // Each takes a search through all its mappings.
 
-// Those that write into the file that is there, and can give it their source's time.
-static const char *const copiers[] = { "cp", "rsync", "scp", "sftp-server", NULL };
+struct file {
+	struct sampled_file result;
+	uint64_t first_mapped;
+};
 
 struct code_range {
 	uint64_t start, size, offset, time;
 	struct file *file; // NULL for one that is of no interest.
 };
 
-typedef VECTOR(struct code_range) range_list;
-
 struct hit {
-	const range_list *ranges; // Of its process.
 	uint64_t address, time;
 };
 
-struct file {
-	struct sampled_file result;
-	uint64_t first_mapped;
-	GHashTable *hits; // An offset to the first struct hit there.
-};
-
+// A sample can come before its mapping, so they are matched up in the end.
 struct process {
-	range_list all;
-	GTree *of_interest; // By start, the index of the latest there.
-	unsigned hits;
+	VECTOR(struct code_range) ranges;
+	VECTOR(struct hit) hits;
+	GHashTable *addresses; // Of the hits.
+	bool is_of_interest;
 };
 
 struct sampled_code {
 	const struct event_list *events;
 	GHashTable *files;     // By inode and path.
 	GHashTable *processes; // By pid.
-	uint64_t last_copier;  // When it started; 0 if none did.
+	uint64_t last_cp;      // When it started; 0 if none did.
 };
 
 static void file_destroy(void *data)
 {
 	struct file *file = data;
 	g_free(file->result.offsets.items);
-	g_hash_table_unref(file->hits);
 	g_free(file);
 }
 
 static void process_destroy(void *data)
 {
 	struct process *process = data;
-	g_free(process->all.items);
-	g_tree_unref(process->of_interest);
+	g_free(process->ranges.items);
+	g_free(process->hits.items);
+	g_hash_table_unref(process->addresses);
 	g_free(process);
+}
+
+static struct process *process_of(struct sampled_code *code, int32_t pid)
+{
+	struct process *process = g_hash_table_lookup(code->processes, GINT_TO_POINTER(pid));
+	if (!process) {
+		process = g_new(struct process, 1);
+		*process = (struct process){ .addresses = g_hash_table_new(NULL, NULL) };
+		g_hash_table_insert(code->processes, GINT_TO_POINTER(pid), process);
+	}
+	return process;
 }
 
 static char *key_of(const struct mmap_record *mmap)
 {
-	return g_strdup_printf("%" PRIu64 " %s", mmap->inode, mmap->path);
+	return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", mmap->inode, mmap->inode_generation,
+			       mmap->path);
 }
 
 static struct file *add_file(struct sampled_code *code, const struct mmap_record *mmap)
@@ -68,78 +75,29 @@ static struct file *add_file(struct sampled_code *code, const struct mmap_record
 	struct file *file = g_hash_table_lookup(code->files, key);
 	if (!file) {
 		file = g_new(struct file, 1);
-		*file = (struct file){ .first_mapped = UINT64_MAX,
-				       .hits = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+		*file = (struct file){ .first_mapped = UINT64_MAX };
 		g_hash_table_insert(code->files, g_steal_pointer(&key), file);
 	}
 	file->first_mapped = MIN(file->first_mapped, mmap->time);
 	return file;
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
-}
-
 static void note_mmap(struct sampled_code *code, const struct mmap_record *mmap)
 {
-	struct process *process = g_hash_table_lookup(code->processes, GINT_TO_POINTER(mmap->pid));
-	if (!process) {
-		process = g_new(struct process, 1);
-		*process = (struct process){ .of_interest = g_tree_new(compare_addresses) };
-		g_hash_table_insert(code->processes, GINT_TO_POINTER(mmap->pid), process);
-	}
+	struct process *process = process_of(code, mmap->pid);
 	bool is_of_interest = mmap->inode && !path_is_packaged(mmap->path);
-	struct code_range range = { mmap->start, mmap->size, mmap->file_offset, mmap->time,
-				    is_of_interest ? add_file(code, mmap) : NULL };
-	if (is_of_interest)
-		g_tree_insert(process->of_interest, GSIZE_TO_POINTER(range.start),
-			      GSIZE_TO_POINTER(process->all.count));
-	*VECTOR_PUSH(&process->all) = range;
-}
-
-// The last to have been mapped there by then; NULL if there is none.
-static const struct code_range *range_at(const range_list *ranges, uint64_t address, uint64_t time)
-{
-	const struct code_range *found = NULL;
-	for (size_t i = 0; i < ranges->count; i++) {
-		const struct code_range *range = &ranges->items[i];
-		if (address - range->start < range->size && range->time <= time &&
-		    (!found || range->time >= found->time))
-			found = range;
-	}
-	return found;
-}
-
-// Only a guess, which conclude() checks. NULL if there is none.
-static const struct code_range *likely_range(const struct process *process, uint64_t address,
-					     uint64_t time)
-{
-	GTreeNode *node = g_tree_upper_bound(process->of_interest, GSIZE_TO_POINTER(address));
-	if (node)
-		node = g_tree_node_previous(node);
-	else
-		node = g_tree_node_last(process->of_interest);
-	const struct code_range *range =
-		node ? &process->all.items[GPOINTER_TO_SIZE(g_tree_node_value(node))] : NULL;
-	return range && address - range->start < range->size && range->time <= time ? range : NULL;
+	*VECTOR_PUSH(&process->ranges) =
+		(struct code_range){ mmap->start, mmap->size, mmap->file_offset, mmap->time,
+				     is_of_interest ? add_file(code, mmap) : NULL };
+	process->is_of_interest |= is_of_interest;
 }
 
 static void note_sample(struct sampled_code *code, const struct sample *sample)
 {
-	struct process *process =
-		g_hash_table_lookup(code->processes, GINT_TO_POINTER(sample->origin.pid));
-	const struct code_range *range =
-		process ? likely_range(process, sample->ip, sample->origin.time) : NULL;
-	if (!range || process->hits == MOST_HITS_PER_PROCESS ||
-	    g_hash_table_size(range->file->hits) == MOST_OFFSETS)
-		return;
-	void *offset = GSIZE_TO_POINTER(sample->ip - range->start + range->offset);
-	if (g_hash_table_contains(range->file->hits, offset))
-		return;
-	struct hit hit = { &process->all, sample->ip, sample->origin.time };
-	g_hash_table_insert(range->file->hits, offset, g_memdup2(&hit, sizeof(hit)));
-	process->hits++;
+	struct process *process = process_of(code, sample->origin.pid);
+	if (process->hits.count < MOST_HITS_PER_PROCESS &&
+	    g_hash_table_add(process->addresses, GSIZE_TO_POINTER(sample->ip)))
+		*VECTOR_PUSH(&process->hits) = (struct hit){ sample->ip, sample->origin.time };
 }
 
 static void note_record(void *context, const struct record *record)
@@ -164,28 +122,52 @@ static void note_record(void *context, const struct record *record)
 		mmap.time = origin.time;
 		note_mmap(code, &mmap);
 	} else if (record->type == PERF_RECORD_COMM && comm_record_decode(record, &comm) &&
-		   comm.is_exec && g_strv_contains(copiers, comm.name) &&
+		   comm.is_exec && strcmp(comm.name, "cp") == 0 &&
 		   origin_decode(event, record, &origin)) {
-		code->last_copier = MAX(code->last_copier, origin.time);
+		code->last_cp = MAX(code->last_cp, origin.time);
 	}
 }
 
-// Records are out of order, so only now is it sure which mapping a sample was in.
-static void conclude(void *key G_GNUC_UNUSED, void *value, void *context)
+// The last to have been mapped there by then; NULL if there is none.
+static const struct code_range *range_of(const struct process *process, struct hit hit)
 {
-	const struct sampled_code *code = context;
-	struct file *file = value;
-	GHashTableIter iter;
-	void *offset, *item;
-	for (g_hash_table_iter_init(&iter, file->hits);
-	     g_hash_table_iter_next(&iter, &offset, &item);) {
-		const struct hit *hit = item;
-		const struct code_range *range = range_at(hit->ranges, hit->address, hit->time);
-		if (range->file == file &&
-		    hit->address - range->start + range->offset == GPOINTER_TO_SIZE(offset))
-			*VECTOR_PUSH(&file->result.offsets) = GPOINTER_TO_SIZE(offset);
+	const struct code_range *found = NULL;
+	for (size_t i = 0; i < process->ranges.count; i++) {
+		const struct code_range *range = &process->ranges.items[i];
+		if (hit.address - range->start < range->size && range->time <= hit.time &&
+		    (!found || range->time >= found->time))
+			found = range;
 	}
-	file->result.precedes_copier = code->last_copier > file->first_mapped;
+	return found;
+}
+
+static void add_offset(struct sampled_file *file, uint64_t offset)
+{
+	if (file->offsets.count == MOST_OFFSETS)
+		return;
+	for (size_t i = 0; i < file->offsets.count; i++)
+		if (file->offsets.items[i] == offset)
+			return;
+	*VECTOR_PUSH(&file->offsets) = offset;
+}
+
+static void place_hits(void *pid G_GNUC_UNUSED, void *value, void *context G_GNUC_UNUSED)
+{
+	const struct process *process = value;
+	for (size_t i = 0; process->is_of_interest && i < process->hits.count; i++) {
+		struct hit hit = process->hits.items[i];
+		const struct code_range *range = range_of(process, hit);
+		if (range && range->file)
+			add_offset(&range->file->result,
+				   hit.address - range->start + range->offset);
+	}
+}
+
+static void date_file(void *key G_GNUC_UNUSED, void *value, void *context)
+{
+	struct file *file = value;
+	file->result.precedes_cp =
+		((const struct sampled_code *)context)->last_cp > file->first_mapped;
 }
 
 struct sampled_code *sampled_code_find(const struct recording *recording, record_walk *walk)
@@ -197,7 +179,8 @@ struct sampled_code *sampled_code_find(const struct recording *recording, record
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy),
 	};
 	walk(recording, note_record, code);
-	g_hash_table_foreach(code->files, conclude, code);
+	g_hash_table_foreach(code->processes, place_hits, NULL);
+	g_hash_table_foreach(code->files, date_file, code);
 	g_clear_pointer(&code->processes, g_hash_table_unref);
 	return code;
 }

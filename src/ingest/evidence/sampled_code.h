@@ -6,8 +6,8 @@
 #include "ingest/header/recording.h"
 
 struct sampled_file {
-	VECTOR(uint64_t) offsets; // Distinct ones: the first few hundred.
-	bool precedes_copier;	  // A program such as cp started after it was mapped.
+	VECTOR(uint64_t) offsets; // Distinct ones, and only a few hundred.
+	bool precedes_cp;	  // That program started after the file was mapped.
 };
 
 struct sampled_code;
