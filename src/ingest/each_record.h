@@ -5,6 +5,7 @@
 #include "ingest/header/recording.h"
 
 // Unpacks and swaps them, and takes the files of a folder in turn. Damage may end a file's walk.
+// `visit` returns whether to go on.
 void recording_each_record(const struct recording *recording,
-			   void (*visit)(void *context, const struct record *record),
+			   bool (*visit)(void *context, const struct record *record),
 			   void *context);

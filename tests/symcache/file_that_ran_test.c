@@ -246,6 +246,37 @@ static void record_elsewhere(const char *host, const char *listed_id, uint64_t i
 	write_recording();
 }
 
+// The start of the recording has enough of `app`, and only its end has `late`.
+TEST(each_linked_file_is_checked_however_late_it_is_sampled)
+{
+	const char *text = ".globl _start; _start: .fill 64 + SHIFT, 1, 0x90\n"
+			   ".type NAME, @function; NAME:\n"
+			   ".rept 256; imul $0xffffffff90909090, %rax; .endr; .size NAME, . - NAME";
+	const char *flags = "-static -nostdlib -Wl,--build-id -x assembler-with-cpp";
+	compile(.text = text, .output = "app", .flags = format("%s -DNAME=ran -DSHIFT=0", flags));
+	compile(.text = text, .output = "late",
+		.flags = format("%s -DNAME=other -DSHIFT=1", flags));
+	uint64_t start = offset_of_symbol("app", "ran");
+	struct utsname here;
+	uname(&here);
+	given_string_feature(GIVEN_HOSTNAME, here.nodename);
+	const char *const paths[] = { "app", "late" };
+	for (uint64_t i = 0; i < 2; i++) {
+		struct stat status;
+		ck_assert_int_eq(stat(paths[i], &status), 0);
+		given_mmap(.start = (i + 1) << 20, .size = 0x10000, .path = scratch_path(paths[i]),
+			   .inode = status.st_ino);
+	}
+	for (uint64_t i = 0; i < 2100; i++)
+		given_sample(.time = 1 + i, .ip = ((1 + i / 2000) << 20) + start + i % 256 * 7);
+	write_recording();
+	shell_ok(LATER "for f in app late; do mkdir -p cache$PWD/$f/$(readelf -n $f | sed -n "
+		       "'s/.*Build ID: //p'); ln $f $(echo cache$PWD/$f/*)/elf; done");
+	const char *report = fastreport("report", "--buildid-dir", "cache").out;
+	assert_contains(report, "] ran");
+	assert_lacks(report, "other");
+}
+
 TEST(another_hosts_file_is_named_from_the_same_build_or_the_same_inode)
 {
 	given_programs();

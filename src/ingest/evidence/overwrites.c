@@ -123,18 +123,32 @@ static bool command_copies_to(const struct recording *recording, const char *pat
 	return false;
 }
 
+// Mostly only one file is in question, and the start of the recording will do for its offsets.
+static const struct sampled_file *look_up(struct overwrites *overwrites,
+					  const struct mmap_record *mmap, bool takes_whole_walk)
+{
+	const struct recording *recording = overwrites->recording;
+	struct sampled_code **code = &overwrites->sampled;
+	if (!*code)
+		*code = sampled_code_find(recording, overwrites->walk, mmap);
+	if (!sampled_code_is_whole(*code) && (takes_whole_walk || !sampled_code_of(*code, mmap))) {
+		sampled_code_destroy(*code);
+		*code = sampled_code_find(recording, overwrites->walk, NULL);
+	}
+	return sampled_code_of(*code, mmap);
+}
+
 static bool recording_tells(struct overwrites *overwrites, const struct mmap_record *mmap, int fd)
 {
-	if (!overwrites->sampled)
-		overwrites->sampled = sampled_code_find(overwrites->recording, overwrites->walk);
-	const struct sampled_file *sampled = sampled_code_of(overwrites->sampled, mmap);
-	if (!sampled)
-		return false;
 	const struct arch *arch = arch_of_file(fd);
-	if (arch && misfits_samples(arch, fd, sampled))
+	const struct sampled_file *sampled = arch ? look_up(overwrites, mmap, false) : NULL;
+	if (sampled && misfits_samples(arch, fd, sampled))
 		return true;
-	return !(arch && sampled->offsets.count >= LEAST_OFFSETS_OF_PROOF) &&
-	       sampled->precedes_cp && command_copies_to(overwrites->recording, mmap->path);
+	if ((sampled && sampled->offsets.count >= LEAST_OFFSETS_OF_PROOF) ||
+	    !command_copies_to(overwrites->recording, mmap->path))
+		return false;
+	sampled = look_up(overwrites, mmap, true);
+	return sampled && sampled->precedes_cp;
 }
 
 bool overwrites_include(struct overwrites *overwrites, const struct mmap_record *mmap,

@@ -99,12 +99,12 @@ static int64_t start_of_running(int32_t pid)
 	return wall_clock_boot() + ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
-static void note_task(void *pids, const struct record *record)
+static bool note_task(void *pids, const struct record *record)
 {
 	struct task_record task;
 	if ((record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT) ||
 	    !task_record_decode(record, &task) || task.pid != task.tid || task.is_made_up)
-		return;
+		return true;
 	struct last_times *last = g_hash_table_lookup(pids, GINT_TO_POINTER(task.pid));
 	if (!last) {
 		last = g_new0(struct last_times, 1);
@@ -112,10 +112,11 @@ static void note_task(void *pids, const struct record *record)
 	}
 	if (record->type == PERF_RECORD_EXIT) {
 		last->exit = MAX(last->exit, task.time);
-		return;
+		return true;
 	}
 	last->earlier_fork = MAX(last->earlier_fork, MIN(last->fork, task.time));
 	last->fork = MAX(last->fork, task.time);
+	return true;
 }
 
 // Samples are named before the records after them are read, so this takes a walk of its own.

@@ -4,7 +4,8 @@
 
 #include "ingest/format/sample.h"
 
-#define MOST_OFFSETS 256
+#define MOST_OFFSETS 128
+#define FIRST_PAUSE 1024	   // In records.
 #define MOST_HITS_PER_PROCESS 4096 // Each takes a search through all its mappings.
 
 struct file {
@@ -34,6 +35,9 @@ struct sampled_code {
 	GHashTable *files;     // By inode and path.
 	GHashTable *processes; // By pid.
 	uint64_t last_cp;      // When it started; 0 if none did.
+	const struct mmap_record *wanted;
+	uint64_t records, next_pause;
+	bool has_ended_early;
 };
 
 static void file_destroy(void *data)
@@ -100,9 +104,8 @@ static void note_sample(struct sampled_code *code, const struct sample *sample)
 		*VECTOR_PUSH(&process->hits) = (struct hit){ sample->ip, sample->origin.time };
 }
 
-static void note_record(void *context, const struct record *record)
+static void note_record(struct sampled_code *code, const struct record *record)
 {
-	struct sampled_code *code = context;
 	const struct event *event =
 		record->type < PERF_RECORD_MAX ? event_of_record(code->events, record) : NULL;
 	struct sample sample;
@@ -163,26 +166,53 @@ static void place_hits(void *pid G_GNUC_UNUSED, void *value, void *context G_GNU
 	}
 }
 
-static void date_file(void *key G_GNUC_UNUSED, void *value, void *context)
+static void start_file(void *key G_GNUC_UNUSED, void *value, void *context)
 {
+	const struct sampled_code *code = context;
 	struct file *file = value;
-	file->result.precedes_cp =
-		((const struct sampled_code *)context)->last_cp > file->first_mapped;
+	file->result.offsets.count = 0;
+	file->result.precedes_cp = code->last_cp > file->first_mapped;
 }
 
-struct sampled_code *sampled_code_find(const struct recording *recording, record_walk *walk)
+static void conclude(struct sampled_code *code)
+{
+	g_hash_table_foreach(code->files, start_file, code);
+	g_hash_table_foreach(code->processes, place_hits, NULL);
+}
+
+static bool visit(void *context, const struct record *record)
+{
+	struct sampled_code *code = context;
+	note_record(code, record);
+	if (!code->wanted || ++code->records < code->next_pause)
+		return true;
+	code->next_pause *= 4;
+	conclude(code);
+	const struct sampled_file *file = sampled_code_of(code, code->wanted);
+	code->has_ended_early = file && file->offsets.count == MOST_OFFSETS;
+	return !code->has_ended_early;
+}
+
+struct sampled_code *sampled_code_find(const struct recording *recording, record_walk *walk,
+				       const struct mmap_record *wanted)
 {
 	struct sampled_code *code = g_new(struct sampled_code, 1);
 	*code = (struct sampled_code){
 		.events = &recording->events,
 		.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, file_destroy),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy),
+		.wanted = wanted,
+		.next_pause = FIRST_PAUSE,
 	};
-	walk(recording, note_record, code);
-	g_hash_table_foreach(code->processes, place_hits, NULL);
-	g_hash_table_foreach(code->files, date_file, code);
+	walk(recording, visit, code);
+	conclude(code);
 	g_clear_pointer(&code->processes, g_hash_table_unref);
 	return code;
+}
+
+bool sampled_code_is_whole(const struct sampled_code *code)
+{
+	return !code->has_ended_early;
 }
 
 void sampled_code_destroy(struct sampled_code *code)
@@ -196,5 +226,7 @@ const struct sampled_file *sampled_code_of(const struct sampled_code *code,
 {
 	g_autofree char *key = key_of(mmap);
 	const struct file *file = g_hash_table_lookup(code->files, key);
-	return file ? &file->result : NULL;
+	bool is_done =
+		file && (!code->has_ended_early || file->result.offsets.count == MOST_OFFSETS);
+	return is_done ? &file->result : NULL;
 }

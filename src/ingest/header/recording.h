@@ -133,7 +133,7 @@ static inline void recording_follow(struct recording *again, const struct record
 // The records in its main file, as they lie there; none if it is a stream in pipe layout.
 struct bytes recording_main_records(const struct recording *recording);
 
-// Calls `visit` for each record, as ingest/each_record.h does. That opens the recording again,
-// which the parts of ingest cannot.
+// Calls `visit` for each record until it returns false, as ingest/each_record.h does. That opens
+// the recording again, which the parts of ingest cannot.
 typedef void record_walk(const struct recording *recording,
-			 void (*visit)(void *context, const struct record *record), void *context);
+			 bool (*visit)(void *context, const struct record *record), void *context);

@@ -14,20 +14,21 @@ struct search {
 	VECTOR(uint64_t) addresses;
 };
 
-static void note_sample(void *context, const struct record *record)
+static bool note_sample(void *context, const struct record *record)
 {
 	struct search *search = context;
-	if (record->type != PERF_RECORD_SAMPLE || search->addresses.count == MOST_ADDRESSES)
-		return;
+	if (record->type != PERF_RECORD_SAMPLE)
+		return true;
 	const struct event *event = event_of_record(search->events, record);
 	struct sample sample;
 	if (!event || !sample_decode(event, record, &sample) ||
 	    sample.cpumode != PERF_RECORD_MISC_KERNEL ||
 	    sample.ip < search->arch->kernel_area_start ||
 	    sample.ip >= search->arch->kernel_area_end)
-		return;
+		return true;
 	*VECTOR_PUSH(&search->addresses) = sample.ip;
 	search->lowest = MIN(search->lowest, sample.ip);
+	return search->addresses.count < MOST_ADDRESSES;
 }
 
 void sampled_kernel_find(const struct recording *recording, record_walk *walk,
